@@ -1,0 +1,1 @@
+"""Sound analysis: arrays in, arrays out, in seconds and hertz. Nothing here imports Django."""
