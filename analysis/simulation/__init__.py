@@ -1,0 +1,1 @@
+"""Orca-like calls and hydrophone noise with known truth, for the sample collection, tests and benchmarks."""
