@@ -1,0 +1,83 @@
+"""Audio in which any sample can be reached at once: WAV, RF64, AIFF and sound FLAC."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from analysis.audio import damage
+from analysis.audio.chunks import Layout, MendedFile, read_layout
+from analysis.audio.errors import BrokenSamples, UnreadableAudio
+from analysis.audio.formats import Format, identify, open_file
+from analysis.clip import Samples
+
+# Samples of all channels that are in memory at once.
+BLOCK_SAMPLES = 1 << 19
+# Some programs write floats on the scale of 32-bit integers. Anything larger is corrupt.
+_LARGEST_SAMPLE = 2.0**31
+
+
+class SeekableAudio:
+    def __init__(self, sound: soundfile.SoundFile, layout: Layout | None) -> None:
+        self._sound = sound
+        self.rate: int = sound.samplerate
+        self.channels: int = sound.channels
+        self.frames: int = sound.frames
+        self.comment = layout.comment if layout else ""
+        self.damage = ""
+        if layout and layout.cut_off and layout.held:
+            held_s = self.frames / self.rate
+            self.damage = damage.cut_off(held_s, held_s * layout.declared / layout.held)
+        elif layout and not layout.agrees:
+            self.damage = damage.UNFINISHED
+
+    def blocks(self, start: int = 0, end: int | None = None) -> Iterator[Samples]:
+        """The frames from `start` up to `end`, as arrays of frames by channels."""
+        end = self.frames if end is None else min(end, self.frames)
+        step = max(BLOCK_SAMPLES // self.channels, 1)
+        for position in range(start, end, step):
+            yield self._read_block(position, min(step, end - position))
+
+    def read(self, channel: int, start: int, end: int) -> Samples:
+        """One channel, counted from 1. Frames before the start or after the end repeat the nearest real one."""
+        samples = np.empty(max(end - start, 0), np.float32)
+        first = filled = min(max(-start, 0), len(samples))
+        for block in self.blocks(max(start, 0), end):
+            samples[filled : filled + len(block)] = block[:, channel - 1]
+            filled += len(block)
+        # Zeros would make a click of a DC offset.
+        samples[:first], samples[filled:] = (samples[first], samples[filled - 1]) if filled > first else (0, 0)
+        return samples
+
+    def _read_block(self, position: int, count: int) -> Samples:
+        try:
+            if self._sound.tell() != position:
+                self._sound.seek(position)
+            block: Samples = self._sound.read(count, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise BrokenSamples(f"its audio is corrupt after {position / self.rate:,.1f} s") from error
+        if len(block) < count:
+            raise BrokenSamples(f"its audio breaks off after {(position + len(block)) / self.rate:,.1f} s")
+        if self._sound.subtype in ("FLOAT", "DOUBLE"):
+            block[~(np.abs(block) <= _LARGEST_SAMPLE)] = 0
+        return block
+
+
+@contextmanager
+def open_seekable(path: Path) -> Iterator[SeekableAudio]:
+    with open_file(path) as file:
+        form, start = identify(file)
+        layout = read_layout(file, start) if form == Format.CHUNKED else None
+        with _open_sound(file, layout) as sound:
+            yield SeekableAudio(sound, layout)
+
+
+def _open_sound(file: BinaryIO, layout: Layout | None) -> soundfile.SoundFile:
+    file.seek(0)
+    try:
+        return soundfile.SoundFile(MendedFile(file, layout) if layout else file)
+    except soundfile.LibsndfileError as error:
+        raise BrokenSamples("its header is broken, or its encoding is not supported") from error
