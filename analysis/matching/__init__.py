@@ -1,0 +1,1 @@
+"""Comparing calls: descriptions, alignment, ranking against references, and evaluation."""

@@ -1,0 +1,1 @@
+"""Pulse-rate contours by the three extractors of Ness, Lerch and Tzanetakis."""
