@@ -1,0 +1,1 @@
+"""Annotations, their history, opinions and exemplars."""

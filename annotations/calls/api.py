@@ -1,0 +1,151 @@
+"""Annotations, their history and the catalogs' exemplars, over HTTP."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.calls import editing
+from annotations.calls.filters import AnnotationFilter
+from annotations.calls.models import Annotation, AnnotationQuerySet, Revision
+from annotations.calls.serializers import (
+    LARGEST_ID,
+    AnnotationSerializer,
+    CallSerializer,
+    ChangeSerializer,
+    ConflictSerializer,
+    DrawSerializer,
+    RevisionSerializer,
+    SavedSerializer,
+    VersionSerializer,
+)
+from annotations.people.models import Level
+from annotations.recordings.models import Collection
+from annotations.vocabulary.models import Catalog, Label
+
+ANSWERS = {200: SavedSerializer, 409: ConflictSerializer}
+
+
+class AnnotationView(generics.GenericAPIView[Annotation]):
+    """A view of the annotations that the visitor may see, which answers a conflict with the current version."""
+
+    write_level = Level.ANNOTATOR
+    queryset = Annotation.objects.none()
+    serializer_class: type[serializers.BaseSerializer[Any]] = AnnotationSerializer
+    lookup_field = "uuid"
+
+    def get_queryset(self) -> AnnotationQuerySet:
+        return Annotation.objects.visible_to(self.request.user).for_display()
+
+    def answer(self, saved: editing.Saved, status: int = 200) -> Response:
+        context = {"request": self.request, "saved_version": saved.version}
+        return Response(SavedSerializer(saved.annotation, context=context).data, status)
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, editing.Conflict):
+            conflict = {"detail": str(error), "current": error.current}
+            return Response(ConflictSerializer(conflict, context={"request": self.request}).data, 409)
+        return super().handle_exception(error)
+
+
+class AnnotationList(AnnotationView, generics.ListAPIView[Annotation]):
+    """Annotations that are not deleted. Catalog clips are listed only when asked for by recording or collection."""
+
+    filterset_class = AnnotationFilter
+
+    def get_queryset(self) -> AnnotationQuerySet:
+        present = super().get_queryset().present()
+        return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
+
+    @extend_schema(request=DrawSerializer, responses={201: SavedSerializer, **ANSWERS}, description="Draw a box.")
+    def post(self, request: Request) -> Response:
+        edit, fields = DrawSerializer(data=request.data, context={"request": request}).split()
+        uuid, recording = fields.pop("id", None), fields.pop("recording")
+        saved = editing.draw(recording, fields, edit, uuid)
+        return self.answer(saved, 201 if saved.new else 200)
+
+
+class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Annotation]):
+    @extend_schema(request=ChangeSerializer, responses=ANSWERS)
+    def patch(self, request: Request, uuid: UUID) -> Response:
+        """Change, delete, restore or judge the version that you saw."""
+        return self.change(request.data)
+
+    @extend_schema(parameters=[VersionSerializer], responses=ANSWERS)
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Delete the version that you saw. It stays in the history, and `deleted: false` brings it back."""
+        return self.change({**request.query_params.dict(), "deleted": True})
+
+    def change(self, data: Any) -> Response:
+        annotation = self.get_object()
+        edit, fields = ChangeSerializer(data=data, context={"request": self.request}).split()
+        return self.answer(editing.change(annotation, fields.pop("version"), fields, edit))
+
+
+class History(generics.ListAPIView[Revision]):
+    """Every version of an annotation, newest first."""
+
+    queryset = Revision.objects.none()
+    serializer_class = RevisionSerializer
+    pagination_class = None
+
+    def get_queryset(self) -> QuerySet[Revision]:
+        annotation = get_object_or_404(Annotation.objects.visible_to(self.request.user), uuid=self.kwargs["uuid"])
+        return annotation.revisions.select_related("editor").order_by("-version")
+
+
+class CatalogChoice(serializers.Serializer[Any]):
+    collection = serializers.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="Only the catalogs that apply to this collection."
+    )
+
+
+def chosen_catalogs(request: Request) -> QuerySet[Catalog]:
+    choice = CatalogChoice(data=request.query_params)
+    choice.is_valid(raise_exception=True)
+    if pk := choice.validated_data.get("collection"):
+        return get_object_or_404(Collection.objects.visible_to(request.user), pk=pk).applicable_catalogs()
+    return Catalog.objects.all()
+
+
+class LabelSerializer(serializers.ModelSerializer[Label]):
+    call_type = serializers.IntegerField(source="call_type_id", help_text="The label without its subtype.")
+    aliases: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+    pods: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+
+    class Meta:
+        model = Label
+        fields = ["id", "name", "catalog", "call_type", "aliases", "pods"]
+
+
+@extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))
+class LabelList(generics.ListAPIView[Label]):
+    """The general classes, and the call types and subtypes of the catalogs."""
+
+    queryset = Label.objects.none()
+    serializer_class = LabelSerializer
+    pagination_class = None
+
+    def get_queryset(self) -> QuerySet[Label]:
+        return Label.objects.usable_with(chosen_catalogs(self.request)).prefetch_related("aliases", "pods")
+
+
+class ExemplarFilter(AnnotationFilter):
+    collection = None
+
+
+@extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))
+class ExemplarList(AnnotationView, generics.ListAPIView[Annotation]):
+    """The calls that the catalogs display, in catalog order."""
+
+    serializer_class = CallSerializer
+    filterset_class = ExemplarFilter
+    pagination_class = None
+
+    def get_queryset(self) -> AnnotationQuerySet:
+        return super().get_queryset().exemplars(chosen_catalogs(self.request))

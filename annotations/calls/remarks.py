@@ -1,0 +1,108 @@
+"""Notes on a recording and its fully annotated stretches, over HTTP."""
+
+from typing import Any, ClassVar
+from uuid import UUID, uuid4
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls.bounds import checked_times
+from annotations.calls.models import Note, Remark, Stretch
+from annotations.calls.serializers import VisibleRecording
+from annotations.calls.signals import stretches_changed
+from annotations.errors import Refused
+from annotations.people.models import Level
+from annotations.people.rights import person
+from annotations.recordings.models import Recording
+
+
+def _announce(remark: Remark) -> None:
+    if isinstance(remark, Stretch):
+        stretches_changed.send(Stretch, recording=remark.recording)
+
+
+class RemarkSerializer(serializers.ModelSerializer[Any]):
+    id = serializers.UUIDField(source="uuid", default=uuid4, help_text="Make your own: sending it again is harmless.")
+    recording = VisibleRecording()
+    author = serializers.CharField(source="author.username", read_only=True)
+    can_edit = serializers.SerializerMethodField()
+
+    def get_can_edit(self, remark: Remark) -> bool:
+        return remark.editable_by(self.context["request"].user)
+
+    @transaction.atomic
+    def create(self, validated_data: dict[str, Any]) -> Remark:
+        user = person(self.context["request"])
+        remark: Remark
+        remark, _ = self.Meta.model._default_manager.get_or_create(
+            uuid=validated_data.pop("uuid"), defaults={"author": user, **validated_data}
+        )
+        if remark.recording != validated_data["recording"] or not remark.editable_by(user):
+            raise Refused("Something else has this id.")
+        if remark.deleted:
+            remark.deleted = False
+            remark.save()
+        _announce(remark)
+        return remark
+
+
+class NoteSerializer(RemarkSerializer):
+    class Meta:
+        model = Note
+        fields = ["id", "recording", "author", "text", "created_at", "can_edit"]
+        read_only_fields = ["created_at"]
+
+
+class StretchSerializer(RemarkSerializer):
+    channel = serializers.IntegerField(default=1, min_value=1)
+
+    class Meta:
+        model = Stretch
+        fields = ["id", "recording", "channel", "start_s", "end_s", "author", "can_edit"]
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        start_s, end_s = checked_times(fields["recording"], fields["channel"], fields["start_s"], fields["end_s"])
+        return {**fields, "start_s": start_s, "end_s": end_s}
+
+
+class AddNote(generics.CreateAPIView[Note]):
+    write_level = Level.ANNOTATOR
+    serializer_class = NoteSerializer
+
+
+class AddStretch(generics.CreateAPIView[Stretch]):
+    """Mark a stretch as fully annotated."""
+
+    write_level = Level.ANNOTATOR
+    serializer_class = StretchSerializer
+
+
+class DeleteRemark(APIView):
+    write_level = Level.ANNOTATOR
+    model: ClassVar[type[Note | Stretch]]
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Posting it again with the same id brings it back."""
+        remark = get_object_or_404(self.model, uuid=uuid, recording__in=Recording.objects.visible_to(request.user))
+        if not remark.editable_by(request.user):
+            raise PermissionDenied("Only its author or an expert can delete this.")
+        with transaction.atomic():
+            remark.deleted = True
+            remark.save()
+            _announce(remark)
+        return Response(status=204)
+
+
+class DeleteNote(DeleteRemark):
+    model = Note
+
+
+class DeleteStretch(DeleteRemark):
+    model = Stretch

@@ -1,0 +1,16 @@
+from django.urls import path
+
+from annotations.calls import api, changes, remarks
+
+urlpatterns = [
+    path("api/annotations/", api.AnnotationList.as_view(), name="annotation-list"),
+    path("api/annotations/<uuid:uuid>/", api.AnnotationDetail.as_view(), name="annotation-detail"),
+    path("api/annotations/<uuid:uuid>/history/", api.History.as_view(), name="annotation-history"),
+    path("api/recordings/<int:pk>/changes/", changes.Changes.as_view(), name="recording-changes"),
+    path("api/labels/", api.LabelList.as_view(), name="label-list"),
+    path("api/exemplars/", api.ExemplarList.as_view(), name="exemplar-list"),
+    path("api/notes/", remarks.AddNote.as_view(), name="note-list"),
+    path("api/notes/<uuid:uuid>/", remarks.DeleteNote.as_view(), name="note-detail"),
+    path("api/stretches/", remarks.AddStretch.as_view(), name="stretch-list"),
+    path("api/stretches/<uuid:uuid>/", remarks.DeleteStretch.as_view(), name="stretch-detail"),
+]

@@ -1,0 +1,97 @@
+"""What all of the site's commands have in common: set-up on first use, tables or JSON, and one-line refusals."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandParser, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+from rich import box
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from analysis.audio.errors import UnreadableAudio
+from annotations.errors import Refused, Unavailable
+
+Item = TypeVar("Item")
+
+
+def prepare_site() -> None:
+    """Create the database or bring it up to date."""
+    with FileLock(settings.ORCHIVE_HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("createcachetable", verbosity=0)
+            call_command("migrate", verbosity=0)
+
+
+class SiteCommand(BaseCommand):
+    """Subclasses implement `run`, whose result is what `--json` prints, and `show`, which prints it for people."""
+
+    needs_database = True
+    requires_system_checks = []
+    suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"}
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.add_argument("--json", action="store_true", help="print the result as JSON, and nothing else")
+        return parser
+
+    def run(self, **options: Any) -> Any:
+        raise NotImplementedError
+
+    def show(self, result: Any) -> None:
+        """Print the result for people."""
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.refused = False
+        with self.refusing():
+            if self.needs_database:
+                prepare_site()
+            result = self.run(**options)
+            if options["json"]:
+                self.stdout.write(json.dumps(result, allow_nan=False))
+            else:
+                self.show(result)
+        if self.refused:
+            sys.exit(1)
+
+    def refuse(self, cause: object, name: object = "") -> None:
+        """Name an input and what is wrong with it. The command goes on, and exits with 1."""
+        self.refused = True
+        self.stderr.write(" ".join(f"{name}: {cause}".splitlines()) if name else " ".join(str(cause).split()))
+
+    @contextmanager
+    def refusing(self, name: Path | str = "") -> Iterator[None]:
+        """Turn a failure on one input into one line."""
+        try:
+            yield
+        except (Refused, Unavailable, UnreadableAudio) as error:
+            self.refuse(error, name)
+        except OperationalError as error:
+            self.refuse(f"The database failed: {error}", name)
+        except OSError as error:
+            self.refuse(error.strerror or error, name or error.filename or "")
+
+    def tracked(self, items: Iterable[Item], description: str) -> Iterable[Item]:
+        """The items, with a progress bar where a person is watching."""
+        console = Console(stderr=True)
+        return track(items, description, console=console, transient=True, disable=not console.is_terminal)
+
+    def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+        table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False)
+        for heading in headings:
+            table.add_column(heading, overflow="fold")
+        for row in rows:
+            table.add_row(*map(str, row))
+        console = Console(markup=False, emoji=False, highlight=False, width=None if self.stdout.isatty() else 1000)
+        with console.capture() as captured:
+            console.print(table)
+        self.stdout.write("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,1 @@
+"""Catalog and annotation files, in and out."""

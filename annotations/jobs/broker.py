@@ -1,0 +1,39 @@
+"""Upkeep of the embedded broker, a SQLite file of its own. With Redis there is nothing to do."""
+
+import sqlite3
+from contextlib import closing
+
+from celery import current_app
+from django.conf import settings
+from filelock import FileLock
+
+from annotations.jobs.models import Queue
+
+POLLING_INTERVAL_S = {Queue.INTERACTIVE: 0.04, Queue.BULK: 0.25}
+
+
+def prepare(queue: Queue) -> None:
+    """Make the broker ready for this process to take messages from `queue`."""
+    if settings.REDIS_URL:
+        return
+    from kombu.transport.sqlalchemy import Transport
+
+    # As a transport option this would be passed on to SQLAlchemy, which refuses it.
+    Transport.polling_interval = POLLING_INTERVAL_S[queue]
+    # Workers that declare their queues at the same moment trip over each other.
+    with FileLock(settings.EMBEDDED_BROKER.with_suffix(".lock")):
+        _execute("PRAGMA journal_mode=WAL")
+        with current_app.connection_for_write() as connection:
+            for name in Queue.values:
+                connection.default_channel.queue_declare(name)
+
+
+def prune() -> None:
+    """Delete delivered messages, which kombu keeps for ever."""
+    if not settings.REDIS_URL:
+        _execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def _execute(statement: str) -> None:
+    with closing(sqlite3.connect(settings.EMBEDDED_BROKER, timeout=30, isolation_level=None)) as database:
+        database.execute(statement)

@@ -1,0 +1,93 @@
+from datetime import timedelta
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+MOST_ATTEMPTS = 3
+LONGEST_SILENCE = timedelta(seconds=30)
+"""A worker that has not reported for this long is taken for dead."""
+
+
+class Queue(models.TextChoices):
+    INTERACTIVE = "interactive", "somebody is waiting"
+    BULK = "bulk", "everything else"
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[State.QUEUED, State.RUNNING])
+
+    def release(self) -> None:
+        """Take back running jobs from workers that died. One that keeps killing its worker ends as failed."""
+        running = self.filter(state=State.RUNNING)
+        if running.exists():
+            running.filter(attempts__gte=MOST_ATTEMPTS).update(
+                state=State.FAILED,
+                error=f"The worker stopped during each of {MOST_ATTEMPTS} attempts.",
+                finished_at=timezone.now(),
+            )
+            running.update(state=State.QUEUED)
+
+    def abandoned(self) -> Self:
+        return self.exclude(worker__in=Worker.objects.alive().values("name"))
+
+    def retry(self) -> int:
+        return self.filter(state=State.FAILED).update(state=State.QUEUED, attempts=0, error="", finished_at=None)
+
+
+class Job(models.Model):
+    """One run of a Celery task. The broker's message only wakes a worker; this row says what is to be done."""
+
+    task = models.CharField(max_length=100)
+    arguments = models.JSONField(default=dict)
+    key = models.CharField(max_length=200, blank=True, db_index=True, help_text="What the job is about.")
+    queue = models.CharField(max_length=20, choices=Queue.choices)
+    state = models.CharField(max_length=10, choices=State.choices, default=State.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    worker = models.CharField(max_length=300, blank=True)
+    progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    result = models.JSONField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    owner = models.ForeignKey("people.User", models.SET_NULL, null=True, blank=True, related_name="jobs")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "queue", "id"])]
+
+    def __str__(self) -> str:
+        return f"{self.task} {self.pk}"
+
+    def report(self, progress: float) -> None:
+        """Store how far the job has come, for whoever is watching, in steps of a hundredth."""
+        if abs(progress - self.progress) >= 0.01:
+            self.progress = progress
+            Job.objects.filter(pk=self.pk).update(progress=progress)
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> Self:
+        return self.filter(seen_at__gte=timezone.now() - LONGEST_SILENCE)
+
+
+class Worker(models.Model):
+    """A worker process, and when it last showed a sign of life."""
+
+    name = models.CharField(max_length=300, unique=True)
+    queue = models.CharField(max_length=20, choices=Queue.choices)
+    seen_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

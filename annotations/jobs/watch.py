@@ -1,0 +1,83 @@
+"""What a worker does beside taking messages, so that every job ends whatever the broker loses."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.core.management import call_command
+from django.db import close_old_connections, connection
+from django.db.models import F
+from django.utils import timezone
+
+from annotations.jobs import broker
+from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.jobs.running import busy, run_job, tidying, worker_name
+
+log = logging.getLogger(__name__)
+
+DELIVERY_TIME = timedelta(seconds=1)
+"""A job that has waited this long while its worker is idle has lost its message."""
+KEEP_DONE = timedelta(days=1)
+KEEP_FAILED = timedelta(days=30)
+
+
+def report_alive(queue: Queue) -> None:
+    Worker.objects.update_or_create(name=worker_name(), defaults={"queue": queue, "seen_at": timezone.now()})
+
+
+def forget_worker(name: str, *, blameless: bool = False) -> None:
+    """Take back at once the job of a worker that is known to be dead. A planned stop costs the job no attempt."""
+    Worker.objects.filter(name=name).delete()
+    if blameless:
+        Job.objects.filter(worker=name, state=State.RUNNING).update(state=State.QUEUED, attempts=F("attempts") - 1)
+    Job.objects.filter(worker=name).release()
+
+
+def run_undelivered(queue: Queue) -> None:
+    """While this worker is idle, take back dead workers' jobs and run those that no message has announced."""
+    while busy.acquire(blocking=False):
+        try:
+            (Job.objects.abandoned() | Job.objects.filter(worker=worker_name())).release()
+            waiting = Job.objects.filter(state=State.QUEUED, queue=queue, created_at__lt=timezone.now() - DELIVERY_TIME)
+            job_id = waiting.order_by("pk").values_list("pk", flat=True).first()
+            if job_id is None:
+                return
+            run_job(job_id)
+        finally:
+            busy.release()
+
+
+def tidy() -> None:
+    now = timezone.now()
+    Job.objects.filter(state=State.DONE, finished_at__lt=now - KEEP_DONE).delete()
+    Job.objects.filter(state=State.FAILED, finished_at__lt=now - KEEP_FAILED).delete()
+    Worker.objects.filter(seen_at__lt=now - KEEP_DONE).delete()
+    call_command("clearsessions")
+    broker.prune()
+    tidying.send(None)
+
+
+def _repeat(action: Callable[[], None], every_s: float) -> None:
+    def loop() -> None:
+        while True:
+            try:
+                close_old_connections()
+                action()
+            except Exception as error:
+                log.warning("The worker's watch will try again: %r", error)
+                connection.close()
+            time.sleep(every_s)
+
+    threading.Thread(target=loop, daemon=True).start()
+
+
+def keep_watch(queue: Queue) -> None:
+    # A restarted container gives its worker the name that the dead one had.
+    forget_worker(worker_name())
+    report_alive(queue)
+    _repeat(lambda: report_alive(queue), 5)
+    _repeat(lambda: run_undelivered(queue), 1)
+    if queue == Queue.BULK:
+        _repeat(tidy, 3600)

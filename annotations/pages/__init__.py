@@ -1,0 +1,1 @@
+"""What draws on several apps: home, browsing, the annotator and statistics."""

@@ -1,0 +1,99 @@
+from enum import IntEnum
+from functools import cached_property
+from typing import TypeAlias
+
+from django.contrib.auth.models import AbstractUser, AnonymousUser, Group, Permission
+from django.core.validators import MaxLengthValidator, RegexValidator
+from django.db import models, transaction
+
+from annotations.errors import Refused
+
+USERNAME_VALIDATORS = [
+    MaxLengthValidator(40),
+    RegexValidator(
+        r"^\w[\w.-]*\Z",
+        "Your name is shown beside your work, so it cannot be an e-mail address. Use letters, digits and . - _",
+    ),
+]
+
+
+class Level(IntEnum):
+    """Each level has the rights of those below it."""
+
+    PUBLIC = 0
+    ACCOUNT = 1
+    ANNOTATOR = 2
+    EXPERT = 3
+    ADMIN = 4
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+PERMISSIONS = {Level.ANNOTATOR: "annotate", Level.EXPERT: "verify", Level.ADMIN: "grant"}
+"""The permission that each granted level adds. The level's group holds it and those below."""
+
+
+class User(AbstractUser):
+    preferences = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        permissions = [
+            ("annotate", "Can draw and label calls"),
+            ("verify", "Can verify calls, add recordings and curate catalogs"),
+            ("grant", "Can grant and revoke rights"),
+        ]
+
+    @cached_property
+    def level(self) -> Level:
+        if not self.is_active:
+            return Level.PUBLIC
+        held = self.get_group_permissions()
+        return max((level for level, name in PERMISSIONS.items() if f"people.{name}" in held), default=Level.ACCOUNT)
+
+    @transaction.atomic
+    def set_level(self, level: Level) -> None:
+        """Grant or revoke, which also answers the person's request."""
+        Group.objects.select_for_update().get(name=str(Level.ADMIN))
+        if level < Level.ADMIN and list(admins().values_list("pk", flat=True)[:2]) == [self.pk]:
+            raise Refused("The site needs an admin. Make somebody else one first.")
+        self.groups.set(Group.objects.filter(name=str(level)))
+        self.is_superuser = False
+        self.save(update_fields=["is_superuser"])
+        RightsRequest.objects.filter(person=self).delete()
+        self.__dict__.pop("_group_perm_cache", None)
+        self.level = level
+
+
+class RightsRequest(models.Model):
+    """A person's wish for more rights, until an admin answers it."""
+
+    person = models.OneToOneField(User, models.CASCADE, related_name="rights_request")
+    level = models.PositiveSmallIntegerField(choices=[(int(x), str(x)) for x in (Level.ANNOTATOR, Level.EXPERT)])
+    message = models.TextField(max_length=1000, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+    def __str__(self) -> str:
+        return f"{self.person} asks to be an {Level(self.level)}"
+
+
+Visitor: TypeAlias = User | AnonymousUser
+
+
+def level_of(visitor: Visitor) -> Level:
+    return visitor.level if isinstance(visitor, User) else Level.PUBLIC
+
+
+def admins() -> models.QuerySet[User]:
+    in_group = User.groups.through.objects.filter(group__name=str(Level.ADMIN)).values("user")
+    return User.objects.filter(models.Q(pk__in=in_group) | models.Q(is_superuser=True), is_active=True)
+
+
+def create_groups() -> None:
+    for level in PERMISSIONS:
+        names = [name for lower, name in PERMISSIONS.items() if lower <= level]
+        group, _ = Group.objects.get_or_create(name=str(level))
+        group.permissions.set(Permission.objects.filter(content_type__app_label="people", codename__in=names))

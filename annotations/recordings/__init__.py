@@ -1,0 +1,1 @@
+"""Collections, ingest, and the delivery of spectrograms and sound."""

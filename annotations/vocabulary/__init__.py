@@ -1,0 +1,1 @@
+"""Catalogs, labels, aliases and pods."""

@@ -1,0 +1,122 @@
+from collections.abc import Iterable
+from typing import Self
+
+from django.db import models
+
+from annotations.errors import Refused
+from annotations.vocabulary.spelling import label_key
+
+GENERAL_CLASSES = ("orca call", "variable call", "whistle", "echolocation", "rub", "boat", "voice-over", "background")
+LONGEST_POD_NAME = 20
+LONGEST_LABEL_NAME = 60
+
+
+class PodQuerySet(models.QuerySet["Pod"]):
+    def named(self, names: Iterable[str]) -> list["Pod"]:
+        """The pods with these names in any letter case, made where they are new."""
+        spelled = sorted({name.strip().upper() for name in names} - {""})
+        if any(len(name) > LONGEST_POD_NAME for name in spelled):
+            raise Refused(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
+        return [self.get_or_create(name=name)[0] for name in spelled]
+
+
+class Pod(models.Model):
+    """A pod, such as J, or a matriline, such as A30."""
+
+    name = models.CharField(max_length=LONGEST_POD_NAME, unique=True)
+
+    objects = PodQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Catalog(models.Model):
+    """The call types of one population."""
+
+    name = models.CharField(max_length=100, unique=True)
+    credit = models.TextField(blank=True)
+    licence = models.CharField(max_length=200, blank=True)
+    simulated = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["simulated", "name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def label_named(self, call_type: str, subtype: str = "") -> "Label":
+        """The label for a call type or one of its subtypes, made where it is new."""
+        if len(call_type + subtype) > LONGEST_LABEL_NAME:
+            raise Refused(f"A call type's name has at most {LONGEST_LABEL_NAME} characters.")
+        if not label_key(call_type):
+            raise Refused("A call type's name needs a letter or a digit.")
+        parent = self.label_named(call_type) if subtype else None
+        name = f"{parent.name}{subtype}" if parent else call_type.strip()
+        labels = Label.objects.filter(catalog=self)
+        return labels.spelled(name).first() or labels.create(catalog=self, name=name, parent=parent)
+
+
+class LabelQuerySet(models.QuerySet["Label"]):
+    def spelled(self, text: str) -> Self:
+        """Labels that `text` names, in any spelling or by an alias."""
+        key = label_key(text)
+        return self.filter(models.Q(key=key) | models.Q(pk__in=Alias.objects.filter(key=key).values("label")))
+
+    def call_types(self) -> Self:
+        return self.filter(catalog__isnull=False, parent=None)
+
+    def usable_with(self, catalogs: "models.QuerySet[Catalog]") -> Self:
+        return self.filter(models.Q(catalog=None) | models.Q(catalog__in=catalogs))
+
+
+class Label(models.Model):
+    """A call type or subtype of a catalog or, without a catalog, a general class."""
+
+    catalog = models.ForeignKey(Catalog, models.CASCADE, null=True, blank=True, related_name="labels")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="subtypes")
+    name = models.CharField(max_length=LONGEST_LABEL_NAME)
+    key = models.CharField(max_length=200, db_index=True, editable=False)
+    pods = models.ManyToManyField(Pod, blank=True, related_name="labels")
+
+    objects = LabelQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["key", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["catalog", "key"], name="one_label_per_spelling"),
+            models.UniqueConstraint(fields=["key"], condition=models.Q(catalog=None), name="one_class_per_spelling"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: object, **kwargs: object) -> None:
+        self.key = label_key(self.name)
+        super().save(*args, **kwargs)  # type: ignore[arg-type]
+
+    @property
+    def call_type_id(self) -> int:
+        """The label without its subtype."""
+        return self.parent_id or self.pk
+
+
+class Alias(models.Model):
+    """Another name for a label."""
+
+    label = models.ForeignKey(Label, models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=LONGEST_LABEL_NAME)
+    key = models.CharField(max_length=200, db_index=True, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["label", "key"], name="one_alias_per_spelling")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: object, **kwargs: object) -> None:
+        self.key = label_key(self.name)
+        super().save(*args, **kwargs)  # type: ignore[arg-type]

@@ -1,0 +1,3 @@
+from orchive.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""The `orchive` command."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+# Calls are small, so more workers beat more threads, and idle BLAS threads spin on cores that others need.
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def main() -> None:
+    for name in THREAD_SETTINGS:
+        os.environ.setdefault(name, "1")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "orchive.settings"
+    try:
+        execute_from_command_line(["orchive", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,97 @@
+/** Requests to the site's API. */
+
+/** A request that was refused, or that never arrived (status 0). Its message is fit to show. */
+export class ApiError extends Error {
+  /**
+   * @param {number} status
+   * @param {any} body
+   */
+  constructor(status, body) {
+    super(explain(status, body));
+    this.status = status;
+    this.body = body;
+  }
+}
+
+/**
+ * @param {number} status
+ * @param {any} body
+ */
+function explain(status, body) {
+  if (status === 0) return "The server cannot be reached.";
+  if (typeof body?.detail === "string") return body.detail;
+  if (body && typeof body === "object") return Object.values(body).flat().join(" ");
+  return `The server answered with error ${status}.`;
+}
+
+/** Read anew for each request, since signing in from another tab changes it. */
+export function csrfToken() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
+}
+
+/**
+ * Send `body` as JSON, and return the JSON that comes back, if any.
+ * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
+ * @param {string} url
+ * @param {unknown} [body]
+ * @param {{signal?: AbortSignal, keepalive?: boolean}} [options]
+ * @returns {Promise<any>}
+ */
+export async function request(method, url, body, options = {}) {
+  let response, text;
+  try {
+    response = await fetch(url, {
+      method,
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      ...options,
+    });
+    text = await response.text();
+  } catch (error) {
+    if (error instanceof DOMException && error.name === "AbortError") throw error;
+    throw new ApiError(0, null);
+  }
+  const answer = text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
+  if (!response.ok) throw new ApiError(response.status, answer);
+  return answer;
+}
+
+/**
+ * Post files, reporting the share that has been sent. Only XMLHttpRequest can tell that.
+ * @param {string} url
+ * @param {FormData} form
+ * @param {(share: number) => void} onProgress
+ * @returns {Promise<any>}
+ */
+export function upload(url, form, onProgress) {
+  return new Promise((resolve, reject) => {
+    const sending = new XMLHttpRequest();
+    sending.open("POST", url);
+    sending.responseType = "json";
+    sending.setRequestHeader("X-CSRFToken", csrfToken());
+    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    sending.onloadend = () => {
+      if (sending.status >= 200 && sending.status < 300) resolve(sending.response);
+      else reject(new ApiError(sending.status, sending.response));
+    };
+    sending.send(form);
+  });
+}
+
+/**
+ * Wait for a job that this person started, through any short outage, and return its result.
+ * @param {number} id
+ * @param {(share: number) => void} onProgress
+ * @returns {Promise<any>}
+ */
+export async function jobResult(id, onProgress) {
+  for (let wait = 150; ; wait = Math.min(wait * 1.3, 1500)) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
+    const job = await request("GET", `/api/jobs/${id}/`).catch((error) => {
+      if (error.status > 0 && error.status < 429) throw error;
+    });
+    if (job?.state === "done") return job.result;
+    if (job?.state === "failed") throw new Error(job.error);
+    if (job) onProgress(job.progress);
+  }
+}
