@@ -8,11 +8,13 @@ from scipy import fft
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
 from analysis.simulation.repertoire import CallType, Subunit
-from analysis.simulation.voices import Signal, voice_contour, voice_sound
+from analysis.simulation.voices import Signal, pulse_rate, voice_contour, voice_sound
 
 PEAK = 0.5
+FLUTTER, FLUTTER_S = 0.003, 0.03
+"""No whale holds a pitch exactly: it strays by about this share, this often."""
 ECHO_TAIL_S = 0.5
-REVERBERATION_DECAY_S = 0.075
+REVERBERATION_DECAY_S = 0.12
 """The time in which the reverberation's amplitude falls to 1/e."""
 BAND_ENERGY = (0.002, 0.995)
 """The shares of a call's energy that lie under the bottom and under the top of its band."""
@@ -44,7 +46,7 @@ def simulate_call(
     sound = voice_sound(uttered.low, uttered.formants_hz, uttered.fundamental_db, length, rate, rng)
     sound += voice_sound(uttered.high, (), 0, length, rate, rng)
     if echo_db is not None:
-        sound = add_echoes(sound, echo_db, rate, rng)
+        sound = _add_echoes(sound, echo_db, rate, rng)
     sound *= PEAK / max(np.abs(sound).max(), 1e-6)
     return SimulatedCall(
         Clip(sound.astype(np.float32), rate),
@@ -66,12 +68,17 @@ def vary(call_type: CallType, rng: np.random.Generator, variation: float = 1.0) 
     old_s = np.linspace(0, call_type.duration_s, 5)
     new_s = factor(0.09) * np.cumsum([0] + [old_s[1] * factor(0.1) for _ in old_s[1:]])
 
+    def fluttering(subunit: Subunit) -> tuple[float, ...]:
+        count = max(round((subunit.end_s - subunit.start_s) / FLUTTER_S), 2 * len(subunit.knots_hz))
+        smooth_hz = pulse_rate(subunit, np.linspace(subunit.start_s, subunit.end_s, count))
+        return tuple((smooth_hz * np.exp(rng.normal(0, variation * FLUTTER, count))).tolist())
+
     def vary_voice(subunits: tuple[Subunit, ...], pitch: float, wobble: float) -> tuple[Subunit, ...]:
         return tuple(
             Subunit(
                 float(np.interp(subunit.start_s, old_s, new_s)),
                 float(np.interp(subunit.end_s, old_s, new_s)),
-                tuple(hz * pitch * factor(wobble) for hz in subunit.knots_hz),
+                fluttering(replace(subunit, knots_hz=tuple(hz * pitch * factor(wobble) for hz in subunit.knots_hz))),
                 subunit.level_db + variation * rng.normal(),
             )
             for subunit in subunits
@@ -85,16 +92,17 @@ def vary(call_type: CallType, rng: np.random.Generator, variation: float = 1.0) 
     )
 
 
-def add_echoes(sound: Signal, echo_db: float, rate: int, rng: np.random.Generator) -> Signal:
+def _add_echoes(sound: Signal, echo_db: float, rate: int, rng: np.random.Generator) -> Signal:
     """Reflections from the surface and the bottom, then the reverberation of a rocky channel."""
     times_s = np.arange(round(ECHO_TAIL_S * rate)) / rate
     response = rng.normal(size=len(times_s)) * np.exp(-times_s / REVERBERATION_DECAY_S)
     response /= np.linalg.norm(response)
-    response[(rng.uniform((0.002, 0.015, 0.05), (0.012, 0.05, 0.12)) * rate).astype(int)] += (-0.8, 0.5, -0.3)
+    response[(rng.uniform((0.001, 0.01, 0.04), (0.004, 0.04, 0.1)) * rate).astype(int)] += (-0.6, 0.3, -0.2)
     response *= 10 ** (echo_db / 20) / np.linalg.norm(response)
     response[0] = 1
+    ending = np.minimum(np.arange(len(sound))[::-1] / (len(response) / 2), 1)
     size = fft.next_fast_len(len(sound) + len(response), real=True)
-    return np.asarray(fft.irfft(fft.rfft(sound, size) * fft.rfft(response, size), size)[: len(sound)])
+    return np.asarray(fft.irfft(fft.rfft(sound, size) * fft.rfft(response, size), size)[: len(sound)] * ending)
 
 
 def _band(sound: Signal, rate: int) -> Band:

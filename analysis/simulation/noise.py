@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from analysis.clip import Band, Clip, Samples
+from analysis.simulation.voices import Signal
 
 SEA_RMS = 0.006
 MAINS_HZ = 60
@@ -17,7 +18,7 @@ def simulate_noise(
     *,
     boat_db: float | None = -6.0,
     hum_db: float | None = -16.0,
-    click_trains_per_minute: float = 4.0,
+    click_trains_per_minute: float = 6.0,
     gain_steps: int = 0,
 ) -> Clip:
     """The sea, with a boat, mains hum, echolocation and steps in the recorder's gain.
@@ -88,7 +89,7 @@ def _drift(length: int, rate: int, rng: np.random.Generator, every_s: float, by_
     return np.interp(np.arange(length), np.arange(len(knots)) * step, knots).astype(np.float32)
 
 
-def _tones(base_hz: float, levels: np.ndarray, length: int, rate: int, rng: np.random.Generator) -> Samples:
+def _tones(base_hz: float, levels: Signal, length: int, rate: int, rng: np.random.Generator) -> Samples:
     """Steady harmonics of unit power. One second is made and repeated, so `base_hz` is rounded to whole hertz."""
     hz = round(base_hz) * np.arange(1, len(levels) + 1)
     spectrum = np.zeros(rate // 2 + 1, complex)
@@ -113,7 +114,7 @@ def _add_click_train(noise: Samples, rate: int, rng: np.random.Generator) -> Non
     count = int(rng.integers(8, 30))
     intervals_s = np.linspace(*rng.uniform(0.085, 0.25, 2), count) * rng.normal(1, 0.04, count)
     starts = rng.integers(len(noise)) + (np.cumsum(intervals_s) * rate).astype(int)
-    levels = rng.uniform(3, 8) * np.hanning(count + 2)[1:-1] * rng.lognormal(0, 0.25, count)
+    levels = rng.uniform(6, 16) * np.hanning(count + 2)[1:-1] * rng.lognormal(0, 0.25, count)
     times_s = np.arange(round(0.006 * rate)) / rate
     centre_hz = min(rng.uniform(9000, 15000), 0.35 * rate)
     pulse = np.cos(2 * np.pi * centre_hz * times_s) * np.exp(-times_s * centre_hz * 1.2)

@@ -49,7 +49,7 @@ def simulate_scene(
     samples = np.resize(noise.resampled(rate).samples, round(duration_s * rate))
     calls: list[PlacedCall] = []
     for call_type in _in_turns(repertoire, rng):
-        call = simulate_call(call_type, rng, rate, echo_db=rng.uniform(-18, -10))
+        call = simulate_call(call_type, rng, rate, echo_db=rng.uniform(-14, -8))
         start = round(((calls[-1].end_s if calls else 0) + rng.uniform(*pause_s)) * rate)
         stretch = samples[start : start + len(call.clip.samples)]
         if len(stretch) < len(call.clip.samples):

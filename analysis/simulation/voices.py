@@ -17,6 +17,8 @@ CONTOUR_STEP_S = 0.005
 ATTACK_S = 0.012
 RELEASE_S = 0.025
 TOP_HARMONIC_HZ = 22_000
+WHISTLE = ((1, 1.0), (2, 0.12), (3, 0.02))
+"""A high voice's harmonics and their amplitudes."""
 FORMANT_OCTAVES = 0.45
 """A formant's standard deviation."""
 DISPERSION_S = 0.002
@@ -29,7 +31,7 @@ def voice_contour(subunits: Sequence[Subunit]) -> Contour:
     frequencies_hz = np.zeros_like(times_s)
     for subunit in subunits:
         inside = (times_s >= subunit.start_s) & (times_s < subunit.end_s)
-        frequencies_hz[inside] = _pulse_rate(subunit, times_s[inside])
+        frequencies_hz[inside] = pulse_rate(subunit, times_s[inside])
     sounding = frequencies_hz > 0
     return Contour(times_s[sounding], frequencies_hz[sounding], np.ones(sounding.sum()))
 
@@ -47,22 +49,19 @@ def voice_sound(
     for subunit in subunits:
         start, end = round(subunit.start_s * rate), min(round(subunit.end_s * rate), length)
         times_s = np.arange(start, end) / rate
-        pulse_rate_hz = _pulse_rate(subunit, times_s)
+        pulse_rate_hz = pulse_rate(subunit, times_s)
         phase = 2 * np.pi * np.cumsum(pulse_rate_hz) / rate
         harmonics = min(TOP_HARMONIC_HZ, 0.48 * rate) / pulse_rate_hz
         if formants_hz:
             source = _resonate(_pulse_train(phase, harmonics, fundamental_db), formants_hz, rate)
         else:
-            source = sum(level * np.clip(harmonics - k, 0, 0.1) * np.sin(k * phase) for k, level in _WHISTLE)
+            source = sum(level * np.clip(harmonics - k, 0, 0.1) * np.sin(k * phase) for k, level in WHISTLE)
         loudness = np.sqrt(np.mean(source**2)) + 1e-6
         sound[start:end] += source / loudness * 10 ** (subunit.level_db / 20) * _envelope(subunit, times_s, rng)
     return sound
 
 
-_WHISTLE = ((1, 1.0), (2, 0.2), (3, 0.04))
-
-
-def _pulse_rate(subunit: Subunit, times_s: Signal) -> Signal:
+def pulse_rate(subunit: Subunit, times_s: Signal) -> Signal:
     knot_times_s = np.linspace(subunit.start_s, subunit.end_s, len(subunit.knots_hz))
     return np.asarray(np.exp(PchipInterpolator(knot_times_s, np.log(subunit.knots_hz))(times_s)))
 

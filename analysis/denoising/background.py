@@ -1,0 +1,56 @@
+"""The power of the background in every cell: sea, boat tones and hum, at the recorder's gain of the moment."""
+
+import numpy as np
+from scipy import ndimage
+
+from analysis.denoising.frames import HOP_S, Grid, bins, hops
+
+STEP_S = 0.09
+"""Power is averaged over steps this long, to steady it."""
+LONGEST_SOUND_S = 2.0
+"""A broadband rise that lasts longer than this is a change in the background."""
+QUIET_SHARE = 0.2
+QUIET_BIAS = 1.45
+"""In Gaussian noise, the mean power over that quantile of the steps' power."""
+LEVEL_BAND_HZ = 700
+DYNAMIC_RANGE = 1e-9
+"""The background is taken to be no further under the loudest cell than this, so clean audio has one too."""
+
+
+def background_power(power: Grid) -> Grid:
+    step = min(hops(STEP_S), len(power))
+    steps = power[: len(power) // step * step].reshape(-1, step, power.shape[1]).mean(axis=1)
+    least = max(DYNAMIC_RANGE * float(steps.max()), 1e-20)
+    spectrum = np.maximum(_steady_spectrum(steps), least)
+    level = _level(steps / spectrum)
+    return np.asarray(level[np.minimum(np.arange(len(power)) // step, len(steps) - 1)] * spectrum, np.float32)
+
+
+def _steady_spectrum(steps: Grid) -> Grid:
+    """Each bin's mean power over the steps in which nothing else sounds there."""
+    long_enough = LONGEST_SOUND_S / (hops(STEP_S) * HOP_S)
+    recorded = steps[steps.any(axis=1)]
+    if len(recorded) > long_enough:  # Digital silence in a dropout says nothing of the sea.
+        steps = recorded
+    rough = QUIET_BIAS * np.quantile(steps, QUIET_SHARE, axis=0)
+    quiet = steps <= 2 * rough
+    spectrum = (steps * quiet).sum(axis=0) / quiet.sum(axis=0)
+    smooth = ndimage.median_filter(spectrum, bins(600), mode="mirror")
+    # A dip is chance, and would turn plain noise into a ridge.
+    spectrum = np.maximum(spectrum, smooth)
+    if len(steps) < 1.5 * long_enough:
+        # One call can fill so short a clip. A line is then background only as far as it never stops.
+        spectrum = np.minimum(spectrum, np.maximum(2 * smooth, 3 * steps.min(axis=0)))
+    return np.asarray(spectrum, np.float32)
+
+
+def _level(steps: Grid) -> Grid:
+    """How far the background has risen, in broad bands. An opening keeps a gain step sharp and removes every call."""
+    width = min(bins(LEVEL_BAND_HZ), steps.shape[1])
+    count = steps.shape[1] // width
+    bands = np.median(steps[:, : count * width].reshape(len(steps), count, width), axis=2)
+    lasting = ndimage.grey_opening(bands, size=(round(LONGEST_SOUND_S / STEP_S) | 1, 1), mode="reflect")
+    # The opening follows the dips, which lie a fifth under the mean; a step is given to the louder side.
+    lasting = ndimage.maximum_filter1d(np.maximum(1.2 * lasting, 1), 3, axis=0)
+    per_bin = lasting[:, np.minimum(np.arange(steps.shape[1]) // width, count - 1)]
+    return np.asarray(ndimage.uniform_filter1d(per_bin, width, axis=1))
