@@ -46,23 +46,29 @@ class Layout:
 
     def true_header(self) -> bytes:
         """The header that the samples in the file should have had."""
-        if self.kind != b"WAVE":
-            channels, _, bits = struct.unpack_from(">HIH", self.format_chunk)
-            size = min(self.held, _LARGEST_32_BIT - 1024)
-            frames = size // max(channels * -(-bits // 8), 1)
-            common = struct.pack(">HI", channels, frames) + self.format_chunk[6:]
-            body = self.kind + self._chunk(b"COMM", common) + b"SSND" + struct.pack(">III", size + 8, 0, 0)
-            return b"FORM" + struct.pack(">I", len(body) + size) + body
-        form = self._chunk(b"fmt ", self.format_chunk)
-        total = len(form) + self.held + 12
-        if total <= _LARGEST_32_BIT:
-            start = (b"RIFF" if self.order == "<" else b"RIFX") + struct.pack(self.order + "I", total)
-            return start + b"WAVE" + form + b"data" + struct.pack(self.order + "I", self.held)
-        sizes = self._chunk(b"ds64", struct.pack("<QQQI", total + 36, self.held, 0, 0))
-        return b"RF64\xff\xff\xff\xffWAVE" + sizes + form + b"data\xff\xff\xff\xff"
+        if self.kind == b"WAVE":
+            return wav_header(self.format_chunk, self.held, self.order)
+        channels, _, bits = struct.unpack_from(">HIH", self.format_chunk)
+        size = min(self.held, _LARGEST_32_BIT - 1024)
+        frames = size // max(channels * -(-bits // 8), 1)
+        common = struct.pack(">HI", channels, frames) + self.format_chunk[6:]
+        body = self.kind + _chunk(b"COMM", common, ">") + b"SSND" + struct.pack(">III", size + 8, 0, 0)
+        return b"FORM" + struct.pack(">I", len(body) + size) + body
 
-    def _chunk(self, name: bytes, body: bytes) -> bytes:
-        return name + struct.pack(self.order + "I", len(body)) + body + bytes(len(body) % 2)
+
+def wav_header(format_chunk: bytes, size: int, order: str = "<") -> bytes:
+    """The header for `size` bytes of samples: plain WAV, or RF64 where 32 bits cannot count them."""
+    form = _chunk(b"fmt ", format_chunk, order)
+    total = len(form) + size + 12
+    if total <= _LARGEST_32_BIT:
+        start = (b"RIFF" if order == "<" else b"RIFX") + struct.pack(order + "I", total)
+        return start + b"WAVE" + form + b"data" + struct.pack(order + "I", size)
+    sizes = _chunk(b"ds64", struct.pack("<QQQI", total + 36, size, 0, 0), "<")
+    return b"RF64\xff\xff\xff\xffWAVE" + sizes + form + b"data\xff\xff\xff\xff"
+
+
+def _chunk(name: bytes, body: bytes, order: str) -> bytes:
+    return name + struct.pack(order + "I", len(body)) + body + bytes(len(body) % 2)
 
 
 def read_layout(file: BinaryIO, start: int = 0) -> Layout:

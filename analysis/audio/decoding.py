@@ -82,7 +82,9 @@ class Decoder:
                     late = 0 if expected is None else self._frames(frame.pts) - expected
                     slack = 0 if self._format == Format.FLAC else _SLACK_FRAMES
                     gap = late if slack < late < _LONGEST_GAP_S * self.rate else 0
-                    expected = self._frames(frame.pts) + frame.samples
+                    expected = self._frames(frame.pts)
+                if expected is not None:
+                    expected += frame.samples
                 if gap and not self._lost:
                     self._first_loss = self._decoded
                 self._lost += gap

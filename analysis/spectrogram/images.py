@@ -1,0 +1,44 @@
+"""Levels as PNG images: grey for the browser to recolour, or in colour and ready to show."""
+
+import io
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from analysis.spectrogram.background import Background
+from analysis.spectrogram.view import BACKGROUND_LEVEL, DB_PER_LEVEL
+
+# Even steps along magma, the perceptually uniform map by Nathaniel Smith and Stéfan van der Walt (CC0).
+_MAGMA = np.frombuffer(
+    bytes.fromhex(
+        "000004 0a0822 1d1147 36106b 51127c 6a1c81 832681 9c2e7f b73779"
+        "d0416f e75263 f56b5c fc8961 fea772 fec488 fde2a3 fcfdbf"
+    ),
+    np.uint8,
+).reshape(-1, 3)
+_BLACK_DB = -3
+# Faint recordings get more contrast, but never so much that plain noise looks like a call.
+_BRIGHTEST_DB = (20, 47)
+
+
+def grey_png(levels: NDArray[np.uint8]) -> bytes:
+    return _png(Image.fromarray(levels))
+
+
+def colour_png(levels: NDArray[np.uint8], background: Background) -> bytes:
+    above_db = (np.arange(256) - BACKGROUND_LEVEL) * DB_PER_LEVEL
+    brightness = (above_db - _BLACK_DB) / (np.clip(background.loud_db + 2, *_BRIGHTEST_DB) - _BLACK_DB)
+    stops = np.linspace(0, 1, len(_MAGMA))
+    colours = np.column_stack([np.interp(brightness.clip(0) ** 1.15, stops, primary) for primary in _MAGMA.T])
+    image = Image.fromarray(levels)
+    image.putpalette(colours.round().astype(np.uint8).tobytes())
+    return _png(image)
+
+
+def _png(image: Image.Image) -> bytes:
+    """Noise has no repeats to look for, so run-length coding is both quicker and smaller than zlib's usual search."""
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_type=zlib.Z_RLE)
+    return file.getvalue()

@@ -1,0 +1,81 @@
+"""A recording's stored overview: its loudest moments four times a second, and coarser tiers of the same.
+
+Close zooms are drawn from the audio on request, since a full pyramid would outweigh the audio itself.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.spectrogram.background import Background
+from analysis.spectrogram.spectra import AVERAGED_FRAMES, Analyser
+from analysis.spectrogram.view import default_window_s
+
+# One byte per row and column, so these keep an hour of a channel under 8 MB.
+_SHORTEST_COLUMN_S = 0.25
+_MOST_ROWS = 480
+_FULL_RESOLUTION_ROWS = 300
+TIER_FACTOR = 16
+DB_PER_STEP = 0.5
+BACKGROUND_STEP = 32
+
+
+class Geometry:
+    """How the overview of audio at some rate divides time and frequency."""
+
+    def __init__(self, rate: int) -> None:
+        self.analyser = Analyser(rate, default_window_s(rate))
+        group_frames = AVERAGED_FRAMES * self.analyser.hop
+        self.groups_per_column = int(np.ceil(_SHORTEST_COLUMN_S * rate / group_frames))
+        self.column_frames = self.groups_per_column * group_frames
+        self.column_s = self.column_frames / rate
+        # One row per bin where calls are, and ever wider rows above.
+        wide = np.geomspace(_FULL_RESOLUTION_ROWS, self.analyser.bins, _MOST_ROWS - _FULL_RESOLUTION_ROWS, False)
+        first_bins = np.union1d(np.arange(_FULL_RESOLUTION_ROWS), wide.astype(np.int64))
+        self.first_bins = first_bins[first_bins < self.analyser.bins]
+        self.bins_per_row = np.diff(self.first_bins, append=self.analyser.bins)
+
+    def tier_lengths(self, frames: int) -> list[int]:
+        lengths = [-(-frames // self.column_frames)]
+        while lengths[-1] > 64 * TIER_FACTOR:
+            lengths.append(-(-lengths[-1] // TIER_FACTOR))
+        return lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What one pass through a recording found. Each list has an entry per channel."""
+
+    rate: int
+    frames: int
+    backgrounds: list[Background]
+    offsets: list[float]
+    """The mean of the samples."""
+    loudness: list[float]
+    """The RMS of the loud moments."""
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez(
+                file,
+                size=[self.rate, self.frames],
+                spectra=[background.spectrum_db for background in self.backgrounds],
+                levels=[(background.typical_db, background.loud_db) for background in self.backgrounds],
+                sound=[self.offsets, self.loudness],
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Summary":
+        with path.open("rb") as file, np.load(file) as arrays:
+            backgrounds = list(map(Background, arrays["spectra"], *arrays["levels"].T.tolist()))
+            (rate, frames), (offsets, loudness) = arrays["size"].tolist(), arrays["sound"].tolist()
+        return cls(rate, frames, backgrounds, offsets, loudness)
+
+
+def map_tiers(path: Path, geometry: Geometry, summary: Summary) -> list[NDArray[np.uint8]]:
+    """Steps above the background, by column, channel and row; the finest tier first."""
+    lengths = geometry.tier_lengths(summary.frames)
+    shape = (sum(lengths), len(summary.backgrounds), len(geometry.first_bins))
+    return np.split(np.asarray(np.memmap(path, np.uint8, "r", shape=shape)), np.cumsum(lengths)[:-1])
