@@ -3,16 +3,24 @@
 import numpy as np
 from scipy import ndimage
 
-from analysis.denoising.frames import HOP_S, Grid, bins, hops
+from analysis.denoising.frames import BIN_HZ, Grid, bins, hops
 
 STEP_S = 0.09
 """Power is averaged over steps this long, to steady it."""
 LONGEST_SOUND_S = 2.0
 """A broadband rise that lasts longer than this is a change in the background."""
+LONGEST_AT_EDGE_S = 0.7
+"""So is one that lasts longer than this and runs off an end of the clip."""
+ONE_CALL_S = 3.0
+"""A shorter clip may hold little but one call."""
+DEEPEST_DUCKING = 4
 QUIET_SHARE = 0.2
 QUIET_BIAS = 1.45
 """In Gaussian noise, the mean power over that quantile of the steps' power."""
 LEVEL_BAND_HZ = 700
+STEEPEST_FALL, ROLL_OFF_HZ = 8, 4000
+"""Above this frequency the background is taken to fall no faster than this power of it: 24 dB an octave. Near a lossy
+codec's cut-off, bands switch on and off, and against the emptiness there they would look like whistles."""
 DYNAMIC_RANGE = 1e-9
 """The background is taken to be no further under the loudest cell than this, so clean audio has one too."""
 
@@ -28,18 +36,20 @@ def background_power(power: Grid) -> Grid:
 
 def _steady_spectrum(steps: Grid) -> Grid:
     """Each bin's mean power over the steps in which nothing else sounds there."""
-    long_enough = LONGEST_SOUND_S / (hops(STEP_S) * HOP_S)
     recorded = steps[steps.any(axis=1)]
-    if len(recorded) > long_enough:  # Digital silence in a dropout says nothing of the sea.
+    if len(recorded) * STEP_S > LONGEST_SOUND_S:  # Digital silence in a dropout says nothing of the sea.
         steps = recorded
     rough = QUIET_BIAS * np.quantile(steps, QUIET_SHARE, axis=0)
     quiet = steps <= 2 * rough
     spectrum = (steps * quiet).sum(axis=0) / quiet.sum(axis=0)
     smooth = ndimage.median_filter(spectrum, bins(600), mode="mirror")
+    high = slice(round(ROLL_OFF_HZ / BIN_HZ), None)
+    tilt = np.arange(len(smooth), dtype=np.float64)[high] ** STEEPEST_FALL
+    smooth[high] = np.maximum.accumulate(smooth[high] * tilt) / tilt
     # A dip is chance, and would turn plain noise into a ridge.
     spectrum = np.maximum(spectrum, smooth)
-    if len(steps) < 1.5 * long_enough:
-        # One call can fill so short a clip. A line is then background only as far as it never stops.
+    if len(steps) * STEP_S < ONE_CALL_S:
+        # A line may be a held note, so it is background only as far as it never stops.
         spectrum = np.minimum(spectrum, np.maximum(2 * smooth, 3 * steps.min(axis=0)))
     return np.asarray(spectrum, np.float32)
 
@@ -49,7 +59,13 @@ def _level(steps: Grid) -> Grid:
     width = min(bins(LEVEL_BAND_HZ), steps.shape[1])
     count = steps.shape[1] // width
     bands = np.median(steps[:, : count * width].reshape(len(steps), count, width), axis=2)
-    lasting = ndimage.grey_opening(bands, size=(round(LONGEST_SOUND_S / STEP_S) | 1, 1), mode="reflect")
+    reach = round(LONGEST_SOUND_S / STEP_S) | 1
+    padded = np.pad(bands, ((reach, reach), (0, 0)), "minimum", stat_length=round(LONGEST_AT_EDGE_S / STEP_S))
+    lasting = ndimage.grey_opening(padded, size=(reach, 1))[reach:-reach]
+    if len(steps) * STEP_S < ONE_CALL_S:
+        # Automatic gain ducks the background under a loud call. What lies at both ends of the clip is the true level.
+        ends = np.minimum(bands[:2].mean(axis=0), bands[-2:].mean(axis=0))
+        lasting = np.maximum(lasting, np.minimum(ends / 1.2, DEEPEST_DUCKING))
     # The opening follows the dips, which lie a fifth under the mean; a step is given to the louder side.
     lasting = ndimage.maximum_filter1d(np.maximum(1.2 * lasting, 1), 3, axis=0)
     per_bin = lasting[:, np.minimum(np.arange(steps.shape[1]) // width, count - 1)]

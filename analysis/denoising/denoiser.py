@@ -7,7 +7,7 @@ import numpy as np
 from analysis.clip import Band, Clip, Samples, Span
 from analysis.denoising.frames import Framing
 from analysis.denoising.separation import separate
-from analysis.denoising.trimming import Call, find_calls, trim
+from analysis.denoising.trimming import Frames, find_calls, trim
 
 VERSION = 1
 CALL_BAND: Band = (150.0, 22_000.0)
@@ -35,16 +35,17 @@ def denoise(clip: Clip, box: Span | None = None, band: Band | None = None) -> De
     >>> denoise(Clip(np.zeros(8000, np.float32), 8000)).span is None
     True
     """
-    cleaned = np.zeros_like(clip.samples)
+    cleaned = np.zeros(len(clip.samples), np.float32)
     bounds = None
     box = _within(box, (0.0, clip.duration_s))
     band = _within(band, (CALL_BAND[0], min(CALL_BAND[1], clip.rate / 2)))
     if clip.duration_s >= SHORTEST_S:
-        working = Clip(clip.samples - clip.samples.mean(), clip.rate).resampled(min(clip.rate, HIGHEST_RATE))
+        working = _at_working_rate(clip)
         framing = Framing(working.rate)
         samples, activity = separate(working, band)
-        calls = find_calls(Clip(samples, working.rate), activity)
-        restored = Clip(_gated(samples, calls, framing), working.rate).resampled(clip.rate).samples[: len(cleaned)]
+        calls = find_calls(activity)
+        _silence_between(calls, samples, framing)
+        restored = Clip(samples, working.rate).resampled(clip.rate).samples[: len(cleaned)]
         cleaned[: len(restored)] = restored
         bounds = trim(calls, activity, framing.hop_s, box)
     return Denoised(
@@ -60,15 +61,21 @@ def _within(interval: tuple[float, float] | None, limits: tuple[float, float]) -
     return low, high
 
 
-def _gated(samples: Samples, calls: list[Call], framing: Framing) -> Samples:
-    """The samples with silence between the calls."""
-    gated = np.zeros_like(samples)
-    fade = round(FADE_S * framing.rate)
-    ramp = np.linspace(0, 1, fade, dtype=np.float32)
-    for call in calls:
-        start, end = call.first * framing.hop, call.last * framing.hop
-        gated[start:end] = samples[start:end]
-        lead, tail = samples[max(start - fade, 0) : start], samples[end : end + fade]
-        gated[start - len(lead) : start] = lead * ramp[fade - len(lead) :]
-        gated[end : end + fade] = tail * ramp[::-1][: len(tail)]
-    return gated
+def _at_working_rate(clip: Clip) -> Clip:
+    if clip.rate <= HIGHEST_RATE:
+        return clip
+    # The resampler would turn a DC offset into a click at each end.
+    return Clip(clip.samples - clip.samples.mean(), clip.rate).resampled(HIGHEST_RATE)
+
+
+def _silence_between(calls: list[Frames], samples: Samples, framing: Framing) -> None:
+    fade_out = np.linspace(1, 0, round(FADE_S * framing.rate), dtype=np.float32)
+    edges = [0, *(frame * framing.hop for call in calls for frame in (call.first, call.last)), len(samples)]
+    for number, (start, end) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+        pause = samples[start:end]
+        gain = np.zeros_like(pause)
+        if number > 0:
+            gain[: len(fade_out)] = fade_out[: len(pause)]
+        if number < len(calls):
+            gain[::-1][: len(fade_out)] = fade_out[: len(pause)]
+        pause *= gain

@@ -41,6 +41,11 @@ def widened(cells: Cells, by_frames: int, by_bins: int) -> Cells:
     return cells
 
 
+def runs(frames: NDArray[np.intp], longest_gap: float) -> list[NDArray[np.intp]]:
+    """Ascending frame numbers, split wherever two lie further apart than `longest_gap`."""
+    return np.split(frames, np.flatnonzero(np.diff(frames) > longest_gap) + 1) if len(frames) else []
+
+
 @dataclass(frozen=True)
 class Framing:
     """Hann windows, with frame n centred on sample n * hop. Every rate gets nearly the same seconds and hertz."""

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage, signal
 
 from analysis.clip import Clip
-from analysis.denoising.frames import Grid, bins, hops
+from analysis.denoising.frames import HOP_S, Cells, Framing, Grid, Spectra, bins, hops, runs
 
 PATCH_HZ = 700
 PATCH_S = 0.075
@@ -13,10 +13,21 @@ PATCH_S = 0.075
 CLIPPED_SNR = 6
 """A ridge counts only up to here in deciding whether a whole patch is raised."""
 
+BUZZ_HZ = 2500
+FAINTEST_BUZZ_SNR = 1.25
 ENVELOPE_RATE = 2000
-PULSE_RATES_HZ = (15, 300)
-PERIODICITY_WINDOW_S = 0.15
-PERIODIC = 0.4
+PULSE_RATES_HZ = (20, 300)
+PERIODICITY_S = 0.15
+PERIODIC = 0.3
+"""The autocorrelation of a noise's envelope seldom passes 0.2 over that time."""
+
+CLICK_TOP_HZ = 6000
+"""The clicks that open a call are loud under this. Echolocation lies mostly above it."""
+CLICK_RISE = 1.7
+LONGEST_CLICK_INTERVAL_S = 0.14
+FEWEST_CLICKS = 4
+LONGEST_TRAIN_S = 1.2
+"""Echolocation goes on for seconds."""
 
 
 def lasting_snr(snr: Grid) -> Grid:
@@ -29,19 +40,36 @@ def lasting_snr(snr: Grid) -> Grid:
     return np.asarray(medians[:, np.minimum(np.arange(snr.shape[1]) // stride, medians.shape[1] - 1)])
 
 
-def is_pulse_train(clip: Clip) -> bool:
-    """Whether the sound's envelope repeats somewhere in it, as a buzz's does and a splash's or a knock's does not."""
-    power = Clip(np.abs(signal.hilbert(clip.samples)).astype(np.float32), clip.rate)
-    envelope = power.resampled(ENVELOPE_RATE).samples
-    size = round(PERIODICITY_WINDOW_S * ENVELOPE_RATE)
-    if len(envelope) < size:
-        return False
-    trend = ndimage.uniform_filter1d(envelope, size // 3)
-    ripple = envelope / (trend + 0.1 * trend.max() + 1e-20)
-    ripple -= ndimage.uniform_filter1d(ripple, size // 5)
-    windows = sliding_window_view(ripple, size)[:: size // 4]
+def buzz_cells(whitened: Spectra, lasting: Grid, framing: Framing) -> Cells:
+    """Where a broad band is raised, even slightly, by regular pulses. A splash or a swell of noise has no rhythm."""
+    raised = ndimage.uniform_filter1d(lasting, bins(BUZZ_HZ), axis=1) > FAINTEST_BUZZ_SNR
+    sound = framing.resynthesise(whitened * raised, len(whitened) * framing.hop)
+    envelope = Clip(np.abs(sound), framing.rate).resampled(ENVELOPE_RATE).samples
+    size = round(PERIODICITY_S * ENVELOPE_RATE)
+    ripple = envelope - ndimage.uniform_filter1d(envelope, ENVELOPE_RATE // 40)
+
+    stride = hops(PERIODICITY_S / 5)
+    centres = (np.arange(0, len(whitened), stride) * framing.hop_s * ENVELOPE_RATE).astype(int)
+    windows = sliding_window_view(np.pad(ripple, (size // 2, size)), size)[centres]
     correlation = fft.irfft(np.abs(fft.rfft(windows, 2 * size)) ** 2)
     longest, shortest = (round(ENVELOPE_RATE / hz) for hz in PULSE_RATES_HZ)
     # A repeat comes after the correlation has first fallen away.
     repeats = correlation * (np.minimum.accumulate(correlation, axis=1) < 0)
-    return bool((repeats[:, shortest:longest].max(axis=1) > PERIODIC * correlation[:, 0]).any())
+    periodic = repeats[:, shortest:longest].max(axis=1) > PERIODIC * correlation[:, 0] + 1e-9
+    return np.asarray(raised & ndimage.maximum_filter1d(periodic.repeat(stride)[: len(raised)], 2 * stride)[:, None])
+
+
+def click_train_frames(snr: Grid, bin_hz: Grid, sustained: Cells) -> Cells:
+    """The frames of slow click trains that lead into `sustained` frames, as those that open a call do."""
+    loudness = np.sqrt(snr[:, bin_hz < CLICK_TOP_HZ]).mean(axis=1) ** 2
+    clicks, _ = signal.find_peaks(np.log(np.maximum(loudness, 0.9)), prominence=np.log(CLICK_RISE), wlen=hops(0.06))
+    in_train = np.zeros(len(snr), bool)
+    interval = hops(LONGEST_CLICK_INTERVAL_S)
+    for train in runs(clicks, interval):
+        apart = train[~sustained[train]]
+        if len(train) < FEWEST_CLICKS or len(apart) < 2 or sustained[train[0]]:
+            continue
+        first, last = apart[0], apart[-1]
+        if sustained[last : last + 2 * interval].mean() > 0.4 and (last - first) * HOP_S < LONGEST_TRAIN_S:
+            in_train[max(first - 2, 0) : last + interval // 2] = True
+    return in_train

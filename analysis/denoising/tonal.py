@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from analysis.denoising.frames import OVERLAP, Grid, Spectra, bins, hops, widened
+from analysis.denoising.frames import OVERLAP, Cells, Grid, Spectra, bins, hops, widened
 from analysis.denoising.masking import masking_threshold
 
 UNDER_MAXIMUM = 1e-6
@@ -31,7 +31,7 @@ LEAST_RIDGE = 1.0
 """The summed probability over `LIKELY` that linked peaks need: 25 ms of a clear tone, or more of a faint one."""
 
 
-def tonal_probability(spectra: Spectra, snr: Grid, bin_hz: Grid, in_range: NDArray[np.bool_]) -> Grid:
+def tonal_probability(spectra: Spectra, snr: Grid, bin_hz: Grid, in_range: Cells) -> Grid:
     """From 0 to 1 at each candidate peak, and 0 elsewhere."""
     smoothed = _smoothed(snr)
     frames, peaks = np.nonzero(_candidates(snr, smoothed) & in_range)
@@ -58,7 +58,7 @@ def _smoothed(snr: Grid) -> Grid:
     return np.asarray(np.maximum(np.exp(mean_log) / 0.56, 1))
 
 
-def _candidates(snr: Grid, smoothed: Grid) -> NDArray[np.bool_]:
+def _candidates(snr: Grid, smoothed: Grid) -> Cells:
     """The largest of every three neighbouring bins, where it passes the paper's three thresholds."""
     least = np.maximum(UNDER_MAXIMUM * snr.max(axis=1), UNDER_ENERGY * snr.sum(axis=1))
     candidates = snr > np.maximum(OVER_SMOOTHED * smoothed, least[:, None])
@@ -70,10 +70,9 @@ def _candidates(snr: Grid, smoothed: Grid) -> NDArray[np.bool_]:
 def _frequency_agreement(spectra: Spectra, frames: NDArray[np.intp], peaks: NDArray[np.intp]) -> Grid:
     """A Gaussian of the distance from the bin to the instantaneous frequency: the phase's advance from hop to hop."""
     before, here, after = (spectra[np.clip(frames + step, 0, len(spectra) - 1), peaks] for step in (-1, 0, 1))
-    advance = (here * before.conj() + after * here.conj()) * np.exp(-2j * np.pi * np.arange(OVERLAP) / OVERLAP)[
-        peaks % OVERLAP
-    ]
-    distance_bins = np.angle(advance) * OVERLAP / (2 * np.pi)
+    advance = here * before.conj() + after * here.conj()
+    bin_advance = np.exp(2j * np.pi * peaks / OVERLAP)
+    distance_bins = np.angle(advance / bin_advance) * OVERLAP / (2 * np.pi)
     return np.asarray(np.exp(-0.5 * (distance_bins / FREQUENCY_TOLERANCE_BINS) ** 2), np.float32)
 
 

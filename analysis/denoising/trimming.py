@@ -3,73 +3,94 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from analysis.clip import Band, Clip, Span
-from analysis.denoising.frames import Framing
-from analysis.denoising.pulses import is_pulse_train
-from analysis.denoising.separation import Activity
+from analysis.clip import Band, Span
+from analysis.denoising.activity import Activity
+from analysis.denoising.frames import HOP_S, runs
 
 AUDIBLE_LEVEL = 6
 """A frame sounds if its peaks and pulses hold this many times the background's power in one bin."""
 LONGEST_GAP_S = 0.25
-"""Longer silences part two calls. The gaps inside a call are about 0.1 to 0.2 s."""
-LEAST_TONAL = 4.0
-"""The summed probability that makes a sound a call: 0.1 s of one clear harmonic."""
-LONGEST_PULSE_TEST_S = 3
-FAINT_SHARE = 0.04
+"""Longer silences part two calls. The gaps inside a call last about 0.1 to 0.2 s."""
+LEAST_EVIDENCE = 4.0
+"""What makes a sound a call: 0.1 s of one clear harmonic, or of a buzz."""
+
+EDGE_RANGE_DB = 20
+"""Sound further under a call's loud frames than this does not extend it."""
+SILENCE_COST = 0.25
+"""To join the call, a clear sound must last this share of the silence that lies between them."""
+FAINT_SHARE = 0.25
 """Beside a call, another with less than this share of its weight is an echo or a distant whale."""
 NEARBY_S = 3
-EDGE_RANGE = 10 ** (-27 / 10)
 BAND_PERCENTILE = 10
 BAND_MARGIN_HZ = 120
 
 
 @dataclass(frozen=True)
-class Call:
-    """The frames from `first` up to `last`, with the echoes that follow the call."""
+class Frames:
+    """The frames from `first` up to, but without, `last`."""
 
     first: int
     last: int
 
-
-def find_calls(sound: Clip, activity: Activity) -> list[Call]:
-    hop_s = Framing(sound.rate).hop_s
-    calls = []
-    for frames in _runs(np.flatnonzero(activity["level"] > AUDIBLE_LEVEL), LONGEST_GAP_S / hop_s):
-        first, last = int(frames[0]), int(frames[-1]) + 1
-        opening = sound.between(first * hop_s, min(last * hop_s, first * hop_s + LONGEST_PULSE_TEST_S))
-        if activity["tonal"][first:last].sum() >= LEAST_TONAL or is_pulse_train(opening):
-            calls.append(Call(first, last))
-    return calls
+    def of(self, activity: Activity) -> Activity:
+        return activity[self.first : self.last]
 
 
-def trim(calls: list[Call], activity: Activity, hop_s: float, box: Span) -> tuple[Span, Band] | None:
-    """The bounds of the calls in the box, without echoes, faint neighbours, or the ends of calls that it only clips."""
+def find_calls(activity: Activity) -> list[Frames]:
+    """The stretches that hold a call and its echoes. Clicks, knocks and splashes on their own are none."""
+    sounds = runs(np.flatnonzero(activity["level"] > AUDIBLE_LEVEL), LONGEST_GAP_S / HOP_S)
+    stretches = [Frames(int(frames[0]), int(frames[-1]) + 1) for frames in sounds]
+    return [stretch for stretch in stretches if _is_call(stretch, activity)]
+
+
+def trim(calls: list[Frames], activity: Activity, hop_s: float, box: Span) -> tuple[Span, Band] | None:
+    """The bounds of the calls in the box, without echoes, faint neighbours, or neighbours that it only clips."""
     start, end = (round(time_s / hop_s) for time_s in box)
-    inside = [
-        Call(max(call.first, start), min(call.last, end)) for call in calls if call.first < end and call.last > start
+    cores, clipped = [], []
+    for call in calls:
+        boxed = Frames(max(call.first, start), min(call.last, end))
+        if boxed.first < boxed.last and _is_call(boxed, activity) and (core := _core(boxed, activity)):
+            cores.append(core)
+            if _weight(boxed, activity) < _weight(call, activity) / 2:
+                clipped.append(core)
+    if not cores:
+        return None
+    clear = _without_faint_neighbours(cores, activity)
+    kept = [core for core in clear if core not in clipped] or clear
+    frames = np.concatenate([core.of(activity) for core in kept])
+    frames = frames[frames["high_hz"] > 0]
+    if not len(frames):
+        return None
+    low_hz = np.percentile(frames["low_hz"], BAND_PERCENTILE) - BAND_MARGIN_HZ
+    high_hz = np.percentile(frames["high_hz"], 100 - BAND_PERCENTILE) + BAND_MARGIN_HZ
+    return (kept[0].first * hop_s, kept[-1].last * hop_s), (float(low_hz), float(high_hz))
+
+
+def _is_call(stretch: Frames, activity: Activity) -> bool:
+    return bool(stretch.of(activity)["evidence"].sum() >= LEAST_EVIDENCE)
+
+
+def _weight(stretch: Frames, activity: Activity) -> float:
+    return float(np.sqrt(stretch.of(activity)["direct"]).sum())
+
+
+def _core(call: Frames, activity: Activity) -> Frames | None:
+    """The stretch in which clear frames most outweigh silent ones, so a stray speck cannot pull an end outwards."""
+    direct = call.of(activity)["direct"]
+    least = max(AUDIBLE_LEVEL, np.percentile(direct, 85) * 10 ** (-EDGE_RANGE_DB / 10))
+    worth = np.clip(np.log10(direct / least + 1e-3), -SILENCE_COST, 1)
+    total = np.concatenate([[0], np.cumsum(worth)])
+    last = int(np.argmax(total - np.minimum.accumulate(total)))
+    return Frames(call.first + int(np.argmin(total[:last])), call.first + last) if last else None
+
+
+def _without_faint_neighbours(cores: list[Frames], activity: Activity) -> list[Frames]:
+    weights = np.array([_weight(core, activity) for core in cores])
+    firsts, lasts = np.array([(core.first, core.last) for core in cores]).T
+    reach = NEARBY_S / HOP_S
+    return [
+        core
+        for core, weight in zip(cores, weights, strict=True)
+        if weight >= FAINT_SHARE * weights[(firsts < core.last + reach) & (lasts > core.first - reach)].max()
     ]
-    if not inside:
-        return None
-    weights = [float(np.sqrt(activity["direct"][call.first : call.last]).sum()) for call in inside]
-    kept = [call for call, weight in zip(inside, weights) if weight >= 0.2 * max(weights)]
-    frames = np.concatenate([_direct(call, activity) for call in kept])
-    if len(frames) < 3:
-        return None
-    lows, highs = activity["low_hz"][frames], activity["high_hz"][frames]
-    clear = highs > 0
-    if not clear.any():
-        return None
-    low_hz = np.percentile(lows[clear], BAND_PERCENTILE) - BAND_MARGIN_HZ
-    high_hz = np.percentile(highs[clear], 100 - BAND_PERCENTILE) + BAND_MARGIN_HZ
-    return (float(frames[0] * hop_s), float(frames[-1] * hop_s)), (float(low_hz), float(high_hz))
-
-
-def _direct(call, activity):
-    direct = activity["direct"][call.first : call.last]
-    return call.first + np.flatnonzero(direct > max(AUDIBLE_LEVEL, EDGE_RANGE * np.percentile(direct, 80)))
-
-
-def _runs(frames: NDArray[np.intp], longest_gap: float) -> list[NDArray[np.intp]]:
-    return np.split(frames, np.flatnonzero(np.diff(frames) > longest_gap) + 1) if len(frames) else []
