@@ -78,13 +78,14 @@ def read_layout(file: BinaryIO, start: int = 0) -> Layout:
     head = file.read(12)
     order, kind = ">" if head[:4] in (b"FORM", b"RIFX") else "<", head[8:]
     found: dict[bytes, bytes] = {}
-    for name, offset, size in _chunks(file, start + 12, order):
+    for name, _, size in _chunks(file, start + 12, order):
         if name in (b"data", b"SSND"):
             break
         found[name] = found.get(name, b"") + file.read(min(size, _LONGEST_TEXT))
     else:
         raise UnreadableAudio("its header is cut off or broken, and no audio follows it")
 
+    offset = file.tell()
     if name == b"SSND":
         skipped = 8 + int.from_bytes(file.read(4))
         offset, size = offset + skipped, max(size - skipped, 0)

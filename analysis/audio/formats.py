@@ -1,14 +1,12 @@
 """Telling a file's format from its content."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
 from analysis.audio import chunks
-from analysis.audio.errors import UnreadableAudio
+from analysis.audio.errors import NotAudio, UnreadableAudio
 
 
 class Format(StrEnum):
@@ -20,19 +18,20 @@ class Format(StrEnum):
     MP3 = "mp3"
 
 
-@contextmanager
-def open_file(path: Path) -> Iterator[BinaryIO]:
-    """Open a file by descriptor, so that no library can take a hint from its name."""
+def open_descriptor(path: Path) -> int:
+    """From a descriptor, no library can take a hint of the file's name."""
     try:
         if path.exists() and not path.is_file():
             raise UnreadableAudio("it is a folder" if path.is_dir() else "it is not an ordinary file")
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        return os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     except FileNotFoundError as error:
         raise UnreadableAudio("there is no such file") from error
     except OSError as error:
         raise UnreadableAudio(f"it cannot be opened ({error.strerror})") from error
-    with os.fdopen(descriptor, "rb") as file:
-        yield file
+
+
+def open_file(path: Path) -> BinaryIO:
+    return os.fdopen(open_descriptor(path), "rb")
 
 
 def identify(file: BinaryIO) -> tuple[Format, int]:
@@ -40,7 +39,7 @@ def identify(file: BinaryIO) -> tuple[Format, int]:
     file.seek(0)
     head, start = file.read(12), 0
     if not head:
-        raise UnreadableAudio("the file is empty")
+        raise NotAudio("it is empty")
     if head.startswith(b"ID3"):  # Taggers put these before any format.
         start = 10 + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(head[6:10])))
         file.seek(start)

@@ -1,7 +1,7 @@
 """Audio in which any sample can be reached at once: WAV, RF64, AIFF and sound FLAC."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,8 +10,8 @@ import soundfile
 
 from analysis.audio import damage
 from analysis.audio.chunks import Layout, MendedFile, read_layout
-from analysis.audio.errors import BrokenSamples, UnreadableAudio
-from analysis.audio.formats import Format, identify, open_file
+from analysis.audio.errors import BrokenSamples
+from analysis.audio.formats import Format, identify, open_descriptor, open_file
 from analysis.clip import Samples
 
 # Samples of all channels that are in memory at once.
@@ -71,13 +71,16 @@ def open_seekable(path: Path) -> Iterator[SeekableAudio]:
     with open_file(path) as file:
         form, start = identify(file)
         layout = read_layout(file, start) if form == Format.CHUNKED else None
-        with _open_sound(file, layout) as sound:
+        with _open_sound(path, file, layout, start) as sound:
             yield SeekableAudio(sound, layout)
 
 
-def _open_sound(file: BinaryIO, layout: Layout | None) -> soundfile.SoundFile:
-    file.seek(0)
-    try:
-        return soundfile.SoundFile(MendedFile(file, layout) if layout else file)
-    except soundfile.LibsndfileError as error:
-        raise BrokenSamples("its header is broken, or its encoding is not supported") from error
+def _open_sound(path: Path, file: BinaryIO, layout: Layout | None, start: int) -> soundfile.SoundFile:
+    # Given a descriptor, libsndfile never calls back into Python, which is slow and swallows Ctrl-C.
+    if layout is None or (layout.agrees and not start):
+        with suppress(soundfile.LibsndfileError):
+            return soundfile.SoundFile(open_descriptor(path))
+    if layout:
+        with suppress(soundfile.LibsndfileError):
+            return soundfile.SoundFile(MendedFile(file, layout))
+    raise BrokenSamples("its header is broken, or its encoding is not supported")

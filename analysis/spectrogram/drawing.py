@@ -168,7 +168,10 @@ def _loudest_between(cells: Levels, edges: NDArray[np.float64]) -> Levels:
     bounds = np.floor(edges + 0.5 + 1e-6).astype(np.int64)
     firsts = bounds[:-1].clip(0, len(cells) - 1)
     lasts = (bounds[1:] - 1).clip(firsts, len(cells) - 1)
+    widest = int((lasts - firsts).max()) + 1
+    if widest > len(firsts):
+        return np.stack([cells[first : last + 1].max(axis=0) for first, last in zip(firsts, lasts, strict=True)])
     loudest: Levels = cells[firsts]
-    for offset in range(1, int((lasts - firsts).max()) + 1):
+    for offset in range(1, widest):
         np.maximum(loudest, cells[np.minimum(firsts + offset, lasts)], out=loudest)
     return loudest

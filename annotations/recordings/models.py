@@ -1,11 +1,15 @@
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from analysis.spectrogram import view
 from annotations.people.models import Level, User, Visitor, level_of
+from annotations.recordings.time_zones import zone_name
 from annotations.vocabulary.models import Catalog
 
 
@@ -36,6 +40,7 @@ class Collection(models.Model):
     members = models.ManyToManyField(User, blank=True, related_name="collections")
     catalogs = models.ManyToManyField(Catalog, blank=True, related_name="collections")
     clips_of = models.OneToOneField(Catalog, models.PROTECT, null=True, blank=True, related_name="clips")
+    station_names = models.JSONField(default=list, blank=True, help_text="By channel, for new recordings.")
 
     objects = CollectionQuerySet.as_manager()
 
@@ -44,6 +49,17 @@ class Collection(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("collection", args=[self.pk])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def time_zone_name(self) -> str:
+        return zone_name(self.time_zone)
 
     def applicable_catalogs(self) -> models.QuerySet[Catalog]:
         """The catalogs chosen for the collection or else all real ones. Simulated ones apply only to simulations."""
@@ -82,7 +98,11 @@ class Station(models.Model):
 
 class RecordingQuerySet(models.QuerySet["Recording"]):
     def visible_to(self, user: Visitor) -> Self:
-        return self.filter(deleted=False, collection__in=Collection.objects.visible_to(user))
+        return self.within_reach_of(user).filter(deleted=False)
+
+    def within_reach_of(self, user: Visitor) -> Self:
+        """With the deleted ones, which only the experts who can bring them back should be shown."""
+        return self.filter(collection__in=Collection.objects.visible_to(user))
 
     def in_archive(self) -> Self:
         return self.filter(collection__clips_of=None)
@@ -101,20 +121,62 @@ class Recording(models.Model):
     channels = models.PositiveSmallIntegerField()
     duration_s = models.FloatField()
     damage = models.TextField(blank=True)
+    decoded = models.BooleanField(default=False, help_text="Read from a working copy, as the file cannot be sought.")
     starts_at = models.DateTimeField(null=True, blank=True)
+    start_is_local = models.BooleanField(default=False, help_text="The start was read in the collection's time zone.")
     year = models.PositiveSmallIntegerField(null=True, blank=True)
     tape = models.CharField(max_length=20, blank=True)
     side = models.CharField(max_length=1, blank=True)
+    place = models.CharField(max_length=500, blank=True, help_text="Sorts the files of a series into their order.")
     added_at = models.DateTimeField(auto_now_add=True)
     deleted = models.BooleanField(default=False)
 
     objects = RecordingQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "place", "id"]), models.Index(fields=["starts_at"])]
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("annotator", args=[self.pk])
+
+    @property
+    def file(self) -> Path:
+        return self.storage.path / self.path
+
+    @property
+    def default_high_hz(self) -> float:
+        return view.default_high_hz(self.rate)
+
+    @property
+    def default_window_s(self) -> float:
+        return view.default_window_s(self.rate)
+
+    @property
+    def station_names(self) -> list[str]:
+        """A name for each channel, empty where it is not known. Prefetch `stations__station` for a list."""
+        named = {link.channel: link.station.name for link in self.stations.all()}
+        return [named.get(channel, "") for channel in range(1, self.channels + 1)]
+
+    def previous_id(self) -> int | None:
+        earlier = self._series().filter(place__lte=self.place).exclude(place=self.place, pk__gte=self.pk)
+        return earlier.values_list("pk", flat=True).last()
+
+    def next_id(self) -> int | None:
+        later = self._series().filter(place__gte=self.place).exclude(place=self.place, pk__lte=self.pk)
+        return later.values_list("pk", flat=True).first()
+
+    def _series(self) -> "models.QuerySet[Recording]":
+        return Recording.objects.filter(collection=self.collection_id, deleted=False).order_by("place", "pk")
+
+    def set_start(self, moment: datetime | None) -> None:
+        """A time without a zone is read in the collection's, and follows it if that is corrected. Does not save."""
+        self.start_is_local = moment is not None and moment.tzinfo is None
+        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or self.collection.zone).astimezone(UTC)
+        if self.starts_at:
+            self.year = self.starts_at.astimezone(self.collection.zone).year
 
 
 class ChannelStation(models.Model):

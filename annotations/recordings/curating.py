@@ -1,0 +1,77 @@
+"""The corrections that experts make to collections and recordings."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+from django.db.models import F, Max, Min, QuerySet
+from django.db.models.functions import ExtractYear
+
+from annotations.errors import Refused
+from annotations.recordings.models import ChannelStation, Collection, Recording, Station
+from annotations.recordings.names import YEARS
+
+
+def _station_named(name: str) -> Station:
+    return Station.objects.filter(name__iexact=name).first() or Station.objects.get_or_create(name=name)[0]
+
+
+@transaction.atomic
+def name_stations(recording: Recording, names: Sequence[str]) -> None:
+    """Set the station of each channel in turn. An empty name means that it is not known."""
+    ChannelStation.objects.filter(recording=recording).delete()
+    ChannelStation.objects.bulk_create(
+        ChannelStation(recording=recording, channel=channel, station=_station_named(name))
+        for channel, name in enumerate(names[: recording.channels], 1)
+        if name
+    )
+
+
+@transaction.atomic
+def follow_stations(collection: Collection, former: Sequence[str]) -> None:
+    """Give the collection's stations to its recordings, except where one was given another station of its own."""
+    old, new = dict(enumerate(former, 1)), dict(enumerate(collection.station_names, 1))
+    for channel in sorted(old.keys() | new.keys()):
+        if old.get(channel, "") == new.get(channel, ""):
+            continue
+        links = ChannelStation.objects.filter(recording__collection=collection, channel=channel)
+        links.filter(station__name__iexact=old.get(channel, "")).delete()
+        if name := new.get(channel):
+            station = _station_named(name)
+            bare = collection.recordings.filter(channels__gte=channel).exclude(pk__in=links.values("recording"))
+            added = (
+                ChannelStation(recording_id=pk, channel=channel, station=station)
+                for pk in bare.values_list("pk", flat=True)
+            )
+            ChannelStation.objects.bulk_create(added, batch_size=1000)
+
+
+@transaction.atomic
+def follow_time_zone(collection: Collection, former: str) -> None:
+    """Read again, in the collection's zone, the start times that stated no zone of their own."""
+    local = list(collection.recordings.filter(start_is_local=True).only("starts_at", "collection"))
+    for recording in local:
+        if recording.starts_at:
+            recording.set_start(recording.starts_at.astimezone(ZoneInfo(former)).replace(tzinfo=None))
+    Recording.objects.bulk_update(local, ["starts_at"], batch_size=200)
+    _update_years(collection)
+
+
+@transaction.atomic
+def shift_clock(collection: Collection, shift: timedelta) -> int:
+    """Move every known start time, for a recorder whose clock was wrong. Returns how many were moved."""
+    bounds = _dated(collection).aggregate(Min("starts_at"), Max("starts_at"))
+    if any(start and (start + shift).year not in YEARS for start in bounds.values()):
+        raise Refused(f"That shift would put a recording outside the years {YEARS[0]} to {YEARS[-1]}.")
+    moved = _dated(collection).update(starts_at=F("starts_at") + shift)
+    _update_years(collection)
+    return moved
+
+
+def _dated(collection: Collection) -> QuerySet[Recording]:
+    return collection.recordings.exclude(starts_at=None)
+
+
+def _update_years(collection: Collection) -> None:
+    _dated(collection).update(year=ExtractYear("starts_at", tzinfo=collection.zone))

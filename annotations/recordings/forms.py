@@ -1,0 +1,167 @@
+"""What experts can set on collections and recordings."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.db.models import Max
+
+from annotations.people.models import Level, User
+from annotations.recordings.curating import follow_stations, follow_time_zone, name_stations
+from annotations.recordings.models import Collection, Recording
+from annotations.recordings.names import YEARS
+from annotations.recordings.time_zones import zone_choices
+from annotations.vocabulary.models import Catalog
+
+
+class WithStations(forms.BaseForm):
+    """A form with a station's name for each channel."""
+
+    def add_stations(self, channels: int, names: list[str], help_text: str = "") -> None:
+        self._stations = [f"station_{channel}" for channel in range(1, channels + 1)]
+        for channel, name in enumerate([*names, *[""] * channels][:channels], 1):
+            self.fields[f"station_{channel}"] = forms.CharField(
+                label="Station" if channels == 1 else f"Station on channel {channel}",
+                max_length=100,
+                required=False,
+                initial=name,
+                help_text=help_text if channel == 1 else "",
+            )
+
+    def station_names(self) -> list[str]:
+        return [" ".join(self.cleaned_data[field].split()) for field in self._stations]
+
+
+class NewCollectionForm(forms.ModelForm[Collection]):
+    time_zone = forms.ChoiceField(
+        choices=zone_choices, initial="UTC", help_text="For clock times, and for file names that state no zone."
+    )
+
+    class Meta:
+        model = Collection
+        fields = ["name", "time_zone", "private"]
+        help_texts = {"private": "Only its members and the admins can see or hear a private collection."}
+
+    def __init__(self, *args: Any, editor: User, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.editor = editor
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if Collection.objects.filter(name__iexact=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("That name is taken.")
+        return name
+
+    def save_members(self, members: list[User]) -> None:
+        """An expert cannot lock themselves out."""
+        stays = self.instance.private and self.editor.level < Level.ADMIN
+        self.instance.members.set([*members, self.editor] if stays else members)
+
+
+class CollectionForm(WithStations, NewCollectionForm):
+    member_names = forms.CharField(
+        label="Members",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="User names, separated by commas or spaces. They keep the rights that they have elsewhere.",
+    )
+
+    class Meta(NewCollectionForm.Meta):
+        fields = ["name", "description", "credit", "licence", "time_zone", "catalogs", "private"]
+        widgets = {
+            "description": forms.Textarea({"rows": 3}),
+            "credit": forms.Textarea({"rows": 2}),
+            "catalogs": forms.CheckboxSelectMultiple,
+        }
+        help_texts = NewCollectionForm.Meta.help_texts | {
+            "credit": "Who made the recordings. It is shown wherever they are.",
+            "catalogs": "The call types on offer. With none ticked, every catalog that is not simulated applies.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        collection = self.instance
+        catalogs = Catalog.objects.all() if collection.simulated else Catalog.objects.filter(simulated=False)
+        self.fields["catalogs"].queryset = catalogs  # type: ignore[attr-defined]
+        self.initial["member_names"] = ", ".join(sorted(member.username for member in collection.members.all()))
+        self.add_stations(
+            collection.recordings.aggregate(most=Max("channels"))["most"] or 2,
+            collection.station_names,
+            "Where the hydrophone lies, for every recording that has not been given a station of its own.",
+        )
+
+    def clean_member_names(self) -> list[User]:
+        names = self.cleaned_data["member_names"].replace(",", " ").replace(";", " ").split()
+        found = {name: User.objects.filter(username__iexact=name).first() for name in names}
+        if unknown := [name for name, user in found.items() if user is None]:
+            raise forms.ValidationError(f"Nobody is called {' or '.join(unknown)}.")
+        return [user for user in found.values() if user]
+
+    @transaction.atomic
+    def save(self, commit: bool = True) -> Collection:
+        former = Collection.objects.select_for_update().get(pk=self.instance.pk)
+        self.instance.station_names = self.station_names()
+        collection = super().save()
+        self.save_members(self.cleaned_data["member_names"])
+        follow_stations(collection, former.station_names)
+        if collection.time_zone != former.time_zone:
+            follow_time_zone(collection, former.time_zone)
+        return collection
+
+
+class ClockForm(forms.Form):
+    days = forms.IntegerField(min_value=0, max_value=36_600, required=False)
+    hours = forms.IntegerField(min_value=0, max_value=9999, required=False)
+    minutes = forms.IntegerField(min_value=0, max_value=9999, required=False)
+    seconds = forms.DecimalField(min_value=0, max_value=999_999, decimal_places=3, required=False)
+    direction = forms.TypedChoiceField(choices=[(1, "later"), (-1, "earlier")], coerce=int)
+
+    def shift(self) -> timedelta:
+        amounts = {unit: float(self.cleaned_data[unit] or 0) for unit in ("days", "hours", "minutes", "seconds")}
+        return timedelta(**amounts) * int(self.cleaned_data["direction"])
+
+
+class RecordingForm(WithStations, forms.ModelForm[Recording]):
+    """Use it with the collection's time zone active, in which the start is shown and read."""
+
+    start = forms.DateTimeField(
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S"),
+    )
+    year = forms.IntegerField(
+        min_value=YEARS[0], max_value=YEARS[-1], required=False, help_text="Used where the start is not known."
+    )
+    field_order = ["name", "start"]
+
+    class Meta:
+        model = Recording
+        fields = ["name", "year", "tape", "side"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.initial["start"] = self.instance.starts_at
+        self.fields[
+            "start"
+        ].help_text = f"In the time zone {self.instance.collection.time_zone_name}. Empty if unknown."
+        self.add_stations(self.instance.channels, self.instance.station_names)
+
+    def clean_start(self) -> Any:
+        start = self.cleaned_data["start"]
+        if start and start.year not in YEARS:
+            raise forms.ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
+        return start
+
+    def clean_side(self) -> str:
+        return str(self.cleaned_data["side"]).upper()
+
+    @transaction.atomic
+    def save(self, commit: bool = True) -> Recording:
+        recording = self.instance
+        if "start" in self.changed_data:
+            recording.set_start(self.cleaned_data["start"])
+        elif recording.starts_at:
+            recording.year = recording.starts_at.astimezone(recording.collection.zone).year
+        recording.save(update_fields=[*self.Meta.fields, "starts_at", "start_is_local"])
+        name_stations(recording, self.station_names())
+        return recording

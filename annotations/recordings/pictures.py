@@ -1,0 +1,24 @@
+"""Spectrograms of recordings, as PNG."""
+
+from analysis.spectrogram.view import VERSION, View
+from annotations.recordings import tile_cache
+from annotations.recordings.derived import DerivedFiles
+from annotations.recordings.models import Recording
+from annotations.recordings.rebuilding import require
+from annotations.recordings.sound import Reader, summary_of
+
+
+def picture(recording: Recording, view: View, *, coloured: bool) -> bytes:
+    return tile_cache.cached(recording.sha256, f"{VERSION} {view} {coloured}", lambda: _draw(recording, view, coloured))
+
+
+def _draw(recording: Recording, view: View, coloured: bool) -> bytes:
+    # These load SciPy and Pillow, which the site can start without.
+    from analysis.spectrogram.drawing import draw
+    from analysis.spectrogram.images import colour_png, grey_png
+    from analysis.spectrogram.overview import map_tiers
+
+    summary, overview = summary_of(recording), DerivedFiles(recording.sha256).overview
+    with Reader(recording, view.channel) as reader:
+        levels = draw(view, summary, reader.read, lambda shape: map_tiers(require(recording, overview), shape, summary))
+    return colour_png(levels, summary.backgrounds[view.channel - 1]) if coloured else grey_png(levels)

@@ -1,0 +1,83 @@
+"""Audio sent from a browser or a script. The request only stores it; the bulk worker reads it."""
+
+import re
+import uuid
+from pathlib import Path
+from typing import Any
+
+from django.core.files.storage import FileSystemStorage
+from django.template.defaultfilters import filesizeformat
+from drf_spectacular.utils import extend_schema
+from rest_framework import parsers, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.errors import Refused
+from annotations.jobs.models import Queue
+from annotations.jobs.sending import enqueue
+from annotations.people.models import Level
+from annotations.people.rights import person
+from annotations.recordings.models import Collection
+from annotations.recordings.storage import flush_to_disk, site_folder
+
+LARGEST_UPLOAD = 16 * 2**30
+
+
+def waiting_room() -> Path:
+    return site_folder("uploads", "recordings")
+
+
+class UploadSerializer(serializers.Serializer[None]):
+    collection = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    file = serializers.FileField(allow_empty_file=True)
+    path = serializers.CharField(
+        max_length=1000, required=False, help_text="The file's name with its folders, such as 2005/449A.wav."
+    )
+
+    def validate_collection(self, pk: int) -> int:
+        if not Collection.objects.visible_to(self.context["user"]).in_archive().filter(pk=pk).exists():
+            raise serializers.ValidationError("There is no such collection.")
+        return pk
+
+
+class AcceptedUploadSerializer(serializers.Serializer[Any]):
+    job = serializers.IntegerField(help_text="Its result has status (added, known or refused), reason, id, duration_s.")
+
+
+class Upload(APIView):
+    """Send one audio file, and follow the job that adds it at /api/jobs/ID/."""
+
+    write_level = Level.EXPERT
+    parser_classes = [parsers.MultiPartParser]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > LARGEST_UPLOAD:
+            largest = filesizeformat(LARGEST_UPLOAD)
+            raise Refused(f"An upload can be at most {largest}. An admin can add larger files with `orchive ingest`.")
+        super().initial(request, *args, **kwargs)
+
+    @extend_schema(request=UploadSerializer, responses={202: AcceptedUploadSerializer})
+    def post(self, request: Request) -> Response:
+        upload = UploadSerializer(data=request.data, context={"user": request.user})
+        upload.is_valid(raise_exception=True)
+        sent = upload.validated_data
+        # The name is only ever text: no part of it reaches a path on the server.
+        parts = [part for part in re.split(r"[\\/]", sent.get("path", "")) if part.strip(". ")]
+        waiting = waiting_room() / uuid.uuid4().hex
+        try:
+            FileSystemStorage(waiting.parent).save(waiting.name, sent["file"])
+            flush_to_disk(waiting)
+            job = enqueue(
+                "recordings.upload",
+                Queue.BULK,
+                key=waiting.name,
+                owner=person(request),
+                collection_id=sent["collection"],
+                name="/".join(parts) or sent["file"].name,
+            )
+        except Exception:
+            waiting.unlink(missing_ok=True)
+            raise
+        return Response({"job": job.pk}, 202)

@@ -1,0 +1,22 @@
+from django.urls import path
+
+from annotations.recordings import api, delivery, uploads, views
+
+urlpatterns = [
+    path("api/recordings/", api.RecordingList.as_view(), name="recording-list"),
+    path("api/recordings/<int:pk>/", api.RecordingDetail.as_view(), name="recording-detail"),
+    path("api/recordings/<int:pk>/spectrogram/", delivery.Spectrogram.as_view(), name="recording-spectrogram"),
+    path("api/recordings/<int:pk>/audio/", delivery.Sound.as_view(), name="recording-audio"),
+    path("api/collections/", api.CollectionList.as_view(), name="collection-list"),
+    path("api/collections/<int:pk>/", api.CollectionDetail.as_view(), name="collection-detail"),
+    path("api/uploads/", uploads.Upload.as_view(), name="recording-upload"),
+    path("collections/", views.collections, name="collections"),
+    path("collections/new/", views.new_collection, name="new-collection"),
+    path("collections/<int:pk>/", views.collection, name="collection"),
+    path("collections/<int:pk>/settings/", views.collection_settings, name="collection-settings"),
+    path("collections/<int:pk>/clock/", views.shift_clock, name="collection-clock"),
+    path("upload/", views.upload, name="upload"),
+    path("recordings/<int:pk>/settings/", views.recording_settings, name="recording-settings"),
+    path("recordings/<int:pk>/delete/", views.set_deleted, {"deleted": True}, name="recording-delete"),
+    path("recordings/<int:pk>/restore/", views.set_deleted, {"deleted": False}, name="recording-restore"),
+]

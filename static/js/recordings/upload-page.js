@@ -1,0 +1,110 @@
+/** Sends files one after another, and follows the job that adds each. */
+
+import { jobResult, upload } from "../api.js";
+import { find, pageData } from "../dom.js";
+import { chosenFiles, droppedFiles, isSidecar } from "./picking.js";
+import { UploadRow } from "./upload-row.js";
+
+/** @import {Picked} from "./picking.js" */
+
+/** @type {{largest: number, suffixes: string[]}} */
+const limits = pageData("limits");
+const collection = find("#collection", HTMLSelectElement);
+const dropZone = find("#drop", HTMLElement);
+const list = find("#uploads", HTMLElement);
+const tally = find("#tally", HTMLElement);
+
+/** @type {UploadRow[]} */
+const rows = [];
+let passedOver = 0;
+// One file is sent, and one job followed, at a time: the bulk worker takes them in this order anyway.
+let sending = Promise.resolve();
+let following = Promise.resolve();
+
+/** @param {...string} stages */
+const count = (...stages) => rows.filter((row) => stages.includes(row.stage)).length;
+
+function showTally() {
+  const parts = {
+    added: count("added"),
+    "already here": count("known"),
+    refused: count("refused"),
+    failed: count("failed"),
+    "to go": count("waiting", "sending", "reading"),
+    "passed over as not audio": passedOver,
+  };
+  tally.textContent = Object.entries(parts)
+    .filter(([, number]) => number)
+    .map(([words, number]) => `${number} ${words}`)
+    .join(" · ");
+}
+
+/**
+ * @param {Picked} picked
+ * @param {string} collectionId
+ * @param {UploadRow} row
+ */
+function queue(picked, collectionId, row) {
+  /** @param {Error} error */
+  const fail = (error) => row.fail(error.message, () => queue(picked, collectionId, row));
+  /** @param {number} share */
+  const advance = (share) => row.advance(share);
+  async function send() {
+    const form = new FormData();
+    form.append("collection", collectionId);
+    form.append("path", picked.path);
+    form.append("file", picked.file);
+    row.enter("sending");
+    const { job } = await upload(list.dataset.url ?? "", form, advance);
+    row.enter("reading");
+    following = following.then(() => jobResult(job, advance)).then((outcome) => row.finish(outcome), fail);
+  }
+  row.enter("waiting");
+  sending = sending.then(send).catch(fail);
+}
+
+/** @param {Picked[]} files */
+async function add(files) {
+  const collectionId = collection.value;
+  files.sort((one, other) => one.path.localeCompare(other.path, "en", { numeric: true }));
+  for (const picked of files) {
+    if (await isSidecar(picked, limits.suffixes).catch(() => false)) {
+      passedOver += 1;
+      continue;
+    }
+    const row = new UploadRow(picked.path, showTally);
+    rows.push(row);
+    list.append(row.item);
+    list.hidden = false;
+    if (picked.file.size < limits.largest) queue(picked, collectionId, row);
+    else row.enter("refused", "It is too large to upload. An admin can add it on the server.");
+  }
+  showTally();
+}
+
+for (const kind of ["files", "folder"]) {
+  const input = find(`#${kind}`, HTMLInputElement);
+  find(`#choose-${kind}`, HTMLElement).addEventListener("click", () => collection.reportValidity() && input.click());
+  input.addEventListener("change", () => {
+    void add(chosenFiles(input));
+    input.value = "";
+  });
+}
+
+// The whole page takes a drop, since one that missed would open the file and end the uploads.
+document.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  dropZone.toggleAttribute("data-hovering", true);
+});
+document.addEventListener("dragleave", () => dropZone.removeAttribute("data-hovering"));
+document.addEventListener("drop", (event) => {
+  event.preventDefault();
+  dropZone.removeAttribute("data-hovering");
+  if (!event.dataTransfer || !collection.reportValidity()) return;
+  droppedFiles(event.dataTransfer).then(add, () => {
+    tally.textContent = "The browser could not read what was dropped, so none of it was sent. Choose the files instead.";
+  });
+});
+window.addEventListener("beforeunload", (event) => {
+  if (count("waiting", "sending")) event.preventDefault();
+});

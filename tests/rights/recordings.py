@@ -1,0 +1,43 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotations.people.models import Level
+from tests.rights.case import Case
+
+
+def recording(world):
+    return [world.recording.pk]
+
+
+def collection(world):
+    return [world.collection.pk]
+
+
+def upload(world):
+    return {"collection": world.collection.pk, "file": SimpleUploadedFile("tape.wav", b"RIFF")}
+
+
+def renamed(world):
+    return {"name": "Renamed", "time_zone": "UTC"}
+
+
+CASES = [
+    Case("recording-list", Level.PUBLIC),
+    Case("recording-detail", Level.PUBLIC, args=recording, private=True),
+    Case("recording-spectrogram", Level.PUBLIC, args=recording, data=lambda world: {"width": 64}, private=True),
+    Case("recording-audio", Level.PUBLIC, args=recording, private=True),
+    Case("collection-list", Level.PUBLIC),
+    Case("collection-detail", Level.PUBLIC, args=collection, private=True),
+    Case("recording-upload", Level.EXPERT, "post", data=upload, private=True, form=True),
+    Case("collections", Level.PUBLIC),
+    Case("collection", Level.PUBLIC, args=collection, private=True),
+    Case("new-collection", Level.EXPERT),
+    Case("new-collection", Level.EXPERT, "post", data=renamed),
+    Case("collection-settings", Level.EXPERT, args=collection, private=True),
+    Case("collection-settings", Level.EXPERT, "post", collection, renamed, private=True),
+    Case("collection-clock", Level.EXPERT, "post", collection, lambda world: {"direction": 1}, private=True),
+    Case("upload", Level.EXPERT),
+    Case("recording-settings", Level.EXPERT, args=recording, private=True),
+    Case("recording-settings", Level.EXPERT, "post", recording, renamed, private=True),
+    Case("recording-delete", Level.EXPERT, "post", recording, private=True),
+    Case("recording-restore", Level.EXPERT, "post", recording, private=True),
+]
