@@ -32,6 +32,10 @@ def prepare_site() -> None:
             call_command("migrate", verbosity=0)
 
 
+def add_channel(parser: CommandParser) -> None:
+    parser.add_argument("--channel", type=int, default=1, metavar="N", help="counted from 1; default 1")
+
+
 class SiteCommand(BaseCommand):
     """Subclasses implement `run`, whose result is what `--json` prints, and `show`, which prints it for people."""
 
@@ -56,9 +60,9 @@ class SiteCommand(BaseCommand):
             if self.needs_database:
                 prepare_site()
             result = self.run(**options)
-            if options["json"]:
+            if result is not None and options["json"]:
                 self.stdout.write(json.dumps(result, allow_nan=False))
-            else:
+            elif result is not None:
                 self.show(result)
         if self.refused:
             sys.exit(1)

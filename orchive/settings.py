@@ -80,6 +80,7 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 TIME_ZONE = "UTC"
 USE_I18N = False
+DATA_UPLOAD_MAX_NUMBER_FILES = 200
 
 # Storage
 
@@ -99,6 +100,7 @@ if _database["ENGINE"].endswith("sqlite3"):
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 # Sign-in limits are counted in the database, so they hold across processes and while Redis is down.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+ORCHIVE_TILE_CACHE_MB = env.int("ORCHIVE_TILE_CACHE_MB", 2000)
 
 # Workers
 

@@ -1,4 +1,6 @@
+import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,35 @@ def work(db):
             assert allow_failure or job.state == State.DONE, f"{job}: {job.error}"
 
     return run_waiting_jobs
+
+
+@pytest.fixture(scope="session")
+def catalog_folder(tmp_path_factory):
+    """Two simulated clips for each of four call types, named like SIM01-J-1.wav."""
+    from tests.simulated import write_catalog
+
+    return write_catalog(tmp_path_factory.mktemp("catalog"))
+
+
+@pytest.fixture
+def command(world, capsys):
+    """Run one of the site's commands in this process, and get its exit code, its output and its error lines."""
+    from django.core.management import call_command
+
+    def run(*arguments):
+        try:
+            call_command(*map(str, arguments))
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        output, errors = capsys.readouterr()
+        return code, json.loads(output) if output and "--json" in arguments else output, errors.splitlines()
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def _fresh_references():
+    """A worker's index follows one database for life, while each test has its own."""
+    if references := sys.modules.get("annotations.matching.references"):
+        references.site_references.cache_clear()

@@ -45,9 +45,6 @@ class RemarkSerializer(serializers.ModelSerializer[Any]):
         )
         if remark.recording != validated_data["recording"] or not remark.editable_by(user):
             raise Refused("Something else has this id.")
-        if remark.deleted:
-            remark.deleted = False
-            remark.save()
         _announce(remark)
         return remark
 
@@ -89,7 +86,6 @@ class DeleteRemark(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, uuid: UUID) -> Response:
-        """Posting it again with the same id brings it back."""
         remark = get_object_or_404(self.model, uuid=uuid, recording__in=Recording.objects.visible_to(request.user))
         if not remark.editable_by(request.user):
             raise PermissionDenied("Only its author or an expert can delete this.")

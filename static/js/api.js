@@ -34,7 +34,7 @@ export function csrfToken() {
  * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
  * @param {string} url
  * @param {unknown} [body]
- * @param {{signal?: AbortSignal, keepalive?: boolean}} [options]
+ * @param {{signal?: AbortSignal, keepalive?: boolean, headers?: Record<string, string>}} [options]
  * @returns {Promise<any>}
  */
 export async function request(method, url, body, options = {}) {
@@ -42,9 +42,9 @@ export async function request(method, url, body, options = {}) {
   try {
     response = await fetch(url, {
       method,
-      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
       body: body === undefined ? undefined : JSON.stringify(body),
       ...options,
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), ...options.headers },
     });
     text = await response.text();
   } catch (error) {

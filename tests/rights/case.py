@@ -8,9 +8,9 @@ from annotations.people.models import Level
 class Case:
     """One way to call a URL, and the lowest level that may. Each module beside this one lists its app's `CASES`.
 
-    `args` and `data` take the test's `World`. GET and DELETE send `data` as the query, an API call as JSON unless `form` is
-    set, and a page as a form. `private` says that the request is about something in the world's collection, so that
-    it must be refused to everybody but members and admins once the collection is private.
+    `args` and `data` take the test's `World`. GET and DELETE send `data` as the query, an API call as JSON unless
+    `form` is set, and a page as a form. `private` says that the request is about something in the world's collection,
+    so it must be refused to everybody but members and admins once the collection is private.
     """
 
     name: str

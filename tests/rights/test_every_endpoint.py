@@ -23,6 +23,8 @@ TESTED_ELSEWHERE = {
     "first-admin": "opened by a token, not by a level: tests/people",
     "job": "each person sees their own: tests/jobs",
     "account_confirm_login_code": "part of django-allauth that is switched off",
+    "account_request_reauthentication_code": "likewise",
+    "account_confirm_reauthentication_code": "likewise",
 }
 
 

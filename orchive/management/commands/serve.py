@@ -1,19 +1,25 @@
 import errno
 import signal
 import socket
+import tempfile
+import time
+from datetime import timedelta
 from typing import Any
 
 import waitress
 from django.conf import settings
 from django.core.management import CommandParser
+from django.utils import timezone
 
 from annotations.commands import SiteCommand, prepare_site
 from annotations.errors import Refused
-from annotations.jobs.models import Queue
+from annotations.exchange.models import Sample
+from annotations.jobs.models import Job, Queue
 from annotations.people.links import first_admin_path
 from orchive.supervisor import Supervisor
 
 WEB_THREADS = 8
+LONGEST_WAIT = timedelta(minutes=2)
 LARGEST_REQUEST = 64 * 2**30
 
 
@@ -33,11 +39,12 @@ class Command(SiteCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listen(options["host"], options["port"]) as listener:
             prepare_site()
+            # Uploads wait in temporary files, and the system's folder for those is often small or in memory.
+            (settings.ORCHIVE_HOME / "tmp").mkdir(exist_ok=True)
+            tempfile.tempdir = str(settings.ORCHIVE_HOME / "tmp")
             with Supervisor(Queue.values):
                 if options["sample"]:
-                    from annotations.exchange.sample import add_sample_once
-
-                    add_sample_once(self.say)
+                    self.add_sample()
                 server = waitress.create_server(
                     application,
                     sockets=[listener],
@@ -51,6 +58,19 @@ class Command(SiteCommand):
                 self.announce(settings.ORCHIVE_URL or f"http://127.0.0.1:{listener.getsockname()[1]}")
                 server.run()
         self.say("Orchive has stopped.")
+
+    def add_sample(self) -> None:
+        """Add the sample and wait for its catalog to be described, so that the very first box gets suggestions."""
+        if Sample.objects.exists():
+            return
+        from annotations.exchange.sample import add_sample
+
+        self.say("Making the simulated sample and compiling the analysis, on this first start only…")
+        began = timezone.now()
+        add_sample()
+        describing = Job.objects.unfinished().filter(task="matching.describe", created_at__gte=began)
+        while describing.exists() and timezone.now() - began < LONGEST_WAIT:
+            time.sleep(0.2)
 
     def announce(self, address: str) -> None:
         self.say(f"The site keeps its data in {settings.ORCHIVE_HOME}")

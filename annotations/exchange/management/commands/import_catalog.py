@@ -1,0 +1,39 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotations.commands import SiteCommand
+from annotations.exchange.catalogs import import_catalog
+from annotations.matching.tasks import describe_catalog
+
+
+class Command(SiteCommand):
+    help = "Import a call catalog from a folder with labels.csv, a folder per type, or names like S02ii-J-3.wav."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path, metavar="DIR")
+        parser.add_argument("--name", help="default the folder's; calls are added to a catalog that has it already")
+        parser.add_argument("--credit", default="", help="who recorded and labelled the calls")
+        parser.add_argument("--licence", default="")
+
+    def run(self, **options: Any) -> dict[str, object] | None:
+        folder = options["folder"]
+        with self.refusing(folder):
+            imported = import_catalog(
+                folder,
+                options["name"] or folder.resolve().name,
+                credit=options["credit"],
+                licence=options["licence"],
+                track=partial(self.tracked, description="Copying calls"),
+            )
+            describe_catalog(imported.catalog, partial(self.tracked, description="Describing calls"))
+            for problem in imported.problems:
+                self.refuse(problem)
+            return imported.summary()
+        return None
+
+    def show(self, result: dict[str, Any]) -> None:
+        row = (result["name"], result["types"], result["exemplars"], len(result["problems"]))
+        self.table(["catalog", "call types", "exemplars", "problems"], [row])

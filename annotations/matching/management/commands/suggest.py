@@ -1,0 +1,81 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from django.core.management import CommandParser
+
+from analysis.audio.reading import read_clip
+from analysis.clip import Clip
+from analysis.matching.features import describe
+from analysis.matching.methods import METHOD_NAMES, LabelledCall, build_matcher
+from annotations.calls.models import Annotation
+from annotations.commands import SiteCommand, add_channel
+from annotations.errors import Refused
+from annotations.matching.analysing import CallAnalysis, loaded
+from annotations.matching.models import LONGEST_CALL_S, unsuitable
+from annotations.matching.references import site_references
+from annotations.matching.scope import Scope, scope_for_files
+from annotations.matching.tasks import describe_calls, undescribed
+from annotations.vocabulary.models import Label
+
+Judge: TypeAlias = Callable[[Clip], tuple[bool, list[tuple[int, float]]]]
+"""Whether there is a good match, and label ids with their confidence."""
+
+
+class Command(SiteCommand):
+    help = "Suggest call types for sound files that each hold one call, from the imported catalogs."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="FILE")
+        parser.add_argument("--method", default="default", choices=METHOD_NAMES, metavar="M", help="as for evaluate")
+        add_channel(parser)
+
+    def run(self, **options: Any) -> list[dict[str, Any]]:
+        scope = scope_for_files()
+        references = loaded().references().filter(recording__collection__in=scope.collections, recording__deleted=False)
+        if not references.exists():
+            raise Refused("There is no catalog of real calls to compare with. Add one with `orchive import_catalog`.")
+        if options["method"] == "default":
+            describe_calls(undescribed(references.filter(exemplar__isnull=False)))
+            judge = by_default(scope)
+        else:
+            judge = by_contour(options["method"], list(references))
+        names = dict(Label.objects.filter(pk__in=scope.types).values_list("pk", "name"))
+        answers = []
+        for file in self.tracked(options["files"], "Matching"):
+            with self.refusing(file):
+                match, ranked = judge(read_clip(Path(file), options["channel"], longest_s=LONGEST_CALL_S))
+                suggestions = [{"type": names[pk], "confidence": round(sure, 3)} for pk, sure in ranked if pk in names]
+                answers.append({"file": file, "match": match, "suggestions": suggestions})
+        return answers
+
+    def show(self, result: list[dict[str, Any]]) -> None:
+        rows = [
+            (
+                answer["file"],
+                answer["suggestions"][0]["type"] if answer["match"] else "no good match",
+                ", ".join(f"{each['type']} {each['confidence']:.0%}" for each in answer["suggestions"]),
+            )
+            for answer in result
+        ]
+        if rows:
+            self.table(["file", "call type", "nearest types"], rows)
+
+
+def by_default(scope: Scope) -> Judge:
+    def judge(clip: Clip) -> tuple[bool, list[tuple[int, float]]]:
+        ranking = site_references().rank(describe(clip), scope)
+        return ranking.match, [(suggestion.type, suggestion.confidence) for suggestion in ranking.suggestions]
+
+    return judge
+
+
+def by_contour(method: str, references: list[Annotation]) -> Judge:
+    calls = [CallAnalysis(call).labelled(str(call.reference_type_id)) for call in references if not unsuitable(call)]
+    matcher = build_matcher(method, calls)
+
+    def judge(clip: Clip) -> tuple[bool, list[tuple[int, float]]]:
+        verdict = matcher.judge(LabelledCall(clip, ""))
+        return verdict.match, [(int(label), confidence) for label, confidence in verdict.suggestions]
+
+    return judge

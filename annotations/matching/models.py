@@ -1,0 +1,117 @@
+"""Derived data: all of it can be deleted, and is rebuilt when next needed."""
+
+import hashlib
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from annotations.calls.models import Annotation
+from annotations.vocabulary.models import Label
+
+SHORTEST_CALL_S = 0.05
+LONGEST_CALL_S = 30
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.blake2s(repr(parts).encode(), digest_size=12).hexdigest()
+
+
+def sound_key(annotation: Annotation) -> str:
+    """Names the sound in a box, so that a result for bounds that have since moved is never shown."""
+    bounds = (annotation.start_s, annotation.end_s, *(annotation.band or ()))
+    return digest(annotation.recording.sha256, annotation.channel, *(f"{bound + 0.0:.6f}" for bound in bounds))
+
+
+def unsuitable(annotation: Annotation) -> str:
+    """Why a box cannot be analysed, or nothing if it can."""
+    if annotation.duration_s < SHORTEST_CALL_S:
+        return f"This box is too short to analyse: a call lasts at least {SHORTEST_CALL_S * 1000:.0f} ms."
+    if annotation.duration_s > LONGEST_CALL_S:
+        return f"This box is too long to analyse. For suggestions, box one call of up to {LONGEST_CALL_S} s."
+    return ""
+
+
+class Derived(models.Model):
+    key = models.CharField(max_length=24, help_text="The sound_key that this was computed for.")
+    version = models.PositiveIntegerField(help_text="Of the algorithm.")
+    made_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Description(Derived):
+    """What the matcher compares."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="description")
+    reference_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+")
+    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count at the last change.")
+    vector = models.BinaryField()
+    features = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"description of {self.pk}"
+
+
+class Clock(models.Model):
+    """One row that counts changes to descriptions, so that each worker can fetch just what it has not seen."""
+
+    count = models.BigIntegerField(default=0)
+    references_changed = models.BigIntegerField(default=0, help_text="The count at the last change to a reference.")
+
+    def __str__(self) -> str:
+        return str(self.count)
+
+    @classmethod
+    def read(cls) -> "Clock":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @classmethod
+    def tick(cls, *, references: bool) -> int:
+        """Take the next count. Its lock is held until the commit, so counts become visible in order."""
+        clock, _ = cls.objects.select_for_update().get_or_create(pk=1)
+        clock.count += 1
+        if references:
+            clock.references_changed = clock.count
+        clock.save()
+        return clock.count
+
+
+class Trace(Derived):
+    """A call's contour: `[seconds, hertz]` pairs for each voice, in the recording's time."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="trace")
+    low = models.JSONField(default=list)
+    high = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"trace of {self.pk}"
+
+
+class Cleaning(Derived):
+    """A call without its noise, and the box that fits it."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="cleaning")
+    snap = models.JSONField(null=True, blank=True)
+    gain = models.FloatField(help_text="What the original is multiplied by to match `flac`.")
+    flac = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"cleaning of {self.pk}"
+
+
+class Ranking(Derived):
+    """The call types that a call is most like, among those of one pod or of all."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="rankings", db_index=False)
+    pod = models.CharField(max_length=20, blank=True)
+    scope = models.CharField(max_length=24, help_text="The stamp of the references that were ranked.")
+    match = models.BooleanField()
+    suggestions = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotation", "pod"], name="one_ranking_per_pod")]
+
+    def __str__(self) -> str:
+        return f"ranking of {self.annotation_id}"

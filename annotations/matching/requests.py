@@ -1,0 +1,53 @@
+"""Asking the workers for analysis, and keeping references in step with annotations. Safe in the web process."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from annotations.calls.models import Annotation
+from annotations.jobs.models import Job, Queue
+from annotations.jobs.sending import enqueue
+from annotations.matching.models import Clock, Description, sound_key, unsuitable
+
+DESCRIBED_PER_JOB = 200
+
+
+def job_key(annotation: Annotation, pod: str) -> str:
+    return f"analyse {annotation.pk} {sound_key(annotation)} {pod}"
+
+
+def request_analysis(annotation: Annotation, pod: str = "") -> Job:
+    key = job_key(annotation, pod)
+    return enqueue("matching.analyse", Queue.INTERACTIVE, key=key, annotation=annotation.pk, pod=pod)
+
+
+def request_descriptions(ids: Sequence[int]) -> None:
+    for start in range(0, len(ids), DESCRIBED_PER_JOB):
+        enqueue("matching.describe", Queue.BULK, annotations=list(ids[start : start + DESCRIBED_PER_JOB]))
+
+
+@transaction.atomic(savepoint=False)
+def update_references(annotations: Sequence[Annotation]) -> None:
+    """Make stored descriptions references, or stop them being so, as their annotations now stand."""
+    by_id = {annotation.pk: annotation for annotation in annotations}
+    retyped: dict[int | None, list[int]] = defaultdict(list)
+    for pk, key, stored_type in Description.objects.filter(pk__in=by_id).values_list("pk", "key", "reference_type"):
+        call_type = by_id[pk].reference_type_id if key == sound_key(by_id[pk]) else None
+        if call_type != stored_type:
+            retyped[call_type].append(pk)
+    for call_type, ids in retyped.items():
+        Description.objects.filter(pk__in=ids).update(reference_type=call_type, sequence=Clock.tick(references=True))
+
+
+def follow_changes(annotations: list[Annotation], moved: bool, imported: bool, **kwargs: Any) -> None:
+    """A drawn box is analysed at once. Imported ones get only descriptions, in bulk, and the rest when opened."""
+    suitable = [annotation for annotation in annotations if not unsuitable(annotation)]
+    if imported:
+        request_descriptions([annotation.pk for annotation in suitable])
+        return
+    if moved:
+        for annotation in suitable:
+            request_analysis(annotation)
+    update_references(annotations)

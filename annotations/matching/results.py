@@ -1,0 +1,86 @@
+"""What is known about a call, put together for whoever is asking."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+
+from annotations.calls.models import Annotation
+from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.matching.models import Cleaning, Ranking, Trace, sound_key, unsuitable
+from annotations.matching.requests import job_key, request_analysis
+from annotations.matching.scope import scope_for
+from annotations.matching.sounds import SOUNDS
+from annotations.people.models import Visitor
+
+PATIENCE = timedelta(seconds=10)
+NO_WORKER = "The call is saved, but no worker is running to analyse it. It will be analysed when one starts."
+
+
+def reopen(annotation: Annotation, pod: str) -> None:
+    """Forget a ranking whose references have changed, and give a failed analysis another go."""
+    stamp = scope_for(annotation.recording.collection, pod).stamp
+    outdated = Ranking.objects.filter(annotation=annotation, pod=pod).exclude(scope=stamp)
+    failed = Job.objects.filter(key=job_key(annotation, pod), state=State.FAILED)
+    for rows in (outdated, failed):
+        if rows.exists():
+            rows.delete()
+
+
+def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any]:
+    """The parts that fit the call's present bounds. If any is missing, a worker is asked for it."""
+    answer = {"bounds": annotation, "contour": None, "ranking": None, "cleaning": None}
+    if reason := unsuitable(annotation):
+        return {**answer, "state": "unsuitable", "message": reason}
+    # The job is read first, so that one which ends during this request is not taken for lost.
+    job = Job.objects.filter(key=job_key(annotation, pod)).exclude(state=State.DONE).order_by("pk").last()
+    current = {"annotation": annotation, "key": sound_key(annotation)}
+    trace = Trace.objects.filter(**current).first()
+    ranking = Ranking.objects.filter(**current, pod=pod).first()
+    cleaning = Cleaning.objects.filter(**current).defer("flac").first()
+    answer |= {
+        "contour": trace,
+        "ranking": ranking and _shown_ranking(ranking, visitor),
+        "cleaning": cleaning and _shown_cleaning(annotation, cleaning),
+    }
+    if trace and ranking and cleaning:
+        return {**answer, "state": "ready", "message": "" if ranking.suggestions else _why_nothing(annotation, pod)}
+    job = job or request_analysis(annotation, pod)
+    if job.state == State.FAILED:
+        return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
+    if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=Queue.INTERACTIVE):
+        return {**answer, "state": "failed", "message": NO_WORKER}
+    return {**answer, "state": "pending", "message": ""}
+
+
+def _shown_ranking(ranking: Ranking, visitor: Visitor) -> dict[str, Any]:
+    """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
+    ids = [suggestion["reference"] for suggestion in ranking.suggestions]
+    visible = Annotation.objects.visible_to(visitor).for_display().select_related("label__parent", "trace")
+    references = visible.in_bulk(ids)
+    shown = []
+    for suggestion in ranking.suggestions:
+        reference = references.get(suggestion["reference"])
+        if not (reference and reference.label and reference.reference_type_id == suggestion["label"]):
+            continue
+        if sound_key(reference) == suggestion["reference_key"]:
+            trace = getattr(reference, "trace", None)
+            contour = trace if trace and trace.key == suggestion["reference_key"] else Trace()
+            name = (reference.label.parent or reference.label).name
+            shown.append({**suggestion, "name": name, "reference": reference, "contour": contour})
+    best_stands = bool(shown) and shown[0]["label"] == ranking.suggestions[0]["label"]
+    return {"match": ranking.match and best_stands, "suggestions": shown}
+
+
+def _shown_cleaning(annotation: Annotation, cleaning: Cleaning) -> dict[str, Any]:
+    urls = {name: f"{reverse('annotation-sound', args=[annotation.uuid, name])}?v={cleaning.key}" for name in SOUNDS}
+    return {**urls, "snap": cleaning.snap}
+
+
+def _why_nothing(annotation: Annotation, pod: str) -> str:
+    if scope_for(annotation.recording.collection, pod).types:
+        return "Nothing in this box could be compared with the catalog."
+    if pod:
+        return f"The catalog has no call types of pod {pod}."
+    return "There is no catalog to compare this call with yet. An expert can add one."

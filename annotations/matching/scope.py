@@ -1,0 +1,43 @@
+"""Which references a call may be matched against."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from annotations.matching.models import Clock, digest
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Catalog, Label
+
+
+@dataclass(frozen=True)
+class Scope:
+    types: list[int]
+    collections: list[int]
+    deleted_recordings: list[int]
+    references_changed: int
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever a ranking within this scope could."""
+        return digest(self)
+
+
+def scope_for(collection: Collection, pod: str = "") -> Scope:
+    """Everybody who can see a call sees its suggestions, so they come from public collections and from its own."""
+    sources = Collection.objects.filter(Q(private=False, simulated=False) | Q(pk=collection.pk))
+    catalogs = collection.applicable_catalogs()
+    return _scope(catalogs, sources | Collection.objects.filter(clips_of__in=catalogs, private=False), pod)
+
+
+def scope_for_files() -> Scope:
+    """For sound from outside the site: every real catalog, and every real public collection."""
+    return _scope(Catalog.objects.filter(simulated=False), Collection.objects.filter(private=False, simulated=False))
+
+
+def _scope(catalogs: QuerySet[Catalog], collections: QuerySet[Collection], pod: str = "") -> Scope:
+    types = Label.objects.call_types().filter(catalog__in=catalogs)
+    if pod:
+        types = types.filter(Q(pods__name=pod) | Q(subtypes__pods__name=pod))
+    picked = (types.distinct(), collections, Recording.objects.filter(deleted=True))
+    type_ids, collection_ids, deleted = (list(rows.order_by("pk").values_list("pk", flat=True)) for rows in picked)
+    return Scope(type_ids, collection_ids, deleted, Clock.read().references_changed)

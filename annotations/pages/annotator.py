@@ -1,0 +1,29 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from annotations.calls.api import LabelSerializer
+from annotations.calls.models import LONGEST_NOTE
+from annotations.people.api import MeSerializer
+from annotations.people.models import User
+from annotations.recordings.api import RecordingInSeriesSerializer
+from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label
+
+
+@never_cache
+@ensure_csrf_cookie
+def annotator(request: HttpRequest, pk: int) -> HttpResponse:
+    """The page carries all that its script needs to ask for the first tiles."""
+    recordings = Recording.objects.visible_to(request.user).select_related("collection")
+    recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
+    catalogs = recording.collection.applicable_catalogs()
+    labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
+    data = {
+        "recording": RecordingInSeriesSerializer(recording).data,
+        "person": MeSerializer(request.user).data if isinstance(request.user, User) else None,
+        "labels": LabelSerializer(labels, many=True).data,
+    }
+    context = {"recording": recording, "catalogs": catalogs, "data": data, "longest_note": LONGEST_NOTE}
+    return render(request, "pages/annotator.html", context)

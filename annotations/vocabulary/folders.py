@@ -1,0 +1,131 @@
+"""A folder of labelled calls: described by labels.csv, by a folder per type, or by names like S02ii-J-3.wav."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.errors import Refused
+from annotations.tables import read_table
+from annotations.vocabulary.spelling import label_key
+
+MOST_CLIPS = 20_000
+COLUMNS = {
+    "file": ("filename", "path", "clip", "wav file", "sound file"),
+    "label": ("type", "call type", "call", "class"),
+    "subtype": (),
+    "pods": ("pod",),
+    "group": (),
+}
+TYPE = r"(?P<type>[a-z]{1,3} ?\d{1,3}(?:\.\d)?) ?(?P<subtype>[ivx]{0,4})"
+POD = r"[a-z]{1,2}\d{0,3}"
+CLIP_NAME = re.compile(rf"{TYPE}(?:[-_](?P<pods>{POD}(?:[,+&] ?{POD})*))?(?:[-_ (].*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LabelledFile:
+    path: Path
+    call_type: str
+    subtype: str = ""
+    pods: tuple[str, ...] = ()
+    group: str = ""
+
+
+@dataclass
+class LabelledFolder:
+    files: list[LabelledFile] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Each names a file, or a line of the table, and what is wrong with it."""
+
+
+def read_folder(folder: Path) -> LabelledFolder:
+    if not folder.is_dir():
+        raise Refused("it is not a folder" if folder.exists() else "there is no such folder")
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _hidden(path.relative_to(folder)))
+    clips = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
+    if not clips:
+        raise Refused("it holds no audio files")
+    if len(clips) > MOST_CLIPS:
+        raise Refused(f"it holds more than {MOST_CLIPS:,} audio files")
+    tables = [path for path in files if path.name.lower() in ("labels.csv", "labels.tsv")]
+    if len(tables) > 1:
+        raise Refused(f"it holds several tables of labels: {', '.join(str(t.relative_to(folder)) for t in tables[:3])}")
+    if not tables:
+        return _from_names(folder, clips)
+    try:
+        return _from_table(tables[0], clips)
+    except Refused as error:
+        raise Refused(f"{tables[0].name}: {error}") from error
+
+
+def split_subtype(label: str) -> tuple[str, str]:
+    """
+    >>> split_subtype("S02iii"), split_subtype("N4"), split_subtype("upsweep")
+    (('S02', 'iii'), ('N4', ''), ('upsweep', ''))
+    """
+    match = re.fullmatch(TYPE, label, re.IGNORECASE)
+    return (match["type"], match["subtype"].lower()) if match else (label, "")
+
+
+def split_pods(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^,;/+&|\s]+", text.upper()))
+
+
+def _hidden(path: Path) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def _from_names(folder: Path, clips: list[Path]) -> LabelledFolder:
+    found = LabelledFolder()
+    several_folders = len({clip.parent for clip in clips}) > 1
+    for clip in clips:
+        name = CLIP_NAME.fullmatch(clip.stem)
+        parent = clip.parent.name.strip() if clip.parent != folder else ""
+        pods = split_pods(name["pods"] or "") if name else ()
+        if parent and parent.upper() not in pods and (several_folders or re.fullmatch(TYPE, parent, re.IGNORECASE)):
+            call_type, subtype = split_subtype(parent)
+            if name and label_key(name["type"]) == label_key(call_type):
+                found.files.append(LabelledFile(clip, call_type, subtype or name["subtype"].lower(), pods))
+            else:
+                found.files.append(LabelledFile(clip, call_type, subtype))
+        elif name:
+            found.files.append(LabelledFile(clip, name["type"], name["subtype"].lower(), pods))
+        else:
+            found.problems.append(
+                f"{clip.relative_to(folder)}: its call type is unknown; name it like S02ii-J-3.wav, "
+                "put it in a folder named for its type, or list it in labels.csv"
+            )
+    return found
+
+
+def _spelling(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./")
+
+
+def _from_table(table: Path, clips: list[Path]) -> LabelledFolder:
+    spelled = defaultdict(list)
+    for clip in clips:
+        within = clip.relative_to(table.parent) if clip.is_relative_to(table.parent) else clip
+        for spelling in {_spelling(text) for text in (within.as_posix(), clip.name, clip.stem)}:
+            spelled[spelling].append(clip)
+    found, listed = LabelledFolder(), set()
+    for line, cells, spilled in read_table(table, COLUMNS, ["file", "label"]):
+        parts = _spelling(cells["file"]).split("/")
+        matches = next(filter(None, (spelled.get("/".join(parts[skip:])) for skip in range(len(parts)))), [])
+        matches = [clip for clip in matches if clip == table.parent / cells["file"]] or matches
+        listed.update(matches)
+        where = f"{table.name}, line {line}"
+        if spilled:
+            found.problems.append(f"{where}: it has more cells than the header; quote a cell that holds a separator")
+        elif len(matches) != 1:
+            found.problems.append(f"{where}: {'several files are' if matches else 'no file is'} named {cells['file']}")
+        elif not label_key(cells["label"]):
+            found.problems.append(f"{where}: {cells['file']} has no label")
+        else:
+            call_type, subtype = split_subtype(cells["label"])
+            subtype, pods = cells["subtype"].lower() or subtype, split_pods(cells["pods"])
+            found.files.append(LabelledFile(matches[0], call_type, subtype, pods, cells["group"]))
+    found.problems += [f"{clip.name}: it is not listed in {table.name}" for clip in clips if clip not in listed]
+    return found

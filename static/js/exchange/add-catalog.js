@@ -1,0 +1,49 @@
+/** Uploading a catalog, with progress through the upload and then the import. */
+
+import { jobResult, upload } from "../api.js";
+import { element, find } from "../dom.js";
+
+const form = find("#catalog", HTMLFormElement);
+const button = find("button", HTMLButtonElement, form);
+const bar = find("progress", HTMLProgressElement);
+const outcome = find("#outcome", HTMLElement);
+
+function filledForm() {
+  const files = ["#files", "#folder"].flatMap((id) => [...(find(id, HTMLInputElement).files ?? [])]);
+  const most = Number(form.dataset.mostFiles);
+  if (!files.length) throw new Error("Choose some clips, a zip or a folder first.");
+  if (files.length > most) throw new Error(`Up to ${most} files can be sent one by one. Send more as one zip.`);
+  const data = new FormData(form);
+  for (const file of files) {
+    data.append("files", file);
+    data.append("paths", file.webkitRelativePath || file.name);
+  }
+  return data;
+}
+
+/** @param {{id: number, name: string, types: number, exemplars: number, problems: string[]}} result */
+function report({ id, name, types, exemplars, problems }) {
+  const link = element("a", { href: `/catalogs/${id}/` }, name);
+  outcome.replaceChildren(element("p", { class: "notice good" }, link, ` holds ${exemplars} calls of ${types} types.`));
+  if (!problems.length) return;
+  const list = element("ul", {}, ...problems.map((problem) => element("li", {}, problem)));
+  outcome.append(element("div", { class: "notice warn" }, "These were left out:", list));
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  button.disabled = true;
+  try {
+    const data = filledForm();
+    bar.hidden = false;
+    outcome.textContent = "Uploading…";
+    const job = await upload(form.action, data, (share) => (bar.value = share / 2));
+    outcome.textContent = "Importing… This goes on if you leave the page.";
+    report(await jobResult(job.id, (share) => (bar.value = 0.5 + share / 2)));
+  } catch (error) {
+    outcome.replaceChildren(element("p", { class: "notice bad" }, error instanceof Error ? error.message : ""));
+  } finally {
+    bar.hidden = true;
+    button.disabled = false;
+  }
+});

@@ -1,0 +1,48 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.running import RunningSite, unavailable
+
+DESKTOP = {"viewport": {"width": 1440, "height": 900}}
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        unavailable("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A running site with the simulated sample, shared by the browser tests, and a person or two of each level."""
+    with RunningSite(tmp_path_factory.mktemp("site")).start("--sample") as site:
+        site.add_people(player="account", annotator="annotator", colleague="annotator", expert="expert", admin="admin")
+        yield site
+
+
+@pytest.fixture
+def open_page(browser):
+    """`open_page(site, path, name)` gives a page in a browser of its own. Script errors fail the test."""
+    contexts, errors = [], []
+
+    def open_page(site, path, name=None, **options):
+        context = browser.new_context(base_url=site.url, **DESKTOP | options)
+        contexts.append(context)
+        if name:
+            context.add_cookies([{"name": k, "value": v, "url": site.url} for k, v in site.cookies(name).items()])
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error.stack or error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors

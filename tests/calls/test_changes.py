@@ -1,0 +1,53 @@
+from uuid import uuid4
+
+from annotations.calls import changes
+from annotations.people.models import Level
+
+
+def poll(world, client, **query):
+    return client.get(f"/api/recordings/{world.recording.pk}/changes/", query).json()
+
+
+def test_each_change_arrives_once_deletions_included(world):
+    client, kept, dropped = world.client(), world.draw(), world.draw()
+    first = poll(world, client)
+    assert len(first["annotations"]) == 2
+    world.change(dropped, deleted=True)
+    second = poll(world, client, since=first["cursor"])
+    assert [(call["id"], call["deleted"]) for call in second["annotations"]] == [(str(dropped.uuid), True)]
+    assert poll(world, client, since=second["cursor"])["annotations"] == []
+    assert [call["id"] for call in poll(world, client)["annotations"]] == [str(kept.uuid)]
+
+
+def test_a_crowded_tape_arrives_in_parts(world, monkeypatch):
+    monkeypatch.setattr(changes, "MOST_AT_ONCE", 2)
+    drawn = [str(world.draw().uuid) for _ in range(5)]
+    answer, received = {"cursor": 0, "more": True}, []
+    while answer["more"]:
+        answer = poll(world, world.client(), since=answer["cursor"])
+        received += [call["id"] for call in answer["annotations"]]
+    assert received == drawn
+
+
+def test_annotators_see_where_each_other_look_and_the_public_does_not(world):
+    poll(world, world.client(Level.EXPERT), start=1, end=2)
+    assert poll(world, world.client(Level.ANNOTATOR))["people"] == [{"username": "expert", "start_s": 1, "end_s": 2}]
+    assert poll(world, world.client())["people"] == []
+
+
+def test_a_note_sent_again_is_stored_once_and_stays_deleted(world):
+    client, note = world.client(Level.ANNOTATOR), {"id": str(uuid4()), "recording": world.recording.pk, "text": "Rain"}
+    for _ in range(2):
+        client.post("/api/notes/", note)
+    assert [note["text"] for note in poll(world, client)["notes"]] == ["Rain"]
+    assert world.client(Level.ANNOTATOR, "colleague").delete(f"/api/notes/{note['id']}/").status_code == 403
+    client.delete(f"/api/notes/{note['id']}/")
+    client.post("/api/notes/", note)
+    assert poll(world, client)["notes"] == []
+
+
+def test_a_stretch_stays_inside_the_recording(world):
+    client, stretch = world.client(Level.ANNOTATOR), {"recording": world.recording.pk, "start_s": 0}
+    assert client.post("/api/stretches/", {**stretch, "end_s": 9}).status_code == 400
+    client.post("/api/stretches/", {**stretch, "end_s": 4})
+    assert [stretch["end_s"] for stretch in poll(world, client)["stretches"]] == [4]

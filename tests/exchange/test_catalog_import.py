@@ -1,0 +1,93 @@
+import io
+import shutil
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotations.calls.models import Annotation
+from annotations.exchange import sample, uploads
+from annotations.exchange.models import Sample
+from annotations.people.models import Level
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Catalog
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return SimpleUploadedFile("calls.zip", data.getvalue())
+
+
+def upload(world, *files):
+    return world.client(Level.EXPERT).post("/api/catalogs/", {"name": "Sent", "files": files}, format="multipart")
+
+
+def test_a_repeat_adds_nothing_and_the_site_keeps_its_own_copies(world, command, catalog_folder, tmp_path):
+    folder = shutil.copytree(catalog_folder, tmp_path / "calls")
+    for _ in range(2):
+        code, result, _ = command("import_catalog", folder, "--json")
+        assert (code, result["types"], result["exemplars"], result["problems"]) == (0, 4, 8, [])
+    shutil.rmtree(folder)
+    exemplar = world.client().get("/api/exemplars/").json()[0]
+    assert [world.client().get(exemplar[part]).status_code for part in ("picture", "sound")] == [200, 200]
+    assert world.client().get("/api/annotations/").json()["results"] == [], "clips are no part of the archive"
+
+
+def test_bad_clips_are_named_and_do_not_stop_the_rest(command, catalog_folder, tmp_path):
+    folder = shutil.copytree(catalog_folder, tmp_path / "calls")
+    (folder / "T1-empty.wav").touch()
+    shutil.copy(min(folder.iterdir()), folder / "T2-twin.wav")
+    code, result, errors = command("import_catalog", folder, "--json")
+    assert (code, result["types"], result["exemplars"]) == (1, 4, 8)
+    assert [error.split(":")[0] for error in errors] == ["T1-empty.wav", "T2-twin.wav"]
+
+
+def test_a_folder_with_nothing_usable_leaves_nothing_behind(command, tmp_path):
+    (tmp_path / "calls").mkdir()
+    (tmp_path / "calls" / "N1.wav").write_text("not sound")
+    code, _, errors = command("import_catalog", tmp_path / "calls")
+    assert (code, len(errors), Catalog.objects.count(), Collection.objects.count()) == (1, 1, 0, 0)
+
+
+def test_the_real_catalog_is_read_whole(command, shared_data):
+    code, result, _ = command("import_catalog", shared_data / "catalog", "--json")
+    assert (code, result["types"], result["exemplars"]) == (0, 26, 128)
+
+
+@pytest.mark.parametrize("as_zip", [False, True])
+def test_an_expert_uploads_a_catalog(world, work, home, catalog_folder, as_zip):
+    clips = {path.name: path.read_bytes() for path in catalog_folder.iterdir()}
+    files = [zipped(clips)] if as_zip else [SimpleUploadedFile(*clip) for clip in clips.items()]
+    job = upload(world, *files).json()
+    work()
+    assert world.client(Level.EXPERT).get(f"/api/jobs/{job['id']}/").json()["result"]["exemplars"] == 8
+    assert not list((home / "incoming").iterdir())
+
+
+@pytest.mark.parametrize("name", ["../N1.wav", "/N1.wav", "..\\N1.wav", "C:/N1.wav"])
+def test_a_zip_cannot_write_outside_its_folder(world, home, name):
+    assert upload(world, zipped({name: b"x"})).status_code == 400
+    assert not list(home.parent.rglob("*N1.wav"))
+
+
+def test_a_zip_that_unpacks_past_the_limit_is_refused(world, monkeypatch):
+    monkeypatch.setattr(uploads, "LARGEST_CATALOG", 1000)
+    assert "once unpacked" in upload(world, zipped({"N1.wav": bytes(2000)})).text
+
+
+def test_the_sample_is_marked_simulated_and_can_be_removed(
+    world, home, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(sample, "TAPE_S", 8)
+    kept = world.annotation
+    sample.add_sample()
+    assert not Collection.objects.exclude(pk=world.collection.pk).filter(simulated=False).exists()
+    assert list(world.collection.applicable_catalogs()) == [world.catalog]
+    with django_capture_on_commit_callbacks(execute=True):
+        world.client(Level.ADMIN).post("/sample/remove/")
+    assert (list(Annotation.objects.all()), list(Recording.objects.all())) == ([kept], [world.recording])
+    assert (Catalog.objects.count(), Sample.objects.count()) == (1, 1)
+    assert not list(home.rglob("*.flac"))

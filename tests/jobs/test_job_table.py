@@ -1,0 +1,105 @@
+from datetime import timedelta
+
+import pytest
+from celery import current_app
+from django.utils import timezone
+
+from annotations.errors import Unavailable
+from annotations.jobs.models import LONGEST_SILENCE, MOST_ATTEMPTS, Job, Queue, State, Worker
+from annotations.jobs.running import job_task, run_job
+from annotations.jobs.sending import enqueue
+from annotations.jobs.watch import forget_worker, run_undelivered
+from annotations.people.models import Level
+
+pytestmark = pytest.mark.django_db
+runs = []
+
+
+@job_task("test.double")
+def double(job, number):
+    runs.append(number)
+    return 2 * number
+
+
+@job_task("test.fail")
+def fail(job, plainly):
+    raise Unavailable("The folder is away.") if plainly else KeyError("/a/server/path")
+
+
+@pytest.fixture(autouse=True)
+def _no_runs_yet():
+    runs.clear()
+
+
+def old_job(**fields):
+    job = enqueue("test.double", Queue.BULK, number=4)
+    Job.objects.filter(pk=job.pk).update(created_at=timezone.now() - timedelta(seconds=5), **fields)
+    return job
+
+
+def outcome(job):
+    job.refresh_from_db()
+    return job.state
+
+
+def test_a_job_announced_twice_runs_once():
+    job = enqueue("test.double", Queue.BULK, number=4)
+    run_job(job.pk)
+    run_job(job.pk)
+    assert (outcome(job), job.result, runs) == (State.DONE, 8, [4])
+
+
+def test_a_waiting_job_is_not_queued_again_but_a_started_one_is():
+    first = enqueue("test.double", Queue.BULK, key="same", number=1)
+    assert enqueue("test.double", Queue.BULK, key="same", number=1) == first
+    run_job(first.pk)
+    assert enqueue("test.double", Queue.BULK, key="same", number=1) != first
+
+
+def test_with_the_broker_down_a_job_is_stored_and_still_runs(monkeypatch, django_capture_on_commit_callbacks):
+    def refuse(*args, **kwargs):
+        raise ConnectionError
+
+    monkeypatch.setattr(current_app._get_current_object(), "send_task", refuse)
+    with django_capture_on_commit_callbacks(execute=True) as sent:
+        job = old_job()
+    run_undelivered(Queue.BULK)
+    assert (len(sent), outcome(job)) == (1, State.DONE)
+
+
+@pytest.mark.parametrize(("silence", "state"), [(timedelta(0), State.RUNNING), (2 * LONGEST_SILENCE, State.DONE)])
+def test_only_a_silent_workers_job_is_taken_over(silence, state):
+    Worker.objects.create(name="elsewhere:1", queue=Queue.BULK, seen_at=timezone.now() - silence)
+    job = old_job(state=State.RUNNING, worker="elsewhere:1", attempts=1)
+    run_undelivered(Queue.BULK)
+    assert outcome(job) == state
+
+
+def test_a_job_that_keeps_killing_its_worker_ends_as_failed_and_can_be_retried():
+    job = old_job(state=State.RUNNING, worker="dead:1", attempts=MOST_ATTEMPTS)
+    run_undelivered(Queue.BULK)
+    assert (outcome(job), runs) == (State.FAILED, [])
+    Job.objects.retry()
+    run_undelivered(Queue.BULK)
+    assert outcome(job) == State.DONE
+
+
+def test_stopping_the_site_never_uses_up_a_jobs_attempts():
+    job = old_job(state=State.RUNNING, worker="stopped:1", attempts=MOST_ATTEMPTS)
+    forget_worker("stopped:1", blameless=True)
+    assert outcome(job) == State.QUEUED
+
+
+@pytest.mark.parametrize(("plainly", "error"), [(True, "The folder is away."), (False, "An unexpected KeyError")])
+def test_a_failure_is_told_in_plain_words(plainly, error):
+    job = enqueue("test.fail", Queue.BULK, plainly=plainly)
+    run_job(job.pk)
+    assert outcome(job) == State.FAILED
+    assert job.error.startswith(error)
+    assert "/a/server" not in job.error
+
+
+def test_each_person_sees_only_their_own_jobs(world):
+    job = enqueue("test.double", Queue.BULK, owner=world.user(Level.EXPERT), number=1)
+    statuses = [world.client(level).get(f"/api/jobs/{job.pk}/").status_code for level in Level]
+    assert statuses == [401, 404, 404, 200, 404]

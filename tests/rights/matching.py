@@ -1,0 +1,16 @@
+from annotations.matching.analysing import CallAnalysis
+from annotations.people.models import Level
+from tests.rights.calls import annotation
+from tests.rights.case import Case
+
+
+def cleaned(world):
+    CallAnalysis(world.annotation).clean()
+    return [world.annotation.uuid, "removed"]
+
+
+CASES = [
+    Case("annotation-analysis", Level.PUBLIC, args=annotation, private=True),
+    Case("annotation-analysis", Level.PUBLIC, "post", annotation, private=True),
+    Case("annotation-sound", Level.PUBLIC, args=cleaned, private=True),
+]
