@@ -57,7 +57,7 @@ class Parts:
     def presence(self) -> Grid:
         """How far each cell is kept, from 0 to 1. A peak is kept with its window's whole main lobe."""
         patches = np.clip((self.lasting - RAISED) / (PULSED - RAISED), 0, 1)
-        voiced = widened((self.heard() & self.in_voices).any(axis=1, keepdims=True), 2, 0)
+        voiced = ndimage.maximum_filter1d((self.heard() & self.in_voices).any(axis=1), 5)[:, None]
         allowed = np.where(voiced, self.in_band, self.in_voices)
         return np.asarray(np.maximum(widened(self.peaks, 2, 2) | self.buzz, patches) * allowed)
 

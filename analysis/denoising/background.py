@@ -18,6 +18,8 @@ QUIET_SHARE = 0.2
 QUIET_BIAS = 1.45
 """In Gaussian noise, the mean power over that quantile of the steps' power."""
 LEVEL_BAND_HZ = 700
+DIP_BIAS = 1.2
+"""The mean level over that of its dips, which an opening follows."""
 STEEPEST_FALL, ROLL_OFF_HZ = 8, 4000
 """Above this frequency the background is taken to fall no faster than this power of it: 24 dB an octave. Near a lossy
 codec's cut-off, bands switch on and off, and against the emptiness there they would look like whistles."""
@@ -29,7 +31,11 @@ def background_power(power: Grid) -> Grid:
     step = min(hops(STEP_S), len(power))
     steps = power[: len(power) // step * step].reshape(-1, step, power.shape[1]).mean(axis=1)
     least = max(DYNAMIC_RANGE * float(steps.max()), 1e-20)
-    spectrum = np.maximum(_steady_spectrum(steps), least)
+    spectrum = _steady_spectrum(steps)
+    if len(steps) * STEP_S < ONE_CALL_S:
+        # The call may never pause. Then the background is what lies between its harmonics, and lines that never stop.
+        spectrum = np.minimum(spectrum, np.maximum(2 * _valleys(power), 3 * steps.min(axis=0)))
+    spectrum = np.maximum(_rolled_off(spectrum), least)
     level = _level(steps / spectrum)
     return np.asarray(level[np.minimum(np.arange(len(power)) // step, len(steps) - 1)] * spectrum, np.float32)
 
@@ -41,17 +47,25 @@ def _steady_spectrum(steps: Grid) -> Grid:
         steps = recorded
     rough = QUIET_BIAS * np.quantile(steps, QUIET_SHARE, axis=0)
     quiet = steps <= 2 * rough
-    spectrum = (steps * quiet).sum(axis=0) / quiet.sum(axis=0)
-    smooth = ndimage.median_filter(spectrum, bins(600), mode="mirror")
+    return np.asarray((steps * quiet).sum(axis=0) / quiet.sum(axis=0), np.float32)
+
+
+def _valleys(power: Grid) -> Grid:
+    """The mean power of a noise whose weakest tenth of cells is as weak as this one's."""
+    return np.asarray(_without_lines(np.quantile(power, 0.1, axis=0)) / -np.log(0.9), np.float32)
+
+
+def _without_lines(spectrum: Grid) -> Grid:
+    return np.asarray(ndimage.median_filter(spectrum, bins(600), mode="mirror"))
+
+
+def _rolled_off(spectrum: Grid) -> Grid:
+    smooth = _without_lines(spectrum)
     high = slice(round(ROLL_OFF_HZ / BIN_HZ), None)
     tilt = np.arange(len(smooth), dtype=np.float64)[high] ** STEEPEST_FALL
     smooth[high] = np.maximum.accumulate(smooth[high] * tilt) / tilt
     # A dip is chance, and would turn plain noise into a ridge.
-    spectrum = np.maximum(spectrum, smooth)
-    if len(steps) * STEP_S < ONE_CALL_S:
-        # A line may be a held note, so it is background only as far as it never stops.
-        spectrum = np.minimum(spectrum, np.maximum(2 * smooth, 3 * steps.min(axis=0)))
-    return np.asarray(spectrum, np.float32)
+    return np.maximum(spectrum, smooth)
 
 
 def _level(steps: Grid) -> Grid:
@@ -60,13 +74,14 @@ def _level(steps: Grid) -> Grid:
     count = steps.shape[1] // width
     bands = np.median(steps[:, : count * width].reshape(len(steps), count, width), axis=2)
     reach = round(LONGEST_SOUND_S / STEP_S) | 1
-    padded = np.pad(bands, ((reach, reach), (0, 0)), "minimum", stat_length=round(LONGEST_AT_EDGE_S / STEP_S))
+    edge = round(LONGEST_AT_EDGE_S / STEP_S) if len(steps) > reach else len(steps)
+    padded = np.pad(bands, ((reach, reach), (0, 0)), "minimum", stat_length=edge)
     lasting = ndimage.grey_opening(padded, size=(reach, 1))[reach:-reach]
     if len(steps) * STEP_S < ONE_CALL_S:
         # Automatic gain ducks the background under a loud call. What lies at both ends of the clip is the true level.
         ends = np.minimum(bands[:2].mean(axis=0), bands[-2:].mean(axis=0))
-        lasting = np.maximum(lasting, np.minimum(ends / 1.2, DEEPEST_DUCKING))
-    # The opening follows the dips, which lie a fifth under the mean; a step is given to the louder side.
-    lasting = ndimage.maximum_filter1d(np.maximum(1.2 * lasting, 1), 3, axis=0)
+        lasting = np.maximum(lasting, np.minimum(ends / DIP_BIAS, DEEPEST_DUCKING))
+    # The moment of a gain step is given to its louder side.
+    lasting = ndimage.maximum_filter1d(np.maximum(DIP_BIAS * lasting, 1), 3, axis=0)
     per_bin = lasting[:, np.minimum(np.arange(steps.shape[1]) // width, count - 1)]
     return np.asarray(ndimage.uniform_filter1d(per_bin, width, axis=1))

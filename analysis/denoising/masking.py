@@ -37,7 +37,7 @@ def _shares(bin_hz: Grid, edges_hz: Grid) -> Grid:
     """The share of each bin (row) that lies in each band (column)."""
     width_hz = bin_hz[1]
     below = np.clip((edges_hz - bin_hz[:, None]) / width_hz + 0.5, 0, 1)
-    return np.diff(below, axis=1).astype(np.float32)
+    return np.asarray(np.diff(below, axis=1), np.float32)
 
 
 def _spread(energy: Grid, centre_hz: Grid) -> Grid:

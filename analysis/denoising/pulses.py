@@ -25,6 +25,8 @@ CLICK_TOP_HZ = 6000
 """The clicks that open a call are loud under this. Echolocation lies mostly above it."""
 CLICK_RISE = 1.7
 LONGEST_CLICK_INTERVAL_S = 0.14
+QUICK_INTERVAL_S = 0.06
+SHORTEST_NOTE_S = 0.05
 FEWEST_CLICKS = 4
 LONGEST_TRAIN_S = 1.2
 """Echolocation goes on for seconds."""
@@ -60,16 +62,18 @@ def buzz_cells(whitened: Spectra, lasting: Grid, framing: Framing) -> Cells:
 
 
 def click_train_frames(snr: Grid, bin_hz: Grid, sustained: Cells) -> Cells:
-    """The frames of slow click trains that lead into `sustained` frames, as those that open a call do."""
+    """The frames of click trains that belong to calls: short, and either quick or leading into `sustained` frames."""
     loudness = np.sqrt(snr[:, bin_hz < CLICK_TOP_HZ]).mean(axis=1) ** 2
     clicks, _ = signal.find_peaks(np.log(np.maximum(loudness, 0.9)), prominence=np.log(CLICK_RISE), wlen=hops(0.06))
     in_train = np.zeros(len(snr), bool)
     interval = hops(LONGEST_CLICK_INTERVAL_S)
     for train in runs(clicks, interval):
         apart = train[~sustained[train]]
-        if len(train) < FEWEST_CLICKS or len(apart) < 2 or sustained[train[0]]:
+        if len(train) < FEWEST_CLICKS or len(apart) < 2 or (apart[-1] - apart[0]) * HOP_S > LONGEST_TRAIN_S:
             continue
         first, last = apart[0], apart[-1]
-        if sustained[last : last + 2 * interval].mean() > 0.4 and (last - first) * HOP_S < LONGEST_TRAIN_S:
-            in_train[max(first - 2, 0) : last + interval // 2] = True
+        is_quick = len(apart) >= 2 * FEWEST_CLICKS - 1 and np.percentile(np.diff(apart), 80) * HOP_S < QUICK_INTERVAL_S
+        leads_in = not sustained[train[0]] and sustained[last : last + 2 * interval].sum() >= hops(SHORTEST_NOTE_S)
+        if is_quick or leads_in:
+            in_train[max(first - 2, 0) : last + (interval // 2 if leads_in else 3)] = True
     return in_train

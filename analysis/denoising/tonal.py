@@ -90,4 +90,4 @@ def _steadiness(prominence: Grid) -> Grid:
         for offset in offsets:
             total += padded[reach + offset :, rise + round(slope * offset) :][:n_frames, :n_bins]
         np.maximum(best, total, out=best)
-    return best / len(offsets)
+    return np.asarray(best / len(offsets), np.float32)

@@ -17,6 +17,8 @@ LEAST_EVIDENCE = 4.0
 
 EDGE_RANGE_DB = 20
 """Sound further under a call's loud frames than this does not extend it."""
+PLAIN_LEVEL = 500
+"""But sound as plain to hear as this always does."""
 SILENCE_COST = 0.25
 """To join the call, a clear sound must last this share of the silence that lies between them."""
 FAINT_SHARE = 0.25
@@ -78,7 +80,7 @@ def _weight(stretch: Frames, activity: Activity) -> float:
 def _core(call: Frames, activity: Activity) -> Frames | None:
     """The stretch in which clear frames most outweigh silent ones, so a stray speck cannot pull an end outwards."""
     direct = call.of(activity)["direct"]
-    least = max(AUDIBLE_LEVEL, np.percentile(direct, 85) * 10 ** (-EDGE_RANGE_DB / 10))
+    least = np.clip(np.percentile(direct, 85) * 10 ** (-EDGE_RANGE_DB / 10), AUDIBLE_LEVEL, PLAIN_LEVEL)
     worth = np.clip(np.log10(direct / least + 1e-3), -SILENCE_COST, 1)
     total = np.concatenate([[0], np.cumsum(worth)])
     last = int(np.argmax(total - np.minimum.accumulate(total)))

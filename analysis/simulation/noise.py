@@ -112,7 +112,7 @@ def _boat(length: int, rate: int, rng: np.random.Generator) -> Samples:
 def _add_click_train(noise: Samples, rate: int, rng: np.random.Generator) -> None:
     """Echolocation: 4 to 12 clicks a second, swelling and fading as the whale's beam sweeps past."""
     count = int(rng.integers(8, 30))
-    intervals_s = np.linspace(*rng.uniform(0.085, 0.25, 2), count) * rng.normal(1, 0.04, count)
+    intervals_s = np.linspace(rng.uniform(0.085, 0.25), rng.uniform(0.085, 0.25), count) * rng.normal(1, 0.04, count)
     starts = rng.integers(len(noise)) + (np.cumsum(intervals_s) * rate).astype(int)
     levels = rng.uniform(6, 16) * np.hanning(count + 2)[1:-1] * rng.lognormal(0, 0.25, count)
     times_s = np.arange(round(0.006 * rate)) / rate

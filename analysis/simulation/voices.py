@@ -55,7 +55,8 @@ def voice_sound(
         if formants_hz:
             source = _resonate(_pulse_train(phase, harmonics, fundamental_db), formants_hz, rate)
         else:
-            source = sum(level * np.clip(harmonics - k, 0, 0.1) * np.sin(k * phase) for k, level in WHISTLE)
+            partials = [level * np.clip(harmonics - k, 0, 0.1) * np.sin(k * phase) for k, level in WHISTLE]
+            source = np.sum(partials, axis=0)
         loudness = np.sqrt(np.mean(source**2)) + 1e-6
         sound[start:end] += source / loudness * 10 ** (subunit.level_db / 20) * _envelope(subunit, times_s, rng)
     return sound
