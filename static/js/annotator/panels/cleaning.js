@@ -1,0 +1,69 @@
+/** The call with its background taken away, and the box that fits what is left. */
+
+import { toggleCard } from "../../cards.js";
+import { element, find } from "../../dom.js";
+import { sameBounds, tidy } from "../work/bounds.js";
+import { refiller, waiting } from "./call-panel.js";
+
+const SOUNDS = /** @type {const} */ ({ original: "Original", cleaned: "Cleaned", removed: "Removed" });
+
+/** @param {import("../annotator.js").Annotator} annotator */
+export function installCleaning({
+  panel,
+  analysis,
+  commands,
+  editor,
+  labeller,
+  selection,
+  viewport,
+  outbox,
+  sync,
+  may,
+  say,
+}) {
+  const holder = find("#cleaning", HTMLElement);
+  const show = refiller(holder);
+  const update = () => {
+    const cleaning = analysis.result?.cleaning;
+    const coming = analysis.state === "pending" || (analysis.state === "unsaved" && !outbox.overdue);
+    const buttons = Object.entries(SOUNDS).map(([which, name]) => {
+      const sound = cleaning?.[/** @type {keyof SOUNDS} */ (which)];
+      return element(
+        "button",
+        { class: "small sound", "data-sound": sound, "data-which": which, "aria-pressed": "false" },
+        name,
+      );
+    });
+    const none = element("p", { class: "muted" }, "There is no cleaned sound for this box.");
+    show(cleaning?.cleaned ?? coming, () => (cleaning ? buttons : [coming ? waiting("Cleaning the sound…") : none]));
+  };
+  panel.add({ order: 40, element: find("#cleaning-section", HTMLElement), update }, analysis.changed, sync.changed);
+
+  const playCleaned = () => {
+    const button = holder.querySelector("[data-which=cleaned]");
+    if (analysis.result?.cleaning && button instanceof HTMLElement) toggleCard(button);
+    else say("There is no cleaned sound to play.");
+  };
+  commands.add("Hearing", [{ id: "play-cleaned", keys: ["Shift+a"], does: "Play the call cleaned", run: playCleaned }]);
+
+  if (!may.annotate) return;
+  const snap = () => {
+    const call = labeller.editable();
+    if (!call) return;
+    const cleaning = analysis.result?.cleaning;
+    if (!cleaning) return say(analysis.message || "The call has not been analysed yet.");
+    if (!cleaning.snap) return say("No call stands out in this box, so it stays as it is.");
+    const box = tidy(cleaning.snap, viewport.limits);
+    if (sameBounds({ ...call, ...box }, call)) say("The box already fits the call.");
+    else editor.change("snap", call, box);
+  };
+  commands.add("Annotating", [
+    {
+      id: "snap",
+      keys: ["s"],
+      does: "Snap the box to the call",
+      enabled: () => Boolean(analysis.result?.cleaning) && Boolean(selection.annotation?.can_edit),
+      run: snap,
+    },
+  ]);
+}

@@ -1,0 +1,74 @@
+/** Stretches in which every call has been annotated. */
+
+import { element, find } from "../../dom.js";
+import { formatTime } from "../format.js";
+import { drawMarks } from "../view/boxes.js";
+import { INK } from "../view/ink.js";
+import { tidy } from "../work/bounds.js";
+import { covered } from "../work/coverage.js";
+import { refiller } from "./call-panel.js";
+import { remarkItem } from "./notes.js";
+
+/** @import {Span, Stretch} from "../types.js" */
+
+const BAND_PX = 4;
+
+/** @param {Span} span */
+function spell({ start_s, end_s }) {
+  return `${formatTime(start_s, 1)} to ${formatTime(end_s, 1)}`;
+}
+
+/** @param {import("../annotator.js").Annotator} annotator */
+export function installStretches(annotator) {
+  const { store, settings, stage, overview, viewport, editor, commands, recording, outbox, sync, may, say } = annotator;
+  const stretches = () =>
+    store.stretches
+      .filter(({ channel }) => channel === settings.values.channel)
+      .sort((one, other) => one.start_s - other.start_s);
+
+  /** @type {import("../view/surface.js").Layer} */
+  const layer = {
+    order: 20,
+    draw: (context, scale) =>
+      drawMarks(context, scale, stretches(), scale.height - BAND_PX, BAND_PX, () => INK.verified),
+  };
+  for (const surface of [stage, overview]) surface.add(layer, store.changed);
+
+  const show = refiller(find("#stretches", HTMLElement));
+  /** @param {Stretch} stretch */
+  const item = (stretch) => {
+    const go = () => viewport.glide({ ...viewport.target, start_s: stretch.start_s, end_s: stretch.end_s });
+    return remarkItem(
+      annotator,
+      stretch,
+      element("button", { class: "small quiet", onclick: go }, spell(stretch)),
+      stretch.author,
+    );
+  };
+  const update = () => {
+    const marked = stretches();
+    const share = Math.floor((100 * covered(marked)) / recording.duration_s + 0.01);
+    const summary = marked.length
+      ? `${share}% of this channel is fully annotated.`
+      : "No stretch is marked as fully annotated.";
+    find("#stretches-share", HTMLElement).textContent = `${share}%`;
+    show([marked, outbox.overdue], () => [
+      element("p", { class: "muted" }, summary),
+      marked.length > 0 && element("ul", { class: "remarks" }, ...marked.map(item)),
+    ]);
+  };
+  for (const { changed } of [store, settings, sync]) changed.on(update);
+  update();
+
+  if (!may.annotate) return;
+  const mark = () => {
+    const { start_s, end_s } = tidy(viewport.target, viewport.limits);
+    if (stretches().some((stretch) => stretch.start_s <= start_s && stretch.end_s >= end_s))
+      return say("This is already marked.");
+    editor.add("stretches", { channel: settings.values.channel, start_s, end_s });
+    say(`${spell({ start_s, end_s })} is marked as fully annotated.`);
+  };
+  commands.add("Annotating", [
+    { id: "complete", keys: ["Shift+m"], does: "Mark the view as fully annotated", run: mark },
+  ]);
+}

@@ -1,0 +1,18 @@
+/**
+ * Something that happens, and those who want to know.
+ * @template [T=void]
+ */
+export class Signal {
+  /** @type {((value: T) => void)[]} */
+  #listeners = [];
+
+  /** @param {(value: T) => void} listener */
+  on(listener) {
+    this.#listeners.push(listener);
+  }
+
+  /** @param {T} value */
+  emit(value) {
+    for (const listener of this.#listeners) listener(value);
+  }
+}

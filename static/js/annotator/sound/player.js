@@ -1,0 +1,133 @@
+import { stopCards } from "../../cards.js";
+import { Signal } from "../signal.js";
+import { audioUrl } from "../urls.js";
+import { clamp } from "../view/scale.js";
+
+/** @import {Settings} from "../settings.js" */
+/** @import {Bounds, Recording} from "../types.js" */
+/** @import {Viewport} from "../view/viewport.js" */
+
+/** An instant or a click is heard with this much around it. */
+const SHORTEST_EXCERPT_S = 0.25;
+
+/**
+ * Plays the recording. The server makes the sound slower, louder or narrower; every `play` starts at once, as phones
+ * require.
+ */
+export class Player {
+  /** It has started, stopped, begun to wait, or been given other options. */
+  changed = new Signal();
+  moved = new Signal();
+  /** @type {Signal<string>} */
+  failed = new Signal();
+  playing = false;
+  /** Whether it wants to play but has no sound yet. */
+  waiting = false;
+  options = { speed: 1, loop: false, bandOnly: false };
+  /** The box being played, if it is not the whole recording. @type {Bounds | null} */
+  box = null;
+  audio = new Audio();
+  /** What is loaded, and how its clock maps to the recording's. */
+  #source = { url: "", start_s: 0, speed: 1 };
+  #cursor_s = 0;
+  #recording;
+  #settings;
+  #viewport;
+
+  /** @param {Recording} recording @param {Settings} settings @param {Viewport} viewport */
+  constructor(recording, settings, viewport) {
+    this.#recording = recording;
+    this.#settings = settings;
+    this.#viewport = viewport;
+    const { audio } = this;
+    audio.addEventListener("waiting", () => this.#report(this.playing, this.playing));
+    audio.addEventListener("playing", () => this.#report(!audio.paused, false));
+    audio.addEventListener("pause", () => audio.paused && this.pause());
+    audio.addEventListener("error", () => this.#fail());
+    document.addEventListener("cardplay", () => this.pause());
+    settings.changed.on(() => this.#adapt());
+  }
+
+  /** Where the cursor is in the recording. */
+  get position_s() {
+    const { start_s, speed } = this.#source;
+    return this.playing && this.audio.readyState ? start_s + this.audio.currentTime * speed : this.#cursor_s;
+  }
+
+  /** @param {Partial<Player["options"]>} options */
+  set(options) {
+    Object.assign(this.options, options);
+    this.#adapt();
+    this.changed.emit();
+  }
+
+  /** Plays a box from its start or, without one, the recording from the cursor. @param {Bounds | null} box */
+  play(box = null) {
+    const from_s = this.position_s;
+    this.box = box;
+    this.#start(box ? this.#wanted().start_s : from_s);
+  }
+
+  pause() {
+    if (!this.playing) return;
+    this.#cursor_s = this.box && this.audio.ended ? this.box.start_s : this.position_s;
+    this.audio.pause();
+    this.#report(false, false);
+    this.moved.emit();
+  }
+
+  /** @param {number} seconds */
+  seek(seconds) {
+    this.#cursor_s = clamp(seconds, 0, this.#recording.duration_s);
+    if (this.playing) {
+      this.box = null;
+      this.#start(this.#cursor_s);
+    }
+    this.moved.emit();
+  }
+
+  #wanted() {
+    const { box } = this;
+    const { id, duration_s } = this.#recording;
+    const { speed, bandOnly } = this.options;
+    const { channel, gain_db } = this.#settings.values;
+    const margin_s = box ? Math.max(SHORTEST_EXCERPT_S * Math.min(speed, 1) - (box.end_s - box.start_s), 0) / 2 : 0;
+    const start_s = box ? Math.max(box.start_s - margin_s, 0) : 0;
+    const excerpt = box ? { start: start_s, end: Math.min(box.end_s + margin_s, duration_s) } : {};
+    const { low_hz, high_hz } = box ?? this.#viewport.target;
+    const band = bandOnly ? { low_hz, high_hz } : {};
+    return { url: audioUrl(id, { channel, speed, gain_db, ...excerpt, ...band }), start_s, speed };
+  }
+
+  /** Carries on from the same moment with the options as they are now. */
+  #adapt() {
+    this.audio.loop = this.options.loop && this.box !== null;
+    if (this.playing && this.#wanted().url !== this.#source.url) this.#start(this.position_s);
+  }
+
+  /** @param {number} from_s */
+  #start(from_s) {
+    const { audio } = this;
+    const source = this.#wanted();
+    stopCards();
+    if (source.url !== this.#source.url) audio.src = source.url;
+    this.#source = source;
+    this.#cursor_s = from_s;
+    audio.currentTime = (from_s - source.start_s) / source.speed;
+    audio.loop = this.options.loop && this.box !== null;
+    audio.play().catch((error) => error.name === "NotAllowedError" && this.#fail());
+    this.#report(true, audio.readyState < audio.HAVE_FUTURE_DATA);
+  }
+
+  #fail() {
+    if (this.playing) this.failed.emit("The sound could not be loaded. Press play to try again.");
+    this.pause();
+    this.#source.url = "";
+  }
+
+  /** @param {boolean} playing @param {boolean} waiting */
+  #report(playing, waiting) {
+    Object.assign(this, { playing, waiting });
+    this.changed.emit();
+  }
+}

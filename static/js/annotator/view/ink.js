@@ -1,0 +1,72 @@
+/**
+ * What is drawn over spectrograms, which stay dark in both themes. Marks have a dark edge, to show on any colour map.
+ */
+
+/** @import {Contour} from "../types.js" */
+/** @import {Scale} from "./scale.js" */
+
+export const INK = {
+  plain: "#f2f7fa",
+  muted: "#9fb1bf",
+  selected: "#6fe3ff",
+  verified: "#7be8a9",
+  unsaved: "#ffd166",
+  other: "#cdb4ff",
+  lowVoice: "#5dfdea",
+  highVoice: "#c4ff70",
+  edge: "#050810b0",
+  deep: "#070b14",
+};
+
+export const FONT = "600 11px Inter, system-ui, sans-serif";
+export const TAG_HEIGHT = 17;
+
+/** A longer pause between two points of a contour is a silence. */
+const CONTOUR_GAP_S = 0.04;
+
+/** Strokes the current path. @param {CanvasRenderingContext2D} context @param {string} colour @param {number} width */
+export function strokeWithEdge(context, colour, width) {
+  context.strokeStyle = INK.edge;
+  context.lineWidth = width + 2;
+  context.stroke();
+  context.strokeStyle = colour;
+  context.lineWidth = width;
+  context.stroke();
+}
+
+/**
+ * Writes on a coloured tab whose top left corner is given, and returns the tab's width.
+ * @param {CanvasRenderingContext2D} context @param {string} text
+ * @param {number} x @param {number} y @param {string} colour
+ */
+export function drawTag(context, text, x, y, colour) {
+  context.font = FONT;
+  const width = Math.ceil(context.measureText(text).width) + 10;
+  context.fillStyle = colour;
+  context.beginPath();
+  context.roundRect(x, y, width, TAG_HEIGHT, [4, 4, 4, 0]);
+  context.fill();
+  context.fillStyle = INK.deep;
+  context.fillText(text, x + 5, y + 12.5);
+  return width;
+}
+
+/**
+ * The low voice is a solid line, and the high voice a dotted one.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Contour} contour
+ */
+export function drawContour(context, scale, contour) {
+  context.lineJoin = context.lineCap = "round";
+  for (const voice of /** @type {const} */ (["low", "high"])) {
+    context.beginPath();
+    let last_s = -Infinity;
+    for (const [seconds, hertz] of contour[voice]) {
+      if (seconds - last_s > CONTOUR_GAP_S) context.moveTo(scale.x(seconds), scale.y(hertz));
+      context.lineTo(scale.x(seconds), scale.y(hertz));
+      last_s = seconds;
+    }
+    context.setLineDash(voice === "low" ? [] : [1, 4]);
+    strokeWithEdge(context, voice === "low" ? INK.lowVoice : INK.highVoice, 2);
+  }
+  context.setLineDash([]);
+}

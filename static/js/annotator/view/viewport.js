@@ -1,0 +1,44 @@
+import { Signal } from "../signal.js";
+import { between, fit } from "./scale.js";
+
+/** @import {View} from "../types.js" */
+/** @import {Limits} from "./scale.js" */
+
+const GLIDE_MS = 180;
+
+/** The part of the recording that is on show. */
+export class Viewport {
+  changed = new Signal();
+  #animation = 0;
+
+  /** @param {View} view @param {Limits} limits */
+  constructor(view, limits) {
+    this.limits = limits;
+    this.view = fit(view, limits);
+    /** Where a glide will end. Steps build on this, so that quick ones add up. */
+    this.target = this.view;
+  }
+
+  /** @param {View} view */
+  jump(view) {
+    cancelAnimationFrame(this.#animation);
+    this.view = this.target = fit(view, this.limits);
+    this.changed.emit();
+  }
+
+  /** @param {View} view */
+  glide(view) {
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return this.jump(view);
+    cancelAnimationFrame(this.#animation);
+    this.target = fit(view, this.limits);
+    const from = this.view;
+    const began = performance.now();
+    const step = () => {
+      const progress = (performance.now() - began) / GLIDE_MS;
+      this.view = progress < 1 ? between(from, this.target, 1 - (1 - progress) ** 3) : this.target;
+      if (progress < 1) this.#animation = requestAnimationFrame(step);
+      this.changed.emit();
+    };
+    this.#animation = requestAnimationFrame(step);
+  }
+}

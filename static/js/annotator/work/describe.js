@@ -1,0 +1,35 @@
+/** Changes to annotations, in words. */
+
+import { formatFrequency, formatTime } from "../format.js";
+import { differences } from "./editor.js";
+
+/** @import {Content} from "../types.js" */
+
+/** @type {{fields: (keyof Content)[], tell: (call: Content) => string}[]} */
+const ASPECTS = [
+  { fields: ["deleted"], tell: (call) => (call.deleted ? "deleted" : "not deleted") },
+  { fields: ["label", "unsure"], tell: (call) => `${call.label_name || "no label"}${call.unsure ? ", unsure" : ""}` },
+  { fields: ["status"], tell: (call) => call.status },
+  { fields: ["start_s", "end_s"], tell: (call) => `${formatTime(call.start_s)} to ${formatTime(call.end_s)}` },
+  {
+    fields: ["low_hz", "high_hz"],
+    tell: ({ low_hz, high_hz }) =>
+      low_hz === null || high_hz === null
+        ? "all frequencies"
+        : `${formatFrequency(low_hz)} to ${formatFrequency(high_hz)}`,
+  },
+  { fields: ["channel"], tell: (call) => `channel ${call.channel}` },
+  { fields: ["pods"], tell: (call) => (call.pods.length ? `pods ${call.pods.join(", ")}` : "no pods") },
+  { fields: ["note"], tell: (call) => (call.note ? `note “${call.note}”` : "no note") },
+];
+
+/**
+ * What `call` has in the respects in which `other` differs, such as "N04 · 0:01.20 to 0:02.50".
+ * @param {Content} call @param {Content} other
+ */
+export function contrast(call, other) {
+  const different = differences(call, other);
+  return ASPECTS.filter(({ fields }) => fields.some((field) => different.includes(field)))
+    .map(({ tell }) => tell(call))
+    .join(" · ");
+}

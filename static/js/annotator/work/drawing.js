@@ -1,0 +1,202 @@
+/** The annotations' layer: picking, drawing, moving and resizing boxes. */
+
+import { formatDuration } from "../format.js";
+import { colourOf, drawBoxes, drawMarks, drawOutline, tagOf } from "../view/boxes.js";
+import { INK } from "../view/ink.js";
+import { boxesAt, dragged, drawn, gripAt, tidy } from "./bounds.js";
+
+/** @import {Annotator} from "../annotator.js" */
+/** @import {Annotation, Bounds} from "../types.js" */
+/** @import {Drag, Layer} from "../view/surface.js" */
+/** @import {Grip, Point} from "./bounds.js" */
+
+/** A narrower drag is a slip of the hand. */
+const NARROWEST_DRAWN_PX = 3;
+
+/** @param {Grip} grip */
+function cursorFor({ time, frequency }) {
+  const compass =
+    (frequency ? { high_hz: "n", low_hz: "s" }[frequency] : "") + (time ? { start_s: "w", end_s: "e" }[time] : "");
+  return compass ? `${compass}-resize` : "move";
+}
+
+/** @implements {Layer} */
+class AnnotationLayer {
+  order = 50;
+  /** Whether a drag draws a box. Fingers expect to pan. */
+  drawing = matchMedia("(pointer: fine)").matches;
+  /** Where the keyboard has begun a box. @type {number | null} */
+  begun_s = null;
+  /**
+   * The box under the pointer while it is drawn, or while the selected call is dragged.
+   * @type {{box: Bounds, fresh: boolean} | null}
+   */
+  #draft = null;
+  #annotator;
+
+  /** @param {Annotator} annotator */
+  constructor(annotator) {
+    this.#annotator = annotator;
+  }
+
+  get calls() {
+    const { store, settings } = this.#annotator;
+    return store.annotations.filter((call) => call.channel === settings.values.channel);
+  }
+
+  get #selected() {
+    const { selection, settings } = this.#annotator;
+    return selection.annotation?.channel === settings.values.channel ? selection.annotation : null;
+  }
+
+  /** @type {Layer["draw"]} */
+  draw(context, scale) {
+    const { overdue } = this.#annotator.outbox;
+    const [selected, draft] = [this.#selected, this.#draft];
+    drawBoxes(
+      context,
+      scale,
+      this.calls.filter((call) => call.id !== selected?.id),
+      overdue,
+    );
+    if (selected) {
+      const colour = selected.unsaved && overdue ? INK.unsaved : INK.selected;
+      const box = draft && !draft.fresh ? draft.box : selected;
+      drawOutline(context, scale, box, { colour, tag: tagOf(selected, overdue), handles: selected.can_edit });
+    }
+    if (draft?.fresh) {
+      const tag = formatDuration(draft.box.end_s - draft.box.start_s);
+      drawOutline(context, scale, draft.box, { colour: INK.selected, tag });
+    }
+    if (this.begun_s !== null) {
+      const line = { start_s: this.begun_s, end_s: this.begun_s, low_hz: null, high_hz: null };
+      drawOutline(context, scale, line, { colour: INK.selected, tag: "D ends the box", dashed: true });
+    }
+  }
+
+  /**
+   * Only the selected box can be dragged, so that a call can be drawn over another and none moves by accident.
+   * @param {Point} point @param {number} reach
+   */
+  grab(point, reach) {
+    const { stage, may } = this.#annotator;
+    const selected = this.#selected;
+    const grip = selected?.can_edit && gripAt(selected, point, stage.scale, reach);
+    if (selected && grip) return this.#reshape(selected, grip, point);
+    return may.annotate && this.drawing ? this.#sketch(point) : null;
+  }
+
+  /**
+   * Tapping again where boxes overlap takes the next larger one.
+   * @param {Point} point @param {number} reach @param {boolean} twice
+   */
+  tap(point, reach, twice) {
+    const { stage, selection, commands } = this.#annotator;
+    const under = boxesAt(this.calls, point, stage.scale, reach);
+    const current = under.findIndex((call) => call.id === selection.id);
+    if (twice && current >= 0) commands.run("play-call");
+    else selection.select(under[(current + 1) % under.length]?.id ?? null);
+    return under.length > 0;
+  }
+
+  /** @param {Bounds} box */
+  add(box) {
+    const { editor, selection, settings } = this.#annotator;
+    selection.select(editor.draw({ ...box, channel: settings.values.channel }));
+  }
+
+  /** @param {Point} from @returns {Drag} */
+  #sketch(from) {
+    const { stage, viewport } = this.#annotator;
+    const from_s = stage.scale.seconds(from.x);
+    return this.#drag(
+      "crosshair",
+      true,
+      (to) => drawn({ x: stage.scale.x(from_s), y: from.y }, to, stage.scale, viewport.limits),
+      (box) => box.end_s - box.start_s >= NARROWEST_DRAWN_PX * stage.scale.secondsPerPixel && this.add(box),
+    );
+  }
+
+  /** @param {Annotation} seen @param {Grip} grip @param {Point} from @returns {Drag} */
+  #reshape(seen, grip, from) {
+    const { stage, viewport, editor } = this.#annotator;
+    const [from_s, from_hz] = [stage.scale.seconds(from.x), stage.scale.hertz(from.y)];
+    return this.#drag(
+      cursorFor(grip),
+      false,
+      ({ x, y }) =>
+        dragged(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, viewport.limits),
+      (box) => editor.change(grip.time || grip.frequency ? "resize" : "move", seen, box),
+    );
+  }
+
+  /**
+   * @param {string} cursor @param {boolean} fresh
+   * @param {(point: Point) => Bounds} shape @param {(box: Bounds) => unknown} keep
+   * @returns {Drag}
+   */
+  #drag(cursor, fresh, shape, keep) {
+    /** @param {Bounds | null} box */
+    const show = (box) => {
+      this.#draft = box && { box, fresh };
+      this.#annotator.stage.repaint();
+    };
+    return {
+      cursor,
+      move: (point) => show(shape(point)),
+      cancel: () => show(null),
+      end: () => {
+        const box = this.#draft?.box;
+        show(null);
+        if (box && (box.low_hz === null || box.low_hz !== box.high_hz)) keep(box);
+      },
+    };
+  }
+}
+
+/** @param {Annotator} annotator */
+export function installDrawing(annotator) {
+  const { stage, overview, store, selection, settings, outbox, sync, commands, player, viewport, may } = annotator;
+  const layer = new AnnotationLayer(annotator);
+  stage.add(layer, store.changed, selection.changed, sync.changed);
+  overview.add(
+    {
+      order: 50,
+      draw(context, scale) {
+        const { overdue } = outbox;
+        drawMarks(context, scale, layer.calls, 0, 6, () => INK.edge);
+        drawMarks(context, scale, layer.calls, 0, 5, (call) => colourOf(call, overdue));
+      },
+    },
+    store.changed,
+    settings.changed,
+  );
+  if (!may.annotate) return;
+
+  /** @param {number | null} seconds */
+  const begin = (seconds) => {
+    layer.begun_s = seconds;
+    stage.repaint();
+  };
+  stage.canvas.addEventListener("keydown", (event) => event.key === "Escape" && begin(null));
+  commands.add("Annotating", [
+    {
+      id: "draw-tool",
+      keys: ["t"],
+      does: "Dragging draws a box, or moves the view",
+      pressed: () => layer.drawing,
+      run: () => (layer.drawing = !layer.drawing),
+    },
+    {
+      id: "mark",
+      keys: ["d"],
+      does: "Begin a box at the cursor, then end it",
+      run() {
+        const start_s = layer.begun_s;
+        begin(start_s === null ? player.position_s : null);
+        if (start_s === null) return;
+        layer.add(tidy({ start_s, end_s: player.position_s, low_hz: null, high_hz: null }, viewport.limits));
+      },
+    },
+  ]);
+}

@@ -1,0 +1,106 @@
+/** Keys and buttons that change the selected call. */
+
+/** @import {Annotator} from "../annotator.js" */
+/** @import {Annotation, Label} from "../types.js" */
+
+/** Giving labels, from wherever they are chosen. */
+export class Labeller {
+  /** The label given last. @type {Pick<Label, "id" | "name"> | null} */
+  last = null;
+  #annotator;
+
+  /** @param {Annotator} annotator */
+  constructor(annotator) {
+    this.#annotator = annotator;
+  }
+
+  /** The selected call if the person may change it. Otherwise they are told why not. */
+  editable() {
+    const { selection, may, say } = this.#annotator;
+    const call = selection.annotation;
+    if (call?.can_edit) return call;
+    if (!may.annotate) say("Changing annotations needs an annotator's rights.");
+    else if (!call) say("Select or draw a call first.");
+    else say(whyLocked(call));
+    return null;
+  }
+
+  /**
+   * @param {Pick<Label, "id" | "name"> | null} label
+   * @param {{source?: "typed" | "suggestion", unsure?: boolean, seen?: Annotation}} how
+   */
+  give(label, { source = "typed", unsure, seen } = {}) {
+    const call = seen ?? this.editable();
+    if (!call) return;
+    this.last = label ?? this.last;
+    const fields = { label: label?.id ?? null, label_name: label?.name ?? null, ...(unsure ? { unsure } : {}) };
+    this.#annotator.editor.change("label", call, fields, { source });
+    this.#annotator.say(label ? `Labelled ${label.name}${unsure ? ", unsure" : ""}.` : "Label removed.");
+  }
+}
+
+/** Why an annotator cannot change a call. @param {Annotation} call */
+export function whyLocked(call) {
+  if (call.status === "verified") return "Only an expert can change a verified call.";
+  return `Only ${call.author || "its author"} or an expert can change this call.`;
+}
+
+/** @param {Annotator} annotator */
+export function installLabelling(annotator) {
+  const { commands, editor, labeller, selection, store, may, say } = annotator;
+  if (!may.annotate) return;
+  const enabled = () => Boolean(selection.annotation?.can_edit);
+  /** @param {(call: Annotation) => void} change */
+  const onCall = (change) => () => {
+    const call = labeller.editable();
+    if (call) change(call);
+  };
+  /** @param {"undo" | "redo"} direction @param {string} done */
+  const travel = (direction, done) => () => {
+    const step = editor.steps[direction]();
+    say(step ? `${done}: ${step.name}.` : `There is nothing to ${direction}.`);
+  };
+
+  editor.steps.changed.on(() => commands.refresh());
+  editor.revisited.on((id) => {
+    const call = store.get(id);
+    if (call && !call.deleted) annotator.goTo(call);
+  });
+  commands.add("Annotating", [
+    {
+      id: "repeat",
+      keys: ["r"],
+      does: "Repeat the last label",
+      run: () => (labeller.last ? labeller.give(labeller.last) : say("You have not given a label here yet.")),
+    },
+    {
+      id: "unsure",
+      keys: ["u"],
+      does: "Mark the label as unsure",
+      enabled,
+      pressed: () => Boolean(selection.annotation?.unsure),
+      run: onCall((call) => editor.change("unsure", call, { unsure: !call.unsure })),
+    },
+    {
+      id: "delete",
+      keys: ["Delete", "Backspace"],
+      does: "Delete the call",
+      enabled,
+      run: onCall((call) => editor.change("delete", call, { deleted: true })),
+    },
+    {
+      id: "undo",
+      keys: ["Ctrl+z"],
+      does: "Undo",
+      enabled: () => editor.steps.done.length > 0,
+      run: travel("undo", "Undone"),
+    },
+    {
+      id: "redo",
+      keys: ["Ctrl+Shift+z", "Ctrl+y"],
+      does: "Redo",
+      enabled: () => editor.steps.undone.length > 0,
+      run: travel("redo", "Redone"),
+    },
+  ]);
+}

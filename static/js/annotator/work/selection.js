@@ -1,0 +1,35 @@
+import { Signal } from "../signal.js";
+
+/** @import {Annotation} from "../types.js" */
+/** @import {Store} from "./store.js" */
+
+/** The call that the person is working on. */
+export class Selection {
+  /** Another call is selected, or the selected one has changed. */
+  changed = new Signal();
+  /** @type {string | null} */
+  id = null;
+  /** The selected annotation even if it is deleted, so that it can be brought back. @type {Annotation | null} */
+  record = null;
+  #store;
+
+  /** @param {Store} store */
+  constructor(store) {
+    this.#store = store;
+    store.changed.on(() => this.select(this.id));
+  }
+
+  /** The selected annotation, unless it is deleted. */
+  get annotation() {
+    return this.record?.deleted ? null : this.record;
+  }
+
+  /** @param {string | null} id */
+  select(id) {
+    const record = (id && this.#store.get(id)) || null;
+    if (JSON.stringify(record) === JSON.stringify(this.record)) return;
+    this.id = record?.id ?? null;
+    this.record = record;
+    this.changed.emit();
+  }
+}
