@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from rich import box
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 from rich.table import Table
 
 from analysis.audio.errors import UnreadableAudio
@@ -34,6 +34,11 @@ def prepare_site() -> None:
 
 def add_channel(parser: CommandParser) -> None:
     parser.add_argument("--channel", type=int, default=1, metavar="N", help="counted from 1; default 1")
+
+
+def _progress_bar() -> Progress:
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 
 
 class SiteCommand(BaseCommand):
@@ -86,11 +91,20 @@ class SiteCommand(BaseCommand):
 
     def tracked(self, items: Iterable[Item], description: str) -> Iterable[Item]:
         """The items, with a progress bar where a person is watching."""
-        console = Console(stderr=True)
-        return track(items, description, console=console, transient=True, disable=not console.is_terminal)
+        with _progress_bar() as bar:
+            yield from bar.track(items, description=description)
+
+    @contextmanager
+    def progress(self, description: str) -> Iterator[Callable[[float, float], None]]:
+        """A progress bar, and the function that tells it the steps done and the steps in all."""
+        with _progress_bar() as bar:
+            task = bar.add_task(description)
+            yield lambda done, steps: bar.update(task, completed=done, total=steps)
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-        table = Table(box=box.SIMPLE_HEAD, title=title, title_justify="left", show_edge=False)
+        if title:
+            self.stdout.write(title)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False)
         for heading in headings:
             table.add_column(heading, overflow="fold")
         for row in rows:

@@ -39,10 +39,9 @@ class RemarkSerializer(serializers.ModelSerializer[Any]):
     @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Remark:
         user = person(self.context["request"])
-        remark: Remark
-        remark, _ = self.Meta.model._default_manager.get_or_create(
-            uuid=validated_data.pop("uuid"), defaults={"author": user, **validated_data}
-        )
+        model: Any = self.Meta.model
+        defaults = {"author": user, **validated_data}
+        remark: Remark = model.objects.get_or_create(uuid=validated_data["uuid"], defaults=defaults)[0]
         if remark.recording != validated_data["recording"] or not remark.editable_by(user):
             raise Refused("Something else has this id.")
         _announce(remark)

@@ -25,7 +25,7 @@ def prepare(queue: Queue) -> None:
         _execute("PRAGMA journal_mode=WAL")
         with current_app.connection_for_write() as connection:
             for name in Queue.values:
-                connection.default_channel.queue_declare(name)
+                current_app.amqp.queues[name](connection.default_channel).declare()
 
 
 def prune() -> None:

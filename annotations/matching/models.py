@@ -4,9 +4,10 @@ import hashlib
 from typing import Any
 
 from django.db import models
+from django.db.models import F
 from django.utils import timezone
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.vocabulary.models import Label
 
 SHORTEST_CALL_S = 0.05
@@ -30,6 +31,10 @@ def unsuitable(annotation: Annotation) -> str:
     if annotation.duration_s > LONGEST_CALL_S:
         return f"This box is too long to analyse. For suggestions, box one call of up to {LONGEST_CALL_S} s."
     return ""
+
+
+def suitable(calls: AnnotationQuerySet) -> AnnotationQuerySet:
+    return calls.filter(end_s__range=(F("start_s") + SHORTEST_CALL_S, F("start_s") + LONGEST_CALL_S))
 
 
 class Derived(models.Model):

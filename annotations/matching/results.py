@@ -30,7 +30,7 @@ def reopen(annotation: Annotation, pod: str) -> None:
 
 def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any]:
     """The parts that fit the call's present bounds. If any is missing, a worker is asked for it."""
-    answer = {"bounds": annotation, "contour": None, "ranking": None, "cleaning": None}
+    answer: dict[str, Any] = {"bounds": annotation, "contour": None, "ranking": None, "cleaning": None}
     if reason := unsuitable(annotation):
         return {**answer, "state": "unsuitable", "message": reason}
     # The job is read first, so that one which ends during this request is not taken for lost.

@@ -16,7 +16,7 @@ from annotations.errors import Unavailable
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task, tidying, worker_starting
 from annotations.matching.analysing import VERSIONS, CallAnalysis, loaded
-from annotations.matching.models import LONGEST_CALL_S, SHORTEST_CALL_S, Cleaning, Description, Ranking, unsuitable
+from annotations.matching.models import Cleaning, Description, Ranking, suitable, unsuitable
 from annotations.matching.references import site_references
 from annotations.matching.requests import request_descriptions
 from annotations.vocabulary.models import Catalog
@@ -41,8 +41,7 @@ def describe(job: Job, annotations: list[int]) -> None:
 
 
 def undescribed(calls: AnnotationQuerySet) -> AnnotationQuerySet:
-    suitable = calls.filter(end_s__range=(F("start_s") + SHORTEST_CALL_S, F("start_s") + LONGEST_CALL_S))
-    return suitable.exclude(description__version=VERSIONS[Description])
+    return suitable(calls).exclude(description__version=VERSIONS[Description])
 
 
 def describe_catalog(catalog: Catalog, track: Callable[[list[Annotation]], Iterable[Annotation]] = iter) -> None:

@@ -6,10 +6,10 @@ import time
 from datetime import timedelta
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandParser
 from django.utils import timezone
+from waitress.server import create_server
 
 from annotations.commands import SiteCommand, prepare_site
 from annotations.errors import Refused
@@ -45,7 +45,7 @@ class Command(SiteCommand):
             with Supervisor(Queue.values):
                 if options["sample"]:
                     self.add_sample()
-                server = waitress.create_server(
+                server = create_server(
                     application,
                     sockets=[listener],
                     threads=WEB_THREADS,

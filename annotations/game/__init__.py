@@ -1,0 +1,1 @@
+"""The matching game: rounds, skill and consensus."""

@@ -1,0 +1,1 @@
+"""The experts' side: the queue, curation and agreement."""

@@ -1,0 +1,61 @@
+"""Evaluating the matcher on the site's verified calls, in a worker."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import asdict
+from itertools import chain, zip_longest
+from typing import Any
+
+from analysis.matching.evaluation import evaluate
+from analysis.matching.methods import METHOD_NAMES
+from annotations.calls.models import Annotation
+from annotations.errors import Refused
+from annotations.matching.analysing import CallAnalysis, loaded
+from annotations.matching.models import suitable
+from annotations.studies.models import Evaluation
+
+MOST_CALLS = 1000
+
+
+def evaluate_site(evaluation: Evaluation, report: Callable[[float], None]) -> dict[str, Any]:
+    verified = suitable(loaded().references()).filter(
+        label__catalog=evaluation.catalog,
+        recording__collection__in=evaluation.collections.all(),
+        recording__deleted=False,
+    )
+    ids = _evenly(list(verified.order_by("pk").values_list("pk", "label")))
+    calls = list(verified.filter(pk__in=ids).select_related("label__parent", "exemplar").order_by("pk"))
+    labelled = [CallAnalysis(call).labelled(_type_name(call), _group(call)) for call in calls]
+    methods = METHOD_NAMES if evaluation.all_methods else ["default"]
+    evaluations = evaluate(labelled, None, methods, lambda done, steps: report(done / steps)) if calls else []
+    if not evaluations or not evaluations[0].n:
+        raise Refused("No call type has verified calls in two different recordings, so there is nothing to score.")
+    return {
+        "verified": verified.count(),
+        "methods": [
+            {name: value for name, value in asdict(each).items() if name != "outcomes"} for each in evaluations
+        ],
+        "calls": [
+            {"id": call.pk, "label": outcome.label, "predicted": outcome.predicted or "", "scored": outcome.answerable}
+            for call, outcome in zip(calls, evaluations[0].outcomes, strict=True)
+        ],
+    }
+
+
+def _evenly(calls: list[tuple[int, int]]) -> list[int]:
+    """A seeded sample that takes from each label in turn, so that rare types stay in."""
+    random.Random(0).shuffle(calls)
+    by_label = defaultdict(list)
+    for pk, label in calls:
+        by_label[label].append(pk)
+    return list(filter(None, chain.from_iterable(zip_longest(*by_label.values()))))[:MOST_CALLS]
+
+
+def _type_name(call: Annotation) -> str:
+    return (call.label.parent or call.label).name if call.label else ""
+
+
+def _group(call: Annotation) -> Hashable:
+    exemplar = getattr(call, "exemplar", None)
+    return exemplar.group if exemplar and exemplar.group else call.recording.sha256

@@ -1,0 +1,77 @@
+"""The pages that evaluate the matcher on the site's verified calls."""
+
+from collections import Counter
+from typing import Any, cast
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotations.calls.models import Annotation
+from annotations.jobs.models import Queue
+from annotations.jobs.sending import enqueue
+from annotations.people.models import Level, User
+from annotations.people.rights import person, requires
+from annotations.recordings.models import Collection
+from annotations.studies.models import Evaluation
+from annotations.studies.tables import evaluation_tables
+from annotations.vocabulary.spelling import label_key
+
+
+class EvaluationForm(forms.ModelForm[Evaluation]):
+    class Meta:
+        model = Evaluation
+        fields = ["catalog", "collections", "all_methods"]
+        widgets = {"collections": forms.CheckboxSelectMultiple}
+        labels = {"collections": "Verified calls from", "all_methods": "Also score the 27 contour methods (slower)"}
+
+    def __init__(self, user: User, data: Any) -> None:
+        visible = Collection.objects.visible_to(user)
+        initial = {"collections": list(visible.filter(private=False, simulated=False) or visible)}
+        super().__init__(data, initial=initial, instance=Evaluation(author=user), label_suffix="")
+        cast("forms.ModelChoiceField[Any]", self.fields["collections"]).queryset = visible
+        cast("forms.ModelChoiceField[Any]", self.fields["catalog"]).empty_label = None
+
+
+@requires(Level.EXPERT)
+def evaluations(request: HttpRequest) -> HttpResponse:
+    form = EvaluationForm(person(request), request.POST or None)
+    if form.is_valid():
+        with transaction.atomic():
+            started = form.save()
+            started.job = enqueue("studies.evaluate", Queue.BULK, owner=started.author, evaluation=started.pk)
+            started.save()
+        return redirect(started)
+    earlier = Evaluation.objects.visible_to(request.user).select_related("catalog", "author").defer("result")
+    page = Paginator(earlier.order_by("-pk"), 20).get_page(request.GET.get("page"))
+    return render(request, "studies/evaluations.html", {"form": form, "page": page})
+
+
+@requires(Level.EXPERT)
+def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
+    report = get_object_or_404(Evaluation.objects.visible_to(request.user), pk=pk)
+    if report.result is None:
+        return render(request, "studies/waiting.html", {"report": report})
+    scored = [call for call in report.result["calls"] if call["scored"]]
+    if "label" in request.GET:
+        cell = (request.GET["label"], request.GET.get("predicted", ""))
+        ids = [call["id"] for call in scored if (call["label"], call["predicted"]) == cell]
+        calls = Annotation.objects.visible_to(request.user).present().for_display().filter(pk__in=ids).order_by("pk")
+        return render(request, "studies/evaluation_cell.html", {"report": report, "cell": cell, "calls": calls})
+    context = {"report": report, "scored": len(scored), "tables": list(evaluation_tables(report.result["methods"]))}
+    return render(request, "studies/evaluation.html", context | _confusion(scored))
+
+
+def _confusion(calls: list[dict[str, Any]]) -> dict[str, Any]:
+    """Each true type's row of counts, shaded in four steps by their share of the row."""
+    counts = Counter((call["label"], call["predicted"]) for call in calls)
+    totals = Counter(call["label"] for call in calls)
+    columns = sorted({name for cell in counts for name in cell}, key=lambda name: (not name, label_key(name)))
+    matrix = {
+        label: [(name, counts[label, name], -(-4 * counts[label, name] // totals[label])) for name in columns]
+        for label in columns
+        if totals[label]
+    }
+    return {"columns": columns, "matrix": list(matrix.items())}

@@ -1,0 +1,64 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.audio.reading import read_clip
+from analysis.matching.evaluation import evaluate
+from analysis.matching.methods import METHOD_NAMES, LabelledCall
+from annotations.commands import SiteCommand, add_channel
+from annotations.errors import Refused
+from annotations.matching.models import LONGEST_CALL_S
+from annotations.studies.tables import evaluation_tables
+from annotations.vocabulary.folders import read_folder
+from annotations.vocabulary.spelling import label_key
+
+
+class Command(SiteCommand):
+    help = "Score how well calls in a labelled folder are named. A call is never matched against its own group."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path, metavar="DIR", help="laid out as for import_catalog")
+        parser.add_argument("--queries", type=Path, metavar="DIR", help="match these against DIR instead")
+        parser.add_argument(
+            "--method",
+            default="default",
+            choices=[*METHOD_NAMES, "all"],
+            metavar="M",
+            help="default, all, or EXTRACTOR-MATCHING-SCALE such as sacf-dtw-hz",
+        )
+        add_channel(parser)
+
+    def run(self, **options: Any) -> list[dict[str, Any]] | None:
+        self.names: dict[str, str] = {}
+        folder, other = options["folder"], options["queries"]
+        references = self.read(folder, options["channel"])
+        queries = self.read(other, options["channel"]) if other and other.resolve() != folder.resolve() else None
+        if not references or queries == []:
+            return None
+        methods = METHOD_NAMES if options["method"] == "all" else [options["method"]]
+        with self.progress("Matching") as report:
+            evaluations = evaluate(references, queries, methods, report)
+        if not evaluations[0].n:
+            raise Refused(f"{other or folder}: no call has a call of its type, from another group, to be matched with")
+        return [{name: value for name, value in asdict(each).items() if name != "outcomes"} for each in evaluations]
+
+    def read(self, folder: Path, channel: int) -> list[LabelledCall]:
+        calls = []
+        with self.refusing(folder):
+            found = read_folder(folder)
+            for problem in found.problems:
+                self.refuse(problem)
+            for file in self.tracked(found.files, "Reading"):
+                with self.refusing(file.path):
+                    name = self.names.setdefault(label_key(file.call_type), file.call_type)
+                    clip = read_clip(file.path, channel, longest_s=LONGEST_CALL_S)
+                    calls.append(LabelledCall(clip, name, file.group or None))
+        return calls
+
+    def show(self, result: list[dict[str, Any]]) -> None:
+        for table in evaluation_tables(result):
+            self.table(table.headings, table.rows, table.title)
+            self.stdout.write("")

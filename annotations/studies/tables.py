@@ -1,0 +1,72 @@
+"""Evaluations as the tables of Ness, Lerch and Tzanetakis, for the terminal and for the page alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+Figures: TypeAlias = Mapping[str, Any]
+"""An `analysis.matching.evaluation.Evaluation` as plain data."""
+
+
+class Table(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def evaluation_tables(evaluations: Sequence[Figures]) -> Iterator[Table]:
+    yield _summary(evaluations)
+    best = max(evaluations, key=lambda figures: figures["map"])
+    yield Table(
+        f"Table I: call types, with {best['method']}",
+        ["call type", "calls", "MAP", "top 1"],
+        [(each["label"], each["n"], f"{each['map']:.2f}", f"{each['top1']:.2f}") for each in best["types"]],
+    )
+    if len(papers := [figures for figures in evaluations if figures["method"] != "default"]) > 1:
+        yield _grid("Table II: mean average precision", papers, "map")
+        yield _grid("Table III: precision at 1", papers, "top1")
+    yield Table(
+        f"Confidence against accuracy, with {best['method']}",
+        ["confidence", "calls", "mean confidence", "right"],
+        [
+            (
+                f"{each['low']:.0%} to {each['high']:.0%}",
+                each["n"],
+                f"{each['confidence']:.2f}",
+                f"{each['accuracy']:.2f}",
+            )
+            for each in best["calibration"]
+            if each["n"]
+        ],
+    )
+
+
+def _summary(evaluations: Sequence[Figures]) -> Table:
+    def with_interval(figures: Figures, name: str) -> str:
+        low, high = figures[f"{name}_interval"]
+        count = f" = {figures[f'{name}_count']}/{figures['n']}" if name != "map" else ""
+        return f"{figures[name]:.2f}{count} ({low:.2f} to {high:.2f})"
+
+    ranked = sorted(evaluations, key=lambda figures: -figures["map"])
+    return Table(
+        "Methods, with 95% intervals",
+        ["method", "top 1", "top 3", "MAP", "top 1 among four types", "MAP among four types"],
+        [
+            (
+                figures["method"],
+                *(with_interval(figures, name) for name in ("top1", "top3", "map")),
+                *(f"{figures[name]:.2f}" for name in ("four_type_top1", "four_type_map")),
+            )
+            for figures in ranked
+        ],
+    )
+
+
+def _grid(title: str, evaluations: Sequence[Figures], name: str) -> Table:
+    cells = {tuple(figures["method"].split("-")): f"{figures[name]:.2f}" for figures in evaluations}
+    extractors, matchings, scales = (list(dict.fromkeys(parts)) for parts in zip(*cells, strict=True))
+    rows = [
+        (extractor, scale, *(cells[extractor, matching, scale] for matching in matchings))
+        for scale in scales
+        for extractor in extractors
+    ]
+    return Table(title, ["extractor", "scale", *matchings], rows)

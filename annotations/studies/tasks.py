@@ -1,0 +1,10 @@
+from annotations.jobs.models import Job
+from annotations.jobs.running import job_task
+from annotations.studies.evaluating import evaluate_site
+from annotations.studies.models import Evaluation
+
+
+@job_task("studies.evaluate")
+def evaluate(job: Job, evaluation: int) -> None:
+    for stored in Evaluation.objects.filter(pk=evaluation):
+        Evaluation.objects.filter(pk=evaluation).update(result=evaluate_site(stored, job.report))
