@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
 from analysis.audio import damage
 from analysis.audio.chunks import Layout, MendedFile, read_layout
@@ -15,7 +16,7 @@ from analysis.audio.formats import Format, identify, open_descriptor, open_file
 from analysis.clip import Samples
 
 # Samples of all channels that are in memory at once.
-BLOCK_SAMPLES = 1 << 19
+_BLOCK_SAMPLES = 1 << 19
 # Some programs write floats on the scale of 32-bit integers. Anything larger is corrupt.
 _LARGEST_SAMPLE = 2.0**31
 
@@ -34,35 +35,43 @@ class SeekableAudio:
         elif layout and not layout.agrees:
             self.damage = damage.UNFINISHED
 
-    def blocks(self, start: int = 0, end: int | None = None) -> Iterator[Samples]:
-        """The frames from `start` up to `end`, as arrays of frames by channels."""
-        end = self.frames if end is None else min(end, self.frames)
-        step = max(BLOCK_SAMPLES // self.channels, 1)
-        for position in range(start, end, step):
-            yield self._read_block(position, min(step, end - position))
+    def blocks(self) -> Iterator[Samples]:
+        """All the audio, as arrays of frames by channels."""
+        return self._blocks(0, self.frames, slice(None))
 
     def read(self, channel: int, start: int, end: int) -> Samples:
         """One channel, counted from 1. Frames before the start or after the end repeat the nearest real one."""
         samples = np.empty(max(end - start, 0), np.float32)
         first = filled = min(max(-start, 0), len(samples))
-        for block in self.blocks(max(start, 0), end):
-            samples[filled : filled + len(block)] = block[:, channel - 1]
+        for block in self._blocks(max(start, 0), min(end, self.frames), channel - 1):
+            samples[filled : filled + len(block)] = block
             filled += len(block)
         # Zeros would make a click of a DC offset.
         samples[:first], samples[filled:] = (samples[first], samples[filled - 1]) if filled > first else (0, 0)
         return samples
 
-    def _read_block(self, position: int, count: int) -> Samples:
+    def _blocks(self, start: int, end: int, channels: int | slice) -> Iterator[Samples]:
+        step = max(_BLOCK_SAMPLES // self.channels, 1)
+        for position in range(start, end, step):
+            count = min(step, end - position)
+            if self._sound.subtype == "PCM_16":
+                # NumPy converts these several times faster than libsndfile does.
+                yield self._stored(position, count, "int16")[:, channels] * np.float32(1 / 32768)
+            else:
+                block = self._stored(position, count, "float32")[:, channels]
+                if self._sound.subtype in ("FLOAT", "DOUBLE"):
+                    block[~(np.abs(block) <= _LARGEST_SAMPLE)] = 0
+                yield block
+
+    def _stored(self, position: int, count: int, dtype: str) -> NDArray[Any]:
         try:
             if self._sound.tell() != position:
                 self._sound.seek(position)
-            block: Samples = self._sound.read(count, dtype="float32", always_2d=True)
+            block: NDArray[Any] = self._sound.read(count, dtype, always_2d=True)
         except soundfile.LibsndfileError as error:
             raise BrokenSamples(f"its audio is corrupt after {position / self.rate:,.1f} s") from error
         if len(block) < count:
             raise BrokenSamples(f"its audio breaks off after {(position + len(block)) / self.rate:,.1f} s")
-        if self._sound.subtype in ("FLOAT", "DOUBLE"):
-            block[~(np.abs(block) <= _LARGEST_SAMPLE)] = 0
         return block
 
 
@@ -72,6 +81,8 @@ def open_seekable(path: Path) -> Iterator[SeekableAudio]:
         form, start = identify(file)
         layout = read_layout(file, start) if form == Format.CHUNKED else None
         with _open_sound(path, file, layout, start) as sound:
+            if not sound.seekable():
+                raise BrokenSamples(f"its encoding, {sound.subtype_info}, is not supported")
             yield SeekableAudio(sound, layout)
 
 

@@ -136,7 +136,11 @@ def _from_overview(view: View, summary: Summary, geometry: Geometry, tiers: list
     tier = int(np.clip(math.log(step_s / geometry.column_s / 2, TIER_FACTOR), 0, len(tiers) - 1))
     columns, column_s = tiers[tier][:, view.channel - 1], geometry.column_s * TIER_FACTOR**tier
 
-    loudest = _loudest_between(columns, (start_s + np.arange(steps + 1) * step_s) / column_s)
+    edges = (start_s + np.arange(steps + 1) * step_s) / column_s
+    if (edges[-1] * column_s + 1e-6) * summary.rate >= summary.frames:
+        # The last stored column may be so short that its middle lies past the end.
+        edges[-1] = len(columns)
+    loudest = _loudest_between(columns, edges)
 
     bins = _bins(view, analyser)
     rows = np.repeat(np.arange(len(geometry.first_bins)), geometry.bins_per_row)[bins]

@@ -4,7 +4,7 @@ import io
 import zlib
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from analysis.spectrogram.background import Background
@@ -24,7 +24,7 @@ _BRIGHTEST_DB = (20, 47)
 
 
 def grey_png(levels: NDArray[np.uint8]) -> bytes:
-    return _png(Image.fromarray(levels))
+    return _png(levels, np.arange(256).repeat(3))
 
 
 def colour_png(levels: NDArray[np.uint8], background: Background) -> bytes:
@@ -32,13 +32,13 @@ def colour_png(levels: NDArray[np.uint8], background: Background) -> bytes:
     brightness = (above_db - _BLACK_DB) / (np.clip(background.loud_db + 2, *_BRIGHTEST_DB) - _BLACK_DB)
     stops = np.linspace(0, 1, len(_MAGMA))
     colours = np.column_stack([np.interp(brightness.clip(0) ** 1.15, stops, primary) for primary in _MAGMA.T])
+    return _png(levels, colours.round())
+
+
+def _png(levels: NDArray[np.uint8], palette: ArrayLike) -> bytes:
+    """Noise defeats PNG's filters and zlib's search for repeats. A palette spares the first, and Z_RLE the second."""
     image = Image.fromarray(levels)
-    image.putpalette(colours.round().astype(np.uint8).tobytes())
-    return _png(image)
-
-
-def _png(image: Image.Image) -> bytes:
-    """Noise has no repeats to look for, so run-length coding is both quicker and smaller than zlib's usual search."""
+    image.putpalette(np.asarray(palette, np.uint8).tobytes())
     file = io.BytesIO()
     image.save(file, "PNG", compress_type=zlib.Z_RLE)
     return file.getvalue()

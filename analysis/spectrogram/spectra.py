@@ -51,7 +51,8 @@ class Analyser:
 
 
 def decibels(power: NDArray[np.float32]) -> NDArray[np.float32]:
-    levels: NDArray[np.float32] = np.log(np.maximum(power, np.float32(10 ** (SILENCE_DB / 10))))
+    levels: NDArray[np.float32] = power + np.float32(10 ** (SILENCE_DB / 10))
+    np.log(levels, out=levels)
     levels *= np.float32(10 / np.log(10))
     return levels
 
