@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from analysis.audio import damage
 from analysis.audio.errors import UnreadableAudio
+from analysis.audio.framing import TAGS
 
-SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM")
-KINDS = (b"WAVE", b"AIFF", b"AIFC")
 _METADATA = (b"LIST", b"id3 ", b"ID3 ", b"guan", b"bext", b"iXML", b"cue ", b"JUNK", b"ANNO", b"wamd")
-_TAGS = (b"ID3", b"TAG", b"APETAGEX")
 _LARGEST_32_BIT = 0xFFFFFFFF
 # What FFmpeg, arecord and SoX declare until they have finished.
 _UNKNOWN_SIZES = (_LARGEST_32_BIT, 0x7FFFFFFF, 0x80000000, 0x7FFFF000)
@@ -37,12 +36,14 @@ class Layout:
     comment: str
 
     @property
-    def cut_off(self) -> bool:
-        return self.held < self.declared and self.declared not in _UNKNOWN_SIZES
-
-    @property
     def agrees(self) -> bool:
         return self.held == self.declared
+
+    def assess(self, held_s: float) -> str:
+        """What is wrong with the file, if anything, given the length of the audio that it holds."""
+        if 0 < self.held < self.declared and self.declared not in _UNKNOWN_SIZES:
+            return damage.cut_off(held_s, held_s * self.declared / self.held)
+        return "" if self.agrees else damage.UNFINISHED
 
     def true_header(self) -> bytes:
         """The header that the samples in the file should have had."""
@@ -119,7 +120,7 @@ def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, 
 def _trailer(file: BinaryIO, position: int, end: int, order: str, *, finished: bool) -> dict[bytes, bytes] | None:
     """The chunks that follow the declared samples, or None where more samples follow instead."""
     file.seek(position)
-    is_trailer = file.read(9).removeprefix(b"\0").startswith(_TAGS) or (finished and end - position <= _LONGEST_PADDING)
+    is_trailer = file.read(9).removeprefix(b"\0").startswith(TAGS) or (finished and end - position <= _LONGEST_PADDING)
     found = {}
     for name, offset, size in _chunks(file, position, order):
         found[name] = file.read(min(size, _LONGEST_TEXT))
@@ -145,6 +146,12 @@ class MendedFile(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = max(offset + (0, self._position, self._length)[whence], 0)
         return self._position
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         count = max(min(len(buffer), self._length - self._position), 0)

@@ -13,4 +13,4 @@ def cut_off(held_s: float, declared_s: float) -> str:
 
 
 def corrupt(lost_s: float, first_s: float) -> str:
-    return f"The file is corrupt, first at {first_s:,.1f} s. Silence stands in for {lost_s:,.2f} s of lost audio."
+    return f"The file is corrupt, first at {first_s:,.1f} s. Silence stands in for about {lost_s:,.2f} s that is lost."

@@ -5,17 +5,29 @@ from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
-from analysis.audio import chunks
 from analysis.audio.errors import NotAudio, UnreadableAudio
+from analysis.audio.framing import opens_like_mp3
 
 
 class Format(StrEnum):
-    """The values of the compressed formats are FFmpeg's names for them."""
+    """The values are FFmpeg's names."""
 
-    CHUNKED = "wav or aiff"
+    WAV = "wav"
+    AIFF = "aiff"
     FLAC = "flac"
     OGG = "ogg"
     MP3 = "mp3"
+
+
+CHUNKED = (Format.WAV, Format.AIFF)
+_SIGNATURES = {
+    **dict.fromkeys([b"RIFFWAVE", b"RIFXWAVE", b"RF64WAVE", b"BW64WAVE"], Format.WAV),
+    **dict.fromkeys([b"FORMAIFF", b"FORMAIFC"], Format.AIFF),
+    b"fLaC": Format.FLAC,
+    b"OggS": Format.OGG,
+}
+_OPENING = 512
+_MP3_OPENING = 65536
 
 
 def open_descriptor(path: Path) -> int:
@@ -35,15 +47,19 @@ def open_file(path: Path) -> BinaryIO:
 
 
 def identify(file: BinaryIO) -> tuple[Format, int]:
-    """The format, and the byte at which it starts. MP3 has no signature, so it stands for anything else."""
+    """The format, and the byte at which it starts."""
     file.seek(0)
-    head, start = file.read(12), 0
+    head, start = file.read(_OPENING), 0
     if not head:
         raise NotAudio("it is empty")
-    if head.startswith(b"ID3"):  # Taggers put these before any format.
-        start = 10 + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(head[6:10])))
+    while head.startswith(b"ID3"):  # Taggers put these before any format.
+        start += 10 + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(head[6:10])))
         file.seek(start)
-        head = file.read(12)
-    if head[:4] in chunks.SIGNATURES and head[8:] in chunks.KINDS:
-        return Format.CHUNKED, start
-    return {b"fLaC": Format.FLAC, b"OggS": Format.OGG}.get(head[:4], Format.MP3), start
+        head = file.read(_OPENING)
+    if form := _SIGNATURES.get(head[:4]) or _SIGNATURES.get(head[:4] + head[8:12]):
+        return form, start
+    # An archive may hold an MP3 as it is, just after its own header.
+    is_archive = head.startswith(b"PK") or head[257:262] == b"ustar"
+    if is_archive or not opens_like_mp3(head + file.read(_MP3_OPENING)):
+        raise NotAudio("it is not WAV, AIFF, FLAC, MP3 or Ogg audio")
+    return Format.MP3, start

@@ -1,7 +1,7 @@
 """Reading any supported audio file in full, whatever its name and however it ends."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from analysis.audio.errors import BrokenSamples, UnreadableAudio
-from analysis.audio.formats import Format, identify, open_file
+from analysis.audio.formats import CHUNKED, Format, identify, open_file
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Clip, Samples
 
@@ -36,18 +36,14 @@ class Audio(Protocol):
 def read_through(path: Path, consume: Callable[[Audio], Result]) -> Result:
     """Give the open file to `consume`: as SeekableAudio if it is that, and otherwise decoded from its start.
 
-    A FLAC file may turn out to be corrupt half way. Then `consume` is called again, with a decoder that reads on.
+    A file may turn out to be corrupt half way. Then `consume` is called again, with a decoder that reads on.
     """
     with open_file(path) as file:
         form, _ = identify(file)
-    if form in (Format.CHUNKED, Format.FLAC):
-        try:
-            with open_seekable(path) as audio:
-                if form == Format.CHUNKED or _ends_as_declared(path, audio):
-                    return consume(_supported(audio))
-        except BrokenSamples:
-            if form == Format.CHUNKED:
-                raise
+    if form in (*CHUNKED, Format.FLAC):
+        with suppress(BrokenSamples), open_seekable(path) as audio:
+            if form in CHUNKED or _ends_as_declared(path, audio):
+                return consume(_supported(audio))
     with _decoded(path) as decoder:
         return consume(_supported(decoder))
 

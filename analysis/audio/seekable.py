@@ -9,16 +9,16 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from analysis.audio import damage
 from analysis.audio.chunks import Layout, MendedFile, read_layout
 from analysis.audio.errors import BrokenSamples
-from analysis.audio.formats import Format, identify, open_descriptor, open_file
+from analysis.audio.formats import CHUNKED, identify, open_descriptor, open_file
 from analysis.clip import Samples
 
 # Samples of all channels that are in memory at once.
 _BLOCK_SAMPLES = 1 << 19
 # Some programs write floats on the scale of 32-bit integers. Anything larger is corrupt.
 _LARGEST_SAMPLE = 2.0**31
+_UNCOMPRESSED = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
 class SeekableAudio:
@@ -28,12 +28,7 @@ class SeekableAudio:
         self.channels: int = sound.channels
         self.frames: int = sound.frames
         self.comment = layout.comment if layout else ""
-        self.damage = ""
-        if layout and layout.cut_off and layout.held:
-            held_s = self.frames / self.rate
-            self.damage = damage.cut_off(held_s, held_s * layout.declared / layout.held)
-        elif layout and not layout.agrees:
-            self.damage = damage.UNFINISHED
+        self.damage = layout.assess(self.frames / self.rate) if layout else ""
 
     def blocks(self) -> Iterator[Samples]:
         """All the audio, as arrays of frames by channels."""
@@ -79,10 +74,10 @@ class SeekableAudio:
 def open_seekable(path: Path) -> Iterator[SeekableAudio]:
     with open_file(path) as file:
         form, start = identify(file)
-        layout = read_layout(file, start) if form == Format.CHUNKED else None
+        layout = read_layout(file, start) if form in CHUNKED else None
         with _open_sound(path, file, layout, start) as sound:
-            if not sound.seekable():
-                raise BrokenSamples(f"its encoding, {sound.subtype_info}, is not supported")
+            if not sound.subtype.startswith(_UNCOMPRESSED):
+                raise BrokenSamples(f"its encoding, {sound.subtype_info}, cannot be sought exactly")
             yield SeekableAudio(sound, layout)
 
 

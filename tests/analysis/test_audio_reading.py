@@ -1,4 +1,6 @@
 import struct
+import sys
+import zipfile
 from contextlib import suppress
 
 import numpy as np
@@ -112,6 +114,29 @@ def test_a_flac_that_is_corrupt_in_the_middle_keeps_its_timing(tmp_path):
     np.testing.assert_allclose(samples[-RATE:], STEREO[-RATE:], atol=1e-4)
 
 
+def test_a_hole_in_an_mp3_is_filled_with_as_much_silence(tmp_path):
+    path = saved(tmp_path, "MP3", bitrate_mode="CONSTANT", compression_level=0.5)
+    patch(path, b"", path.stat().st_size // 3, bytes(path.stat().st_size // 6))
+    samples, damage = whole(path)
+    assert "corrupt" in damage
+    assert len(samples) / RATE == pytest.approx(SECONDS, abs=0.1)
+
+
+def test_mp3s_of_different_kinds_joined_end_to_end_keep_their_lengths(tmp_path):
+    soundfile.write(tmp_path / "other.mp3", STEREO[:44100], 22050)
+    path = saved(tmp_path, "MP3", samples=STEREO[:, 0])
+    path.write_bytes(path.read_bytes() + (tmp_path / "other.mp3").read_bytes())
+    assert read_clip(path).duration_s == pytest.approx(SECONDS + 2, abs=0.25)
+
+
+def test_a_compressed_wav_is_decoded_and_checked_like_any_other(tmp_path):
+    path = saved(tmp_path, "WAV", "IMA_ADPCM")
+    assert (read_clip(path, 1, 0, 2).samples - STEREO[: 2 * RATE, 0]).std() < 0.02
+    assert whole(path)[1] == ""
+    path.write_bytes(path.read_bytes()[:50_000])
+    assert "cut off" in whole(path)[1]
+
+
 def test_a_variable_rate_mp3_without_its_xing_header_is_read_in_full(tmp_path):
     loud_then_silent = np.random.default_rng(0).normal(0, 0.2, len(TIMES)) * (TIMES < 1)
     path = saved(tmp_path, "MP3", samples=loud_then_silent, bitrate_mode="VARIABLE", compression_level=0.1)
@@ -119,6 +144,8 @@ def test_a_variable_rate_mp3_without_its_xing_header_is_read_in_full(tmp_path):
     samples, damage = whole(path)
     assert SECONDS <= len(samples) / RATE < SECONDS + 0.2
     assert damage == ""
+    path.write_bytes(path.read_bytes()[:-7])
+    assert "cut off" in whole(path)[1]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +191,14 @@ def test_random_bytes_are_not_an_mp3(tmp_path, seed):
     (tmp_path / "tape.mp3").write_bytes(np.random.default_rng(seed).bytes(100_000))
     with pytest.raises(NotAudio):
         read_clip(tmp_path / "tape.mp3")
+
+
+def test_a_program_or_an_archive_is_not_an_mp3(tmp_path):
+    with zipfile.ZipFile(tmp_path / "tapes.zip", "w") as archive:
+        archive.write(saved(tmp_path, "MP3"), "tape.mp3")
+    for path in (tmp_path / "tapes.zip", sys.executable):
+        with pytest.raises(NotAudio):
+            read_clip(path)
 
 
 @pytest.mark.parametrize("form", ["WAV", "AIFF", "FLAC", "OGG", "MP3"])
