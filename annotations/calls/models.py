@@ -1,21 +1,17 @@
 import uuid
-from typing import Any, Self
-from urllib.parse import urlencode
+from typing import Self
 
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from annotations.calls.boxes import Box
 from annotations.people.models import Level, User, Visitor, level_of
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Label, Pod
 
 LONGEST_NOTE = 5000
-PICTURE_TOP_HZ = 11_000
-"""Calls are pictured on one scale, which holds both voices, unless their box reaches higher."""
-SHORTEST_SHOWN_S = 0.5
-LONGEST_SHOWN_S = 30
 
 
 class Status(models.TextChoices):
@@ -58,16 +54,11 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.select_related("recording", "label", "author").prefetch_related("pods")
 
 
-class Annotation(models.Model):
+class Annotation(Box):
     """A box on a recording. Change one only through `annotations.calls.editing`, which keeps its history."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.PROTECT, related_name="annotations", db_index=False)
-    channel = models.PositiveSmallIntegerField(default=1)
-    start_s = models.FloatField()
-    end_s = models.FloatField()
-    low_hz = models.FloatField(null=True, blank=True)
-    high_hz = models.FloatField(null=True, blank=True)
     label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="annotations", db_index=False)
     unsure = models.BooleanField(default=False)
     pods = models.ManyToManyField(Pod, blank=True, related_name="annotations")
@@ -100,14 +91,6 @@ class Annotation(models.Model):
         return f"{reverse('annotator', args=[self.recording_id])}?call={self.uuid}"
 
     @property
-    def duration_s(self) -> float:
-        return self.end_s - self.start_s
-
-    @property
-    def band(self) -> tuple[float, float] | None:
-        return None if self.low_hz is None or self.high_hz is None else (self.low_hz, self.high_hz)
-
-    @property
     def reference_type_id(self) -> int | None:
         """The call type that this is a reference for, if it is one of `references()`."""
         if self.deleted or self.unsure or self.status != Status.VERIFIED or not self.label or not self.label.catalog_id:
@@ -118,22 +101,6 @@ class Annotation(models.Model):
         if level_of(user) >= Level.EXPERT:
             return True
         return level_of(user) >= Level.ANNOTATOR and self.author_id == user.pk and self.status != Status.VERIFIED
-
-    @property
-    def picture_url(self) -> str:
-        top_hz = min(max(PICTURE_TOP_HZ, self.high_hz or 0), self.recording.rate / 2)
-        return self._media_url("recording-spectrogram", width=360, height=240, high_hz=round(top_hz))
-
-    @property
-    def sound_url(self) -> str:
-        return self._media_url("recording-audio")
-
-    def _media_url(self, name: str, **more: Any) -> str:
-        margin_s = max(SHORTEST_SHOWN_S - self.duration_s, 0) / 2
-        start_s = max(self.start_s - margin_s, 0)
-        end_s = min(self.end_s + margin_s, start_s + LONGEST_SHOWN_S, self.recording.duration_s)
-        query = {"channel": self.channel, "start": round(start_s, 4), "end": int(end_s * 1e4) / 1e4, **more}
-        return f"{reverse(name, args=[self.recording_id])}?{urlencode(query)}"
 
 
 class Action(models.TextChoices):
