@@ -1,0 +1,1 @@
+"""Combining the answers of many players of unequal skill."""

@@ -1,0 +1,182 @@
+import uuid
+from typing import Self
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from analysis.crowd.skill import Outcome
+from annotations.calls.models import Annotation, Status
+from annotations.detection.models import DEFAULT_THRESHOLD, Proposal, State
+from annotations.people.models import User
+from annotations.recordings.models import Collection
+from annotations.vocabulary.models import Label
+from annotations.vocabulary.spelling import label_key
+
+
+def wants_a_type(path: str = "") -> Q:
+    """Annotations, at the end of a lookup such as `annotation__`, that have no label or only "orca call"."""
+    general = Label.objects.filter(catalog=None, key=label_key("orca call")).values("pk")
+    unlabelled = Q(**{f"{path}label": None}) | Q(**{f"{path}label__in": general})
+    standing = {"deleted": False, "recording__deleted": False, "status__in": set(Status) - {Status.REJECTED}}
+    return unlabelled & Q(**{path + name: value for name, value in standing.items()})
+
+
+def _where_it_was(path: str) -> Q:
+    return Q(**{f"{path}__{bound}": F(bound) for bound in ("channel", "start_s", "end_s")})
+
+
+class Place(models.Model):
+    """Where in its recording a call was when it was prepared or shown. Its box may have moved since."""
+
+    channel = models.PositiveSmallIntegerField(default=1)
+    start_s = models.FloatField(default=0)
+    end_s = models.FloatField(default=0)
+
+    class Meta:
+        abstract = True
+
+
+def place_of(box: Place | Annotation | Proposal) -> dict[str, float]:
+    return {"channel": box.channel, "start_s": box.start_s, "end_s": box.end_s}
+
+
+class PuzzleState(models.TextChoices):
+    OPEN = "open"
+    SETTLED = "settled"
+    UNSETTLED = "unsettled", "retired without an answer"
+
+
+class PuzzleQuerySet(models.QuerySet["Puzzle"]):
+    def playable(self) -> Self:
+        """Open, with a call that still wants a type and is where it was."""
+        likely = Q(proposal__state=State.OPEN, proposal__score__gte=DEFAULT_THRESHOLD)
+        drawn = wants_a_type("annotation__") & _where_it_was("annotation")
+        detected = likely & Q(proposal__recording__deleted=False) & _where_it_was("proposal")
+        return self.filter(drawn | detected, state=PuzzleState.OPEN)
+
+
+class Puzzle(Place):
+    """An unlabelled call, as the players get it."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, null=True, blank=True, related_name="puzzle")
+    proposal = models.OneToOneField(Proposal, models.CASCADE, null=True, blank=True, related_name="puzzle")
+    state = models.CharField(max_length=10, choices=PuzzleState.choices, default=PuzzleState.OPEN)
+    label = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="puzzles")
+    probability = models.FloatField(default=0, help_text="That the likeliest type is the true one.")
+    settled_at = models.DateTimeField(null=True, blank=True)
+    votes = models.PositiveIntegerField(default=0)
+    held_until = models.DateTimeField(default=timezone.now, help_text="A player has it, so others get it last.")
+
+    objects = PuzzleQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "-votes", "id"])]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(annotation=None, proposal__isnull=False) | Q(proposal=None, annotation__isnull=False),
+                name="puzzle_is_of_one_call",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"puzzle {self.pk}"
+
+    @property
+    def call(self) -> Annotation | Proposal:
+        call = self.annotation or self.proposal
+        assert call is not None
+        return call
+
+
+class LineupQuerySet(models.QuerySet["Lineup"]):
+    def probes(self) -> Self:
+        """Those of a call that is still verified, where it was, and open to all who play its collection."""
+        source = "known__recording__collection"
+        return self.filter(
+            Q(**{f"{source}__private": False}) | Q(**{source: F("collection")}),
+            _where_it_was("known"),
+            known__status=Status.VERIFIED,
+            known__deleted=False,
+            known__unsure=False,
+            known__label__catalog__isnull=False,
+            known__recording__deleted=False,
+        )
+
+
+class Lineup(Place):
+    """All that a round needs, made ahead by a worker: for a puzzle, or for a verified call that serves as a probe."""
+
+    derived = True
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    puzzle = models.OneToOneField(Puzzle, models.CASCADE, null=True, blank=True, related_name="lineup")
+    known = models.ForeignKey(Annotation, models.CASCADE, null=True, blank=True, related_name="+")
+    references = models.JSONField(help_text="The id of each likely type's nearest verified call, nearest first.")
+    picture = models.BinaryField()
+    sound = models.BinaryField()
+    duration_s = models.FloatField()
+    made_at = models.DateTimeField(default=timezone.now)
+
+    objects = LineupQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"lineup {self.pk}"
+
+
+class Player(models.Model):
+    """A person who has opened the game."""
+
+    person = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="player")
+    score = models.PositiveIntegerField(default=0)
+    streak = models.PositiveIntegerField(default=0, help_text="Probes answered rightly in a row.")
+    listed = models.BooleanField(default=False, help_text="Has chosen to be on the leaderboard.")
+    taught = models.BooleanField(default=False, help_text="Has finished or skipped the tutorial.")
+    stocked_at = models.DateTimeField(null=True, blank=True, help_text="When a worker last looked for their calls.")
+
+    class Meta:
+        indexes = [models.Index(fields=["listed", "-score"])]
+
+    def __str__(self) -> str:
+        return f"player {self.pk}"
+
+
+class Kind(models.TextChoices):
+    REAL = "real"
+    PROBE = "probe"
+    PRACTICE = "practice"
+
+
+class Choice(models.TextChoices):
+    LEFT = "left"
+    RIGHT = "right"
+    NEITHER = "neither"
+    NOT_SURE = "not_sure"
+
+
+class Round(Place):
+    """What one player was shown, and what they answered."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    player = models.ForeignKey(Player, models.CASCADE, related_name="rounds", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    simulated = models.BooleanField(default=False)
+    puzzle = models.ForeignKey(Puzzle, models.CASCADE, null=True, blank=True, related_name="rounds", db_index=False)
+    known = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
+    left = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
+    right = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
+    left_type = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    right_type = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    dealt_at = models.DateTimeField(default=timezone.now)
+    choice = models.CharField(max_length=10, choices=Choice.choices, blank=True)
+    answered_at = models.DateTimeField(null=True, blank=True)
+    outcome = models.PositiveSmallIntegerField(null=True, blank=True, choices=[(int(o), o.name) for o in Outcome])
+    points = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["player", "kind", "outcome"]), models.Index(fields=["player", "answered_at"])]
+        constraints = [models.UniqueConstraint(fields=["puzzle", "player"], name="one_vote_per_call")]
+
+    def __str__(self) -> str:
+        return f"round {self.pk}"
