@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("calls", "0001_initial"),
         ("detection", "0001_initial"),
-        ("people", "0002_token"),
+        ("people", "0001_initial"),
         ("recordings", "0001_initial"),
         ("vocabulary", "0001_initial"),
     ]
