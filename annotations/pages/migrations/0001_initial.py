@@ -6,71 +6,124 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('recordings', '0001_initial'),
-        ('vocabulary', '0001_initial'),
+        ("recordings", "0001_initial"),
+        ("vocabulary", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='RecordingTally',
+            name="RecordingTally",
             fields=[
-                ('recording', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='tally', serialize=False, to='recordings.recording')),
-                ('total', models.PositiveIntegerField(default=0)),
-                ('verified', models.PositiveIntegerField(default=0)),
-                ('annotated_s', models.FloatField(default=0, help_text='The time that is fully annotated on some channel.')),
-                ('done', models.BooleanField(default=False)),
-                ('worked_at', models.DateTimeField(blank=True, null=True)),
-                ('stamp', models.BigIntegerField(default=0, help_text='Random, and new at each count.')),
+                (
+                    "recording",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="tally",
+                        serialize=False,
+                        to="recordings.recording",
+                    ),
+                ),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("verified", models.PositiveIntegerField(default=0)),
+                (
+                    "annotated_s",
+                    models.FloatField(default=0, help_text="The time that is fully annotated on some channel."),
+                ),
+                ("done", models.BooleanField(default=False)),
+                ("worked_at", models.DateTimeField(blank=True, null=True)),
+                ("stamp", models.BigIntegerField(default=0, help_text="Random, and new at each count.")),
             ],
         ),
         migrations.CreateModel(
-            name='AuthorTally',
+            name="AuthorTally",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('total', models.PositiveIntegerField()),
-                ('verified', models.PositiveIntegerField()),
-                ('newest', models.BigIntegerField(help_text='The id of an annotation to show as an example.')),
-                ('newest_verified', models.BigIntegerField(null=True)),
-                ('author', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('recording', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='recordings.recording')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("total", models.PositiveIntegerField()),
+                ("verified", models.PositiveIntegerField()),
+                ("newest", models.BigIntegerField(help_text="The id of an annotation to show as an example.")),
+                ("newest_verified", models.BigIntegerField(null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording"
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['author', 'recording'], name='pages_autho_author__0a0ae6_idx')],
+                "indexes": [models.Index(fields=["author", "recording"], name="pages_autho_author__0a0ae6_idx")],
             },
         ),
         migrations.CreateModel(
-            name='LabelTally',
+            name="LabelTally",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('total', models.PositiveIntegerField()),
-                ('verified', models.PositiveIntegerField()),
-                ('newest', models.BigIntegerField(help_text='The id of an annotation to show as an example.')),
-                ('newest_verified', models.BigIntegerField(null=True)),
-                ('label', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='vocabulary.label')),
-                ('recording', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='recordings.recording')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("total", models.PositiveIntegerField()),
+                ("verified", models.PositiveIntegerField()),
+                ("newest", models.BigIntegerField(help_text="The id of an annotation to show as an example.")),
+                ("newest_verified", models.BigIntegerField(null=True)),
+                (
+                    "label",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="vocabulary.label",
+                    ),
+                ),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording"
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['label', 'recording'], name='pages_label_label_i_cd893c_idx')],
+                "indexes": [models.Index(fields=["label", "recording"], name="pages_label_label_i_cd893c_idx")],
             },
         ),
         migrations.CreateModel(
-            name='PodTally',
+            name="PodTally",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('total', models.PositiveIntegerField()),
-                ('verified', models.PositiveIntegerField()),
-                ('newest', models.BigIntegerField(help_text='The id of an annotation to show as an example.')),
-                ('newest_verified', models.BigIntegerField(null=True)),
-                ('pod', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='vocabulary.pod')),
-                ('recording', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='recordings.recording')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("total", models.PositiveIntegerField()),
+                ("verified", models.PositiveIntegerField()),
+                ("newest", models.BigIntegerField(help_text="The id of an annotation to show as an example.")),
+                ("newest_verified", models.BigIntegerField(null=True)),
+                (
+                    "pod",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="vocabulary.pod",
+                    ),
+                ),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recordings.recording"
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['pod', 'recording'], name='pages_podta_pod_id_b7e35b_idx')],
+                "indexes": [models.Index(fields=["pod", "recording"], name="pages_podta_pod_id_b7e35b_idx")],
             },
         ),
     ]

@@ -1,0 +1,72 @@
+"""The catalogs of call types, for everybody to look at and listen to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotations.calls.models import Annotation, AnnotationQuerySet
+from annotations.people.models import Visitor
+from annotations.vocabulary.models import Catalog, Label
+
+PREVIEWED = 6
+
+
+def exemplars_for(visitor: Visitor) -> AnnotationQuerySet:
+    return Annotation.objects.visible_to(visitor).exemplars(Catalog.objects.all())
+
+
+def one_of_each_type(exemplars: Iterable[Annotation]) -> list[Annotation]:
+    firsts: dict[int | None, Annotation] = {}
+    for call in exemplars:
+        firsts.setdefault(call.reference_type_id, call)
+    return list(firsts.values())
+
+
+def catalogs(request: HttpRequest) -> HttpResponse:
+    exemplars = defaultdict(list)
+    for call in exemplars_for(request.user).select_related("recording", "label"):
+        exemplars[call.label and call.label.catalog_id].append(call)
+    types = list(Label.objects.call_types().values_list("catalog", flat=True))
+    listed = [
+        {
+            "catalog": catalog,
+            "types": types.count(catalog.pk),
+            "exemplars": len(exemplars[catalog.pk]),
+            "preview": one_of_each_type(exemplars[catalog.pk])[:PREVIEWED],
+        }
+        for catalog in Catalog.objects.all()
+    ]
+    return render(request, "pages/catalogs.html", {"listed": listed})
+
+
+def catalog(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Catalog, pk=pk)
+    pod = request.GET.get("pod", "").strip().upper()
+    labels = list(shown.labels.prefetch_related("pods", "aliases"))
+    pods = defaultdict(set)
+    for label in labels:
+        pods[label.call_type_id].update(each.name for each in label.pods.all())
+    exemplars = defaultdict(list)
+    calls = exemplars_for(request.user).filter(label__catalog=shown)
+    for call in calls.for_display().select_related("recording__collection"):
+        names = [each.name for each in call.pods.all()]
+        call_type = call.reference_type_id or 0
+        pods[call_type].update(names)
+        if not pod or pod in names:
+            exemplars[call_type].append({"call": call, "pods": ", ".join(names)})
+    types = [
+        {"label": label, "pods": sorted(pods[label.pk]), "exemplars": exemplars[label.pk]}
+        for label in labels
+        if not label.parent_id and (not pod or pod in pods[label.pk])
+    ]
+    sources = {each["call"].recording.collection for found in exemplars.values() for each in found}
+    context = {
+        "catalog": shown,
+        "pod": pod,
+        "pods": sorted(set().union(*pods.values())),
+        "types": types,
+        "sources": sorted((source for source in sources if not source.clips_of_id), key=str),
+    }
+    return render(request, "pages/catalog.html", context)

@@ -1,0 +1,90 @@
+"""The filters of the lists, which live in the query string under the names that the API uses."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.db.models import Exists, F, OuterRef
+from django.http import HttpRequest
+
+from annotations.pages.models import PodTally
+from annotations.pages.shelves import visible_collections
+from annotations.recordings.models import Collection
+from annotations.recordings.names import YEARS
+from annotations.vocabulary.models import Label, Pod
+
+
+def all_labels() -> list[Label]:
+    """Catalog by catalog, real ones first, and then the general classes."""
+    order = (F("catalog__simulated").asc(nulls_last=True), "catalog__name", "key", "pk")
+    return list(Label.objects.select_related("catalog").order_by(*order))
+
+
+def group_name(label: Label | None) -> str:
+    if label is None or label.catalog is None:
+        return "General classes"
+    return label.catalog.name
+
+
+def year_field(widget: type[forms.Widget]) -> forms.IntegerField:
+    return forms.IntegerField(required=False, min_value=YEARS[0], max_value=YEARS[-1], widget=widget)
+
+
+class Filters(forms.Form):
+    """A value that makes no sense is named on the page and left out, and the other filters still apply."""
+
+    collection = forms.TypedChoiceField(coerce=int, required=False)
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.GET, label_suffix="")
+        self.visible = visible_collections(request.user)
+        self.offer("collection", "All collections", [(each.pk, _marked(each)) for each in self.visible])
+
+    def offer(self, name: str, anything: str, choices: Iterable[tuple[Any, Any]]) -> None:
+        self.fields[name].choices = [("", anything), *choices]  # type: ignore[attr-defined]
+
+    @cached_property
+    def chosen(self) -> dict[str, Any]:
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def query_without(self, *names: str) -> str:
+        """The other filters, as the start of a query string to which more can be appended."""
+        return "".join(f"{urlencode({name: self.data[name]})}&" for name in self.chosen if name not in names)
+
+    @property
+    def collections(self) -> list[Collection]:
+        return [each for each in self.visible if self.chosen.get("collection", each.pk) == each.pk]
+
+
+class CallFilters(Filters):
+    label = forms.TypedChoiceField(coerce=int, required=False)
+    pod = forms.ChoiceField(required=False)
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        self.labels = all_labels()
+        groups = groupby(self.labels, group_name)
+        self.offer("label", "Any label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
+        self.pods = dict(pods_in(self.visible))
+        self.offer("pod", "Any pod", zip(self.pods, self.pods, strict=True))
+
+    @property
+    def label_ids(self) -> list[int]:
+        """The chosen label and its subtypes."""
+        return [label.pk for label in self.labels if self.chosen["label"] in (label.pk, label.parent_id)]
+
+
+def pods_in(collections: Sequence[Collection]) -> Iterable[tuple[str, int]]:
+    """The catalogs' pods and any others named in these collections: a name typed in a private one stays private."""
+    in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
+    heard = Exists(PodTally.objects.filter(pod=OuterRef("pk"), recording__collection__in=collections))
+    return Pod.objects.filter(in_catalog | heard).values_list("name", "pk")
+
+
+def _marked(collection: Collection) -> str:
+    unmarked = collection.simulated and "simulated" not in collection.name.lower()
+    return f"{collection.name} (simulated)" if unmarked else collection.name

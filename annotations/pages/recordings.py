@@ -1,0 +1,142 @@
+"""Finding a recording: the list with its filters and calendar, and a tape that nobody has done."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, F, OuterRef, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from annotations.calls.models import Note, Presence
+from annotations.pages.days import Month, local_day, months_of
+from annotations.pages.filters import CallFilters, year_field
+from annotations.pages.models import LabelTally, PodTally
+from annotations.pages.shelves import TOUCHED
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Station
+
+PAGE_SIZE = 24
+MOST_WORDS = 6
+TAKEN_FOR = timedelta(minutes=30)
+"""A tape that somebody opened this recently is handed out last."""
+
+DATE_LOOKUPS = {"year": "year", "month": "date__month", "day": "date__day", "undated": "year__isnull"}
+UNTOUCHED = Q(tally=None) | Q(tally__total=0, tally__annotated_s=0)
+IN_PROGRESS = TOUCHED & Q(tally__done=False)
+STATUSES = {
+    "untouched": ("Untouched", UNTOUCHED),
+    "in-progress": ("In progress", IN_PROGRESS),
+    "done": ("Done", Q(tally__done=True)),
+    "verified": ("With verified calls", Q(tally__verified__gt=0)),
+    "unverified": ("With calls to verify", Q(tally__total__gt=F("tally__verified"))),
+    "damaged": ("Damaged", ~Q(damage="")),
+}
+ORDERS: dict[str, tuple[str, list[Any]]] = {
+    "": ("Newest first", [F("year").desc(nulls_last=True), F("starts_at").desc(nulls_last=True), "-place"]),
+    "oldest": ("Oldest first", [F("year").asc(nulls_last=True), F("starts_at").asc(nulls_last=True), "place"]),
+    "name": ("Name", ["name"]),
+    "annotations": ("Most annotations", [F("tally__total").desc(nulls_last=True)]),
+    "worked": ("Recently worked on", [F("tally__worked_at").desc(nulls_last=True)]),
+    "added": ("Recently added", ["-pk"]),
+    "longest": ("Longest", ["-duration_s"]),
+}
+
+
+class RecordingFilters(CallFilters):
+    q = forms.CharField(
+        label="Search",
+        required=False,
+        max_length=200,
+        widget=forms.SearchInput({"placeholder": "Name, tape or notes"}),
+    )
+    station = forms.ChoiceField(required=False)
+    status = forms.ChoiceField(required=False)
+    sort = forms.ChoiceField(required=False, choices=[(key, name) for key, (name, _) in ORDERS.items()])
+    year = year_field(forms.HiddenInput)
+    month = forms.IntegerField(required=False, min_value=1, max_value=12, widget=forms.HiddenInput)
+    day = forms.IntegerField(required=False, min_value=1, max_value=31, widget=forms.HiddenInput)
+    undated = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    field_order = ["q", "collection", "station", "label", "pod", "status", "sort"]
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        links = ChannelStation.objects.filter(station=OuterRef("pk"), recording__collection__in=self.visible)
+        self.stations = dict(Station.objects.filter(Exists(links)).values_list("name", "pk"))
+        self.offer("station", "Any station", zip(self.stations, self.stations, strict=True))
+        self.offer("status", "Any status", [(key, name) for key, (name, _) in STATUSES.items()])
+
+    def clean_q(self) -> list[str]:
+        words: list[str] = self.cleaned_data["q"].split()
+        if len(words) > MOST_WORDS:
+            raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
+        return words
+
+    def of_any_date(self) -> RecordingQuerySet:
+        chosen = self.chosen
+        found = Recording.objects.filter(deleted=False, collection__in=self.collections)
+        for word in chosen.get("q", []):
+            noted = Note.objects.filter(deleted=False, text__icontains=word).values("recording")
+            found = found.filter(Q(name__icontains=word) | Q(tape__icontains=word) | Q(pk__in=noted))
+        if "station" in chosen:
+            links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
+            found = found.filter(pk__in=links.values("recording"))
+        if "label" in chosen:
+            found = found.filter(pk__in=LabelTally.objects.filter(label__in=self.label_ids).values("recording"))
+        if "pod" in chosen:
+            found = found.filter(pk__in=PodTally.objects.filter(pod=self.pods[chosen["pod"]]).values("recording"))
+        return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
+
+    def recordings(self) -> RecordingQuerySet:
+        found = self.of_any_date().alias(date=local_day(self.visible))
+        return found.filter(**{DATE_LOOKUPS[name]: self.chosen[name] for name in DATE_LOOKUPS if name in self.chosen})
+
+
+def recordings(request: HttpRequest) -> HttpResponse:
+    filters = RecordingFilters(request)
+    found = filters.recordings()
+    kinds = found.values("collection__simulated").annotate(count=Count("pk"), held_s=Sum("duration_s"))
+    sums = {"simulated" if kind["collection__simulated"] else "real": kind for kind in kinds}
+    order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
+    # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
+    pages = Paginator(found.order_by(*order).values_list("pk", flat=True), PAGE_SIZE)
+    pages.count = sum(kind["count"] for kind in sums.values())
+    page = pages.get_page(request.GET.get("page"))
+    shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally").order_by(*order)
+    years = filters.of_any_date().values("year").annotate(count=Count("pk")).order_by(F("year").asc(nulls_last=True))
+    context = {
+        "filters": filters,
+        "narrowed": filters.chosen.keys() - {"sort"},
+        "page": page,
+        "recordings": shown.prefetch_related("stations__station"),
+        "years": years,
+        "any_date": filters.query_without(*DATE_LOOKUPS),
+        "months": _calendar(filters),
+        **sums,
+    }
+    return render(request, "pages/recordings.html", context)
+
+
+def _calendar(filters: RecordingFilters) -> list[Month]:
+    if "year" not in filters.chosen:
+        return []
+    dated = filters.of_any_date().filter(year=filters.chosen["year"], starts_at__isnull=False)
+    days = dict(dated.annotate(date=local_day(filters.visible)).values_list("date").annotate(Count("pk")))
+    return months_of(filters.chosen["year"], days, (filters.chosen.get("month"), filters.chosen.get("day")))
+
+
+@never_cache
+def next_recording(request: HttpRequest) -> HttpResponse:
+    """Pick at random among those that pass the list's filters, so that people who ask together get different tapes."""
+    found = RecordingFilters(request).recordings()
+    taken = Exists(Presence.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
+    unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken)
+    best = unfinished.order_by("collection__simulated", "taken", "touched", "?").values_list("pk", flat=True).first()
+    if best is None:
+        messages.info(request, "There is no unfinished recording here.")
+        return redirect(reverse("recordings", query=request.GET))
+    return redirect("annotator", best)
