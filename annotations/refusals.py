@@ -4,6 +4,8 @@ import errno
 import logging
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -22,6 +24,10 @@ def explain(error: BaseException) -> tuple[int, str] | None:
     """The HTTP status and the plain words for an error that is no fault in the code."""
     if isinstance(error, Refused):
         return 400, str(error)
+    if isinstance(error, RequestDataTooBig):
+        return 400, "The request is too large."
+    if isinstance(error, TooManyFilesSent):
+        return 400, f"Up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files can be sent at once."
     if isinstance(error, Unavailable):
         return 503, str(error)
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:

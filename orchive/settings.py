@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "allauth.account",
     "django_filters",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 MIDDLEWARE = [
@@ -102,8 +103,15 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
-# Sign-in limits are counted in the database, so they hold across processes and while Redis is down.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+CACHES = {
+    # Sign-in limits are counted in the database, so they hold across processes and while Redis is down.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
+}
 ORCHIVE_TILE_CACHE_MB = env.int("ORCHIVE_TILE_CACHE_MB", 2000)
 
 # Workers
@@ -164,7 +172,7 @@ if HAS_MAIL:
     globals().update(env.email_url("EMAIL_URL"))
 else:
     EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
-DEFAULT_FROM_EMAIL = env.str("ORCHIVE_MAIL_FROM", f"orchive@{_address.hostname or 'localhost'}")
+DEFAULT_FROM_EMAIL = env.str("ORCHIVE_MAIL_FROM", "") or f"orchive@{_address.hostname or 'localhost'}"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_SIGNUP_REDIRECT_URL = "account"
 ACCOUNT_USERNAME_VALIDATORS = "annotations.people.models.USERNAME_VALIDATORS"
@@ -177,8 +185,17 @@ ACCOUNT_SESSION_REMEMBER = True
 
 # The API
 
+ORCHIVE_REQUESTS_PER_MINUTE = env.int("ORCHIVE_REQUESTS_PER_MINUTE", 12_000)
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["annotations.people.authentication.SessionAuthentication"],
+    # With tokens first, nobody signed in means 401, so a page can tell an expired sign-in from a lack of rights.
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "annotations.people.authentication.TokenAuthentication",
+        "annotations.people.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_THROTTLE_CLASSES": [
+        "annotations.people.throttling.PerMinute",
+        "annotations.people.throttling.WritesPerMinute",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["annotations.people.rights.HasLevel"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
@@ -195,6 +212,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "orchive.schema.add_refusals"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
 LOGGING = {

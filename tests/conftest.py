@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from django.core.cache import caches
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -78,7 +79,15 @@ def command(world, capsys):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_references():
-    """A worker's index follows one database for life, while each test has its own."""
+def _fresh_process():
+    """A process keeps its counts of requests and its index of references for life, while each test starts anew."""
+    caches["requests"].clear()
     if references := sys.modules.get("annotations.matching.references"):
         references.site_references.cache_clear()
+
+
+@pytest.fixture
+def postgresql():
+    """For a test of the production set-up, which belongs to the run of the suite on PostgreSQL."""
+    if not os.environ.get("ORCHIVE_TEST_DATABASE_URL"):
+        pytest.skip("this runs when ORCHIVE_TEST_DATABASE_URL names a PostgreSQL server")

@@ -16,7 +16,7 @@ from annotations.errors import Refused
 from annotations.people.models import Level, User
 from annotations.people.rights import lacking
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import Pod
+from annotations.vocabulary.models import Label, Pod
 
 BOUNDS = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 BATCH = 500
@@ -107,6 +107,28 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Annotation, Sequence
     Revision.objects.bulk_create(revisions, BATCH)
     Opinion.objects.bulk_create([_opinion(new, edit, verdict=False) for new in annotations if new.label_id], BATCH)
     annotations_changed.send(Annotation, annotations=annotations, moved=True, imported=True)
+
+
+@transaction.atomic
+def move_label(recording: Recording, old: Label, new: Label, editor: User | None) -> None:
+    """Follow a merge of two labels. That is nobody's judgement of a call, so it gives revisions but no opinions."""
+    Edit(editor).require(Level.EXPERT)
+    counter = _lock(recording)
+    annotations = list(recording.annotations.filter(label=old).prefetch_related("pods"))
+    if not annotations:
+        return
+    revisions = []
+    for annotation in annotations:
+        counter.count += 1
+        annotation.label, annotation.cursor, annotation.updated_at = new, counter.count, timezone.now()
+        annotation.version += 1
+        state = _state(annotation, [pod.name for pod in annotation.pods.all()])
+        edit = Edit(editor, comment=f"{old} was merged into {new}.")
+        revisions.append(_revision(annotation, state, Action.CHANGED, edit))
+    counter.save()
+    Annotation.objects.bulk_update(annotations, ["label", "cursor", "updated_at", "version"], BATCH)
+    Revision.objects.bulk_create(revisions, BATCH)
+    annotations_changed.send(Annotation, annotations=annotations, moved=False, imported=False)
 
 
 def _lock(recording: Recording) -> ChangeCounter:

@@ -221,6 +221,8 @@ class Presence(models.Model):
     end_s = models.FloatField(null=True, blank=True)
     seen_at = models.DateTimeField()
 
+    derived = True
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["recording", "person"], name="one_presence_per_person")]
 

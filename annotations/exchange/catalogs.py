@@ -96,7 +96,7 @@ def _add_exemplar(catalog: Catalog, clips: Collection, file: LabelledFile, edito
 def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: User | None) -> None:
     label = catalog.label_named(file.call_type, file.subtype)
     pods = Pod.objects.named(file.pods)
-    known = Annotation.objects.filter(recording=clip, exemplar__isnull=False).select_related("label").first()
+    known = clip.annotations.select_related("label").order_by("pk").first()
     if known and known.label != label:
         raise Refused(f"the catalog already holds this very sound, as {known.label} ({clip.name})")
     if not known:

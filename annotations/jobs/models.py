@@ -87,6 +87,7 @@ class Worker(models.Model):
     queue = models.CharField(max_length=20, choices=Queue.choices)
     seen_at = models.DateTimeField()
 
+    derived = True
     objects = WorkerQuerySet.as_manager()
 
     def __str__(self) -> str:

@@ -27,6 +27,8 @@ worker_starting = Signal()
 """Sent with `queue` before a worker takes its first job: the time to compile and to load."""
 tidying = Signal()
 """Sent hourly by each bulk worker: the time to prune what can be rebuilt."""
+restored = Signal()
+"""Sent once a backup has been restored. It holds no model that sets `derived = True`: the time to rebuild those."""
 
 _work: dict[str, Callable[..., Any]] = {}
 

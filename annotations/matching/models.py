@@ -42,6 +42,8 @@ class Derived(models.Model):
     version = models.PositiveIntegerField(help_text="Of the algorithm.")
     made_at = models.DateTimeField(default=timezone.now)
 
+    derived = True
+
     class Meta:
         abstract = True
 

@@ -1,14 +1,16 @@
 from typing import Any
 from urllib.parse import unquote
 
+from django.utils import timezone
 from drf_spectacular.authentication import SessionScheme
 from rest_framework import authentication
+from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
+
+from annotations.people.models import Token, User
 
 
 class SessionAuthentication(authentication.SessionAuthentication):
-    """Answers 401 when nobody is signed in, so that a page can tell an expired sign-in from a lack of rights."""
-
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
         """Work that a page queued as one person is never stored as another who has signed in since."""
         intended = request.headers.get("X-Orchive-User")
@@ -16,8 +18,18 @@ class SessionAuthentication(authentication.SessionAuthentication):
             return None
         return super().authenticate(request)
 
-    def authenticate_header(self, request: Request) -> str:
-        return "Session"
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        tokens = Token.objects.filter(digest=Token.digest_of(key), person__is_active=True)
+        token = tokens.select_related("person").first()
+        if token is None:
+            raise AuthenticationFailed("This token is unknown, or has been revoked.")
+        if token.used_on != (today := timezone.now().date()):
+            Token.objects.filter(pk=token.pk).update(used_on=today)
+        return token.person, token
 
 
 class SessionSchema(SessionScheme):  # type: ignore[no-untyped-call]

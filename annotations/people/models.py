@@ -1,3 +1,5 @@
+import hashlib
+import secrets
 from enum import IntEnum
 from functools import cached_property
 from typing import TypeAlias
@@ -78,6 +80,32 @@ class RightsRequest(models.Model):
 
     def __str__(self) -> str:
         return f"{self.person} asks to be an {Level(self.level)}"
+
+
+class Token(models.Model):
+    """Lets a script act as a person. Only a hash is stored, so it is shown once."""
+
+    person = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_on = models.DateField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode()).hexdigest()
+
+    @classmethod
+    def issue(cls, person: User, name: str) -> str:
+        secret = f"orchive_{secrets.token_urlsafe(32)}"
+        cls.objects.create(person=person, name=name, digest=cls.digest_of(secret))
+        return secret
 
 
 Visitor: TypeAlias = User | AnonymousUser

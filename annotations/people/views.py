@@ -1,9 +1,9 @@
-from allauth.account.forms import SignupForm
+from allauth.account.forms import ReauthenticateForm, SignupForm
 from allauth.account.views import password_reset
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, logout
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -12,8 +12,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotations.errors import Refused
+from annotations.people.closing import close_account
 from annotations.people.links import opens_first_admin, password_reset_path
-from annotations.people.models import Level, RightsRequest, User
+from annotations.people.models import Level, RightsRequest, Token, User
 from annotations.people.rights import person, requires
 
 ACCOUNT_LEVELS = {str(level): level for level in Level if level >= Level.ACCOUNT}
@@ -58,6 +59,41 @@ def account(request: HttpRequest) -> HttpResponse:
         return redirect("account")
     asked = RightsRequest.objects.filter(person=me).first()
     return render(request, "people/account.html", {"form": form, "wanted": wanted, "asked": asked})
+
+
+class TokenForm(forms.ModelForm[Token]):
+    class Meta:
+        model = Token
+        fields = ["name"]
+        labels = {"name": "What it is for"}
+
+
+@never_cache
+@requires(Level.ACCOUNT)
+def tokens(request: HttpRequest) -> HttpResponse:
+    form = TokenForm(request.POST or None)
+    secret = Token.issue(person(request), form.cleaned_data["name"]) if form.is_valid() else None
+    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": person(request).tokens.all()}
+    return render(request, "people/tokens.html", context)
+
+
+@require_POST
+@requires(Level.ACCOUNT)
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    if person(request).tokens.filter(pk=pk).delete()[0]:
+        messages.success(request, "The token was revoked.")
+    return redirect("tokens")
+
+
+@requires(Level.ACCOUNT)
+def close(request: HttpRequest) -> HttpResponse:
+    form = ReauthenticateForm(request.POST or None, user=request.user)
+    if not form.is_valid():
+        return render(request, "people/close.html", {"form": form})
+    close_account(person(request))
+    logout(request)
+    messages.success(request, "Your account is closed. Thank you for your work.")
+    return redirect("/")
 
 
 @requires(Level.ADMIN)

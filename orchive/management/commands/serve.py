@@ -16,11 +16,12 @@ from annotations.errors import Refused
 from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Queue
 from annotations.people.links import first_admin_path
+from annotations.recordings.uploads import LARGEST_UPLOAD
 from orchive.supervisor import Supervisor
 
 WEB_THREADS = 8
 LONGEST_WAIT = timedelta(minutes=2)
-LARGEST_REQUEST = 64 * 2**30
+FORM_OVERHEAD = 2**20
 
 
 class Command(SiteCommand):
@@ -51,7 +52,7 @@ class Command(SiteCommand):
                     threads=WEB_THREADS,
                     connection_limit=1000,
                     asyncore_use_poll=True,
-                    max_request_body_size=LARGEST_REQUEST,
+                    max_request_body_size=LARGEST_UPLOAD + FORM_OVERHEAD,
                     clear_untrusted_proxy_headers=not settings.ALLAUTH_TRUSTED_PROXY_COUNT,
                     ident="",
                 )

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotations.commands import SiteCommand
+from annotations.errors import Refused
+from annotations.recordings.models import StorageFolder
+from orchive.storage import relocate
+
+
+class Command(SiteCommand):
+    help = "Tell the site where a storage folder now lies. It moves no file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="as on the status page")
+        parser.add_argument("location", type=Path, metavar="DIR")
+
+    def run(self, **options: Any) -> dict[str, str]:
+        folders = {folder.name: folder for folder in StorageFolder.objects.all()}
+        if options["name"] not in folders:
+            raise Refused(f"{options['name']}: no storage folder has this name; there are: {', '.join(folders)}")
+        folder = folders[options["name"]]
+        relocate(folder, options["location"].resolve())
+        return {"name": folder.name, "location": folder.location}
+
+    def show(self, result: dict[str, str]) -> None:
+        self.stdout.write(f"{result['name']} is now read from {result['location']}")

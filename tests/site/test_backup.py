@@ -1,0 +1,120 @@
+import json
+import stat
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from annotations.calls.models import Annotation
+from annotations.exchange.catalogs import import_catalog
+from annotations.people.models import Level, User
+from annotations.recordings.models import Recording
+from orchive.backup import writing
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def contents():
+    return {model: list(model._base_manager.order_by("pk").values()) for model in writing.backed_up_models()}
+
+
+@pytest.fixture
+def empty_the_site(settings, tmp_path):
+    def empty():
+        call_command("flush", interactive=False)
+        settings.ORCHIVE_HOME = tmp_path / "new-home"
+        settings.ORCHIVE_HOME.mkdir()
+
+    return empty
+
+
+def test_a_backup_restores_every_row_and_all_uploaded_audio(
+    world, command, work, catalog_folder, tmp_path, empty_the_site
+):
+    import_catalog(catalog_folder, "Catalog")
+    world.change(world.annotation, status="verified", pods=["A30"], note="Grüße\n“🐋”")
+    work()
+    before = contents()
+    code, said, _ = command("backup", tmp_path / "site.zip")
+    assert (code, "NOT included" in said, str(world.folder) in said) == (0, True, True)
+    assert stat.S_IMODE((tmp_path / "site.zip").stat().st_mode) == 0o600
+    assert "not empty" in command("restore", tmp_path / "site.zip")[2][0]
+
+    empty_the_site()
+    assert command("restore", tmp_path / "site.zip")[0] == 0
+    after = contents()
+    assert [model for model in before if after[model][: len(before[model])] != before[model]] == []
+    assert command("verify", "--json")[1] == {"checked": 9, "problems": []}
+    assert User.objects.get(username="expert").level == Level.EXPERT
+    assert world.draw(Recording.objects.in_archive().get()).pk > world.annotation.pk
+
+
+def test_a_backup_is_one_moment_though_people_write_during_it(world, tmp_path, monkeypatch):
+    write_table = writing._write_table
+
+    def draw_from_elsewhere():
+        world.draw()
+        connection.close()
+
+    def write_table_then_draw(archive, model):
+        written = write_table(archive, model)
+        if model is Annotation:
+            drawing = threading.Thread(target=draw_from_elsewhere)
+            drawing.start()
+            drawing.join()
+        return written
+
+    assert world.annotation
+    monkeypatch.setattr(writing, "_write_table", write_table_then_draw)
+    tables = writing.write_backup(tmp_path / "site.zip")["tables"]
+    assert (tables["calls.annotation"]["rows"], tables["calls.revision"]["rows"], Annotation.objects.count()) == (
+        1,
+        1,
+        2,
+    )
+
+
+def test_nothing_in_a_backup_points_at_what_it_leaves_out():
+    models = writing.backed_up_models()
+    assert [
+        field for model in models for field in model._meta.fields if field.related_model not in (None, *models)
+    ] == []
+
+
+@pytest.mark.parametrize(("spoil", "cause"), [("cut", "damaged"), ("row", "incomplete"), ("future", "newer release")])
+def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_path, empty_the_site, spoil, cause):
+    assert world.annotation
+    good, bad = tmp_path / "good.zip", tmp_path / "bad.zip"
+    manifest = writing.write_backup(good)
+    manifest["tables"]["calls.revision"]["rows"] += spoil == "row"
+    manifest["migrations"]["calls"] += "_and_more" * (spoil == "future")
+    with zipfile.ZipFile(good) as source, zipfile.ZipFile(bad, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, json.dumps(manifest) if name == "manifest.json" else source.read(name))
+    bad.write_bytes(bad.read_bytes()[: -200 if spoil == "cut" else None])
+    empty_the_site()
+    code, _, errors = command("restore", bad)
+    assert (code, cause in errors[0], User.objects.exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("backup", sorted(Path(__file__).parent.glob("backups/*.zip")), ids=lambda path: path.stem)
+def test_the_backup_of_each_release_restores_whole(world, command, work, backup):
+    """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""
+
+    def holds(now, then):
+        if isinstance(then, dict):
+            return all(holds(now[key], value) for key, value in then.items())
+        return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+    code, _, _ = command("restore", backup)
+    assert (code, command("verify")[0]) == (0, 0)
+    rows = {model._meta.label_lower: model._base_manager.count() for model in writing.backed_up_models()}
+    tables = json.loads(zipfile.ZipFile(backup).read("manifest.json"))["tables"]
+    assert [label for label, table in tables.items() if rows[label] < table["rows"]] == []
+    admin = world.client(Level.ADMIN)
+    for url, then in json.loads(backup.with_suffix(".json").read_text()).items():
+        assert holds(admin.get(url).json(), then), url
+    work()
