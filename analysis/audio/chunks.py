@@ -18,8 +18,8 @@ _LARGEST_32_BIT = 0xFFFFFFFF
 # What FFmpeg, arecord and SoX declare until they have finished.
 _UNKNOWN_SIZES = (_LARGEST_32_BIT, 0x7FFFFFFF, 0x80000000, 0x7FFFF000)
 _MOST_CHUNKS = 1000
-# Some writers pad a finished file to a whole disk sector.
-_LONGEST_PADDING = 512
+# Some writers pad a finished file with zeros, to a whole cluster of the disk.
+_LONGEST_PADDING = 32768
 _LONGEST_TEXT = 65536
 
 
@@ -120,7 +120,9 @@ def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, 
 def _trailer(file: BinaryIO, position: int, end: int, order: str, *, finished: bool) -> dict[bytes, bytes] | None:
     """The chunks that follow the declared samples, or None where more samples follow instead."""
     file.seek(position)
-    is_trailer = file.read(9).removeprefix(b"\0").startswith(TAGS) or (finished and end - position <= _LONGEST_PADDING)
+    rest = file.read(_LONGEST_PADDING)
+    is_padding = finished and len(rest) < _LONGEST_PADDING and not rest.strip(b"\0\r\n")
+    is_trailer = is_padding or rest.removeprefix(b"\0").startswith(TAGS)
     found = {}
     for name, offset, size in _chunks(file, position, order):
         found[name] = file.read(min(size, _LONGEST_TEXT))

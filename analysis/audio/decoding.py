@@ -70,7 +70,8 @@ class Decoder:
             raise UnreadableAudio("its channels or sample rate change in a way that cannot be followed") from error
         for block in converted:
             self._decoded += block.samples
-            yield np.nan_to_num(block.to_ndarray(), posinf=0, neginf=0).reshape(-1, self.channels)
+            samples = np.asarray(block.to_ndarray(), np.float32).reshape(-1, self.channels)
+            yield np.nan_to_num(samples, copy=False, posinf=0, neginf=0)
 
     def _silence(self, frames: int) -> Iterator[Samples]:
         if frames and not self._lost:

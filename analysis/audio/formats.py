@@ -1,5 +1,6 @@
 """Telling a file's format from its content."""
 
+import io
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -42,7 +43,7 @@ def open_descriptor(path: Path) -> int:
         raise UnreadableAudio(f"it cannot be opened ({error.strerror})") from error
 
 
-def open_file(path: Path) -> BinaryIO:
+def open_file(path: Path) -> io.BufferedReader:
     return os.fdopen(open_descriptor(path), "rb")
 
 

@@ -20,7 +20,7 @@ from analysis.spectrogram.view import BACKGROUND_LEVEL, DB_PER_LEVEL, View, defa
 Levels: TypeAlias = NDArray[np.uint8]
 ReadFrames: TypeAlias = Callable[[int, int], Samples]
 
-# About half a second of work. A view that would take more is drawn from the overview.
+# About a second of work. A view that would take more is drawn from the overview.
 _MOST_SAMPLES = 80_000_000
 _BATCH_SAMPLES = 1 << 18
 # Cubic interpolation looks two cells to either side.

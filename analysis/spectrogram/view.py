@@ -48,6 +48,6 @@ def default_window_s(rate: int) -> float:
     """Long enough to part harmonics 100 Hz apart, and short enough to follow a sweep.
 
     >>> [default_window_s(rate) for rate in (2000, 48000, 500000)]
-    [0.064, 0.023, 0.004]
+    [0.064, 0.023, 0.023]
     """
-    return 0.004 if rate > _ULTRASONIC_RATE else max(0.023, 128 / rate)
+    return max(0.023, 128 / rate)

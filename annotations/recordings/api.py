@@ -1,12 +1,17 @@
 """Recordings and collections, over HTTP."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import django_filters as filters
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
+
+# A time in the first or last year of the calendar may have no UTC equivalent.
+_IN_RANGE = [MinValueValidator(datetime(2, 1, 1, tzinfo=UTC)), MaxValueValidator(datetime(9999, 1, 1, tzinfo=UTC))]
 
 
 class CollectionSummarySerializer(serializers.ModelSerializer[Collection]):
@@ -43,12 +48,12 @@ class RecordingInSeriesSerializer(RecordingSerializer):
 
 
 class RecordingFilter(filters.FilterSet):  # type: ignore[misc]
-    collection = filters.NumberFilter()
+    collection = filters.NumberFilter(min_value=0, max_value=2**63 - 1)
     name = filters.CharFilter(lookup_expr="icontains", help_text="Any part of it.")
     station = filters.CharFilter(method="at_station", help_text="Its name, on any channel.")
     side = filters.CharFilter(lookup_expr="iexact")
-    starts_after = filters.IsoDateTimeFilter("starts_at", "gte")
-    starts_before = filters.IsoDateTimeFilter("starts_at", "lt")
+    starts_after = filters.IsoDateTimeFilter("starts_at", "gte", validators=_IN_RANGE)
+    starts_before = filters.IsoDateTimeFilter("starts_at", "lt", validators=_IN_RANGE)
     damaged = filters.BooleanFilter(method="with_damage")
 
     class Meta:

@@ -1,12 +1,11 @@
 """The corrections that experts make to collections and recordings."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet
-from django.db.models.functions import ExtractYear
 
 from annotations.errors import Refused
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
@@ -74,4 +73,8 @@ def _dated(collection: Collection) -> QuerySet[Recording]:
 
 
 def _update_years(collection: Collection) -> None:
-    _dated(collection).update(year=ExtractYear("starts_at", tzinfo=collection.zone))
+    """By ranges of time, since Django misreads the name of a zone such as Etc/GMT+10 when it builds SQL."""
+    first, last = _dated(collection).aggregate(Min("starts_at"), Max("starts_at")).values()
+    for year in range(first.year - 1, last.year + 2) if first else ():
+        start, end = (datetime(year + later, 1, 1, tzinfo=collection.zone) for later in (0, 1))
+        collection.recordings.filter(starts_at__gte=start, starts_at__lt=end).exclude(year=year).update(year=year)

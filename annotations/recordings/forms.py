@@ -44,7 +44,8 @@ class NewCollectionForm(forms.ModelForm[Collection]):
         help_texts = {"private": "Only its members and the admins can see or hear a private collection."}
 
     def __init__(self, *args: Any, editor: User, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.editor = editor
 
     def clean_name(self) -> str:
@@ -139,7 +140,8 @@ class RecordingForm(WithStations, forms.ModelForm[Recording]):
         fields = ["name", "year", "tape", "side"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.initial["start"] = self.instance.starts_at
         self.fields[
             "start"

@@ -18,7 +18,7 @@ _DECODING_COST = 4
 
 def hash_of(path: Path) -> str:
     with open_file(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def out_of_reach(recording: Recording, cause: object) -> Unavailable:

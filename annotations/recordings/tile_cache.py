@@ -31,7 +31,7 @@ def cached(sha256: str, description: str, make: Callable[[], bytes]) -> bytes:
             path.touch()
             return picture
     picture = make()
-    room = getattr(settings, "ORCHIVE_TILE_CACHE_MB", 2000) * 1_000_000 // SHELVES - max(len(picture), _SMALLEST_FILE)
+    room = settings.ORCHIVE_TILE_CACHE_MB * 1_000_000 // SHELVES - max(len(picture), _SMALLEST_FILE)
     if room >= 0:
         with suppress(OSError):
             _store(path, picture, room)

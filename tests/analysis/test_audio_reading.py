@@ -67,7 +67,7 @@ def test_a_cut_off_file_gives_what_it_holds_and_is_marked(tmp_path, form, subtyp
     assert 3 < read_clip(path).duration_s < 5.5
 
 
-@pytest.mark.parametrize("declared", [0, 4000, 0xFFFFFFFF])
+@pytest.mark.parametrize("declared", [0, 4000, 2 * STEREO.size - 40, 0xFFFFFFFF])
 def test_a_wav_with_an_unfinished_header_is_read_to_its_real_end(tmp_path, declared):
     path = saved(tmp_path, "WAV")
     patch(path, b"RIFF", 4, struct.pack("<I", min(declared + 36, 0xFFFFFFFF)))
@@ -150,7 +150,7 @@ def test_a_variable_rate_mp3_without_its_xing_header_is_read_in_full(tmp_path):
 
 @pytest.mark.parametrize(
     "trailer",
-    [b"LIST\xe8\x03\0\0" + bytes(1000), b"xtra\xe8\x03\0\0" + bytes(1000), b"TAG" + bytes(125), bytes(300)],
+    [b"LIST\xe8\x03\0\0" + bytes(1000), b"xtra\xe8\x03\0\0" + bytes(1000), b"TAG" + bytes(125), bytes(3000)],
     ids=["list", "unknown chunk", "tag", "padding"],
 )
 def test_what_follows_the_samples_is_not_taken_for_audio(tmp_path, trailer):

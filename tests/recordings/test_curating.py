@@ -94,6 +94,12 @@ def test_a_corrected_time_zone_moves_only_the_times_that_stated_none(world):
     assert described(world, world.add_recording(name="20190701_120000.wav"))["starts_at"] == "2019-07-01T19:00:00Z"
 
 
+def test_the_year_is_the_stations_own_in_a_zone_of_fixed_offset(world):
+    recording = world.add_recording(name="20190101T090000Z.wav")
+    save_settings(world, time_zone="Etc/GMT+10")
+    assert described(world, recording)["year"] == 2018
+
+
 def test_shifting_the_clock_moves_every_known_start_and_can_be_undone(world):
     dated, undated = world.add_recording(name="20181231_230000.wav"), world.add_recording()
     url = f"/collections/{world.collection.pk}/clock/"
@@ -174,6 +180,7 @@ def test_the_list_filters_and_pages_in_a_fixed_number_of_queries(world, django_a
     assert names("tape=449&side=a") == names("name=9a&station=lime kiln&damaged=false") == ["449A"]
     assert names("page_size=2") == ["2019", "2020"]
     assert names("station=Elsewhere") == names("damaged=true") == []
+    assert world.client().get("/api/recordings/?starts_before=9999-12-31T23:00-10:00").status_code == 400
 
 
 def test_markup_in_names_stays_text(world):

@@ -59,4 +59,4 @@ def test_year_tape_and_side_are_read_from_the_path(path, expected):
 def test_files_sort_into_their_series():
     paths = ["2005/9A.wav", "2005/9B.wav", "2005/10A.wav", "moth/5E8860FC.WAV", "moth/5E88610A.WAV"]
     paths += ["st/1.181018013806.wav", "st/1.181018014306.wav", "st/2.181018013900.wav"]
-    assert sorted(paths[::-1], key=lambda path: read_origin(PurePath(path)).place) == paths
+    assert (places := [read_origin(PurePath(path)).place for path in paths]) == sorted(set(places))

@@ -56,8 +56,8 @@ def _collection(given: str | None, private: bool) -> tuple[Collection, bool]:
     collection, new = Collection.objects.filter(name__iexact=name).first(), False
     if collection is None:
         collection, new = Collection.objects.get_or_create(name=name, defaults={"private": private})
-    if collection.clips_of_id or collection.simulated:
-        raise Refused(f"{collection} holds a catalog's clips or simulated sound. Name another collection.")
+    if collection.clips_of_id:
+        raise Refused(f"{collection} holds a catalog's clips. Name another collection.")
     if private and not collection.private:
         raise Refused(
             f"The collection {collection} is public, so nothing was added. "

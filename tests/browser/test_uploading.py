@@ -1,0 +1,26 @@
+from playwright.sync_api import expect
+
+from tests.browser.accessibility import PHONE, assert_accessible
+from tests.recordings.audio_files import write_noise
+
+
+def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open_page, tmp_path):
+    folder = tmp_path / "tapes"
+    write_noise(folder / "2005" / "449A.wav", 4491)
+    write_noise(folder / "2005" / "449B.dat", 4492, format="FLAC")
+    write_noise(folder / "copy.wav", 4491)
+    (folder / "broken.wav").write_text("not sound")
+    (folder / "notes.csv").write_text("tape,side")
+
+    page = open_page(site, "/collections/new/", "expert", **PHONE)
+    page.get_by_label("Name", exact=True).fill("Uploaded tapes")
+    page.get_by_label("Private").check()
+    page.get_by_role("button", name="Make it").click()
+    page.wait_for_url("**/upload/*")
+    page.route("**/api/uploads/", lambda route: route.abort(), times=1)
+    page.set_input_files("#folder", folder)
+    expect(page.locator("#tally")).to_have_text("2 added · 1 refused · 1 failed · 1 passed over as not audio")
+    expect(page.locator("li", has_text="broken.wav")).to_contain_text("not WAV")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("li", has_text="2005/449A.wav")).to_contain_text("Already here")
+    assert_accessible(page)
