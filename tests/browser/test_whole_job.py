@@ -79,5 +79,5 @@ def test_a_volunteer_labels_a_call_and_an_expert_makes_it_a_reference(tmp_path, 
 
         volunteer.goto("/recordings/")
         volunteer.get_by_role("link", name="second.flac").first.click()
-        picture = draw_round(volunteer, call).locator("img").first
-        expect(picture).to_have_attribute("src", re.compile(f"/recordings/{labelled['recording']}/"))
+        reference = draw_round(volunteer, call).locator("[data-sound]").first
+        expect(reference).to_have_attribute("data-sound", re.compile(f"/recordings/{labelled['recording']}/"))

@@ -1,0 +1,137 @@
+"""From releasing the mouse to seeing suggestions, in Chromium, through a real worker on the embedded default.
+
+It is measured against a catalog, and against 100,000 references, idle and while an ingest runs. The many references are
+copies of the catalog's: the work per query does not depend on what they hold.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page, sync_playwright
+
+from analysis.audio.reading import write_clip
+from analysis.simulation.scene import PlacedCall, simulate_scene
+from benchmarks.sites import Site, wait_for
+from benchmarks.tapes import write_tape
+
+VIEW_S = 6
+MULTIPLY = """
+from annotations.matching.models import Clock, Description
+originals = list(Description.objects.filter(annotation__exemplar__isnull=False, reference_type__catalog__simulated=False)
+                 .select_related("annotation"))
+for done in range(len(originals), {count}, 2000):
+    sources = [originals[number % len(originals)] for number in range(done, min(done + 2000, {count}))]
+    fields = ("recording_id", "start_s", "end_s", "label_id", "status")
+    calls = Annotation.objects.bulk_create(Annotation(**{{f: getattr(s.annotation, f) for f in fields}}) for s in sources)
+    with transaction.atomic():
+        sequence, fields = Clock.tick(references=True), ("key", "version", "reference_type_id", "vector", "features")
+        Description.objects.bulk_create(
+            Description(annotation=call, sequence=sequence, **{{f: getattr(source, f) for f in fields}})
+            for call, source in zip(calls, sources)
+        )
+"""
+TIME_TO_SUGGESTIONS = """() => {
+  window.took = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
+    const before = document.querySelector("#suggestions .best");
+    const look = () => {
+      const best = document.querySelector("#suggestions .best");
+      if (best && best !== before) resolve((performance.now() - timeStamp) / 1000);
+      else requestAnimationFrame(look);
+    };
+    look();
+  }, { once: true, capture: true }));
+}"""
+
+
+def time_boxes(page: Page, recording: int, calls: list[PlacedCall], rng: np.random.Generator) -> list[float]:
+    times_s = []
+    for call in calls:
+        start_s = max(call.start_s - 1, 0)
+        page.goto(f"/recordings/{recording}/?start={start_s}&end={start_s + VIEW_S}")
+        stage = page.wait_for_selector("#stage[aria-busy=false]")
+        frame = stage and stage.bounding_box()
+        assert frame
+        page.wait_for_timeout(500)
+        page.evaluate(TIME_TO_SUGGESTIONS)
+        edges_s = (call.start_s - rng.uniform(0.1, 0.4), call.end_s + rng.uniform(0.1, 0.4))
+        left, right = (frame["x"] + frame["width"] * (edge_s - start_s) / VIEW_S for edge_s in edges_s)
+        page.mouse.move(left, frame["y"] + 0.1 * frame["height"])
+        page.mouse.down()
+        page.mouse.move(right, frame["y"] + 0.97 * frame["height"], steps=3)
+        page.wait_for_timeout(100)
+        page.mouse.up()
+        times_s.append(page.evaluate("window.took"))
+        # Out of the way of the next drag, which would otherwise move this box.
+        with page.expect_response(lambda reply: reply.request.method == "PATCH"):
+            page.keyboard.press("Delete")
+    return times_s
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    data = Path(os.environ.get("ORCHIVE_TEST_DATA", "."))
+    parser.add_argument("--catalog", type=Path, default=data / "catalog", help="default: in ORCHIVE_TEST_DATA")
+    parser.add_argument("--boxes", type=int, default=40)
+    parser.add_argument("--references", type=int, default=100_000)
+    options = parser.parse_args()
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        folder = Path(scratch)
+        site, heard = Site(folder), simulate_scene(60, rng, 48_000)
+        write_clip(folder / "tape.flac", heard.clip)
+        site.json("import_catalog", options.catalog)
+        recording = site.json("ingest", folder / "tape.flac")[0]["id"]
+        site.add_people(volunteer="annotator")
+        calls = list(islice(cycle(heard.calls[:-2]), options.boxes))
+        with site.start():
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            )
+            page = browser.new_page(base_url=site.url, viewport={"width": 1440, "height": 900})
+            cookies = site.cookies("volunteer").items()
+            page.context.add_cookies([{"name": name, "value": value, "url": site.url} for name, value in cookies])
+
+            def report(name: str) -> None:
+                time_boxes(page, recording, calls[:2], rng)
+                median, p95 = np.percentile(time_boxes(page, recording, calls, rng), (50, 95))
+                resident = max(worker.memory_info().rss for worker in site.workers()) / 2**20
+                print(f"{name}: median {median:.2f} s, 95th percentile {p95:.2f} s; largest worker {resident:.0f} MB")
+
+            wait_for(lambda: site.python("print(Job.objects.unfinished().count())") == "0")
+            report("the catalog")
+            site.python("from django.db import transaction" + MULTIPLY.format(count=options.references))
+            report(f"{options.references:,} references")
+            ingest = start_ingest(site, folder)
+            report(f"{options.references:,} references, during an ingest")
+            if ingest.poll() is not None:
+                sys.exit("The ingest ended before the measurement did.")
+            ingest.terminate()
+
+
+def start_ingest(site: Site, folder: Path) -> subprocess.Popen[bytes]:
+    """Ingest one five-minute tape after another, each made new by its last bytes."""
+    tape = write_tape(folder / "long.wav", 5)
+    script = f"""
+from pathlib import Path
+from annotations.recordings.ingest import ingest_file
+tape, collection = Path({str(tape)!r}), Collection.objects.create(name="Bulk")
+sound = tape.read_bytes()
+for number in range(400):
+    path = tape.with_stem(str(number))
+    path.write_bytes(sound[:-4] + number.to_bytes(4))
+    ingest_file(path, collection)
+    if number > 20:
+        path.unlink()
+"""
+    return subprocess.Popen([sys.executable, "-m", "orchive", "shell", "-v", "0", "-c", script], env=site.environment)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""The API as its documentation shows it, on the running site."""
+
+import os
+import re
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.running import ROOT
+
+
+def test_the_example_in_the_docs_labels_a_call(site):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)[1]
+    token = site.python("print(Token.issue(User.objects.get(username='annotator'), 'Example'))")
+    environment = {**os.environ, "ORCHIVE_URL": site.url, "ORCHIVE_TOKEN": token}
+    done = subprocess.run([sys.executable, "-c", example], env=environment, capture_output=True, text=True, timeout=120)
+    assert re.search(r"^1\.5 4\.0 SIM\d+$", done.stdout, re.MULTILINE), done.stderr
+
+
+def test_the_reference_is_browsable_with_nothing_from_elsewhere(site, open_page):
+    page = open_page(site, "/api/docs/")
+    expect(page.get_by_text("/api/annotations/{uuid}/history/").first).to_be_visible()
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert all(url.startswith(site.url) for url in fetched)
