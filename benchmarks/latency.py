@@ -23,13 +23,14 @@ from benchmarks.tapes import write_tape
 
 VIEW_S = 6
 MULTIPLY = """
+from django.db import transaction
 from annotations.matching.models import Clock, Description
-originals = list(Description.objects.filter(annotation__exemplar__isnull=False, reference_type__catalog__simulated=False)
-                 .select_related("annotation"))
+originals = list(Description.objects.filter(annotation__exemplar__isnull=False).select_related("annotation"))
 for done in range(len(originals), {count}, 2000):
     sources = [originals[number % len(originals)] for number in range(done, min(done + 2000, {count}))]
     fields = ("recording_id", "start_s", "end_s", "label_id", "status")
-    calls = Annotation.objects.bulk_create(Annotation(**{{f: getattr(s.annotation, f) for f in fields}}) for s in sources)
+    calls = [Annotation(**{{f: getattr(source.annotation, f) for f in fields}}) for source in sources]
+    Annotation.objects.bulk_create(calls)
     with transaction.atomic():
         sequence, fields = Clock.tick(references=True), ("key", "version", "reference_type_id", "vector", "features")
         Description.objects.bulk_create(
@@ -106,7 +107,7 @@ def main() -> None:
 
             wait_for(lambda: site.python("print(Job.objects.unfinished().count())") == "0")
             report("the catalog")
-            site.python("from django.db import transaction" + MULTIPLY.format(count=options.references))
+            site.python(MULTIPLY.format(count=options.references))
             report(f"{options.references:,} references")
             ingest = start_ingest(site, folder)
             report(f"{options.references:,} references, during an ingest")

@@ -28,9 +28,10 @@ OUTAGE_S = 5
 STORED = """
 import json
 drawn = Annotation.objects.exclude(author=None)
+revisions = Revision.objects.filter(annotation__in=drawn)
 print(json.dumps({
     "calls": list(drawn.values("uuid", "version", "start_s", "end_s", "label", "deleted")),
-    "revisions": list(Revision.objects.filter(annotation__in=drawn).values_list("annotation__uuid", "version", "change_id")),
+    "revisions": list(revisions.values_list("annotation__uuid", "version", "change_id")),
     "jobs": list(Job.objects.values_list("state", flat=True)),
 }, default=str))
 """

@@ -45,7 +45,7 @@ class Visitor:
 
 
 class Annotator(Visitor):
-    """Polls a tape each second, and draws, labels, moves, deletes and restores. Each change is sent until it is taken."""
+    """Polls a tape each second, and draws, labels, moves, deletes and restores, sending each until it is taken."""
 
     def __init__(self, site: Site, tapes: list[dict[str, Any]], seed: int, name: str, labels: list[int]) -> None:
         super().__init__(site, tapes, seed)
