@@ -5,22 +5,45 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from analysis.clip import Clip, Span
 from analysis.matching.alignment import explain
+from analysis.matching.cohort import Cohort
+from analysis.matching.confidence import CALIBRATION
+from analysis.matching.evidence import FRAME_S
 from analysis.matching.features import CallFeatures, describe
-from analysis.matching.vectors import VectorTable
+from analysis.matching.levels import Frames
+from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
+from analysis.matching.warping import match_scores
 
-SHORTLIST = 200
+Rows = NDArray[np.int64]
+
+# How many references are aligned for a suggestion, and for a search.
+SHORTLIST, SEARCH_SHORTLIST = 600, 2000
+# A type is judged by its POOLED best references. The temperature, in score units, is how far below the best one a
+# reference still counts.
+POOLED, POOLING_TEMPERATURE = 6, 0.6
+RANKED_TYPES = 32
+# A large index meets new references with every query, each of which must be scored against the whole cohort.
+SMALL_INDEX, SMALL_INDEX_COHORT, LARGE_INDEX_COHORT = 256, 128, 48
+SEARCH_FINALISTS = 100
+# Types compete for a stretch of the box if one's match covers this share of the sound in the other's.
+RIVAL_OVERLAP = 0.5
+# The share of its gap to the leader that is made up to the best type of another stretch.
+OTHER_CALL_SHARE = 0.8
 
 
 @dataclass(frozen=True)
 class Suggestion:
     type: int
     key: int
+    """The type's best reference."""
     confidence: float
     score: float
+    """In deviations above what calls of other types score."""
     span: Span
+    """The stretch that matched, from the start of the query's box."""
 
 
 @dataclass(frozen=True)
@@ -35,27 +58,38 @@ class Ranking:
     match: bool
     suggestions: list[Suggestion]
     compared: NDArray[np.int64]
+    """The keys of the references that were aligned with the query, best first."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    """Rows of the index, with their features and scores, best first."""
+
+    rows: Rows
+    features: list[CallFeatures]
+    scores: Frames
+
+    def only(self, places: Rows) -> "_Candidates":
+        return _Candidates(self.rows[places], [self.features[place] for place in places], self.scores[places])
 
 
 class ReferenceIndex(VectorTable):
+    """Short vectors pick a shortlist, whose frames are fetched with `load` and aligned with the query.
+
+    `load` may leave out keys that have since been deleted. One thread at a time may use an index.
+    """
+
     def __init__(self, load: Callable[[Sequence[int]], Mapping[int, CallFeatures]]) -> None:
         super().__init__()
         self._load = load
+        self._cohort = Cohort()
+        self._cohort_rows: Rows | None = None
 
-    def nearest(
-        self, query: CallFeatures, allowed: NDArray[np.bool_] | None = None, count: int = 10
-    ) -> list[Neighbour]:
-        rows = np.arange(len(self)) if allowed is None else np.flatnonzero(allowed)
-        rows = rows[np.argsort(-self.similarities(query.vector)[rows])[:SHORTLIST]]
-        found = []
-        for key, reference in self._load(self.keys[rows].tolist()).items():
-            alignment = explain(query, reference)
-            if len(alignment.path):
-                start_s, end_s = alignment.query_times_s[alignment.path[[0, -1], 1]].tolist()
-                found.append(
-                    Neighbour(key, 1 - float(alignment.cost[tuple(alignment.path.T)].mean()), (start_s, end_s))
-                )
-        return sorted(found, key=lambda neighbour: -neighbour.score)[:count]
+    def remove(self, keys: Integers) -> None:
+        super().remove(keys)
+        if len(keys):
+            self._cohort.forget(np.asarray(keys).tolist())
+            self._cohort_rows = None
 
     def rank(
         self,
@@ -64,19 +98,109 @@ class ReferenceIndex(VectorTable):
         allowed: NDArray[np.bool_] | None = None,
         exclude_group: int | None = None,
         count: int = 5,
+        shortlist: int = SHORTLIST,
     ) -> Ranking:
+        """The likeliest types, judged only by the references that are `allowed` and not of `exclude_group`."""
         allowed = (self.groups != exclude_group) & (True if allowed is None else allowed)
-        found = self.nearest(query, allowed, SHORTLIST)
-        types = dict(zip(self.keys.tolist(), self.types.tolist(), strict=True))
-        best: dict[int, Neighbour] = {}
-        for neighbour in found:
-            best.setdefault(types[neighbour.key], neighbour)
-        total = np.exp(20 * 0.2) + sum(np.exp(20 * n.score) for n in best.values())
+        aligned = self._aligned(query, self._shortlist_by_type(query, np.flatnonzero(allowed), shortlist))
+        if not len(aligned.rows):
+            return Ranking(False, [], np.empty(0, np.int64))
+        # In a large index only those that might be pooled are worth discounting.
+        places = np.arange(len(aligned.rows))
+        if len(places) > SMALL_INDEX:
+            places = _best_of_leading_types(self.types[aligned.rows], POOLED)
+        finalists = self._discounted(aligned.only(places), allowed, own_type_counts=False)
+
+        types = self.types[finalists.rows]
+        leaders = np.flatnonzero(places_within(types) == 0)[:RANKED_TYPES]
+        spans = [explain(query, finalists.features[leader]).span for leader in leaders]
+        pooled = np.array([_pooled(finalists.scores[types == types[leader]]) for leader in leaders])
+        scores = _with_other_calls_lifted(pooled, spans, query)
+        confidences = CALIBRATION.confidences(query, scores)
+        keys = self.keys
         suggestions = [
-            Suggestion(t, n.key, float(np.exp(20 * n.score) / total), n.score, n.span) for t, n in best.items()
+            Suggestion(int(self.types[row]), int(keys[row]), float(confidence), float(score), span)
+            for row, confidence, score, span in zip(finalists.rows[leaders], confidences, scores, spans, strict=True)
         ]
-        match = bool(found) and found[0].score > 0.2
-        return Ranking(match, suggestions[:count], np.array([n.key for n in found], np.int64))
+        suggestions.sort(key=lambda suggestion: -suggestion.score)
+        compared = keys[np.append(finalists.rows, np.delete(aligned.rows, places))]
+        return Ranking(bool(confidences.sum() >= CALIBRATION.match_threshold), suggestions[:count], compared)
+
+    def nearest(
+        self,
+        query: CallFeatures,
+        allowed: NDArray[np.bool_] | None = None,
+        count: int = 10,
+        *,
+        shortlist: int = SEARCH_SHORTLIST,
+    ) -> list[Neighbour]:
+        """The calls that are most like the query, whatever their types."""
+        rows = np.arange(len(self)) if allowed is None else np.flatnonzero(allowed)
+        aligned = self._aligned(query, rows[best_first(self.similarities(query.vector)[rows], max(shortlist, count))])
+        if not len(aligned.rows):
+            return []
+        finalists = aligned.only(np.arange(len(aligned.rows))[: max(SEARCH_FINALISTS, count)])
+        found = self._discounted(finalists, np.ones(len(self), bool), own_type_counts=True)
+        return [
+            Neighbour(key, score, explain(query, reference).span)
+            for key, score, reference in zip(
+                self.keys[found.rows[:count]].tolist(), found.scores.tolist(), found.features, strict=False
+            )
+        ]
+
+    def _shortlist_by_type(self, query: CallFeatures, rows: Rows, size: int) -> Rows:
+        """The nearest vectors of each leading type, so that a common type cannot crowd out a rare one, then the rest."""
+        if len(rows) <= size:
+            return rows
+        rows = rows[np.argsort(-self.similarities(query.vector)[rows])]
+        assured = _best_of_leading_types(self.types[rows], 2 * POOLED)
+        return np.append(rows[assured], np.delete(rows, assured)[:size])[:size]
+
+    def _features(self, rows: Rows, known: Mapping[int, CallFeatures]) -> tuple[Rows, dict[int, CallFeatures]]:
+        keys = self.keys[rows].tolist()
+        wanted = [key for key in keys if key not in known]
+        loaded = {**known, **(self._load(wanted) if wanted else {})}
+        usable = np.array([key in loaded and not loaded[key].is_empty for key in keys], bool)
+        return rows[usable], {key: loaded[key] for key, use in zip(keys, usable, strict=True) if use}
+
+    def _aligned(self, query: CallFeatures, rows: Rows) -> _Candidates:
+        rows, features = self._features(rows[:0] if query.is_empty else rows, {})
+        references = list(features.values())
+        scores = match_scores(query, references) if references else np.empty(0, np.float32)
+        return _Candidates(rows, references, scores).only(np.argsort(-scores, kind="stable"))
+
+    def _discounted(self, candidates: _Candidates, allowed: NDArray[np.bool_], own_type_counts: bool) -> _Candidates:
+        if self._cohort_rows is None:
+            size = SMALL_INDEX_COHORT if len(self) <= SMALL_INDEX else LARGE_INDEX_COHORT
+            self._cohort_rows, members = self._features(self.sample(size), self._cohort.members)
+            self._cohort.enrol(members)
+        identity = np.arange(len(self)) if own_type_counts else self.types
+        counted = (identity[candidates.rows, None] != identity[self._cohort_rows]) & allowed[self._cohort_rows]
+        references = dict(zip(self.keys[candidates.rows].tolist(), candidates.features, strict=True))
+        scores = self._cohort.discounted(candidates.scores, references, counted).astype(np.float32)
+        return _Candidates(candidates.rows, candidates.features, scores).only(np.argsort(-scores, kind="stable"))
+
+
+def _best_of_leading_types(types: NDArray[np.int64], each: int) -> Rows:
+    """In a list that is best first, the first `each` places of each of the first `RANKED_TYPES` types."""
+    places = places_within(types)
+    return np.flatnonzero((places < each) & np.isin(types, types[places == 0][:RANKED_TYPES]))
+
+
+def _pooled(scores: Frames) -> float:
+    best = scores[:POOLED] / POOLING_TEMPERATURE
+    return float(POOLING_TEMPERATURE * special.logsumexp(best, b=1 / len(best)))
+
+
+def _with_other_calls_lifted(
+    scores: NDArray[np.float64], spans: Sequence[Span], query: CallFeatures
+) -> NDArray[np.float64]:
+    """Where a box holds two calls, the fainter one's best type goes before the louder one's runners-up."""
+    times_s = (np.arange(len(query.codes)) + 0.5) * FRAME_S
+    covered = np.array([(start_s < times_s) & (times_s < end_s) for start_s, end_s in spans])
+    shared = (covered * query.query_weights) @ covered.T
+    rivals = shared >= RIVAL_OVERLAP * np.diag(shared)[:, None]
+    return np.asarray(scores + OTHER_CALL_SHARE * (scores.max() - np.where(rivals, scores, -np.inf).max(axis=1)))
 
 
 def warm_up() -> None:
@@ -85,3 +209,4 @@ def warm_up() -> None:
     index = ReferenceIndex(lambda keys: dict.fromkeys(keys, features))
     index.put([0], [features.vector], [0], [0])
     index.rank(features)
+    index.nearest(features)

@@ -7,11 +7,14 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.matching.features import VECTOR_LENGTH
+from analysis.matching.projections import VECTOR_LENGTH
 
 Integers: TypeAlias = Sequence[int] | NDArray[np.int64]
 
 GROWTH = 1.25
+SAMPLE_POOL = 4096
+# Knuth's multiplicative hash.
+_SCATTER = np.uint32(2654435761)
 _KEY, _TYPE, _GROUP = range(3)
 
 
@@ -65,12 +68,38 @@ class VectorTable:
     def similarities(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
         return _dot_products(self._codes[: self._size], vector) * self._scales[: self._size]
 
+    def sample(self, count: int) -> NDArray[np.int64]:
+        """Rows drawn evenly from all types. The draw depends only on the vectors, so every worker makes the same one,
+        and it seldom changes when one row does.
+        """
+        lots = self._scales[: self._size].view(np.uint32) * _SCATTER
+        rows = best_first(-lots.astype(np.float64), SAMPLE_POOL)
+        return rows[np.argsort(places_within(self.types[rows]), kind="stable")[:count]]
+
     def _reserve(self, size: int) -> None:
         if size > len(self._scales):
             spare = round(size * GROWTH) - len(self._scales)
             self._numbers = np.pad(self._numbers, ((0, spare), (0, 0)))
             self._codes = np.pad(self._codes, ((0, spare), (0, 0)))
             self._scales = np.pad(self._scales, (0, spare))
+
+
+def best_first(values: NDArray[np.floating], count: int) -> NDArray[np.int64]:
+    """Where the `count` greatest values are."""
+    best = np.argpartition(-values, count)[:count] if count < len(values) else np.arange(len(values))
+    return best[np.argsort(-values[best], kind="stable")]
+
+
+def places_within(types: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each entry, how many of its type come before it.
+
+    >>> places_within(np.array([7, 3, 7, 7, 3])).tolist()
+    [0, 0, 1, 2, 1]
+    """
+    order = np.argsort(types, kind="stable")
+    places = np.empty(len(types), np.int64)
+    places[order] = np.arange(len(types)) - np.searchsorted(types[order], types[order])
+    return places
 
 
 @numba.njit(cache=True, fastmath=True)
