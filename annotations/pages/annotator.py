@@ -6,7 +6,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from annotations.calls.api import LabelSerializer
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.api import MeSerializer
-from annotations.people.models import User
+from annotations.people.models import Level, User, level_of
 from annotations.recordings.api import RecordingInSeriesSerializer
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
@@ -20,10 +20,13 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
     catalogs = recording.collection.applicable_catalogs()
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
+    level = level_of(request.user)
+    may_draw = level >= (Level.EXPERT if recording.collection.clips_of_id else Level.ANNOTATOR)
     data = {
+        "may": {"annotate": may_draw, "verify": level >= Level.EXPERT},
         "recording": RecordingInSeriesSerializer(recording).data,
         "person": MeSerializer(request.user).data if isinstance(request.user, User) else None,
         "labels": LabelSerializer(labels, many=True).data,
     }
-    context = {"recording": recording, "catalogs": catalogs, "data": data, "longest_note": LONGEST_NOTE}
-    return render(request, "pages/annotator.html", context)
+    context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
+    return render(request, "pages/annotator.html", {**context, "data": data})

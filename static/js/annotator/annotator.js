@@ -17,6 +17,7 @@ import { Store } from "./work/store.js";
 import { sendChange, Sync } from "./work/sync.js";
 
 /** @import {Annotation, Band, Label, Person, Recording} from "./types.js" */
+/** @typedef {{annotate: boolean, verify: boolean}} Rights What the person may do on this recording. */
 
 const SAY_FOR_MS = 3000;
 
@@ -27,13 +28,12 @@ const SAY_FOR_MS = 3000;
 export class Annotator {
   #sayTimer = 0;
 
-  /** @param {{recording: Recording, person: Person | null, labels: Label[]}} page */
-  constructor({ recording, person, labels }) {
+  /** @param {{recording: Recording, person: Person | null, labels: Label[], may: Rights}} page */
+  constructor({ recording, person, labels, may }) {
     this.recording = recording;
     this.labels = labels;
     this.username = person?.username ?? "";
-    const rank = ["annotator", "expert", "admin"].indexOf(person?.level ?? "");
-    this.may = { annotate: rank >= 0, verify: rank >= 1 };
+    this.may = may;
 
     const address = readAddress(location.search);
     this.settings = new Settings(person);
@@ -55,6 +55,7 @@ export class Annotator {
     this.editor = new Editor(recording.id, this.store, this.outbox);
     this.selection = new Selection(this.store);
     this.analysis = new AnalysisWatch(this.selection, this.store);
+    this.sync.reconnected.on(() => this.analysis.state === "failed" && this.analysis.retry());
     this.labeller = new Labeller(this);
 
     this.commands = new Commands();

@@ -15,7 +15,8 @@ import { keyCap, keyName } from "./keys.js";
 /** Keys that a focused control needs for itself. @param {EventTarget | null} target @param {string} key */
 function belongsTo(target, key) {
   if (!(target instanceof Element)) return false;
-  if (target.closest("dialog, :popover-open")) return true;
+  if (target.closest("dialog[open], :popover-open")) return true;
+  if (key === "Escape" && document.querySelector(":popover-open, details.menu[open]")) return true;
   if (target.matches("[type=range], [type=checkbox]")) return /^(Space|Arrow|Home|End)/.test(key);
   if (target.matches("input, select, textarea")) return true;
   return target.matches("a, button, summary") && ["Space", "Enter"].includes(key);

@@ -1,5 +1,6 @@
 import { request } from "../api.js";
 import { Signal } from "./signal.js";
+import { inNameOf } from "./urls.js";
 
 /** @import {Person} from "./types.js" */
 
@@ -11,7 +12,7 @@ export const DISPLAY_DEFAULTS = {
   /** The level that is drawn darkest, in decibels above the recording's usual background. */
   floor_db: 0,
   /** How many decibels the colours span. */
-  range_db: 24,
+  range_db: 38,
   flatten: true,
   /** The analysis window, as a multiple of the one that suits the recording's sample rate. */
   window_factor: 1,
@@ -63,7 +64,8 @@ export class Settings {
     if (!Object.keys(preferences).length) return;
     this.#unsaved = {};
     if (this.#person) {
-      request("PATCH", "/api/me/", { preferences }, { keepalive: true }).catch(() => {
+      const options = { keepalive: true, headers: inNameOf(this.#person.username) };
+      request("PATCH", "/api/me/", { preferences }, options).catch(() => {
         this.#unsaved = { ...preferences, ...this.#unsaved };
       });
     } else {

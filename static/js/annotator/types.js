@@ -20,7 +20,7 @@
  * @property {number | null} previous
  * @property {number | null} next
  *
- * @typedef {{username: string, level: string, preferences: Record<string, any>}} Person
+ * @typedef {{username: string, preferences: Record<string, any>}} Person
  * @typedef {{id: number, name: string, call_type: number, aliases: string[], pods: string[]}} Label
  * @typedef {"unverified" | "verified" | "uncertain" | "rejected"} Status
  *

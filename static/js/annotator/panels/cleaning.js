@@ -8,19 +8,8 @@ import { refiller, waiting } from "./call-panel.js";
 const SOUNDS = /** @type {const} */ ({ original: "Original", cleaned: "Cleaned", removed: "Removed" });
 
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installCleaning({
-  panel,
-  analysis,
-  commands,
-  editor,
-  labeller,
-  selection,
-  viewport,
-  outbox,
-  sync,
-  may,
-  say,
-}) {
+export function installCleaning(annotator) {
+  const { panel, analysis, settings, commands, outbox, sync, may, say } = annotator;
   const holder = find("#cleaning", HTMLElement);
   const show = refiller(holder);
   const update = () => {
@@ -34,8 +23,11 @@ export function installCleaning({
         name,
       );
     });
-    const none = element("p", { class: "muted" }, "There is no cleaned sound for this box.");
-    show(cleaning?.cleaned ?? coming, () => (cleaning ? buttons : [coming ? waiting("Cleaning the sound…") : none]));
+    const cause = settings.values.suggestions ? "" : analysis.message;
+    const none = element("p", { class: "muted" }, `There is no cleaned sound. ${cause}`);
+    show(cleaning?.cleaned ?? [coming, cause], () =>
+      cleaning ? buttons : [coming ? waiting("Cleaning the sound…") : none],
+    );
   };
   panel.add({ order: 40, element: find("#cleaning-section", HTMLElement), update }, analysis.changed, sync.changed);
 
@@ -47,6 +39,7 @@ export function installCleaning({
   commands.add("Hearing", [{ id: "play-cleaned", keys: ["Shift+a"], does: "Play the call cleaned", run: playCleaned }]);
 
   if (!may.annotate) return;
+  const { editor, labeller, selection, viewport } = annotator;
   const snap = () => {
     const call = labeller.editable();
     if (!call) return;

@@ -9,6 +9,14 @@ import { pan, pinch, zoomFrequency, zoomTime } from "./scale.js";
 /** @import {Drag} from "./surface.js" */
 
 const DOUBLE_TAP_MS = 350;
+/** A view that is let go while it moves faster than this coasts on. */
+const FLICK_PX_PER_MS = 0.5;
+const COAST_MS = 600;
+
+/** @param {{x: number, at: number}[]} trail */
+function recent(trail) {
+  return trail.filter(({ at }) => performance.now() - at < 80);
+}
 
 /** How far from a thing a pointer still hits it, and how far it may stray in a tap. @param {PointerEvent} event */
 function reachOf(event) {
@@ -25,6 +33,8 @@ function distance(one, other) {
  */
 function panning({ viewport, stage }, from, axes) {
   let last = from;
+  /** @type {{x: number, at: number}[]} */
+  let trail = [];
   return {
     cursor: "grab",
     move(point) {
@@ -33,6 +43,15 @@ function panning({ viewport, stage }, from, axes) {
       const hertz = axes.frequency ? (point.y - last.y) * hertzPerPixel : 0;
       viewport.jump(pan(viewport.view, seconds, hertz));
       last = point;
+      trail = [...recent(trail), { x: point.x, at: performance.now() }];
+    },
+    end() {
+      const moves = recent(trail);
+      if (!axes.time || moves.length < 3) return;
+      const speed = (moves[0].x - last.x) / (performance.now() - moves[0].at + 1);
+      // A glide sets out at three times its mean speed.
+      const seconds = ((speed * COAST_MS) / 3) * stage.scale.secondsPerPixel;
+      if (Math.abs(speed) > FLICK_PX_PER_MS) viewport.glide(pan(viewport.view, seconds), COAST_MS);
     },
   };
 }
@@ -63,6 +82,7 @@ function follow({ stage, viewport }, area, grab, tap) {
     // Taking the focus first lets a field that is being typed in save to the call that it belongs to.
     stage.canvas.focus({ preventScroll: true });
     area.setPointerCapture(event.pointerId);
+    viewport.jump(viewport.view);
     pointers.set(event.pointerId, point);
     abandon();
     fingers = pointers.size === 2 ? { scale: stage.scale, points: [...pointers.values()] } : null;

@@ -3,6 +3,8 @@
 /** The server puts a recording's usual background at this level, and four levels make a decibel. */
 const BACKGROUND_LEVEL = 64;
 const LEVELS_PER_DB = 4;
+/** Spending more colours near the threshold shows faint calls without burning out loud ones. */
+const FAINT_BEND = 1.7;
 
 /** Evenly spaced colours, quiet to loud. The first two sample van der Walt and Smith's uniform maps (CC0). */
 const STOPS = {
@@ -15,11 +17,13 @@ const STOPS = {
 /**
  * 256 colours as RGBA bytes, running through a map from level `first` to `last`.
  * @param {number[]} stops @param {number} first @param {number} last
+ * @param {number} bend how many times more quickly than evenly the colours change at the start
  */
-export function gradient(stops, first, last) {
+export function gradient(stops, first, last, bend = 1) {
   const colours = new Uint8ClampedArray(256 * 4).fill(255);
   for (let level = 0; level < 256; level++) {
-    const place = Math.min(Math.max((level - first) / (last - first), 0), 1) * (stops.length - 1);
+    const share = Math.min(Math.max((level - first) / (last - first), 0), 1);
+    const place = (1 - (1 - share) ** bend) * (stops.length - 1);
     const below = Math.min(Math.floor(place), stops.length - 2);
     [16, 8, 0].forEach((shift, part) => {
       const [from, to] = [(stops[below] >> shift) & 255, (stops[below + 1] >> shift) & 255];
@@ -33,5 +37,5 @@ export function gradient(stops, first, last) {
 export function paletteFor({ colour_map, floor_db, range_db }) {
   const stops = Object.entries(STOPS).find(([name]) => name === colour_map)?.[1] ?? STOPS.magma;
   const floor = BACKGROUND_LEVEL + floor_db * LEVELS_PER_DB;
-  return gradient(stops, floor, floor + range_db * LEVELS_PER_DB);
+  return gradient(stops, floor, floor + range_db * LEVELS_PER_DB, FAINT_BEND);
 }

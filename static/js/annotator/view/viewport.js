@@ -27,14 +27,14 @@ export class Viewport {
   }
 
   /** @param {View} view */
-  glide(view) {
+  glide(view, duration_ms = GLIDE_MS) {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return this.jump(view);
     cancelAnimationFrame(this.#animation);
     this.target = fit(view, this.limits);
     const from = this.view;
     const began = performance.now();
     const step = () => {
-      const progress = (performance.now() - began) / GLIDE_MS;
+      const progress = (performance.now() - began) / duration_ms;
       this.view = progress < 1 ? between(from, this.target, 1 - (1 - progress) ** 3) : this.target;
       if (progress < 1) this.#animation = requestAnimationFrame(step);
       this.changed.emit();

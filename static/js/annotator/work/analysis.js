@@ -9,6 +9,7 @@ import { sameBounds } from "./bounds.js";
 
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 1000;
+const HURRY_MS = 200;
 const PATIENCE_MS = 60_000;
 
 /** What the workers have found out about the selected call, never for bounds that it no longer has. */
@@ -22,6 +23,7 @@ export class AnalysisWatch {
   /** The pod that suggestions are narrowed to. */
   pod = "";
   #subject = "";
+  #askedAt = -Infinity;
   #watching = new AbortController();
   #selection;
   #store;
@@ -56,7 +58,12 @@ export class AnalysisWatch {
     this.#watching.abort();
     this.#watching = new AbortController();
     this.#show(!call ? "idle" : stored ? "pending" : "unsaved", "", null);
-    if (stored) void this.#watch(call, this.#watching.signal);
+    if (!stored) return;
+    // Someone who holds down "next" should not set the workers on every call that flashes by.
+    const hurried = performance.now() - this.#askedAt < HURRY_MS;
+    this.#askedAt = performance.now();
+    const { signal } = this.#watching;
+    setTimeout(() => this.#watch(call, signal), hurried ? HURRY_MS : 0);
   }
 
   /** @param {AnalysisWatch["state"]} state @param {string} message @param {Analysis | null} result */

@@ -19,7 +19,7 @@ export class Labeller {
     const { selection, may, say } = this.#annotator;
     const call = selection.annotation;
     if (call?.can_edit) return call;
-    if (!may.annotate) say("Changing annotations needs an annotator's rights.");
+    if (!may.annotate) say("You can look and listen here, but not change anything.");
     else if (!call) say("Select or draw a call first.");
     else say(whyLocked(call));
     return null;

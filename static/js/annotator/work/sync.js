@@ -2,7 +2,7 @@
 
 import { ApiError, request } from "../../api.js";
 import { Signal } from "../signal.js";
-import { withQuery } from "../urls.js";
+import { inNameOf, withQuery } from "../urls.js";
 
 /** @import {News, Presence} from "../types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
@@ -14,7 +14,6 @@ const HIDDEN_POLL_MS = 15000;
 const PATIENCE_MS = 15000;
 
 /**
- * Sends a change in one person's name. The server refuses it if another tab has since signed someone else in.
  * @param {string} username @param {Change} change
  * @returns {Promise<Reply>}
  */
@@ -23,7 +22,7 @@ export async function sendChange(username, { id, kind, method, target, recording
   const identity = method === "POST" ? { id: target, recording } : { version };
   const body = method === "DELETE" ? undefined : { ...fields, ...identity, change_id: id };
   const options = {
-    headers: { "X-Orchive-User": encodeURIComponent(username) },
+    headers: inNameOf(username),
     signal: AbortSignal.timeout(PATIENCE_MS),
   };
   try {
@@ -38,6 +37,7 @@ export async function sendChange(username, { id, kind, method, target, recording
 export class Sync {
   /** The connection, the company, or whether a save is overdue. */
   changed = new Signal();
+  reconnected = new Signal();
   /** @type {"online" | "offline" | "signed-out" | "gone"} */
   connection = "online";
   /** @type {Presence[]} */
@@ -115,6 +115,7 @@ export class Sync {
       this.people = [];
       return false;
     }
+    if (this.connection === "offline") this.reconnected.emit();
     this.connection = this.#username && news.me !== this.#username ? "signed-out" : "online";
     this.people = news.people;
     this.#cursor = news.cursor;
