@@ -79,6 +79,12 @@ class Annotation(Box):
             models.Index(fields=["label", "id"]),
             models.Index(fields=["author", "id"]),
             models.Index(fields=["status", "id"]),
+            # Lists run in the order of id. This lets them pass over most rows without reading them.
+            models.Index(
+                fields=["id", "recording", "updated_at", "start_s", "end_s"],
+                condition=Q(deleted=False),
+                name="annotations_in_list_order",
+            ),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(start_s__gte=0, end_s__gte=F("start_s")), name="ends_after_it_starts")

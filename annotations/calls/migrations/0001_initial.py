@@ -334,6 +334,14 @@ class Migration(migrations.Migration):
             model_name="annotation",
             index=models.Index(fields=["status", "id"], name="calls_annot_status_28f4ba_idx"),
         ),
+        migrations.AddIndex(
+            model_name="annotation",
+            index=models.Index(
+                condition=models.Q(("deleted", False)),
+                fields=["id", "recording", "updated_at", "start_s", "end_s"],
+                name="annotations_in_list_order",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="annotation",
             constraint=models.CheckConstraint(
