@@ -7,4 +7,4 @@ class StablePages(CursorPagination):
     ordering = "pk"
     page_size = 100
     page_size_query_param = "page_size"
-    max_page_size = 1000
+    max_page_size = 500

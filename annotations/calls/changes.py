@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 
 from annotations.calls.models import Annotation, Presence
 from annotations.calls.remarks import NoteSerializer, StretchSerializer
+from annotations.calls.rows import cursors_and_rows
 from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
@@ -79,15 +80,16 @@ class Changes(APIView):
         query.is_valid(raise_exception=True)
         since, start_s, end_s = (query.validated_data[name] for name in ("since", "start", "end"))
         newer = Annotation.objects.filter(recording=recording, cursor__gt=since).order_by("cursor")
-        changed = list(newer.select_related("label", "author").prefetch_related("pods")[:MOST_AT_ONCE])
+        changed = cursors_and_rows(newer[:MOST_AT_ONCE], request.user)
         me = request.user if isinstance(request.user, User) else None
         changes = {
-            "cursor": changed[-1].cursor if changed else since,
+            "cursor": changed[-1][0] if changed else since,
             "more": len(changed) == MOST_AT_ONCE,
-            "annotations": [annotation for annotation in changed if since or not annotation.deleted],
+            "annotations": [],
             "notes": recording.note_set.filter(deleted=False).select_related("author").order_by("pk"),
             "stretches": recording.stretch_set.filter(deleted=False).select_related("author").order_by("start_s"),
             "people": meet(recording, me, start_s, end_s) if me and me.level >= Level.ANNOTATOR else [],
             "me": me and me.username,
         }
-        return Response(ChangesSerializer(changes, context={"request": request}).data)
+        rows = [row for _, row in changed if since or not row["deleted"]]
+        return Response({**ChangesSerializer(changes, context={"request": request}).data, "annotations": rows})
