@@ -32,9 +32,13 @@ NO_RECORD: Record = (0,) * len(Outcome)
 
 ANSWER_ON_SHOW = 0.65
 """The share of probes that offer the true type. It is about that of real rounds, so "neither" gives nothing away."""
-NEWCOMER_PROBES = 8
+NEWCOMER_PROBES = 6
 NEWCOMER_SHARE = 0.5
-SETTLED_SHARE = 0.12
+REGULAR_SHARE = 0.1
+DOUBTED_SHARE = 0.33
+"""A player whose votes do not count needs the feedback, and the chance to show that they have learned."""
+LEAST_INSIGHT = 0.15
+"""A player with less is guessing or contrary, and their votes count for nothing."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Habits:
     def insight(self) -> float:
         """0 for a player whose picks say nothing about the call, or mislead, and 1 for one who is never wrong."""
         return max(self.chances[Outcome.PICKED_IT] - self.chances[Outcome.PICKED_THE_OTHER], 0.0)
+
+    @property
+    def heeded(self) -> bool:
+        return self.insight >= LEAST_INSIGHT
 
 
 def _kinds() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -108,4 +116,6 @@ def skill(record: Record) -> Skill:
 
 def probe_share(record: Record) -> float:
     """The chance that a player's next round is a probe. It never depends on a round that is still unanswered."""
-    return NEWCOMER_SHARE if answered(record) < NEWCOMER_PROBES else SETTLED_SHARE
+    if answered(record) < NEWCOMER_PROBES:
+        return NEWCOMER_SHARE
+    return REGULAR_SHARE if habits(record).heeded else DOUBTED_SHARE

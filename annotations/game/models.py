@@ -2,14 +2,16 @@ import uuid
 from typing import Self
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from analysis.crowd.skill import Outcome
-from annotations.calls.models import Annotation, Status
+from annotations.calls.boxes import Box
+from annotations.calls.models import Annotation, AnnotationQuerySet, Status
 from annotations.detection.models import DEFAULT_THRESHOLD, Proposal, State
+from annotations.game.media import Media
 from annotations.people.models import User
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.spelling import label_key
 
@@ -20,6 +22,13 @@ def wants_a_type(path: str = "") -> Q:
     unlabelled = Q(**{f"{path}label": None}) | Q(**{f"{path}label__in": general})
     standing = {"deleted": False, "recording__deleted": False, "status__in": set(Status) - {Status.REJECTED}}
     return unlabelled & Q(**{path + name: value for name, value in standing.items()})
+
+
+def references_for(collection: Collection) -> AnnotationQuerySet:
+    """The verified calls that everybody who can see a collection may be shown."""
+    shared = Q(recording__collection__private=False) | Q(recording__collection=collection)
+    applicable = Annotation.objects.references().filter(label__catalog__in=collection.applicable_catalogs())
+    return applicable.filter(shared, recording__deleted=False)
 
 
 def _where_it_was(path: str) -> Q:
@@ -37,7 +46,7 @@ class Place(models.Model):
         abstract = True
 
 
-def place_of(box: Place | Annotation | Proposal) -> dict[str, float]:
+def place_of(box: Place | Box) -> dict[str, float]:
     return {"channel": box.channel, "start_s": box.start_s, "end_s": box.end_s}
 
 
@@ -54,6 +63,10 @@ class PuzzleQuerySet(models.QuerySet["Puzzle"]):
         drawn = wants_a_type("annotation__") & _where_it_was("annotation")
         detected = likely & Q(proposal__recording__deleted=False) & _where_it_was("proposal")
         return self.filter(drawn | detected, state=PuzzleState.OPEN)
+
+    def moved(self) -> Self:
+        in_place = self.filter(_where_it_was("annotation") | _where_it_was("proposal"))
+        return self.exclude(pk__in=in_place.values("pk"))
 
 
 class Puzzle(Place):
@@ -90,18 +103,10 @@ class Puzzle(Place):
 
 
 class LineupQuerySet(models.QuerySet["Lineup"]):
-    def probes(self) -> Self:
-        """Those of a call that is still verified, where it was, and open to all who play its collection."""
-        source = "known__recording__collection"
-        return self.filter(
-            Q(**{f"{source}__private": False}) | Q(**{source: F("collection")}),
-            _where_it_was("known"),
-            known__status=Status.VERIFIED,
-            known__deleted=False,
-            known__unsure=False,
-            known__label__catalog__isnull=False,
-            known__recording__deleted=False,
-        )
+    def probes(self, collection: Collection) -> Self:
+        """Those whose call is still a reference, and where it was."""
+        still_known = references_for(collection).filter(pk=OuterRef("known"))
+        return self.filter(Exists(still_known), _where_it_was("known"), collection=collection)
 
 
 class Lineup(Place):
@@ -116,12 +121,15 @@ class Lineup(Place):
     picture = models.BinaryField()
     sound = models.BinaryField()
     duration_s = models.FloatField()
-    made_at = models.DateTimeField(default=timezone.now)
 
     objects = LineupQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"lineup {self.pk}"
+
+    @property
+    def media(self) -> Media:
+        return Media(bytes(self.picture), bytes(self.sound), self.duration_s)
 
 
 class Player(models.Model):
@@ -141,12 +149,6 @@ class Player(models.Model):
         return f"player {self.pk}"
 
 
-class Kind(models.TextChoices):
-    REAL = "real"
-    PROBE = "probe"
-    PRACTICE = "practice"
-
-
 class Choice(models.TextChoices):
     LEFT = "left"
     RIGHT = "right"
@@ -159,10 +161,10 @@ class Round(Place):
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     player = models.ForeignKey(Player, models.CASCADE, related_name="rounds", db_index=False)
-    kind = models.CharField(max_length=10, choices=Kind.choices)
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
-    simulated = models.BooleanField(default=False)
-    puzzle = models.ForeignKey(Puzzle, models.CASCADE, null=True, blank=True, related_name="rounds", db_index=False)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", help_text="The one being played.")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", help_text="Of the call that was shown.")
+    probe = models.BooleanField(default=False)
+    puzzle = models.ForeignKey(Puzzle, models.SET_NULL, null=True, blank=True, related_name="rounds", db_index=False)
     known = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
     left = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
     right = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -175,7 +177,7 @@ class Round(Place):
     points = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
-        indexes = [models.Index(fields=["player", "kind", "outcome"]), models.Index(fields=["player", "answered_at"])]
+        indexes = [models.Index(fields=["player", "probe", "outcome"]), models.Index(fields=["player", "answered_at"])]
         constraints = [models.UniqueConstraint(fields=["puzzle", "player"], name="one_vote_per_call")]
 
     def __str__(self) -> str:

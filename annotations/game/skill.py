@@ -6,14 +6,12 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from analysis.crowd.skill import NO_RECORD, Record, Skill, answered, skill
-from annotations.game.models import Kind, Round
-
-__all__ = ["Skill", "records", "skills"]
+from annotations.game.models import Round
 
 
 def records(user_ids: Iterable[int], *, simulated: bool) -> defaultdict[int, Record]:
     """Simulated calls are easier than real ones, so each sort has a record of its own."""
-    probes = Round.objects.filter(player__in=list(user_ids), kind=Kind.PROBE, simulated=simulated)
+    probes = Round.objects.filter(player__in=list(user_ids), probe=True, collection__simulated=simulated)
     found: defaultdict[int, Record] = defaultdict(lambda: NO_RECORD)
     for player, outcome, count in probes.values_list("player", "outcome").annotate(Count("pk")):
         found[player] = tuple(count if index == outcome else held for index, held in enumerate(found[player]))

@@ -1,0 +1,72 @@
+"""Rounds that count for nothing, and so come with their answer: from the catalog or, failing that, simulated."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from annotations.calls.models import Annotation
+from annotations.errors import Unavailable
+from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
+from annotations.people.models import User
+from annotations.recordings.models import Collection
+from annotations.vocabulary.models import Catalog
+
+NEITHER_SHARE = 0.2
+
+Example = TypeVar("Example")
+
+
+@dataclass(frozen=True)
+class Practice:
+    """The call, then the left and the right option."""
+
+    media: list[Media]
+    types: list[str]
+    sources: list[Collection]
+    simulated: bool
+
+
+def practice_for(user: User) -> Practice:
+    for catalog in Catalog.objects.filter(simulated=False).order_by("?"):
+        exemplars = Annotation.objects.visible_to(user).exemplars(Catalog.objects.filter(pk=catalog.pk))
+        by_type = defaultdict(list)
+        for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
+            by_type[parent_name or name].append(pk)
+        if picked := _pick(by_type):
+            calls = [Annotation.objects.select_related("recording__collection").get(pk=pk) for _, pk in picked]
+            with suppress(Unavailable):
+                media, sources = list(map(reference_media, calls)), [call.recording.collection for call in calls]
+                return Practice(media, [name for name, _ in picked], sources, simulated=False)
+    return _simulated()
+
+
+def _pick(by_type: Mapping[str, Sequence[Example]]) -> list[tuple[str, Example]]:
+    """A call and two options, or nothing if there are too few."""
+    paired = [name for name, examples in by_type.items() if len(examples) >= 2]
+    if not paired or len(by_type) < 2:
+        return []
+    truth = random.choice(paired)
+    call, twin = random.sample(by_type[truth], 2)
+    rivals = random.sample([name for name in by_type if name != truth], min(len(by_type) - 1, 2))
+    options = [(name, random.choice(by_type[name])) for name in rivals]
+    if len(options) < 2 or random.random() >= NEITHER_SHARE:
+        options[1:] = [(truth, twin)]
+    return [(truth, call), *random.sample(options, 2)]
+
+
+def _simulated() -> Practice:
+    # These load SciPy, which the site can start without.
+    from analysis.simulation.repertoire import REPERTOIRE
+    from analysis.simulation.scene import simulate_scene
+
+    picked = _pick({call_type.name: [call_type, call_type] for call_type in REPERTOIRE})
+    media = []
+    for _, call_type in picked:
+        scene = simulate_scene(4, np.random.default_rng(), RATE, repertoire=[call_type], pause_s=(0.5, 0.5))
+        media.append(media_of(scene.clip.between(scene.calls[0].start_s - MARGIN_S, scene.calls[0].end_s + MARGIN_S)))
+    return Practice(media, [name for name, _ in picked], [], simulated=True)

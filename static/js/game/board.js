@@ -1,0 +1,116 @@
+/** A round on the screen. */
+
+import { element, find } from "../dom.js";
+import { hush, playInTurn } from "./listening.js";
+import { showScreen } from "./screens.js";
+
+/** @typedef {import("./rounds.js").Choice} Choice */
+
+/** The second half of a double tap must not answer a round that nobody has heard. */
+const SETTLING_MS = 450;
+const CAPTIONS = { call: "Mystery call", left: "A", right: "B" };
+const SIDES = /** @type {const} */ (["call", "left", "right"]);
+
+const board = find("#board", HTMLElement);
+const choices = find("#choices", HTMLElement);
+const feedback = find("#feedback", HTMLElement);
+const next = find("#next", HTMLButtonElement);
+/** @param {string} side */
+const figureOf = (side) => find(`#${side}`, HTMLElement);
+/** @param {string} side */
+const buttonOf = (side) => find("button", HTMLButtonElement, figureOf(side));
+
+/** @type {((choice: Choice) => void) | null} */
+let choose = null;
+let shownAt = 0;
+
+/**
+ * @param {import("./rounds.js").Round} round
+ * @param {(choice: Choice) => void} onChoice Called at most once.
+ */
+export function showRound(round, onChoice) {
+  hush();
+  for (const side of SIDES) {
+    const [figure, button, media] = [figureOf(side), buttonOf(side), round[side]];
+    URL.revokeObjectURL(button.dataset.sound ?? "");
+    const bytes = Uint8Array.from(atob(media.sound), (character) => character.charCodeAt(0));
+    button.dataset.sound = URL.createObjectURL(new Blob([bytes], { type: "audio/mpeg" }));
+    delete button.dataset.failed;
+    find("img", HTMLImageElement, figure).src = `data:image/jpeg;base64,${media.picture}`;
+    find(".game-length", HTMLElement, figure).textContent = `${media.duration_s.toFixed(1)} s`;
+    caption(side, CAPTIONS[side], "");
+    slideIn(figure);
+  }
+  find("#simulated", HTMLElement).hidden = !round.simulated;
+  find("#credits", HTMLElement).textContent = round.credits.length ? `This round’s sounds: ${round.credits.join("; ")}` : "";
+  [choices.hidden, feedback.hidden, choose, shownAt] = [false, true, onChoice, performance.now()];
+  for (const button of choices.querySelectorAll("button")) button.disabled = true;
+  setTimeout(enableChoices, SETTLING_MS, shownAt);
+  showScreen("board");
+  find("#question", HTMLElement).focus();
+  if (!document.querySelector("dialog[open]")) playInTurn(SIDES.map(buttonOf));
+}
+
+/**
+ * The pictures stay, so that the player can listen again knowing the answer.
+ * @param {import("./verdict.js").Verdict} verdict
+ * @param {import("./rounds.js").Feedback} answered
+ * @param {() => void} onNext
+ */
+export function showVerdict({ tone, heading, detail, same }, { types, choice }, onNext) {
+  if (types.call) caption("call", types.call, "");
+  for (const side of /** @type {const} */ (["left", "right"])) {
+    const mark = side === same ? "same" : side === choice && tone === "bad" ? "mistaken" : "";
+    caption(side, `${{ same: "✓ ", mistaken: "✗ ", "": "" }[mark]}${CAPTIONS[side]} · ${types[side]}`, mark);
+  }
+  const verdict = find("#verdict", HTMLElement);
+  verdict.className = tone;
+  verdict.replaceChildren(element("strong", {}, heading), element("span", {}, detail));
+  [choices.hidden, feedback.hidden, shownAt] = [true, false, performance.now()];
+  next.onclick = (event) => {
+    if (event.detail > 0 && performance.now() - shownAt < SETTLING_MS) return;
+    next.onclick = null;
+    onNext();
+  };
+  next.focus();
+  if (tone) navigator.vibrate?.(tone === "good" ? 15 : [30, 60, 30]);
+}
+
+/** @param {number} forRoundShownAt */
+function enableChoices(forRoundShownAt) {
+  if (forRoundShownAt === shownAt) for (const button of choices.querySelectorAll("button")) button.disabled = false;
+}
+
+/**
+ * @param {string} side
+ * @param {string} words
+ * @param {string} mark
+ */
+function caption(side, words, mark) {
+  figureOf(side).className = `game-call ${mark}`;
+  find("figcaption", HTMLElement, figureOf(side)).textContent = words;
+}
+
+/** @param {HTMLElement} figure */
+function slideIn(figure) {
+  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) figure.animate({ scale: [0.9, 1] }, { duration: 220, easing: "ease-out" });
+}
+
+for (const button of choices.querySelectorAll("button")) {
+  button.addEventListener("click", () => {
+    const chosen = choose;
+    choose = null;
+    hush();
+    chosen?.(/** @type {Choice} */ (button.dataset.choice));
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (board.hidden || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (document.querySelector("dialog[open]")) return;
+  for (const button of board.querySelectorAll("button")) {
+    if (button.getAttribute("aria-keyshortcuts")?.toLowerCase() !== event.key.toLowerCase()) continue;
+    event.preventDefault();
+    button.click();
+  }
+});

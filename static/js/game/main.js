@@ -1,0 +1,141 @@
+/** The course of a game: the warm-up, rounds, practice, and what to do when there is no round. */
+
+import { ApiError } from "../api.js";
+import { find } from "../dom.js";
+import { showRound, showVerdict } from "./board.js";
+import "./install.js";
+import { answer, practiceRounds, realRounds } from "./rounds.js";
+import { showPause, showScreen } from "./screens.js";
+import { changePlayer, player, showPlayer } from "./standings.js";
+import { thanksFor, verdictOf } from "./verdict.js";
+
+const WARM_UP_ROUNDS = 2;
+/** A wait shorter than this is not worth a screen of its own. */
+const PATIENCE_MS = 300;
+/** @type {Record<string, [string, string]>} */
+const WHY_NOT = {
+  nothing_to_label: ["Nothing to label just now", "You have heard every call that is waiting. More come as people mark calls in recordings. Until then, keep your ear sharp."],
+  too_few_references: ["Too few known calls yet", "The game needs verified calls of at least two types to compare with. An expert can add a catalog. Until then, you can practise."],
+};
+
+const thanks = find("#thanks", HTMLElement);
+/** How many practice rounds are left before real ones: none, those of the warm-up, or no end of them. */
+let practising = 0;
+/** Counts moves, so that a reply to an earlier one is dropped. */
+let move = 0;
+
+async function nextRound() {
+  const mine = ++move;
+  const supply = practising ? practiceRounds : realRounds;
+  const meanwhile = practising ? {} : { "Practise meanwhile": practise };
+  const slow = setTimeout(() => {
+    if (mine === move) showPause("Finding calls for you", "This takes a few seconds.", meanwhile, { busy: true });
+  }, PATIENCE_MS);
+  try {
+    const deal = await supply.take();
+    if (mine !== move) return;
+    if (!deal.round) return showPause(...WHY_NOT[deal.why_not ?? ""], { Practise: practise, "Look again": play });
+    showMode();
+    showRound(deal.round, (choice) => send(deal, choice));
+    supply.prefetch(deal.round.id);
+  } catch (error) {
+    if (mine === move) showFailure(error, "No call came", nextRound);
+  } finally {
+    clearTimeout(slow);
+  }
+}
+
+/**
+ * @param {import("./rounds.js").Deal} deal
+ * @param {import("./rounds.js").Choice} choice
+ */
+async function send(deal, choice) {
+  const mine = move;
+  thanks.textContent = deal.types ? "" : "Sending…";
+  try {
+    const feedback = await answer(deal, choice);
+    if (feedback.player) showPlayer(feedback.player);
+    if (mine !== move) return;
+    const verdict = verdictOf(feedback);
+    thanks.textContent = verdict ? "" : thanksFor(feedback);
+    if (!verdict) return nextRound();
+    showScreen("board");
+    showVerdict(verdict, feedback, afterVerdict);
+  } catch (error) {
+    thanks.textContent = "";
+    if (mine !== move) return;
+    if (error instanceof ApiError && error.status === 404) return nextRound();
+    showFailure(error, "Your answer has not arrived", () => send(deal, choice));
+  }
+}
+
+function afterVerdict() {
+  if (practising === 1) return finishTutorial();
+  practising = Math.max(practising - 1, 0);
+  nextRound();
+}
+
+/**
+ * @param {unknown} error
+ * @param {string} heading
+ * @param {() => void} retry
+ */
+function showFailure(error, heading, retry) {
+  if (!(error instanceof ApiError)) throw error;
+  if (error.status === 401) {
+    showPause("You are signed out", "Your score is safe.", { "Sign in": () => location.assign("/accounts/login/?next=/game/") });
+  } else {
+    showPause(heading, `${error.message} Your score is safe.`, { "Try again": retry });
+  }
+}
+
+function showMode() {
+  const mode = find("#mode", HTMLElement);
+  const warmingUp = Number.isFinite(practising);
+  mode.hidden = !practising;
+  mode.textContent = warmingUp ? `Warm-up ${WARM_UP_ROUNDS - practising + 1} of ${WARM_UP_ROUNDS}` : "Practice";
+  find("#stop-practice", HTMLElement).hidden = warmingUp;
+  find("#board", HTMLElement).classList.toggle("practising", practising > 0);
+}
+
+function play() {
+  practising = 0;
+  nextRound();
+}
+
+function practise() {
+  practising = Infinity;
+  thanks.textContent = "";
+  realRounds.forget();
+  nextRound();
+}
+
+function finishTutorial() {
+  // If this is lost, the welcome is only shown once more.
+  changePlayer({ taught: true }).catch(() => {});
+  play();
+}
+
+/** @type {Record<string, () => void>} */
+const BUTTONS = {
+  "warm-up": () => {
+    practising = WARM_UP_ROUNDS;
+    nextRound();
+  },
+  skip: finishTutorial,
+  practise,
+  "stop-practice": play,
+  "open-help": () => find("#help", HTMLDialogElement).showModal(),
+};
+for (const [id, action] of Object.entries(BUTTONS)) find(`#${id}`, HTMLButtonElement).addEventListener("click", action);
+for (const sheet of document.querySelectorAll("dialog")) {
+  sheet.addEventListener("click", (event) => event.clientY < sheet.getBoundingClientRect().top && event.target === sheet && sheet.close());
+}
+
+if (player.taught) {
+  play();
+} else {
+  showScreen("welcome");
+  practiceRounds.prefetch();
+  realRounds.prefetch();
+}

@@ -1,0 +1,63 @@
+/** Getting rounds from the site, always one ahead. */
+
+import { request } from "../api.js";
+
+/**
+ * @typedef {"left" | "right" | "neither" | "not_sure"} Choice
+ * @typedef {{picture: string, sound: string, duration_s: number}} Media
+ * @typedef {{id: string | null, call: Media, left: Media, right: Media, simulated: boolean, credits: string[]}} Round
+ * @typedef {{call: string | null, left: string, right: string}} Types
+ * @typedef {{round: Round | null, types?: Types, why_not?: string | null}} Deal Only practice comes with its types.
+ * @typedef {{mean: number, low: number, high: number, probes: number, heeded: boolean}} Skill
+ * @typedef {{score: number, streak: number, skill: Skill | null, listed: boolean, taught: boolean}} Player
+ * @typedef {{choice: Choice, types: Types, points: number, settled_as?: string | null, player?: Player}} Feedback
+ */
+
+export class Supply {
+  /** @type {Promise<Deal | null> | null} */
+  #ahead = null;
+  #fetch;
+
+  /** @param {(holding: string | null) => Promise<Deal>} fetch */
+  constructor(fetch) {
+    this.#fetch = fetch;
+  }
+
+  /** @param {string | null} [holding] The round on show. */
+  prefetch(holding = null) {
+    this.#ahead ??= this.#fetch(holding).catch(() => null);
+  }
+
+  /** A prefetch that failed or found nothing is old news, so it is tried again. */
+  async take() {
+    const ahead = this.#ahead;
+    this.#ahead = null;
+    const deal = await ahead;
+    return deal?.round ? deal : this.#fetch(null);
+  }
+
+  /** After leaving a round unanswered, which the site will then deal again first. */
+  forget() {
+    this.#ahead = null;
+  }
+}
+
+export const realRounds = new Supply(async (holding) => {
+  for (let wait = 300; ; wait = Math.min(wait * 1.2, 3000)) {
+    const deal = await request("POST", "/api/game/rounds/", { holding });
+    if (deal.why_not !== "preparing") return deal;
+    await new Promise((resolve) => setTimeout(resolve, wait));
+  }
+});
+
+export const practiceRounds = new Supply(() => request("GET", "/api/game/practice/"));
+
+/**
+ * @param {Deal} deal
+ * @param {Choice} choice
+ * @returns {Promise<Feedback>}
+ */
+export async function answer({ round, types }, choice) {
+  if (types) return { choice, types, points: 0 };
+  return request("PUT", `/api/game/rounds/${round?.id}/answer/`, { choice });
+}
