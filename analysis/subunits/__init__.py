@@ -1,0 +1,1 @@
+"""Shapiro, Tyack and Seneff's study of calls as sequences of subunits. It needs only numpy."""

@@ -1,0 +1,104 @@
+"""The whole of Shapiro, Tyack and Seneff's study, on any labelled contours."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from analysis.subunits.corpus import Corpus, StudyCall
+from analysis.subunits.experiments import MODELS, mistakes, train
+from analysis.subunits.inventory import count_compositions, list_units, match_others, spell_types
+from analysis.subunits.model import SubunitModel
+from analysis.subunits.results import Findings, LeftOut, ModelError, Settings, Study
+
+VERSION = 1
+TEST_SHARE = 0.1
+FEWEST_EXEMPLARS = 2
+"""One to learn from and one to test."""
+MOST_SUBUNITS = 30
+"""In one voice. More is a bout of calls or a broken tracing, and would slow every alignment."""
+PAPER_SETTINGS = Settings()
+
+
+class TooFewExemplars(ValueError):
+    """The message says what the calls hold and what a study needs."""
+
+
+def run_study(
+    calls: Sequence[StudyCall],
+    others: Sequence[StudyCall] = (),
+    settings: Settings = PAPER_SETTINGS,
+    progress: Callable[[float], None] | None = None,
+) -> Study:
+    """The same calls, in any order, and the same settings give the same study.
+
+    `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
+    """
+    if settings.splits < 1 or settings.seed < 0:
+        raise ValueError("A study needs at least one split, and a seed of 0 or more.")
+    calls, left_out = _eligible(_in_order(calls), max(settings.min_exemplars, FEWEST_EXEMPLARS))
+    if silent := [call.key for call in _in_order(others) if call.is_silent]:
+        left_out.append(LeftOut("other calls with no contour", silent, []))
+    labels = sorted({call.label for call in calls})
+    wholes, parts = Corpus.build(calls, labels, whole=True), Corpus.build(calls, labels)
+    final_rng, *split_rngs = np.random.default_rng(settings.seed).spawn(settings.splits + 1)
+    errors = np.empty((len(MODELS), settings.splits))
+    for split, rng in enumerate(split_rngs):
+        if progress:
+            progress((split + 1) / (settings.splits + 2))
+        test = rng.permutation(len(calls)) < max(round(TEST_SHARE * len(calls)), 1)
+        models = train(wholes.of(~test), parts.of(~test), settings.use_filter, rng)
+        errors[:, split] = mistakes(models, wholes.of(test), parts.of(test), settings.use_filter).mean(axis=1)
+
+    final = train(wholes, parts, settings.use_filter, final_rng)
+    model = SubunitModel.calibrated(labels, final.shared, parts, settings.use_filter, final_rng)
+    inventory = list_units(model, calls, parts)
+    spellings = spell_types(model, parts, inventory)
+    model_errors = [
+        ModelError(name, round(float(values.mean()), 4), round(float(values.std()), 4), units, values.round(4).tolist())
+        for name, values, units in zip(MODELS, errors, final.unit_counts, strict=True)
+    ]
+    findings = Findings(
+        version=VERSION,
+        settings=settings,
+        calls=len(calls),
+        types=len(labels),
+        left_out=left_out,
+        models=model_errors,
+        inventory=inventory,
+        spellings=spellings,
+        composition=count_compositions(spellings),
+        others=match_others(model, [call for call in _in_order(others) if not call.is_silent]),
+    )
+    if progress:
+        progress(1.0)
+    return Study(findings, model)
+
+
+def _in_order(calls: Sequence[StudyCall]) -> list[StudyCall]:
+    return sorted(calls, key=lambda call: (call.label, str(call.key)))
+
+
+def _eligible(calls: list[StudyCall], min_exemplars: int) -> tuple[list[StudyCall], list[LeftOut]]:
+    def is_broken(call: StudyCall) -> bool:
+        return max(map(len, call.subunits.values())) > MOST_SUBUNITS
+
+    sizes = Counter(call.label for call in calls if not call.is_silent and not is_broken(call))
+    if sum(size >= min_exemplars for size in sizes.values()) < 2:
+        largest = ", ".join(f"{label} has {size}" for label, size in sizes.most_common(3)) or "no call has one"
+        raise TooFewExemplars(
+            f"Too few exemplars: a study needs two call types with at least {min_exemplars} calls each "
+            f"that have a contour, but {largest}."
+        )
+    reasons: dict[str, Callable[[StudyCall], bool]] = {
+        "no contour": lambda call: call.is_silent,
+        f"more than {MOST_SUBUNITS} subunits in one voice": is_broken,
+        f"a type with fewer than {min_exemplars} exemplars": lambda call: sizes[call.label] < min_exemplars,
+    }
+    left_out = []
+    for reason, applies in reasons.items():
+        dropped, calls = [call for call in calls if applies(call)], [call for call in calls if not applies(call)]
+        if dropped:
+            lost = {call.label for call in dropped} - {call.label for call in calls}
+            left_out.append(LeftOut(reason, [call.key for call in dropped], sorted(lost)))
+    return calls, left_out

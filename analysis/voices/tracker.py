@@ -1,0 +1,99 @@
+"""The two-voice tracker: the low voice by its comb of harmonics, then the high voice in what that leaves."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.clip import Band, Clip, Span
+from analysis.contour import Contour
+from analysis.voices import mending
+from analysis.voices.buzzes import buzz_salience
+from analysis.voices.mending import Track
+from analysis.voices.paths import SILENT, Costs, best_path
+from analysis.voices.ridges import HOP_S, Excerpt, Grid, Ridges, excerpt, find_ridges
+from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
+from analysis.voices.voices import Voices
+
+VERSION = 1
+
+LONGEST_PIECE_S = 20
+"""A longer box is traced in pieces, which bounds the memory."""
+LONG_S, MIDDLE_S, SHORT_S = 0.05, 0.02, 0.01
+WINDOWS = {LONG_S: (0, 420), MIDDLE_S: (180, 2500), SHORT_S: (520, 2500)}
+"""Window lengths, and the pulse rates that each serves: slow pulses need a long one, and sweeps a short one."""
+FASTEST_BUZZ_HZ = 300
+REFINING_HARMONICS = 5
+LOW_THRESHOLD, LOW_COSTS = 0.55, Costs(glide=0.06, jump=5.5, switch=3.0)
+HIGH_THRESHOLD, HIGH_COSTS = 0.55, Costs(glide=0.13, jump=7.0, switch=4.0)
+FLANK_COST = 0.25
+HIDDEN_EVIDENCE = (-0.15, 0.12)
+"""On a harmonic of the low voice, a high voice can be neither seen nor ruled out."""
+
+
+def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) -> Voices:
+    """Both voices within `box`, in the clip's seconds. The sound round the box gives the noise.
+
+    Only sound within `band` counts, though the pulse rate that it shows may lie under the band.
+    """
+    start_s, end_s = (max(box[0], 0), min(box[1], clip.duration_s)) if box else (0, clip.duration_s)
+    if end_s - start_s < mending.SHORTEST_S:
+        return Voices.from_points()
+    frames = int((end_s - start_s) / HOP_S) + 1
+    edges = np.linspace(0, frames, int((end_s - start_s) / LONGEST_PIECE_S) + 2).astype(int)
+    pieces = [
+        _trace(excerpt(clip, (start_s + first * HOP_S, start_s + (last - 1) * HOP_S), band))
+        for first, last in pairwise(edges.tolist())
+    ]
+    low, low_evidence, high, high_evidence = np.hstack(pieces)
+    return Voices(_contour(start_s, low, low_evidence), _contour(start_s, high, high_evidence))
+
+
+def _trace(sound: Excerpt) -> NDArray[np.float64]:
+    ridges = {window_s: find_ridges(sound, window_s) for window_s in WINDOWS}
+    low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
+    low = mending.with_octaves_mended(low, low_evidence)
+    slow, fast = (mending.refined(low, ridges[window_s], REFINING_HARMONICS) for window_s in (LONG_S, MIDDLE_S))
+    low = np.where(low < FASTEST_BUZZ_HZ, slow, fast)
+    high, high_evidence = _follow(_high_evidence(ridges[MIDDLE_S], low), HIGH_HZ, HIGH_COSTS)
+    high = mending.without_strays(
+        mending.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
+    )
+    high = mending.without_harmonics(high, high_evidence, low, ridges[MIDDLE_S])
+    low, high = mending.handed_over(mending.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
+    return np.array([mending.smoothed(low), low_evidence, mending.smoothed(high), high_evidence])
+
+
+def _low_evidence(sound: Excerpt, ridges: dict[float, Ridges]) -> Grid:
+    salience = np.zeros((len(LOW_HZ), len(sound.times_s)), np.float32)
+    slow = LOW_HZ <= FASTEST_BUZZ_HZ
+    salience[slow] = buzz_salience(sound, LOW_HZ[slow])
+    for window_s, limits in WINDOWS.items():
+        rows = slice(*np.searchsorted(LOW_HZ, limits))
+        salience[rows] = np.maximum(salience[rows], comb_salience(compressed(ridges[window_s]), LOW_HZ[rows]))
+    # Loud frames are scaled down, or the path would chase their every flicker.
+    return np.asarray(salience / np.sqrt(np.maximum(salience.max(axis=0), 1)) - LOW_THRESHOLD)
+
+
+def _high_evidence(ridges: Ridges, low: Track) -> Grid:
+    salience, hidden = whistle_salience(ridges, low)
+    crests = np.log1p(salience / 4) - HIGH_THRESHOLD
+    evidence = np.where(hidden, np.clip(0.15 * crests, *HIDDEN_EVIDENCE), crests)
+    # A crest flickers between neighbouring rows, and a sweep smears it.
+    for _ in range(2):
+        evidence[1:] = np.maximum(evidence[1:], evidence[:-1] - FLANK_COST)
+        evidence[:-1] = np.maximum(evidence[:-1], evidence[1:] - FLANK_COST)
+    return evidence
+
+
+def _follow(evidence: Grid, scale_hz: NDArray[np.float64], costs: Costs) -> tuple[Track, Track]:
+    """The best track, and the evidence along it."""
+    path = best_path(evidence, costs)
+    return np.where(path == SILENT, np.nan, scale_hz[path]), evidence[path, np.arange(len(path))].astype(np.float64)
+
+
+def _contour(start_s: float, track: Track, evidence: Track) -> Contour:
+    sounding = np.flatnonzero(~np.isnan(track))
+    return Contour(
+        start_s + HOP_S * sounding.astype(np.float64), track[sounding], 0.5 + 0.5 * np.tanh(evidence[sounding])
+    )

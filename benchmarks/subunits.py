@@ -1,0 +1,96 @@
+"""The subunit study on a simulated repertoire, on dolphin whistle contours, and on traced catalog calls.
+
+The real calls are those of the folder in ORCHIVE_TEST_DATA.
+"""
+
+import argparse
+import csv
+import os
+import time
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from math import comb
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+
+from analysis.audio.reading import read_clip
+from analysis.simulation.contours import SimulatedContours, simulate_contours
+from analysis.subunits.corpus import StudyCall
+from analysis.subunits.experiments import MODELS
+from analysis.subunits.results import Findings, Settings
+from analysis.subunits.study import run_study
+from analysis.voices.tracker import trace_voices
+from analysis.voices.voices import Voices
+
+
+def adjusted_rand_index(pairs: Sequence[tuple[Hashable, Hashable]]) -> float:
+    """How well two ways of classing the same things agree: 1 if wholly, and about 0 by chance."""
+    both, first, second = (
+        sum(comb(count, 2) for count in Counter(classes).values()) for classes in (pairs, *zip(*pairs, strict=True))
+    )
+    chance = first * second / comb(len(pairs), 2)
+    return (both - chance) / ((first + second) / 2 - chance)
+
+
+def recovery(findings: Findings, simulated: Sequence[SimulatedContours]) -> float:
+    """The agreement of every exemplar in the inventory with the planted subunit that it overlaps most."""
+    pairs = []
+    for unit in findings.inventory:
+        for member in unit.members:
+            planted = [part for part in simulated[int(member.key)].planted if part.voice == unit.voice]
+            overlaps_s = [min(part.end_s, member.end_s) - max(part.start_s, member.start_s) for part in planted]
+            pairs.append((unit.name, planted[int(np.argmax(overlaps_s))].name))
+    return adjusted_rand_index(pairs)
+
+
+def dolphin_calls(data: Path) -> list[StudyCall]:
+    points = defaultdict(list)
+    with (data / "dolphin-contours" / "contours.csv").open(newline="") as table:
+        for row in csv.DictReader(table):
+            points[row["call"], row["label"]].append([float(row["time_s"]), float(row["frequency_hz"])])
+    return [StudyCall(key, label, Voices.from_points(high=pairs)) for (key, label), pairs in points.items()]
+
+
+def catalog_calls(data: Path) -> list[StudyCall]:
+    with (data / "catalog" / "labels.csv").open(newline="") as table:
+        rows = list(csv.DictReader(table))
+    return [
+        StudyCall(row["file"], row["label"], trace_voices(read_clip(data / "catalog" / row["file"]))) for row in rows
+    ]
+
+
+def add_study(table: Table, name: str, calls: Sequence[StudyCall], settings: Settings) -> Findings:
+    began = time.process_time()
+    findings = run_study(calls, settings=settings).findings
+    table.add_row(
+        f"{name}, {'filter' if settings.use_filter else 'no filter'}",
+        f"{findings.calls} of {findings.types}",
+        *(f"{model.error:.3f} ± {model.standard_error:.3f}" for model in findings.models),
+        f"{findings.models[1].units} → {len(findings.inventory)} ({sum(u.is_shared for u in findings.inventory)})",
+        f"{time.process_time() - began:.0f}",
+    )
+    return findings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--splits", type=int, default=100)
+    options = parser.parse_args()
+    data = Path(os.environ["ORCHIVE_TEST_DATA"])
+    table = Table("calls", "of types", *MODELS, "units (in several types)", "CPU s")
+    simulated = simulate_contours(np.random.default_rng(options.seed))
+    calls = [StudyCall(key, call.label, call.voices) for key, call in enumerate(simulated)]
+    findings = add_study(table, "simulated", calls, Settings(splits=options.splits, seed=options.seed))
+    add_study(table, "simulated", calls, Settings(use_filter=False, splits=options.splits, seed=options.seed))
+    for name, calls, least in (("dolphins", dolphin_calls(data), 10), ("catalog", catalog_calls(data), 4)):
+        for use_filter in (True, False):
+            add_study(table, name, calls, Settings(least, use_filter, options.splits, options.seed))
+    Console(width=160).print(table, f"Planted inventory: adjusted Rand index {recovery(findings, simulated):.3f}")
+
+
+if __name__ == "__main__":
+    main()
