@@ -10,20 +10,17 @@ from django.utils import timezone
 
 from annotations.calls import editing
 from annotations.calls.editing import BOUNDS, Edit, Saved
-from annotations.calls.models import Annotation, ChangeCounter
+from annotations.calls.models import Annotation
+from annotations.detection.changes import announce, lock
 from annotations.detection.models import Proposal, State
 from annotations.errors import Refused
 from annotations.people.models import Level, User
 
 
-def lock(recording_id: int) -> None:
-    """Take the lock that editing takes, so that drawing, deciding and scanning take turns on a recording."""
-    ChangeCounter.objects.select_for_update().get_or_create(recording_id=recording_id)
-
-
 @transaction.atomic
 def accept(proposal: Proposal, fields: Mapping[str, Any], edit: Edit, uuid: UUID | None = None) -> Saved:
     """Draw the proposal's box, or the bounds in `fields`. If it already has an annotation, that is a conflict."""
+    edit.require(Level.ANNOTATOR)
     _refresh(proposal)
     earlier = proposal.annotation
     bounds = {name: getattr(proposal, name) for name in BOUNDS}
@@ -40,7 +37,7 @@ def dismiss(proposal: Proposal, user: User | None) -> None:
     Edit(user).require(Level.ANNOTATOR)
     _refresh(proposal)
     if proposal.annotation and not proposal.annotation.deleted:
-        raise Refused("This proposal has become an annotation. Delete that if it is not a call.")
+        raise Refused("Somebody has made an annotation of this sound. Delete that if it is not a call.")
     if proposal.state != State.DISMISSED:
         _decide(proposal, State.DISMISSED, user)
 
@@ -50,7 +47,7 @@ def reopen(proposal: Proposal, user: User | None) -> None:
     """Undo a decision. Undoing an acceptance deletes its annotation, which stays in the history."""
     Edit(user).require(Level.ANNOTATOR)
     _refresh(proposal)
-    if proposal.state == State.OPEN:
+    if proposal.state in (State.OPEN, State.COVERED):
         return
     if user and user.level < Level.EXPERT and proposal.decided_by != user:
         raise PermissionDenied("Only the person who decided on this proposal, or an expert, can reopen it.")
@@ -71,3 +68,4 @@ def _decide(proposal: Proposal, state: State, user: User | None, annotation: Ann
     proposal.state, proposal.decided_by, proposal.annotation = state, user, annotation
     proposal.decided_at = None if state == State.OPEN else timezone.now()
     proposal.save(update_fields=["state", "decided_by", "annotation", "decided_at"])
+    announce(proposal.recording, [proposal.pk])

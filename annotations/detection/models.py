@@ -7,19 +7,41 @@ from django.utils import timezone
 
 from annotations.calls.boxes import Box
 from annotations.calls.models import Annotation
+from annotations.jobs.models import Job
+from annotations.matching.models import Derived
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
 DEFAULT_THRESHOLD = 0.5
+BUILT_IN = "Built-in detector"
+
+
+class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
+    def visible_to(self, user: Visitor) -> Self:
+        """A model's report counts its examples, so it takes the right to see every collection that they came from."""
+        return self.exclude(collections__in=Collection.objects.exclude(pk__in=Collection.objects.visible_to(user)))
+
+    def in_use(self) -> "TrainedModel | None":
+        return self.filter(chosen=True).first()
 
 
 class TrainedModel(models.Model):
     """A classifier that scores the detector's boxes, learned from the site's own annotations."""
 
-    arrays = models.BinaryField(help_text="An .npz file of plain arrays.")
+    collections = models.ManyToManyField(Collection, related_name="+")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    arrays = models.BinaryField(help_text="An .npz file of plain arrays; empty until the training has finished.")
+    learned_from = models.JSONField(default=list, help_text="The ids of the recordings that were not held out.")
+    report = models.JSONField(null=True, blank=True)
+    chosen = models.BooleanField(default=False)
     trained_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     trained_at = models.DateTimeField(default=timezone.now)
+
+    objects = TrainedModelQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chosen"], condition=models.Q(chosen=True), name="one_in_use")]
 
     def __str__(self) -> str:
         return f"Model {self.pk}"
@@ -29,6 +51,7 @@ class State(models.TextChoices):
     OPEN = "open"
     ACCEPTED = "accepted"
     DISMISSED = "dismissed"
+    COVERED = "covered", "a person has boxed this call"
 
 
 class ProposalQuerySet(models.QuerySet["Proposal"]):
@@ -75,3 +98,53 @@ class Proposal(Box):
 
     def get_absolute_url(self) -> str:
         return f"{reverse('annotator', args=[self.recording_id])}?proposal={self.uuid}"
+
+
+class ProposalDescription(Derived):
+    """What the matcher compares, as `matching.Description` keeps it for an annotation."""
+
+    proposal = models.OneToOneField(Proposal, models.CASCADE, primary_key=True, related_name="description")
+    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count when this or its state last changed.")
+    vector = models.BinaryField()
+    features = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"description of proposal {self.pk}"
+
+
+class Stage(models.TextChoices):
+    FINDING = "finding"
+    TYPING = "typing"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Scan(models.Model):
+    """How far the detector has come with a recording, and what it found there. The unfinished ones are its queue."""
+
+    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="scan")
+    stage = models.CharField(max_length=10, choices=Stage.choices, default=Stage.FINDING)
+    turn = models.BigIntegerField(default=0, help_text="The lowest goes first.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    requested_at = models.DateTimeField(default=timezone.now, db_index=True)
+    channel = models.PositiveSmallIntegerField(default=1)
+    done_s = models.FloatField(default=0, help_text="In that channel.")
+    typed_until = models.BigIntegerField(default=0, help_text="The id of the last proposal that was given a type.")
+    typed_with = models.CharField(max_length=24, blank=True, help_text="The stamp of the references that gave them.")
+    error = models.TextField(blank=True)
+    audio_away = models.BooleanField(default=False, help_text="It failed for want of audio, which may come back.")
+    calls = models.PositiveIntegerField(default=0, help_text="Likely calls that nobody has dismissed.")
+    activity = models.BinaryField(default=b"", help_text="The share of each equal part that they fill, from 0 to 255.")
+    changes = models.BigIntegerField(default=0, help_text="Rises whenever the recording's proposals change.")
+
+    class Meta:
+        indexes = [models.Index(fields=["stage", "turn"])]
+
+    def __str__(self) -> str:
+        return f"scan of {self.recording}"
+
+    @property
+    def progress(self) -> float:
+        """Of the finding, from 0 to 1."""
+        recording = self.recording
+        return min((self.channel - 1 + self.done_s / recording.duration_s) / recording.channels, 1)

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import F
 from django.utils import timezone
 
+from annotations.calls.boxes import Box
 from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.vocabulary.models import Label
 
@@ -18,7 +19,7 @@ def digest(*parts: Any) -> str:
     return hashlib.blake2s(repr(parts).encode(), digest_size=12).hexdigest()
 
 
-def sound_key(annotation: Annotation) -> str:
+def sound_key(annotation: Box) -> str:
     """Names the sound in a box, so that a result for bounds that have since moved is never shown."""
     bounds = (annotation.start_s, annotation.end_s, *(annotation.band or ()))
     return digest(annotation.recording.sha256, annotation.channel, *(f"{bound + 0.0:.6f}" for bound in bounds))

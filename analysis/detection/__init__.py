@@ -1,0 +1,1 @@
+"""Finding calls in long recordings."""

@@ -1,0 +1,73 @@
+"""A small classifier that scores the detector's boxes by their traits: multinomial logistic regression."""
+
+import io
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import optimize, special
+
+Numbers: TypeAlias = NDArray[np.float64]
+
+SHRINKAGE = 2.0
+"""The precision of the weights' prior, on traits of unit spread. It keeps a few examples from teaching too much."""
+LEAST_SPREAD = 0.05
+
+
+class Sound(IntEnum):
+    ORCA = 0
+    BACKGROUND = 1
+    VOICE_OVER = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    sounds: NDArray[np.int64]
+    """The sounds that it had examples of, one for each column of `weights`."""
+    centre: Numbers
+    spread: Numbers
+    weights: Numbers
+    """A row for each trait, and a last one for the bias."""
+
+    @classmethod
+    def fit(cls, traits: ArrayLike, heard: ArrayLike) -> "Classifier":
+        """Each sound weighs the same, since how many examples it has says only what people chose to label."""
+        rows = np.asarray(traits, np.float64)
+        sounds, columns, counts = np.unique(heard, return_inverse=True, return_counts=True)
+        centre, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), LEAST_SPREAD)
+        inputs, truth = _with_bias((rows - centre) / spread), np.eye(len(sounds))[columns]
+        importance = (counts.mean() / counts)[columns, None]
+
+        def cost(flat: Numbers) -> tuple[float, Numbers]:
+            logs = special.log_softmax(inputs @ flat.reshape(-1, len(sounds)), axis=1)
+            slope = inputs.T @ (importance * (np.exp(logs) - truth))
+            return SHRINKAGE * flat @ flat / 2 - (importance * truth * logs).sum(), slope.ravel() + SHRINKAGE * flat
+
+        best = optimize.minimize(cost, np.zeros(inputs.shape[1] * len(sounds)), jac=True, method="L-BFGS-B")
+        return cls(sounds, centre, spread, best.x.reshape(-1, len(sounds)))
+
+    def probabilities(self, traits: ArrayLike) -> Numbers:
+        """A row for each box, and a column for each `Sound`."""
+        inputs = _with_bias((np.reshape(traits, (-1, len(self.centre))) - self.centre) / self.spread)
+        result = np.zeros((len(inputs), len(Sound)))
+        result[:, self.sounds] = special.softmax(inputs @ self.weights, axis=1)
+        return result
+
+    def scores(self, traits: ArrayLike) -> Numbers:
+        return self.probabilities(traits)[:, Sound.ORCA]
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Classifier":
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            return cls(**arrays)
+
+
+def _with_bias(inputs: Numbers) -> Numbers:
+    return np.column_stack([inputs, np.ones(len(inputs))])

@@ -1,0 +1,51 @@
+"""How much each cell of a stretch of sound speaks for a call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.clip import Samples
+from analysis.detection import ridges, whitening
+from analysis.detection.whitening import BIN_HZ, BINS, Grid
+
+KNOCKS_HZ = (350, 800)
+"""Moorings knock and flow rumbles under the first frequency, and less and less up to the second."""
+USABLE_SHARE = 0.94
+"""Of the frequencies that a sample rate can hold. A recorder's filter shapes the rest."""
+SWELL_CREDIT = 0.25
+"""A ridge counts this much higher where the sound also swells. That finds buzzes, whose harmonics blur together."""
+
+HZ = np.arange(BINS) * BIN_HZ
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    power: Grid
+    cells: Grid
+    """How far the best ridge through a cell passes what noise would reach, as a share of that."""
+    by_shape: Grid
+    """The same, summed over each frame, with a column for each shape of ridge."""
+
+
+def weigh(samples: Samples, source_rate: int) -> Evidence:
+    """`samples` are at the detector's own rate, and were recorded at `source_rate`."""
+    recorded = USABLE_SHARE * source_rate / 2 > HZ
+    power = whitening.power_spectrogram(samples, int(recorded.sum()))
+    levels = whitening.broad_levels(power)
+    relative = whitening.over_broad_level(power, levels)
+    weights = np.interp(HZ, KNOCKS_HZ, (0, 1)) * recorded
+    ignored = ridges.tone_cells(relative) | whitening.ringing_cells(power)
+    relative /= whitening.steady_part(relative)
+    relative -= (ignored & (relative > 1)) * (relative - 1)
+    credit = 1 + SWELL_CREDIT * whitening.swelling(levels)
+    cells, by_shape = np.zeros_like(power), np.zeros((len(power), len(ridges.SHAPES)), np.float32)
+    for column, shape in enumerate(ridges.SHAPES):
+        heights = ridges.ridge_heights(ridges.loudness(relative, shape.bins), shape) / shape.chance
+        # Few cells get this far, so the rest is done for them alone.
+        times, places = np.divmod(np.flatnonzero(heights > 1 / (1 + SWELL_CREDIT)), heights.shape[1])
+        excess = np.maximum(heights[times, places] * credit[times, places * shape.bins // whitening.GROUP] - 1, 0)
+        for bins in places * shape.bins + np.arange(shape.bins)[:, None]:
+            counts = excess * weights[bins]
+            cells[times, bins] = np.maximum(cells[times, bins], counts)
+            by_shape[:, column] += np.bincount(times, counts, len(power))
+    return Evidence(power, cells, by_shape)

@@ -1,0 +1,32 @@
+"""The detector's view of a short piece of a recording, for learning from what people have said about it."""
+
+from analysis.clip import Clip
+from analysis.detection import boxing
+from analysis.detection.evidence import weigh
+from analysis.detection.scanner import Detection, detections_in
+from analysis.detection.traits import traits_of
+from analysis.detection.whitening import RATE, frames
+
+
+class Excerpt:
+    """`clip` begins at `start_s` of its recording, and all times are the recording's."""
+
+    def __init__(self, clip: Clip, start_s: float) -> None:
+        self._first, self._top_hz = frames(start_s), clip.rate / 2
+        self._evidence = None
+        self.detections: list[Detection] = []
+        if clip.duration_s >= boxing.SHORTEST_S:
+            centred = Clip(clip.samples - clip.samples.mean(), clip.rate)
+            self._evidence = weigh(centred.resampled(RATE).samples, clip.rate)
+            calls = list(boxing.find_calls(self._evidence, 0))
+            self.detections = detections_in(self._evidence, calls, self._first, clip.rate)
+
+    def box(self, start_s: float, end_s: float) -> Detection | None:
+        """Any part, described as if the detector had boxed it. None if it is too short to hold a call."""
+        if self._evidence is None:
+            return None
+        part = slice(max(frames(start_s) - self._first, 0), min(frames(end_s) - self._first, len(self._evidence.cells)))
+        if part.stop - part.start < frames(boxing.SHORTEST_S):
+            return None
+        score = boxing.score(self._evidence, part)
+        return Detection(start_s, end_s, 0, self._top_hz, score, traits_of(self._evidence, part))

@@ -1,0 +1,75 @@
+"""Scanning an audio file in one pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from analysis.audio.errors import UnreadableAudio
+from analysis.audio.reading import NO_AUDIO, Audio, read_through
+from analysis.audio.seekable import SeekableAudio
+from analysis.clip import Band, Clip, Span
+from analysis.detection.scanner import Detection, Scanner
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The calls of each channel, by its number from 1."""
+
+    duration_s: float
+    damage: str
+    channels: dict[int, list[Detection]]
+
+
+def detect_in_file(
+    path: Path, channel: int | None = None, progress: Callable[[float, float], None] | None = None
+) -> Heard:
+    """Scan one channel, counted from 1, or all. `progress` is told the frames done and in all, where that is known."""
+
+    def consume(audio: Audio) -> Heard:
+        if channel is not None and not 1 <= channel <= audio.channels:
+            raise UnreadableAudio(f"it has no channel {channel}, only {audio.channels}")
+        scanners = {number: Scanner(audio.rate) for number in ([channel] if channel else range(1, audio.channels + 1))}
+        found: dict[int, list[Detection]] = {number: [] for number in scanners}
+        frames = 0
+        for block in audio.blocks():
+            for number, scanner in scanners.items():
+                found[number] += scanner.feed(np.ascontiguousarray(block[:, number - 1]))
+            frames += len(block)
+            if progress and isinstance(audio, SeekableAudio):
+                progress(frames, audio.frames)
+        if not frames:
+            raise UnreadableAudio(NO_AUDIO)
+        for number, scanner in scanners.items():
+            found[number] += scanner.finish()
+        return Heard(frames / audio.rate, audio.damage, found)
+
+    return read_through(path, consume)
+
+
+def map_excerpts(
+    path: Path, boxes: Sequence[tuple[int, Detection]], context_s: float, use: Callable[[Clip, Span, Band], Result]
+) -> list[Result]:
+    """Give `use` the sound round each channel's box and the box's place in it, in one more pass over the file.
+
+    The boxes are in order of their starts.
+    """
+
+    def consume(audio: Audio) -> list[Result]:
+        blocks, results = audio.blocks(), []
+        held, held_from = np.zeros((0, audio.channels), np.float32), 0
+        for channel, box in boxes:
+            first_s = max(box.start_s - context_s, 0)
+            start, end = round(first_s * audio.rate), round((box.end_s + context_s) * audio.rate)
+            while held_from + len(held) < end and (block := next(blocks, None)) is not None:
+                passed = min(start - held_from, len(held))
+                held, held_from = np.concatenate([held[passed:], block]), held_from + passed
+            clip = Clip(held[start - held_from : end - held_from, channel - 1].copy(), audio.rate)
+            results.append(use(clip, (box.start_s - first_s, box.end_s - first_s), (box.low_hz, box.high_hz)))
+        return results
+
+    return read_through(path, consume)

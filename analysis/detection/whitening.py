@@ -1,0 +1,129 @@
+"""A spectrogram with everything taken out that is broad, like a click or a gain step, or lasting, like a boat."""
+
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft, ndimage
+
+from analysis.clip import Samples
+
+Grid: TypeAlias = NDArray[np.float32]
+"""One row for each frame, and one column for each frequency."""
+Cells: TypeAlias = NDArray[np.bool_]
+Value = TypeVar("Value", bound=np.generic)
+
+RATE = 22_050
+WINDOW, HOP = 1024, 512
+FRAME_S, BIN_HZ = HOP / RATE, RATE / WINDOW
+BINS = 480
+"""Up to 10.3 kHz, where the resampler's filter begins."""
+GROUP = 8
+"""Broad levels are worked out for this many bins at a time."""
+BROAD_GROUPS = 7
+LOG_BIAS = 1.78
+"""The mean of a noise's power over its geometric mean."""
+DYNAMIC_RANGE = 1e-6
+"""What lies this far under a frame's loudest bin is the window's leakage."""
+ROUNDING = 1e-10
+"""A dropout is a constant, and what lies this far under it is rounding."""
+STEEPEST_FALL, ROLL_OFF_HZ = 8, 3000
+"""Above this frequency the level is taken to fall no faster than this power of it. Near a lossy codec's cut-off,
+bands switch on and off, and against the emptiness there they would look like whistles."""
+
+STEP = 11
+"""The frames, a quarter of a second, over which power is averaged in looking for what lasts."""
+STEADY_STEPS = 20
+"""What fills half of these five seconds, either before or after a moment, is background at that moment."""
+ONE_CALL_STEPS = 11
+"""A shorter file may hold little but one call."""
+FAINTEST_LINE = 1.5
+"""A line that usually stands this high swells and fades as its boat moves, so it is taken at its loudest."""
+RINGING_FALL = 0.15
+SWELL = (0.25, 0.6)
+"""A rise of 1 dB begins to count, and one of 2.6 dB counts fully."""
+SWELL_GROUPS, SWELL_REACH = 5, 3
+
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_SPREADING = ndimage.uniform_filter1d(np.eye(BINS // GROUP, dtype=np.float32).repeat(GROUP, 1), GROUP, mode="nearest")
+
+
+def frames(seconds: float) -> int:
+    return round(seconds / FRAME_S)
+
+
+def power_spectrogram(samples: Samples, recorded_bins: int) -> Grid:
+    """Row i is centred between frames i and i + 1. Bins that were not recorded mirror those that were."""
+    padded = np.pad(samples - samples.mean(), (WINDOW - HOP) // 2, "reflect")
+    windows = sliding_window_view(padded, WINDOW)[::HOP]
+    power = np.empty((len(windows), BINS), np.float32)
+    for start in range(0, len(windows), 128):
+        power[start : start + 128] = np.abs(fft.rfft(windows[start : start + 128] * _HANN)[:, :BINS])
+    np.square(power, out=power)
+    power += DYNAMIC_RANGE * power[:, 2:].max(axis=1, keepdims=True) + ROUNDING * power[:, :1] + np.float32(1e-24)
+    return np.pad(power[:, :recorded_bins], ((0, 0), (0, BINS - recorded_bins)), "symmetric")
+
+
+def broad_levels(power: Grid) -> Grid:
+    """The logarithm of the power in groups of bins, which a ridge hardly moves."""
+    return pooled(np.log(power), GROUP)
+
+
+def pooled(grid: Grid, bins: int) -> Grid:
+    return np.asarray(grid.reshape(-1, bins) @ np.full(bins, 1 / bins, np.float32)).reshape(len(grid), -1)
+
+
+def over_broad_level(power: Grid, groups: Grid) -> Grid:
+    """Each cell's power over the level of the 1,200 Hz round it at that instant."""
+    high = slice(round(ROLL_OFF_HZ / BIN_HZ / GROUP), None)
+    tilt = STEEPEST_FALL * np.log(np.arange(groups.shape[1], dtype=np.float32)[high])
+    level = ndimage.uniform_filter1d(groups, BROAD_GROUPS, mode="nearest")
+    level[:, high] = np.maximum.accumulate(level[:, high] + tilt, axis=1) - tilt
+    return np.asarray(power * (np.exp(-level) / LOG_BIAS @ _SPREADING))
+
+
+def swelling(groups: Grid) -> Grid:
+    """From 0 to 1 for each group of bins: whether it is louder than before and after, for longer than a click."""
+    level = ndimage.uniform_filter1d(groups, SWELL_GROUPS, mode="nearest")
+    rise = np.pad(level - per_frame(_lasting(in_steps(level)), len(level)), ((SWELL_REACH, SWELL_REACH), (0, 0)))
+    risen = np.clip((rise - SWELL[0]) / (SWELL[1] - SWELL[0]), 0, 1)
+    share = sum(risen[lag : lag + len(level)] for lag in range(2 * SWELL_REACH + 1)) / np.float32(2 * SWELL_REACH + 1)
+    return np.asarray(np.clip(3 * share - 1, 0, 1))
+
+
+def in_steps(grid: Grid, step: int = STEP) -> Grid:
+    step = min(step, len(grid))
+    return np.asarray(grid[: len(grid) // step * step].reshape(-1, step, grid.shape[1]).mean(axis=1))
+
+
+def per_frame(steps: NDArray[Value], length: int, step: int = STEP) -> NDArray[Value]:
+    return steps.take(np.arange(length) // step, axis=0, mode="clip")
+
+
+def steady_part(relative: Grid) -> Grid:
+    """The lines and ripples that last."""
+    steps = in_steps(relative)
+    lasting = np.maximum(_lasting(steps), 1)
+    if len(steps) > STEADY_STEPS:
+        usual, loudest = np.sort(steps, axis=0)[[len(steps) // 2, len(steps) * 9 // 10]]
+        lasting = np.maximum(lasting, loudest * (usual > FAINTEST_LINE))
+    return per_frame(lasting, len(relative))
+
+
+def _lasting(steps: Grid) -> Grid:
+    """The greater of the medians before and after each step, so that a new tone is background from its very start."""
+    reach = min(STEADY_STEPS, len(steps))
+    rank = reach // 2 if reach >= ONE_CALL_STEPS else reach // 5
+    windows = sliding_window_view(np.ascontiguousarray(steps.T), reach, axis=1)[:, ::2]
+    medians = np.sort(windows, axis=2)[:, :, rank].T
+    now = np.arange(len(steps))
+    before, after = (medians[np.clip(first // 2, 0, len(medians) - 1)] for first in (now - reach + 2, now))
+    return np.asarray(np.maximum(before, after))
+
+
+def ringing_cells(power: Grid) -> Cells:
+    """What is dying away quickly is not being sung: it is a knock ringing on."""
+    dying = np.zeros(power.shape, bool)
+    dying[2:] = power[2:] < RINGING_FALL * np.maximum(power[1:-1], power[:-2])
+    return dying

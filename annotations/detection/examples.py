@@ -1,0 +1,109 @@
+"""What people have said about sounds, as examples for the classifier."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from analysis.detection.classifier import Sound
+from analysis.detection.excerpt import Excerpt
+from analysis.detection.scanner import CONTEXT_S, Detection
+from annotations.calls.models import Annotation, Stretch
+from annotations.detection.covering import coincide, overlap_s
+from annotations.detection.models import Proposal, State
+from annotations.matching.models import LONGEST_CALL_S
+from annotations.recordings.models import Collection, Recording
+from annotations.recordings.sound import read_excerpt
+
+MOST_OF_A_KIND = 500
+"""Of each source of examples, at random. That many settle a few dozen weights, in under a minute."""
+CALLS = Q(label__catalog__isnull=False) | Q(label__name__in=["orca call", "variable call", "whistle"])
+NOT_CALLS = Q(label__catalog=None, label__name__in=["background", "boat", "echolocation", "rub"])
+VOICES = Q(label__catalog=None, label__name="voice-over")
+ONE_CALL_S = 5
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A part of a channel, and what a person has said that it holds."""
+
+    recording_id: int
+    channel: int
+    start_s: float
+    end_s: float
+    sound: Sound
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    recording_id: int
+    sound: Sound
+    box: Detection
+    proposed: bool
+    """Whether the detector draws this box. No classifier is ever asked about one that it does not."""
+
+
+def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
+    here = Q(recording__collection__in=collections, recording__deleted=False)
+    verified = Annotation.objects.verified().filter(here, unsure=False)
+    sources = (
+        (verified.filter(CALLS), Sound.ORCA),
+        (verified.filter(VOICES), Sound.VOICE_OVER),
+        (verified.filter(NOT_CALLS), Sound.BACKGROUND),
+        (Proposal.objects.filter(here, state=State.DISMISSED), Sound.BACKGROUND),
+        (Stretch.objects.filter(here, deleted=False), Sound.BACKGROUND),
+    )
+    marks: list[Mark] = []
+    for rows, sound in sources:
+        places = rows.order_by("pk").values_list("recording", "channel", "start_s", "end_s")
+        whole = [Mark(*place, sound) for place in places]
+        # A long box round a bout or a boat also holds other things.
+        if rows.model is Annotation and sound != Sound.VOICE_OVER:
+            whole = [mark for mark in whole if mark.end_s - mark.start_s <= LONGEST_CALL_S]
+        pieces = [piece for mark in whole for piece in _pieces(mark)]
+        marks += random.Random(0).sample(pieces, min(len(pieces), MOST_OF_A_KIND))
+    return sorted(marks, key=lambda mark: (mark.recording_id, mark.channel, mark.start_s))
+
+
+def _pieces(mark: Mark) -> Iterator[Mark]:
+    for offset_s in range(0, max(int(mark.end_s - mark.start_s), 1), LONGEST_CALL_S):
+        start_s = mark.start_s + offset_s
+        yield Mark(mark.recording_id, mark.channel, start_s, min(start_s + LONGEST_CALL_S, mark.end_s), mark.sound)
+
+
+def examples_for(marks: list[Mark], progress: Callable[[float], None]) -> list[Example]:
+    """Each sound counts once, even if it was both dismissed and left out of a fully annotated stretch."""
+    recordings = Recording.objects.select_related("storage").in_bulk({mark.recording_id for mark in marks})
+    examples: list[Example] = []
+    channels: list[int] = []
+    for done, mark in enumerate(marks):
+        recording = recordings[mark.recording_id]
+        start_s = max(mark.start_s - CONTEXT_S, 0)
+        excerpt = Excerpt(read_excerpt(recording, mark.channel, start_s, mark.end_s + CONTEXT_S), start_s)
+        earlier = [
+            example.box
+            for example, channel in zip(examples, channels, strict=True)
+            if (example.recording_id, channel, example.sound) == (mark.recording_id, mark.channel, mark.sound)
+        ]
+        new = [each for each in _examples(mark, excerpt) if not any(coincide(each.box, box) for box in earlier)]
+        examples += new
+        channels += [mark.channel] * len(new)
+        progress(done / len(marks))
+    return examples
+
+
+def _examples(mark: Mark, excerpt: Excerpt) -> list[Example]:
+    """The detector's boxes in the marked part or, if it has none, the part itself."""
+    found = [box for box in excerpt.detections if coincide(box, mark)]
+    if mark.sound == Sound.ORCA and mark.end_s - mark.start_s <= ONE_CALL_S:
+        found = sorted(found, key=lambda box: -box.score)[:1]
+    middle_s = (mark.start_s + mark.end_s) / 2
+    plain = excerpt.box(max(mark.start_s, middle_s - 1), min(mark.end_s, middle_s + 1))
+    boxes = found or ([plain] if plain else [])
+    if mark.sound == Sound.BACKGROUND:
+        nearby = Annotation.objects.present().filter(recording=mark.recording_id, channel=mark.channel)
+        nearby = nearby.overlapping(mark.start_s - CONTEXT_S, mark.end_s + CONTEXT_S)
+        others = list(nearby.exclude(pk__in=nearby.filter(NOT_CALLS)))
+        boxes = [box for box in boxes if not any(overlap_s(box, other) >= 0 for other in others)]
+    return [Example(mark.recording_id, mark.sound, box, proposed=bool(found)) for box in boxes]

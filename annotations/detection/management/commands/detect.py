@@ -1,0 +1,122 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.clip import Band, Clip, Span
+from analysis.detection.files import detect_in_file, map_excerpts
+from analysis.detection.scanner import Detection
+from annotations.commands import SiteCommand, prepare_site
+from annotations.detection.covering import overlap_s
+from annotations.detection.finding import rescored
+from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
+from annotations.errors import Refused
+from annotations.matching.excerpts import CONTEXT_S
+
+SAME_CALL = 0.6
+"""Boxes on two channels that share this much of the longer are one call, heard twice."""
+HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
+
+
+class Command(SiteCommand):
+    help = "Find the calls in sound files of any length."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="FILE")
+        parser.add_argument("--channel", type=int, metavar="N", help="counted from 1; default: every channel")
+        parser.add_argument(
+            "--threshold", type=float, default=DEFAULT_THRESHOLD, metavar="SCORE", help="the least listed; default 0.5"
+        )
+        parser.add_argument("--model", type=int, metavar="N", help="score with this model, trained on the site")
+        parser.add_argument("--types", action="store_true", help="suggest call types from the imported catalogs")
+
+    def run(self, **options: Any) -> list[dict[str, Any]]:
+        if not 0 <= options["threshold"] <= 1:
+            raise Refused("The threshold is a score from 0 to 1.")
+        if options["types"] or options["model"] is not None:
+            prepare_site()
+        model = None if options["model"] is None else trained_model(options["model"])
+        name_type = type_namer() if options["types"] else None
+        answers = []
+        for file in options["files"]:
+            with self.refusing(file), self.progress("Scanning") as progress:
+                heard = detect_in_file(Path(file), options["channel"], progress)
+                found = [
+                    (channel, detection)
+                    for channel, detections in heard.channels.items()
+                    for detection in rescored(detections, model)
+                    if detection.score >= options["threshold"]
+                ]
+                calls = once_each(found)
+                rows = [as_json(detection, channels) for detection, channels in calls]
+                if name_type:
+                    boxes = [(channels[0], detection) for detection, channels in calls]
+                    for row, name in zip(rows, map_excerpts(Path(file), boxes, CONTEXT_S, name_type), strict=True):
+                        row["type"] = name
+                facts = {"duration_s": heard.duration_s, "damage": heard.damage, "model": str(model or BUILT_IN)}
+                answers.append({"file": file, "detections": rows, **facts})
+        return answers
+
+    def show(self, result: list[dict[str, Any]]) -> None:
+        for answer in result:
+            calls = answer["detections"]
+            damage = f" Damaged. {answer['damage']}" if answer["damage"] else ""
+            self.stdout.write(f"{answer['file']}: {len(calls) or 'no'} call{'s' * (len(calls) != 1)}.{damage}")
+            if calls:
+                keys = [key for key in calls[0] if key != "channel"]
+                self.table([HEADINGS.get(key, key) for key in keys], [[cell(c[key]) for key in keys] for c in calls])
+
+
+def cell(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else "no good match" if value is None else str(value)
+
+
+def trained_model(pk: int) -> TrainedModel:
+    if model := TrainedModel.objects.filter(pk=pk, report__isnull=False).first():
+        return model
+    raise Refused(f"The site has no trained model {pk}. Its page /detection/ lists those that it has.")
+
+
+def once_each(found: list[tuple[int, Detection]]) -> list[tuple[Detection, list[int]]]:
+    """Each call in order of time, as its best channel hears it, with all its channels from the best down."""
+    groups: list[list[tuple[int, Detection]]] = []
+    for channel, box in sorted(found, key=lambda each: each[1].start_s):
+        for group in reversed(groups[-10:]):
+            first = group[0][1]
+            if overlap_s(first, box) >= SAME_CALL * max(first.end_s - first.start_s, box.end_s - box.start_s):
+                group.append((channel, box))
+                break
+        else:
+            groups.append([(channel, box)])
+    ranked = [sorted(group, key=lambda each: (-each[1].score, each[0])) for group in groups]
+    calls = [(group[0][1], [channel for channel, _ in group]) for group in ranked]
+    return sorted(calls, key=lambda call: call[0].start_s)
+
+
+def as_json(detection: Detection, channels: list[int]) -> dict[str, Any]:
+    box = {name: getattr(detection, name) for name in ("start_s", "end_s", "score", "low_hz", "high_hz")}
+    return {**box, "channel": channels[0], "channels": sorted(channels)}
+
+
+def type_namer() -> Callable[[Clip, Span, Band], str | None]:
+    # The matcher is slow to load, and finding calls does not need it.
+    from analysis.matching.features import describe
+    from annotations.matching.analysing import loaded
+    from annotations.matching.references import site_references
+    from annotations.matching.scope import scope_for_files
+    from annotations.matching.tasks import describe_calls, undescribed
+    from annotations.vocabulary.models import Label
+
+    scope = scope_for_files()
+    if not scope.types:
+        raise Refused("There is no catalog of real calls to take types from. Add one with `orchive import_catalog`.")
+    describe_calls(undescribed(loaded().references().filter(exemplar__isnull=False, label__catalog__simulated=False)))
+    names = dict(Label.objects.filter(pk__in=scope.types).values_list("pk", "name"))
+
+    def name_type(clip: Clip, box: Span, band: Band) -> str | None:
+        ranking = site_references().rank(describe(clip, box, band), scope)
+        return names[ranking.suggestions[0].type] if ranking.match else None
+
+    return name_type

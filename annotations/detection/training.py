@@ -1,0 +1,84 @@
+"""Training a classifier on some recordings, and judging it on the others beside the model in use."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from analysis.detection.classifier import Classifier, Sound
+from annotations.detection.examples import Example, examples_for, marks_in
+from annotations.detection.finding import rescored
+from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
+from annotations.errors import Refused
+from annotations.matching.models import digest
+
+HELD_OUT_SHARE = 0.25
+FEWEST_EXAMPLES = 5
+"""Of calls to learn from, and of other sounds."""
+
+
+def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
+    current = TrainedModel.objects.in_use()
+    seen = set(current.learned_from) if current else set()
+    examples = examples_for(marks_in(model.collections.all()), progress)
+    held_out = _held_out(examples, seen)
+    lessons = _lessons(examples, held_out)
+    tests = [example for example in examples if example.recording_id in held_out]
+
+    model.arrays = Classifier.fit([each.box.traits for each in lessons], [each.sound for each in lessons]).to_bytes()
+    model.learned_from = sorted({example.recording_id for example in lessons})
+    model.report = {
+        "learned": _counts(lessons),
+        "held_out": _counts(tests),
+        "new": _figures(tests, model),
+        "current": {"name": str(current or BUILT_IN), "has_seen": len(held_out & seen), **_figures(tests, current)},
+    }
+    model.save(update_fields=["arrays", "learned_from", "report"])
+
+
+def _lessons(examples: list[Example], held_out: set[int]) -> list[Example]:
+    """A call in which the detector sees nothing would only teach that nothing is a call."""
+    kept = (example for example in examples if example.recording_id not in held_out)
+    return [example for example in kept if example.proposed or example.sound != Sound.ORCA]
+
+
+def _calls_and_others(examples: list[Example]) -> tuple[int, int]:
+    calls = sum(example.sound == Sound.ORCA for example in examples)
+    return calls, len(examples) - calls
+
+
+def _held_out(examples: list[Example], seen: set[int]) -> set[int]:
+    """A quarter of the recordings with each sound, and first those that the model in use has not learned from."""
+    held_out: set[int] = set()
+    for sound in Sound:
+        holding = {example.recording_id for example in examples if example.sound == sound}
+        wanted = max(round(HELD_OUT_SHARE * len(holding)), 1) if len(holding) > 1 else 0
+        for pk in sorted(holding - held_out, key=lambda pk: (pk in seen, digest(pk))):
+            if len(held_out & holding) >= wanted:
+                break
+            if min(_calls_and_others(_lessons(examples, held_out | {pk}))) >= FEWEST_EXAMPLES:
+                held_out.add(pk)
+    if not all(_calls_and_others([example for example in examples if example.recording_id in held_out])):
+        calls, others = _calls_and_others(examples)
+        raise Refused(
+            f"There is too little to learn from: {calls} verified calls and {others} other sounds. It takes at least "
+            f"{FEWEST_EXAMPLES} of each in some recordings, and more of each in other recordings to test on. Verify "
+            "calls, dismiss false proposals, or mark stretches as fully annotated."
+        )
+    return held_out
+
+
+def _counts(examples: list[Example]) -> dict[str, int]:
+    counts = Counter(example.sound for example in examples)
+    recordings = len({example.recording_id for example in examples})
+    return {"recordings": recordings, **{sound.name.lower(): counts[sound] for sound in Sound}}
+
+
+def _figures(tests: list[Example], model: TrainedModel | None) -> dict[str, float | None]:
+    """At the default threshold. A call that the detector draws no box round is missed by every model."""
+    proposed = [example for example in tests if example.proposed]
+    boxes = rescored([example.box for example in proposed], model)
+    shown = Counter(each.sound for each, box in zip(proposed, boxes, strict=True) if box.score >= DEFAULT_THRESHOLD)
+    return {
+        "precision": shown[Sound.ORCA] / shown.total() if shown else None,
+        "recall": shown[Sound.ORCA] / _calls_and_others(tests)[0],
+        **{sound.name.lower(): shown[sound] for sound in Sound},
+    }

@@ -1,0 +1,96 @@
+import io
+
+import numpy as np
+import pytest
+
+from analysis.clip import Clip
+from annotations.calls.editing import add_imported
+from annotations.calls.models import Annotation, Stretch
+from annotations.detection import deciding
+from annotations.detection.models import Proposal, TrainedModel
+from annotations.detection.requests import scan_collection
+from annotations.jobs.models import Job
+from annotations.people.models import Level
+from annotations.vocabulary.models import Label
+from tests.simulated import RATE, box_round, scene
+
+
+def squeaking(seed, pitch_hz):
+    """Noise with a short, level buzz every two seconds, which the built-in detector takes for calls."""
+    rng, times_s = np.random.default_rng(seed), np.arange(12 * RATE) / RATE
+    pitch_hz *= 1 + 0.03 * (times_s // 2) + 0.01 * seed
+    buzz = sum(np.sin(2 * np.pi * number * pitch_hz * times_s) for number in range(1, 8))
+    return Clip((rng.normal(0, 0.01, len(times_s)) + 0.02 * buzz * (times_s % 2 > 1.6)).astype(np.float32), RATE)
+
+
+def verify(recording, boxes, label):
+    named = Label.objects.get(name=label)
+    add_imported(recording, [(Annotation(**box, label=named, status="verified"), []) for box in boxes], None)
+
+
+def train(world, work, **options):
+    world.client(Level.EXPERT).post("/detection/", {"collections": [world.collection.pk]}, format="multipart")
+    work(**options)
+    return TrainedModel.objects.latest("pk")
+
+
+def use(world, model="", name=None):
+    return world.client(Level.EXPERT, name).post("/detection/use/", {"model": model}, format="multipart")
+
+
+def test_a_model_learns_what_people_turned_down_and_scores_proposals_only_once_chosen(world, work):
+    for seed in (1, 2):
+        heard = scene(seed, duration_s=18)
+        verify(world.add_recording(heard.clip), map(box_round, heard.calls), "orca call")
+        voices = [{"start_s": at_s + 1.5, "end_s": at_s + 2} for at_s in range(0, 12, 2)]
+        verify(world.add_recording(squeaking(seed, 170)), voices, "voice-over")
+    dismissed, annotated = (world.add_recording(squeaking(seed, 900)) for seed in (3, 4))
+    Stretch.objects.create(recording=annotated, author=world.user(Level.EXPERT), start_s=0, end_s=12)
+    unjudged_calls, unjudged_noise = world.add_recording(scene(5).clip), world.add_recording(squeaking(6, 900))
+    Job.objects.filter(task="matching.describe").delete()
+    work()
+    for proposal in dismissed.proposals.all():
+        deciding.dismiss(proposal, None)
+
+    model = train(world, work)
+    report = model.report
+    assert report["held_out"]["recordings"] == report["learned"]["recordings"] == 3
+    assert (report["learned"]["background"], report["learned"]["voice_over"]) == (6, 6)
+    assert (report["new"]["precision"], report["new"]["recall"]) == (1, 1)
+    assert report["current"]["precision"] < 0.5
+    assert np.load(io.BytesIO(model.arrays), allow_pickle=False)["weights"].shape[1] == 3
+    assert f"Use {model}" in world.client(Level.EXPERT).get("/detection/").text
+    assert not Proposal.objects.exclude(model=None)
+
+    calls = unjudged_calls.proposals.likely().count()
+    use(world, model.pk)
+    scan_collection(world.collection, again=True)
+    work()
+    assert (unjudged_calls.proposals.likely().count(), unjudged_noise.proposals.likely().count()) == (calls, 0)
+    assert {row.model for row in Proposal.objects.open()} == {model}
+    again = train(world, work).report["current"]
+    assert (again["name"], again["has_seen"], again["precision"]) == (str(model), 0, 1)
+    use(world)
+    assert TrainedModel.objects.in_use() is None
+
+
+def test_too_few_examples_get_a_message_that_says_what_to_do(world, work):
+    verify(world.recording, [{"start_s": 1, "end_s": 2}], "orca call")
+    model = train(world, work, allow_failure=True)
+    assert "too little to learn from: 1 verified calls and 0" in world.client(Level.EXPERT).get("/detection/").text
+    assert use(world, model.pk).status_code == 404
+
+
+@pytest.mark.parametrize("member", [True, False])
+def test_a_model_of_a_private_collection_is_for_its_members(world, member):
+    model = TrainedModel.objects.create(report={"new": {}})
+    model.collections.add(world.collection)
+    world.collection.private = True
+    world.collection.save()
+    if member:
+        world.collection.members.add(world.user(Level.EXPERT))
+    client = world.client(Level.EXPERT)
+    assert (world.collection.name in client.get("/detection/").text) == member
+    assert (use(world, model.pk).status_code == 302) == member
+    client.post("/detection/", {"collections": [world.collection.pk]}, format="multipart")
+    assert TrainedModel.objects.count() == 1 + member

@@ -1,0 +1,210 @@
+import numpy as np
+import pytest
+import soundfile
+from django.template import Context, Template
+
+from analysis.clip import Clip
+from analysis.detection import scanner
+from analysis.detection.scanner import detect
+from analysis.matching.features import CallFeatures
+from annotations.detection import deciding, finding, tasks
+from annotations.detection.models import Proposal, ProposalDescription, Scan, Stage
+from annotations.detection.requests import scan_collection
+from annotations.exchange.catalogs import import_catalog
+from annotations.jobs.models import Job, State
+from annotations.jobs.running import restored, run_job
+from annotations.matching.models import Clock
+from annotations.people.models import Level
+from annotations.recordings.ingest import ingest_file
+from annotations.recordings.models import Recording
+from tests.simulated import RATE, box_round, scene
+
+
+@pytest.fixture(scope="module")
+def heard():
+    return scene(1)
+
+
+@pytest.fixture
+def tape(world, work, heard):
+    recording = world.add_recording(heard.clip)
+    work()
+    return recording
+
+
+@pytest.fixture
+def short_shifts(monkeypatch):
+    """Each job stores one block of four seconds."""
+    monkeypatch.setattr(tasks, "SHIFT_S", 0)
+    monkeypatch.setattr(finding, "STORE_EVERY_S", 0)
+    monkeypatch.setattr(finding, "SAMPLES_AT_ONCE", RATE)
+    monkeypatch.setattr(scanner, "BLOCK_S", 4)
+
+
+def proposals(recording):
+    return list(recording.proposals.order_by("channel", "start_s"))
+
+
+def assert_one_each(found, calls):
+    assert len(found) == len(calls)
+    for box, call in zip(found, calls, strict=True):
+        assert box.start_s < (call.start_s + call.end_s) / 2 < box.end_s
+
+
+def run_next_job():
+    run_job(Job.objects.filter(state=State.QUEUED).earliest("pk").pk)
+
+
+def test_every_channel_of_a_new_recording_is_scanned(world, work, heard):
+    other = scene(2)
+    soundfile.write(world.folder / "two.wav", np.column_stack([heard.clip.samples, other.clip.samples]), RATE)
+    recording = ingest_file(world.folder / "two.wav", world.collection).recording
+    work()
+    for channel, truth in ((1, heard), (2, other)):
+        assert_one_each(recording.proposals.likely().filter(channel=channel).order_by("start_s"), truth.calls)
+    assert not recording.annotations.exists()
+
+
+def test_proposals_get_their_types_even_when_the_catalog_comes_later(tape, work, heard, catalog_folder):
+    assert {proposal.suggested_type for proposal in proposals(tape)} == {None}
+    import_catalog(catalog_folder, "Calls")
+    work()
+    assert [str(each.suggested_type) for each in proposals(tape)] == [call.type_name for call in heard.calls]
+    assert Scan.objects.get().recording == tape, "catalog clips are not scanned"
+
+
+def test_search_features_are_kept_and_made_again_after_a_restore(tape, work, heard):
+    ProposalDescription.objects.all().delete()
+    before = Clock.read().count
+    restored.send(None)
+    work()
+    stored = ProposalDescription.objects.filter(sequence__gt=before)
+    assert len(stored) == len(heard.calls)
+    assert np.frombuffer(stored[0].vector, np.float32) == pytest.approx(
+        CallFeatures.from_bytes(bytes(stored[0].features)).vector
+    )
+
+
+def test_a_scan_in_many_jobs_finds_each_call_once_and_shows_progress(world, work, short_shifts):
+    long = scene(3, duration_s=30)
+    recording = world.add_recording(long.clip)
+    progress = []
+    while (scan := Scan.objects.get()).stage == Stage.FINDING:
+        progress.append(scan.progress)
+        run_next_job()
+    assert len(set(progress)) > 4
+    assert progress == sorted(progress)
+    assert_one_each(proposals(recording), long.calls)
+
+    before = [row.pk for row in proposals(recording)]
+    scan_collection(world.collection, again=True)
+    work()
+    assert [row.pk for row in proposals(recording)] == before
+
+
+def test_a_scan_whose_worker_died_carries_on_where_it_was(world, work, short_shifts, monkeypatch):
+    long = scene(3, duration_s=30)
+    recording = world.add_recording(long.clip)
+    run_next_job()
+    stored = proposals(recording)
+    with monkeypatch.context() as patch:
+        patch.setattr(finding, "announce", lambda recording: (_ for _ in ()).throw(SystemExit))
+        with pytest.raises(SystemExit):
+            run_next_job()
+    assert stored
+    assert proposals(recording) == stored
+    Job.objects.release()
+    work()
+    assert_one_each(proposals(recording), long.calls)
+
+
+def test_a_crowd_of_recordings_keeps_one_job_waiting_and_is_all_scanned_before_it_is_typed(world, work, monkeypatch):
+    monkeypatch.setattr(tasks, "SHIFT_S", 0)
+    for _ in range(5):
+        world.add_recording()
+    assert Job.objects.unfinished().count() == 1
+    Scan.objects.update(requested_at="2020-01-01T00:00Z")
+    upload = world.add_recording()
+    while Scan.objects.get(recording=upload).stage != Stage.DONE:
+        run_next_job()
+    assert Scan.objects.filter(stage=Stage.FINDING, channel=1).count() == 4
+    while Scan.objects.filter(stage=Stage.FINDING).exists():
+        run_next_job()
+        assert Job.objects.unfinished().count() == 1
+    assert Scan.objects.filter(stage=Stage.TYPING).count() == 4
+
+
+def test_a_rescan_leaves_decisions_and_annotations_alone_and_withdraws_what_is_no_longer_found(world, tape, work):
+    dismissed, accepted, kept, *_ = proposals(tape)
+    annotator = world.user(Level.ANNOTATOR)
+    deciding.dismiss(dismissed, annotator)
+    annotation = deciding.accept(accepted, {}, deciding.Edit(annotator)).annotation
+    world.change(annotation, deleted=True)
+    before = list(tape.proposals.order_by("pk").values())
+    Proposal.objects.filter(pk=kept.pk).update(start_s=kept.start_s + 0.3, score=0.1)
+    Proposal.objects.create(recording=tape, start_s=0, end_s=0.2, score=0.7)
+
+    world.client(Level.ADMIN).post(f"/detection/scan/{world.collection.pk}/", {"again": ""}, format="multipart")
+    assert Scan.objects.get().stage == Stage.FINDING
+    work()
+    assert list(tape.proposals.order_by("pk").values()) == before
+    assert tape.annotations.get().version == 2
+
+
+@pytest.mark.parametrize("drawn_first", [True, False])
+def test_a_call_that_a_person_has_boxed_is_not_proposed_until_the_box_goes(world, work, heard, drawn_first):
+    recording = world.add_recording(heard.clip)
+    if not drawn_first:
+        work()
+    annotation = world.draw(recording, **box_round(heard.calls[0]))
+    Job.objects.filter(task="matching.analyse").delete()
+    work()
+    assert_one_each(recording.proposals.open().order_by("start_s"), heard.calls[1:])
+    world.change(annotation, deleted=True)
+    assert_one_each(recording.proposals.open().order_by("start_s"), heard.calls)
+
+
+def test_a_scan_waits_for_missing_audio_and_holds_up_no_other(world, work, heard):
+    away, here = world.add_recording(heard.clip), world.add_recording()
+    moved = away.file.rename(world.folder / "elsewhere")
+    work()
+    assert [Scan.objects.get(recording=each).stage for each in (away, here)] == [Stage.FAILED, Stage.DONE]
+    assert f"The audio of {away.name} cannot be read" in world.client(Level.EXPERT).get("/detection/").text
+    moved.rename(away.file)
+    tasks.keep_going()
+    work()
+    assert_one_each(proposals(away), heard.calls)
+
+
+def test_a_recording_that_breaks_the_detector_fails_alone(world, work, monkeypatch):
+    broken, sound = world.add_recording(Clip(np.zeros(500, np.float32), 4000)), world.add_recording()
+    monkeypatch.setattr(finding, "Scanner", lambda rate, from_s: scanner.Scanner(rate if rate > 4000 else 0, from_s))
+    work(allow_failure=True)
+    assert [Scan.objects.get(recording=each).stage for each in (broken, sound)] == [Stage.FAILED, Stage.DONE]
+
+
+def test_activity_shows_where_the_calls_are_without_the_dismissed(world, tape, heard, django_assert_num_queries):
+    def state():
+        return world.client().get(f"/api/recordings/{tape.pk}/scan/").json()
+
+    first, before = heard.calls[0], state()
+    part = int((first.start_s + first.end_s) / 2 / tape.duration_s * 120)
+    assert (before["stage"], before["progress"], before["threshold"]) == ("done", 1, 0.5)
+    assert (before["calls"], before["activity"][0], before["activity"][part]) == (len(heard.calls), 0, 255)
+    deciding.dismiss(proposals(tape)[0], None)
+    after = state()
+    assert (after["calls"], after["activity"][part]) == (len(heard.calls) - 1, 0)
+    assert after["changes"] > before["changes"]
+
+    world.add_recording()
+    rows = Template("{% load activity %}{% for row in rows %}{% activity row %}{% endfor %}")
+    with django_assert_num_queries(1):
+        drawn = rows.render(Context({"rows": Recording.objects.select_related("scan")}))
+    assert f"<title>{after['calls']} calls detected</title>" in drawn
+    assert "Waiting to be scanned" in drawn
+
+
+def test_the_site_proposes_what_the_detector_finds_in_memory(tape, heard):
+    assert [row.start_s for row in proposals(tape)] == pytest.approx(
+        [box.start_s for box in detect(heard.clip)], abs=0.03
+    )
