@@ -7,7 +7,6 @@ memory over a long journey, and how far the cursor is from the sound at minute 4
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,12 +17,12 @@ from typing import Any
 
 import numpy as np
 import psutil
-import requests
 import soundfile
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks.sites import Site
 from benchmarks.tapes import write_tape
-from benchmarks.windows import SETTLING_S, TAPE_S, free_port, serving
+from benchmarks.windows import SETTLING_S, TAPE_S
 
 BOXES = 5000
 BEEP_S = 44 * 60
@@ -79,7 +78,7 @@ const heard = new Float32Array(analyser.fftSize);
 while (player.position_s < BEEP_S + 15) {
     await new Promise((resolve) => setTimeout(resolve, 20));
     analyser.getFloatTimeDomainData(heard);
-    const onset = heard.findIndex((sample) => Math.abs(sample) > 0.05);
+    const onset = heard.findIndex((sample) => Math.abs(sample) > 0.7);
     if (onset >= 0) return player.position_s - (heard.length - onset) / context.sampleRate - BEEP_S;
 }
 return NaN;
@@ -87,28 +86,25 @@ return NaN;
 
 
 def write_beep(path: Path) -> Path:
-    """45 minutes of faint hiss, with a beep at minute 44."""
-    rate, rng = 8000, np.random.default_rng(0)
+    """45 minutes of a low hum, with a louder beep at minute 44. The site plays the hum with peaks of 0.28."""
+    rate = 8000
+    hum, beep = (np.sin(2 * np.pi * hz * np.arange(rate) / rate) for hz in (200, 700))
     with soundfile.SoundFile(path, "w", rate, 1) as tape:
         for second in range(TAPE_S):
-            beep = 0.5 * np.sin(2 * np.pi * 700 * np.arange(rate) / rate) * (second == BEEP_S)
-            tape.write(beep + rng.normal(0, 1e-5, rate))
+            tape.write(0.05 * hum + 0.5 * beep * (second == BEEP_S))
     return path
 
 
 @contextmanager
-def site(folder: Path) -> Iterator[dict[str, str]]:
+def served(folder: Path) -> Iterator[dict[str, str]]:
     """The annotator's address for each recording, by name."""
-    command, port = [sys.executable, "-m", "orchive"], free_port()
-    environment = {"ORCHIVE_HOME": str(folder / "home"), "DATABASE_URL": "", "REDIS_URL": ""}
-    environment["PYTHONPATH"] = str(Path(__file__).parents[1])
+    site = Site(folder)
     tapes = [write_tape(folder / "tape.wav", TAPE_S / 60), *(write_beep(folder / f"beep.{end}") for end in FORMATS)]
-    for arguments in (["ingest", *map(str, tapes)], ["shell", "-c", ADD_BOXES]):
-        subprocess.run([*command, *arguments], env=os.environ | environment, check=True, stdout=subprocess.DEVNULL)
-    with serving([*command, "serve", "--port", str(port)], environment, folder, port) as url:
+    added = site.json("ingest", *tapes)
+    site.python(ADD_BOXES)
+    with site.start():
         time.sleep(SETTLING_S)
-        recordings = requests.get(f"{url}/api/recordings/", timeout=60).json()["results"]
-        yield {recording["name"]: f"{url}/recordings/{recording['id']}/" for recording in recordings}
+        yield {Path(row["path"]).name: f"{site.url}/recordings/{row['id']}/" for row in added}
 
 
 def run(page: Page, script: str) -> Any:
@@ -137,6 +133,7 @@ def page_megabytes() -> float:
 
 
 def measure(browser: Browser, addresses: dict[str, str]) -> None:
+    print(f"{os.cpu_count()} cores, load average {psutil.getloadavg()[0]:.1f}, Chromium {browser.version}")
     tape = addresses["tape.wav"]
     openings = []
     for _ in range(8):
@@ -163,7 +160,7 @@ def measure(browser: Browser, addresses: dict[str, str]) -> None:
 
 def main() -> None:
     program = shutil.which("chromium") or shutil.which("google-chrome") or sys.exit("No Chromium is on the PATH.")
-    with tempfile.TemporaryDirectory() as folder, site(Path(folder)) as addresses, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as addresses, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
         measure(browser, addresses)
 

@@ -15,11 +15,13 @@ import { Outbox } from "./work/outbox.js";
 import { Selection } from "./work/selection.js";
 import { Store } from "./work/store.js";
 import { sendChange, Sync } from "./work/sync.js";
+import { Vocabulary } from "./work/vocabulary.js";
 
 /** @import {Annotation, Band, Label, Person, Recording} from "./types.js" */
 /** @typedef {{annotate: boolean, verify: boolean}} Rights What the person may do on this recording. */
 
 const SAY_FOR_MS = 3000;
+const FIRST_PICTURE_MS = 800;
 
 /**
  * What the features of the page share. A feature is a function of this, listed in main.js. It can add a layer to the
@@ -31,7 +33,7 @@ export class Annotator {
   /** @param {{recording: Recording, person: Person | null, labels: Label[], may: Rights}} page */
   constructor({ recording, person, labels, may }) {
     this.recording = recording;
-    this.labels = labels;
+    this.vocabulary = new Vocabulary(labels, recording.collection.id);
     this.username = person?.username ?? "";
     this.may = may;
 
@@ -46,6 +48,11 @@ export class Annotator {
     this.spectrogram = new Spectrogram(recording, this.viewport, this.settings);
     this.stage = new Surface(find("#stage", HTMLCanvasElement), () => this.viewport.view);
     this.stage.add(this.spectrogram, this.spectrogram.changed, this.viewport.changed);
+    /** Settles once the first picture is up, or is slow. What can wait should, as a browser has few connections. */
+    this.firstPicture = new Promise((resolve) => {
+      this.stage.painted.on(() => this.spectrogram.complete && resolve(null));
+      setTimeout(resolve, FIRST_PICTURE_MS);
+    });
     this.overview = new Surface(find("#overview", HTMLCanvasElement), () => ({ ...whole, ...this.usualBand() }));
     this.player = new Player(recording, this.settings, this.viewport);
 

@@ -62,4 +62,4 @@ const FEATURES = [
 export const annotator = new Annotator(pageData("annotator-data"));
 for (const install of FEATURES) install(annotator);
 annotator.commands.refresh();
-void annotator.sync.run();
+void annotator.sync.run(annotator.firstPicture);

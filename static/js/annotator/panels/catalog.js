@@ -10,18 +10,17 @@ import { offerPods } from "./suggestions.js";
 /** @import {Call, Label} from "../types.js" */
 
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installCatalog({ recording, labels, labeller, selection, stage, spectrogram, may }) {
+export function installCatalog({ recording, vocabulary, labeller, selection, firstPicture, may }) {
   const holder = find("#catalog", HTMLElement);
   const pod = find("#catalog-pod", HTMLSelectElement);
   const back = find("#catalog-back", HTMLButtonElement);
-  const byId = new Map(labels.map((label) => [label.id, label]));
   /** @type {Call[]} */
   let exemplars = [];
   /** The type whose exemplars are all on show. @type {number | null} */
   let opened = null;
 
   /** @param {Call} exemplar */
-  const typeOf = (exemplar) => byId.get(exemplar.label ?? 0)?.call_type ?? 0;
+  const typeOf = (exemplar) => vocabulary.get(exemplar.label)?.call_type ?? 0;
   /** @param {Call} exemplar @param {Label | undefined} label @param {Node} detail */
   const exemplarCard = (exemplar, label, detail) => {
     if (!label) return "";
@@ -45,17 +44,17 @@ export function installCatalog({ recording, labels, labeller, selection, stage, 
   const typeCards = (calls) =>
     [...new Set(calls.map(typeOf))].map((type) => {
       const alike = calls.filter((call) => typeOf(call) === type);
-      const title = `Show ${counted(alike.length, "example")} of ${byId.get(type)?.name}`;
+      const title = `Show ${counted(alike.length, "example")} of ${vocabulary.get(type)?.name}`;
       const all = element(
         "button",
         { class: "small quiet", title, "aria-label": title, onclick: () => open(type) },
         `${alike.length} ›`,
       );
-      return exemplarCard(alike[0], byId.get(type), all);
+      return exemplarCard(alike[0], vocabulary.get(type), all);
     });
   /** @param {Call} call */
   const exampleCard = (call) =>
-    exemplarCard(call, byId.get(call.label ?? 0), element("a", { href: call.page }, call.pods.join(" ") || "open"));
+    exemplarCard(call, vocabulary.get(call.label), element("a", { href: call.page }, call.pods.join(" ") || "open"));
 
   const markGiven = () => {
     for (const item of holder.querySelectorAll("li")) {
@@ -86,16 +85,10 @@ export function installCatalog({ recording, labels, labeller, selection, stage, 
     }
   };
 
-  offerPods(pod, labels);
+  offerPods(pod, vocabulary);
   pod.addEventListener("change", show);
   back.addEventListener("click", () => open(null));
   selection.changed.on(markGiven);
-
-  // Its pictures would compete with the spectrogram for the browser's few connections.
-  let begun = false;
-  stage.painted.on(() => {
-    if (begun || !(spectrogram.complete || spectrogram.tiles.trouble)) return;
-    begun = true;
-    void load();
-  });
+  vocabulary.changed.on(load);
+  void firstPicture.then(load);
 }

@@ -11,7 +11,7 @@ import { refiller } from "./call-panel.js";
 const STATUS_BADGES = { unverified: "", verified: "good", uncertain: "warn", rejected: "bad" };
 
 /** @param {Annotator} annotator @param {HTMLInputElement} input */
-function typeAhead({ labels, labeller, selection, stage, say }, input) {
+function typeAhead({ vocabulary, labeller, selection, stage, say }, input) {
   const list = find("#label-options", HTMLElement);
   /** Null stands for taking the label away. @type {(Label | null)[]} */
   let options = [];
@@ -33,7 +33,7 @@ function typeAhead({ labels, labeller, selection, stage, say }, input) {
   };
   /** @param {string} typed */
   const offer = (typed) => {
-    options = matchLabels(labels, typed);
+    options = matchLabels(vocabulary.labels, typed);
     if (!typed.trim() && seen?.label) options = [null, ...options];
     list.replaceChildren(
       ...options.map((label, index) =>

@@ -6,7 +6,7 @@ import { refiller, waiting } from "./call-panel.js";
 import { excerpt, viewOf } from "./excerpt.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation, Label, Suggestion} from "../types.js" */
+/** @import {Annotation, Suggestion} from "../types.js" */
 
 /** The catalog's pictures reach this high, which holds the harmonics that people compare. */
 const PICTURE_TOP_HZ = 10_000;
@@ -21,16 +21,27 @@ export function percent({ confidence }) {
   return confidence < 0.01 ? "<1%" : confidence > 0.99 ? ">99%" : `${Math.round(confidence * 100)}%`;
 }
 
-/** Gives a select an option for each pod in the catalog. @param {HTMLSelectElement} select @param {Label[]} labels */
-export function offerPods(select, labels) {
-  const pods = [...new Set(labels.flatMap((label) => label.pods))].sort();
-  select.append(...pods.map((pod) => new Option(`Pod ${pod}`, pod)));
-  select.hidden = !pods.length;
+/**
+ * Keeps an option for each pod in the catalog after a select's first.
+ * @param {HTMLSelectElement} select @param {Annotator["vocabulary"]} vocabulary
+ */
+export function offerPods(select, vocabulary) {
+  const offer = () => {
+    const { pods } = vocabulary;
+    const { value } = select;
+    select.replaceChildren(
+      select.options[0],
+      ...pods.map((pod) => new Option(`Pod ${pod}`, pod, false, pod === value)),
+    );
+    select.hidden = !pods.length;
+  };
+  vocabulary.changed.on(offer);
+  offer();
 }
 
 /** Makes a select narrow the suggestions to a pod. @param {Annotator} annotator @param {HTMLSelectElement} select */
-export function narrowBy({ analysis, labels }, select) {
-  offerPods(select, labels);
+export function narrowBy({ analysis, vocabulary }, select) {
+  offerPods(select, vocabulary);
   select.addEventListener("change", () => analysis.narrowTo(select.value));
   analysis.changed.on(() => (select.value = analysis.pod));
 }

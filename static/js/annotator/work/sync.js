@@ -66,13 +66,15 @@ export class Sync {
     this.#viewport = viewport;
   }
 
-  async run() {
+  /** @param {Promise<unknown>} ready when to begin asking */
+  async run(ready) {
     addEventListener("storage", ({ key, newValue }) => this.#outbox.notice(key, newValue));
     addEventListener("pageshow", () => this.#outbox.notice(null, null));
     addEventListener("beforeunload", (event) => this.#outbox.atRisk && event.preventDefault());
     addEventListener("online", () => this.#wake());
     document.addEventListener("visibilitychange", () => this.#wake());
     setInterval(() => this.#announce(), POLL_MS);
+    await ready;
     for (;;) {
       const more = await this.#poll();
       void this.#outbox.flush();
