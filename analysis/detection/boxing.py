@@ -34,11 +34,11 @@ BAND_SHARE = (0.005, 0.995)
 BAND_MARGIN_HZ = 200
 
 
-def find_calls(evidence: Evidence, first: int) -> Iterator[slice]:
-    """The frames of each call from the frame `first` on."""
+def find_calls(evidence: Evidence) -> Iterator[slice]:
+    """The frames of each call."""
     strength = evidence.cells.sum(axis=1)
     smooth = ndimage.uniform_filter1d(strength, 5)
-    sounding = first + np.flatnonzero(strength[first:] > FAINTEST)
+    sounding = np.flatnonzero(strength > FAINTEST)
     for run in np.split(sounding, np.flatnonzero(np.diff(sounding) > frames(LONGEST_PAUSE_S)) + 1):
         if len(run) >= frames(SHORTEST_S):
             for start, end in _parts(smooth, run[0], run[-1] + 1):

@@ -18,7 +18,7 @@ class Excerpt:
         if clip.duration_s >= boxing.SHORTEST_S:
             centred = Clip(clip.samples - clip.samples.mean(), clip.rate)
             self._evidence = weigh(centred.resampled(RATE).samples, clip.rate)
-            calls = list(boxing.find_calls(self._evidence, 0))
+            calls = list(boxing.find_calls(self._evidence))
             self.detections = detections_in(self._evidence, calls, self._first, clip.rate)
 
     def box(self, start_s: float, end_s: float) -> Detection | None:

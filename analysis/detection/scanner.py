@@ -76,8 +76,9 @@ class Scanner:
         samples = np.concatenate(self._pieces)
         evidence = weigh(samples[:length], self._rate)
         start = self._done - self._first
-        calls = boxing.find_calls(evidence, start)
-        mine = [call for call in calls if self._first + call.start < until]
+        # The context is boxed too, lest the echo of the last block's last call pass for a call of its own.
+        calls = [call for call in boxing.find_calls(evidence) if call.start + call.stop > 2 * start]
+        mine = [slice(max(call.start, start), call.stop) for call in calls if self._first + call.start < until]
         found = detections_in(evidence, mine, self._first, self._rate, start)
         self._done = max(until, self._first + mine[-1].stop + math.ceil(MARGIN_S / FRAME_S) if mine else 0)
         first = max(self._done - frames(CONTEXT_S), 0)
