@@ -1,6 +1,6 @@
 """The filters of the lists, which live in the query string under the names that the API uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -41,19 +41,22 @@ class Filters(forms.Form):
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request.GET, label_suffix="")
         self.visible = visible_collections(request.user)
-        self.offer("collection", "All collections", [(each.pk, _marked(each)) for each in self.visible])
+        self.offer("collection", [(each.pk, _marked(each)) for each in self.visible])
 
-    def offer(self, name: str, anything: str, choices: Iterable[tuple[Any, Any]]) -> None:
-        self.fields[name].choices = [("", anything), *choices]  # type: ignore[attr-defined]
+    def offer(self, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
+        self.fields[name].choices = [("", "Any"), *choices]  # type: ignore[attr-defined]
 
     @cached_property
     def chosen(self) -> dict[str, Any]:
         self.is_valid()
         return {name: value for name, value in self.cleaned_data.items() if value}
 
-    def query_without(self, *names: str) -> str:
-        """The other filters, as the start of a query string to which more can be appended."""
-        return "".join(f"{urlencode({name: self.data[name]})}&" for name in self.chosen if name not in names)
+    def query(self) -> dict[str, str]:
+        return {name: self.data[name] for name in self.chosen}
+
+    def query_prefix(self, without: Container[str] = ()) -> str:
+        """The start of a query string, to which more can be appended."""
+        return "".join(f"{urlencode({name: value})}&" for name, value in self.query().items() if name not in without)
 
     @property
     def collections(self) -> list[Collection]:
@@ -68,9 +71,9 @@ class CallFilters(Filters):
         super().__init__(request)
         self.labels = all_labels()
         groups = groupby(self.labels, group_name)
-        self.offer("label", "Any label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
+        self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
         self.pods = dict(pods_in(self.visible))
-        self.offer("pod", "Any pod", zip(self.pods, self.pods, strict=True))
+        self.offer("pod", zip(self.pods, self.pods, strict=True))
 
     @property
     def label_ids(self) -> list[int]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -13,9 +13,10 @@ from annotations.pages.models import AuthorTally, LabelTally, PodTally
 from annotations.pages.shelves import Scope, by_type, scope_of
 from annotations.pages.tallying import counted
 from annotations.people.models import User
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Recording, RecordingQuerySet
 
 PAGE_SIZE = 42
+LOOKED_AT_FIRST = 100
 OF_SHELVES = {"collection", "year"}
 """The filters under which the types' counts are at hand."""
 
@@ -29,17 +30,28 @@ class GalleryFilters(CallFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        self.fields["label"].label = "Type"
-        self.offer("status", "Any status", [choice for choice in Status.choices if choice[0] != Status.REJECTED])
+        self.fields["label"].label = "Type or class"
+        self.offer("status", [choice for choice in Status.choices if choice[0] != Status.REJECTED])
 
     def offer_years(self, scope: Scope) -> None:
         years = {shelf.year for shelf in scope.shelves} | {self.chosen.get("year")}
-        self.fields["year"].widget.choices = [("", "Any year"), *((x, x) for x in sorted(filter(None, years)))]
+        self.fields["year"].widget.choices = [("", "Any"), *((x, x) for x in sorted(filter(None, years)))]
 
-    def calls(self, scope: Scope) -> AnnotationQuerySet:
-        """Recording by recording, so that the tallies can rule out most recordings before any call is read."""
+    def first_ids(self, scope: Scope, count: int) -> list[int]:
+        """A page usually fills from the first few recordings, so the rest are searched only when it does not."""
+        recordings, calls = self._matching(scope)
+        # Sorting by an expression keeps the planner from walking a whole index in the hope of early matches.
+        ids = calls.order_by((F("recording") + 0).desc(), "pk").values_list("pk", flat=True)
+        first = list(recordings.order_by("-pk").values_list("pk", flat=True)[:LOOKED_AT_FIRST])
+        found = list(ids.filter(recording__in=first)[:count])
+        if len(found) == count or len(first) < LOOKED_AT_FIRST:
+            return found
+        return list(ids.filter(recording__in=recordings)[:count])
+
+    def _matching(self, scope: Scope) -> tuple[RecordingQuerySet, AnnotationQuerySet]:
+        """The recordings that the tallies do not rule out, and the calls to look for in them."""
         chosen = self.chosen
-        recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections)
+        recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
         calls = counted(Annotation.objects.all())
         if "year" in chosen:
             recordings = recordings.filter(year=chosen["year"])
@@ -57,18 +69,20 @@ class GalleryFilters(CallFilters):
             calls = calls.filter(author__in=authors)
         if "status" in chosen:
             calls = calls.filter(status=chosen["status"])
+        if chosen.get("status") == Status.VERIFIED:
+            recordings = recordings.filter(tally__verified__gt=0)
         if "after" in chosen:
             recording, call = map(int, chosen["after"].split("-"))
             recordings = recordings.filter(pk__lte=recording)
             calls = calls.filter(Q(recording__lt=recording) | Q(pk__gt=call), recording__lte=recording)
-        return calls.filter(recording__in=recordings).order_by("-recording", "pk")
+        return recordings, calls
 
 
 def gallery(request: HttpRequest) -> HttpResponse:
     filters = GalleryFilters(request)
     scope = scope_of(filters.collections)
     filters.offer_years(scope)
-    ids = list(filters.calls(scope).values_list("pk", flat=True)[: PAGE_SIZE + 1])
+    ids = filters.first_ids(scope, PAGE_SIZE + 1)
     types = _types(filters, scope) if filters.chosen.keys() <= OF_SHELVES else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
     loaded = Annotation.objects.select_related("recording", "label").in_bulk(wanted)

@@ -1,5 +1,6 @@
 """Finding a recording: the list with its filters and calendar, and a tape that nobody has done."""
 
+from collections import Counter
 from datetime import timedelta
 from typing import Any
 
@@ -7,6 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, F, OuterRef, Q, Sum
+from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,7 +19,7 @@ from annotations.calls.models import Note, Presence
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
 from annotations.pages.models import LabelTally, PodTally
-from annotations.pages.shelves import TOUCHED
+from annotations.pages.shelves import TOUCHED, Holdings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Station
 
 PAGE_SIZE = 24
@@ -67,8 +69,8 @@ class RecordingFilters(CallFilters):
         super().__init__(request)
         links = ChannelStation.objects.filter(station=OuterRef("pk"), recording__collection__in=self.visible)
         self.stations = dict(Station.objects.filter(Exists(links)).values_list("name", "pk"))
-        self.offer("station", "Any station", zip(self.stations, self.stations, strict=True))
-        self.offer("status", "Any status", [(key, name) for key, (name, _) in STATUSES.items()])
+        self.offer("station", zip(self.stations, self.stations, strict=True))
+        self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
 
     def clean_q(self) -> list[str]:
         words: list[str] = self.cleaned_data["q"].split()
@@ -79,9 +81,10 @@ class RecordingFilters(CallFilters):
     def of_any_date(self) -> RecordingQuerySet:
         chosen = self.chosen
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
+        found = found.alias(tape_side=Concat("tape", "side"), date=local_day(self.visible))
         for word in chosen.get("q", []):
             noted = Note.objects.filter(deleted=False, text__icontains=word).values("recording")
-            found = found.filter(Q(name__icontains=word) | Q(tape__icontains=word) | Q(pk__in=noted))
+            found = found.filter(Q(name__icontains=word) | Q(tape_side__icontains=word) | Q(pk__in=noted))
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
@@ -91,52 +94,65 @@ class RecordingFilters(CallFilters):
             found = found.filter(pk__in=PodTally.objects.filter(pod=self.pods[chosen["pod"]]).values("recording"))
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
-    def recordings(self) -> RecordingQuerySet:
-        found = self.of_any_date().alias(date=local_day(self.visible))
-        return found.filter(**{DATE_LOOKUPS[name]: self.chosen[name] for name in DATE_LOOKUPS if name in self.chosen})
+    def of_chosen_date(self) -> Q:
+        return Q(**{DATE_LOOKUPS[name]: self.chosen[name] for name in DATE_LOOKUPS if name in self.chosen})
 
 
 def recordings(request: HttpRequest) -> HttpResponse:
     filters = RecordingFilters(request)
-    found = filters.recordings()
-    kinds = found.values("collection__simulated").annotate(count=Count("pk"), held_s=Sum("duration_s"))
-    sums = {"simulated" if kind["collection__simulated"] else "real": kind for kind in kinds}
+    years, real, simulated = _count(filters)
     order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
     # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
-    pages = Paginator(found.order_by(*order).values_list("pk", flat=True), PAGE_SIZE)
-    pages.count = sum(kind["count"] for kind in sums.values())
+    ids = filters.of_any_date().filter(filters.of_chosen_date()).order_by(*order).values_list("pk", flat=True)
+    pages = Paginator(ids, PAGE_SIZE)
+    pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
     shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally").order_by(*order)
-    years = filters.of_any_date().values("year").annotate(count=Count("pk")).order_by(F("year").asc(nulls_last=True))
     context = {
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"sort"},
         "page": page,
         "recordings": shown.prefetch_related("stations__station"),
+        "real": real,
+        "simulated": simulated,
         "years": years,
-        "any_date": filters.query_without(*DATE_LOOKUPS),
         "months": _calendar(filters),
-        **sums,
+        "any_date": filters.query_prefix(without=DATE_LOOKUPS),
     }
     return render(request, "pages/recordings.html", context)
+
+
+def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], Holdings, Holdings]:
+    """In one pass: each year's recordings whatever the chosen date, and the real and the simulated ones found."""
+    dated = filters.of_chosen_date()
+    rows = filters.of_any_date().values_list("year", "collection").order_by(F("year").asc(nulls_last=True))
+    sums = rows.annotate(all=Count("pk"), found=Count("pk", filter=dated), s=Sum("duration_s", filter=dated, default=0))
+    simulated = {collection.pk: collection.simulated for collection in filters.visible}
+    years: Counter[int | None] = Counter()
+    kinds: dict[bool, list[Holdings]] = {False: [], True: []}
+    for year, collection, of_any_date, found, held_s in sums:
+        years[year] += of_any_date
+        kinds[simulated[collection]].append(Holdings(recordings=found, held_s=held_s))
+    return list(years.items()), Holdings.of(kinds[False]), Holdings.of(kinds[True])
 
 
 def _calendar(filters: RecordingFilters) -> list[Month]:
     if "year" not in filters.chosen:
         return []
     dated = filters.of_any_date().filter(year=filters.chosen["year"], starts_at__isnull=False)
-    days = dict(dated.annotate(date=local_day(filters.visible)).values_list("date").annotate(Count("pk")))
+    days = dict(dated.values_list(F("date")).annotate(Count("pk")))
     return months_of(filters.chosen["year"], days, (filters.chosen.get("month"), filters.chosen.get("day")))
 
 
 @never_cache
 def next_recording(request: HttpRequest) -> HttpResponse:
     """Pick at random among those that pass the list's filters, so that people who ask together get different tapes."""
-    found = RecordingFilters(request).recordings()
+    filters = RecordingFilters(request)
+    found = filters.of_any_date().filter(filters.of_chosen_date())
     taken = Exists(Presence.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
     unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken)
     best = unfinished.order_by("collection__simulated", "taken", "touched", "?").values_list("pk", flat=True).first()
     if best is None:
         messages.info(request, "There is no unfinished recording here.")
-        return redirect(reverse("recordings", query=request.GET))
+        return redirect(reverse("recordings", query=filters.query()))
     return redirect("annotator", best)

@@ -29,7 +29,7 @@ def statistics(request: HttpRequest) -> HttpResponse:
         "years": years,
         "undated": years.get(None),
         "span": span,
-        "gallery": f"{reverse('calls')}?{filters.query_without()}",
+        "gallery": f"{reverse('calls')}?{filters.query_prefix()}",
         "types": _types(scope.shelves, span, list(years)),
         **_contributors(scope.shelves),
         **(_charts(dated) if dated else {}),

@@ -46,7 +46,7 @@ def follow_stretches(recording: Recording, **kwargs: Any) -> None:
     _recount([recording])
 
 
-def rebuild_tallies() -> None:
+def rebuild_tallies(**kwargs: Any) -> None:
     """Count everything afresh, after rows were stored without `annotations.calls.editing`. People may work on."""
     recordings = list(Recording.objects.only("duration_s").order_by("pk"))
     for first in range(0, len(recordings), BATCH):

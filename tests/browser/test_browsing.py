@@ -1,0 +1,49 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.accessibility import PHONE, assert_accessible
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(None, {"color_scheme": "light"}), ("admin", {"color_scheme": "dark", **PHONE})],
+    ids=["desktop", "phone"],
+)
+def test_every_page_is_accessible_and_fits_the_screen(site, open_page, name, options):
+    page = open_page(site, "/", name, **options)
+    assert_accessible(page)
+    for path in ("/recordings/?year=2020&pod=none", "/calls/", "/statistics/", "/catalogs/"):
+        page.goto(path)
+        page.evaluate("document.querySelectorAll('main details').forEach((details) => (details.open = true))")
+        assert_accessible(page)
+    page.get_by_role("link", name="Simulated calls").click()
+    expect(page.get_by_text("No whale made these calls")).to_be_visible()
+    assert_accessible(page)
+
+
+def test_a_visitor_hears_a_call_on_the_front_page(site, open_page):
+    page = open_page(site, "/", **PHONE)
+    call = page.locator(".featured .playable")
+    call.tap()
+    expect(call).to_have_attribute("style", re.compile(r"--played: 0\.\d*[1-9]"))
+    assert call.locator("img").evaluate("(picture) => picture.decode().then(() => picture.naturalWidth)") == 960
+
+
+def test_a_volunteer_narrows_the_recordings_and_is_given_a_tape(site, open_page):
+    page = open_page(site, "/recordings/", "annotator")
+    page.get_by_role("link", name=re.compile("^2020")).click()
+    page.get_by_role("link", name=re.compile("^1 July 2020")).click()
+    page.get_by_label("Search").fill("simulated-2")
+    page.get_by_label("Search").press("Enter")
+    expect(page).to_have_url("/recordings/?q=simulated-2&year=2020&month=7&day=1")
+    expect(page.locator(".tape")).to_have_count(1)
+    assert page.locator(".tape img").evaluate("(picture) => picture.decode().then(() => picture.naturalWidth)") == 600
+
+    page.get_by_label("Status").dispatch_event("pointerdown")
+    page.get_by_label("Status").select_option("damaged")
+    expect(page.get_by_text("No recording matches")).to_be_visible()
+    page.get_by_role("link", name="Clear").click()
+    page.get_by_role("link", name="Give me a tape that nobody has done").click()
+    expect(page).to_have_url(re.compile(r"/recordings/\d+/"))

@@ -1,0 +1,75 @@
+from datetime import datetime
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from annotations.calls.models import Exemplar
+from annotations.pages.gallery import GalleryFilters
+from annotations.pages.recordings import RecordingFilters
+from annotations.people.models import Level
+from annotations.recordings.curating import name_stations
+from annotations.vocabulary.models import Catalog
+from tests.pages.archive import collection, tape, visit, words
+
+PARAMETERS = {*RecordingFilters.base_fields, *GalleryFilters.base_fields, "page"}
+NONSENSE = ["", "-1", "0", "1e999", "nan", "9" * 30, "a\0b", "<b>x</b>", "é " * 200, "1-", "31", "2", "2021"]
+
+
+def grow(world, number):
+    """One more of everything that a page lists."""
+    start = datetime.fromisoformat(f"1990-0{number}-01 12:00")
+    recording = tape(world, collection=collection(f"Collection {number}"), start=start)
+    name_stations(recording, [f"Station {number}"])
+    author = world.user(Level.ANNOTATOR, f"person-{number}")
+    for label in (world.label(f"N{number}"), Catalog.objects.create(name=f"Catalog {number}").label_named("S1")):
+        call = world.draw(recording, by=author, label=label, pods=[f"A{number}"])
+        Exemplar.objects.create(annotation=world.change(call, status="verified"))
+
+
+def addresses(world):
+    names = ("home", "recordings", "next-recording", "calls", "catalogs", "statistics")
+    return [*map(reverse, names), reverse("catalog", args=[world.catalog.pk])]
+
+
+def test_no_list_asks_more_of_the_database_as_it_grows(world):
+    def queries():
+        counts = {}
+        for url in [*addresses(world), "/recordings/?year=1990", "/calls/?status=verified"]:
+            world.draw(busy)
+            with CaptureQueriesContext(connection) as captured:
+                assert client.get(url).status_code < 400
+            counts[url] = len(captured)
+        return counts
+
+    client, busy = world.client(Level.ANNOTATOR), tape(world)
+    grow(world, 1)
+    few = queries()
+    for number in range(2, 6):
+        grow(world, number)
+    assert queries() == few
+    assert max(few.values()) <= 15
+
+
+@pytest.mark.parametrize("value", NONSENSE, ids=lambda value: repr(value[:9]))
+def test_a_nonsense_query_string_gets_a_page(world, value):
+    grow(world, 1)
+    for url in addresses(world):
+        reply = world.client().get(url, dict.fromkeys(PARAMETERS, value), follow=True)
+        assert reply.status_code == 200
+        assert "<b>" not in reply.text
+
+
+def test_a_filter_that_makes_no_sense_is_named_and_the_others_still_apply(world):
+    tape(world, "wanted")
+    tape(world, "other")
+    page = visit(world, "recordings", year="soon", q="wanted")
+    assert "The filter “Year” was ignored. Enter a whole number." in words(page)
+    assert [recording.name for recording in page.context["recordings"]] == ["wanted"]
+
+
+@pytest.mark.parametrize("name", ["recordings", "calls", "statistics", "catalogs"])
+def test_an_empty_list_says_what_to_do_next(world, name):
+    assert "an expert" in words(visit(world, name)).lower()
+    assert "FOLDER" in words(visit(world, name, level=Level.EXPERT))
