@@ -1,0 +1,43 @@
+"""How far people agree on the labels of calls."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from math import sqrt
+
+Z_95 = 1.96
+
+
+def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
+    """Alpha for nominal labels: 1 is full agreement, and 0 is what chance would give.
+
+    A unit holds the labels that different people gave one call; one with a single label says nothing. Alpha is
+    undefined, and None, until two different labels occur.
+
+    >>> krippendorff_alpha([["N4", "N4"], ["N9", "N9", "N9"], ["N1"]])
+    1.0
+    """
+    totals: Counter[Hashable] = Counter()
+    observed = 0.0
+    for unit in units:
+        if len(unit) > 1:
+            counts = Counter(unit)
+            totals.update(counts)
+            observed += _unlike_pairs(counts) / (len(unit) - 1)
+    if len(totals) < 2:
+        return None
+    return 1 - observed * (totals.total() - 1) / _unlike_pairs(totals)
+
+
+def _unlike_pairs(counts: Counter[Hashable]) -> int:
+    return counts.total() ** 2 - sum(count**2 for count in counts.values())
+
+
+def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
+    """The 95% interval of a share, which stays honest for a handful of trials.
+
+    >>> [round(bound, 2) for bound in wilson_interval(3, 3)]
+    [0.44, 1.0]
+    """
+    middle = hits + Z_95**2 / 2
+    reach = Z_95 * sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
+    return max((middle - reach) / (trials + Z_95**2), 0.0), min((middle + reach) / (trials + Z_95**2), 1.0)

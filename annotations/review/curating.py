@@ -1,0 +1,80 @@
+"""The pages on which experts curate a catalog."""
+
+from collections import defaultdict
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotations.calls.models import Annotation, Exemplar
+from annotations.errors import Refused
+from annotations.jobs.models import Job, State
+from annotations.people.models import Level
+from annotations.people.rights import person, requires
+from annotations.review import merging
+from annotations.review.forms import LabelForm, MergeForm
+from annotations.review.models import hidden_recordings
+from annotations.vocabulary.models import Catalog, Label
+
+CANDIDATES_PER_PAGE = 24
+
+
+def _catalog_labels() -> QuerySet[Label]:
+    return Label.objects.filter(catalog__isnull=False).select_related("catalog", "parent")
+
+
+@requires(Level.EXPERT)
+def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
+    catalog = get_object_or_404(Catalog, pk=pk)
+    form = LabelForm(request.POST or None, catalog)
+    if form.is_valid():
+        label = form.save()
+        messages.success(request, f"{label} was added. Verify a call of it, and it will be suggested.")
+        return redirect("curate-label", label.pk)
+    labels = _catalog_labels().filter(catalog=catalog).prefetch_related("aliases", "pods").in_bulk()
+    exemplars = defaultdict(list)
+    for call in Annotation.objects.visible_to(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
+        for label_id in {call.label_id, call.reference_type_id}:
+            exemplars[label_id].append(call)
+    merges = [
+        (job, labels[job.arguments["source"]], labels[job.arguments["target"]])
+        for job in Job.objects.filter(task=merging.TASK).exclude(state=State.DONE)
+        if set(job.arguments.values()) <= set(labels)
+    ]
+    rows = [(label, exemplars[label.pk]) for label in labels.values()]
+    return render(request, "review/catalog.html", {"catalog": catalog, "rows": rows, "form": form, "merges": merges})
+
+
+@requires(Level.EXPERT)
+def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
+    label = get_object_or_404(_catalog_labels(), pk=pk)
+    form = LabelForm(request.POST or None, get_object_or_404(Catalog, labels=label), label)
+    if form.is_valid():
+        messages.success(request, f"{form.save()} was saved.")
+        return redirect("curate-label", pk)
+    calls = Annotation.objects.exclude(recording__in=hidden_recordings(request.user)).filter(label=label)
+    references, chosen = calls.references().for_display().order_by("pk"), Exemplar.objects.values("pk")
+    context = {
+        "label": label,
+        "form": form,
+        "merge_form": MergeForm(None, label),
+        "exemplars": references.filter(pk__in=chosen),
+        "page": Paginator(references.exclude(pk__in=chosen), CANDIDATES_PER_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "review/label.html", context)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def merge_label(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_object_or_404(_catalog_labels(), pk=pk)
+    form = MergeForm(request.POST, source)
+    if not form.is_valid():
+        raise Refused(f"Choose another type of this catalog for {source} to be merged into, and confirm the merge.")
+    target = form.cleaned_data["target"]
+    if merging.start_merge(source, target, person(request)) is None:
+        messages.success(request, f"{source} was merged into {target}, and is now one of its aliases.")
+    return redirect("curate-catalog", source.catalog_id)

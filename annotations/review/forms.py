@@ -1,0 +1,80 @@
+"""What experts can set on a call type."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from annotations.calls.serializers import MOST_PODS
+from annotations.review.merging import merge_targets
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Alias, Catalog, Label, Pod
+from annotations.vocabulary.spelling import label_key
+
+MOST_ALIASES = 30
+
+
+class LabelForm(forms.Form):
+    """Adds a type or subtype to a catalog or, given a `label`, changes it."""
+
+    name = forms.CharField(max_length=LONGEST_LABEL_NAME)
+    parent: "forms.ModelChoiceField[Label]" = forms.ModelChoiceField(
+        None, required=False, label="Subtype of", empty_label="None: a type of its own"
+    )
+    aliases = forms.CharField(required=False, help_text="Other names that people may type, with commas between them.")
+    pods = forms.CharField(required=False, help_text="Pods or matrilines that make this call, such as J, K or A30.")
+
+    def __init__(self, data: Any, catalog: Catalog, label: Label | None = None) -> None:
+        super().__init__(data, label_suffix="")
+        self.catalog, self.label = catalog, label
+        if label:
+            del self.fields["parent"]
+            aliases, pods = (", ".join(map(str, rows.all())) for rows in (label.aliases, label.pods))
+            self.initial = {"name": label.name, "aliases": aliases, "pods": pods}
+        else:
+            self.fields["parent"].queryset = Label.objects.call_types().filter(catalog=catalog)  # type: ignore[attr-defined]
+
+    def clean_name(self) -> str:
+        return self._free(self.cleaned_data["name"])
+
+    def clean_aliases(self) -> list[str]:
+        names = [name.strip() for name in self.cleaned_data["aliases"].split(",") if name.strip()]
+        if len(names) > MOST_ALIASES or any(len(name) > LONGEST_LABEL_NAME for name in names):
+            raise forms.ValidationError(f"Give up to {MOST_ALIASES} aliases of up to {LONGEST_LABEL_NAME} characters.")
+        return [self._free(name) for name in names]
+
+    def clean_pods(self) -> list[str]:
+        names: list[str] = self.cleaned_data["pods"].replace(",", " ").replace(";", " ").split()
+        if len(names) > MOST_PODS or any(len(name.upper()) > LONGEST_POD_NAME for name in names):
+            raise forms.ValidationError(f"Give up to {MOST_PODS} pods of up to {LONGEST_POD_NAME} characters.")
+        return names
+
+    def _free(self, name: str) -> str:
+        if not label_key(name):
+            raise forms.ValidationError(f"“{name}” needs a letter or a digit.")
+        others = Label.objects.usable_with(Catalog.objects.filter(pk=self.catalog.pk))
+        if taken := others.spelled(name).exclude(pk=self.label.pk if self.label else None).first():
+            advice = " If the two are one type, merge them." if self.label and taken.catalog_id else ""
+            raise forms.ValidationError(f"“{name}” already names {taken}.{advice}")
+        return name
+
+    @transaction.atomic
+    def save(self) -> Label:
+        """A renamed label keeps its old name as an alias, so that old files still import."""
+        data = self.cleaned_data
+        label = self.label or Label(catalog=self.catalog, parent=data["parent"])
+        names = [label.name, *data["aliases"]] if self.label else data["aliases"]
+        label.name = data["name"]
+        label.save()
+        label.pods.set(Pod.objects.named(data["pods"]))
+        label.aliases.all().delete()
+        for key, name in {label_key(name): name for name in names}.items():
+            if key != label.key:
+                Alias.objects.create(label=label, name=name)
+        return label
+
+
+class MergeForm(forms.Form):
+    def __init__(self, data: Any, source: Label) -> None:
+        super().__init__(data, label_suffix="")
+        self.fields["target"] = forms.ModelChoiceField(merge_targets(source), label="Merge into", empty_label="Choose")
+        self.fields["sure"] = forms.BooleanField(label="I understand that a merge cannot be undone")

@@ -1,0 +1,122 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotations.calls.editing import BOUNDS
+from annotations.calls.models import Annotation
+from annotations.calls.serializers import LARGEST_ID, CallSerializer, related_id
+from annotations.detection.models import Proposal
+from annotations.people.models import User
+from annotations.recordings.models import Recording
+from annotations.review.queue import MOST_COUNTED, SOURCES, Item, Page, Place
+from annotations.vocabulary.models import Label
+
+
+def type_field(**options: Any) -> "serializers.PrimaryKeyRelatedField[Label]":
+    types = Label.objects.filter(parent=None)
+    return serializers.PrimaryKeyRelatedField(**related_id(queryset=types, help_text="With its subtypes.", **options))
+
+
+class QueueQuery(serializers.Serializer[Any]):
+    type = type_field(required=False)
+    person = serializers.CharField(required=False, help_text="The author's name.")
+    recording = serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+    source = serializers.ChoiceField(list(SOURCES), required=False)  # type: ignore[assignment]
+    uncertain = serializers.BooleanField(default=False, help_text="The calls that an expert marked as uncertain.")
+    call = serializers.UUIDField(required=False, help_text="Only this annotation or proposal, if it is still waiting.")
+    after = serializers.RegexField(r"^\d:-?\d{1,5}(\.\d{1,30})?(e-\d+)?:\d{1,18}$", required=False, help_text="`next`")
+
+    def validate_person(self, name: str) -> User:
+        if found := User.objects.filter(username__iexact=name).first():
+            return found
+        raise serializers.ValidationError(f"Nobody is named “{name}”.")
+
+    def validate_after(self, text: str) -> Place:
+        lane, score, pk = text.split(":")
+        return Place(int(lane), float(score), int(pk))
+
+
+class ReviewedRecording(serializers.ModelSerializer[Recording]):
+    class Meta:
+        model = Recording
+        fields = ["id", "name", "collection", "duration_s", "rate", "channels"]
+
+
+class ReviewedProposal(serializers.ModelSerializer[Proposal]):
+    id = serializers.UUIDField(source="uuid")
+    page = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Proposal
+        fields = ["id", *BOUNDS, "page"]
+
+
+class OverlappingBox(serializers.ModelSerializer[Annotation]):
+    label_name = serializers.CharField(source="label.name", default="")
+    author = serializers.CharField(source="author.username", default="")
+
+    class Meta:
+        model = Annotation
+        fields = [*BOUNDS, "label_name", "author", "status"]
+
+
+class ReasonSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(help_text="people, game, matcher, unsure or detector")
+    text = serializers.CharField()
+    label = serializers.IntegerField(source="label.pk", default=None, allow_null=True)  # type: ignore[assignment]
+    doubtful = serializers.BooleanField(source="weight")
+
+
+class CommentSerializer(serializers.Serializer[Any]):
+    editor = serializers.CharField(source="editor.username", default="")
+    comment = serializers.CharField()
+
+
+class QueueItem(serializers.Serializer[Any]):
+    """Either an annotation or a proposal."""
+
+    annotation = serializers.SerializerMethodField()
+    proposal = serializers.SerializerMethodField()
+    recording = ReviewedRecording(source="box.recording")
+    label = serializers.IntegerField(  # type: ignore[assignment]
+        source="label.pk", default=None, allow_null=True, help_text="What verifying would confirm."
+    )
+    source = serializers.CharField()  # type: ignore[assignment]
+    reasons = ReasonSerializer(many=True)
+    others = OverlappingBox(many=True, help_text="Other people's boxes round the same call.")
+    comments = CommentSerializer(many=True)
+
+    @extend_schema_field(CallSerializer(allow_null=True))
+    def get_annotation(self, item: Item) -> Any:
+        return CallSerializer(item.box, context=self.context).data if isinstance(item.box, Annotation) else None
+
+    @extend_schema_field(ReviewedProposal(allow_null=True))
+    def get_proposal(self, item: Item) -> Any:
+        return ReviewedProposal(item.box).data if isinstance(item.box, Proposal) else None
+
+
+class QueuePage(serializers.Serializer[Any]):
+    results = QueueItem(source="items", many=True)
+    next = serializers.SerializerMethodField(help_text="Pass it as `after`.")
+    remaining = serializers.IntegerField(help_text=f"With these results. Counting stops at {MOST_COUNTED}.")
+
+    def get_next(self, page: Page) -> str | None:
+        return ":".join(map(str, page.next)) if page.next else None
+
+
+class GridQuery(serializers.Serializer[Any]):
+    type = type_field()
+    verified = serializers.BooleanField(default=False, help_text="Verified calls in place of waiting ones.")
+    after = serializers.IntegerField(default=0, min_value=0, max_value=LARGEST_ID, help_text="`next`")
+
+
+class GridTile(serializers.Serializer[Any]):
+    call = CallSerializer()
+    likeness = serializers.FloatField(allow_null=True, help_text="Null until the call has been analysed.")
+    exemplar = serializers.BooleanField()
+
+
+class GridSheet(serializers.Serializer[Any]):
+    results = GridTile(source="tiles", many=True)
+    next = serializers.IntegerField(allow_null=True, help_text="Pass it as `after`.")

@@ -1,0 +1,77 @@
+"""The experts' pages: the queue, the grid and the agreement figures."""
+
+from typing import Any
+
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from annotations.calls.models import LONGEST_NOTE
+from annotations.people.models import Level, User
+from annotations.people.rights import person, requires
+from annotations.recordings.models import Recording
+from annotations.review.agreement import between_people, with_experts
+from annotations.review.models import Waiting
+from annotations.review.queue import MOST_COUNTED, SOURCES
+from annotations.review.serializers import QueueQuery
+from annotations.vocabulary.models import Label
+
+MOST_CONFUSIONS = 15
+
+
+def _filters(request: HttpRequest) -> dict[str, Any]:
+    types = Label.objects.filter(parent=None).select_related("catalog")
+    return {
+        "types": types.order_by(F("catalog").asc(nulls_last=True), "key"),
+        "chosen": {name: value for name, value in request.GET.items() if value},
+    }
+
+
+def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
+    """An archive has too many to list, so: the chosen one, and those at the head of the queue."""
+    waiting = Waiting.objects.visible_to(request.user).in_queue().order_by("-doubt", "pk")
+    ids = set(waiting.values_list("recording", flat=True)[:MOST_COUNTED])
+    query = QueueQuery(data={"recording": request.GET.get("recording")})
+    if query.is_valid():
+        ids.add(query.validated_data["recording"])
+    return Recording.objects.visible_to(request.user).filter(pk__in=ids).only("name").order_by("name")
+
+
+@ensure_csrf_cookie
+@requires(Level.EXPERT)
+def queue(request: HttpRequest) -> HttpResponse:
+    context = {
+        "recordings": _recording_choices(request),
+        "people": User.objects.filter(groups__isnull=False)
+        .order_by("username")
+        .values_list("username", flat=True)
+        .distinct(),
+        "sources": SOURCES,
+        "longest_comment": LONGEST_NOTE,
+        "most_counted": MOST_COUNTED,
+    }
+    return render(request, "review/queue.html", {**_filters(request), **context})
+
+
+@ensure_csrf_cookie
+@requires(Level.EXPERT)
+def grid(request: HttpRequest) -> HttpResponse:
+    return render(request, "review/grid.html", _filters(request))
+
+
+@requires(Level.EXPERT)
+def agreement(request: HttpRequest) -> HttpResponse:
+    alphas, experts = between_people(person(request)), with_experts(person(request))
+    context = {
+        "alphas": [
+            ("No suggestion on show", alphas["unaided"]),
+            ("Suggestion on show", alphas["aided"]),
+            ("All labels", alphas["all"]),
+        ],
+        "any_overlap": alphas["all"].calls,
+        "overall": experts.overall,
+        "types": sorted(experts.by_type.items(), key=lambda row: row[0].key),
+        "confusions": [(*labels, count) for labels, count in experts.confusions.most_common(MOST_CONFUSIONS)],
+    }
+    return render(request, "review/agreement.html", context)

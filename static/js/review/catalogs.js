@@ -1,0 +1,45 @@
+/** The labels and exemplars that apply to each collection, fetched once. */
+
+import { request } from "../api.js";
+
+/** @import {Call} from "../annotator/types.js" */
+/** @import {Label} from "./types.js" */
+
+export class Catalog {
+  /** @param {Label[]} labels @param {Call[]} exemplars */
+  constructor(labels, exemplars) {
+    this.labels = labels;
+    this.exemplars = exemplars;
+  }
+
+  /** @param {number | null} id */
+  label(id) {
+    return this.labels.find((label) => label.id === id);
+  }
+
+  /** Those of the label itself, then those of its type's other subtypes. @param {Pick<Label, "id" | "call_type">} label */
+  exemplarsOf({ id, call_type }) {
+    const ofType = this.exemplars.filter((call) => this.label(call.label)?.call_type === call_type);
+    return ofType.sort((one, other) => Number(other.label === id) - Number(one.label === id));
+  }
+}
+
+/** @type {Map<number | undefined, Promise<Catalog>>} */
+const known = new Map();
+
+/** Without a collection, all catalogs. @param {number} [collection] */
+export function catalogFor(collection) {
+  const query = collection ? `?collection=${collection}` : "";
+  const catalog =
+    known.get(collection) ??
+    Promise.all([request("GET", `/api/labels/${query}`), request("GET", `/api/exemplars/${query}`)]).then(
+      ([labels, exemplars]) => new Catalog(labels, exemplars),
+    );
+  known.set(collection, catalog);
+  catalog.catch(() => known.delete(collection));
+  return catalog;
+}
+
+export function forgetCatalogs() {
+  known.clear();
+}

@@ -1,0 +1,98 @@
+/** The calls that this page has fetched from the queue, and the expert's place among them. */
+
+import { request } from "../api.js";
+import { filtered } from "./desk.js";
+import { boxOf } from "./scene.js";
+
+/** @import {Item} from "./types.js" */
+
+const KEPT_AHEAD = 5;
+
+export class Lineup {
+  /** Those before `place` were skipped. @type {Item[]} */
+  items = [];
+  place = 0;
+  /** How many the server still holds. */
+  unfetched = 0;
+  /** Whether there are more than the server would count. */
+  uncounted = false;
+  /** Null at the end. @type {string | null} */
+  #after = "";
+  /** @type {Promise<void> | null} */
+  #fetching = null;
+  /** A verdict can lower an overlapping call's doubt, so that the server offers that call again. */
+  #seen = new Set();
+  #mostCounted;
+
+  /** @param {number} mostCounted */
+  constructor(mostCounted) {
+    this.#mostCounted = mostCounted;
+  }
+
+  /** @returns {Item | undefined} */
+  get current() {
+    return this.items[this.place];
+  }
+
+  get finished() {
+    return this.#after === null;
+  }
+
+  get left() {
+    return this.items.length - this.place + this.unfetched;
+  }
+
+  /** @param {number} count */
+  upcoming(count) {
+    return this.items.slice(this.place + 1, this.place + 1 + count);
+  }
+
+  /** @param {Item} item */
+  remove(item) {
+    const index = this.items.indexOf(item);
+    if (index < 0) return;
+    this.items.splice(index, 1);
+    if (index < this.place) this.place--;
+  }
+
+  /** @param {Item} item @param {number} [ahead] 0 makes it the current one */
+  insert(item, ahead = 0) {
+    for (const twin of this.items.filter((each) => boxOf(each).id === boxOf(item).id)) this.remove(twin);
+    this.items.splice(this.place + ahead, 0, item);
+  }
+
+  /**
+   * Catches up with what has happened to a call since it was fetched. One that lies ahead is dropped if a colleague has
+   * judged it. The one on show keeps its version, since that is what a verdict will be about.
+   * @param {Item} item
+   */
+  async renew(item) {
+    /** @type {{results: Item[]}} */
+    const { results } = await request("GET", `/api/review/queue/?${filtered({ call: boxOf(item).id })}`);
+    const [now] = results;
+    const index = this.items.indexOf(item);
+    const unchanged = now && now.annotation?.version === item.annotation?.version;
+    if (unchanged) Object.assign(item, { reasons: now.reasons, others: now.others });
+    else if (index > this.place) this.items.splice(index, 1, ...results);
+  }
+
+  /** Fetches until enough lie ahead. */
+  fill() {
+    this.#fetching ??= this.#fetch().finally(() => (this.#fetching = null));
+    return this.#fetching;
+  }
+
+  async #fetch() {
+    while (!this.finished && this.items.length - this.place <= KEPT_AHEAD) {
+      /** @type {{results: Item[], next: string | null, remaining: number}} */
+      const page = await request("GET", `/api/review/queue/?${filtered({ after: this.#after })}`);
+      for (const item of page.results) {
+        if (!this.#seen.has(boxOf(item).id)) this.items.push(item);
+        this.#seen.add(boxOf(item).id);
+      }
+      this.#after = page.next;
+      this.unfetched = page.remaining - page.results.length;
+      this.uncounted = page.remaining >= this.#mostCounted;
+    }
+  }
+}

@@ -1,0 +1,35 @@
+/**
+ * The shapes that the review API sends.
+ *
+ * @import {Bounds, Call, Content, Status} from "../annotator/types.js"
+ *
+ * @typedef {import("../annotator/types.js").Label & {catalog: number | null}} Label
+ * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
+ * @typedef {{kind: string, text: string, label: number | null, doubtful: boolean}} Reason
+ *
+ * @typedef {object} Subject What a verdict is about.
+ * @property {Call | null} annotation null for a proposal that is still open
+ * @property {Proposal | null} [proposal]
+ *
+ * @typedef {object} Context
+ * @property {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}} recording
+ * @property {number | null} label what verifying would confirm
+ * @property {string} source
+ * @property {Reason[]} reasons
+ * @property {(Bounds & {label_name: string, author: string, status: Status})[]} others
+ * @property {{editor: string, comment: string}[]} comments
+ *
+ * @typedef {object} Draft What the expert has prepared and not yet sent.
+ * @property {Bounds} [bounds]
+ * @property {string} [comment]
+ *
+ * @typedef {Subject & Context & Draft} Item
+ *
+ * @typedef {object} Verdict
+ * @property {Partial<Content>} fields
+ * @property {string} [comment]
+ * @property {boolean} [suggestionShown]
+ * @property {boolean} [exemplar] whether the call is to be one
+ */
+
+export {};
