@@ -102,8 +102,8 @@ def answered(record: Record) -> int:
 @lru_cache(maxsize=10_000)
 def habits(record: Record) -> Habits:
     """
-    >>> habits((0, 0, 13, 7, 0, 0)).insight < 0.01 < 0.8 < habits((13, 0, 0, 7, 0, 0)).insight
-    True
+    >>> habits((13, 0, 0, 7, 0, 0)).heeded, habits((0, 0, 13, 7, 0, 0)).heeded
+    (True, False)
     """
     return Habits(tuple((_weights(record) @ _CHANCES).tolist()), (answered(record) + 1) / (sum(record) + 1))
 

@@ -2,13 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.decorators import method_decorator
-from django.views.decorators.cache import never_cache
+from django.views.decorators.cache import cache_control
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls.models import Annotation
 from annotations.errors import Unavailable
 from annotations.game import serializers, stock
 from annotations.game.dealing import Dealt, deal
@@ -26,7 +25,7 @@ SIDES = ("call", "left", "right")
 
 
 @extend_schema(tags=["game"])
-@method_decorator(never_cache, name="dispatch")
+@method_decorator(cache_control(no_store=True), name="dispatch")
 class GameView(APIView):
     read_level = write_level = Level.ACCOUNT
 
@@ -43,10 +42,10 @@ class Rounds(GameView):
         player = self.player()
         # A worker makes puzzles before probes, so a round dealt in between would be known to be real.
         if stock.is_being_stocked(player):
-            return Response({"round": None, "why_not": "preparing"})
+            return Response({"round": None, "why_not": stock.Shortage.PREPARING})
         dealt = deal(player, asked.validated_data["holding"])
         stock.restock(player, waiting=dealt is None)
-        why_not = None if dealt else _why_not(player)
+        why_not = None if dealt else stock.why_none(player)
         return Response(serializers.DealSerializer({"round": dealt and _shown(dealt), "why_not": why_not}).data)
 
 
@@ -64,13 +63,6 @@ def _shown(dealt: Dealt) -> dict[str, Any]:
         "simulated": dealt.lineup.collection.simulated,
         "credits": credits_of(sources),
     }
-
-
-def _why_not(player: Player) -> str:
-    references = Annotation.objects.visible_to(player.person).references()
-    if not stock.has_two_types(references.filter(label__catalog__simulated=stock.plays_simulated(player))):
-        return "too_few_references"
-    return "preparing" if stock.is_being_stocked(player) or stock.puzzles_for(player).exists() else "nothing_to_label"
 
 
 class Answer(GameView):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db import transaction
+
 from annotations.calls.models import Annotation
 from annotations.detection.models import Proposal
 from annotations.game.models import Puzzle, PuzzleState, place_of
@@ -18,9 +20,13 @@ def follow_moves(annotations: Sequence[Annotation], moved: bool, **kwargs: Any) 
 
 def follow_acceptance(instance: Proposal, raw: bool, **kwargs: Any) -> None:
     """A proposal that is accepted as it stands hands its votes to its annotation."""
-    if raw or (call := instance.annotation) is None or Puzzle.objects.filter(annotation=call).exists():
-        return
-    if puzzle := Puzzle.objects.select_for_update().filter(proposal=instance, **place_of(call)).first():
+    if not raw and (call := instance.annotation) and not Puzzle.objects.filter(annotation=call).exists():
+        _hand_over(instance, call)
+
+
+@transaction.atomic(savepoint=False)
+def _hand_over(proposal: Proposal, call: Annotation) -> None:
+    if puzzle := Puzzle.objects.select_for_update().filter(proposal=proposal, **place_of(call)).first():
         puzzle.annotation, puzzle.proposal = call, None
         if puzzle.state == PuzzleState.SETTLED:
             give_opinion(puzzle)

@@ -20,8 +20,8 @@ def wants_a_type(path: str = "") -> Q:
     """Annotations, at the end of a lookup such as `annotation__`, that have no label or only "orca call"."""
     general = Label.objects.filter(catalog=None, key=label_key("orca call")).values("pk")
     unlabelled = Q(**{f"{path}label": None}) | Q(**{f"{path}label__in": general})
-    standing = {"deleted": False, "recording__deleted": False, "status__in": set(Status) - {Status.REJECTED}}
-    return unlabelled & Q(**{path + name: value for name, value in standing.items()})
+    present = Q(**{f"{path}deleted": False, f"{path}recording__deleted": False})
+    return unlabelled & present & ~Q(**{f"{path}status": Status.REJECTED})
 
 
 def references_for(collection: Collection) -> AnnotationQuerySet:

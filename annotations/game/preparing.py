@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
 from analysis.clip import Clip
 from analysis.crowd.disguise import disguise
@@ -25,7 +25,7 @@ from annotations.game.models import Lineup, Player, Puzzle, PuzzleState, place_o
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.references import site_references
 from annotations.matching.scope import scope_for
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
 
 log = logging.getLogger(__name__)
@@ -57,20 +57,23 @@ def _drop_stale() -> None:
 
 
 def _some(calls: QuerySet[Call], count: int) -> list[Call]:
-    """A run of calls of playable length from a random place, which is quick however many there are."""
+    """A run of calls of playable length from a random place. Sorting a million of them would take seconds."""
     start = random.randint(0, calls.model._default_manager.aggregate(last=Max("pk"))["last"] or 0)
     fitting = calls.filter(end_s__range=(F("start_s") + SHORTEST_S, F("start_s") + LONGEST_S))
-    ordered = fitting.select_related("recording__collection", "recording__storage").order_by("pk")
-    found = list(ordered.filter(pk__gte=start)[:count])
-    return found + list(ordered.filter(pk__lt=start)[: count - len(found)])
+    found = list(fitting.filter(pk__gte=start)[:count])
+    return found + list(fitting.filter(pk__lt=start)[: count - len(found)])
 
 
-def _waiting_calls(collections: list[Collection], count: int) -> list[Box]:
-    """Calls that have votes but have lost their lineup, then those that people drew, then the detector's."""
-    here = Q(recording__collection__in=collections, recording__deleted=False)
-    sorts = (Annotation.objects.filter(wants_a_type(), here), Proposal.objects.likely().filter(here))
-    begun = Q(puzzle__in=Puzzle.objects.filter(state=PuzzleState.OPEN, lineup=None))
-    return [call for which in (begun, Q(puzzle=None)) for calls in sorts for call in _some(calls.filter(which), count)]
+def _waiting_calls(collections: list[Collection], count: int) -> Iterator[Box]:
+    """Calls that may have votes but have lost their lineup, then those that people drew, then the detector's."""
+    lost = Puzzle.objects.playable().filter(lineup=None)
+    drawn_here = Q(annotation__recording__collection__in=collections)
+    detected_here = Q(proposal__recording__collection__in=collections)
+    yield from (puzzle.call for puzzle in lost.filter(drawn_here | detected_here).order_by("?")[:count])
+    # As a join, this would lead SQLite through every call of the collections, not just the unlabelled ones.
+    here = Exists(Recording.objects.filter(pk=OuterRef("recording"), collection__in=collections, deleted=False))
+    yield from _some(Annotation.objects.filter(wants_a_type(), here, puzzle=None), count)
+    yield from _some(Proposal.objects.likely().filter(here, puzzle=None), count)
 
 
 def _known_calls(collection: Collection, count: int) -> list[Annotation]:

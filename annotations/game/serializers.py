@@ -11,7 +11,7 @@ from analysis.crowd.skill import answered, habits, skill
 from annotations.game.media import Media
 from annotations.game.models import Choice, Player, PuzzleState
 from annotations.game.skill import records
-from annotations.game.stock import plays_simulated
+from annotations.game.stock import Shortage, plays_simulated
 from annotations.recordings.models import Collection
 
 
@@ -49,7 +49,7 @@ class AskSerializer(serializers.Serializer[Any]):
 
 class DealSerializer(serializers.Serializer[Any]):
     round = RoundSerializer(allow_null=True)
-    why_not = serializers.ChoiceField(["preparing", "nothing_to_label", "too_few_references"], allow_null=True)
+    why_not = serializers.ChoiceField(Shortage.choices, allow_null=True)
 
 
 class TypesSerializer(serializers.Serializer[Any]):

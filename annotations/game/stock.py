@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 
 from annotations.calls.models import Annotation, AnnotationQuerySet, Exemplar
@@ -16,6 +16,12 @@ PUZZLES_AHEAD = 12
 PROBES_AHEAD = 6
 REST = timedelta(seconds=10)
 """How long to wait before looking again, after a worker found nothing more to prepare."""
+
+
+class Shortage(TextChoices):
+    PREPARING = "preparing"
+    NOTHING_TO_LABEL = "nothing_to_label"
+    TOO_FEW_REFERENCES = "too_few_references"
 
 
 def plays_simulated(player: Player) -> bool:
@@ -62,6 +68,17 @@ def restock(player: Player, *, waiting: bool) -> None:
 
 def is_being_stocked(player: Player) -> bool:
     return Job.objects.unfinished().filter(key=_job_key(player), queue=Queue.INTERACTIVE).exists()
+
+
+def why_none(player: Player) -> Shortage:
+    sort = Annotation.objects.filter(label__catalog__simulated=plays_simulated(player))
+    references = sort.visible_to(player.person).references()
+    if not has_two_types(references):
+        return Shortage.TOO_FEW_REFERENCES
+    being_described = Job.objects.unfinished().filter(task="matching.describe").exists()
+    if being_described and not has_two_types(references.filter(description__reference_type__isnull=False)):
+        return Shortage.PREPARING
+    return Shortage.PREPARING if is_being_stocked(player) or puzzles_for(player).exists() else Shortage.NOTHING_TO_LABEL
 
 
 def _job_key(player: Player) -> str:

@@ -102,4 +102,4 @@ def test_the_public_is_invited_to_sign_up(site, open_page):
     page = open_page(site, "/game/", **SMALL_PHONE)
     assert_accessible(page)
     page.get_by_role("link", name="Sign up to play").tap()
-    assert page.url.endswith("/accounts/signup/?next=/game/")
+    expect(page).to_have_url("/accounts/signup/?next=/game/")

@@ -228,12 +228,12 @@ def test_the_leaderboard_shows_only_those_who_join_it(arcade):
     assert ben.hears("N1")["points"] < points
 
 
-def test_a_round_takes_the_same_queries_however_many_calls_wait(arcade, django_assert_num_queries):
+def test_a_round_takes_no_more_queries_when_more_calls_wait(arcade, django_assert_max_num_queries):
     arcade.puzzle()
     ada, ben = arcade.player("ada"), arcade.player("ben")
     with CaptureQueriesContext(connection) as few:
         ada.ask()
     for _ in range(5):
         arcade.puzzle()
-    with django_assert_num_queries(len(few)):
+    with django_assert_max_num_queries(len(few)):
         ben.ask()

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
+from django.utils import timezone
 from PIL import Image
 
 from analysis.clip import Clip
@@ -15,6 +16,7 @@ from annotations.game.media import LONGEST_S, MARGIN_S, TOP_HZ, media_of
 from annotations.game.models import Lineup, Player, Puzzle
 from annotations.game.serializers import MediaSerializer
 from annotations.jobs.models import Job
+from annotations.matching.tasks import describe_catalog
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
 from tests.game.arcade import Seat, shown
@@ -29,7 +31,7 @@ def ada(world):
 @pytest.fixture
 def tape(world, catalog_folder, monkeypatch):
     monkeypatch.setattr("annotations.game.stock.PROBES_AHEAD", 2)
-    import_catalog(catalog_folder, "Pods")
+    describe_catalog(import_catalog(catalog_folder, "Pods").catalog)
     heard = scene(3)
     return world.add_recording(heard.clip), heard.calls
 
@@ -79,6 +81,13 @@ def test_a_call_whose_audio_is_away_is_passed_over(world, tape, ada, work):
     world.draw(recording, **box_round(calls[0]))
     recording.file.unlink()
     assert look(ada, work) == {"round": None, "why_not": "nothing_to_label"}
+
+
+def test_a_player_waits_while_a_new_catalog_is_being_described(world, catalog_folder, ada):
+    import_catalog(catalog_folder, "Pods")
+    world.draw()
+    Player.objects.create(person=world.user(Level.ACCOUNT), stocked_at=timezone.now())
+    assert ada.ask().json()["why_not"] == "preparing"
 
 
 def test_practice_comes_from_the_catalog_with_its_answer(tape, ada):

@@ -42,7 +42,8 @@ export function showRound(round, onChoice) {
     slideIn(figure);
   }
   find("#simulated", HTMLElement).hidden = !round.simulated;
-  find("#credits", HTMLElement).textContent = round.credits.length ? `This round’s sounds: ${round.credits.join("; ")}` : "";
+  const credits = round.credits.join("; ");
+  find("#credits", HTMLElement).textContent = credits && `This round’s sounds: ${credits}`;
   [choices.hidden, feedback.hidden, choose, shownAt] = [false, true, onChoice, performance.now()];
   for (const button of choices.querySelectorAll("button")) button.disabled = true;
   setTimeout(enableChoices, SETTLING_MS, shownAt);
@@ -93,7 +94,8 @@ function caption(side, words, mark) {
 
 /** @param {HTMLElement} figure */
 function slideIn(figure) {
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) figure.animate({ scale: [0.9, 1] }, { duration: 220, easing: "ease-out" });
+  if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  figure.animate({ scale: [0.9, 1] }, { duration: 220, easing: "ease-out" });
 }
 
 for (const button of choices.querySelectorAll("button")) {

@@ -14,8 +14,14 @@ const WARM_UP_ROUNDS = 2;
 const PATIENCE_MS = 300;
 /** @type {Record<string, [string, string]>} */
 const WHY_NOT = {
-  nothing_to_label: ["Nothing to label just now", "You have heard every call that is waiting. More come as people mark calls in recordings. Until then, keep your ear sharp."],
-  too_few_references: ["Too few known calls yet", "The game needs verified calls of at least two types to compare with. An expert can add a catalog. Until then, you can practise."],
+  nothing_to_label: [
+    "Nothing to label just now",
+    "No call is waiting for you. More come as people mark calls in recordings. Until then, keep your ear sharp.",
+  ],
+  too_few_references: [
+    "Too few known calls yet",
+    "The game needs verified calls of at least two types, which an expert can add. Until then, you can practise.",
+  ],
 };
 
 const thanks = find("#thanks", HTMLElement);
@@ -27,6 +33,7 @@ let move = 0;
 async function nextRound() {
   const mine = ++move;
   const supply = practising ? practiceRounds : realRounds;
+  /** @type {Record<string, () => void>} */
   const meanwhile = practising ? {} : { "Practise meanwhile": practise };
   const slow = setTimeout(() => {
     if (mine === move) showPause("Finding calls for you", "This takes a few seconds.", meanwhile, { busy: true });
@@ -83,7 +90,8 @@ function afterVerdict() {
 function showFailure(error, heading, retry) {
   if (!(error instanceof ApiError)) throw error;
   if (error.status === 401) {
-    showPause("You are signed out", "Your score is safe.", { "Sign in": () => location.assign("/accounts/login/?next=/game/") });
+    const signIn = () => location.assign("/accounts/login/?next=/game/");
+    showPause("You are signed out", "Your score is safe.", { "Sign in": signIn });
   } else {
     showPause(heading, `${error.message} Your score is safe.`, { "Try again": retry });
   }
@@ -129,7 +137,9 @@ const BUTTONS = {
 };
 for (const [id, action] of Object.entries(BUTTONS)) find(`#${id}`, HTMLButtonElement).addEventListener("click", action);
 for (const sheet of document.querySelectorAll("dialog")) {
-  sheet.addEventListener("click", (event) => event.clientY < sheet.getBoundingClientRect().top && event.target === sheet && sheet.close());
+  sheet.addEventListener("click", (event) => {
+    if (event.target === sheet && event.clientY < sheet.getBoundingClientRect().top) sheet.close();
+  });
 }
 
 if (player.taught) {

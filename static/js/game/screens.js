@@ -5,7 +5,9 @@ import { hush } from "./listening.js";
 
 /** @param {"welcome" | "board" | "pause"} name */
 export function showScreen(name) {
-  for (const screen of document.querySelectorAll("main > section")) screen.toggleAttribute("hidden", screen.id !== name);
+  for (const screen of document.querySelectorAll("main > section")) {
+    screen.toggleAttribute("hidden", screen.id !== name);
+  }
 }
 
 /**

@@ -19,7 +19,7 @@ export function verdictOf({ choice, types, points, settled_as }) {
     return { tone: "", heading: `This call is settled!${earned}`, detail, same: null };
   }
   const same = types.call === types.left ? "left" : types.call === types.right ? "right" : null;
-  const detail = same ? `Like ${LETTERS[same]}, it is call type ${types.call}.` : `Neither matches: it is call type ${types.call}.`;
+  const detail = `${same ? `Like ${LETTERS[same]},` : "Neither matches:"} it is call type ${types.call}.`;
   if (choice === "not_sure") return { tone: "", heading: "No harm done", detail, same };
   if (choice === (same ?? "neither")) return { tone: "good", heading: `✓ Right!${earned}`, detail, same };
   return { tone: "bad", heading: "✗ Not this time", detail, same };
