@@ -1,16 +1,18 @@
 """Fills an empty PostgreSQL site with a simulated archive of 27,000 tapes and 1,000,000 annotations. It has no audio.
 
 Half of the annotations lie in order, tape after tape, as imports leave them, and half are scattered, as volunteers
-leave them. A few types and people account for most. One tape has 5,000 boxes.
+leave them. A few types and people account for most. One tape has 5,000 boxes. Of what is derived from
+annotations, only the tallies are built.
 """
 
 import sys
+from typing import Any
 
 from django.db import connection
 
 from annotations.calls.models import Annotation, Exemplar, Status
 from annotations.commands import prepare_site
-from annotations.jobs.running import restored
+from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Station, StorageFolder
 from annotations.vocabulary.models import Catalog, Label, Pod
@@ -99,7 +101,7 @@ def _fill() -> None:
         User.objects.get(username=name).set_level(level)
     private.members.add(User.objects.get(username="person-1"))
 
-    sizes = {
+    sizes: dict[str, Any] = {
         "recordings": RECORDINGS,
         "annotations": ANNOTATIONS,
         "crowded": CROWDED,
@@ -115,7 +117,7 @@ def _fill() -> None:
             cursor.execute(statement, sizes)
         _add_exemplars(types, pods)
         cursor.execute("ANALYZE")
-        restored.send(None)
+        rebuild_tallies()
         cursor.execute("VACUUM ANALYZE")
 
 

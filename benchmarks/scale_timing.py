@@ -74,7 +74,8 @@ class Timing(NamedTuple):
 
 def addresses() -> list[str]:
     """Every URL that takes no argument, so that a new page is measured unasked, and then those of QUERIES."""
-    forms = (form for entry in get_resolver().reverse_dict.values() for form in entry[0])
+    entries: Any = get_resolver().reverse_dict.values()
+    forms = (form for entry in entries for form in entry[0])
     plain = {f"/{path}" for path, arguments in forms if not arguments}
     asked = {f"{path}?{query}".rstrip("?") for path, queries in QUERIES.items() for query in queries}
     yesterday = (timezone.now() - timedelta(days=1)).date()

@@ -45,10 +45,10 @@ def catalog(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Catalog, pk=pk)
     pod = request.GET.get("pod", "").strip().upper()
     labels = list(shown.labels.prefetch_related("pods", "aliases"))
-    pods = defaultdict(set)
+    pods: dict[int, set[str]] = defaultdict(set)
     for label in labels:
         pods[label.call_type_id].update(each.name for each in label.pods.all())
-    exemplars = defaultdict(list)
+    exemplars, sources = defaultdict(list), set()
     calls = exemplars_for(request.user).filter(label__catalog=shown)
     for call in calls.for_display().select_related("recording__collection"):
         names = [each.name for each in call.pods.all()]
@@ -56,12 +56,12 @@ def catalog(request: HttpRequest, pk: int) -> HttpResponse:
         pods[call_type].update(names)
         if not pod or pod in names:
             exemplars[call_type].append({"call": call, "pods": ", ".join(names)})
+            sources.add(call.recording.collection)
     types = [
         {"label": label, "pods": sorted(pods[label.pk]), "exemplars": exemplars[label.pk]}
         for label in labels
         if not label.parent_id and (not pod or pod in pods[label.pk])
     ]
-    sources = {each["call"].recording.collection for found in exemplars.values() for each in found}
     context = {
         "catalog": shown,
         "pod": pod,

@@ -72,4 +72,5 @@ def test_a_filter_that_makes_no_sense_is_named_and_the_others_still_apply(world)
 @pytest.mark.parametrize("name", ["recordings", "calls", "statistics", "catalogs"])
 def test_an_empty_list_says_what_to_do_next(world, name):
     assert "an expert" in words(visit(world, name)).lower()
+    assert visit(world, name, year=2020, month=2, day=30)
     assert "FOLDER" in words(visit(world, name, level=Level.EXPERT))

@@ -14,7 +14,8 @@ for (const form of document.querySelectorAll("form[role=search]")) {
   });
 }
 
-for (const chips of document.querySelectorAll(".chips")) {
-  const chosen = chips.querySelector("[aria-current]");
-  if (chosen instanceof HTMLElement) chips.scrollLeft = chosen.offsetLeft - (chips.clientWidth - chosen.offsetWidth) / 2;
+// On a phone these scroll sideways, and the choice may lie out of sight.
+for (const row of document.querySelectorAll(".chips, .calendar")) {
+  const chosen = row.querySelector("[aria-current]");
+  if (chosen instanceof HTMLElement) row.scrollLeft = chosen.offsetLeft - (row.clientWidth - chosen.offsetWidth) / 2;
 }
