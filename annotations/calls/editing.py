@@ -1,12 +1,13 @@
 """The only ways to make or change an annotation. Each checks rights and bounds, and appends to the history."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotations.calls.bounds import check_band, checked_times
@@ -109,26 +110,40 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Annotation, Sequence
     annotations_changed.send(Annotation, annotations=annotations, moved=True, imported=True)
 
 
-@transaction.atomic
 def move_label(recording: Recording, old: Label, new: Label, editor: User | None) -> None:
-    """Follow a merge of two labels. That is nobody's judgement of a call, so it gives revisions but no opinions."""
-    Edit(editor).require(Level.EXPERT)
+    """Follow a merge of two labels."""
+    edit = Edit(editor, comment=f"{old} was merged into {new}.")
+    edit.require(Level.EXPERT)
+    change_all(recording, recording.annotations.filter(label=old), {"label": new}, edit)
+
+
+@transaction.atomic
+def change_all(recording: Recording, picked: QuerySet[Annotation], fields: Mapping[str, Any], edit: Edit) -> int:
+    """Give many of one recording's annotations the same label, or delete them, and say how many there were.
+
+    That is nobody's judgement of a call, so it gives revisions but no opinions. The caller checks the rights.
+    """
     counter = _lock(recording)
-    annotations = list(recording.annotations.filter(label=old).prefetch_related("pods"))
-    if not annotations:
-        return
-    revisions = []
-    for annotation in annotations:
-        counter.count += 1
-        annotation.label, annotation.cursor, annotation.updated_at = new, counter.count, timezone.now()
-        annotation.version += 1
-        state = _state(annotation, [pod.name for pod in annotation.pods.all()])
-        edit = Edit(editor, comment=f"{old} was merged into {new}.")
-        revisions.append(_revision(annotation, state, Action.CHANGED, edit))
-    counter.save()
-    Annotation.objects.bulk_update(annotations, ["label", "cursor", "updated_at", "version"], BATCH)
-    Revision.objects.bulk_create(revisions, BATCH)
-    annotations_changed.send(Annotation, annotations=annotations, moved=False, imported=False)
+    ids = list(picked.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        batch = recording.annotations.filter(pk__in=ids[start : start + BATCH])
+        annotations, revisions = list(batch.select_related("label").prefetch_related("pods")), []
+        for annotation in annotations:
+            pods = [pod.name for pod in annotation.pods.all()]
+            before = _state(annotation, pods)
+            counter.count += 1
+            stamp = {"version": annotation.version + 1, "cursor": counter.count, "updated_at": timezone.now()}
+            for name, value in {**fields, **stamp}.items():
+                setattr(annotation, name, value)
+            state = _state(annotation, pods)
+            action = _action(before, state, verdict=False)
+            revisions.append(_revision(annotation, state, action, replace(edit, change_id=uuid4())))
+        counter.save()
+        batch.update(**fields, version=F("version") + 1, updated_at=timezone.now())
+        Annotation.objects.bulk_update(annotations, ["cursor"])
+        Revision.objects.bulk_create(revisions)
+        annotations_changed.send(Annotation, annotations=annotations, moved=False, imported=False)
+    return len(ids)
 
 
 def _lock(recording: Recording) -> ChangeCounter:

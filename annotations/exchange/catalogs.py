@@ -39,6 +39,7 @@ def import_catalog(
     folder: Path,
     name: str,
     *,
+    clips_in: Path | None = None,
     credit: str = "",
     licence: str = "",
     simulated: bool = False,
@@ -46,7 +47,7 @@ def import_catalog(
     track: Callable[[list[LabelledFile]], Iterable[LabelledFile]] = iter,
 ) -> ImportedCatalog:
     """Add a folder's calls to the catalog of that name. The site keeps copies, and a repeat adds nothing."""
-    found = read_folder(folder)
+    found = read_folder(folder, clips_in)
     if not found.files:
         raise Refused(f"none of its calls could be used. {found.problems[0]}")
     catalog, clips = _open_catalog(name.strip(), credit, licence, simulated)
@@ -55,7 +56,9 @@ def import_catalog(
         try:
             _add_exemplar(catalog, clips, file, editor)
         except Refused as error:
-            problems.append(f"{file.path.relative_to(folder)}: {error}")
+            problems.append(
+                f"{file.path.relative_to(folder) if folder in file.path.parents else file.path.name}: {error}"
+            )
     if not catalog.labels.exists():
         erase_collection(clips)
         catalog.delete()

@@ -1,5 +1,16 @@
-from django.db import models
+import uuid
+from pathlib import Path
+from typing import Self
 
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from annotations.calls.models import Annotation
+from annotations.errors import Refused
+from annotations.jobs.models import Job
+from annotations.people.models import Level, User
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog
 
@@ -12,3 +23,56 @@ class Sample(models.Model):
 
     def __str__(self) -> str:
         return "the sample"
+
+
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def open_to(self, user: User) -> Self:
+        """An import's page shows its file, which may be about any collection, so it is its author's and the admins'."""
+        return self if user.level >= Level.ADMIN else self.filter(author=user)
+
+
+class Batch(models.Model):
+    """One annotation file, from its preview to its import and perhaps its undoing."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    name = models.CharField(max_length=255)
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="batches")
+    created_at = models.DateTimeField(default=timezone.now)
+    choices = models.JSONField(default=dict)
+    preview = models.JSONField(null=True, blank=True)
+    other_columns = models.JSONField(default=list)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    imported_at = models.DateTimeField(null=True, blank=True)
+    undone_at = models.DateTimeField(null=True, blank=True)
+
+    objects = BatchQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("import", args=[self.pk])
+
+    @property
+    def file(self) -> Path:
+        return Path(settings.ORCHIVE_HOME, "incoming", f"table-{self.uuid}")
+
+    def kept_file(self) -> Path:
+        if not self.file.exists():
+            raise Refused(f"The site no longer has {self.name}: an upload is kept for a month. Upload it again.")
+        return self.file
+
+
+class Origin(models.Model):
+    """What an imported annotation's row said beside its bounds."""
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="origin")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="origins")
+    fingerprint = models.CharField(max_length=24, db_index=True, help_text="Makes a repeated import add nothing.")
+    undone = models.BooleanField(default=False)
+    label_as_typed = models.TextField(blank=True)
+    author = models.TextField(blank=True, help_text="On the site that exported it.")
+    other = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"origin of {self.pk}"

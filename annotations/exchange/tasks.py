@@ -1,13 +1,26 @@
 import shutil
+import time
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.dispatch import receiver
 
 from annotations.errors import Refused
 from annotations.exchange.catalogs import import_catalog
+from annotations.exchange.importing import storing
+from annotations.exchange.importing.planning import Choices, Plan
+from annotations.exchange.importing.preview import Preview
+from annotations.exchange.models import Batch
 from annotations.exchange.uploads import holding_folder
 from annotations.jobs.models import Job
-from annotations.jobs.running import job_task
+from annotations.jobs.running import job_task, tidying
 from annotations.matching.tasks import describe_catalog
+from annotations.people.models import User
 from annotations.vocabulary.folders import LabelledFile
+
+KEEP_UPLOADS_S = 31 * 24 * 3600
 
 
 @job_task("exchange.import_catalog")
@@ -26,3 +39,39 @@ def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence
     describe_catalog(imported.catalog)
     shutil.rmtree(folder)
     return imported.summary()
+
+
+def _plan(batch: Batch) -> Plan:
+    return Plan(batch.kept_file(), batch.name, Choices(**batch.choices), batch.author)
+
+
+@job_task("exchange.preview")
+def preview_file(job: Job, batch: int) -> None:
+    """The layout is stored first, so that a person can choose the columns of a table that is not understood."""
+    stored = Batch.objects.filter(pk=batch)
+    plan = _plan(stored.get())
+    layout = plan.layout
+    seen = {"sheets": layout.sheets, "sheet": layout.grid.sheet, "headings": layout.headings, "columns": layout.columns}
+    stored.update(preview=seen)
+    preview = Preview()
+    for row in plan:
+        preview.add(row)
+    stored.update(preview=seen | preview.as_json())
+
+
+@job_task("exchange.import")
+def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
+    for waiting in Batch.objects.filter(pk=batch, imported_at=None):
+        storing.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only)
+
+
+@job_task("exchange.undo")
+def undo_import(job: Job, batch: int, editor: int) -> int:
+    return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor))
+
+
+@receiver(tidying)
+def remove_old_uploads(**kwargs: Any) -> None:
+    for held in Path(settings.ORCHIVE_HOME).glob("incoming/*"):
+        if held.stat().st_mtime < time.time() - KEEP_UPLOADS_S:
+            shutil.rmtree(held) if held.is_dir() else held.unlink()

@@ -1,10 +1,17 @@
 from django.urls import path
 
-from annotations.exchange import api, views
+from annotations.exchange import api, export_views, import_views, views
 
 urlpatterns = [
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
     path("catalogs/<int:pk>/edit/", views.edit_catalog, name="edit-catalog"),
     path("sample/remove/", views.remove_sample, name="remove-sample"),
+    path("imports/", import_views.imports, name="imports"),
+    path("imports/<int:pk>/", import_views.one_import, name="import"),
+    path("imports/<int:pk>/undo/", import_views.undo_import, name="undo-import"),
+    path("imports/<int:pk>/problems/", import_views.problem_rows, name="import-problems"),
+    path("export/", export_views.export_page, name="export"),
+    path("export/measure/", export_views.measure, name="measure"),
+    path("api/exports/<str:form>/", export_views.ExportFile.as_view(), name="export-file"),
     path("api/catalogs/", api.CatalogList.as_view(), name="catalog-list"),
 ]

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from analysis.matching import features
 from analysis.matching.alignment import Alignment, explain
 from analysis.matching.methods import LabelledCall
 from analysis.matching.ranking import Suggestion
-from analysis.pitch import extractors
+from analysis.measurements import measure_sound
+from analysis.voices import tracker
 from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.errors import Unavailable
 from annotations.matching import sounds
@@ -31,7 +33,7 @@ LARGEST_COST_SIDE = 96
 VERSIONS: dict[type[Derived], int] = {
     Description: features.VERSION,
     Ranking: features.VERSION,
-    Trace: extractors.VERSION,
+    Trace: tracker.VERSION,
     Cleaning: denoiser.VERSION,
 }
 
@@ -47,6 +49,7 @@ class CallAnalysis:
         self.annotation = annotation
         self.key = sound_key(annotation)
         self.box = box_in_context(annotation)
+        self.offset_s = annotation.start_s - self.box[0]
 
     @cached_property
     def clip(self) -> Clip:
@@ -64,8 +67,12 @@ class CallAnalysis:
     def trace(self) -> Trace:
         if stored := self._stored(Trace):
             return stored
-        contour = extractors.trace_contour(self.clip.between(*self.box))
-        return self._store(Trace, {"low": contour.points(self.annotation.start_s)})
+        voices = tracker.trace_voices(self.clip, self.box, self.annotation.band)
+        measured = measure_sound(self.clip, self.box, self.annotation.band)
+        sound = asdict(measured) if measured else {}
+        sound |= {name: round(value + self.offset_s, 4) for name, value in sound.items() if name.endswith("_s")}
+        points = {"low": voices.low.points(self.offset_s), "high": voices.high.points(self.offset_s)}
+        return self._store(Trace, {**points, "sound": sound})
 
     def clean(self) -> None:
         if self._stored(Cleaning):
@@ -115,8 +122,8 @@ class CallAnalysis:
     def _snap(self, denoised: denoiser.Denoised) -> dict[str, float | None] | None:
         if denoised.span is None:
             return None
-        recording, offset_s = self.annotation.recording, self.annotation.start_s - self.box[0]
-        start_s, end_s = (min(round(offset_s + time_s, 4), recording.duration_s) for time_s in denoised.span)
+        recording = self.annotation.recording
+        start_s, end_s = (min(round(self.offset_s + time_s, 4), recording.duration_s) for time_s in denoised.span)
         low_hz, high_hz = (
             (min(round(hz), recording.rate / 2) for hz in denoised.band) if denoised.band else (None, None)
         )

@@ -1,4 +1,4 @@
-"""Derived data: all of it can be deleted, and is rebuilt when next needed."""
+"""What is known of a call's sound. All but people's corrections is derived: it is rebuilt when next needed."""
 
 import hashlib
 from typing import Any
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotations.calls.boxes import Box
 from annotations.calls.models import Annotation, AnnotationQuerySet
+from annotations.people.models import User
 from annotations.vocabulary.models import Label
 
 SHORTEST_CALL_S = 0.05
@@ -92,9 +93,32 @@ class Trace(Derived):
     annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="trace")
     low = models.JSONField(default=list)
     high = models.JSONField(default=list)
+    sound = models.JSONField(default=dict, help_text="Measurements of the original audio.")
 
     def __str__(self) -> str:
         return f"trace of {self.pk}"
+
+
+class Correction(models.Model):
+    """A contour as a person left it. The one with the highest number stands, and none is ever changed or recomputed."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="corrections", db_index=False)
+    number = models.PositiveIntegerField()
+    channel = models.PositiveSmallIntegerField()
+    low = models.JSONField(default=list)
+    high = models.JSONField(default=list)
+    author = models.ForeignKey(User, models.PROTECT, related_name="corrections")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotation", "number"], name="one_correction_per_number")]
+
+    def __str__(self) -> str:
+        return f"correction {self.number} of {self.annotation_id}"
+
+    @property
+    def voices(self) -> tuple[list[list[float]], list[list[float]]]:
+        return self.low, self.high
 
 
 class Cleaning(Derived):

@@ -9,9 +9,9 @@ from django.db import transaction
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import Clock, Description, sound_key, unsuitable
+from annotations.matching.models import Clock, Description, digest, sound_key, unsuitable
 
-DESCRIBED_PER_JOB = 200
+CALLS_PER_JOB = 200
 
 
 def job_key(annotation: Annotation, pod: str) -> str:
@@ -24,8 +24,17 @@ def request_analysis(annotation: Annotation, pod: str = "") -> Job:
 
 
 def request_descriptions(ids: Sequence[int]) -> None:
-    for start in range(0, len(ids), DESCRIBED_PER_JOB):
-        enqueue("matching.describe", Queue.BULK, annotations=list(ids[start : start + DESCRIBED_PER_JOB]))
+    _in_batches("matching.describe", ids)
+
+
+def request_traces(ids: Sequence[int]) -> None:
+    _in_batches("matching.trace", ids)
+
+
+def _in_batches(task: str, ids: Sequence[int]) -> None:
+    for start in range(0, len(ids), CALLS_PER_JOB):
+        batch = list(ids[start : start + CALLS_PER_JOB])
+        enqueue(task, Queue.BULK, key=digest(batch), annotations=batch)
 
 
 @transaction.atomic(savepoint=False)

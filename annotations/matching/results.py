@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.matching.contours import contours_of
 from annotations.matching.models import Cleaning, Ranking, Trace, sound_key, unsuitable
 from annotations.matching.requests import job_key, request_analysis
 from annotations.matching.scope import scope_for
@@ -36,15 +37,15 @@ def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any
     # The job is read first, so that one which ends during this request is not taken for lost.
     job = Job.objects.filter(key=job_key(annotation, pod)).exclude(state=State.DONE).order_by("pk").last()
     current = {"annotation": annotation, "key": sound_key(annotation)}
-    trace = Trace.objects.filter(**current).first()
+    contour = contours_of([annotation]).get(annotation.pk)
     ranking = Ranking.objects.filter(**current, pod=pod).first()
     cleaning = Cleaning.objects.filter(**current).defer("flac").first()
     answer |= {
-        "contour": trace,
+        "contour": contour,
         "ranking": ranking and _shown_ranking(ranking, visitor),
         "cleaning": cleaning and _shown_cleaning(annotation, cleaning),
     }
-    if trace and ranking and cleaning:
+    if contour and ranking and cleaning:
         return {**answer, "state": "ready", "message": "" if ranking.suggestions else _why_nothing(annotation, pod)}
     job = job or request_analysis(annotation, pod)
     if job.state == State.FAILED:
@@ -57,16 +58,16 @@ def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any
 def _shown_ranking(ranking: Ranking, visitor: Visitor) -> dict[str, Any]:
     """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
     ids = [suggestion["reference"] for suggestion in ranking.suggestions]
-    visible = Annotation.objects.visible_to(visitor).for_display().select_related("label__parent", "trace")
+    visible = Annotation.objects.visible_to(visitor).for_display().select_related("label__parent")
     references = visible.in_bulk(ids)
+    contours = contours_of(list(references.values()))
     shown = []
     for suggestion in ranking.suggestions:
         reference = references.get(suggestion["reference"])
         if not (reference and reference.label and reference.reference_type_id == suggestion["label"]):
             continue
         if sound_key(reference) == suggestion["reference_key"]:
-            trace = getattr(reference, "trace", None)
-            contour = trace if trace and trace.key == suggestion["reference_key"] else Trace()
+            contour = contours.get(reference.pk) or Trace()
             name = (reference.label.parent or reference.label).name
             shown.append({**suggestion, "name": name, "reference": reference, "contour": contour})
     best_stands = bool(shown) and shown[0]["label"] == ranking.suggestions[0]["label"]

@@ -10,7 +10,7 @@ from django.utils import timezone
 from analysis.clip import Clip
 from analysis.denoising.denoiser import denoise
 from analysis.matching.ranking import warm_up
-from analysis.pitch.extractors import trace_contour
+from analysis.voices.tracker import trace_voices
 from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.errors import Unavailable
 from annotations.jobs.models import Job, Queue
@@ -38,6 +38,12 @@ def analyse(job: Job, annotation: int, pod: str) -> None:
 @job_task("matching.describe")
 def describe(job: Job, annotations: list[int]) -> None:
     describe_calls(loaded().filter(pk__in=annotations).order_by("recording", "start_s"))
+
+
+@job_task("matching.trace")
+def trace(job: Job, annotations: list[int]) -> None:
+    for call in suitable(loaded()).filter(pk__in=annotations).order_by("recording", "start_s"):
+        CallAnalysis(call).trace()
 
 
 def undescribed(calls: AnnotationQuerySet) -> AnnotationQuerySet:
@@ -71,7 +77,7 @@ def prepare(queue: Queue, **kwargs: Any) -> None:
     if queue == Queue.INTERACTIVE:
         warm_up()
         tone = Clip(np.sin(np.arange(8000, dtype=np.float32) / 4), 16_000)
-        trace_contour(tone)
+        trace_voices(tone)
         denoise(tone)
         site_references().catch_up()
 

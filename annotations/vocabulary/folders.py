@@ -1,17 +1,20 @@
-"""A folder of labelled calls: described by labels.csv, by a folder per type, or by names like S02ii-J-3.wav."""
+"""A folder of labelled calls: described by labels.csv or a HALLO index, by a folder per type, or by names like S02ii-J-3.wav."""
 
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.errors import Refused
-from annotations.tables import read_table
+from annotations.tables import Row, read_table
+from annotations.vocabulary.hallo import read_hallo
 from annotations.vocabulary.spelling import label_key
 
 MOST_CLIPS = 20_000
+YAML = (".yaml", ".yml")
 COLUMNS = {
     "file": ("filename", "path", "clip", "wav file", "sound file"),
     "label": ("type", "call type", "call", "class"),
@@ -40,24 +43,43 @@ class LabelledFolder:
     """Each names a file, or a line of the table, and what is wrong with it."""
 
 
-def read_folder(folder: Path) -> LabelledFolder:
-    if not folder.is_dir():
-        raise Refused("it is not a folder" if folder.exists() else "there is no such folder")
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _hidden(path.relative_to(folder)))
-    clips = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
-    if not clips:
-        raise Refused("it holds no audio files")
-    if len(clips) > MOST_CLIPS:
-        raise Refused(f"it holds more than {MOST_CLIPS:,} audio files")
-    tables = [path for path in files if path.name.lower() in ("labels.csv", "labels.tsv")]
+def read_folder(folder: Path, clips_in: Path | None = None) -> LabelledFolder:
+    """`folder` may be the index itself, and `clips_in` is where its clips are if they lie elsewhere."""
+    named = [folder] if folder.is_file() and folder.suffix.lower() in (*YAML, ".csv", ".tsv") else []
+    files = _files(folder.parent if named else folder)
+    clips = _clips(_files(clips_in) if clips_in else files)
+    tables = named or [path for path in files if path.name.lower() in ("labels.csv", "labels.tsv")]
     if len(tables) > 1:
         raise Refused(f"it holds several tables of labels: {', '.join(str(t.relative_to(folder)) for t in tables[:3])}")
-    if not tables:
-        return _from_names(folder, clips)
+    tables = tables or [path for path in files if path.suffix.lower() in YAML and b"wav-file" in path.read_bytes()][:1]
+    if not clips:
+        raise Refused(
+            f"the clips of {tables[0].name} are not with it; give their folder with --clips"
+            if tables
+            else "it holds no audio files"
+        )
+    return _from_index(tables[0], clips) if tables else _from_names(clips_in or folder, clips)
+
+
+def _files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise Refused(f"{folder.name} is not a folder" if folder.exists() else f"there is no folder {folder.name}")
+    return sorted(path for path in folder.rglob("*") if path.is_file() and not _hidden(path.relative_to(folder)))
+
+
+def _clips(files: list[Path]) -> list[Path]:
+    clips = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
+    if len(clips) > MOST_CLIPS:
+        raise Refused(f"it holds more than {MOST_CLIPS:,} audio files")
+    return clips
+
+
+def _from_index(index: Path, clips: list[Path]) -> LabelledFolder:
     try:
-        return _from_table(tables[0], clips)
+        rows = read_hallo(index) if index.suffix.lower() in YAML else read_table(index, COLUMNS, ["file", "label"])
+        return _from_rows(index, rows, clips)
     except Refused as error:
-        raise Refused(f"{tables[0].name}: {error}") from error
+        raise Refused(f"{index.name}: {error}") from error
 
 
 def split_subtype(label: str) -> tuple[str, str]:
@@ -104,14 +126,14 @@ def _spelling(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./")
 
 
-def _from_table(table: Path, clips: list[Path]) -> LabelledFolder:
+def _from_rows(table: Path, rows: Iterable[Row], clips: list[Path]) -> LabelledFolder:
     spelled = defaultdict(list)
     for clip in clips:
         within = clip.relative_to(table.parent) if clip.is_relative_to(table.parent) else clip
         for spelling in {_spelling(text) for text in (within.as_posix(), clip.name, clip.stem)}:
             spelled[spelling].append(clip)
     found, listed = LabelledFolder(), set()
-    for line, cells, spilled in read_table(table, COLUMNS, ["file", "label"]):
+    for line, cells, spilled in rows:
         parts = _spelling(cells["file"]).split("/")
         matches = next(filter(None, (spelled.get("/".join(parts[skip:])) for skip in range(len(parts)))), [])
         matches = [clip for clip in matches if clip == table.parent / cells["file"]] or matches

@@ -91,3 +91,17 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     assert (list(Annotation.objects.all()), list(Recording.objects.all())) == ([kept], [world.recording])
     assert (Catalog.objects.count(), Sample.objects.count()) == (1, 1)
     assert not list(home.rglob("*.flac"))
+
+
+def test_the_hallo_index_finds_its_clips_by_name_and_names_what_does_not_fit(command, catalog_folder, tmp_path):
+    first, second, *unlisted = sorted(path.name for path in catalog_folder.iterdir())
+    entries = [("N7ii", "N", first), ("N9", "", second), ("N9", "A", "gone.wav")]
+    lines = [
+        f"- call-type: {kind}\n  pod: {pod}\n  matrilines:\n  wav-file: media/{name}" for kind, pod, name in entries
+    ]
+    (tmp_path / "index.yaml").write_text("\n".join(["calls:", *lines]))
+    assert "--clips" in command("import_catalog", tmp_path / "index.yaml")[2][0]
+    _, result, errors = command("import_catalog", tmp_path / "index.yaml", "--clips", catalog_folder, "--json")
+    assert (result["types"], result["exemplars"], len(errors)) == (2, 2, 1 + len(unlisted))
+    assert "line 10: no file is named media/gone.wav" in errors[0]
+    assert Annotation.objects.get(label__name="N7ii").pods.get().name == "N"

@@ -10,11 +10,12 @@ from annotations.matching.tasks import describe_catalog
 
 
 class Command(SiteCommand):
-    help = "Import a call catalog from a folder with labels.csv, a folder per type, or names like S02ii-J-3.wav."
+    help = "Import a call catalog from a folder with labels.csv or a HALLO index, a folder per type, or names."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, metavar="DIR")
         parser.add_argument("--name", help="default the folder's; calls are added to a catalog that has it already")
+        parser.add_argument("--clips", type=Path, metavar="DIR", help="where the clips are, if not with their index")
         parser.add_argument("--credit", default="", help="who recorded and labelled the calls")
         parser.add_argument("--licence", default="")
 
@@ -23,7 +24,8 @@ class Command(SiteCommand):
         with self.refusing(folder):
             imported = import_catalog(
                 folder,
-                options["name"] or folder.resolve().name,
+                options["name"] or (folder.stem if folder.is_file() else folder.resolve().name),
+                clips_in=options["clips"],
                 credit=options["credit"],
                 licence=options["licence"],
                 track=partial(self.tracked, description="Copying calls"),

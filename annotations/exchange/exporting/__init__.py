@@ -1,0 +1,1 @@
+"""Annotation files out, each as a stream of bytes."""

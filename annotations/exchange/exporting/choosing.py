@@ -1,0 +1,128 @@
+"""The annotations that an export holds, read a thousand at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeAlias
+
+from django.db.models import F, Q
+
+from annotations.calls.filters import AnnotationFilter
+from annotations.calls.models import Annotation, AnnotationQuerySet, Status
+from annotations.detection.models import Proposal
+from annotations.errors import Refused
+from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
+from annotations.exchange.models import Batch
+from annotations.matching.contours import CallContour, contours_of
+from annotations.matching.models import suitable
+from annotations.recordings.models import Recording, RecordingQuerySet
+
+ROWS_AT_ONCE = 1000
+STORED = ("channel", "start_s", "end_s", "low_hz", "high_hz")
+
+Call: TypeAlias = dict[str, Any]
+"""A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and `contour` if it was asked for."""
+
+
+@dataclass(frozen=True)
+class Export:
+    within: RecordingQuerySet
+    filters: Mapping[str, Any]
+    proposals: bool = False
+
+    @cached_property
+    def _picked(self) -> dict[str, Any]:
+        form = AnnotationFilter(self.filters, Annotation.objects.none()).form
+        if not form.is_valid():
+            raise Refused(" ".join(f"{name}: {' '.join(errors)}" for name, errors in form.errors.items()))
+        return {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
+
+    @cached_property
+    def places(self) -> RecordingQuerySet:
+        """The recordings that the filters allow. Catalog clips are among them only when asked for."""
+        fields = {"recording": "pk", "collection": "collection", "year": "year"}
+        asked = {fields[name]: value for name, value in self._picked.items() if name in fields}
+        return (self.within if asked.keys() & {"pk", "collection"} else self.within.in_archive()).filter(**asked)
+
+    @cached_property
+    def annotations(self) -> AnnotationQuerySet:
+        """Rejected ones are no calls, so they too come only when asked for."""
+        present = Annotation.objects.present()
+        present = present if "status" in self._picked else present.exclude(status=Status.REJECTED)
+        picked: AnnotationQuerySet = AnnotationFilter(self.filters, present).qs
+        return picked
+
+    @cached_property
+    def all(self) -> AnnotationQuerySet:
+        return self.annotations.filter(recording__in=self.places)
+
+    def unmeasured(self) -> AnnotationQuerySet:
+        return suitable(self.all).filter(trace=None)
+
+    def recordings(self) -> Iterator[Recording]:
+        """Those with something to export, in the order of their series."""
+        holding = Q(pk__in=self.all.values("recording"))
+        if self.proposals:
+            holding |= Q(pk__in=Proposal.objects.likely().values("recording"))
+        ids = iter(list(self.places.filter(holding).order_by("collection", "place", "pk").values_list("pk", flat=True)))
+        while batch := list(islice(ids, ROWS_AT_ONCE)):
+            loaded = Recording.objects.select_related("collection").prefetch_related("stations__station").in_bulk(batch)
+            yield from (loaded[pk] for pk in batch if pk in loaded)
+
+    @cached_property
+    def other_columns(self) -> dict[str, str]:
+        """Each imported column, and its heading here, which is never one of Orchive's own."""
+        batches = Batch.objects.filter(pk__in=self.all.values("origin__batch")).order_by("pk")
+        names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
+        return {name: f"{name} (imported)" if name.lower() in (*WHERE, *WHAT, *COMPUTED) else name for name in names}
+
+    def calls(self, recording: Recording, *, contours: bool = False) -> Iterator[Call]:
+        """One recording's, in order of time, and then its proposals if they were asked for."""
+        named = {
+            "name": F("label__name"),
+            "catalog": F("label__catalog__name"),
+            "by": F("author__username"),
+            "label_as_typed": F("origin__label_as_typed"),
+            "first_author": F("origin__author"),
+            "other": F("origin__other"),
+        }
+        here = self.annotations.filter(recording=recording)
+        ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
+        while batch := list(islice(ids, ROWS_AT_ONCE)):
+            stored = Annotation.objects.filter(pk__in=batch).order_by("start_s", "pk")
+            rows: list[Any] = list(stored.values("pk", "uuid", *STORED, "unsure", "note", "status", **named))
+            pods = defaultdict(list)
+            links = Annotation.pods.through.objects.filter(annotation__in=batch).order_by("pod__name")
+            for pk, name in links.values_list("annotation", "pod__name"):
+                pods[pk].append(name)
+            traced = _contours(recording, stored) if contours else {}
+            for row in rows:
+                row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
+                yield _placed(recording, row) | {"pods": " ".join(pods[row["pk"]]), "contour": traced.get(row["pk"])}
+        if self.proposals:
+            likely = recording.proposals.likely().order_by("start_s")
+            for row in likely.values("uuid", "score", *STORED, label=F("suggested_type__name")):
+                yield _placed(recording, dict(row)) | {"source": "proposal", "status": "proposal", "unsure": True}
+
+
+def _contours(recording: Recording, calls: AnnotationQuerySet) -> dict[int, CallContour]:
+    analysed = list(calls.filter(Q(trace__isnull=False) | Q(corrections__isnull=False)).distinct())
+    for call in analysed:
+        call.recording = recording
+    return contours_of(analysed) if analysed else {}
+
+
+def _placed(recording: Recording, row: Call) -> Call:
+    moment = recording.starts_at and recording.starts_at + timedelta(seconds=row["start_s"])
+    return row | {
+        "id": row["uuid"],
+        "file": recording.name,
+        "recording_sha256": recording.sha256,
+        "collection": recording.collection.name,
+        "station": recording.station_names[row["channel"] - 1],
+        "starts_at_utc": moment and moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "simulated": recording.collection.simulated,
+    }

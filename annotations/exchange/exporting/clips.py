@@ -1,0 +1,58 @@
+"""A zip of calls as sound files, a folder to a label, with a manifest and everybody's credit."""
+
+import io
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import soundfile
+from django.utils.text import slugify
+
+from annotations.errors import Unavailable
+from annotations.exchange.cells import without_addresses
+from annotations.exchange.exporting.choosing import Call, Export
+from annotations.exchange.exporting.streams import CHUNK, table
+from annotations.exchange.exporting.tables import call_headings, call_row
+from annotations.recordings.models import Collection, Recording
+from annotations.recordings.sound import read_excerpt
+
+SHORTEST_S, LONGEST_S = 0.01, 60
+
+
+def clip_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """The manifest has a row for every call, and says why where there is no clip."""
+    collections: dict[int, Collection] = {}
+    with tempfile.TemporaryFile() as manifest:
+        manifest.writelines(table([["clip", "left_out", *call_headings(export), "credit", "licence"]]))
+        for recording in export.recordings():
+            collection = collections.setdefault(recording.collection_id, recording.collection)
+            for call in export.calls(recording, contours=True):
+                name, reason = f"clips/{_folder(call)}/{call['id']}.wav", ""
+                try:
+                    yield name, [_wav(recording, call)]
+                except (Unavailable, ValueError) as error:
+                    name, reason = "", str(error)
+                row = [name, reason, *call_row(export, call), collection.credit, collection.licence]
+                manifest.write(b"".join(table([row])).decode("utf-8-sig").encode())
+        manifest.seek(0)
+        yield "manifest.csv", iter(lambda: manifest.read(CHUNK), b"")
+    yield "CREDITS.txt", [without_addresses("\n\n".join(map(_credit, collections.values())) + "\n").encode()]
+
+
+def _folder(call: Call) -> str:
+    name = slugify(call["label"] or "").upper() or "unlabelled"
+    return f"proposals/{name}" if call["source"] == "proposal" else name
+
+
+def _wav(recording: Recording, call: dict[str, Any]) -> bytes:
+    """The original samples of the call's channel, as floats, which hold any bit depth exactly."""
+    if not SHORTEST_S <= call["end_s"] - call["start_s"] <= LONGEST_S:
+        raise ValueError(f"A clip lasts from {SHORTEST_S} to {LONGEST_S} s.")
+    clip, wav = read_excerpt(recording, call["channel"], call["start_s"], call["end_s"]), io.BytesIO()
+    soundfile.write(wav, clip.samples, clip.rate, "FLOAT", format="WAV")
+    return wav.getvalue()
+
+
+def _credit(collection: Collection) -> str:
+    name = collection.name + " (simulated)" * collection.simulated
+    return f"{name}\nCredit: {collection.credit or 'not stated'}\nLicence: {collection.licence or 'not stated'}"

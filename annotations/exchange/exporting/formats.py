@@ -1,0 +1,65 @@
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from annotations.errors import Refused
+from annotations.exchange.exporting import tables
+from annotations.exchange.exporting.choosing import Export
+from annotations.exchange.exporting.clips import clip_files
+from annotations.exchange.exporting.streams import table, zipped
+from annotations.recordings.models import Recording
+
+FORMATS = {
+    "csv": "CSV, with each call's measurements",
+    "raven": "Raven selection table",
+    "audacity": "Audacity labels; a zip for several recordings",
+    "contours": "Contours, as CSV",
+    "stretches": "The stretches marked fully annotated, as CSV",
+    "clips": "A zip of clips with a manifest, for machine learning",
+}
+MOST_CLIPS = 100_000
+CSV, TEXT, ZIP = "text/csv", "text/plain", "application/zip"
+
+
+class Download(NamedTuple):
+    name: str
+    media_type: str
+    chunks: Iterator[bytes]
+
+
+def download(export: Export, form: str) -> Download:
+    some = list(islice(export.recordings(), 2)) or list(export.places[:2])
+    only = some[0] if len(some) == 1 else None
+    stem = _stem(only) if only else "orchive"
+    match form:
+        case "raven":
+            return Download(f"{stem}.Table.1.selections.txt", TEXT, table(tables.raven(export), tabs=True))
+        case "audacity" if only:
+            return Download(f"{stem}.txt", TEXT, table(tables.audacity(export, only), tabs=True))
+        case "audacity":
+            return Download("orchive-audacity.zip", ZIP, zipped(_label_files(export)))
+        case "clips":
+            if export.all[MOST_CLIPS:].exists():
+                raise Refused(f"A zip holds up to {MOST_CLIPS:,} clips. Narrow the filters, such as to one year.")
+            return Download(f"{stem}-clips.zip", ZIP, zipped(clip_files(export)))
+        case "contours":
+            return Download(f"{stem}-contours.csv", CSV, table(tables.contours(export)))
+        case "stretches":
+            return Download(f"{stem}-stretches.csv", CSV, table(tables.stretches(export)))
+    return Download(f"{stem}.annotations.csv", CSV, table(tables.calls(export)))
+
+
+def _stem(recording: Recording) -> str:
+    return PurePosixPath(recording.name.replace("\\", "_").replace("/", "_")).stem.lstrip(".") or "recording"
+
+
+def _label_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
+    taken = set()
+    for recording in export.recordings():
+        name = f"{_stem(recording)}.txt"
+        yield (
+            f"{recording.pk}/{name}" if name.lower() in taken else name,
+            table(tables.audacity(export, recording), tabs=True),
+        )
+        taken.add(name.lower())

@@ -1,0 +1,74 @@
+"""Tables and zips that are written as they are sent."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from numpy import format_float_positional
+
+from annotations.exchange.cells import guarded
+
+CHUNK = 2**16
+
+
+def cell(value: Any) -> str:
+    match value:
+        case str():
+            return guarded(value)
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return format_float_positional(value, 9, trim="0")
+    return str(value)
+
+
+def table(rows: Iterable[Iterable[Any]], *, tabs: bool = False) -> Iterator[bytes]:
+    """CSV, with the mark that tells Excel of UTF-8; or, for Raven and Audacity, one line a row and nothing quoted."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    text.write("" if tabs else "\ufeff")
+    for row in rows:
+        if tabs:
+            # An opening quotation mark would make most readers take in the cells that follow.
+            cells = (" ".join(value.split()).replace('"', "”") if isinstance(value, str) else value for value in row)
+            text.write("\t".join(map(cell, cells)) + "\n")
+        else:
+            writer.writerow(map(cell, row))
+        if text.tell() > CHUNK:
+            yield _drain(text).encode()
+    yield _drain(text).encode()
+
+
+def _drain(text: io.StringIO) -> str:
+    written = text.getvalue()
+    text.seek(0)
+    text.truncate()
+    return written
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self.written: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self.written.append(bytes(data))
+        return len(data)
+
+    def drain(self) -> bytes:
+        data, self.written = b"".join(self.written), []
+        return data
+
+
+def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, chunks in files:
+            with archive.open(name, "w", force_zip64=True) as entry:
+                for chunk in chunks:
+                    entry.write(chunk)
+                    yield pipe.drain()
+    yield pipe.drain()

@@ -1,0 +1,94 @@
+"""Raven selection tables, Audacity labels, and Orchive's own tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotations.calls.models import Stretch
+from annotations.exchange.exporting.choosing import Call, Export
+from annotations.exchange.exporting.columns import CONTEXT, WHAT, WHERE
+from annotations.matching.contours import MEASUREMENTS
+from annotations.recordings.models import Recording
+
+Rows = Iterator[list[Any]]
+RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"]
+RAVEN += ["Begin File", "File Offset (s)", "Annotation"]
+
+
+def _others(export: Export, call: Call) -> list[str | None]:
+    return [(call.get("other") or {}).get(name) for name in export.other_columns]
+
+
+def _text(call: Call) -> str:
+    """For formats in which people read one cell: the label or, if there is none, what was typed."""
+    if not call["label"]:
+        return call.get("label_as_typed") or "?" * call["unsure"]
+    return str(call["label"]) + "?" * call["unsure"]
+
+
+def call_headings(export: Export) -> list[str]:
+    proposed = ("source", "score") if export.proposals else ()
+    return [*WHERE, *WHAT, *CONTEXT, *proposed, *MEASUREMENTS, *export.other_columns.values()]
+
+
+def call_row(export: Export, call: Call) -> list[Any]:
+    measured = call["contour"].measurements if call.get("contour") else {}
+    proposed = ("source", "score") if export.proposals else ()
+    own = [call.get(name) for name in (*WHERE, *WHAT, *CONTEXT, *proposed)]
+    return [*own, *map(measured.get, MEASUREMENTS), *_others(export, call)]
+
+
+def calls(export: Export) -> Rows:
+    yield call_headings(export)
+    for recording in export.recordings():
+        yield from (call_row(export, call) for call in export.calls(recording, contours=True))
+
+
+def raven(export: Export) -> Rows:
+    """Begin Time counts through the files in the order in which they appear, and File Offset within each."""
+    more = [name for name in WHAT if name not in ("label", "unsure")]
+    taken = {heading.lower() for heading in RAVEN}
+    others = [f"{name} (imported)" if name.lower() in taken else name for name in export.other_columns.values()]
+    yield [*RAVEN, *more, *others]
+    number, before_s = 0, 0.0
+    for recording in export.recordings():
+        for call in export.calls(recording):
+            number += 1
+            times = [f"{before_s + call[name]:.9f}" for name in ("start_s", "end_s")]
+            band = [0.0, recording.rate / 2] if call["low_hz"] is None else [call["low_hz"], call["high_hz"]]
+            place = [number, "Spectrogram 1", call["channel"], *times, *band, recording.name, call["start_s"]]
+            yield [*place, _text(call), *map(call.get, more), *_others(export, call)]
+        before_s += recording.frames / recording.rate
+
+
+def audacity(export: Export, recording: Recording) -> Rows:
+    """Every label has a frequency line, since some readers need one. Audacity's -1 means undefined."""
+    for call in export.calls(recording):
+        text = " ".join(filter(None, [_text(call), *(f"{pod}-pod" for pod in call.get("pods", "").split())]))
+        yield [call["start_s"], call["end_s"], f"proposal: {text}" if call["source"] == "proposal" else text]
+        yield ["\\", *(-1.0 if call[name] is None else call[name] for name in ("low_hz", "high_hz"))]
+
+
+def contours(export: Export) -> Rows:
+    """As `orchive subunits` reads it."""
+    yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected"]
+    for recording in export.recordings():
+        for call in export.calls(recording, contours=True):
+            if contour := call.get("contour"):
+                for voice, points in (("low", contour.low), ("high", contour.high)):
+                    for time_s, hertz in points:
+                        yield [
+                            call["id"],
+                            call["label"],
+                            voice,
+                            time_s,
+                            hertz,
+                            recording.name,
+                            bool(contour.correction),
+                        ]
+
+
+def stretches(export: Export) -> Rows:
+    yield ["file", "channel", "start_s", "end_s", "author", "recording_sha256"]
+    marked = Stretch.objects.filter(deleted=False, recording__in=export.places).order_by("recording", "start_s")
+    columns = ("recording__name", "channel", "start_s", "end_s", "author__username", "recording__sha256")
+    yield from map(list, marked.values_list(*columns).iterator())

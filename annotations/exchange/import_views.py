@@ -1,0 +1,152 @@
+"""The pages that take an annotation file from its upload, through a preview, to its import."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.files.storage import FileSystemStorage
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotations.errors import Refused
+from annotations.exchange.exporting.streams import table
+from annotations.exchange.importing.layout import ROLES
+from annotations.exchange.importing.planning import Choices, Plan
+from annotations.exchange.models import Batch
+from annotations.jobs.models import Queue, State
+from annotations.jobs.sending import enqueue
+from annotations.people.models import Level
+from annotations.people.rights import person, requires
+from annotations.recordings.models import Collection
+from annotations.tables import LARGEST_TABLE
+from annotations.vocabulary.models import Catalog, Label
+
+QUICK_BYTES = 100_000
+"""A file up to this size is done in a moment, so it need not wait behind bulk work."""
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(help_text="A Raven selection table, Audacity labels, CSV, TSV or .xlsx.")
+
+    def clean_file(self) -> Any:
+        if self.cleaned_data["file"].size > LARGEST_TABLE:
+            raise forms.ValidationError(f"A table can be up to {LARGEST_TABLE // 2**20} MB.")
+        return self.cleaned_data["file"]
+
+
+def _start(batch: Batch, task: str, **arguments: Any) -> HttpResponse:
+    is_quick = batch.file.exists() and batch.file.stat().st_size < QUICK_BYTES
+    with transaction.atomic():
+        batch.save()
+        batch.job = enqueue(task, Queue.INTERACTIVE if is_quick else Queue.BULK, batch=batch.pk, **arguments)
+        batch.save()
+    return redirect(batch)
+
+
+def _own(request: HttpRequest, pk: int) -> Batch:
+    return get_object_or_404(Batch.objects.open_to(person(request)).select_related("job"), pk=pk)
+
+
+def _is_busy(batch: Batch) -> bool:
+    return batch.job is not None and batch.job.state in (State.QUEUED, State.RUNNING)
+
+
+@requires(Level.ANNOTATOR)
+def imports(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None, label_suffix="")
+    if form.is_valid():
+        batch = Batch(name=form.cleaned_data["file"].name, author=person(request))
+        FileSystemStorage(batch.file.parent).save(batch.file.name, form.cleaned_data["file"])
+        return _start(batch, "exchange.preview")
+    earlier = Batch.objects.open_to(person(request)).select_related("author").defer("preview").order_by("-pk")
+    page = Paginator(earlier, 20).get_page(request.GET.get("page"))
+    return render(request, "exchange/imports.html", {"form": form, "page": page})
+
+
+@requires(Level.ANNOTATOR)
+def one_import(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = _own(request, pk)
+    if request.method == "POST" and not batch.imported_at and not _is_busy(batch):
+        chosen = asdict(_read_choices(request.POST, batch))
+        # An import is of what the preview showed, so a change is shown first.
+        unchanged, batch.choices = chosen == asdict(Choices(**batch.choices)), chosen
+        if "import" in request.POST and unchanged:
+            return _start(batch, "exchange.import", good_rows_only=request.POST["import"] == "good")
+        if "import" in request.POST:
+            messages.info(request, "Nothing is imported yet: this is the preview with your changes.")
+        return _start(batch, "exchange.preview")
+    context = {"batch": batch, "preview": batch.preview, "busy": _is_busy(batch)}
+    if batch.imported_at or context["busy"]:
+        return render(request, "exchange/import_outcome.html", context)
+    return render(request, "exchange/import_preview.html", context | _options(request, batch))
+
+
+def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
+    choices, preview = Choices(**batch.choices), batch.preview or {}
+    return {
+        "choices": choices,
+        "roles": [(role, role.replace("_", " "), preview.get("columns", {}).get(role, "")) for role in ROLES],
+        "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
+        "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
+        "collections": Collection.objects.visible_to(request.user).in_archive(),
+        "label_options": _label_options(batch),
+    }
+
+
+def _label_options(batch: Batch) -> list[tuple[str, str]]:
+    options = [("none", "no label"), ("skip", "no call: leave it out")]
+    if batch.author and batch.author.level >= Level.EXPERT:
+        options += [(f"new:{catalog}", f"a new type of {catalog}") for catalog in Catalog.objects.all()]
+    labels = Label.objects.select_related("catalog").order_by(F("catalog").asc(nulls_first=True), "key")
+    return options + [
+        (str(label.pk), f"{label} ({label.catalog})" if label.catalog else label.name) for label in labels
+    ]
+
+
+def _read_choices(form: QueryDict, batch: Batch) -> Choices:
+    """Fields are numbered as the stored preview lists files and labels."""
+    preview, choices = batch.preview or {}, Choices(**batch.choices)
+    if form.get("sheet", "") != preview.get("sheet", ""):
+        return Choices(sheet=form.get("sheet", ""))
+    for role in ROLES:
+        if (heading := form.get(f"column-{role}")) is not None and heading != preview.get("columns", {}).get(role, ""):
+            choices.columns = {**choices.columns, role: heading}
+    files = {file["name"]: _id(form.get(f"file-{n}", "")) for n, file in enumerate(preview.get("files", []))}
+    labels = {label["typed"]: form.get(f"label-{n}", "")[:120] for n, label in enumerate(preview.get("labels", []))}
+    choices.recordings = {name: pk for name, pk in {**choices.recordings, **files}.items() if pk}
+    choices.labels = {typed: choice for typed, choice in {**choices.labels, **labels}.items() if choice}
+    choices.collection = _id(form.get("collection", ""))
+    choices.verified = "verified" in form and (batch.author is None or batch.author.level >= Level.EXPERT)
+    return choices
+
+
+def _id(text: str) -> int | None:
+    """An id, also from the address of a recording's page."""
+    digits = text.partition("?")[0].strip(" /").rpartition("/")[2]
+    if digits and not (digits.isdecimal() and len(digits) < 18):
+        raise Refused(f"“{text}” is neither a recording's ID nor its address. Go back and correct it.")
+    return int(digits) if digits else None
+
+
+@require_POST
+@requires(Level.ANNOTATOR)
+def undo_import(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = _own(request, pk)
+    if batch.imported_at and not _is_busy(batch):
+        return _start(batch, "exchange.undo", editor=person(request).pk)
+    return redirect(batch)
+
+
+@requires(Level.ANNOTATOR)
+def problem_rows(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """The rows that cannot be imported, as they were, to mend and import again."""
+    batch = _own(request, pk)
+    plan = Plan(batch.kept_file(), batch.name, Choices(**batch.choices), batch.author)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{batch.name}.problems.csv")}
+    return StreamingHttpResponse(table(plan.problem_rows()), content_type="text/csv", headers=headers)

@@ -1,0 +1,204 @@
+"""What each row of a file would become on this site. The preview and the import follow the same plan."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Max
+
+from annotations.calls.bounds import check_band, checked_times
+from annotations.calls.models import LONGEST_NOTE, Annotation
+from annotations.errors import Refused
+from annotations.exchange.cells import without_folders
+from annotations.exchange.importing.layout import recognise
+from annotations.exchange.importing.recordings import RecordingFinder
+from annotations.exchange.importing.selections import Selection, Selections
+from annotations.exchange.importing.typed import Meaning, Vocabulary
+from annotations.exchange.models import Origin
+from annotations.matching.models import digest
+from annotations.people.models import Level, User
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.folders import split_pods, split_subtype
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Catalog, Label
+from annotations.vocabulary.spelling import label_key
+
+ROWS_AT_ONCE = 1000
+YES = {"1", "true", "yes", "y", "x", "?"}
+NYQUIST_SLACK = 1.02
+"""A box that was dragged to the top of a picture can end a pixel above it."""
+
+
+@dataclass
+class Choices:
+    """What a person has set over what is recognised."""
+
+    sheet: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    collection: int | None = None
+    recordings: dict[str, int] = field(default_factory=dict)
+    """By file name. A table that names no file has the one name ""."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """By the label as typed: a label's id, "none", "skip", or "new:" and the name of a catalog to add it to."""
+    verified: bool = False
+
+
+class Fate(StrEnum):
+    NEW = "new"
+    KNOWN = "known"
+    NO_CALL = "no_call"
+    PROBLEM = "problem"
+
+
+@dataclass
+class Planned:
+    selection: Selection
+    recording: Recording | None = None
+    meaning: Meaning = field(default_factory=Meaning)
+    bounds: dict[str, Any] = field(default_factory=dict)
+    fate: Fate = Fate.NEW
+    problem: str = ""
+    fingerprint: str = ""
+
+
+class Plan:
+    """`person` is None for a command, which may do anything. A new call type is an unsaved label until the import."""
+
+    def __init__(self, path: Path, name: str, choices: Choices, person: User | None) -> None:
+        self.name, self.choices = name, choices
+        self.is_expert = person is None or person.level >= Level.EXPERT
+        if person and person.level < (Level.EXPERT if choices.verified else Level.ANNOTATOR):
+            raise Refused(f"{person} lacks the rights: annotators import, and only experts import as verified")
+        self.layout = recognise(path, choices.sheet, choices.columns)
+        self._recordings = (
+            Recording.objects.visible_to(person) if person else Recording.objects.filter(deleted=False)
+        ).in_archive()
+        self._meaning = lru_cache(10_000)(self._find_meaning)
+        self._vocabulary = lru_cache(None)(self._load_vocabulary)
+
+    def __iter__(self) -> Iterator[Planned]:
+        within = (
+            self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
+        )
+        self._finder = RecordingFinder(within)
+        self._last_id = Annotation.objects.aggregate(last=Max("pk", default=0))["last"]
+        self.selections = Selections(self.layout)
+        if "" in self.choices.recordings and len(self.selections.files) > 1:
+            raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
+        rows, seen = map(self._plan, self.selections), set[int]()
+        while chunk := list(islice(rows, ROWS_AT_ONCE)):
+            self._mark_known([row for row in chunk if row.fate == Fate.NEW], seen)
+            yield from chunk
+
+    def problem_rows(self) -> Iterator[list[str]]:
+        """A table of the rows that cannot be imported, as they were, each after its problem."""
+        yield ["problem", *self.layout.headings]
+        for row in self:
+            if row.problem:
+                yield [f"line {row.selection.line}: {row.problem}", *map(without_folders, row.selection.cells)]
+
+    def _plan(self, selection: Selection) -> Planned:
+        row = Planned(selection)
+        try:
+            row.recording = self._recording(selection)
+        except Refused as error:
+            row.problem = str(error)
+        collection = row.recording.collection if row.recording else None
+        row.meaning = self._meaning(selection.label, selection.text.get("catalog", ""), collection)
+        row.problem = selection.problem or row.problem
+        try:
+            if row.recording and not row.problem and not row.meaning.skip:
+                row.bounds = _bounds(selection, row.recording)
+                row.meaning = _with_columns(row.meaning, selection)
+                row.fingerprint = digest(row.recording.pk, *_rounded(row.bounds), selection.label.casefold())
+        except Refused as error:
+            row.problem = str(error)
+        row.fate = Fate.PROBLEM if row.problem else Fate.NO_CALL if row.meaning.skip else Fate.NEW
+        return row
+
+    def _recording(self, selection: Selection) -> Recording:
+        if chosen := self.choices.recordings.get(selection.file) or self.choices.recordings.get(""):
+            return self._finder.with_id(chosen)
+        if selection.path:
+            return self._finder.named(selection.path, selection.text.get("recording_sha256", ""))
+        if "file" in self.layout.columns:
+            raise Refused("it names no sound file")
+        return self._finder.for_table(self.name)
+
+    def _load_vocabulary(self, collection: Collection | None, catalog: str) -> Vocabulary:
+        catalogs = collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False)
+        catalogs = catalogs.filter(name=catalog) or catalogs
+        return Vocabulary(Label.objects.usable_with(catalogs).prefetch_related("aliases"))
+
+    def _find_meaning(self, typed: str, catalog: str, collection: Collection | None) -> Meaning:
+        meaning, choice = self._vocabulary(collection, catalog).meaning(typed), self.choices.labels.get(typed, "")
+        # Orchive's own exports name each type's catalog, so an empty site can be given the types that it lacks.
+        if not choice and meaning.unclear and catalog:
+            choice = f"new:{catalog}"
+        if choice in ("none", "skip"):
+            return Meaning(unsure=meaning.unsure, skip=choice == "skip")
+        name = typed.replace("?", "").strip()
+        if choice.startswith("new:") and self.is_expert and label_key(name) and len(name) <= LONGEST_LABEL_NAME:
+            known = Catalog.objects.filter(name=choice[4:]).first()
+            return Meaning(Label(catalog=known or Catalog(name=choice[4:104]), name=name), meaning.unsure)
+        if choice.isdecimal() and (label := Label.objects.filter(pk=int(choice)).first()):
+            return Meaning(label, meaning.unsure, meaning.pods)
+        return meaning
+
+    def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
+        """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
+        fingerprints = [row.fingerprint for row in rows]
+        earlier = Origin.objects.filter(fingerprint__in=fingerprints, undone=False)
+        imported = set(earlier.values_list("fingerprint", flat=True))
+        starts = defaultdict(list)
+        for row in rows:
+            starts[row.recording].append(row.bounds["start_s"])
+        held = defaultdict(list)
+        for recording, times_s in starts.items():
+            near = Annotation.objects.present().filter(recording=recording, pk__lte=self._last_id)
+            near = near.filter(start_s__range=(min(times_s) - 0.001, max(times_s) + 0.001))
+            for call in near.values("channel", "start_s", "end_s", "low_hz", "high_hz", "label"):
+                held[recording, *_rounded(call)[:3], call["label"]].append(_rounded(call)[3:])
+        for row in rows:
+            rounded, label = _rounded(row.bounds), row.meaning.label
+            bands = held[row.recording, *rounded[:3], label and (label.pk or 0)]
+            is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
+            if is_held or row.fingerprint in imported or int(row.fingerprint[:15], 16) in seen:
+                row.fate = Fate.KNOWN
+            seen.add(int(row.fingerprint[:15], 16))
+
+
+def stored_label(label: Label) -> Label:
+    """The label itself or, for a new call type, the one that is now added for it."""
+    if label.pk or not label.catalog:
+        return label
+    return Catalog.objects.get_or_create(name=label.catalog.name)[0].label_named(*split_subtype(label.name))
+
+
+def _bounds(selection: Selection, recording: Recording) -> dict[str, Any]:
+    start_s, end_s = checked_times(recording, selection.channel, selection.start_s, selection.end_s)
+    top_hz, low_hz, high_hz = recording.rate / 2, selection.low_hz, selection.high_hz
+    if high_hz is None or top_hz < high_hz <= top_hz * NYQUIST_SLACK:
+        high_hz = top_hz
+    # Raven gives the whole band, or none of it, to a selection that was made in time alone.
+    low_hz, high_hz = (None, None) if not low_hz and high_hz in (0, top_hz) else (low_hz or 0, high_hz)
+    check_band(recording, low_hz, high_hz)
+    return {"channel": selection.channel, "start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
+
+
+def _rounded(bounds: dict[str, Any]) -> tuple[Any, ...]:
+    band = (None if bounds[name] is None else round(bounds[name]) for name in ("low_hz", "high_hz"))
+    return bounds["channel"], round(bounds["start_s"] * 1000), round(bounds["end_s"] * 1000), *band
+
+
+def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
+    pods = (*meaning.pods, *split_pods(selection.text.get("pods", "")))
+    if any(len(pod) > LONGEST_POD_NAME for pod in pods):
+        raise Refused(f"a pod's name has at most {LONGEST_POD_NAME} characters")
+    if len(selection.text.get("note", "")) > LONGEST_NOTE:
+        raise Refused(f"a note has at most {LONGEST_NOTE:,} characters")
+    return replace(meaning, pods=pods, unsure=meaning.unsure or selection.text.get("unsure", "").lower() in YES)

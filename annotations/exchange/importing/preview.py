@@ -1,0 +1,82 @@
+"""What a plan comes to, in few enough words to store and to show."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotations.exchange.importing.planning import Fate, Planned
+
+MOST_LISTED = 300
+ROWS_SHOWN = 8
+
+
+@dataclass
+class Preview:
+    counts: Counter[str] = field(default_factory=Counter)
+    files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    labels: dict[str, dict[str, Any]] = field(default_factory=dict)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    known_lines: list[int] = field(default_factory=list)
+
+    def add(self, row: Planned) -> None:
+        selection, recording = row.selection, row.recording
+        self.counts[row.fate] += 1
+        self.counts["unclear"] += row.meaning.unclear and row.fate == Fate.NEW
+        if row.fate == Fate.KNOWN and len(self.known_lines) < MOST_LISTED:
+            self.known_lines.append(selection.line)
+        if (problem := row_problem(row)) and len(self.problems) < MOST_LISTED:
+            self.problems.append(problem)
+        if selection.problem:
+            return
+        if len(self.rows) < ROWS_SHOWN:
+            self.rows.append(as_read(row))
+        found = {"id": recording.pk, "found": f"{recording} in {recording.collection}"} if recording else {}
+        file = self.files.setdefault(selection.file, {"name": selection.file, "rows": 0, **found})
+        file["rows"] += 1
+        if not recording:
+            file["problem"] = row.problem
+        if selection.label in self.labels or len(self.labels) < 10 * MOST_LISTED:
+            self.labels.setdefault(selection.label, _label(row))["rows"] += 1
+
+    def file_problems(self) -> list[str]:
+        """One line for all the rows of a file that was not found."""
+        return [f"{file['rows']:,} row(s): {file['problem']}" for file in self.files.values() if "problem" in file]
+
+    def as_json(self) -> dict[str, Any]:
+        """Those that need a decision come first."""
+        files = sorted(self.files.values(), key=lambda file: "problem" not in file)
+        labels = sorted(self.labels.values(), key=lambda label: (not label["unclear"], -label["rows"]))
+        return {
+            "counts": {name: self.counts[name] for name in (*Fate, "unclear")},
+            "files": files[:MOST_LISTED],
+            "files_unlisted": len(files[MOST_LISTED:]),
+            "labels": labels[:MOST_LISTED],
+            "labels_unlisted": len(labels[MOST_LISTED:]),
+            "rows": self.rows,
+            "problems": self.problems,
+            "known_lines": self.known_lines,
+        }
+
+
+def row_problem(row: Planned) -> str:
+    """What is wrong with the row itself. A missing recording is told once, for all its rows."""
+    is_own = row.problem and (row.recording or row.selection.problem)
+    return f"line {row.selection.line}: {row.problem}" if is_own else ""
+
+
+def as_read(row: Planned) -> dict[str, Any]:
+    names = ("start_s", "end_s", "low_hz", "high_hz", "label", "channel", "line")
+    return {"file": row.selection.file or None, **{name: getattr(row.selection, name) for name in names}}
+
+
+def _label(row: Planned) -> dict[str, Any]:
+    meaning = row.meaning
+    words = ["no call: left out" if meaning.skip else meaning.label.name if meaning.label else "no label"]
+    words += ["a new type"] * bool(meaning.label and not meaning.label.pk) + ["unsure"] * meaning.unsure
+    return {
+        "typed": row.selection.label,
+        "rows": 0,
+        "meaning": ", ".join(words + list(meaning.pods)),
+        "unclear": meaning.unclear,
+    }

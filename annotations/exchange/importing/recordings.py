@@ -1,0 +1,64 @@
+"""Finding the recording that a row is about."""
+
+import unicodedata
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.errors import Refused
+from annotations.recordings.models import Recording, RecordingQuerySet
+
+TABLE_PREFIXES = ("raven_", "audacity_", "labels_")
+
+
+def _parts(path: str) -> list[str]:
+    return unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
+
+
+def _stem(name: str) -> str:
+    path = PurePosixPath(name)
+    return path.stem if path.suffix in AUDIO_SUFFIXES else name
+
+
+class RecordingFinder:
+    def __init__(self, recordings: RecordingQuerySet) -> None:
+        self._recordings = recordings.select_related("collection")
+        self._by_stem: dict[str, list[tuple[int, list[str], str]]] = defaultdict(list)
+        for pk, name, path, sha256 in recordings.values_list("pk", "name", "path", "sha256").iterator():
+            parts = [*_parts(path)[:-1], _parts(name)[-1]]
+            self._by_stem[_stem(parts[-1])].append((pk, parts, sha256))
+        self.with_id = lru_cache(1000)(self._with_id)
+
+    def named(self, path: str, sha256: str = "") -> Recording:
+        """By file name, in any letter case or audio format. Its hash or its folders tell namesakes apart."""
+        parts = _parts(path)
+        found = self._by_stem.get(_stem(parts[-1]), [])
+        if sha256 and not any(each[2] == sha256 for each in found):
+            if same_sound := self._recordings.filter(sha256=sha256).first():
+                return same_sound
+        found = [each for each in found if each[2] == sha256] or found
+        for depth in range(1, len(parts) + 1):
+            found = [each for each in found if each[1][-depth:] == parts[-depth:]] or found
+        name = path.replace("\\", "/").rpartition("/")[2]
+        if not found:
+            raise Refused(f"no recording is named {name}")
+        if len(found) > 1:
+            namesakes = ", ".join(f"ID {pk} in {self.with_id(pk).collection}" for pk, *_ in found[:5])
+            raise Refused(f"{len(found)} recordings are named {name} ({namesakes}); choose one")
+        return self.with_id(found[0][0])
+
+    def for_table(self, table_name: str) -> Recording:
+        """For a table that names no file, the one that it is named after, as in tape.Table.1.selections.txt."""
+        name = _parts(table_name)[-1]
+        for text in (name, *(name.removeprefix(prefix) for prefix in TABLE_PREFIXES)):
+            pieces = text.split(".")
+            for count in range(len(pieces), 0, -1):
+                if (stem := _stem(".".join(pieces[:count]))) in self._by_stem:
+                    return self.named(stem)
+        raise Refused("the table names no sound file, and no recording has the table's name; choose one")
+
+    def _with_id(self, pk: int) -> Recording:
+        if recording := self._recordings.filter(pk=pk).first():
+            return recording
+        raise Refused(f"there is no recording with the ID {pk}")

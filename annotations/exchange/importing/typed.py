@@ -1,0 +1,70 @@
+"""What a label means as somebody typed it. What is not plain is left for a person to map."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from annotations.vocabulary.models import Label
+from annotations.vocabulary.spelling import label_key
+
+SILENCE = {"sil", "silence"}
+SHORTHAND = {"orcas": "orca", "call": "orca", "calls": "orca", "bg": "background", "vn": "voice-over"}
+DESCRIPTIONS = {"loud", "faint", "distant", "great", "long", "short", "quiet", "clear", "nice"}
+ORCA_WORDS = {"orca", "orcas", "call", "calls"}
+PLURALS = {"orcas", "calls"}
+# Northern residents' matrilines, such as A30 or "A4s", and southern residents' pods. N and S start call types.
+MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
+NAMED_POD = re.compile(r"\b([a-z]\d{0,3})[ -]?pod\b")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    label: Label | None = None
+    unsure: bool = False
+    pods: tuple[str, ...] = ()
+    skip: bool = False
+    """The row marks no call."""
+    unclear: bool = False
+
+
+class Vocabulary:
+    def __init__(self, labels: Iterable[Label]) -> None:
+        """Prefetch the labels' aliases."""
+        self._spelled: dict[str, set[Label]] = defaultdict(set)
+        for label in labels:
+            for key in (label.key, *(alias.key for alias in label.aliases.all())):
+                self._spelled[key].add(label)
+
+    def named(self, text: str) -> Label | None:
+        """None also where two catalogs spell a type alike."""
+        labels = self._spelled.get(label_key(text)) or self._spelled.get(label_key(SHORTHAND.get(text, "")), set())
+        return next(iter(labels)) if len(labels) == 1 else None
+
+    def meaning(self, typed: str) -> Meaning:
+        unsure = "?" in typed
+        text = re.sub(r"^#?vn\s*@.*|^#vn$", "vn", typed.casefold().replace("?", " ").strip())
+        if not text:
+            return Meaning(unsure=unsure)
+        if label := self.named(text):
+            return Meaning(label, unsure)
+        if text in SILENCE:
+            return Meaning(skip=True)
+        pods = NAMED_POD.findall(text)
+        words = [word for word in re.split(r"[\s,_()-]+", NAMED_POD.sub(" ", text)) if word]
+        labels, understood = [], True
+        for word in words:
+            if word in DESCRIPTIONS or word in ORCA_WORDS:
+                continue
+            if label := self.named(word):
+                labels.append(label)
+            elif matriline := MATRILINE.fullmatch(word):
+                pods.append(matriline[1])
+            else:
+                understood = False
+        if not labels and ORCA_WORDS & set(words):
+            labels = list(filter(None, [self.named("orca")]))
+        several = len(labels) > 1 or (labels and labels[0].catalog_id and PLURALS & set(words))
+        if several or not labels or not understood:
+            return Meaning(unsure=unsure, unclear=True)
+        return Meaning(labels[0], unsure, tuple(pod.upper() for pod in pods))

@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotations.commands import SiteCommand
+from annotations.errors import Refused
+from annotations.exchange.exporting.choosing import Export
+from annotations.exchange.exporting.formats import FORMATS, download
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Label
+
+FILTERS = ("recording", "year", "channel", "pod", "author", "status", "changed_since")
+
+
+class Command(SiteCommand):
+    help = "Write annotations to a file. Private collections are included."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "target", nargs="?", default=".", type=Path, metavar="FILE", help="or a folder to put it in"
+        )
+        parser.add_argument("--format", choices=FORMATS, default="csv")
+        parser.add_argument("--collection", metavar="NAME")
+        parser.add_argument("--label", metavar="NAME")
+        for name in FILTERS:
+            parser.add_argument(f"--{name.replace('_', '-')}")
+        parser.add_argument("--proposals", action="store_true", help="add the detector's likely proposals")
+        parser.add_argument("--no-measure", action="store_true", help="leave calls that were never opened unmeasured")
+
+    def run(self, **options: Any) -> dict[str, Any] | None:
+        filters = {name: options[name] for name in FILTERS if options[name]}
+        named = {
+            "collection": Collection.objects.filter(name=options["collection"]),
+            "label": Label.objects.spelled(options["label"] or ""),
+        }
+        for kind, found in named.items():
+            if options[kind]:
+                if len(found) != 1:
+                    raise Refused(f"{options[kind]}: {len(found) or 'no'} {kind}s have this name")
+                filters[kind] = found[0].pk
+        export = Export(Recording.objects.filter(deleted=False), filters, options["proposals"])
+        file, target = download(export, options["format"]), options["target"]
+        target = target / file.name if target.is_dir() else target
+        if target.exists():
+            raise Refused(f"{target}: it exists, and an export never replaces a file")
+        if options["format"] in ("csv", "contours", "clips") and not options["no_measure"]:
+            self.measure(export)
+        draft = target.with_name(f"{target.name}.part")
+        with self.refusing(target):
+            try:
+                with draft.open("wb") as written:
+                    written.writelines(self.tracked(file.chunks, "Writing"))
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+            return {"file": str(target), "annotations": export.all.count()}
+        return None
+
+    def measure(self, export: Export) -> None:
+        from annotations.matching.analysing import CallAnalysis, loaded  # Slow to load, and often not needed.
+
+        unreadable = set()
+        for pk in self.tracked(list(export.unmeasured().values_list("pk", flat=True)), "Measuring"):
+            call = loaded().get(pk=pk)
+            if call.recording_id not in unreadable:
+                unreadable.add(call.recording_id)
+                with self.refusing(call.recording.name):
+                    CallAnalysis(call).trace()
+                    unreadable.remove(call.recording_id)
+
+    def show(self, result: dict[str, Any]) -> None:
+        self.stdout.write(f"Wrote {result['file']}, for {result['annotations']:,} annotations.")

@@ -1,0 +1,112 @@
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotations.commands import SiteCommand
+from annotations.errors import Refused
+from annotations.exchange.exporting.streams import table
+from annotations.exchange.importing.planning import Choices, Fate, Plan, Planned
+from annotations.exchange.importing.preview import Preview, as_read, row_problem
+from annotations.exchange.importing.storing import HasProblems, import_rows, undo
+from annotations.exchange.models import Batch
+from annotations.people.models import User
+from annotations.recordings.models import Collection
+from annotations.vocabulary.models import Label
+
+LINES_SHOWN = 20
+
+
+class Command(SiteCommand):
+    help = "Import a Raven table, Audacity labels, CSV, TSV or .xlsx: all of it, or nothing if a row has a problem."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        either = parser.add_mutually_exclusive_group(required=True)
+        either.add_argument("file", nargs="?", type=Path, metavar="FILE")
+        either.add_argument("--undo", type=int, metavar="BATCH", help="undo an import instead")
+        parser.add_argument("--recording", type=int, metavar="ID", help="for a table that is about one recording")
+        parser.add_argument("--dry-run", action="store_true", help="show what would be imported")
+        parser.add_argument("--good-rows", action="store_true", help="import those without a problem")
+        parser.add_argument("--problems", type=Path, metavar="CSV", help="write the other rows here, to mend")
+        parser.add_argument("--collection", metavar="NAME", help="look for recordings only here")
+        parser.add_argument("--sheet", default="")
+        parser.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
+        parser.add_argument("--label", action="append", default=[], metavar="TYPED=LABEL", help="or =none, or =skip")
+        parser.add_argument("--author", metavar="NAME", help="import as this person, with their rights")
+        parser.add_argument("--verified", action="store_true", help="import labelled rows as verified")
+
+    def run(self, **options: Any) -> dict[str, Any] | None:
+        if options["undo"]:
+            return {"kept": undo(_one(Batch.objects.filter(pk=options["undo"]), "import", options["undo"]), None)}
+        path, name = options["file"], options["author"]
+        author = _one(User.objects.filter(username__iexact=name), "account", name) if name else None
+        with self.refusing(path):
+            plan = Plan(path, path.name, _choices(options), author)
+            batch = Batch(name=path.name[:255], author=author, choices=asdict(plan.choices))
+            # Only JSON lists every row, which takes memory.
+            every = list(plan) if options["json"] else []
+            rows = [as_read(row) for row in every if not row.selection.problem]
+            preview = (
+                self.preview(every or plan) if options["dry_run"] else self.store(batch, plan, options["good_rows"])
+            )
+            problems = (list(filter(None, map(row_problem, every))) or preview.problems) + preview.file_problems()
+            if options["problems"]:
+                with options["problems"].open("xb") as file:
+                    file.writelines(table(plan.problem_rows()))
+            found = {"sheet": plan.layout.grid.sheet, "columns": plan.layout.columns, "dry_run": options["dry_run"]}
+            return {**preview.as_json(), **found, "rows": rows or preview.rows, "problems": problems, "batch": batch.pk}
+        return None
+
+    def preview(self, rows: Iterable[Planned]) -> Preview:
+        preview = Preview()
+        for row in self.tracked(rows, "Reading"):
+            preview.add(row)
+        return preview
+
+    def store(self, batch: Batch, plan: Plan, good_rows_only: bool) -> Preview:
+        try:
+            with self.progress("Importing"):
+                preview = import_rows(batch, plan, good_rows_only=good_rows_only)
+        except HasProblems as error:
+            batch.pk, preview = None, error.preview
+            first = (preview.problems + preview.file_problems())[0]
+            self.refuse(f"{error} ({first}). --good-rows imports the others.", batch.name)
+        return preview
+
+    def show(self, result: dict[str, Any]) -> None:
+        if "kept" in result:
+            self.stdout.write(f"The import was undone. {result['kept']:,} calls stay, since people worked on them.")
+            return
+        columns = ", ".join(f"{role} = {heading}" for role, heading in result["columns"].items())
+        self.stdout.write(f"Columns{result['sheet'] and ' of ' + result['sheet']}: {columns}\n\n")
+        labels = [(x["typed"], x["rows"], x["meaning"] + " (unclear)" * x["unclear"]) for x in result["labels"]]
+        self.table(["label as typed", "rows", "becomes"], labels[:LINES_SHOWN])
+        self.stdout.write("\n" + "".join(f"{problem}\n" for problem in result["problems"][:LINES_SHOWN]))
+        counts = result["counts"]
+        added = f"were imported as batch {result['batch']}" if result["batch"] else "can be imported"
+        self.stdout.write(
+            f"{counts[Fate.NEW]:,} rows {added}. {counts[Fate.KNOWN]:,} are already there, "
+            f"{counts[Fate.NO_CALL]:,} mark no call, and {counts[Fate.PROBLEM]:,} have a problem."
+        )
+
+
+def _one(found: Any, kind: str, name: object) -> Any:
+    if len(found) != 1:
+        raise Refused(f"{'there is no' if not found else 'there is more than one'} {kind} {name}")
+    return found[0]
+
+
+def _choices(options: dict[str, Any]) -> Choices:
+    choices = Choices(options["sheet"], dict(pair.partition("=")[::2] for pair in options["column"]))
+    choices.verified = options["verified"]
+    if options["recording"] is not None:
+        choices.recordings = {"": options["recording"]}
+    if name := options["collection"]:
+        choices.collection = _one(Collection.objects.filter(name=name), "collection", name).pk
+    for typed, _, name in (pair.rpartition("=") for pair in options["label"]):
+        choices.labels[typed] = (
+            name if name in ("none", "skip") else str(_one(Label.objects.spelled(name), "label", name).pk)
+        )
+    return choices

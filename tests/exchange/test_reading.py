@@ -1,0 +1,152 @@
+"""Annotation files as people save them, before any site is involved."""
+
+import csv
+import datetime
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotations.errors import Refused
+from annotations.exchange.importing.layout import recognise
+from annotations.exchange.importing.selections import Selections
+
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "table"
+
+    def read(content, **choices):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        rows = Selections(recognise(path, **choices))
+        return [row.problem or (row.file, row.start_s, row.end_s, row.low_hz, row.high_hz, row.label) for row in rows]
+
+    return read
+
+
+@given(
+    rows=st.lists(
+        st.tuples(st.integers(0, 10**7), st.integers(0, 10**4), st.text('aNé4 ,;|"\t?-', max_size=8).map(str.strip)),
+        min_size=1,
+        max_size=5,
+    ),
+    separator=st.sampled_from(",;\t|"),
+    mark=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    title=st.sampled_from([[], [["Calls, summer 2005"], []]]),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    by_duration=st.booleans(),
+    as_clock=st.booleans(),
+)
+def test_a_table_reads_alike_however_it_is_saved(
+    read, rows, separator, mark, encoding, newline, title, case, by_duration, as_clock
+):
+    def written(ms):
+        clock = f"{ms // 3_600_000}:{ms // 60_000 % 60:02d}:{ms % 60_000 / 1000:07.4f}"
+        return (clock if as_clock else f"{ms / 1000:.4f}").replace(".", mark)
+
+    text = io.StringIO()
+    table = csv.writer(text, delimiter=separator, lineterminator=newline)
+    table.writerows([*title, map(case, ["start", "duration" if by_duration else "end", "label"])])
+    for start, length, label in rows:
+        table.writerows([[written(start), written(length if by_duration else start + length), label], ["", "", ""]])
+    expected = [("", start / 1000, (start + length) / 1000, None, None, label) for start, length, label in rows]
+    assert read(text.getvalue().encode(encoding)) == expected
+
+
+@given(st.binary(max_size=200) | st.text('startend,\t\n"1.5:\\', max_size=60).map(lambda text: f"start,end\n{text}"))
+def test_any_bytes_are_read_or_plainly_refused(read, content):
+    try:
+        rows = read(content)
+    except Refused:
+        return
+    assert all(isinstance(row, str) or 0 <= row[1] <= row[2] for row in rows)
+
+
+def test_ravens_views_are_merged_and_its_offsets_place_a_call_in_its_own_file(read):
+    lines = [
+        f"{number}\t{view} 1\t1\t{begin}\t{begin + 1}\t500\t900\tC:\\tapes\\{file}\t{offset}\tN4"
+        for view in ("Waveform", "Spectrogram")
+        for number, begin, file, offset in ((1, 2.00012, "a.wav", "2.000"), (2, 63.5, "b.wav", "3.500"))
+    ]
+    table = "\n".join([RAVEN + "Begin Path\tFile Offset (s)\tMy own name", *lines])
+    assert read(table) == [("a.wav", 2.00012, 3.00012, 500, 900, "N4"), ("b.wav", 3.5, 4.5, 500, 900, "N4")]
+
+
+def test_a_raven_sequence_without_offsets_is_not_guessed(read):
+    table = RAVEN + "Begin File\n1\tS\t1\t1\t2\t0\t9\ta.wav\n2\tS\t1\t61\t62\t0\t9\tb.wav"
+    assert "File Offset" in read(table)[1]
+    assert read(table, columns={"file_offset": "Begin Time (s)"})[1][1] == 61
+
+
+def test_audacity_labels_may_lack_frequencies_text_or_a_closing_quote(read):
+    labels = '1\t1\t"odd\n\\\t-1\t800\n2\t3\n4\t5\tN4\n\\\t700\t700\n'
+    assert read(labels) == [("", 1, 1, None, 800, '"odd'), ("", 2, 3, None, None, ""), ("", 4, 5, 700, 700, "N4")]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("start_ms,end_ms,Low (kHz),High (kHz)\n1500,2500,0.5,8", (1.5, 2.5, 500, 8000)),
+        ('start,end,low,high\n1.5,2.5,500,"8,000"', (1.5, 2.5, 500, 8000)),
+        ("start;end;low;high\n1,5;2,5;500;8.000", (1.5, 2.5, 500, 8000)),
+        ("start;end;low;high\n1,500;2,500;500;8 000,0", (1.5, 2.5, 500, 8000)),
+        ("start,end,low,high\n1.500,2.500,NA,", (1.5, 2.5, None, None)),
+    ],
+)
+def test_units_and_grouped_digits_are_understood(read, table, expected):
+    assert read(table)[0][1:5] == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ('"1,234",2000,N4', "could be 1.234 or 1234"),
+        ("5,4,N4", "before it starts"),
+        ("1..5,4,N4", "“1..5” is not a number"),
+        ("nan,inf,N4", "is not a number"),
+        (",4,N4", "no start"),
+        ("1,2,N4,faint", "more cells"),
+        ('1,2,"N4\n3,4,N5\n5,6,N7"', "quotation mark"),
+    ],
+)
+def test_a_row_that_cannot_be_read_says_why(read, row, cause):
+    assert cause in read(f"start,end,label\n{row}")[0]
+
+
+def test_a_workbooks_table_is_found_behind_its_legend_and_its_times_are_read(read):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Legend"])
+    for name, label in (("Calls", "N4"), ("More", "N9")):
+        sheet = book.create_sheet(name)
+        sheet.append(["Start", "End", "Species", "Call type"])
+        sheet.append([datetime.time(0, 1, 2, 500_000), 64, "orca", label])
+    book.save(saved)
+    assert read(saved.getvalue()) == [("", 62.5, 64, None, None, "N4")]
+    assert read(saved.getvalue(), sheet="More")[0][-1] == "N9"
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "problems"),
+    [
+        ("raven_LBH*", 11, 0),
+        ("raven_6767*", 773, 0),
+        ("*Segment_01*", 0, 0),
+        ("*Segment_02*", 6, 0),
+        ("audacity_405*", 61, 0),
+        ("audacity_spinetail*", 18, 0),
+        ("audacity_orca*", 26, 0),
+        ("podcast*", 523, 0),
+        ("csv_soundbay*", 3, 0),
+        ("csv_BBY*", 1, 0),
+        ("workbook*", 12_763, 28),
+    ],
+)
+def test_real_files_give_their_known_counts(read, shared_data, name, rows, problems):
+    found = read(next((shared_data / "annotation-files").glob(name)).read_bytes())
+    assert (len(found), sum(isinstance(row, str) for row in found)) == (rows, problems)
