@@ -24,11 +24,11 @@ main()
 """
 
 
-def ingest(tape: Path, home: Path) -> tuple[float, float, float]:
+def measured(arguments: list[str], home: Path) -> tuple[float, float, float]:
     """Seconds by the clock and of the processor, and the peak of resident memory in MB."""
     environment = os.environ | {"ORCHIVE_HOME": str(home), "DATABASE_URL": "", "OPENBLAS_NUM_THREADS": "1"}
     before, started = os.times(), time.perf_counter()
-    command = [sys.executable, "-c", _COMMAND, "ingest", str(tape)]
+    command = [sys.executable, "-c", _COMMAND, *arguments]
     output = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
     clock_s, after = time.perf_counter() - started, os.times()
     processor_s = after.children_user + after.children_system - before.children_user - before.children_system
@@ -41,10 +41,10 @@ def main() -> None:
     for suffix, minutes in TAPES:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            ingest(write_tape(folder / "sets-up-the-site.wav", 0.5, seed=1), folder / "home")
+            measured(["ingest", str(write_tape(folder / "sets-up-the-site.wav", 0.5, seed=1))], folder / "home")
             tape = write_tape(folder / f"tape.{suffix}", minutes)
             os.sync()
-            clock_s, processor_s, peak_mb = ingest(tape, folder / "home")
+            clock_s, processor_s, peak_mb = measured(["ingest", str(tape)], folder / "home")
             stored = sum(path.stat().st_size for path in folder.glob("home/derived/recordings/*/*.*-*"))
         speeds = f"{minutes * 60 / clock_s:11.0f} {minutes * 60 / processor_s:11.0f}"
         print(f"{minutes:3} min {suffix:5} {speeds} {peak_mb:18.0f} {stored / 1e6 / 2 / ((minutes + 0.5) / 60):12.2f}")
