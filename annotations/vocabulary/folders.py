@@ -1,4 +1,4 @@
-"""A folder of labelled calls: described by labels.csv or a HALLO index, by a folder per type, or by names like S02ii-J-3.wav."""
+"""A folder of labelled calls: with labels.csv, a HALLO index, a folder per type, or names like S02ii-J-3.wav."""
 
 import re
 import unicodedata

@@ -24,7 +24,7 @@ ROWS_AT_ONCE = 1000
 STORED = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 
 Call: TypeAlias = dict[str, Any]
-"""A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and `contour` if it was asked for."""
+"""A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and perhaps `contour`."""
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,9 @@ class RecordingFinder:
         """By file name, in any letter case or audio format. Its hash or its folders tell namesakes apart."""
         parts = _parts(path)
         found = self._by_stem.get(_stem(parts[-1]), [])
-        if sha256 and not any(each[2] == sha256 for each in found):
-            if same_sound := self._recordings.filter(sha256=sha256).first():
-                return same_sound
+        renamed = sha256 and not any(each[2] == sha256 for each in found)
+        if renamed and (same_sound := self._recordings.filter(sha256=sha256).first()):
+            return same_sound
         found = [each for each in found if each[2] == sha256] or found
         for depth in range(1, len(parts) + 1):
             found = [each for each in found if each[1][-depth:] == parts[-depth:]] or found
