@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
-from analysis.measurements import measure_contours
 from analysis.voices.voices import VOICES, Voices
 from annotations.calls.models import Annotation
 from annotations.matching.models import Correction, Trace, sound_key
@@ -36,6 +35,8 @@ class CallContour:
     @property
     def measurements(self) -> dict[str, Any]:
         """A value, or None, for each of MEASUREMENTS."""
+        from analysis.measurements import measure_contours  # It loads SciPy, which the site can start without.
+
         measured = asdict(measure_contours(self.voices))
         values = {f"{voice}_voice_{name}": hz for voice in VOICES for name, hz in (measured[voice] or {}).items()}
         values |= {"call_duration_s": measured["duration_s"], **self.sound}

@@ -11,7 +11,10 @@ from rest_framework import generics, serializers
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
-_IN_RANGE = [MinValueValidator(datetime(2, 1, 1, tzinfo=UTC)), MaxValueValidator(datetime(9999, 1, 1, tzinfo=UTC))]
+STORABLE_MOMENT = [
+    MinValueValidator(datetime(2, 1, 1, tzinfo=UTC)),
+    MaxValueValidator(datetime(9999, 1, 1, tzinfo=UTC)),
+]
 
 
 class CollectionSummarySerializer(serializers.ModelSerializer[Collection]):
@@ -52,8 +55,8 @@ class RecordingFilter(filters.FilterSet):  # type: ignore[misc]
     name = filters.CharFilter(lookup_expr="icontains", help_text="Any part of it.")
     station = filters.CharFilter(method="at_station", help_text="Its name, on any channel.")
     side = filters.CharFilter(lookup_expr="iexact")
-    starts_after = filters.IsoDateTimeFilter("starts_at", "gte", validators=_IN_RANGE)
-    starts_before = filters.IsoDateTimeFilter("starts_at", "lt", validators=_IN_RANGE)
+    starts_after = filters.IsoDateTimeFilter("starts_at", "gte", validators=STORABLE_MOMENT)
+    starts_before = filters.IsoDateTimeFilter("starts_at", "lt", validators=STORABLE_MOMENT)
     damaged = filters.BooleanFilter(method="with_damage")
 
     class Meta:

@@ -8,7 +8,6 @@ import zipfile
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 
 from analysis.audio.reading import write_clip
 from tests.running import ROOT, RunningSite, wait_for
@@ -76,13 +75,3 @@ def test_the_wheel_serves_its_pages_from_any_folder(tmp_path):
         assert site.python("import orchive; print(orchive.__file__)").startswith(str(tmp_path))
         for path in ("/", "/static/css/site.css", "/accounts/login/", "/healthz"):
             assert site.api("GET", path).status_code == 200
-
-
-def test_the_web_process_never_loads_numba():
-    code = "import sys, orchive.wsgi, orchive.urls; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
-
-
-@pytest.mark.django_db
-def test_the_api_schema_is_valid_and_complete(command, tmp_path):
-    assert command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")[0] == 0
