@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "annotations.calls",
     "annotations.matching",
     "annotations.detection",
+    "annotations.search",
     "annotations.studies",
     "annotations.game",
     "annotations.review",
