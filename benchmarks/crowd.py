@@ -143,7 +143,7 @@ def mean_of(runs: list[dict[str, float]]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--calls", type=int, default=2000)
     options = parser.parse_args()
     runs = [play(seed, options.calls) for seed in options.seeds]

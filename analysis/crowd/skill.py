@@ -92,7 +92,8 @@ _BY_ACCURACY = np.argsort(_ACCURACY)
 def _weights(record: Record) -> NDArray[np.float64]:
     evidence = np.log(_CHANCES) @ np.array(record[: Outcome.NOT_SURE])
     weights: NDArray[np.float64] = _PRIOR * np.exp(evidence - evidence.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def answered(record: Record) -> int:

@@ -1,5 +1,5 @@
 import uuid
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
@@ -46,7 +46,7 @@ class Place(models.Model):
         abstract = True
 
 
-def place_of(box: Place | Box) -> dict[str, float]:
+def place_of(box: Place | Box) -> dict[str, Any]:
     return {"channel": box.channel, "start_s": box.start_s, "end_s": box.end_s}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
@@ -123,7 +123,7 @@ def _add_puzzle(call: Box) -> bool:
             return False
         lineup = _lineup(call, excerpt_of(call), references, collection)
         with transaction.atomic():
-            of = {"annotation" if isinstance(call, Annotation) else "proposal": call}
+            of: dict[str, Any] = {"annotation" if isinstance(call, Annotation) else "proposal": call}
             lineup.puzzle = Puzzle.objects.get_or_create(**of, **place_of(call))[0]
             lineup.save()
     except (Unavailable, IntegrityError) as error:
