@@ -37,7 +37,7 @@ def merged_classes(
             wrong[number, fold] = type_scores(models, held.voices, allowed).argmax(axis=0) != held.types
     # The inventories are tried on the same calls, so only those on which they disagree add to the uncertainty.
     changes = wrong.astype(int) - wrong[wrong.sum(axis=1).argmin()]
-    return inventories[np.flatnonzero(changes.sum(axis=1) <= np.sqrt(np.abs(changes).sum(axis=1)))[-1]]
+    return inventories[int(np.flatnonzero(changes.sum(axis=1) <= np.sqrt(np.abs(changes).sum(axis=1)))[-1])]
 
 
 def shared_model(spellings: Spellings, sums: Values, classes: Numbers) -> VoiceModel:

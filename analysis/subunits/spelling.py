@@ -114,7 +114,7 @@ class VoiceModel:
 
 def type_scores(models: Sequence[VoiceModel], voices: Sequence[Stretches], allowed: NDArray[np.bool_] | None) -> Values:
     """[type, call]: each voice's best spelling, with the voices' log-likelihoods added."""
-    total = 0.0
+    total = np.zeros(1)
     for model, stretches in zip(models, voices, strict=True):
         firsts = np.unique(model.spellings.types, return_index=True)[1]
         total = total + np.maximum.reduceat(model.scores(stretches), firsts, axis=0)

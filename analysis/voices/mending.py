@@ -29,14 +29,17 @@ SAME_SOUND_S = 3.0
 ECHO_S, ECHO_RATIO = 0.3, 4
 CLEAR_CREST_DB = 4
 LEAST_HIGH_S = 0.06
-LEAST_HIGH_EVIDENCE = 11
+LEAST_HIGH_EVIDENCE, LEAST_HIGH_PER_FRAME = 11, 0.2
 
 
 def stretches(track: Track) -> list[slice]:
     """The runs of frames with neither a silence nor a jump."""
-    breaks = np.flatnonzero(~(np.abs(np.diff(np.log2(track))) < JUMP_OCTAVES)) + 1
-    edges = [0, *breaks.tolist(), len(track)]
-    return [slice(start, end) for start, end in pairwise(edges) if not np.isnan(track[start])]
+    joined, sounding = np.abs(np.diff(np.log2(track))) < JUMP_OCTAVES, ~np.isnan(track)
+    starts, lasts = (
+        np.flatnonzero(sounding & ~np.append(False, joined)),
+        np.flatnonzero(sounding & ~np.append(joined, False)),
+    )
+    return [slice(start, last + 1) for start, last in zip(starts.tolist(), lasts.tolist(), strict=True)]
 
 
 def with_octaves_mended(track: Track, evidence: Track) -> Track:
@@ -90,7 +93,8 @@ def without_harmonics(high: Track, evidence: Track, low: Track, ridges: Ridges) 
     kept = np.full_like(high, np.nan)
     for part in stretches(high):
         shown = evidence[part][own[part]]
-        if len(shown) * HOP_S >= LEAST_HIGH_S and shown.sum() >= LEAST_HIGH_EVIDENCE:
+        needed = max(LEAST_HIGH_EVIDENCE, LEAST_HIGH_PER_FRAME * len(high[part]))
+        if len(shown) * HOP_S >= LEAST_HIGH_S and shown.sum() >= needed:
             kept[part] = high[part]
     return kept
 

@@ -27,7 +27,9 @@ ECHO_DB, ECHO_DECAY_DB_S = 17, 40
 CHANCE_DB = 3
 """Noise often rises this far above its mean."""
 LONGEST_STEADY_CALL_S = 6
-CREST_REACH = 3
+HUM_TOP_HZ, HUM_LEVEL = 300, 1000
+"""Under this frequency, mains hum may stand this far above the floor."""
+CREST_REACH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,16 +85,19 @@ class Ridges:
         return np.asarray(np.clip(np.rint(np.divide(hz, self.bin_hz)), 0, len(self.heights_db) - 1), np.intp)
 
 
-def find_ridges(sound: Excerpt, window_s: float) -> Ridges:
+def find_ridges(sound: Excerpt, window_s: float, top_hz: float = RATE / 2) -> Ridges:
     size = round(window_s * RATE)
     bin_hz = RATE / (2 * size)
     windows = sliding_window_view(np.pad(sound.samples, (size // 2, size + HOP)), size)
     last = sound.first + (len(sound.times_s) - 1) * HOP
-    power = power_spectra(windows[sound.first : last + 1 : HOP], 2 * size)
+    count = round(top_hz / bin_hz) + 1
+    power = power_spectra(windows[sound.first : last + 1 : HOP], 2 * size, count)
     sides = [windows[size // 2 : max(sound.first - size // 2, 0)], windows[last + size // 2 : len(sound.samples)]]
-    context = [power_spectra(side[:: size // 2], 2 * size) for side in sides if len(side) >= LEAST_CONTEXT_S * RATE]
+    context = [
+        power_spectra(side[:: size // 2], 2 * size, count) for side in sides if len(side) >= LEAST_CONTEXT_S * RATE
+    ]
     hz = bin_hz * np.arange(len(power))
-    outside = (hz < sound.band[0]) | (hz > sound.band[1])
+    outside = (hz < sound.band[0]) | (hz > min(sound.band[1], top_hz - bin_hz))
     noise = _noise(power, context, size, bin_hz)
     power[outside] = 0
     least = max(float(power.max()) * 10 ** (-DYNAMIC_RANGE_DB / 10), 1e-12)
@@ -103,8 +108,8 @@ def find_ridges(sound: Excerpt, window_s: float) -> Ridges:
     return Ridges(heights_db, power, bin_hz)
 
 
-def power_spectra(windows: Grid, size: int) -> Grid:
-    spectra = fft.rfft(windows * np.hanning(windows.shape[1]).astype(np.float32), size)
+def power_spectra(windows: Grid, size: int, bins: int | None = None) -> Grid:
+    spectra = fft.rfft(windows * np.hanning(windows.shape[1]).astype(np.float32), size)[:, :bins]
     return np.ascontiguousarray((spectra.real**2 + spectra.imag**2).T)
 
 
@@ -125,15 +130,20 @@ def _noise(power: Grid, context: list[Grid], size: int, bin_hz: float) -> Grid:
         # A neighbour's call, or this call's echo, lies on one side only.
         lines = 1.3 * np.min([np.median(side, axis=1) for side in around], axis=0)
         return np.asarray(np.maximum(floor, np.minimum(lines, 2 * quiet)))
-    lines = 2.5 * steps[:, steps.shape[1] // 20]
-    if power.shape[1] * HOP_S < LONGEST_STEADY_CALL_S:
-        # With nothing to compare the box with, lines that make up most of what stands out are the call itself.
-        above = slice(round(300 / bin_hz), None)
-        least = 3 * floor[above] + 1e-5 * float(power[above].max()) + 1e-12
-        steady, everything = (np.maximum(part[above] / least - 1, 0).sum() for part in (lines, steps.mean(axis=1)))
-        if steady > 0.5 * everything:
-            return np.asarray(floor)
+    # A warble passes through every step, so the background is also sought between its passes.
+    between = np.sort(power[:, ::4], axis=1)[:, power.shape[1] // 20] / -np.log(0.8)
+    floor = np.minimum(floor, 1.5 * ndimage.median_filter(between, width, mode="mirror"))
+    lines = np.minimum(2.5 * steps[:, steps.shape[1] // 20], 2 * between)
+    if power.shape[1] * HOP_S < LONGEST_STEADY_CALL_S and _is_the_call(lines, steps.mean(axis=1), floor, bin_hz):
+        return np.asarray(floor)
     return np.asarray(np.maximum(floor, lines))
+
+
+def _is_the_call(lines: Grid, spectrum: Grid, floor: Grid, bin_hz: float) -> bool:
+    """With no context to compare a box with, lines that make up most of what stands out in it are the call itself."""
+    least = np.where(bin_hz * np.arange(len(floor)) < HUM_TOP_HZ, HUM_LEVEL, 3) * floor + 1e-5 * spectrum.max() + 1e-12
+    steady, everything = (np.maximum(part / least - 1, 0).sum() for part in (lines, spectrum))
+    return bool(steady > 0.5 * everything)
 
 
 def _floor_db(level_db: Grid) -> Grid:

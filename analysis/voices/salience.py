@@ -23,6 +23,8 @@ FUNDAMENTAL = 0.75
 ALONE, MOST_ALONE = 0.25, 0.3
 """What a harmonic counts for when its neighbours are missing, and what all such can reach with no other support."""
 RIDGE_WIDTH_HZ = 50
+DENSE_HZ = 350
+"""The upper harmonics of slower pulses lie too close for their places to be known."""
 SIDELOBES, SIDELOBE_LEVEL = np.array([-7, -5, 5, 7])[:, None], 0.004
 """The window puts false crests these many bins from a loud one, with less than this share of its power."""
 
@@ -52,7 +54,7 @@ def comb_salience(ridges: Ridges, rates_hz: NDArray[np.float64]) -> Grid:
             salience[:count] += np.minimum(tooth, previous[:count]) * harmonic**-0.4
             lone[:count] += ALONE * harmonic**-0.4 * tooth
         below, previous = above, tooth
-    return salience + np.minimum(lone, MOST_ALONE + 2 * np.maximum(salience, 0))
+    return np.asarray(salience + np.minimum(lone, MOST_ALONE + 2 * np.maximum(salience, 0)))
 
 
 def on_harmonic(hz: NDArray[np.floating], low_hz: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -82,9 +84,11 @@ def whistle_salience(ridges: Ridges, low_hz: NDArray[np.float64]) -> tuple[Grid,
     hidden = on_harmonic(hz, low_hz)
     # A ridge one pulse rate away from another is part of the same comb: an echo, or a harmonic that strays.
     below, above = height_db(crest_hz - low_hz[frames]), height_db(crest_hz + low_hz[frames])
-    own = height_db(crest_hz) - 0.3 * (below + above)
+    own = height_db(crest_hz) - np.where(low_hz[frames] < DENSE_HZ, 0.55, 0.3) * (below + above)
     overtone = 0.3 * np.minimum(height_db(2 * crest_hz), own)
-    undertone = 0.5 * np.maximum(height_db(crest_hz / 2), height_db(crest_hz * 2 / 3))
+    undertones_hz = np.array([1 / 2, 2 / 3])[:, None] * crest_hz
+    unexplained = ~(np.abs(undertones_hz / low_hz[frames] - np.rint(undertones_hz / low_hz[frames])) < 0.1)
+    undertone = 0.7 * (height_db(undertones_hz) * unexplained).max(axis=0)
     salience = np.zeros(hidden.shape, np.float32)
     salience[rows, frames] = np.maximum(own + overtone - undertone, 0)
     return salience, hidden

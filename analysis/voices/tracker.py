@@ -22,7 +22,10 @@ LONGEST_PIECE_S = 20
 LONG_S, MIDDLE_S, SHORT_S = 0.05, 0.02, 0.01
 WINDOWS = {LONG_S: (0, 420), MIDDLE_S: (180, 2500), SHORT_S: (520, 2500)}
 """Window lengths, and the pulse rates that each serves: slow pulses need a long one, and sweeps a short one."""
+SLOW_HARMONICS_TOP_HZ = 6400
 FASTEST_BUZZ_HZ = 300
+CLEAR_BUZZ = (0.9, 1.6)
+"""Between these saliences, a buzz comes to rule out all faster rates."""
 REFINING_HARMONICS = 5
 LOW_THRESHOLD, LOW_COSTS = 0.55, Costs(glide=0.06, jump=5.5, switch=3.0)
 HIGH_THRESHOLD, HIGH_COSTS = 0.55, Costs(glide=0.13, jump=7.0, switch=4.0)
@@ -50,11 +53,12 @@ def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) 
 
 
 def _trace(sound: Excerpt) -> NDArray[np.float64]:
-    ridges = {window_s: find_ridges(sound, window_s) for window_s in WINDOWS}
+    ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
+    ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
     low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
     low = mending.with_octaves_mended(low, low_evidence)
-    slow, fast = (mending.refined(low, ridges[window_s], REFINING_HARMONICS) for window_s in (LONG_S, MIDDLE_S))
-    low = np.where(low < FASTEST_BUZZ_HZ, slow, fast)
+    low = np.where(low > WINDOWS[MIDDLE_S][0], mending.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
+    low = np.where(low < FASTEST_BUZZ_HZ, mending.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
     high, high_evidence = _follow(_high_evidence(ridges[MIDDLE_S], low), HIGH_HZ, HIGH_COSTS)
     high = mending.without_strays(
         mending.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
@@ -66,11 +70,14 @@ def _trace(sound: Excerpt) -> NDArray[np.float64]:
 
 def _low_evidence(sound: Excerpt, ridges: dict[float, Ridges]) -> Grid:
     salience = np.zeros((len(LOW_HZ), len(sound.times_s)), np.float32)
-    slow = LOW_HZ <= FASTEST_BUZZ_HZ
-    salience[slow] = buzz_salience(sound, LOW_HZ[slow])
     for window_s, limits in WINDOWS.items():
         rows = slice(*np.searchsorted(LOW_HZ, limits))
         salience[rows] = np.maximum(salience[rows], comb_salience(compressed(ridges[window_s]), LOW_HZ[rows]))
+    buzz = buzz_salience(sound, LOW_HZ[LOW_HZ <= FASTEST_BUZZ_HZ])
+    # In a dense comb every third or fifth harmonic makes as good a comb, but the envelope is not deceived.
+    faster = LOW_HZ[:, None] > 1.5 * LOW_HZ[buzz.argmax(axis=0)]
+    salience *= 1 - faster * np.interp(buzz.max(axis=0), CLEAR_BUZZ, (0, 0.8)).astype(np.float32)
+    salience[: len(buzz)] = np.maximum(salience[: len(buzz)], buzz)
     # Loud frames are scaled down, or the path would chase their every flicker.
     return np.asarray(salience / np.sqrt(np.maximum(salience.max(axis=0), 1)) - LOW_THRESHOLD)
 

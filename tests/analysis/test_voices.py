@@ -44,7 +44,20 @@ def test_a_pulse_train_is_traced_at_its_rate_even_with_no_fundamental(rate, pad_
     assert len(voices.high) == 0
 
 
-@pytest.mark.parametrize("knots_hz", [(300, 300), (1000, 1000), (500, 1800)])
+@pytest.mark.parametrize("hz", [80, 100, 150])
+def test_a_dense_comb_over_a_rumble_is_not_traced_at_every_third_harmonic(hz):
+    buzz = Clip(sweep((hz, hz), harmonics=range(1, 100)).astype(np.float32), 44100)
+    voices = trace_voices(mix(buzz, simulate_noise(2, np.random.default_rng(1), hum_db=None), 5, 0.5), (0.4, 1.6))
+    assert share_right(voices.low, (hz, hz), 0.5) > 0.9
+    assert len(voices.high) == 0
+
+
+def test_a_warble_that_fills_the_clip_is_not_taken_for_noise():
+    knots_hz = 900 + 150 * np.sin(np.linspace(0, 10 * np.pi, 200))
+    assert share_right(trace_voices(recorded(sweep(knots_hz, harmonics=range(3, 7)))).low, knots_hz) > 0.9
+
+
+@pytest.mark.parametrize("knots_hz", [(250, 250), (1000, 1000), (500, 1800)])
 def test_a_pure_low_tone_is_the_low_voice(knots_hz):
     voices = trace_voices(recorded(sweep(knots_hz), snr_db=10))
     assert share_right(voices.low, knots_hz) > 0.95
