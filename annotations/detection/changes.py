@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import F
 
 from annotations.calls.models import ChangeCounter
-from annotations.detection.models import DEFAULT_THRESHOLD, ProposalDescription, Scan, State
+from annotations.detection.models import ProposalDescription, Scan
 from annotations.matching.models import Clock
 from annotations.recordings.models import Recording
 
@@ -20,8 +20,7 @@ def lock(recording_id: int) -> None:
 
 def announce(recording: Recording, restated: Sequence[int] = ()) -> None:
     """Call it under the lock. `restated` are the proposals whose state has changed."""
-    calls = recording.proposals.filter(score__gte=DEFAULT_THRESHOLD).exclude(state=State.DISMISSED)
-    spans = list(calls.order_by("start_s").values_list("start_s", "end_s"))
+    spans = list(recording.proposals.calls().order_by("start_s").values_list("start_s", "end_s"))
     activity = _activity(spans, recording.duration_s)
     Scan.objects.filter(recording=recording).update(calls=len(spans), activity=activity, changes=F("changes") + 1)
     if restated:

@@ -64,8 +64,11 @@ def follow_annotations(annotations: list[Annotation], imported: bool, **kwargs: 
     start_s, end_s = min(box.start_s for box in annotations), max(box.end_s for box in annotations)
     concerned = Q(state=State.OPEN, start_s__lte=end_s, end_s__gte=start_s)
     if not imported:
-        concerned |= Q(state=State.COVERED, annotation__in=annotations)
+        concerned |= Q(annotation__in=annotations)
     recording = annotations[0].recording
-    if changed := cover(list(recording.proposals.filter(concerned))):
-        Proposal.objects.bulk_update(changed, ["state", "annotation"], 500)
+    proposals = list(recording.proposals.filter(concerned))
+    changed = cover([proposal for proposal in proposals if proposal.state != State.ACCEPTED])
+    Proposal.objects.bulk_update(changed, ["state", "annotation"], 500)
+    # A new label can change what counts as activity.
+    if changed or any(proposal.annotation_id for proposal in proposals):
         announce(recording, [proposal.pk for proposal in changed])

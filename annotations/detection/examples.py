@@ -11,7 +11,7 @@ from analysis.detection.excerpt import Excerpt
 from analysis.detection.scanner import CONTEXT_S, Detection
 from annotations.calls.models import Annotation, Stretch
 from annotations.detection.covering import coincide, overlap_s
-from annotations.detection.models import Proposal, State
+from annotations.detection.models import NOISES, VOICE_OVER, Proposal, State
 from annotations.matching.models import LONGEST_CALL_S
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
@@ -19,8 +19,8 @@ from annotations.recordings.sound import read_excerpt
 MOST_OF_A_KIND = 500
 """Of each source of examples, at random. That many settle a few dozen weights, in under a minute."""
 CALLS = Q(label__catalog__isnull=False) | Q(label__name__in=["orca call", "variable call", "whistle"])
-NOT_CALLS = Q(label__catalog=None, label__name__in=["background", "boat", "echolocation", "rub"])
-VOICES = Q(label__catalog=None, label__name="voice-over")
+NOT_CALLS = Q(label__catalog=None, label__name__in=NOISES)
+VOICES = Q(label__catalog=None, label__name=VOICE_OVER)
 ONE_CALL_S = 5
 
 

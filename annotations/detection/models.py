@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.boxes import Box
-from annotations.calls.models import Annotation
+from annotations.calls.models import Annotation, Status
 from annotations.jobs.models import Job
 from annotations.matching.models import Derived
 from annotations.people.models import User, Visitor
@@ -15,6 +15,9 @@ from annotations.vocabulary.models import Label
 
 DEFAULT_THRESHOLD = 0.5
 BUILT_IN = "Built-in detector"
+NOISES = ("background", "boat", "echolocation", "rub")
+"""The general classes that, with voice-over, are not calls."""
+VOICE_OVER = "voice-over"
 
 
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
@@ -63,6 +66,13 @@ class ProposalQuerySet(models.QuerySet["Proposal"]):
 
     def likely(self) -> Self:
         return self.open().filter(score__gte=DEFAULT_THRESHOLD)
+
+    def calls(self) -> Self:
+        """Likely ones in any state, less those that a person has said are no call."""
+        unlikely = models.Q(score__lt=DEFAULT_THRESHOLD) & ~models.Q(state=State.ACCEPTED)
+        other = models.Q(annotation__label__catalog=None, annotation__label__name__in=[*NOISES, VOICE_OVER])
+        withdrawn = models.Q(annotation__deleted=True) | models.Q(annotation__status=Status.REJECTED)
+        return self.exclude(unlikely | other | withdrawn | models.Q(state=State.DISMISSED))
 
     def overlapping(self, start_s: float, end_s: float) -> Self:
         return self.filter(start_s__lt=end_s, end_s__gt=start_s)
@@ -133,7 +143,7 @@ class Scan(models.Model):
     typed_with = models.CharField(max_length=24, blank=True, help_text="The stamp of the references that gave them.")
     error = models.TextField(blank=True)
     audio_away = models.BooleanField(default=False, help_text="It failed for want of audio, which may come back.")
-    calls = models.PositiveIntegerField(default=0, help_text="Likely calls that nobody has dismissed.")
+    calls = models.PositiveIntegerField(default=0, help_text="Likely calls that nobody has turned down.")
     activity = models.BinaryField(default=b"", help_text="The share of each equal part that they fill, from 0 to 255.")
     changes = models.BigIntegerField(default=0, help_text="Rises whenever the recording's proposals change.")
 

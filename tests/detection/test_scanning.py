@@ -17,6 +17,7 @@ from annotations.matching.models import Clock
 from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label
 from tests.simulated import RATE, box_round, scene
 
 
@@ -183,7 +184,7 @@ def test_a_recording_that_breaks_the_detector_fails_alone(world, work, monkeypat
     assert [Scan.objects.get(recording=each).stage for each in (broken, sound)] == [Stage.FAILED, Stage.DONE]
 
 
-def test_activity_shows_where_the_calls_are_without_the_dismissed(world, tape, heard, django_assert_num_queries):
+def test_activity_shows_where_the_calls_are_without_those_turned_down(world, tape, heard, django_assert_num_queries):
     def state():
         return world.client().get(f"/api/recordings/{tape.pk}/scan/").json()
 
@@ -195,12 +196,16 @@ def test_activity_shows_where_the_calls_are_without_the_dismissed(world, tape, h
     after = state()
     assert (after["calls"], after["activity"][part]) == (len(heard.calls) - 1, 0)
     assert after["changes"] > before["changes"]
+    accepted = deciding.accept(proposals(tape)[1], {}, deciding.Edit(None)).annotation
+    assert state()["calls"] == after["calls"]
+    world.change(accepted, label=Label.objects.get(name="voice-over"))
+    assert state()["calls"] == after["calls"] - 1
 
     world.add_recording()
     rows = Template("{% load activity %}{% for row in rows %}{% activity row %}{% endfor %}")
     with django_assert_num_queries(1):
         drawn = rows.render(Context({"rows": Recording.objects.select_related("scan")}))
-    assert f"<title>{after['calls']} calls detected</title>" in drawn
+    assert f"<title>{after['calls'] - 1} calls detected</title>" in drawn
     assert "Waiting to be scanned" in drawn
 
 
