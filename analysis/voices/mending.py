@@ -107,7 +107,7 @@ def handed_over(low: Track, high: Track) -> tuple[Track, Track]:
         if low[part].min() < 0.95 * HIGH_HZ[0]:
             continue
         edges = (part.start, part.stop - 1)
-        if any((np.abs(high[max(at - reach, 0) : at + reach] / low[at] - 1) < 0.05).any() for at in edges):
+        if any((np.abs(high[max(at - reach, 0) : at + reach] / low[at] - 1) < 0.12).any() for at in edges):
             high[part], low[part] = low[part], np.nan
     return low, high
 
