@@ -49,7 +49,7 @@ class Evidence:
                 judged = opinion.verdict != Status.UNVERIFIED
             elif not judged and opinion.source != Source.IMPORT and opinion.person_id == self.annotation.author_id:
                 last = opinion
-        return last if last and last.person_id and last.label_id else None
+        return last
 
     @property
     def judge_id(self) -> int | None:

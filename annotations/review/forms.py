@@ -52,7 +52,7 @@ class LabelForm(forms.Form):
         if not label_key(name):
             raise forms.ValidationError(f"“{name}” needs a letter or a digit.")
         others = Label.objects.usable_with(Catalog.objects.filter(pk=self.catalog.pk))
-        if taken := others.spelled(name).exclude(pk=self.label.pk if self.label else None).first():
+        if taken := others.spelled(name).exclude(pk__in=[self.label.pk] if self.label else []).first():
             advice = " If the two are one type, merge them." if self.label and taken.catalog_id else ""
             raise forms.ValidationError(f"“{name}” already names {taken}.{advice}")
         return name

@@ -39,7 +39,7 @@ def start_merge(source: Label, target: Label, editor: User) -> Job | None:
         raise Refused(f"{source} cannot be merged into {target}.")
     if any({source.pk, target.pk} & set(job.arguments.values()) for job in unfinished_merges()):
         raise Refused("One of these types is being merged already. Try again when that has finished.")
-    if _recordings(source).count() > MOST_RECORDINGS_AT_ONCE:
+    if _recordings(source).count() + _doubted(target).count() > MOST_RECORDINGS_AT_ONCE:
         return enqueue(TASK, Queue.BULK, owner=editor, source=source.pk, target=target.pk)
     merge(source, target, editor)
     return None
@@ -56,10 +56,14 @@ def merge(source: Label, target: Label, editor: User | None, report: Callable[[f
         for recording in _recordings(source):
             editing.move_label(recording, source, target, editor)
         _retire(source, target)
-    # What spoke against a label may now be the same label.
-    doubted = Waiting.objects.filter(call_type=target.call_type_id, doubt__gt=0)
-    for recording in Recording.objects.filter(pk__in=doubted.values("recording")):
+    for recording in list(_doubted(target)):
         refresh_recording(recording)
+
+
+def _doubted(label: Label) -> QuerySet[Recording]:
+    """Where something speaks against a label, which after the merge may be that very label."""
+    doubted = Waiting.objects.filter(call_type=label.call_type_id, doubt__gt=0)
+    return Recording.objects.filter(pk__in=doubted.values("recording"))
 
 
 def _recordings(label: Label) -> QuerySet[Recording]:

@@ -110,7 +110,9 @@ def _waiting(evidence: Evidence) -> Waiting | None:
 
 def _reading(evidence: Evidence) -> Reading | None:
     call, opinion = evidence.annotation, evidence.authors_opinion
-    if opinion is None or (call.deleted and call.status != Status.REJECTED):
+    if opinion is None or opinion.person_id is None or opinion.label_id is None:
+        return None
+    if call.deleted and call.status != Status.REJECTED:
         return None
     # Of two boxes round one call an expert may keep either, which is no fault in the other's label.
     verified = next((box for box in (call, *evidence.others) if box.status == Status.VERIFIED), None)

@@ -73,7 +73,9 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
     corrected = world.change(box("ada", n4, 0.5), status="verified", label=n9)
     deleted = world.change(box("ada", n4, 1.0), deleted=True)
     box("ada", subtype, 1.5), box("ben", n9, 1.5)
-    proposal = Proposal.objects.create(recording=world.recording, start_s=3, end_s=4, score=1, suggested_type=n4)
+    proposal = Proposal.objects.create(
+        recording=world.recording, start_s=3, end_s=4, score=1, suggested_type=n4, state="dismissed"
+    )
     changes = f"/api/recordings/{world.recording.pk}/changes/"
     cursor, opinions = expert.get(changes).json()["cursor"], Opinion.objects.count()
     history = list(Revision.objects.order_by("pk").values_list("pk", "state__label_name"))
@@ -82,7 +84,7 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
     if as_a_job:
         assert "Merging N4 into N9" in expert.get(f"/catalogs/{world.catalog.pk}/curate/").text
         assert merge(expert, n9, n4).status_code == 400
-        work(allow_failure=True)
+        work()
 
     assert [Label.objects.spelled(name).get() for name in ("n04", "squeal")] == [n9, n9]
     assert (list(map(str, n9.pods.all())), n9.subtypes.get()) == (["A"], subtype)

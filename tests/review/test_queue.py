@@ -200,7 +200,7 @@ def test_the_matcher_doubts_wrong_labels_whether_imported_or_drawn(
         work()
     Ranking.objects.all().delete()
     found = queue()
-    assert list(found)[-1:] == ids(imported[0])
+    assert not doubts(found[str(imported[0].uuid)])
     for call, truth in ((imported[1], wrong), (by_hand, drawn)):
         assert doubts(found[str(call.uuid)])[0].startswith(f"The matcher suggests {truth.type_name}")
 

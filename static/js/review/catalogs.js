@@ -17,7 +17,7 @@ export class Catalog {
     return this.labels.find((label) => label.id === id);
   }
 
-  /** Those of the label itself, then those of its type's other subtypes. @param {Pick<Label, "id" | "call_type">} label */
+  /** The label's own, then the rest of its type's. @param {Pick<Label, "id" | "call_type">} label */
   exemplarsOf({ id, call_type }) {
     const ofType = this.exemplars.filter((call) => this.label(call.label)?.call_type === call_type);
     return ofType.sort((one, other) => Number(other.label === id) - Number(one.label === id));

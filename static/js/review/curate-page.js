@@ -29,9 +29,9 @@ async function watchMerges() {
     () => "",
   );
   const fresh = new DOMParser().parseFromString(page, "text/html");
-  for (const part of ["#merges", "#types"]) {
+  for (const part of fresh.querySelector("#merges progress") ? ["#merges"] : ["#merges", "#types"]) {
     const now = fresh.querySelector(part);
-    if (now && (part === "#merges" || !fresh.querySelector("#merges progress"))) find(part, HTMLElement).replaceWith(now);
+    if (now) find(part, HTMLElement).replaceWith(now);
   }
   if (document.querySelector("#merges progress")) setTimeout(watchMerges, MERGE_POLL_MS);
 }

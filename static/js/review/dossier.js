@@ -67,7 +67,8 @@ function comparison(item, catalog, verifyAs) {
   const own = card(closeUp(item), element("span", {}, "This call"), length);
   const rivals = rivalsOf(item, catalog).map((rival, place) => {
     const key = element("kbd", {}, RIVAL_KEYS[place]);
-    const button = element("button", { class: "small", onclick: () => verifyAs(rival) }, `Verify as ${rival.name}`, key);
+    const onclick = () => verifyAs(rival);
+    const button = element("button", { class: "small", onclick }, `Verify as ${rival.name}`, key);
     return exemplarGroup(rival, catalog, element("h3", {}, button));
   });
   return [

@@ -44,14 +44,15 @@ function pick(wanted) {
   showPicked();
 }
 
-/** The call is drawn anew, so that no verdict meant for the old version can apply. @param {Tile} tile */
+/** A call that somebody else has changed is shown as it now is, and cannot be picked. @param {Tile} tile */
 async function refused(tile, /** @type {unknown} */ error) {
   const now = conflictOf(error);
   const { recording_name, id, page } = tile.annotation;
   tile.show();
   say("");
   const why = now ? await lastChange(now) : messageOf(error);
-  warn(`A call in ${recording_name} was left as it is. ${why}`, element("a", { href: page, target: "_blank" }, "Open it"));
+  const open = element("a", { href: page, target: "_blank" }, "Open it");
+  warn(`A call in ${recording_name} was left as it is. ${why}`, open);
   tile.element.classList.add("refused");
   tile.tick.checked = false;
   tile.tick.disabled = Boolean(now);
@@ -69,10 +70,13 @@ function judge(what, verdictOn) {
     const label = catalog?.label(verdict.fields.label ?? null);
     tile.exemplar = verdict.exemplar ?? exemplar;
     tile.show({ ...verdict.fields, ...(label && { label_name: label.name }) });
-    given.saved.catch((error) => {
-      tile.exemplar = exemplar;
-      refused(tile, error);
-    });
+    given.saved.then(
+      () => tile.show(),
+      (error) => {
+        tile.exemplar = exemplar;
+        refused(tile, error);
+      },
+    );
     return () => {
       tile.exemplar = exemplar;
       given.undo().then(
@@ -147,8 +151,8 @@ async function load() {
   catalog = labels;
   const type = catalog.label(typeId);
   const exemplars = type ? catalog.exemplarsOf(type) : [];
-  if (type?.catalog) catalog.labels = catalog.labels.filter((label) => !label.catalog || label.catalog === type.catalog);
-  const cards = exemplars.map((call) => card(call, element("a", { href: call.page, target: "_blank" }, call.label_name)));
+  if (type?.catalog) catalog.labels = catalog.labels.filter((label) => [null, type.catalog].includes(label.catalog));
+  const cards = exemplars.map((call) => card(call, element("a", { href: call.page }, call.label_name)));
   find("#exemplars .strip", HTMLElement).replaceChildren(...cards);
   find("#exemplars", HTMLElement).hidden = !cards.length;
   tiles = found.results.map((/** @type {ConstructorParameters<typeof Tile>[0]} */ row) => new Tile(row));
@@ -175,7 +179,7 @@ commands.add("Picking", [
 commands.add("Judging", [
   { id: "verify", keys: ["v"], does: "Verify", run: () => verify(), enabled: anyPicked },
   { id: "label", keys: ["l"], does: "Type another label, and verify that", run: () => labelField.focus() },
-  { id: "exemplar", keys: ["e"], does: "Make exemplars, or stop them being so", run: toggleExemplars, enabled: anyPicked },
+  { id: "exemplar", keys: ["e"], does: "Make or unmake exemplars", run: toggleExemplars, enabled: anyPicked },
   {
     id: "uncertain",
     keys: ["u", "Shift+v"],

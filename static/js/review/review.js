@@ -37,7 +37,7 @@ export class Review {
   stage = new Stage(() => this.redraw());
   /** Null while nothing is on show, when no key may give a verdict. @type {{item: Item, catalog: Catalog} | null} */
   shown = null;
-  /** @type {{item: Item, given: Given, words: string}[]} */
+  /** @type {{item: Item, given: Given, exemplar?: true, words: string}[]} */
   done = [];
   #context = 1;
   /** @type {Map<Item, Scene>} */
@@ -108,7 +108,7 @@ export class Review {
     };
     const suggestionShown = item.reasons.some(({ kind }) => kind === "matcher" || kind === "game");
     const given = verdicts.give(item, { fields, comment: item.comment?.trim(), suggestionShown, exemplar });
-    const entry = { item, given, words: inWords(item, status, label) };
+    const entry = { item, given, exemplar, words: inWords(item, status, label) };
     this.done.push(entry);
     given.saved.then(
       () => {
@@ -132,6 +132,7 @@ export class Review {
     say("Undoing…");
     try {
       await entry.given.undo();
+      if (entry.exemplar) forgetCatalogs();
       say(`Undone: ${entry.words}.`);
       this.lineup.insert(entry.item);
       this.#renewOverlapping(entry.item);
@@ -153,7 +154,8 @@ export class Review {
     const why = now ? await lastChange(now) : messageOf(error);
     forgetCatalogs();
     say("");
-    warn(`${what} ${call} did not go through. ${why}`, element("button", { class: "small", onclick: look }, "Look again"));
+    const button = element("button", { class: "small", onclick: look }, "Look again");
+    warn(`${what} ${call} did not go through. ${why}`, button);
     this.redraw();
   }
 
@@ -169,7 +171,8 @@ export class Review {
     await this.#scenes.get(lineup.items[lineup.place])?.loaded;
     const upcoming = lineup.upcoming(LOADED_AHEAD);
     this.#scenes = new Map([...this.#scenes].filter(([item]) => item === lineup.current || upcoming.includes(item)));
-    await Promise.all([lineup.fill(), ...upcoming.filter((item) => !this.#scenes.has(item)).map((item) => this.#load(item))]);
+    const unloaded = upcoming.filter((item) => !this.#scenes.has(item));
+    await Promise.all([lineup.fill(), ...unloaded.map((item) => this.#load(item))]);
   }
 
   /** @param {Item} item */

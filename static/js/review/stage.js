@@ -102,7 +102,8 @@ export class Stage {
   #draw(context, scale) {
     if (!this.#shown) return;
     const { item, scene } = this.#shown;
-    if (scene.image.complete && scene.image.naturalWidth) context.drawImage(scene.image, 0, 0, scale.width, scale.height);
+    const { image } = scene;
+    if (image.complete && image.naturalWidth) context.drawImage(image, 0, 0, scale.width, scale.height);
     for (const other of item.others) {
       drawOutline(context, scale, other, { colour: INK.other, tag: "", dashed: true });
     }

@@ -5,6 +5,8 @@
  *
  * @typedef {import("../annotator/types.js").Label & {catalog: number | null}} Label
  * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
+ * @typedef {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}}
+ *   Recording
  * @typedef {{kind: string, text: string, label: number | null, doubtful: boolean}} Reason
  *
  * @typedef {object} Subject What a verdict is about.
@@ -12,7 +14,7 @@
  * @property {Proposal | null} [proposal]
  *
  * @typedef {object} Context
- * @property {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}} recording
+ * @property {Recording} recording
  * @property {number | null} label what verifying would confirm
  * @property {string} source
  * @property {Reason[]} reasons

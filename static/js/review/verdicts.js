@@ -1,4 +1,4 @@
-/** Sends verdicts one after another behind the expert's back, each against the version that was on show. */
+/** Sends verdicts one after another in the background, each against the version that was on show. */
 
 import { ApiError, request } from "../api.js";
 import { Signal } from "../annotator/signal.js";
@@ -50,23 +50,27 @@ export class Verdicts {
     return this.#last;
   }
 
-  /** Undoing takes back as much as was saved. @param {Subject} subject @param {Verdict} verdict @returns {Given} */
+  /** A verdict is saved whole or not at all. @param {Subject} subject @param {Verdict} verdict @returns {Given} */
   give(subject, verdict) {
     /** @type {(() => Promise<unknown>)[]} */
     const reversals = [];
+    const reverse = async () => {
+      for (const reversal of reversals.splice(0)) await reversal();
+    };
     const saved = this.#inTurn(async () => {
       if (Object.keys(verdict.fields).length) {
         reversals.unshift(await (subject.annotation ? this.#judge(subject, verdict) : this.#decide(subject, verdict)));
       }
       if (verdict.exemplar === undefined) return;
-      await this.#display(subject, verdict.exemplar);
+      try {
+        await this.#display(subject, verdict.exemplar);
+      } catch (error) {
+        await reverse();
+        throw error;
+      }
       reversals.unshift(() => this.#display(subject, !verdict.exemplar));
     });
-    const undo = () =>
-      this.#inTurn(async () => {
-        for (const reverse of reversals.splice(0)) await reverse();
-      });
-    return { saved, undo };
+    return { saved, undo: () => this.#inTurn(reverse) };
   }
 
   /** @param {Subject} subject @param {Verdict} verdict */
@@ -120,8 +124,11 @@ export class Verdicts {
     return done;
   }
 
-  /** Every request here is harmless to repeat. @param {"POST" | "PUT" | "PATCH" | "DELETE"} method @param {string} url */
-  async #send(method, url, /** @type {object | undefined} */ body = undefined) {
+  /**
+   * Every request here is harmless to repeat.
+   * @param {"POST" | "PUT" | "PATCH" | "DELETE"} method @param {string} url @param {object} [body]
+   */
+  async #send(method, url, body) {
     for (;;) {
       try {
         return await request(method, url, body, { headers: this.#headers });
