@@ -46,8 +46,8 @@ def unknown_signs(query: CallFeatures, scores: NDArray[np.float64]) -> NDArray[n
 
 
 CALIBRATION = Calibration(
-    call_weights=(-6.0, 30.0, 1.0, 1.0),
-    sharpness=2.0,
-    unknown_weights=(2.0, 1.0, 0.5, 0.0),
-    match_threshold=0.2,
+    call_weights=(-2.1, 9.27, 3.52, 1.66),
+    sharpness=1.9,
+    unknown_weights=(-1.6, 2.19, 1.09, 5.26),
+    match_threshold=0.49,
 )

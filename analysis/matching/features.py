@@ -1,6 +1,7 @@
 """The description of a call that serves both as a query and as a reference."""
 
 import struct
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,13 +14,14 @@ from analysis.matching.evidence import FRAME_S, gather_evidence
 from analysis.matching.levels import Frames, levels_above_noise
 from analysis.matching.projections import FRAME_LENGTH, VECTOR_LENGTH, projections
 
-VERSION = 2
+VERSION = 3
 
 SHORTEST_BOX_S = 0.05
 LONGEST_CALL_FRAMES = round(3.5 / FRAME_S)
 # The call proper holds this middle share of the box's tonal sound, and two frames more on each side.
 CORE_SHARES, CORE_MARGIN = (0.02, 0.98), 2
-CODE_STEP = np.float32(1 / 127)
+# Rounding to this step adds under 1% to a frame's energy, and lets it compress to half a byte a value.
+CODE_STEP = np.float32(1 / 40)
 # A reference's faint parts count nearly as much as its loud ones, since all are known to belong to the call.
 REFERENCE_EMPHASIS = 0.4
 VECTOR_EMPHASIS = 0.7
@@ -78,10 +80,12 @@ class CallFeatures:
 
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(self.core.start, self.core.stop, self.prominence_db)
-        return header + self.loudness.tobytes() + self.codes.tobytes()
+        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        return packer.compress(header + self.loudness.tobytes() + self.codes.tobytes()) + packer.flush()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CallFeatures":
+        data = zlib.decompress(data)
         start, stop, prominence_db = _HEADER.unpack_from(data)
         count = (len(data) - _HEADER.size) // (FRAME_LENGTH + 1)
         codes = np.frombuffer(data, np.int8, offset=_HEADER.size + count).reshape(count, FRAME_LENGTH)

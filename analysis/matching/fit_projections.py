@@ -14,9 +14,9 @@ from analysis.matching.levels import Frames, levels_above_noise
 from analysis.matching.practice import practice_twins, practice_types
 from analysis.matching.projections import FRAME_LENGTH, PATH, PITCH_SHIFTS
 
-TYPES = 800
+TYPES = 400
 # Simulated calls differ from each other in fewer ways than real ones do, so their scatter is only partly believed.
-SHRINKAGE = 3
+SHRINKAGE = 5
 TYPICAL_FRAME_NORM = 0.85
 
 
@@ -45,7 +45,7 @@ def _evidence(clip: Clip) -> Evidence:
 
 
 def main() -> None:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(2)
     pairs = []
     for call_type in practice_types(TYPES, rng):
         one, other = map(_evidence, practice_twins(call_type, rng))

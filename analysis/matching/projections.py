@@ -9,8 +9,8 @@ import numpy as np
 from analysis.matching.levels import Frames
 
 PATH = Path(__file__).with_name("projections.npz")
-FRAME_LENGTH = 64
-VECTOR_LENGTH = 192
+FRAME_LENGTH = 96
+VECTOR_LENGTH = 3 * FRAME_LENGTH
 # A reference's pitch over a query's. Wider shifts confuse types that differ mainly in pitch.
 PITCH_SHIFTS = (1.0, 1 / 1.055, 1.055)
 

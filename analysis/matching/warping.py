@@ -74,7 +74,7 @@ def best_path(query: CallFeatures, reference: CallFeatures) -> tuple[int, NDArra
     columns = slice(bank.edges[shift], bank.edges[shift + 1])
     similarity = reference.codes[reference.core].astype(np.float32) @ bank.columns[:, columns]
     cells = _trace(similarity, (1 - QUERY_SHARE) * reference.reference_weights, bank.weights[columns])
-    return shift, cells + (reference.core.start, 0)
+    return shift, np.add(cells, (reference.core.start, 0))
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")

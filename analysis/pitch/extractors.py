@@ -1,6 +1,7 @@
 """Trace a call's pulse rate."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from analysis.clip import Clip
@@ -10,7 +11,7 @@ from analysis.pitch.periodicity import HOP, RATE
 from analysis.pitch.tracking import Costs, best_path, candidates
 from analysis.pitch.whitening import whitened
 
-VERSION = 1
+VERSION = 2
 
 _EXTRACTORS = {
     "praat": (periodicity.praat, Costs(voicing_threshold=0.4, octave=0.03, jump=0.8, switch=0.6)),
@@ -21,6 +22,8 @@ METHODS = tuple(_EXTRACTORS)
 # Frames this far below the call's loudest are echo or background.
 QUIET_DB = 15
 SHORTEST_CLIP_S = 0.02
+# A note ends at a gap or at a step of this many octaves. Brief or comparatively weak ones are chance finds in noise.
+NOTE_STEP_OCTAVES, SHORTEST_NOTE_S, WEAKEST_NOTE_SHARE = 0.15, 0.05, 0.5
 
 
 def trace_contour(clip: Clip, method: str = "sacf", min_hz: float = 80, max_hz: float = 2400) -> Contour:
@@ -44,4 +47,18 @@ def trace_contour(clip: Clip, method: str = "sacf", min_hz: float = 80, max_hz: 
     )
     voiced = np.flatnonzero(path < hz.shape[1])
     chosen = voiced, path[voiced]
-    return Contour(voiced * HOP / RATE, np.clip(hz[chosen], min_hz, max_hz), np.clip(heights[chosen], 0, 1))
+    kept = _in_clear_notes(voiced, octaves[chosen], heights[chosen])
+    return Contour(
+        voiced[kept] * HOP / RATE, np.clip(hz[chosen][kept], min_hz, max_hz), np.clip(heights[chosen][kept], 0, 1)
+    )
+
+
+def _in_clear_notes(
+    frames: NDArray[np.int64], octaves: NDArray[np.float64], strength: NDArray[np.float64]
+) -> NDArray[np.bool_]:
+    if not len(frames):
+        return np.zeros(0, bool)
+    notes = np.append(0, np.cumsum((np.diff(frames) > 1) | (np.abs(np.diff(octaves)) > NOTE_STEP_OCTAVES)))
+    lengths = np.bincount(notes)
+    means = np.bincount(notes, strength) / lengths * (lengths * HOP / RATE >= SHORTEST_NOTE_S)
+    return np.asarray(means > WEAKEST_NOTE_SHARE * means.max())[notes]

@@ -27,6 +27,8 @@ SACF_SPLIT_HZ = 1000
 SACF_ENVELOPE_HZ = 3000
 # Tolonen and Karjalainen's magnitude exponent, in place of the plain autocorrelation's 2.
 SACF_EXPONENT = 1.0
+# Taking the whole away, as they do, would erase the true period of a call whose even harmonics are the loudest.
+SACF_ENHANCEMENT = 0.15
 
 
 def frames_of(samples: Samples, length: int, hop: int = HOP) -> Curves:
@@ -65,7 +67,14 @@ def sacf(samples: Samples, longest_period_s: float) -> Curves:
     envelope = signal.sosfilt(smoothing, soxr.resample(rectified, LAG_RATE, RATE))
     window = _window(longest_period_s)
     summary = sum(_magnitudes(channel.astype(np.float32), window) ** SACF_EXPONENT for channel in (low, envelope))
-    return _normalised_autocorrelation(np.asarray(summary), window, longest_period_s)
+    return _enhanced(_normalised_autocorrelation(np.asarray(summary), window, longest_period_s))
+
+
+def _enhanced(curves: Curves) -> Curves:
+    """Lower the peaks at two and three times a period, by taking away copies of the curve stretched as much."""
+    peaks = np.maximum(curves, 0) * np.maximum.accumulate(curves < 0, axis=1)
+    lags = np.arange(curves.shape[1])
+    return np.asarray(curves - SACF_ENHANCEMENT * np.maximum(peaks[:, lags // 2], peaks[:, lags // 3]))
 
 
 def _lag_count(longest_period_s: float) -> int:

@@ -11,6 +11,8 @@ NOISE_PERCENTILE = 25
 # The noise is smoothed over about 700 Hz, so that a steady harmonic is not mistaken for it.
 NOISE_BINS = 31
 DYNAMIC_RANGE_DB = 35
+# Loud harmonics are held back a little, so that one of them cannot pass for the pulse rate.
+COMPRESSION = 0.2
 
 
 def whitened(samples: Samples) -> Samples:
@@ -20,7 +22,8 @@ def whitened(samples: Samples) -> Samples:
     noise = ndimage.median_filter(np.percentile(power, NOISE_PERCENTILE, axis=1), NOISE_BINS)
     noise = 2 * noise[:, None] + np.percentile(power[12:], 99.9) * 10 ** (-DYNAMIC_RANGE_DB / 10) + 1e-20
     level = np.maximum(power, 0) / noise
+    # A click raises a whole stretch of the spectrum, and a harmonic only a few bins of it.
     broadband = np.maximum(ndimage.percentile_filter(level[::4], 40, (15, 1)), 1).repeat(4, axis=0)[: len(level)]
-    gain = level / (level + 3 * broadband) / np.sqrt(noise) / (1 + level) ** 0.2
+    gain = level / (level + 3 * broadband) / np.sqrt(noise) / (1 + level) ** COMPRESSION
     cleaned = signal.istft(spectra * gain, RATE, nperseg=WINDOW, noverlap=3 * WINDOW // 4)[1]
     return np.asarray(cleaned[: len(samples)], np.float32)
