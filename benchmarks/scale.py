@@ -10,8 +10,6 @@ import os
 import random
 import tempfile
 
-import django
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -23,7 +21,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL=options.database, DJANGO_SETTINGS_MODULE="orchive.settings")
         os.environ.update(REDIS_URL="", ORCHIVE_URL="")
-        django.setup()
+        import orchive.wsgi  # noqa: F401
         from benchmarks import scale_archive, scale_timing
 
         scale_archive.prepare()

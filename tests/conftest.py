@@ -80,10 +80,11 @@ def command(world, capsys):
 
 @pytest.fixture(autouse=True)
 def _fresh_process():
-    """A process keeps its counts of requests and its index of references for life, while each test starts anew."""
+    """A process keeps its counts of requests and its indexes for life, while each test starts anew."""
     caches["requests"].clear()
-    if references := sys.modules.get("annotations.matching.references"):
-        references.site_references.cache_clear()
+    for module, index in (("matching.references", "site_references"), ("search.searching", "archive")):
+        if loaded := sys.modules.get(f"annotations.{module}"):
+            getattr(loaded, index).cache_clear()
 
 
 @pytest.fixture

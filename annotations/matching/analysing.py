@@ -24,7 +24,7 @@ from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.models import Cleaning, Clock, Derived, Description, Ranking, Trace, sound_key
+from annotations.matching.models import Cleaning, Clock, Derived, Description, Ranking, Standing, Trace, sound_key
 from annotations.matching.references import load_features, site_references
 from annotations.matching.scope import scope_for
 
@@ -114,7 +114,11 @@ class CallAnalysis:
             now = loaded().select_for_update(of=["self"], no_key=True).get(pk=self.annotation.pk)
             if sound_key(now) == self.key:
                 call_type = now.reference_type_id
-                stored = {"vector": described.vector.astype(np.float32).tobytes(), "features": data}
+                stored = {
+                    "vector": described.vector.astype(np.float32).tobytes(),
+                    "features": data,
+                    "standing": Standing.of(now),
+                }
                 sequence = Clock.tick(references=call_type is not None)
                 self._store(Description, {**stored, "reference_type_id": call_type, "sequence": sequence})
         return data

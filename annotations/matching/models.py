@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.calls.boxes import Box
-from annotations.calls.models import Annotation, AnnotationQuerySet
+from annotations.calls.models import Annotation, AnnotationQuerySet, Status
 from annotations.people.models import User
 from annotations.vocabulary.models import Label
 
@@ -26,7 +26,7 @@ def sound_key(annotation: Box) -> str:
     return digest(annotation.recording.sha256, annotation.channel, *(f"{bound + 0.0:.6f}" for bound in bounds))
 
 
-def unsuitable(annotation: Annotation) -> str:
+def unsuitable(annotation: Box) -> str:
     """Why a box cannot be analysed, or nothing if it can."""
     if annotation.duration_s < SHORTEST_CALL_S:
         return f"This box is too short to analyse: a call lasts at least {SHORTEST_CALL_S * 1000:.0f} ms."
@@ -37,6 +37,23 @@ def unsuitable(annotation: Annotation) -> str:
 
 def suitable(calls: AnnotationQuerySet) -> AnnotationQuerySet:
     return calls.filter(end_s__range=(F("start_s") + SHORTEST_CALL_S, F("start_s") + LONGEST_CALL_S))
+
+
+class Standing(models.IntegerChoices):
+    """What a search needs to know of an annotation."""
+
+    GONE = 0
+    UNLABELLED = 1
+    LABELLED = 2
+    VERIFIED = 3
+
+    @classmethod
+    def of(cls, annotation: Annotation) -> "Standing":
+        if annotation.deleted or annotation.status == Status.REJECTED:
+            return cls.GONE
+        if annotation.status == Status.VERIFIED:
+            return cls.VERIFIED
+        return cls.LABELLED if annotation.label_id else cls.UNLABELLED
 
 
 class Derived(models.Model):
@@ -55,6 +72,7 @@ class Description(Derived):
 
     annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="description")
     reference_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+")
+    standing = models.PositiveSmallIntegerField(choices=Standing.choices, default=Standing.UNLABELLED)
     sequence = models.BigIntegerField(db_index=True, help_text="The clock's count at the last change.")
     vector = models.BinaryField()
     features = models.BinaryField()

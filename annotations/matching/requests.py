@@ -9,7 +9,7 @@ from django.db import transaction
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import Clock, Description, digest, sound_key, unsuitable
+from annotations.matching.models import Clock, Description, Standing, digest, sound_key, unsuitable
 
 CALLS_PER_JOB = 200
 
@@ -39,15 +39,20 @@ def _in_batches(task: str, ids: Sequence[int]) -> None:
 
 @transaction.atomic(savepoint=False)
 def update_references(annotations: Sequence[Annotation]) -> None:
-    """Make stored descriptions references, or stop them being so, as their annotations now stand."""
+    """Tell the workers' indexes how these annotations now stand: as references, and for a search."""
     by_id = {annotation.pk: annotation for annotation in annotations}
-    retyped: dict[int | None, list[int]] = defaultdict(list)
-    for pk, key, stored_type in Description.objects.filter(pk__in=by_id).values_list("pk", "key", "reference_type"):
-        call_type = by_id[pk].reference_type_id if key == sound_key(by_id[pk]) else None
-        if call_type != stored_type:
-            retyped[call_type].append(pk)
-    for call_type, ids in retyped.items():
-        Description.objects.filter(pk__in=ids).update(reference_type=call_type, sequence=Clock.tick(references=True))
+    changed: dict[tuple[int | None, Standing, bool], list[int]] = defaultdict(list)
+    stored = Description.objects.filter(pk__in=by_id).values_list("pk", "key", "reference_type", "standing")
+    for pk, key, old_type, old_standing in stored:
+        call = by_id[pk]
+        call_type, standing = (
+            (call.reference_type_id, Standing.of(call)) if key == sound_key(call) else (None, Standing.GONE)
+        )
+        if (call_type, standing) != (old_type, old_standing):
+            changed[call_type, standing, call_type != old_type].append(pk)
+    for (call_type, standing, retyped), ids in changed.items():
+        sequence = Clock.tick(references=retyped)
+        Description.objects.filter(pk__in=ids).update(reference_type=call_type, standing=standing, sequence=sequence)
 
 
 def follow_changes(annotations: list[Annotation], moved: bool, imported: bool, **kwargs: Any) -> None:

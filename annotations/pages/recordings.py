@@ -43,6 +43,7 @@ ORDERS: dict[str, tuple[str, list[Any]]] = {
     "oldest": ("Oldest first", [F("year").asc(nulls_last=True), F("starts_at").asc(nulls_last=True), "place"]),
     "name": ("Name", ["name"]),
     "annotations": ("Most annotations", [F("tally__total").desc(nulls_last=True)]),
+    "calls": ("Most calls detected", [F("scan__calls").desc(nulls_last=True)]),
     "worked": ("Recently worked on", [F("tally__worked_at").desc(nulls_last=True)]),
     "added": ("Recently added", ["-pk"]),
     "longest": ("Longest", ["-duration_s"]),
@@ -107,7 +108,7 @@ def recordings(request: HttpRequest) -> HttpResponse:
     pages = Paginator(ids, PAGE_SIZE)
     pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
-    shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally").order_by(*order)
+    shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally", "scan").order_by(*order)
     context = {
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"sort"},

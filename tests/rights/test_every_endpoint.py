@@ -22,6 +22,7 @@ CASES = [
 TESTED_ELSEWHERE = {
     "first-admin": "opened by a token, not by a level: tests/people",
     **dict.fromkeys(["import", "undo-import", "import-problems"], "each person sees their own: tests/exchange"),
+    "search-detail": "each person sees their own: tests/search",
     "job": "each person sees their own: tests/jobs",
     "account_confirm_login_code": "part of django-allauth that is switched off",
     "account_request_reauthentication_code": "likewise",

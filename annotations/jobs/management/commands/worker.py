@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Any
 
@@ -29,6 +30,7 @@ class Command(SiteCommand):
         with busy:
             keep_watch(queue)
             worker_starting.send(None, queue=queue)
+        gc.freeze()
         current_app.Worker(
             hostname=worker_name(),
             queues=[queue.value],

@@ -1,0 +1,97 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotations.detection.models import Proposal
+from annotations.people.models import Level
+from annotations.recordings.curating import name_stations
+from annotations.recordings.models import Collection, Recording
+from tests.simulated import TYPES, box_round, scene, write_call
+
+
+@pytest.fixture
+def tapes(world, work):
+    """Two tapes, each with a call of each of three types. The first is boxed, and the second only scanned."""
+    heard = [scene(seed, TYPES[:3], 9.5) for seed in (1, 2)]
+    recordings = [world.add_recording(each.clip) for each in heard]
+    calls = {call.type_name: world.draw(recordings[0], **box_round(call)) for call in heard[0].calls[:3]}
+    work()
+    return recordings, calls, heard[1].calls
+
+
+@pytest.fixture
+def search(world, work):
+    def search(level=Level.PUBLIC, **asked):
+        client = world.client(level)
+        started = client.post("/api/searches/", asked, format="multipart")
+        assert started.status_code == 202, started.text
+        work(allow_failure=True)
+        return client.get(f"/api/searches/{started.json()['id']}/").json()
+
+    return search
+
+
+def ids(found):
+    return [(each["call"] or each["proposal"])["id"] for each in found["results"]]
+
+
+def test_the_nearest_call_is_of_the_same_type_though_nobody_has_boxed_it(tapes, search):
+    (_, scanned), calls, truth = tapes
+    for name, call in calls.items():
+        found = search(call=call.uuid)
+        best = found["results"][0]["proposal"]
+        middle_s = (best["start_s"] + best["end_s"]) / 2
+        assert (best["recording"], [t.type_name for t in truth if t.start_s < middle_s < t.end_s]) == (
+            scanned.pk,
+            [name],
+        )
+        assert str(call.uuid) not in ids(found)
+
+
+def test_filters_and_later_changes_decide_what_is_found(world, tapes, search):
+    (boxed, scanned), calls, _ = tapes
+    source, verified, deleted = calls.values()
+    assert search(call=source.uuid, status="labelled")["results"] == []
+    world.change(verified, label=world.label(), status="verified")
+    world.change(deleted, deleted=True)
+    Recording.objects.filter(pk=boxed.pk).update(year=2005)
+    name_stations(boxed, ["Cracroft Point"])
+    for asked in ({"status": "verified"}, {"year": 2005}, {"station": "Cracroft Point"}):
+        assert ids(search(call=source.uuid, **asked)) == [str(verified.uuid)]
+    proposed = {
+        str(uuid) for uuid in Proposal.objects.likely().filter(recording=scanned).values_list("uuid", flat=True)
+    }
+    assert set(ids(search(call=source.uuid, status="proposed"))) == proposed
+
+
+def test_private_and_simulated_calls_are_not_found_from_outside(world, tapes, search):
+    (_, scanned), calls, _ = tapes
+    source, apart = calls[TYPES[0].name], Collection.objects.create(name="Apart", private=True)
+    Recording.objects.filter(pk=scanned.pk).update(collection=apart)
+    assert [len(search(level, call=source.uuid)["results"]) > 2 for level in (Level.EXPERT, Level.ADMIN)] == [
+        False,
+        True,
+    ]
+    Collection.objects.filter(pk=apart.pk).update(private=False, simulated=True)
+    assert len(search(call=source.uuid)["results"]) == 2
+
+
+def test_an_account_searches_with_a_clip_which_is_not_kept(world, home, tapes, search, tmp_path):
+    data = write_call(tmp_path / "mine.wav", TYPES[1], 9).read_bytes()
+    found = search(Level.ACCOUNT, clip=SimpleUploadedFile("mine.wav", data), status="unlabelled")
+    assert str(tapes[1][TYPES[1].name].uuid) in ids(found)[:2]
+    assert "cannot be used" in search(Level.ACCOUNT, clip=SimpleUploadedFile("mine.wav", b"text"))["message"]
+    assert not list((home / "incoming").iterdir())
+    assert [world.client(level).get(f"/api/searches/{found['id']}/").status_code for level in Level] == [
+        404,
+        200,
+        404,
+        404,
+        404,
+    ]
+    public = world.client().post("/api/searches/", {"clip": SimpleUploadedFile("a.wav", data)}, format="multipart")
+    assert public.status_code == 401
+
+
+def test_the_public_is_limited(world):
+    asked = {"call": str(world.annotation.uuid)}
+    assert 429 in {world.client().post("/api/searches/", asked).status_code for _ in range(26)}
