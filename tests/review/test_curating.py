@@ -66,6 +66,8 @@ def test_a_name_that_is_taken_or_unusable_is_refused(world, expert, fields, prob
 @pytest.mark.parametrize("as_a_job", [False, True])
 def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work, monkeypatch, as_a_job):
     monkeypatch.setattr(merging, "MOST_RECORDINGS_AT_ONCE", 0 if as_a_job else 30)
+    recording = world.recording
+    work()
     n4, n9, subtype = world.label("N4"), world.label("N9"), world.catalog.label_named("N4", "i")
     n4.pods.add(*Pod.objects.named(["A"]))
     n4.aliases.create(name="squeal")
@@ -73,10 +75,8 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
     corrected = world.change(box("ada", n4, 0.5), status="verified", label=n9)
     deleted = world.change(box("ada", n4, 1.0), deleted=True)
     box("ada", subtype, 1.5), box("ben", n9, 1.5)
-    proposal = Proposal.objects.create(
-        recording=world.recording, start_s=3, end_s=4, score=1, suggested_type=n4, state="dismissed"
-    )
-    changes = f"/api/recordings/{world.recording.pk}/changes/"
+    proposal = Proposal.objects.create(recording=recording, start_s=3, end_s=4, score=1, suggested_type=n4)
+    changes = f"/api/recordings/{recording.pk}/changes/"
     cursor, opinions = expert.get(changes).json()["cursor"], Opinion.objects.count()
     history = list(Revision.objects.order_by("pk").values_list("pk", "state__label_name"))
 
