@@ -39,12 +39,7 @@ boxes = [
 add_imported(Recording.objects.get(name="tape.wav"), [(box, []) for box in boxes], None)
 """
 
-# The frame after the one in which the stage stops being busy has shown it.
-NOTE_PAINTING = """
-window.painted = new Promise((resolve) => new MutationObserver(([{ target }]) => {
-    if (target.ariaBusy === "false") requestAnimationFrame(() => resolve(performance.now()));
-}).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }));
-"""
+FIRST_PICTURE = "performance.getEntriesByName('first picture')[0]"
 
 PAN = """
 const began = performance.now();
@@ -115,10 +110,9 @@ def run(page: Page, script: str) -> Any:
 def opened(browser: Browser, url: str) -> Iterator[Page]:
     """A painted page with all its boxes, in a browser whose cache is empty."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        context.add_init_script(NOTE_PAINTING)
         page = context.new_page()
         page.goto(url)
-        run(page, "await painted; while (!annotator.store.loaded) await new Promise(requestAnimationFrame);")
+        run(page, f"while (!annotator.store.loaded || !{FIRST_PICTURE}) await new Promise(requestAnimationFrame);")
         yield page
 
 
@@ -138,7 +132,7 @@ def measure(browser: Browser, addresses: dict[str, str]) -> None:
     openings = []
     for _ in range(8):
         with opened(browser, tape) as page:
-            openings.append(page.evaluate("painted"))
+            openings.append(page.evaluate(f"{FIRST_PICTURE}.startTime"))
     first, later = openings[0], statistics.median(openings[1:])
     print(f"whole tape painted: {first:.0f} ms on the server's first visit, then a median of {later:.0f} ms")
 

@@ -1,6 +1,5 @@
 /** The annotator page. Other scripts can import `annotator` from here. */
 
-import { pageData } from "../dom.js";
 import { Annotator } from "./annotator.js";
 import { installAlerts } from "./panels/alerts.js";
 import { installCallList } from "./panels/call-list.js";
@@ -59,7 +58,7 @@ const FEATURES = [
   installHelp,
 ];
 
-export const annotator = new Annotator(pageData("annotator-data"));
+export const annotator = new Annotator();
 for (const install of FEATURES) install(annotator);
 annotator.commands.refresh();
 void annotator.sync.run(annotator.firstPicture);

@@ -12,7 +12,7 @@ export const DISPLAY_DEFAULTS = {
   /** The level that is drawn darkest, in decibels above the recording's usual background. */
   floor_db: 0,
   /** How many decibels the colours span. */
-  range_db: 38,
+  range_db: 42,
   flatten: true,
   /** The analysis window, as a multiple of the one that suits the recording's sample rate. */
   window_factor: 1,

@@ -14,8 +14,8 @@ function showCursor({ player, stage, viewport, recording }) {
   const place = () => {
     const { position_s } = player;
     cursor.style.translate = `${clamp(stage.scale.x(position_s), -9, stage.scale.width + 9)}px`;
-    overviewCursor.style.left = `${(100 * position_s) / recording.duration_s}%`;
-    position.textContent = formatTime(position_s);
+    overviewCursor.style.translate = `${(100 * position_s) / recording.duration_s}cqw`;
+    if (position.textContent !== formatTime(position_s)) position.textContent = formatTime(position_s);
   };
 
   let frame = 0;

@@ -48,8 +48,12 @@ export function drawFrequencyAxis(canvas, scale) {
 export function installAxes({ stage }) {
   const time = find("#time-axis", HTMLCanvasElement);
   const frequency = find("#frequency-axis", HTMLCanvasElement);
+  let drawnBand = "";
   stage.painted.on(() => {
-    drawTimeAxis(time, stage.scale);
-    drawFrequencyAxis(frequency, stage.scale);
+    const { scale } = stage;
+    const band = [scale.view.low_hz, scale.view.high_hz, scale.height, devicePixelRatio].join();
+    drawTimeAxis(time, scale);
+    if (band !== drawnBand) drawFrequencyAxis(frequency, scale);
+    drawnBand = band;
   });
 }

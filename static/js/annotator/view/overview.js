@@ -26,8 +26,8 @@ export function installOverview({ overview, spectrogram, viewport, recording }) 
 
   const moveMarker = () => {
     const { start_s, end_s } = viewport.view;
-    marker.style.left = `${(50 * (start_s + end_s)) / recording.duration_s}%`;
-    marker.style.width = `${(100 * (end_s - start_s)) / recording.duration_s}%`;
+    marker.style.translate = `calc(${(50 * (start_s + end_s)) / recording.duration_s}cqw - 50%)`;
+    marker.style.width = `${((100 * (end_s - start_s)) / recording.duration_s).toFixed(3)}%`;
   };
   viewport.changed.on(moveMarker);
   moveMarker();

@@ -4,7 +4,7 @@
 const BACKGROUND_LEVEL = 64;
 const LEVELS_PER_DB = 4;
 /** Spending more colours near the threshold shows faint calls without burning out loud ones. */
-const FAINT_BEND = 1.7;
+const FAINT_BEND = 2.5;
 
 /** Evenly spaced colours, quiet to loud. The first two sample van der Walt and Smith's uniform maps (CC0). */
 const STOPS = {

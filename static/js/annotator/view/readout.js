@@ -13,7 +13,7 @@ export function installReadout({ stage, recording, spectrogram }) {
   let pointer = null;
 
   const show = () => {
-    readout.hidden = !pointer;
+    readout.toggleAttribute("hidden", !pointer);
     if (!pointer) return;
     const { scale } = stage;
     const seconds = scale.seconds(clamp(pointer.x, 0, scale.width));
