@@ -31,7 +31,7 @@ def load_features(ids: Sequence[int], stored: Any = Description.objects) -> dict
 
 
 class FollowingIndex:
-    """An index whose groups are recording ids. A subclass says which entries have changed since a count of the clock."""
+    """An index whose groups are recording ids. A subclass says what has changed since a count of the clock."""
 
     def __init__(self, load: Callable[[Sequence[int]], Mapping[int, CallFeatures]]) -> None:
         self.index = ReferenceIndex(load)

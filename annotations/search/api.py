@@ -114,7 +114,7 @@ class Searches(APIView):
 
     @extend_schema(request=SearchRequest, responses={202: SearchSerializer})
     def post(self, request: Request) -> Response:
-        """Start a search for the calls in the archive that sound most like one call. Ask for its id until it is ready."""
+        """Start a search for the calls in the archive that sound most like one call. Poll it until it is ready."""
         asked = SearchRequest(data=request.data)
         asked.is_valid(raise_exception=True)
         fields, owner = dict(asked.validated_data), request.user if isinstance(request.user, User) else None

@@ -16,7 +16,6 @@ from annotations.matching.references import ROWS_AT_ONCE, Entry, FollowingIndex,
 from annotations.recordings.models import ChannelStation, RecordingQuerySet
 
 RESULTS = 48
-SHORTLIST = 1500
 PROPOSED = max(Standing) + 1
 STANDINGS = {
     "unlabelled": [Standing.UNLABELLED, PROPOSED],
@@ -80,7 +79,7 @@ class Archive(FollowingIndex):
             allowed &= self._at(station)
         if source:
             allowed &= ~np.isin(index.keys, _same_sound(source))
-        found = index.nearest(query, allowed, RESULTS, shortlist=SHORTLIST)
+        found = index.nearest(query, allowed, RESULTS)
         return [{"key": neighbour.key, "score": round(neighbour.score, 2)} for neighbour in found]
 
     def _at(self, station: str) -> NDArray[np.bool_]:

@@ -48,18 +48,19 @@ def test_the_nearest_call_is_of_the_same_type_though_nobody_has_boxed_it(tapes, 
 
 
 def test_filters_and_later_changes_decide_what_is_found(world, tapes, search):
-    (boxed, scanned), calls, _ = tapes
+    (boxed, _), calls, _ = tapes
     source, verified, deleted = calls.values()
     assert search(call=source.uuid, status="labelled")["results"] == []
     world.change(verified, label=world.label(), status="verified")
     world.change(deleted, deleted=True)
     Recording.objects.filter(pk=boxed.pk).update(year=2005)
     name_stations(boxed, ["Cracroft Point"])
-    for asked in ({"status": "verified"}, {"year": 2005}, {"station": "Cracroft Point"}):
-        assert ids(search(call=source.uuid, **asked)) == [str(verified.uuid)]
-    proposed = {
-        str(uuid) for uuid in Proposal.objects.likely().filter(recording=scanned).values_list("uuid", flat=True)
-    }
+    assert ids(search(call=source.uuid, status="verified")) == [str(verified.uuid)]
+    for asked in ({"year": 2005}, {"station": "Cracroft Point"}):
+        found = search(call=source.uuid, **asked)
+        assert {(each["call"] or each["proposal"])["recording"] for each in found["results"]} == {boxed.pk}
+        assert str(deleted.uuid) not in ids(found)
+    proposed = {str(proposal.uuid) for proposal in Proposal.objects.likely()}
     assert set(ids(search(call=source.uuid, status="proposed"))) == proposed
 
 
