@@ -59,7 +59,7 @@ class SiteReferences(FollowingIndex):
         super().__init__(load_features)
         self._collection_of: NDArray[np.int64] = np.zeros(1, np.int64)
 
-    def rank(self, query: CallFeatures, scope: Scope, without: Sequence[int] = ()) -> Ranking:
+    def rank(self, query: CallFeatures, scope: Scope, without: Sequence[int] = (), count: int = 5) -> Ranking:
         self.catch_up()
         index = self.index
         allowed = (
@@ -68,7 +68,7 @@ class SiteReferences(FollowingIndex):
             & ~np.isin(index.groups, scope.deleted_recordings)
             & ~np.isin(index.keys, without)
         )
-        return index.rank(query, allowed=allowed)
+        return index.rank(query, allowed=allowed, count=count)
 
     def changes(self, since: int | None, clock: Clock) -> Iterator[Entry]:
         if since is not None and clock.references_changed <= since:
