@@ -116,7 +116,7 @@ class ReferenceIndex(VectorTable):
         spans = [explain(query, finalists.features[leader]).span for leader in leaders]
         pooled = np.array([_pooled(finalists.scores[types == types[leader]]) for leader in leaders])
         scores = _with_other_calls_lifted(pooled, spans, query)
-        confidences = CALIBRATION.confidences(query, scores)
+        match, confidences = CALIBRATION.judge(query, scores)
         keys = self.keys
         suggestions = [
             Suggestion(int(self.types[row]), int(keys[row]), float(confidence), float(score), span)
@@ -124,7 +124,7 @@ class ReferenceIndex(VectorTable):
         ]
         suggestions.sort(key=lambda suggestion: -suggestion.score)
         compared = keys[np.append(finalists.rows, np.delete(aligned.rows, places))]
-        return Ranking(bool(confidences.sum() >= CALIBRATION.match_threshold), suggestions[:count], compared)
+        return Ranking(match, suggestions[:count], compared)
 
     def nearest(
         self,

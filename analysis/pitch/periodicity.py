@@ -47,7 +47,7 @@ def yin(samples: Samples, longest_period_s: float) -> Curves:
     lags = _lag_count(longest_period_s)
     width = (PERIODS_PER_WINDOW - 1) * lags
     # Moved so that the compared stretch, which opens its frame, is what is centred on the frame's time.
-    fine = np.pad(soxr.resample(samples, RATE, LAG_RATE), (lags // 2, 0))[: len(samples) * OVERSAMPLING]
+    fine = np.pad(soxr.resample(samples, RATE, LAG_RATE), (0, lags // 2))[lags // 2 :]
     frames = frames_of(fine, width + lags, HOP * OVERSAMPLING)
     size = fft.next_fast_len(width + lags, real=True)
     products = fft.irfft(fft.rfft(frames, size) * fft.rfft(frames[:, :width], size).conj(), size)[:, :lags]
