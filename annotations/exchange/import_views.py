@@ -15,7 +15,6 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotations.errors import Refused
-from annotations.exchange.exporting.streams import table
 from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.importing.planning import Choices, Plan
 from annotations.exchange.models import Batch
@@ -24,6 +23,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
+from annotations.streams import table
 from annotations.tables import LARGEST_TABLE
 from annotations.vocabulary.models import Catalog, Label
 

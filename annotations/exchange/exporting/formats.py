@@ -7,8 +7,8 @@ from annotations.errors import Refused
 from annotations.exchange.exporting import tables
 from annotations.exchange.exporting.choosing import Export
 from annotations.exchange.exporting.clips import clip_files
-from annotations.exchange.exporting.streams import table, zipped
 from annotations.recordings.models import Recording
+from annotations.streams import table, zipped
 
 FORMATS = {
     "csv": "CSV, with each call's measurements",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
+from annotations.cells import unguarded, without_folders
 from annotations.errors import Refused
-from annotations.exchange.cells import unguarded, without_folders
 from annotations.exchange.importing.layout import Layout, split_unit
 from annotations.numbers import Notation
 from annotations.tables import heading_key
