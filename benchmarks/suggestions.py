@@ -1,0 +1,107 @@
+"""How often suggestions are right on real calls, clean, padded and in noise, and whether their confidence holds."""
+
+import time
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+
+from analysis.matching.evaluation import Evaluation, Interval, Outcome, calibration_of, evaluate
+from analysis.matching.methods import LabelledCall, build_matcher
+from benchmarks import real_calls
+
+SNRS_DB = (10, 0, -5)
+SMALL_CATALOGS = ((3, 1), (8, 3))
+"""Types, and references of each."""
+DRAWS = 8
+
+
+def figure(value: float, interval: Interval, count: int | None = None) -> str:
+    return f"{value:.2f} ({interval[0]:.2f}-{interval[1]:.2f})" + ("" if count is None else f" {count}")
+
+
+def matched(outcomes: list[Outcome]) -> str:
+    return f"{sum(outcome.match for outcome in outcomes)} of {len(outcomes)}"
+
+
+def accuracy_table(results: dict[str, Evaluation]) -> Table:
+    table = Table("queries", "n", "top 1", "top 3", "MAP", "four types: top 1, MAP", "right answers kept")
+    for name, result in results.items():
+        table.add_row(
+            name,
+            str(result.n),
+            figure(result.top1, result.top1_interval, result.top1_count),
+            figure(result.top3, result.top3_interval, result.top3_count),
+            figure(result.map, result.map_interval),
+            f"{result.four_type_top1:.2f}, {result.four_type_map:.2f}",
+            matched([outcome for outcome in result.outcomes if outcome.right]),
+        )
+    return table
+
+
+def calibration_table(outcomes: dict[str, list[Outcome]]) -> Table:
+    table = Table("catalog", "confidence", "queries", "mean confidence", "right")
+    for name, own in outcomes.items():
+        for row in calibration_of(own):
+            table.add_row(name, f"{row.low}-{row.high}", str(row.n), f"{row.confidence:.2f}", f"{row.accuracy:.2f}")
+    return table
+
+
+def small_catalog_outcomes(
+    catalog: list[LabelledCall], queries: list[LabelledCall], types: int, each: int, rng: np.random.Generator
+) -> list[Outcome]:
+    """Random small catalogs, asked about their own types and, one time in five, about others."""
+    outcomes = []
+    for _ in range(DRAWS):
+        labels = rng.choice(sorted({call.label for call in catalog}), types, replace=False)
+        shuffled = [catalog[place] for place in rng.permutation(len(catalog))]
+        references = [call for label in labels for call in [c for c in shuffled if c.label == label][:each]]
+        groups = {call.group for call in references}
+        fresh = [queries[place] for place in rng.permutation(len(queries)) if queries[place].group not in groups]
+        known = [call for call in fresh if call.label in labels]
+        unknown = [call for call in fresh if call.label not in labels][: len(known) // 4]
+        outcomes += evaluate(references, known + unknown)[0].outcomes
+    return outcomes
+
+
+def suggestion_cpu_ms(catalog: list[LabelledCall], queries: list[LabelledCall]) -> str:
+    """A 2 s box with a second of context on each side."""
+    matcher = build_matcher("default", catalog)
+    times_ms = []
+    for query in queries:
+        start = time.process_time()
+        matcher.judge(LabelledCall(query.clip.between(0, 4), "", box=(1, 3)))
+        times_ms.append(1000 * (time.process_time() - start))
+    return f"median {np.median(times_ms):.0f} ms, first {times_ms[0]:.0f} ms"
+
+
+def main() -> None:
+    data, rng, console = real_calls.data_folder(), np.random.default_rng(0), Console(width=150)
+    catalog, backgrounds = real_calls.labelled_calls(data / "catalog"), real_calls.unlabelled_clips(data / "background")
+    real = {"catalog": catalog} | {name: real_calls.labelled_calls(data / name) for name in real_calls.QUERY_SETS}
+    degraded = {"catalog, padded": [real_calls.padded(call, backgrounds, rng) for call in catalog]}
+    for snr_db in SNRS_DB:
+        degraded[f"catalog at {snr_db} dB"] = [real_calls.in_noise(call, backgrounds, snr_db, rng) for call in catalog]
+    results = {name: evaluate(catalog, queries)[0] for name, queries in (real | degraded).items()}
+    console.print(accuracy_table(results))
+
+    queries = [call for calls in real.values() for call in calls]
+    outcomes = {"whole": [outcome for name in real for outcome in results[name].outcomes]}
+    for types, each in SMALL_CATALOGS:
+        outcomes[f"{types} types of {each}"] = small_catalog_outcomes(catalog, queries, types, each, rng)
+    console.print(calibration_table(outcomes))
+
+    species = [LabelledCall(clip, "other") for clip in real_calls.unlabelled_clips(data / "other-species")]
+    strangers = {
+        "background": evaluate(catalog, real_calls.background_boxes(backgrounds))[0].outcomes,
+        "other species": evaluate(catalog, species)[0].outcomes,
+        "types the catalog lacks": [outcome for outcome in outcomes["whole"] if not outcome.answerable],
+    }
+    for name, own in strangers.items():
+        confidence = np.mean([outcome.confidence for outcome in own])
+        console.print(f"{name}: {matched(own)} matched, mean confidence {confidence:.2f}")
+    console.print("CPU for one suggestion:", suggestion_cpu_ms(catalog, degraded["catalog, padded"][::4]))
+
+
+if __name__ == "__main__":
+    main()
