@@ -27,7 +27,8 @@ def _harmonics(hz: Signal, count: int, rate: int, rng: np.random.Generator) -> S
 def engine_starting(times_s: Signal, rate: int, rng: np.random.Generator) -> Signal:
     start_s = rng.uniform(0.1, 0.5) * times_s[-1]
     running = (times_s > start_s) & (times_s < start_s + rng.uniform(6, 20))
-    return rng.uniform(0.2, 3) * running * _harmonics(np.full(len(times_s), rng.uniform(150, 900)), 8, rate, rng)
+    gain = rng.uniform(0.2, 3) * running
+    return np.asarray(gain * _harmonics(np.full(len(times_s), rng.uniform(150, 900)), 8, rate, rng))
 
 
 def drifting_whine(times_s: Signal, rate: int, rng: np.random.Generator) -> Signal:

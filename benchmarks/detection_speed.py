@@ -43,15 +43,22 @@ Worker.objects.all().delete()
 """
 
 
+def _long_mp3(folder: Path) -> Path:
+    """One minute's frames over and over, since MP3 is slow to encode."""
+    tape = write_tape(folder / "tape.mp3", 1)
+    tape.write_bytes(tape.read_bytes() * MINUTES)
+    return tape
+
+
 def time_command(folder: Path) -> None:
-    print("tape          x real time per channel (clock, processor)   peak MB   core-hours for the archive in stereo")
-    for suffix, minutes in (("wav", MINUTES), ("flac", MINUTES), ("mp3", 10)):
-        tape = write_tape(folder / f"tape.{suffix}", minutes)
+    print("tape   x real time per channel (clock, processor)   peak MB   core-hours for the archive in stereo")
+    for suffix in ("wav", "flac", "mp3"):
+        tape = _long_mp3(folder) if suffix == "mp3" else write_tape(folder / f"tape.{suffix}", MINUTES)
         clock_s, processor_s, peak_mb = measured(["detect", str(tape), "--json"], folder / "home")
         tape.unlink()
-        by_clock, by_processor = (minutes * 60 * CHANNELS / spent_s for spent_s in (clock_s, processor_s))
+        by_clock, by_processor = (MINUTES * 60 * CHANNELS / spent_s for spent_s in (clock_s, processor_s))
         core_hours = ARCHIVE_HOURS * CHANNELS / by_processor
-        print(f"{minutes} min {suffix:5} {by_clock:24.0f} {by_processor:12.0f} {peak_mb:15.0f} {core_hours:12.0f}")
+        print(f"{suffix:5} {by_clock:24.0f} {by_processor:12.0f} {peak_mb:15.0f} {core_hours:12.0f}")
 
 
 def time_workers(folder: Path) -> None:

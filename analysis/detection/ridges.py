@@ -12,7 +12,7 @@ LOUDEST_CELL = 3.0
 """A cell counts no more than this, so that a ridge has to last, and a ringing knock cannot stand in for one."""
 UNITS = 256
 """Strokes are summed as 16-bit integers, which is twice as quick."""
-CELLS_AT_ONCE = 50_000
+CELLS_AT_ONCE = 200_000
 """Few enough to stay in the processor's cache."""
 
 TONE_STEP = 5

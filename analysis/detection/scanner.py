@@ -12,7 +12,7 @@ from analysis.detection.evidence import Evidence, weigh
 from analysis.detection.traits import Traits, traits_of
 from analysis.detection.whitening import FRAME_S, HOP, RATE, frames
 
-BLOCK_S = 60.0
+BLOCK_S = 120.0
 CONTEXT_S = 5.0
 """What is heard to each side of a block, to know the background there and to let its last call end."""
 LIKELY = 0.5

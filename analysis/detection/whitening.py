@@ -62,7 +62,8 @@ def power_spectrogram(samples: Samples, recorded_bins: int) -> Grid:
         power[start : start + 128] = np.abs(fft.rfft(windows[start : start + 128] * _HANN)[:, :BINS])
     np.square(power, out=power)
     power += DYNAMIC_RANGE * power[:, 2:].max(axis=1, keepdims=True) + ROUNDING * power[:, :1] + np.float32(1e-24)
-    return np.pad(power[:, :recorded_bins], ((0, 0), (0, BINS - recorded_bins)), "symmetric")
+    power[:, recorded_bins:] = power[:, np.pad(np.arange(recorded_bins), (0, BINS), "symmetric")[recorded_bins:BINS]]
+    return power
 
 
 def broad_levels(power: Grid) -> Grid:
