@@ -35,5 +35,7 @@ def explain(query: CallFeatures, reference: CallFeatures) -> Alignment:
     empty = query.is_empty or reference.is_empty
     shift, path = (0, np.empty((0, 2), np.int64)) if empty else best_path(query, reference)
     cost = 1 - reference.frames @ (query.frames @ projections().shifts[shift]).T
-    query_times_s, reference_times_s = (np.arange(len(call.codes)) * FRAME_S for call in (query, reference))
+    query_times_s, reference_times_s = (
+        np.arange(len(call.codes), dtype=np.float64) * FRAME_S for call in (query, reference)
+    )
     return Alignment(cost, path, query_times_s, reference_times_s, 1 / PITCH_SHIFTS[shift])

@@ -38,7 +38,7 @@ class ContourBank:
         return np.sqrt(np.where(self.lengths > 0, squared, np.inf))
 
 
-# Not plain fastmath, which assumes that there is no infinity.
+# Plain fastmath would assume that there is no infinity, and the borders are infinite.
 @numba.njit(cache=True, fastmath={"nnan", "nsz", "contract"})
 def _final_costs(query: NDArray[np.float32], block: NDArray[np.float32]) -> NDArray[np.float32]:
     """`[n, lane]`: the cost of aligning all of the query with the first `n` points of each lane."""

@@ -17,7 +17,7 @@ RESAMPLED_POINTS = 50
 
 def bark(hz: Values) -> Values:
     """Zwicker and Terhardt's (1980) critical-band rate."""
-    return 13 * np.arctan(0.00076 * hz) + 3.5 * np.arctan((hz / 7500) ** 2)
+    return np.asarray(13 * np.arctan(0.00076 * hz) + 3.5 * np.arctan((hz / 7500) ** 2))
 
 
 def by_statistics(references: Sequence[Values]) -> Distances:

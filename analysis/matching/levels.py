@@ -79,4 +79,4 @@ def _band_weights(band: Band | None) -> Frames:
     low_hz, high_hz = np.maximum(band or (0, RATE), 1)
     hz = np.maximum(BIN_HZ, 1)
     octaves_outside = np.log2(np.maximum(low_hz / hz, hz / high_hz))
-    return np.interp(octaves_outside, (0, BAND_EDGE_OCTAVES), (1, OUT_OF_BAND_WEIGHT)).astype(np.float32)
+    return np.asarray(np.interp(octaves_outside, (0, BAND_EDGE_OCTAVES), (1, OUT_OF_BAND_WEIGHT)), np.float32)

@@ -113,7 +113,7 @@ class ContourMatcher:
     def __init__(self, references: Sequence[LabelledCall], extractor: str, matching: str, scale: str) -> None:
         self._references, self._extractor, self._scale = references, extractor, SCALES[scale]
         self._traced = np.flatnonzero([len(call.contour(extractor)) for call in references])
-        contours = [self._values(references[position]) for position in self._traced]
+        contours = [self._values(references[position]) for position in self._traced.tolist()]
         self._distances = MATCHINGS[matching](contours) if contours else None
 
     def judge(self, query: LabelledCall) -> Verdict:

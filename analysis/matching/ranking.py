@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from analysis.matching.levels import Frames
 from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
 from analysis.matching.warping import match_scores
 
-Rows = NDArray[np.int64]
+Rows: TypeAlias = NDArray[np.int64]
 
 # How many references are aligned for a suggestion, and for a search.
 SHORTLIST, SEARCH_SHORTLIST = 600, 2000

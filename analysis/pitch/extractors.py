@@ -61,4 +61,4 @@ def _in_clear_notes(
     notes = np.append(0, np.cumsum((np.diff(frames) > 1) | (np.abs(np.diff(octaves)) > NOTE_STEP_OCTAVES)))
     lengths = np.bincount(notes)
     means = np.bincount(notes, strength) / lengths * (lengths * HOP / RATE >= SHORTEST_NOTE_S)
-    return np.asarray(means > WEAKEST_NOTE_SHARE * means.max())[notes]
+    return np.asarray(means[notes] > WEAKEST_NOTE_SHARE * means.max())
