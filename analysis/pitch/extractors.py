@@ -11,16 +11,16 @@ from analysis.pitch.periodicity import HOP, RATE
 from analysis.pitch.tracking import Costs, best_path, candidates
 from analysis.pitch.whitening import whitened
 
-VERSION = 2
+VERSION = 3
 
 _EXTRACTORS = {
-    "praat": (periodicity.praat, Costs(voicing_threshold=0.4, octave=0.03, jump=0.8, switch=0.6)),
-    "yin": (periodicity.yin, Costs(voicing_threshold=0.4, octave=0.03, jump=0.8, switch=0.6)),
-    "sacf": (periodicity.sacf, Costs(voicing_threshold=0.2, octave=0.02, jump=0.5, switch=0.4)),
+    "praat": (periodicity.praat, Costs(voicing_threshold=0.5, octave=0.08, jump=1.4, switch=1.0)),
+    "yin": (periodicity.yin, Costs(voicing_threshold=0.4, octave=0.05, jump=1.2, switch=0.9)),
+    "sacf": (periodicity.sacf, Costs(voicing_threshold=0.22, octave=0.05, jump=0.7, switch=0.55)),
 }
 METHODS = tuple(_EXTRACTORS)
-# Frames this far below the call's loudest are echo or background.
-QUIET_DB = 15
+# Frames this far below the call's loudest may be echo or background, and at twice as far they are.
+QUIET_DB = 8
 SHORTEST_CLIP_S = 0.02
 # A note ends at a gap or at a step of this many octaves. Brief or comparatively weak ones are chance finds in noise.
 NOTE_STEP_OCTAVES, SHORTEST_NOTE_S, WEAKEST_NOTE_SHARE = 0.15, 0.05, 0.5
