@@ -33,6 +33,10 @@ class CallContour:
         return Voices.from_points(self.low, self.high)
 
     @property
+    def cuts(self) -> dict[str, list[float]]:
+        return self.correction.cuts if self.correction else {}
+
+    @property
     def measurements(self) -> dict[str, Any]:
         """A value, or None, for each of MEASUREMENTS."""
         from analysis.measurements import measure_contours  # It loads SciPy, which the site can start without.
@@ -41,6 +45,11 @@ class CallContour:
         values = {f"{voice}_voice_{name}": hz for voice in VOICES for name, hz in (measured[voice] or {}).items()}
         values |= {"call_duration_s": measured["duration_s"], **self.sound}
         return {name: values.get(name) for name in MEASUREMENTS}
+
+
+def within(call: Annotation, points: Points) -> Points:
+    """The points in a call's box. Their times are rounded, so its ends have a little slack."""
+    return [point for point in points if call.start_s - 1e-4 <= point[0] <= call.end_s + 1e-4]
 
 
 def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
@@ -54,7 +63,7 @@ def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
     for pk, latest in {correction.annotation_id: correction for correction in corrections}.items():
         call = by_id[pk]
         # A correction is of the sound, so it outlives a change of the box, within which it is shown.
-        low, high = ([point for point in voice if call.start_s <= point[0] <= call.end_s] for voice in latest.voices)
+        low, high = (within(call, voice) for voice in latest.voices)
         if latest.channel == call.channel and (low or high or not any(latest.voices)):
             found[pk] = CallContour(low, high, latest, traces[pk].sound if pk in traces else {})
     return found

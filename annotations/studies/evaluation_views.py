@@ -1,7 +1,7 @@
 """The pages that evaluate the matcher on the site's verified calls."""
 
 from collections import Counter
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.core.paginator import Paginator
@@ -12,27 +12,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
-from annotations.people.models import Level, User
+from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.recordings.models import Collection
+from annotations.studies.choosing import ReportForm
 from annotations.studies.models import Evaluation
 from annotations.studies.tables import evaluation_tables
 from annotations.vocabulary.spelling import label_key
 
 
-class EvaluationForm(forms.ModelForm[Evaluation]):
+class EvaluationForm(ReportForm):
     class Meta:
         model = Evaluation
         fields = ["catalog", "collections", "all_methods"]
         widgets = {"collections": forms.CheckboxSelectMultiple}
         labels = {"collections": "Verified calls from", "all_methods": "Also score the 27 contour methods (slower)"}
-
-    def __init__(self, user: User, data: Any) -> None:
-        visible = Collection.objects.visible_to(user)
-        initial = {"collections": list(visible.filter(private=False, simulated=False) or visible)}
-        super().__init__(data, initial=initial, instance=Evaluation(author=user), label_suffix="")
-        cast("forms.ModelChoiceField[Any]", self.fields["collections"]).queryset = visible
-        cast("forms.ModelChoiceField[Any]", self.fields["catalog"]).empty_label = None
 
 
 @requires(Level.EXPERT)

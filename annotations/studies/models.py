@@ -1,12 +1,15 @@
 from typing import Self, TypeVar
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from analysis.subunits.results import Settings
+from annotations.calls.models import Annotation
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Pod
 
 Kind = TypeVar("Kind", bound="Report")
 
@@ -44,3 +47,61 @@ class Evaluation(Report):
 
     def get_absolute_url(self) -> str:
         return reverse("evaluation", args=[self.pk])
+
+
+class Study(Report):
+    """Shapiro, Tyack and Seneff's subunit study. One that `repeats` another runs on that one's stored contours."""
+
+    pod = models.ForeignKey(Pod, models.SET_NULL, null=True, blank=True, related_name="+")
+    first_year = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MaxValueValidator(9999)])
+    last_year = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MaxValueValidator(9999)])
+    only_checked = models.BooleanField(default=False)
+    variable_calls = models.BooleanField(default=False)
+    other_catalog = models.ForeignKey(Catalog, models.CASCADE, null=True, blank=True, related_name="+")
+    min_exemplars = models.PositiveSmallIntegerField(default=Settings.min_exemplars, validators=[MinValueValidator(2)])
+    use_filter = models.BooleanField(default=Settings.use_filter)
+    splits = models.PositiveSmallIntegerField(
+        default=Settings.splits, validators=[MinValueValidator(2), MaxValueValidator(1000)]
+    )
+    seed = models.PositiveIntegerField(default=Settings.seed, validators=[MaxValueValidator(2**31 - 1)])
+    repeats = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
+    passed_over = models.JSONField(null=True, blank=True, help_text="Chosen calls that gave no input, once all are in.")
+    model = models.JSONField(null=True, blank=True, help_text="What gives the second opinion.")
+
+    objects = ReportQuerySet["Study"].as_manager()
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return f"Study {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.min_exemplars, self.use_filter, self.splits, self.seed)
+
+    @property
+    def original(self) -> "Study":
+        """The study that holds this one's inputs."""
+        return self.repeats or self
+
+
+class StudyInput(models.Model):
+    """A call as it was when a study took it. Times are the recording's."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="inputs", db_index=False)
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")
+    label = models.CharField(max_length=200, help_text="The call's type or, for another call, its set.")
+    is_other = models.BooleanField()
+    low = models.JSONField()
+    high = models.JSONField()
+    subunits = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "annotation"], name="one_input_per_call")]
+
+    def __str__(self) -> str:
+        return f"call {self.annotation_id} in study {self.study_id}"

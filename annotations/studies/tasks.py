@@ -1,10 +1,17 @@
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
 from annotations.studies.evaluating import evaluate_site
-from annotations.studies.models import Evaluation
+from annotations.studies.models import Evaluation, Study
+from annotations.studies.studying import conduct
 
 
 @job_task("studies.evaluate")
 def evaluate(job: Job, evaluation: int) -> None:
     for stored in Evaluation.objects.filter(pk=evaluation):
         Evaluation.objects.filter(pk=evaluation).update(result=evaluate_site(stored, job.report))
+
+
+@job_task("studies.study")
+def study(job: Job, study: int) -> None:
+    for stored in Study.objects.filter(pk=study):
+        conduct(stored, job.report)

@@ -1,8 +1,18 @@
 from django.urls import path
 
-from annotations.studies import evaluation_views
+from annotations.studies import api, evaluation_views, study_views
 
 urlpatterns = [
     path("evaluations/", evaluation_views.evaluations, name="evaluations"),
     path("evaluations/<int:pk>/", evaluation_views.evaluation, name="evaluation"),
+    path("studies/", study_views.studies, name="studies"),
+    path("studies/<int:pk>/", study_views.study, name="study"),
+    path("studies/<int:pk>/calls/", study_views.study_calls, name="study-calls"),
+    path("studies/<int:pk>/again/", study_views.repeat_study, name="repeat-study"),
+    path("studies/<int:pk>/<slug:name>.svg", study_views.study_figure, name="study-figure"),
+    path("studies/<int:pk>/<slug:name>.csv", study_views.study_table, name="study-table"),
+    path("api/annotations/<uuid:uuid>/contour/", api.Contour.as_view(), name="contour"),
+    path("api/annotations/<uuid:uuid>/contour/history/", api.History.as_view(), name="contour-history"),
+    path("api/annotations/<uuid:uuid>/contour/snap/", api.Snap.as_view(), name="contour-snap"),
+    path("api/annotations/<uuid:uuid>/contour/subunits/", api.Subunits.as_view(), name="contour-subunits"),
 ]

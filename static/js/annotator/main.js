@@ -1,6 +1,7 @@
 /** The annotator page. Other scripts can import `annotator` from here. */
 
 import { Annotator } from "./annotator.js";
+import { installContourSection } from "./contour/section.js";
 import { installAlerts } from "./panels/alerts.js";
 import { installCallList } from "./panels/call-list.js";
 import { installCatalog } from "./panels/catalog.js";
@@ -13,11 +14,13 @@ import { installHistory } from "./panels/history.js";
 import { installLabelField } from "./panels/label-field.js";
 import { installNotes } from "./panels/notes.js";
 import { installPresence } from "./panels/presence.js";
+import { installSimilar } from "./panels/similar.js";
 import { installStretches } from "./panels/stretches.js";
 import { installSuggestions } from "./panels/suggestions.js";
 import { installTabs } from "./panels/tabs.js";
 import { installVerdict } from "./panels/verdict.js";
 import { installWhy } from "./panels/why.js";
+import { installProposals } from "./proposals/deciding.js";
 import { installTransport } from "./sound/transport.js";
 import { installAxes } from "./view/axes.js";
 import { installContour } from "./view/contour.js";
@@ -44,6 +47,9 @@ const FEATURES = [
   installSuggestions,
   installWhy,
   installCleaning,
+  installContourSection,
+  installSimilar,
+  installProposals,
   installVerdict,
   installDetails,
   installHistory,

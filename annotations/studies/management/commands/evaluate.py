@@ -4,20 +4,16 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis.audio.reading import read_clip
 from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES, LabelledCall
-from annotations.commands import SiteCommand, add_channel
+from annotations.commands import add_channel
 from annotations.errors import Refused
-from annotations.matching.models import LONGEST_CALL_S
+from annotations.studies.folder_command import FolderCommand
 from annotations.studies.tables import evaluation_tables
-from annotations.vocabulary.folders import read_folder
-from annotations.vocabulary.spelling import label_key
 
 
-class Command(SiteCommand):
+class Command(FolderCommand):
     help = "Score how well calls in a labelled folder are named. A call is never matched against its own group."
-    needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path, metavar="DIR", help="laid out as for import_catalog")
@@ -32,7 +28,6 @@ class Command(SiteCommand):
         add_channel(parser)
 
     def run(self, **options: Any) -> list[dict[str, Any]] | None:
-        self.names: dict[str, str] = {}
         folder, other = options["folder"], options["queries"]
         references = self.read(folder, options["channel"])
         queries = self.read(other, options["channel"]) if other and other.resolve() != folder.resolve() else None
@@ -46,19 +41,7 @@ class Command(SiteCommand):
         return [{name: value for name, value in asdict(each).items() if name != "outcomes"} for each in evaluations]
 
     def read(self, folder: Path, channel: int) -> list[LabelledCall]:
-        calls = []
-        with self.refusing(folder):
-            found = read_folder(folder)
-            for problem in found.problems:
-                self.refuse(problem)
-            for file in self.tracked(found.files, "Reading"):
-                with self.refusing(file.path):
-                    name = self.names.setdefault(label_key(file.call_type), file.call_type)
-                    clip = read_clip(file.path, channel, longest_s=LONGEST_CALL_S)
-                    calls.append(LabelledCall(clip, name, file.group or None))
-        return calls
+        return [LabelledCall(clip, name, file.group or None) for file, name, clip in self.clips(folder, channel)]
 
     def show(self, result: list[dict[str, Any]]) -> None:
-        for table in evaluation_tables(result):
-            self.table(table.headings, table.rows, table.title)
-            self.stdout.write("")
+        self.show_tables(evaluation_tables(result))

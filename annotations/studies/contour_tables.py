@@ -1,0 +1,93 @@
+"""A table of labelled contours, with a row for each frame."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis.subunits.corpus import StudyCall
+from analysis.voices.voices import Voice, Voices
+from annotations.errors import Refused
+from annotations.matching.models import LONGEST_CALL_S
+from annotations.numbers import Notation
+from annotations.tables import read_table
+from annotations.vocabulary.spelling import label_key
+
+COLUMNS = {
+    "call": ("call id", "id", "contour", "whistle", "file"),
+    "label": ("type", "call type", "class", "category"),
+    "time_s": ("time", "seconds", "time (sec)"),
+    "frequency_hz": ("frequency", "freq", "freq (hz)", "hz", "f0", "f0 (hz)"),
+    "voice": ("component",),
+}
+VOICE_NAMES: dict[str, Voice] = {"low": "low", "l": "low", "lfc": "low", "high": "high", "h": "high", "hfc": "high"}
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
+"""As R, Excel, pandas and Praat write a missing value."""
+HIGHEST_HZ = 500_000
+
+
+@dataclass
+class _Call:
+    label: str = ""
+    points: dict[Voice, list[tuple[float, float]]] = field(default_factory=lambda: {"low": [], "high": []})
+
+
+def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
+    """Rows may come in any order. A call that no row labels has an empty label; without voices, all is the low one."""
+    required = [name for name in COLUMNS if name != "voice" and (labelled or name != "label")]
+    rows = list(read_table(path, COLUMNS, required))
+    if not rows:
+        raise Refused("it has no rows under its header")
+    notation = Notation.of({row.cells[name] for row in rows for name in ("time_s", "frequency_hz")})
+    has_voices = any(row.cells["voice"] for row in rows)
+    calls: dict[str, _Call] = defaultdict(_Call)
+    spellings: dict[tuple[str, str], str] = {}
+    labels = dict.fromkeys(row.cells["label"] for row in rows)
+    names = {label: spellings.setdefault(_spelling(label), label) for label in labels}
+    for line, cells, spilled in rows:
+        try:
+            if spilled:
+                raise Refused("it has more cells than the header; quote a cell that holds a separator")
+            if not cells["call"]:
+                raise Refused("it names no call")
+            call, label = calls[cells["call"]], names[cells["label"]]
+            if label and call.label and label != call.label:
+                raise Refused(f"call {cells['call']} is both {call.label} and {label}; give each call its own name")
+            call.label = call.label or label
+            if point := _point(cells, notation):
+                call.points[_voice(cells["voice"]) if has_voices else "low"].append(point)
+        except Refused as error:
+            raise Refused(f"line {line}: {error}") from error
+    return [_study_call(name, call) for name, call in calls.items()]
+
+
+def _spelling(label: str) -> tuple[str, str]:
+    """Signs at a label's ends count, so that -1 is not 1.
+
+    >>> _spelling("n4") == _spelling("N04"), _spelling("-1") == _spelling("1")
+    (True, False)
+    """
+    return label_key(label), re.sub(r"\w(.*\w)?", "", label)
+
+
+def _point(cells: dict[str, str], notation: Notation) -> tuple[float, float] | None:
+    if cells["frequency_hz"].casefold() in NO_VALUE or (hz := notation.number(cells["frequency_hz"])) <= 0:
+        return None
+    if hz > HIGHEST_HZ:
+        raise Refused(f"{cells['frequency_hz']} Hz is above {HIGHEST_HZ // 1000} kHz")
+    if not cells["time_s"]:
+        raise Refused("it has no time")
+    return notation.seconds(cells["time_s"]), hz
+
+
+def _voice(text: str) -> Voice:
+    if voice := VOICE_NAMES.get(text.casefold()):
+        return voice
+    raise Refused(f"its voice is “{text}”, which is neither low nor high")
+
+
+def _study_call(name: str, call: _Call) -> StudyCall:
+    times_s = [time_s for points in call.points.values() for time_s, _ in points]
+    if times_s and max(times_s) - min(times_s) > LONGEST_CALL_S:
+        raise Refused(f"call {name} lasts over {LONGEST_CALL_S} s; give times in seconds, and each call its own name")
+    return StudyCall(name, call.label, Voices.from_points(call.points["low"], call.points["high"]))

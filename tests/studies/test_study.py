@@ -1,0 +1,102 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from annotations.matching.models import Correction
+from annotations.people.models import Level
+from annotations.recordings.models import Collection
+from annotations.studies.contour_tables import read_contours
+from annotations.studies.models import Study
+from annotations.vocabulary.models import Label
+
+RISE, FALL, LEVEL = (600, 1100), (1900, 1500), (350, 360)
+SPELLINGS = {"=N1": (RISE, FALL), "<N2>": (RISE, LEVEL)}
+
+
+def checked_call(world, label, shapes, rng, **fields):
+    """A verified call whose contour a person has drawn and cut at 1.4 s."""
+    call = world.draw(by=world.user(Level.EXPERT), label=label, status="verified", **fields)
+    hz = np.concatenate([np.linspace(*shape, 30) * rng.normal(1, 0.02) for shape in shapes])
+    low = [[round(1.1 + frame / 100, 2), round(value, 1)] for frame, value in enumerate(hz.tolist())]
+    author = world.user(Level.EXPERT)
+    Correction.objects.create(annotation=call, number=1, channel=1, low=low, cuts={"low": [1.4]}, author=author)
+    return call
+
+
+@pytest.fixture
+def calls(world):
+    rng = np.random.default_rng(1)
+    made = [checked_call(world, world.label(name), SPELLINGS[name], rng) for name in [*SPELLINGS] * 8]
+    checked_call(world, Label.objects.get(name="variable call"), (RISE, RISE), rng)
+    world.draw(by=world.user(Level.EXPERT), label=world.label("=N1"), status="verified")
+    return made
+
+
+def start(world, **choices):
+    form = {"catalog": world.catalog.pk, "collections": [world.collection.pk], "only_checked": True}
+    form |= {"min_exemplars": 4, "splits": 3, "seed": 7, **choices}
+    return world.client(Level.EXPERT).post("/studies/", form, format="multipart")
+
+
+def test_a_study_shows_and_downloads_the_papers_outputs(world, work, calls, tmp_path):
+    url, public = start(world, variable_calls=True)["Location"], world.client()
+    work()
+    page = public.get(url).text
+    assert all(name in page for name in ("Figure 4", "Figure 5: ", "Figure 6", "Table 1: ", "Table 2"))
+    assert "1 call</a>: a contour that nobody has checked" in page
+    assert "<N2>" not in page
+
+    figure = ElementTree.fromstring(public.get(f"{url}figure-6.svg").content)
+    links = {link.get("href") for link in figure.findall(".//{*}a")}
+    assert links == {f"http://testserver{call.get_absolute_url()}" for call in calls}
+
+    def download(name):
+        return b"".join(public.get(f"{url}{name}.csv").streaming_content)
+
+    spelled = {row[0]: row[2].split() for row in csv.reader(io.StringIO(download("spellings").decode("utf-8-sig")))}
+    assert spelled["'=N1"][0] == spelled["<N2>"][0]
+    assert spelled["'=N1"][1] != spelled["<N2>"][1]
+    subunits = csv.DictReader(io.StringIO(download("subunits").decode("utf-8-sig")))
+    assert {row["start_s"] for row in subunits} == {"1.1", "1.4"}
+    (table := tmp_path / "contours.csv").write_bytes(download("contours"))
+    assert {call.key for call in read_contours(table)} == {str(call.uuid) for call in calls}
+
+
+def test_running_again_gives_the_same_result_whatever_has_become_of_the_calls(world, work, calls):
+    url, expert = start(world)["Location"], world.client(Level.EXPERT)
+    work()
+    Correction.objects.update(low=[])
+    world.change(calls[0], deleted=True)
+    again = expert.post(f"{url}again/")["Location"]
+    work()
+    assert again != url
+    assert "its result is identical" in expert.get(again).text
+
+
+def test_the_second_opinion_comes_only_when_asked_and_from_a_visible_study(world, work, calls):
+    start(world)
+    work()
+    elsewhere = world.add_recording(collection=Collection.objects.create(name="Open water"))
+    call = checked_call(world, world.label("=N1"), SPELLINGS["<N2>"], np.random.default_rng(2), recording=elsewhere)
+
+    def opinion(query="?opinion=true"):
+        return world.client().get(f"/api/annotations/{call.uuid}/contour/{query}").json()["opinion"]
+
+    assert (opinion()["label"], opinion()["learned_from"]) == ("<N2>", False)
+    assert opinion("") is None
+    world.collection.private = True
+    world.collection.save()
+    assert opinion() is None
+
+
+def test_a_study_without_enough_calls_says_why(world, work, calls):
+    assert "No verified call" in start(world, first_year=2001).text
+    assert not Study.objects.exists()
+    url = start(world, min_exemplars=9)["Location"]
+    work(allow_failure=True)
+    page = world.client().get(url).text
+    assert "Too few exemplars" in page
+    assert "nobody has checked: 1" in page
