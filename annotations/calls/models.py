@@ -40,7 +40,7 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.verified().filter(unsure=False, label__catalog__isnull=False)
 
     def exemplars(self, catalogs: "models.QuerySet[Catalog]") -> Self:
-        shown = self.references().filter(exemplar__isnull=False, label__catalog__in=catalogs)
+        shown = self.references().filter(exemplar__shown=True, label__catalog__in=catalogs)
         return shown.order_by("label__catalog", "label__key", "pk")
 
     def labelled(self, label: Label) -> Self:
@@ -169,6 +169,7 @@ class Exemplar(models.Model):
     group = models.CharField(
         max_length=100, blank=True, help_text="Shared by clips from one day, which are never scored against each other."
     )
+    shown = models.BooleanField(default=True, help_text="One that is withdrawn keeps its row, and so its group.")
 
     def __str__(self) -> str:
         return f"exemplar {self.pk}"

@@ -35,7 +35,7 @@ class Practice:
 def practice_for(user: User) -> Practice:
     usable = Annotation.objects.visible_to(user).references().filter(pk=OuterRef("pk"))
     for catalog in Catalog.objects.filter(simulated=False).order_by("?"):
-        exemplars = Exemplar.objects.filter(Exists(usable.filter(label__catalog=catalog)))
+        exemplars = Exemplar.objects.filter(Exists(usable.filter(label__catalog=catalog)), shown=True)
         names = ("annotation__label__name", "annotation__label__parent__name")
         by_type = defaultdict(list)
         for pk, name, parent_name in exemplars.values_list("pk", *names):

@@ -56,7 +56,8 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, f"{form.save()} was saved.")
         return redirect("curate-label", pk)
     calls = Annotation.objects.exclude(recording__in=hidden_recordings(request.user)).filter(label=label)
-    references, chosen = calls.references().for_display().order_by("pk"), Exemplar.objects.values("pk")
+    references = calls.references().for_display().order_by("pk")
+    chosen = Exemplar.objects.filter(shown=True).values("pk")
     context = {
         "label": label,
         "form": form,

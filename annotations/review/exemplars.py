@@ -17,9 +17,9 @@ def make_exemplar(annotation: Annotation, version: int) -> None:
         raise Refused("Only a verified, sure call of one of a catalog's types can be an exemplar.")
     if unsuitable(current):
         raise Refused(f"This box lasts {current.duration_s:.3g} s, which cannot be one call.")
-    Exemplar.objects.get_or_create(annotation=current)
+    Exemplar.objects.update_or_create(annotation=current, defaults={"shown": True})
 
 
 def drop_exemplar(annotation: Annotation) -> None:
     """The call stays verified, and so stays a reference for suggestions."""
-    Exemplar.objects.filter(annotation=annotation).delete()
+    Exemplar.objects.filter(annotation=annotation).update(shown=False)

@@ -23,7 +23,7 @@ class Tile(NamedTuple):
 
     @property
     def exemplar(self) -> bool:
-        return self.call.reference_type_id is not None and hasattr(self.call, "exemplar")
+        return self.call.reference_type_id is not None and hasattr(self.call, "exemplar") and self.call.exemplar.shown
 
 
 class Sheet(NamedTuple):

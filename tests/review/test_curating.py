@@ -3,7 +3,7 @@ import pytest
 
 from analysis.strays import likeness
 from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation, Opinion, Revision
+from annotations.calls.models import Annotation, Exemplar, Opinion, Revision
 from annotations.detection.models import Proposal
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.analysing import CallAnalysis, loaded
@@ -36,6 +36,24 @@ def test_only_the_verified_version_that_was_seen_becomes_an_exemplar(world, expe
     expert.delete(url)
     assert not expert.get("/api/exemplars/").json()
     assert Annotation.objects.references().count() == 1
+
+
+def test_a_withdrawn_exemplar_is_shown_nowhere_and_keeps_its_group(world, expert):
+    call = world.change(world.annotation, status="verified")
+    Exemplar.objects.create(annotation=call, group="2005-08-11")
+    url = f"/api/annotations/{call.uuid}/exemplar/"
+
+    def shown():
+        (tile,) = expert.get("/api/review/grid/", {"type": call.label_id, "verified": True}).json()["results"]
+        curated = expert.get(f"/labels/{call.label_id}/curate/").context["exemplars"]
+        return [tile["exemplar"], bool(curated), bool(expert.get("/api/exemplars/").json())]
+
+    expert.delete(url)
+    assert shown() == [False] * 3
+    assert Exemplar.objects.get().group == "2005-08-11"
+    expert.put(url, {"version": 2})
+    assert shown() == [True] * 3
+    assert Exemplar.objects.get().group == "2005-08-11"
 
 
 def test_types_are_added_renamed_and_given_aliases_and_pods(world, expert):
