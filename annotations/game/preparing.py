@@ -4,7 +4,6 @@ import logging
 import random
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -20,6 +19,7 @@ from annotations.calls.models import Annotation
 from annotations.detection.models import Proposal
 from annotations.errors import Unavailable
 from annotations.game import stock
+from annotations.game.giving_way import give_way
 from annotations.game.media import LONGEST_S, MARGIN_S, SHORTEST_S, excerpt_of, media_of, reference_media
 from annotations.game.models import Lineup, Player, Puzzle, PuzzleState, place_of, references_for, wants_a_type
 from annotations.matching.excerpts import box_in_context, read_with_context
@@ -40,6 +40,7 @@ Call = TypeVar("Call", bound=Box)
 def prepare(player: Player, count: int) -> bool:
     """Make up to `count` each of the puzzles and probes that a player is short of, and say whether any was made."""
     _drop_stale()
+    give_way()
     made = 0
     if stock.lacks_puzzles(player):
         collections = [each for each in stock.collections_of(player) if stock.has_two_types(references_for(each))]
@@ -88,6 +89,7 @@ def _known_calls(collection: Collection, count: int) -> list[Annotation]:
 
 
 def _features(call: Box) -> CallFeatures:
+    give_way()
     return describe(read_with_context(call), box_in_context(call), call.band)
 
 
@@ -97,13 +99,13 @@ def _nearest(call: Box, features: CallFeatures, collection: Collection) -> list[
     without = list(same.values_list("pk", flat=True))
     if isinstance(call, Annotation):
         without += stock.from_the_same_day(call).values_list("pk", flat=True)
-    scope, keys = scope_for(collection), list[int]()
-    while len(keys) < CANDIDATES and (suggestions := site_references().rank(features, scope, without).suggestions):
-        keys += [suggestion.key for suggestion in suggestions]
-        scope = replace(scope, types=list(set(scope.types) - {suggestion.type for suggestion in suggestions}))
+    give_way()
+    ranking = site_references().rank(features, scope_for(collection), without, count=CANDIDATES)
+    keys = [suggestion.key for suggestion in ranking.suggestions]
     found = Annotation.objects.select_related("recording__storage", "label").in_bulk(keys)
     references = []
-    for key in keys[:CANDIDATES]:
+    for key in keys:
+        give_way()
         with suppress(Unavailable, KeyError):
             reference_media(found[key])
             references.append(found[key])
@@ -160,6 +162,7 @@ def _disguised(call: Annotation, collection: Collection) -> Clip | None:
     puzzle = Puzzle.objects.playable().filter(lineup__collection=collection).order_by("?").first()
     if puzzle is None:
         return None
+    give_way()
     model, tape = puzzle.call, read_with_context(puzzle.call)
     start_s, end_s = box_in_context(model)
     as_shown = (max(start_s - MARGIN_S, 0), min(end_s + MARGIN_S, tape.duration_s))
@@ -171,5 +174,6 @@ def _disguised(call: Annotation, collection: Collection) -> Clip | None:
 def _excerpts_near(box: Box, length_s: float) -> Iterator[Clip]:
     """From within a minute of the box, where the sea sounds the same."""
     for _ in range(NOISE_EXCERPTS):
+        give_way()
         start_s = random.uniform(max(box.start_s - 60, 0), min(box.start_s + 60, box.recording.duration_s - length_s))
         yield read_excerpt(box.recording, box.channel, start_s, start_s + length_s)

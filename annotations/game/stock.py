@@ -12,6 +12,7 @@ from annotations.jobs.sending import enqueue
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
+TASK = "game.prepare"
 PUZZLES_AHEAD = 12
 PROBES_AHEAD = 6
 REST = timedelta(seconds=10)
@@ -63,7 +64,7 @@ def restock(player: Player, *, waiting: bool) -> None:
     resting = player.stocked_at and player.stocked_at > timezone.now() - REST
     if not resting and (lacks_puzzles(player) or lacking_probes(player)):
         queue = Queue.INTERACTIVE if waiting else Queue.BULK
-        enqueue("game.prepare", queue, key=_job_key(player), player=player.pk)
+        enqueue(TASK, queue, key=_job_key(player), player=player.pk)
 
 
 def is_being_stocked(player: Player) -> bool:

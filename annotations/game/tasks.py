@@ -2,15 +2,15 @@ from django.utils import timezone
 
 from annotations.game.models import Player
 from annotations.game.preparing import prepare
-from annotations.game.stock import restock
+from annotations.game.stock import TASK, restock
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task
 
-# Few, since the player is waiting, and so is any annotator whose job is behind this one.
+# Few, since the player is waiting, or other bulk work is.
 AT_ONCE = {Queue.INTERACTIVE: 2, Queue.BULK: 4}
 
 
-@job_task("game.prepare")
+@job_task(TASK)
 def prepare_rounds(job: Job, player: int) -> None:
     stocked = Player.objects.filter(pk=player)
     # Set first, so that a job that fails is not asked for again at once.

@@ -12,10 +12,13 @@ from analysis.clip import Clip
 from analysis.crowd.disguise import disguise
 from annotations.detection.models import Proposal
 from annotations.exchange.catalogs import import_catalog
+from annotations.game import preparing
 from annotations.game.media import LONGEST_S, MARGIN_S, TOP_HZ, media_of
 from annotations.game.models import Lineup, Player, Puzzle
 from annotations.game.serializers import MediaSerializer
-from annotations.jobs.models import Job
+from annotations.jobs import running
+from annotations.jobs.models import Job, Queue
+from annotations.jobs.sending import enqueue
 from annotations.matching.tasks import describe_catalog
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
@@ -74,6 +77,30 @@ def test_lost_lineups_are_rebuilt_and_a_moved_proposal_is_played_afresh(world, t
     look(ada, work)
     assert Lineup.objects.filter(puzzle=kept).exists()
     assert Puzzle.objects.get(proposal=proposal).start_s != dropped.start_s
+
+
+@pytest.mark.parametrize(("queue", "served"), [(Queue.INTERACTIVE, [0, 1, 2]), (Queue.BULK, [0, 0, 0])])
+def test_the_interactive_worker_serves_others_between_the_steps_of_preparing(
+    world, tape, work, monkeypatch, queue, served
+):
+    recording, calls = tape
+    world.draw(recording, **box_round(calls[0]))
+    Job.objects.all().delete()
+    answered, seen = [], []
+    monkeypatch.setitem(running._work, "suggest", answered.append)
+    monkeypatch.setattr("annotations.game.tasks.restock", lambda *arguments, **named: None)
+    monkeypatch.setattr("annotations.game.stock.PROBES_AHEAD", 0)
+
+    def draw_while_an_annotator_asks(reference):
+        seen.append(len(answered))
+        enqueue("suggest", Queue.INTERACTIVE)
+
+    monkeypatch.setattr(preparing, "reference_media", draw_while_an_annotator_asks)
+    player = Player.objects.create(person=world.user(Level.ACCOUNT))
+    work()
+    running.run_job(enqueue("game.prepare", queue, player=player.pk).pk)
+    assert seen[:3] == served
+    assert Puzzle.objects.count() == 1
 
 
 def test_a_call_whose_audio_is_away_is_passed_over(world, tape, ada, work):
