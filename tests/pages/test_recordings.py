@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import pytest
 from django.urls import reverse
 
 from annotations.calls.models import Note
@@ -69,6 +70,22 @@ def test_the_calendar_goes_by_the_date_at_the_station(world):
     assert found(world, year=2020, month=1) == ["greenwich"]
     assert found(world, undated="true") == ["undated"]
     assert found(world) == ["greenwich", "west", "only a year", "undated"]
+
+
+@pytest.mark.parametrize("zone", ["Etc/GMT+10", "Etc/GMT-12", "Etc/GMT+8", "UTC"])
+def test_the_calendar_is_right_for_a_clock_that_ignores_summer_time(world, zone):
+    there = collection("Fixed", time_zone=zone)
+    for name, clock in (("early", "00:30"), ("late", "23:30")):
+        tape(world, name, there, datetime.fromisoformat(f"2020-06-15 {clock}"))
+    assert found(world, year=2020, month=6, day=15) == ["late", "early"]
+
+
+def test_the_home_page_leads_everybody_to_the_game_and_experts_to_the_queue(world):
+    tape(world)
+    for level in (Level.PUBLIC, Level.ANNOTATOR, Level.EXPERT):
+        main = visit(world, "home", level=level).text.partition("<main")[2]
+        assert 'href="/game/"' in main
+        assert ('href="/review/"' in main) == (level == Level.EXPERT)
 
 
 def test_pages_hold_each_recording_once(world):
