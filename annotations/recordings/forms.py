@@ -1,11 +1,13 @@
 """What experts can set on collections and recordings."""
 
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.db import transaction
 from django.db.models import Max
+from django.utils import timezone
 
 from annotations.people.models import Level, User
 from annotations.recordings.curating import follow_stations, follow_time_zone, name_stations
@@ -123,10 +125,21 @@ class ClockForm(forms.Form):
         return timedelta(**amounts) * int(self.cleaned_data["direction"])
 
 
+class StartField(forms.DateTimeField):
+    """A start that is left as it was shown is kept, even in the hour that a clock goes through twice."""
+
+    def to_python(self, value: Any) -> datetime | None:
+        shown: datetime | None = self.initial
+        with suppress(TypeError, ValueError):
+            if shown and datetime.fromisoformat(value) == timezone.make_naive(shown):
+                return shown
+        return super().to_python(value)
+
+
 class RecordingForm(WithStations, forms.ModelForm[Recording]):
     """Use it with the collection's time zone active, in which the start is shown and read."""
 
-    start = forms.DateTimeField(
+    start = StartField(
         required=False,
         widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S"),
     )
@@ -142,10 +155,9 @@ class RecordingForm(WithStations, forms.ModelForm[Recording]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
-        self.initial["start"] = self.instance.starts_at
-        self.fields[
-            "start"
-        ].help_text = f"In the time zone {self.instance.collection.time_zone_name}. Empty if unknown."
+        start = self.fields["start"]
+        start.initial = self.instance.starts_at and self.instance.starts_at.replace(microsecond=0)
+        start.help_text = f"In the time zone {self.instance.collection.time_zone_name}. Empty if unknown."
         self.add_stations(self.instance.channels, self.instance.station_names)
 
     def clean_start(self) -> Any:

@@ -123,6 +123,14 @@ def test_an_expert_corrects_a_start_in_the_stations_clock_time(world):
     assert "The year must be" in post(world, url, name="Renamed", start="0001-01-01T00:00").text
 
 
+def test_a_recording_from_the_hour_that_autumn_repeats_can_be_renamed(world):
+    save_settings(world, time_zone="America/Vancouver")
+    recording = world.add_recording(name="20191103T093000.250Z.wav")
+    post(world, f"/recordings/{recording.pk}/settings/", name="Renamed", start="2019-11-03T01:30")
+    kept = [described(world, recording)[key] for key in ("name", "starts_at")]
+    assert kept == ["Renamed", "2019-11-03T09:30:00.250000Z"]
+
+
 def test_a_collections_stations_reach_old_and_new_recordings_but_spare_their_own(world):
     def stereo(seed):
         return ingest_file(write_noise(world.folder / f"{seed}.wav", seed, channels=2), world.collection).recording
