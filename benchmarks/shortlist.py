@@ -12,9 +12,10 @@ import psutil
 
 from analysis.matching.features import CallFeatures, describe
 from analysis.matching.practice import practice_call, practice_types
-from analysis.matching.ranking import ReferenceIndex, warm_up
+from analysis.matching.ranking import SEARCH_SHORTLIST, ReferenceIndex, warm_up
 
 TYPES = 30
+CALLS = 10_000
 QUERIES = 100
 TIMED_QUERIES = 20
 ROWS_AT_ONCE = 50_000
@@ -43,10 +44,12 @@ class Archive:
 def report_accuracy(index: ReferenceIndex, queries: Sequence[CallFeatures]) -> None:
     right = np.zeros(2, int)
     shared = []
+    # With fewer calls the search's shortlist shrinks in proportion, or it would hold nearly all of them.
+    shortlist = SEARCH_SHORTLIST * min(len(index), CALLS) // CALLS
     for number, query in enumerate(queries):
         rankings = index.rank(query), index.rank(query, shortlist=len(index))
         right += [ranking.suggestions[0].type == number % TYPES for ranking in rankings]
-        quick, full = index.nearest(query), index.nearest(query, shortlist=len(index))
+        quick, full = index.nearest(query, shortlist=shortlist), index.nearest(query, shortlist=len(index))
         shared.append(len({call.key for call in quick} & {call.key for call in full}))
     print(f"{len(index):,} distinct calls, {len(queries)} queries")
     print(f"  top 1: {right[0]} with the shortlist, {right[1]} exhaustive")
@@ -66,7 +69,7 @@ def report_speed(name: str, work: Callable[[CallFeatures], object], queries: Seq
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=10_000)
+    parser.add_argument("--calls", type=int, default=CALLS)
     parser.add_argument("--queries", type=int, default=QUERIES)
     options = parser.parse_args()
     rng = np.random.default_rng(1)
