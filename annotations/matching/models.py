@@ -1,6 +1,7 @@
 """What is known of a call's sound. All but people's corrections is derived: it is rebuilt when next needed."""
 
 import hashlib
+import uuid
 from typing import Any
 
 from django.db import models
@@ -117,14 +118,23 @@ class Trace(Derived):
         return f"trace of {self.pk}"
 
 
+class CorrectionKind(models.TextChoices):
+    CORRECTED = "corrected"
+    CHECKED = "checked", "found right as it was"
+    RESTORED = "restored"
+
+
 class Correction(models.Model):
     """A contour as a person left it. The one with the highest number stands, and none is ever changed or recomputed."""
 
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="corrections", db_index=False)
     number = models.PositiveIntegerField()
+    change_id = models.UUIDField(unique=True, default=uuid.uuid4, help_text="Made by the sender, to store it once.")
+    kind = models.CharField(max_length=10, choices=CorrectionKind.choices, default=CorrectionKind.CORRECTED)
     channel = models.PositiveSmallIntegerField()
     low = models.JSONField(default=list)
     high = models.JSONField(default=list)
+    cuts = models.JSONField(default=dict, help_text="By voice, the times between subunits, where a person set them.")
     author = models.ForeignKey(User, models.PROTECT, related_name="corrections")
     at = models.DateTimeField(default=timezone.now)
 
