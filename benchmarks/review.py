@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from contextlib import ExitStack
+from importlib import import_module
 
 import django
 
@@ -55,6 +56,20 @@ def measure() -> None:
         print(f"{path:<76}{wall_ms:>10.0f}{cpu_ms:>8.0f}{len(queries):>9}", flush=True)
 
 
+def count_agreement() -> None:
+    """As the bulk worker would, so that the page has figures to show."""
+    from annotations.jobs.models import Job
+    from annotations.jobs.running import run_job
+    from annotations.people.models import User
+    from annotations.review import report
+
+    import_module("annotations.review.tasks")
+    report.report_for(User.objects.get(username="expert"))
+    started = time.perf_counter()
+    run_job(Job.objects.get(task=report.TASK).pk)
+    print(f"Counting the agreement figures takes a worker {time.perf_counter() - started:.1f} s.")
+
+
 def measure_rebuilding() -> None:
     from annotations.recordings.models import Recording
     from annotations.review.refreshing import refresh_recording
@@ -79,6 +94,7 @@ def main() -> None:
 
         prepare_site()
         fill()
+        count_agreement()
         measure()
         measure_rebuilding()
 

@@ -47,6 +47,11 @@ SELECT id, recording_id, author_id, label_id, id % 3 = 0, CASE WHEN id % 499 < 2
     CASE WHEN id % 7 > 0 THEN label_id END
 FROM calls_annotation WHERE status = 'verified'
 """
+OUTCOMES_SQL = """
+INSERT INTO review_outcome (annotation_id, recording_id, author_id, kind, at)
+SELECT id, recording_id, author_id, CASE WHEN id % 7 > 0 THEN 'verified' ELSE 'rejected' END, updated_at
+FROM calls_annotation WHERE status = 'verified'
+"""
 
 
 def fill() -> None:
@@ -66,9 +71,11 @@ def fill() -> None:
         cursor.execute(NUMBERS.format(count=PROPOSALS) + PROPOSALS_SQL.format(**names))
         cursor.execute(WAITING_SQL)
         cursor.execute(READINGS_SQL)
-        # PostgreSQL gathers statistics by itself, and SQLite never does.
-        if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")
+        cursor.execute(OUTCOMES_SQL)
+    # PostgreSQL does this by itself, and SQLite never does.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")
 
 
 def _add_recordings() -> None:

@@ -9,8 +9,8 @@ class ReviewConfig(AppConfig):
         from annotations.calls.signals import annotations_changed
         from annotations.game.models import Puzzle
         from annotations.jobs.running import restored
-        from annotations.review.refreshing import follow_annotations, follow_puzzle, rebuild_review
+        from annotations.review.refreshing import follow_annotations, follow_puzzle, request_rebuild
 
         annotations_changed.connect(follow_annotations)
         post_save.connect(follow_puzzle, Puzzle)
-        restored.connect(rebuild_review)
+        restored.connect(request_rebuild)

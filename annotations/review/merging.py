@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import ForeignKey, QuerySet
 
 from annotations.calls import editing
-from annotations.calls.models import Annotation, Opinion, Revision
+from annotations.calls.models import Annotation, Opinion, Revision, Status
 from annotations.errors import Refused
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import Clock, Description
+from annotations.matching.models import CHANGED_REFERENCE, Description
 from annotations.people.models import User
 from annotations.recordings.models import Recording
-from annotations.review.models import Waiting
+from annotations.review.models import CORRECTED, Outcome, Waiting
 from annotations.review.refreshing import refresh_recording
 from annotations.vocabulary.models import Alias, Label
 
@@ -90,10 +90,12 @@ def _retire(source: Label, target: Label) -> None:
     source.aliases.all().delete()
     # The calls of its subtypes are references for a type, and workers learn of a change only by the clock.
     references = Description.objects.filter(reference_type=source)
-    references.update(reference_type=target.call_type_id, sequence=Clock.tick(references=True))
+    references.update(reference_type=target.call_type_id, sequence=CHANGED_REFERENCE)
     for relation in Label._meta.get_fields(include_hidden=True):
         if relation.auto_created and isinstance(key := relation.remote_field, ForeignKey):
             key.model._base_manager.filter(**{key.name: source}).update(**{key.name: target})
+    now_alike = Outcome.objects.filter(kind=CORRECTED, annotation__label=target, annotation__reading__label=target)
+    now_alike.update(kind=Status.VERIFIED)
     Label.objects.filter(pk=source.pk).delete()
     for name in names:
         if not Label.objects.filter(catalog=target.catalog_id).spelled(name).exists():

@@ -10,6 +10,8 @@ from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
+CORRECTED = "corrected"
+
 Row = TypeVar("Row", bound=models.Model)
 
 
@@ -99,5 +101,36 @@ class Reading(models.Model):
 
     objects = RecordingRows["Reading"].as_manager()
 
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["person", "label", "expert_label", "suggestion_shown", "recording"],
+                condition=Q(judged=True),
+                name="judged_readings",
+            )
+        ]
+
     def __str__(self) -> str:
         return f"reading of {self.pk}"
+
+
+class Outcome(models.Model):
+    """What the experts made of a person's box."""
+
+    derived = True
+
+    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="outcome")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    author = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=10, help_text="Its status or, if it was verified as another label, corrected.")
+    at = models.DateTimeField()
+
+    objects = RecordingRows["Outcome"].as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["author", "-at", "-annotation", "kind", "recording"], name="outcomes_by_author")
+        ]
+
+    def __str__(self) -> str:
+        return f"annotation {self.pk}, {self.kind}"

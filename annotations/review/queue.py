@@ -1,7 +1,7 @@
 """The order in which an expert is shown calls: the doubtful, the game's, the other annotations, then proposals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -83,9 +83,10 @@ def next_page(user: User, choice: Choice, after: Place | None = None) -> Page:
             ordered = part.order_by(f"-{score}", "pk").values_list(score, "pk")
             places += [Place(lane, *row) for row in ordered[: MOST_COUNTED - len(places)]]
     shown = [(lanes[place.lane][0].model, place.pk) for place in places[:PAGE_SIZE]]
+    suggesting = user.preferences.get("suggestions") is not False
     items = {
-        Waiting: _annotation_items([pk for model, pk in shown if model is Waiting]),
-        Proposal: _proposal_items([pk for model, pk in shown if model is Proposal]),
+        Waiting: _annotation_items([pk for model, pk in shown if model is Waiting], suggesting),
+        Proposal: _proposal_items([pk for model, pk in shown if model is Proposal], suggesting),
     }
     following = places[PAGE_SIZE - 1] if len(places) > PAGE_SIZE else None
     return Page([items[model][pk] for model, pk in shown if pk in items[model]], following, len(places))
@@ -132,25 +133,25 @@ def _proposals(user: User, choice: Choice) -> tuple[QuerySet[Proposal], QuerySet
     )
 
 
-def _annotation_items(ids: Sequence[int]) -> dict[int, Item]:
+def _annotation_items(ids: Sequence[int], suggesting: bool) -> dict[int, Item]:
     calls = list(Annotation.objects.filter(pk__in=ids).for_display())
     if not calls:
         return {}
     near = (Q(recording=call.recording_id, start_s__lte=call.end_s, end_s__gte=call.start_s) for call in calls)
     around = list(Annotation.objects.filter(reduce(or_, near)).select_related("label", "author"))
-    items = {
-        each.annotation.pk: Item(each.annotation, likely_label(each), reasons(each), each.source, each.others)
-        for each in gather(calls, around)
-    }
+    items = {}
+    for each in gather(calls, around):
+        said = reasons(each if suggesting else replace(each, guess=None))
+        items[each.annotation.pk] = Item(each.annotation, likely_label(each), said, each.source, each.others)
     for revision in Revision.objects.filter(annotation__in=ids).exclude(comment="").select_related("editor"):
         items[revision.annotation_id].comments.append(revision)
     return items
 
 
-def _proposal_items(ids: Sequence[int]) -> dict[int, Item]:
+def _proposal_items(ids: Sequence[int], suggesting: bool) -> dict[int, Item]:
     items = {}
     for proposal in Proposal.objects.filter(pk__in=ids).select_related("recording", "suggested_type"):
-        label = proposal.suggested_type
+        label = proposal.suggested_type if suggesting else None
         said = [Reason(DETECTOR, f"The detector proposes this box, with a score of {proposal.score:.2f}")]
         if label:
             said.append(Reason("matcher", f"The matcher suggests {label}", label))

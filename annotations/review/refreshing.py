@@ -15,9 +15,10 @@ from annotations.matching.models import unsuitable
 from annotations.recordings.models import Recording
 from annotations.review.doubt import doubt, likely_label
 from annotations.review.evidence import Evidence, gather
-from annotations.review.models import Reading, Waiting
+from annotations.review.models import CORRECTED, Outcome, Reading, Waiting
 
 BATCH = 2000
+RECORDINGS_PER_JOB = 200
 REACH = 4
 """A box round the same call lies within one length of a box, and those round the same call as these within four."""
 
@@ -59,12 +60,21 @@ def refresh_recording(recording: Recording) -> None:
     _refresh_span(recording, 0, recording.duration_s)
 
 
-def rebuild_review(**kwargs: Any) -> None:
-    """Work everything out again, after rows were stored without `annotations.calls.editing`. People may work on."""
-    annotated = Recording.objects.filter(Exists(Annotation.objects.filter(recording=OuterRef("pk"))))
-    for recording in annotated.order_by("pk"):
+def request_rebuild(after: int = 0, **kwargs: Any) -> None:
+    """Have everything worked out again, after rows were stored without `annotations.calls.editing`."""
+    enqueue("review.rebuild", Queue.BULK, key=f"after recording {after}", after=after)
+
+
+def rebuild_some(after: int) -> None:
+    """Refresh the next few recordings and ask for the rest, so that other bulk work gets its turn."""
+    annotated = Recording.objects.filter(Exists(Annotation.objects.filter(recording=OuterRef("pk"))), pk__gt=after)
+    recordings = list(annotated.order_by("pk")[:RECORDINGS_PER_JOB])
+    for recording in recordings:
         refresh_recording(recording)
-    request_guesses()
+    if len(recordings) == RECORDINGS_PER_JOB:
+        request_rebuild(recordings[-1].pk)
+    else:
+        request_guesses()
 
 
 def _lock(recording: Recording) -> None:
@@ -84,8 +94,11 @@ def _refresh_span(recording: Recording, start_s: float, end_s: float) -> bool:
         waiting = list(filter(None, map(_waiting, evidence)))
         Waiting.objects.filter(annotation__in=batch).delete()
         Waiting.objects.bulk_create(waiting)
+        readings = list(map(_reading, evidence))
         Reading.objects.filter(annotation__in=batch).delete()
-        Reading.objects.bulk_create(filter(None, map(_reading, evidence)))
+        Reading.objects.bulk_create(filter(None, readings))
+        Outcome.objects.filter(annotation__in=batch).delete()
+        Outcome.objects.bulk_create(filter(None, map(_outcome, batch, readings)))
         lacks_guess |= not all(row.guessed for row in waiting)
     return lacks_guess
 
@@ -129,4 +142,17 @@ def _reading(evidence: Evidence) -> Reading | None:
         unit=min(box.pk for box in (call, *evidence.others)) if shared else None,
         judged=judged,
         expert_label_id=verified.label_id if verified and judged else None,
+    )
+
+
+def _outcome(call: Annotation, reading: Reading | None) -> Outcome | None:
+    if call.deleted or call.author_id is None or call.status == Status.UNVERIFIED:
+        return None
+    relabelled = reading is not None and reading.judged and reading.label_id != call.label_id
+    return Outcome(
+        annotation_id=call.pk,
+        recording_id=call.recording_id,
+        author_id=call.author_id,
+        kind=CORRECTED if relabelled and call.status == Status.VERIFIED else call.status,
+        at=call.updated_at,
     )

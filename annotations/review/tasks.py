@@ -9,9 +9,10 @@ from annotations.calls.models import Annotation
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task, tidying
 from annotations.matching.models import Ranking
-from annotations.review import guessing, merging
+from annotations.people.models import User
+from annotations.review import guessing, merging, report
 from annotations.review.models import Waiting
-from annotations.review.refreshing import refresh_call, request_guesses
+from annotations.review.refreshing import rebuild_some, refresh_call, request_guesses
 from annotations.vocabulary.models import Label
 
 
@@ -19,6 +20,19 @@ from annotations.vocabulary.models import Label
 def refresh(job: Job, annotation: int) -> None:
     if call := Annotation.objects.filter(pk=annotation).first():
         refresh_call(call)
+
+
+@job_task("review.rebuild")
+def rebuild(job: Job, after: int) -> None:
+    rebuild_some(after)
+
+
+@job_task(report.TASK)
+def count_agreement(job: Job, reader: int) -> dict[str, Any] | None:
+    """The figures, unless the reader has come to see other collections than the job's key stands for."""
+    person = User.objects.get(pk=reader)
+    figures = report.figures_for(person)
+    return figures if report.audience_of(person) == job.key else None
 
 
 @job_task("review.guess")

@@ -11,13 +11,11 @@ from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Recording
-from annotations.review.agreement import between_people, with_experts
 from annotations.review.models import Waiting
 from annotations.review.queue import MOST_COUNTED, SOURCES
+from annotations.review.report import report_for
 from annotations.review.serializers import QueueQuery
 from annotations.vocabulary.models import Label
-
-MOST_CONFUSIONS = 15
 
 
 def _filters(request: HttpRequest) -> dict[str, Any]:
@@ -62,16 +60,6 @@ def grid(request: HttpRequest) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def agreement(request: HttpRequest) -> HttpResponse:
-    alphas, experts = between_people(person(request)), with_experts(person(request))
-    context = {
-        "alphas": [
-            ("No suggestion on show", alphas["unaided"]),
-            ("Suggestion on show", alphas["aided"]),
-            ("All labels", alphas["all"]),
-        ],
-        "any_overlap": alphas["all"].calls,
-        "overall": experts.overall,
-        "types": sorted(experts.by_type.items(), key=lambda row: row[0].key),
-        "confusions": [(*labels, count) for labels, count in experts.confusions.most_common(MOST_CONFUSIONS)],
-    }
+    figures, counted_at = report_for(person(request))
+    context = {"counting": figures is None, "counted_at": counted_at, **(figures or {})}
     return render(request, "review/agreement.html", context)

@@ -1,11 +1,16 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from analysis.agreement import krippendorff_alpha
 from annotations.calls.editing import Edit, add_imported, change, draw
 from annotations.calls.models import Annotation
 from annotations.game.models import Player, Round
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.review.agreement import Alpha, Share, between_people, with_experts
+from annotations.review.merging import merge
 from annotations.vocabulary.models import Label
 
 # Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers, twelve units, nominal alpha 0.743.
@@ -90,6 +95,38 @@ def test_private_collections_count_only_for_those_who_can_see_them(world, box):
         assert with_experts(reader).overall.judged == between_people(reader)["all"].labels == count
 
 
+def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(world, box, expert, work, monkeypatch):
+    def page():
+        return expert.get("/review/agreement/").text
+
+    world.change(box("ada", "N4", 1.0), status="verified")
+    world.change(box("ada", "N4", 2.0), status="verified", label=world.label("N9"))
+    assert "<td>N4</td><td>N9</td>" in page()
+    monkeypatch.setattr("annotations.review.report.MOST_COUNTED_AT_ONCE", 1)
+    Job.objects.all().delete()
+    assert "being counted" in page()
+    work()
+    assert all(text in page() for text in ("<strong>50%</strong>", "<td>N4</td><td>N9</td>", "Counted "))
+    assert Job.objects.count() == 1
+
+    world.change(box("ada", "N4", 3.0), status="rejected")
+    Job.objects.exclude(task="review.agreement").delete()
+    Job.objects.update(finished_at=timezone.now() - timedelta(hours=1))
+    assert "<strong>50%</strong>" in page()
+    work()
+    assert "<strong>33%</strong>" in page()
+
+    world.collection.private = True
+    world.collection.save()
+    assert "being counted" in page()
+    world.collection.members.add(world.user(Level.EXPERT))
+    work()
+    world.collection.members.clear()
+    assert "being counted" in page()
+    work()
+    assert "No volunteer's label has had a verdict" in page()
+
+
 def test_admins_see_accuracy_and_game_skill_beside_each_person(world, box):
     world.change(box("ada", "N4", 1.0), status="verified")
     world.change(box("ada", "N4", 2.0), status="rejected")
@@ -126,3 +163,12 @@ def test_volunteers_see_what_became_of_their_work(world, box):
     world.collection.private = True
     world.collection.save()
     assert not ada.get("/my-work/").context["fates"]
+
+
+def test_a_merge_turns_no_label_into_a_corrected_one(world, box):
+    for start_s, (given, verified) in enumerate([("N4", "N4"), ("N4", "N9"), ("N9", "N4"), ("N1", "N4")]):
+        world.change(box("ada", given, start_s), status="verified", label=world.label(verified))
+    merge(world.label("N4"), world.label("N9"), None)
+    page = world.client(Level.ANNOTATOR, "ada").get("/my-work/")
+    assert [page.context["counts"][kind] for kind in ("verified", "corrected")] == [3, 1]
+    assert page.text.count("You said") == 1

@@ -9,10 +9,12 @@ from annotations.calls.models import Annotation
 from annotations.detection.models import Proposal
 from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
+from annotations.jobs.models import Job
 from annotations.jobs.running import restored, tidying
 from annotations.matching.models import Ranking, sound_key
 from annotations.people.models import Level
-from annotations.review.models import Guess, Reading, Waiting
+from annotations.review import tasks
+from annotations.review.models import Guess, Outcome, Reading, Waiting
 from annotations.review.refreshing import refresh_call
 from annotations.vocabulary.models import Label
 from tests.simulated import TYPES, box_round, scene
@@ -32,6 +34,12 @@ def settle(label, **call):
     Puzzle.objects.create(**call, **place, state="settled", label=label, probability=0.97)
     if isinstance(box, Annotation):
         refresh_call(box)
+
+
+def finish_rebuilding():
+    while job := Job.objects.unfinished().filter(task="review.rebuild").first():
+        tasks.rebuild(job, **job.arguments)
+        Job.objects.filter(pk=job.pk).update(state="done")
 
 
 def propose(world, score, **fields):
@@ -156,14 +164,44 @@ def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box
             world.change(rng.choice(calls), **rng.choice([bounds, status, {"label": label}, {"deleted": True}]))
 
     def rows():
-        return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading)]
+        return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading, Outcome)]
 
     kept = rows()
     Waiting.objects.all().delete()
     Reading.objects.all().delete()
+    Outcome.objects.all().delete()
     restored.send(None)
+    finish_rebuilding()
     assert all(kept)
     assert rows() == kept
+
+
+def test_an_expert_who_switched_suggestions_off_is_shown_none(world, box, queue, expert):
+    call = box("ada", "N4", 1.0)
+    Guess.objects.create(annotation=call, key=sound_key(call), call_type=world.label("N1"), confidence=0.8)
+    refresh_call(call)
+    propose(world, 0.9, suggested_type=world.label("N1"))
+
+    def offered():
+        return [[item["label"], *(reason["label"] for reason in item["reasons"])] for item in queue().values()]
+
+    n1, n4 = world.label("N1").pk, world.label("N4").pk
+    assert offered() == [[n4, n1], [n1, None, n1]]
+    assert expert.patch("/api/me/", {"preferences": {"suggestions": False}}).status_code == 200
+    assert offered() == [[n4], [None, None]]
+
+
+def test_a_restore_leaves_the_rebuilding_to_jobs_of_a_few_recordings_each(world, monkeypatch):
+    monkeypatch.setattr("annotations.review.refreshing.RECORDINGS_PER_JOB", 2)
+    for _ in range(3):
+        world.draw(world.add_recording())
+    Waiting.objects.all().delete()
+    Job.objects.all().delete()
+    restored.send(None)
+    assert not Waiting.objects.exists()
+    finish_rebuilding()
+    assert Waiting.objects.count() == 3
+    assert Job.objects.filter(task="review.rebuild").count() == 2
 
 
 def test_the_matcher_doubts_wrong_labels_whether_imported_or_drawn(
