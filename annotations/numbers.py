@@ -28,8 +28,8 @@ class Notation:
         for cell in cells:
             if not EITHER_WAY.fullmatch(cell) and (found := re.fullmatch(r"[\d:.,' -]*\d([.,])\d+", cell)):
                 marks |= {found[1]} if cell.count(found[1]) == 1 else set()
-        # Spreadsheets separate with semicolons where commas are decimal.
-        return cls(frozenset(marks or ("," if separator == ";" else "")))
+        # With no other sign, a point is decimal, and so is a comma where a spreadsheet has separated with semicolons.
+        return cls(frozenset(marks or (".," if separator == ";" else "")))
 
     def number(self, text: str) -> float:
         text = text.replace("−", "-")

@@ -3,8 +3,9 @@
 import csv
 import re
 import zipfile
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -113,21 +114,37 @@ def _places(header: list[str], names: list[str | None]) -> dict[str, int]:
 
 
 def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Quoted as spreadsheets quote, up to the first quote that is not. Raven and Audacity never quote."""
-    done = 0
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
-        with path.open(encoding=encoding, newline="") as text:
-            skipped = done
-            lines = islice(text, skipped, None)
-            reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
-            try:
-                for cells in reader:
-                    yield done + 1, cells
-                    done = skipped + reader.line_num
+    """Quoted as spreadsheets quote. Raven and Audacity never do, so a line with a stray mark is cut as it stands."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def lines(text: Iterator[str]) -> Iterator[str]:
+        while line := again.popleft() if again else next(text, ""):
+            taken.append(line)
+            yield line
+
+    with path.open(encoding=encoding, newline="") as text:
+        number = 1
+        while True:
+            with suppress(csv.Error):
+                for cells in csv.reader(lines(text), delimiter=separator, strict=True, skipinitialspace=True):
+                    if len(taken) > 1 and any(_is_row(line, separator, taken[0]) for line in taken[1:]):
+                        break
+                    yield number, cells
+                    number += len(taken)
+                    taken.clear()
+            if not taken:
                 return
-            except csv.Error:
-                continue
-    raise Refused(f"line {done + 1} has a cell that is too long")
+            yield number, taken[0].split(separator)
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _is_row(line: str, separator: str, first: str) -> bool:
+    """Whether a line inside quotation marks is really a row of its own, as when the marks mean ditto."""
+    numbers = sum(bool(re.fullmatch(r"[\d.,:+-]+", cell.strip())) for cell in line.split(separator))
+    return numbers >= 2 and line.count(separator) >= first.partition('"')[0].count(separator)
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:

@@ -103,7 +103,8 @@ def served(folder: Path) -> Iterator[dict[str, str]]:
 
 
 def run(page: Page, script: str) -> Any:
-    return page.evaluate(f"import('/static/js/annotator/main.js').then(async ({{ annotator }}) => {{ {script} }})")
+    main = "document.querySelector('script[src*=\"annotator/main\"]').src"
+    return page.evaluate(f"import({main}).then(async ({{ annotator }}) => {{ {script} }})")
 
 
 @contextmanager

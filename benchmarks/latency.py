@@ -24,7 +24,7 @@ from benchmarks.tapes import write_tape
 VIEW_S = 6
 MULTIPLY = """
 from django.db import transaction
-from annotations.matching.models import Clock, Description
+from annotations.matching.models import CHANGED_REFERENCE, Description
 originals = list(Description.objects.filter(annotation__exemplar__isnull=False).select_related("annotation"))
 for done in range(len(originals), {count}, 2000):
     sources = [originals[number % len(originals)] for number in range(done, min(done + 2000, {count}))]
@@ -32,7 +32,7 @@ for done in range(len(originals), {count}, 2000):
     calls = [Annotation(**{{f: getattr(source.annotation, f) for f in fields}}) for source in sources]
     Annotation.objects.bulk_create(calls)
     with transaction.atomic():
-        sequence, fields = Clock.tick(references=True), ("key", "version", "reference_type_id", "vector", "features")
+        sequence, fields = CHANGED_REFERENCE, ("key", "version", "reference_type_id", "vector", "features")
         Description.objects.bulk_create(
             Description(annotation=call, sequence=sequence, **{{f: getattr(source, f) for f in fields}})
             for call, source in zip(calls, sources)

@@ -10,6 +10,7 @@ import platformdirs
 from csp.constants import NONE, SELF
 
 from orchive.home import open_home
+from orchive.stamp import folder_stamp
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -79,11 +80,12 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "/static/"
+# Scripts import each other by relative name, so a stamp in the prefix gives each release's files addresses of their
+# own, which a browser can keep for good.
+STATIC_URL = f"/static/{folder_stamp(_assets / 'static')}/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
-# Scripts import each other by plain name, so a browser must never mix those of two releases.
-WHITENOISE_MAX_AGE = 0
+WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/\w+/(css|js)/"
 TIME_ZONE = "UTC"
 USE_I18N = False
 DATA_UPLOAD_MAX_NUMBER_FILES = 200
@@ -227,6 +229,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -1,9 +1,12 @@
 """What an open annotator polls: the changes since it last asked, and who else is there."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
+from django.db import OperationalError, connection
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -56,18 +59,34 @@ class ChangesSerializer(serializers.Serializer[Any]):
     me = serializers.CharField(allow_null=True)
 
 
+@contextmanager
+def _unless_busy() -> Iterator[None]:
+    """Skip a write rather than wait for SQLite's one lock, as during an import: polls would hold every web thread."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA busy_timeout = 50")
+        try:
+            with suppress(OperationalError):
+                yield
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {1000 * connection.settings_dict['OPTIONS']['timeout']}")
+
+
 def meet(recording: Recording, me: User, start_s: float | None, end_s: float | None) -> list[Presence]:
     """Note where a person is looking, and return the others who are here."""
     now = timezone.now()
     here = list(recording.presences.filter(seen_at__gte=now - PRESENT_FOR).select_related("person"))
     mine = next((presence for presence in here if presence.person == me), None)
     if mine is None or (mine.start_s, mine.end_s) != (start_s, end_s) or now - mine.seen_at > REFRESH_AFTER:
-        Presence.objects.bulk_create(
-            [Presence(recording=recording, person=me, start_s=start_s, end_s=end_s, seen_at=now)],
-            update_conflicts=True,
-            update_fields=["start_s", "end_s", "seen_at"],
-            unique_fields=["recording", "person"],
-        )
+        with _unless_busy():
+            Presence.objects.bulk_create(
+                [Presence(recording=recording, person=me, start_s=start_s, end_s=end_s, seen_at=now)],
+                update_conflicts=True,
+                update_fields=["start_s", "end_s", "seen_at"],
+                unique_fields=["recording", "person"],
+            )
     return [presence for presence in here if presence is not mine]
 
 

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from annotations.calls.models import ChangeCounter
 from annotations.detection.models import ProposalDescription, Scan
-from annotations.matching.models import Clock
+from annotations.matching.models import CHANGED
 from annotations.recordings.models import Recording
 
 ACTIVITY_PARTS = 120
@@ -24,7 +24,7 @@ def announce(recording: Recording, restated: Sequence[int] = ()) -> None:
     activity = _activity(spans, recording.duration_s)
     Scan.objects.filter(recording=recording).update(calls=len(spans), activity=activity, changes=F("changes") + 1)
     if restated:
-        ProposalDescription.objects.filter(pk__in=restated).update(sequence=Clock.tick(references=False))
+        ProposalDescription.objects.filter(pk__in=restated).update(sequence=CHANGED)
 
 
 def _activity(spans: Iterable[tuple[float, float]], duration_s: float) -> bytes:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotations.calls.boxes import Box
 from annotations.calls.models import Annotation, Status
 from annotations.jobs.models import Job
-from annotations.matching.models import Derived
+from annotations.matching.models import Indexed
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
@@ -110,7 +110,7 @@ class Proposal(Box):
         return f"{reverse('annotator', args=[self.recording_id])}?proposal={self.uuid}"
 
 
-class ProposalDescription(Derived):
+class ProposalDescription(Indexed):
     """What the matcher compares, as `matching.Description` keeps it for an annotation."""
 
     proposal = models.OneToOneField(Proposal, models.CASCADE, primary_key=True, related_name="description")

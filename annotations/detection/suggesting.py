@@ -10,7 +10,7 @@ from annotations.detection.changes import announce
 from annotations.detection.models import Proposal, ProposalDescription, Scan, Stage, State
 from annotations.detection.queue import advance, advancing
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.models import Clock, Description, digest, sound_key
+from annotations.matching.models import CHANGED, Description, digest, sound_key
 from annotations.matching.references import site_references
 from annotations.matching.scope import Scope, scope_for
 from annotations.vocabulary.models import Label
@@ -66,8 +66,7 @@ def _store(batch: list[Proposal], new: list[ProposalDescription]) -> None:
         proposal.suggested_type = existing.get(proposal.suggested_type_id)
     Proposal.objects.bulk_update(batch, ["suggested_type"])
     if new:
-        sequence = Clock.tick(references=False)
         for description in new:
-            description.sequence = sequence
+            description.sequence = CHANGED
         ProposalDescription.objects.filter(pk__in=[description.pk for description in new]).delete()
         ProposalDescription.objects.bulk_create(new)

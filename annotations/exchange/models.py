@@ -71,6 +71,7 @@ class Origin(models.Model):
     fingerprint = models.CharField(max_length=24, db_index=True, help_text="Makes a repeated import add nothing.")
     undone = models.BooleanField(default=False)
     label_as_typed = models.TextField(blank=True)
+    unclear = models.BooleanField(default=False, help_text="The label as typed was left for a person to map.")
     author = models.TextField(blank=True, help_text="On the site that exported it.")
     other = models.JSONField(default=dict)
 

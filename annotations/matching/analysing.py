@@ -24,7 +24,17 @@ from annotations.calls.models import Annotation, AnnotationQuerySet
 from annotations.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.models import Cleaning, Clock, Derived, Description, Ranking, Standing, Trace, sound_key
+from annotations.matching.models import (
+    CHANGED,
+    CHANGED_REFERENCE,
+    Cleaning,
+    Derived,
+    Description,
+    Ranking,
+    Standing,
+    Trace,
+    sound_key,
+)
 from annotations.matching.references import load_features, site_references
 from annotations.matching.scope import scope_for
 
@@ -119,7 +129,8 @@ class CallAnalysis:
                     "features": data,
                     "standing": Standing.of(now),
                 }
-                sequence = Clock.tick(references=call_type is not None)
+                was_reference = Description.objects.filter(pk=now.pk, sequence=CHANGED_REFERENCE).exists()
+                sequence = CHANGED_REFERENCE if call_type or was_reference else CHANGED
                 self._store(Description, {**stored, "reference_type_id": call_type, "sequence": sequence})
         return data
 

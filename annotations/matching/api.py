@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from annotations.calls.editing import BOUNDS
 from annotations.calls.models import Annotation
 from annotations.calls.serializers import CallSerializer
+from annotations.jobs.models import Queue
 from annotations.matching.models import Cleaning, sound_key
 from annotations.matching.results import reopen, results
 from annotations.matching.sounds import SOUNDS, sound_of
@@ -96,7 +97,7 @@ class Analysis(APIView):
         return self.answer(visible_call(request, uuid), self.pod())
 
     def post(self, request: Request, uuid: UUID) -> Response:
-        """As GET, but first rank the call again if the references have changed, and retry a failure."""
+        """As GET, but at once. It ranks the call again if the references have changed, and retries a failure."""
         call, pod = visible_call(request, uuid), self.pod()
         reopen(call, pod)
         return self.answer(call, pod)
@@ -107,7 +108,10 @@ class Analysis(APIView):
         return str(query.validated_data["pod"])
 
     def answer(self, call: Annotation, pod: str) -> Response:
-        known = results(call, pod, self.request.user)
+        # A crawler's GET, which is limited far less than a POST, must not come before people who are waiting.
+        known = results(
+            call, pod, self.request.user, Queue.INTERACTIVE if self.request.method == "POST" else Queue.BULK
+        )
         return Response(AnalysisSerializer(known, context={"request": self.request}).data)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models.functions import Least
 
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import Clock, Description, Standing, digest, sound_key, unsuitable
+from annotations.matching.models import CHANGED, CHANGED_REFERENCE, Description, Standing, digest, sound_key, unsuitable
 
 CALLS_PER_JOB = 200
 
@@ -18,9 +19,9 @@ def job_key(annotation: Annotation, pod: str) -> str:
     return f"analyse {annotation.pk} {sound_key(annotation)} {pod}"
 
 
-def request_analysis(annotation: Annotation, pod: str = "") -> Job:
+def request_analysis(annotation: Annotation, pod: str = "", queue: Queue = Queue.INTERACTIVE) -> Job:
     key = job_key(annotation, pod)
-    return enqueue("matching.analyse", Queue.INTERACTIVE, key=key, annotation=annotation.pk, pod=pod)
+    return enqueue("matching.analyse", queue, key=key, annotation=annotation.pk, pod=pod)
 
 
 def request_descriptions(ids: Sequence[int]) -> None:
@@ -51,7 +52,7 @@ def update_references(annotations: Sequence[Annotation]) -> None:
         if (call_type, standing) != (old_type, old_standing):
             changed[call_type, standing, call_type != old_type].append(pk)
     for (call_type, standing, retyped), ids in changed.items():
-        sequence = Clock.tick(references=retyped)
+        sequence = Least("sequence", CHANGED_REFERENCE if retyped else CHANGED)
         Description.objects.filter(pk__in=ids).update(reference_type=call_type, standing=standing, sequence=sequence)
 
 

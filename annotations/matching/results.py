@@ -29,8 +29,8 @@ def reopen(annotation: Annotation, pod: str) -> None:
             rows.delete()
 
 
-def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any]:
-    """The parts that fit the call's present bounds. If any is missing, a worker is asked for it."""
+def results(annotation: Annotation, pod: str, visitor: Visitor, queue: Queue) -> dict[str, Any]:
+    """The parts that fit the call's present bounds. If any is missing, it is asked for on `queue`."""
     answer: dict[str, Any] = {"bounds": annotation, "contour": None, "ranking": None, "cleaning": None}
     if reason := unsuitable(annotation):
         return {**answer, "state": "unsuitable", "message": reason}
@@ -47,10 +47,11 @@ def results(annotation: Annotation, pod: str, visitor: Visitor) -> dict[str, Any
     }
     if contour and ranking and cleaning:
         return {**answer, "state": "ready", "message": "" if ranking.suggestions else _why_nothing(annotation, pod)}
-    job = job or request_analysis(annotation, pod)
+    if job is None or (job.queue, queue) == (Queue.BULK, Queue.INTERACTIVE):
+        job = request_analysis(annotation, pod, queue)
     if job.state == State.FAILED:
         return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
-    if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=Queue.INTERACTIVE):
+    if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=job.queue):
         return {**answer, "state": "failed", "message": NO_WORKER}
     return {**answer, "state": "pending", "message": ""}
 

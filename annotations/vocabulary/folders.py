@@ -15,6 +15,7 @@ from annotations.vocabulary.spelling import label_key
 
 MOST_CLIPS = 20_000
 YAML = (".yaml", ".yml")
+NOT_PODS = {"AND", "NA", "NAN", "NONE", "NULL", "UNKNOWN", "-", "?"}
 COLUMNS = {
     "file": ("filename", "path", "clip", "wav file", "sound file"),
     "label": ("type", "call type", "call", "class"),
@@ -92,7 +93,12 @@ def split_subtype(label: str) -> tuple[str, str]:
 
 
 def split_pods(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^,;/+&|\s]+", text.upper()))
+    """
+    >>> split_pods("J pod and k"), split_pods("n/a"), split_pods("A30-pod")
+    (('J', 'K'), (), ('A30',))
+    """
+    words = re.findall(r"[^,;/+&|\s]+", re.sub(r"\bN/A\b|-?PODS?\b", " ", text.upper()))
+    return tuple(word for word in words if word not in NOT_PODS)
 
 
 def _hidden(path: Path) -> bool:
@@ -106,7 +112,9 @@ def _from_names(folder: Path, clips: list[Path]) -> LabelledFolder:
         name = CLIP_NAME.fullmatch(clip.stem)
         parent = clip.parent.name.strip() if clip.parent != folder else ""
         pods = split_pods(name["pods"] or "") if name else ()
-        if parent and parent.upper() not in pods and (several_folders or re.fullmatch(TYPE, parent, re.IGNORECASE)):
+        is_type = re.fullmatch(TYPE, parent, re.IGNORECASE) and parent.upper() not in pods
+        # A folder may be a pod's or a year's, so a name that is plainly a type's, such as S01 or N4, comes first.
+        if is_type or (parent and several_folders and not (name and name["type"].isupper())):
             call_type, subtype = split_subtype(parent)
             if name and label_key(name["type"]) == label_key(call_type):
                 found.files.append(LabelledFile(clip, call_type, subtype or name["subtype"].lower(), pods))
@@ -145,6 +153,8 @@ def _from_rows(table: Path, rows: Iterable[Row], clips: list[Path]) -> LabelledF
             found.problems.append(f"{where}: {'several files are' if matches else 'no file is'} named {cells['file']}")
         elif not label_key(cells["label"]):
             found.problems.append(f"{where}: {cells['file']} has no label")
+        elif "?" in cells["label"]:
+            found.problems.append(f"{where}: the label {cells['label']} is unsure, and a reference must be sure")
         else:
             call_type, subtype = split_subtype(cells["label"])
             subtype, pods = cells["subtype"].lower() or subtype, split_pods(cells["pods"])

@@ -1,4 +1,9 @@
+import sqlite3
+from contextlib import closing
 from uuid import uuid4
+
+import pytest
+from django.db import connection
 
 from annotations.calls import changes
 from annotations.people.models import Level
@@ -51,3 +56,13 @@ def test_a_stretch_stays_inside_the_recording(world):
     assert client.post("/api/stretches/", {**stretch, "end_s": 9}).status_code == 400
     client.post("/api/stretches/", {**stretch, "end_s": 4})
     assert [stretch["end_s"] for stretch in poll(world, client)["stretches"]] == [4]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_poll_is_answered_while_somebody_holds_sqlites_lock(world):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL has no such lock")
+    client, call = world.client(Level.ANNOTATOR), world.annotation
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as importer:
+        importer.execute("BEGIN IMMEDIATE")
+        assert poll(world, client, start=1, end=2)["annotations"][0]["id"] == str(call.uuid)

@@ -158,3 +158,7 @@ def test_lists_take_a_fixed_number_of_queries(world, path, django_assert_max_num
         world.draw(label=world.label(f"N{number}"), pods=[f"A{number}"])
     with django_assert_max_num_queries(5):
         assert world.client().get(path.format(world.recording.pk)).status_code == 200
+
+
+def test_a_made_up_cursor_is_refused(world):
+    assert world.client().get("/api/annotations/?cursor=cD1hYmM=").status_code == 404

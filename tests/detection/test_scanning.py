@@ -79,7 +79,7 @@ def test_search_features_are_kept_and_made_again_after_a_restore(tape, work, hea
     before = Clock.read().count
     restored.send(None)
     work()
-    stored = ProposalDescription.objects.filter(sequence__gt=before)
+    stored = ProposalDescription.objects.filter(sequence__range=(before + 1, Clock.read().count))
     assert len(stored) == len(heard.calls)
     assert np.frombuffer(stored[0].vector, np.float32) == pytest.approx(
         CallFeatures.from_bytes(bytes(stored[0].features)).vector

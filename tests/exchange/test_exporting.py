@@ -141,10 +141,21 @@ def test_the_command_measures_calls_and_clips_hold_the_original_samples(world, c
     assert "never replaces" in command("export_annotations", tmp_path / "clips.zip")[2][0]
 
 
-def test_rejected_calls_and_proposals_come_only_when_asked_for(world):
+def test_what_was_typed_stands_for_the_label_only_until_somebody_has_decided(world, tmp_path):
+    world.label("N4")
+    load(
+        tmp_path / "in.csv", f"file,start,end,label\n{world.recording},1,2,N4\n{world.recording},2,3,N4 twice".encode()
+    )
+    world.change(Annotation.objects.get(start_s=1), label=None)
+    assert [line.split("\t")[2] for line in fetch(world, "audacity").decode().splitlines()[::2]] == ["", "N4 twice"]
+
+
+def test_rejected_calls_and_proposals_come_only_when_asked_for(world, tmp_path):
     world.change(world.draw(), status="rejected")
     Proposal.objects.create(recording=world.recording, start_s=2, end_s=3, score=0.9)
     assert rows(fetch(world, "csv")) == []
     assert len(rows(fetch(world, "csv", status="rejected"))) == 1
     assert [row["source"] for row in rows(fetch(world, "csv", proposals="true"))] == ["proposal"]
+    assert rows(fetch(world, "csv", proposals="true", channel=2)) == []
+    assert load(tmp_path / "again.csv", fetch(world, "csv", proposals="true")).counts["new"] == 0
     assert world.client(Level.ACCOUNT).get("/api/exports/csv/?year=soon").status_code == 400

@@ -13,7 +13,7 @@ TABLE = """file,start,end,label,Heard by,source
 D:\\tapes\\TAPE.WAV,0.5,1.5,n04-A30,=Ann,/home/ann/tapes/tape.wav
 tape,2,3,N4 twice
 tape,3,3.5,SIL
-tape,0.5,1.5,n04-A30
+tape,0.5,1.5,n04-A30,=Ann,tape.wav
 """
 
 
@@ -46,6 +46,7 @@ def present():
         ("A12 call?", ("orca call", True, ("A12",))),
         ("N7 call A4s", ("N7", False, ("A4",))),
         ("N2?-A-pod", ("N2", True, ("A",))),
+        ("variable call AB-pod", ("variable call", False, ("AB",))),
         ("Loud n04", ("N4", False, ())),
         ("#vn @name", ("voice-over", False, ())),
         *(
@@ -111,6 +112,11 @@ def test_two_recordings_with_one_name_are_named_unless_a_folder_tells_them_apart
     assert "2 recordings are named 449A.wav" in load("file,start,end\n449A.wav,1,2")[2][0]
     load("file,start,end\nE:\\2006\\449A.wav,1,2")
     assert present()[0].recording == later
+    assert "no recording is named 449A.wav of 1999" in load("file,start,end\n1999/449A.wav,1,2")[2][0]
+
+
+def test_rows_that_differ_only_in_their_note_are_both_kept(tape, load):
+    assert load("file,start,end,note\ntape,1,2,near\ntape,1,2,far")[1]["counts"]["new"] == 2
 
 
 def test_only_an_expert_imports_as_verified(world, tape, load):

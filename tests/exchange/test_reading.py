@@ -96,6 +96,8 @@ def test_audacity_labels_may_lack_frequencies_text_or_a_closing_quote(read):
         ('start,end,low,high\n1.5,2.5,500,"8,000"', (1.5, 2.5, 500, 8000)),
         ("start;end;low;high\n1,5;2,5;500;8.000", (1.5, 2.5, 500, 8000)),
         ("start;end;low;high\n1,500;2,500;500;8 000,0", (1.5, 2.5, 500, 8000)),
+        ("start;end;f_min;f_max\n1.500;2.500;50;800", (1.5, 2.5, 50, 800)),
+        ("start_min,end_min,min_freq,max_freq\n1,2,500,3000", (60, 120, 500, 3000)),
         ("start,end,low,high\n1.500,2.500,NA,", (1.5, 2.5, None, None)),
     ],
 )
@@ -112,11 +114,16 @@ def test_units_and_grouped_digits_are_understood(read, table, expected):
         ("nan,inf,N4", "is not a number"),
         (",4,N4", "no start"),
         ("1,2,N4,faint", "more cells"),
-        ('1,2,"N4\n3,4,N5\n5,6,N7"', "quotation mark"),
     ],
 )
 def test_a_row_that_cannot_be_read_says_why(read, row, cause):
     assert cause in read(f"start,end,label\n{row}")[0]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_ditto_marks_swallow_no_row_while_a_quoted_cell_may_hold_lines(read, separator):
+    table = 'start,end,label\n1,2,"\n3,4,"\n5,6,"two\nlines"\n7,8,N4'.replace(",", separator)
+    assert [row[-1] for row in read(table)] == ['"', '"', "two\nlines", "N4"]
 
 
 def test_a_workbooks_table_is_found_behind_its_legend_and_its_times_are_read(read):

@@ -1,5 +1,6 @@
 """The real server and workers, as processes."""
 
+import re
 import socket
 import stat
 import subprocess
@@ -73,5 +74,6 @@ def test_the_wheel_serves_its_pages_from_any_folder(tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
     with RunningSite(tmp_path, cwd=tmp_path, PYTHONPATH=str(tmp_path / "installed")).start() as site:
         assert site.python("import orchive; print(orchive.__file__)").startswith(str(tmp_path))
-        for path in ("/", "/static/css/site.css", "/accounts/login/", "/healthz"):
+        stylesheet = re.search(r"/static/\S+/site.css", site.api("GET", "/").text)[0]
+        for path in (stylesheet, "/accounts/login/", "/healthz"):
             assert site.api("GET", path).status_code == 200

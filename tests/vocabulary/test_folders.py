@@ -31,9 +31,9 @@ def test_type_subtype_and_pods_are_read_from_a_name(tmp_path, name, expected):
     assert read(tmp_path, name, ".DS_Store", "__MACOSX/._a.wav", "picture.png") == ([expected], [])
 
 
-def test_folders_name_types_unless_they_name_pods(tmp_path):
-    found, _ = read(tmp_path, "J/S01-J-1.wav", "upsweep/ex1.wav")
-    assert [call_type for call_type, *_ in found] == ["S01", "upsweep"]
+def test_folders_name_types_unless_the_clips_do(tmp_path):
+    found, _ = read(tmp_path, "2019/S02.wav", "J pod/S01-J-1.wav", "upsweep/ex1.wav")
+    assert [call_type for call_type, *_ in found] == ["S02", "S01", "upsweep"]
 
 
 @pytest.mark.parametrize(
@@ -50,10 +50,17 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, table):
 
 
 def test_no_row_and_no_clip_is_dropped_silently(tmp_path):
-    table = b"file,label\na.wav,N1\ngone.wav,N2\nb.wav,\nx.wav,N3\nS01-J,L.wav,S01\n"
+    table = b"file,label\na.wav,N1\ngone.wav,N2\nb.wav,\nx.wav,N3\nS01-J,L.wav,S01\na.wav,N1?\n"
     found, problems = read(tmp_path, "a.wav", "b.wav", "c.wav", "1/x.wav", "2/x.wav", table=table)
     assert found == [("N1", "", ())]
-    causes = ["line 3: no file", "line 4: b.wav has no label", "line 5: several", "line 6: it has more", "c.wav: it is"]
+    causes = [
+        "line 3: no file",
+        "line 4: b.wav has no label",
+        "line 5: several",
+        "line 6: it has more",
+        "unsure",
+        "c.wav: it is",
+    ]
     assert all(cause in problem for cause, problem in zip(causes, problems, strict=True))
 
 

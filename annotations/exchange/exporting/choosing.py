@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.filters import AnnotationFilter
-from annotations.calls.models import Annotation, AnnotationQuerySet, Status
+from annotations.calls.models import Annotation, AnnotationQuerySet, Opinion, Status
 from annotations.detection.models import Proposal
 from annotations.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
@@ -59,6 +59,16 @@ class Export:
     def all(self) -> AnnotationQuerySet:
         return self.annotations.filter(recording__in=self.places)
 
+    @cached_property
+    def _proposed(self) -> QuerySet[Proposal]:
+        """A proposal has no author, pod or status, so a filter on any of those leaves none."""
+        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "suggested_type"}
+        if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
+            return Proposal.objects.none()
+        return Proposal.objects.likely().filter(
+            **{lookups[n]: value for n, value in self._picked.items() if n in lookups}
+        )
+
     def unmeasured(self) -> AnnotationQuerySet:
         return suitable(self.all).filter(trace=None)
 
@@ -66,7 +76,7 @@ class Export:
         """Those with something to export, in the order of their series."""
         holding = Q(pk__in=self.all.values("recording"))
         if self.proposals:
-            holding |= Q(pk__in=Proposal.objects.likely().values("recording"))
+            holding |= Q(pk__in=self._proposed.values("recording"))
         ids = iter(list(self.places.filter(holding).order_by("collection", "place", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             loaded = Recording.objects.select_related("collection").prefetch_related("stations__station").in_bulk(batch)
@@ -81,13 +91,14 @@ class Export:
 
     def calls(self, recording: Recording, *, contours: bool = False) -> Iterator[Call]:
         """One recording's, in order of time, and then its proposals if they were asked for."""
-        named = {
+        named: dict[str, Any] = {
             "name": F("label__name"),
             "catalog": F("label__catalog__name"),
             "by": F("author__username"),
             "label_as_typed": F("origin__label_as_typed"),
             "first_author": F("origin__author"),
             "other": F("origin__other"),
+            "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(annotation=OuterRef("pk"))),
         }
         here = self.annotations.filter(recording=recording)
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
@@ -103,7 +114,7 @@ class Export:
                 row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
                 yield _placed(recording, row) | {"pods": " ".join(pods[row["pk"]]), "contour": traced.get(row["pk"])}
         if self.proposals:
-            likely = recording.proposals.likely().order_by("start_s")
+            likely = self._proposed.filter(recording=recording).order_by("start_s")
             for row in likely.values("uuid", "score", *STORED, label=F("suggested_type__name")):
                 yield _placed(recording, dict(row)) | {"source": "proposal", "status": "proposal", "unsure": True}
 

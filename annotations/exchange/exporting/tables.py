@@ -18,10 +18,16 @@ def _others(export: Export, call: Call) -> list[str | None]:
     return [(call.get("other") or {}).get(name) for name in export.other_columns]
 
 
+def _band(call: Call, recording: Recording) -> list[float]:
+    """The whole band for a call that has none, which an import reads as none again."""
+    return [0.0, recording.rate / 2] if call["low_hz"] is None else [call["low_hz"], call["high_hz"]]
+
+
 def _text(call: Call) -> str:
-    """For formats in which people read one cell: the label or, if there is none, what was typed."""
+    """For formats in which people read one cell: the label or, while it waits to be mapped, what was typed."""
     if not call["label"]:
-        return call.get("label_as_typed") or "?" * call["unsure"]
+        typed = call.get("label_as_typed")
+        return str(typed) if typed and call["awaits_mapping"] else "?" * call["unsure"]
     return str(call["label"]) + "?" * call["unsure"]
 
 
@@ -54,18 +60,18 @@ def raven(export: Export) -> Rows:
         for call in export.calls(recording):
             number += 1
             times = [f"{before_s + call[name]:.9f}" for name in ("start_s", "end_s")]
-            band = [0.0, recording.rate / 2] if call["low_hz"] is None else [call["low_hz"], call["high_hz"]]
+            band = _band(call, recording)
             place = [number, "Spectrogram 1", call["channel"], *times, *band, recording.name, call["start_s"]]
             yield [*place, _text(call), *map(call.get, more), *_others(export, call)]
         before_s += recording.frames / recording.rate
 
 
 def audacity(export: Export, recording: Recording) -> Rows:
-    """Every label has a frequency line, since some readers need one. Audacity's -1 means undefined."""
+    """Every label has a frequency line, since some readers need one."""
     for call in export.calls(recording):
         text = " ".join(filter(None, [_text(call), *(f"{pod}-pod" for pod in call.get("pods", "").split())]))
         yield [call["start_s"], call["end_s"], f"proposal: {text}" if call["source"] == "proposal" else text]
-        yield ["\\", *(-1.0 if call[name] is None else call[name] for name in ("low_hz", "high_hz"))]
+        yield ["\\", *_band(call, recording)]
 
 
 def contours(export: Export) -> Rows:

@@ -37,15 +37,20 @@ AUDACITY = ["start", "end", "label"]
 SAMPLE = 200
 
 
-def split_unit(heading: str) -> tuple[str, float]:
+def split_unit(heading: str, *, of_time: bool = True) -> tuple[str, float]:
     """
-    >>> split_unit("Low Freq (kHz)"), split_unit("start_ms"), split_unit("freq_min")
-    (('lowfreq', 1000), ('start', 0.001), ('freqmin', 1))
+    >>> split_unit("start_min"), split_unit("Low Freq (kHz)", of_time=False), split_unit("f_min", of_time=False)
+    (('start', 60), ('lowfreq', 1000), ('fmin', 1))
     """
     unit = UNIT.search(heading)
-    if not unit or heading_key(heading) == "freqmin":
+    name = (unit[1] or "s").lower() if unit else ""
+    if not unit or of_time == name.endswith("hz"):
         return heading_key(heading), 1
-    return heading_key(heading[: unit.start()]), UNITS[(unit[1] or "s").lower()]
+    return heading_key(heading[: unit.start()]), UNITS[name]
+
+
+def _keys(heading: str) -> set[str]:
+    return {split_unit(heading, of_time=of_time)[0] for of_time in (True, False)}
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,9 @@ class Layout:
         found = {role: match[0] for role, known in (ROLES | PLUMBING).items() if (match := self._headed(known))}
         if label := self._label_column(set(found.values())):
             found["label"] = label
+        # In Raven, Max Freq is where the power is greatest. Elsewhere it is the top of the box.
+        if "high" not in found and "selection" not in found and (top := self._headed("max freq")):
+            found["high"] = top[0]
         if self._headed("recording sha256"):
             found |= {role: match[0] for role in OWN if (match := self._headed(role))}
         for role, heading in self.chosen.items():
@@ -88,7 +96,7 @@ class Layout:
 
     def _headed(self, known: str) -> list[str]:
         keys = [heading_key(name) for name in known.split(",")]
-        return [heading for key in keys for heading in self.headings if split_unit(heading)[0] == key]
+        return [heading for key in keys for heading in self.headings if key in _keys(heading)]
 
     def _label_column(self, taken: set[str]) -> str | None:
         """The column that holds call types, or else the likeliest by its heading, or else the first that holds text."""

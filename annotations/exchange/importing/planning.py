@@ -40,8 +40,10 @@ class Choices:
     sheet: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     collection: int | None = None
+    recording: int | None = None
+    """For every row."""
     recordings: dict[str, int] = field(default_factory=dict)
-    """By file name. A table that names no file has the one name ""."""
+    """By `Selection.place`, which is "" for rows that name no file."""
     labels: dict[str, str] = field(default_factory=dict)
     """By the label as typed: a label's id, "none", "skip", or "new:" and the name of a catalog to add it to."""
     verified: bool = False
@@ -87,7 +89,7 @@ class Plan:
         self._finder = RecordingFinder(within)
         self._last_id = Annotation.objects.aggregate(last=Max("pk", default=0))["last"]
         self.selections = Selections(self.layout)
-        if "" in self.choices.recordings and len(self.selections.files) > 1:
+        if self.choices.recording and len(self.selections.files) > 1:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
         rows, seen = map(self._plan, self.selections), set[int]()
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
@@ -109,6 +111,8 @@ class Plan:
             row.problem = str(error)
         collection = row.recording.collection if row.recording else None
         row.meaning = self._meaning(selection.label, selection.text.get("catalog", ""), collection)
+        if selection.text.get("status") == "proposal" or selection.label.startswith("proposal: "):
+            row.meaning = Meaning(skip=True)
         row.problem = selection.problem or row.problem
         try:
             if row.recording and not row.problem and not row.meaning.skip:
@@ -121,7 +125,7 @@ class Plan:
         return row
 
     def _recording(self, selection: Selection) -> Recording:
-        if chosen := self.choices.recordings.get(selection.file) or self.choices.recordings.get(""):
+        if chosen := self.choices.recording or self.choices.recordings.get(selection.place):
             return self._finder.with_id(chosen)
         if selection.path:
             return self._finder.named(selection.path, selection.text.get("recording_sha256", ""))
@@ -152,7 +156,7 @@ class Plan:
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
         """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
         fingerprints = [row.fingerprint for row in rows]
-        earlier = Origin.objects.filter(fingerprint__in=fingerprints, undone=False)
+        earlier = Origin.objects.filter(fingerprint__in=fingerprints, undone=False, pk__lte=self._last_id)
         imported = set(earlier.values_list("fingerprint", flat=True))
         starts = defaultdict(list)
         for row in rows:
@@ -167,9 +171,11 @@ class Plan:
             rounded, label = _rounded(row.bounds), row.meaning.label
             bands = held[row.recording, *rounded[:3], label and (label.pk or 0)]
             is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
-            if is_held or row.fingerprint in imported or int(row.fingerprint[:15], 16) in seen:
+            said = row.selection
+            whole = hash((row.fingerprint, row.meaning.pods, said.text.get("note"), *said.other.values()))
+            if is_held or row.fingerprint in imported or whole in seen:
                 row.fate = Fate.KNOWN
-            seen.add(int(row.fingerprint[:15], 16))
+            seen.add(whole)
 
 
 def stored_label(label: Label) -> Label:

@@ -32,7 +32,7 @@ class Preview:
         if len(self.rows) < ROWS_SHOWN:
             self.rows.append(as_read(row))
         found = {"id": recording.pk, "found": f"{recording} in {recording.collection}"} if recording else {}
-        file = self.files.setdefault(selection.file, {"name": selection.file, "rows": 0, **found})
+        file = self.files.setdefault(selection.place, {"name": selection.place, "rows": 0, **found})
         file["rows"] += 1
         if not recording:
             file["problem"] = row.problem

@@ -1,5 +1,6 @@
 """Finding the recording that a row is about."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from functools import lru_cache
@@ -24,10 +25,10 @@ def _stem(name: str) -> str:
 class RecordingFinder:
     def __init__(self, recordings: RecordingQuerySet) -> None:
         self._recordings = recordings.select_related("collection")
-        self._by_stem: dict[str, list[tuple[int, list[str], str]]] = defaultdict(list)
-        for pk, name, path, sha256 in recordings.values_list("pk", "name", "path", "sha256").iterator():
+        self._by_stem: dict[str, list[tuple[int, list[str], str, int | None]]] = defaultdict(list)
+        for pk, name, path, sha256, year in recordings.values_list("pk", "name", "path", "sha256", "year").iterator():
             parts = [*_parts(path)[:-1], _parts(name)[-1]]
-            self._by_stem[_stem(parts[-1])].append((pk, parts, sha256))
+            self._by_stem[_stem(parts[-1])].append((pk, parts, sha256, year))
         self.with_id = lru_cache(1000)(self._with_id)
 
     def named(self, path: str, sha256: str = "") -> Recording:
@@ -38,9 +39,12 @@ class RecordingFinder:
         if renamed and (same_sound := self._recordings.filter(sha256=sha256).first()):
             return same_sound
         found = [each for each in found if each[2] == sha256] or found
+        name = path.replace("\\", "/").rpartition("/")[2]
+        # Tapes are numbered anew each year, so a namesake from another year is another tape.
+        if not sha256 and (years := [int(part) for part in parts[:-1] if re.fullmatch(r"(19|20)\d\d", part)]):
+            found, name = [each for each in found if each[3] in (None, *years)], f"{name} of {years[-1]}"
         for depth in range(1, len(parts) + 1):
             found = [each for each in found if each[1][-depth:] == parts[-depth:]] or found
-        name = path.replace("\\", "/").rpartition("/")[2]
         if not found:
             raise Refused(f"no recording is named {name}")
         if len(found) > 1:

@@ -37,6 +37,11 @@ class Selection:
         return self.path.replace("\\", "/").rpartition("/")[2]
 
     @property
+    def place(self) -> str:
+        """The file with its folder, which tells 2005/449A.wav from 2006/449A.wav."""
+        return "/".join(self.path.replace("\\", "/").split("/")[-2:])
+
+    @property
     def label(self) -> str:
         return self.text.get("label", "")
 
@@ -51,7 +56,11 @@ class Selections:
                 f"no start with an end or a duration was found among its columns: {', '.join(layout.headings)}"
             )
         self._places = {role: layout.headings.index(heading) for role, heading in self.columns.items()}
-        self._units = {role: split_unit(self.columns[role])[1] for role in NUMERIC if role in self.columns}
+        self._units = {
+            role: split_unit(self.columns[role], of_time=role not in ("low", "high"))[1]
+            for role in NUMERIC
+            if role in self.columns
+        }
         self._is_raven = "selection" in self.columns and heading_key(self.columns["start"]) == "begintimes"
         self.other_headings = [heading for heading in layout.headings if heading not in self.columns.values()]
         self.files: dict[str, None] = {}
@@ -116,7 +125,8 @@ class Selections:
             if text := by_heading.get(heading):
                 selection.other[heading] = without_folders(unguarded(text))
         try:
-            self._check_shape(cells)
+            if any(cells[len(self.layout.headings) :]):
+                raise Refused("it has more cells than the header; quote a cell that holds the separator")
             selection.start_s, selection.end_s = self._times(values)
             low, high = (self._hertz(values.get(role, ""), self._units.get(role, 1)) for role in ("low", "high"))
             selection.low_hz, selection.high_hz = (
@@ -126,13 +136,6 @@ class Selections:
         except Refused as error:
             selection.problem = str(error)
         return selection
-
-    def _check_shape(self, cells: list[str]) -> None:
-        width, separator = len(self.layout.headings), self.layout.grid.separator
-        if any(cells[width:]):
-            raise Refused("it has more cells than the header; quote a cell that holds the separator")
-        if separator and any("\n" in cell and cell.count(separator) >= max(width - 1, 3) for cell in cells):
-            raise Refused("a quotation mark in it takes in the rows that follow; remove the mark")
 
     def _times(self, values: dict[str, str]) -> tuple[float, float]:
         def seconds(role: str) -> float:

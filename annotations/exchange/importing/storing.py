@@ -106,6 +106,7 @@ class _Writer:
             batch=self.batch,
             fingerprint=row.fingerprint,
             label_as_typed=text.get("label_as_typed", row.selection.label),
+            unclear=row.meaning.unclear,
             author=text.get("author", ""),
             other={heading: other[heading] for heading in self.kept(list(other))},
         )

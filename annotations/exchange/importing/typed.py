@@ -15,7 +15,7 @@ ORCA_WORDS = {"orca", "orcas", "call", "calls"}
 PLURALS = {"orcas", "calls"}
 # Northern residents' matrilines, such as A30 or "A4s", and southern residents' pods. N and S start call types.
 MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
-NAMED_POD = re.compile(r"\b([a-z]\d{0,3})[ -]?pod\b")
+NAMED_POD = re.compile(r"\b([a-z]{1,2}\d{0,3})[ -]?pod\b")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Vocabulary:
         if text in SILENCE:
             return Meaning(skip=True)
         pods = NAMED_POD.findall(text)
-        words = [word for word in re.split(r"[\s,_()-]+", NAMED_POD.sub(" ", text)) if word]
+        rest = NAMED_POD.sub(" ", text)
+        words = [rest] if self.named(rest) else [word for word in re.split(r"[\s,_()-]+", rest) if word]
         labels, understood = [], True
         for word in words:
             if word in DESCRIPTIONS or word in ORCA_WORDS:

@@ -36,6 +36,8 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> None:
         from orchive.wsgi import application
 
+        if options["host"] not in ("127.0.0.1", "localhost") and not settings.ORCHIVE_URL:
+            raise Refused("To serve other machines, set ORCHIVE_URL to the address that people will use.")
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listen(options["host"], options["port"]) as listener:

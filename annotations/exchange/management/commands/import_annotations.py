@@ -100,9 +100,7 @@ def _one(found: Any, kind: str, name: object) -> Any:
 
 def _choices(options: dict[str, Any]) -> Choices:
     choices = Choices(options["sheet"], dict(pair.partition("=")[::2] for pair in options["column"]))
-    choices.verified = options["verified"]
-    if options["recording"] is not None:
-        choices.recordings = {"": options["recording"]}
+    choices.verified, choices.recording = options["verified"], options["recording"]
     if name := options["collection"]:
         choices.collection = _one(Collection.objects.filter(name=name), "collection", name).pk
     for typed, _, name in (pair.rpartition("=") for pair in options["label"]):
