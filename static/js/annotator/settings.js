@@ -20,7 +20,7 @@ export const DISPLAY_DEFAULTS = {
   bands: {},
 };
 
-const DEFAULTS = { ...DISPLAY_DEFAULTS, channel: 1, gain_db: 0, contours: true, suggestions: true, wide: false };
+const DEFAULTS = { ...DISPLAY_DEFAULTS, channel: 1, gain_db: 0, contours: true, suggestions: true, wide: false, proposal_threshold: 0.5 };
 
 /** @typedef {typeof DEFAULTS} Preferences */
 
