@@ -1,12 +1,15 @@
 """A table of labelled contours, with a row for each frame."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from analysis.subunits.corpus import StudyCall
 from analysis.voices.voices import Voice, Voices
+from annotations.cells import unguarded
 from annotations.errors import Refused
 from annotations.matching.models import LONGEST_CALL_S
 from annotations.numbers import Notation
@@ -24,6 +27,8 @@ VOICE_NAMES: dict[str, Voice] = {"low": "low", "l": "low", "lfc": "low", "high":
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
 """As R, Excel, pandas and Praat write a missing value."""
 HIGHEST_HZ = 500_000
+SAME_VOICE_RATIO = 1.2
+"""Frequencies at one time are averaged if they are this close, as where times were rounded."""
 
 
 @dataclass
@@ -38,12 +43,14 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
     rows = list(read_table(path, COLUMNS, required))
     if not rows:
         raise Refused("it has no rows under its header")
+    if labelled and not any(row.cells["label"] for row in rows):
+        raise Refused("its label column is empty")
     notation = Notation.of({row.cells[name] for row in rows for name in ("time_s", "frequency_hz")})
     has_voices = any(row.cells["voice"] for row in rows)
     calls: dict[str, _Call] = defaultdict(_Call)
     spellings: dict[tuple[str, str], str] = {}
     labels = dict.fromkeys(row.cells["label"] for row in rows)
-    names = {label: spellings.setdefault(_spelling(label), label) for label in labels}
+    names = {label: spellings.setdefault(_spelling(label), unguarded(label)) for label in labels}
     for line, cells, spilled in rows:
         try:
             if spilled:
@@ -67,6 +74,7 @@ def _spelling(label: str) -> tuple[str, str]:
     >>> _spelling("n4") == _spelling("N04"), _spelling("-1") == _spelling("1")
     (True, False)
     """
+    label = unicodedata.normalize("NFKC", unguarded(label))
     return label_key(label), re.sub(r"\w(.*\w)?", "", label)
 
 
@@ -90,4 +98,8 @@ def _study_call(name: str, call: _Call) -> StudyCall:
     times_s = [time_s for points in call.points.values() for time_s, _ in points]
     if times_s and max(times_s) - min(times_s) > LONGEST_CALL_S:
         raise Refused(f"call {name} lasts over {LONGEST_CALL_S} s; give times in seconds, and each call its own name")
+    for points in call.points.values():
+        for (time_s, hz), (next_s, next_hz) in pairwise(sorted(points)):
+            if time_s == next_s and next_hz > SAME_VOICE_RATIO * hz:
+                raise Refused(f"call {name} has two frequencies at {time_s:g} s; tell them apart by voice or by call")
     return StudyCall(name, call.label, Voices.from_points(call.points["low"], call.points["high"]))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import cycle
 from typing import Any, TypeAlias
 
 from analysis.subunits.study import TEST_SHARE
@@ -10,7 +9,7 @@ from annotations.studies.plots import Figure, Mark, Panel
 from annotations.studies.study_tables import Findings
 from annotations.vocabulary.spelling import label_key
 
-COLOURS = ("#2a86c4", "#d9640f", "#1a9e73", "#c75fa2", "#b8920b", "#8668d6", "#d8434f", "#6f8290")
+COLOURS = ("#2a86c4", "#d9640f", "#1a9e73", "#c75fa2", "#b8920b", "#8668d6", "#d8434f")
 """Mid-tones, which show on white and on the dark theme."""
 GREY = "#8796a1"
 CONTOUR_AXES = ("time (s)", "frequency (kHz)")
@@ -84,8 +83,11 @@ def _unit(unit: Found, links: Links) -> Panel:
     points = [point for trace in unit["traces"] for point in _in_khz(trace["points"])]
     panel = Panel.around(f"{unit['name']}: {unit['voice']} voice, n = {len(unit['members'])}", CONTOUR_AXES, points)
     panel.unit = unit["name"]
-    panel.key = dict(zip(sorted(unit["labels"], key=label_key), cycle(COLOURS)))
-    panel.marks = [_trace(panel, trace, panel.key[trace["label"]], links) for trace in unit["traces"]]
+    commonest = [label for label, _ in Counter(each["label"] for each in unit["members"]).most_common(len(COLOURS))]
+    colours = dict(zip(sorted(commonest, key=label_key), COLOURS, strict=False))
+    rest = len(unit["labels"]) - len(colours)
+    panel.key = colours | ({f"{rest} more": GREY} if rest else {})
+    panel.marks = [_trace(panel, trace, colours.get(trace["label"], GREY), links) for trace in unit["traces"]]
     panel.marks.append(Mark(panel.path(_in_khz(unit["mean_points"])), "currentColor", 2.2))
     return panel
 

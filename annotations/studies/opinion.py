@@ -28,6 +28,7 @@ def second_opinion(
     return asdict(SubunitModel.from_json(study.model).judge(voices, subunits)) | {
         "study": str(study),
         "page": study.get_absolute_url(),
+        "error": study.model["error"],
         "types": study.model["labels"],
         "learned_from": study.inputs.filter(annotation=call, label__in=study.model["labels"], is_other=False).exists(),
     }

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 260, 226
 LEFT, RIGHT, TOP, BOTTOM = 46, 248, 30, 160
-KEY_COLUMNS, KEY_ROWS = 4, 2
+"""The frame that templates/studies/panel.svg draws."""
+KEY_COLUMNS = 4
 LONGEST_KEY_NAME, LONGEST_TITLE = 7, 38
 FIGURE_COLUMNS = 4
 
@@ -22,7 +23,7 @@ class Axis:
     def __init__(self, title: str, values: Iterable[float], first_px: float, last_px: float) -> None:
         low, *_, high = sorted([*values] * 2)
         rough = (high - low or abs(high) or 1) / 3.5
-        power = 10 ** math.floor(math.log10(rough))
+        power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first = math.floor(low / step + 1e-9)
         last = max(math.ceil(high / step - 1e-9), first + 1)
@@ -53,7 +54,7 @@ class Panel:
     y: Axis
     marks: list[Mark] = field(default_factory=list)
     key: dict[str, str] = field(default_factory=dict)
-    """Colours by name."""
+    """Colours by name. There is room for eight."""
     note: str = ""
     unit: str = ""
 
@@ -67,13 +68,11 @@ class Panel:
 
     @property
     def key_entries(self) -> list[tuple[int, int, str, str]]:
-        """Where each name goes, with its colour. What does not fit is counted."""
-        room = KEY_COLUMNS * KEY_ROWS
-        entries = [(_shortened(name, LONGEST_KEY_NAME), colour) for name, colour in self.key.items()]
-        if len(entries) > room:
-            entries[room - 1 :] = [(f"+{len(entries) - room + 1} more", "none")]
-        places = ((10 + 62 * (at % KEY_COLUMNS), 205 + 14 * (at // KEY_COLUMNS)) for at in range(room))
-        return [(*place, *entry) for place, entry in zip(places, entries, strict=False)]
+        """Where each name goes, with its colour."""
+        return [
+            (10 + 62 * (at % KEY_COLUMNS), 205 + 14 * (at // KEY_COLUMNS), _shortened(name, LONGEST_KEY_NAME), colour)
+            for at, (name, colour) in enumerate(self.key.items())
+        ]
 
     @property
     def heading(self) -> str:

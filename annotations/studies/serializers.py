@@ -74,6 +74,7 @@ class ReadingSerializer(SubunitSerializer):
 class SecondOpinionSerializer(serializers.Serializer[Any]):
     study = serializers.CharField()
     page = serializers.CharField()
+    error = serializers.FloatField(help_text="The share of held-out calls that the study named wrongly.")
     types = serializers.ListField(child=serializers.CharField(), help_text="Those that the study can name.")
     label = serializers.CharField()  # type: ignore[assignment]
     is_typical = serializers.BooleanField(help_text="False if the call is unlike that type's exemplars.")

@@ -41,7 +41,8 @@ def conduct(study: Study, report: Callable[[float], None]) -> None:
     except TooFewExemplars as error:
         causes = "".join(f" Left out for {each['reason']}: {len(each['keys'])}." for each in passed_over)
         raise Refused(f"{error}{causes}") from error
-    model = found.pop("model")
+    errors = {each["model"]: each["error"] for each in found["models"]}
+    model = found.pop("model") | {"error": errors["shared"]}
     found["left_out"] = [*passed_over, *found["left_out"]]
     Study.objects.filter(pk=study.pk).update(result=found, model=model)
 

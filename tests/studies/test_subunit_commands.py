@@ -32,6 +32,7 @@ def test_a_contour_table_reads_the_same_however_it_was_saved(tmp_path, text, enc
         (f"{CLEAN}a,N4,0,02,700", "line 5: it has more cells"),
         (f"{CLEAN}a,N4,0.02,loud", "line 5: “loud” is not a number"),
         (f"{CLEAN}a,N4,850,700", "give times in seconds"),
+        (f"{CLEAN}a,N4,0.01,6000", "two frequencies at 0.01 s"),
         (f"{HEADER},voice\na,N4,0,700,middle", "neither low nor high"),
         ("call,label,time_s,frequency_khz\na,N4,0,7", "no header line"),
     ],

@@ -15,7 +15,10 @@ const TOOLS = /** @type {const} */ ([
   ["boundaries", "b", "Move boundaries"],
 ]);
 
-/** The button for each has its id in `data-action`. @param {Bench} bench @param {CloseUp} closeUp @returns {Command[]} */
+/**
+ * The button for each has its id in `data-action`.
+ * @param {Bench} bench @param {CloseUp} closeUp @returns {Command[]}
+ */
 export function actionsFor(bench, closeUp) {
   /** @param {string} id @param {string[]} keys @param {string} does @param {Command["run"]} run @returns {Command} */
   const action = (id, keys, does, run) => ({ id, keys, does, run });

@@ -58,7 +58,7 @@ export class Bench {
     return own.slice(1).map(({ start_s }) => start_s);
   }
 
-  /** @param {Partial<Pick<Bench, "voice" | "tool" | "snaps" | "harmonics" | "selection" | "cursor" | "stroke" | "dragged_s">>} state */
+  /** @param {Partial<Bench>} state */
   set(state) {
     Object.assign(this, state);
     this.changed.emit();
@@ -69,7 +69,10 @@ export class Bench {
     return [clamp(seconds, this.call.start_s, this.call.end_s), clamp(hertz, LOWEST_HZ, this.nyquist_hz)];
   }
 
-  /** Does one thing after another, so that none builds on a line or on subunits still to come. @param {() => unknown} work */
+  /**
+   * Does one thing after another, so that none builds on a line or on subunits still to come.
+   * @param {() => unknown} work
+   */
   inTurn(work) {
     this.#queue = this.#queue
       .then(work)

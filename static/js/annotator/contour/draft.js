@@ -20,7 +20,7 @@ export function hasDraft(username, call) {
   return localStorage.getItem(storageKey(username, call)) !== null;
 }
 
-/** A correction in the making. Until it is saved or discarded it is kept in the browser, with the version it began on. */
+/** A correction in the making. Until it is saved or discarded, the browser keeps it and the version it began on. */
 export class Draft {
   changed = new Signal();
   /** @type {CutContour[]} */

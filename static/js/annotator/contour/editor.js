@@ -33,6 +33,8 @@ export function origin(correction) {
 /** The dialog in which a contour is corrected. */
 export class ContourEditor {
   closed = new Signal();
+  /** @type {Signal<Standing>} */
+  saved = new Signal();
   #dialog = find("#contour-editor", HTMLDialogElement);
   #notice = find("#contour-notice", HTMLElement);
   #status = find("#contour-status", HTMLElement);
@@ -57,6 +59,7 @@ export class ContourEditor {
       this.#run("leave");
     });
     this.#dialog.addEventListener("close", () => {
+      if (this.#dialog.open) return;
       this.closeUp.bench = null;
       stopTone();
       stopCards();
@@ -154,7 +157,7 @@ export class ContourEditor {
     const { draft } = bench;
     if (this.closeUp.bench !== bench) return;
     try {
-      await draft.save();
+      this.saved.emit(await draft.save());
     } catch (error) {
       if (error instanceof ApiError && error.status === 409) return this.#resolve(bench, error);
       const cause = error instanceof ApiError && error.status === 401 ? "Sign in again in another tab." : "";

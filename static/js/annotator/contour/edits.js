@@ -61,7 +61,7 @@ export function multiplied(points, span, factor) {
 }
 
 /**
- * A median, which removes spikes, and then a mean. Windows are centred and stay within a run, so a sweep keeps its ends.
+ * A median, which removes spikes, and then a mean. Windows are centred within a run, so a sweep keeps its ends.
  * @param {Pair[]} points @param {Span} span
  */
 export function smoothed(points, span) {

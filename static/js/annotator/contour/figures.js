@@ -45,9 +45,9 @@ export function facts({ measurements: measured }, subunits) {
 }
 
 /** @param {Opinion} opinion @param {string | undefined} type the call's own, without its subtype */
-export function secondOpinion({ study, page, label, is_typical, runners_up, learned_from, types }, type) {
+export function secondOpinion({ study, page, error, label, is_typical, runners_up, learned_from, types }, type) {
   const remarks = [
-    runners_up.length > 0 && `Next: ${runners_up.join(", ")}.`,
+    ` names ${Math.round(100 * (1 - error))}% of held-out calls rightly.`,
     type && !types.includes(type) && `It does not know ${type}.`,
     learned_from && "It learned from this call.",
   ];
@@ -56,6 +56,7 @@ export function secondOpinion({ study, page, label, is_typical, runners_up, lear
     { class: "second-opinion" },
     "Second opinion: ",
     ...(is_typical ? [element("strong", {}, label)] : ["no typical match; nearest is ", element("strong", {}, label)]),
-    element("span", { class: "muted" }, element("a", { href: page }, study), ". ", remarks.filter(Boolean).join(" ")),
+    runners_up.length > 0 && `, then ${runners_up.join(", ")}`,
+    element("span", { class: "muted" }, element("a", { href: page }, study), remarks.filter(Boolean).join(" ")),
   );
 }

@@ -54,7 +54,7 @@ export function drawHarmonics(context, scale, points) {
     const count = hertz / scale.hertzPerPixel < CLOSEST_HARMONICS_PX ? 4 : MOST_HARMONICS;
     for (let harmonic = 2; harmonic <= count; harmonic++) lineThrough(context, scale, run, harmonic);
   }
-  context.setLineDash([3, 9]);
-  strokeWithEdge(context, INK.plain, 1);
+  context.setLineDash([5, 7]);
+  strokeWithEdge(context, INK.plain, 1.5);
   context.setLineDash([]);
 }

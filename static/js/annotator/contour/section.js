@@ -21,6 +21,8 @@ class ContourWatch {
   standing = null;
   trouble = "";
   #subject = "";
+  /** @type {number | null | undefined} */
+  #label;
   #asked = 0;
   #annotator;
 
@@ -58,10 +60,12 @@ class ContourWatch {
     const { selection, analysis, settings } = this.#annotator;
     const call = selection.annotation;
     const traced = analysis.result?.contour && analysis.result.bounds;
-    const subject = JSON.stringify([call?.id, call?.label, traced, settings.values.suggestions]);
-    if (subject === this.#subject) return;
-    Object.assign(this, { standing: null, trouble: "" });
+    const subject = JSON.stringify([call?.id, traced, settings.values.suggestions]);
+    // A new label may bring another catalog's opinion, but the contour can stay on show meanwhile.
+    if (subject === this.#subject && call?.label === this.#label) return;
+    if (subject !== this.#subject) Object.assign(this, { standing: null, trouble: "" });
     this.#subject = subject;
+    this.#label = call?.label;
     this.changed.emit();
     void this.refresh();
   }
@@ -81,9 +85,8 @@ export function installContourSection(annotator) {
     const coming = !trouble && (analysis.state === "pending" || Boolean(analysis.result?.contour));
     const type = vocabulary.get(vocabulary.get(call.label)?.call_type ?? null)?.name;
     show([standing, trouble, unsaved, coming, type], () => {
-      if (!standing) {
-        return [coming ? waiting("Tracing the voices…") : element("p", { class: "muted" }, trouble || "There is none.")];
-      }
+      if (!standing && coming) return [waiting("Tracing the voices…")];
+      if (!standing) return [element("p", { class: "muted" }, trouble || "This call has no contour.")];
       return [
         unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again."),
         element("p", { class: "muted" }, `${origin(standing.correction)}.`),
@@ -111,6 +114,7 @@ export function installContourSection(annotator) {
 function installCorrecting(annotator, watch) {
   const { commands, selection, labeller, username, player, say } = annotator;
   const editor = new ContourEditor(annotator);
+  editor.saved.on((standing) => (watch.standing = standing));
   editor.closed.on(() => watch.refresh());
   /** One for each contour that was shown, so that pressing twice stores one check. @type {WeakMap<Standing, Draft>} */
   const checks = new WeakMap();

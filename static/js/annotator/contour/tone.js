@@ -19,7 +19,10 @@ export function stopTone() {
   playing = null;
 }
 
-/** Plays, or stops if it is playing, and says whether there was anything to hear. @param {Contour} contour @param {Span} span */
+/**
+ * Plays, or stops if it is playing, and says whether there was anything to hear.
+ * @param {Contour} contour @param {Span} span
+ */
 export function toggleTone(contour, { start_s, end_s }) {
   if (playing) {
     stopTone();

@@ -12,6 +12,7 @@
  * @typedef {object} Opinion
  * @property {string} study
  * @property {string} page
+ * @property {number} error
  * @property {string[]} types
  * @property {string} label
  * @property {boolean} is_typical
