@@ -72,7 +72,7 @@ def follow_catalogs(annotations: list[Annotation], imported: bool, **kwargs: Any
 
 
 def follow_restore(**kwargs: Any) -> None:
-    """A backup holds no search features, and no jobs."""
+    """A backup holds no search features."""
     retype(Scan.objects.all())
     if Scan.objects.exists():
         wake()

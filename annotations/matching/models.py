@@ -4,7 +4,7 @@ import hashlib
 import uuid
 from typing import Any
 
-from django.db import models
+from django.db import models, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from annotations.vocabulary.models import Label
 
 SHORTEST_CALL_S = 0.05
 LONGEST_CALL_S = 30
+CHANGED, CHANGED_REFERENCE = -1, -2
 
 
 def digest(*parts: Any) -> str:
@@ -68,7 +69,14 @@ class Derived(models.Model):
         abstract = True
 
 
-class Description(Derived):
+class Indexed(Derived):
+    """What the workers' indexes follow. Whoever changes a row sets its `sequence` to CHANGED or CHANGED_REFERENCE."""
+
+    class Meta:
+        abstract = True
+
+
+class Description(Indexed):
     """What the matcher compares."""
 
     annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="description")
@@ -93,17 +101,25 @@ class Clock(models.Model):
 
     @classmethod
     def read(cls) -> "Clock":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        """The clock, once it has counted every change that has been committed.
 
-    @classmethod
-    def tick(cls, *, references: bool) -> int:
-        """Take the next count. Its lock is held until the commit, so counts become visible in order."""
-        clock, _ = cls.objects.select_for_update().get_or_create(pk=1)
-        clock.count += 1
-        if references:
-            clock.references_changed = clock.count
-        clock.save()
-        return clock.count
+        Readers count, in a short transaction of their own. So counts become visible in order, and yet nobody who is
+        saving a label ever holds this lock or waits for it.
+        """
+        uncounted = [model._default_manager.filter(sequence__lt=0) for model in Indexed.__subclasses__()]
+        if not any(rows.exists() for rows in uncounted):
+            return cls.objects.filter(pk=1).first() or cls(pk=1)
+        with transaction.atomic():
+            clock, _ = cls.objects.select_for_update().get_or_create(pk=1)
+            clock.count += 1
+            for rows in uncounted:
+                free = rows.select_for_update(skip_locked=True)
+                for mark in (CHANGED, CHANGED_REFERENCE):
+                    counted = rows.filter(pk__in=free.filter(sequence=mark).values("pk")).update(sequence=clock.count)
+                    if counted and mark == CHANGED_REFERENCE:
+                        clock.references_changed = clock.count
+            clock.save()
+        return clock
 
 
 class Trace(Derived):

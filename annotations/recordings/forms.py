@@ -63,6 +63,7 @@ class NewCollectionForm(forms.ModelForm[Collection]):
 
 
 class CollectionForm(WithStations, NewCollectionForm):
+    audience_seen = forms.CharField(required=False, widget=forms.HiddenInput)
     member_names = forms.CharField(
         label="Members",
         required=False,
@@ -88,11 +89,17 @@ class CollectionForm(WithStations, NewCollectionForm):
         catalogs = Catalog.objects.all() if collection.simulated else Catalog.objects.filter(simulated=False)
         self.fields["catalogs"].queryset = catalogs  # type: ignore[attr-defined]
         self.initial["member_names"] = ", ".join(sorted(member.username for member in collection.members.all()))
+        self.initial["audience_seen"] = f"{collection.private} {self.initial['member_names']}".strip()
         self.add_stations(
             collection.recordings.aggregate(most=Max("channels"))["most"] or 2,
             collection.station_names,
             "Where the hydrophone lies, for every recording that has not been given a station of its own.",
         )
+
+    def clean_audience_seen(self) -> None:
+        """A page that was left open must not reopen a collection that somebody has since made private."""
+        if self.cleaned_data["audience_seen"] not in ("", self.initial["audience_seen"]):
+            self.add_error(None, "Somebody has changed who may see this collection. Open its settings again.")
 
     def clean_member_names(self) -> list[User]:
         names = self.cleaned_data["member_names"].replace(",", " ").replace(";", " ").split()

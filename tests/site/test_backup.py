@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from annotations.calls.models import Annotation
+from annotations.detection.models import Scan
 from annotations.exchange.catalogs import import_catalog
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
@@ -18,7 +19,9 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def contents():
-    return {model: list(model._base_manager.order_by("pk").values()) for model in writing.backed_up_models()}
+    """Less the scans, which a restore sends back to rebuild their proposals' search features."""
+    models = [model for model in writing.backed_up_models() if model is not Scan]
+    return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 
 
 @pytest.fixture
