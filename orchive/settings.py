@@ -216,6 +216,11 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "orchive.schema.add_refusals"],
+    "ENUM_NAME_OVERRIDES": {
+        "StatusEnum": "annotations.calls.models.Status",
+        "JobStateEnum": "annotations.jobs.models.State",
+        "ProposalStateEnum": "annotations.detection.models.State",
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

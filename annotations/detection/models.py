@@ -84,7 +84,9 @@ class Proposal(Box):
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="proposals", db_index=False)
     score = models.FloatField(help_text="From 0 to 1.")
-    suggested_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="proposals")
+    suggested_type = models.ForeignKey(
+        Label, models.SET_NULL, null=True, blank=True, related_name="proposals", db_index=False
+    )
     model = models.ForeignKey(
         TrainedModel,
         models.PROTECT,
@@ -101,7 +103,11 @@ class Proposal(Box):
     objects = ProposalQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["recording", "start_s"]), models.Index(fields=["state", "score"])]
+        indexes = [
+            models.Index(fields=["recording", "start_s"]),
+            models.Index(fields=["state", "score"]),
+            models.Index(fields=["suggested_type", "state", "score"]),
+        ]
 
     def __str__(self) -> str:
         return f"proposal at {self.start_s:.2f} s"
@@ -114,9 +120,6 @@ class ProposalDescription(Indexed):
     """What the matcher compares, as `matching.Description` keeps it for an annotation."""
 
     proposal = models.OneToOneField(Proposal, models.CASCADE, primary_key=True, related_name="description")
-    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count when this or its state last changed.")
-    vector = models.BinaryField()
-    features = models.BinaryField()
 
     def __str__(self) -> str:
         return f"description of proposal {self.pk}"

@@ -72,6 +72,10 @@ class Derived(models.Model):
 class Indexed(Derived):
     """What the workers' indexes follow. Whoever changes a row sets its `sequence` to CHANGED or CHANGED_REFERENCE."""
 
+    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count at the last change.")
+    vector = models.BinaryField()
+    features = models.BinaryField()
+
     class Meta:
         abstract = True
 
@@ -82,9 +86,6 @@ class Description(Indexed):
     annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="description")
     reference_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+")
     standing = models.PositiveSmallIntegerField(choices=Standing.choices, default=Standing.UNLABELLED)
-    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count at the last change.")
-    vector = models.BinaryField()
-    features = models.BinaryField()
 
     def __str__(self) -> str:
         return f"description of {self.pk}"
