@@ -18,7 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from analysis.audio.reading import write_clip
 from analysis.simulation.scene import PlacedCall, simulate_scene
-from benchmarks.sites import Site, wait_for
+from benchmarks.sites import Site
 from benchmarks.tapes import write_tape
 
 VIEW_S = 6
@@ -105,7 +105,7 @@ def main() -> None:
                 resident = max(worker.memory_info().rss for worker in site.workers()) / 2**20
                 print(f"{name}: median {median:.2f} s, 95th percentile {p95:.2f} s; largest worker {resident:.0f} MB")
 
-            wait_for(lambda: site.python("print(Job.objects.unfinished().count())") == "0")
+            site.wait_until_idle()
             report("the catalog")
             site.python(MULTIPLY.format(count=options.references))
             report(f"{options.references:,} references")

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.sites import PostgreSQL, Redis, Site, wait_for
+from benchmarks.sites import PostgreSQL, Redis, Site
 from benchmarks.visitors import Annotator, Visitor
 
 PEOPLE = 50
@@ -71,7 +71,7 @@ def run(postgresql: bool, killing: bool, duration_s: float) -> dict[str, Any]:
                 stop.set()
         for life in lives:
             life.result()
-        wait_for(lambda: site.python("print(Job.objects.unfinished().count())") == "0", 600)
+        site.wait_until_idle()
         statuses = sum((person.statuses for person in (*annotators, *visitors)), Counter[int]())
         return {"kills": len(blows), "statuses": dict(sorted(statuses.items())), **audit(site, annotators)}
 

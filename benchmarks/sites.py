@@ -126,8 +126,14 @@ class Site(Server):
 
     def add_people(self, **levels: str) -> None:
         """Make accounts that are already signed in, such as `add_people(ada="annotator")`."""
-        self.sessions.update(
-            line.split() for line in self.python(ADD_PEOPLE.format(levels=levels, password=PASSWORD)).splitlines()
+        for line in self.python(ADD_PEOPLE.format(levels=levels, password=PASSWORD)).splitlines():
+            name, session = line.split()
+            self.sessions[name] = session
+
+    def wait_until_idle(self) -> None:
+        """Until every job has ended, which must be within ten minutes."""
+        self.python(
+            "from benchmarks.sites import wait_for\nwait_for(lambda: not Job.objects.unfinished().exists(), 600)"
         )
 
     def cookies(self, name: str) -> dict[str, str]:

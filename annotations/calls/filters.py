@@ -25,7 +25,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     """The ways to pick annotations, shared by the API, the pages and the exports."""
 
     recording = IntegerFilter()
-    collection = IntegerFilter(method="of_recordings")
+    collection: IntegerFilter | None = IntegerFilter(method="of_recordings")
     year = IntegerFilter(method="of_recordings")
     channel = IntegerFilter()
     label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="labelled", help_text="With its subtypes.")

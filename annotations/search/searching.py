@@ -17,7 +17,7 @@ from annotations.recordings.models import ChannelStation, RecordingQuerySet
 
 RESULTS = 48
 PROPOSED = max(Standing) + 1
-STANDINGS = {
+STANDINGS: dict[str, list[int]] = {
     "unlabelled": [Standing.UNLABELLED, PROPOSED],
     "proposed": [PROPOSED],
     "labelled": [Standing.LABELLED, Standing.VERIFIED],

@@ -48,7 +48,8 @@ def test_the_site_outlives_its_workers_and_ctrl_c_stops_everything(tmp_path):
         killed = site.workers()
         for worker in killed:
             worker.kill()
-        wait_for(lambda: site.python(UNFINISHED_JOBS) == "0")
+        site.wait_until_idle()
+        assert site.python(UNFINISHED_JOBS) == "0"
         assert {site.api("GET", url).json()["state"] for url in analyses} == {"ready"}
         workers = site.workers()
         assert (len(killed), len(workers), set(killed) & set(workers)) == (2, 2, set())

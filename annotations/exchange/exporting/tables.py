@@ -25,10 +25,9 @@ def _band(call: Call, recording: Recording) -> list[float]:
 
 def _text(call: Call) -> str:
     """For formats in which people read one cell: the label or, while it waits to be mapped, what was typed."""
-    if not call["label"]:
-        typed = call.get("label_as_typed")
-        return str(typed) if typed and call["awaits_mapping"] else "?" * call["unsure"]
-    return str(call["label"]) + "?" * call["unsure"]
+    if not call["label"] and call.get("awaits_mapping"):
+        return str(call["label_as_typed"])
+    return f"{call['label'] or ''}{'?' if call['unsure'] else ''}"
 
 
 def call_headings(export: Export) -> list[str]:

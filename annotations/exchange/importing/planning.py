@@ -1,7 +1,7 @@
 """What each row of a file would become on this site. The preview and the import follow the same plan."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
@@ -196,7 +196,7 @@ def _bounds(selection: Selection, recording: Recording) -> dict[str, Any]:
     return {"channel": selection.channel, "start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
 
 
-def _rounded(bounds: dict[str, Any]) -> tuple[Any, ...]:
+def _rounded(bounds: Mapping[str, Any]) -> tuple[Any, ...]:
     band = (None if bounds[name] is None else round(bounds[name]) for name in ("low_hz", "high_hz"))
     return bounds["channel"], round(bounds["start_s"] * 1000), round(bounds["end_s"] * 1000), *band
 
