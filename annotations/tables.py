@@ -70,7 +70,9 @@ def heading_key(heading: str) -> str:
 
 
 def encoding_of(path: Path) -> str:
-    decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1)
+    # Bytes hardly ever form UTF-8 sequences by chance, however odd the text looks to the library.
+    decoded = next((each for each in readings if each.encoding == "utf_8" and each.multi_byte_usage), readings.best())
     if decoded is None or decoded.chaos > 0.8:
         raise Refused("it is neither text nor an .xlsx workbook; save it as one of those")
     return "utf_8_sig" if decoded.encoding == "utf_8" else decoded.encoding

@@ -32,7 +32,7 @@ revisions = Revision.objects.filter(annotation__in=drawn)
 print(json.dumps({
     "calls": list(drawn.values("uuid", "version", "start_s", "end_s", "label", "deleted")),
     "revisions": list(revisions.values_list("annotation__uuid", "version", "change_id")),
-    "jobs": list(Job.objects.values_list("state", flat=True)),
+    "jobs": [f"{job.task}: {job.error}" if job.error else job.state for job in Job.objects.all()],
 }, default=str))
 """
 

@@ -126,6 +126,11 @@ def test_ditto_marks_swallow_no_row_while_a_quoted_cell_may_hold_lines(read, sep
     assert [row[-1] for row in read(table)] == ['"', '"', "two\nlines", "N4"]
 
 
+@pytest.mark.parametrize("label", ["廖界酷竣廖界酷竣廖", "Лави", "🐋 ✅", "Seë"])
+def test_utf_8_is_never_taken_for_a_windows_encoding(read, label):
+    assert read(f"start,end,label\n1,2,N4\n3,4,{label}\n")[1][-1] == label
+
+
 def test_a_workbooks_table_is_found_behind_its_legend_and_its_times_are_read(read):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["Legend"])
