@@ -22,6 +22,7 @@ from typing import TypeAlias
 import requests
 from PIL import Image
 
+from benchmarks.sites import Site, free_port
 from benchmarks.tapes import RATE, write_tape
 
 Fetch: TypeAlias = Callable[[float, float], requests.Response]
@@ -29,8 +30,6 @@ Fetch: TypeAlias = Callable[[float, float], requests.Response]
 WINDOW_S = 20
 TAPE_S = 45 * 60
 STARTS_S = range(100, TAPE_S - WINDOW_S, 65)
-# The time that workers take to load and compile, after which a site is idle.
-SETTLING_S = 20
 
 
 @contextmanager
@@ -50,18 +49,13 @@ def serving(command: list[str], environment: dict[str, str], folder: Path, port:
         server.wait()
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
 @contextmanager
 def orchive(tape: Path, folder: Path) -> Iterator[Fetch]:
-    command, port = [sys.executable, "-m", "orchive"], free_port()
-    environment = {"ORCHIVE_HOME": str(folder / "orchive"), "DATABASE_URL": "", "REDIS_URL": ""}
-    environment["PYTHONPATH"] = str(Path(__file__).parents[1])
-    subprocess.run([*command, "ingest", str(tape)], env=os.environ | environment, check=True, capture_output=True)
-    with serving([*command, "serve", "--port", str(port)], environment, folder, port) as url, requests.Session() as web:
+    site = Site(folder)
+    site.json("ingest", tape)
+    with site.start(), requests.Session() as web:
+        site.wait_until_idle()
+        url = site.url
         recording = web.get(f"{url}/api/recordings/").json()["results"][0]["id"]
         picture = f"{url}/api/recordings/{recording}/spectrogram/?width=1600&height=512&high_hz={RATE / 2}"
         yield lambda start_s, end_s: web.get(f"{picture}&start={start_s}&end={end_s}")
@@ -112,7 +106,6 @@ def main() -> None:
         servers = {"Orchive": running.enter_context(orchive(tape, folder))}
         if peer:
             servers["Whombat"] = running.enter_context(whombat(peer.absolute(), tape, folder))
-        time.sleep(SETTLING_S)
         compare(servers)
 
 

@@ -5,11 +5,16 @@ import sys
 
 from django.core.management import execute_from_command_line
 
+from orchive.overview import OVERVIEW
+
 # Calls are small, so more workers beat more threads, and idle BLAS threads spin on cores that others need.
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def main() -> None:
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(OVERVIEW)
+        return
     for name in THREAD_SETTINGS:
         os.environ.setdefault(name, "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = "orchive.settings"

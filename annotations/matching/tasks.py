@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -11,7 +12,7 @@ from analysis.clip import Clip
 from analysis.denoising.denoiser import denoise
 from analysis.matching.ranking import warm_up
 from analysis.voices.tracker import trace_voices
-from annotations.calls.models import Annotation, AnnotationQuerySet
+from annotations.calls.models import Annotation, AnnotationQuerySet, Exemplar
 from annotations.errors import Unavailable
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task, tidying, worker_starting
@@ -19,6 +20,7 @@ from annotations.matching.analysing import VERSIONS, CallAnalysis, loaded
 from annotations.matching.models import Cleaning, Description, Ranking, suitable, unsuitable
 from annotations.matching.references import site_references
 from annotations.matching.requests import request_descriptions
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
@@ -31,8 +33,18 @@ def analyse(job: Job, annotation: int, pod: str) -> None:
     if call and not unsuitable(call):
         analysis = CallAnalysis(call)
         analysis.trace()
+        _complete_catalogs(call.recording.collection)
         analysis.rank(pod)
         analysis.clean()
+
+
+def _complete_catalogs(collection: Collection) -> None:
+    """After a restore or an upgrade, a ranking against half a catalog would name the wrong type with confidence."""
+    lacking = Exemplar.objects.exclude(annotation__description__version=VERSIONS[Description])
+    if ids := list(lacking.values_list("pk", flat=True)):
+        for exemplar in suitable(loaded().exemplars(collection.applicable_catalogs())).filter(pk__in=ids):
+            with suppress(Unavailable):
+                CallAnalysis(exemplar).describe()
 
 
 @job_task("matching.describe")

@@ -17,7 +17,7 @@ def study_tables(findings: Findings) -> dict[str, Table]:
     tables = {
         "models": Table(
             "Error of each model",
-            ["model", "error", "standard error", "units"],
+            ["model", "error", "± across splits", "units"],
             [
                 (each["model"], f"{each['error']:.3f}", f"{each['standard_error']:.3f}", each["units"])
                 for each in findings["models"]

@@ -8,6 +8,7 @@ import soundfile
 from django.utils import timezone
 
 from analysis.clip import Clip
+from analysis.matching.features import VERSION
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
@@ -151,10 +152,13 @@ def test_with_no_worker_the_wait_ends(world):
     assert "no worker" in world.client().get(f"/api/annotations/{call.uuid}/analysis/").json()["message"]
 
 
-def test_descriptions_from_another_algorithm_are_recomputed_in_the_background(world, catalog, work, analyse):
+def test_descriptions_from_another_algorithm_are_recomputed_in_the_background(world, catalog, work):
     Description.objects.update(version=0, features=b"old", vector=b"old")
-    query = draw_call(world, TYPES[0], 1)
-    assert names(analyse(query)) == []
     tidying.send(None)
     work()
-    assert names(analyse(query))[0] == TYPES[0].name
+    assert set(Description.objects.values_list("version", flat=True)) == {VERSION}
+
+
+def test_a_call_is_never_ranked_against_half_a_catalog(world, catalog, analyse):
+    Description.objects.filter(reference_type__name=TYPES[0].name).delete()
+    assert names(analyse(draw_call(world, TYPES[0], 1)))[0] == TYPES[0].name

@@ -69,10 +69,14 @@ class Command(SiteCommand):
         try:
             with self.progress("Importing"):
                 preview = import_rows(batch, plan, good_rows_only=good_rows_only)
+            if not preview.counts[Fate.NEW]:
+                batch.delete()
         except HasProblems as error:
             batch.pk, preview = None, error.preview
             first = (preview.problems + preview.file_problems())[0]
-            self.refuse(f"{error} ({first}). --good-rows imports the others.", batch.name)
+            hints = ["--recording ID chooses one."] * bool(preview.file_problems())
+            hints += ["--good-rows imports the other rows."] * bool(preview.counts[Fate.NEW])
+            self.refuse(" ".join([f"{error} ({first}).", *hints]), batch.name)
         return preview
 
     def show(self, result: dict[str, Any]) -> None:
@@ -85,7 +89,7 @@ class Command(SiteCommand):
         self.table(["label as typed", "rows", "becomes"], labels[:LINES_SHOWN])
         self.stdout.write("\n" + "".join(f"{problem}\n" for problem in result["problems"][:LINES_SHOWN]))
         counts = result["counts"]
-        added = f"were imported as batch {result['batch']}" if result["batch"] else "can be imported"
+        added = f"were imported as batch {result['batch']}" if result["batch"] else "are new"
         self.stdout.write(
             f"{counts[Fate.NEW]:,} rows {added}. {counts[Fate.KNOWN]:,} are already there, "
             f"{counts[Fate.NO_CALL]:,} mark no call, and {counts[Fate.PROBLEM]:,} have a problem."

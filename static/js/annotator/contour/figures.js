@@ -47,7 +47,7 @@ export function facts({ measurements: measured }, subunits) {
 /** @param {Opinion} opinion @param {string | undefined} type the call's own, without its subtype */
 export function secondOpinion({ study, page, error, label, is_typical, runners_up, learned_from, types }, type) {
   const remarks = [
-    ` names ${Math.round(100 * (1 - error))}% of held-out calls rightly.`,
+    ` knows only ${types.length} types, and names ${Math.round(100 * (1 - error))}% of their held-out calls rightly.`,
     type && !types.includes(type) && `It does not know ${type}.`,
     learned_from && "It learned from this call.",
   ];

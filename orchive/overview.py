@@ -1,0 +1,26 @@
+"""What `orchive` prints when it is given no command."""
+
+OVERVIEW = """\
+Orchive: annotate an archive of hydrophone recordings together.
+
+  serve               run the site and its workers
+  ingest              add recordings where they lie
+  import_catalog      add a call catalog
+  import_annotations  add a Raven, Audacity, CSV or Excel file
+  export_annotations  write annotations, contours or clips
+
+  suggest             name the call in each file
+  detect              find the calls in each file
+  trace               trace a call's two voices
+  denoise             remove the noise round a call
+  evaluate            score suggestions on a labelled folder
+  subunits            model labelled calls as subunits
+
+  backup, restore     copy a site, and bring it back
+  verify              find missing or changed audio
+  move_storage        say where a folder of audio now lies
+  remove_sample       erase the simulated sample
+  changepassword      set somebody's password
+  prepare, worker     the parts of a production site
+
+`orchive COMMAND --help` explains one, and `orchive help` also lists Django's own."""
