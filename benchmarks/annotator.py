@@ -22,9 +22,11 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.sites import Site
 from benchmarks.tapes import write_tape
-from benchmarks.windows import SETTLING_S, TAPE_S
+from benchmarks.windows import TAPE_S
 
 BOXES = 5000
+SETTLING_S = 20
+"""For the workers to start. The bulk one is still scanning and describing while the page is measured."""
 BEEP_S = 44 * 60
 FORMATS = ("wav", "aiff", "flac", "mp3", "ogg")
 
