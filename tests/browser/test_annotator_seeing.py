@@ -25,6 +25,8 @@ def beep_in(annotator):
 def test_a_visitor_finds_a_one_second_beep_on_a_whole_tape_and_links_to_it(site, open_page):
     page = open_page(site, tapes(site)["long"].path)
     annotator = AnnotatorPage(page)
+    # The detector finds the beep too, and its marks are bright.
+    annotator.ask("annotator.settings.choose({ proposal_threshold: 2 })")
     assert length(annotator.view) == 45 * 60
     assert beep_in(annotator)[0] == pytest.approx(BEEP["start_s"], abs=6)
     expect(page.get_by_text("Simulated, not real whales")).to_be_visible()
@@ -119,8 +121,11 @@ def test_on_a_phone_fingers_pan_pinch_draw_and_accept(site, open_page):
     assert annotator.view["start_s"] == pytest.approx(zoomed["start_s"] + 0.5, abs=0.05)
     assert tape.annotations() == []
 
-    page.get_by_role("button", name="Draw").tap()
+    draw = page.get_by_role("button", name="Draw")
+    draw.tap()
+    expect(draw).to_have_attribute("aria-pressed", "true")
     annotator.touch([(call.start_s - 0.1, 10000), (call.end_s + 0.1, 100)])
+    expect(annotator.rows).to_have_count(1)
     page.locator(".best .accept").tap()
     annotator.saved()
     [stored] = tape.annotations()

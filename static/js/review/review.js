@@ -133,13 +133,15 @@ export class Review {
     try {
       await entry.given.undo();
       if (entry.exemplar) forgetCatalogs();
-      say(`Undone: ${entry.words}.`);
       this.lineup.insert(entry.item);
       this.#renewOverlapping(entry.item);
+      // Keys do nothing until the call is back on show, so the news waits for that.
+      await this.show();
+      say(`Undone: ${entry.words}.`);
     } catch (error) {
       await this.#refused(entry.item, error, "Your undo of");
+      this.show();
     }
-    this.show();
   }
 
   /** Offers the call again as it now is, with the comment kept. @param {Item} item @param {unknown} error */

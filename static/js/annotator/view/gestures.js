@@ -120,6 +120,8 @@ function follow({ stage, viewport }, area, grab, tap) {
     abandon();
   });
 
+  // Otherwise Chromium flings unseen after a swipe, and swallows the next tap anywhere as the one that stops it.
+  area.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   area.addEventListener("contextmenu", (event) => event.preventDefault());
   stage.canvas.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || !press) return;
