@@ -108,6 +108,14 @@ class CallAnalysis:
         ]
         self._store(Ranking, {"scope": scope.stamp, "match": ranking.match, "suggestions": suggestions}, pod=pod)
 
+    def trace_references(self, pod: str) -> None:
+        """Their contours are shown beside the suggestions, but are not worth making anybody wait for those."""
+        ranking = self._stored(Ranking, pod=pod)
+        for reference in loaded().filter(pk__in=[each["reference"] for each in ranking.suggestions] if ranking else []):
+            # A reference whose audio is away still names a type; it is shown without a contour.
+            with suppress(Unavailable):
+                CallAnalysis(reference).trace()
+
     def _stored(self, model: type[Part], **more: Any) -> Part | None:
         current = {"annotation": self.annotation, "key": self.key, "version": VERSIONS[model], **more}
         return model._default_manager.filter(**current).first()
@@ -145,9 +153,6 @@ class CallAnalysis:
         return {"start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
 
     def _suggestion(self, suggestion: Suggestion, reference: Annotation, alignment: Alignment) -> dict[str, Any]:
-        # A reference whose audio is away still names a type; it is shown without a contour.
-        with suppress(Unavailable):
-            CallAnalysis(reference).trace()
         return {
             "label": suggestion.type,
             "reference": reference.pk,

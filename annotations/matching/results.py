@@ -45,7 +45,7 @@ def results(annotation: Annotation, pod: str, visitor: Visitor, queue: Queue) ->
         "ranking": ranking and _shown_ranking(ranking, visitor),
         "cleaning": cleaning and _shown_cleaning(annotation, cleaning),
     }
-    if contour and ranking and cleaning:
+    if contour and ranking and cleaning and not (job and job.state == State.RUNNING):
         return {**answer, "state": "ready", "message": "" if ranking.suggestions else _why_nothing(annotation, pod)}
     if job is None or (job.queue, queue) == (Queue.BULK, Queue.INTERACTIVE):
         job = request_analysis(annotation, pod, queue)

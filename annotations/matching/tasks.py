@@ -32,10 +32,11 @@ def analyse(job: Job, annotation: int, pod: str) -> None:
     call = loaded().filter(pk=annotation).first()
     if call and not unsuitable(call):
         analysis = CallAnalysis(call)
-        analysis.trace()
         _complete_catalogs(call.recording.collection)
         analysis.rank(pod)
+        analysis.trace()
         analysis.clean()
+        analysis.trace_references(pod)
 
 
 def _complete_catalogs(collection: Collection) -> None:
