@@ -46,7 +46,8 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
 
     def of_recordings(self, annotations: AnnotationQuerySet, name: str, value: int) -> AnnotationQuerySet:
         """The range of ids lets an index skip whatever was imported before these recordings."""
-        ids = Recording.objects.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
+        recordings = Recording.objects.visible_to(self.request.user) if self.request else Recording.objects.all()
+        ids = recordings.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
         within = annotations.filter(recording__gte=ids["first"], recording__lte=ids["last"])
         return within.filter(**{f"recording__{name}": value})
 
