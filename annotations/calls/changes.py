@@ -1,6 +1,5 @@
 """What an open annotator polls: the changes since it last asked, and who else is there."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -20,6 +19,7 @@ from annotations.calls.remarks import NoteSerializer, StretchSerializer
 from annotations.calls.rows import cursors_and_rows
 from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.people.models import Level, User
+from annotations.recordings.delivery import Number
 from annotations.recordings.models import Recording
 
 MOST_AT_ONCE = 2000
@@ -28,17 +28,10 @@ REFRESH_AFTER = timedelta(seconds=5)
 """A person who has not moved is written down only this often, to spare the database."""
 
 
-class FiniteField(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if not math.isfinite(value := super().to_internal_value(data)):
-            self.fail("invalid")
-        return value
-
-
 class ChangesQuery(serializers.Serializer[Any]):
     since = serializers.IntegerField(default=0, min_value=0, max_value=LARGEST_ID, help_text="The last `cursor`.")
-    start = FiniteField(default=None, help_text="Where your view begins, for others to see.")
-    end = FiniteField(default=None)
+    start = Number(default=None, help_text="Where your view begins, for others to see.")
+    end = Number(default=None)
 
 
 class PresenceSerializer(serializers.ModelSerializer[Presence]):
