@@ -89,7 +89,7 @@ def main() -> None:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL=url, REDIS_URL="", DJANGO_SETTINGS_MODULE="orchive.settings")
         django.setup()
-        from annotations.commands import prepare_site
+        from annotations.core.commands import prepare_site
         from benchmarks.review_archive import fill
 
         prepare_site()

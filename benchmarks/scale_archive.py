@@ -11,7 +11,7 @@ from typing import Any
 from django.db import connection
 
 from annotations.calls.models import Annotation, Exemplar, Status
-from annotations.commands import prepare_site
+from annotations.core.commands import prepare_site
 from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Station, StorageFolder

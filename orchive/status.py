@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from analysis.audio.errors import UnreadableAudio
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.models import Recording, StorageFolder
 from annotations.recordings.rebuilding import hash_of
 

@@ -2,7 +2,7 @@
 
 import math
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.models import Recording
 
 ROUNDING_S = 0.002

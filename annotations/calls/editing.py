@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotations.calls.bounds import check_band, checked_times
 from annotations.calls.models import Action, Annotation, ChangeCounter, Opinion, Revision, Source, Status
 from annotations.calls.signals import annotations_changed
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.people.models import Level, User
 from annotations.people.rights import lacking
 from annotations.recordings.models import Recording

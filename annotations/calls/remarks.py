@@ -16,7 +16,7 @@ from annotations.calls.bounds import checked_times
 from annotations.calls.models import Note, Remark, Stretch
 from annotations.calls.serializers import VisibleRecording
 from annotations.calls.signals import stretches_changed
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.recordings.models import Recording

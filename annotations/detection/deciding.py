@@ -11,9 +11,9 @@ from django.utils import timezone
 from annotations.calls import editing
 from annotations.calls.editing import BOUNDS, Edit, Saved
 from annotations.calls.models import Annotation
+from annotations.core.errors import Refused
 from annotations.detection.changes import announce, lock
 from annotations.detection.models import Proposal, State
-from annotations.errors import Refused
 from annotations.people.models import Level, User
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotations.core.errors import Unavailable
 from annotations.detection import queue, requests
 from annotations.detection.finding import find_calls
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.suggesting import references_stamp, suggest_types
 from annotations.detection.training import train
-from annotations.errors import Unavailable
 from annotations.jobs.models import Job, State
 from annotations.jobs.running import job_task, tidying
 from annotations.matching.scope import scope_for

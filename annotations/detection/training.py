@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from analysis.detection.classifier import Classifier, Sound
+from annotations.core.errors import Refused
 from annotations.detection.examples import Example, examples_for, marks_in
 from annotations.detection.finding import rescored
 from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
-from annotations.errors import Refused
 from annotations.matching.models import digest
 
 HELD_OUT_SHARE = 0.25

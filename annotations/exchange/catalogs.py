@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotations.calls.editing import add_imported
 from annotations.calls.models import Annotation, Exemplar, Status
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.matching.models import unsuitable
 from annotations.people.models import User
 from annotations.recordings.ingest import erase_collection, ingest_file

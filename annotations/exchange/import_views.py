@@ -14,7 +14,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
+from annotations.core.streams import table
+from annotations.core.tables import LARGEST_TABLE
 from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.importing.planning import Choices, Plan
 from annotations.exchange.models import Batch
@@ -23,8 +25,6 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
-from annotations.streams import table
-from annotations.tables import LARGEST_TABLE
 from annotations.vocabulary.models import Catalog, Label
 
 QUICK_BYTES = 100_000

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.models import Annotation
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection

@@ -11,7 +11,7 @@ from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import PlacedCall, simulate_scene
 from annotations.calls.editing import add_imported
 from annotations.calls.models import Annotation, Status
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
 from annotations.recordings.ingest import erase_collection, ingest_file

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.dispatch import receiver
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.importing import storing
 from annotations.exchange.importing.planning import Choices, Plan

@@ -11,7 +11,7 @@ from typing import IO
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.vocabulary.folders import MOST_CLIPS
 
 LARGEST_CATALOG = 4 * 2**30

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.game import serializers, stock
 from annotations.game.dealing import Dealt, deal
 from annotations.game.media import reference_media

@@ -11,7 +11,7 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from annotations.calls.models import Annotation, Exemplar
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
 from annotations.people.models import User
 from annotations.recordings.models import Collection

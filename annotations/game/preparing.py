@@ -16,8 +16,8 @@ from analysis.crowd.pairing import CANDIDATES
 from analysis.matching.features import CallFeatures, describe
 from annotations.calls.boxes import Box
 from annotations.calls.models import Annotation
+from annotations.core.errors import Unavailable
 from annotations.detection.models import Proposal
-from annotations.errors import Unavailable
 from annotations.game import stock
 from annotations.game.giving_way import give_way
 from annotations.game.media import LONGEST_S, MARGIN_S, SHORTEST_S, excerpt_of, media_of, reference_media

@@ -14,8 +14,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
+from annotations.core.refusals import explain
 from annotations.jobs.models import Job, State
-from annotations.refusals import explain
 
 log = logging.getLogger(__name__)
 

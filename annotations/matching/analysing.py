@@ -21,7 +21,7 @@ from analysis.matching.ranking import Suggestion
 from analysis.measurements import measure_sound
 from analysis.voices import tracker
 from annotations.calls.models import Annotation, AnnotationQuerySet
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.models import (

@@ -13,7 +13,7 @@ from analysis.denoising.denoiser import denoise
 from analysis.matching.ranking import warm_up
 from analysis.voices.tracker import trace_voices
 from annotations.calls.models import Annotation, AnnotationQuerySet, Exemplar
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task, tidying, worker_starting
 from annotations.matching.analysing import VERSIONS, CallAnalysis, loaded

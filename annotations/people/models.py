@@ -8,7 +8,7 @@ from django.contrib.auth.models import AbstractUser, AnonymousUser, Group, Permi
 from django.core.validators import MaxLengthValidator, RegexValidator
 from django.db import models, transaction
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 
 USERNAME_VALIDATORS = [
     MaxLengthValidator(40),

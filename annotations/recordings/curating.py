@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from annotations.recordings.names import YEARS
 

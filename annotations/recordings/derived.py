@@ -15,7 +15,7 @@ from analysis.audio.reading import NO_AUDIO, Audio, read_through
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Samples
 from analysis.spectrogram.view import VERSION
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.recordings.storage import flush_to_disk, site_folder
 
 Progress: TypeAlias = Callable[[float], None]

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from rest_framework.request import Request
 
 from analysis.audio.playback import Playback
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 
 LARGEST_REPLY = 2 * 2**20
 # Waitress buffers 16 MiB for a slow client. A larger download holds one of the server's few threads throughout.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import open_file
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DerivedFiles, Progress

@@ -14,7 +14,7 @@ from analysis.audio.loudness import MOMENT_S, comfortable_gain, loudness
 from analysis.audio.playback import Playback
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Band, Clip, Samples, Span
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.models import Recording
 from annotations.recordings.ranges import ranged_response

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level

@@ -13,7 +13,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from analysis.audio.reading import AUDIO_SUFFIXES
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import curating

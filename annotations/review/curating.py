@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Annotation, Exemplar
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
 from annotations.people.rights import person, requires

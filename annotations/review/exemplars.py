@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotations.calls.editing import Conflict
 from annotations.calls.models import Annotation, Exemplar
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.matching.models import unsuitable
 
 

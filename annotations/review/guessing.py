@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef
 from analysis.audio.errors import UnreadableAudio
 from analysis.matching.features import VERSION
 from annotations.calls.models import Annotation
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.models import Description, Ranking, digest, sound_key
 from annotations.matching.references import site_references

@@ -7,7 +7,7 @@ from django.db.models import ForeignKey, QuerySet
 
 from annotations.calls import editing
 from annotations.calls.models import Annotation, Opinion, Revision, Status
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.sending import enqueue
 from annotations.matching.models import CHANGED_REFERENCE, Description

@@ -13,9 +13,9 @@ from rest_framework.views import APIView
 
 from annotations.calls.models import Annotation
 from annotations.calls.serializers import CallSerializer
+from annotations.core.errors import Refused
 from annotations.detection.api import ProposalSerializer, visible_proposals
 from annotations.detection.models import Proposal
-from annotations.errors import Refused
 from annotations.jobs.models import Job, Queue, State
 from annotations.jobs.sending import enqueue
 from annotations.matching.models import unsuitable

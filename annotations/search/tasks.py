@@ -7,8 +7,8 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import read_clip
 from analysis.matching.features import describe
 from annotations.calls.models import Annotation
+from annotations.core.errors import Refused
 from annotations.detection.models import Proposal
-from annotations.errors import Refused
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task, worker_starting
 from annotations.matching.excerpts import box_in_context, read_with_context

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from analysis.voices.voices import Voices
 from annotations.calls.models import Annotation
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.matching.api import visible_call
 from annotations.matching.contours import contours_of, within
 from annotations.matching.excerpts import box_in_context, read_with_context

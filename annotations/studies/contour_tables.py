@@ -9,11 +9,11 @@ from pathlib import Path
 
 from analysis.subunits.corpus import StudyCall
 from analysis.voices.voices import Voice, Voices
-from annotations.cells import unguarded
-from annotations.errors import Refused
+from annotations.core.cells import unguarded
+from annotations.core.errors import Refused
+from annotations.core.numbers import Notation
+from annotations.core.tables import read_table
 from annotations.matching.models import LONGEST_CALL_S
-from annotations.numbers import Notation
-from annotations.tables import read_table
 from annotations.vocabulary.spelling import label_key
 
 COLUMNS = {

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from analysis.voices.voices import VOICES, contour_through
 from annotations.calls.models import Annotation
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.matching.contours import Points, contours_of, within
 from annotations.matching.models import Correction, CorrectionKind, sound_key, unsuitable
 from annotations.people.models import User

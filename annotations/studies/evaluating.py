@@ -10,7 +10,7 @@ from typing import Any
 from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES
 from annotations.calls.models import Annotation
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.models import suitable
 from annotations.studies.models import Evaluation

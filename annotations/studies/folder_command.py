@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.matching.models import LONGEST_CALL_S
 from annotations.studies.tables import Table
 from annotations.vocabulary.folders import LabelledFile, read_folder

@@ -11,8 +11,8 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.voices.voices import VOICES
-from annotations import streams
 from annotations.calls.models import Annotation
+from annotations.core import streams
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.studies import choosing

@@ -12,7 +12,7 @@ from analysis.subunits.segmentation import Subunit
 from analysis.subunits.study import TooFewExemplars, run_study
 from analysis.voices.voices import Voices
 from annotations.calls.models import Annotation
-from annotations.errors import Refused, Unavailable
+from annotations.core.errors import Refused, Unavailable
 from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.contours import CallContour, contours_of
 from annotations.matching.models import unsuitable

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.audio.reading import AUDIO_SUFFIXES
-from annotations.errors import Refused
-from annotations.tables import Row, read_table
+from annotations.core.errors import Refused
+from annotations.core.tables import Row, read_table
 from annotations.vocabulary.hallo import read_hallo
 from annotations.vocabulary.spelling import label_key
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from annotations.errors import Refused
-from annotations.tables import Row, encoding_of
+from annotations.core.errors import Refused
+from annotations.core.tables import Row, encoding_of
 
 
 def read_hallo(path: Path) -> Iterator[Row]:

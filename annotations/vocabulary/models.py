@@ -3,7 +3,7 @@ from typing import Self
 
 from django.db import models
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.vocabulary.spelling import label_key
 
 GENERAL_CLASSES = ("orca call", "variable call", "whistle", "echolocation", "rub", "boat", "voice-over", "background")

@@ -17,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from filelock import FileLock
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.jobs.models import Worker
 from annotations.jobs.running import restored
 from annotations.people.models import User

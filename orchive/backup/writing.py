@@ -15,7 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils import timezone
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.models import Recording, StorageFolder
 from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
 from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, table_entry

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.exchange.importing.layout import recognise
 from annotations.exchange.importing.selections import Selections
 

@@ -4,7 +4,7 @@ import pytest
 from celery import current_app
 from django.utils import timezone
 
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.jobs.models import LONGEST_SILENCE, MOST_ATTEMPTS, Job, Queue, State, Worker
 from annotations.jobs.running import job_task, run_job
 from annotations.jobs.sending import enqueue

@@ -4,7 +4,7 @@ import pytest
 from django.core import mail
 from django.test import Client
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.people.links import first_admin_path
 from annotations.people.models import Level, RightsRequest, User
 from tests.world import PASSWORD

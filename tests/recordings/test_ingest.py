@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
-from annotations.errors import Unavailable
+from annotations.core.errors import Unavailable
 from annotations.people.models import Level
 from annotations.recordings.ingest import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.studies.contour_tables import read_contours
 
 HEADER = "call,label,time_s,frequency_hz"

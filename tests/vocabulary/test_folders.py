@@ -1,6 +1,6 @@
 import pytest
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.vocabulary.folders import read_folder
 
 

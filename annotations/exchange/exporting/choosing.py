@@ -12,8 +12,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.filters import AnnotationFilter
 from annotations.calls.models import Annotation, AnnotationQuerySet, Opinion, Status
+from annotations.core.errors import Refused
 from annotations.detection.models import Proposal
-from annotations.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.matching.contours import CallContour, contours_of

@@ -8,13 +8,13 @@ from typing import Any
 import soundfile
 from django.utils.text import slugify
 
-from annotations.cells import without_addresses
-from annotations.errors import Unavailable
+from annotations.core.cells import without_addresses
+from annotations.core.errors import Unavailable
+from annotations.core.streams import CHUNK, table
 from annotations.exchange.exporting.choosing import Call, Export
 from annotations.exchange.exporting.tables import call_headings, call_row
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
-from annotations.streams import CHUNK, table
 
 SHORTEST_S, LONGEST_S = 0.01, 60
 

@@ -3,12 +3,12 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
+from annotations.core.streams import table, zipped
 from annotations.exchange.exporting import tables
 from annotations.exchange.exporting.choosing import Export
 from annotations.exchange.exporting.clips import clip_files
 from annotations.recordings.models import Recording
-from annotations.streams import table, zipped
 
 FORMATS = {
     "csv": "CSV, with each call's measurements",

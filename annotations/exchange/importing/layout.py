@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from annotations.errors import Refused
-from annotations.numbers import CLOCK, PLAIN
-from annotations.tables import Grid, Line, grids, heading_key
+from annotations.core.errors import Refused
+from annotations.core.numbers import CLOCK, PLAIN
+from annotations.core.tables import Grid, Line, grids, heading_key
 from annotations.vocabulary.folders import TYPE
 
 # What a column can be, and the headings that say so, the likeliest first.

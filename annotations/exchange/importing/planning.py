@@ -13,8 +13,8 @@ from django.db.models import Max
 
 from annotations.calls.bounds import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Annotation
-from annotations.cells import without_folders
-from annotations.errors import Refused
+from annotations.core.cells import without_folders
+from annotations.core.errors import Refused
 from annotations.exchange.importing.layout import recognise
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import Selection, Selections

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from analysis.audio.reading import AUDIO_SUFFIXES
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 TABLE_PREFIXES = ("raven_", "audacity_", "labels_")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from annotations.cells import unguarded, without_folders
-from annotations.errors import Refused
+from annotations.core.cells import unguarded, without_folders
+from annotations.core.errors import Refused
+from annotations.core.numbers import Notation
+from annotations.core.tables import heading_key
 from annotations.exchange.importing.layout import Layout, split_unit
-from annotations.numbers import Notation
-from annotations.tables import heading_key
 
 NUMERIC = ("start", "end", "duration", "file_offset", "low", "high")
 NOTHING = {"", "-", "na", "n/a", "nan", "null", "none"}

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotations.calls.editing import Edit, add_imported, change_all
 from annotations.calls.models import LONGEST_NOTE, Annotation, Status
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.planning import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
 from annotations.exchange.importing.preview import Preview

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 from django.utils import timezone
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from orchive.backup.summary import describe, summarise
 from orchive.backup.writing import write_backup
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.people.links import first_admin_path
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from orchive.backup.restoring import restore_backup
 from orchive.backup.summary import describe, summarise
 

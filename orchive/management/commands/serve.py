@@ -11,8 +11,8 @@ from django.core.management import CommandParser
 from django.utils import timezone
 from waitress.server import create_server
 
-from annotations.commands import SiteCommand, prepare_site
-from annotations.errors import Refused
+from annotations.core.commands import SiteCommand, prepare_site
+from annotations.core.errors import Refused
 from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Queue
 from annotations.people.links import first_admin_path

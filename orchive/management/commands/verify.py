@@ -1,6 +1,6 @@
 from typing import Any
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.recordings.models import Recording
 from orchive.storage import fault_in
 

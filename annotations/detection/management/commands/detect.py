@@ -7,11 +7,11 @@ from django.core.management import CommandParser
 from analysis.clip import Band, Clip, Span
 from analysis.detection.files import detect_in_file, map_excerpts
 from analysis.detection.scanner import Detection
-from annotations.commands import SiteCommand, prepare_site
+from annotations.core.commands import SiteCommand, prepare_site
+from annotations.core.errors import Refused
 from annotations.detection.covering import overlap_s
 from annotations.detection.finding import rescored
 from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
-from annotations.errors import Refused
 from annotations.matching.excerpts import CONTEXT_S
 
 SAME_CALL = 0.6

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
-from annotations.errors import Refused
+from annotations.core.commands import SiteCommand
+from annotations.core.errors import Refused
 from annotations.exchange.exporting.choosing import Export
 from annotations.exchange.exporting.formats import FORMATS, download
 from annotations.recordings.models import Collection, Recording

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
-from annotations.errors import Refused
+from annotations.core.commands import SiteCommand
+from annotations.core.errors import Refused
+from annotations.core.streams import table
 from annotations.exchange.importing.planning import Choices, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storing import HasProblems, import_rows, undo
 from annotations.exchange.models import Batch
 from annotations.people.models import User
 from annotations.recordings.models import Collection
-from annotations.streams import table
 from annotations.vocabulary.models import Label
 
 LINES_SHOWN = 20

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.tasks import describe_catalog
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.exchange.sample import remove_sample
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from celery import current_app
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
+from annotations.core.commands import SiteCommand
 from annotations.jobs import broker
 from annotations.jobs.models import Queue
 from annotations.jobs.running import busy, worker_name, worker_starting

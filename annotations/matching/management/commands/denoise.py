@@ -6,8 +6,8 @@ from django.core.management import CommandParser
 from analysis.audio.reading import read_clip, write_clip
 from analysis.clip import Clip
 from analysis.denoising.denoiser import denoise
-from annotations.commands import SiteCommand, add_channel
-from annotations.errors import Refused
+from annotations.core.commands import SiteCommand, add_channel
+from annotations.core.errors import Refused
 
 LONGEST_S = 3600
 

@@ -9,8 +9,8 @@ from analysis.clip import Clip
 from analysis.matching.features import describe
 from analysis.matching.methods import METHOD_NAMES, LabelledCall, build_matcher
 from annotations.calls.models import Annotation
-from annotations.commands import SiteCommand, add_channel
-from annotations.errors import Refused
+from annotations.core.commands import SiteCommand, add_channel
+from annotations.core.errors import Refused
 from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.models import LONGEST_CALL_S, unsuitable
 from annotations.matching.references import site_references

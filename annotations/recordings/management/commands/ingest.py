@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.commands import SiteCommand
-from annotations.errors import Refused, Unavailable
+from annotations.core.commands import SiteCommand
+from annotations.core.errors import Refused, Unavailable
 from annotations.recordings.folders import audio_files
 from annotations.recordings.ingest import Outcome, ingest_file
 from annotations.recordings.models import Collection

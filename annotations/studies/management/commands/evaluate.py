@@ -6,8 +6,8 @@ from django.core.management import CommandParser
 
 from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES, LabelledCall
-from annotations.commands import add_channel
-from annotations.errors import Refused
+from annotations.core.commands import add_channel
+from annotations.core.errors import Refused
 from annotations.studies.folder_command import FolderCommand
 from annotations.studies.tables import evaluation_tables
 

@@ -8,8 +8,8 @@ from analysis.subunits.corpus import StudyCall
 from analysis.subunits.results import LeftOut, Settings
 from analysis.subunits.study import FEWEST_EXEMPLARS, TooFewExemplars, run_study
 from analysis.voices.tracker import trace_voices
-from annotations.commands import add_channel
-from annotations.errors import Refused
+from annotations.core.commands import add_channel
+from annotations.core.errors import Refused
 from annotations.studies.contour_tables import read_contours
 from annotations.studies.folder_command import FolderCommand
 from annotations.studies.study_tables import study_tables

@@ -9,7 +9,7 @@ from analysis.pitch.extractors import METHODS, trace_contour
 from analysis.subunits.segmentation import segment
 from analysis.voices.tracker import trace_voices
 from analysis.voices.voices import Voices
-from annotations.commands import SiteCommand, add_channel
+from annotations.core.commands import SiteCommand, add_channel
 
 LONGEST_S = 600
 LONGEST_FOR_ONE_VOICE_S = 120

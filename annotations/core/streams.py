@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy import format_float_positional
 
-from annotations.cells import guarded
+from annotations.core.cells import guarded
 
 CHUNK = 2**16
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import charset_normalizer
 
-from annotations.errors import Refused
+from annotations.core.errors import Refused
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 SEPARATORS = "\t,;|"

@@ -18,7 +18,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from analysis.audio.errors import UnreadableAudio
-from annotations.errors import Refused, Unavailable
+from annotations.core.errors import Refused, Unavailable
 
 Item = TypeVar("Item")
 

@@ -13,7 +13,7 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from annotations.errors import Refused, Unavailable
+from annotations.core.errors import Refused, Unavailable
 
 log = logging.getLogger(__name__)
 
