@@ -136,7 +136,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyResult:
     findings: Findings
     model: SubunitModel
 

@@ -9,7 +9,7 @@ from analysis.subunits.corpus import Corpus, StudyCall
 from analysis.subunits.experiments import MODELS, mistakes, train
 from analysis.subunits.inventory import count_compositions, list_units, match_others, spell_types
 from analysis.subunits.model import SubunitModel
-from analysis.subunits.results import Findings, LeftOut, ModelError, Settings, Study
+from analysis.subunits.results import Findings, LeftOut, ModelError, Settings, StudyResult
 
 VERSION = 1
 TEST_SHARE = 0.1
@@ -29,7 +29,7 @@ def run_study(
     others: Sequence[StudyCall] = (),
     settings: Settings = PAPER_SETTINGS,
     progress: Callable[[float], None] | None = None,
-) -> Study:
+) -> StudyResult:
     """The same calls, in any order, and the same settings give the same study.
 
     `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
@@ -72,7 +72,7 @@ def run_study(
     )
     if progress:
         progress(1.0)
-    return Study(findings, model)
+    return StudyResult(findings, model)
 
 
 def _in_order(calls: Sequence[StudyCall]) -> list[StudyCall]:

@@ -15,7 +15,7 @@ from rest_framework.request import Request
 
 from annotations.calls.filters import AnnotationFilter
 from annotations.calls.models import Annotation, Status
-from annotations.exchange.exporting.choosing import Export
+from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import CSV, FORMATS, TEXT, ZIP, download
 from annotations.matching.requests import request_traces
 from annotations.people.models import Level, Visitor

@@ -18,7 +18,7 @@ from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
 from annotations.exchange.importing.layout import ROLES
-from annotations.exchange.importing.planning import Choices, Plan
+from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
 from annotations.jobs.models import Queue, State
 from annotations.jobs.sending import enqueue

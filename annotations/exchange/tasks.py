@@ -10,7 +10,7 @@ from django.dispatch import receiver
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.importing import storing
-from annotations.exchange.importing.planning import Choices, Plan
+from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch
 from annotations.exchange.uploads import holding_folder

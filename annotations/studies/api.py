@@ -20,7 +20,7 @@ from annotations.matching.models import Trace, sound_key
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.studies.boundaries import subunits_of
-from annotations.studies.correcting import Stale, check_correctable, correct, latest_number
+from annotations.studies.corrections import Stale, check_correctable, correct, latest_number
 from annotations.studies.opinion import second_opinion
 from annotations.studies.serializers import (
     CutContourSerializer,

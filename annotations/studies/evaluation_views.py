@@ -14,9 +14,9 @@ from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.studies.choosing import ReportForm
+from annotations.studies.evaluation_tables import evaluation_tables
+from annotations.studies.forms import ReportForm
 from annotations.studies.models import Evaluation
-from annotations.studies.tables import evaluation_tables
 from annotations.vocabulary.spelling import label_key
 
 

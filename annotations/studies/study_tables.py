@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from annotations.studies.tables import Table
+from annotations.studies.evaluation_tables import Table
 from annotations.vocabulary.spelling import label_key
 
 Findings: TypeAlias = Mapping[str, Any]

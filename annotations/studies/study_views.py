@@ -15,8 +15,8 @@ from annotations.calls.models import Annotation
 from annotations.core import streams
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.studies import choosing
 from annotations.studies.figures import study_figures
+from annotations.studies.forms import StudyForm, start_repeat, start_study
 from annotations.studies.models import Study
 from annotations.studies.plots import Figure
 from annotations.studies.study_tables import Findings, spellings, split_errors, study_tables
@@ -26,9 +26,9 @@ CALLS_PER_PAGE = 60
 
 @requires(Level.EXPERT)
 def studies(request: HttpRequest) -> HttpResponse:
-    form = choosing.StudyForm(person(request), request.POST or None)
+    form = StudyForm(person(request), request.POST or None)
     if form.is_valid():
-        return redirect(choosing.start(form))
+        return redirect(start_study(form))
     earlier = _visible(request).defer("result", "passed_over")
     page = Paginator(earlier.order_by("-pk"), 20).get_page(request.GET.get("page"))
     return render(request, "studies/studies.html", {"form": form, "page": page})
@@ -92,7 +92,7 @@ def study_table(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
 @requires(Level.EXPERT)
 @require_POST
 def repeat_study(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(choosing.repeat(_finished(request, pk)[0], person(request)))
+    return redirect(start_repeat(_finished(request, pk)[0], person(request)))
 
 
 def _visible(request: HttpRequest) -> QuerySet[Study]:

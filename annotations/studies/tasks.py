@@ -1,8 +1,8 @@
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
-from annotations.studies.evaluating import evaluate_site
+from annotations.studies.evaluation_job import evaluate_site
 from annotations.studies.models import Evaluation, Study
-from annotations.studies.studying import conduct
+from annotations.studies.study_job import run_site_study
 
 
 @job_task("studies.evaluate")
@@ -14,4 +14,4 @@ def evaluate(job: Job, evaluation: int) -> None:
 @job_task("studies.study")
 def study(job: Job, study: int) -> None:
     for stored in Study.objects.filter(pk=study):
-        conduct(stored, job.report)
+        run_site_study(stored, job.report)

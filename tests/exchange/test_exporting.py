@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from annotations.calls.models import Annotation, Stretch
 from annotations.detection.models import Proposal
 from annotations.exchange.exporting.formats import FORMATS
-from annotations.exchange.importing.planning import Choices, Plan
+from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.storing import import_rows
 from annotations.exchange.models import Batch
 from annotations.people.models import Level

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.calls.models import Annotation
-from annotations.exchange.importing.typed import Vocabulary
+from annotations.exchange.importing.meanings import Vocabulary
 from annotations.exchange.models import Batch
 from annotations.matching.models import Description
 from annotations.people.models import Level

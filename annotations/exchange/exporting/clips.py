@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from annotations.core.cells import without_addresses
 from annotations.core.errors import Unavailable
 from annotations.core.streams import CHUNK, table
-from annotations.exchange.exporting.choosing import Call, Export
+from annotations.exchange.exporting.export import CallRow, Export
 from annotations.exchange.exporting.tables import call_headings, call_row
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
@@ -39,7 +39,7 @@ def clip_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
     yield "CREDITS.txt", [without_addresses("\n\n".join(map(_credit, collections.values())) + "\n").encode()]
 
 
-def _folder(call: Call) -> str:
+def _folder(call: CallRow) -> str:
     name = slugify(call["label"] or "").upper() or "unlabelled"
     return f"proposals/{name}" if call["source"] == "proposal" else name
 

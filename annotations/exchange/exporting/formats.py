@@ -6,8 +6,8 @@ from typing import NamedTuple
 from annotations.core.errors import Refused
 from annotations.core.streams import table, zipped
 from annotations.exchange.exporting import tables
-from annotations.exchange.exporting.choosing import Export
 from annotations.exchange.exporting.clips import clip_files
+from annotations.exchange.exporting.export import Export
 from annotations.recordings.models import Recording
 
 FORMATS = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotations.calls.models import Stretch
-from annotations.exchange.exporting.choosing import Call, Export
 from annotations.exchange.exporting.columns import CONTEXT, WHAT, WHERE
+from annotations.exchange.exporting.export import CallRow, Export
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
 
@@ -14,16 +14,16 @@ RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low 
 RAVEN += ["Begin File", "File Offset (s)", "Annotation"]
 
 
-def _others(export: Export, call: Call) -> list[str | None]:
+def _others(export: Export, call: CallRow) -> list[str | None]:
     return [(call.get("other") or {}).get(name) for name in export.other_columns]
 
 
-def _band(call: Call, recording: Recording) -> list[float]:
+def _band(call: CallRow, recording: Recording) -> list[float]:
     """The whole band for a call that has none, which an import reads as none again."""
     return [0.0, recording.rate / 2] if call["low_hz"] is None else [call["low_hz"], call["high_hz"]]
 
 
-def _text(call: Call) -> str:
+def _text(call: CallRow) -> str:
     """For formats in which people read one cell: the label or, while it waits to be mapped, what was typed."""
     if not call["label"] and call.get("awaits_mapping"):
         return str(call["label_as_typed"])
@@ -35,7 +35,7 @@ def call_headings(export: Export) -> list[str]:
     return [*WHERE, *WHAT, *CONTEXT, *proposed, *MEASUREMENTS, *export.other_columns.values()]
 
 
-def call_row(export: Export, call: Call) -> list[Any]:
+def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
     proposed = ("source", "score") if export.proposals else ()
     own = [call.get(name) for name in (*WHERE, *WHAT, *CONTEXT, *proposed)]

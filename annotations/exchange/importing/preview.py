@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotations.exchange.importing.planning import Fate, Planned
+from annotations.exchange.importing.plan import Fate, Planned
 
 MOST_LISTED = 300
 ROWS_SHOWN = 8

@@ -13,7 +13,7 @@ from annotations.calls.editing import Edit, add_imported, change_all
 from annotations.calls.models import LONGEST_NOTE, Annotation, Status
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED
-from annotations.exchange.importing.planning import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
+from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin
 from annotations.people.models import User

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
-from annotations.exchange.exporting.choosing import Export
+from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import FORMATS, download
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label

@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.core.streams import table
-from annotations.exchange.importing.planning import Choices, Fate, Plan, Planned
+from annotations.exchange.importing.plan import Choices, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storing import HasProblems, import_rows, undo
 from annotations.exchange.models import Batch

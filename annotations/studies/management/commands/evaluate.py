@@ -8,8 +8,8 @@ from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES, LabelledCall
 from annotations.core.commands import add_channel
 from annotations.core.errors import Refused
+from annotations.studies.evaluation_tables import evaluation_tables
 from annotations.studies.folder_command import FolderCommand
-from annotations.studies.tables import evaluation_tables
 
 
 class Command(FolderCommand):

@@ -23,7 +23,7 @@ from annotations.recordings.models import Recording, RecordingQuerySet
 ROWS_AT_ONCE = 1000
 STORED = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 
-Call: TypeAlias = dict[str, Any]
+CallRow: TypeAlias = dict[str, Any]
 """A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and perhaps `contour`."""
 
 
@@ -89,7 +89,7 @@ class Export:
         names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
         return {name: f"{name} (imported)" if name.lower() in (*WHERE, *WHAT, *COMPUTED) else name for name in names}
 
-    def calls(self, recording: Recording, *, contours: bool = False) -> Iterator[Call]:
+    def calls(self, recording: Recording, *, contours: bool = False) -> Iterator[CallRow]:
         """One recording's, in order of time, and then its proposals if they were asked for."""
         named: dict[str, Any] = {
             "name": F("label__name"),
@@ -126,7 +126,7 @@ def _contours(recording: Recording, calls: AnnotationQuerySet) -> dict[int, Call
     return contours_of(analysed) if analysed else {}
 
 
-def _placed(recording: Recording, row: Call) -> Call:
+def _placed(recording: Recording, row: CallRow) -> CallRow:
     moment = recording.starts_at and recording.starts_at + timedelta(seconds=row["start_s"])
     return row | {
         "id": row["uuid"],

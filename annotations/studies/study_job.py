@@ -17,7 +17,7 @@ from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.contours import CallContour, contours_of
 from annotations.matching.models import unsuitable
 from annotations.studies.boundaries import subunits_of
-from annotations.studies.choosing import chosen_calls
+from annotations.studies.forms import chosen_calls
 from annotations.studies.models import Study, StudyInput
 
 CALLS_AT_ONCE = 50
@@ -25,7 +25,7 @@ TRACING_SHARE = 0.6
 """Of the progress bar."""
 
 
-def conduct(study: Study, report: Callable[[float], None]) -> None:
+def run_site_study(study: Study, report: Callable[[float], None]) -> None:
     original = study.original
     if original.passed_over is None:
         _take_inputs(original, lambda done: report(TRACING_SHARE * done))

@@ -93,12 +93,12 @@ class StudyForm(ReportForm):
 
 
 @transaction.atomic
-def start(form: StudyForm) -> Study:
+def start_study(form: StudyForm) -> Study:
     return _enqueue(form.save())
 
 
 @transaction.atomic
-def repeat(study: Study, author: User) -> Study:
+def start_repeat(study: Study, author: User) -> Study:
     original = study.original
     choices = {name: getattr(original, name) for name in StudyForm.Meta.fields if name != "collections"}
     again = Study.objects.create(**choices, author=author, repeats=original)

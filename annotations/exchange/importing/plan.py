@@ -16,9 +16,9 @@ from annotations.calls.models import LONGEST_NOTE, Annotation
 from annotations.core.cells import without_folders
 from annotations.core.errors import Refused
 from annotations.exchange.importing.layout import recognise
+from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import Selection, Selections
-from annotations.exchange.importing.typed import Meaning, Vocabulary
 from annotations.exchange.models import Origin
 from annotations.matching.models import digest
 from annotations.people.models import Level, User

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-Figures: TypeAlias = Mapping[str, Any]
+Scores: TypeAlias = Mapping[str, Any]
 """An `analysis.matching.evaluation.Evaluation` as plain data."""
 
 
@@ -13,15 +13,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
 
 
-def evaluation_tables(evaluations: Sequence[Figures]) -> Iterator[Table]:
+def evaluation_tables(evaluations: Sequence[Scores]) -> Iterator[Table]:
     yield _summary(evaluations)
-    best = max(evaluations, key=lambda figures: figures["map"])
+    best = max(evaluations, key=lambda scores: scores["map"])
     yield Table(
         f"Table I: call types, with {best['method']}",
         ["call type", "calls", "MAP", "top 1"],
         [(each["label"], each["n"], f"{each['map']:.2f}", f"{each['top1']:.2f}") for each in best["types"]],
     )
-    if len(papers := [figures for figures in evaluations if figures["method"] != "default"]) > 1:
+    if len(papers := [scores for scores in evaluations if scores["method"] != "default"]) > 1:
         yield _grid("Table II: mean average precision", papers, "map")
         yield _grid("Table III: precision at 1", papers, "top1")
     yield Table(
@@ -40,29 +40,29 @@ def evaluation_tables(evaluations: Sequence[Figures]) -> Iterator[Table]:
     )
 
 
-def _summary(evaluations: Sequence[Figures]) -> Table:
-    def with_interval(figures: Figures, name: str) -> str:
-        low, high = figures[f"{name}_interval"]
-        count = f" = {figures[f'{name}_count']}/{figures['n']}" if name != "map" else ""
-        return f"{figures[name]:.2f}{count} ({low:.2f} to {high:.2f})"
+def _summary(evaluations: Sequence[Scores]) -> Table:
+    def with_interval(scores: Scores, name: str) -> str:
+        low, high = scores[f"{name}_interval"]
+        count = f" = {scores[f'{name}_count']}/{scores['n']}" if name != "map" else ""
+        return f"{scores[name]:.2f}{count} ({low:.2f} to {high:.2f})"
 
-    ranked = sorted(evaluations, key=lambda figures: -figures["map"])
+    ranked = sorted(evaluations, key=lambda scores: -scores["map"])
     return Table(
         "Methods, with 95% intervals",
         ["method", "top 1", "top 3", "MAP", "top 1 among four types", "MAP among four types"],
         [
             (
-                figures["method"],
-                *(with_interval(figures, name) for name in ("top1", "top3", "map")),
-                *(f"{figures[name]:.2f}" for name in ("four_type_top1", "four_type_map")),
+                scores["method"],
+                *(with_interval(scores, name) for name in ("top1", "top3", "map")),
+                *(f"{scores[name]:.2f}" for name in ("four_type_top1", "four_type_map")),
             )
-            for figures in ranked
+            for scores in ranked
         ],
     )
 
 
-def _grid(title: str, evaluations: Sequence[Figures], name: str) -> Table:
-    cells = {tuple(figures["method"].split("-")): f"{figures[name]:.2f}" for figures in evaluations}
+def _grid(title: str, evaluations: Sequence[Scores], name: str) -> Table:
+    cells = {tuple(scores["method"].split("-")): f"{scores[name]:.2f}" for scores in evaluations}
     extractors, matchings, scales = (list(dict.fromkeys(parts)) for parts in zip(*cells, strict=True))
     rows = [
         (extractor, scale, *(cells[extractor, matching, scale] for matching in matchings))
