@@ -1,1 +1,1 @@
-"""Speed, memory and accuracy figures. Run each as `python -m benchmarks.NAME`."""
+"""Figures and fits. Run each as `python -m benchmarks.FOLDER.NAME`."""

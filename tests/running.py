@@ -9,7 +9,7 @@ import psycopg2
 import pytest
 import redis
 
-from benchmarks.sites import ROOT, Site, wait_for
+from tests.sites import ROOT, Site, wait_for
 
 __all__ = ["ROOT", "RunningSite", "services", "unavailable", "wait_for"]
 

@@ -11,7 +11,7 @@ from annotations.people.models import Level, User
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog
-from benchmarks.sites import PASSWORD
+from tests.sites import PASSWORD
 
 SECRET = "zzsecret"
 """In the name of everything in the world's collection, so that a test can look for leaks."""

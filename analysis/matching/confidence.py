@@ -1,6 +1,6 @@
 """From the scores of call types to the chance that each is right.
 
-`python -m benchmarks.fit_confidence` fits `CALIBRATION`, on catalogs of 1 to 128 references.
+`python -m benchmarks.fitting.confidence` fits `CALIBRATION`, on catalogs of 1 to 128 references.
 """
 
 from dataclasses import dataclass

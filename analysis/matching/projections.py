@@ -1,4 +1,4 @@
-"""The fitted linear maps that shorten evidence. `python -m analysis.matching.fit_projections` makes them."""
+"""The fitted linear maps that shorten evidence. `python -m benchmarks.fitting.projections` makes them."""
 
 from dataclasses import dataclass
 from functools import cache

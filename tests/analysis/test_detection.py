@@ -12,8 +12,8 @@ from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, simulate_noise
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import simulate_scene
-from benchmarks.detection import calls_in, clips_in, labelled_recording, share_found_in_noise
-from benchmarks.detection_noise import NUISANCES, noise_with
+from tests.scoring.detection import calls_in, clips_in, labelled_recording, share_found_in_noise
+from tests.scoring.nuisances import NUISANCES, noise_with
 
 RATE = 22_050
 

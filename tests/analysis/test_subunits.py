@@ -12,7 +12,7 @@ from analysis.subunits.results import Settings
 from analysis.subunits.segmentation import Subunit, segment
 from analysis.subunits.study import TooFewExemplars, run_study
 from analysis.voices.voices import Voices
-from benchmarks.subunits import adjusted_rand_index, dolphin_calls, recovery
+from tests.scoring.subunits import adjusted_rand_index, dolphin_calls, recovery
 
 QUICK = Settings(splits=5)
 

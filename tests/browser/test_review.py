@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from analysis.audio.reading import write_clip
-from benchmarks.sites import wait_for
 from tests.browser.accessibility import PHONE, assert_accessible
 from tests.simulated import box_round, scene
+from tests.sites import wait_for
 
 
 class Tape:

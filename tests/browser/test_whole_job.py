@@ -5,10 +5,10 @@ import re
 from playwright.sync_api import expect
 
 from analysis.audio.reading import write_clip
-from benchmarks.sites import PASSWORD
 from tests.browser.annotator import AnnotatorPage
 from tests.running import RunningSite, wait_for
 from tests.simulated import TYPES, scene
+from tests.sites import PASSWORD
 
 
 def create_account(page, name):

@@ -5,7 +5,7 @@ import pytest
 from analysis.crowd.consensus import Abstention, Vote, tally
 from analysis.crowd.pairing import next_pair, probe_pair
 from analysis.crowd.skill import ANSWER_ON_SHOW, NO_RECORD, habits, probe_share, skill
-from benchmarks.crowd import play
+from tests.scoring.crowd import play
 
 CANDIDATES = list(range(1, 11))
 KEEN, GUESSER, CONTRARY = (12, 0, 1, 7, 0, 0), (4, 5, 4, 2, 5, 0), (0, 7, 6, 0, 7, 0)

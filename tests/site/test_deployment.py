@@ -12,9 +12,9 @@ import requests
 import yaml
 
 from analysis.audio.reading import write_clip
-from benchmarks.sites import free_port
 from tests.running import ROOT, services, unavailable, wait_for
 from tests.simulated import box_round, scene
+from tests.sites import free_port
 from tests.world import PASSWORD
 
 COMPOSE = (ROOT / "docker-compose.yml").read_text()

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from analysis.matching.evaluation import Evaluation, Interval, Outcome, calibration_of, evaluate
 from analysis.matching.methods import LabelledCall, build_matcher
-from benchmarks import real_calls
+from benchmarks.accuracy import real_calls
 
 SNRS_DB = (10, 0, -5)
 SMALL_CATALOGS = ((3, 1), (8, 3))

@@ -22,7 +22,7 @@ def main() -> None:
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL=options.database, DJANGO_SETTINGS_MODULE="orchive.settings")
         os.environ.update(REDIS_URL="", ORCHIVE_URL="")
         import orchive.wsgi  # noqa: F401
-        from benchmarks import scale_archive, scale_timing
+        from benchmarks.speed import scale_archive, scale_timing
 
         scale_archive.prepare()
         scale_timing.report(options.only, options.rounds)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.ingest import measured
+from benchmarks.speed.ingest import measured
 
 TAPES, TAPE_S, RATE = 200, 60, 2000
 # Copying rows is far quicker than importing a million.

@@ -1,4 +1,4 @@
-"""What `benchmarks.scale` asks for, and how it times the answers."""
+"""What `benchmarks.speed.scale` asks for, and how it times the answers."""
 
 import random
 import re
@@ -19,7 +19,7 @@ from annotations.calls.editing import Edit, draw
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
-from benchmarks.scale_archive import RECORDINGS
+from benchmarks.speed.scale_archive import RECORDINGS
 
 TARGET_MS = 200
 VISITORS = {"public": None, "member": "person-1", "admin": "person-2"}

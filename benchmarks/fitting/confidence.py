@@ -10,7 +10,7 @@ from analysis.matching.confidence import Calibration, Values, call_signs, type_s
 from analysis.matching.features import CallFeatures
 from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
-from benchmarks import real_calls
+from benchmarks.accuracy import real_calls
 
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))

@@ -1,4 +1,4 @@
-"""How long the review pages take with a million simulated annotations: `python -m benchmarks.review [--postgresql]`."""
+"""How long the review pages take with a million simulated annotations: `python -m benchmarks.speed.review [--postgresql]`."""
 
 import argparse
 import os
@@ -10,7 +10,7 @@ from importlib import import_module
 
 import django
 
-from benchmarks.sites import PostgreSQL
+from tests.sites import PostgreSQL
 
 REPEATS = 5
 REBUILT_TAPES = 100
@@ -90,7 +90,7 @@ def main() -> None:
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL=url, REDIS_URL="", DJANGO_SETTINGS_MODULE="orchive.settings")
         django.setup()
         from annotations.core.commands import prepare_site
-        from benchmarks.review_archive import fill
+        from benchmarks.speed.review_archive import fill
 
         prepare_site()
         fill()

@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.ingest import measured
-from benchmarks.tapes import write_tape
+from benchmarks.speed.ingest import measured
+from benchmarks.speed.tapes import write_tape
 
 MINUTES, CHANNELS = 45, 2
 TAPES_FOR_WORKERS = 4

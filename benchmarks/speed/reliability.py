@@ -20,8 +20,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.sites import PostgreSQL, Redis, Site
-from benchmarks.visitors import Annotator, Visitor
+from benchmarks.speed.visitors import Annotator, Visitor
+from tests.sites import PostgreSQL, Redis, Site
 
 PEOPLE = 50
 OUTAGE_S = 5

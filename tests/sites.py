@@ -132,9 +132,7 @@ class Site(Server):
 
     def wait_until_idle(self) -> None:
         """Until every job has ended, which must be within ten minutes."""
-        self.python(
-            "from benchmarks.sites import wait_for\nwait_for(lambda: not Job.objects.unfinished().exists(), 600)"
-        )
+        self.python("from tests.sites import wait_for\nwait_for(lambda: not Job.objects.unfinished().exists(), 600)")
 
     def cookies(self, name: str) -> dict[str, str]:
         return {"sessionid": self.sessions[name], "csrftoken": "x" * 32}

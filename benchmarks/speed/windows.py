@@ -22,8 +22,8 @@ from typing import TypeAlias
 import requests
 from PIL import Image
 
-from benchmarks.sites import Site, free_port
-from benchmarks.tapes import RATE, write_tape
+from benchmarks.speed.tapes import RATE, write_tape
+from tests.sites import Site, free_port
 
 Fetch: TypeAlias = Callable[[float, float], requests.Response]
 

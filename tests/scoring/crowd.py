@@ -1,11 +1,9 @@
-"""Simulated players in the game: `python -m benchmarks.crowd [--json] [--seeds 1 2 3] [--calls N]`.
+"""Simulated players of the game, and how often their votes come out right.
 
 Probes, pairs, skill and consensus are those of `analysis.crowd`, which the site calls. Only the tables are lists here.
 As on the site, each player holds a second round while answering one, and its vote counts even if it comes too late.
 """
 
-import argparse
-import json
 from collections import Counter, deque
 from dataclasses import dataclass, field
 from random import Random
@@ -134,29 +132,3 @@ def play(seed: int, count: int, fooling_share: float = 0) -> dict[str, float]:
         "settled_share": len(settled) / count,
         "probe_share": game.probes / (game.probes + votes),
     }
-
-
-def mean_of(runs: list[dict[str, float]]) -> dict[str, float]:
-    return {name: round(fmean(run[name] for run in runs), 4) for name in runs[0]}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--calls", type=int, default=2000)
-    options = parser.parse_args()
-    runs = [play(seed, options.calls) for seed in options.seeds]
-    fooled = mean_of([play(seed, options.calls, FOOLING_SHARE) for seed in options.seeds])
-    if options.json:
-        by_seed = {seed: mean_of([run]) for seed, run in zip(options.seeds, runs, strict=True)}
-        print(json.dumps({**mean_of(runs), "players": "simulated", "fooled": fooled, "by_seed": by_seed}))
-        return
-    print(f"{len(ACCURACIES)} simulated players, {options.calls} calls, mean of {len(runs)} seeds")
-    print(f"{'':18} {'plain':>8} {'a tenth of calls fool most':>28}")
-    for name, value in mean_of(runs).items():
-        print(f"{name:18} {value:8.3f} {fooled[name]:28.3f}")
-
-
-if __name__ == "__main__":
-    main()

@@ -20,9 +20,9 @@ import psutil
 import soundfile
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.sites import Site
-from benchmarks.tapes import write_tape
-from benchmarks.windows import TAPE_S
+from benchmarks.speed.tapes import write_tape
+from benchmarks.speed.windows import TAPE_S
+from tests.sites import Site
 
 BOXES = 5000
 SETTLING_S = 20

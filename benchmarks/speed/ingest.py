@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.tapes import write_tape
+from benchmarks.speed.tapes import write_tape
 
 TAPES = [("wav", 45), ("wav", 360), ("flac", 45), ("mp3", 15)]
 # Linux reports a child's peak memory as at least its parent's at the fork, so the command reads its own.

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import requests
 
-from benchmarks.sites import Site
+from tests.sites import Site
 
 SECONDS_PER_WRITE = 10
 SECONDS_PER_CLICK = 5

@@ -1,4 +1,4 @@
-"""Fit `projections.npz` to simulated calls: `python -m analysis.matching.fit_projections`.
+"""Fit `projections.npz` to simulated calls: `python -m benchmarks.fitting.projections`.
 
 Run it after any change to the views, then raise `features.VERSION` and fit the confidence again.
 """
@@ -11,8 +11,8 @@ from analysis.matching import views
 from analysis.matching.evidence import Evidence, gather_evidence
 from analysis.matching.features import core_of
 from analysis.matching.levels import Frames, levels_above_noise
-from analysis.matching.practice import practice_twins, practice_types
 from analysis.matching.projections import FRAME_LENGTH, PATH, PITCH_SHIFTS
+from benchmarks.fitting.practice_calls import practice_twins, practice_types
 
 TYPES = 400
 # Simulated calls differ from each other in fewer ways than real ones do, so their scatter is only partly believed.

@@ -18,8 +18,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from analysis.audio.reading import write_clip
 from analysis.simulation.scene import PlacedCall, simulate_scene
-from benchmarks.sites import Site
-from benchmarks.tapes import write_tape
+from benchmarks.speed.tapes import write_tape
+from tests.sites import Site
 
 VIEW_S = 6
 MULTIPLY = """

@@ -1,0 +1,1 @@
+"""What makes the fitted constants that ship in `analysis`."""

@@ -1,0 +1,1 @@
+"""How long things take, in how much memory, and under load."""
