@@ -1,7 +1,7 @@
 """The detector's view of a short piece of a recording, for learning from what people have said about it."""
 
 from analysis.clip import Clip
-from analysis.detection import boxing
+from analysis.detection import boxes
 from analysis.detection.evidence import weigh
 from analysis.detection.scanner import Detection, detections_in
 from analysis.detection.traits import traits_of
@@ -15,10 +15,10 @@ class Excerpt:
         self._first, self._top_hz = frames(start_s), clip.rate / 2
         self._evidence = None
         self.detections: list[Detection] = []
-        if clip.duration_s >= boxing.SHORTEST_S:
+        if clip.duration_s >= boxes.SHORTEST_S:
             centred = Clip(clip.samples - clip.samples.mean(), clip.rate)
             self._evidence = weigh(centred.resampled(RATE).samples, clip.rate)
-            calls = list(boxing.find_calls(self._evidence))
+            calls = list(boxes.find_calls(self._evidence))
             self.detections = detections_in(self._evidence, calls, self._first, clip.rate)
 
     def box(self, start_s: float, end_s: float) -> Detection | None:
@@ -26,7 +26,7 @@ class Excerpt:
         if self._evidence is None:
             return None
         part = slice(max(frames(start_s) - self._first, 0), min(frames(end_s) - self._first, len(self._evidence.cells)))
-        if part.stop - part.start < frames(boxing.SHORTEST_S):
+        if part.stop - part.start < frames(boxes.SHORTEST_S):
             return None
-        score = boxing.score(self._evidence, part)
+        score = boxes.score(self._evidence, part)
         return Detection(start_s, end_s, 0, self._top_hz, score, traits_of(self._evidence, part))

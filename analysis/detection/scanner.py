@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 
 from analysis.clip import Clip, Samples
-from analysis.detection import boxing
+from analysis.detection import boxes
 from analysis.detection.evidence import Evidence, weigh
 from analysis.detection.traits import Traits, traits_of
 from analysis.detection.whitening import FRAME_S, HOP, RATE, frames
@@ -66,10 +66,10 @@ class Scanner:
     def finish(self) -> list[Detection]:
         self._pieces.append(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
         length = sum(map(len, self._pieces))
-        return self._scan(length, self._first + length // HOP) if length >= boxing.SHORTEST_S * RATE else []
+        return self._scan(length, self._first + length // HOP) if length >= boxes.SHORTEST_S * RATE else []
 
     def _block_samples(self) -> int:
-        return (self._done - self._first + frames(BLOCK_S + boxing.LONGEST_S + CONTEXT_S)) * HOP
+        return (self._done - self._first + frames(BLOCK_S + boxes.LONGEST_S + CONTEXT_S)) * HOP
 
     def _scan(self, length: int, until: int) -> list[Detection]:
         """Give out the calls that start before the frame `until`, whole, and start the next block after the last."""
@@ -77,7 +77,7 @@ class Scanner:
         evidence = weigh(samples[:length], self._rate)
         start = self._done - self._first
         # The context is boxed too, lest the echo of the last block's last call pass for a call of its own.
-        calls = [call for call in boxing.find_calls(evidence) if call.start + call.stop > 2 * start]
+        calls = [call for call in boxes.find_calls(evidence) if call.start + call.stop > 2 * start]
         mine = [slice(max(call.start, start), call.stop) for call in calls if self._first + call.start < until]
         found = detections_in(evidence, mine, self._first, self._rate, start)
         self._done = max(until, self._first + mine[-1].stop + math.ceil(MARGIN_S / FRAME_S) if mine else 0)
@@ -88,14 +88,14 @@ class Scanner:
 
 def detections_in(evidence: Evidence, calls: list[slice], first: int, rate: int, start: int = 0) -> list[Detection]:
     """Boxes that never overlap, from the evidence's frame `start` on. It begins at the recording's frame `first`."""
-    scored = [(call, score) for call in calls if (score := boxing.score(evidence, call)) >= LOWEST_SCORE]
+    scored = [(call, score) for call in calls if (score := boxes.score(evidence, call)) >= LOWEST_SCORE]
     edges = [start, *(edge for call, _ in scored for edge in (call.start, call.stop)), len(evidence.cells)]
     margins = np.minimum(np.diff(edges)[::2] / 2, MARGIN_S / FRAME_S)
     return [
         Detection(
             round(float(first + call.start - before) * FRAME_S, 3),
             int((first + call.stop + after) * FRAME_S * 1000) / 1000,
-            *boxing.band(evidence, call, rate),
+            *boxes.band(evidence, call, rate),
             round(score, 3),
             traits_of(evidence, call),
         )

@@ -1,1 +1,1 @@
-"""Comparing calls: descriptions, alignment, ranking against references, and evaluation."""
+"""Comparing calls: features, alignment, ranking against references, and evaluation."""

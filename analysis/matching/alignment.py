@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.clip import Span
-from analysis.matching.evidence import FRAME_S
 from analysis.matching.features import CallFeatures
+from analysis.matching.frames import FRAME_S
 from analysis.matching.projections import PITCH_SHIFTS, projections
 from analysis.matching.warping import best_path
 

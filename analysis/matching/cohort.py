@@ -41,7 +41,7 @@ class Cohort:
             self._scores = {key: np.append(row, unknown)[sources] for key, row in self._scores.items()}
             self._columns = list(members)
 
-    def discounted(
+    def normalise_scores(
         self, scores: Frames, references: Mapping[int, CallFeatures], counted: NDArray[np.bool_]
     ) -> NDArray[np.float64]:
         """Scores in deviations above each reference's usual. `counted[reference, member]` says whom to ask."""

@@ -46,7 +46,7 @@ def call_signs(query: CallFeatures, scores: Values) -> Values:
 
 
 def type_signs(scores: Values) -> Values:
-    """Each type's gap to the best. It counts for more among many types, whose scores are better discounted."""
+    """Each type's gap to the best. It counts for more among many types, whose scores are better normalised."""
     gaps = (scores - scores.max()) / (1 + LEAD_DAMPING * max(scores.max(), 0))
     return np.outer(gaps, (1, np.log(len(scores))))
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 from analysis.matching.methods import LabelledCall, Verdict, build_matcher, comparable
 
-__all__ = ["CalibrationBin", "Evaluation", "LabelledCall", "Outcome", "TypeResult", "evaluate"]
+__all__ = ["CalibrationBin", "Evaluation", "LabelledCall", "QueryResult", "TypeResult", "evaluate"]
 
 Interval: TypeAlias = tuple[float, float]
 """A 95% confidence interval."""
@@ -22,7 +22,7 @@ CONFIDENCE_EDGES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class QueryResult:
     """What became of one query."""
 
     label: str
@@ -74,7 +74,7 @@ class Evaluation:
     four_type_top1: float
     types: list[TypeResult]
     calibration: list[CalibrationBin]
-    outcomes: list[Outcome]
+    outcomes: list[QueryResult]
     """One for each query, in the order given."""
 
 
@@ -106,7 +106,7 @@ def evaluate(
     return evaluations
 
 
-def calibration_of(outcomes: Sequence[Outcome]) -> list[CalibrationBin]:
+def calibration_of(outcomes: Sequence[QueryResult]) -> list[CalibrationBin]:
     confidence = np.array([outcome.confidence for outcome in outcomes])
     right = np.array([outcome.right for outcome in outcomes])
     places = np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
@@ -127,15 +127,15 @@ def _average_precision(hits: NDArray[np.bool_], relevant: int) -> float:
     return float(np.sum(np.arange(1, len(places) + 1) / places) / max(relevant, 1))
 
 
-def _outcome(query: LabelledCall, verdict: Verdict, ranking: NDArray[np.str_], relevant: int) -> Outcome:
+def _outcome(query: LabelledCall, verdict: Verdict, ranking: NDArray[np.str_], relevant: int) -> QueryResult:
     predicted, confidence = verdict.suggestions[0] if verdict.suggestions else (None, 0.0)
     in_top3 = any(label == query.label for label, _ in verdict.suggestions[:3])
     precision = _average_precision(ranking == query.label, relevant)
-    return Outcome(query.label, predicted, confidence, verdict.match, relevant > 0, in_top3, precision)
+    return QueryResult(query.label, predicted, confidence, verdict.match, relevant > 0, in_top3, precision)
 
 
 def _four_type_means(
-    outcomes: Sequence[Outcome], rankings: Sequence[NDArray[np.str_]], labels: Sequence[str]
+    outcomes: Sequence[QueryResult], rankings: Sequence[NDArray[np.str_]], labels: Sequence[str]
 ) -> tuple[float, float]:
     """MAP and precision at 1 when references and queries are cut down to four random types, as in the paper."""
     rng = np.random.default_rng(0)
@@ -153,7 +153,7 @@ def _four_type_means(
     return _mean([mean[0] for mean in means]), _mean([mean[1] for mean in means])
 
 
-def _summarised(method: str, outcomes: list[Outcome], four_type_map: float, four_type_top1: float) -> Evaluation:
+def _summarised(method: str, outcomes: list[QueryResult], four_type_map: float, four_type_top1: float) -> Evaluation:
     counted = [outcome for outcome in outcomes if outcome.answerable]
     precisions = [outcome.average_precision for outcome in counted]
     top1, top3 = sum(outcome.right for outcome in counted), sum(outcome.in_top3 for outcome in counted)

@@ -1,4 +1,4 @@
-"""The description of a call that serves both as a query and as a reference."""
+"""The features of a call, which serve both as a query and as a reference."""
 
 import struct
 import zlib
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from analysis.clip import Band, Clip, Span
-from analysis.matching.evidence import FRAME_S, gather_evidence
+from analysis.matching.frames import FRAME_S, call_frames
 from analysis.matching.levels import Frames, levels_above_noise
 from analysis.matching.projections import FRAME_LENGTH, VECTOR_LENGTH, projections
 
@@ -97,7 +97,7 @@ def describe(clip: Clip, box: Span | None = None, band: Band | None = None) -> C
     start_s, end_s = np.clip(box or (0, np.inf), 0, clip.duration_s).tolist()
     if end_s - start_s < SHORTEST_BOX_S or np.ptp(clip.between(start_s, end_s).samples) == 0:
         return CallFeatures(np.empty((0, FRAME_LENGTH), np.int8), np.empty(0, np.uint8), slice(0, 0), 0.0)
-    evidence = gather_evidence(levels_above_noise(clip, (start_s, end_s), band))
+    evidence = call_frames(levels_above_noise(clip, (start_s, end_s), band))
     frames = evidence.frames @ projections().frame
     amplitude = np.sqrt(np.maximum(ndimage.uniform_filter1d(evidence.activity, 3), 0) + 1e-9)
     return CallFeatures(

@@ -12,8 +12,8 @@ from analysis.clip import Clip, Span
 from analysis.matching.alignment import explain
 from analysis.matching.cohort import Cohort
 from analysis.matching.confidence import CALIBRATION
-from analysis.matching.evidence import FRAME_S
 from analysis.matching.features import CallFeatures, describe
+from analysis.matching.frames import FRAME_S
 from analysis.matching.levels import Frames
 from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
 from analysis.matching.warping import match_scores
@@ -110,7 +110,7 @@ class ReferenceIndex(VectorTable):
         places = np.arange(len(aligned.rows))
         if len(places) > SMALL_INDEX:
             places = _best_of_leading_types(self.types[aligned.rows], POOLED)
-        finalists = self._discounted(aligned.only(places), allowed, own_type_counts=False)
+        finalists = self._normalised(aligned.only(places), allowed, own_type_counts=False)
 
         types = self.types[finalists.rows]
         leaders = np.flatnonzero(places_within(types) == 0)[:RANKED_TYPES]
@@ -141,7 +141,7 @@ class ReferenceIndex(VectorTable):
         if not len(aligned.rows):
             return []
         finalists = aligned.only(np.arange(len(aligned.rows))[: max(SEARCH_FINALISTS, count)])
-        found = self._discounted(finalists, np.ones(len(self), bool), own_type_counts=True)
+        found = self._normalised(finalists, np.ones(len(self), bool), own_type_counts=True)
         return [
             Neighbour(key, score, explain(query, reference).span)
             for key, score, reference in zip(
@@ -170,7 +170,7 @@ class ReferenceIndex(VectorTable):
         scores = match_scores(query, references) if references else np.empty(0, np.float32)
         return _Candidates(rows, references, scores).only(np.argsort(-scores, kind="stable"))
 
-    def _discounted(self, candidates: _Candidates, allowed: NDArray[np.bool_], own_type_counts: bool) -> _Candidates:
+    def _normalised(self, candidates: _Candidates, allowed: NDArray[np.bool_], own_type_counts: bool) -> _Candidates:
         if self._cohort_rows is None:
             size = SMALL_INDEX_COHORT if len(self) <= SMALL_INDEX else LARGE_INDEX_COHORT
             self._cohort_rows, members = self._features(self.sample(size), self._cohort.members)
@@ -178,7 +178,7 @@ class ReferenceIndex(VectorTable):
         identity = np.arange(len(self)) if own_type_counts else self.types
         counted = (identity[candidates.rows, None] != identity[self._cohort_rows]) & allowed[self._cohort_rows]
         references = dict(zip(self.keys[candidates.rows].tolist(), candidates.features, strict=True))
-        scores = self._cohort.discounted(candidates.scores, references, counted).astype(np.float32)
+        scores = self._cohort.normalise_scores(candidates.scores, references, counted).astype(np.float32)
         return _Candidates(candidates.rows, candidates.features, scores).only(np.argsort(-scores, kind="stable"))
 
 

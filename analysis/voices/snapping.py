@@ -4,10 +4,10 @@ import numpy as np
 
 from analysis.clip import Band, Clip
 from analysis.contour import Contour
-from analysis.voices.mending import refined, smoothed
 from analysis.voices.paths import Costs, best_path
 from analysis.voices.ridges import excerpt, find_ridges
 from analysis.voices.salience import compressed
+from analysis.voices.track_repair import refined, smoothed
 from analysis.voices.voices import Points, Voice, contour_through
 
 REACH = {"low": 0.25, "high": 0.1}

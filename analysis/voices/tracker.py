@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
-from analysis.voices import mending
+from analysis.voices import track_repair
 from analysis.voices.buzzes import buzz_salience
-from analysis.voices.mending import Track
 from analysis.voices.paths import SILENT, Costs, best_path
 from analysis.voices.ridges import HOP_S, Excerpt, Grid, Ridges, excerpt, find_ridges
 from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
+from analysis.voices.track_repair import Track
 from analysis.voices.voices import Voices
 
 VERSION = 1
@@ -40,7 +40,7 @@ def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) 
     Only sound within `band` counts, though the pulse rate that it shows may lie under the band.
     """
     start_s, end_s = (max(box[0], 0), min(box[1], clip.duration_s)) if box else (0, clip.duration_s)
-    if end_s - start_s < mending.SHORTEST_S:
+    if end_s - start_s < track_repair.SHORTEST_S:
         return Voices.from_points()
     frames = int((end_s - start_s) / HOP_S) + 1
     edges = np.linspace(0, frames, int((end_s - start_s) / LONGEST_PIECE_S) + 2).astype(int)
@@ -56,16 +56,16 @@ def _trace(sound: Excerpt) -> NDArray[np.float64]:
     ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
     ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
     low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
-    low = mending.with_octaves_mended(low, low_evidence)
-    low = np.where(low > WINDOWS[MIDDLE_S][0], mending.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
-    low = np.where(low < FASTEST_BUZZ_HZ, mending.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
+    low = track_repair.with_octaves_mended(low, low_evidence)
+    low = np.where(low > WINDOWS[MIDDLE_S][0], track_repair.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
+    low = np.where(low < FASTEST_BUZZ_HZ, track_repair.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
     high, high_evidence = _follow(_high_evidence(ridges[MIDDLE_S], low), HIGH_HZ, HIGH_COSTS)
-    high = mending.without_strays(
-        mending.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
+    high = track_repair.without_strays(
+        track_repair.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
     )
-    high = mending.without_harmonics(high, high_evidence, low, ridges[MIDDLE_S])
-    low, high = mending.handed_over(mending.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
-    return np.array([mending.smoothed(low), low_evidence, mending.smoothed(high), high_evidence])
+    high = track_repair.without_harmonics(high, high_evidence, low, ridges[MIDDLE_S])
+    low, high = track_repair.handed_over(track_repair.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
+    return np.array([track_repair.smoothed(low), low_evidence, track_repair.smoothed(high), high_evidence])
 
 
 def _low_evidence(sound: Excerpt, ridges: dict[float, Ridges]) -> Grid:

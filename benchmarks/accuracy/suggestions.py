@@ -6,7 +6,7 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from analysis.matching.evaluation import Evaluation, Interval, Outcome, calibration_of, evaluate
+from analysis.matching.evaluation import Evaluation, Interval, QueryResult, calibration_of, evaluate
 from analysis.matching.methods import LabelledCall, build_matcher
 from benchmarks.accuracy import real_calls
 
@@ -20,7 +20,7 @@ def figure(value: float, interval: Interval, count: int | None = None) -> str:
     return f"{value:.2f} ({interval[0]:.2f}-{interval[1]:.2f})" + ("" if count is None else f" {count}")
 
 
-def matched(outcomes: list[Outcome]) -> str:
+def matched(outcomes: list[QueryResult]) -> str:
     return f"{sum(outcome.match for outcome in outcomes)} of {len(outcomes)}"
 
 
@@ -39,7 +39,7 @@ def accuracy_table(results: dict[str, Evaluation]) -> Table:
     return table
 
 
-def calibration_table(outcomes: dict[str, list[Outcome]]) -> Table:
+def calibration_table(outcomes: dict[str, list[QueryResult]]) -> Table:
     table = Table("catalog", "confidence", "queries", "mean confidence", "right")
     for name, own in outcomes.items():
         for row in calibration_of(own):
@@ -49,7 +49,7 @@ def calibration_table(outcomes: dict[str, list[Outcome]]) -> Table:
 
 def small_catalog_outcomes(
     catalog: list[LabelledCall], queries: list[LabelledCall], types: int, each: int, rng: np.random.Generator
-) -> list[Outcome]:
+) -> list[QueryResult]:
     """Random small catalogs, asked about their own types and, one time in five, about others."""
     outcomes = []
     for _ in range(DRAWS):

@@ -8,8 +8,8 @@ from scipy import linalg, ndimage
 
 from analysis.clip import Clip
 from analysis.matching import views
-from analysis.matching.evidence import Evidence, gather_evidence
 from analysis.matching.features import core_of
+from analysis.matching.frames import CallFrames, call_frames
 from analysis.matching.levels import Frames, levels_above_noise
 from analysis.matching.projections import FRAME_LENGTH, PATH, PITCH_SHIFTS
 from benchmarks.fitting.practice_calls import practice_twins, practice_types
@@ -40,8 +40,8 @@ def transposed(frames: Frames, factor: float) -> Frames:
     return np.hstack([*moved, rest])
 
 
-def _evidence(clip: Clip) -> Evidence:
-    return gather_evidence(levels_above_noise(clip, (0, clip.duration_s), None))
+def _evidence(clip: Clip) -> CallFrames:
+    return call_frames(levels_above_noise(clip, (0, clip.duration_s), None))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""How long the review pages take with a million simulated annotations: `python -m benchmarks.speed.review [--postgresql]`."""
+"""How long the review pages take with a million simulated annotations."""
 
 import argparse
 import os

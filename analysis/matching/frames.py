@@ -25,19 +25,19 @@ SURROUNDINGS_S, SURROUNDINGS_SHARE, CLIP_SHARE = 0.35, 0.18, 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class CallFrames:
     frames: Frames
     """Of length up to 1; frames that are quiet for their surroundings are shorter."""
     activity: Frames
     """How much tonal sound each frame holds above the background, in squared decibels."""
 
 
-def gather_evidence(levels: Levels) -> Evidence:
+def call_frames(levels: Levels) -> CallFrames:
     box = slice(levels.box.start // 2, levels.box.stop // 2)
     parts = [weight * _balanced(_paired(view(levels.decibels)), steady) for view, weight, steady in VIEWS]
     frames = np.hstack(parts) / np.linalg.norm([weight for _, weight, _ in VIEWS])
     tonal = ndimage.median_filter(_paired(views.peaks(levels.decibels) ** 2).mean(axis=1), 3)
-    return Evidence(frames[box].astype(np.float32), np.maximum(tonal - np.percentile(tonal, 25), 0)[box])
+    return CallFrames(frames[box].astype(np.float32), np.maximum(tonal - np.percentile(tonal, 25), 0)[box])
 
 
 def _paired(hops: Frames) -> Frames:
