@@ -7,6 +7,8 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+")
 PATH = re.compile(r"([a-z]:[\\/]|\\\\\w|~?/[^/\s][^/]*/)[^\n]*", re.IGNORECASE)
+NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--"}
+"""As people, R, Excel, pandas and Praat write a missing value, in lower case."""
 
 
 def without_addresses(text: str) -> str:

@@ -7,22 +7,28 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from datetime import time, timedelta
+from functools import cache, partial
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-import charset_normalizer
+import chardet
 
+from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
+from annotations.core.numbers import HERTZ, SECONDS, split_unit
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 30
 LARGEST_TABLE = 200 * 2**20
 LARGEST_UNPACKED = 2**30
 MOST_LINES = 1_100_000
 MOST_COLUMNS = 500
+UNITS = SECONDS | HERTZ
+TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?( [^.]*)?", re.IGNORECASE)
+FIGURE = re.compile(r"[-+\d.,:' ]*(\d ?\w{1,7})?")
 
 Line: TypeAlias = tuple[int, list[str]]
 """A row's number, counted from 1, and its cells, trimmed."""
@@ -48,9 +54,35 @@ class Grid:
     def top(self) -> list[Line]:
         return list(islice(self.lines(), HEADER_WITHIN))
 
+    def headings(self, header: Line) -> list[str]:
+        """With the units that a row under the header gives them, as in "low (kHz)"."""
+        units = next((_units(cells) for number, cells in self.lines() if number > header[0]), [])
+        return [
+            f"{name} ({unit})" if unit and not split_unit(name, UNITS)[1] else name
+            for name, unit in zip_longest(header[1], units[: len(header[1])])
+        ]
+
     def under(self, header: Line) -> Iterator[Line]:
-        """The rows after a header, less its repeats, as in tables that were joined."""
-        return (line for line in self.lines() if line[0] > header[0] and line[1] != header[1])
+        """The rows after a header, less its repeats, as in tables that were joined, and less units and totals."""
+        after_header = True
+        for number, cells in self.lines():
+            if number > header[0]:
+                if not (cells == header[1] or (after_header and _units(cells)) or _is_total(cells)):
+                    yield number, cells
+                after_header = cells == header[1]
+
+
+def _units(cells: list[str]) -> list[str]:
+    """Each cell's unit, or nothing unless this is a row of units."""
+    bare = [cell.strip("()[]") for cell in cells]
+    units = [cell if cell.lower() in UNITS else "" for cell in bare]
+    is_units = any(units) or set(bare) <= NO_VALUE
+    return units if is_units and not re.search(r"\d", "".join(cells)) else []
+
+
+def _is_total(cells: list[str]) -> bool:
+    filled = filter(None, cells)
+    return bool(TOTAL.fullmatch(next(filled))) and all(map(FIGURE.fullmatch, filled))
 
 
 class Row(NamedTuple):
@@ -59,6 +91,8 @@ class Row(NamedTuple):
     """By column. A column that the table lacks is empty."""
     spilled: bool
     """Whether the row has more cells than the header, as when a separator in a cell is not quoted."""
+    headings: Mapping[str, str] = {}
+    """By column, as the table has them."""
 
 
 def heading_key(heading: str) -> str:
@@ -69,13 +103,12 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def encoding_of(path: Path) -> str:
-    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1)
-    # Bytes hardly ever form UTF-8 sequences by chance, however odd the text looks to the library.
-    decoded = next((each for each in readings if each.encoding == "utf_8" and each.multi_byte_usage), readings.best())
-    if decoded is None or decoded.chaos > 0.8:
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=LARGEST_TABLE)["encoding"]
+    if encoding is None:
         raise Refused("it is neither text nor an .xlsx workbook; save it as one of those")
-    return "utf_8_sig" if decoded.encoding == "utf_8" else decoded.encoding
+    return data.decode(encoding, "replace")
 
 
 def grids(path: Path) -> list[Grid]:
@@ -84,21 +117,27 @@ def grids(path: Path) -> list[Grid]:
     if zipfile.is_zipfile(path):
         with _workbook(path) as book:
             return [Grid(partial(_sheet_rows, path, sheet.title), sheet=sheet.title) for sheet in book.worksheets]
-    encoding = encoding_of(path)
-    return [Grid(partial(_text_rows, path, encoding, separator), separator=separator) for separator in SEPARATORS]
+    text = read_text(path)
+    return [Grid(partial(_text_rows, text, separator), separator=separator) for separator in SEPARATORS]
 
 
 def read_table(path: Path, columns: Mapping[str, Collection[str]], required: Collection[str]) -> Iterator[Row]:
     """The rows under the first line that names every `required` column. `columns` gives each one's other names."""
     known = {heading_key(heading): name for name, others in columns.items() for heading in (name, *others)}
+
+    def column(heading: str) -> str | None:
+        forms = (heading, split_unit(heading, SECONDS)[0], split_unit(heading, HERTZ)[0])
+        return next(filter(None, (known.get(heading_key(form)) for form in forms)), None)
+
     for grid in grids(path):
         for header in grid.top():
-            names = [known.get(heading_key(heading)) for heading in header[1]]
+            names = list(map(column, header[1]))
             if set(required) <= set(names):
-                places = _places(header[1], names)
+                places, with_units = _places(header[1], names), grid.headings(header)
+                headings = {name: with_units[place] for name, place in places.items()}
                 for number, cells in grid.under(header):
                     found = {name: cells[place] for name, place in places.items() if place < len(cells)}
-                    yield Row(number, dict.fromkeys(columns, "") | found, any(cells[len(names) :]))
+                    yield Row(number, dict.fromkeys(columns, "") | found, any(cells[len(names) :]), headings)
                 return
     raise Refused(f"it has no header line with the columns {' and '.join(required)}")
 
@@ -115,45 +154,76 @@ def _places(header: list[str], names: list[str | None]) -> dict[str, int]:
     return places
 
 
-def _text_rows(path: Path, encoding: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _text_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Quoted as spreadsheets quote. Raven and Audacity never do, so a line with a stray mark is cut as it stands."""
+    unread = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n|$)", text))
     again: deque[str] = deque()
     taken: list[str] = []
 
-    def lines(text: Iterator[str]) -> Iterator[str]:
-        while line := again.popleft() if again else next(text, ""):
+    def lines() -> Iterator[str]:
+        while line := again.popleft() if again else next(unread, ""):
             taken.append(line)
             yield line
 
-    with path.open(encoding=encoding, newline="") as text:
-        number = 1
-        while True:
-            with suppress(csv.Error):
-                for cells in csv.reader(lines(text), delimiter=separator, strict=True, skipinitialspace=True):
-                    if len(taken) > 1 and any(_is_row(line, separator, taken[0]) for line in taken[1:]):
-                        break
-                    yield number, cells
-                    number += len(taken)
-                    taken.clear()
-            if not taken:
-                return
-            yield number, taken[0].split(separator)
-            number += 1
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+    number = 1
+    while True:
+        with suppress(csv.Error):
+            for cells in csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True):
+                if len(taken) > 1 and any(_is_row(line, separator, taken[0]) for line in taken[1:]):
+                    break
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+        if not taken:
+            return
+        yield number, taken[0].split(separator)
+        number += 1
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()
 
 
 def _is_row(line: str, separator: str, first: str) -> bool:
     """Whether a line inside quotation marks is really a row of its own, as when the marks mean ditto."""
-    numbers = sum(bool(re.fullmatch(r"[\d.,:+-]+", cell.strip())) for cell in line.split(separator))
-    return numbers >= 2 and line.count(separator) >= first.partition('"')[0].count(separator)
+    cells = [cell.strip() for cell in line.split(separator)]
+    numbers = sum(bool(re.fullmatch(r"[\d.,:+-]+", cell)) for cell in cells)
+    before_mark, before_first_mark = (text.partition('"')[0].count(separator) for text in (line, first))
+    return numbers >= 2 and (before_mark >= before_first_mark or '"' in cells)
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:
+    """Excel stores a typed 0:23 as 23 minutes. So a time is given as shown, unless that hides seconds."""
+
+    @cache
+    def hides_seconds(column: int) -> bool:
+        cells = (row[0] for row in sheet.iter_rows(min_col=column, max_col=column))
+        return any(_shows_no_seconds(cell) and _as_clock(cell.value)[-3:] != ":00" for cell in cells)
+
+    def shown(cell: Any) -> Any:
+        if _shows_no_seconds(cell) and not hides_seconds(cell.column):
+            return _as_clock(cell.value)[:-3]
+        return _as_clock(cell.value) if isinstance(cell.value, time | timedelta) else cell.value
+
     with _workbook(path) as book:
+        sheet = book[name]
         # Many programs write a sheet's size wrongly, and rows outside it would be left out.
-        book[name].reset_dimensions()
-        yield from enumerate(book[name].iter_rows(values_only=True), 1)
+        sheet.reset_dimensions()
+        yield from enumerate((list(map(shown, row)) for row in sheet.iter_rows()), 1)
+
+
+def _shows_no_seconds(cell: Any) -> bool:
+    is_time = isinstance(cell.value, time | timedelta)
+    return is_time and bool(re.search(r"h\]?\\?:mm?(;@)?$", cell.number_format, re.IGNORECASE))
+
+
+def _as_clock(value: time | timedelta) -> str:
+    """
+    >>> _as_clock(time(0, 1, 2, 500_000)), _as_clock(timedelta(hours=25, minutes=30))
+    ('0:01:02.5', '25:30:00')
+    """
+    if isinstance(value, time):
+        value = timedelta(hours=value.hour, minutes=value.minute, seconds=value.second, microseconds=value.microsecond)
+    minutes, seconds = divmod(value.total_seconds(), 60)
+    return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from drf_spectacular.types import OpenApiTypes
@@ -81,8 +82,11 @@ def export_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "formats": FORMATS.items(), "most": MOST_COUNTED}
     if form.is_valid():
         export = asked_for(request)
+        proposed = export.proposed.filter(recording__in=export.places)
         context |= {
             "calls": export.all[:MOST_COUNTED].count(),
+            "proposals": proposed[:MOST_COUNTED].count() if export.proposals else 0,
+            "stretches": export.stretches[:MOST_COUNTED].count(),
             "unmeasured": export.unmeasured()[:MOST_COUNTED].count(),
         }
     return render(request, "exchange/export.html", context)
@@ -93,7 +97,6 @@ def export_page(request: HttpRequest) -> HttpResponse:
 def measure(request: HttpRequest) -> HttpResponse:
     ids = list(asked_for(request).unmeasured().order_by("recording", "pk").values_list("pk", flat=True))
     request_traces(ids)
-    messages.success(
-        request, f"The workers are measuring {len(ids):,} calls. Reload this page to see how many are left."
-    )
+    measuring = f"The workers are measuring {len(ids):,} call{pluralize(len(ids))}."
+    messages.success(request, f"{measuring} Reload this page to see how many are left.")
     return redirect(f"/export/?{request.GET.urlencode()}")

@@ -8,6 +8,7 @@ from django.db import transaction
 from annotations.calls.serializers import MOST_PODS
 from annotations.review.merging import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Alias, Catalog, Label, Pod
+from annotations.vocabulary.pods import read_pods
 from annotations.vocabulary.spelling import label_key
 
 MOST_ALIASES = 30
@@ -42,9 +43,10 @@ class LabelForm(forms.Form):
             raise forms.ValidationError(f"Give up to {MOST_ALIASES} aliases of up to {LONGEST_LABEL_NAME} characters.")
         return [self._free(name) for name in names]
 
-    def clean_pods(self) -> list[str]:
-        names: list[str] = self.cleaned_data["pods"].replace(",", " ").replace(";", " ").split()
-        if len(names) > MOST_PODS or any(len(name.upper()) > LONGEST_POD_NAME for name in names):
+    def clean_pods(self) -> tuple[str, ...]:
+        if (names := read_pods(self.cleaned_data["pods"])) is None:
+            raise forms.ValidationError("Give only pods that surely make this call, with commas between them.")
+        if len(names) > MOST_PODS or any(len(name) > LONGEST_POD_NAME for name in names):
             raise forms.ValidationError(f"Give up to {MOST_PODS} pods of up to {LONGEST_POD_NAME} characters.")
         return names
 

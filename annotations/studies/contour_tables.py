@@ -9,9 +9,9 @@ from pathlib import Path
 
 from analysis.subunits.corpus import StudyCall
 from analysis.voices.voices import Voice, Voices
-from annotations.core.cells import unguarded
+from annotations.core.cells import NO_VALUE, unguarded
 from annotations.core.errors import Refused
-from annotations.core.numbers import Notation
+from annotations.core.numbers import HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import read_table
 from annotations.matching.models import LONGEST_CALL_S
 from annotations.vocabulary.spelling import label_key
@@ -19,13 +19,11 @@ from annotations.vocabulary.spelling import label_key
 COLUMNS = {
     "call": ("call id", "id", "contour", "whistle", "file"),
     "label": ("type", "call type", "class", "category"),
-    "time_s": ("time", "seconds", "time (sec)"),
-    "frequency_hz": ("frequency", "freq", "freq (hz)", "hz", "f0", "f0 (hz)"),
+    "time_s": ("time", "seconds"),
+    "frequency_hz": ("frequency", "freq", "hz", "f0"),
     "voice": ("component",),
 }
 VOICE_NAMES: dict[str, Voice] = {"low": "low", "l": "low", "lfc": "low", "high": "high", "h": "high", "hfc": "high"}
-NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--undefined--"}
-"""As R, Excel, pandas and Praat write a missing value."""
 HIGHEST_HZ = 500_000
 SAME_VOICE_RATIO = 1.2
 """Frequencies at one time are averaged if they are this close, as where times were rounded."""
@@ -46,12 +44,13 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
     if labelled and not any(row.cells["label"] for row in rows):
         raise Refused("its label column is empty")
     notation = Notation.of({row.cells[name] for row in rows for name in ("time_s", "frequency_hz")})
+    units = split_unit(rows[0].headings["time_s"], SECONDS)[1], split_unit(rows[0].headings["frequency_hz"], HERTZ)[1]
     has_voices = any(row.cells["voice"] for row in rows)
     calls: dict[str, _Call] = defaultdict(_Call)
     spellings: dict[tuple[str, str], str] = {}
     labels = dict.fromkeys(row.cells["label"] for row in rows)
     names = {label: spellings.setdefault(_spelling(label), unguarded(label)) for label in labels}
-    for line, cells, spilled in rows:
+    for line, cells, spilled, _ in rows:
         try:
             if spilled:
                 raise Refused("it has more cells than the header; quote a cell that holds a separator")
@@ -61,7 +60,7 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
             if label and call.label and label != call.label:
                 raise Refused(f"call {cells['call']} is both {call.label} and {label}; give each call its own name")
             call.label = call.label or label
-            if point := _point(cells, notation):
+            if point := _point(cells, notation, *units):
                 call.points[_voice(cells["voice"]) if has_voices else "low"].append(point)
         except Refused as error:
             raise Refused(f"line {line}: {error}") from error
@@ -78,18 +77,18 @@ def _spelling(label: str) -> tuple[str, str]:
     return label_key(label), re.sub(r"\w(.*\w)?", "", label)
 
 
-def _point(cells: dict[str, str], notation: Notation) -> tuple[float, float] | None:
-    if cells["frequency_hz"].casefold() in NO_VALUE or (hz := notation.number(cells["frequency_hz"])) <= 0:
+def _point(cells: dict[str, str], notation: Notation, s_unit: str, hz_unit: str) -> tuple[float, float] | None:
+    if cells["frequency_hz"].casefold() in NO_VALUE or (hz := notation.hertz(cells["frequency_hz"], hz_unit)) <= 0:
         return None
     if hz > HIGHEST_HZ:
-        raise Refused(f"{cells['frequency_hz']} Hz is above {HIGHEST_HZ // 1000} kHz")
+        raise Refused(f"{hz:g} Hz is above {HIGHEST_HZ // 1000} kHz")
     if not cells["time_s"]:
         raise Refused("it has no time")
-    return notation.seconds(cells["time_s"]), hz
+    return notation.seconds(cells["time_s"], s_unit), hz
 
 
 def _voice(text: str) -> Voice:
-    if voice := VOICE_NAMES.get(text.casefold()):
+    if voice := VOICE_NAMES.get(text.casefold().rstrip(".")):
         return voice
     raise Refused(f"its voice is “{text}”, which is neither low nor high")
 

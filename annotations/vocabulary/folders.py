@@ -8,14 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
 from annotations.core.tables import Row, read_table
 from annotations.vocabulary.hallo import read_hallo
+from annotations.vocabulary.pods import POD, read_pods
 from annotations.vocabulary.spelling import label_key
 
 MOST_CLIPS = 20_000
 YAML = (".yaml", ".yml")
-NOT_PODS = {"AND", "NA", "NAN", "NONE", "NULL", "UNKNOWN", "-", "?"}
+SOUND_SUFFIXES = AUDIO_SUFFIXES | {".aac", ".au", ".caf", ".m4a", ".mp4", ".w64", ".webm", ".wma", ".wv"}
+"""With some that may prove unreadable, since a sound that does not become an exemplar is a problem to be named."""
+LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/]*/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
+"""What systems leave in a folder, and nobody chose to send."""
 COLUMNS = {
     "file": ("filename", "path", "clip", "wav file", "sound file"),
     "label": ("type", "call type", "call", "class"),
@@ -24,7 +29,6 @@ COLUMNS = {
     "group": (),
 }
 TYPE = r"(?P<type>[a-z]{1,3} ?\d{1,3}(?:\.\d)?) ?(?P<subtype>[ivx]{0,4})"
-POD = r"[a-z]{1,2}\d{0,3}"
 CLIP_NAME = re.compile(rf"{TYPE}(?:[-_](?P<pods>{POD}(?:[,+&] ?{POD})*))?(?:[-_ (].*)?", re.IGNORECASE)
 
 
@@ -42,13 +46,16 @@ class LabelledFolder:
     files: list[LabelledFile] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Each names a file, or a line of the table, and what is wrong with it."""
+    notes: list[str] = field(default_factory=list)
+    """Likewise, for what is no fault: with these, every file is accounted for."""
 
 
 def read_folder(folder: Path, clips_in: Path | None = None) -> LabelledFolder:
     """`folder` may be the index itself, and `clips_in` is where its clips are if they lie elsewhere."""
     named = [folder] if folder.is_file() and folder.suffix.lower() in (*YAML, ".csv", ".tsv") else []
     files = _files(folder.parent if named else folder)
-    clips = _clips(_files(clips_in) if clips_in else files)
+    beside = _files(clips_in) if clips_in else files
+    clips = _clips(beside)
     tables = named or [path for path in files if path.name.lower() in ("labels.csv", "labels.tsv")]
     if len(tables) > 1:
         raise Refused(f"it holds several tables of labels: {', '.join(str(t.relative_to(folder)) for t in tables[:3])}")
@@ -59,17 +66,23 @@ def read_folder(folder: Path, clips_in: Path | None = None) -> LabelledFolder:
             if tables
             else "it holds no audio files"
         )
-    return _from_index(tables[0], clips) if tables else _from_names(clips_in or folder, clips)
+    found = _from_index(tables[0], clips) if tables else _from_names(clips_in or folder, clips)
+    within = clips_in or (folder.parent if named else folder)
+    for path in sorted(set(beside) - {*clips, *tables}):
+        cause = "it is hidden" if path.name.startswith(".") else "its name is not that of a sound file or of labels.csv"
+        found.notes.append(f"{path.relative_to(within)}: passed over, as {cause}")
+    return found
 
 
 def _files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise Refused(f"{folder.name} is not a folder" if folder.exists() else f"there is no folder {folder.name}")
-    return sorted(path for path in folder.rglob("*") if path.is_file() and not _hidden(path.relative_to(folder)))
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in files if not LITTER.search(path.relative_to(folder).as_posix()))
 
 
 def _clips(files: list[Path]) -> list[Path]:
-    clips = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
+    clips = [path for path in files if path.suffix.lower() in SOUND_SUFFIXES and not path.name.startswith(".")]
     if len(clips) > MOST_CLIPS:
         raise Refused(f"it holds more than {MOST_CLIPS:,} audio files")
     return clips
@@ -92,26 +105,13 @@ def split_subtype(label: str) -> tuple[str, str]:
     return (match["type"], match["subtype"].lower()) if match else (label, "")
 
 
-def split_pods(text: str) -> tuple[str, ...]:
-    """
-    >>> split_pods("J pod and k"), split_pods("n/a"), split_pods("A30-pod")
-    (('J', 'K'), (), ('A30',))
-    """
-    words = re.findall(r"[^,;/+&|\s]+", re.sub(r"\bN/A\b|-?PODS?\b", " ", text.upper()))
-    return tuple(word for word in words if word not in NOT_PODS)
-
-
-def _hidden(path: Path) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-
-
 def _from_names(folder: Path, clips: list[Path]) -> LabelledFolder:
     found = LabelledFolder()
     several_folders = len({clip.parent for clip in clips}) > 1
     for clip in clips:
         name = CLIP_NAME.fullmatch(clip.stem)
         parent = clip.parent.name.strip() if clip.parent != folder else ""
-        pods = split_pods(name["pods"] or "") if name else ()
+        pods = (name and read_pods(name["pods"] or "")) or ()
         is_type = re.fullmatch(TYPE, parent, re.IGNORECASE) and parent.upper() not in pods
         # A folder may be a pod's or a year's, so a name that is plainly a type's, such as S01 or N4, comes first.
         if is_type or (parent and several_folders and not (name and name["type"].isupper())):
@@ -141,7 +141,8 @@ def _from_rows(table: Path, rows: Iterable[Row], clips: list[Path]) -> LabelledF
         for spelling in {_spelling(text) for text in (within.as_posix(), clip.name, clip.stem)}:
             spelled[spelling].append(clip)
     found, listed = LabelledFolder(), set()
-    for line, cells, spilled in rows:
+    for line, cells, spilled, _ in rows:
+        cells |= {name: "" for name in ("label", "subtype", "group") if cells[name].lower() in NO_VALUE}
         parts = _spelling(cells["file"]).split("/")
         matches = next(filter(None, (spelled.get("/".join(parts[skip:])) for skip in range(len(parts)))), [])
         matches = [clip for clip in matches if clip == table.parent / cells["file"]] or matches
@@ -157,7 +158,9 @@ def _from_rows(table: Path, rows: Iterable[Row], clips: list[Path]) -> LabelledF
             found.problems.append(f"{where}: the label {cells['label']} is unsure, and a reference must be sure")
         else:
             call_type, subtype = split_subtype(cells["label"])
-            subtype, pods = cells["subtype"].lower() or subtype, split_pods(cells["pods"])
-            found.files.append(LabelledFile(matches[0], call_type, subtype, pods, cells["group"]))
+            subtype, pods = cells["subtype"].lower() or subtype, read_pods(cells["pods"])
+            if pods is None:
+                found.notes.append(f"{where}: {cells['file']} gets no pod, as “{cells['pods']}” names none for sure")
+            found.files.append(LabelledFile(matches[0], call_type, subtype, pods or (), cells["group"]))
     found.problems += [f"{clip.name}: it is not listed in {table.name}" for clip in clips if clip not in listed]
     return found

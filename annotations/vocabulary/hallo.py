@@ -6,13 +6,13 @@ from pathlib import Path
 import yaml
 
 from annotations.core.errors import Refused
-from annotations.core.tables import Row, encoding_of
+from annotations.core.tables import Row, read_text
 
 
 def read_hallo(path: Path) -> Iterator[Row]:
     """Each entry of `calls`, as a row of labels.csv. All is read as text, where YAML would take pod N for false."""
     try:
-        document = yaml.compose(path.read_text(encoding_of(path)), yaml.SafeLoader)
+        document = yaml.compose(read_text(path), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise Refused(f"it is not valid YAML: {' '.join(str(error).split())[:200]}") from error
     calls = _fields(document).get("calls")
@@ -20,7 +20,7 @@ def read_hallo(path: Path) -> Iterator[Row]:
         raise Refused("it has no list named calls")
     for entry in calls.value:
         text = {name: _text(node) for name, node in _fields(entry).items()}
-        pods = f"{text.get('pod', '')} {text.get('matrilines', '')}"
+        pods = f"{text.get('pod', '')},{text.get('matrilines', '')}".strip(",")
         cells = {"file": text.get("wav-file", ""), "label": text.get("call-type", ""), "pods": pods}
         yield Row(entry.start_mark.line + 1, {**cells, "subtype": "", "group": ""}, spilled=False)
 

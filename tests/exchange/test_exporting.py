@@ -159,3 +159,36 @@ def test_rejected_calls_and_proposals_come_only_when_asked_for(world, tmp_path):
     assert rows(fetch(world, "csv", proposals="true", channel=2)) == []
     assert load(tmp_path / "again.csv", fetch(world, "csv", proposals="true")).counts["new"] == 0
     assert world.client(Level.ACCOUNT).get("/api/exports/csv/?year=soon").status_code == 400
+
+
+def test_every_export_tells_two_years_tapes_apart(world, tmp_path):
+    for year in (2005, 2007):
+        (world.folder / str(year)).mkdir()
+        tape = world.add_recording(name=f"{year}/449A.wav")
+        world.draw(tape)
+    Stretch.objects.create(recording=tape, author=world.user(Level.EXPERT), start_s=0, end_s=4)
+    for form in ("csv", "stretches"):
+        assert [row["file"] for row in rows(fetch(world, form, year=2007))] == ["2007/449A.wav"]
+    assert b"\t2005/449A.wav\t" in fetch(world, "raven")
+    labels = zipfile.ZipFile(io.BytesIO(fetch(world, "audacity")))
+    assert labels.namelist() == ["449A.2005.txt", "449A.2007.txt"]
+    Annotation.objects.all().delete()
+    load(tmp_path / "449A.2007.txt", labels.read("449A.2007.txt"))
+    assert Annotation.objects.get().recording == tape
+
+
+def test_messages_count_what_the_file_holds(world, command, tmp_path):
+    world.draw()
+    world.draw(start_s=3, end_s=3)
+    Proposal.objects.create(recording=world.recording, start_s=2, end_s=3, score=0.9)
+    Stretch.objects.create(recording=world.recording, author=world.user(Level.EXPERT), start_s=0, end_s=4)
+    for form, held in {
+        "csv": "2 annotations, 1 proposal",
+        "stretches": "1 stretch",
+        "contours": "no rows",
+        "clips": "2 annotations, 1 proposal, 2 clips",
+    }.items():
+        text = command("export_annotations", tmp_path / form, "--format", form, "--proposals", "--no-measure")[1]
+        assert text.endswith(f"with {held}.\n")
+    page = world.client(Level.ACCOUNT).get("/export/?proposals=on").context
+    assert (page["calls"], page["proposals"], page["stretches"]) == (2, 1, 1)

@@ -7,7 +7,7 @@ from annotations.exchange.models import Batch
 from annotations.matching.models import Description
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Label, Pod
 
 TABLE = """file,start,end,label,Heard by,source
 D:\\tapes\\TAPE.WAV,0.5,1.5,n04-A30,=Ann,/home/ann/tapes/tape.wav
@@ -53,6 +53,8 @@ def present():
             (text, "unclear")
             for text in ("N4 twice", "two N4 calls", "N4 calls", "N2 or N4 ?", "orca/rub", "N99 call", "0")
         ),
+        *((text, ("orca call", False, ())) for text in ("Killer Whale", "killer whales", "Orcinus orca", "KW")),
+        *((text, "unclear") for text in ("false killer whale", "N4 no pod")),
         ("SIL", "skip"),
     ],
 )
@@ -161,3 +163,46 @@ def test_an_import_cannot_reach_a_private_recording(world, tape, load):
     outsider = world.user(Level.EXPERT).username
     assert "no recording is named" in load(TABLE, "--author", outsider)[2][0]
     assert "no recording with the ID" in load("1\t2", "--author", outsider, "--recording", tape.pk)[2][0]
+
+
+def test_pods_in_doubt_make_no_pod_and_stay_in_the_note(tape, load):
+    cells = ["J or K", "not sure", "L?", "J/K"]
+    load("file,start,end,pod\n" + "".join(f"tape,{n},{n + 0.5},{cell}\n" for n, cell in enumerate(cells)))
+    assert [pod.name for pod in Pod.objects.all()] == ["J", "K"]
+    assert [(call.pods.count(), call.note) for call in present()] == [
+        *((0, f"Pods: “{cell}”.") for cell in cells[:3]),
+        (2, ""),
+    ]
+
+
+def upload(client, work, table, **decision):
+    """Preview a table on the page, import it if a decision is given, and return its address."""
+    url = client.post("/imports/", {"file": SimpleUploadedFile("mine.csv", table)}, format="multipart")["Location"]
+    work()
+    if decision:
+        client.post(url, decision, format="multipart")
+        work()
+    return url
+
+
+def test_problem_rows_mean_the_same_when_they_are_imported_again(world, work):
+    (world.folder / "2005" / "tapes").mkdir(parents=True)
+    world.add_recording(name="2005/tapes/449A.wav")
+    client = world.client(Level.ANNOTATOR)
+    table = rb"file;start;end;high" + b"\nD:\\2005\\tapes\\449A.wav;0,5;1;\nD:\\2007\\tapes\\449A.wav;1,500;2;3.000"
+    url = upload(client, work, table, **{"import": "good"})
+    for _ in range(2):
+        rest = client.get(f"{url}problems/").getvalue()
+        url = upload(client, work, rest)
+        preview = client.get(url).context["preview"]
+        assert (preview["counts"]["problem"], rest.count(b"problem")) == (1, 1)
+        assert (preview["rows"][0]["start_s"], preview["rows"][0]["high_hz"]) == (1.5, 3000)
+    files = client.get(upload(client, work, table)).context["preview"]["files"]
+    assert [file["name"] for file in files] == ["2007/tapes/449A.wav", "2005/tapes/449A.wav"]
+
+
+def test_a_later_file_of_a_raven_sequence_stays_a_problem_among_the_problem_rows(world, tape, load, tmp_path):
+    world.add_recording(name="next.wav")
+    table = "Selection,Begin Time (s),End Time (s),Begin File\n1,1,2,tape.wav\n2,2,3,next.wav"
+    load(table, "--good-rows", "--problems", tmp_path / "rest.csv")
+    assert load((tmp_path / "rest.csv").read_text())[1]["counts"]["problem"] == 1

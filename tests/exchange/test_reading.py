@@ -156,9 +156,62 @@ def test_a_workbooks_table_is_found_behind_its_legend_and_its_times_are_read(rea
         ("podcast*", 523, 0),
         ("csv_soundbay*", 3, 0),
         ("csv_BBY*", 1, 0),
-        ("workbook*", 12_763, 28),
+        ("workbook*", 12_763, 27),
     ],
 )
 def test_real_files_give_their_known_counts(read, shared_data, name, rows, problems):
     found = read(next((shared_data / "annotation-files").glob(name)).read_bytes())
     assert (len(found), sum(isinstance(row, str) for row in found)) == (rows, problems)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("label", ["µPa ±3", "“x” – 5°", "råk"])
+def test_each_documented_encoding_keeps_a_lone_sign(read, encoding, label):
+    assert read(f'"start",end,label\n1,2,{label}\n'.encode(encoding)) == [("", 1, 2, None, None, label)]
+
+
+def sheet_of(number_format, *rows):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in [("start", "end"), *rows]:
+        book.active.append(row)
+        for cell in book.active[book.active.max_row]:
+            if isinstance(cell.value, datetime.time):
+                cell.number_format = number_format
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_minutes_and_seconds_that_excel_took_for_hours_are_read_as_typed(read):
+    clock = datetime.time
+    typed = sheet_of("h:mm", (clock(0, 23), clock(0, 25)), (clock(23, 59), datetime.timedelta(hours=24, minutes=1)))
+    assert [row[1:3] for row in read(typed)] == [(23, 25), (1439, 1441)]
+    assert read("start,end\n23:59,24:01:00")[0][1:3] == (1439, 1441)
+    hiding_seconds = sheet_of("h:mm", (clock(0, 2), clock(0, 2, 1)), (clock(0, 3, 5), clock(0, 3, 7)))
+    assert [row[1:3] for row in read(hiding_seconds)] == [(120, 121), (185, 187)]
+
+
+def test_times_that_are_all_whole_minutes_are_a_question_that_the_heading_answers(read):
+    assert "took for hours" in read(sheet_of("hh:mm:ss", (datetime.time(0, 23), datetime.time(0, 25))))[0]
+    assert read("start (m:ss),end (mm:ss)\n00:23:00,00:25:00")[0][1:3] == (23, 25)
+    assert read("start (h:mm:ss),end (h:mm:ss)\n00:23:00,00:25:00")[0][1:3] == (1380, 1500)
+
+
+def test_a_row_of_units_units_in_cells_and_a_total_are_ordinary(read):
+    table = (
+        "start,end,low,high,label\n(s),ms,kHz,kHz,\n1.5,2750,0.5,4,sum\n11s,12.5 s,900 Hz,6 kHz,N4\nTotal:,15.25 s,,,"
+    )
+    assert read(table) == [("", 1.5, 2.75, 500, 4000, "sum"), ("", 11, 12.5, 900, 6000, "N4")]
+    assert "“3 kHz” is not a number" in read("start,end\n1,3 kHz")[0]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Start (s),End (s),label\ns,s,-\n1,2,N4",
+        "start,end,label\n-,-,\n1,2,N4",
+        'label,note,start,end\nN4,"two\nlines",1,2',
+        "# Exported in May\n\n1\t2\tN4",
+    ],
+)
+def test_what_stands_round_a_row_does_not_change_it(read, table):
+    assert read(table) == [("", 1, 2, None, None, "N4")]

@@ -18,6 +18,7 @@ def read(tmp_path, text, encoding="utf-8"):
     ("text", "encoding"),
     [
         ("Call;Type;Time (s);Frequency (Hz)\r\na;N4;0;1.234,5\r\na;n04;0,01;1300\r\nb;N4;0,5;900\r\n", "utf-16"),
+        ("call,label,time,frequency_khz\n,,ms,\na,N4,0,1.2345\na,N4,10,1300 Hz\nb,N4,500,0.9\nTotal,,510,", "cp1252"),
         (f"{HEADER},voice\na,N4,0.01,1300,LFC\nb,N4,0.5,900,low\na,,0,1234.5,Low\na,N4,0.02,NA,\n", "utf-8-sig"),
     ],
 )
@@ -34,7 +35,7 @@ def test_a_contour_table_reads_the_same_however_it_was_saved(tmp_path, text, enc
         (f"{CLEAN}a,N4,850,700", "give times in seconds"),
         (f"{CLEAN}a,N4,0.01,6000", "two frequencies at 0.01 s"),
         (f"{HEADER},voice\na,N4,0,700,middle", "neither low nor high"),
-        ("call,label,time_s,frequency_khz\na,N4,0,7", "no header line"),
+        ("call,label,time_s,level\na,N4,0,7", "no header line"),
     ],
 )
 def test_an_ambiguous_contour_table_is_refused_with_the_cause(tmp_path, text, cause):

@@ -42,6 +42,7 @@ def test_folders_name_types_unless_the_clips_do(tmp_path):
         'file,label,subtype,pods\nråk.wav,S02,ii,"J,K"\n'.encode(),
         "\ufeffFile;Label;Pods\r\nråk.wav;S02ii;J,K\r\n;;\r\n".encode(),
         "Our calls\r\n\r\nCall type;File name;Pod\r\n S02ii ;C:\\calls\\RÅK.WAV;j k\r\n".encode("cp1252"),
+        "file,label,subtype,pods\nråk.wav,S02ii,NA,J and K pods\nTotal,1,,\n".encode(),
         "file\tlabel\tpods\rråk\tS02ii\tJ+K\r".encode("utf-16"),
     ],
 )

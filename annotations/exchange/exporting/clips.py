@@ -30,6 +30,7 @@ def clip_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
                 name, reason = f"clips/{_folder(call)}/{call['id']}.wav", ""
                 try:
                     yield name, [_wav(recording, call)]
+                    export.written["clips"] += 1
                 except (Unavailable, ValueError) as error:
                     name, reason = "", str(error)
                 row = [name, reason, *call_row(export, call), collection.credit, collection.licence]

@@ -1,8 +1,8 @@
 """The annotations that an export holds, read a thousand at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from itertools import islice
@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.filters import AnnotationFilter
-from annotations.calls.models import Annotation, AnnotationQuerySet, Opinion, Status
+from annotations.calls.models import Annotation, AnnotationQuerySet, Opinion, Status, Stretch
 from annotations.core.errors import Refused
 from annotations.detection.models import Proposal
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
+from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
 from annotations.matching.models import suitable
 from annotations.recordings.models import Recording, RecordingQuerySet
@@ -32,6 +33,8 @@ class Export:
     within: RecordingQuerySet
     filters: Mapping[str, Any]
     proposals: bool = False
+    written: Counter[str] = field(default_factory=Counter)
+    """How many annotations, proposals, stretches and clips have gone into the file so far."""
 
     @cached_property
     def _picked(self) -> dict[str, Any]:
@@ -60,7 +63,7 @@ class Export:
         return self.annotations.filter(recording__in=self.places)
 
     @cached_property
-    def _proposed(self) -> QuerySet[Proposal]:
+    def proposed(self) -> QuerySet[Proposal]:
         """A proposal has no author, pod or status, so a filter on any of those leaves none."""
         lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "suggested_type"}
         if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
@@ -69,6 +72,19 @@ class Export:
             **{lookups[n]: value for n, value in self._picked.items() if n in lookups}
         )
 
+    @cached_property
+    def stretches(self) -> QuerySet[Stretch]:
+        marked = Stretch.objects.filter(deleted=False, recording__in=self.places)
+        return marked.filter(channel=self._picked["channel"]) if "channel" in self._picked else marked
+
+    @cached_property
+    def _distinct_names(self) -> dict[int, str]:
+        return distinct_names(self.within.in_archive())
+
+    def file_name(self, recording: Recording) -> str:
+        """With the folders that tell it from a namesake on the site, whether or not that one is exported."""
+        return self._distinct_names.get(recording.pk, recording.name)
+
     def unmeasured(self) -> AnnotationQuerySet:
         return suitable(self.all).filter(trace=None)
 
@@ -76,7 +92,7 @@ class Export:
         """Those with something to export, in the order of their series."""
         holding = Q(pk__in=self.all.values("recording"))
         if self.proposals:
-            holding |= Q(pk__in=self._proposed.values("recording"))
+            holding |= Q(pk__in=self.proposed.values("recording"))
         ids = iter(list(self.places.filter(holding).order_by("collection", "place", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             loaded = Recording.objects.select_related("collection").prefetch_related("stations__station").in_bulk(batch)
@@ -89,8 +105,14 @@ class Export:
         names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
         return {name: f"{name} (imported)" if name.lower() in (*WHERE, *WHAT, *COMPUTED) else name for name in names}
 
-    def calls(self, recording: Recording, *, contours: bool = False) -> Iterator[CallRow]:
+    def calls(self, recording: Recording, *, contours: bool = False, traced_only: bool = False) -> Iterator[CallRow]:
         """One recording's, in order of time, and then its proposals if they were asked for."""
+        for call in self._rows(recording, contours):
+            if not traced_only or (call.get("contour") and (call["contour"].low or call["contour"].high)):
+                self.written[f"{call['source']}s"] += 1
+                yield call | {"file": self.file_name(recording)}
+
+    def _rows(self, recording: Recording, contours: bool) -> Iterator[CallRow]:
         named: dict[str, Any] = {
             "name": F("label__name"),
             "catalog": F("label__catalog__name"),
@@ -114,7 +136,7 @@ class Export:
                 row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
                 yield _placed(recording, row) | {"pods": " ".join(pods[row["pk"]]), "contour": traced.get(row["pk"])}
         if self.proposals:
-            likely = self._proposed.filter(recording=recording).order_by("start_s")
+            likely = self.proposed.filter(recording=recording).order_by("start_s")
             for row in likely.values("uuid", "score", *STORED, label=F("suggested_type__name")):
                 yield _placed(recording, dict(row)) | {"source": "proposal", "status": "proposal", "unsure": True}
 
@@ -130,7 +152,6 @@ def _placed(recording: Recording, row: CallRow) -> CallRow:
     moment = recording.starts_at and recording.starts_at + timedelta(seconds=row["start_s"])
     return row | {
         "id": row["uuid"],
-        "file": recording.name,
         "recording_sha256": recording.sha256,
         "collection": recording.collection.name,
         "station": recording.station_names[row["channel"] - 1],

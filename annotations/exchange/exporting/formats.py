@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import PurePosixPath
@@ -31,7 +32,7 @@ class Download(NamedTuple):
 def download(export: Export, form: str) -> Download:
     some = list(islice(export.recordings(), 2)) or list(export.places[:2])
     only = some[0] if len(some) == 1 else None
-    stem = _stem(only) if only else "orchive"
+    stem = _stem(export, only) if only else "orchive"
     match form:
         case "raven":
             return Download(f"{stem}.Table.1.selections.txt", TEXT, table(tables.raven(export), tabs=True))
@@ -50,14 +51,17 @@ def download(export: Export, form: str) -> Download:
     return Download(f"{stem}.annotations.csv", CSV, table(tables.calls(export)))
 
 
-def _stem(recording: Recording) -> str:
-    return PurePosixPath(recording.name.replace("\\", "_").replace("/", "_")).stem.lstrip(".") or "recording"
+def _stem(export: Export, recording: Recording) -> str:
+    """A namesake's folders follow its name, as in 449A.2005, where an import looks for them."""
+    *folders, name = export.file_name(recording).replace("\\", "_").split("/")
+    stem = PurePosixPath(name).stem.lstrip(".") or "recording"
+    return ".".join([stem, *(re.sub(r'[<>:"|?*]', "_", folder) for folder in folders)])
 
 
 def _label_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
     taken = set()
     for recording in export.recordings():
-        name = f"{_stem(recording)}.txt"
+        name = f"{_stem(export, recording)}.txt"
         yield (
             f"{recording.pk}/{name}" if name.lower() in taken else name,
             table(tables.audacity(export, recording), tabs=True),

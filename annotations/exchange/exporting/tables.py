@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotations.calls.models import Stretch
 from annotations.exchange.exporting.columns import CONTEXT, WHAT, WHERE
 from annotations.exchange.exporting.export import CallRow, Export
 from annotations.matching.contours import MEASUREMENTS
@@ -60,7 +59,7 @@ def raven(export: Export) -> Rows:
             number += 1
             times = [f"{before_s + call[name]:.9f}" for name in ("start_s", "end_s")]
             band = _band(call, recording)
-            place = [number, "Spectrogram 1", call["channel"], *times, *band, recording.name, call["start_s"]]
+            place = [number, "Spectrogram 1", call["channel"], *times, *band, call["file"], call["start_s"]]
             yield [*place, _text(call), *map(call.get, more), *_others(export, call)]
         before_s += recording.frames / recording.rate
 
@@ -77,23 +76,16 @@ def contours(export: Export) -> Rows:
     """As `orchive subunits` reads it."""
     yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected"]
     for recording in export.recordings():
-        for call in export.calls(recording, contours=True):
-            if contour := call.get("contour"):
-                for voice, points in (("low", contour.low), ("high", contour.high)):
-                    for time_s, hertz in points:
-                        yield [
-                            call["id"],
-                            call["label"],
-                            voice,
-                            time_s,
-                            hertz,
-                            recording.name,
-                            bool(contour.correction),
-                        ]
+        for call in export.calls(recording, contours=True, traced_only=True):
+            contour = call["contour"]
+            about = [call["file"], bool(contour.correction)]
+            for voice, points in (("low", contour.low), ("high", contour.high)):
+                yield from ([call["id"], call["label"], voice, *point, *about] for point in points)
 
 
 def stretches(export: Export) -> Rows:
     yield ["file", "channel", "start_s", "end_s", "author", "recording_sha256"]
-    marked = Stretch.objects.filter(deleted=False, recording__in=export.places).order_by("recording", "start_s")
-    columns = ("recording__name", "channel", "start_s", "end_s", "author__username", "recording__sha256")
-    yield from map(list, marked.values_list(*columns).iterator())
+    for each in export.stretches.select_related("recording", "author").order_by("recording", "start_s").iterator():
+        export.written["stretches"] += 1
+        file = export.file_name(each.recording)
+        yield [file, each.channel, each.start_s, each.end_s, each.author.username, each.recording.sha256]

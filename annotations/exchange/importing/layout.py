@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from annotations.core.errors import Refused
-from annotations.core.numbers import CLOCK, PLAIN
+from annotations.core.numbers import CLOCK, HERTZ, PLAIN, SECONDS, split_unit
 from annotations.core.tables import Grid, Line, grids, heading_key
 from annotations.vocabulary.folders import TYPE
 
@@ -31,26 +31,14 @@ ROLES = {
 PLUMBING = {"selection": "selection", "view": "view", "path": "begin path"}
 OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed")
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
-UNITS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 0.001, "min": 60, "minutes": 60, "hz": 1, "khz": 1000}
-UNIT = re.compile(rf"[\W_]+(?:({'|'.join(UNITS)})|h*:?m+:ss[.s]*)\W*$", re.IGNORECASE)
+PROBLEM = "problem"
+"""Heads the first column of the rows that an import gave back to mend."""
 AUDACITY = ["start", "end", "label"]
 SAMPLE = 200
 
 
-def split_unit(heading: str, *, of_time: bool = True) -> tuple[str, float]:
-    """
-    >>> split_unit("start_min"), split_unit("Low Freq (kHz)", of_time=False), split_unit("f_min", of_time=False)
-    (('start', 60), ('lowfreq', 1000), ('fmin', 1))
-    """
-    unit = UNIT.search(heading)
-    name = (unit[1] or "s").lower() if unit else ""
-    if not unit or of_time == name.endswith("hz"):
-        return heading_key(heading), 1
-    return heading_key(heading[: unit.start()]), UNITS[name]
-
-
 def _keys(heading: str) -> set[str]:
-    return {split_unit(heading, of_time=of_time)[0] for of_time in (True, False)}
+    return {heading_key(split_unit(heading, units)[0]) for units in (SECONDS, HERTZ)}
 
 
 @dataclass(frozen=True)
@@ -58,18 +46,18 @@ class Layout:
     grid: Grid
     sheets: list[str]
     header: Line
-    """Audacity's labels have none, and get one as line 0."""
+    """Audacity's labels have none, and get AUDACITY."""
     chosen: Mapping[str, str]
 
     @property
     def is_audacity(self) -> bool:
-        return self.header[0] == 0
+        return self.header[1] is AUDACITY
 
     @cached_property
     def headings(self) -> list[str]:
         """Made distinct, so that each can name its column."""
         names: list[str] = []
-        for place, heading in enumerate(self.header[1], 1):
+        for place, heading in enumerate(self.grid.headings(self.header), 1):
             names.append(heading if heading and heading not in names else f"{heading} (column {place})".strip())
         return names
 
@@ -84,6 +72,8 @@ class Layout:
             found["high"] = top[0]
         if self._headed("recording sha256"):
             found |= {role: match[0] for role in OWN if (match := self._headed(role))}
+        if self.headings[0] == PROBLEM:
+            found[PROBLEM] = PROBLEM
         for role, heading in self.chosen.items():
             if role not in ROLES:
                 raise Refused(f"a column cannot be “{role}”; it can be one of {', '.join(ROLES)}")
@@ -127,12 +117,13 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
     ends |= {heading_key(name) for name in ROLES["duration"].split(",")}
     for grid, top in tops:
         for number, cells in top:
-            keys = {split_unit(cell)[0] for cell in cells}
+            keys = {heading_key(split_unit(cell, SECONDS)[0]) for cell in cells}
             if keys & starts and keys & ends:
                 return Layout(grid, sheets, (number, cells), columns or {})
     for grid, top in tops:
-        if top and len(top[0][1]) > 1 and all(PLAIN.fullmatch(cell) or CLOCK.fullmatch(cell) for cell in top[0][1][:2]):
-            return Layout(grid, sheets, (0, AUDACITY), columns or {})
+        number, cells = next((line for line in top if any(line[1][1:])), (0, []))
+        if cells and all(PLAIN.fullmatch(cell) or CLOCK.fullmatch(cell) for cell in cells[:2]):
+            return Layout(grid, sheets, (number - 1, AUDACITY), columns or {})
     # Nothing is known, so the widest of the first lines is offered as the header, for the person to choose from.
     widest = max(((grid, line) for grid, top in tops for line in top), key=lambda at: len(at[1][1]), default=None)
     if widest is None:

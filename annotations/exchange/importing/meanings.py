@@ -6,16 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annotations.vocabulary.models import Label
+from annotations.vocabulary.pods import POD, read_pods
 from annotations.vocabulary.spelling import label_key
 
 SILENCE = {"sil", "silence"}
 SHORTHAND = {"orcas": "orca", "call": "orca", "calls": "orca", "bg": "background", "vn": "voice-over"}
 DESCRIPTIONS = {"loud", "faint", "distant", "great", "long", "short", "quiet", "clear", "nice"}
 ORCA_WORDS = {"orca", "orcas", "call", "calls"}
+KILLER_WHALE = re.compile(r"\b(killer[ _-]?whale|orcinus[ _]orca|([sn]r)?kw)(?=s?\b)")
 PLURALS = {"orcas", "calls"}
 # Northern residents' matrilines, such as A30 or "A4s", and southern residents' pods. N and S start call types.
 MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
-NAMED_POD = re.compile(r"\b([a-z]{1,2}\d{0,3})[ -]?pod\b")
+NAMED_POD = re.compile(rf"\b({POD})[ -]?pod\b")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Vocabulary:
             return Meaning(label, unsure)
         if text in SILENCE:
             return Meaning(skip=True)
+        text = KILLER_WHALE.sub("orca", text)
         pods = NAMED_POD.findall(text)
         rest = NAMED_POD.sub(" ", text)
         words = [rest] if self.named(rest) else [word for word in re.split(r"[\s,_()-]+", rest) if word]
@@ -66,6 +69,7 @@ class Vocabulary:
         if not labels and ORCA_WORDS & set(words):
             labels = list(filter(None, [self.named("orca")]))
         several = len(labels) > 1 or (labels and labels[0].catalog_id and PLURALS & set(words))
-        if several or not labels or not understood:
+        named = read_pods(",".join(pods))
+        if several or not labels or not understood or named is None:
             return Meaning(unsure=unsure, unclear=True)
-        return Meaning(labels[0], unsure, tuple(pod.upper() for pod in pods))
+        return Meaning(labels[0], unsure, named)

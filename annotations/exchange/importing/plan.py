@@ -13,18 +13,18 @@ from django.db.models import Max
 
 from annotations.calls.bounds import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Annotation
-from annotations.core.cells import without_folders
 from annotations.core.errors import Refused
-from annotations.exchange.importing.layout import recognise
+from annotations.exchange.importing.layout import PROBLEM, recognise
 from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.recordings import RecordingFinder
-from annotations.exchange.importing.selections import Selection, Selections
+from annotations.exchange.importing.selections import BAND, Selection, Selections
 from annotations.exchange.models import Origin
 from annotations.matching.models import digest
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Recording
-from annotations.vocabulary.folders import split_pods, split_subtype
+from annotations.vocabulary.folders import split_subtype
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Catalog, Label
+from annotations.vocabulary.pods import read_pods
 from annotations.vocabulary.spelling import label_key
 
 ROWS_AT_ONCE = 1000
@@ -96,12 +96,15 @@ class Plan:
             self._mark_known([row for row in chunk if row.fate == Fate.NEW], seen)
             yield from chunk
 
-    def problem_rows(self) -> Iterator[list[str]]:
-        """A table of the rows that cannot be imported, as they were, each after its problem."""
-        yield ["problem", *self.layout.headings]
+    def problem_rows(self) -> Iterator[list[Any]]:
+        """A table of the rows that cannot be imported, each after its problem. Imported, they mean what they meant."""
+        first = int(PROBLEM in self.layout.columns)
+        yield [PROBLEM, *self.layout.headings[first:], *(BAND if self.layout.is_audacity else ())]
         for row in self:
             if row.problem:
-                yield [f"line {row.selection.line}: {row.problem}", *map(without_folders, row.selection.cells)]
+                said = row.selection
+                band = (said.low_hz, said.high_hz) if self.layout.is_audacity else ()
+                yield [f"line {said.line}: {row.problem}", *self.selections.standalone_cells(said)[first:], *band]
 
     def _plan(self, selection: Selection) -> Planned:
         row = Planned(selection)
@@ -202,7 +205,11 @@ def _rounded(bounds: Mapping[str, Any]) -> tuple[Any, ...]:
 
 
 def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
-    pods = (*meaning.pods, *split_pods(selection.text.get("pods", "")))
+    """Pods that are in doubt are not named, and their text goes into the note."""
+    named = read_pods(typed) if (typed := selection.text.get("pods")) else ()
+    if named is None:
+        selection.text["note"] = f"Pods: “{typed}”. {selection.text.get('note', '')}".strip()
+    pods = (*meaning.pods, *(named or ()))
     if any(len(pod) > LONGEST_POD_NAME for pod in pods):
         raise Refused(f"a pod's name has at most {LONGEST_POD_NAME} characters")
     if len(selection.text.get("note", "")) > LONGEST_NOTE:

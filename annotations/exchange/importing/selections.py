@@ -1,19 +1,25 @@
 """The rows of an annotation file as times and frequencies, before any is compared with the site."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from annotations.core.cells import unguarded, without_folders
+from annotations.core.cells import NO_VALUE, unguarded, without_folders
 from annotations.core.errors import Refused
-from annotations.core.numbers import Notation
+from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import heading_key
-from annotations.exchange.importing.layout import Layout, split_unit
+from annotations.exchange.importing.layout import PROBLEM, Layout
+from annotations.exchange.namesakes import distinct_tails
 
-NUMERIC = ("start", "end", "duration", "file_offset", "low", "high")
-NOTHING = {"", "-", "na", "n/a", "nan", "null", "none"}
+BAND = ("low", "high")
+NUMERIC = ("start", "end", "duration", "file_offset", *BAND)
 OFFSET_ROUNDING_S = 0.001
 MOST_FILES = 100_000
+NO_OFFSET = (
+    "its Begin Time may count from the start of an earlier file; add File Offset (s) in Raven, or choose "
+    "Begin Time (s) as the file offset"
+)
 
 
 @dataclass
@@ -22,6 +28,8 @@ class Selection:
     cells: list[str]
     problem: str = ""
     path: str = ""
+    place: str = ""
+    """The end of the path, which tells 2005/449A.wav from 2006/449A.wav."""
     channel: int = 1
     start_s: float = 0
     end_s: float = 0
@@ -35,11 +43,6 @@ class Selection:
     @property
     def file(self) -> str:
         return self.path.replace("\\", "/").rpartition("/")[2]
-
-    @property
-    def place(self) -> str:
-        """The file with its folder, which tells 2005/449A.wav from 2006/449A.wav."""
-        return "/".join(self.path.replace("\\", "/").split("/")[-2:])
 
     @property
     def label(self) -> str:
@@ -57,23 +60,37 @@ class Selections:
             )
         self._places = {role: layout.headings.index(heading) for role, heading in self.columns.items()}
         self._units = {
-            role: split_unit(self.columns[role], of_time=role not in ("low", "high"))[1]
+            role: split_unit(self.columns[role], HERTZ if role in BAND else SECONDS)[1]
             for role in NUMERIC
             if role in self.columns
         }
         self._is_raven = "selection" in self.columns and heading_key(self.columns["start"]) == "begintimes"
         self.other_headings = [heading for heading in layout.headings if heading not in self.columns.values()]
         self.files: dict[str, None] = {}
+        self._paths: dict[str, list[str]] = {}
         self._notation = Notation.of(self._survey(), layout.grid.separator)
+        self._tails = distinct_tails(self._paths)
 
     def __iter__(self) -> Iterator[Selection]:
         return self._audacity() if self.layout.is_audacity else self._table()
 
+    def standalone_cells(self, selection: Selection) -> list[str]:
+        """A row's cells, with each number that only the rest of its file made plain now written out."""
+        cells = list(selection.cells)
+        for role, text in self._by_role(cells).items():
+            if role in self._units and (EITHER_WAY.match(text) or text.endswith(":00")):
+                with suppress(Refused):
+                    value = self._hertz(text, role) if role in BAND else self._notation.seconds(text, self._units[role])
+                    cells[self._places[role]] = f"{value:.6f} {'Hz' if role in BAND else 's'}" if value else text
+        return cells
+
     def _survey(self) -> Iterator[str]:
         for _, cells in self.layout.lines():
             values = self._by_role(cells)
-            if values.get("file") and len(self.files) < MOST_FILES:
+            if values.get("file") and len(self._paths) < MOST_FILES:
                 self.files[values["file"]] = None
+                path = _path(values)
+                self._paths[path] = path.replace("\\", "/").split("/")
             yield from (values[role] for role in self._units)
 
     def _by_role(self, cells: list[str]) -> dict[str, str]:
@@ -117,9 +134,8 @@ class Selections:
     def _selection(self, line: int, cells: list[str]) -> Selection:
         values = self._by_role(cells)
         selection = Selection(line, cells, text={role: unguarded(text) for role, text in values.items()})
-        selection.path = selection.text.get("file", "")
-        if PureWindowsPath(values.get("path", "")).name == selection.path:
-            selection.path = values.get("path", "")
+        selection.path = _path(values)
+        selection.place = self._tails.get(selection.path, selection.path)
         by_heading = dict(zip(self.layout.headings, cells, strict=False))
         for heading in self.other_headings:
             if text := by_heading.get(heading):
@@ -128,7 +144,7 @@ class Selections:
             if any(cells[len(self.layout.headings) :]):
                 raise Refused("it has more cells than the header; quote a cell that holds the separator")
             selection.start_s, selection.end_s = self._times(values)
-            low, high = (self._hertz(values.get(role, ""), self._units.get(role, 1)) for role in ("low", "high"))
+            low, high = (self._hertz(values.get(role, ""), role) for role in BAND)
             selection.low_hz, selection.high_hz = (
                 (high, low) if low and high is not None and high < low else (low, high)
             )
@@ -151,17 +167,18 @@ class Selections:
         if values.get("file_offset") and values.get("file"):
             if abs((offset_s := seconds("file_offset")) - start_s) > OFFSET_ROUNDING_S:
                 start_s, end_s = offset_s, offset_s + end_s - start_s
-        elif self._is_raven and values.get("file") and values["file"] != next(iter(self.files)):
-            raise Refused(
-                "its Begin Time may count from the start of an earlier file; add File Offset (s) in Raven, or choose "
-                "Begin Time (s) as the file offset"
-            )
+        elif self._is_raven and values.get("file") and self._is_in_later_file(values):
+            raise Refused(NO_OFFSET)
         if start_s < 0:
             raise Refused(f"it starts at {start_s:g} s, before the recording does")
         return round(start_s, 9), round(end_s, 9)
 
-    def _hertz(self, text: str, unit_hz: float = 1) -> float | None:
-        hertz = -1 if text.lower() in NOTHING else round(self._notation.number(text) * unit_hz, 6)
+    def _is_in_later_file(self, values: dict[str, str]) -> bool:
+        """Among the rows that were given back to mend, a later file may now come first."""
+        return values["file"] != next(iter(self.files)) or NO_OFFSET in values.get(PROBLEM, "")
+
+    def _hertz(self, text: str, role: str = "") -> float | None:
+        hertz = -1 if text.lower() in NO_VALUE else self._notation.hertz(text, self._units.get(role, ""))
         return None if hertz < 0 else hertz
 
     def _channel(self, text: str) -> int:
@@ -169,3 +186,9 @@ class Selections:
         if number < 1 or number != int(number):
             raise Refused(f"there is no channel {text}; channels count from 1")
         return int(number)
+
+
+def _path(values: dict[str, str]) -> str:
+    """Raven may give both the file's name and its path."""
+    file, path = unguarded(values.get("file", "")), values.get("path", "")
+    return path if path and PureWindowsPath(path).name == file else file

@@ -11,6 +11,7 @@ from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
 FILTERS = ("recording", "year", "channel", "pod", "author", "status", "changed_since")
+COUNTED = {"annotations": "annotation", "proposals": "proposal", "stretches": "stretch", "clips": "clip"}
 
 
 class Command(SiteCommand):
@@ -54,7 +55,7 @@ class Command(SiteCommand):
                 draft.replace(target)
             finally:
                 draft.unlink(missing_ok=True)
-            return {"file": str(target), "annotations": export.all.count()}
+            return {"file": str(target), "annotations": 0, **export.written}
         return None
 
     def measure(self, export: Export) -> None:
@@ -70,4 +71,6 @@ class Command(SiteCommand):
                     unreadable.remove(call.recording_id)
 
     def show(self, result: dict[str, Any]) -> None:
-        self.stdout.write(f"Wrote {result['file']}, for {result['annotations']:,} annotations.")
+        counts = [(result[many], one, many) for many, one in COUNTED.items() if result.get(many)]
+        held = ", ".join(f"{count:,} {one if count == 1 else many}" for count, one, many in counts)
+        self.stdout.write(f"Wrote {result['file']}, with {held or 'no rows'}.")
