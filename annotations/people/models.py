@@ -2,7 +2,7 @@ import hashlib
 import secrets
 from enum import IntEnum
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from django.contrib.auth.models import AbstractUser, AnonymousUser, Group, Permission
 from django.core.validators import MaxLengthValidator, RegexValidator
@@ -45,6 +45,13 @@ class User(AbstractUser):
             ("verify", "Can verify calls, add recordings and curate catalogs"),
             ("grant", "Can grant and revoke rights"),
         ]
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """A new password ends the person's tokens, since whoever knew the old one could have made some."""
+        if self.pk and self._password is not None:  # type: ignore[attr-defined]
+            self.tokens.all().delete()
+        super().save(*args, **kwargs)
 
     @cached_property
     def level(self) -> Level:
@@ -102,7 +109,11 @@ class Token(models.Model):
         return hashlib.sha256(secret.encode()).hexdigest()
 
     @classmethod
-    def issue(cls, person: User, name: str) -> str:
+    @transaction.atomic
+    def issue(cls, person: User, name: str) -> str | None:
+        """The new token's secret, or None if the person already has one of that name."""
+        if User.objects.select_for_update().get(pk=person.pk).tokens.filter(name=name).exists():
+            return None
         secret = f"orchive_{secrets.token_urlsafe(32)}"
         cls.objects.create(person=person, name=name, digest=cls.digest_of(secret))
         return secret

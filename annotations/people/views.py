@@ -72,8 +72,14 @@ class TokenForm(forms.ModelForm[Token]):
 @requires(Level.ACCOUNT)
 def tokens(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
-    secret = Token.issue(person(request), form.cleaned_data["name"]) if form.is_valid() else None
-    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": person(request).tokens.all()}
+    if form.is_valid():
+        # The secret waits in the session for the next page, so that a reload sends nothing again.
+        if secret := Token.issue(person(request), form.cleaned_data["name"]):
+            request.session["new_token"] = secret
+        if "new_token" in request.session:
+            return redirect("tokens")
+        form.add_error("name", "You already have a token of that name. Revoke it, or choose another name.")
+    context = {"form": form, "secret": request.session.pop("new_token", None), "tokens": person(request).tokens.all()}
     return render(request, "people/tokens.html", context)
 
 

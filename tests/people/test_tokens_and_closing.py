@@ -12,7 +12,7 @@ def bearer(secret):
 
 def test_a_token_acts_as_its_person_until_it_is_revoked(world):
     owner = world.client(Level.ANNOTATOR)
-    secret = owner.post("/account/tokens/", {"name": "Notebook"}, format="multipart").context["secret"]
+    secret = owner.post("/account/tokens/", {"name": "Notebook"}, format="multipart", follow=True).context["secret"]
     assert secret not in owner.get("/account/tokens/").text + str(Token.objects.values().get())
     box = {"recording": world.recording.pk, "start_s": 1, "end_s": 2}
     assert bearer(secret).post("/api/annotations/", box, "application/json").json()["author"] == "annotator"
@@ -22,6 +22,28 @@ def test_a_token_acts_as_its_person_until_it_is_revoked(world):
     assert bearer(secret).get("/api/me/").status_code == 200
     owner.post(revoke)
     assert bearer(secret).get("/api/me/").status_code == 401
+
+
+def test_a_form_that_is_sent_twice_makes_one_token_and_shows_it_once(world):
+    owner = world.client(Level.ACCOUNT)
+    for _ in range(2):
+        assert owner.post("/account/tokens/", {"name": "Notebook"}, format="multipart").status_code == 302
+    assert bearer(owner.get("/account/tokens/").context["secret"]).get("/api/me/").status_code == 200
+    assert owner.get("/account/tokens/").context["secret"] is None
+    assert "already have a token" in owner.post("/account/tokens/", {"name": "Notebook"}, format="multipart").text
+    assert Token.objects.count() == 1
+
+
+def test_a_password_reset_revokes_tokens_and_signing_in_does_not(world, client):
+    owner = world.user(Level.ACCOUNT)
+    script = bearer(Token.issue(owner, "Notebook"))
+    Client().post("/accounts/login/", {"login": "account", "password": PASSWORD})
+    link = world.client(Level.ADMIN).post(f"/people/{owner.pk}/reset-link/").context["link"]
+    assert script.get("/api/me/").status_code == 200
+    client.post(
+        client.get(link)["Location"], {"password1": "quite another phrase", "password2": "quite another phrase"}
+    )
+    assert script.get("/api/me/").status_code == 401
 
 
 def test_requests_past_the_limit_are_told_when_to_come_back(world, settings, monkeypatch):
