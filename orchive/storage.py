@@ -4,8 +4,8 @@ from pathlib import Path
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused
+from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording, StorageFolder
-from annotations.recordings.rebuilding import hash_of
 
 FILES_TRIED = 5
 

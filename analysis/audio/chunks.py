@@ -1,4 +1,4 @@
-"""WAV, RF64 and AIFF headers, checked against what the file really holds.
+"""WAV, RF64, Wave64 and AIFF headers, checked against what the file really holds.
 
 libsndfile believes a header: it opens a file that a dying recorder never finished without a word, and too short.
 """
@@ -21,6 +21,19 @@ _MOST_CHUNKS = 1000
 # Some writers pad a finished file with zeros, to a whole cluster of the disk.
 _LONGEST_PADDING = 32768
 _LONGEST_TEXT = 65536
+_BEXT_ORIGINATION = slice(320, 338)
+# Wave64 names a chunk by a GUID that begins with the usual four letters, and counts this head in the chunk's size.
+_WAVE64_HEAD = 24
+
+
+@dataclass(frozen=True)
+class Tags:
+    """What a recorder may write of itself beside the samples."""
+
+    comment: str = ""
+    guano: str = ""
+    origination: str = ""
+    """A Broadcast Wave's date and time."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +46,7 @@ class Layout:
     offset: int
     declared: int
     held: int
-    comment: str
+    tags: Tags
 
     @property
     def agrees(self) -> bool:
@@ -77,9 +90,10 @@ def read_layout(file: BinaryIO, start: int = 0) -> Layout:
     end = file.seek(0, io.SEEK_END)
     file.seek(start)
     head = file.read(12)
-    order, kind = ">" if head[:4] in (b"FORM", b"RIFX") else "<", head[8:]
+    wide = head.startswith(b"riff")
+    order, kind = ">" if head[:4] in (b"FORM", b"RIFX") else "<", b"WAVE" if wide else head[8:]
     found: dict[bytes, bytes] = {}
-    for name, _, size in _chunks(file, start + 12, order):
+    for name, _, size in _wide_chunks(file, start + 40) if wide else _chunks(file, start + 12, order):
         if name in (b"data", b"SSND"):
             break
         found[name] = found.get(name, b"") + file.read(min(size, _LONGEST_TEXT))
@@ -94,12 +108,16 @@ def read_layout(file: BinaryIO, start: int = 0) -> Layout:
         size = int.from_bytes(found[b"ds64"][8:16], "little")
 
     held = max(end - offset, 0)
-    if size <= held and (trailer := _trailer(file, offset + size, end, order, finished=size > 0)) is not None:
+    if wide:
+        after = offset + size + -size % 8
+        if size and size <= held and (after >= end or any(at + n <= end for _, at, n in _wide_chunks(file, after))):
+            held = size
+    elif size <= held and (trailer := _trailer(file, offset + size, end, order, finished=size > 0)) is not None:
         held, found = size, trailer | found
     format_chunk = found.get(b"fmt ") or found.get(b"COMM", b"")
     if len(format_chunk) < 14:
         raise UnreadableAudio("its header does not say how the audio is encoded")
-    return Layout(kind, order, format_chunk, offset, size, held, _comment(found.get(b"LIST", b"")))
+    return Layout(kind, order, format_chunk, offset, size, held, _tags(found))
 
 
 def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, int, int]]:
@@ -117,6 +135,22 @@ def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, 
         position += 8 + size
 
 
+def _wide_chunks(file: BinaryIO, position: int) -> Iterator[tuple[bytes, int, int]]:
+    """The same for Wave64."""
+    end = file.seek(0, io.SEEK_END)
+    for _ in range(_MOST_CHUNKS):
+        if position + _WAVE64_HEAD > end:
+            return
+        file.seek(position)
+        name, size = struct.unpack("<4s12xQ", file.read(_WAVE64_HEAD))
+        if name != b"data" and size < _WAVE64_HEAD:
+            return
+        # A writer that has not finished declares nothing, or the largest size that there is.
+        size = size - _WAVE64_HEAD if _WAVE64_HEAD <= size < 2**62 else 0
+        yield name, position + _WAVE64_HEAD, size
+        position += _WAVE64_HEAD + size + -size % 8
+
+
 def _trailer(file: BinaryIO, position: int, end: int, order: str, *, finished: bool) -> dict[bytes, bytes] | None:
     """The chunks that follow the declared samples, or None where more samples follow instead."""
     file.seek(position)
@@ -130,9 +164,11 @@ def _trailer(file: BinaryIO, position: int, end: int, order: str, *, finished: b
     return found if is_trailer else None
 
 
-def _comment(info: bytes) -> str:
-    _, _, rest = info.partition(b"ICMT")
-    return rest[4 : 4 + int.from_bytes(rest[:4], "little")].partition(b"\0")[0].decode(errors="replace")
+def _tags(chunks: dict[bytes, bytes]) -> Tags:
+    _, _, rest = chunks.get(b"LIST", b"").partition(b"ICMT")
+    comment = rest[4 : 4 + int.from_bytes(rest[:4], "little")].partition(b"\0")[0]
+    texts = (comment, chunks.get(b"guan", b""), chunks.get(b"bext", b"")[_BEXT_ORIGINATION])
+    return Tags(*(text.decode(errors="replace") for text in texts))
 
 
 class MendedFile(io.RawIOBase):

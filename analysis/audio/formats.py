@@ -24,6 +24,7 @@ CHUNKED = (Format.WAV, Format.AIFF)
 _SIGNATURES = {
     **dict.fromkeys([b"RIFFWAVE", b"RIFXWAVE", b"RF64WAVE", b"BW64WAVE"], Format.WAV),
     **dict.fromkeys([b"FORMAIFF", b"FORMAIFC"], Format.AIFF),
+    b"riff\xa5\xd6\x28\xdb": Format.WAV,  # Wave64, which FFmpeg is given behind a WAV header.
     b"fLaC": Format.FLAC,
     b"OggS": Format.OGG,
 }

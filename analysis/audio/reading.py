@@ -14,9 +14,9 @@ from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Clip, Samples
 
 AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".bwf", ".rf64", ".aif", ".aiff", ".aifc", ".flac", ".mp3", ".ogg", ".oga", ".opus"}
+    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".flac", ".mp3", ".ogg", ".oga", ".opus"}
 )
-LOWEST_RATE = 2_000
+LOWEST_RATE = 200
 HIGHEST_RATE = 768_000
 NO_AUDIO = "it holds no audio"
 

@@ -1,4 +1,4 @@
-"""Audio in which any sample can be reached at once: WAV, RF64, AIFF and sound FLAC."""
+"""Audio in which any sample can be reached at once: WAV, RF64, Wave64, AIFF and sound FLAC."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +27,6 @@ class SeekableAudio:
         self.rate: int = sound.samplerate
         self.channels: int = sound.channels
         self.frames: int = sound.frames
-        self.comment = layout.comment if layout else ""
         self.damage = layout.assess(self.frames / self.rate) if layout else ""
 
     def blocks(self) -> Iterator[Samples]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet
 
 from annotations.core.errors import Refused
-from annotations.recordings.models import ChannelStation, Collection, Recording, Station
-from annotations.recordings.names import YEARS
+from annotations.recordings.models import START_FIELDS, ChannelStation, Collection, Recording, StartSource, Station
+from annotations.recordings.names import YEARS, Origin
+from annotations.recordings.starts import TimeHints
 
 
 def _station_named(name: str) -> Station:
@@ -49,21 +49,58 @@ def follow_stations(collection: Collection, former: Sequence[str]) -> None:
 @transaction.atomic
 def follow_time_zone(collection: Collection, former: str) -> None:
     """Read again, in the collection's zone, the start times that stated no zone of their own."""
-    local = list(collection.recordings.filter(start_is_local=True).only("starts_at", "collection"))
+    local = list(collection.recordings.filter(start_is_local=True, start_zone=""))
     for recording in local:
-        if recording.starts_at:
-            recording.set_start(recording.starts_at.astimezone(ZoneInfo(former)).replace(tzinfo=None))
+        recording.reread_start(former)
     Recording.objects.bulk_update(local, ["starts_at"], batch_size=200)
+    collection.recordings.filter(start_zone=collection.time_zone).update(start_zone="")
     _update_years(collection)
 
 
+def settle_start(recording: Recording, origin: Origin, hints: TimeHints) -> str:
+    """Apply what is now known to a file that was added before, and say what changed.
+
+    A start that a person may have set is never replaced: the file's is offered instead.
+    """
+    before, note = recording.starts_at, ""
+    if origin.start and (hints.pattern or origin.start.tzinfo or before is None):
+        if recording.start_source == StartSource.FILE or (before is None and hints.pattern):
+            recording.set_start(origin.start, hints.zone or recording.start_zone)
+            recording.place, recording.offered_start = place_after_rereading(recording, origin), ""
+        else:
+            recording.offered_start = origin.start.isoformat()
+    if hints.zone:
+        recording.reread_start(recording.assumed_zone, hints.zone)
+    if recording.offered_starts_at == recording.starts_at:
+        recording.offered_start = ""
+    if recording.offered_start:
+        note = "its file states another start, which is offered on the collection's page"
+    if origin.start or hints.zone:
+        recording.save(update_fields=[*START_FIELDS, "place"])
+    return "its start was corrected" if recording.starts_at != before else note
+
+
+def place_after_rereading(recording: Recording, origin: Origin) -> str:
+    """Its folders stay as they were, since an upload's are kept nowhere else."""
+    folders, slash, _ = recording.place.rpartition("/")
+    return (folders + slash + origin.place.rpartition("/")[2])[-500:]
+
+
 @transaction.atomic
-def shift_clock(collection: Collection, shift: timedelta) -> int:
-    """Move every known start time, for a recorder whose clock was wrong. Returns how many were moved."""
+def shift_clock(collection: Collection, shift: timedelta, shifts_seen: int | None = None) -> int | None:
+    """Move every known start time, for a recorder whose clock was wrong, and return how many were moved.
+
+    Returns None, and moves nothing, if there has been a shift since the person saw `shifts_seen` of them.
+    """
+    unshifted = Collection.objects.filter(pk=collection.pk)
+    if shifts_seen is not None:
+        unshifted = unshifted.filter(clock_shifts=shifts_seen)
+    if not unshifted.update(clock_shifts=F("clock_shifts") + 1):
+        return None
     bounds = _dated(collection).aggregate(Min("starts_at"), Max("starts_at"))
     if any(start and (start + shift).year not in YEARS for start in bounds.values()):
         raise Refused(f"That shift would put a recording outside the years {YEARS[0]} to {YEARS[-1]}.")
-    moved = _dated(collection).update(starts_at=F("starts_at") + shift)
+    moved = _dated(collection).update(starts_at=F("starts_at") + shift, start_source=StartSource.PERSON)
     _update_years(collection)
     return moved
 

@@ -1,5 +1,6 @@
 """What is made from a file's bytes, and made again if it is deleted: summary, overview and working copy."""
 
+import filecmp
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -33,7 +34,6 @@ class Facts:
     frames: int
     damage: str
     decoded: bool
-    comment: str
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class DerivedFiles:
         for path in set(self.folder.glob(f"{self.sha256}.*")) - set(spare):
             path.unlink(missing_ok=True)
 
+    def sounds_like(self, other: "DerivedFiles") -> bool:
+        """Whether two files' overviews are alike to the byte, as they are when only a header was edited."""
+        return other.overview.exists() and filecmp.cmp(self.overview, other.overview, shallow=False)
+
     def build(self, source: Path, progress: Progress | None = None) -> Facts:
         """Read the file through, once. Nothing appears under its final name before it is whole."""
         with tempfile.TemporaryDirectory(dir=site_folder(*DRAFTS)) as name:
@@ -86,8 +90,7 @@ class DerivedFiles:
             blocks = _copied(blocks, audio, drafts / self.working_copy.name)
         summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
         summary.save(drafts / self.summary.name)
-        comment = seekable.comment if seekable else ""
-        return Facts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, comment)
+        return Facts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable)
 
 
 def _counted(blocks: Iterator[Samples], expected: int, progress: Progress | None) -> Iterator[Samples]:

@@ -10,7 +10,7 @@ from analysis.audio.errors import NotAudio, UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES, read_through
 
 # Refusing these by name tells people that some of their sound was not added.
-UNSUPPORTED_AUDIO_SUFFIXES = frozenset({".aac", ".au", ".caf", ".m4a", ".w64", ".wma", ".wv"})
+UNSUPPORTED_AUDIO_SUFFIXES = frozenset({".aac", ".au", ".caf", ".m4a", ".wma", ".wv"})
 _BINS = frozenset({"$RECYCLE.BIN", "System Volume Information", "lost+found", "__MACOSX"})
 
 

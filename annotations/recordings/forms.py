@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from annotations.people.models import Level, User
 from annotations.recordings.curating import follow_stations, follow_time_zone, name_stations
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
 from annotations.recordings.names import YEARS
-from annotations.recordings.time_zones import zone_choices
+from annotations.recordings.time_zones import zone_choices, zone_name
 from annotations.vocabulary.models import Catalog
 
 
@@ -126,6 +126,7 @@ class ClockForm(forms.Form):
     minutes = forms.IntegerField(min_value=0, max_value=9999, required=False)
     seconds = forms.DecimalField(min_value=0, max_value=999_999, decimal_places=3, required=False)
     direction = forms.TypedChoiceField(choices=[(1, "later"), (-1, "earlier")], coerce=int)
+    shifts_seen = forms.IntegerField(min_value=0, max_value=2**31 - 1, required=False, widget=forms.HiddenInput)
 
     def shift(self) -> timedelta:
         amounts = {unit: float(self.cleaned_data[unit] or 0) for unit in ("days", "hours", "minutes", "seconds")}
@@ -151,7 +152,10 @@ class RecordingForm(WithStations, forms.ModelForm[Recording]):
         widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S"),
     )
     year = forms.IntegerField(
-        min_value=YEARS[0], max_value=YEARS[-1], required=False, help_text="Used where the start is not known."
+        min_value=YEARS[0],
+        max_value=YEARS[-1],
+        required=False,
+        help_text="A known start moves to this year.",
     )
     field_order = ["name", "start"]
 
@@ -176,13 +180,58 @@ class RecordingForm(WithStations, forms.ModelForm[Recording]):
     def clean_side(self) -> str:
         return str(self.cleaned_data["side"]).upper()
 
+    def clean_year(self) -> int | None:
+        """The year of a recording with a start is that start's, so one follows the other."""
+        year: int | None = self.cleaned_data["year"]
+        start = self.cleaned_data.get("start")
+        if year and start and "year" in self.changed_data and year != timezone.localtime(start).year:
+            if "start" in self.changed_data:
+                raise forms.ValidationError(f"The new start is in {start.year}. Change only one, or make them agree.")
+            try:
+                self.cleaned_data["start"] = timezone.localtime(self.instance.starts_at).replace(year=year)
+            except ValueError as error:
+                raise forms.ValidationError(f"{year} has no 29 February. Change the start instead.") from error
+            self.changed_data.append("start")
+        return year
+
     @transaction.atomic
     def save(self, commit: bool = True) -> Recording:
         recording = self.instance
         if "start" in self.changed_data:
             recording.set_start(self.cleaned_data["start"])
+            recording.start_source, recording.offered_start = StartSource.PERSON, ""
         elif recording.starts_at:
             recording.year = recording.starts_at.astimezone(recording.collection.zone).year
-        recording.save(update_fields=[*self.Meta.fields, "starts_at", "start_is_local"])
+        recording.save(update_fields=[*self.Meta.fields, *START_FIELDS])
         name_stations(recording, self.station_names())
         return recording
+
+
+class CollectionChoice(forms.ModelChoiceField[Collection]):
+    def label_from_instance(self, collection: Collection) -> str:
+        return f"{collection} ({'private' if collection.private else 'public'}, {collection.time_zone_name})"
+
+
+class MoveForm(forms.Form):
+    collection = CollectionChoice(None, label="Move to", empty_label="Choose…")
+    reread_clock = forms.BooleanField(label="Read its clock time again in that collection's zone", required=False)
+    publish = forms.BooleanField(label="If that collection is public, let everybody see and hear it", required=False)
+
+    def __init__(self, data: Any, recording: Recording, mover: User) -> None:
+        super().__init__(data, label_suffix="")
+        self.targets = (
+            Collection.objects.visible_to(mover).in_archive().filter(simulated=recording.collection.simulated)
+        )
+        self.targets = self.targets.exclude(pk=recording.collection_id)
+        self.fields["collection"].queryset = self.targets  # type: ignore[attr-defined]
+        if zone := recording.assumed_zone:
+            self.fields["reread_clock"].help_text = f"Its file stated no time zone, so {zone_name(zone)} was assumed."
+        else:
+            del self.fields["reread_clock"]
+        if not recording.collection.private:
+            del self.fields["publish"]
+
+    def clean_publish(self) -> None:
+        target = self.cleaned_data.get("collection")
+        if target and not target.private and not self.cleaned_data["publish"]:
+            raise forms.ValidationError(f"{target} is public. Tick this to publish the recording with its annotations.")

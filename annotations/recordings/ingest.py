@@ -1,8 +1,9 @@
 """Adding audio files to the archive, and taking a whole collection out again."""
 
 import re
-import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from pathlib import Path, PurePath
 from typing import Literal
 
@@ -12,12 +13,14 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
-from annotations.recordings.curating import name_stations
+from annotations.recordings.curating import name_stations, settle_start
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
+from annotations.recordings.fingerprints import Fingerprint, hash_of
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.names import read_origin
-from annotations.recordings.rebuilding import hash_of
+from annotations.recordings.names import Origin
 from annotations.recordings.signals import recording_added
+from annotations.recordings.starts import TimeHints, find_origin
+from annotations.recordings.time_zones import zone_name
 
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
@@ -30,12 +33,15 @@ class Outcome:
 
     def as_json(self) -> dict[str, object]:
         recording = self.recording
+        start = recording.starts_at if recording else None
         return {
             "status": self.status,
             "reason": self.reason or None,
             "id": recording and recording.pk,
             "duration_s": recording and recording.duration_s,
             "damaged": bool(recording and recording.damage),
+            "starts_at": start and start.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+            "assumed_zone": zone_name(recording.assumed_zone) or None if recording else None,
         }
 
 
@@ -48,6 +54,14 @@ class _Arrival:
     sha256: str
     keep_copy: bool
     root: Path
+    hints: TimeHints
+    stations: Sequence[str]
+
+    def origin(self) -> Origin:
+        return find_origin(self.file, self.known_as, self.hints)
+
+    def stations_for(self, recording: Recording) -> Sequence[str]:
+        return [*self.stations] * recording.channels if len(self.stations) == 1 else self.stations
 
     def copy_for(self, collection: Collection) -> Path | None:
         suffix = self.known_as.suffix.lower()
@@ -63,12 +77,15 @@ def ingest_file(
     name: str | None = None,
     by: User | None = None,
     root: Path | None = None,
+    hints: TimeHints | None = None,
+    stations: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Outcome:
     """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
 
     `name` stands for the file's own, and may begin with folders. `by` is the person who sent it: they are never told
-    of audio in a collection that they may not see. `root` is the folder that the file was found under.
+    of audio in a collection that they may not see. `root` is the folder that the file was found under. `stations`
+    names each channel's, or with one name all of them.
     """
     path = Path(path)
     folder = (root or path.parent).resolve()
@@ -76,14 +93,18 @@ def ingest_file(
     known_as = PurePath(name) if name else file
     if _NOT_UNICODE.search(str(known_as) if keep_copy else f"{file}{known_as}"):
         return Outcome("refused", "its name or folder is not valid Unicode; rename it")
+    fingerprint = Fingerprint.of(file)
     try:
-        arrival = _Arrival(file, known_as, hash_of(file), keep_copy, folder)
-        with DerivedFiles(arrival.sha256).lock():
-            if known := _find(arrival.sha256, collection, by):
-                return _recognise(known, arrival)
-            return _add(arrival, collection, progress)
+        sha256 = fingerprint.recall() or hash_of(file)
+        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints or TimeHints(), stations)
+        with DerivedFiles(sha256).lock():
+            known = _find(sha256, collection, by)
+            outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress)
     except UnreadableAudio as error:
         return Outcome("refused", str(error))
+    if not keep_copy:
+        fingerprint.remember(sha256)
+    return outcome
 
 
 def _find(sha256: str, collection: Collection, by: User | None) -> Recording | None:
@@ -104,36 +125,64 @@ def _recognise(recording: Recording, arrival: _Arrival) -> Outcome:
         recording.storage, recording.path = storage.locate(file, arrival.root)
         recording.save(update_fields=["storage", "path"])
         reason += "; its old file is gone, so it now uses this one"
-    return Outcome("known", reason, recording)
+    notes = [reason, *_overwritten(arrival)]
+    if arrival.stations:
+        name_stations(recording, arrival.stations_for(recording))
+    if arrival.hints != TimeHints() or recording.starts_at is None:
+        origin = arrival.origin()
+        notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
+    return Outcome("known", "; ".join(filter(None, notes)), recording)
 
 
 def _still_holds(old: Path, arrival: _Arrival) -> bool:
     try:
-        return old == arrival.file or hash_of(old) == arrival.sha256
+        return old == arrival.file or Fingerprint.of(old).sha256() == arrival.sha256
     except UnreadableAudio:
         return False
 
 
-def _add(arrival: _Arrival, collection: Collection, progress: Progress | None) -> Outcome:
-    kept = None
+def _formerly_at(arrival: _Arrival) -> list[Recording]:
+    """The recordings that were added from this very path, when it held other bytes."""
+    return (
+        []
+        if arrival.keep_copy
+        else [old for old in storage.recordings_at(arrival.file) if old.sha256 != arrival.sha256]
+    )
+
+
+def _overwritten(arrival: _Arrival) -> list[str]:
+    return [
+        f"it has overwritten the file of recording {old.pk}, which keeps its annotations and needs its own file back"
+        for old in _formerly_at(arrival)
+        if not old.deleted
+    ]
+
+
+def _add(arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None) -> Outcome:
+    kept, files = None, DerivedFiles(arrival.sha256)
     try:
-        size = arrival.file.stat().st_size
-        facts = DerivedFiles(arrival.sha256).build(arrival.file, progress)
-        if arrival.file.stat().st_size != size:
+        facts = files.build(arrival.file, progress)
+        if Fingerprint.of(arrival.file) != fingerprint:
             raise UnreadableAudio("it is still being written; add it once it is finished")
-        kept = arrival.copy_for(collection)
-        recording = _create(arrival, kept or arrival.file, collection, facts)
+        for old in _formerly_at(arrival):
+            if (old.frames, old.rate) == (facts.frames, facts.rate) and files.sounds_like(DerivedFiles(old.sha256)):
+                former, old.sha256, old.damage, old.decoded = old.sha256, arrival.sha256, facts.damage, facts.decoded
+                old.save(update_fields=["sha256", "damage", "decoded"])
+                _forget_unused({former})
+                return Outcome("known", "its file has changed since it was added, but its sound has not", old)
+        kept, origin = arrival.copy_for(collection), arrival.origin()
+        recording = _create(arrival, kept or arrival.file, collection, facts, origin)
     except Exception:
         if kept:
-            kept.unlink()
+            storage.discard(kept)
         _forget_unused({arrival.sha256})
         raise
-    return Outcome("added", facts.damage and f"Damaged. {facts.damage}", recording)
+    notes = [facts.damage and f"Damaged. {facts.damage}", origin.doubt, *_overwritten(arrival)]
+    return Outcome("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
 
 
 @transaction.atomic
-def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts) -> Recording:
-    origin = read_origin(arrival.known_as, facts.comment)
+def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts, origin: Origin) -> Recording:
     recording = Recording(
         collection=collection,
         name=" ".join(arrival.known_as.name.split())[:255],
@@ -150,9 +199,9 @@ def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts)
         place=origin.place,
     )
     recording.storage, recording.path = storage.locate(file, arrival.root)
-    recording.set_start(origin.start)
+    recording.set_start(origin.start, arrival.hints.zone)
     recording.save()
-    name_stations(recording, collection.station_names)
+    name_stations(recording, arrival.stations_for(recording) or collection.station_names)
     recording_added.send(Recording, recording=recording)
     return recording
 
@@ -162,14 +211,16 @@ def erase_collection(collection: Collection) -> None:
 
     Files that were ingested where they lie are not touched.
     """
-    kept = storage.kept_folder(collection.pk)
 
     def remove_files() -> None:
-        shutil.rmtree(kept, ignore_errors=True)
-        tile_cache.forget(_forget_unused(hashes))
+        for recording in recordings:
+            Fingerprint.of(recording.file).forget()
+            if recording.storage.name == storage.SITE_STORAGE:
+                storage.discard(recording.file)
+        tile_cache.forget(_forget_unused({recording.sha256 for recording in recordings}))
 
     with transaction.atomic():
-        hashes = set(collection.recordings.values_list("sha256", flat=True))
+        recordings = list(collection.recordings.select_related("storage"))
         collection.recordings.all().delete()
         collection.delete()
         transaction.on_commit(remove_files)

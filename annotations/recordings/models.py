@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -7,10 +8,16 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
+from annotations.jobs.models import Job, State
 from annotations.people.models import Level, User, Visitor, level_of
+from annotations.recordings.fingerprints import Fingerprint
 from annotations.recordings.time_zones import zone_name
 from annotations.vocabulary.models import Catalog
+
+START_FIELDS = ["starts_at", "start_is_local", "start_zone", "start_source", "offered_start", "year"]
+MOST_BYTES_HASHED_WHILE_WAITING = 2**31
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -41,6 +48,7 @@ class Collection(models.Model):
     catalogs = models.ManyToManyField(Catalog, blank=True, related_name="collections")
     clips_of = models.OneToOneField(Catalog, models.PROTECT, null=True, blank=True, related_name="clips")
     station_names = models.JSONField(default=list, blank=True, help_text="By channel, for new recordings.")
+    clock_shifts = models.PositiveIntegerField(default=0, help_text="Counted, so that a form sent twice shifts once.")
 
     objects = CollectionQuerySet.as_manager()
 
@@ -108,6 +116,12 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
         return self.filter(collection__clips_of=None)
 
 
+class StartSource(models.TextChoices):
+    FILE = "file", "as the file states it"
+    PERSON = "person", "set or shifted by a person"
+    UNCHECKED = "unchecked", "stored by a release that read fewer names and headers"
+
+
 class Recording(models.Model):
     """An audio file, which is never modified."""
 
@@ -123,7 +137,10 @@ class Recording(models.Model):
     damage = models.TextField(blank=True)
     decoded = models.BooleanField(default=False, help_text="Read from a working copy, as the file cannot be sought.")
     starts_at = models.DateTimeField(null=True, blank=True)
-    start_is_local = models.BooleanField(default=False, help_text="The start was read in the collection's time zone.")
+    start_is_local = models.BooleanField(default=False, help_text="The file stated no time zone.")
+    start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
+    start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
+    offered_start = models.CharField(max_length=40, blank=True, help_text="What the file states, if that differs.")
     year = models.PositiveSmallIntegerField(null=True, blank=True)
     tape = models.CharField(max_length=20, blank=True)
     side = models.CharField(max_length=1, blank=True)
@@ -134,7 +151,11 @@ class Recording(models.Model):
     objects = RecordingQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["collection", "place", "id"]), models.Index(fields=["starts_at"])]
+        indexes = [
+            models.Index(fields=["collection", "place", "id"]),
+            models.Index(fields=["starts_at"]),
+            models.Index(fields=["path"]),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -145,6 +166,18 @@ class Recording(models.Model):
     @property
     def file(self) -> Path:
         return self.storage.path / self.path
+
+    def is_overwritten(self, *, patient: bool = False) -> bool | None:
+        """Whether its file now holds other bytes. None where it would take long to tell, unless `patient`."""
+        with suppress(OSError, UnreadableAudio):
+            status, fingerprint = self.file.stat(), Fingerprint.of(self.file)
+            if fingerprint.recall() is None:
+                if max(status.st_mtime, status.st_ctime) < self.added_at.timestamp():
+                    return False
+                if status.st_size > MOST_BYTES_HASHED_WHILE_WAITING and not patient:
+                    return None
+            return fingerprint.sha256() != self.sha256
+        return False
 
     @property
     def default_high_hz(self) -> float:
@@ -171,12 +204,30 @@ class Recording(models.Model):
     def _series(self) -> "models.QuerySet[Recording]":
         return Recording.objects.filter(collection=self.collection_id, deleted=False).order_by("place", "pk")
 
-    def set_start(self, moment: datetime | None) -> None:
-        """A time without a zone is read in the collection's, and follows it if that is corrected. Does not save."""
+    @property
+    def assumed_zone(self) -> str:
+        """The zone in which its start was read, if the file stated none."""
+        return (self.start_zone or self.collection.time_zone) if self.start_is_local else ""
+
+    @property
+    def offered_starts_at(self) -> datetime | None:
+        if not self.offered_start:
+            return None
+        offered = datetime.fromisoformat(self.offered_start)
+        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.assumed_zone or self.collection.time_zone))
+
+    def set_start(self, moment: datetime | None, zone: str = "") -> None:
+        """A time without a zone is read in `zone`, or else follows the collection's. Does not save."""
         self.start_is_local = moment is not None and moment.tzinfo is None
-        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or self.collection.zone).astimezone(UTC)
+        self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""
+        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)
         if self.starts_at:
             self.year = self.starts_at.astimezone(self.collection.zone).year
+
+    def reread_start(self, former_zone: str, zone: str = "") -> None:
+        """Keep a local start's clock time, and take it to be in another zone. Does not save."""
+        if self.starts_at and self.start_is_local:
+            self.set_start(self.starts_at.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
 
 
 class ChannelStation(models.Model):
@@ -191,3 +242,35 @@ class ChannelStation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.recording}, channel {self.channel}"
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def visible_to(self, user: User) -> Self:
+        collections = Collection.objects.visible_to(user)
+        within_reach = models.Q(recording=None) | models.Q(recording__collection__in=collections)
+        return self.filter(within_reach, sender=user, collection__in=collections)
+
+    def with_stage(self) -> Self:
+        """Adds `stage`: the status or, until there is one, reading or failed."""
+        unfinished = models.When(status="", job__state__in=[State.QUEUED, State.RUNNING], then=models.Value("reading"))
+        return self.annotate(
+            stage=models.Case(unfinished, models.When(status="", then=models.Value("failed")), default="status")
+        )
+
+
+class Upload(models.Model):
+    """What became of a file that somebody sent. It outlasts the job that read the file."""
+
+    sender = models.ForeignKey(User, models.CASCADE, related_name="uploads")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    sent_at = models.DateTimeField(auto_now_add=True)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    status = models.CharField(max_length=10, blank=True)
+    reason = models.TextField(blank=True)
+    recording = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    objects = UploadQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

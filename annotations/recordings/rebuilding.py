@@ -1,24 +1,25 @@
-"""Making a recording's derived files again when one of them is found missing."""
+"""Making a recording's derived files again when one of them is found missing or damaged."""
 
-import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
 
 from analysis.audio.errors import UnreadableAudio
-from analysis.audio.formats import open_file
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DerivedFiles, Progress
+from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording
 
 # A stereo tape, which takes a few seconds. Anything longer, or slower to decode, is left to the bulk worker.
 MOST_SAMPLES_WHILE_WAITING = 300_000_000
 _DECODING_COST = 4
+CHANGED = "its file has changed since it was added"
 
-
-def hash_of(path: Path) -> str:
-    with open_file(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+Result = TypeVar("Result")
 
 
 def out_of_reach(recording: Recording, cause: object) -> Unavailable:
@@ -28,15 +29,30 @@ def out_of_reach(recording: Recording, cause: object) -> Unavailable:
     )
 
 
-def require(recording: Recording, derived: Path) -> Path:
-    """One of the recording's derived files, rebuilt first if it is missing."""
+def prepare_later(recording: Recording) -> Unavailable:
+    enqueue("recordings.rebuild", Queue.BULK, key=f"recording {recording.pk}", recording_id=recording.pk)
+    return Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
+
+
+def read_derived(recording: Recording, derived: Path, read: Callable[[Path], Result]) -> Result:
+    """Read one of the recording's derived files, which is rebuilt if it is missing or turns out to be damaged."""
+    made_at = _require(recording, derived).stat().st_mtime_ns
+    with suppress(UnreadableAudio, BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
+        return read(derived)
+    # Another thread may have met the same damage, and mended it already.
+    with suppress(FileNotFoundError):
+        if derived.stat().st_mtime_ns == made_at:
+            derived.unlink()
+    return read(_require(recording, derived))
+
+
+def _require(recording: Recording, derived: Path) -> Path:
     if not derived.exists():
         if not recording.file.exists():
             raise out_of_reach(recording, "there is no such file")
         cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
         if cost > MOST_SAMPLES_WHILE_WAITING:
-            enqueue("recordings.rebuild", Queue.BULK, key=f"recording {recording.pk}", recording_id=recording.pk)
-            raise Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
+            raise prepare_later(recording)
         rebuild(recording)
     return derived
 
@@ -52,7 +68,7 @@ def rebuild(recording: Recording, progress: Progress | None = None) -> None:
             return
         try:
             if hash_of(recording.file) != recording.sha256:
-                raise UnreadableAudio("it has changed since it was added")
+                raise UnreadableAudio(CHANGED)
             files.build(recording.file, progress)
         except UnreadableAudio as error:
             raise out_of_reach(recording, error) from error

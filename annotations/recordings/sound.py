@@ -18,7 +18,7 @@ from annotations.core.errors import Refused
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.models import Recording
 from annotations.recordings.ranges import ranged_response
-from annotations.recordings.rebuilding import out_of_reach, require
+from annotations.recordings.rebuilding import CHANGED, out_of_reach, prepare_later, read_derived
 
 if TYPE_CHECKING:
     from analysis.spectrogram.overview import Summary
@@ -44,25 +44,41 @@ class Reader:
         self._files.close()
 
     def read(self, start: int, end: int) -> Samples:
-        try:
-            self._audio = self._audio or self._open()
-            return self._audio.read(self._channel, start, end)
-        except UnreadableAudio as error:
-            raise out_of_reach(self._recording, error) from error
-
-    def _open(self) -> SeekableAudio:
         recording = self._recording
-        path = require(recording, DerivedFiles(recording.sha256).working_copy) if recording.decoded else recording.file
-        audio = self._files.enter_context(open_seekable(path))
+        try:
+            if not recording.decoded:
+                return self._read(recording.file, start, end)
+            working_copy = DerivedFiles(recording.sha256).working_copy
+            return read_derived(recording, working_copy, lambda path: self._read(path, start, end))
+        except UnreadableAudio as error:
+            raise out_of_reach(recording, error) from error
+
+    def _read(self, path: Path, start: int, end: int) -> Samples:
+        try:
+            self._audio = self._audio or self._open(path)
+            return self._audio.read(self._channel, start, end)
+        except UnreadableAudio:
+            self._audio = None
+            self._files.close()
+            raise
+
+    def _open(self, path: Path) -> SeekableAudio:
+        recording, audio = self._recording, self._files.enter_context(open_seekable(path))
+        if (audio.rate, audio.channels) != (recording.rate, recording.channels):
+            raise UnreadableAudio(CHANGED)
         # A damaged file may have been added before it was fully written or copied.
-        same_length = audio.frames >= recording.frames if recording.damage else audio.frames == recording.frames
-        if (audio.rate, audio.channels) != (recording.rate, recording.channels) or not same_length:
-            raise UnreadableAudio("it has changed since it was added")
+        if recording.damage and audio.frames > recording.frames:
+            return audio
+        overwritten = audio.frames != recording.frames or (not recording.decoded and recording.is_overwritten())
+        if overwritten is None:
+            raise prepare_later(recording)
+        if overwritten:
+            raise UnreadableAudio(CHANGED)
         return audio
 
 
 def summary_of(recording: Recording) -> "Summary":
-    return _load_summary(require(recording, DerivedFiles(recording.sha256).summary))
+    return read_derived(recording, DerivedFiles(recording.sha256).summary, _load_summary)
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from annotations.recordings.models import Collection, StorageFolder
+from annotations.recordings.models import Collection, Recording, StorageFolder
 
 SITE_STORAGE = "site"
 _SITE_LOCATION = "audio"
@@ -36,6 +36,17 @@ def keep(source: Path, collection: Collection, name: str) -> Path:
         return draft.replace(kept)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def recordings_at(file: Path) -> list[Recording]:
+    paths = [file.relative_to(parent).as_posix() for parent in file.parents]
+    return [found for found in Recording.objects.filter(path__in=paths).select_related("storage") if found.file == file]
+
+
+def discard(kept: Path) -> None:
+    """Remove one of the site's own copies, unless a recording still uses it."""
+    if not recordings_at(kept):
+        kept.unlink(missing_ok=True)
 
 
 def flush_to_disk(path: Path) -> None:

@@ -1,31 +1,46 @@
 import shutil
 import time
+from datetime import datetime
 from typing import Any
 
 from django.dispatch import receiver
 
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job, Queue, State
 from annotations.jobs.running import job_task, tidying
+from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DRAFTS
 from annotations.recordings.ingest import Outcome, ingest_file
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, Recording, Upload
+from annotations.recordings.names import NamePattern
 from annotations.recordings.rebuilding import rebuild
+from annotations.recordings.start_offers import check_start, unchecked
+from annotations.recordings.starts import TimeHints
 from annotations.recordings.storage import site_folder
 from annotations.recordings.uploads import waiting_room
 
 ABANDONED_AFTER_S = 24 * 3600
+STARTS_AT_ONCE = 200
 
 
 @job_task("recordings.upload")
-def add_upload(job: Job, collection_id: int, name: str) -> Any:
+def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern: str = "", logged: str = "") -> Any:
     waiting = waiting_room() / job.key
     if job.result is None:
         outcome = Outcome("refused", "its collection was removed")
         if collection := Collection.objects.filter(pk=collection_id).first():
-            outcome = ingest_file(waiting, collection, keep_copy=True, name=name, by=job.owner, progress=job.report)
+            hints = TimeHints(
+                zone, NamePattern(pattern) if pattern else None, datetime.fromisoformat(logged) if logged else None
+            )
+            outcome = ingest_file(
+                waiting, collection, keep_copy=True, name=name, by=job.owner, hints=hints, progress=job.report
+            )
         # Stored before the file goes, so that a second run gives the same answer.
         job.result = outcome.as_json()
         job.save(update_fields=["result"])
+    result = job.result
+    Upload.objects.filter(job=job).update(
+        status=result["status"], reason=result["reason"] or "", recording=result["id"]
+    )
     waiting.unlink(missing_ok=True)
     return job.result
 
@@ -33,11 +48,27 @@ def add_upload(job: Job, collection_id: int, name: str) -> Any:
 @job_task("recordings.rebuild")
 def rebuild_derived_files(job: Job, recording_id: int) -> None:
     if recording := Recording.objects.filter(pk=recording_id).first():
+        recording.is_overwritten(patient=True)
         rebuild(recording, job.report)
 
 
+@job_task("recordings.check_starts")
+def check_starts(job: Job, after: int = 0) -> None:
+    recordings = list(unchecked().filter(pk__gt=after).select_related("collection", "storage")[:STARTS_AT_ONCE])
+    for recording in recordings:
+        check_start(recording)
+    if recordings:
+        enqueue("recordings.check_starts", Queue.BULK, key="all", after=recordings[-1].pk)
+
+
 @receiver(tidying)
-def remove_abandoned_files(**_: Any) -> None:
+def tidy_recordings(**_: Any) -> None:
+    remove_abandoned_files()
+    if unchecked().exists():
+        enqueue("recordings.check_starts", Queue.BULK, key="all")
+
+
+def remove_abandoned_files() -> None:
     """Remove what killed processes left behind. An upload stays for as long as its job can be tried again."""
     long_ago = time.time() - ABANDONED_AFTER_S
     for draft in site_folder(*DRAFTS).iterdir():

@@ -15,6 +15,7 @@ from django.conf import settings
 SHELVES = 256
 # A file takes at least this much of a disk.
 _SMALLEST_FILE = 4096
+PNG_END = b"IEND\xaeB`\x82"
 
 
 def _folder() -> Path:
@@ -26,8 +27,8 @@ def cached(sha256: str, description: str, make: Callable[[], bytes]) -> bytes:
     digest = hashlib.sha256(f"{sha256} {description}".encode()).hexdigest()
     path = _folder() / f"{int(digest, 16) % SHELVES:02x}" / f"{sha256}.{digest[:32]}.png"
     with suppress(OSError):
-        # A power cut can leave a file empty.
-        if picture := path.read_bytes():
+        # A power cut can leave a file short.
+        if (picture := path.read_bytes()).endswith(PNG_END):
             path.touch()
             return picture
     picture = make()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import FileSystemStorage
+from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
@@ -18,10 +19,14 @@ from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Upload
+from annotations.recordings.names import NamePattern
+from annotations.recordings.starts import start_in_log
 from annotations.recordings.storage import flush_to_disk, site_folder
+from annotations.recordings.time_zones import zone_called
 
 LARGEST_UPLOAD = 16 * 2**30
+LARGEST_LOG = 2**24
 
 
 def waiting_room() -> Path:
@@ -34,6 +39,21 @@ class UploadSerializer(serializers.Serializer[None]):
     path = serializers.CharField(
         max_length=1000, required=False, help_text="The file's name with its folders, such as 2005/449A.wav."
     )
+    log = serializers.FileField(required=False, allow_empty_file=True, help_text="A SoundTrap's .log.xml for the file.")
+    time_zone = serializers.CharField(
+        max_length=64, required=False, allow_blank=True, help_text="As `ingest --time-zone`."
+    )
+    pattern = serializers.CharField(
+        max_length=200, required=False, allow_blank=True, help_text="As `ingest --pattern`."
+    )
+
+    def validate_time_zone(self, name: str) -> str:
+        return name and zone_called(name)
+
+    def validate_pattern(self, pattern: str) -> str:
+        if pattern:
+            NamePattern(pattern)
+        return pattern
 
     def validate_collection(self, pk: int) -> int:
         if not Collection.objects.visible_to(self.context["user"]).in_archive().filter(pk=pk).exists():
@@ -42,10 +62,10 @@ class UploadSerializer(serializers.Serializer[None]):
 
 
 class AcceptedUploadSerializer(serializers.Serializer[Any]):
-    job = serializers.IntegerField(help_text="Its result has status (added, known or refused), reason, id, duration_s.")
+    job = serializers.IntegerField(help_text="Its result is a row of `ingest --json`, without the path.")
 
 
-class Upload(APIView):
+class Uploads(APIView):
     """Send one audio file, and follow the job that adds it at /api/jobs/ID/."""
 
     write_level = Level.EXPERT
@@ -65,18 +85,25 @@ class Upload(APIView):
         sent = upload.validated_data
         # The name is only ever text: no part of it reaches a path on the server.
         parts = [part for part in re.split(r"[\\/]", sent.get("path", "")) if part.strip(". ")]
+        name = "/".join(parts) or sent["file"].name
+        logged = start_in_log(sent["log"]) if "log" in sent and sent["log"].size < LARGEST_LOG else None
         waiting = waiting_room() / uuid.uuid4().hex
         try:
             FileSystemStorage(waiting.parent).save(waiting.name, sent["file"])
             flush_to_disk(waiting)
-            job = enqueue(
-                "recordings.upload",
-                Queue.BULK,
-                key=waiting.name,
-                owner=person(request),
-                collection_id=sent["collection"],
-                name="/".join(parts) or sent["file"].name,
-            )
+            with transaction.atomic():
+                job = enqueue(
+                    "recordings.upload",
+                    Queue.BULK,
+                    key=waiting.name,
+                    owner=person(request),
+                    collection_id=sent["collection"],
+                    name=name,
+                    zone=sent.get("time_zone", ""),
+                    pattern=sent.get("pattern", ""),
+                    logged=logged.isoformat() if logged else "",
+                )
+                Upload.objects.create(sender=person(request), collection_id=sent["collection"], name=name, job=job)
         except Exception:
             waiting.unlink(missing_ok=True)
             raise

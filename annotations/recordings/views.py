@@ -1,9 +1,13 @@
 """The pages on which recordings are added and looked after."""
 
+import re
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, Max, Min, Q, QuerySet, Sum
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -18,11 +22,23 @@ from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import curating
 from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
-from annotations.recordings.forms import ClockForm, CollectionForm, NewCollectionForm, RecordingForm
-from annotations.recordings.models import Collection, Recording, Station
+from annotations.recordings.forms import ClockForm, CollectionForm, MoveForm, NewCollectionForm, RecordingForm
+from annotations.recordings.models import Collection, Recording, Station, Upload
+from annotations.recordings.moving import move_recording
+from annotations.recordings.start_offers import answer_offers
+from annotations.recordings.starts import LOG_SUFFIX
+from annotations.recordings.time_zones import zone_choices
 from annotations.recordings.uploads import LARGEST_UPLOAD
 
 MOST_DAMAGED_SHOWN = 50
+MOST_OFFERS_SHOWN = 500
+UPLOAD_STAGES = {
+    "added": "added",
+    "known": "already here",
+    "refused": "refused",
+    "failed": "failed",
+    "reading": "being read",
+}
 
 
 def _collections(request: HttpRequest) -> QuerySet[Collection]:
@@ -41,6 +57,10 @@ def _with_totals(collections: QuerySet[Collection]) -> QuerySet[Collection]:
 
 def _recording(request: HttpRequest, pk: int) -> Recording:
     return get_object_or_404(Recording.objects.within_reach_of(request.user).in_archive(), pk=pk)
+
+
+def _offers(collection: Collection) -> QuerySet[Recording]:
+    return collection.recordings.filter(deleted=False).exclude(offered_start="")
 
 
 def collections(request: HttpRequest) -> HttpResponse:
@@ -66,6 +86,7 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
         "collection": shown,
         "catalogs": shown.applicable_catalogs(),
         "stations": Station.objects.filter(channels__recording__in=shown.recordings.filter(deleted=False)).distinct(),
+        "offers": _offers(shown),
         "damaged": Paginator(damaged, MOST_DAMAGED_SHOWN).get_page(1),
         "page": Paginator(deleted, 50).get_page(request.GET.get("page")),
     }
@@ -75,7 +96,8 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def collection_settings(request: HttpRequest, pk: int) -> HttpResponse:
     edited = get_object_or_404(_collections(request), pk=pk)
-    context = {"name": edited.name, "collection": edited, "clock": ClockForm(label_suffix="")}
+    clock = ClockForm(initial={"shifts_seen": edited.clock_shifts}, label_suffix="")
+    context = {"name": edited.name, "collection": edited, "clock": clock}
     form = CollectionForm(request.POST or None, instance=edited, editor=person(request))
     if form.is_valid():
         form.save()
@@ -93,10 +115,31 @@ def shift_clock(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         raise Refused(" ".join(f"{name.capitalize()}: {errors[0]}" for name, errors in form.errors.items()))
     shift = form.shift()
-    moved = curating.shift_clock(shifted, shift)
+    moved = curating.shift_clock(shifted, shift, form.cleaned_data["shifts_seen"])
     way = "later" if form.cleaned_data["direction"] > 0 else "earlier"
-    messages.success(request, f"{moved:,} start time{pluralize(moved)} moved {abs(shift)} {way}.")
+    if moved is None:
+        messages.warning(
+            request, "The clock has just been shifted, so it was not shifted again. Check the start below."
+        )
+    else:
+        messages.success(request, f"{moved:,} start time{pluralize(moved)} moved {abs(shift)} {way}.")
     return redirect("collection-settings", pk)
+
+
+@requires(Level.EXPERT)
+def offered_starts(request: HttpRequest, pk: int) -> HttpResponse:
+    edited = get_object_or_404(_collections(request), pk=pk)
+    offers = _offers(edited)
+    if request.method == "POST":
+        shown, ticked = (
+            [int(pk) for pk in re.findall(r"[0-9]{1,18}", " ".join(request.POST.getlist(name)))[:MOST_OFFERS_SHOWN]]
+            for name in ("shown", "accepted")
+        )
+        corrected = answer_offers(offers.filter(pk__in=shown), [] if "keep" in request.POST else ticked)
+        messages.success(request, f"{corrected} start time{pluralize(corrected)} corrected.")
+        return redirect("collection-starts", pk) if offers.exists() else redirect(edited)
+    context = {"collection": edited, "offers": offers.order_by("place")[:MOST_OFFERS_SHOWN], "count": offers.count()}
+    return render(request, "recordings/offered_starts.html", context)
 
 
 @ensure_csrf_cookie
@@ -105,22 +148,69 @@ def upload(request: HttpRequest) -> HttpResponse:
     context = {
         "collections": _collections(request).filter(simulated=False),
         "chosen": request.GET.get("collection", ""),
-        "limits": {"largest": LARGEST_UPLOAD, "suffixes": sorted(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES)},
+        "limits": {
+            "largest": LARGEST_UPLOAD,
+            "suffixes": sorted(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES),
+            "logSuffix": LOG_SUFFIX,
+        },
+        "zones": zone_choices(),
     }
-    return render(request, "recordings/upload.html", context)
+    return render(request, "recordings/upload.html", context | _earlier_uploads(request))
+
+
+def _earlier_uploads(request: HttpRequest) -> dict[str, Any]:
+    uploads = Upload.objects.visible_to(person(request)).with_stage()
+    kinds = {
+        "": ("in all", Q()),
+        **{stage: (words, Q(stage=stage)) for stage, words in UPLOAD_STAGES.items()},
+        "undated": ("with no start time", Q(recording__isnull=False, recording__starts_at=None)),
+        "assumed": ("with an assumed time zone", Q(recording__start_is_local=True)),
+    }
+    stage = request.GET.get("stage", "")
+    counts = uploads.aggregate(**{f"{key}_count": Count("pk", filter=test) for key, (_, test) in kinds.items()})
+    shown = uploads.filter(kinds.get(stage, kinds[""])[1]).select_related("collection", "job", "recording__collection")
+    return {
+        "stages": [(key, words, count) for key, (words, _) in kinds.items() if (count := counts[f"{key}_count"])],
+        "stage": stage,
+        "page": Paginator(shown.order_by("-pk"), 50).get_page(request.GET.get("page")),
+    }
 
 
 @requires(Level.EXPERT)
 def recording_settings(request: HttpRequest, pk: int) -> HttpResponse:
     recording = _recording(request, pk)
-    context = {"name": recording.name, "recording": recording}
     with timezone.override(recording.collection.zone):
-        form = RecordingForm(request.POST or None, instance=recording)
+        form = RecordingForm(request.POST or None, instance=_recording(request, pk))
         if form.is_valid():
             form.save()
             messages.success(request, "The recording's settings were saved.")
             return redirect("recording-settings", pk)
-        return render(request, "recordings/recording_settings.html", context | {"form": form})
+    return _settings_page(request, recording, form=form)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def move(request: HttpRequest, pk: int) -> HttpResponse:
+    recording = _recording(request, pk)
+    source, form = recording.collection, MoveForm(request.POST, recording, person(request))
+    if form.is_valid():
+        target = form.cleaned_data["collection"]
+        move_recording(pk, source, target, reread_clock=form.cleaned_data.get("reread_clock", False))
+        if lost := source.applicable_catalogs().exclude(pk__in=target.applicable_catalogs()):
+            names = ", ".join(map(str, lost))
+            messages.warning(request, f"Its labels are kept, but {target} does not offer the call types of {names}.")
+    elif request.POST.get("collection") == str(source.pk):
+        target = source
+    else:
+        return _settings_page(request, recording, move=form)
+    messages.success(request, f"{recording} is now in {target}, with its annotations.")
+    return redirect("recording-settings", pk)
+
+
+def _settings_page(request: HttpRequest, recording: Recording, **sent: BaseForm) -> HttpResponse:
+    with timezone.override(recording.collection.zone):
+        forms = {"form": RecordingForm(instance=recording), "move": MoveForm(None, recording, person(request))}
+        return render(request, "recordings/recording_settings.html", {"recording": recording, **forms, **sent})
 
 
 @require_POST

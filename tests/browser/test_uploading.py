@@ -9,6 +9,9 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
     write_noise(folder / "2005" / "449A.wav", 4491)
     write_noise(folder / "2005" / "449B.dat", 4492, format="FLAC")
     write_noise(folder / "copy.wav", 4491)
+    write_noise(folder / "5783.180601120000.wav", 4493)
+    write_noise(folder / "5783.180601130000.wav", 4494)
+    (folder / "5783.180601120000.log.xml").write_text('<WavFileHandler SamplingStartTimeUTC="2018-06-01T19:00:00"/>')
     (folder / "broken.wav").write_text("not sound")
     (folder / "notes.csv").write_text("tape,side")
 
@@ -19,8 +22,15 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
     page.wait_for_url("**/upload/*")
     page.route("**/api/uploads/", lambda route: route.abort(), times=1)
     page.set_input_files("#folder", folder)
-    expect(page.locator("#tally")).to_have_text("2 added · 1 refused · 1 failed · 1 passed over as not audio")
+    expect(page.locator("#tally")).to_have_text("4 added · 1 refused · 1 failed · 2 passed over as not audio")
+    expect(page.locator("li", has_text="120000.wav")).to_contain_text("2018-06-01 19:00:00 UTC")
+    expect(page.locator("#starts")).to_have_text(
+        "2 files got no start time. 1 file stated no time zone, so UTC was assumed."
+    )
     expect(page.locator("li", has_text="broken.wav")).to_contain_text("not WAV")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("li", has_text="2005/449A.wav")).to_contain_text("Already here")
+    page.reload()
+    page.get_by_role("link", name="1 refused").click()
+    expect(page.locator("li", has_text="broken.wav")).to_contain_text("not WAV")
     assert_accessible(page)

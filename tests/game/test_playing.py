@@ -9,6 +9,8 @@ from annotations.detection import deciding
 from annotations.game.models import Puzzle, PuzzleState, Round
 from annotations.game.skill import skills
 from annotations.people.models import Level
+from annotations.recordings.models import Collection
+from annotations.recordings.moving import move_recording
 from annotations.vocabulary.models import Label
 from tests.game.arcade import shown
 
@@ -148,8 +150,20 @@ def hide(world, **fields):
         lambda world, call: world.change(call, status=Status.REJECTED),
         lambda world, call: type(call.recording).objects.filter(pk=call.recording_id).update(deleted=True),
         lambda world, call: hide(world, private=True),
+        lambda world, call: move_recording(
+            call.recording_id, world.collection, Collection.objects.create(private=True)
+        ),
     ],
-    ids=["moved", "labelled", "boat", "deleted", "rejected", "recording deleted", "private"],
+    ids=[
+        "moved",
+        "labelled",
+        "boat",
+        "deleted",
+        "rejected",
+        "recording deleted",
+        "private",
+        "moved to a private collection",
+    ],
 )
 def test_a_call_that_has_changed_is_neither_dealt_nor_settled(arcade, world, spoil):
     call = arcade.puzzle().annotation

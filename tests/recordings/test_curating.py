@@ -199,3 +199,29 @@ def test_markup_in_names_stays_text(world):
         text = world.client(Level.EXPERT).get(url).text
         assert "<b>" not in text
         assert "&lt;b&gt;" in text
+
+
+def test_a_shift_that_is_sent_twice_shifts_once(world):
+    recording = world.add_recording(name="20180601_120000.wav")
+    for hour in (13, 14):
+        form = world.client(Level.EXPERT).get(f"/collections/{world.collection.pk}/settings/").context["clock"]
+        for _ in range(2):
+            post(
+                world,
+                f"/collections/{world.collection.pk}/clock/",
+                hours=1,
+                direction=1,
+                shifts_seen=form["shifts_seen"].value(),
+            )
+        assert described(world, recording)["starts_at"] == f"2018-06-01T{hour}:00:00Z"
+
+
+def test_a_new_year_moves_the_start_or_is_refused(world):
+    recording = world.add_recording(name="20200229_120000.wav")
+    url, form = f"/recordings/{recording.pk}/settings/", {"name": "Tape", "start": "2020-02-29T12:00:00"}
+    assert "2019 has no 29 February" in post(world, url, **form, year=2019).text
+    assert "make them agree" in post(world, url, name="Tape", start="2018-01-01T12:00", year=2019).text
+    post(world, url, **form, year=2016)
+    assert [described(world, recording)[key] for key in ("starts_at", "year")] == ["2016-02-29T12:00:00Z", 2016]
+    post(world, url, name="Tape", start="2018-01-01T12:00", year=2016)
+    assert described(world, recording)["year"] == 2018

@@ -12,7 +12,7 @@ from PIL import Image
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from annotations.people.models import Level
-from annotations.recordings import pictures, ranges, rebuilding, tile_cache
+from annotations.recordings import pictures, ranges, rebuilding, sound, tile_cache
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.sound import wav_response
 from tests.recordings.audio_files import RATE, files_under, write_noise
@@ -31,7 +31,7 @@ def added(world, name, **options):
     return ingest_file(write_noise(world.folder / name, **options), world.collection).recording
 
 
-@pytest.mark.parametrize("name", ["tape.wav", "tape.aiff", "tape.flac", "tape.mp3", "tape.ogg"])
+@pytest.mark.parametrize("name", ["tape.wav", "tape.w64", "tape.aiff", "tape.flac", "tape.mp3", "tape.ogg"])
 def test_a_byte_range_near_the_end_holds_exactly_its_samples(world, name):
     recording = added(world, name, duration_s=40, channels=2)
     first = 44 + 2 * 39 * RATE
@@ -122,14 +122,16 @@ def test_the_tile_cache_keeps_within_its_cap_and_keeps_what_is_used(home, settin
     settings.ORCHIVE_TILE_CACHE_MB = 1
     monkeypatch.setattr(tile_cache, "SHELVES", 2)
     for number in range(60):
-        assert tile_cache.cached("abc", "favourite", lambda: bytes([number]) * 50_000)[0] == 0  # noqa: B023
+        assert tile_cache.cached("abc", "favourite", lambda: bytes([number]) * 50_000 + tile_cache.PNG_END)[0] == 0  # noqa: B023
         tile_cache.cached("abc", str(number), lambda: bytes(50_000))
         for path in files_under(home):
             os.utime(path, (0, path.stat().st_mtime - 1))
     assert 800_000 < sum(path.stat().st_size for path in files_under(home)) <= 1_000_000
 
 
-def test_derived_files_come_back_the_same_after_they_are_deleted(world, home):
+@pytest.mark.parametrize("share_left", [None, 0, 0.5], ids=["deleted", "emptied", "cut off"])
+@pytest.mark.parametrize("kind", ["summary", "overview", "flac"])
+def test_derived_files_come_back_the_same_after_they_are_lost_or_cut(world, home, kind, share_left):
     recording = added(world, "tape.mp3", duration_s=4)
 
     def everything():
@@ -137,8 +139,24 @@ def test_derived_files_come_back_the_same_after_they_are_deleted(world, home):
         return [response.content for response in (*views, get(world, recording, "audio"))]
 
     before = everything()
-    shutil.rmtree(home / "derived")
+    sound._load_summary.cache_clear()
+    for path in [*home.glob(f"derived/recordings/*/*.{kind}*"), *home.glob("derived/tiles/*/*")]:
+        path.unlink() if share_left is None else os.truncate(path, int(path.stat().st_size * share_left))
     assert everything() == before
+
+
+@pytest.mark.parametrize("rate", [200, 250, 1000])
+def test_a_low_rate_is_drawn_played_and_scanned(world, work, rate):
+    tone = 0.3 * np.sin(2 * np.pi * rate / 4 * np.arange(60 * rate) / rate) * (np.arange(60 * rate) // rate % 20 == 5)
+    recording = world.add_recording(Clip(np.float32(tone + np.random.default_rng(0).normal(0, 0.01, len(tone))), rate))
+    for width in (20, 600):
+        picture = get(world, recording, "spectrogram", width=width, height=100, palette="raw")
+        assert np.asarray(Image.open(io.BytesIO(picture.content))).max(axis=1).argmax() == pytest.approx(50, abs=2)
+    samples, played_rate = soundfile.read(io.BytesIO(get(world, recording, "audio", start=5, end=6).content))
+    assert (len(samples), np.abs(np.fft.rfft(samples)).argmax()) == pytest.approx((played_rate, rate / 4), abs=1)
+    world.draw(recording, start_s=5.0, end_s=6.0)
+    work()
+    assert world.client().get(f"/api/recordings/{recording.pk}/scan/").json()["stage"] == "done"
 
 
 def test_a_long_recording_is_rebuilt_by_the_worker_while_the_request_is_told_to_wait(world, home, work, monkeypatch):

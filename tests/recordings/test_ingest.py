@@ -11,6 +11,7 @@ from django.core.management import call_command
 
 from annotations.core.errors import Unavailable
 from annotations.people.models import Level
+from annotations.recordings import fingerprints, models
 from annotations.recordings.ingest import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.signals import recording_added
@@ -131,7 +132,7 @@ def test_moved_audio_is_reported_plainly_and_relinked(world, tmp_path, replaced)
     np.testing.assert_array_equal(read_excerpt(Recording.objects.get(), 1, 1, 2).samples, before)
 
 
-@pytest.mark.parametrize("form", ["WAV", "AIFF", "FLAC"])
+@pytest.mark.parametrize("form", ["WAV", "W64", "AIFF", "FLAC"])
 def test_a_cut_off_file_is_added_as_damaged_and_plays_to_its_end(world, form):
     path = write_noise(world.folder / "tape", duration_s=10, format=form)
     os.truncate(path, path.stat().st_size // 2)
@@ -184,3 +185,65 @@ def test_real_recorders_files_get_their_lengths_and_start_times(world, shared_da
     assert found["STClip.180320152506.wav"].starts_at == datetime(2018, 3, 20, 15, 25, 6, tzinfo=UTC)
     assert found["20181202_25sec.wav"].duration_s == pytest.approx(25.1, abs=0.1)
     assert (found["whale_.aiff"].rate, found["steno.wav"].rate) == (2000, 500_000)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_24", "FLOAT", "IMA_ADPCM"])
+def test_wave64_is_read_whole_even_if_its_header_was_never_finished(world, subtype):
+    path = write_noise(world.folder / "a.w64", duration_s=3, subtype=subtype)
+    whole = path.read_bytes()
+    size_at = whole.index(b"data") + 16
+    (world.folder / "b.w64").write_bytes(whole[:size_at] + bytes(8) + whole[size_at + 8 :])
+    rows = ingest(world.folder)[1]
+    assert [(row["duration_s"], row["damaged"]) for row in rows] == [
+        (pytest.approx(3, abs=0.1), d) for d in (False, True)
+    ]
+
+
+def test_a_repeat_reads_only_the_files_that_changed(world, monkeypatch):
+    paths = [write_noise(world.folder / f"{name}.wav", seed) for name, seed in (("a", 1), ("b", 2), ("copy", 1))]
+    ingest(world.folder)
+    os.utime(paths[1], (0, 0))
+    read, open_file = [], fingerprints.open_file
+    monkeypatch.setattr(fingerprints, "open_file", lambda path: read.append(path) or open_file(path))
+    for _ in range(2):
+        assert [row["status"] for row in ingest(world.folder)[1]] == ["known"] * 3
+    assert read == [paths[1]]
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_an_overwritten_file_is_never_played_under_the_old_boxes(world, home, work, monkeypatch, large):
+    old, public = world.annotation.recording, world.client()
+    work()
+    original, sound = old.file.read_bytes(), f"/api/recordings/{old.pk}/audio/"
+    write_noise(old.file, 99, duration_s=4)
+    if large:
+        shutil.rmtree(home / "derived" / "hashes")
+        os.utime(old.file, (0, old.added_at.timestamp() + 1))
+        monkeypatch.setattr(models, "MOST_BYTES_HASHED_WHILE_WAITING", 1000)
+        assert "being prepared" in public.get(sound).json()["detail"]
+        work()
+    assert "has changed" in public.get(sound).json()["detail"]
+    assert "has been overwritten" in public.get(old.get_absolute_url()).text
+    [row] = ingest(old.file)[1]
+    assert (row["status"], row["id"] != old.pk) == ("added", True)
+    assert f"overwritten the file of recording {old.pk}" in row["reason"]
+    (world.folder / "found.wav").write_bytes(original)
+    ingest(world.folder / "found.wav")
+    assert public.get(sound).status_code == 200
+
+
+def test_a_file_whose_header_was_edited_stays_the_same_recording(world):
+    recording = world.recording
+    with recording.file.open("ab") as file:
+        file.write(b"LIST\4\0\0\0INFO")
+    [row] = ingest(recording.file)[1]
+    assert (row["status"], row["id"]) == ("known", recording.pk)
+    assert world.client().get(f"/api/recordings/{recording.pk}/audio/").status_code == 200
+
+
+def test_stations_are_named_for_all_channels_or_for_each(world):
+    path = write_noise(world.folder / "a.wav", channels=2)
+    ingest(path, "--station", "Lime Kiln")
+    assert Recording.objects.get().station_names == ["Lime Kiln", "Lime Kiln"]
+    ingest(path, "--station", "North", "--station", "South")
+    assert Recording.objects.get().station_names == ["North", "South"]

@@ -35,9 +35,12 @@ CASES = [
     Case("collection-settings", Level.EXPERT, args=collection, private=True),
     Case("collection-settings", Level.EXPERT, "post", collection, renamed, private=True),
     Case("collection-clock", Level.EXPERT, "post", collection, lambda world: {"direction": 1}, private=True),
+    Case("collection-starts", Level.EXPERT, args=collection, private=True),
+    Case("collection-starts", Level.EXPERT, "post", collection, private=True),
     Case("upload", Level.EXPERT),
     Case("recording-settings", Level.EXPERT, args=recording, private=True),
     Case("recording-settings", Level.EXPERT, "post", recording, renamed, private=True),
+    Case("recording-move", Level.EXPERT, "post", recording, private=True),
     Case("recording-delete", Level.EXPERT, "post", recording, private=True),
     Case("recording-restore", Level.EXPERT, "post", recording, private=True),
 ]

@@ -112,9 +112,11 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
             return all(holds(now[key], value) for key, value in then.items())
         return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
+    # SQLite's backend remembers, from earlier tests' flushes, tables that the backup's release did not have.
+    vars(connection.ops).pop("_references_graph", None)
     backup = Path(__file__).parent / "backups" / f"{release}.zip"
-    code, _, _ = command("restore", backup)
-    assert (code, command("verify")[0]) == (0, 0)
+    code, _, errors = command("restore", backup)
+    assert (code, errors, command("verify")[0]) == (0, [], 0)
     rows = {model._meta.label_lower: model._base_manager.count() for model in writing.backed_up_models()}
     tables = json.loads(zipfile.ZipFile(backup).read("manifest.json"))["tables"]
     assert [label for label, table in tables.items() if rows[label] < table["rows"]] == []

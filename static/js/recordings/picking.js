@@ -53,5 +53,5 @@ export async function isSidecar({ file, path }, audioSuffixes) {
   if (file.name.startsWith(".")) return true;
   if (audioSuffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix))) return false;
   const opening = String.fromCharCode(...new Uint8Array(await file.slice(0, 12).arrayBuffer()));
-  return !/^(fLaC|OggS|ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]|.{8}(WAVE|AIF[FC]))/s.test(opening);
+  return !/^(fLaC|OggS|riff|ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]|.{8}(WAVE|AIF[FC]))/s.test(opening);
 }

@@ -7,12 +7,15 @@ import { UploadRow } from "./upload-row.js";
 
 /** @import {Picked} from "./picking.js" */
 
-/** @type {{largest: number, suffixes: string[]}} */
+/** @type {{largest: number, suffixes: string[], logSuffix: string}} */
 const limits = pageData("limits");
 const collection = find("#collection", HTMLSelectElement);
 const dropZone = find("#drop", HTMLElement);
 const list = find("#uploads", HTMLElement);
 const tally = find("#tally", HTMLElement);
+const starts = find("#starts", HTMLElement);
+const timeZone = find("#time-zone", HTMLSelectElement);
+const pattern = find("#pattern", HTMLInputElement);
 
 /** @type {UploadRow[]} */
 const rows = [];
@@ -37,21 +40,35 @@ function showTally() {
     .filter(([, number]) => number)
     .map(([words, number]) => `${number} ${words}`)
     .join(" · ");
+  showStarts();
+}
+
+/** Say how many files got no time, and which zones were assumed. */
+function showStarts() {
+  const held = rows.flatMap(({ outcome }) => (outcome?.id ? [outcome] : []));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { starts_at, assumed_zone } of held) {
+    const words = assumed_zone ? `stated no time zone, so ${assumed_zone} was assumed` : starts_at ? "" : "got no start time";
+    if (words) counts.set(words, (counts.get(words) ?? 0) + 1);
+  }
+  starts.textContent = [...counts].map(([words, number]) => `${number} file${number === 1 ? "" : "s"} ${words}.`).join(" ");
+  starts.hidden = !counts.size;
 }
 
 /**
  * @param {Picked} picked
- * @param {string} collectionId
+ * @param {Record<string, string | File>} fields
  * @param {UploadRow} row
  */
-function queue(picked, collectionId, row) {
+function queue(picked, fields, row) {
   /** @param {Error} error */
-  const fail = (error) => row.fail(error.message, () => queue(picked, collectionId, row));
+  const fail = (error) => row.fail(error.message, () => queue(picked, fields, row));
   /** @param {number} share */
   const advance = (share) => row.advance(share);
   async function send() {
     const form = new FormData();
-    form.append("collection", collectionId);
+    for (const [name, value] of Object.entries(fields)) form.append(name, value);
     form.append("path", picked.path);
     form.append("file", picked.file);
     row.enter("sending");
@@ -65,10 +82,11 @@ function queue(picked, collectionId, row) {
 
 /** @param {Picked[]} files */
 async function add(files) {
-  const collectionId = collection.value;
+  const fields = { collection: collection.value, time_zone: timeZone.value, pattern: pattern.value };
+  const logs = new Map(files.filter(({ path }) => path.endsWith(limits.logSuffix)).map(({ path, file }) => [path, file]));
   files.sort((one, other) => one.path.localeCompare(other.path, "en", { numeric: true }));
   for (const picked of files) {
-    if (await isSidecar(picked, limits.suffixes).catch(() => false)) {
+    if (logs.has(picked.path) || (await isSidecar(picked, limits.suffixes).catch(() => false))) {
       passedOver += 1;
       continue;
     }
@@ -76,7 +94,8 @@ async function add(files) {
     rows.push(row);
     list.append(row.item);
     list.hidden = false;
-    if (picked.file.size < limits.largest) queue(picked, collectionId, row);
+    const log = logs.get(picked.path.replace(/\.[^./]*$/, "") + limits.logSuffix);
+    if (picked.file.size < limits.largest) queue(picked, log ? { ...fields, log } : fields, row);
     else row.enter("refused", "It is too large to upload. An admin can add it on the server.");
   }
   showTally();

@@ -3,7 +3,15 @@
 import { element } from "../dom.js";
 
 /** @typedef {"waiting" | "sending" | "reading" | "added" | "known" | "refused" | "failed"} Stage */
-/** @typedef {{status: "added" | "known" | "refused", reason: string | null, id: number | null, damaged: boolean}} Outcome */
+/**
+ * @typedef {object} Outcome
+ * @property {"added" | "known" | "refused"} status
+ * @property {string | null} reason
+ * @property {number | null} id
+ * @property {boolean} damaged
+ * @property {string | null} starts_at
+ * @property {string | null} assumed_zone
+ */
 
 /** @type {Record<Stage, [words: string, tone: string]>} */
 const STAGES = {
@@ -19,6 +27,8 @@ const STAGES = {
 export class UploadRow {
   /** @type {Stage} */
   stage = "waiting";
+  /** @type {Outcome | null} */
+  outcome = null;
   #name = element("span");
   #badge = element("span");
   #bar = element("progress", { max: 1 });
@@ -58,9 +68,11 @@ export class UploadRow {
   }
 
   /** @param {Outcome} outcome */
-  finish({ status, reason, id, damaged }) {
+  finish(outcome) {
+    const { status, reason, id, damaged, starts_at } = (this.outcome = outcome);
+    const start = starts_at ? `Starts at ${starts_at.slice(0, 19).replace("T", " ")} UTC. ` : "No start time. ";
     const sentence = reason ? reason[0].toUpperCase() + reason.slice(1).replace(/\.?$/, ".") : "";
-    this.enter(status, sentence);
+    this.enter(status, (id ? start : "") + sentence);
     if (id) this.#name.replaceChildren(element("a", { href: `/recordings/${id}/` }, this.#path));
     if (damaged && status === "added") this.#badge.className = "badge warn";
   }

@@ -4,14 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
+from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused, Unavailable
 from annotations.recordings.folders import audio_files
 from annotations.recordings.ingest import Outcome, ingest_file
 from annotations.recordings.models import Collection
+from annotations.recordings.names import NamePattern
+from annotations.recordings.starts import TimeHints
+from annotations.recordings.time_zones import zone_called
 
 LONGEST_NAME = 120
+LONGEST_STATION = 100
 
 
 class Command(SiteCommand):
@@ -21,14 +26,29 @@ class Command(SiteCommand):
         parser.add_argument("paths", nargs="+", metavar="PATH", help="an audio file, or a folder to search")
         parser.add_argument("--collection", metavar="NAME", help='made if it is new; default "Recordings"')
         parser.add_argument("--private", action="store_true", help="show the collection only to members and admins")
+        parser.add_argument(
+            "--station", action="append", metavar="NAME", help="where the hydrophone lies; repeat it for each channel"
+        )
+        parser.add_argument(
+            "--time-zone", metavar="ZONE", help="for times that state none, such as America/Vancouver or UTC-8"
+        )
+        parser.add_argument(
+            "--pattern", metavar="STRFTIME", help="how the names give the start, such as %%m_%%d_%%Y_%%H_%%M_%%S"
+        )
 
     def run(self, **options: Any) -> list[dict[str, Any]]:
-        collection, new = _collection(options["collection"], options["private"])
+        zone, pattern = options["time_zone"], options["pattern"]
+        hints = TimeHints(zone_called(zone) if zone else "", NamePattern(pattern) if pattern else None)
+        stations = [" ".join(_printable(name).split()) for name in options["station"] or ()]
+        if any(len(name) > LONGEST_STATION for name in stations):
+            raise Refused(f"A station's name has up to {LONGEST_STATION} characters.")
+        collection, new = _collection(options["collection"], options["private"], hints.zone or "UTC")
+        self.zone_was_given = bool(zone)
         found = [entry for given in options["paths"] for entry in _expand(given)]
         rows = []
         try:
             for shown, root in self.tracked(found, "Adding recordings"):
-                outcome = _ingest(Path(shown), root, collection)
+                outcome = _ingest(Path(shown), root, collection, hints, stations)
                 if outcome.status == "refused":
                     self.refuse(outcome.reason, _printable(shown))
                 rows.append({"path": shown, **outcome.as_json()})
@@ -39,23 +59,36 @@ class Command(SiteCommand):
 
     def show(self, result: list[dict[str, Any]]) -> None:
         self.table(
-            ["File", "Status", "ID", "Length", "Note"],
+            ["File", "Status", "ID", "Length", "Start (UTC)", "Note"],
             (
-                (_printable(row["path"]), row["status"], row["id"] or "", _length(row), row["reason"] or "")
+                (
+                    _printable(row["path"]),
+                    row["status"],
+                    row["id"] or "",
+                    _length(row),
+                    _start(row),
+                    row["reason"] or "",
+                )
                 for row in result
             ),
         )
         counts = Counter(row["status"] for row in result)
         self.stdout.write(f"\n{counts['added']} added, {counts['known']} known, {counts['refused']} refused.")
+        for zone, count in Counter(row["assumed_zone"] for row in result if row["assumed_zone"]).items():
+            advice = "" if self.zone_was_given else " If that is wrong, run this again with --time-zone."
+            self.stdout.write(f"{count} file{pluralize(count)} stated no time zone, so {zone} was assumed.{advice}")
+        if count := sum(1 for row in result if row["id"] and not row["starts_at"]):
+            advice = "If the names hold one, run this again with --pattern."
+            self.stdout.write(f"{count} file{pluralize(count)} got no start time. {advice}")
 
 
-def _collection(given: str | None, private: bool) -> tuple[Collection, bool]:
+def _collection(given: str | None, private: bool, zone: str) -> tuple[Collection, bool]:
     name = ("Private recordings" if private else "Recordings") if given is None else " ".join(_printable(given).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise Refused(f"A collection's name has 1 to {LONGEST_NAME} characters.")
     collection, new = Collection.objects.filter(name__iexact=name).first(), False
     if collection is None:
-        collection, new = Collection.objects.get_or_create(name=name, defaults={"private": private})
+        collection, new = Collection.objects.get_or_create(name=name, defaults={"private": private, "time_zone": zone})
     if collection.clips_of_id:
         raise Refused(f"{collection} holds a catalog's clips. Name another collection.")
     if private and not collection.private:
@@ -72,12 +105,12 @@ def _expand(given: str) -> list[tuple[str, Path | None]]:
     return [(str(file), Path(given)) for file in files] or [(given, None)]
 
 
-def _ingest(path: Path, root: Path | None, collection: Collection) -> Outcome:
+def _ingest(path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str]) -> Outcome:
     try:
         if path.is_dir():
             readable = os.access(path, os.R_OK)
             return Outcome("refused", "the folder holds no audio files" if readable else "the folder cannot be opened")
-        return ingest_file(path, collection, root=root)
+        return ingest_file(path, collection, root=root, hints=hints, stations=stations)
     except Unavailable as error:
         return Outcome("refused", str(error))
     except OSError as error:
@@ -86,6 +119,10 @@ def _ingest(path: Path, root: Path | None, collection: Collection) -> Outcome:
 
 def _printable(text: str) -> str:
     return os.fsencode(text).decode(errors="replace")
+
+
+def _start(row: dict[str, Any]) -> str:
+    return str(row["starts_at"] or "")[:19].replace("T", " ")
 
 
 def _length(row: dict[str, Any]) -> str:

@@ -1,0 +1,44 @@
+"""Moving a recording, with all that is on it, to another collection."""
+
+from django.apps import apps
+from django.db import transaction
+
+from annotations.core.errors import Refused
+from annotations.recordings.curating import name_stations
+from annotations.recordings.models import START_FIELDS, Collection, Recording
+
+
+@transaction.atomic
+def move_recording(pk: int, source: Collection, target: Collection, *, reread_clock: bool = False) -> Recording:
+    """Its start stays the same moment or, with `reread_clock`, the same clock time in the target's zone."""
+    recording = Recording.objects.select_for_update().get(pk=pk)
+    if recording.collection_id != source.pk:
+        raise Refused("Somebody has just moved this recording. Open its settings again.")
+    if twin := target.recordings.filter(sha256=recording.sha256).first():
+        raise Refused(f"{target} already holds the same audio, as {twin}.")
+    former_zone, recording.collection = recording.assumed_zone, target
+    if former_zone and reread_clock:
+        recording.reread_start(former_zone)
+    elif recording.starts_at:
+        recording.start_zone = "" if former_zone == target.time_zone else former_zone
+        recording.year = recording.starts_at.astimezone(target.zone).year
+    recording.save(update_fields=["collection", *START_FIELDS])
+    if not any(recording.station_names):
+        name_stations(recording, target.station_names)
+    _follow_move(recording, source)
+    return recording
+
+
+def _follow_move(recording: Recording, source: Collection) -> None:
+    """Bring into line any app's rows that name a collection, since that says who may see them.
+
+    Those that also name the recording go with it. Derived ones may hold its sound, and are left to be made again.
+    """
+    for model in apps.get_models():
+        links = {field.related_model: field.name for field in model._meta.fields if field.many_to_one}
+        if Collection in links and Recording in links:
+            model._base_manager.filter(**{links[Recording]: recording}).update(
+                **{links[Collection]: recording.collection}
+            )
+        elif Collection in links and getattr(model, "derived", False):
+            model._base_manager.filter(**{links[Collection]: source}).delete()
