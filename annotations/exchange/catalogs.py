@@ -1,17 +1,20 @@
-"""Making a catalog from a folder of labelled calls."""
+"""Making a catalog from a folder of labelled calls, renaming it, and deleting it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import ProtectedError
 
+from analysis.audio.damage import UNFINISHED
 from annotations.calls.editing import add_imported
 from annotations.calls.models import Annotation, Exemplar, Status
 from annotations.core.errors import Refused
 from annotations.matching.models import unsuitable
 from annotations.people.models import User
-from annotations.recordings.ingest import erase_collection, ingest_file
+from annotations.recordings.ingest import erase_collection, erase_recording, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile, read_folder
 from annotations.vocabulary.models import Catalog, Label, Pod
@@ -23,7 +26,9 @@ LONGEST_LICENCE = 200
 @dataclass(frozen=True)
 class ImportedCatalog:
     catalog: Catalog
+    added: int
     problems: list[str]
+    notes: list[str]
 
     def summary(self) -> dict[str, object]:
         return {
@@ -31,7 +36,9 @@ class ImportedCatalog:
             "name": self.catalog.name,
             "types": Label.objects.call_types().filter(catalog=self.catalog).count(),
             "exemplars": Annotation.objects.exemplars(Catalog.objects.filter(pk=self.catalog.pk)).count(),
+            "added": self.added,
             "problems": self.problems,
+            "notes": self.notes,
         }
 
 
@@ -50,62 +57,98 @@ def import_catalog(
     found = read_folder(folder, clips_in)
     if not found.files:
         raise Refused(f"none of its calls could be used. {found.problems[0]}")
-    catalog, clips = _open_catalog(name.strip(), credit, licence, simulated)
-    problems = found.problems
+    catalog, clips = _open_catalog(" ".join(name.split()), credit, licence, simulated)
+    added, problems, notes = 0, found.problems, found.notes
     for file in track(found.files):
+        shown = file.path.relative_to(folder) if folder in file.path.parents else file.path.name
         try:
-            _add_exemplar(catalog, clips, file, editor)
+            clip, is_new = _add_exemplar(catalog, clips, file, editor)
         except Refused as error:
-            problems.append(
-                f"{file.path.relative_to(folder) if folder in file.path.parents else file.path.name}: {error}"
-            )
+            problems.append(f"{shown}: {error}")
+            continue
+        added += is_new
+        if not is_new:
+            notes.append(f"{shown}: the catalog already holds this sound ({clip.name})")
+        if clip.damage:
+            notes.append(f"{shown}: it is an exemplar, but listen to it. {clip.damage}")
     if not catalog.labels.exists():
-        erase_collection(clips)
-        catalog.delete()
+        delete_catalog(catalog)
         raise Refused(f"none of its calls could be used. {problems[-1]}")
-    return ImportedCatalog(catalog, problems)
+    return ImportedCatalog(catalog, added, problems, notes)
 
 
 @transaction.atomic
 def _open_catalog(name: str, credit: str, licence: str, simulated: bool) -> tuple[Catalog, Collection]:
     if not 0 < len(name) <= LONGEST_NAME or len(licence) > LONGEST_LICENCE:
         raise Refused(f"a catalog's name has 1 to {LONGEST_NAME} characters, and its licence up to {LONGEST_LICENCE}")
-    catalog, _ = Catalog.objects.get_or_create(name=name, defaults={"simulated": simulated})
+    catalog, _ = Catalog.objects.named(name).get_or_create(defaults={"name": name, "simulated": simulated})
     if catalog.simulated != simulated:
         raise Refused(f"real and simulated calls cannot share the catalog {name}; choose another name")
-    clips_name = f"{name} (catalog)"
-    if Collection.objects.filter(name=clips_name).exclude(clips_of=catalog).exists():
-        raise Refused(f"a collection is already named {clips_name}; choose another name")
-    clips, _ = Collection.objects.get_or_create(clips_of=catalog, defaults={"name": clips_name, "simulated": simulated})
-    credit_catalog(catalog, credit or catalog.credit, licence or catalog.licence)
+    defaults = {"name": _clips_name(catalog), "simulated": simulated}
+    clips, _ = Collection.objects.get_or_create(clips_of=catalog, defaults=defaults)
+    catalog.credit, catalog.licence = credit or catalog.credit, licence or catalog.licence
+    save_catalog(catalog)
     return catalog, clips
 
 
-def credit_catalog(catalog: Catalog, credit: str, licence: str) -> None:
-    """Credit and licence also go on the catalog's clips, which are shown and exported as recordings."""
-    catalog.credit, catalog.licence = credit, licence
+@transaction.atomic
+def save_catalog(catalog: Catalog) -> None:
+    """Name, credit and licence also go on the catalog's clips, which are shown and exported as recordings."""
     catalog.save()
-    Collection.objects.filter(clips_of=catalog).update(credit=credit, licence=licence)
+    clips = Collection.objects.filter(clips_of=catalog)
+    clips.update(name=_clips_name(catalog), credit=catalog.credit, licence=catalog.licence)
 
 
-def _add_exemplar(catalog: Catalog, clips: Collection, file: LabelledFile, editor: User | None) -> None:
+def _clips_name(catalog: Catalog) -> str:
+    names = (f"{catalog} (catalog{number})" for number in chain([""], (f" {n}" for n in count(2))))
+    return next(name for name in names if not Collection.objects.filter(name=name).exclude(clips_of=catalog).exists())
+
+
+def delete_catalog(catalog: Catalog) -> None:
+    """With its types, its own clips and its reports. Nobody's work on a recording is ever lost this way."""
+    try:
+        with transaction.atomic():
+            for clips in Collection.objects.filter(clips_of=catalog):
+                Annotation.objects.filter(recording__collection=clips).delete()
+                erase_collection(clips)
+            catalog.delete()
+    except ProtectedError as error:
+        raise Refused(
+            f"{catalog} cannot be deleted, because calls in the archive have or once had its types. To stop using it, "
+            "choose other catalogs in each collection's settings."
+        ) from error
+
+
+def _add_exemplar(
+    catalog: Catalog, clips: Collection, file: LabelledFile, editor: User | None
+) -> tuple[Recording, bool]:
+    """The clip, and whether it is new. Clips are public, so one that is left out is erased again."""
     outcome = ingest_file(file.path, clips, keep_copy=True)
-    if outcome.recording is None:
+    if (clip := outcome.recording) is None:
         raise Refused(outcome.reason)
-    _label_clip(catalog, outcome.recording, file, editor)
+    try:
+        return clip, _label_clip(catalog, clip, file, editor)
+    finally:
+        if not clip.annotations.exists():
+            erase_recording(clip)
 
 
 @transaction.atomic
-def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: User | None) -> None:
+def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: User | None) -> bool:
     label = catalog.label_named(file.call_type, file.subtype)
     pods = Pod.objects.named(file.pods)
     known = clip.annotations.select_related("label").order_by("pk").first()
+    if known and (known.deleted or clip.deleted):
+        raise Refused(f"this very sound was deleted from the catalog, where an expert can bring it back ({clip.name})")
     if known and known.label != label:
         raise Refused(f"the catalog already holds this very sound, as {known.label} ({clip.name})")
     if not known:
         call = Annotation(start_s=0, end_s=clip.duration_s, label=label, status=Status.VERIFIED)
+        if clip.damage not in ("", UNFINISHED):
+            raise Refused(f"an exemplar must be a whole call. {clip.damage}")
         if unsuitable(call):
             raise Refused(f"it lasts {clip.duration_s:.3g} s, which cannot be one call")
         add_imported(clip, [(call, pods)], editor)
         Exemplar.objects.create(annotation=call, group=file.group[:100])
     label.pods.add(*pods)
+    return not known

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.core.files.storage import FileSystemStorage
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -71,8 +72,12 @@ def imports(request: HttpRequest) -> HttpResponse:
 
 @requires(Level.ANNOTATOR)
 def one_import(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = _own(request, pk)
-    if request.method == "POST" and not batch.imported_at and not _is_busy(batch):
+    batch, user = _own(request, pk), person(request)
+    is_open = not batch.imported_at and not _is_busy(batch)
+    if is_open and batch.preview_may_leak_to(user):
+        batch.preview = None
+        return _start(batch, "exchange.preview")
+    if is_open and request.method == "POST":
         chosen = asdict(_read_choices(request.POST, batch))
         # An import is of what the preview showed, so a change is shown first.
         unchanged, batch.choices = chosen == asdict(Choices(**batch.choices)), chosen
@@ -81,10 +86,12 @@ def one_import(request: HttpRequest, pk: int) -> HttpResponse:
         if "import" in request.POST:
             messages.info(request, "Nothing is imported yet: this is the preview with your changes.")
         return _start(batch, "exchange.preview")
-    context = {"batch": batch, "preview": batch.preview, "busy": _is_busy(batch)}
-    if batch.imported_at or context["busy"]:
-        return render(request, "exchange/import_outcome.html", context)
-    return render(request, "exchange/import_preview.html", context | _options(request, batch))
+    context: dict[str, Any] = {"batch": batch, "preview": batch.preview, "busy": _is_busy(batch)}
+    if is_open:
+        return render(request, "exchange/import_preview.html", context | _options(request, batch))
+    if not context["busy"]:
+        context |= {"files": batch.files_for(user), "undo_refusal": batch.undo_refusal(user)}
+    return render(request, "exchange/import_outcome.html", context)
 
 
 def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
@@ -138,7 +145,9 @@ def _id(text: str) -> int | None:
 @requires(Level.ANNOTATOR)
 def undo_import(request: HttpRequest, pk: int) -> HttpResponse:
     batch = _own(request, pk)
-    if batch.imported_at and not _is_busy(batch):
+    if refusal := batch.undo_refusal(person(request)):
+        raise PermissionDenied(refusal)
+    if batch.imported_at and not batch.undone_at and not _is_busy(batch):
         return _start(batch, "exchange.undo", editor=person(request).pk)
     return redirect(batch)
 

@@ -1,17 +1,17 @@
 import uuid
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Annotation, Status
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 
 
@@ -61,6 +61,29 @@ class Batch(models.Model):
         if not self.file.exists():
             raise Refused(f"The site no longer has {self.name}: an upload is kept for a month. Upload it again.")
         return self.file
+
+    def files_for(self, user: User) -> list[dict[str, Any]]:
+        """The preview's sound files, less those whose recordings are now out of this person's reach."""
+        files = (self.preview or {}).get("files", [])
+        found = Recording.objects.within_reach_of(user).filter(pk__in=[file.get("id") for file in files])
+        ids = {None, *found.values_list("pk", flat=True)}
+        return [file for file in files if file.get("id") in ids]
+
+    def preview_may_leak_to(self, user: User) -> bool:
+        """Whether the preview was made with a sight of more than this person has now. Any of its texts may show it."""
+        if not self.preview:
+            return False
+        hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
+        hidden = hidden.filter(pk__in=self.preview["private"]) if "private" in self.preview else hidden
+        return hidden.exists() or self.files_for(user) != self.preview.get("files", [])
+
+    def undo_refusal(self, user: User) -> str:
+        """Why this person may no longer take back what the import added, or nothing if they may."""
+        calls = Annotation.objects.present().filter(origin__batch=self)
+        if calls.exclude(recording__collection__in=Collection.objects.visible_to(user)).exists():
+            return "Some of this import's calls are in a collection that you cannot see, so only an admin can undo it."
+        needed = Level.EXPERT if calls.filter(status=Status.VERIFIED, version=1).exists() else Level.ANNOTATOR
+        return "You no longer have the rights that this import took. An admin can undo it." * (user.level < needed)
 
 
 class Origin(models.Model):

@@ -1,11 +1,13 @@
 import shutil
 import time
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.dispatch import receiver
+from django.utils import timezone
 
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
@@ -18,6 +20,8 @@ from annotations.jobs.models import Job
 from annotations.jobs.running import job_task, tidying
 from annotations.matching.tasks import describe_catalog
 from annotations.people.models import User
+from annotations.recordings.ingest import erase_recording
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile
 
 KEEP_UPLOADS_S = 31 * 24 * 3600
@@ -50,8 +54,15 @@ def preview_file(job: Job, batch: int) -> None:
     """The layout is stored first, so that a person can choose the columns of a table that is not understood."""
     stored = Batch.objects.filter(pk=batch)
     plan = _plan(stored.get())
+    private = Collection.objects.visible_to(plan.person) if plan.person else Collection.objects.all()
     layout = plan.layout
-    seen = {"sheets": layout.sheets, "sheet": layout.grid.sheet, "headings": layout.headings, "columns": layout.columns}
+    seen: dict[str, Any] = {
+        "sheets": layout.sheets,
+        "sheet": layout.grid.sheet,
+        "headings": layout.headings,
+        "columns": layout.columns,
+    }
+    seen["private"] = list(private.filter(private=True).values_list("pk", flat=True))
     stored.update(preview=seen)
     preview = Preview()
     for row in plan:
@@ -75,3 +86,7 @@ def remove_old_uploads(**kwargs: Any) -> None:
     for held in Path(settings.ORCHIVE_HOME).glob("incoming/*"):
         if held.stat().st_mtime < time.time() - KEEP_UPLOADS_S:
             shutil.rmtree(held) if held.is_dir() else held.unlink()
+    # A clip with no call was left by an upload that was killed, or by an earlier release.
+    clips = Recording.objects.filter(collection__clips_of__isnull=False, annotations=None)
+    for clip in clips.filter(added_at__lt=timezone.now() - timedelta(hours=1)):
+        erase_recording(clip)

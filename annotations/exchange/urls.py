@@ -5,6 +5,7 @@ from annotations.exchange import api, export_views, import_views, views
 urlpatterns = [
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
     path("catalogs/<int:pk>/edit/", views.edit_catalog, name="edit-catalog"),
+    path("catalogs/<int:pk>/delete/", views.remove_catalog, name="delete-catalog"),
     path("sample/remove/", views.remove_sample, name="remove-sample"),
     path("imports/", import_views.imports, name="imports"),
     path("imports/<int:pk>/", import_views.one_import, name="import"),

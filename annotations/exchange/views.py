@@ -1,12 +1,13 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Annotation
-from annotations.exchange.catalogs import credit_catalog
+from annotations.core.errors import Refused
+from annotations.exchange.catalogs import delete_catalog, save_catalog
 from annotations.exchange.models import Sample
 from annotations.people.models import Level
 from annotations.people.rights import requires
@@ -20,6 +21,12 @@ class CatalogForm(forms.ModelForm[Catalog]):
         widgets = {"credit": forms.Textarea({"rows": 3})}
         help_texts = {"credit": "Who recorded and labelled the calls."}
 
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if other := Catalog.objects.named(name).exclude(pk=self.instance.pk).first():
+            raise forms.ValidationError(f"Another catalog is named {other}.")
+        return name
+
 
 @requires(Level.EXPERT)
 def add_catalog(request: HttpRequest) -> HttpResponse:
@@ -29,12 +36,23 @@ def add_catalog(request: HttpRequest) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def edit_catalog(request: HttpRequest, pk: int) -> HttpResponse:
-    form = CatalogForm(request.POST or None, instance=get_object_or_404(Catalog, pk=pk))
+    catalog = get_object_or_404(Catalog, pk=pk)
+    context = {"name": catalog.name, "form": (form := CatalogForm(request.POST or None, instance=catalog))}
     if form.is_valid():
-        with transaction.atomic():
-            credit_catalog(form.instance, form.instance.credit, form.instance.licence)
+        save_catalog(catalog)
         return redirect("catalog", pk)
-    return render(request, "exchange/edit_catalog.html", {"form": form})
+    return render(request, "exchange/edit_catalog.html", context)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def remove_catalog(request: HttpRequest, pk: int) -> HttpResponse:
+    if "sure" not in request.POST:
+        raise Refused("Confirm that the catalog is to be deleted.")
+    for catalog in Catalog.objects.filter(pk=pk):
+        delete_catalog(catalog)
+        messages.success(request, f"{catalog} was deleted.")
+    return redirect("catalogs")
 
 
 @requires(Level.ADMIN)

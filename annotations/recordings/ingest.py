@@ -226,6 +226,15 @@ def erase_collection(collection: Collection) -> None:
         transaction.on_commit(remove_files)
 
 
+def erase_recording(recording: Recording) -> None:
+    """Likewise for one recording."""
+    file, kept = recording.file, storage.kept_folder(recording.collection_id)
+    recording.delete()
+    if file.is_relative_to(kept):
+        file.unlink(missing_ok=True)
+    tile_cache.forget(_forget_unused({recording.sha256}))
+
+
 def _forget_unused(hashes: set[str]) -> set[str]:
     unused = {sha256 for sha256 in hashes if not Recording.objects.filter(sha256=sha256).exists()}
     for sha256 in unused:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import ProtectedError, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -55,12 +55,13 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         messages.success(request, f"{form.save()} was saved.")
         return redirect("curate-label", pk)
-    calls = Annotation.objects.exclude(recording__in=hidden_recordings(request.user)).filter(label=label)
+    calls = Annotation.objects.exclude(recording__in=hidden_recordings(request.user)).labelled(label)
     references = calls.references().for_display().order_by("pk")
     chosen = Exemplar.objects.filter(shown=True).values("pk")
     context = {
         "label": label,
         "form": form,
+        "is_used": calls.present().exists(),
         "merge_form": MergeForm(None, label),
         "exemplars": references.filter(pk__in=chosen),
         "page": Paginator(references.exclude(pk__in=chosen), CANDIDATES_PER_PAGE).get_page(request.GET.get("page")),
@@ -79,3 +80,19 @@ def merge_label(request: HttpRequest, pk: int) -> HttpResponse:
     if merging.start_merge(source, target, person(request)) is None:
         messages.success(request, f"{source} was merged into {target}, and is now one of its aliases.")
     return redirect("curate-catalog", source.catalog_id)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def delete_label(request: HttpRequest, pk: int) -> HttpResponse:
+    if (label := _catalog_labels().filter(pk=pk).first()) is None:
+        return redirect("catalogs")
+    family = {pk, *label.subtypes.values_list("pk", flat=True)}
+    if any(family & set(job.arguments.values()) for job in merging.unfinished_merges()):
+        raise Refused(f"{label} is part of a merge that has not finished.")
+    try:
+        label.delete()
+    except ProtectedError as error:
+        raise Refused(f"Calls have or once had {label}, and their history needs it. Merge it instead.") from error
+    messages.success(request, f"{label} was deleted.")
+    return redirect("curate-catalog", label.catalog_id)

@@ -10,6 +10,7 @@ urlpatterns = [
     path("catalogs/<int:pk>/curate/", curating.curate_catalog, name="curate-catalog"),
     path("labels/<int:pk>/curate/", curating.curate_label, name="curate-label"),
     path("labels/<int:pk>/merge/", curating.merge_label, name="merge-label"),
+    path("labels/<int:pk>/delete/", curating.delete_label, name="delete-label"),
     path("api/review/queue/", api.QueueView.as_view(), name="review-queue"),
     path("api/review/grid/", api.GridView.as_view(), name="review-sheet"),
     path("api/annotations/<uuid:uuid>/exemplar/", api.ExemplarView.as_view(), name="annotation-exemplar"),

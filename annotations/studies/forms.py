@@ -12,7 +12,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.studies.models import Study
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Label, Pod
 
 MOST_CALLS = 20_000
 VARIABLE_CALL = "variable call"
@@ -68,6 +68,8 @@ class StudyForm(ReportForm):
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(user, data)
+        pods = Pod.objects.known_in(Collection.objects.visible_to(user))
+        cast("forms.ModelChoiceField[Any]", self.fields["pod"]).queryset = pods
         for name, nothing in (("pod", "Any"), ("other_catalog", "None")):
             cast("forms.ModelChoiceField[Any]", self.fields[name]).empty_label = nothing
 

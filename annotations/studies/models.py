@@ -2,6 +2,7 @@ from typing import Self, TypeVar
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from analysis.subunits.results import Settings
@@ -19,6 +20,17 @@ class ReportQuerySet(models.QuerySet[Kind]):
         """A report shows calls and labels, so it takes the right to see every collection that it draws on."""
         hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
         return self.exclude(collections__in=hidden)
+
+
+class StudyQuerySet(ReportQuerySet["Study"]):
+    def visible_to(self, user: Visitor) -> Self:
+        """A study holds copies of contours, so it follows a recording that has since moved to a private collection."""
+        hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
+        inputs = StudyInput.objects.filter(
+            study=Coalesce(models.OuterRef("repeats"), models.OuterRef("pk"), output_field=models.BigIntegerField())
+        )
+        moved = inputs.filter(annotation__recording__collection__in=hidden)
+        return super().visible_to(user).exclude(models.Exists(moved))
 
 
 class Report(models.Model):
@@ -68,7 +80,7 @@ class Study(Report):
     passed_over = models.JSONField(null=True, blank=True, help_text="Chosen calls that gave no input, once all are in.")
     model = models.JSONField(null=True, blank=True, help_text="What gives the second opinion.")
 
-    objects = ReportQuerySet["Study"].as_manager()
+    objects = StudyQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "studies"

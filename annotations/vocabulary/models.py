@@ -1,10 +1,11 @@
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
+from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
-from annotations.vocabulary.spelling import label_key
+from annotations.vocabulary.spelling import label_key, name_key
 
 GENERAL_CLASSES = ("orca call", "variable call", "whistle", "echolocation", "rub", "boat", "voice-over", "background")
 LONGEST_POD_NAME = 20
@@ -18,6 +19,12 @@ class PodQuerySet(models.QuerySet["Pod"]):
         if any(len(name) > LONGEST_POD_NAME for name in spelled):
             raise Refused(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
         return [self.get_or_create(name=name)[0] for name in spelled]
+
+    def known_in(self, collections: "models.QuerySet[Any]") -> Self:
+        """The catalogs' pods and any others named in these collections: a name typed in a private one stays private."""
+        pod = Pod.objects.filter(pk=models.OuterRef("pk"))
+        heard = pod.filter(annotations__recording__collection__in=collections)
+        return self.filter(models.Exists(pod.filter(labels__isnull=False)) | models.Exists(heard))
 
 
 class Pod(models.Model):
@@ -34,6 +41,13 @@ class Pod(models.Model):
         return self.name
 
 
+class CatalogQuerySet(models.QuerySet["Catalog"]):
+    def named(self, name: str) -> Self:
+        """In any letter case. SQLite knows the case of ASCII alone, and there are few catalogs to compare here."""
+        names = self.values_list("pk", "name")
+        return self.filter(pk__in=[pk for pk, other in names if name_key(other) == name_key(name)])
+
+
 class Catalog(models.Model):
     """The call types of one population."""
 
@@ -42,8 +56,11 @@ class Catalog(models.Model):
     licence = models.CharField(max_length=200, blank=True)
     simulated = models.BooleanField(default=False)
 
+    objects = CatalogQuerySet.as_manager()
+
     class Meta:
         ordering = ["simulated", "name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="one_catalog_per_name")]
 
     def __str__(self) -> str:
         return self.name

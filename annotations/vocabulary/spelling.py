@@ -1,6 +1,15 @@
 """The many ways to type one label."""
 
 import re
+import unicodedata
+
+
+def name_key(name: str) -> str:
+    """
+    >>> name_key("Île  Nord ") == name_key("île nord")
+    True
+    """
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def label_key(text: str) -> str:

@@ -1,12 +1,19 @@
 import io
 import shutil
 import zipfile
+from datetime import timedelta
+from importlib import import_module
 
+import numpy as np
 import pytest
+import soundfile
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from annotations.calls.models import Annotation
-from annotations.exchange import sample, uploads
+from annotations.exchange import sample, tasks, uploads
+from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording
@@ -105,3 +112,66 @@ def test_the_hallo_index_finds_its_clips_by_name_and_names_what_does_not_fit(com
     assert (result["types"], result["exemplars"], len(errors)) == (2, 2, 1 + len(unlisted))
     assert "line 10: no file is named media/gone.wav" in errors[0]
     assert Annotation.objects.get(label__name="N7ii").pods.get().name == "N"
+
+
+def test_an_upload_accounts_for_every_file_and_keeps_none_that_it_left_out(world, work, home, catalog_folder):
+    first, second, third = (path.read_bytes() for path in sorted(catalog_folder.iterdir())[:3])
+    soundfile.write(tape := io.BytesIO(), np.zeros(31 * 8000), 8000, format="WAV")
+    files = {"N1.wav": first, "N1_2.wav": first, "N2.wav": second, "N3.wav": third[: len(third) // 2]}
+    files |= {"N4.wav": tape.getvalue(), "N5.m4a": b"x", "notes.txt": b"x", ".DS_Store": b"x"}
+    job = upload(world, zipped(files)).json()
+    work()
+    result = world.client(Level.EXPERT).get(f"/api/jobs/{job['id']}/").json()["result"]
+    problems, notes = (dict(line.split(": ", 1) for line in result[name]) for name in ("problems", "notes"))
+    assert (result["added"], set(problems), set(notes)) == (
+        2,
+        {"N3.wav", "N4.wav", "N5.m4a"},
+        {"N1_2.wav", "notes.txt"},
+    )
+    assert "cut off" in problems["N3.wav"]
+    assert sorted(clip.name for clip in Recording.objects.all()) == ["N1.wav", "N2.wav"]
+    assert len(list(home.rglob("*.wav"))) == 2
+
+
+def test_tidying_erases_a_clip_that_an_earlier_upload_left_out(world, catalog_folder):
+    left_out = world.add_recording(collection=import_catalog(catalog_folder, "Calls").catalog.clips)
+    assert world.recording
+    Recording.objects.update(added_at=timezone.now() - timedelta(days=1))
+    tasks.remove_old_uploads()
+    assert (Recording.objects.count(), Recording.objects.filter(pk=left_out.pk).exists()) == (9, False)
+
+
+def test_a_catalog_is_renamed_and_is_the_same_in_any_letter_case(world, catalog_folder):
+    catalog, expert = import_catalog(catalog_folder, "Île Nord").catalog, world.client(Level.EXPERT)
+    assert import_catalog(catalog_folder, "île  NORD").catalog == catalog
+
+    def rename(name):
+        return expert.post(f"/catalogs/{catalog.pk}/edit/", {"name": name}, format="multipart")
+
+    assert "Another catalog is named" in rename(world.catalog.name.upper()).text
+    assert rename("Southern").status_code == 302
+    assert Collection.objects.get(clips_of__name="Southern").name == "Southern (catalog)"
+
+
+def test_catalogs_that_differed_only_in_letter_case_are_numbered_by_the_upgrade(db):
+    Catalog.objects.bulk_create(Catalog(name=name) for name in ("Île", "Île ", "île (2)"))
+    import_module("annotations.vocabulary.migrations.0002_one_catalog_per_name").number_namesakes(apps, None)
+    assert [catalog.name for catalog in Catalog.objects.order_by("pk")] == ["Île", "Île  (3)", "île (2)"]
+
+
+def test_a_catalog_is_deleted_with_its_clips_unless_the_archive_uses_it(
+    world, work, home, catalog_folder, django_capture_on_commit_callbacks
+):
+    used, slip = (import_catalog(catalog_folder, name).catalog for name in ("Used", "Slip"))
+    call = world.draw(label=used.labels.first())
+    work()
+
+    def delete(catalog, **form):
+        with django_capture_on_commit_callbacks(execute=True):
+            return world.client(Level.EXPERT).post(f"/catalogs/{catalog.pk}/delete/", form, format="multipart")
+
+    replies = [delete(slip), delete(used, sure="on"), delete(slip, sure="on"), delete(slip, sure="on")]
+    assert [reply.status_code for reply in replies] == [400, 400, 302, 302]
+    assert (Catalog.objects.get(), Annotation.objects.count(), len(list(home.rglob("*.wav")))) == (used, 9, 8)
+    world.change(call, end_s=2.5)
+    work()

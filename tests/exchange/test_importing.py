@@ -8,6 +8,7 @@ from annotations.matching.models import Description
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label, Pod
+from tests.world import SECRET
 
 TABLE = """file,start,end,label,Heard by,source
 D:\\tapes\\TAPE.WAV,0.5,1.5,n04-A30,=Ann,/home/ann/tapes/tape.wav
@@ -206,3 +207,37 @@ def test_a_later_file_of_a_raven_sequence_stays_a_problem_among_the_problem_rows
     table = "Selection,Begin Time (s),End Time (s),Begin File\n1,1,2,tape.wav\n2,2,3,next.wav"
     load(table, "--good-rows", "--problems", tmp_path / "rest.csv")
     assert load((tmp_path / "rest.csv").read_text())[1]["counts"]["problem"] == 1
+
+
+def test_a_removed_member_sees_no_private_name_on_her_imports_and_cannot_undo_them(world, tape, work):
+    Collection.objects.update(private=True)
+    member, client = world.user(Level.ANNOTATOR), world.client(Level.ANNOTATOR)
+    world.collection.members.add(member)
+    for folder in "ab":
+        (world.folder / folder).mkdir()
+        world.add_recording(name=f"{folder}/twin.wav")
+    urls = [
+        upload(client, work, b"file,start,end\ntape,1,2", **{"import": "all"}),
+        upload(client, work, b"file,start,end\ntape,2,3"),
+        upload(client, work, b"file,start,end\ntwin,2,3"),
+    ]
+    assert all(SECRET in client.get(url).text for url in urls)
+    client.post(f"{urls[0]}undo/")
+    world.collection.members.remove(member)
+    work(allow_failure=True)
+    for _ in range(2):
+        assert not any(SECRET in client.get(url, follow=True).text for url in urls)
+        work()
+    assert "No recording is named twin" in client.get(urls[2]).text
+    assert client.post(f"{urls[0]}undo/").status_code == 403
+    assert len(present()) == 1
+    world.client(Level.ADMIN).post(f"{urls[0]}undo/")
+    work()
+    assert present() == []
+
+
+def test_somebody_who_is_no_longer_an_expert_cannot_undo_verified_calls(world, tape, load):
+    expert = world.user(Level.EXPERT)
+    batch = load(TABLE, "--verified", "--author", expert.username)[1]["batch"]
+    expert.set_level(Level.ANNOTATOR)
+    assert world.client(Level.EXPERT).post(f"/imports/{batch}/undo/").status_code == 403

@@ -167,3 +167,19 @@ def test_strays_of_one_kind_do_not_vouch_for_each_other():
     kinds = np.eye(2, dtype=np.float32)
     scores = likeness(kinds[[0] * 7 + [1] * 3], kinds[:0])
     assert scores[7:].max() < scores[:7].min()
+
+
+def test_a_types_page_shows_the_calls_of_its_subtypes(world):
+    subtype = world.catalog.label_named("S37", "i")
+    call = world.draw(by=world.user(Level.EXPERT), label=subtype, status="verified")
+    page = world.client(Level.EXPERT).get(f"/labels/{subtype.parent_id}/curate/")
+    assert (list(page.context["page"]), "Delete S37" in page.text) == ([call], False)
+
+
+def test_only_a_type_that_no_call_ever_had_is_deleted(world):
+    unused, used = world.catalog.label_named("S1", "ii").parent, world.catalog.label_named("S2", "i")
+    world.change(world.draw(label=used), label=None)
+    client = world.client(Level.EXPERT)
+    assert "Merge it instead" in client.post(f"/labels/{used.parent_id}/delete/").text
+    assert [client.post(f"/labels/{unused.pk}/delete/").status_code for _ in range(2)] == [302, 302]
+    assert [label.name for label in world.catalog.labels.all()] == ["S2", "S2i"]

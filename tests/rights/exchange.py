@@ -2,6 +2,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.people.models import Level
+from annotations.vocabulary.models import Catalog
 from tests.rights.case import Case
 
 
@@ -29,6 +30,13 @@ CASES = [
     *(Case("export-file", Level.ACCOUNT, args=lambda _, form=form: [form], data=in_collection) for form in FORMATS),
     Case("add-catalog", Level.EXPERT),
     Case("edit-catalog", Level.EXPERT, "post", catalog, lambda world: {"name": "Renamed"}),
+    Case(
+        "delete-catalog",
+        Level.EXPERT,
+        "post",
+        lambda _: [Catalog.objects.get_or_create(name="Slip")[0].pk],
+        lambda _: {"sure": "on"},
+    ),
     Case("remove-sample", Level.ADMIN, "post"),
     Case("catalog-list", Level.PUBLIC),
     Case("catalog-list", Level.EXPERT, "post", data=clips, form=True),

@@ -39,6 +39,7 @@ CASES = [
     Case("curate-label", Level.EXPERT, args=with_exemplar(label)),
     Case("curate-label", Level.EXPERT, "post", label, lambda _: {"name": "N47"}),
     Case("merge-label", Level.EXPERT, "post", label, lambda world: {"target": world.label("N9").pk, "sure": "on"}),
+    Case("delete-label", Level.EXPERT, "post", lambda world: [world.label("N99").pk]),
     Case("review-queue", Level.EXPERT),
     Case("review-queue", Level.EXPERT, data=lambda world: {"recording": world.recording.pk}),
     Case("review-sheet", Level.EXPERT, data=of_type),

@@ -7,10 +7,10 @@ import pytest
 
 from annotations.matching.models import Correction
 from annotations.people.models import Level
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.studies.contour_tables import read_contours
 from annotations.studies.models import Study
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Label, Pod
 
 RISE, FALL, LEVEL = (600, 1100), (1900, 1500), (350, 360)
 SPELLINGS = {"=N1": (RISE, FALL), "<N2>": (RISE, LEVEL)}
@@ -100,3 +100,24 @@ def test_a_study_without_enough_calls_says_why(world, work, calls):
     page = world.client().get(url).text
     assert "Too few exemplars" in page
     assert "nobody has checked: 1" in page
+
+
+def test_the_form_offers_no_pod_that_only_a_hidden_collection_has(world):
+    world.draw(pods=["A30"])
+    world.label().pods.add(*Pod.objects.named(["J"]))
+
+    def offered():
+        return [pod.name for pod in world.client(Level.EXPERT).get("/studies/").context["form"].fields["pod"].queryset]
+
+    assert offered() == ["A30", "J"]
+    Collection.objects.update(private=True)
+    assert offered() == ["J"]
+
+
+def test_a_study_is_hidden_once_one_of_its_recordings_has_moved_out_of_sight(world, work, calls):
+    url = start(world)["Location"]
+    work()
+    again = world.client(Level.EXPERT).post(f"{url}again/")["Location"]
+    Recording.objects.update(collection=Collection.objects.create(name="Embargoed", private=True))
+    assert [world.client().get(each).status_code for each in (url, f"{url}contours.csv", again)] == [404] * 3
+    assert world.client(Level.ADMIN).get(url).status_code == 200

@@ -71,7 +71,7 @@ class Plan:
     """`person` is None for a command, which may do anything. A new call type is an unsaved label until the import."""
 
     def __init__(self, path: Path, name: str, choices: Choices, person: User | None) -> None:
-        self.name, self.choices = name, choices
+        self.name, self.choices, self.person = name, choices, person
         self.is_expert = person is None or person.level >= Level.EXPERT
         if person and person.level < (Level.EXPERT if choices.verified else Level.ANNOTATOR):
             raise Refused(f"{person} lacks the rights: annotators import, and only experts import as verified")
@@ -138,7 +138,7 @@ class Plan:
 
     def _load_vocabulary(self, collection: Collection | None, catalog: str) -> Vocabulary:
         catalogs = collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False)
-        catalogs = catalogs.filter(name=catalog) or catalogs
+        catalogs = catalogs.filter(pk__in=Catalog.objects.named(catalog)) or catalogs
         return Vocabulary(Label.objects.usable_with(catalogs).prefetch_related("aliases"))
 
     def _find_meaning(self, typed: str, catalog: str, collection: Collection | None) -> Meaning:
@@ -150,7 +150,7 @@ class Plan:
             return Meaning(unsure=meaning.unsure, skip=choice == "skip")
         name = typed.replace("?", "").strip()
         if choice.startswith("new:") and self.is_expert and label_key(name) and len(name) <= LONGEST_LABEL_NAME:
-            known = Catalog.objects.filter(name=choice[4:]).first()
+            known = Catalog.objects.named(choice[4:]).first()
             return Meaning(Label(catalog=known or Catalog(name=choice[4:104]), name=name), meaning.unsure)
         if choice.isdecimal() and (label := Label.objects.filter(pk=int(choice)).first()):
             return Meaning(label, meaning.unsure, meaning.pods)
@@ -185,7 +185,8 @@ def stored_label(label: Label) -> Label:
     """The label itself or, for a new call type, the one that is now added for it."""
     if label.pk or not label.catalog:
         return label
-    return Catalog.objects.get_or_create(name=label.catalog.name)[0].label_named(*split_subtype(label.name))
+    catalog, _ = Catalog.objects.named(label.catalog.name).get_or_create(defaults={"name": label.catalog.name})
+    return catalog.label_named(*split_subtype(label.name))
 
 
 def _bounds(selection: Selection, recording: Recording) -> dict[str, Any]:

@@ -115,6 +115,8 @@ class _Writer:
 @transaction.atomic
 def undo(batch: Batch, editor: User | None) -> int:
     """Delete what an import added, and say how many calls stay because somebody has worked on them since."""
+    if editor and (refusal := batch.undo_refusal(editor)):
+        raise Refused(refusal)
     untouched = Annotation.objects.present().filter(origin__batch=batch, version=1, corrections=None)
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
     for recording in Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"):

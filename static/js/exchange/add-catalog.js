@@ -21,13 +21,19 @@ function filledForm() {
   return data;
 }
 
-/** @param {{id: number, name: string, types: number, exemplars: number, problems: string[]}} result */
-function report({ id, name, types, exemplars, problems }) {
+/** @param {string[]} lines */
+const listOf = (lines) => element("ul", {}, ...lines.map((line) => element("li", {}, line)));
+
+/**
+ * @param {{id: number, name: string, types: number, exemplars: number, added: number, problems: string[],
+ *   notes: string[]}} result
+ */
+function report({ id, name, types, exemplars, added, problems, notes }) {
   const link = element("a", { href: `/catalogs/${id}/` }, name);
-  outcome.replaceChildren(element("p", { class: "notice good" }, link, ` holds ${exemplars} calls of ${types} types.`));
-  if (!problems.length) return;
-  const list = element("ul", {}, ...problems.map((problem) => element("li", {}, problem)));
-  outcome.append(element("div", { class: "notice warn" }, "These were left out:", list));
+  const holds = ` holds ${exemplars} calls of ${types} types. Added now: ${added}.`;
+  outcome.replaceChildren(element("p", { class: "notice good" }, link, holds));
+  if (problems.length) outcome.append(element("div", { class: "notice warn" }, "These were left out:", listOf(problems)));
+  if (notes.length) outcome.append(element("div", { class: "notice" }, "Also:", listOf(notes)));
 }
 
 form.addEventListener("submit", async (event) => {

@@ -37,5 +37,6 @@ class Command(SiteCommand):
         return None
 
     def show(self, result: dict[str, Any]) -> None:
-        row = (result["name"], result["types"], result["exemplars"], len(result["problems"]))
-        self.table(["catalog", "call types", "exemplars", "problems"], [row])
+        row = (result["name"], result["types"], result["exemplars"], result["added"], len(result["problems"]))
+        self.table(["catalog", "call types", "exemplars", "added now", "problems"], [row])
+        self.stdout.write("".join(f"\n{note}" for note in result["notes"]))
