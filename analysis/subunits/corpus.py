@@ -18,12 +18,16 @@ Key: TypeAlias = int | str
 
 @dataclass(frozen=True, eq=False)
 class StudyCall:
-    """A call, under the caller's own key. `boundaries` are subunits that a person set, in place of the found ones."""
+    """A call, under the caller's own key. `boundaries` are subunits that a person set, in place of the found ones.
+
+    `day` is any text that the calls of one day or encounter share, and is empty where that is not known.
+    """
 
     key: Key
     label: str
     voices: Voices
     boundaries: Sequence[Subunit] | None = None
+    day: str = ""
 
     @cached_property
     def subunits(self) -> dict[Voice, list[Subunit]]:

@@ -29,7 +29,7 @@ class Models:
         return [len(np.unique(self.seen_patterns[:, 0])), unshared, unshared, shared]
 
 
-def train(wholes: Corpus, parts: Corpus, use_filter: bool, rng: np.random.Generator) -> Models:
+def train(wholes: Corpus, parts: Corpus, use_filter: bool, rng: np.random.Generator, repeats: int = 1) -> Models:
     """`wholes` and `parts` are the same calls, uncut and in subunits."""
     whole, unshared, sums = [], [], []
     for uncut, cut in zip(wholes.voices, parts.voices, strict=True):
@@ -39,7 +39,7 @@ def train(wholes: Corpus, parts: Corpus, use_filter: bool, rng: np.random.Genera
         sums.append(unit_sums(spellings, cut, parts.types))
         unshared.append(VoiceModel.fit(spellings, sums[-1]))
     spelled = [model.spellings for model in unshared]
-    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng)))
+    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng, repeats)))
     return Models(whole, unshared, shared, parts.seen_patterns())
 
 

@@ -16,7 +16,7 @@ FOLDS = 3
 
 
 def merged_classes(
-    corpus: Corpus, spellings: Sequence[Spellings], use_filter: bool, rng: np.random.Generator
+    corpus: Corpus, spellings: Sequence[Spellings], use_filter: bool, rng: np.random.Generator, repeats: int
 ) -> tuple[Numbers, ...]:
     """For each voice, the shared class of each unit.
 
@@ -24,8 +24,8 @@ def merged_classes(
     """
     sums = [unit_sums(spelled, voice, corpus.types) for spelled, voice in zip(spellings, corpus.voices, strict=True)]
     inventories = list(zip(*map(_merges, sums), strict=True))
-    wrong = np.zeros((len(inventories), len(corpus.types)), bool)
-    for fold in corpus.folds(FOLDS, rng):
+    wrong = np.zeros((len(inventories), len(corpus.types)))
+    for fold in (fold for _ in range(repeats) for fold in corpus.folds(FOLDS, rng)):
         held = corpus.of(fold)
         rest = [
             total - unit_sums(spelled, voice, held.types)
@@ -34,10 +34,10 @@ def merged_classes(
         allowed = candidates(corpus.of(~fold).seen_patterns(), held.patterns, held.type_count) if use_filter else None
         for number, inventory in enumerate(inventories):
             models = list(map(shared_model, spellings, rest, inventory))
-            wrong[number, fold] = type_scores(models, held.voices, allowed).argmax(axis=0) != held.types
+            wrong[number, fold] += type_scores(models, held.voices, allowed).argmax(axis=0) != held.types
     # The inventories are tried on the same calls, so only those on which they disagree add to the uncertainty.
-    changes = wrong.astype(int) - wrong[wrong.sum(axis=1).argmin()]
-    return inventories[int(np.flatnonzero(changes.sum(axis=1) <= np.sqrt(np.abs(changes).sum(axis=1)))[-1])]
+    changes = wrong - wrong[wrong.sum(axis=1).argmin()]
+    return inventories[int(np.flatnonzero(changes.sum(axis=1) <= np.linalg.norm(changes, axis=1))[-1])]
 
 
 def shared_model(spellings: Spellings, sums: Values, classes: Numbers) -> VoiceModel:

@@ -1,21 +1,24 @@
 """What a study finds: the paper's figures and tables as plain data. Calls are named by the caller's keys."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from analysis.subunits.corpus import Key
 from analysis.subunits.model import SubunitModel
 from analysis.voices.voices import Voice
 
+HoldOut: TypeAlias = Literal["days", "calls"]
+
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's."""
+    """The defaults are the paper's, except that it held out single calls."""
 
     min_exemplars: int = 10
     use_filter: bool = True
     splits: int = 100
     seed: int = 0
+    hold_out: HoldOut = "days"
 
 
 @dataclass(frozen=True)
@@ -122,11 +125,23 @@ class OtherCalls:
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    """What the splits held out, which is single calls where the calls' days allow no more."""
+
+    by: HoldOut
+    days: int
+    undated_calls: int
+    untested_types: list[str]
+    """Heard on one day only, so that nothing is left to learn them from when that day is held out."""
+
+
+@dataclass(frozen=True)
 class Findings:
     version: int
     settings: Settings
     calls: int
     types: int
+    held_out: HeldOut
     left_out: list[LeftOut]
     models: list[ModelError]
     inventory: list[Unit]

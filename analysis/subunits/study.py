@@ -10,14 +10,17 @@ from analysis.subunits.experiments import MODELS, mistakes, train
 from analysis.subunits.inventory import count_compositions, list_units, match_others, spell_types
 from analysis.subunits.model import SubunitModel
 from analysis.subunits.results import Findings, LeftOut, ModelError, Settings, StudyResult
+from analysis.subunits.splits import Splitter
+from analysis.voices.voices import VOICES
 
-VERSION = 1
-TEST_SHARE = 0.1
+VERSION = 2
+FINAL_REPEATS = 10
+"""Of the cross-validation that picks the inventory that is reported, which should not hang on one deal of the folds."""
 FEWEST_EXEMPLARS = 2
 """One to learn from and one to test."""
 MOST_SUBUNITS = 30
 """In one voice. More is a bout of calls or a broken tracing, and would slow every alignment."""
-PAPER_SETTINGS = Settings()
+DEFAULT_SETTINGS = Settings()
 
 
 class TooFewExemplars(ValueError):
@@ -27,30 +30,32 @@ class TooFewExemplars(ValueError):
 def run_study(
     calls: Sequence[StudyCall],
     others: Sequence[StudyCall] = (),
-    settings: Settings = PAPER_SETTINGS,
+    settings: Settings = DEFAULT_SETTINGS,
     progress: Callable[[float], None] | None = None,
 ) -> StudyResult:
-    """The same calls, in any order, and the same settings give the same study.
+    """The same calls, in any order and under any keys, give the same study. The seed changes only the splits.
 
     `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
     """
     if settings.splits < 1 or settings.seed < 0:
         raise ValueError("A study needs at least one split, and a seed of 0 or more.")
     calls, left_out = _eligible(_in_order(calls), max(settings.min_exemplars, FEWEST_EXEMPLARS))
-    if silent := [call.key for call in _in_order(others) if call.is_silent]:
+    others = _in_order(others)
+    if silent := [call.key for call in others if call.is_silent]:
         left_out.append(LeftOut("other calls with no contour", silent, []))
     labels = sorted({call.label for call in calls})
     wholes, parts = Corpus.build(calls, labels, whole=True), Corpus.build(calls, labels)
-    final_rng, *split_rngs = np.random.default_rng(settings.seed).spawn(settings.splits + 1)
+    splitter = Splitter(calls, settings.hold_out)
     errors = np.empty((len(MODELS), settings.splits))
-    for split, rng in enumerate(split_rngs):
+    for split, rng in enumerate(np.random.default_rng(settings.seed).spawn(settings.splits)):
         if progress:
             progress((split + 1) / (settings.splits + 2))
-        test = rng.permutation(len(calls)) < max(round(TEST_SHARE * len(calls)), 1)
-        models = train(wholes.of(~test), parts.of(~test), settings.use_filter, rng)
+        learn, test = splitter.split(rng)
+        models = train(wholes.of(learn), parts.of(learn), settings.use_filter, rng)
         errors[:, split] = mistakes(models, wholes.of(test), parts.of(test), settings.use_filter).mean(axis=1)
 
-    final = train(wholes, parts, settings.use_filter, final_rng)
+    final_rng = np.random.default_rng(0)
+    final = train(wholes, parts, settings.use_filter, final_rng, FINAL_REPEATS)
     model = SubunitModel.calibrated(labels, final.shared, parts, settings.use_filter, final_rng)
     inventory = list_units(model, calls, parts)
     spellings = spell_types(model, parts, inventory)
@@ -63,12 +68,13 @@ def run_study(
         settings=settings,
         calls=len(calls),
         types=len(labels),
+        held_out=splitter.held_out,
         left_out=left_out,
         models=model_errors,
         inventory=inventory,
         spellings=spellings,
         composition=count_compositions(spellings),
-        others=match_others(model, [call for call in _in_order(others) if not call.is_silent]),
+        others=match_others(model, [call for call in others if not call.is_silent]),
     )
     if progress:
         progress(1.0)
@@ -76,7 +82,14 @@ def run_study(
 
 
 def _in_order(calls: Sequence[StudyCall]) -> list[StudyCall]:
-    return sorted(calls, key=lambda call: (call.label, str(call.key)))
+    """By type and then by contour. Keys only part identical calls, since they often tell the order of arrival."""
+
+    def contents(call: StudyCall) -> tuple[object, ...]:
+        frames = [[call.frames(part) for part in call.subunits[voice]] for voice in VOICES]
+        shapes = [[(hz.tolist(), round(float(np.ptp(times_s)), 3)) for times_s, hz in voice] for voice in frames]
+        return call.label, shapes, call.day, str(call.key)
+
+    return sorted(calls, key=contents)
 
 
 def _eligible(calls: list[StudyCall], min_exemplars: int) -> tuple[list[StudyCall], list[LeftOut]]:

@@ -73,14 +73,14 @@ class Batch(models.Model):
         """Whether the preview was made with a sight of more than this person has now. Any of its texts may show it."""
         if not self.preview:
             return False
-        hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
+        hidden = Collection.objects.hidden_from(user)
         hidden = hidden.filter(pk__in=self.preview["private"]) if "private" in self.preview else hidden
         return hidden.exists() or self.files_for(user) != self.preview.get("files", [])
 
     def undo_refusal(self, user: User) -> str:
         """Why this person may no longer take back what the import added, or nothing if they may."""
         calls = Annotation.objects.present().filter(origin__batch=self)
-        if calls.exclude(recording__collection__in=Collection.objects.visible_to(user)).exists():
+        if calls.filter(recording__collection__in=Collection.objects.hidden_from(user)).exists():
             return "Some of this import's calls are in a collection that you cannot see, so only an admin can undo it."
         needed = Level.EXPERT if calls.filter(status=Status.VERIFIED, version=1).exists() else Level.ANNOTATOR
         return "You no longer have the rights that this import took. An admin can undo it." * (user.level < needed)

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 from analysis.voices.voices import VOICES, Voices
 from annotations.calls.models import Annotation
-from annotations.matching.models import Correction, Trace, sound_key
+from annotations.matching.models import Correction, CorrectionKind, Trace, sound_key
 
 Points: TypeAlias = list[list[float]]
 
+SLACK_S = 1e-4
 VOICE_MEASUREMENTS = ("start_hz", "end_hz", "lowest_hz", "highest_hz")
 SOUND_MEASUREMENTS = ("peak_hz", "time_5_s", "time_95_s", "frequency_5_hz", "frequency_95_hz", "snr_db")
 MEASUREMENTS = (
@@ -27,6 +28,8 @@ class CallContour:
     high: Points
     correction: Correction | None
     sound: dict[str, float]
+    checked: bool = False
+    """Whether a person has answered for all of it, which they have not once the box has grown."""
 
     @property
     def voices(self) -> Voices:
@@ -49,7 +52,7 @@ class CallContour:
 
 def within(call: Annotation, points: Points) -> Points:
     """The points in a call's box. Their times are rounded, so its ends have a little slack."""
-    return [point for point in points if call.start_s - 1e-4 <= point[0] <= call.end_s + 1e-4]
+    return [point for point in points if call.start_s - SLACK_S <= point[0] <= call.end_s + SLACK_S]
 
 
 def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
@@ -59,11 +62,37 @@ def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
         trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == sound_key(by_id[trace.pk])
     }
     found = {pk: CallContour(trace.low, trace.high, None, trace.sound) for pk, trace in traces.items()}
-    corrections = Correction.objects.filter(annotation__in=by_id).select_related("author").order_by("number")
+    corrections = list(Correction.objects.filter(annotation__in=by_id).select_related("author").order_by("number"))
+    redrawn = {(each.annotation_id, each.channel) for each in corrections if each.kind != CorrectionKind.CHECKED}
     for pk, latest in {correction.annotation_id: correction for correction in corrections}.items():
-        call = by_id[pk]
+        call, traced = by_id[pk], traces.get(pk) or Trace()
         # A correction is of the sound, so it outlives a change of the box, within which it is shown.
         low, high = (within(call, voice) for voice in latest.voices)
-        if latest.channel == call.channel and (low or high or not any(latest.voices)):
-            found[pk] = CallContour(low, high, latest, traces[pk].sound if pk in traces else {})
+        if latest.channel != call.channel or (any(latest.voices) and not (low or high)):
+            continue
+        seen = _box_seen(call, latest)
+        is_longer = call.start_s < seen.start_s - SLACK_S or call.end_s > seen.end_s + SLACK_S
+        # A mere check was of the tracker's work on one box. With more sound to go on, the tracker starts afresh.
+        if (pk, call.channel) not in redrawn and (is_longer or _has_more_band(call, seen)):
+            continue
+        if is_longer:
+            low, high = (
+                sorted(own + [point for point in rest if not within(seen, [point])])
+                for own, rest in ((low, traced.low), (high, traced.high))
+            )
+        found[pk] = CallContour(low, high, latest, traced.sound, checked=not is_longer)
     return found
+
+
+def _box_seen(call: Annotation, correction: Correction) -> Annotation:
+    """The call's bounds when the correction was made."""
+    earlier = call.revisions.filter(at__lte=correction.at).order_by("version")
+    then = earlier.last() if call.updated_at > correction.at else None
+    return (
+        Annotation(**{name: then.state[name] for name in ("start_s", "end_s", "low_hz", "high_hz")}) if then else call
+    )
+
+
+def _has_more_band(call: Annotation, seen: Annotation) -> bool:
+    (low_hz, high_hz), (seen_low_hz, seen_high_hz) = (box.band or (0, call.recording.rate / 2) for box in (call, seen))
+    return low_hz < seen_low_hz or high_hz > seen_high_hz

@@ -29,6 +29,9 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self
         return self.filter(models.Q(private=False) | models.Q(pk__in=user.collections.values("pk")))
 
+    def hidden_from(self, user: Visitor) -> Self:
+        return self.exclude(pk__in=Collection.objects.visible_to(user))
+
     def in_archive(self) -> Self:
         """Collections of recordings, as opposed to the clips of a catalog."""
         return self.filter(clips_of=None)

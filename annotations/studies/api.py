@@ -43,12 +43,13 @@ def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
     call = visible_call(request, uuid)
     # The number is read first, so that a correction which lands meanwhile ends as a conflict and is not overwritten.
     known: dict[str, Any] = {"number": latest_number(call), "key": sound_key(call), "subunits": [], "measurements": {}}
-    known |= dict.fromkeys(["contour", "correction", "opinion"])
+    known |= {"checked": False, **dict.fromkeys(["contour", "correction", "opinion"])}
     if contour := contours_of([call]).get(call.pk):
         subunits = subunits_of(contour.voices, contour.cuts)
         known |= {
             "contour": contour,
             "correction": contour.correction,
+            "checked": contour.checked,
             "subunits": subunits,
             "measurements": contour.measurements,
             "opinion": second_opinion(call, contour.voices, subunits, request.user) if opinion else None,

@@ -16,12 +16,14 @@ from annotations.core.tables import read_table
 from annotations.matching.models import LONGEST_CALL_S
 from annotations.vocabulary.spelling import label_key
 
+DAY_COLUMNS = ("group", "day", "date")
 COLUMNS = {
     "call": ("call id", "id", "contour", "whistle", "file"),
     "label": ("type", "call type", "class", "category"),
     "time_s": ("time", "seconds"),
     "frequency_hz": ("frequency", "freq", "hz", "f0"),
     "voice": ("component",),
+    **dict.fromkeys(DAY_COLUMNS, ()),
 }
 VOICE_NAMES: dict[str, Voice] = {"low": "low", "l": "low", "lfc": "low", "high": "high", "h": "high", "hfc": "high"}
 HIGHEST_HZ = 500_000
@@ -32,12 +34,13 @@ SAME_VOICE_RATIO = 1.2
 @dataclass
 class _Call:
     label: str = ""
+    days: set[str] = field(default_factory=set)
     points: dict[Voice, list[tuple[float, float]]] = field(default_factory=lambda: {"low": [], "high": []})
 
 
 def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
     """Rows may come in any order. A call that no row labels has an empty label; without voices, all is the low one."""
-    required = [name for name in COLUMNS if name != "voice" and (labelled or name != "label")]
+    required = ["call", *["label"] * labelled, "time_s", "frequency_hz"]
     rows = list(read_table(path, COLUMNS, required))
     if not rows:
         raise Refused("it has no rows under its header")
@@ -48,7 +51,7 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
     has_voices = any(row.cells["voice"] for row in rows)
     calls: dict[str, _Call] = defaultdict(_Call)
     spellings: dict[tuple[str, str], str] = {}
-    labels = dict.fromkeys(row.cells["label"] for row in rows)
+    labels = sorted({row.cells["label"] for row in rows})
     names = {label: spellings.setdefault(_spelling(label), unguarded(label)) for label in labels}
     for line, cells, spilled, _ in rows:
         try:
@@ -60,6 +63,7 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
             if label and call.label and label != call.label:
                 raise Refused(f"call {cells['call']} is both {call.label} and {label}; give each call its own name")
             call.label = call.label or label
+            call.days |= _day(cells)
             if point := _point(cells, notation, *units):
                 call.points[_voice(cells["voice"]) if has_voices else "low"].append(point)
         except Refused as error:
@@ -75,6 +79,12 @@ def _spelling(label: str) -> tuple[str, str]:
     """
     label = unicodedata.normalize("NFKC", unguarded(label))
     return label_key(label), re.sub(r"\w(.*\w)?", "", label)
+
+
+def _day(cells: dict[str, str]) -> set[str]:
+    """The first of the day's columns that is filled in, less any time of day."""
+    filled = [cells[name] for name in DAY_COLUMNS if cells[name].casefold() not in NO_VALUE]
+    return {re.sub(r"[ T]\d+:\d\d.*", "", text).casefold() for text in filled[:1]}
 
 
 def _point(cells: dict[str, str], notation: Notation, s_unit: str, hz_unit: str) -> tuple[float, float] | None:
@@ -101,4 +111,6 @@ def _study_call(name: str, call: _Call) -> StudyCall:
         for (time_s, hz), (next_s, next_hz) in pairwise(sorted(points)):
             if time_s == next_s and next_hz > SAME_VOICE_RATIO * hz:
                 raise Refused(f"call {name} has two frequencies at {time_s:g} s; tell them apart by voice or by call")
-    return StudyCall(name, call.label, Voices.from_points(call.points["low"], call.points["high"]))
+    return StudyCall(
+        name, call.label, Voices.from_points(call.points["low"], call.points["high"]), day=min(call.days, default="")
+    )

@@ -3,16 +3,18 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import asdict
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
+from analysis.audio.errors import UnreadableAudio
 from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES
 from annotations.calls.models import Annotation
-from annotations.core.errors import Refused
+from annotations.core.errors import Refused, Unavailable
 from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.models import suitable
+from annotations.studies.evaluation_tables import scores_of
 from annotations.studies.models import Evaluation
 
 MOST_CALLS = 1000
@@ -25,20 +27,25 @@ def evaluate_site(evaluation: Evaluation, report: Callable[[float], None]) -> di
         recording__deleted=False,
     )
     ids = _evenly(list(verified.order_by("pk").values_list("pk", "label")))
-    calls = list(verified.filter(pk__in=ids).select_related("label__parent", "exemplar").order_by("pk"))
-    labelled = [CallAnalysis(call).labelled(_type_name(call), _group(call)) for call in calls]
+    labelled = {}
+    for call in verified.filter(pk__in=ids).select_related("label__parent", "exemplar").order_by("pk"):
+        with suppress(Unavailable, UnreadableAudio):
+            labelled[call.pk] = CallAnalysis(call).labelled(_type_name(call), _group(call))
+    calls, unreadable = list(labelled.values()), sorted(set(ids) - set(labelled))
     methods = METHOD_NAMES if evaluation.all_methods else ["default"]
-    evaluations = evaluate(labelled, None, methods, lambda done, steps: report(done / steps)) if calls else []
+    evaluations = evaluate(calls, None, methods, lambda done, steps: report(done / steps)) if calls else []
     if not evaluations or not evaluations[0].n:
-        raise Refused("No call type has verified calls in two different recordings, so there is nothing to score.")
+        raise Refused(
+            "No call type has verified calls in two different recordings, so there is nothing to score."
+            + f" Left out for audio that could not be read: {len(unreadable)}." * bool(unreadable)
+        )
     return {
         "verified": verified.count(),
-        "methods": [
-            {name: value for name, value in asdict(each).items() if name != "outcomes"} for each in evaluations
-        ],
+        "unreadable": unreadable,
+        "methods": list(map(scores_of, evaluations)),
         "calls": [
-            {"id": call.pk, "label": outcome.label, "predicted": outcome.predicted or "", "scored": outcome.answerable}
-            for call, outcome in zip(calls, evaluations[0].outcomes, strict=True)
+            {"id": pk, "label": outcome.label, "predicted": outcome.predicted or "", "scored": outcome.answerable}
+            for pk, outcome in zip(labelled, evaluations[0].outcomes, strict=True)
         ],
     }
 

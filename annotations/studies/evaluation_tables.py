@@ -1,7 +1,11 @@
 """Evaluations as the tables of Ness, Lerch and Tzanetakis, for the terminal and for the page alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from analysis.matching.evaluation import Evaluation
 
 Scores: TypeAlias = Mapping[str, Any]
 """An `analysis.matching.evaluation.Evaluation` as plain data."""
@@ -11,6 +15,10 @@ class Table(NamedTuple):
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
+
+
+def scores_of(evaluation: "Evaluation") -> dict[str, Any]:
+    return {name: value for name, value in asdict(evaluation).items() if name != "outcomes"}
 
 
 def evaluation_tables(evaluations: Sequence[Scores]) -> Iterator[Table]:

@@ -14,6 +14,7 @@ from annotations.jobs.models import Queue
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
+from annotations.recordings.models import Recording
 from annotations.studies.evaluation_tables import evaluation_tables
 from annotations.studies.forms import ReportForm
 from annotations.studies.models import Evaluation
@@ -54,6 +55,9 @@ def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
         calls = Annotation.objects.visible_to(request.user).present().for_display().filter(pk__in=ids).order_by("pk")
         return render(request, "studies/evaluation_cell.html", {"report": report, "cell": cell, "calls": calls})
     context = {"report": report, "scored": len(scored), "tables": list(evaluation_tables(report.result["methods"]))}
+    unreadable = report.result.get("unreadable", [])
+    away = Recording.objects.visible_to(request.user).filter(annotations__in=unreadable).distinct().order_by("name")
+    context |= {"unreadable": len(unreadable), "away": away, "taken": len(report.result["calls"]) + len(unreadable)}
     return render(request, "studies/evaluation.html", context | _confusion(scored))
 
 

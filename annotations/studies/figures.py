@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from analysis.subunits.study import TEST_SHARE
+from analysis.subunits.splits import TEST_SHARE
 from annotations.studies.plots import Figure, Mark, Panel
 from annotations.studies.study_tables import Findings
 from annotations.vocabulary.spelling import label_key
@@ -54,7 +54,7 @@ def study_figures(findings: Findings, links: Links) -> dict[str, Figure]:
 
 
 def _histograms(findings: Findings) -> list[Panel]:
-    """On one scale. Errors are whole numbers of test calls, so a bin holds a whole number of those steps."""
+    """On one scale. A split scores about a tenth of the calls, and a bin holds a whole number of their mistakes."""
     models = findings["models"]
     tested = max(round(TEST_SHARE * findings["calls"]), 1)
     mistakes = [[round(error * tested) for error in model["errors"]] for model in models]

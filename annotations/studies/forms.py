@@ -52,7 +52,7 @@ class StudyForm(ReportForm):
         model = Study
         fields = [
             *("catalog", "collections", "pod", "first_year", "last_year", "only_checked"),
-            *("variable_calls", "other_catalog", "min_exemplars", "splits", "seed", "use_filter"),
+            *("variable_calls", "other_catalog", "min_exemplars", "splits", "seed", "hold_out", "use_filter"),
         ]
         widgets = {"collections": forms.CheckboxSelectMultiple}
         labels = {
@@ -63,6 +63,7 @@ class StudyForm(ReportForm):
             "variable_calls": "Variable calls",
             "other_catalog": "Another catalog's calls",
             "min_exemplars": "Fewest calls of a type",
+            "hold_out": "Each split holds out",
             "use_filter": "Consider only types with the call's voices and number of subunits",
         }
 
@@ -70,6 +71,7 @@ class StudyForm(ReportForm):
         super().__init__(user, data)
         pods = Pod.objects.known_in(Collection.objects.visible_to(user))
         cast("forms.ModelChoiceField[Any]", self.fields["pod"]).queryset = pods
+        self.fields["hold_out"].required = False
         for name, nothing in (("pod", "Any"), ("other_catalog", "None")):
             cast("forms.ModelChoiceField[Any]", self.fields[name]).empty_label = nothing
 

@@ -1,11 +1,11 @@
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
-from analysis.subunits.results import Settings
+from analysis.subunits.results import HoldOut, Settings
 from annotations.calls.models import Annotation
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
@@ -18,18 +18,16 @@ Kind = TypeVar("Kind", bound="Report")
 class ReportQuerySet(models.QuerySet[Kind]):
     def visible_to(self, user: Visitor) -> Self:
         """A report shows calls and labels, so it takes the right to see every collection that it draws on."""
-        hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
-        return self.exclude(collections__in=hidden)
+        return self.exclude(collections__in=Collection.objects.hidden_from(user))
 
 
 class StudyQuerySet(ReportQuerySet["Study"]):
     def visible_to(self, user: Visitor) -> Self:
         """A study holds copies of contours, so it follows a recording that has since moved to a private collection."""
-        hidden = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
         inputs = StudyInput.objects.filter(
             study=Coalesce(models.OuterRef("repeats"), models.OuterRef("pk"), output_field=models.BigIntegerField())
         )
-        moved = inputs.filter(annotation__recording__collection__in=hidden)
+        moved = inputs.filter(annotation__recording__collection__in=Collection.objects.hidden_from(user))
         return super().visible_to(user).exclude(models.Exists(moved))
 
 
@@ -76,6 +74,11 @@ class Study(Report):
         default=Settings.splits, validators=[MinValueValidator(2), MaxValueValidator(1000)]
     )
     seed = models.PositiveIntegerField(default=Settings.seed, validators=[MaxValueValidator(2**31 - 1)])
+    hold_out = models.CharField(
+        max_length=5,
+        default=Settings.hold_out,
+        choices=[("days", "Whole days, where they are known"), ("calls", "Single calls, as in the paper")],
+    )
     repeats = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
     passed_over = models.JSONField(null=True, blank=True, help_text="Chosen calls that gave no input, once all are in.")
     model = models.JSONField(null=True, blank=True, help_text="What gives the second opinion.")
@@ -93,7 +96,7 @@ class Study(Report):
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.min_exemplars, self.use_filter, self.splits, self.seed)
+        return Settings(self.min_exemplars, self.use_filter, self.splits, self.seed, cast(HoldOut, self.hold_out))
 
     @property
     def original(self) -> "Study":
@@ -108,6 +111,7 @@ class StudyInput(models.Model):
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")
     label = models.CharField(max_length=200, help_text="The call's type or, for another call, its set.")
     is_other = models.BooleanField()
+    day = models.CharField(max_length=120, blank=True)
     low = models.JSONField()
     high = models.JSONField()
     subunits = models.JSONField()

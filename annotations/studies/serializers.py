@@ -85,6 +85,7 @@ class SecondOpinionSerializer(serializers.Serializer[Any]):
 
 class StandingContourSerializer(VersionSerializer):
     contour = CutContourSerializer(allow_null=True, help_text="Null until the call has been analysed.")
+    checked = serializers.BooleanField(help_text="False if any of it is the tracker's alone, as after the box grew.")
     number = serializers.IntegerField(help_text="How many corrections the call has.")
     key = serializers.CharField(help_text="Changes when the call's box does.")
     subunits = SubunitSerializer(many=True)

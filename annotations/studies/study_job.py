@@ -17,6 +17,7 @@ from annotations.matching.analysing import CallAnalysis, loaded
 from annotations.matching.contours import CallContour, contours_of
 from annotations.matching.models import unsuitable
 from annotations.studies.boundaries import subunits_of
+from annotations.studies.days import day_of
 from annotations.studies.forms import chosen_calls
 from annotations.studies.models import Study, StudyInput
 
@@ -33,7 +34,7 @@ def run_site_study(study: Study, report: Callable[[float], None]) -> None:
     calls: dict[bool, list[StudyCall]] = {False: [], True: []}
     for each in original.inputs.iterator(CALLS_AT_ONCE):
         voices, subunits = Voices.from_points(each.low, each.high), [Subunit(**part) for part in each.subunits]
-        calls[each.is_other].append(StudyCall(each.annotation_id, each.label, voices, subunits))
+        calls[each.is_other].append(StudyCall(each.annotation_id, each.label, voices, subunits, each.day))
     try:
         found = run_study(
             calls[False], calls[True], study.settings, lambda done: report(TRACING_SHARE + (1 - TRACING_SHARE) * done)
@@ -55,11 +56,11 @@ def _take_inputs(study: Study, report: Callable[[float], None]) -> None:
     passed: dict[str, list[StudyInput]] = defaultdict(list)
     for first in range(0, len(ids), CALLS_AT_ONCE):
         batch = loaded().filter(pk__in=chosen.filter(pk__in=ids[first : first + CALLS_AT_ONCE]).values("pk"))
-        calls = list(batch.select_related("label__parent", "label__catalog"))
+        calls = list(batch.select_related("label__parent", "label__catalog", "exemplar"))
         known, inputs = contours_of(calls), []
         for done, call in enumerate(calls, first):
             report(done / len(ids))
-            taken = StudyInput(study=study, annotation=call, **_naming(study, call))
+            taken = StudyInput(study=study, annotation=call, day=_day(call), **_naming(study, call))
             contour = _contour(study, call, known.get(call.pk))
             if isinstance(contour, str):
                 passed[contour].append(taken)
@@ -77,6 +78,11 @@ def _take_inputs(study: Study, report: Callable[[float], None]) -> None:
     study.save(update_fields=["passed_over"])
 
 
+def _day(call: Annotation) -> str:
+    exemplar = getattr(call, "exemplar", None)
+    return exemplar.group if exemplar and exemplar.group else day_of(call.recording, call.start_s)
+
+
 def _naming(study: Study, call: Annotation) -> dict[str, Any]:
     label = call.label
     assert label, "calls are chosen by their label"
@@ -89,12 +95,12 @@ def _contour(study: Study, call: Annotation, known: CallContour | None) -> CallC
     """The call's contour, or why the study cannot have it."""
     if unsuitable(call):
         return "a box too short or too long to trace"
-    if known and known.correction:
+    if known and known.checked:
         return known
     if study.only_checked:
         return "a contour that nobody has checked"
     try:
-        trace = CallAnalysis(call).trace()
+        CallAnalysis(call).trace()
     except (Unavailable, UnreadableAudio):
         return "audio that could not be read"
-    return CallContour(trace.low, trace.high, None, trace.sound)
+    return contours_of([call])[call.pk]

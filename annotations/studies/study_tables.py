@@ -52,6 +52,22 @@ def study_tables(findings: Findings) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table.rows}
 
 
+def held_out_text(findings: Findings) -> str:
+    """What the errors were measured on. Studies of the method's first version all held out single calls."""
+    held = findings.get("held_out")
+    if held and held["by"] == "days":
+        undated, untested = held["undated_calls"], ", ".join(sorted(held["untested_types"], key=label_key))
+        return (
+            f"Splits held out whole days, of which there are {held['days']:,}."
+            + f" Calls of no known day, held out singly: {undated:,}." * bool(undated)
+            + f" Types heard on one day only, and so never scored: {untested}." * bool(untested)
+        )
+    why = "as in the paper"
+    if held and findings["settings"]["hold_out"] == "days":
+        why = "since no type was heard on two days" if held["days"] else "since their days are not known"
+    return f"Splits held out single calls, {why}, so errors on another day's calls will be higher."
+
+
 def spellings(findings: Findings) -> list[dict[str, Any]]:
     """In catalog order."""
     return sorted(findings["spellings"], key=lambda each: label_key(each["label"]))

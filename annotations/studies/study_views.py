@@ -19,7 +19,7 @@ from annotations.studies.figures import study_figures
 from annotations.studies.forms import StudyForm, start_repeat, start_study
 from annotations.studies.models import Study
 from annotations.studies.plots import Figure
-from annotations.studies.study_tables import Findings, spellings, split_errors, study_tables
+from annotations.studies.study_tables import Findings, held_out_text, spellings, split_errors, study_tables
 
 CALLS_PER_PAGE = 60
 
@@ -43,6 +43,7 @@ def study(request: HttpRequest, pk: int) -> HttpResponse:
         "figures": {name.replace("-", "_"): (name, each) for name, each in _figures(request, found).items()},
         "tables": {name.replace("-", "_"): (name, each) for name, each in study_tables(found).items()},
         "errors": {each["model"]: each for each in found["models"]},
+        "held_out": held_out_text(found),
         "spellings": spellings(found),
         "shared": {unit["name"] for unit in found["inventory"] if unit["is_shared"]},
     }
@@ -115,11 +116,11 @@ def _figures(request: HttpRequest, found: Findings) -> dict[str, Figure]:
 
 def _contour_rows(report: Study) -> Iterator[Any]:
     """The catalog's calls as the study took them, in the table that the `subunits` command reads."""
-    yield "call", "label", "voice", "time_s", "frequency_hz"
+    yield "call", "label", "voice", "time_s", "frequency_hz", "day"
     inputs = report.original.inputs.filter(is_other=False).order_by("label", "annotation")
-    for uuid, label, *voices in inputs.values_list("annotation__uuid", "label", *VOICES).iterator(100):
+    for uuid, label, day, *voices in inputs.values_list("annotation__uuid", "label", "day", *VOICES).iterator(100):
         for voice, points in zip(VOICES, voices, strict=True):
-            yield from ((uuid, label, voice, *point) for point in points)
+            yield from ((uuid, label, voice, *point, day) for point in points)
 
 
 def _subunit_rows(report: Study, found: Findings) -> Iterator[Any]:

@@ -8,6 +8,7 @@ import csv
 import os
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,8 @@ def catalog_calls(data: Path) -> list[StudyCall]:
     with (data / "catalog" / "labels.csv").open(newline="") as table:
         rows = list(csv.DictReader(table))
     return [
-        StudyCall(row["file"], row["label"], trace_voices(read_clip(data / "catalog" / row["file"]))) for row in rows
+        StudyCall(row["file"], row["label"], trace_voices(read_clip(data / "catalog" / row["file"])), day=row["group"])
+        for row in rows
     ]
 
 
@@ -36,7 +38,7 @@ def add_study(table: Table, name: str, calls: Sequence[StudyCall], settings: Set
     began = time.process_time()
     findings = run_study(calls, settings=settings).findings
     table.add_row(
-        f"{name}, {'filter' if settings.use_filter else 'no filter'}",
+        f"{name}, {'filter' if settings.use_filter else 'no filter'}, by {findings.held_out.by}",
         f"{findings.calls} of {findings.types}",
         *(f"{model.error:.3f} ± {model.standard_error:.3f}" for model in findings.models),
         f"{findings.models[1].units} → {len(findings.inventory)} ({sum(u.is_shared for u in findings.inventory)})",
@@ -56,9 +58,12 @@ def main() -> None:
     calls = [StudyCall(key, call.label, call.voices) for key, call in enumerate(simulated)]
     findings = add_study(table, "simulated", calls, Settings(splits=options.splits, seed=options.seed))
     add_study(table, "simulated", calls, Settings(use_filter=False, splits=options.splits, seed=options.seed))
-    for name, calls, least in (("dolphins", dolphin_calls(data), 10), ("catalog", catalog_calls(data), 4)):
-        for use_filter in (True, False):
-            add_study(table, name, calls, Settings(least, use_filter, options.splits, options.seed))
+    dolphins, catalog = dolphin_calls(data), catalog_calls(data)
+    for use_filter in (True, False):
+        settings = Settings(use_filter=use_filter, splits=options.splits, seed=options.seed)
+        add_study(table, "dolphins", dolphins, settings)
+        add_study(table, "catalog", catalog, replace(settings, min_exemplars=4))
+        add_study(table, "catalog", catalog, replace(settings, min_exemplars=4, hold_out="calls"))
     Console(width=160).print(table, f"Planted inventory: adjusted Rand index {recovery(findings, simulated):.3f}")
 
 

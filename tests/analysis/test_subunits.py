@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from analysis.subunits.features import legendre_features
 from analysis.subunits.model import SubunitModel
 from analysis.subunits.results import Settings
 from analysis.subunits.segmentation import Subunit, segment
+from analysis.subunits.splits import Splitter
 from analysis.subunits.study import TooFewExemplars, run_study
 from analysis.voices.voices import Voices
 from tests.scoring.subunits import adjusted_rand_index, dolphin_calls, recovery
@@ -139,6 +141,37 @@ def test_a_seed_gives_the_same_study_in_any_order_and_another_seed_does_not():
     assert first["models"] != run_study(calls, settings=replace(QUICK, seed=1)).to_json()["models"]
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+def test_the_inventory_depends_on_neither_the_calls_keys_nor_the_seed(simulated):
+    def studied(keys, seed):
+        calls = [StudyCall(key, call.label, call.voices) for key, call in zip(keys, simulated[::6], strict=True)]
+        return run_study(calls, settings=Settings(3, splits=2, seed=seed))
+
+    first, renumbered, reseeded = studied(range(200), 0), studied(range(200, 0, -1), 0), studied(range(200), 1)
+    assert first.model.to_json() == renumbered.model.to_json() == reseeded.model.to_json()
+    assert first.findings.models == renumbered.findings.models
+
+
+def test_what_only_a_days_calls_share_does_not_flatter_the_error():
+    rng, calls = np.random.default_rng(0), []
+    for label, day in product("ABCDEF", "12"):
+        usual = rng.uniform((500, 0.3), (1500, 1.5))
+        for hz, length_s in usual * rng.normal(1, 0.01, (8, 2)):
+            calls.append(StudyCall(len(calls), label, Voices.from_points(line((0, hz), (length_s, hz))), day=day))
+    calls += [replace(call, day="1") for call in flat_calls("G", 200, 10)]
+    splitter = Splitter(calls, "days")
+    assert (splitter.held_out.days, splitter.held_out.untested_types) == (2, ["G"])
+    for seed in range(9):
+        learned, scored = (
+            [calls[at] for at in np.flatnonzero(part)] for part in splitter.split(np.random.default_rng(seed))
+        )
+        assert (len(scored), {call.day for call in learned} & {call.day for call in scored}) == (48, set())
+    by_days, by_calls = (
+        run_study(calls, settings=Settings(splits=5, hold_out=by)).findings.models[0].error for by in ("days", "calls")
+    )
+    assert by_days > by_calls + 0.1
+    assert Splitter([replace(call, day="one") for call in calls], "days").held_out.by == "calls"
 
 
 @pytest.mark.parametrize("use_filter", [True, False])

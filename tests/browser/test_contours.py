@@ -52,4 +52,12 @@ def test_a_contour_is_corrected_through_a_reload_and_a_conflict(site, open_page,
     retraced = site.api("GET", url).json()
     assert retraced["measurements"]["low_voice_highest_hz"] > 1.1 * max(hz for _, hz in doubled)
     assert retraced["contour"]["low"][:5] == doubled[:5]
-    assert len(tape.annotations()) == 1
+    [stored] = tape.annotations()
+
+    wider = {"version": stored["version"], "end_s": stored["end_s"] + 0.3}
+    assert site.api("PATCH", f"/api/annotations/{call['id']}/", wider, "annotator").status_code == 200
+    expect(panel).to_contain_text("The box has grown since")
+    expect(panel).to_contain_text("Peak frequency")
+    press("Shift+J")
+    expect(panel).to_contain_text("Checked by annotator")
+    expect(panel).not_to_contain_text("The box has grown since")

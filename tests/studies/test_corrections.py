@@ -102,3 +102,35 @@ def test_a_rough_line_snaps_to_the_ridge(contour):
 def test_a_persons_boundaries_replace_the_found_ones(contour):
     subunits = contour.save(low=LINE, cuts={"low": [1.3]}).json()["subunits"]
     assert [(part["start_s"], part["end_s"]) for part in subunits] == [(1.1, 1.295), (1.3, 1.595)]
+
+
+def test_a_check_lapses_when_the_box_grows_and_returns_when_that_is_undone(world, call, contour):
+    CallAnalysis(world.change(call, end_s=1.5)).trace()
+    assert contour.save().json()["checked"]
+    grown = world.change(call, end_s=2)
+    assert contour.get()["contour"] is None
+    CallAnalysis(grown).trace()
+    now = contour.get()
+    assert (now["checked"], now["correction"]) == (False, None)
+    assert now["measurements"]["call_duration_s"] == pytest.approx(0.8, abs=0.05)
+    world.change(call, end_s=1.5, note="back")
+    assert contour.get()["checked"]
+
+
+def test_a_check_lapses_when_the_band_grows_and_not_when_it_shrinks(world, call, contour):
+    CallAnalysis(world.change(call, low_hz=1000, high_hz=3000)).trace()
+    contour.save()
+    world.change(call, high_hz=2500)
+    assert contour.get()["checked"]
+    world.change(call, low_hz=500)
+    assert not contour.get()["checked"]
+
+
+def test_the_tracker_fills_in_what_a_corrected_calls_box_has_gained(world, call, contour):
+    CallAnalysis(world.change(call, end_s=1.6)).trace()
+    contour.save(low=LINE)
+    CallAnalysis(world.change(call, end_s=2)).trace()
+    now = contour.get()
+    assert (now["checked"], now["correction"]["kind"], now["contour"]["low"][:100]) == (False, "corrected", LINE)
+    assert now["contour"]["low"][-10] == pytest.approx([1.85, 700], rel=0.03)
+    assert contour.save().json()["checked"]

@@ -54,3 +54,13 @@ def test_calls_of_one_recording_are_never_scored_against_each_other(world, work)
         world.change(world.draw(start_s=start_s, end_s=start_s + 1), label=world.label(), status="verified")
     expert, url = start(world, work, world.catalog)
     assert "two different recordings" in expert.get(url).text
+
+
+def test_a_missing_file_is_named_and_the_rest_are_scored(world, work, catalog_folder):
+    catalog = import_catalog(catalog_folder, "Catalog").catalog
+    gone = catalog.clips.recordings.earliest("pk")
+    gone.file.unlink()
+    expert, url = start(world, work, catalog)
+    page = expert.get(url)
+    assert f"1 call was left out, because the audio could not be read: {gone.name}" in page.text
+    assert (page.context["scored"], "even sample" in page.text) == (6, False)

@@ -121,3 +121,17 @@ def test_a_study_is_hidden_once_one_of_its_recordings_has_moved_out_of_sight(wor
     Recording.objects.update(collection=Collection.objects.create(name="Embargoed", private=True))
     assert [world.client().get(each).status_code for each in (url, f"{url}contours.csv", again)] == [404] * 3
     assert world.client(Level.ADMIN).get(url).status_code == 200
+
+
+def test_a_study_holds_out_whole_local_days_unless_the_papers_splits_are_chosen(world, work):
+    Collection.objects.filter(pk=world.collection.pk).update(time_zone="America/Vancouver")
+    rng = np.random.default_rng(1)
+    for moment in ("20200701T230000Z", "20200702T010000Z", "20200702T200000Z"):
+        tape = world.add_recording(name=f"{moment}.wav")
+        for name in [*SPELLINGS] * 2:
+            checked_call(world, world.label(name), SPELLINGS[name], rng, recording=tape)
+    by_days, by_calls = start(world)["Location"], start(world, hold_out="calls")["Location"]
+    work()
+    assert "whole days, of which there are 2." in world.client().get(by_days).text
+    assert "single calls, as in the paper" in world.client().get(by_calls).text
+    assert b",2020-07-01" in world.client().get(f"{by_days}contours.csv").getvalue()

@@ -73,3 +73,15 @@ def test_trace_gives_the_voices_and_their_subunits(command, catalog_folder):
     assert "lowest Hz" in command("trace", clip)[1]
     code, _, [line] = command("trace", clip, "--channel", 2)
     assert (code, clip.name in line) == (1, True)
+
+
+def test_subunits_holds_out_the_days_of_a_table_unless_told_otherwise(command, tmp_path):
+    rows = [
+        f"{number},N{number % 2},{step / 50},{900 + 400 * (number % 2)},2005-07-0{number % 3 + 1} 10:{number:02}"
+        for number in range(12)
+        for step in range(20)
+    ]
+    (table := tmp_path / "contours.csv").write_text("\n".join([f"{HEADER},Date", *rows]))
+    assert "whole days, of which there are 3." in command("subunits", table, "--min-exemplars", 4)[1]
+    models = command("subunits", table, "--min-exemplars", 4, "--hold-out", "calls", "--json")[1]
+    assert models[0]["held_out"]["by"] == "calls"

@@ -7,6 +7,7 @@ from annotations.exchange.exporting.columns import CONTEXT, WHAT, WHERE
 from annotations.exchange.exporting.export import CallRow, Export
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
+from annotations.studies.days import day_of
 
 Rows = Iterator[list[Any]]
 RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"]
@@ -74,11 +75,11 @@ def audacity(export: Export, recording: Recording) -> Rows:
 
 def contours(export: Export) -> Rows:
     """As `orchive subunits` reads it."""
-    yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected"]
+    yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected", "day"]
     for recording in export.recordings():
         for call in export.calls(recording, contours=True, traced_only=True):
             contour = call["contour"]
-            about = [call["file"], bool(contour.correction)]
+            about = [call["file"], contour.checked, day_of(recording, call["start_s"])]
             for voice, points in (("low", contour.low), ("high", contour.high)):
                 yield from ([call["id"], call["label"], voice, *point, *about] for point in points)
 

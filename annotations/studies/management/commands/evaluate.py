@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES, LabelledCall
 from annotations.core.commands import add_channel
 from annotations.core.errors import Refused
-from annotations.studies.evaluation_tables import evaluation_tables
+from annotations.studies.evaluation_tables import evaluation_tables, scores_of
 from annotations.studies.folder_command import FolderCommand
 
 
@@ -38,7 +37,7 @@ class Command(FolderCommand):
             evaluations = evaluate(references, queries, methods, report)
         if not evaluations[0].n:
             raise Refused(f"{other or folder}: no call has a call of its type, from another group, to be matched with")
-        return [{name: value for name, value in asdict(each).items() if name != "outcomes"} for each in evaluations]
+        return list(map(scores_of, evaluations))
 
     def read(self, folder: Path, channel: int) -> list[LabelledCall]:
         return [LabelledCall(clip, name, file.group or None) for file, name, clip in self.clips(folder, channel)]

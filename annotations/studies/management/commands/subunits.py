@@ -12,7 +12,7 @@ from annotations.core.commands import add_channel
 from annotations.core.errors import Refused
 from annotations.studies.contour_tables import read_contours
 from annotations.studies.folder_command import FolderCommand
-from annotations.studies.study_tables import study_tables
+from annotations.studies.study_tables import held_out_text, study_tables
 
 
 class Command(FolderCommand):
@@ -23,7 +23,7 @@ class Command(FolderCommand):
             "source",
             type=Path,
             metavar="DIR|CONTOURS.csv",
-            help="a folder as for import_catalog, or a table with call, label, time_s, frequency_hz and maybe voice",
+            help="a folder as for import_catalog, or a table with call, label, time_s, frequency_hz, [voice], [day]",
         )
         parser.add_argument(
             "--min-exemplars",
@@ -42,6 +42,12 @@ class Command(FolderCommand):
             help="also match these calls against the subunits; may be repeated",
         )
         parser.add_argument("--seed", type=int, default=Settings.seed, metavar="N", help="default %(default)s")
+        parser.add_argument(
+            "--hold-out",
+            choices=["days", "calls"],
+            default=Settings.hold_out,
+            help="whole days where they are known (the default), or single calls as in the paper",
+        )
         add_channel(parser)
 
     def run(self, **options: Any) -> list[dict[str, Any]] | None:
@@ -57,7 +63,7 @@ class Command(FolderCommand):
             for call in self.read(path, channel, labelled=False)
         ]
         fewest = max(options["min_exemplars"], FEWEST_EXEMPLARS)
-        settings = Settings(fewest, not options["no_filter"], seed=options["seed"])
+        settings = Settings(fewest, not options["no_filter"], seed=options["seed"], hold_out=options["hold_out"])
         labelled = [call for call in calls if call.label]
         try:
             with self.progress("Studying") as report:
@@ -71,7 +77,7 @@ class Command(FolderCommand):
     def read(self, path: Path, channel: int, *, labelled: bool = True) -> list[StudyCall]:
         if path.is_dir():
             return [
-                StudyCall(file.path.relative_to(path).as_posix(), name, trace_voices(clip))
+                StudyCall(file.path.relative_to(path).as_posix(), name, trace_voices(clip), day=file.group)
                 for file, name, clip in self.clips(path, channel)
             ]
         with self.refusing(path):
@@ -82,7 +88,7 @@ class Command(FolderCommand):
         """Each says what it was fitted to, and the shared one what it found."""
         models = []
         for model in self.findings["models"]:
-            more = ["calls", "types", "left_out"]
+            more = ["calls", "types", "held_out", "left_out"]
             more += ["spellings", "composition", "others"] if model["model"] == "shared" else []
             models.append(model | {name: self.findings[name] for name in more})
         return models
@@ -92,6 +98,6 @@ class Command(FolderCommand):
         left_out = sum(len(each["keys"]) for each in found["left_out"])
         self.stdout.write(
             f"{found['calls']} calls of {found['types']} types, in {found['settings']['splits']} splits "
-            f"with seed {found['settings']['seed']}. Calls left out: {left_out}.\n\n"
+            f"with seed {found['settings']['seed']}. Calls left out: {left_out}.\n{held_out_text(found)}\n\n"
         )
         self.show_tables(study_tables(found).values())

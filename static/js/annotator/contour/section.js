@@ -14,6 +14,8 @@ import { drawSubunits } from "./marks.js";
 /** @import {Annotation} from "../types.js" */
 /** @import {Standing} from "./types.js" */
 
+const GROWN = "The box has grown since. The added part is traced automatically, and nobody has checked it.";
+
 /** The selected call's contour as it is stored. It is asked for once the analysis has traced the call. */
 class ContourWatch {
   changed = new Signal();
@@ -21,8 +23,7 @@ class ContourWatch {
   standing = null;
   trouble = "";
   #subject = "";
-  /** @type {number | null | undefined} */
-  #label;
+  #occasion = "";
   #asked = 0;
   #annotator;
 
@@ -61,11 +62,13 @@ class ContourWatch {
     const call = selection.annotation;
     const traced = analysis.result?.contour && analysis.result.bounds;
     const subject = JSON.stringify([call?.id, traced, settings.values.suggestions]);
-    // A new label may bring another catalog's opinion, but the contour can stay on show meanwhile.
-    if (subject === this.#subject && call?.label === this.#label) return;
+    // A new label may bring another catalog's opinion, and a finished analysis may add to a corrected contour.
+    // The contour can stay on show meanwhile.
+    const occasion = JSON.stringify([call?.label, analysis.state]);
+    if (subject === this.#subject && occasion === this.#occasion) return;
     if (subject !== this.#subject) Object.assign(this, { standing: null, trouble: "" });
     this.#subject = subject;
-    this.#label = call?.label;
+    this.#occasion = occasion;
     this.changed.emit();
     void this.refresh();
   }
@@ -90,6 +93,7 @@ export function installContourSection(annotator) {
       return [
         unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again."),
         element("p", { class: "muted" }, `${origin(standing.correction)}.`),
+        standing.correction && !standing.checked && element("p", { class: "notice warn" }, GROWN),
         voicesTable(standing.measurements),
         facts(standing, watch.subunits),
         standing.opinion && secondOpinion(standing.opinion, type),

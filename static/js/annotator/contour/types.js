@@ -23,6 +23,7 @@
  * @typedef {object} Standing
  * @property {CutContour | null} contour
  * @property {Correction | null} correction
+ * @property {boolean} checked
  * @property {number} number
  * @property {string} key
  * @property {Subunit[]} subunits
