@@ -56,7 +56,7 @@ class Notation:
             cell = _without_unit(cell)[0]
             if not EITHER_WAY.fullmatch(cell) and (found := re.fullmatch(r"[\d:.,' -]*\d([.,])\d+", cell)):
                 marks |= {found[1]} if cell.count(found[1]) == 1 else set()
-            if clock := CLOCK.fullmatch(cell):
+            if ":" in cell and (clock := CLOCK.fullmatch(cell)):
                 clocks["m:ss" if not clock[1] else "h:mm:00" if clock[3] == "00" else "h:mm:ss"] += 1
         # With no other sign, a point is decimal, and so is a comma where a spreadsheet has separated with semicolons.
         decimal_marks = frozenset(marks or (".," if separator == ";" else ""))

@@ -1,6 +1,7 @@
 """The many ways to type which pods were heard."""
 
 import re
+from functools import lru_cache
 
 from annotations.core.cells import NO_VALUE
 
@@ -12,6 +13,7 @@ DOUBT = re.compile(
 )
 
 
+@lru_cache(1000)
 def read_pods(text: str) -> tuple[str, ...] | None:
     """The pods that a text plainly names, or None if it is in doubt or is prose.
 
