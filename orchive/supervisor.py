@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,8 @@ class Supervisor:
 
     def __init__(self, queues: list[str]) -> None:
         self._stopping = threading.Event()
+        # An event cannot be waited for together with a process, and polling both would keep an idle site awake.
+        self._stop_signal, self._stop_sender = multiprocessing.Pipe(duplex=False)
         self._threads = [threading.Thread(target=self._keep_alive, args=[queue], daemon=True) for queue in queues]
 
     def __enter__(self) -> None:
@@ -46,6 +49,7 @@ class Supervisor:
 
     def __exit__(self, *error: object) -> None:
         self._stopping.set()
+        self._stop_sender.send(None)
         for thread in self._threads:
             thread.join()
 
@@ -54,9 +58,8 @@ class Supervisor:
             started = time.monotonic()
             worker = multiprocessing.get_context("spawn").Process(target=work, args=[queue], name=queue)
             worker.start()
-            while worker.is_alive() and not self._stopping.wait(0.1):
-                pass
-            interrupted = worker.is_alive()
+            wait([worker.sentinel, self._stop_signal])
+            interrupted = self._stopping.is_set()
             # Jobs are safe to run again, so nobody has to wait for a long one to end.
             worker.kill()
             worker.join()

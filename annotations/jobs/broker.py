@@ -9,17 +9,14 @@ from filelock import FileLock
 
 from annotations.jobs.models import Queue
 
-POLLING_INTERVAL_S = {Queue.INTERACTIVE: 0.04, Queue.BULK: 0.25}
 
-
-def prepare(queue: Queue) -> None:
-    """Make the broker ready for this process to take messages from `queue`."""
+def prepare() -> None:
+    """Make the broker ready for this process to take messages."""
     if settings.REDIS_URL:
         return
-    from kombu.transport.sqlalchemy import Transport
+    from kombu.transport import TRANSPORT_ALIASES
 
-    # As a transport option this would be passed on to SQLAlchemy, which refuses it.
-    Transport.polling_interval = POLLING_INTERVAL_S[queue]
+    TRANSPORT_ALIASES["sqla"] = "annotations.jobs.transport:Transport"
     # Workers that declare their queues at the same moment trip over each other.
     with FileLock(settings.EMBEDDED_BROKER.with_suffix(".lock")):
         _execute("PRAGMA journal_mode=WAL")

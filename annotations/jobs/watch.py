@@ -24,7 +24,9 @@ KEEP_FAILED = timedelta(days=30)
 
 
 def report_alive(queue: Queue) -> None:
-    Worker.objects.update_or_create(name=worker_name(), defaults={"queue": queue, "seen_at": timezone.now()})
+    seen = {"queue": queue, "seen_at": timezone.now()}
+    if not Worker.objects.filter(name=worker_name()).update(**seen):
+        Worker.objects.create(name=worker_name(), **seen)
 
 
 def forget_worker(name: str, *, blameless: bool = False) -> None:
@@ -35,9 +37,18 @@ def forget_worker(name: str, *, blameless: bool = False) -> None:
     Job.objects.filter(worker=name).release()
 
 
+def _any_unfinished() -> bool:
+    """In plain SQL, since building this query each second would be most of what an idle worker does."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT 1 FROM {Job._meta.db_table} WHERE state IN (%s, %s) LIMIT 1", [State.QUEUED, State.RUNNING]
+        )
+        return bool(cursor.fetchall())
+
+
 def run_undelivered(queue: Queue) -> None:
     """While this worker is idle, take back dead workers' jobs and run those that no message has announced."""
-    while busy.acquire(blocking=False):
+    while _any_unfinished() and busy.acquire(blocking=False):
         try:
             (Job.objects.abandoned() | Job.objects.filter(worker=worker_name())).release()
             waiting = Job.objects.filter(state=State.QUEUED, queue=queue, created_at__lt=timezone.now() - DELIVERY_TIME)

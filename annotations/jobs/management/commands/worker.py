@@ -25,7 +25,7 @@ class Command(SiteCommand):
         if queue == Queue.BULK and hasattr(os, "nice"):
             os.nice(BULK_NICENESS)
         os.environ["CELERY_SKIP_CHECKS"] = "1"
-        broker.prepare(queue)
+        broker.prepare()
         current_app.loader.import_default_modules()
         with busy:
             keep_watch(queue)
