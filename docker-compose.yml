@@ -9,9 +9,13 @@ x-orchive: &orchive
     DATABASE_URL: postgres://orchive:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/orchive
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     ORCHIVE_URL: ${ORCHIVE_URL:?set it in .env}
-    ORCHIVE_PROXIES: "1"
+    ORCHIVE_PROXIES: ${ORCHIVE_PROXIES:-1}
     EMAIL_URL: ${EMAIL_URL:-}
     ORCHIVE_MAIL_FROM: ${ORCHIVE_MAIL_FROM:-}
+    ORCHIVE_SECRET_KEY: ${ORCHIVE_SECRET_KEY:-}
+    ORCHIVE_TILE_CACHE_MB: ${ORCHIVE_TILE_CACHE_MB:-}
+    ORCHIVE_REQUESTS_PER_MINUTE: ${ORCHIVE_REQUESTS_PER_MINUTE:-}
+    ORCHIVE_LOG_LEVEL: ${ORCHIVE_LOG_LEVEL:-}
   volumes:
     - home:/data
     - ${ORCHIVE_ARCHIVE:?set it in .env}:/archive:ro
@@ -21,6 +25,9 @@ x-orchive: &orchive
 services:
   postgres:
     image: postgres:17
+    # Each web thread keeps a connection, and Docker's 64 MB of shared memory is too little for parallel queries.
+    command: [postgres, -c, max_connections=200]
+    shm_size: 512mb
     restart: unless-stopped
     environment:
       POSTGRES_USER: orchive
@@ -54,7 +61,8 @@ services:
 
   web:
     <<: *orchive
-    command: [gunicorn, "orchive.wsgi:application", --bind, "0.0.0.0:8000", --workers, "3", --threads, "6", --timeout, "120"]
+    command: [orchive, serve, --no-workers, --host, 0.0.0.0, --port, "8000"]
+    deploy: { replicas: 3 }
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 10s

@@ -115,7 +115,7 @@ CACHES = {
     },
     "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
 }
-ORCHIVE_TILE_CACHE_MB = env.int("ORCHIVE_TILE_CACHE_MB", 2000)
+ORCHIVE_TILE_CACHE_MB = int(env.str("ORCHIVE_TILE_CACHE_MB", "") or 2000)
 
 # Workers
 
@@ -140,13 +140,14 @@ ORCHIVE_URL = env.str("ORCHIVE_URL", "").rstrip("/")
 _address = urlsplit(ORCHIVE_URL)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", *filter(None, [_address.hostname])]
 CSRF_TRUSTED_ORIGINS = [ORCHIVE_URL] if ORCHIVE_URL else []
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("ORCHIVE_PROXIES", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = int(env.str("ORCHIVE_PROXIES", "") or 0)
 if _address.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Subdomains and browsers' preload lists are for the domain's owner to claim, and hard to take back.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -176,6 +177,8 @@ if HAS_MAIL:
 else:
     EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 DEFAULT_FROM_EMAIL = env.str("ORCHIVE_MAIL_FROM", "") or f"orchive@{_address.hostname or 'localhost'}"
+EMAIL_TIMEOUT = 20
+ACCOUNT_ADAPTER = "orchive.mail.AccountAdapter"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_SIGNUP_REDIRECT_URL = "account"
 ACCOUNT_USERNAME_VALIDATORS = "annotations.people.models.USERNAME_VALIDATORS"
@@ -188,7 +191,7 @@ ACCOUNT_SESSION_REMEMBER = True
 
 # The API
 
-ORCHIVE_REQUESTS_PER_MINUTE = env.int("ORCHIVE_REQUESTS_PER_MINUTE", 12_000)
+ORCHIVE_REQUESTS_PER_MINUTE = int(env.str("ORCHIVE_REQUESTS_PER_MINUTE", "") or 12_000)
 REST_FRAMEWORK = {
     # With tokens first, nobody signed in means 401, so a page can tell an expired sign-in from a lack of rights.
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -230,7 +233,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("ORCHIVE_LOG_LEVEL", "WARNING")},
+    "root": {"handlers": ["console"], "level": env.str("ORCHIVE_LOG_LEVEL", "").upper() or "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},

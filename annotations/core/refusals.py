@@ -30,7 +30,7 @@ def explain(error: BaseException) -> tuple[int, str] | None:
         return 400, f"Up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files can be sent at once."
     if isinstance(error, Unavailable):
         return 503, str(error)
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return 503, FULL_DISK
     if isinstance(error, OperationalError | InterfaceError):
         log.warning("The database failed: %s", error)

@@ -23,8 +23,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        tokens = Token.objects.filter(digest=Token.digest_of(key), person__is_active=True)
-        token = tokens.select_related("person").first()
+        token = Token.with_secret(key)
         if token is None:
             raise AuthenticationFailed("This token is unknown, or has been revoked.")
         if token.used_on != (today := timezone.now().date()):

@@ -109,6 +109,10 @@ class Token(models.Model):
         return hashlib.sha256(secret.encode()).hexdigest()
 
     @classmethod
+    def with_secret(cls, secret: str) -> "Token | None":
+        return cls.objects.filter(digest=cls.digest_of(secret), person__is_active=True).select_related("person").first()
+
+    @classmethod
     @transaction.atomic
     def issue(cls, person: User, name: str) -> str | None:
         """The new token's secret, or None if the person already has one of that name."""

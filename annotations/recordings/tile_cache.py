@@ -5,6 +5,7 @@ Each of many shelves has an equal share of the cap, so making room means listing
 
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Set
 from contextlib import suppress
@@ -15,6 +16,7 @@ from django.conf import settings
 SHELVES = 256
 # A file takes at least this much of a disk.
 _SMALLEST_FILE = 4096
+_LEFT_FOR_SAVES = 2**26
 PNG_END = b"IEND\xaeB`\x82"
 
 
@@ -41,6 +43,8 @@ def cached(sha256: str, description: str, make: Callable[[], bytes]) -> bytes:
 
 def _store(path: Path, picture: bytes, room: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(path.parent).free < _LEFT_FOR_SAVES:
+        return
     with os.scandir(path.parent) as entries:
         for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
             room -= max(entry.stat().st_size, _SMALLEST_FILE)

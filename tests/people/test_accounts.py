@@ -1,10 +1,12 @@
 import re
+import socket
 
 import pytest
 from django.core import mail
 from django.test import Client
 
 from annotations.core.errors import Refused
+from annotations.jobs.models import Job
 from annotations.people.links import first_admin_path
 from annotations.people.models import Level, RightsRequest, User
 from tests.world import PASSWORD
@@ -82,9 +84,27 @@ def test_without_mail_an_admin_issues_a_reset_link_that_works_once(world, client
     assert Client().get(link, follow=True).context["token_fail"]
 
 
-def test_with_mail_a_reset_link_is_sent(world, client, settings):
+def test_with_the_mail_server_down_signing_up_works_and_the_mail_can_follow(world, client, settings, work):
+    settings.ACCOUNT_EMAIL_VERIFICATION, working = "optional", settings.EMAIL_BACKEND
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        settings.EMAIL_HOST, settings.EMAIL_PORT = refusing.getsockname()
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        signed_up = client.post("/accounts/signup/", {"username": "new", "email": "new@example.org", **NEW_PASSWORD})
+        assert signed_up.status_code == 302
+        work(allow_failure=True)
+    admin, settings.EMAIL_BACKEND = world.client(Level.ADMIN), working
+    assert "mail server did not take" in admin.get("/status/").text
+    admin.post("/status/jobs/retry/")
+    work()
+    assert [sent.to for sent in mail.outbox] == [["new@example.org"]]
+
+
+def test_with_mail_a_reset_link_is_sent(world, client, settings, work):
     settings.HAS_MAIL = True
     client.post("/accounts/password/reset/", {"email": world.user(Level.ACCOUNT).email})
+    work()
+    assert "/key/" not in str(list(Job.objects.values()))
     follow_reset_link(re.search(r"http\S+/key/\S+", mail.outbox[0].body)[0])
     assert sign_in("account", NEW_PASSWORD["password1"]) is None
 

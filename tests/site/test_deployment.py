@@ -37,9 +37,9 @@ class Deployment(ExitStack):
         }
 
     def local(self, text):
-        text = re.sub(r"\b(?:web|redis|0\.0\.0\.0):(?=\d)", "127.0.0.1:", text).replace("listen ", "listen 127.0.0.1:")
+        text = re.sub(r"\b(?:web|redis)(?=:\d)|0\.0\.0\.0", "127.0.0.1", text).replace("listen ", "listen 127.0.0.1:")
         text = re.sub("|".join(self.ports), lambda port: self.ports[port[0]], text)
-        return re.sub(r"\$\{(\w+):[?-][^}]*\}", lambda variable: self.variables.get(variable[1], ""), text)
+        return re.sub(r"\$\{(\w+):(?:\?[^}]*|-([^}]*))\}", lambda found: self.variables.get(found[1], found[2]), text)
 
     def options(self, name):
         environment = {key: self.local(value) for key, value in SERVICES[name].get("environment", {}).items()}
@@ -72,6 +72,12 @@ def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
     assert "\nUSER orchive\n" in (ROOT / "Dockerfile").read_text()
 
 
+def test_every_documented_setting_reaches_the_containers():
+    documented = set(re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs" / "operating.md").read_text(), re.MULTILINE))
+    passed = {name for name, value in SERVICES["web"]["environment"].items() if f"${{{name}:" in value}
+    assert documented - passed == {"ORCHIVE_HOME", "DATABASE_URL", "REDIS_URL"}
+
+
 def test_the_composed_services_do_the_job_over_https(tmp_path, catalog_folder, postgresql):
     for program in ("nginx", "redis-server", "openssl", "curl"):
         if not shutil.which(program):
@@ -96,6 +102,7 @@ def test_the_composed_services_do_the_job_over_https(tmp_path, catalog_folder, p
         browser.trust_env, browser.verify = False, str(tmp_path / "fullchain.pem")
         assert "Secure" in browser.get(link).headers["Set-Cookie"]
         send(link.removeprefix(site.url), data={"username": "founder", "password1": PASSWORD, "password2": PASSWORD})
+        assert send("/api/annotations/", json={"note": "x" * 30_000_000}).status_code == 413
         heard = scene(1)
         write_clip(tmp_path / "tape.wav", heard.clip)
         send("/collections/new/", data={"name": "Strait", "time_zone": "UTC"})

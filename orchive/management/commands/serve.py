@@ -1,10 +1,12 @@
 import errno
 import signal
 import socket
+import sys
 import tempfile
 import time
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.management import CommandParser
@@ -16,12 +18,11 @@ from annotations.core.errors import Refused
 from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Queue
 from annotations.people.links import first_admin_path
-from annotations.recordings.uploads import LARGEST_UPLOAD
+from orchive.server.connections import Connection
+from orchive.server.lanes import Lanes
 from orchive.supervisor import Supervisor
 
-WEB_THREADS = 8
 LONGEST_WAIT = timedelta(minutes=2)
-FORM_OVERHEAD = 2**20
 
 
 class Command(SiteCommand):
@@ -32,10 +33,9 @@ class Command(SiteCommand):
         parser.add_argument("--port", type=int, default=8000, help="default 8000; 0 takes any free port")
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default this machine only")
         parser.add_argument("--sample", action="store_true", help="add, once, a simulated collection and catalog")
+        parser.add_argument("--no-workers", action="store_true", help="where `orchive worker` is run apart")
 
     def run(self, **options: Any) -> None:
-        from orchive.wsgi import application
-
         if options["host"] not in ("127.0.0.1", "localhost") and not settings.ORCHIVE_URL:
             raise Refused("To serve other machines, set ORCHIVE_URL to the address that people will use.")
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -45,19 +45,10 @@ class Command(SiteCommand):
             # Uploads wait in temporary files, and the system's folder for those is often small or in memory.
             (settings.ORCHIVE_HOME / "tmp").mkdir(exist_ok=True)
             tempfile.tempdir = str(settings.ORCHIVE_HOME / "tmp")
-            with Supervisor(Queue.values):
+            with Supervisor([] if options["no_workers"] else Queue.values):
                 if options["sample"]:
                     self.add_sample()
-                server = create_server(
-                    application,
-                    sockets=[listener],
-                    threads=WEB_THREADS,
-                    connection_limit=1000,
-                    asyncore_use_poll=True,
-                    max_request_body_size=LARGEST_UPLOAD + FORM_OVERHEAD,
-                    clear_untrusted_proxy_headers=not settings.ALLAUTH_TRUSTED_PROXY_COUNT,
-                    ident="",
-                )
+                server = web_server(listener)
                 self.announce(settings.ORCHIVE_URL or f"http://127.0.0.1:{listener.getsockname()[1]}")
                 server.run()
         self.say("Orchive has stopped.")
@@ -84,6 +75,29 @@ class Command(SiteCommand):
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def web_server(listener: socket.socket) -> Any:
+    from orchive.wsgi import application
+
+    # This server speaks no TLS, so an https address means a proxy in front, whether or not that says so in a header.
+    scheme = urlsplit(settings.ORCHIVE_URL).scheme or "http"
+    server: Any = create_server(
+        application,
+        sockets=[listener],
+        _dispatcher=Lanes(),  # type: ignore[arg-type]
+        url_scheme=scheme,
+        clear_untrusted_proxy_headers=scheme != "https" and not settings.ALLAUTH_TRUSTED_PROXY_COUNT,
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        # So a request is dropped if its sender has left before its turn, as after a quick pan.
+        channel_request_lookahead=1,
+        # Connection has limits of its own.
+        max_request_body_size=sys.maxsize,
+        ident="",
+    )
+    server.channel_class = Connection
+    return server
 
 
 def listen(host: str, port: int) -> socket.socket:
