@@ -5,7 +5,7 @@ Seeks in lossy files are slow and inexact, and libsndfile reads a VBR MP3 withou
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -21,6 +21,8 @@ _BLOCK_FRAMES = 65536
 # More than a lossy encoder's delay and padding, by which the length of an undamaged file may differ.
 _LOSSY_SLACK_FRAMES = 4 * 1152
 _LONGEST_GAP_S = 600
+# Tags need not be UTF-8. PyAV 19 bears that by itself, and no longer takes this option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 class Decoder:
@@ -31,9 +33,10 @@ class Decoder:
     ) -> None:
         self._container, self._format, self._layout = container, form, layout
         self._stream = container.streams.audio[0]
-        self.rate: int = self._stream.rate
-        self.channels: int = self._stream.channels
-        self._speakers = self._stream.layout
+        codec = self._stream.codec_context
+        self.rate: int = codec.rate
+        self.channels: int = codec.channels
+        self._speakers = codec.layout
         self.damage = ""
         self._declared = self._frames(self._stream.duration or 0) if declares_length else 0
         self._slack = 0 if form == Format.FLAC else _LOSSY_SLACK_FRAMES
@@ -152,7 +155,7 @@ def open_decoder(file: BinaryIO, form: Format, start: int) -> Iterator[Decoder]:
     source = MendedFile(file, layout) if layout else file
     try:
         # Naming the format keeps FFmpeg from following playlists, or anything else that a file might hold.
-        container = av.open(source, "r", format=form.value, metadata_errors="ignore")
+        container = av.open(source, "r", format=form.value, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise UnreadableAudio("its header is cut off or broken") from error
     with container:

@@ -18,7 +18,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from analysis.audio.errors import UnreadableAudio
-from annotations.core.errors import Refused, Unavailable
+from annotations.core.errors import Refused, Unavailable, unexpected
 
 Item = TypeVar("Item")
 
@@ -88,6 +88,10 @@ class SiteCommand(BaseCommand):
             self.refuse(f"The database failed: {error}", name)
         except OSError as error:
             self.refuse(error.strerror or error, name or error.filename or "")
+        except Exception as error:
+            if not name:
+                raise
+            self.refuse(unexpected(error), name)
 
     def tracked(self, items: Iterable[Item], description: str) -> Iterable[Item]:
         """The items, with a progress bar where a person is watching."""

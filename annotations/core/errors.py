@@ -7,3 +7,8 @@ class Refused(Exception):
 
 class Unavailable(Exception):
     """Something that the server needs is out of reach for now, such as an audio folder or free disk space."""
+
+
+def unexpected(error: Exception) -> str:
+    """The words for a fault in the code or a library, which costs one input and never the rest of its batch."""
+    return f"an unexpected {type(error).__name__} stopped it: {error}"

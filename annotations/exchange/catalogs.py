@@ -11,7 +11,8 @@ from django.db.models import ProtectedError
 from analysis.audio.damage import UNFINISHED
 from annotations.calls.editing import add_imported
 from annotations.calls.models import Annotation, Exemplar, Status
-from annotations.core.errors import Refused
+from annotations.core.errors import Refused, unexpected
+from annotations.core.refusals import explain
 from annotations.matching.models import unsuitable
 from annotations.people.models import User
 from annotations.recordings.ingest import erase_collection, erase_recording, ingest_file
@@ -65,6 +66,12 @@ def import_catalog(
             clip, is_new = _add_exemplar(catalog, clips, file, editor)
         except Refused as error:
             problems.append(f"{shown}: {error}")
+            continue
+        except Exception as error:
+            # What stops every file, such as a full disk, stops the import.
+            if explain(error):
+                raise
+            problems.append(f"{shown}: {unexpected(error)}")
             continue
         added += is_new
         if not is_new:

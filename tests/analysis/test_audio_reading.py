@@ -232,3 +232,14 @@ def test_every_real_file_is_read_whole_and_undamaged(shared_data):
         samples, damage = whole(path)
         assert len(samples) == pytest.approx(soundfile.info(path).frames, rel=0.03), path.name
         assert damage == "", path.name
+
+
+@pytest.mark.parametrize(("form", "subtype"), [("FLAC", "PCM_16"), ("WAV", "IMA_ADPCM"), LOSSY[0]])
+def test_tags_that_are_not_utf8_change_nothing(tmp_path, form, subtype):
+    path = tmp_path / "tape.dat"
+    with soundfile.SoundFile(path, "w", RATE, 2, subtype, format=form) as file:
+        file.title = "Tysfjord"
+        file.write(STEREO)
+    plain, _ = whole(path)
+    path.write_bytes(path.read_bytes().replace(b"Tysfjord", "Tysfjørd".encode("latin-1")))
+    assert np.array_equal(whole(path)[0], plain)

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand
-from annotations.core.errors import Refused, Unavailable
+from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.recordings.folders import audio_files
 from annotations.recordings.ingest import Outcome, ingest_file
 from annotations.recordings.models import Collection
@@ -115,6 +115,8 @@ def _ingest(path: Path, root: Path | None, collection: Collection, hints: TimeHi
         return Outcome("refused", str(error))
     except OSError as error:
         return Outcome("refused", error.strerror or str(error))
+    except Exception as error:
+        return Outcome("refused", unexpected(error))
 
 
 def _printable(text: str) -> str:
