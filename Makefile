@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check pins
+.PHONY: run test check wheels pins
 
 # Pass options as ARGS, such as: make run ARGS="--port 8080"
 run: .venv/installed
 	@$(BIN)/orchive serve --sample $(ARGS)
 
+# On every core; ARGS="-n 0" runs in one process. The tests start many processes, which should not each compile anew.
+unexport PYTHONDONTWRITEBYTECODE
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 # These need Node as well.
 check: .venv/installed-dev node_modules/.package-lock.json
@@ -21,9 +23,13 @@ check: .venv/installed-dev node_modules/.package-lock.json
 	npx tsc --checkJs
 	npm test
 
-# Needs uv. Run it after changing the dependencies in pyproject.toml.
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
-pins:
+# Asks PyPI whether every supported machine has wheels.
+wheels: .venv/installed-dev
+	$(BIN)/python .ci/wheels.py
+
+# Run it after changing the dependencies in pyproject.toml.
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command "make pins"
+pins: | .venv/installed-dev
 	$(COMPILE) pyproject.toml -o requirements.txt
 	$(COMPILE) --group dev -c requirements.txt -o requirements-dev.txt
 

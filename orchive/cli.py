@@ -7,16 +7,18 @@ from django.core.management import execute_from_command_line
 
 from orchive.overview import OVERVIEW
 
-# Calls are small, so more workers beat more threads, and idle BLAS threads spin on cores that others need.
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+def use_one_thread() -> None:
+    """Calls are small, so more workers beat more threads, and idle BLAS threads spin on cores that others need."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 
 def main() -> None:
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         print(OVERVIEW)
         return
-    for name in THREAD_SETTINGS:
-        os.environ.setdefault(name, "1")
+    use_one_thread()
     os.environ["DJANGO_SETTINGS_MODULE"] = "orchive.settings"
     try:
         execute_from_command_line(["orchive", *sys.argv[1:]])

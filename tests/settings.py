@@ -5,6 +5,9 @@ import os
 import shutil
 import tempfile
 
+from orchive.cli import use_one_thread
+
+use_one_thread()
 os.environ["ORCHIVE_HOME"] = tempfile.mkdtemp(prefix="orchive-test-")
 atexit.register(shutil.rmtree, os.environ["ORCHIVE_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("ORCHIVE_TEST_DATABASE_URL", "")
