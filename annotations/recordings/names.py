@@ -15,10 +15,11 @@ YEARS = range(1940, 2100)
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:end]: number for number, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)}
 _MONTH = f"(?i:{'|'.join(_MONTH_NUMBERS)})"
-_THEN = r"(?:[Tt_$ .-]|_-_|__| - |[ _]at[ _]|, )"
+_THEN = r"(?:[Tt_$ .-]|_-_|__|--| - |[ _]at[ _]|, )"
 _SECONDS = r"(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9})|_?(?P<milliseconds>\d{3})(?![a-yA-Y]))?s?"
 _TIMES = [
-    rf"(?P<hour>\d\d|\d(?=\D))[-_.:h]?(?P<minute>\d\d)[-_.:m]?{_SECONDS}(?!\d)",
+    # In 08:24-07 and 0824-07, the hyphen leads to a zone and not to seconds.
+    rf"(?!\d\d:?\d\d-)(?P<hour>\d\d|\d(?=\D))[-_.:h]?(?P<minute>\d\d)[-_.:m]?{_SECONDS}(?!\d)",
     r"(?P<hour>\d\d|\d(?=[.:h]))[-_.:h]?(?P<minute>\d\d)(?!\d|(?i:k?hz|k\b|m?s|m\b|bit))",
 ]
 # Each way to write a date, with the orders that its three parts may be in. The first that gives a date is taken.
@@ -46,6 +47,7 @@ _BARE_OFFSET = re.compile(rf"(?:[ _](?=[+-]))?{_OFFSET.format('')}")
 _UTC = re.compile(r"(?<![A-Za-z])(?i:UTC|GMT)(?:" + _OFFSET.format(r"|\d") + r"|(?![A-Za-z]))")
 _ZULU = re.compile(r"[ _.-]?[Zz](?![A-Za-z])")
 _SHARED_ABBREVIATIONS = {"AST", "BST", "CST", "IST"}
+_FILE_NUMBER = re.compile(r"(?<=[_ -])00\d[1-46-9]$|(?<=\d{6}_)\d\d_\d\d$")
 _RANDOM = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}", re.IGNORECASE)
 # Early AudioMoths named a file by its Unix time, in hexadecimal.
 _HEXADECIMAL = re.compile(r"(?=.*[A-F])[56][0-9A-F]{7}")
@@ -140,8 +142,8 @@ def _stamps(stem: str) -> Iterator[tuple[int, datetime | None, str]]:
                 continue
             if len(days) > 1:
                 yield 0, None, f"its date may be {' or '.join(f'{day.day} {day:%B %Y}' for day in days)}"
-            elif "second" not in found.groupdict() and re.search(r"[_ -]00\d[1-46-9]$", found[1]):
-                yield 0, None, f"{found[1][-4:]} may be a time or the file's number"
+            elif "second" not in found.groupdict() and (number := _FILE_NUMBER.search(found[1])):
+                yield 0, None, f"{number[0]} may be a time or the file's number"
             else:
                 start = datetime.combine(days[0], clock)
                 yield found.start(), *_with_zone(start, stem[: found.start()], found[1], stem[found.end(1) :])

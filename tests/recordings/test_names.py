@@ -48,6 +48,8 @@ from annotations.recordings.names import NamePattern, read_origin
         ("Site_01_5783_201012101112.flac", "2020-10-12T10:11:12"),
         ("210830_0915.mp3", "2021-08-30T09:15:00"),
         ("201907050824.wav", "2019-07-05T08:24:00"),
+        ("2019-07-05T08:24-07:00.wav", "2019-07-05T08:24:00-07:00"),
+        ("2019-07-05--08-24-00.wav", "2019-07-05T08:24:00"),
         ("2019-07-05 08h24.wav", "2019-07-05T08:24:00"),
         ("2019-7-5 at 8.24.00 PM.wav", "2019-07-05T20:24:00"),
         ("08_31_2016_01_02_03.aif", "2016-08-31T01:02:03"),
@@ -74,6 +76,7 @@ def test_a_start_time_is_read_from_the_name_and_never_guessed(name, start):
     ("name", "start", "doubt"),
     [
         ("3_04_2018_08_24_00.wav", None, "4 March 2018 or 3 April 2018"),
+        ("20220715_01_02.wav", None, "01_02 may be a time or the file's number"),
         ("220715_0003.wav", None, "the file's number"),
         ("20180314_090000-1000.wav", "2018-03-14T09:00:00", "a zone or the end of a range"),
         ("20180314_230000-0100.wav", "2018-03-14T23:00:00", "a zone or the end of a range"),

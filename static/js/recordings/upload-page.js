@@ -20,6 +20,7 @@ const pattern = find("#pattern", HTMLInputElement);
 /** @type {UploadRow[]} */
 const rows = [];
 let passedOver = 0;
+let logsSent = 0;
 // One file is sent, and one job followed, at a time: the bulk worker takes them in this order anyway.
 let sending = Promise.resolve();
 let following = Promise.resolve();
@@ -34,6 +35,7 @@ function showTally() {
     refused: count("refused"),
     failed: count("failed"),
     "to go": count("waiting", "sending", "reading"),
+    "with a log": logsSent,
     "passed over as not audio": passedOver,
   };
   tally.textContent = Object.entries(parts)
@@ -80,13 +82,18 @@ function queue(picked, fields, row) {
   sending = sending.then(send).catch(fail);
 }
 
+/** Where a SoundTrap's software would have put this file's log. @param {Picked} picked */
+const logPath = ({ path }) => path.replace(/\.[^./]*$/, "") + limits.logSuffix;
+
 /** @param {Picked[]} files */
 async function add(files) {
   const fields = { collection: collection.value, time_zone: timeZone.value, pattern: pattern.value };
-  const logs = new Map(files.filter(({ path }) => path.endsWith(limits.logSuffix)).map(({ path, file }) => [path, file]));
+  const wanted = new Set(files.map(logPath));
+  const logs = new Map(files.filter(({ path }) => wanted.has(path)).map(({ path, file }) => [path, file]));
   files.sort((one, other) => one.path.localeCompare(other.path, "en", { numeric: true }));
   for (const picked of files) {
-    if (logs.has(picked.path) || (await isSidecar(picked, limits.suffixes).catch(() => false))) {
+    if (logs.has(picked.path)) continue;
+    if (await isSidecar(picked, limits.suffixes).catch(() => false)) {
       passedOver += 1;
       continue;
     }
@@ -94,7 +101,8 @@ async function add(files) {
     rows.push(row);
     list.append(row.item);
     list.hidden = false;
-    const log = logs.get(picked.path.replace(/\.[^./]*$/, "") + limits.logSuffix);
+    const log = logs.get(logPath(picked));
+    if (log) logsSent += 1;
     if (picked.file.size < limits.largest) queue(picked, log ? { ...fields, log } : fields, row);
     else row.enter("refused", "It is too large to upload. An admin can add it on the server.");
   }
