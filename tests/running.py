@@ -1,6 +1,7 @@
 """A real `orchive serve` for tests, on the database and the broker that the suite runs on."""
 
 import os
+import shutil
 import uuid
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -11,12 +12,17 @@ import redis
 
 from tests.sites import ROOT, Site, wait_for
 
-__all__ = ["ROOT", "RunningSite", "services", "unavailable", "wait_for"]
+__all__ = ["ROOT", "RunningSite", "program_called", "services", "unavailable", "wait_for"]
 
 
 def unavailable(reason):
     """Skip a test that cannot run on this machine. In CI, which installs everything, that is a failure."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program_called(*names):
+    """The first of these that is on PATH."""
+    return next(filter(None, map(shutil.which, names)), None) or unavailable(f"no {' or '.join(names)} on PATH")
 
 
 def services():

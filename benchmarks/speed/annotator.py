@@ -68,7 +68,8 @@ LISTEN = """
 const { player } = annotator;
 const context = new AudioContext();
 const analyser = new AnalyserNode(context, { fftSize: 32768 });
-context.createMediaElementSource(player.audio).connect(analyser).connect(context.destination);
+const { audio } = await import(new URL("player.js", document.querySelector("script[src*='js/site']").src));
+context.createMediaElementSource(audio).connect(analyser).connect(context.destination);
 player.seek(BEEP_S - 1.5);
 player.play();
 const heard = new Float32Array(analyser.fftSize);

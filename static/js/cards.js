@@ -1,20 +1,15 @@
-/**
- * Calls as pictures that play. Any button with `data-sound` plays it, one sound at a time.
- * The document gets a `cardplay` event as one starts, so that other players can fall silent.
- */
+/** Calls as pictures that play. Any button with `data-sound` plays it. */
 
 import { element } from "./dom.js";
+import { audio, playSound, stopSound } from "./player.js";
 
 /** @typedef {{picture: string, sound: string, label_name: string | null}} PlayableCall */
 
-const audio = new Audio();
 /** @type {HTMLElement | null} */
 let playing = null;
 
 export function stopCards() {
-  audio.pause();
-  playing?.setAttribute("aria-pressed", "false");
-  playing = null;
+  if (playing) stopSound();
 }
 
 /**
@@ -22,19 +17,15 @@ export function stopCards() {
  * @param {HTMLElement} button
  */
 export function toggleCard(button) {
-  const wasPlaying = playing === button;
-  stopCards();
-  if (wasPlaying) return;
-  document.dispatchEvent(new Event("cardplay"));
+  if (playing === button) return stopSound();
+  playSound(button.dataset.sound ?? "", (failed) => {
+    button.toggleAttribute("data-failed", failed);
+    button.setAttribute("aria-pressed", "false");
+    playing = null;
+  });
   playing = button;
   delete button.dataset.failed;
   button.setAttribute("aria-pressed", "true");
-  audio.src = button.dataset.sound ?? "";
-  audio.play().catch((error) => {
-    if (error.name === "AbortError" || playing !== button) return;
-    button.dataset.failed = "";
-    stopCards();
-  });
   moveCursor(button);
 }
 
@@ -65,7 +56,6 @@ export function card(call, ...caption) {
   return element("figure", { class: "card" }, playable(call), element("figcaption", {}, ...caption));
 }
 
-audio.addEventListener("ended", stopCards);
 document.addEventListener("click", (event) => {
   const button = event.target instanceof Element && event.target.closest("[data-sound]");
   if (button instanceof HTMLElement) toggleCard(button);

@@ -1,5 +1,6 @@
-/** What every page does: play cards, mark where you are, and close menus. */
+/** What every page does: play cards, ignore double clicks, mark where you are, and close menus. */
 
+import "./double-clicks.js";
 import "./cards.js";
 
 for (const link of document.querySelectorAll(".site-nav a")) {
@@ -14,4 +15,14 @@ function closeMenus(except) {
 }
 
 document.addEventListener("click", (event) => closeMenus(event.target));
-document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
+addEventListener(
+  "keydown",
+  (event) => {
+    if (event.key !== "Escape" || !document.querySelector("details.menu[open]")) return;
+    // That is all that this press does.
+    event.preventDefault();
+    document.activeElement?.closest("details.menu")?.querySelector("summary")?.focus();
+    closeMenus();
+  },
+  true,
+);

@@ -13,6 +13,7 @@ from analysis.audio.reading import write_clip
 from tests.running import wait_for
 from tests.simulated import scene
 
+ANNOTATOR = "import(document.querySelector('script[src*=\"annotator/main\"]').src)"
 BEEP = {"start_s": 44 * 60, "end_s": 44 * 60 + 1, "hz": 700}
 USE_SIMULATED_CATALOG = """
 collection = Collection.objects.get(name="Annotator tests")
@@ -29,8 +30,7 @@ class AnnotatorPage:
 
     def ask(self, expression):
         """Evaluate JavaScript in which `annotator` is the page's Annotator."""
-        module = "import(document.querySelector('script[src*=\"annotator/main\"]').src)"
-        return self.page.evaluate(f"{module}.then(({{ annotator }}) => ({expression}))")
+        return self.page.evaluate(f"{ANNOTATOR}.then(({{ annotator }}) => ({expression}))")
 
     def painted(self):
         """Wait until the view is at rest, with its tiles and its calls."""
@@ -134,7 +134,7 @@ def tapes(site):
     """The tests' tapes by name, and people of their own, whose settings and sessions they may spoil."""
     folder = site.home.parent / "annotator-tapes"
     folder.mkdir(exist_ok=True)
-    names = ("labelling", "editing", "phone", "together", "offline", "expiry")
+    names = ("labelling", "editing", "phone", "together", "offline", "expiry", "keys")
     scenes = {name: scene([77, index]) for index, name in enumerate(names)}
     paths = {name: folder / f"{name}.wav" for name in names} | {"long": folder / "long_20120206T084546Z.wav"}
     for name, heard in scenes.items():

@@ -1,9 +1,7 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.running import RunningSite, unavailable
+from tests.running import RunningSite, program_called
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 expect.set_options(timeout=20_000)
@@ -11,11 +9,11 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        unavailable("no Chromium on PATH")
+    # The shell opens a page with a fraction of the work of the whole browser.
+    program = program_called("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        options = ["--disable-background-networking", "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=program, args=options)
 
 
 @pytest.fixture(scope="session")

@@ -134,3 +134,45 @@ def test_boxes_are_drawn_reshaped_deleted_undone_and_restored(site, open_page):
     annotator.saved()
     [stretch] = site.api("GET", f"/api/recordings/{tape.id}/changes/").json()["stretches"]
     assert (stretch["start_s"], stretch["end_s"]) == (0, 7)
+
+
+def test_a_new_label_ends_the_doubt_and_keys_hold_on_any_layout(site, open_page):
+    tape = tapes(site)["keys"]
+    call = tape.add("cyd", **box_round(tape.calls[0]))
+    page = open_page(site, f"{tape.path}?call={call['id']}", "cyd")
+    annotator = AnnotatorPage(page)
+
+    def stored():
+        annotator.saved()
+        [only] = tape.annotations()
+        return only["label_name"], only["unsure"]
+
+    for typed, expected in (("sim4?", ("SIM04", True)), ("sim5", ("SIM05", False)), ("sim5?", ("SIM05", True))):
+        annotator.type_label(typed)
+        assert stored() == expected
+
+    page.get_by_role("switch", name="Show suggestions").check()
+    expect(page.locator(".best")).to_contain_text(tape.calls[0].type_name)
+    annotator.press("Alt+1")
+    assert stored() == ("SIM05", True)
+    annotator.press("1")
+    assert stored() == (tape.calls[0].type_name, False)
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": "г", "code": "KeyU"})
+    assert stored() == (tape.calls[0].type_name, True)
+
+
+@pytest.mark.parametrize(("confidence", "verdict"), [(0.64, "Possibly SIM"), (0.3, "No good match.")])
+def test_the_verdict_above_the_suggestions_agrees_with_their_confidence(site, open_page, confidence, verdict):
+    def short_of_a_match(route):
+        analysis = route.fetch().json()
+        if ranking := analysis["ranking"]:
+            ranking["match"], ranking["suggestions"][0]["confidence"] = False, confidence
+        route.fulfill(json=analysis)
+
+    call = site.api("GET", "/api/annotations/?status=unverified").json()["results"][-1]
+    page = open_page(site, "/", "annotator")
+    page.route("**/analysis/*", short_of_a_match)
+    page.goto(f"/recordings/{call['recording']}/?call={call['id']}")
+    expect(page.locator(".best")).to_contain_text(f"{confidence:.0%}")
+    expect(page.locator("#suggestions .notice")).to_contain_text(verdict)

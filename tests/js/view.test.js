@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { formatTime, parseTime, stationClock } from "../../static/js/annotator/format.js";
-import { keyName } from "../../static/js/annotator/keys.js";
+import { keyName } from "../../static/js/keys.js";
 import { readAddress, writeAddress } from "../../static/js/annotator/view/address.js";
 import { paletteFor } from "../../static/js/annotator/view/palette.js";
 import { between, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/annotator/view/scale.js";
@@ -131,4 +131,19 @@ test("keys are named alike on every layout, and the browser keeps its own", () =
   assert.equal(name("Z", { metaKey: true, shiftKey: true }), "Ctrl+Shift+z");
   assert.equal(name("1", { ctrlKey: true }), "Ctrl+1");
   assert.equal(name("ArrowLeft", { altKey: true }), null);
+  assert.equal(name("1", { code: "Digit1", altKey: true }), null);
+  assert.equal(name("-", { code: "Minus", altKey: true }), null);
+  assert.equal(name("[", { code: "Digit5", altKey: true }), "[");
+});
+
+test("keys that type another script are known by their place, and Latin ones by their letter", () => {
+  const name = (key, code, held = {}) => keyName({ key, code, ...held });
+  assert.equal(name("т", "KeyN"), "n");
+  assert.equal(name("Я", "KeyZ", { ctrlKey: true, shiftKey: true }), "Ctrl+Shift+z");
+  assert.equal(name("х", "BracketLeft"), "[");
+  assert.equal(name("Ю", "Period", { shiftKey: true }), ">");
+  assert.equal(name("ω", "KeyV"), "v");
+  assert.equal(name("ื", "KeyN"), "n");
+  assert.equal(name("z", "KeyY"), "z");
+  assert.equal(name("ü", "BracketLeft"), "ü");
 });

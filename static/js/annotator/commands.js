@@ -1,4 +1,4 @@
-import { keyCap, keyName } from "./keys.js";
+import { keyCap, keyName } from "../keys.js";
 
 /**
  * Something that a person can do. Its keys run it, and so does any button with its id in `data-command`.
@@ -9,14 +9,13 @@ import { keyCap, keyName } from "./keys.js";
  * @property {(key: string) => unknown} run
  * @property {() => boolean} [enabled] whether its buttons can be pressed now
  * @property {() => boolean} [pressed] whether it is switched on
- * @property {boolean} [repeats] whether holding its key runs it again
+ * @property {boolean} [repeats] whether holding its key, or a double click, runs it again
  */
 
 /** Keys that a focused control needs for itself. @param {EventTarget | null} target @param {string} key */
 function belongsTo(target, key) {
   if (!(target instanceof Element)) return false;
-  if (target.closest("dialog[open], :popover-open")) return true;
-  if (key === "Escape" && document.querySelector(":popover-open, details.menu[open]")) return true;
+  if (target.closest("dialog[open], details.menu[open]")) return true;
   if (target.matches("[type=range], [type=checkbox]")) return /^(Space|Arrow|Home|End)/.test(key);
   if (target.matches("input, select, textarea")) return true;
   return target.matches("a, button, summary") && ["Space", "Enter"].includes(key);
@@ -63,6 +62,7 @@ export class Commands {
       const command = this.#byId.get(button.dataset.command ?? "");
       if (!command) continue;
       button.title = command.does + (command.keys.length ? ` (${keyCap(command.keys[0])})` : "");
+      button.toggleAttribute("data-repeats", Boolean(command.repeats));
       if (command.enabled) button.disabled = !command.enabled();
       if (command.pressed) button.ariaPressed = String(command.pressed());
     }

@@ -1,6 +1,7 @@
 /** A round on the screen. */
 
 import { element, find } from "../dom.js";
+import { keyName } from "../keys.js";
 import { hush, playInTurn } from "./listening.js";
 import { showScreen } from "./screens.js";
 
@@ -108,10 +109,10 @@ for (const button of choices.querySelectorAll("button")) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (board.hidden || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (document.querySelector("dialog[open]")) return;
+  const key = keyName(event)?.replace("Shift+", "");
+  if (!key || board.hidden || event.repeat || document.querySelector("dialog[open]")) return;
   for (const button of board.querySelectorAll("button")) {
-    if (button.getAttribute("aria-keyshortcuts")?.toLowerCase() !== event.key.toLowerCase()) continue;
+    if (button.getAttribute("aria-keyshortcuts")?.toLowerCase() !== key.toLowerCase()) continue;
     event.preventDefault();
     button.click();
   }

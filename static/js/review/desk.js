@@ -2,7 +2,7 @@
 
 import { counted } from "../annotator/format.js";
 import { Commands } from "../annotator/commands.js";
-import { keyCap } from "../annotator/keys.js";
+import { keyCap } from "../keys.js";
 import { element, find, pageData } from "../dom.js";
 import { Verdicts } from "./verdicts.js";
 

@@ -4,6 +4,7 @@ import { counted } from "../annotator/format.js";
 import { request } from "../api.js";
 import { card, toggleCard } from "../cards.js";
 import { element, find } from "../dom.js";
+import { keyName } from "../keys.js";
 import { catalogFor } from "./catalogs.js";
 import { commands, filtered, messageOf, openDesk, say, verdicts, warn } from "./desk.js";
 import { labelPicker } from "./label-picker.js";
@@ -128,7 +129,7 @@ function undo() {
 /** @param {KeyboardEvent} event */
 function walk(event) {
   const columns = getComputedStyle(sheet).gridTemplateColumns.split(" ").length;
-  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[keyName(event) ?? ""];
   if (!step || event.defaultPrevented || document.activeElement?.matches("select, dialog *")) return;
   if (document.activeElement === labelField) return;
   event.preventDefault();

@@ -2,6 +2,7 @@
 
 import { audioUrl, withQuery } from "../annotator/urls.js";
 import { clamp, fit } from "../annotator/view/scale.js";
+import { preloadSound } from "../player.js";
 
 /** @import {Bounds, Span} from "../annotator/types.js" */
 /** @import {Item, Proposal} from "./types.js" */
@@ -69,6 +70,6 @@ export class Scene {
       () => true,
       () => false,
     );
-    this.sound = new Audio(soundOf(item, box).url);
+    void preloadSound(soundOf(item, box).url);
   }
 }

@@ -5,8 +5,8 @@ import { drawOutline } from "../annotator/view/boxes.js";
 import { INK, strokeWithEdge } from "../annotator/view/ink.js";
 import { Surface } from "../annotator/view/surface.js";
 import { dragged, drawn, gripAt } from "../annotator/work/bounds.js";
-import { stopCards } from "../cards.js";
 import { find } from "../dom.js";
+import { audio, playSound, stopSound } from "../player.js";
 import { boxOf, limitsOf, soundOf } from "./scene.js";
 
 /** @import {Bounds, Span} from "../annotator/types.js" */
@@ -30,7 +30,7 @@ export class Stage {
   canvas = find("#stage", HTMLCanvasElement);
   /** @type {{item: Item, scene: Scene} | null} */
   #shown = null;
-  /** @type {{audio: HTMLAudioElement, start_s: number} | null} */
+  /** Where in the recording the sound began, while it plays. @type {{start_s: number} | null} */
   #playing = null;
   #surface = new Surface(this.canvas, () => this.#shown?.scene.view ?? NOTHING);
   #onBounds;
@@ -47,7 +47,6 @@ export class Stage {
     this.canvas.addEventListener("pointermove", (event) => {
       if (!event.buttons) this.canvas.style.cursor = cursorFor(this.#gripAt(event));
     });
-    document.addEventListener("cardplay", () => this.stop());
   }
 
   /** @param {Item} item @param {Scene} scene */
@@ -73,25 +72,20 @@ export class Stage {
   }
 
   stop() {
-    this.#playing?.audio.pause();
-    this.#playing = null;
-    stopCards();
-    this.repaint();
+    stopSound();
   }
 
   /** By default the box. @param {Span} [span] */
   play(span) {
     if (!this.#shown) return;
-    const { item, scene } = this.#shown;
+    const { item } = this.#shown;
     const { start_s, url } = span ? soundOf(item, span, 0) : soundOf(item, item.bounds ?? boxOf(item));
-    const audio = scene.sound.getAttribute("src") === url ? scene.sound : new Audio(url);
-    const playing = { audio, start_s };
-    const finish = () => this.#playing === playing && this.stop();
-    this.stop();
-    this.#playing = playing;
-    audio.currentTime = 0;
-    audio.onended = finish;
-    audio.play().catch(finish);
+    playSound(url, () => {
+      this.#playing = null;
+      this.repaint();
+    });
+    this.#playing = { start_s };
+    this.repaint();
   }
 
   playAll() {
@@ -111,7 +105,7 @@ export class Stage {
     const look = item.bounds ? { colour: INK.unsaved, tag: "new box" } : { colour: INK.selected, tag: "" };
     drawOutline(context, scale, item.bounds ?? boxOf(item), { ...look, handles: true });
     if (!this.#playing) return;
-    const x = scale.x(this.#playing.start_s + this.#playing.audio.currentTime);
+    const x = scale.x(this.#playing.start_s + audio.currentTime);
     context.beginPath();
     context.moveTo(x, 0);
     context.lineTo(x, scale.height);

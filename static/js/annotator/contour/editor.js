@@ -2,7 +2,7 @@ import { ApiError, request } from "../../api.js";
 import { stopCards, toggleCard } from "../../cards.js";
 import { element, find } from "../../dom.js";
 import { formatMoment } from "../format.js";
-import { keyCap, keyName } from "../keys.js";
+import { keyCap, keyName } from "../../keys.js";
 import { Signal } from "../signal.js";
 import { audioUrl } from "../urls.js";
 import { actionsFor } from "./actions.js";

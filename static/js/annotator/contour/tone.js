@@ -1,6 +1,6 @@
 /** A contour heard as a tone, to compare with the call. */
 
-import { stopCards } from "../../cards.js";
+import { takeTurn } from "../../player.js";
 import { runs, VOICES } from "./edits.js";
 
 /** @import {Contour, Span} from "../types.js" */
@@ -33,8 +33,7 @@ export function toggleTone(contour, { start_s, end_s }) {
     return runs(audible).map((run) => ({ voice, run }));
   });
   if (!stretches.length) return false;
-  stopCards();
-  document.dispatchEvent(new Event("cardplay"));
+  takeTurn(stopTone);
   const audio = (playing = new AudioContext());
   const offset_s = audio.currentTime + 0.05 - start_s;
   let sounding = stretches.length;
@@ -52,5 +51,3 @@ export function toggleTone(contour, { start_s, end_s }) {
   }
   return true;
 }
-
-document.addEventListener("cardplay", stopTone);

@@ -1,7 +1,7 @@
 /** The list of keys, made from the commands themselves. */
 
 import { element, find } from "../../dom.js";
-import { keyCap } from "../keys.js";
+import { keyCap } from "../../keys.js";
 
 /** @param {import("../commands.js").Command} command */
 function entry({ keys, does }) {

@@ -10,6 +10,8 @@ import { excerpt, viewOf } from "./excerpt.js";
 
 /** The catalog's pictures reach this high, which holds the harmonics that people compare. */
 const PICTURE_TOP_HZ = 10_000;
+/** The least confidence that shows as 50%. */
+const LIKELIER_THAN_NOT = 0.495;
 
 /** The suggestions that are on show. @param {Annotator} annotator */
 export function suggestionsOf({ analysis, settings }) {
@@ -60,6 +62,15 @@ export function whyNone({ analysis, outbox }) {
     `${analysis.message || "No suggestions."} `,
     analysis.state === "failed" && again,
   );
+}
+
+/** What stands above suggestions that fall short of a match. @param {Suggestion} best */
+function caution(best) {
+  const [verdict, advice] =
+    best.confidence >= LIKELIER_THAN_NOT
+      ? [`Possibly ${best.name}.`, "It may also be a type that the catalog lacks, or no call. Listen to both."]
+      : ["No good match.", "These come nearest."];
+  return element("p", { class: "notice warn" }, element("strong", {}, verdict), ` ${advice}`);
 }
 
 /** @param {Annotator} annotator @param {Suggestion} suggestion @param {number} index @param {boolean} match */
@@ -121,8 +132,7 @@ export function installSuggestions(annotator) {
       show([analysis.state, analysis.message, !analysis.result?.ranking, outbox.overdue], () => [whyNone(annotator)]);
     } else {
       show([call.id, analysis.result?.ranking], () => [
-        !match &&
-          element("p", { class: "notice warn" }, element("strong", {}, "No good match."), " These come nearest."),
+        !match && caution(suggestions[0]),
         element("ol", {}, ...suggestions.map((suggestion, index) => row(annotator, suggestion, index, match))),
       ]);
     }

@@ -1,6 +1,7 @@
 /** The tabs beside the catalog. */
 
 import { find } from "../../dom.js";
+import { keyName } from "../../keys.js";
 
 export function installTabs() {
   const tabs = [...document.querySelectorAll("[role=tab]")].filter((tab) => tab instanceof HTMLElement);
@@ -15,7 +16,7 @@ export function installTabs() {
   tabs.forEach((tab, index) => {
     tab.addEventListener("click", () => choose(tab));
     tab.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[keyName(event) ?? ""];
       if (!step) return;
       event.preventDefault();
       const next = tabs[(index + step + tabs.length) % tabs.length];

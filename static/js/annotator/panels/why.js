@@ -3,7 +3,7 @@
 import { stopCards, toggleCard } from "../../cards.js";
 import { element, find } from "../../dom.js";
 import { formatDuration } from "../format.js";
-import { keyName } from "../keys.js";
+import { keyName } from "../../keys.js";
 import { drawFrequencyAxis, drawTimeAxis } from "../view/axes.js";
 import { clamp, Scale } from "../view/scale.js";
 import { refiller } from "./call-panel.js";

@@ -1,4 +1,4 @@
-import { stopCards } from "../../cards.js";
+import { audio, playSound, stopSound } from "../../player.js";
 import { Signal } from "../signal.js";
 import { audioUrl } from "../urls.js";
 import { clamp } from "../view/scale.js";
@@ -26,7 +26,6 @@ export class Player {
   options = { speed: 1, loop: false, bandOnly: false };
   /** The box being played, if it is not the whole recording. @type {Bounds | null} */
   box = null;
-  audio = new Audio();
   /** What is loaded, and how its clock maps to the recording's. */
   #source = { url: "", start_s: 0, speed: 1 };
   #cursor_s = 0;
@@ -39,19 +38,15 @@ export class Player {
     this.#recording = recording;
     this.#settings = settings;
     this.#viewport = viewport;
-    const { audio } = this;
-    audio.addEventListener("waiting", () => this.#report(this.playing, this.playing));
-    audio.addEventListener("playing", () => this.#report(!audio.paused, false));
-    audio.addEventListener("pause", () => audio.paused && this.pause());
-    audio.addEventListener("error", () => this.#fail());
-    document.addEventListener("cardplay", () => this.pause());
+    audio.addEventListener("waiting", () => this.playing && this.#report(true, true));
+    audio.addEventListener("playing", () => this.playing && this.#report(true, false));
     settings.changed.on(() => this.#adapt());
   }
 
   /** Where the cursor is in the recording. */
   get position_s() {
     const { start_s, speed } = this.#source;
-    return this.playing && this.audio.readyState ? start_s + this.audio.currentTime * speed : this.#cursor_s;
+    return this.playing && audio.readyState ? start_s + audio.currentTime * speed : this.#cursor_s;
   }
 
   /** @param {Partial<Player["options"]>} options */
@@ -69,11 +64,7 @@ export class Player {
   }
 
   pause() {
-    if (!this.playing) return;
-    this.#cursor_s = this.box && this.audio.ended ? this.box.start_s : this.position_s;
-    this.audio.pause();
-    this.#report(false, false);
-    this.moved.emit();
+    if (this.playing) stopSound();
   }
 
   /** @param {number} seconds */
@@ -101,29 +92,26 @@ export class Player {
 
   /** Carries on from the same moment with the options as they are now. */
   #adapt() {
-    this.audio.loop = this.options.loop && this.box !== null;
-    if (this.playing && this.#wanted().url !== this.#source.url) this.#start(this.position_s);
+    if (!this.playing) return;
+    audio.loop = this.options.loop && this.box !== null;
+    if (this.#wanted().url !== this.#source.url) this.#start(this.position_s);
   }
 
   /** @param {number} from_s */
   #start(from_s) {
-    const { audio } = this;
-    const source = this.#wanted();
-    stopCards();
-    if (source.url !== this.#source.url) audio.src = source.url;
-    this.#source = source;
+    const { url, start_s, speed } = (this.#source = this.#wanted());
     this.#cursor_s = from_s;
-    audio.currentTime = (from_s - source.start_s) / source.speed;
-    audio.loop = this.options.loop && this.box !== null;
-    audio.play().catch((error) => error.name === "NotAllowedError" && this.#fail());
+    playSound(url, this.#stopped, { from_s: (from_s - start_s) / speed, loop: this.options.loop && this.box !== null });
     this.#report(true, audio.readyState < audio.HAVE_FUTURE_DATA);
   }
 
-  #fail() {
-    if (this.playing) this.failed.emit("The sound could not be loaded. Press play to try again.");
-    this.pause();
-    this.#source.url = "";
-  }
+  /** @param {boolean} failed */
+  #stopped = (failed) => {
+    if (failed) this.failed.emit("The sound could not be loaded. Press play to try again.");
+    this.#cursor_s = this.box && audio.ended ? this.box.start_s : this.position_s;
+    this.#report(false, false);
+    this.moved.emit();
+  };
 
   /** @param {boolean} playing @param {boolean} waiting */
   #report(playing, waiting) {

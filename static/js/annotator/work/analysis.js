@@ -76,7 +76,10 @@ export class AnalysisWatch {
   /** @param {Annotation} call @param {AbortSignal} cancelled */
   async #watch(call, cancelled) {
     const url = withQuery(`/api/annotations/${call.id}/analysis/`, { pod: this.pod });
-    const signal = AbortSignal.any([cancelled, AbortSignal.timeout(PATIENCE_MS)]);
+    const watch = new AbortController();
+    const { signal } = watch;
+    if (cancelled.aborted) return;
+    for (const end of [cancelled, AbortSignal.timeout(PATIENCE_MS)]) end.addEventListener("abort", () => watch.abort());
     try {
       for (let round = 0; ; round++) {
         /** @type {Analysis} */

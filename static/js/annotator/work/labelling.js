@@ -33,7 +33,10 @@ export class Labeller {
     const call = seen ?? this.editable();
     if (!call) return;
     this.last = label ?? this.last;
-    const fields = { label: label?.id ?? null, label_name: label?.name ?? null, ...(unsure ? { unsure } : {}) };
+    // Doubt goes with the label that it was about. Doubt marked before any label is about the first one.
+    unsure = label !== null && (unsure || (call.unsure && call.label === null));
+    const doubt = unsure === call.unsure ? {} : { unsure };
+    const fields = { label: label?.id ?? null, label_name: label?.name ?? null, ...doubt };
     this.#annotator.editor.change("label", call, fields, { source });
     this.#annotator.say(label ? `Labelled ${label.name}${unsure ? ", unsure" : ""}.` : "Label removed.");
   }
