@@ -24,7 +24,7 @@ function cursorFor({ time, frequency }) {
 class AnnotationLayer {
   order = 50;
   /** Whether a drag draws a box. Fingers expect to pan. */
-  drawing = matchMedia("(pointer: fine)").matches;
+  drawing = !matchMedia("(pointer: coarse)").matches;
   /** Where the keyboard has begun a box. @type {number | null} */
   begun_s = null;
   /**
