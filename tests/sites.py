@@ -33,6 +33,13 @@ for name, level in {levels!r}.items():
     client.force_login(user)
     print(name, client.cookies["sessionid"].value)
 """
+WAIT_UNTIL_IDLE = """
+import time
+deadline = time.monotonic() + 600
+while unfinished := list(Job.objects.unfinished()[:5]):
+    assert time.monotonic() < deadline, unfinished
+    time.sleep(0.2)
+"""
 
 
 def free_port() -> int:
@@ -79,7 +86,8 @@ class Server:
 class Site(Server):
     """`orchive serve` with its workers, in a home of its own. Use as `with Site(folder).start("--sample") as site`."""
 
-    def __init__(self, folder: Path, cwd: Path = ROOT, **environment: str) -> None:
+    def __init__(self, folder: Path, cwd: Path = ROOT, python: str = sys.executable, **environment: str) -> None:
+        self._python = python
         self.home, self.log, self.cwd = folder / "home", folder / "serve.log", cwd
         self.environment = {**os.environ, "ORCHIVE_HOME": str(self.home), "DATABASE_URL": "", "REDIS_URL": ""}
         self.environment |= environment
@@ -132,7 +140,7 @@ class Site(Server):
 
     def wait_until_idle(self) -> None:
         """Until every job has ended, which must be within ten minutes."""
-        self.python("from tests.sites import wait_for\nwait_for(lambda: not Job.objects.unfinished().exists(), 600)")
+        self.python(WAIT_UNTIL_IDLE)
 
     def cookies(self, name: str) -> dict[str, str]:
         return {"sessionid": self.sessions[name], "csrftoken": "x" * 32}
@@ -143,7 +151,7 @@ class Site(Server):
         return requests.request(method, self.url + path, json=body, cookies=cookies, headers=headers, timeout=90)
 
     def _command(self, arguments: Sequence[object]) -> list[str]:
-        return [sys.executable, "-m", "orchive", *map(str, arguments)]
+        return [self._python, "-m", "orchive", *map(str, arguments)]
 
 
 class Redis(Server):

@@ -13,7 +13,6 @@ from analysis.audio.reading import write_clip
 from tests.running import wait_for
 from tests.simulated import scene
 
-ANNOTATOR = "import(document.querySelector('script[src*=\"annotator/main\"]').src)"
 BEEP = {"start_s": 44 * 60, "end_s": 44 * 60 + 1, "hz": 700}
 USE_SIMULATED_CATALOG = """
 collection = Collection.objects.get(name="Annotator tests")
@@ -30,7 +29,8 @@ class AnnotatorPage:
 
     def ask(self, expression):
         """Evaluate JavaScript in which `annotator` is the page's Annotator."""
-        return self.page.evaluate(f"{ANNOTATOR}.then(({{ annotator }}) => ({expression}))")
+        module = "import(document.querySelector('script[src*=\"annotator/main\"]').src)"
+        return self.page.evaluate(f"{module}.then(({{ annotator }}) => ({expression}))")
 
     def painted(self):
         """Wait until the view is at rest, with its tiles and its calls."""
