@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -9,6 +10,20 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file in one process, and with them all that use the browser tests' site, so that it starts once."""
+    for item in items:
+        shares_site = "site" in item.fixturenames and not hasattr(item.module, "site")
+        item.add_marker(pytest.mark.xdist_group("site" if shares_site else item.path.stem))
+
+
+def pytest_collection_finish():
+    """The libraries stay for good, so the garbage collector need not search them again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
