@@ -43,7 +43,7 @@ def status(request: HttpRequest) -> HttpResponse:
 
 def _queue(queue: Queue) -> dict[str, Any]:
     waiting = Q(state=State.QUEUED)
-    counts = Job.objects.unfinished().filter(queue=queue)
+    counts = Job.objects.unfinished().on(queue)
     totals = counts.aggregate(waiting=Count("pk", filter=waiting), oldest=Min("created_at", filter=waiting))
     return {"name": queue.value, "workers": Worker.objects.alive().filter(queue=queue).order_by("name"), **totals}
 

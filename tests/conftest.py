@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import sys
@@ -10,20 +9,6 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Keep each file in one process, and with them all that use the browser tests' site, so that it starts once."""
-    for item in items:
-        shares_site = "site" in item.fixturenames and not hasattr(item.module, "site")
-        item.add_marker(pytest.mark.xdist_group("site" if shares_site else item.path.stem))
-
-
-def pytest_collection_finish():
-    """The libraries stay for good, so the garbage collector need not search them again and again."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -54,16 +39,7 @@ def world(db, home, tmp_path):
 @pytest.fixture
 def work(db):
     """Call it to run every waiting job in this process, as the workers would. It fails if a job does."""
-    from celery import current_app
-
-    from annotations.jobs.models import Job, State
-
-    def run_waiting_jobs(allow_failure=False):
-        current_app.loader.import_default_modules()
-        while job := Job.objects.filter(state=State.QUEUED).order_by("pk").first():
-            current_app.tasks[job.task](job.pk)
-            job.refresh_from_db()
-            assert allow_failure or job.state == State.DONE, f"{job}: {job.error}"
+    from tests.world import run_waiting_jobs
 
     return run_waiting_jobs
 
@@ -97,9 +73,9 @@ def command(world, capsys):
 def _fresh_process():
     """A process keeps its counts of requests and its indexes for life, while each test starts anew."""
     caches["requests"].clear()
-    for module, index in (("matching.references", "site_references"), ("search.searching", "archive")):
-        if loaded := sys.modules.get(f"annotations.{module}"):
-            getattr(loaded, index).cache_clear()
+    if indexes := sys.modules.get("annotations.matching.indexes"):
+        indexes.site_references.cache_clear()
+        indexes.archive.cache_clear()
 
 
 @pytest.fixture

@@ -4,9 +4,19 @@ from functools import cached_property
 
 import numpy as np
 import soundfile
+from celery import current_app
+from django.db import transaction
 from rest_framework.test import APIClient
 
-from annotations.calls.editing import Edit, change, draw
+from annotations.calls.choices import Kind
+from annotations.calls.counter import CATCH_UP, count_change
+from annotations.calls.editing import change, draw
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box
+from annotations.calls.neighbourhood import Neighbourhood
+from annotations.jobs.models import Job, State
+from annotations.jobs.running import run_job
+from annotations.matching.models import Prediction
 from annotations.people.models import Level, User
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection
@@ -15,6 +25,19 @@ from tests.sites import PASSWORD
 
 SECRET = "zzsecret"
 """In the name of everything in the world's collection, so that a test can look for leaks."""
+
+
+def run_waiting_jobs(allow_failure=False, **which):
+    current_app.loader.import_default_modules()
+    while job := Job.objects.filter(**which).in_turn().first():
+        run_job(job.pk)
+        job.refresh_from_db()
+        assert allow_failure or job.state == State.DONE, f"{job}: {job.error}"
+
+
+def catch_up():
+    """What a worker does a moment after each change, without the analysis that it then asks for."""
+    run_waiting_jobs(task=CATCH_UP)
 
 
 class World:
@@ -69,11 +92,23 @@ class World:
 
     def draw(self, recording=None, by=None, **fields):
         fields = {"start_s": 1.0, "end_s": 2.0, **fields}
-        return draw(recording or self.recording, fields, Edit(by or self.user(Level.ANNOTATOR))).annotation
+        return draw(recording or self.recording, fields, Edit(by or self.user(Level.ANNOTATOR))).box
+
+    @transaction.atomic
+    def propose(self, recording=None, suggested_type=None, **fields):
+        """A box of the detector's."""
+        recording, fields = recording or self.recording, {"start_s": 2.5, "end_s": 3.5, "score": 0.9, **fields}
+        box = Box(recording=recording, kind=Kind.DETECTED, source="detector", **fields)
+        near = Neighbourhood(recording, count_change(recording.pk), [box])
+        near.place(box)
+        near.save()
+        if suggested_type:
+            Prediction.objects.create(call=box.call, key=box.call.key, call_type=suggested_type, confidence=0.7)
+        return box
 
     def change(self, annotation, by=None, **fields):
         annotation.refresh_from_db()
-        return change(annotation, annotation.version, fields, Edit(by or self.user(Level.EXPERT))).annotation
+        return change(annotation, annotation.version, fields, Edit(by or self.user(Level.EXPERT))).box
 
     @cached_property
     def annotation(self):

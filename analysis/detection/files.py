@@ -11,7 +11,8 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import NO_AUDIO, Audio, read_through
 from analysis.audio.seekable import SeekableAudio
 from analysis.clip import Band, Clip, Span
-from analysis.detection.scanner import Detection, Scanner
+from analysis.detection.detector import DETECTOR, Detector
+from analysis.detection.scanner import Detection
 
 Result = TypeVar("Result")
 
@@ -26,14 +27,20 @@ class Heard:
 
 
 def detect_in_file(
-    path: Path, channel: int | None = None, progress: Callable[[float, float], None] | None = None
+    path: Path,
+    channel: int | None = None,
+    progress: Callable[[float, float], None] | None = None,
+    detector: Detector = DETECTOR,
 ) -> Heard:
     """Scan one channel, counted from 1, or all. `progress` is told the frames done and in all, where that is known."""
 
     def consume(audio: Audio) -> Heard:
         if channel is not None and not 1 <= channel <= audio.channels:
             raise UnreadableAudio(f"it has no channel {channel}, only {audio.channels}")
-        scanners = {number: Scanner(audio.rate) for number in ([channel] if channel else range(1, audio.channels + 1))}
+        scanners = {
+            number: detector.scanner(audio.rate, 0)
+            for number in ([channel] if channel else range(1, audio.channels + 1))
+        }
         found: dict[int, list[Detection]] = {number: [] for number in scanners}
         frames = 0
         for block in audio.blocks():

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from analysis.matching.methods import LabelledCall, Verdict, build_matcher, comparable
+from analysis.matching.methods import LabelledCall, Verdict, build_method, comparable
 
 __all__ = ["CalibrationBin", "Evaluation", "LabelledCall", "QueryResult", "TypeResult", "evaluate"]
 
@@ -93,7 +93,7 @@ def evaluate(
     relevant_counts = [int(np.sum(comparable(query, references) & (labels == query.label))) for query in queries]
     evaluations = []
     for number, method in enumerate(methods):
-        matcher = build_matcher(method, references)
+        matcher = build_method(method, references)
         verdicts = []
         for query in queries:
             verdicts.append(matcher.judge(query))

@@ -59,18 +59,18 @@ class Verdict:
     """Positions of the references that could be compared, nearest first."""
 
 
-class Matcher(Protocol):
+class Method(Protocol):
     def judge(self, query: LabelledCall) -> Verdict: ...
 
 
-def build_matcher(method: str, references: Sequence[LabelledCall]) -> Matcher:
+def build_method(method: str, references: Sequence[LabelledCall]) -> Method:
     if method not in METHOD_NAMES:
         raise ValueError(f"Unknown method {method!r}; choose from {', '.join(METHOD_NAMES)}.")
-    return FrameMatcher(references) if method == "default" else ContourMatcher(references, *method.split("-"))
+    return FrameMethod(references) if method == "default" else ContourMethod(references, *method.split("-"))
 
 
 def rank_types(method: str, references: Sequence[LabelledCall], clips: Sequence[Clip]) -> list[Verdict]:
-    matcher = build_matcher(method, references)
+    matcher = build_method(method, references)
     return [matcher.judge(LabelledCall(clip, "")) for clip in clips]
 
 
@@ -81,7 +81,7 @@ def comparable(query: LabelledCall, references: Sequence[LabelledCall]) -> NDArr
     )
 
 
-class FrameMatcher:
+class FrameMethod:
     """The default method: the index that the workers use, over references held in memory."""
 
     def __init__(self, references: Sequence[LabelledCall]) -> None:
@@ -103,7 +103,7 @@ class FrameMatcher:
         return Verdict(ranking.match, suggestions, order)
 
 
-class ContourMatcher:
+class ContourMethod:
     """One of the paper's methods.
 
     Contour distances say little about whether a match is good, so the confidence in the n-th suggestion is how often

@@ -1,1 +1,1 @@
-"""Annotations, their history, opinions and exemplars."""
+"""Calls and their boxes, with history and opinions; the one way to change them, and the one rule of sight."""

@@ -10,9 +10,12 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.calls import editing
-from annotations.calls.filters import AnnotationFilter
-from annotations.calls.models import Annotation, AnnotationQuerySet, Revision
+from annotations.calls import editing, sight
+from annotations.calls.edits import Conflict, Saved
+from annotations.calls.exemplars import drop_exemplar, make_exemplar
+from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.joining import regroup
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Revision
 from annotations.calls.serializers import (
     LARGEST_ID,
     AnnotationSerializer,
@@ -20,45 +23,47 @@ from annotations.calls.serializers import (
     ChangeSerializer,
     ConflictSerializer,
     DrawSerializer,
+    RegroupSerializer,
     RevisionSerializer,
     SavedSerializer,
     VersionSerializer,
 )
 from annotations.people.models import Level
+from annotations.people.rights import person
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
 ANSWERS = {200: SavedSerializer, 409: ConflictSerializer}
 
 
-class AnnotationView(generics.GenericAPIView[Annotation]):
+class AnnotationView(generics.GenericAPIView[Box]):
     """A view of the annotations that the visitor may see, which answers a conflict with the current version."""
 
     write_level = Level.ANNOTATOR
-    queryset = Annotation.objects.none()
+    queryset = Box.objects.none()
     serializer_class: type[serializers.BaseSerializer[Any]] = AnnotationSerializer
     lookup_field = "uuid"
 
-    def get_queryset(self) -> AnnotationQuerySet:
-        return Annotation.objects.visible_to(self.request.user).for_display()
+    def get_queryset(self) -> BoxQuerySet:
+        return sight.boxes(self.request.user).annotations().for_display().select_related("recording__collection")
 
-    def answer(self, saved: editing.Saved, status: int = 200) -> Response:
+    def answer(self, saved: Saved, status: int = 200) -> Response:
         context = {"request": self.request, "saved_version": saved.version}
-        return Response(SavedSerializer(saved.annotation, context=context).data, status)
+        return Response(SavedSerializer(saved.box, context=context).data, status)
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, editing.Conflict):
+        if isinstance(error, Conflict):
             conflict = {"detail": str(error), "current": error.current}
             return Response(ConflictSerializer(conflict, context={"request": self.request}).data, 409)
         return super().handle_exception(error)
 
 
-class AnnotationList(AnnotationView, generics.ListAPIView[Annotation]):
+class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     """Annotations that are not deleted. Catalog clips are listed only when asked for by recording or collection."""
 
     filterset_class = AnnotationFilter
 
-    def get_queryset(self) -> AnnotationQuerySet:
+    def get_queryset(self) -> BoxQuerySet:
         present = super().get_queryset().present()
         return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
 
@@ -70,7 +75,7 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Annotation]):
         return self.answer(saved, 201 if saved.new else 200)
 
 
-class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Annotation]):
+class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Box]):
     @extend_schema(request=ChangeSerializer, responses=ANSWERS)
     def patch(self, request: Request, uuid: UUID) -> Response:
         """Change, delete, restore or judge the version that you saw."""
@@ -82,21 +87,53 @@ class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Annotation]):
         return self.change({**request.query_params.dict(), "deleted": True})
 
     def change(self, data: Any) -> Response:
-        annotation = self.get_object()
+        box = self.get_object()
         edit, fields = ChangeSerializer(data=data, context={"request": self.request}).split()
-        return self.answer(editing.change(annotation, fields.pop("version"), fields, edit))
+        return self.answer(editing.change(box, fields.pop("version"), fields, edit))
+
+
+class Regroup(AnnotationView):
+    write_level = Level.EXPERT
+
+    def get_queryset(self) -> BoxQuerySet:
+        return sight.boxes(self.request.user).for_display()
+
+    @extend_schema(request=RegroupSerializer, responses=ANSWERS)
+    def post(self, request: Request, uuid: UUID) -> Response:
+        """Join two calls, or part a box from its call. Either may be a proposal."""
+        edit, fields = RegroupSerializer(data=request.data, context={"request": request}).split()
+        into = fields["into"] and get_object_or_404(self.get_queryset(), uuid=fields["into"])
+        return self.answer(regroup(self.get_object(), fields["version"], into, edit))
+
+
+class ExemplarChoice(AnnotationView):
+    write_level = Level.EXPERT
+
+    @extend_schema(request=VersionSerializer, responses={204: None, 409: ConflictSerializer})
+    def put(self, request: Request, uuid: UUID) -> Response:
+        """Have its catalog display a verified call, for as long as it keeps its label."""
+        seen = VersionSerializer(data=request.data)
+        seen.is_valid(raise_exception=True)
+        make_exemplar(self.get_object(), seen.validated_data["version"], person(request))
+        return Response(status=204)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Stop displaying a call in its catalog. It stays verified."""
+        drop_exemplar(self.get_object())
+        return Response(status=204)
 
 
 class History(generics.ListAPIView[Revision]):
-    """Every version of an annotation, newest first."""
+    """Every version of an annotation, or every decision on a proposal, newest first."""
 
     queryset = Revision.objects.none()
     serializer_class = RevisionSerializer
     pagination_class = None
 
     def get_queryset(self) -> QuerySet[Revision]:
-        annotation = get_object_or_404(Annotation.objects.visible_to(self.request.user), uuid=self.kwargs["uuid"])
-        return annotation.revisions.select_related("editor").order_by("-version")
+        box = get_object_or_404(sight.boxes(self.request.user), uuid=self.kwargs["uuid"])
+        return box.revisions.select_related("editor").order_by("-version")
 
 
 class CatalogChoice(serializers.Serializer[Any]):
@@ -135,17 +172,18 @@ class LabelList(generics.ListAPIView[Label]):
         return Label.objects.usable_with(chosen_catalogs(self.request)).prefetch_related("aliases", "pods")
 
 
-class ExemplarFilter(AnnotationFilter):
+class ExemplarFilter(CallFilter):
     collection = None
 
 
 @extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))
-class ExemplarList(AnnotationView, generics.ListAPIView[Annotation]):
+class ExemplarList(generics.ListAPIView[Call]):
     """The calls that the catalogs display, in catalog order."""
 
+    queryset = Call.objects.none()
     serializer_class = CallSerializer
     filterset_class = ExemplarFilter
     pagination_class = None
 
-    def get_queryset(self) -> AnnotationQuerySet:
-        return super().get_queryset().exemplars(chosen_catalogs(self.request))
+    def get_queryset(self) -> CallQuerySet:
+        return sight.calls(self.request.user).exemplars(chosen_catalogs(self.request)).for_display()

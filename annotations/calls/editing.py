@@ -1,253 +1,200 @@
-"""The only ways to make or change an annotation. Each checks rights and bounds, and appends to the history."""
+"""The way in for one box. A save writes the box, its revision and opinion, its call, and one job."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
-from annotations.calls.bounds import check_band, checked_times
-from annotations.calls.models import Action, Annotation, ChangeCounter, Opinion, Revision, Source, Status
-from annotations.calls.signals import annotations_changed
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS, bounds_of
+from annotations.calls.choices import Action, CallStatus, Kind, Status
+from annotations.calls.counter import count_change
+from annotations.calls.edits import (
+    Conflict,
+    Edit,
+    Saved,
+    already_saved,
+    atomic_edit,
+    opinion_of,
+    revision_of,
+    state_of,
+)
+from annotations.calls.grouping import Group, shared_s
+from annotations.calls.limits import check_bounds, usable_label
+from annotations.calls.models import Box, Exemplar, Revision
+from annotations.calls.neighbourhood import Neighbourhood
 from annotations.core.errors import Refused
-from annotations.people.models import Level, User
-from annotations.people.rights import lacking
+from annotations.people.models import Level
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.models import Pod
 
-BOUNDS = ("channel", "start_s", "end_s", "low_hz", "high_hz")
-BATCH = 500
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Who makes a change, and how. There is no editor when a command does it, and then no limit on rights."""
-
-    editor: User | None
-    change_id: UUID = field(default_factory=uuid4)
-    source: str = Source.TYPED
-    suggestion_shown: bool = False
-    comment: str = ""
-
-    def require(self, level: Level) -> None:
-        if self.editor and self.editor.level < level:
-            raise PermissionDenied(lacking(level))
+_NOW: dict[str, str] = {
+    CallStatus.VERIFIED: "An expert has verified this call",
+    CallStatus.UNCERTAIN: "An expert has marked this call as uncertain",
+    CallStatus.REJECTED: "An expert has rejected this call",
+    CallStatus.DISMISSED: "Somebody has dismissed this proposal",
+    CallStatus.UNVERIFIED: "Somebody has boxed this call, or withdrawn its verdict,",
+}
 
 
-class Saved(NamedTuple):
-    annotation: Annotation
-    version: int
-    """The version that the change produced, which for a change sent again may no longer be the latest."""
-    new: bool
-
-
-class Conflict(Exception):
-    """The annotation is no longer as the editor saw it."""
-
-    def __init__(self, current: Annotation) -> None:
-        super().__init__("This call was changed after you last saw it, so your change was not applied.")
-        self.current = current
-
-
-@transaction.atomic
-def draw(recording: Recording, fields: Mapping[str, Any], edit: Edit, uuid: UUID | None = None) -> Saved:
-    edit.require(Level.EXPERT if recording.collection.clips_of_id else Level.ANNOTATOR)
-    counter = _lock(recording)
-    annotation = Annotation(uuid=uuid or edit.change_id, recording=recording, author=edit.editor)
-    if saved := _already_saved(annotation, edit):
+@atomic_edit
+def draw(
+    recording: Recording, fields: Mapping[str, Any], edit: Edit, uuid: UUID | None = None, accepting: Box | None = None
+) -> Saved:
+    """Add a box. `accepting` a proposal draws it on that call, with its bounds unless `fields` has others."""
+    edit.require(sight.level_to_draw(recording.collection))
+    cursor = count_change(recording.pk)
+    box = Box(
+        uuid=uuid or edit.change_id,
+        recording=recording,
+        author=edit.editor,
+        source=f"person {edit.editor and edit.editor.pk}",
+        kind=Kind.ACCEPTED if accepting else Kind.DRAWN,
+        **(bounds_of(accepting) if accepting else {}),
+    )
+    if saved := already_saved(edit, lambda stored: (stored.uuid, stored.recording_id) == (box.uuid, recording.pk)):
         return saved
-    if known := Annotation.objects.filter(uuid=annotation.uuid).first():
+    if known := Box.objects.filter(uuid=box.uuid).first():
         raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
-    return _store(annotation, None, fields, edit, counter)
+    _apply(box, fields, edit)
+    near = Neighbourhood(recording, cursor, [box, accepting] if accepting else [box])
+    if accepting and (group := _accepted(box, near.group_of(accepting), edit)):
+        near.put(box, group)
+    near.place(box)
+    return _store(box, None, fields, edit, near)
 
 
-@transaction.atomic
-def change(annotation: Annotation, version: int, fields: Mapping[str, Any], edit: Edit) -> Saved:
+def _accepted(box: Box, group: Group, edit: Edit) -> Group | None:
+    """The call that accepting puts a box on. Another person's box there is no obstacle, but a decision is."""
+    call = group.call
+    if own := [other for other in group.present() if other.source == box.source]:
+        raise Conflict(own[0], "You have boxed this call already")
+    undecided = (CallStatus.PROPOSED, CallStatus.COVERED, CallStatus.GONE, CallStatus.UNVERIFIED)
+    if call.status != edit.call_status and call.status not in undecided:
+        raise _overtaken(call.lead, call.status)
+    return None if call.status == CallStatus.REJECTED else group
+
+
+@atomic_edit
+def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Saved:
     """Change the version that the editor saw. Deleting, restoring and an expert's verdict are all changes."""
-    counter = _lock(annotation.recording)
-    current = Annotation.objects.select_for_update(no_key=True).get(pk=annotation.pk)
-    current.recording = annotation.recording
-    if saved := _already_saved(current, edit):
+    cursor = count_change(seen.recording_id)
+    if saved := already_saved(edit, lambda stored: stored.pk == seen.pk):
         return saved
-    if current.version != version:
-        raise Conflict(current)
-    if edit.editor and not current.editable_by(edit.editor):
-        if current.status == Status.VERIFIED:
+    near = _around(seen, cursor, fields)
+    box = near.boxes[seen.uuid]
+    group = near.group_of(box)
+    if edit.undoes:
+        check_undoable(box, edit)
+    if box.version != version:
+        raise Conflict(box)
+    if edit.call_status and edit.call_status != group.call.status:
+        raise _overtaken(box, group.call.status)
+    if edit.editor and not sight.may_change(edit.editor, box.author_id, box.status):
+        if box.status == Status.VERIFIED:
             raise PermissionDenied("Only an expert can change a verified call.")
         raise PermissionDenied("Only its author or an expert can change this call.")
-    before = _state(current, [pod.name for pod in current.pods.all()])
-    current.version += 1
-    return _store(current, before, fields, edit, counter)
+
+    was_lead, was = group.call.lead_id == box.uuid, SimpleNamespace(**bounds_of(box))
+    before = state_of(box, (seen if seen.version == box.version else box).pod_names)
+    box.version += 1
+    box.author = seen.author
+    _apply(box, fields, edit)
+    changed = {name for name, value in state_of(box, before["pods"]).items() if value != before[name]}
+    if changed & {*BOUNDS, "label", "unsure"} and not edit.may(Level.EXPERT):
+        # A verdict is about the version that the expert saw, so a reworked box waits for a new one.
+        box.status = Status.UNVERIFIED
+    box.pinned &= box.channel == was.channel and shared_s(box, was) >= 0
+    if was_lead and "status" in changed and box.status != Status.VERIFIED and not edit.undoes:
+        _withdraw_other_verdicts(group, box, edit, near)
+    near.place(box)
+    return _store(box, before, fields, edit, near)
 
 
-@transaction.atomic
-def add_imported(recording: Recording, rows: Sequence[tuple[Annotation, Sequence[Pod]]], editor: User | None) -> None:
-    """Store many new annotations of one recording, each with its pods, in a fixed number of queries per batch."""
-    edit = Edit(editor, source=Source.IMPORT)
-    edit.require(Level.ANNOTATOR)
-    counter = _lock(recording)
-    annotations = [annotation for annotation, _ in rows]
-    for annotation in annotations:
-        if annotation.status != Status.UNVERIFIED:
-            edit.require(Level.EXPERT)
-        annotation.recording = recording
-        _check_bounds(annotation)
-        counter.count += 1
-        annotation.cursor = counter.count
-    counter.save()
-    Annotation.objects.bulk_create(annotations, BATCH)
-    link = Annotation.pods.through
-    link.objects.bulk_create([link(annotation=new, pod=pod) for new, pods in rows for pod in pods], BATCH)
-    revisions = [
-        _revision(new, _state(new, [pod.name for pod in pods]), Action.IMPORTED, Edit(editor)) for new, pods in rows
-    ]
-    Revision.objects.bulk_create(revisions, BATCH)
-    Opinion.objects.bulk_create([_opinion(new, edit, verdict=False) for new in annotations if new.label_id], BATCH)
-    annotations_changed.send(Annotation, annotations=annotations, moved=True, imported=True)
+def _around(seen: Box, cursor: int, fields: Mapping[str, Any]) -> Neighbourhood:
+    """The calls where a box is and where it is going. It may have been moved while this save waited for the lock."""
+    recording = seen.recording
+    for _ in range(2):
+        moved = SimpleNamespace(**{name: fields.get(name, getattr(seen, name)) for name in ("start_s", "end_s")})
+        is_place = 0 <= moved.start_s <= moved.end_s <= 2 * recording.duration_s + 1
+        near = Neighbourhood(recording, cursor, [seen, moved] if is_place else [seen])
+        if (box := near.boxes.get(seen.uuid)) and (box.call_id, bounds_of(box)) == (seen.call_id, bounds_of(seen)):
+            break
+        seen = Box.objects.get(pk=seen.pk)
+    return near
 
 
-def move_label(recording: Recording, old: Label, new: Label, editor: User | None) -> None:
-    """Follow a merge of two labels."""
-    edit = Edit(editor, comment=f"{old} was merged into {new}.")
-    edit.require(Level.EXPERT)
-    change_all(recording, recording.annotations.filter(label=old), {"label": new}, edit)
+def _overtaken(current: Box, status: str) -> Conflict:
+    return Conflict(current, f"{_NOW.get(status, 'This call was changed')} since you saw it")
 
 
-@transaction.atomic
-def change_all(recording: Recording, picked: QuerySet[Annotation], fields: Mapping[str, Any], edit: Edit) -> int:
-    """Give many of one recording's annotations the same label, or delete them, and say how many there were.
-
-    That is nobody's judgement of a call, so it gives revisions but no opinions. The caller checks the rights.
-    """
-    counter = _lock(recording)
-    ids = list(picked.order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(ids), BATCH):
-        batch = recording.annotations.filter(pk__in=ids[start : start + BATCH])
-        annotations, revisions = list(batch.select_related("label").prefetch_related("pods")), []
-        for annotation in annotations:
-            pods = [pod.name for pod in annotation.pods.all()]
-            before = _state(annotation, pods)
-            counter.count += 1
-            stamp = {"version": annotation.version + 1, "cursor": counter.count, "updated_at": timezone.now()}
-            for name, value in {**fields, **stamp}.items():
-                setattr(annotation, name, value)
-            state = _state(annotation, pods)
-            action = _action(before, state, verdict=False)
-            revisions.append(_revision(annotation, state, action, replace(edit, change_id=uuid4())))
-        counter.save()
-        batch.update(**fields, version=F("version") + 1, updated_at=timezone.now())
-        Annotation.objects.bulk_update(annotations, ["cursor"])
-        Revision.objects.bulk_create(revisions)
-        annotations_changed.send(Annotation, annotations=annotations, moved=False, imported=False)
-    return len(ids)
+def check_undoable(box: Box, edit: Edit) -> None:
+    """Undo takes back only one's own change, and only if nobody else has worked on the box or judged its call since."""
+    mine = Revision.objects.filter(box=box, change_id=edit.undoes or None, editor=edit.editor).first()
+    if mine is None:
+        raise Conflict(box, "The change that you are undoing is not one that you saved")
+    judged = Q(box__call=box.call_id, action=Action.VERDICT, at__gt=mine.at)
+    later = Revision.objects.filter(box__call=box.call_id).filter(Q(box=box, version__gt=mine.version) | judged)
+    displayed = Exemplar.objects.filter(box=box, shown=True, chosen_at__gt=mine.at)
+    for rows, name in ((later, "editor"), (displayed, "chosen_by"), (box.corrections.filter(at__gt=mine.at), "author")):
+        if other := rows.exclude(**{name: edit.editor}).values_list(f"{name}__username").first():
+            raise Conflict(box, f"{other[0] or 'Somebody'} has worked on this call since")
 
 
-def _lock(recording: Recording) -> ChangeCounter:
-    """Hold the recording's counter until the commit, so that its changes become visible in the order counted."""
-    return ChangeCounter.objects.select_for_update().get_or_create(recording=recording)[0]
+def _withdraw_other_verdicts(group: Group, box: Box, edit: Edit, near: Neighbourhood) -> None:
+    """A new verdict settles the call, so an older one on another of its boxes must not come to stand in its place."""
+    for other in group.present(but=box):
+        if other.status in (Status.VERIFIED, Status.UNCERTAIN) and edit.may(Level.EXPERT):
+            other.status, other.version, other.updated_at = Status.UNVERIFIED, other.version + 1, timezone.now()
+            near.put(other, group)
+            revision_of(other, other.pod_names, Action.VERDICT, replace(edit, change_id=uuid4())).save()
 
 
-def _already_saved(annotation: Annotation, edit: Edit) -> Saved | None:
-    revision = Revision.objects.select_related("annotation").filter(change_id=edit.change_id).first()
-    if revision is None:
-        return None
-    stored = revision.annotation
-    if (stored.uuid, stored.recording_id, revision.editor) != (annotation.uuid, annotation.recording_id, edit.editor):
-        raise Refused("Another change has this change_id.")
-    return Saved(stored, revision.version, new=False)
-
-
-def _store(
-    annotation: Annotation, before: dict[str, Any] | None, fields: Mapping[str, Any], edit: Edit, counter: ChangeCounter
-) -> Saved:
+def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
     if "status" in fields:
         edit.require(Level.EXPERT)
     for name, value in fields.items():
-        if name != "pods":
-            setattr(annotation, name, value)
-    _check_bounds(annotation)
-    pods = Pod.objects.named(fields["pods"]) if "pods" in fields else None
-    state = _state(annotation, [pod.name for pod in pods] if pods is not None else before["pods"] if before else [])
-    changed = {name for name in state if before is None or state[name] != before[name]}
-    moved, relabelled = bool(changed & set(BOUNDS)), bool(changed & {"label", "unsure"})
-    if "label" in changed:
-        _check_label(annotation)
-    if (moved or relabelled) and edit.editor and edit.editor.level < Level.EXPERT:
-        # A verdict is about the version that the expert saw, so a reworked call waits for a new one.
-        annotation.status = state["status"] = Status.UNVERIFIED
-    if annotation.status == Status.VERIFIED and annotation.label is None:
+        if name == "label" and getattr(value, "pk", value) != box.label_id:
+            box.label = usable_label(getattr(value, "pk", value), box.recording.collection)
+        elif name not in ("label", "pods"):
+            setattr(box, name, value)
+    check_bounds(box)
+    if box.status == Status.VERIFIED and box.label is None:
         raise Refused("A verified call needs a label.")
+    box.updated_at = timezone.now()
+    if "status" in fields:
+        box.judged_at = box.updated_at
 
-    counter.count += 1
-    counter.save()
-    annotation.cursor, annotation.updated_at = counter.count, timezone.now()
-    annotation.save()
-    if pods is not None:
-        annotation.pods.set(pods)
+
+def _store(
+    box: Box, before: dict[str, Any] | None, fields: Mapping[str, Any], edit: Edit, near: Neighbourhood
+) -> Saved:
+    pods = Pod.objects.named(fields["pods"]) if "pods" in fields else None
+    names = [pod.name for pod in pods] if pods is not None else before["pods"] if before else []
+    near.save()
+    if pods is not None and names != (before["pods"] if before else []):
+        box.pods.set(pods)
+    box.pod_names = names
+
+    state = state_of(box, names)
+    changed = {name for name in state if before is None or state[name] != before[name]}
+    relabelled = bool(changed & {"label", "unsure"})
     # An expert who relabels a verified call vouches for the new label.
     verdict = ("status" in fields and before is not None and "status" in changed) or (
-        annotation.status != Status.UNVERIFIED and ("status" in fields or relabelled)
+        box.status != Status.UNVERIFIED and ("status" in fields or relabelled)
     )
-    _revision(annotation, state, _action(before, state, verdict), edit).save()
-    if verdict or (relabelled and (before or annotation.label_id)):
-        _opinion(annotation, edit, verdict).save()
-    annotations_changed.send(Annotation, annotations=[annotation], moved=moved, imported=False)
-    return Saved(annotation, annotation.version, new=True)
-
-
-def _check_bounds(annotation: Annotation) -> None:
-    times = checked_times(annotation.recording, annotation.channel, annotation.start_s, annotation.end_s)
-    annotation.start_s, annotation.end_s = times
-    check_band(annotation.recording, annotation.low_hz, annotation.high_hz)
-
-
-def _check_label(annotation: Annotation) -> None:
-    label, collection = annotation.label, annotation.recording.collection
-    if label and label.catalog_id and not collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
-        raise Refused(f"{label} is from a catalog that does not apply to the collection {collection}.")
-
-
-def _state(annotation: Annotation, pods: list[str]) -> dict[str, Any]:
-    return {
-        **{name: getattr(annotation, name) for name in (*BOUNDS, "unsure", "note", "status", "deleted")},
-        "label": annotation.label_id,
-        "label_name": annotation.label.name if annotation.label else "",
-        "pods": pods,
-    }
-
-
-def _action(before: dict[str, Any] | None, state: dict[str, Any], verdict: bool) -> Action:
     if before is None:
-        return Action.DRAWN
-    if before["deleted"] != state["deleted"]:
-        return Action.DELETED if state["deleted"] else Action.RESTORED
-    return Action.VERDICT if verdict else Action.CHANGED
-
-
-def _revision(annotation: Annotation, state: dict[str, Any], action: Action, edit: Edit) -> Revision:
-    return Revision(
-        annotation=annotation,
-        version=annotation.version,
-        change_id=edit.change_id,
-        action=action,
-        state=state,
-        comment=edit.comment,
-        editor=edit.editor,
-    )
-
-
-def _opinion(annotation: Annotation, edit: Edit, verdict: bool) -> Opinion:
-    return Opinion(
-        annotation=annotation,
-        version=annotation.version,
-        person=edit.editor,
-        label_id=annotation.label_id,
-        unsure=annotation.unsure,
-        source=Source.VERDICT if verdict else edit.source,
-        verdict=annotation.status if verdict else "",
-        suggestion_shown=edit.suggestion_shown or edit.source == Source.SUGGESTION,
-    )
+        action = Action.DRAWN
+    elif "deleted" in changed:
+        action = Action.DELETED if box.deleted else Action.RESTORED
+    else:
+        action = Action.VERDICT if verdict else Action.CHANGED
+    revision_of(box, names, action, edit).save()
+    if verdict or (relabelled and (before or box.label_id)):
+        opinion_of(box, edit, verdict).save()
+    return Saved(box, box.version, new=True)

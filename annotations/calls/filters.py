@@ -2,14 +2,15 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Max, Min
+from django.db.models import Max, Min, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from annotations.calls.models import Annotation, AnnotationQuerySet, Status
+from annotations.calls import sight
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Call
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
-from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 
@@ -22,7 +23,7 @@ class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
 
 
 class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
-    """The ways to pick annotations, shared by the API, the pages and the exports."""
+    """The ways to pick boxes, shared by the API and the exports."""
 
     recording = IntegerFilter()
     collection: IntegerFilter | None = IntegerFilter(method="of_recordings")
@@ -38,19 +39,34 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     changed_since = filters.IsoDateTimeFilter("updated_at", "gte", validators=STORABLE_MOMENT)
 
     class Meta:
-        model = Annotation
+        model = Box
         fields = ["unsure"]
 
-    def labelled(self, annotations: AnnotationQuerySet, name: str, label: Label) -> AnnotationQuerySet:
-        return annotations.labelled(label)
+    def labelled(self, rows: QuerySet[Any], name: str, label: Label) -> QuerySet[Any]:
+        return rows.filter(label__in=label.with_subtypes())
 
-    def of_recordings(self, annotations: AnnotationQuerySet, name: str, value: int) -> AnnotationQuerySet:
+    def of_recordings(self, rows: QuerySet[Any], name: str, value: int) -> QuerySet[Any]:
         """The range of ids lets an index skip whatever was imported before these recordings."""
-        recordings = Recording.objects.visible_to(self.request.user) if self.request else Recording.objects.all()
+        recordings = sight.recordings(self.request and self.request.user)
         ids = recordings.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
-        within = annotations.filter(recording__gte=ids["first"], recording__lte=ids["last"])
-        return within.filter(**{f"recording__{name}": value})
+        return rows.filter(recording__gte=ids["first"], recording__lte=ids["last"], **{f"recording__{name}": value})
 
-    def by_author(self, annotations: AnnotationQuerySet, name: str, username: str) -> AnnotationQuerySet:
+    def by_author(self, rows: QuerySet[Any], name: str, username: str) -> QuerySet[Any]:
         """Given the id, the planner knows how much this person has drawn, and never reads all to find none."""
-        return annotations.filter(author__in=list(User.objects.filter(username__iexact=username)))
+        return rows.filter(author__in=list(User.objects.filter(username__iexact=username)))
+
+
+class CallFilter(AnnotationFilter):
+    """The same ways to pick calls. A call has the pods, the authors and the changes of all its boxes."""
+
+    pod = filters.CharFilter(method="by_boxes")
+    author = filters.CharFilter(method="by_boxes")
+    changed_since = filters.IsoDateTimeFilter(method="by_boxes", validators=STORABLE_MOMENT)
+
+    class Meta:
+        model = Call
+        fields = ["unsure"]
+
+    def by_boxes(self, calls: QuerySet[Call], name: str, value: Any) -> QuerySet[Call]:
+        boxes = AnnotationFilter({name: self.data[name]}, Box.objects.annotations().present()).qs
+        return calls.filter(pk__in=boxes.values("call"))

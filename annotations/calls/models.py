@@ -1,4 +1,6 @@
 import uuid
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -6,83 +8,179 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.boxes import Box
-from annotations.people.models import Level, User, Visitor, level_of
-from annotations.recordings.models import Collection, Recording
+from annotations.calls.bounded import Bounded
+from annotations.calls.choices import (
+    DEFAULT_THRESHOLD,
+    LABELLED_BY_PEOPLE,
+    LONGEST_CALL_S,
+    SHORTEST_CALL_S,
+    Action,
+    Basis,
+    CallStatus,
+    Kind,
+    Status,
+)
+from annotations.people.models import User
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Catalog, Label, Pod
 
 LONGEST_NOTE = 5000
 
 
-class Status(models.TextChoices):
-    UNVERIFIED = "unverified"
-    VERIFIED = "verified"
-    UNCERTAIN = "uncertain"
-    REJECTED = "rejected"
-
-
-class AnnotationQuerySet(models.QuerySet["Annotation"]):
-    def visible_to(self, user: Visitor) -> Self:
-        """Deleted ones too, since they can be brought back: chain `present` to leave them out."""
-        return self.filter(recording__deleted=False, recording__collection__in=Collection.objects.visible_to(user))
-
-    def present(self) -> Self:
-        return self.filter(deleted=False)
-
+class CallQuerySet(models.QuerySet["Call"]):
     def in_archive(self) -> Self:
         return self.filter(recording__collection__clips_of=None)
 
+    def once(self) -> Self:
+        """One of each set of twins."""
+        return self.filter(twin_of=None)
+
+    def annotated(self) -> Self:
+        """Those that people have boxed and no expert has rejected."""
+        return self.filter(status__in=LABELLED_BY_PEOPLE)
+
+    def proposed(self) -> Self:
+        """The detector's likely calls on which nobody has decided."""
+        return self.filter(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+
     def verified(self) -> Self:
-        return self.present().filter(status=Status.VERIFIED)
+        return self.filter(status=CallStatus.VERIFIED)
 
     def references(self) -> Self:
         """Verified, sure calls of one call type."""
-        return self.verified().filter(unsure=False, label__catalog__isnull=False)
+        return self.verified().once().filter(unsure=False, label__catalog__isnull=False)
 
-    def exemplars(self, catalogs: "models.QuerySet[Catalog]") -> Self:
-        shown = self.references().filter(exemplar__shown=True, label__catalog__in=catalogs)
+    def exemplars(self, catalogs: Iterable[Catalog]) -> Self:
+        shown = self.filter(pk__in=Exemplar.objects.on_show().values("box__call"), label__catalog__in=catalogs)
         return shown.order_by("label__catalog", "label__key", "pk")
 
     def labelled(self, label: Label) -> Self:
-        """With this label or one of its subtypes."""
-        return self.filter(label__in=[label.pk, *label.subtypes.values_list("pk", flat=True)])
+        return self.filter(label__in=label.with_subtypes())
 
     def overlapping(self, start_s: float, end_s: float) -> Self:
         return self.filter(start_s__lt=end_s, end_s__gt=start_s)
 
+    def analysable(self) -> Self:
+        return self.filter(end_s__range=(F("start_s") + SHORTEST_CALL_S, F("start_s") + LONGEST_CALL_S))
+
+    def with_sound(self) -> Self:
+        return self.select_related("recording__collection", "recording__storage", "label")
+
     def for_display(self) -> Self:
-        return self.select_related("recording", "label", "author").prefetch_related("pods")
+        return self.select_related("recording", "label", "lead__author").prefetch_related("lead__pods")
 
 
-class Annotation(Box):
-    """A box on a recording. Change one only through `annotations.calls.editing`, which keeps its history."""
+class Call(Bounded):
+    """One sound in the water. All of it is read from its boxes, by `annotations.calls.grouping`."""
 
-    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
-    recording = models.ForeignKey(Recording, models.PROTECT, related_name="annotations", db_index=False)
-    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="annotations", db_index=False)
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="calls", db_index=False)
+    lead = models.ForeignKey(
+        "Box",
+        models.DO_NOTHING,
+        to_field="uuid",
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+        help_text="The box whose bounds and label stand. Its id is the call's address.",
+    )
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="calls", db_index=False)
     unsure = models.BooleanField(default=False)
-    pods = models.ManyToManyField(Pod, blank=True, related_name="annotations")
-    note = models.TextField(blank=True, max_length=LONGEST_NOTE)
-    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="annotations", db_index=False)
-    status = models.CharField(max_length=10, choices=Status.choices, default=Status.UNVERIFIED)
-    deleted = models.BooleanField(default=False)
-    version = models.PositiveIntegerField(default=1)
+    status = models.CharField(max_length=10, choices=CallStatus.choices, default=CallStatus.GONE)
+    score = models.FloatField(null=True, blank=True, help_text="The best that a detector gave it.")
+    twin_of = models.UUIDField(null=True, blank=True, help_text="The address of the same sound on another channel.")
+    key = models.CharField(max_length=24, help_text="The sound_key of its bounds.")
     cursor = models.BigIntegerField(default=0, help_text="The recording's count of changes at this one's last.")
-    created_at = models.DateTimeField(default=timezone.now)
-    updated_at = models.DateTimeField(default=timezone.now)
 
-    objects = AnnotationQuerySet.as_manager()
+    objects = CallQuerySet.as_manager()
 
     class Meta:
         indexes = [
+            models.Index(fields=["recording", "start_s"]),
             models.Index(fields=["recording", "cursor"]),
-            models.Index(fields=["label", "id"]),
-            models.Index(fields=["author", "id"]),
+            models.Index(fields=["label", "status", "id"]),
             models.Index(fields=["status", "id"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.label or 'unlabelled'} at {self.start_s:.2f} s"
+
+    def get_absolute_url(self) -> str:
+        return page_of(self.recording_id, self.lead_id, self.status not in Status.values)
+
+    @property
+    def is_proposed(self) -> bool:
+        return self.status == CallStatus.PROPOSED and (self.score or 0) >= DEFAULT_THRESHOLD
+
+    @property
+    def verified_type_id(self) -> int | None:
+        """The call type that an expert is sure of."""
+        if self.status != CallStatus.VERIFIED or self.unsure or not self.label or not self.label.catalog_id:
+            return None
+        return self.label.call_type_id
+
+    @property
+    def reference_type_id(self) -> int | None:
+        """The call type that this is a reference for, if it is one of `references()`."""
+        return None if self.twin_of else self.verified_type_id
+
+
+def page_of(recording_id: int, box: uuid.UUID, is_proposal: bool) -> str:
+    return f"{reverse('annotator', args=[recording_id])}?{'proposal' if is_proposal else 'call'}={box}"
+
+
+class BoxQuerySet(models.QuerySet["Box"]):
+    def present(self) -> Self:
+        return self.filter(deleted=False)
+
+    def annotations(self) -> Self:
+        """People's boxes, drawn or imported."""
+        return self.filter(score=None)
+
+    def proposals(self) -> Self:
+        """The detector's."""
+        return self.filter(score__isnull=False)
+
+    def in_archive(self) -> Self:
+        return self.filter(recording__collection__clips_of=None)
+
+    def for_display(self) -> Self:
+        return self.select_related("recording", "label", "author", "call").prefetch_related("pods")
+
+
+class Box(Bounded):
+    """One source's claim about a call. Change one only through `annotations.calls.editing`."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    recording = models.ForeignKey(Recording, models.PROTECT, related_name="boxes")
+    call = models.ForeignKey(Call, models.CASCADE, related_name="boxes")
+    kind = models.CharField(max_length=10, choices=Kind.choices, default=Kind.DRAWN)
+    source = models.CharField(max_length=40, help_text="Shared by the boxes of one person, detector or import.")
+    pinned = models.BooleanField(default=False, help_text="An expert has said which call it belongs to.")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="boxes", db_index=False)
+    unsure = models.BooleanField(default=False)
+    pods = models.ManyToManyField(Pod, blank=True, related_name="boxes")
+    note = models.TextField(blank=True, max_length=LONGEST_NOTE)
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="boxes", db_index=False)
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.UNVERIFIED)
+    judged_at = models.DateTimeField(null=True, blank=True)
+    score = models.FloatField(null=True, blank=True, help_text="From 0 to 1. Only a detector's box has one.")
+    scored_by = models.BigIntegerField(null=True, blank=True, help_text="The trained model, if it was one.")
+    deleted = models.BooleanField(default=False)
+    version = models.PositiveIntegerField(default=1)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = BoxQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "boxes"
+        indexes = [
+            models.Index(fields=["label", "id"], condition=Q(label__isnull=False), name="boxes_by_label"),
+            models.Index(fields=["author", "id"], condition=Q(author__isnull=False), name="boxes_by_author"),
             # Lists run in the order of id. This lets them pass over most rows without reading them.
             models.Index(
-                fields=["id", "recording", "updated_at", "start_s", "end_s"],
-                condition=Q(deleted=False),
+                fields=["id", "recording", "status", "updated_at", "start_s", "end_s"],
+                condition=Q(deleted=False, score=None),
                 name="annotations_in_list_order",
             ),
         ]
@@ -94,34 +192,17 @@ class Annotation(Box):
         return f"{self.label or 'unlabelled'} at {self.start_s:.2f} s"
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('annotator', args=[self.recording_id])}?call={self.uuid}"
+        return page_of(self.recording_id, self.uuid, self.kind == Kind.DETECTED)
 
-    @property
-    def reference_type_id(self) -> int | None:
-        """The call type that this is a reference for, if it is one of `references()`."""
-        if self.deleted or self.unsure or self.status != Status.VERIFIED or not self.label or not self.label.catalog_id:
-            return None
-        return self.label.call_type_id
-
-    def editable_by(self, user: Visitor) -> bool:
-        if level_of(user) >= Level.EXPERT:
-            return True
-        return level_of(user) >= Level.ANNOTATOR and self.author_id == user.pk and self.status != Status.VERIFIED
-
-
-class Action(models.TextChoices):
-    DRAWN = "drawn"
-    IMPORTED = "imported"
-    CHANGED = "changed"
-    DELETED = "deleted"
-    RESTORED = "restored"
-    VERDICT = "verdict"
+    @cached_property
+    def pod_names(self) -> list[str]:
+        return [pod.name for pod in self.pods.all()]
 
 
 class Revision(models.Model):
-    """An annotation as one change left it. Never changed or removed."""
+    """A box as one change left it. Never changed or removed."""
 
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions", db_index=False)
+    box = models.ForeignKey(Box, models.CASCADE, related_name="revisions", db_index=False)
     version = models.PositiveIntegerField()
     change_id = models.UUIDField(unique=True, help_text="Made by the sender, so a change sent twice is stored once.")
     action = models.CharField(max_length=10, choices=Action.choices)
@@ -131,55 +212,72 @@ class Revision(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["annotation", "version"], name="one_revision_per_version")]
+        constraints = [models.UniqueConstraint(fields=["box", "version"], name="one_revision_per_version")]
 
     def __str__(self) -> str:
-        return f"version {self.version} of annotation {self.annotation_id}"
-
-
-class Source(models.TextChoices):
-    TYPED = "typed"
-    SUGGESTION = "suggestion", "accepted suggestion"
-    IMPORT = "import"
-    GAME = "game"
-    VERDICT = "verdict", "expert verdict"
+        return f"version {self.version} of box {self.box_id}"
 
 
 class Opinion(models.Model):
-    """One judgement of one version of an annotation. Never changed."""
+    """One person's judgement of a call, given on one version of one of its boxes."""
 
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="opinions")
+    box = models.ForeignKey(Box, models.CASCADE, related_name="opinions")
     version = models.PositiveIntegerField()
     person = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="opinions")
     label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="opinions")
     unsure = models.BooleanField(default=False)
-    source = models.CharField(max_length=10, choices=Source.choices)
+    source = models.CharField(max_length=10, choices=Basis.choices)
     verdict = models.CharField(max_length=10, choices=Status.choices, blank=True)
     suggestion_shown = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"{self.label} ({self.source})"
 
 
-class Exemplar(models.Model):
-    """Marks a verified call that its label's catalog displays."""
+class ExemplarQuerySet(models.QuerySet["Exemplar"]):
+    def on_show(self) -> Self:
+        """While the call stands as it was chosen: verified and sure, by this box, and with this label."""
+        standing = {"box__call__lead": F("box__uuid"), "box__call__status": CallStatus.VERIFIED, "box__unsure": False}
+        return self.filter(shown=True, label=F("box__label"), **standing)
 
-    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="exemplar")
+
+class Exemplar(models.Model):
+    """Marks a verified call for its label's catalog to display."""
+
+    box = models.OneToOneField(Box, models.CASCADE, primary_key=True, related_name="exemplar")
+    label = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+", help_text="What it was chosen as.")
     group = models.CharField(
         max_length=100, blank=True, help_text="Shared by clips from one day, which are never scored against each other."
     )
     shown = models.BooleanField(default=True, help_text="One that is withdrawn keeps its row, and so its group.")
+    chosen_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    chosen_at = models.DateTimeField(default=timezone.now)
+
+    objects = ExemplarQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"exemplar {self.pk}"
 
 
+class MergedLabel(models.Model):
+    """What became of a label that pages and outboxes may still name by its id."""
+
+    id = models.BigIntegerField(primary_key=True)
+    name = models.TextField()
+    into = models.ForeignKey(Label, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.name} was merged into {self.into}"
+
+
 class ChangeCounter(models.Model):
-    """Counts the changes to a recording's annotations. Ids would not do: PostgreSQL commits them out of order."""
+    """Counts the changes to a recording's calls. Ids would not do: PostgreSQL commits them out of order."""
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
     count = models.BigIntegerField(default=0)
+    followed = models.BigIntegerField(default=0, help_text="The count up to which derived rows have caught up.")
 
     def __str__(self) -> str:
         return f"{self.count} changes"
@@ -196,9 +294,6 @@ class Remark(models.Model):
 
     class Meta:
         abstract = True
-
-    def editable_by(self, user: Visitor) -> bool:
-        return level_of(user) >= (Level.ANNOTATOR if self.author_id == user.pk else Level.EXPERT)
 
 
 class Note(Remark):
@@ -219,11 +314,11 @@ class Stretch(Remark):
         return f"{self.start_s:.1f} to {self.end_s:.1f} s"
 
 
-class Presence(models.Model):
+class Viewer(models.Model):
     """Where an annotator was last looking."""
 
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="presences")
-    person = models.ForeignKey(User, models.CASCADE, related_name="presences")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="viewers")
+    person = models.ForeignKey(User, models.CASCADE, related_name="+")
     start_s = models.FloatField(null=True, blank=True)
     end_s = models.FloatField(null=True, blank=True)
     seen_at = models.DateTimeField()
@@ -231,7 +326,7 @@ class Presence(models.Model):
     derived = True
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["recording", "person"], name="one_presence_per_person")]
+        constraints = [models.UniqueConstraint(fields=["recording", "person"], name="one_view_per_person")]
 
     def __str__(self) -> str:
         return f"{self.person} in {self.recording}"

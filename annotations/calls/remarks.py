@@ -12,19 +12,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls.bounds import checked_times
+from annotations.calls import sight
+from annotations.calls.counter import touch
+from annotations.calls.limits import checked_times
 from annotations.calls.models import Note, Remark, Stretch
 from annotations.calls.serializers import VisibleRecording
-from annotations.calls.signals import stretches_changed
 from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person
-from annotations.recordings.models import Recording
-
-
-def _announce(remark: Remark) -> None:
-    if isinstance(remark, Stretch):
-        stretches_changed.send(Stretch, recording=remark.recording)
 
 
 class RemarkSerializer(serializers.ModelSerializer[Any]):
@@ -34,7 +29,7 @@ class RemarkSerializer(serializers.ModelSerializer[Any]):
     can_edit = serializers.SerializerMethodField()
 
     def get_can_edit(self, remark: Remark) -> bool:
-        return remark.editable_by(self.context["request"].user)
+        return sight.may_remove(self.context["request"].user, remark)
 
     @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Remark:
@@ -42,9 +37,9 @@ class RemarkSerializer(serializers.ModelSerializer[Any]):
         model: Any = self.Meta.model
         defaults = {"author": user, **validated_data}
         remark: Remark = model.objects.get_or_create(uuid=validated_data["uuid"], defaults=defaults)[0]
-        if remark.recording != validated_data["recording"] or not remark.editable_by(user):
+        if remark.recording != validated_data["recording"] or not sight.may_remove(user, remark):
             raise Refused("Something else has this id.")
-        _announce(remark)
+        touch(remark.recording_id)
         return remark
 
 
@@ -85,13 +80,13 @@ class DeleteRemark(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, uuid: UUID) -> Response:
-        remark = get_object_or_404(self.model, uuid=uuid, recording__in=Recording.objects.visible_to(request.user))
-        if not remark.editable_by(request.user):
+        remark = get_object_or_404(sight.rows(self.model.objects.all(), request.user), uuid=uuid)
+        if not sight.may_remove(request.user, remark):
             raise PermissionDenied("Only its author or an expert can delete this.")
         with transaction.atomic():
             remark.deleted = True
             remark.save()
-            _announce(remark)
+            touch(remark.recording_id)
         return Response(status=204)
 
 

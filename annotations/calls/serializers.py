@@ -4,11 +4,14 @@ from uuid import uuid4
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from annotations.calls.editing import BOUNDS, Edit
-from annotations.calls.models import LONGEST_NOTE, Annotation, Revision, Source, Status
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import Basis, CallStatus, Status
+from annotations.calls.edits import Edit
+from annotations.calls.models import LONGEST_NOTE, Box, Call, Revision
 from annotations.people.rights import person
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import LONGEST_POD_NAME, Label
+from annotations.vocabulary.models import LONGEST_POD_NAME
 
 MOST_PODS = 30
 LARGEST_ID = 2**63 - 1
@@ -24,38 +27,62 @@ class VisibleRecording(serializers.PrimaryKeyRelatedField[Recording]):
         super().__init__(**related_id(queryset=Recording.objects.none()))
 
     def get_queryset(self) -> QuerySet[Recording]:
-        return Recording.objects.visible_to(self.context["request"].user).select_related("collection")
+        return sight.recordings(self.context["request"].user).select_related("collection")
 
 
-class AnnotationSerializer(serializers.ModelSerializer[Annotation]):
+class AnnotationSerializer(serializers.ModelSerializer[Box]):
+    """A person's box."""
+
     id = serializers.UUIDField(source="uuid", read_only=True)
     label_name = serializers.CharField(source="label.name", default="", read_only=True)
     author = serializers.CharField(source="author.username", default="", read_only=True)
-    pods: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+    pods = serializers.ListField(child=serializers.CharField(), source="pod_names", read_only=True)
     can_edit = serializers.SerializerMethodField()
+    call = serializers.IntegerField(source="call_id", read_only=True, help_text="Shared by the boxes round one call.")
+    call_status = serializers.ChoiceField(CallStatus.choices, source="call.status", read_only=True)
+    lead = serializers.UUIDField(source="call.lead_id", read_only=True, help_text="The box that stands for the call.")
+    twin_of = serializers.UUIDField(source="call.twin_of", read_only=True, allow_null=True)
+    cursor = serializers.IntegerField(source="call.cursor", read_only=True, help_text="Rises when its call changes.")
 
     class Meta:
-        model = Annotation
+        model = Box
         fields = [
             *("id", "recording", *BOUNDS, "label", "label_name", "unsure", "pods", "note"),
             *("author", "status", "deleted", "version", "updated_at", "can_edit"),
+            *("call", "call_status", "lead", "twin_of", "cursor"),
         ]
         read_only_fields = fields
 
-    def get_can_edit(self, annotation: Annotation) -> bool:
-        return annotation.editable_by(self.context["request"].user)
+    def get_can_edit(self, box: Box) -> bool:
+        return sight.may_change(self.context["request"].user, box.author_id, box.status)
 
 
-class CallSerializer(AnnotationSerializer):
-    """An annotation, with what it takes to show it as a picture that plays."""
+def lead_of(call: Call) -> Box:
+    """A call's standing box, with what `for_display` has loaded."""
+    lead = call.lead
+    lead.call, lead.recording, lead.label = call, call.recording, call.label
+    return lead
+
+
+class PlayableSerializer(serializers.Serializer[Any]):
+    """What it takes to show a box as a picture that plays."""
 
     picture = serializers.CharField(source="picture_url", read_only=True)
     sound = serializers.CharField(source="sound_url", read_only=True)
     page = serializers.CharField(source="get_absolute_url", read_only=True)
     recording_name = serializers.CharField(source="recording.name", read_only=True)
 
+    FIELDS = ("picture", "sound", "page", "recording_name")
+
+
+class CallSerializer(PlayableSerializer, AnnotationSerializer):
+    """A call, as the box that stands for it."""
+
     class Meta(AnnotationSerializer.Meta):
-        fields = [*AnnotationSerializer.Meta.fields, "picture", "sound", "page", "recording_name"]
+        fields = [*AnnotationSerializer.Meta.fields, *PlayableSerializer.FIELDS]
+
+    def to_representation(self, call: Any) -> Any:
+        return super().to_representation(lead_of(call))
 
 
 class SavedSerializer(AnnotationSerializer):
@@ -64,7 +91,7 @@ class SavedSerializer(AnnotationSerializer):
     class Meta(AnnotationSerializer.Meta):
         fields = [*AnnotationSerializer.Meta.fields, "saved_version"]
 
-    def get_saved_version(self, annotation: Annotation) -> int:
+    def get_saved_version(self, box: Box) -> int:
         return int(self.context["saved_version"])
 
 
@@ -73,34 +100,49 @@ class ConflictSerializer(serializers.Serializer[Any]):
     current = AnnotationSerializer()
 
 
-class EditSerializer(serializers.Serializer[Any]):
-    """Who makes a change and how, and the fields that both a new and a changed annotation can set."""
+class HowSerializer(serializers.Serializer[Any]):
+    """How a change is made."""
 
     change_id = serializers.UUIDField(required=False, help_text="Make one per change: sending it again is harmless.")
-    source = serializers.ChoiceField([Source.TYPED, Source.SUGGESTION], required=False)  # type: ignore[assignment]
-    suggestion_shown = serializers.BooleanField(required=False)
     comment = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
-
-    channel = serializers.IntegerField(required=False, min_value=1)
-    low_hz = serializers.FloatField(required=False, allow_null=True)
-    high_hz = serializers.FloatField(required=False, allow_null=True)
-    label = serializers.PrimaryKeyRelatedField(  # type: ignore[assignment]
-        **related_id(queryset=Label.objects.all(), required=False, allow_null=True)
+    undoes = serializers.UUIDField(
+        required=False, help_text="The `change_id` that this takes back. A conflict if others have worked on it since."
     )
-    unsure = serializers.BooleanField(required=False)
-    pods = serializers.ListField(
-        child=serializers.CharField(max_length=LONGEST_POD_NAME), required=False, max_length=MOST_PODS
-    )
-    note = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
-    status = serializers.ChoiceField(Status.choices, required=False, help_text="Experts only.")
 
     def split(self) -> tuple[Edit, dict[str, Any]]:
         """Validate, and part how the change is made from what it sets."""
         self.is_valid(raise_exception=True)
         fields = dict(self.validated_data)
-        how = {name: fields.pop(name) for name in ("source", "suggestion_shown", "comment") if name in fields}
+        names = ("source", "suggestion_shown", "comment", "call_status", "undoes")
+        how = {name: fields.pop(name) for name in names if name in fields}
         change_id = fields.pop("change_id", None) or fields.get("id") or uuid4()
         return Edit(person(self.context["request"]), change_id, **how), fields
+
+
+class EditSerializer(HowSerializer):
+    """The fields that both a new and a changed box can set."""
+
+    source = serializers.ChoiceField([Basis.TYPED, Basis.SUGGESTION], required=False)  # type: ignore[assignment]
+    suggestion_shown = serializers.BooleanField(required=False)
+    call_status = serializers.ChoiceField(
+        CallStatus.choices, required=False, help_text="The call's, as you saw it. A conflict if it is another now."
+    )
+
+    channel = serializers.IntegerField(required=False, min_value=1)
+    low_hz = serializers.FloatField(required=False, allow_null=True)
+    high_hz = serializers.FloatField(required=False, allow_null=True)
+    label = serializers.IntegerField(  # type: ignore[assignment]
+        required=False, allow_null=True, min_value=1, max_value=LARGEST_ID
+    )
+    unsure = serializers.BooleanField(required=False)
+    pods = serializers.ListField(child=serializers.CharField(), required=False, max_length=MOST_PODS)
+    note = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
+    status = serializers.ChoiceField(Status.choices, required=False, help_text="Experts only. It settles the call.")
+
+    def validate_pods(self, names: list[str]) -> list[str]:
+        if any(len(name) > LONGEST_POD_NAME for name in names):
+            raise serializers.ValidationError(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
+        return names
 
 
 class DrawSerializer(EditSerializer):
@@ -119,6 +161,12 @@ class ChangeSerializer(EditSerializer, VersionSerializer):
     start_s = serializers.FloatField(required=False)
     end_s = serializers.FloatField(required=False)
     deleted = serializers.BooleanField(required=False)
+
+
+class RegroupSerializer(HowSerializer, VersionSerializer):
+    into = serializers.UUIDField(
+        allow_null=True, help_text="A box of the call to join this one's to, or null to part this box from its call."
+    )
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):

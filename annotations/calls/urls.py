@@ -1,12 +1,13 @@
 from django.urls import path
 
-from annotations.calls import api, changes, remarks
+from annotations.calls import api, remarks
 
 urlpatterns = [
     path("api/annotations/", api.AnnotationList.as_view(), name="annotation-list"),
     path("api/annotations/<uuid:uuid>/", api.AnnotationDetail.as_view(), name="annotation-detail"),
     path("api/annotations/<uuid:uuid>/history/", api.History.as_view(), name="annotation-history"),
-    path("api/recordings/<int:pk>/changes/", changes.Changes.as_view(), name="recording-changes"),
+    path("api/annotations/<uuid:uuid>/regroup/", api.Regroup.as_view(), name="annotation-regroup"),
+    path("api/annotations/<uuid:uuid>/exemplar/", api.ExemplarChoice.as_view(), name="annotation-exemplar"),
     path("api/labels/", api.LabelList.as_view(), name="label-list"),
     path("api/exemplars/", api.ExemplarList.as_view(), name="exemplar-list"),
     path("api/notes/", remarks.AddNote.as_view(), name="note-list"),

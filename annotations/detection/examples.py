@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from analysis.detection.classifier import Sound
 from analysis.detection.excerpt import Excerpt
 from analysis.detection.scanner import CONTEXT_S, Detection
-from annotations.calls.models import Annotation, Stretch
-from annotations.detection.covering import coincide, overlap_s
-from annotations.detection.models import NOISES, VOICE_OVER, Proposal, State
-from annotations.matching.models import LONGEST_CALL_S
+from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
+from annotations.calls.grouping import holds, shared_s
+from annotations.calls.models import Call, Stretch
+from annotations.detection.models import NOISES, VOICE_OVER
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
 
@@ -46,12 +46,12 @@ class Example:
 
 def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
     here = Q(recording__collection__in=collections, recording__deleted=False)
-    verified = Annotation.objects.verified().filter(here, unsure=False)
+    verified = Call.objects.verified().filter(here, unsure=False)
     sources = (
         (verified.filter(CALLS), Sound.ORCA),
         (verified.filter(VOICES), Sound.VOICE_OVER),
         (verified.filter(NOT_CALLS), Sound.BACKGROUND),
-        (Proposal.objects.filter(here, state=State.DISMISSED), Sound.BACKGROUND),
+        (Call.objects.filter(here, status=CallStatus.DISMISSED), Sound.BACKGROUND),
         (Stretch.objects.filter(here, deleted=False), Sound.BACKGROUND),
     )
     marks: list[Mark] = []
@@ -59,7 +59,7 @@ def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
         places = rows.order_by("pk").values_list("recording", "channel", "start_s", "end_s")
         whole = [Mark(*place, sound) for place in places]
         # A long box round a bout or a boat also holds other things.
-        if rows.model is Annotation and sound != Sound.VOICE_OVER:
+        if rows.model is Call and sound != Sound.VOICE_OVER:
             whole = [mark for mark in whole if mark.end_s - mark.start_s <= LONGEST_CALL_S]
         pieces = [piece for mark in whole for piece in _pieces(mark)]
         marks += random.Random(0).sample(pieces, min(len(pieces), MOST_OF_A_KIND))
@@ -86,24 +86,28 @@ def examples_for(marks: list[Mark], progress: Callable[[float], None]) -> list[E
             for example, channel in zip(examples, channels, strict=True)
             if (example.recording_id, channel, example.sound) == (mark.recording_id, mark.channel, mark.sound)
         ]
-        new = [each for each in _examples(mark, excerpt) if not any(coincide(each.box, box) for box in earlier)]
+        new = [each for each in _examples(mark, excerpt) if not any(_coincide(each.box, box) for box in earlier)]
         examples += new
         channels += [mark.channel] * len(new)
         progress(done / len(marks))
     return examples
 
 
+def _coincide(one: Detection, other: Detection | Mark) -> bool:
+    return holds(one, other) or holds(other, one)
+
+
 def _examples(mark: Mark, excerpt: Excerpt) -> list[Example]:
     """The detector's boxes in the marked part or, if it has none, the part itself."""
-    found = [box for box in excerpt.detections if coincide(box, mark)]
+    found = [box for box in excerpt.detections if _coincide(box, mark)]
     if mark.sound == Sound.ORCA and mark.end_s - mark.start_s <= ONE_CALL_S:
         found = sorted(found, key=lambda box: -box.score)[:1]
     middle_s = (mark.start_s + mark.end_s) / 2
     plain = excerpt.box(max(mark.start_s, middle_s - 1), min(mark.end_s, middle_s + 1))
     boxes = found or ([plain] if plain else [])
     if mark.sound == Sound.BACKGROUND:
-        nearby = Annotation.objects.present().filter(recording=mark.recording_id, channel=mark.channel)
+        nearby = Call.objects.filter(recording=mark.recording_id, channel=mark.channel, status__in=Status.values)
         nearby = nearby.overlapping(mark.start_s - CONTEXT_S, mark.end_s + CONTEXT_S)
         others = list(nearby.exclude(pk__in=nearby.filter(NOT_CALLS)))
-        boxes = [box for box in boxes if not any(overlap_s(box, other) >= 0 for other in others)]
+        boxes = [box for box in boxes if not any(shared_s(box, other) >= 0 for other in others)]
     return [Example(mark.recording_id, mark.sound, box, proposed=bool(found)) for box in boxes]

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from analysis.detection.classifier import Classifier, Sound
+from annotations.calls.choices import DEFAULT_THRESHOLD
+from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.detection.examples import Example, examples_for, marks_in
-from annotations.detection.finding import rescored
-from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
-from annotations.matching.models import digest
+from annotations.detection.models import BUILT_IN, TrainedModel
+from annotations.detection.scans import detector_with
 
 HELD_OUT_SHARE = 0.25
 FEWEST_EXAMPLES = 5
@@ -75,7 +76,7 @@ def _counts(examples: list[Example]) -> dict[str, int]:
 def _figures(tests: list[Example], model: TrainedModel | None) -> dict[str, float | None]:
     """At the default threshold. A call that the detector draws no box round is missed by every model."""
     proposed = [example for example in tests if example.proposed]
-    boxes = rescored([example.box for example in proposed], model)
+    boxes = detector_with(model).scored([example.box for example in proposed])
     shown = Counter(each.sound for each, box in zip(proposed, boxes, strict=True) if box.score >= DEFAULT_THRESHOLD)
     return {
         "precision": shown[Sound.ORCA] / shown.total() if shown else None,

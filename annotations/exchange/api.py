@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from annotations.exchange.catalogs import LONGEST_LICENCE, LONGEST_NAME
 from annotations.exchange.uploads import hold
 from annotations.jobs.api import JobSerializer
-from annotations.jobs.models import Queue
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person
@@ -48,5 +48,5 @@ class CatalogList(generics.ListAPIView[Catalog]):
         upload.is_valid(raise_exception=True)
         fields = dict(upload.validated_data)
         held = hold(fields.pop("files"), fields.pop("paths"))
-        job = enqueue("exchange.import_catalog", Queue.BULK, owner=person(request), held=held, **fields)
+        job = enqueue("exchange.import_catalog", Priority.SHORT, owner=person(request), held=held, **fields)
         return Response(JobSerializer(job).data, 202)

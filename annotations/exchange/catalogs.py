@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from analysis.audio.damage import UNFINISHED
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation, Exemplar, Status
+from annotations.calls.bulk import add_imported
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Call, Exemplar
 from annotations.core.errors import Refused, unexpected
 from annotations.core.refusals import explain
-from annotations.matching.models import unsuitable
 from annotations.people.models import User
 from annotations.recordings.ingest import erase_collection, erase_recording, ingest_file
 from annotations.recordings.models import Collection, Recording
@@ -36,7 +36,7 @@ class ImportedCatalog:
             "id": self.catalog.pk,
             "name": self.catalog.name,
             "types": Label.objects.call_types().filter(catalog=self.catalog).count(),
-            "exemplars": Annotation.objects.exemplars(Catalog.objects.filter(pk=self.catalog.pk)).count(),
+            "exemplars": Call.objects.exemplars([self.catalog]).count(),
             "added": self.added,
             "problems": self.problems,
             "notes": self.notes,
@@ -116,7 +116,7 @@ def delete_catalog(catalog: Catalog) -> None:
     try:
         with transaction.atomic():
             for clips in Collection.objects.filter(clips_of=catalog):
-                Annotation.objects.filter(recording__collection=clips).delete()
+                Call.objects.filter(recording__collection=clips).delete()
                 erase_collection(clips)
             catalog.delete()
     except ProtectedError as error:
@@ -136,7 +136,7 @@ def _add_exemplar(
     try:
         return clip, _label_clip(catalog, clip, file, editor)
     finally:
-        if not clip.annotations.exists():
+        if not clip.boxes.exists():
             erase_recording(clip)
 
 
@@ -144,18 +144,18 @@ def _add_exemplar(
 def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: User | None) -> bool:
     label = catalog.label_named(file.call_type, file.subtype)
     pods = Pod.objects.named(file.pods)
-    known = clip.annotations.select_related("label").order_by("pk").first()
+    known = clip.boxes.select_related("label").order_by("pk").first()
     if known and (known.deleted or clip.deleted):
         raise Refused(f"this very sound was deleted from the catalog, where an expert can bring it back ({clip.name})")
     if known and known.label != label:
         raise Refused(f"the catalog already holds this very sound, as {known.label} ({clip.name})")
     if not known:
-        call = Annotation(start_s=0, end_s=clip.duration_s, label=label, status=Status.VERIFIED)
+        box = Box(start_s=0, end_s=clip.duration_s, label=label, status=Status.VERIFIED)
         if clip.damage not in ("", UNFINISHED):
             raise Refused(f"an exemplar must be a whole call. {clip.damage}")
-        if unsuitable(call):
+        if box.why_not_analysable:
             raise Refused(f"it lasts {clip.duration_s:.3g} s, which cannot be one call")
-        add_imported(clip, [(call, pods)], editor)
-        Exemplar.objects.create(annotation=call, group=file.group[:100])
+        add_imported(clip, [(box, pods)], editor)
+        Exemplar.objects.create(box=box, label=label, chosen_by=editor, group=file.group[:100])
     label.pods.add(*pods)
     return not known

@@ -14,28 +14,29 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, generics
 from rest_framework.request import Request
 
+from annotations.calls.choices import Status
 from annotations.calls.filters import AnnotationFilter
-from annotations.calls.models import Annotation, Status
+from annotations.calls.models import Box
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import CSV, FORMATS, TEXT, ZIP, download
 from annotations.matching.requests import request_traces
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import requires
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
 MOST_COUNTED = 10_000
 
 
 def asked_for(request: HttpRequest | Request) -> Export:
-    proposals = request.GET.get("proposals", "").lower() in ("true", "1", "on")
-    return Export(Recording.objects.visible_to(request.user), request.GET, proposals)
+    proposals, boxes = (request.GET.get(name, "").lower() in ("true", "1", "on") for name in ("proposals", "boxes"))
+    return Export(request.user, request.GET, proposals, boxes)
 
 
-class ExportFile(generics.GenericAPIView[Annotation]):
+class ExportFile(generics.GenericAPIView[Box]):
     # A whole archive is minutes of work, which the public should not be able to order without limit.
     read_level = Level.ACCOUNT
-    queryset = Annotation.objects.none()
+    queryset = Box.objects.none()
     filterset_class = AnnotationFilter
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
@@ -46,11 +47,12 @@ class ExportFile(generics.GenericAPIView[Annotation]):
         parameters=[
             OpenApiParameter("form", str, "path", enum=list(FORMATS)),
             OpenApiParameter("proposals", bool, description="Add the detector's likely proposals, marked as such."),
+            OpenApiParameter("boxes", bool, description="A row for each person's box, in place of one for each call."),
         ],
         responses={(200, media_type): OpenApiTypes.BINARY for media_type in (CSV, TEXT, ZIP)},
     )
     def get(self, request: Request, form: str) -> HttpResponseBase:
-        """The annotations that the filters pick, as a streamed file. Rejected ones come only with `status`."""
+        """The calls that the filters pick, as a streamed file. Rejected ones come only with `status`."""
         if form not in FORMATS:
             raise exceptions.NotFound(f"The formats are {', '.join(FORMATS)}.")
         file = download(asked_for(request), form)
@@ -70,6 +72,7 @@ class FilterForm(forms.Form):
     author = forms.CharField(required=False)
     recording = forms.IntegerField(required=False, label="Recording ID", min_value=1, max_value=2**63 - 1)
     proposals = forms.BooleanField(required=False, label="Add the detector's proposals")
+    boxes = forms.BooleanField(required=False, label="A row for each person's box, not for each call")
 
     def __init__(self, visitor: Visitor, data: Any) -> None:
         super().__init__(data, label_suffix="")
@@ -82,10 +85,9 @@ def export_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "formats": FORMATS.items(), "most": MOST_COUNTED}
     if form.is_valid():
         export = asked_for(request)
-        proposed = export.proposed.filter(recording__in=export.places)
         context |= {
             "calls": export.all[:MOST_COUNTED].count(),
-            "proposals": proposed[:MOST_COUNTED].count() if export.proposals else 0,
+            "proposals": export.proposed[:MOST_COUNTED].count() if export.proposals else 0,
             "stretches": export.stretches[:MOST_COUNTED].count(),
             "unmeasured": export.unmeasured()[:MOST_COUNTED].count(),
         }

@@ -21,7 +21,7 @@ from annotations.core.tables import LARGEST_TABLE
 from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
-from annotations.jobs.models import Queue, State
+from annotations.jobs.models import Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
@@ -45,7 +45,8 @@ def _start(batch: Batch, task: str, **arguments: Any) -> HttpResponse:
     is_quick = batch.file.exists() and batch.file.stat().st_size < QUICK_BYTES
     with transaction.atomic():
         batch.save()
-        batch.job = enqueue(task, Queue.INTERACTIVE if is_quick else Queue.BULK, batch=batch.pk, **arguments)
+        priority = Priority.WAITING if is_quick else Priority.SHORT if task == "exchange.undo" else Priority.LONG
+        batch.job = enqueue(task, priority, batch=batch.pk, **arguments)
         batch.save()
     return redirect(batch)
 

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.models import Annotation, Status
+from annotations.calls.models import Box, Status
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User
@@ -79,7 +79,7 @@ class Batch(models.Model):
 
     def undo_refusal(self, user: User) -> str:
         """Why this person may no longer take back what the import added, or nothing if they may."""
-        calls = Annotation.objects.present().filter(origin__batch=self)
+        calls = Box.objects.present().filter(origin__batch=self)
         if calls.filter(recording__collection__in=Collection.objects.hidden_from(user)).exists():
             return "Some of this import's calls are in a collection that you cannot see, so only an admin can undo it."
         needed = Level.EXPERT if calls.filter(status=Status.VERIFIED, version=1).exists() else Level.ANNOTATOR
@@ -89,7 +89,7 @@ class Batch(models.Model):
 class Origin(models.Model):
     """What an imported annotation's row said beside its bounds."""
 
-    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="origin")
+    box = models.OneToOneField(Box, models.CASCADE, primary_key=True, related_name="origin")
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="origins")
     fingerprint = models.CharField(max_length=24, db_index=True, help_text="Makes a repeated import add nothing.")
     undone = models.BooleanField(default=False)

@@ -9,8 +9,9 @@ from django.db import transaction
 from analysis.audio.reading import write_clip
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import PlacedCall, simulate_scene
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation, Status
+from annotations.calls.bulk import add_imported
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Call
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
@@ -47,7 +48,7 @@ def add_sample() -> None:
             outcome = ingest_file(Path(folder, name), collection, keep_copy=True)
             if outcome.recording is None:
                 raise Refused(f"The sample could not be added: {outcome.reason}")
-            if status and not outcome.recording.annotations.exists():
+            if status and not outcome.recording.boxes.annotations().exists():
                 _annotate(outcome.recording, scene.calls, status, catalog)
     Sample.objects.create(collection=collection, catalog=catalog)
 
@@ -59,7 +60,7 @@ def remove_sample() -> bool:
         return False
     collections = list(Collection.objects.filter(sample=sample) | Collection.objects.filter(clips_of__sample=sample))
     with transaction.atomic():
-        Annotation.objects.filter(recording__collection__in=collections).delete()
+        Call.objects.filter(recording__collection__in=collections).delete()
         for collection in collections:
             erase_collection(collection)
         Catalog.objects.filter(sample=sample).delete()
@@ -80,7 +81,7 @@ def _add_catalog(folder: Path) -> Catalog:
 
 def _annotate(recording: Recording, calls: list[PlacedCall], status: Status, catalog: Catalog) -> None:
     annotations = [
-        Annotation(
+        Box(
             start_s=max(round(call.start_s - MARGIN_S, 3), 0),
             end_s=min(round(call.end_s + MARGIN_S, 3), recording.duration_s),
             low_hz=round(call.low_hz),

@@ -18,7 +18,7 @@ from annotations.exchange.models import Batch
 from annotations.exchange.uploads import holding_folder
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task, tidying
-from annotations.matching.tasks import describe_catalog
+from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import User
 from annotations.recordings.ingest import erase_recording
 from annotations.recordings.models import Collection, Recording
@@ -40,7 +40,7 @@ def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence
     except Refused as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise Refused(f"The upload was refused: {error}") from error
-    describe_catalog(imported.catalog)
+    complete_catalogs([imported.catalog])
     shutil.rmtree(folder)
     return imported.summary()
 
@@ -87,6 +87,6 @@ def remove_old_uploads(**kwargs: Any) -> None:
         if held.stat().st_mtime < time.time() - KEEP_UPLOADS_S:
             shutil.rmtree(held) if held.is_dir() else held.unlink()
     # A clip with no call was left by an upload that was killed, or by an earlier release.
-    clips = Recording.objects.filter(collection__clips_of__isnull=False, annotations=None)
+    clips = Recording.objects.filter(collection__clips_of__isnull=False, boxes=None)
     for clip in clips.filter(added_at__lt=timezone.now() - timedelta(hours=1)):
         erase_recording(clip)

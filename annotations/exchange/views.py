@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Box
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import delete_catalog, save_catalog
 from annotations.exchange.models import Sample
@@ -65,6 +65,6 @@ def remove_sample(request: HttpRequest) -> HttpResponse:
         return redirect("/")
     context = {
         "present": Sample.objects.exclude(collection=None).exists(),
-        "drawn": Annotation.objects.present().filter(recording__collection__sample__isnull=False).exclude(author=None),
+        "drawn": Box.objects.present().filter(recording__collection__sample__isnull=False).exclude(author=None),
     }
     return render(request, "exchange/remove_sample.html", context)

@@ -10,12 +10,12 @@ from rest_framework.views import APIView
 
 from annotations.core.errors import Unavailable
 from annotations.game import serializers, stock
-from annotations.game.dealing import Dealt, deal
+from annotations.game.deals import Dealt, deal
 from annotations.game.media import reference_media
 from annotations.game.models import Player
 from annotations.game.practice import practice_for
 from annotations.game.serializers import credits_of
-from annotations.game.voting import known_type, take_answer
+from annotations.game.votes import known_type, take_answer
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.vocabulary.models import Label

@@ -9,7 +9,7 @@ import soundfile
 from analysis.audio.loudness import MOMENT_S, comfortable_gain, limit_softly, loudness
 from analysis.clip import Clip, Samples
 from analysis.spectrogram.view import BACKGROUND_LEVEL, DB_PER_LEVEL
-from annotations.calls.boxes import Box
+from annotations.calls.bounded import Bounded
 from annotations.recordings import tile_cache
 from annotations.recordings.sound import read_excerpt
 
@@ -36,7 +36,7 @@ class Media:
     duration_s: float
 
 
-def excerpt_of(box: Box) -> Clip:
+def excerpt_of(box: Bounded) -> Clip:
     end_s = min(box.end_s, box.start_s + LONGEST_S)
     return read_excerpt(box.recording, box.channel, box.start_s - MARGIN_S, end_s + MARGIN_S)
 
@@ -46,7 +46,7 @@ def media_of(clip: Clip) -> Media:
     return Media(_jpeg(samples), _mp3(samples), clip.duration_s)
 
 
-def reference_media(box: Box) -> Media:
+def reference_media(box: Bounded) -> Media:
     """References are shown again and again, so they are kept with the recording's other pictures."""
     name = f"game {VERSION} {box.channel} {box.start_s} {box.end_s}"
     picture = tile_cache.cached(box.recording.sha256, f"{name} picture", lambda: _jpeg(_levelled(excerpt_of(box))))

@@ -6,9 +6,11 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from analysis.crowd.skill import Outcome
-from annotations.calls.boxes import Box
-from annotations.calls.models import Annotation, AnnotationQuerySet, Status
-from annotations.detection.models import DEFAULT_THRESHOLD, Proposal, State
+from annotations.calls import sight
+from annotations.calls.bounded import Bounded
+from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
+from annotations.calls.grouping import ANY_CALL
+from annotations.calls.models import Call
 from annotations.game.media import Media
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -17,18 +19,15 @@ from annotations.vocabulary.spelling import label_key
 
 
 def wants_a_type(path: str = "") -> Q:
-    """Annotations, at the end of a lookup such as `annotation__`, that have no label or only "orca call"."""
-    general = Label.objects.filter(catalog=None, key=label_key("orca call")).values("pk")
-    unlabelled = Q(**{f"{path}label": None}) | Q(**{f"{path}label__in": general})
-    present = Q(**{f"{path}deleted": False, f"{path}recording__deleted": False})
-    return unlabelled & present & ~Q(**{f"{path}status": Status.REJECTED})
+    """Calls, at the end of a lookup such as `call__`, that are likely proposals, unlabelled or only "orca call"."""
 
+    def where(**lookups: Any) -> Q:
+        return Q(**{f"{path}{lookup}": value for lookup, value in lookups.items()})
 
-def references_for(collection: Collection) -> AnnotationQuerySet:
-    """The verified calls that everybody who can see a collection may be shown."""
-    shared = Q(recording__collection__private=False) | Q(recording__collection=collection)
-    applicable = Annotation.objects.references().filter(label__catalog__in=collection.applicable_catalogs())
-    return applicable.filter(shared, recording__deleted=False)
+    general = Label.objects.filter(catalog=None, key=label_key(ANY_CALL)).values("pk")
+    drawn = where(status__in=LABELLED_BY_PEOPLE) & (where(label=None) | where(label__in=general))
+    proposed = where(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+    return (drawn | proposed) & where(twin_of=None, recording__deleted=False)
 
 
 def _where_it_was(path: str) -> Q:
@@ -46,7 +45,7 @@ class Place(models.Model):
         abstract = True
 
 
-def place_of(box: Place | Box) -> dict[str, Any]:
+def place_of(box: Place | Bounded) -> dict[str, Any]:
     return {"channel": box.channel, "start_s": box.start_s, "end_s": box.end_s}
 
 
@@ -59,21 +58,20 @@ class PuzzleState(models.TextChoices):
 class PuzzleQuerySet(models.QuerySet["Puzzle"]):
     def playable(self) -> Self:
         """Open, with a call that still wants a type and is where it was."""
-        likely = Q(proposal__state=State.OPEN, proposal__score__gte=DEFAULT_THRESHOLD)
-        drawn = wants_a_type("annotation__") & _where_it_was("annotation")
-        detected = likely & Q(proposal__recording__deleted=False) & _where_it_was("proposal")
-        return self.filter(drawn | detected, state=PuzzleState.OPEN)
+        return self.filter(wants_a_type("call__"), _where_it_was("call"), state=PuzzleState.OPEN)
+
+    def settled(self) -> Self:
+        """What the players settled is about the sound that they were shown."""
+        return self.filter(_where_it_was("call"), state=PuzzleState.SETTLED, label__isnull=False)
 
     def moved(self) -> Self:
-        in_place = self.filter(_where_it_was("annotation") | _where_it_was("proposal"))
-        return self.exclude(pk__in=in_place.values("pk"))
+        return self.exclude(_where_it_was("call"))
 
 
 class Puzzle(Place):
     """An unlabelled call, as the players get it."""
 
-    annotation = models.OneToOneField(Annotation, models.CASCADE, null=True, blank=True, related_name="puzzle")
-    proposal = models.OneToOneField(Proposal, models.CASCADE, null=True, blank=True, related_name="puzzle")
+    call = models.OneToOneField(Call, models.CASCADE, related_name="puzzle")
     state = models.CharField(max_length=10, choices=PuzzleState.choices, default=PuzzleState.OPEN)
     label = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="puzzles")
     probability = models.FloatField(default=0, help_text="That the likeliest type is the true one.")
@@ -85,27 +83,15 @@ class Puzzle(Place):
 
     class Meta:
         indexes = [models.Index(fields=["state", "-votes", "id"])]
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(annotation=None, proposal__isnull=False) | Q(proposal=None, annotation__isnull=False),
-                name="puzzle_is_of_one_call",
-            )
-        ]
 
     def __str__(self) -> str:
         return f"puzzle {self.pk}"
-
-    @property
-    def call(self) -> Annotation | Proposal:
-        call = self.annotation or self.proposal
-        assert call is not None
-        return call
 
 
 class LineupQuerySet(models.QuerySet["Lineup"]):
     def probes(self, collection: Collection) -> Self:
         """Those whose call is still a reference, and where it was."""
-        still_known = references_for(collection).filter(pk=OuterRef("known"))
+        still_known = sight.references(collection).filter(pk=OuterRef("known"))
         return self.filter(Exists(still_known), _where_it_was("known"), collection=collection)
 
 
@@ -116,7 +102,7 @@ class Lineup(Place):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
     puzzle = models.OneToOneField(Puzzle, models.CASCADE, null=True, blank=True, related_name="lineup")
-    known = models.ForeignKey(Annotation, models.CASCADE, null=True, blank=True, related_name="+")
+    known = models.ForeignKey(Call, models.CASCADE, null=True, blank=True, related_name="+")
     references = models.JSONField(help_text="The id of each likely type's nearest verified call, nearest first.")
     picture = models.BinaryField()
     sound = models.BinaryField()
@@ -165,9 +151,9 @@ class Round(Place):
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", help_text="Of the call that was shown.")
     probe = models.BooleanField(default=False)
     puzzle = models.ForeignKey(Puzzle, models.SET_NULL, null=True, blank=True, related_name="rounds", db_index=False)
-    known = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
-    left = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
-    right = models.ForeignKey(Annotation, models.SET_NULL, null=True, blank=True, related_name="+")
+    known = models.ForeignKey(Call, models.SET_NULL, null=True, blank=True, related_name="+")
+    left = models.ForeignKey(Call, models.SET_NULL, null=True, blank=True, related_name="+")
+    right = models.ForeignKey(Call, models.SET_NULL, null=True, blank=True, related_name="+")
     left_type = models.ForeignKey(Label, models.CASCADE, related_name="+")
     right_type = models.ForeignKey(Label, models.CASCADE, related_name="+")
     dealt_at = models.DateTimeField(default=timezone.now)

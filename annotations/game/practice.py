@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from django.db.models import Exists, OuterRef
 
-from annotations.calls.models import Annotation, Exemplar
+from annotations.calls import sight
+from annotations.calls.models import Call
 from annotations.core.errors import Unavailable
 from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
 from annotations.people.models import User
@@ -33,15 +33,13 @@ class Practice:
 
 
 def practice_for(user: User) -> Practice:
-    usable = Annotation.objects.visible_to(user).references().filter(pk=OuterRef("pk"))
     for catalog in Catalog.objects.filter(simulated=False).order_by("?"):
-        exemplars = Exemplar.objects.filter(Exists(usable.filter(label__catalog=catalog)), shown=True)
-        names = ("annotation__label__name", "annotation__label__parent__name")
         by_type = defaultdict(list)
-        for pk, name, parent_name in exemplars.values_list("pk", *names):
+        exemplars = sight.calls(user).exemplars([catalog])
+        for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
             by_type[parent_name or name].append(pk)
         if picked := _pick(by_type):
-            calls = [Annotation.objects.select_related("recording__collection").get(pk=pk) for _, pk in picked]
+            calls = [Call.objects.select_related("recording__collection").get(pk=pk) for _, pk in picked]
             with suppress(Unavailable):
                 media, sources = list(map(reference_media, calls)), [call.recording.collection for call in calls]
                 return Practice(media, [name for name, _ in picked], sources, simulated=False)

@@ -5,11 +5,14 @@ from datetime import timedelta
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 
-from annotations.calls.models import Annotation, AnnotationQuerySet, Exemplar
+from annotations.calls import sight
+from annotations.calls.counter import CATCH_UP
+from annotations.calls.models import Call, CallQuerySet, Exemplar
 from annotations.game.models import Lineup, Player, Puzzle, Round
-from annotations.jobs.models import Job, Queue
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
-from annotations.recordings.models import Collection, Recording
+from annotations.matching.requests import PREDICT
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
 TASK = "game.prepare"
@@ -27,7 +30,7 @@ class Shortage(TextChoices):
 
 def plays_simulated(player: Player) -> bool:
     """Nobody's time goes on the sample once there are real recordings and a real catalog."""
-    real = Recording.objects.visible_to(player.person).in_archive().filter(collection__simulated=False)
+    real = sight.recordings(player.person).in_archive().filter(collection__simulated=False)
     return not (real.exists() and Label.objects.filter(catalog__simulated=False).exists())
 
 
@@ -63,21 +66,19 @@ def restock(player: Player, *, waiting: bool) -> None:
     """Ask for more if the player is running short: ahead of bulk work only if they are `waiting` with no round."""
     resting = player.stocked_at and player.stocked_at > timezone.now() - REST
     if not resting and (lacks_puzzles(player) or lacking_probes(player)):
-        queue = Queue.INTERACTIVE if waiting else Queue.BULK
-        enqueue(TASK, queue, key=_job_key(player), player=player.pk)
+        enqueue(TASK, Priority.PLAYER if waiting else Priority.SHORT, key=_job_key(player), player=player.pk)
 
 
 def is_being_stocked(player: Player) -> bool:
-    return Job.objects.unfinished().filter(key=_job_key(player), queue=Queue.INTERACTIVE).exists()
+    return Job.objects.unfinished().filter(key=_job_key(player), priority=Priority.PLAYER).exists()
 
 
 def why_none(player: Player) -> Shortage:
-    sort = Annotation.objects.filter(label__catalog__simulated=plays_simulated(player))
-    references = sort.visible_to(player.person).references()
+    references = sight.calls(player.person).references().filter(label__catalog__simulated=plays_simulated(player))
     if not has_two_types(references):
         return Shortage.TOO_FEW_REFERENCES
-    being_described = Job.objects.unfinished().filter(task="matching.describe").exists()
-    if being_described and not has_two_types(references.filter(description__reference_type__isnull=False)):
+    being_described = Job.objects.unfinished().filter(task__in=[CATCH_UP, PREDICT]).exists()
+    if being_described and not has_two_types(references.filter(features__reference_type__isnull=False)):
         return Shortage.PREPARING
     return Shortage.PREPARING if is_being_stocked(player) or puzzles_for(player).exists() else Shortage.NOTHING_TO_LABEL
 
@@ -86,14 +87,14 @@ def _job_key(player: Player) -> str:
     return f"game {player.pk}"
 
 
-def has_two_types(references: AnnotationQuerySet) -> bool:
+def has_two_types(references: CallQuerySet) -> bool:
     label = Label.objects.filter(pk__in=references.values_list("label", flat=True)[:1]).first()
     if label is None:
         return False
     return references.exclude(label=label.call_type_id).exclude(label__parent=label.call_type_id).exists()
 
 
-def from_the_same_day(call: Annotation) -> AnnotationQuerySet:
+def from_the_same_day(call: Call) -> CallQuerySet:
     """The other exemplars of a catalog clip's group, which may be the very same call."""
-    group = Exemplar.objects.filter(pk=call.pk).exclude(group="").values("group")
-    return Annotation.objects.filter(exemplar__group__in=group)
+    group = Exemplar.objects.filter(box__call=call).exclude(group="").values("group")
+    return Call.objects.filter(pk__in=Exemplar.objects.filter(group__in=group).values("box__call"))

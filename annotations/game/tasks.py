@@ -1,13 +1,22 @@
 from django.utils import timezone
 
-from annotations.game.models import Player
-from annotations.game.preparing import prepare
+from annotations.calls.counter import follower
+from annotations.calls.models import CallQuerySet
+from annotations.game.lineups import prepare
+from annotations.game.models import Player, Puzzle
 from annotations.game.stock import TASK, restock
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task
+from annotations.recordings.models import Recording
 
 # Few, since the player is waiting, or other bulk work is.
 AT_ONCE = {Queue.INTERACTIVE: 2, Queue.BULK: 4}
+
+
+@follower
+def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
+    """Votes are about the sound that was shown. A call that has moved is played afresh."""
+    Puzzle.objects.filter(call__in=changed).moved().delete()
 
 
 @job_task(TASK)
@@ -18,7 +27,7 @@ def prepare_rounds(job: Job, player: int) -> None:
     found = stocked.first()
     if found is None:
         return
-    made = prepare(found, AT_ONCE[Queue(job.queue)])
+    made = prepare(found, AT_ONCE[job.queue])
     found.stocked_at = None if made else timezone.now()
     found.save(update_fields=["stocked_at"])
     restock(found, waiting=False)

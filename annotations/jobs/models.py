@@ -9,9 +9,29 @@ LONGEST_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is taken for dead."""
 
 
+class Priority(models.IntegerChoices):
+    """The lowest goes first, and then the oldest."""
+
+    WAITING = 0, "a moment's work that an annotator is waiting for"
+    PLAYER = 1, "the first rounds for a player who has none"
+    VISITOR = 2, "a moment's work that anybody else is waiting for"
+    FOLLOW_UP = 3, "what follows from a change, and mail"
+    SHORT = 4, "work of seconds that a person asked for, such as an upload"
+    NEW = 5, "the first look at a recording that came alone, or at new references"
+    LONG = 6, "work of minutes that a person asked for, such as a study"
+    BACKLOG = 7, "what nobody is waiting for"
+    LAST = 8, "what can wait for the backlog"
+
+
 class Queue(models.TextChoices):
+    """The kinds of worker. An interactive one takes nothing long, so it is always soon free."""
+
     INTERACTIVE = "interactive", "somebody is waiting"
     BULK = "bulk", "everything else"
+
+    @classmethod
+    def of(cls, priority: int) -> "Queue":
+        return cls.INTERACTIVE if priority <= Priority.VISITOR else cls.BULK
 
 
 class State(models.TextChoices):
@@ -24,6 +44,12 @@ class State(models.TextChoices):
 class JobQuerySet(models.QuerySet["Job"]):
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, State.RUNNING])
+
+    def on(self, queue: Queue) -> Self:
+        return self.filter(priority__in=[priority for priority in Priority if Queue.of(priority) == queue])
+
+    def in_turn(self) -> Self:
+        return self.filter(state=State.QUEUED).order_by("priority", "pk")
 
     def release(self) -> None:
         """Take back running jobs from workers that died. One that keeps killing its worker ends as failed."""
@@ -44,12 +70,12 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 
 class Job(models.Model):
-    """One run of a Celery task. The broker's message only wakes a worker; this row says what is to be done."""
+    """One run of a task. The broker's message only wakes a worker; this row says what is to be done."""
 
     task = models.CharField(max_length=100)
     arguments = models.JSONField(default=dict)
     key = models.CharField(max_length=200, blank=True, db_index=True, help_text="What the job is about.")
-    queue = models.CharField(max_length=20, choices=Queue.choices)
+    priority = models.PositiveSmallIntegerField(choices=Priority.choices, default=Priority.BACKLOG)
     state = models.CharField(max_length=10, choices=State.choices, default=State.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
     worker = models.CharField(max_length=300, blank=True)
@@ -63,16 +89,23 @@ class Job(models.Model):
     objects = JobQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["state", "queue", "id"])]
+        indexes = [models.Index(fields=["state", "priority", "id"])]
 
     def __str__(self) -> str:
         return f"{self.task} {self.pk}"
 
+    @property
+    def queue(self) -> Queue:
+        return Queue.of(self.priority)
+
     def report(self, progress: float) -> None:
-        """Store how far the job has come, for whoever is watching, in steps of a hundredth."""
+        """Store how far the job has come, and give way to more urgent ones. Long work calls it every second or so."""
+        from annotations.jobs.running import give_way
+
         if abs(progress - self.progress) >= 0.01:
             self.progress = progress
             Job.objects.filter(pk=self.pk).update(progress=progress)
+        give_way()
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

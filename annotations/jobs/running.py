@@ -1,21 +1,23 @@
-"""Running a job once, however many messages announce it."""
+"""Running each job once, the most urgent first, however many messages wake the workers."""
 
 import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from celery import shared_task
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.refusals import explain
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job, JobQuerySet, Queue, State
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +29,20 @@ worker_starting = Signal()
 """Sent with `queue` before a worker takes its first job: the time to compile and to load."""
 tidying = Signal()
 """Sent hourly by each bulk worker: the time to prune what can be rebuilt."""
-restored = Signal()
-"""Sent once a backup has been restored. It holds no model that sets `derived = True`: the time to rebuild those."""
+
+LOOK_UP_EVERY_S = 0.05
+
+
+@dataclass
+class _Running:
+    job: Job
+    transactions: int
+    looked_at: float = 0
+
 
 _work: dict[str, Callable[..., Any]] = {}
+_running: list[_Running] = []
+"""The job that this process is working on, after those that gave way to it."""
 
 
 def worker_name(pid: int | None = None) -> str:
@@ -38,20 +50,37 @@ def worker_name(pid: int | None = None) -> str:
 
 
 def job_task(name: str) -> Callable[[Work], Work]:
-    """Make `work(job, **arguments)` a Celery task, whose return value is stored as the job's result.
+    """Register `work(job, **arguments)`, whose return value is stored as the job's result.
 
-    A worker may die at any point, so the work must be safe to run again.
+    A worker may die at any point, so the work must be safe to run again. Long work keeps a checkpoint.
     """
 
     def register(work: Work) -> Work:
-        def task(job_id: int) -> None:
-            run_job(job_id)
-
         _work[name] = work
-        shared_task(name=name)(task)
         return work
 
     return register
+
+
+@shared_task(name="jobs.wake")
+def run_waiting(queue: str) -> None:
+    with busy:
+        _run_all(Job.objects.on(Queue(queue)))
+
+
+def give_way() -> None:
+    """Break off between two steps of a job, and run those that are more urgent. Inside a transaction it does not."""
+    running = _running[-1] if _running else None
+    if running is None or len(connection.atomic_blocks) > running.transactions:
+        return
+    if time.monotonic() - running.looked_at >= LOOK_UP_EVERY_S:
+        _run_all(Job.objects.on(running.job.queue).filter(priority__lt=running.job.priority))
+        running.looked_at = time.monotonic()
+
+
+def _run_all(jobs: JobQuerySet) -> None:
+    while job_id := jobs.in_turn().values_list("pk", flat=True).first():
+        run_job(job_id)
 
 
 def run_job(job_id: int) -> None:
@@ -60,15 +89,18 @@ def run_job(job_id: int) -> None:
         if job is None:
             return
         mine = Job.objects.filter(pk=job.pk, state=State.RUNNING, attempts=job.attempts)
+        _running.append(_Running(job, len(connection.atomic_blocks)))
         try:
             result = _work[job.task](job, **job.arguments)
         except (OperationalError, InterfaceError):
             # The job stays running, and the watch takes it back once the database answers.
             raise
         except Exception as error:
-            mine.update(state=State.FAILED, error=_cause(job, error), finished_at=timezone.now())
+            mine.update(state=State.FAILED, error=cause_of(job, error), finished_at=timezone.now())
         else:
             mine.update(state=State.DONE, progress=1, result=result, finished_at=timezone.now())
+        finally:
+            _running.pop()
 
 
 @transaction.atomic
@@ -79,7 +111,7 @@ def _claim(job_id: int) -> Job | None:
     return None
 
 
-def _cause(job: Job, error: Exception) -> str:
+def cause_of(job: Job, error: Exception) -> str:
     if isinstance(error, UnreadableAudio):
         return f"The audio cannot be read: {error}"
     if explained := explain(error):

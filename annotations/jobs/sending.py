@@ -7,29 +7,30 @@ from typing import Any
 from celery import current_app
 from django.db import transaction
 
-from annotations.jobs.models import Job, Queue, State
+from annotations.jobs.models import Job, Priority, Queue, State
 from annotations.people.models import User
 
 log = logging.getLogger(__name__)
 
 
-@transaction.atomic
-def enqueue(task: str, queue: Queue, *, key: str = "", owner: User | None = None, **arguments: Any) -> Job:
+@transaction.atomic(savepoint=False)
+def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None = None, **arguments: Any) -> Job:
     """Store a job in the caller's transaction, and wake a worker once that commits.
 
-    A job that is still waiting with the same task, queue and `key` is returned instead of a second one.
+    A job that is still waiting with the same task and `key` is returned instead of a second one, at least as urgent.
     """
     # The lock keeps a worker from starting the waiting job before it can see what the caller is changing.
-    waiting = Job.objects.select_for_update().filter(key=key, task=task, queue=queue, state=State.QUEUED)
-    if key and (job := waiting.first()):
-        return job
-    job = Job.objects.create(task=task, queue=queue, key=key, owner=owner, arguments=arguments)
-    transaction.on_commit(partial(_send, job))
+    job = Job.objects.select_for_update().filter(key=key, task=task, state=State.QUEUED).first() if key else None
+    if job is None or priority < job.priority:
+        job = job or Job(task=task, key=key, owner=owner, arguments=arguments)
+        job.priority = priority
+        job.save()
+        transaction.on_commit(partial(_wake, job.queue))
     return job
 
 
-def _send(job: Job) -> None:
+def _wake(queue: Queue) -> None:
     try:
-        current_app.send_task(job.task, args=[job.pk], queue=job.queue)
+        current_app.send_task("jobs.wake", args=[queue.value], queue=queue.value)
     except Exception as error:
-        log.warning("The broker did not take %s, so a worker will fetch it from the job table: %s", job, error)
+        log.warning("The broker took no message, so a worker will find the job in the job table: %s", error)

@@ -13,12 +13,10 @@ from django.utils import timezone
 
 from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
-from annotations.jobs.running import busy, run_job, tidying, worker_name
+from annotations.jobs.running import busy, run_waiting, tidying, worker_name
 
 log = logging.getLogger(__name__)
 
-DELIVERY_TIME = timedelta(seconds=1)
-"""A job that has waited this long while its worker is idle has lost its message."""
 KEEP_DONE = timedelta(days=1)
 KEEP_FAILED = timedelta(days=30)
 
@@ -48,14 +46,10 @@ def _any_unfinished() -> bool:
 
 def run_undelivered(queue: Queue) -> None:
     """While this worker is idle, take back dead workers' jobs and run those that no message has announced."""
-    while _any_unfinished() and busy.acquire(blocking=False):
+    if _any_unfinished() and busy.acquire(blocking=False):
         try:
             (Job.objects.abandoned() | Job.objects.filter(worker=worker_name())).release()
-            waiting = Job.objects.filter(state=State.QUEUED, queue=queue, created_at__lt=timezone.now() - DELIVERY_TIME)
-            job_id = waiting.order_by("pk").values_list("pk", flat=True).first()
-            if job_id is None:
-                return
-            run_job(job_id)
+            run_waiting(queue)
         finally:
             busy.release()
 

@@ -1,1 +1,1 @@
-"""What workers derive from a call: its contour, its cleaned sound and its suggestions."""
+"""What workers derive from a call: its features, prediction, contour and cleaned sound; and search by sound."""

@@ -11,16 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls.editing import BOUNDS
-from annotations.calls.models import Annotation
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.models import Box
 from annotations.calls.serializers import CallSerializer
-from annotations.jobs.models import Queue
-from annotations.matching.models import Cleaning, sound_key
+from annotations.jobs.models import Priority
+from annotations.matching.models import Cleaning
 from annotations.matching.results import reopen, results
 from annotations.matching.sounds import SOUNDS, sound_of
-from annotations.people.models import Level
+from annotations.people.models import Level, level_of
 from annotations.recordings.sound import wav_response
-from annotations.vocabulary.models import Pod
 
 
 class Pairs(serializers.ListField):
@@ -37,9 +37,9 @@ class ContourSerializer(serializers.Serializer[Any]):
     high = Pairs()
 
 
-class BoundsSerializer(serializers.ModelSerializer[Annotation]):
+class BoundsSerializer(serializers.ModelSerializer[Box]):
     class Meta:
-        model = Annotation
+        model = Box
         fields = BOUNDS
 
 
@@ -69,6 +69,7 @@ class AnalysisSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(["pending", "ready", "failed", "unsuitable"])
     message = serializers.CharField(allow_blank=True)
     bounds = BoundsSerializer()
+    call_bounds = BoundsSerializer(help_text="What was analysed: the box that stands for the call.")
     contour = ContourSerializer(allow_null=True)
     ranking = RankingSerializer(allow_null=True)
     cleaning = CleaningSerializer(allow_null=True)
@@ -78,14 +79,21 @@ class PodQuery(serializers.Serializer[Any]):
     pod = serializers.CharField(default="", allow_blank=True, help_text="Suggest only this pod's call types.")
 
     def validate_pod(self, name: str) -> str:
-        if name and not Pod.objects.filter(name=name.upper()).exists():
+        if name and not sight.pods(self.context["request"].user).filter(name=name.upper()).exists():
             raise serializers.ValidationError("No pod has this name.")
         return name.upper()
 
 
-def visible_call(request: Request, uuid: UUID) -> Annotation:
-    calls = Annotation.objects.visible_to(request.user).select_related("recording__collection")
-    return get_object_or_404(calls, uuid=uuid)
+def priority_of(request: Request) -> Priority:
+    """Anybody can make an account, so it takes the right to annotate to go before visitors."""
+    return Priority.WAITING if level_of(request.user) >= Level.ANNOTATOR else Priority.VISITOR
+
+
+def visible_box(request: Request, uuid: UUID) -> Box:
+    """A person's or the detector's, with its call."""
+    box = get_object_or_404(sight.boxes(request.user).select_related("recording__collection", "call__label"), uuid=uuid)
+    box.call.recording = box.recording
+    return box
 
 
 @extend_schema(parameters=[PodQuery], request=None, responses=AnalysisSerializer)
@@ -94,24 +102,21 @@ class Analysis(APIView):
 
     def get(self, request: Request, uuid: UUID) -> Response:
         """A call's contour, suggestions and cleaned sound. Ask again while the state is pending."""
-        return self.answer(visible_call(request, uuid), self.pod())
+        return self.answer(visible_box(request, uuid), self.pod())
 
     def post(self, request: Request, uuid: UUID) -> Response:
-        """As GET, but at once. It ranks the call again if the references have changed, and retries a failure."""
-        call, pod = visible_call(request, uuid), self.pod()
-        reopen(call, pod)
-        return self.answer(call, pod)
+        """As GET, but it ranks the call again if the references have changed, and retries a failure."""
+        box, pod = visible_box(request, uuid), self.pod()
+        reopen(box.call, pod)
+        return self.answer(box, pod)
 
     def pod(self) -> str:
-        query = PodQuery(data=self.request.query_params)
+        query = PodQuery(data=self.request.query_params, context={"request": self.request})
         query.is_valid(raise_exception=True)
         return str(query.validated_data["pod"])
 
-    def answer(self, call: Annotation, pod: str) -> Response:
-        # A crawler's GET, which is limited far less than a POST, must not come before people who are waiting.
-        known = results(
-            call, pod, self.request.user, Queue.INTERACTIVE if self.request.method == "POST" else Queue.BULK
-        )
+    def answer(self, box: Box, pod: str) -> Response:
+        known = results(box, pod, self.request.user, priority_of(self.request))
         return Response(AnalysisSerializer(known, context={"request": self.request}).data)
 
 
@@ -124,8 +129,8 @@ class Sound(APIView):
         """An analysed call as it was recorded, cleaned, or what cleaning removed, all at one gain."""
         if which not in SOUNDS:
             raise Http404
-        call = visible_call(request, uuid)
-        cleaning = get_object_or_404(Cleaning, annotation=call, key=sound_key(call))
+        call = visible_box(request, uuid).call
+        cleaning = get_object_or_404(Cleaning, call=call, key=call.key)
         response = wav_response(request, sound_of(call, cleaning, which))
         patch_cache_control(response, private=True)
         return response

@@ -1,12 +1,15 @@
 """A call's contour as it stands: a person's latest correction, or else the tracker's. Safe in the web process."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
+from django.db.models import QuerySet
+
 from analysis.voices.voices import VOICES, Voices
-from annotations.calls.models import Annotation
-from annotations.matching.models import Correction, CorrectionKind, Trace, sound_key
+from annotations.calls.bounded import Bounded
+from annotations.calls.models import Box, Call
+from annotations.matching.models import Correction, CorrectionKind, Trace
 
 Points: TypeAlias = list[list[float]]
 
@@ -50,27 +53,30 @@ class CallContour:
         return {name: values.get(name) for name in MEASUREMENTS}
 
 
-def within(call: Annotation, points: Points) -> Points:
+def within(call: Bounded, points: Points) -> Points:
     """The points in a call's box. Their times are rounded, so its ends have a little slack."""
     return [point for point in points if call.start_s - SLACK_S <= point[0] <= call.end_s + SLACK_S]
 
 
-def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
+def corrections_of(call_ids: Iterable[int]) -> QuerySet[Correction]:
+    """Oldest first."""
+    return Correction.objects.filter(box__call__in=list(call_ids)).select_related("author", "box").order_by("at", "pk")
+
+
+def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
     """By id, for the calls that have one. Their recordings should be loaded."""
     by_id = {call.pk: call for call in calls}
-    traces = {
-        trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == sound_key(by_id[trace.pk])
-    }
+    traces = {trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == by_id[trace.pk].key}
     found = {pk: CallContour(trace.low, trace.high, None, trace.sound) for pk, trace in traces.items()}
-    corrections = list(Correction.objects.filter(annotation__in=by_id).select_related("author").order_by("number"))
-    redrawn = {(each.annotation_id, each.channel) for each in corrections if each.kind != CorrectionKind.CHECKED}
-    for pk, latest in {correction.annotation_id: correction for correction in corrections}.items():
+    corrections = list(corrections_of(by_id))
+    redrawn = {(each.box.call_id, each.channel) for each in corrections if each.kind != CorrectionKind.CHECKED}
+    for pk, latest in {correction.box.call_id: correction for correction in corrections}.items():
         call, traced = by_id[pk], traces.get(pk) or Trace()
         # A correction is of the sound, so it outlives a change of the box, within which it is shown.
         low, high = (within(call, voice) for voice in latest.voices)
         if latest.channel != call.channel or (any(latest.voices) and not (low or high)):
             continue
-        seen = _box_seen(call, latest)
+        seen = _box_seen(latest)
         is_longer = call.start_s < seen.start_s - SLACK_S or call.end_s > seen.end_s + SLACK_S
         # A mere check was of the tracker's work on one box. With more sound to go on, the tracker starts afresh.
         if (pk, call.channel) not in redrawn and (is_longer or _has_more_band(call, seen)):
@@ -84,15 +90,14 @@ def contours_of(calls: Sequence[Annotation]) -> dict[int, CallContour]:
     return found
 
 
-def _box_seen(call: Annotation, correction: Correction) -> Annotation:
+def _box_seen(correction: Correction) -> Box:
     """The call's bounds when the correction was made."""
-    earlier = call.revisions.filter(at__lte=correction.at).order_by("version")
-    then = earlier.last() if call.updated_at > correction.at else None
-    return (
-        Annotation(**{name: then.state[name] for name in ("start_s", "end_s", "low_hz", "high_hz")}) if then else call
-    )
+    box = correction.box
+    earlier = box.revisions.filter(at__lte=correction.at).order_by("version")
+    then = earlier.last() if box.updated_at > correction.at else None
+    return Box(**{name: then.state[name] for name in ("start_s", "end_s", "low_hz", "high_hz")}) if then else box
 
 
-def _has_more_band(call: Annotation, seen: Annotation) -> bool:
+def _has_more_band(call: Call, seen: Box) -> bool:
     (low_hz, high_hz), (seen_low_hz, seen_high_hz) = (box.band or (0, call.recording.rate / 2) for box in (call, seen))
     return low_hz < seen_low_hz or high_hz > seen_high_hz

@@ -1,66 +1,19 @@
 """What is known of a call's sound. All but people's corrections is derived: it is rebuilt when next needed."""
 
-import hashlib
 import uuid
-from typing import Any
 
-from django.db import models, transaction
-from django.db.models import F
+from django.db import models
 from django.utils import timezone
 
-from annotations.calls.boxes import Box
-from annotations.calls.models import Annotation, AnnotationQuerySet, Status
+from annotations.calls.models import Box, Call
 from annotations.people.models import User
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
-
-SHORTEST_CALL_S = 0.05
-LONGEST_CALL_S = 30
-CHANGED, CHANGED_REFERENCE = -1, -2
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.blake2s(repr(parts).encode(), digest_size=12).hexdigest()
-
-
-def sound_key(annotation: Box) -> str:
-    """Names the sound in a box, so that a result for bounds that have since moved is never shown."""
-    bounds = (annotation.start_s, annotation.end_s, *(annotation.band or ()))
-    return digest(annotation.recording.sha256, annotation.channel, *(f"{bound + 0.0:.6f}" for bound in bounds))
-
-
-def unsuitable(annotation: Box) -> str:
-    """Why a box cannot be analysed, or nothing if it can."""
-    if annotation.duration_s < SHORTEST_CALL_S:
-        return f"This box is too short to analyse: a call lasts at least {SHORTEST_CALL_S * 1000:.0f} ms."
-    if annotation.duration_s > LONGEST_CALL_S:
-        return f"This box is too long to analyse. For suggestions, box one call of up to {LONGEST_CALL_S} s."
-    return ""
-
-
-def suitable(calls: AnnotationQuerySet) -> AnnotationQuerySet:
-    return calls.filter(end_s__range=(F("start_s") + SHORTEST_CALL_S, F("start_s") + LONGEST_CALL_S))
-
-
-class Standing(models.IntegerChoices):
-    """What a search needs to know of an annotation."""
-
-    GONE = 0
-    UNLABELLED = 1
-    LABELLED = 2
-    VERIFIED = 3
-
-    @classmethod
-    def of(cls, annotation: Annotation) -> "Standing":
-        if annotation.deleted or annotation.status == Status.REJECTED:
-            return cls.GONE
-        if annotation.status == Status.VERIFIED:
-            return cls.VERIFIED
-        return cls.LABELLED if annotation.label_id else cls.UNLABELLED
 
 
 class Derived(models.Model):
-    key = models.CharField(max_length=24, help_text="The sound_key that this was computed for.")
-    version = models.PositiveIntegerField(help_text="Of the algorithm.")
+    key = models.CharField(max_length=24, help_text="The call's when this was computed. If they differ, it has moved.")
+    method = models.CharField(max_length=40, help_text="The algorithm's name and version.")
     made_at = models.DateTimeField(default=timezone.now)
 
     derived = True
@@ -69,64 +22,79 @@ class Derived(models.Model):
         abstract = True
 
 
-class Indexed(Derived):
-    """What the workers' indexes follow. Whoever changes a row sets its `sequence` to CHANGED or CHANGED_REFERENCE."""
+class Features(Derived):
+    """What the matcher compares, and how `annotations.matching.listing` lists the call for the workers' indexes."""
 
-    sequence = models.BigIntegerField(db_index=True, help_text="The clock's count at the last change.")
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="features")
     vector = models.BinaryField()
-    features = models.BinaryField()
+    frames = models.BinaryField()
+    recording_number = models.BigIntegerField(default=0)
+    collection_number = models.BigIntegerField(default=0)
+    reference_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+")
+    search_code = models.PositiveIntegerField(null=True, blank=True)
+    sequence = models.BigIntegerField(default=0, db_index=True, help_text="The index counter at the last change.")
 
     class Meta:
-        abstract = True
-
-
-class Description(Indexed):
-    """What the matcher compares."""
-
-    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="description")
-    reference_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+")
-    standing = models.PositiveSmallIntegerField(choices=Standing.choices, default=Standing.UNLABELLED)
+        verbose_name_plural = "features"
 
     def __str__(self) -> str:
-        return f"description of {self.pk}"
+        return f"features of call {self.pk}"
 
 
-class Clock(models.Model):
-    """One row that counts changes to descriptions, so that each worker can fetch just what it has not seen."""
+class IndexCounter(models.Model):
+    """One row that counts changes to features, so that each worker can fetch just what it has not seen."""
 
     count = models.BigIntegerField(default=0)
     references_changed = models.BigIntegerField(default=0, help_text="The count at the last change to a reference.")
+
+    derived = True
 
     def __str__(self) -> str:
         return str(self.count)
 
     @classmethod
-    def read(cls) -> "Clock":
-        """The clock, once it has counted every change that has been committed.
+    def read(cls) -> "IndexCounter":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
 
-        Readers count, in a short transaction of their own. So counts become visible in order, and yet nobody who is
-        saving a label ever holds this lock or waits for it.
-        """
-        uncounted = [model._default_manager.filter(sequence__lt=0) for model in Indexed.__subclasses__()]
-        if not any(rows.exists() for rows in uncounted):
-            return cls.objects.filter(pk=1).first() or cls(pk=1)
-        with transaction.atomic():
-            clock, _ = cls.objects.select_for_update().get_or_create(pk=1)
-            clock.count += 1
-            for rows in uncounted:
-                free = rows.select_for_update(skip_locked=True)
-                for mark in (CHANGED, CHANGED_REFERENCE):
-                    counted = rows.filter(pk__in=free.filter(sequence=mark).values("pk")).update(sequence=clock.count)
-                    if counted and mark == CHANGED_REFERENCE:
-                        clock.references_changed = clock.count
-            clock.save()
-        return clock
+
+class Prediction(Derived):
+    """The call types that a call is most like. The annotator, the queue, the game and a proposal's tag all read it."""
+
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="prediction")
+    scope = models.CharField(max_length=24, help_text="The stamp of the references that were ranked.")
+    edition = models.CharField(max_length=24, help_text="Their edition, which changes far more seldom.")
+    call_type = models.ForeignKey(
+        Label, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Empty for no good match."
+    )
+    confidence = models.FloatField(default=0)
+    suggestions = models.JSONField(default=list, help_text="Each type with its nearest reference, the likeliest first.")
+
+    def __str__(self) -> str:
+        return f"prediction for call {self.pk}"
+
+
+def prediction_of(call: Call) -> Prediction | None:
+    """Unless the call has moved since. Select calls with `select_related("prediction__call_type")`."""
+    prediction: Prediction | None = getattr(call, "prediction", None)
+    return prediction if prediction and prediction.key == call.key else None
+
+
+class PredictedRecording(models.Model):
+    """The edition of the references with which a recording's calls were last gone through."""
+
+    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="predicted")
+    edition = models.CharField(max_length=24)
+
+    derived = True
+
+    def __str__(self) -> str:
+        return f"predictions for recording {self.pk}"
 
 
 class Trace(Derived):
     """A call's contour: `[seconds, hertz]` pairs for each voice, in the recording's time."""
 
-    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="trace")
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="trace")
     low = models.JSONField(default=list)
     high = models.JSONField(default=list)
     sound = models.JSONField(default=dict, help_text="Measurements of the original audio.")
@@ -142,9 +110,12 @@ class CorrectionKind(models.TextChoices):
 
 
 class Correction(models.Model):
-    """A contour as a person left it. The one with the highest number stands, and none is ever changed or recomputed."""
+    """A contour as a person left it. A call's latest stands, and none is ever changed or recomputed.
 
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="corrections", db_index=False)
+    It is kept on the box that then stood for the call, so that it goes with that box when calls are joined or parted.
+    """
+
+    box = models.ForeignKey(Box, models.CASCADE, related_name="corrections", db_index=False)
     number = models.PositiveIntegerField()
     change_id = models.UUIDField(unique=True, default=uuid.uuid4, help_text="Made by the sender, to store it once.")
     kind = models.CharField(max_length=10, choices=CorrectionKind.choices, default=CorrectionKind.CORRECTED)
@@ -156,10 +127,10 @@ class Correction(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["annotation", "number"], name="one_correction_per_number")]
+        constraints = [models.UniqueConstraint(fields=["box", "number"], name="one_correction_per_number")]
 
     def __str__(self) -> str:
-        return f"correction {self.number} of {self.annotation_id}"
+        return f"correction {self.number} of box {self.box_id}"
 
     @property
     def voices(self) -> tuple[list[list[float]], list[list[float]]]:
@@ -169,7 +140,7 @@ class Correction(models.Model):
 class Cleaning(Derived):
     """A call without its noise, and the box that fits it."""
 
-    annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="cleaning")
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="cleaning")
     snap = models.JSONField(null=True, blank=True)
     gain = models.FloatField(help_text="What the original is multiplied by to match `flac`.")
     flac = models.BinaryField()
@@ -178,17 +149,17 @@ class Cleaning(Derived):
         return f"cleaning of {self.pk}"
 
 
-class Ranking(Derived):
-    """The call types that a call is most like, among those of one pod or of all."""
+class Comparison(Derived):
+    """A call's suggestions with their alignments: its prediction's or, given a pod, those among that pod's types."""
 
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="rankings", db_index=False)
+    call = models.ForeignKey(Call, models.CASCADE, related_name="comparisons", db_index=False)
     pod = models.CharField(max_length=20, blank=True)
     scope = models.CharField(max_length=24, help_text="The stamp of the references that were ranked.")
     match = models.BooleanField()
     suggestions = models.JSONField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["annotation", "pod"], name="one_ranking_per_pod")]
+        constraints = [models.UniqueConstraint(fields=["call", "pod"], name="one_comparison_per_pod")]
 
     def __str__(self) -> str:
-        return f"ranking of {self.annotation_id}"
+        return f"comparison of call {self.call_id}"

@@ -6,10 +6,11 @@ from typing import Any
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.models import Annotation
-from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.calls import sight
+from annotations.calls.models import Box, Call
+from annotations.jobs.models import Job, Priority, State, Worker
 from annotations.matching.contours import contours_of
-from annotations.matching.models import Cleaning, Ranking, Trace, sound_key, unsuitable
+from annotations.matching.models import Cleaning, Comparison, Trace
 from annotations.matching.requests import job_key, request_analysis
 from annotations.matching.scope import scope_for
 from annotations.matching.sounds import SOUNDS
@@ -19,36 +20,37 @@ PATIENCE = timedelta(seconds=10)
 NO_WORKER = "The call is saved, but no worker is running to analyse it. It will be analysed when one starts."
 
 
-def reopen(annotation: Annotation, pod: str) -> None:
-    """Forget a ranking whose references have changed, and give a failed analysis another go."""
-    stamp = scope_for(annotation.recording.collection, pod).stamp
-    outdated = Ranking.objects.filter(annotation=annotation, pod=pod).exclude(scope=stamp)
-    failed = Job.objects.filter(key=job_key(annotation, pod), state=State.FAILED)
+def reopen(call: Call, pod: str) -> None:
+    """Forget a comparison whose references have changed, and give a failed analysis another go."""
+    stamp = scope_for(call.recording.collection, pod).stamp
+    outdated = call.comparisons.filter(pod=pod).exclude(scope=stamp)
+    failed = Job.objects.filter(key=job_key(call, pod), state=State.FAILED)
     for rows in (outdated, failed):
         if rows.exists():
             rows.delete()
 
 
-def results(annotation: Annotation, pod: str, visitor: Visitor, queue: Queue) -> dict[str, Any]:
-    """The parts that fit the call's present bounds. If any is missing, it is asked for on `queue`."""
-    answer: dict[str, Any] = {"bounds": annotation, "contour": None, "ranking": None, "cleaning": None}
-    if reason := unsuitable(annotation):
-        return {**answer, "state": "unsuitable", "message": reason}
+def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[str, Any]:
+    """The parts that fit the present bounds of a box's call. If any is missing, it is asked for."""
+    call = box.call
+    answer: dict[str, Any] = {"bounds": box, "call_bounds": call, "contour": None, "ranking": None, "cleaning": None}
+    if call.why_not_analysable:
+        return {**answer, "state": "unsuitable", "message": call.why_not_analysable}
+
     # The job is read first, so that one which ends during this request is not taken for lost.
-    job = Job.objects.filter(key=job_key(annotation, pod)).exclude(state=State.DONE).order_by("pk").last()
-    current = {"annotation": annotation, "key": sound_key(annotation)}
-    contour = contours_of([annotation]).get(annotation.pk)
-    ranking = Ranking.objects.filter(**current, pod=pod).first()
-    cleaning = Cleaning.objects.filter(**current).defer("flac").first()
+    job = Job.objects.filter(key=job_key(call, pod)).exclude(state=State.DONE).order_by("pk").last()
+    contour = contours_of([call]).get(call.pk)
+    comparison = call.comparisons.filter(key=call.key, pod=pod).first()
+    cleaning = Cleaning.objects.filter(call=call, key=call.key).defer("flac").first()
     answer |= {
         "contour": contour,
-        "ranking": ranking and _shown_ranking(ranking, visitor),
-        "cleaning": cleaning and _shown_cleaning(annotation, cleaning),
+        "ranking": comparison and _shown_ranking(comparison, visitor),
+        "cleaning": cleaning and _shown_cleaning(box, cleaning),
     }
-    if contour and ranking and cleaning and not (job and job.state == State.RUNNING):
-        return {**answer, "state": "ready", "message": "" if ranking.suggestions else _why_nothing(annotation, pod)}
-    if job is None or (job.queue, queue) == (Queue.BULK, Queue.INTERACTIVE):
-        job = request_analysis(annotation, pod, queue)
+    if contour and comparison and cleaning and not (job and job.state == State.RUNNING):
+        return {**answer, "state": "ready", "message": "" if comparison.suggestions else _why_nothing(call, pod)}
+    if job is None or (job.state == State.QUEUED and priority < job.priority):
+        job = request_analysis(call, pod, priority)
     if job.state == State.FAILED:
         return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
     if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=job.queue):
@@ -56,10 +58,10 @@ def results(annotation: Annotation, pod: str, visitor: Visitor, queue: Queue) ->
     return {**answer, "state": "pending", "message": ""}
 
 
-def _shown_ranking(ranking: Ranking, visitor: Visitor) -> dict[str, Any]:
+def _shown_ranking(ranking: Comparison, visitor: Visitor) -> dict[str, Any]:
     """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
     ids = [suggestion["reference"] for suggestion in ranking.suggestions]
-    visible = Annotation.objects.visible_to(visitor).for_display().select_related("label__parent")
+    visible = sight.calls(visitor).for_display().select_related("label__parent")
     references = visible.in_bulk(ids)
     contours = contours_of(list(references.values()))
     shown = []
@@ -67,7 +69,7 @@ def _shown_ranking(ranking: Ranking, visitor: Visitor) -> dict[str, Any]:
         reference = references.get(suggestion["reference"])
         if not (reference and reference.label and reference.reference_type_id == suggestion["label"]):
             continue
-        if sound_key(reference) == suggestion["reference_key"]:
+        if reference.key == suggestion["reference_key"]:
             contour = contours.get(reference.pk) or Trace()
             name = (reference.label.parent or reference.label).name
             shown.append({**suggestion, "name": name, "reference": reference, "contour": contour})
@@ -75,13 +77,13 @@ def _shown_ranking(ranking: Ranking, visitor: Visitor) -> dict[str, Any]:
     return {"match": ranking.match and best_stands, "suggestions": shown}
 
 
-def _shown_cleaning(annotation: Annotation, cleaning: Cleaning) -> dict[str, Any]:
-    urls = {name: f"{reverse('annotation-sound', args=[annotation.uuid, name])}?v={cleaning.key}" for name in SOUNDS}
+def _shown_cleaning(box: Box, cleaning: Cleaning) -> dict[str, Any]:
+    urls = {name: f"{reverse('annotation-sound', args=[box.uuid, name])}?v={cleaning.key}" for name in SOUNDS}
     return {**urls, "snap": cleaning.snap}
 
 
-def _why_nothing(annotation: Annotation, pod: str) -> str:
-    if scope_for(annotation.recording.collection, pod).types:
+def _why_nothing(call: Call, pod: str) -> str:
+    if scope_for(call.recording.collection, pod).types:
         return "Nothing in this box could be compared with the catalog."
     if pod:
         return f"The catalog has no call types of pod {pod}."

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from annotations.matching.models import Clock, digest
+from annotations.calls import sight
+from annotations.core.digests import digest
+from annotations.matching.models import IndexCounter
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Label
 
@@ -23,15 +25,12 @@ class Scope:
 
 
 def scope_for(collection: Collection, pod: str = "") -> Scope:
-    """Everybody who can see a call sees its suggestions, so they come from public collections and from its own."""
-    sources = Collection.objects.filter(Q(private=False, simulated=False) | Q(pk=collection.pk))
-    catalogs = collection.applicable_catalogs()
-    return _scope(catalogs, sources | Collection.objects.filter(clips_of__in=catalogs, private=False), pod)
+    return _scope(collection.applicable_catalogs(), sight.shared_with(collection), pod)
 
 
 def scope_for_files() -> Scope:
     """For sound from outside the site: every real catalog, and every real public collection."""
-    return _scope(Catalog.objects.filter(simulated=False), Collection.objects.filter(private=False, simulated=False))
+    return _scope(Catalog.objects.filter(simulated=False), sight.shared_with(None))
 
 
 def _scope(catalogs: QuerySet[Catalog], collections: QuerySet[Collection], pod: str = "") -> Scope:
@@ -40,4 +39,4 @@ def _scope(catalogs: QuerySet[Catalog], collections: QuerySet[Collection], pod: 
         types = types.filter(Q(pods__name=pod) | Q(subtypes__pods__name=pod))
     picked = (types.distinct(), collections, Recording.objects.filter(deleted=True))
     type_ids, collection_ids, deleted = (list(rows.order_by("pk").values_list("pk", flat=True)) for rows in picked)
-    return Scope(type_ids, collection_ids, deleted, Clock.read().references_changed)
+    return Scope(type_ids, collection_ids, deleted, IndexCounter.read().references_changed)

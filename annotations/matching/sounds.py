@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 
 from analysis.clip import Clip
-from annotations.calls.models import Annotation
+from annotations.calls.models import Call
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.models import Cleaning
 
@@ -29,10 +29,10 @@ def encode(original: Clip, cleaned: Clip) -> tuple[float, bytes]:
     return gain, flac.getvalue()
 
 
-def sound_of(annotation: Annotation, cleaning: Cleaning, which: str) -> Clip:
+def sound_of(call: Call, cleaning: Cleaning, which: str) -> Clip:
     cleaned, rate = soundfile.read(io.BytesIO(cleaning.flac), dtype="float32")
     if which == "cleaned":
         return Clip(cleaned, rate)
-    excerpt = read_with_context(annotation).between(*box_in_context(annotation))
+    excerpt = read_with_context(call).between(*box_in_context(call))
     original = _playable(excerpt).samples * np.float32(cleaning.gain)
     return Clip(original if which == "original" else original - cleaned, rate)

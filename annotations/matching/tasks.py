@@ -1,110 +1,118 @@
-from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
-from django.db.models import F
+from django.contrib.auth.models import AnonymousUser
 from django.dispatch import receiver
 from django.utils import timezone
 
+from analysis.audio.errors import UnreadableAudio
+from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from analysis.denoising.denoiser import denoise
-from analysis.matching.ranking import warm_up
+from analysis.matching.matcher import MATCHER
 from analysis.voices.tracker import trace_voices
-from annotations.calls.models import Annotation, AnnotationQuerySet, Exemplar
-from annotations.core.errors import Unavailable
-from annotations.jobs.models import Job, Queue
+from annotations.calls import sight
+from annotations.calls.choices import LONGEST_CALL_S
+from annotations.calls.counter import follower
+from annotations.calls.models import Call, CallQuerySet
+from annotations.core.errors import Refused
+from annotations.jobs.models import Job, Priority, Queue
 from annotations.jobs.running import job_task, tidying, worker_starting
-from annotations.matching.analysing import VERSIONS, CallAnalysis, loaded
-from annotations.matching.models import Cleaning, Description, Ranking, suitable, unsuitable
-from annotations.matching.references import site_references
-from annotations.matching.requests import request_descriptions
-from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Catalog
+from annotations.matching import predictions
+from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_references
+from annotations.matching.indexes import archive, site_references
+from annotations.matching.listing import relist
+from annotations.matching.models import Cleaning, Comparison, Trace
+from annotations.matching.requests import PREDICT, request_check, request_predictions
+from annotations.matching.search_api import SEARCH, held_clip
+from annotations.recordings.models import Recording
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
 
 
+@follower
+def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
+    """References are described before other calls are compared with them, and people's calls before the detector's."""
+    relist(changed)
+    if recording.collection.clips_of_id:
+        request_check()
+    if predictions.undescribed(changed.references()).exists():
+        request_predictions(recording.pk, Priority.NEW)
+    elif predictions.undescribed(changed.annotated()).exists():
+        request_predictions(recording.pk, Priority.BACKLOG)
+    elif predictions.unpredicted(changed).exists():
+        request_predictions(recording.pk, Priority.LAST)
+
+
 @job_task("matching.analyse")
-def analyse(job: Job, annotation: int, pod: str) -> None:
+def analyse(job: Job, call: int, pod: str) -> None:
     """Everything that the annotator shows, in the order in which a person wants it."""
-    call = loaded().filter(pk=annotation).first()
-    if call and not unsuitable(call):
-        analysis = CallAnalysis(call)
-        _complete_catalogs(call.recording.collection)
-        analysis.rank(pod)
+    for found in Call.objects.with_sound().analysable().filter(pk=call):
+        analysis = CallAnalysis(found)
+        predictions.complete_catalogs(found.recording.collection.applicable_catalogs())
+        comparison = analysis.compare(pod)
         analysis.trace()
         analysis.clean()
-        analysis.trace_references(pod)
+        trace_references(comparison)
 
 
-def _complete_catalogs(collection: Collection) -> None:
-    """After a restore or an upgrade, a ranking against half a catalog would name the wrong type with confidence."""
-    lacking = Exemplar.objects.exclude(annotation__description__version=VERSIONS[Description])
-    if ids := list(lacking.values_list("pk", flat=True)):
-        for exemplar in suitable(loaded().exemplars(collection.applicable_catalogs())).filter(pk__in=ids):
-            with suppress(Unavailable):
-                CallAnalysis(exemplar).describe()
+@job_task(PREDICT)
+def predict(job: Job, recording: int) -> None:
+    for found in Recording.objects.filter(pk=recording, deleted=False):
+        predictions.predict_recording(found)
 
 
-@job_task("matching.describe")
-def describe(job: Job, annotations: list[int]) -> None:
-    describe_calls(loaded().filter(pk__in=annotations).order_by("recording", "start_s"))
+@job_task("matching.check_predictions")
+def check_predictions(job: Job) -> None:
+    predictions.request_outdated()
 
 
 @job_task("matching.trace")
-def trace(job: Job, annotations: list[int]) -> None:
-    for call in suitable(loaded()).filter(pk__in=annotations).order_by("recording", "start_s"):
+def trace(job: Job, calls: list[int]) -> None:
+    for done, call in enumerate(Call.objects.with_sound().analysable().filter(pk__in=calls).order_by("recording")):
+        job.report(done / len(calls))
         CallAnalysis(call).trace()
 
 
-def undescribed(calls: AnnotationQuerySet) -> AnnotationQuerySet:
-    return suitable(calls).exclude(description__version=VERSIONS[Description])
-
-
-def describe_catalog(catalog: Catalog, track: Callable[[list[Annotation]], Iterable[Annotation]] = iter) -> None:
-    """Make a catalog ready for suggestions now, without waiting for the bulk queue."""
-    describe_calls(track(list(undescribed(loaded().filter(recording__collection__clips_of=catalog)))))
-
-
-def describe_calls(calls: Iterable[Annotation]) -> None:
-    """Make calls ready to be matched, and references ready to be shown. Missing audio holds up only its own."""
-    missing = None
-    for call in calls:
-        if unsuitable(call):
-            continue
-        analysis = CallAnalysis(call)
+@job_task(SEARCH)
+def search(job: Job, source: int | None, channel: int, year: int | None, **filters: str) -> list[dict[str, Any]]:
+    """From a call or, with no source, from the job's uploaded clip."""
+    call = None
+    if source:
+        call = Call.objects.with_sound().analysable().filter(pk=source).first()
+        if call is None:
+            raise Refused("The call to search from is no longer there.")
+        query = CallAnalysis(call).features
+    else:
         try:
-            analysis.describe()
-            if call.recording.collection.clips_of_id:
-                analysis.trace()
-        except Unavailable as error:
-            missing = error
-    if missing:
-        raise missing
+            query = MATCHER.describe(read_clip(held_clip(job.key), channel, longest_s=LONGEST_CALL_S), None, None)
+        except UnreadableAudio as error:
+            raise Refused(f"The clip cannot be used: {error}.") from error
+        finally:
+            held_clip(job.key).unlink(missing_ok=True)
+    recordings = sight.recordings(job.owner or AnonymousUser()).in_archive()
+    recordings = recordings.filter(collection__simulated=bool(call and call.recording.collection.simulated))
+    return archive().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)
 
 
 @receiver(worker_starting)
 def prepare(queue: Queue, **kwargs: Any) -> None:
     if queue == Queue.INTERACTIVE:
-        warm_up()
+        MATCHER.warm_up()
         tone = Clip(np.sin(np.arange(8000, dtype=np.float32) / 4), 16_000)
         trace_voices(tone)
         denoise(tone)
         site_references().catch_up()
+        archive().catch_up()
 
 
 @receiver(tidying)
 def refresh(**kwargs: Any) -> None:
-    """Drop what is old or from another algorithm, and describe every call that lacks a current description."""
-    for model, version in VERSIONS.items():
-        if model is not Description:
-            model._default_manager.exclude(version=version).delete()
-    for model in (Ranking, Cleaning):
-        model._default_manager.filter(made_at__lt=timezone.now() - KEEP_BULKY_RESULTS).delete()
-    if Job.objects.unfinished().filter(task="matching.describe").exists():
-        return
-    lacking = undescribed(Annotation.objects.present().filter(recording__deleted=False))
-    exemplars_then_references = (F("exemplar").asc(nulls_last=True), "-status", "recording")
-    request_descriptions(list(lacking.order_by(*exemplars_then_references).values_list("pk", flat=True)))
+    """Drop what is old or from another algorithm, and ask for the predictions that are out of date."""
+    for model in (Comparison, Cleaning, Trace):
+        model.objects.exclude(method=METHODS[model]).delete()
+    for model in (Comparison, Cleaning):
+        model.objects.filter(made_at__lt=timezone.now() - KEEP_BULKY_RESULTS).delete()
+    if not Job.objects.unfinished().filter(task=PREDICT).exists():
+        request_check()

@@ -3,12 +3,12 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 
+from annotations.calls import sight
 from annotations.calls.api import LabelSerializer
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
 from annotations.recordings.api import RecordingInSeriesSerializer
-from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 
@@ -16,12 +16,12 @@ from annotations.vocabulary.models import Label
 @ensure_csrf_cookie
 def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     """The page carries all that its script needs to ask for the first tiles."""
-    recordings = Recording.objects.visible_to(request.user).select_related("collection")
+    recordings = sight.recordings(request.user).select_related("collection")
     recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
     catalogs = recording.collection.applicable_catalogs()
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
     level = level_of(request.user)
-    may_draw = level >= (Level.EXPERT if recording.collection.clips_of_id else Level.ANNOTATOR)
+    may_draw = level >= sight.level_to_draw(recording.collection)
     data = {
         "may": {"annotate": may_draw, "verify": level >= Level.EXPERT},
         "recording": RecordingInSeriesSerializer(recording).data,

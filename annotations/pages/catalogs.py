@@ -6,21 +6,22 @@ from collections.abc import Iterable
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from annotations.calls.models import Annotation, AnnotationQuerySet
+from annotations.calls import sight
+from annotations.calls.models import Call, CallQuerySet
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Catalog, Label
 
 PREVIEWED = 6
 
 
-def exemplars_for(visitor: Visitor) -> AnnotationQuerySet:
-    return Annotation.objects.visible_to(visitor).exemplars(Catalog.objects.all())
+def exemplars_for(visitor: Visitor) -> CallQuerySet:
+    return sight.calls(visitor).exemplars(Catalog.objects.all())
 
 
-def one_of_each_type(exemplars: Iterable[Annotation]) -> list[Annotation]:
-    firsts: dict[int | None, Annotation] = {}
+def one_of_each_type(exemplars: Iterable[Call]) -> list[Call]:
+    firsts: dict[int | None, Call] = {}
     for call in exemplars:
-        firsts.setdefault(call.reference_type_id, call)
+        firsts.setdefault(call.verified_type_id, call)
     return list(firsts.values())
 
 
@@ -51,8 +52,8 @@ def catalog(request: HttpRequest, pk: int) -> HttpResponse:
     exemplars, sources = defaultdict(list), set()
     calls = exemplars_for(request.user).filter(label__catalog=shown)
     for call in calls.for_display().select_related("recording__collection"):
-        names = [each.name for each in call.pods.all()]
-        call_type = call.reference_type_id or 0
+        names = call.lead.pod_names
+        call_type = call.verified_type_id or 0
         pods[call_type].update(names)
         if not pod or pod in names:
             exemplars[call_type].append({"call": call, "pods": ", ".join(names)})

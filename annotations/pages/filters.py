@@ -1,20 +1,20 @@
 """The filters of the lists, which live in the query string under the names that the API uses."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F
 from django.http import HttpRequest
 
-from annotations.pages.models import PodTally
-from annotations.pages.shelves import visible_collections
+from annotations.calls import sight
+from annotations.pages.holdings import visible_collections
 from annotations.recordings.models import Collection
 from annotations.recordings.names import YEARS
-from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.models import Label
 
 
 def all_labels() -> list[Label]:
@@ -72,20 +72,13 @@ class CallFilters(Filters):
         self.labels = all_labels()
         groups = groupby(self.labels, group_name)
         self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
-        self.pods = dict(pods_in(self.visible))
+        self.pods = dict(sight.pods(request.user).values_list("name", "pk"))
         self.offer("pod", zip(self.pods, self.pods, strict=True))
 
     @property
     def label_ids(self) -> list[int]:
         """The chosen label and its subtypes."""
         return [label.pk for label in self.labels if self.chosen["label"] in (label.pk, label.parent_id)]
-
-
-def pods_in(collections: Sequence[Collection]) -> Iterable[tuple[str, int]]:
-    """The catalogs' pods and any others named in these collections: a name typed in a private one stays private."""
-    in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
-    heard = Exists(PodTally.objects.filter(pod=OuterRef("pk"), recording__collection__in=collections))
-    return Pod.objects.filter(in_catalog | heard).values_list("name", "pk")
 
 
 def _marked(collection: Collection) -> str:

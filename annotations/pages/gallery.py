@@ -3,15 +3,16 @@
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls.models import Annotation, AnnotationQuerySet, Status
+from annotations.calls import sight
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.pages.filters import CallFilters, group_name, year_field
-from annotations.pages.models import AuthorTally, LabelTally, PodTally
-from annotations.pages.shelves import Scope, by_type, scope_of
-from annotations.pages.tallying import counted
+from annotations.pages.holdings import Scope, by_type, scope_of
+from annotations.pages.models import By, recordings_with
 from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
@@ -48,25 +49,25 @@ class GalleryFilters(CallFilters):
             return found
         return list(ids.filter(recording__in=recordings)[:count])
 
-    def _matching(self, scope: Scope) -> tuple[RecordingQuerySet, AnnotationQuerySet]:
+    def _matching(self, scope: Scope) -> tuple[RecordingQuerySet, CallQuerySet]:
         """The recordings that the tallies do not rule out, and the calls to look for in them."""
         chosen = self.chosen
         recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
-        calls = counted(Annotation.objects.all())
+        calls = Call.objects.annotated().once()
+        boxes = Box.objects.present().filter(call=OuterRef("pk"))
         if "year" in chosen:
             recordings = recordings.filter(year=chosen["year"])
         if "label" in chosen:
-            tallies = LabelTally.objects.filter(label__in=self.label_ids)
-            recordings = recordings.filter(pk__in=tallies.values("recording"))
+            recordings = recordings.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
             calls = calls.filter(label__in=self.label_ids)
         if "pod" in chosen:
             pod = self.pods[chosen["pod"]]
-            recordings = recordings.filter(pk__in=PodTally.objects.filter(pod=pod).values("recording"))
-            calls = calls.filter(pods=pod)
+            recordings = recordings.filter(pk__in=recordings_with(By.POD, [pod]))
+            calls = calls.filter(Exists(boxes.filter(pods=pod)))
         if "author" in chosen:
-            authors = list(User.objects.filter(username__iexact=chosen["author"]))
-            recordings = recordings.filter(pk__in=AuthorTally.objects.filter(author__in=authors).values("recording"))
-            calls = calls.filter(author__in=authors)
+            authors = list(User.objects.filter(username__iexact=chosen["author"]).values_list("pk", flat=True))
+            recordings = recordings.filter(pk__in=recordings_with(By.AUTHOR, authors))
+            calls = calls.filter(Exists(boxes.filter(author__in=authors)))
         if "status" in chosen:
             calls = calls.filter(status=chosen["status"])
         if chosen.get("status") == Status.VERIFIED:
@@ -85,16 +86,16 @@ def gallery(request: HttpRequest) -> HttpResponse:
     ids = filters.first_ids(scope, PAGE_SIZE + 1)
     types = _types(filters, scope) if filters.chosen.keys() <= OF_SHELVES else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
-    loaded = Annotation.objects.select_related("recording", "label").in_bulk(wanted)
-    calls = [loaded[pk] for pk in ids[:PAGE_SIZE]]
+    loaded = sight.calls(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
+    calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
     context = {
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"after"},
         "scope": scope,
         "label": next((label for label in filters.labels if label.pk == filters.chosen.get("label")), None),
-        "types": [{**kind, "call": loaded[kind["sums"].example]} for kind in types],
+        "types": [{**kind, "call": loaded[kind["sums"].example]} for kind in types if kind["sums"].example in loaded],
         "calls": calls,
-        "after": f"{calls[-1].recording_id}-{calls[-1].pk}" if len(ids) > PAGE_SIZE else None,
+        "after": f"{calls[-1].recording_id}-{calls[-1].pk}" if calls and len(ids) > PAGE_SIZE else None,
     }
     return render(request, "pages/gallery.html", context)
 

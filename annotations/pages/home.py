@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from annotations.calls.models import Annotation
+from annotations.calls import sight
+from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
 from annotations.pages.filters import all_labels
-from annotations.pages.shelves import Holdings, Scope, by_type, scope_of, visible_collections
+from annotations.pages.holdings import Holdings, Scope, by_type, scope_of, visible_collections
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Catalog
 
@@ -34,28 +35,34 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/home.html", context)
 
 
-def _calls_of_the_day(visitor: Visitor, scope: Scope) -> list[Annotation]:
+def _calls_of_the_day(visitor: Visitor, scope: Scope) -> list[Call]:
     """A call of each type, starting with another each day. A catalog's are the clearest, but any real call comes
     before a simulated one."""
     exemplars = list(exemplars_for(visitor).select_related("recording__collection", "label"))
     calls = one_of_each_type(_real(exemplars))
     if not calls:
-        examples = _examples(scope)
+        examples = _examples(visitor, scope)
         calls = _real(examples) or one_of_each_type(exemplars) or examples
     first = timezone.now().toordinal() % len(calls) if calls else 0
     return calls[first:] + calls[:first]
 
 
-def _real(calls: Sequence[Annotation]) -> list[Annotation]:
+def _real(calls: Sequence[Call]) -> list[Call]:
     return [call for call in calls if not call.recording.collection.simulated]
 
 
-def _examples(scope: Scope) -> list[Annotation]:
+def _examples(visitor: Visitor, scope: Scope) -> list[Call]:
     types = by_type(scope.shelves, all_labels())
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
-    return list(Annotation.objects.filter(pk__in=ids).select_related("recording__collection", "label").order_by("pk"))
+    return list(
+        sight.calls(visitor)
+        .annotated()
+        .filter(pk__in=ids)
+        .select_related("recording__collection", "label")
+        .order_by("pk")
+    )
 
 
-def _large_picture(call: Annotation) -> str:
+def _large_picture(call: Call) -> str:
     address = urlsplit(call.picture_url)
     return address._replace(query=urlencode({**dict(parse_qsl(address.query)), **LARGE_PICTURE})).geturl()

@@ -1,13 +1,14 @@
-"""Running counts per recording, because counting a million annotations takes longer than a page may.
+"""Running counts per recording, because counting a million calls takes longer than a page may.
 
-`annotations.pages.tallying` keeps them. Deleted and rejected annotations are never counted.
+`annotations.pages.tallying` keeps them. They count the calls that people have boxed, less rejected ones and twins.
 """
+
+from collections.abc import Iterable
+from typing import Any
 
 from django.db import models
 
-from annotations.people.models import User
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import Label, Pod
 
 
 class RecordingTally(models.Model):
@@ -24,46 +25,35 @@ class RecordingTally(models.Model):
     stamp = models.BigIntegerField(default=0, help_text="Random, and new at each count.")
 
     def __str__(self) -> str:
-        return f"{self.total} annotations"
+        return f"{self.total} calls"
+
+
+class By(models.TextChoices):
+    LABEL = "label"
+    AUTHOR = "author"
+    POD = "pod"
 
 
 class Breakdown(models.Model):
-    """Those of a recording's annotations that have something in common.
-
-    Rows are always summed and need not be unique, so a merge of labels can simply point them at another label.
-    """
+    """Those of a recording's calls that have one label, or a box by one author, or a box with one pod."""
 
     derived = True
 
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", db_index=False)
+    by = models.CharField(max_length=10, choices=By.choices)
+    key = models.BigIntegerField(null=True, help_text="The id of the label, the author or the pod.")
     total = models.PositiveIntegerField()
     verified = models.PositiveIntegerField()
-    newest = models.BigIntegerField(help_text="The id of an annotation to show as an example.")
+    newest = models.BigIntegerField(help_text="The id of a call to show as an example.")
     newest_verified = models.BigIntegerField(null=True)
 
     class Meta:
-        abstract = True
+        indexes = [models.Index(fields=["by", "key", "recording"]), models.Index(fields=["recording", "by"])]
 
     def __str__(self) -> str:
-        return f"{self.total} annotations"
+        return f"{self.total} calls"
 
 
-class LabelTally(Breakdown):
-    label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+", db_index=False)
-
-    class Meta:
-        indexes = [models.Index(fields=["label", "recording"])]
-
-
-class AuthorTally(Breakdown):
-    author = models.ForeignKey(User, models.CASCADE, null=True, related_name="+", db_index=False)
-
-    class Meta:
-        indexes = [models.Index(fields=["author", "recording"])]
-
-
-class PodTally(Breakdown):
-    pod = models.ForeignKey(Pod, models.CASCADE, null=True, related_name="+", db_index=False)
-
-    class Meta:
-        indexes = [models.Index(fields=["pod", "recording"])]
+def recordings_with(by: By, keys: Iterable[int]) -> Any:
+    """The ids of the recordings that have calls with one of these labels, authors or pods."""
+    return Breakdown.objects.filter(by=by, key__in=list(keys)).values("recording")

@@ -15,12 +15,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from annotations.calls.models import Note, Presence
+from annotations.calls import sight
+from annotations.calls.models import Note, Viewer
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
-from annotations.pages.models import LabelTally, PodTally
-from annotations.pages.shelves import TOUCHED, Holdings
-from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Station
+from annotations.pages.holdings import TOUCHED, Holdings
+from annotations.pages.models import By, recordings_with
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
 
 PAGE_SIZE = 24
 MOST_WORDS = 6
@@ -68,8 +69,7 @@ class RecordingFilters(CallFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        links = ChannelStation.objects.filter(station=OuterRef("pk"), recording__collection__in=self.visible)
-        self.stations = dict(Station.objects.filter(Exists(links)).values_list("name", "pk"))
+        self.stations = dict(sight.stations(request.user).values_list("name", "pk"))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
 
@@ -90,9 +90,9 @@ class RecordingFilters(CallFilters):
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
         if "label" in chosen:
-            found = found.filter(pk__in=LabelTally.objects.filter(label__in=self.label_ids).values("recording"))
+            found = found.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
         if "pod" in chosen:
-            found = found.filter(pk__in=PodTally.objects.filter(pod=self.pods[chosen["pod"]]).values("recording"))
+            found = found.filter(pk__in=recordings_with(By.POD, [self.pods[chosen["pod"]]]))
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
     def of_chosen_date(self) -> Q:
@@ -150,7 +150,7 @@ def next_recording(request: HttpRequest) -> HttpResponse:
     """Pick at random among those that pass the list's filters, so that people who ask together get different tapes."""
     filters = RecordingFilters(request)
     found = filters.of_any_date().filter(filters.of_chosen_date())
-    taken = Exists(Presence.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
+    taken = Exists(Viewer.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
     unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken)
     best = unfinished.order_by("collection__simulated", "taken", "touched", "?").values_list("pk", flat=True).first()
     if best is None:

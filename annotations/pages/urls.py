@@ -2,6 +2,7 @@ from django.urls import path
 
 from annotations.pages import catalogs, recordings
 from annotations.pages.annotator import annotator
+from annotations.pages.feed import Changes
 from annotations.pages.gallery import gallery
 from annotations.pages.home import home
 from annotations.pages.statistics import statistics
@@ -15,4 +16,5 @@ urlpatterns = [
     path("catalogs/", catalogs.catalogs, name="catalogs"),
     path("catalogs/<int:pk>/", catalogs.catalog, name="catalog"),
     path("statistics/", statistics, name="statistics"),
+    path("api/recordings/<int:pk>/changes/", Changes.as_view(), name="recording-changes"),
 ]

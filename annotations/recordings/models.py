@@ -77,8 +77,8 @@ class Collection(models.Model):
         if self.clips_of_id:
             return Catalog.objects.filter(pk=self.clips_of_id)
         candidates = Catalog.objects.all() if self.simulated else Catalog.objects.filter(simulated=False)
-        chosen = candidates.filter(collections=self)
-        return chosen if chosen.exists() else candidates.filter(simulated=False)
+        chosen = candidates.filter(collections=self).values("pk")
+        return Catalog.objects.filter(models.Q(pk__in=chosen) | models.Q(~models.Exists(chosen), simulated=False))
 
 
 class StorageFolder(models.Model):

@@ -4,6 +4,8 @@ from django.apps import apps
 from django.db import transaction
 
 from annotations.core.errors import Refused
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
 from annotations.recordings.curating import name_stations
 from annotations.recordings.models import START_FIELDS, Collection, Recording
 
@@ -34,6 +36,7 @@ def _follow_move(recording: Recording, source: Collection) -> None:
 
     Those that also name the recording go with it. Derived ones may hold its sound, and are left to be made again.
     """
+    enqueue("calls.catch_up", Priority.FOLLOW_UP, recording=recording.pk, afresh=True)
     for model in apps.get_models():
         links = {field.related_model: field.name for field in model._meta.fields if field.many_to_one}
         if Collection in links and Recording in links:

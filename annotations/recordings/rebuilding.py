@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Unavailable
-from annotations.jobs.models import Queue
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DerivedFiles, Progress
 from annotations.recordings.fingerprints import hash_of
@@ -30,7 +30,7 @@ def out_of_reach(recording: Recording, cause: object) -> Unavailable:
 
 
 def prepare_later(recording: Recording) -> Unavailable:
-    enqueue("recordings.rebuild", Queue.BULK, key=f"recording {recording.pk}", recording_id=recording.pk)
+    enqueue("recordings.rebuild", Priority.SHORT, key=f"recording {recording.pk}", recording_id=recording.pk)
     return Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
 
 

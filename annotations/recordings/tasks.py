@@ -5,7 +5,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from annotations.jobs.models import Job, Queue, State
+from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import job_task, tidying
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DRAFTS
@@ -58,14 +58,14 @@ def check_starts(job: Job, after: int = 0) -> None:
     for recording in recordings:
         check_start(recording)
     if recordings:
-        enqueue("recordings.check_starts", Queue.BULK, key="all", after=recordings[-1].pk)
+        enqueue("recordings.check_starts", Priority.BACKLOG, key="all", after=recordings[-1].pk)
 
 
 @receiver(tidying)
 def tidy_recordings(**_: Any) -> None:
     remove_abandoned_files()
     if unchecked().exists():
-        enqueue("recordings.check_starts", Queue.BULK, key="all")
+        enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
 
 
 def remove_abandoned_files() -> None:

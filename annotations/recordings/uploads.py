@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.core.errors import Refused
-from annotations.jobs.models import Queue
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person
@@ -94,7 +94,7 @@ class Uploads(APIView):
             with transaction.atomic():
                 job = enqueue(
                     "recordings.upload",
-                    Queue.BULK,
+                    Priority.SHORT,
                     key=waiting.name,
                     owner=person(request),
                     collection_id=sent["collection"],

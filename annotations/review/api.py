@@ -1,7 +1,6 @@
-"""The queue, the grid and exemplars over HTTP. Verdicts are ordinary changes to annotations and proposals."""
+"""The queue and the grid over HTTP. Verdicts are ordinary changes to annotations and proposals."""
 
 from typing import Any
-from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,11 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls.api import AnnotationView
-from annotations.calls.serializers import ConflictSerializer
 from annotations.people.models import Level
 from annotations.people.rights import person
-from annotations.review.exemplars import drop_exemplar, make_exemplar
 from annotations.review.grid import sheet
 from annotations.review.queue import Choice, next_page
 from annotations.review.serializers import GridQuery, GridSheet, QueuePage, QueueQuery
@@ -45,23 +41,3 @@ class GridView(APIView):
         query = validated(GridQuery(data=request.query_params))
         found = sheet(person(request), query["type"], query["verified"], query["after"])
         return Response(GridSheet(found, context={"request": request}).data)
-
-
-class SeenVersion(serializers.Serializer[Any]):
-    version = serializers.IntegerField(min_value=1, help_text="The version that you saw.")
-
-
-class ExemplarView(AnnotationView):
-    write_level = Level.EXPERT
-
-    @extend_schema(request=SeenVersion, responses={204: None, 409: ConflictSerializer})
-    def put(self, request: Request, uuid: UUID) -> Response:
-        """Have its catalog display a verified call."""
-        make_exemplar(self.get_object(), validated(SeenVersion(data=request.data))["version"])
-        return Response(status=204)
-
-    @extend_schema(responses={204: None})
-    def delete(self, request: Request, uuid: UUID) -> Response:
-        """Stop displaying a call in its catalog. It stays verified."""
-        drop_exemplar(self.get_object())
-        return Response(status=204)

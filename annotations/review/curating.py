@@ -9,14 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.calls.models import Annotation, Exemplar
+from annotations.calls import sight
+from annotations.calls.models import Exemplar
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.review import merging
+from annotations.review import merges
 from annotations.review.forms import LabelForm, MergeForm
-from annotations.review.models import hidden_recordings
 from annotations.vocabulary.models import Catalog, Label
 
 CANDIDATES_PER_PAGE = 24
@@ -36,16 +36,18 @@ def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("curate-label", label.pk)
     labels = _catalog_labels().filter(catalog=catalog).prefetch_related("aliases", "pods").in_bulk()
     exemplars = defaultdict(list)
-    for call in Annotation.objects.visible_to(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
-        for label_id in {call.label_id, call.reference_type_id}:
+    for call in sight.calls(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
+        for label_id in {call.label_id, call.verified_type_id}:
             exemplars[label_id].append(call)
-    merges = [
+    unfinished = [
         (job, labels[job.arguments["source"]], labels[job.arguments["target"]])
-        for job in Job.objects.filter(task=merging.TASK).exclude(state=State.DONE)
+        for job in Job.objects.filter(task=merges.TASK).exclude(state=State.DONE)
         if set(job.arguments.values()) <= set(labels)
     ]
     rows = [(label, exemplars[label.pk]) for label in labels.values()]
-    return render(request, "review/catalog.html", {"catalog": catalog, "rows": rows, "form": form, "merges": merges})
+    return render(
+        request, "review/catalog.html", {"catalog": catalog, "rows": rows, "form": form, "merges": unfinished}
+    )
 
 
 @requires(Level.EXPERT)
@@ -55,15 +57,15 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         messages.success(request, f"{form.save()} was saved.")
         return redirect("curate-label", pk)
-    calls = Annotation.objects.exclude(recording__in=hidden_recordings(request.user)).labelled(label)
+    calls = sight.calls(request.user).labelled(label)
     references = calls.references().for_display().order_by("pk")
-    chosen = Exemplar.objects.filter(shown=True).values("pk")
+    chosen = Exemplar.objects.on_show().values("box__call")
     context = {
         "label": label,
         "form": form,
-        "is_used": calls.present().exists(),
+        "is_used": calls.exists(),
         "merge_form": MergeForm(None, label),
-        "exemplars": references.filter(pk__in=chosen),
+        "exemplars": calls.filter(pk__in=chosen).for_display().order_by("pk"),
         "page": Paginator(references.exclude(pk__in=chosen), CANDIDATES_PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "review/label.html", context)
@@ -77,7 +79,7 @@ def merge_label(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         raise Refused(f"Choose another type of this catalog for {source} to be merged into, and confirm the merge.")
     target = form.cleaned_data["target"]
-    if merging.start_merge(source, target, person(request)) is None:
+    if merges.start_merge(source, target, person(request)) is None:
         messages.success(request, f"{source} was merged into {target}, and is now one of its aliases.")
     return redirect("curate-catalog", source.catalog_id)
 
@@ -88,7 +90,7 @@ def delete_label(request: HttpRequest, pk: int) -> HttpResponse:
     if (label := _catalog_labels().filter(pk=pk).first()) is None:
         return redirect("catalogs")
     family = {pk, *label.subtypes.values_list("pk", flat=True)}
-    if any(family & set(job.arguments.values()) for job in merging.unfinished_merges()):
+    if any(family & set(job.arguments.values()) for job in merges.unfinished_merges()):
         raise Refused(f"{label} is part of a merge that has not finished.")
     try:
         label.delete()

@@ -1,88 +1,69 @@
-"""All that has been said about some annotations, loaded in a fixed number of queries."""
+"""All that has been said about some calls, loaded in a fixed number of queries."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
-
-from annotations.calls.models import Action, Annotation, Opinion, Revision, Source, Status
-from annotations.game.models import Puzzle, PuzzleState
-from annotations.matching.models import sound_key
-from annotations.review.models import Guess
-
-
-def same_call(one: Annotation, other: Annotation) -> bool:
-    """Whether two boxes share at least half of the longer one's time and, if both have a band, some of that."""
-    shared_s = min(one.end_s, other.end_s) - max(one.start_s, other.start_s)
-    if (one.recording_id, one.channel) != (other.recording_id, other.channel):
-        return False
-    if one.band and other.band and (one.band[0] > other.band[1] or other.band[0] > one.band[1]):
-        return False
-    return shared_s >= max(one.duration_s, other.duration_s) / 2
+from annotations.calls.choices import Basis, Kind, Status
+from annotations.calls.models import Box, Call, CallQuerySet, Opinion
+from annotations.game.models import Puzzle
+from annotations.matching.models import Prediction, prediction_of
+from annotations.review.models import DETECTOR
 
 
 @dataclass
 class Evidence:
-    annotation: Annotation
-    others: list[Annotation]
-    """Other people's boxes round the same call, unless deleted."""
-    opinions: list[Opinion] = field(default_factory=list)
-    """Oldest first."""
-    guess: Guess | None = None
+    call: Call
+    prediction: Prediction | None
+    boxes: list[Box] = field(default_factory=list)
+    """People's, deleted ones too."""
+    opinions: dict[int, list[Opinion]] = field(default_factory=lambda: defaultdict(list))
+    """By box, oldest first."""
     puzzle: Puzzle | None = None
     """Only if the game has settled it."""
-    imported: bool = False
+
+    @property
+    def lead(self) -> Box | None:
+        return next((box for box in self.boxes if box.uuid == self.call.lead_id and not box.deleted), None)
+
+    @property
+    def others(self) -> list[Box]:
+        return [box for box in self.boxes if box.uuid != self.call.lead_id and not box.deleted]
 
     @property
     def source(self) -> str:
         """How the call got its label or, without one, its box."""
-        given = [each.source for each in self.opinions if each.source not in (Source.VERDICT, Source.GAME)]
-        return given[-1] if given else Source.IMPORT if self.imported else Source.TYPED
+        if self.lead is None:
+            return DETECTOR
+        given = [each.source for each in self.opinions[self.lead.pk] if each.source not in (Basis.VERDICT, Basis.GAME)]
+        return given[-1] if given else Basis.IMPORT if self.lead.kind == Kind.IMPORTED else Basis.TYPED
 
-    @property
-    def authors_opinion(self) -> Opinion | None:
+    def verdict_on(self, box: Box) -> Opinion | None:
+        """The one that stands on a box's call or, for a box that was rejected and then deleted, that one."""
+        judged = box if box.deleted else self.lead
+        if judged is None or judged.status == Status.UNVERIFIED:
+            return None
+        return next((each for each in reversed(self.opinions[judged.pk]) if each.source == Basis.VERDICT), None)
+
+    def authors_opinion(self, box: Box) -> Opinion | None:
         """The author's last word before hearing a verdict. Whoever imports a file need not have labelled it."""
+        verdict = self.verdict_on(box)
         last, judged = None, False
-        for opinion in self.opinions:
-            if opinion.source == Source.VERDICT:
+        for opinion in self.opinions[box.pk]:
+            if opinion.source == Basis.VERDICT:
                 judged = opinion.verdict != Status.UNVERIFIED
-            elif not judged and opinion.source != Source.IMPORT and opinion.person_id == self.annotation.author_id:
-                last = opinion
+            elif not judged and opinion.source != Basis.IMPORT and opinion.person_id == box.author_id:
+                last = last if verdict and verdict.box_id != box.pk and verdict.at < opinion.at else opinion
         return last
 
-    @property
-    def judge_id(self) -> int | None:
-        verdicts = [opinion for opinion in self.opinions if opinion.source == Source.VERDICT]
-        return verdicts[-1].person_id if verdicts else None
 
-
-def gather(annotations: Sequence[Annotation], around: Sequence[Annotation]) -> list[Evidence]:
-    """`around` must hold every box that could be round the same call as one of `annotations`."""
-    boxes = sorted((box for box in around if not box.deleted), key=_place)
-    found = {each.pk: Evidence(each, _others(each, boxes)) for each in annotations}
-    for opinion in Opinion.objects.filter(annotation__in=found).order_by("version", "pk"):
-        found[opinion.annotation_id].opinions.append(opinion)
-    for guess in Guess.objects.filter(annotation__in=found).select_related("call_type"):
-        if guess.key == sound_key(found[guess.pk].annotation):
-            found[guess.pk].guess = guess
-    for puzzle in settled_puzzles().filter(annotation__in=found):
-        found[puzzle.annotation_id or 0].puzzle = puzzle
-    imports = Revision.objects.filter(annotation__in=found, version=1, action=Action.IMPORTED)
-    for pk in imports.values_list("annotation", flat=True):
-        found[pk].imported = True
+def gather(calls: CallQuerySet) -> list[Evidence]:
+    loaded = calls.select_related("label", "prediction__call_type").defer("prediction__suggestions")
+    found = {call.pk: Evidence(call, prediction_of(call)) for call in loaded}
+    boxes = Box.objects.annotations().filter(call__in=found).select_related("label", "author").order_by("pk").in_bulk()
+    for box in boxes.values():
+        found[box.call_id].boxes.append(box)
+    for opinion in Opinion.objects.filter(box__in=boxes).order_by("version", "pk"):
+        found[boxes[opinion.box_id].call_id].opinions[opinion.box_id].append(opinion)
+    for puzzle in Puzzle.objects.settled().filter(call__in=found).select_related("label"):
+        found[puzzle.call_id].puzzle = puzzle
     return list(found.values())
-
-
-def settled_puzzles() -> QuerySet[Puzzle]:
-    return Puzzle.objects.filter(state=PuzzleState.SETTLED, label__isnull=False).select_related("label")
-
-
-def _place(box: Annotation) -> tuple[int, float]:
-    return box.recording_id, box.start_s
-
-
-def _others(box: Annotation, boxes: Sequence[Annotation]) -> list[Annotation]:
-    first = bisect_left(boxes, (box.recording_id, box.start_s - box.duration_s), key=_place)
-    last = bisect_right(boxes, (box.recording_id, box.end_s), key=_place)
-    return [other for other in boxes[first:last] if other.author_id != box.author_id and same_call(box, other)]

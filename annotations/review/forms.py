@@ -6,7 +6,7 @@ from django import forms
 from django.db import transaction
 
 from annotations.calls.serializers import MOST_PODS
-from annotations.review.merging import merge_targets
+from annotations.review.merges import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Alias, Catalog, Label, Pod
 from annotations.vocabulary.pods import read_pods
 from annotations.vocabulary.spelling import label_key

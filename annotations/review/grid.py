@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.strays import likeness
-from annotations.calls.models import Annotation, Status
-from annotations.matching.models import Description, sound_key
+from annotations.calls import sight
+from annotations.calls.choices import CallStatus
+from annotations.calls.models import Call, Exemplar
+from annotations.matching.models import Features
 from annotations.people.models import User
-from annotations.review.models import Waiting, hidden_recordings
+from annotations.review.models import DETECTOR
+from annotations.review.queue import SOURCES, waiting_for
 from annotations.vocabulary.models import Label
 
 SHEET_SIZE = 200
@@ -17,13 +20,10 @@ MOST_REFERENCES = 200
 
 
 class Tile(NamedTuple):
-    call: Annotation
+    call: Call
     likeness: float | None
     """None until the call has been described."""
-
-    @property
-    def exemplar(self) -> bool:
-        return self.call.reference_type_id is not None and hasattr(self.call, "exemplar") and self.call.exemplar.shown
+    exemplar: bool
 
 
 class Sheet(NamedTuple):
@@ -33,26 +33,34 @@ class Sheet(NamedTuple):
 
 def sheet(user: User, call_type: Label, verified: bool = False, after: int = 0) -> Sheet:
     """The next calls by id that are waiting or, to look for strays among the references, that are verified."""
-    visible = Annotation.objects.present().exclude(recording__in=hidden_recordings(user))
-    confirmed = visible.labelled(call_type).filter(status=Status.VERIFIED)
-    rows = confirmed if verified else Waiting.objects.visible_to(user).in_queue().filter(call_type=call_type)
+    visible = sight.calls(user)
+    confirmed = visible.verified().labelled(call_type)
+    rows = (
+        confirmed if verified else waiting_for(user).filter(call_type=call_type, source__in=SOURCES.keys() - {DETECTOR})
+    )
     ids = list(rows.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[: SHEET_SIZE + 1])
-    calls = list(visible.filter(pk__in=ids[:SHEET_SIZE]).for_display().select_related("exemplar").order_by("pk"))
+    shown = visible.filter(pk__in=ids[:SHEET_SIZE], status=CallStatus.VERIFIED if verified else CallStatus.UNVERIFIED)
+    calls = list(shown.for_display().order_by("pk"))
     references = confirmed.filter(unsure=False).exclude(pk__in=ids[:SHEET_SIZE]).order_by("pk")
     scores = _likeness(calls, list(references.values_list("pk", flat=True)[:MOST_REFERENCES]))
-    tiles = [Tile(call, scores.get(call.pk)) for call in calls]
+    exemplars = set(Exemplar.objects.on_show().filter(box__call__in=ids).values_list("box__call", flat=True))
+    tiles = [Tile(call, scores.get(call.pk), call.pk in exemplars) for call in calls]
     tiles.sort(key=lambda tile: np.inf if tile.likeness is None else tile.likeness)
     return Sheet(tiles, ids[SHEET_SIZE - 1] if len(ids) > SHEET_SIZE else None)
 
 
-def _likeness(calls: Sequence[Annotation], references: Sequence[int]) -> dict[int, float]:
-    keys = {call.pk: sound_key(call) for call in calls}
-    rows = list(Description.objects.filter(pk__in=[*keys, *references]).values_list("pk", "key", "version", "vector"))
-    newest = max((version for _, _, version, _ in rows), default=0)
+def _likeness(calls: Sequence[Call], references: Sequence[int]) -> dict[int, float]:
+    keys = {call.pk: call.key for call in calls}
+    rows = list(
+        Features.objects.filter(pk__in=[*keys, *references])
+        .order_by("made_at")
+        .values_list("pk", "key", "method", "vector")
+    )
+    newest = rows[-1][2] if rows else ""
     vectors = {
         pk: np.frombuffer(vector, np.float32)
-        for pk, key, version, vector in rows
-        if version == newest and keys.get(pk, key) == key
+        for pk, key, method, vector in rows
+        if method == newest and keys.get(pk, key) == key
     }
     described = [pk for pk in keys if pk in vectors]
     if not described:

@@ -1,26 +1,29 @@
 """What became of a person's annotations."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls.editing import BOUNDS
-from annotations.calls.models import Action, Annotation, Revision, Status
-from annotations.people.models import Level, User
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import Action, Status
+from annotations.calls.models import Call, Revision
+from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.review.agreement import with_experts
-from annotations.review.models import CORRECTED, Outcome, Waiting
+from annotations.review.models import CORRECTED, WAITING, Reading
 
 PER_PAGE = 24
-KINDS = (Status.VERIFIED, CORRECTED, Status.UNCERTAIN, Status.REJECTED)
+REVIEWED = (Status.VERIFIED, CORRECTED, Status.UNCERTAIN, Status.REJECTED)
+OUTCOMES = {"reviewed": REVIEWED, **{str(outcome): (outcome,) for outcome in (*REVIEWED, WAITING)}}
 
 
 class Fate(NamedTuple):
-    call: Annotation
+    call: Call
     outcome: str
     own_label: str
     """Empty unless an expert gave the call another."""
@@ -29,51 +32,41 @@ class Fate(NamedTuple):
     comments: list[Revision]
 
 
-def _fate(call: Annotation) -> Fate:
-    revisions = list(call.revisions.all())
-    own = [revision for revision in revisions if revision.editor_id == call.author_id]
-    verdicts = [revision for revision in revisions if revision.action == Action.VERDICT]
-    undone = max((each.version for each in verdicts if each.state["status"] == Status.UNVERIFIED), default=0)
-    outcome = call.outcome.kind if hasattr(call, "outcome") else "waiting"
+def _fate(reading: Reading, history: list[Revision]) -> Fate:
+    call = reading.box.call
+    revisions = [each for each in history if each.box_id == reading.pk or each.box.uuid == call.lead_id]
+    own = [each for each in revisions if (each.box_id, each.editor_id) == (reading.pk, reading.person_id)]
+    verdicts = [each for each in revisions if each.action == Action.VERDICT]
+    undone = max((each.pk for each in verdicts if each.state["status"] == Status.UNVERIFIED), default=0)
     return Fate(
         call,
-        outcome,
-        own_label=call.reading.label.name if outcome == CORRECTED else "",
-        moved=bool(own) and any(own[-1].state[edge] != getattr(call, edge) for edge in BOUNDS),
-        verdict=verdicts[-1] if verdicts and outcome != "waiting" else None,
-        comments=[each for each in revisions if each.comment and each.version >= undone and each not in own],
+        reading.outcome,
+        own_label=reading.label.name if reading.label and reading.outcome == CORRECTED else "",
+        moved=bool(own) and any(own[-1].state[edge] != getattr(reading.box, edge) for edge in BOUNDS),
+        verdict=verdicts[-1] if verdicts and reading.outcome != WAITING else None,
+        comments=[each for each in revisions if each.comment and each.pk >= undone and each not in own],
     )
-
-
-def _outcomes(me: User) -> dict[str, tuple[QuerySet[Any], int]]:
-    """The rows of each outcome, newest first, and their number. There may be 100,000, so only indexes are read."""
-    reviewed = Outcome.objects.visible_to(me).filter(author=me)
-    counts = Counter(dict(reviewed.values_list("kind").annotate(Count("pk"))))
-    newest = reviewed.order_by("-at", "-annotation_id")
-    waiting = Waiting.objects.visible_to(me).in_queue().filter(author=me)
-    return {
-        "reviewed": (newest, counts.total()),
-        **{str(kind): (newest.filter(kind=kind), counts[kind]) for kind in KINDS},
-        "waiting": (waiting.order_by("-annotation_id"), waiting.count()),
-    }
 
 
 @requires(Level.ANNOTATOR)
 def my_work(request: HttpRequest) -> HttpResponse:
+    """There may be 100,000 boxes, so only indexes are read until the page's own are known."""
     me = person(request)
-    outcomes = _outcomes(me)
-    outcome = request.GET["outcome"] if request.GET.get("outcome") in outcomes else "reviewed"
-    rows, count = outcomes[outcome]
-    page = Paginator(range(count), PER_PAGE).get_page(request.GET.get("page"))
-    ids = list(rows.values_list("pk", flat=True)[max(page.start_index() - 1, 0) : page.end_index()])
-    history = Prefetch("revisions", Revision.objects.select_related("editor").order_by("version"))
-    calls = Annotation.objects.for_display().select_related("outcome", "reading__label").prefetch_related(history)
-    shown = calls.in_bulk(ids)
+    mine = sight.rows(Reading.objects.filter(person=me), me)
+    each = Counter(dict(mine.values_list("outcome").annotate(Count("pk"))))
+    counts = {name: sum(each[outcome] for outcome in outcomes) for name, outcomes in OUTCOMES.items()}
+    outcome = request.GET["outcome"] if request.GET.get("outcome") in OUTCOMES else "reviewed"
+    page = Paginator(range(counts[outcome]), PER_PAGE).get_page(request.GET.get("page"))
+    newest = mine.filter(outcome__in=OUTCOMES[outcome]).order_by("-at", "-box_id").values_list("pk", flat=True)
+    ids = list(newest[max(page.start_index() - 1, 0) : page.end_index()])
+    shown = Reading.objects.select_related("label", "box__call__label", "box__call__recording").in_bulk(ids)
+    calls = [reading.box.call_id for reading in shown.values()]
+    history = list(Revision.objects.filter(box__call__in=calls).select_related("editor", "box").order_by("pk"))
     context = {
-        "counts": {name: count for name, (_, count) in outcomes.items()},
+        "counts": counts,
         "outcome": outcome,
         "page": page,
-        "fates": [_fate(shown[pk]) for pk in ids if pk in shown],
+        "fates": [_fate(shown[pk], history) for pk in ids if pk in shown],
         "accuracy": with_experts(me, [me.pk]).overall,
     }
     return render(request, "review/my_work.html", context)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from annotations.jobs.models import Job, Queue, State
+from annotations.core.digests import digest
+from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import digest
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.review.agreement import Accuracy, between_people, with_experts
@@ -29,14 +29,15 @@ class Report(NamedTuple):
 
 
 def report_for(reader: User) -> Report:
-    if not Reading.objects.all()[MOST_COUNTED_AT_ONCE:].exists():
+    counted = (Reading.objects.filter(judged=True), Reading.objects.filter(unit__isnull=False))
+    if not any(readings[MOST_COUNTED_AT_ONCE:].exists() for readings in counted):
         return Report(figures_for(reader))
     key = audience_of(reader)
     jobs = Job.objects.filter(task=TASK, key=key)
     last = jobs.filter(state=State.DONE, result__isnull=False).order_by("pk").last()
     fresh = last and last.finished_at and last.finished_at > timezone.now() - FRESH_FOR
     if not fresh and not jobs.unfinished().exists():
-        enqueue(TASK, Queue.BULK, key=key, reader=reader.pk)
+        enqueue(TASK, Priority.SHORT, key=key, reader=reader.pk)
     return Report(last.result, last.finished_at) if last else Report(None)
 
 

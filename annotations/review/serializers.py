@@ -3,10 +3,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotations.calls.editing import BOUNDS
-from annotations.calls.models import Annotation
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import CallStatus
+from annotations.calls.models import Box, Call
 from annotations.calls.serializers import LARGEST_ID, CallSerializer, related_id
-from annotations.detection.models import Proposal
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.review.queue import MOST_COUNTED, SOURCES, Item, Page, Place
@@ -25,7 +25,7 @@ class QueueQuery(serializers.Serializer[Any]):
     source = serializers.ChoiceField(list(SOURCES), required=False)  # type: ignore[assignment]
     uncertain = serializers.BooleanField(default=False, help_text="The calls that an expert marked as uncertain.")
     call = serializers.UUIDField(required=False, help_text="Only this annotation or proposal, if it is still waiting.")
-    after = serializers.RegexField(r"^\d:-?\d{1,5}(\.\d{1,30})?(e-\d+)?:\d{1,18}$", required=False, help_text="`next`")
+    after = serializers.RegexField(r"^-?[0-9]{1,4}:[0-9]{1,18}$", required=False, help_text="`next`")
 
     def validate_person(self, name: str) -> User:
         if found := User.objects.filter(username__iexact=name).first():
@@ -33,8 +33,7 @@ class QueueQuery(serializers.Serializer[Any]):
         raise serializers.ValidationError(f"Nobody is named “{name}”.")
 
     def validate_after(self, text: str) -> Place:
-        lane, score, pk = text.split(":")
-        return Place(int(lane), float(score), int(pk))
+        return Place(*map(int, text.split(":")))
 
 
 class ReviewedRecording(serializers.ModelSerializer[Recording]):
@@ -43,22 +42,23 @@ class ReviewedRecording(serializers.ModelSerializer[Recording]):
         fields = ["id", "name", "collection", "duration_s", "rate", "channels"]
 
 
-class ReviewedProposal(serializers.ModelSerializer[Proposal]):
-    id = serializers.UUIDField(source="uuid")
+class ReviewedProposal(serializers.ModelSerializer[Call]):
+    id = serializers.UUIDField(source="lead_id")
     page = serializers.CharField(source="get_absolute_url")
 
     class Meta:
-        model = Proposal
+        model = Call
         fields = ["id", *BOUNDS, "page"]
 
 
-class OverlappingBox(serializers.ModelSerializer[Annotation]):
+class OverlappingBox(serializers.ModelSerializer[Box]):
+    id = serializers.UUIDField(source="uuid")
     label_name = serializers.CharField(source="label.name", default="")
     author = serializers.CharField(source="author.username", default="")
 
     class Meta:
-        model = Annotation
-        fields = [*BOUNDS, "label_name", "author", "status"]
+        model = Box
+        fields = ["id", "version", *BOUNDS, "label", "label_name", "unsure", "author", "status"]
 
 
 class ReasonSerializer(serializers.Serializer[Any]):
@@ -74,11 +74,11 @@ class CommentSerializer(serializers.Serializer[Any]):
 
 
 class QueueItem(serializers.Serializer[Any]):
-    """Either an annotation or a proposal."""
+    """A call, as either the annotation or the proposal that stands for it."""
 
     annotation = serializers.SerializerMethodField()
     proposal = serializers.SerializerMethodField()
-    recording = ReviewedRecording(source="box.recording")
+    recording = ReviewedRecording(source="call.recording")
     label = serializers.IntegerField(  # type: ignore[assignment]
         source="label.pk", default=None, allow_null=True, help_text="What verifying would confirm."
     )
@@ -89,11 +89,11 @@ class QueueItem(serializers.Serializer[Any]):
 
     @extend_schema_field(CallSerializer(allow_null=True))
     def get_annotation(self, item: Item) -> Any:
-        return CallSerializer(item.box, context=self.context).data if isinstance(item.box, Annotation) else None
+        return None if item.call.status == CallStatus.PROPOSED else CallSerializer(item.call, context=self.context).data
 
     @extend_schema_field(ReviewedProposal(allow_null=True))
     def get_proposal(self, item: Item) -> Any:
-        return ReviewedProposal(item.box).data if isinstance(item.box, Proposal) else None
+        return ReviewedProposal(item.call).data if item.call.status == CallStatus.PROPOSED else None
 
 
 class QueuePage(serializers.Serializer[Any]):

@@ -13,5 +13,4 @@ urlpatterns = [
     path("labels/<int:pk>/delete/", curating.delete_label, name="delete-label"),
     path("api/review/queue/", api.QueueView.as_view(), name="review-queue"),
     path("api/review/grid/", api.GridView.as_view(), name="review-sheet"),
-    path("api/annotations/<uuid:uuid>/exemplar/", api.ExemplarView.as_view(), name="annotation-exemplar"),
 ]

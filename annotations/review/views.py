@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
+from annotations.calls import sight
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Recording
-from annotations.review.models import Waiting
-from annotations.review.queue import MOST_COUNTED, SOURCES
+from annotations.review.queue import MOST_COUNTED, SOURCES, waiting_for
 from annotations.review.report import report_for
 from annotations.review.serializers import QueueQuery
 from annotations.vocabulary.models import Label
@@ -28,12 +28,12 @@ def _filters(request: HttpRequest) -> dict[str, Any]:
 
 def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
     """An archive has too many to list, so: the chosen one, and those at the head of the queue."""
-    waiting = Waiting.objects.visible_to(request.user).in_queue().order_by("-doubt", "pk")
+    waiting = waiting_for(person(request)).order_by("-doubt", "pk")
     ids = set(waiting.values_list("recording", flat=True)[:MOST_COUNTED])
     query = QueueQuery(data={"recording": request.GET.get("recording")})
     if query.is_valid():
         ids.add(query.validated_data["recording"])
-    return Recording.objects.visible_to(request.user).filter(pk__in=ids).only("name").order_by("name")
+    return sight.recordings(request.user).filter(pk__in=ids).only("name").order_by("name")
 
 
 @ensure_csrf_cookie

@@ -11,12 +11,12 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from analysis.voices.voices import Voices
-from annotations.calls.models import Annotation
+from annotations.calls.models import Call
 from annotations.core.errors import Refused
-from annotations.matching.api import visible_call
-from annotations.matching.contours import contours_of, within
+from annotations.matching.api import visible_box
+from annotations.matching.contours import contours_of, corrections_of, within
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.models import Trace, sound_key
+from annotations.matching.models import Trace
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.studies.boundaries import subunits_of
@@ -40,9 +40,9 @@ def _valid(serializer: Serializer[Any]) -> Any:
 
 
 def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
-    call = visible_call(request, uuid)
+    call = visible_box(request, uuid).call
     # The number is read first, so that a correction which lands meanwhile ends as a conflict and is not overwritten.
-    known: dict[str, Any] = {"number": latest_number(call), "key": sound_key(call), "subunits": [], "measurements": {}}
+    known: dict[str, Any] = {"number": latest_number(call), "key": call.key, "subunits": [], "measurements": {}}
     known |= {"checked": False, **dict.fromkeys(["contour", "correction", "opinion"])}
     if contour := contours_of([call]).get(call.pk):
         subunits = subunits_of(contour.voices, contour.cuts)
@@ -71,7 +71,7 @@ class Contour(APIView):
     )
     def post(self, request: Request, uuid: UUID) -> Response:
         """Correct a contour. Send it unchanged to mark it as checked, or an earlier version to restore that."""
-        call = visible_call(request, uuid)
+        call = visible_box(request, uuid).call
         try:
             is_new = correct(call, person(request), **_valid(NewCorrectionSerializer(data=request.data)))
         except Stale as stale:
@@ -83,10 +83,10 @@ class History(APIView):
     @extend_schema(responses=VersionSerializer(many=True))
     def get(self, request: Request, uuid: UUID) -> Response:
         """The corrections on the call's present channel, newest first, and then the tracker's contour."""
-        call = visible_call(request, uuid)
-        corrections = call.corrections.filter(channel=call.channel).select_related("author").order_by("-number")
+        call = visible_box(request, uuid).call
+        corrections = corrections_of([call.pk]).filter(channel=call.channel).reverse()
         versions: list[dict[str, Any]] = [{"contour": each, "correction": each} for each in corrections]
-        traced = Trace.objects.filter(annotation=call, key=sound_key(call))
+        traced = Trace.objects.filter(call=call, key=call.key)
         versions += [{"contour": trace, "correction": None} for trace in traced]
         return Response(VersionSerializer(versions, many=True).data)
 
@@ -96,8 +96,8 @@ class Draft(APIView):
 
     write_level = Level.ANNOTATOR
 
-    def call(self, uuid: UUID) -> Annotation:
-        call = visible_call(self.request, uuid)
+    def call(self, uuid: UUID) -> Call:
+        call = visible_box(self.request, uuid).call
         check_correctable(call, person(self.request))
         return call
 

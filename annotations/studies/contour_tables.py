@@ -9,11 +9,11 @@ from pathlib import Path
 
 from analysis.subunits.corpus import StudyCall
 from analysis.voices.voices import Voice, Voices
+from annotations.calls.choices import LONGEST_CALL_S
 from annotations.core.cells import NO_VALUE, unguarded
 from annotations.core.errors import Refused
 from annotations.core.numbers import HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import read_table
-from annotations.matching.models import LONGEST_CALL_S
 from annotations.vocabulary.spelling import label_key
 
 DAY_COLUMNS = ("group", "day", "date")

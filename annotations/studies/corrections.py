@@ -7,10 +7,13 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from analysis.voices.voices import VOICES, contour_through
-from annotations.calls.models import Annotation
+from annotations.calls import sight
+from annotations.calls.choices import Status
+from annotations.calls.counter import touch
+from annotations.calls.models import Call
 from annotations.core.errors import Refused
-from annotations.matching.contours import Points, contours_of, within
-from annotations.matching.models import Correction, CorrectionKind, sound_key, unsuitable
+from annotations.matching.contours import Points, contours_of, corrections_of, within
+from annotations.matching.models import Correction, CorrectionKind
 from annotations.people.models import User
 
 
@@ -18,35 +21,38 @@ class Stale(Exception):
     """The contour or its box has changed since the person saw it. The message says which."""
 
 
-def latest_number(call: Annotation) -> int:
-    return call.corrections.order_by("number").values_list("number", flat=True).last() or 0
+def latest_number(call: Call) -> int:
+    return corrections_of([call.pk]).order_by("number").values_list("number", flat=True).last() or 0
 
 
-def check_correctable(call: Annotation, person: User) -> None:
-    if not call.editable_by(person):
+def check_correctable(call: Call, person: User) -> None:
+    authors = call.boxes.annotations().present().values_list("author", flat=True)
+    if not any(sight.may_change(person, author, call.status) for author in (None, *authors)):
         raise PermissionDenied("Only an expert can correct a call that is verified or is somebody else's.")
-    if reason := "This call has been deleted." if call.deleted else unsuitable(call):
-        raise Refused(reason)
+    if call.status not in Status.values:
+        raise Refused("This call has been deleted, or is only a proposal.")
+    if call.why_not_analysable:
+        raise Refused(call.why_not_analysable)
 
 
 @transaction.atomic
-def correct(call: Annotation, person: User, change_id: UUID, number: int, key: str, **contour: Any) -> bool:
+def correct(call: Call, person: User, change_id: UUID, number: int, key: str, **contour: Any) -> bool:
     """Store `low`, `high` and `cuts` on top of version `number` of the sound `key`. False if already stored."""
-    calls = Annotation.objects.select_related("recording").select_for_update(of=["self"], no_key=True)
-    call = calls.get(pk=call.pk)
+    touch(call.recording_id, [call.pk])
+    call = Call.objects.select_related("recording").get(pk=call.pk)
     if earlier := Correction.objects.filter(change_id=change_id).first():
-        if (earlier.annotation_id, earlier.author_id) != (call.pk, person.pk):
+        if (earlier.box.call_id, earlier.author_id) != (call.pk, person.pk):
             raise Refused("This change_id belongs to another correction.")
         return False
     check_correctable(call, person)
-    latest = call.corrections.select_related("author").order_by("number").last()
-    if number != (latest.number if latest else 0):
+    if number != latest_number(call):
+        latest = corrections_of([call.pk]).last()
         raise Stale(f"{latest.author.username if latest else 'Somebody'} has saved this contour since you opened it.")
-    if key != sound_key(call):
+    if key != call.key:
         raise Stale("The call's box has been changed since you opened its contour.")
     low, high = (_tidy(call, contour[voice]) for voice in VOICES)
     cuts = {voice: sorted({round(time_s, 4) for time_s in times_s}) for voice, times_s in contour["cuts"].items()}
-    call.corrections.create(
+    call.lead.corrections.create(
         number=number + 1,
         change_id=change_id,
         kind=_kind(call, (low, high, cuts)),
@@ -59,7 +65,7 @@ def correct(call: Annotation, person: User, change_id: UUID, number: int, key: s
     return True
 
 
-def _tidy(call: Annotation, points: Points) -> Points:
+def _tidy(call: Call, points: Points) -> Points:
     inside = within(call, contour_through(points).points())
     if points and not inside:
         raise Refused("The contour lies outside the call's box. Its times count from the recording's start.")
@@ -70,10 +76,10 @@ def _tidy(call: Annotation, points: Points) -> Points:
     return inside
 
 
-def _kind(call: Annotation, contour: tuple[Points, Points, dict[str, list[float]]]) -> CorrectionKind:
+def _kind(call: Call, contour: tuple[Points, Points, dict[str, list[float]]]) -> CorrectionKind:
     standing = contours_of([call]).get(call.pk)
     if standing and contour == (standing.low, standing.high, standing.cuts):
         return CorrectionKind.CHECKED
-    if contour in call.corrections.values_list("low", "high", "cuts"):
+    if contour in corrections_of([call.pk]).values_list("low", "high", "cuts"):
         return CorrectionKind.RESTORED
     return CorrectionKind.CORRECTED

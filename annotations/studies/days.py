@@ -2,7 +2,13 @@
 
 from datetime import timedelta
 
+from annotations.calls.models import Exemplar
 from annotations.recordings.models import Recording
+
+
+def exemplar_groups() -> dict[int, str]:
+    """By call, where its catalog says which clips are from one day."""
+    return dict(Exemplar.objects.exclude(group="").values_list("box__call", "group"))
 
 
 def day_of(recording: Recording, start_s: float) -> str:

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
@@ -10,10 +10,10 @@ from typing import Any
 from analysis.audio.errors import UnreadableAudio
 from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES
-from annotations.calls.models import Annotation
+from annotations.calls.models import Call
 from annotations.core.errors import Refused, Unavailable
-from annotations.matching.analysing import CallAnalysis, loaded
-from annotations.matching.models import suitable
+from annotations.matching.call_analysis import CallAnalysis
+from annotations.studies.days import exemplar_groups
 from annotations.studies.evaluation_tables import scores_of
 from annotations.studies.models import Evaluation
 
@@ -21,17 +21,28 @@ MOST_CALLS = 1000
 
 
 def evaluate_site(evaluation: Evaluation, report: Callable[[float], None]) -> dict[str, Any]:
-    verified = suitable(loaded().references()).filter(
-        label__catalog=evaluation.catalog,
-        recording__collection__in=evaluation.collections.all(),
-        recording__deleted=False,
+    verified = (
+        Call.objects.with_sound()
+        .references()
+        .analysable()
+        .filter(
+            label__catalog=evaluation.catalog,
+            recording__collection__in=evaluation.collections.all(),
+            recording__deleted=False,
+        )
     )
     ids = _evenly(list(verified.order_by("pk").values_list("pk", "label")))
     labelled = {}
-    for call in verified.filter(pk__in=ids).select_related("label__parent", "exemplar").order_by("pk"):
+    taken, groups = (
+        verified.filter(pk__in=ids).select_related("label__parent", "lead").order_by("pk"),
+        exemplar_groups(),
+    )
+    for call in taken:
+        report(0)
         with suppress(Unavailable, UnreadableAudio):
-            labelled[call.pk] = CallAnalysis(call).labelled(_type_name(call), _group(call))
-    calls, unreadable = list(labelled.values()), sorted(set(ids) - set(labelled))
+            group = groups.get(call.pk, call.recording.sha256)
+            labelled[call.lead.pk] = CallAnalysis(call).labelled(_type_name(call), group)
+    calls, unreadable = list(labelled.values()), sorted({call.lead.pk for call in taken} - set(labelled))
     methods = METHOD_NAMES if evaluation.all_methods else ["default"]
     evaluations = evaluate(calls, None, methods, lambda done, steps: report(done / steps)) if calls else []
     if not evaluations or not evaluations[0].n:
@@ -59,10 +70,5 @@ def _evenly(calls: list[tuple[int, int]]) -> list[int]:
     return list(filter(None, chain.from_iterable(zip_longest(*by_label.values()))))[:MOST_CALLS]
 
 
-def _type_name(call: Annotation) -> str:
+def _type_name(call: Call) -> str:
     return (call.label.parent or call.label).name if call.label else ""
-
-
-def _group(call: Annotation) -> Hashable:
-    exemplar = getattr(call, "exemplar", None)
-    return exemplar.group if exemplar and exemplar.group else call.recording.sha256

@@ -9,15 +9,14 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotations.calls.models import Annotation
-from annotations.jobs.models import Queue
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Recording
 from annotations.studies.evaluation_tables import evaluation_tables
 from annotations.studies.forms import ReportForm
-from annotations.studies.models import Evaluation
+from annotations.studies.models import Evaluation, reported_calls
 from annotations.vocabulary.spelling import label_key
 
 
@@ -35,7 +34,7 @@ def evaluations(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with transaction.atomic():
             started = form.save()
-            started.job = enqueue("studies.evaluate", Queue.BULK, owner=started.author, evaluation=started.pk)
+            started.job = enqueue("studies.evaluate", Priority.LONG, owner=started.author, evaluation=started.pk)
             started.save()
         return redirect(started)
     earlier = Evaluation.objects.visible_to(request.user).select_related("catalog", "author").defer("result")
@@ -52,11 +51,11 @@ def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
     if "label" in request.GET:
         cell = (request.GET["label"], request.GET.get("predicted", ""))
         ids = [call["id"] for call in scored if (call["label"], call["predicted"]) == cell]
-        calls = Annotation.objects.visible_to(request.user).present().for_display().filter(pk__in=ids).order_by("pk")
+        calls = reported_calls(request.user, ids).for_display().order_by("pk")
         return render(request, "studies/evaluation_cell.html", {"report": report, "cell": cell, "calls": calls})
     context = {"report": report, "scored": len(scored), "tables": list(evaluation_tables(report.result["methods"]))}
     unreadable = report.result.get("unreadable", [])
-    away = Recording.objects.visible_to(request.user).filter(annotations__in=unreadable).distinct().order_by("name")
+    away = Recording.objects.visible_to(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
     context |= {"unreadable": len(unreadable), "away": away, "taken": len(report.result["calls"]) + len(unreadable)}
     return render(request, "studies/evaluation.html", context | _confusion(scored))
 

@@ -6,23 +6,24 @@ from django import forms
 from django.db import transaction
 from django.db.models import Q
 
-from annotations.calls.models import Annotation, AnnotationQuerySet
-from annotations.jobs.models import Queue
+from annotations.calls import sight
+from annotations.calls.models import CallQuerySet
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.studies.models import Study
-from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.models import Label
 
 MOST_CALLS = 20_000
 VARIABLE_CALL = "variable call"
 
 
-def chosen_calls(study: Study, collections: list[Collection]) -> AnnotationQuerySet:
+def chosen_calls(study: Study, collections: list[Collection]) -> CallQuerySet:
     """The catalog's verified calls, and the other calls that are to be matched against their subunits."""
     wanted = Q(label__catalog=study.catalog)
     if study.pod:
-        wanted &= Q(pk__in=study.pod.annotations.values("pk"))
+        wanted &= Q(pk__in=study.pod.boxes.filter(deleted=False).values("call"))
     if study.first_year is not None:
         wanted &= Q(recording__year__gte=study.first_year)
     if study.last_year is not None:
@@ -31,7 +32,7 @@ def chosen_calls(study: Study, collections: list[Collection]) -> AnnotationQuery
         wanted |= Q(label__in=Label.objects.filter(catalog=None).spelled(VARIABLE_CALL))
     if study.other_catalog:
         wanted |= Q(label__catalog=study.other_catalog)
-    verified = Annotation.objects.verified().filter(unsure=False, recording__deleted=False)
+    verified = sight.calls(None).verified().once().filter(unsure=False)
     return verified.filter(wanted, recording__collection__in=collections)
 
 
@@ -69,7 +70,7 @@ class StudyForm(ReportForm):
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(user, data)
-        pods = Pod.objects.known_in(Collection.objects.visible_to(user))
+        pods = sight.pods(user)
         cast("forms.ModelChoiceField[Any]", self.fields["pod"]).queryset = pods
         self.fields["hold_out"].required = False
         for name, nothing in (("pod", "Any"), ("other_catalog", "None")):
@@ -111,6 +112,6 @@ def start_repeat(study: Study, author: User) -> Study:
 
 
 def _enqueue(study: Study) -> Study:
-    study.job = enqueue("studies.study", Queue.BULK, owner=study.author, study=study.pk)
+    study.job = enqueue("studies.study", Priority.LONG, owner=study.author, study=study.pk)
     study.save(update_fields=["job"])
     return study

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Self, TypeVar, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -6,13 +7,19 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from analysis.subunits.results import HoldOut, Settings
-from annotations.calls.models import Annotation
+from annotations.calls import sight
+from annotations.calls.models import Box, CallQuerySet
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Pod
 
 Kind = TypeVar("Kind", bound="Report")
+
+
+def reported_calls(visitor: Visitor, box_ids: Iterable[int]) -> CallQuerySet:
+    """A report names each call by the box that then stood for it, which stays true when calls are joined or parted."""
+    return sight.calls(visitor).filter(pk__in=Box.objects.present().filter(pk__in=list(box_ids)).values("call"))
 
 
 class ReportQuerySet(models.QuerySet[Kind]):
@@ -27,7 +34,7 @@ class StudyQuerySet(ReportQuerySet["Study"]):
         inputs = StudyInput.objects.filter(
             study=Coalesce(models.OuterRef("repeats"), models.OuterRef("pk"), output_field=models.BigIntegerField())
         )
-        moved = inputs.filter(annotation__recording__collection__in=Collection.objects.hidden_from(user))
+        moved = inputs.filter(box__recording__collection__in=Collection.objects.hidden_from(user))
         return super().visible_to(user).exclude(models.Exists(moved))
 
 
@@ -108,7 +115,7 @@ class StudyInput(models.Model):
     """A call as it was when a study took it. Times are the recording's."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="inputs", db_index=False)
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="+")
+    box = models.ForeignKey(Box, models.CASCADE, related_name="+")
     label = models.CharField(max_length=200, help_text="The call's type or, for another call, its set.")
     is_other = models.BooleanField()
     day = models.CharField(max_length=120, blank=True)
@@ -117,7 +124,7 @@ class StudyInput(models.Model):
     subunits = models.JSONField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "annotation"], name="one_input_per_call")]
+        constraints = [models.UniqueConstraint(fields=["study", "box"], name="one_input_per_call")]
 
     def __str__(self) -> str:
-        return f"call {self.annotation_id} in study {self.study_id}"
+        return f"call {self.box_id} in study {self.study_id}"

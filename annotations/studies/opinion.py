@@ -8,14 +8,12 @@ from analysis.subunits.model import SubunitModel
 from analysis.subunits.segmentation import Subunit
 from analysis.subunits.study import MOST_SUBUNITS
 from analysis.voices.voices import VOICES, Voices
-from annotations.calls.models import Annotation
+from annotations.calls.models import Call
 from annotations.people.models import Visitor
 from annotations.studies.models import Study
 
 
-def second_opinion(
-    call: Annotation, voices: Voices, subunits: Sequence[Subunit], visitor: Visitor
-) -> dict[str, Any] | None:
+def second_opinion(call: Call, voices: Voices, subunits: Sequence[Subunit], visitor: Visitor) -> dict[str, Any] | None:
     """From the catalog of the call's label or else those of its collection, and only a study that may be seen."""
     if not 0 < max(sum(part.voice == voice for part in subunits) for voice in VOICES) <= MOST_SUBUNITS:
         return None
@@ -30,5 +28,5 @@ def second_opinion(
         "page": study.get_absolute_url(),
         "error": study.model["error"],
         "types": study.model["labels"],
-        "learned_from": study.inputs.filter(annotation=call, label__in=study.model["labels"], is_other=False).exists(),
+        "learned_from": study.inputs.filter(box__call=call, label__in=study.model["labels"], is_other=False).exists(),
     }

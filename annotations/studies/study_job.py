@@ -11,13 +11,12 @@ from analysis.subunits.results import LeftOut
 from analysis.subunits.segmentation import Subunit
 from analysis.subunits.study import TooFewExemplars, run_study
 from analysis.voices.voices import Voices
-from annotations.calls.models import Annotation
+from annotations.calls.models import Call
 from annotations.core.errors import Refused, Unavailable
-from annotations.matching.analysing import CallAnalysis, loaded
+from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.contours import CallContour, contours_of
-from annotations.matching.models import unsuitable
 from annotations.studies.boundaries import subunits_of
-from annotations.studies.days import day_of
+from annotations.studies.days import day_of, exemplar_groups
 from annotations.studies.forms import chosen_calls
 from annotations.studies.models import Study, StudyInput
 
@@ -34,7 +33,7 @@ def run_site_study(study: Study, report: Callable[[float], None]) -> None:
     calls: dict[bool, list[StudyCall]] = {False: [], True: []}
     for each in original.inputs.iterator(CALLS_AT_ONCE):
         voices, subunits = Voices.from_points(each.low, each.high), [Subunit(**part) for part in each.subunits]
-        calls[each.is_other].append(StudyCall(each.annotation_id, each.label, voices, subunits, each.day))
+        calls[each.is_other].append(StudyCall(each.box_id, each.label, voices, subunits, each.day))
     try:
         found = run_study(
             calls[False], calls[True], study.settings, lambda done: report(TRACING_SHARE + (1 - TRACING_SHARE) * done)
@@ -54,13 +53,15 @@ def _take_inputs(study: Study, report: Callable[[float], None]) -> None:
     chosen = chosen_calls(study, list(study.collections.all()))
     ids = list(chosen.order_by("recording", "start_s").values_list("pk", flat=True))
     passed: dict[str, list[StudyInput]] = defaultdict(list)
+    groups = exemplar_groups()
     for first in range(0, len(ids), CALLS_AT_ONCE):
-        batch = loaded().filter(pk__in=chosen.filter(pk__in=ids[first : first + CALLS_AT_ONCE]).values("pk"))
-        calls = list(batch.select_related("label__parent", "label__catalog", "exemplar"))
+        batch = chosen.with_sound().filter(pk__in=ids[first : first + CALLS_AT_ONCE])
+        calls = list(batch.select_related("label__parent", "label__catalog", "lead"))
         known, inputs = contours_of(calls), []
         for done, call in enumerate(calls, first):
             report(done / len(ids))
-            taken = StudyInput(study=study, annotation=call, day=_day(call), **_naming(study, call))
+            day = groups.get(call.pk) or day_of(call.recording, call.start_s)
+            taken = StudyInput(study=study, box=call.lead, day=day, **_naming(study, call))
             contour = _contour(study, call, known.get(call.pk))
             if isinstance(contour, str):
                 passed[contour].append(taken)
@@ -72,18 +73,13 @@ def _take_inputs(study: Study, report: Callable[[float], None]) -> None:
     kept = set(study.inputs.values_list("label", flat=True))
     study.passed_over = []
     for reason, dropped in passed.items():
-        keys: list[Key] = [each.annotation_id for each in dropped]
+        keys: list[Key] = [each.box_id for each in dropped]
         lost = {each.label for each in dropped if not each.is_other} - kept
         study.passed_over.append(asdict(LeftOut(reason, keys, sorted(lost))))
     study.save(update_fields=["passed_over"])
 
 
-def _day(call: Annotation) -> str:
-    exemplar = getattr(call, "exemplar", None)
-    return exemplar.group if exemplar and exemplar.group else day_of(call.recording, call.start_s)
-
-
-def _naming(study: Study, call: Annotation) -> dict[str, Any]:
+def _naming(study: Study, call: Call) -> dict[str, Any]:
     label = call.label
     assert label, "calls are chosen by their label"
     if label.catalog_id == study.catalog_id:
@@ -91,9 +87,9 @@ def _naming(study: Study, call: Annotation) -> dict[str, Any]:
     return {"label": label.catalog.name if label.catalog else "Variable calls", "is_other": True}
 
 
-def _contour(study: Study, call: Annotation, known: CallContour | None) -> CallContour | str:
+def _contour(study: Study, call: Call, known: CallContour | None) -> CallContour | str:
     """The call's contour, or why the study cannot have it."""
-    if unsuitable(call):
+    if call.why_not_analysable:
         return "a box too short or too long to trace"
     if known and known.checked:
         return known

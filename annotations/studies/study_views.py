@@ -11,13 +11,13 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.voices.voices import VOICES
-from annotations.calls.models import Annotation
+from annotations.calls import sight
 from annotations.core import streams
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.studies.figures import study_figures
 from annotations.studies.forms import StudyForm, start_repeat, start_study
-from annotations.studies.models import Study
+from annotations.studies.models import Study, reported_calls
 from annotations.studies.plots import Figure
 from annotations.studies.study_tables import Findings, held_out_text, spellings, split_errors, study_tables
 
@@ -61,7 +61,7 @@ def study_calls(request: HttpRequest, pk: int) -> HttpResponse:
         name, heading = request.GET.get("reason", ""), "Left out for {}"
     if (keys := dict(sets).get(name)) is None:
         raise Http404
-    calls = Annotation.objects.visible_to(request.user).present().for_display().filter(pk__in=keys)
+    calls = reported_calls(request.user, keys).for_display()
     page = Paginator(calls.order_by("label__key", "pk"), CALLS_PER_PAGE).get_page(request.GET.get("page"))
     return render(
         request, "studies/study_calls.html", {"report": report, "heading": heading.format(name), "page": page}
@@ -110,22 +110,22 @@ def _finished(request: HttpRequest, pk: int) -> tuple[Study, Findings]:
 def _figures(request: HttpRequest, found: Findings) -> dict[str, Figure]:
     keys = {trace["key"] for unit in found["inventory"] for trace in unit["traces"]}
     keys |= {match["trace"]["key"] for others in found["others"] for match in others["best_matches"]}
-    calls = Annotation.objects.visible_to(request.user).filter(pk__in=keys).only("recording", "uuid")
+    calls = sight.boxes(request.user).filter(pk__in=keys).only("recording", "uuid", "kind")
     return study_figures(found, {call.pk: call.get_absolute_url() for call in calls})
 
 
 def _contour_rows(report: Study) -> Iterator[Any]:
     """The catalog's calls as the study took them, in the table that the `subunits` command reads."""
     yield "call", "label", "voice", "time_s", "frequency_hz", "day"
-    inputs = report.original.inputs.filter(is_other=False).order_by("label", "annotation")
-    for uuid, label, day, *voices in inputs.values_list("annotation__uuid", "label", "day", *VOICES).iterator(100):
+    inputs = report.original.inputs.filter(is_other=False).order_by("label", "box")
+    for uuid, label, day, *voices in inputs.values_list("box__uuid", "label", "day", *VOICES).iterator(100):
         for voice, points in zip(VOICES, voices, strict=True):
             yield from ((uuid, label, voice, *point, day) for point in points)
 
 
 def _subunit_rows(report: Study, found: Findings) -> Iterator[Any]:
     yield "unit", "voice", "shared", "call", "label", "start_s", "end_s"
-    uuids = dict(report.original.inputs.values_list("annotation", "annotation__uuid"))
+    uuids = dict(report.original.inputs.values_list("box", "box__uuid"))
     for unit in found["inventory"]:
         for each in unit["members"]:
             where = uuids.get(each["key"]), each["label"], each["start_s"], each["end_s"]

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models.functions import Lower
@@ -19,12 +19,6 @@ class PodQuerySet(models.QuerySet["Pod"]):
         if any(len(name) > LONGEST_POD_NAME for name in spelled):
             raise Refused(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
         return [self.get_or_create(name=name)[0] for name in spelled]
-
-    def known_in(self, collections: "models.QuerySet[Any]") -> Self:
-        """The catalogs' pods and any others named in these collections: a name typed in a private one stays private."""
-        pod = Pod.objects.filter(pk=models.OuterRef("pk"))
-        heard = pod.filter(annotations__recording__collection__in=collections)
-        return self.filter(models.Exists(pod.filter(labels__isnull=False)) | models.Exists(heard))
 
 
 class Pod(models.Model):
@@ -119,6 +113,9 @@ class Label(models.Model):
     def call_type_id(self) -> int:
         """The label without its subtype."""
         return self.parent_id or self.pk
+
+    def with_subtypes(self) -> list[int]:
+        return [self.pk, *self.subtypes.values_list("pk", flat=True)]
 
 
 class Alias(models.Model):

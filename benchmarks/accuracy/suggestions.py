@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from analysis.matching.evaluation import Evaluation, Interval, QueryResult, calibration_of, evaluate
-from analysis.matching.methods import LabelledCall, build_matcher
+from analysis.matching.methods import LabelledCall, build_method
 from benchmarks.accuracy import real_calls
 
 SNRS_DB = (10, 0, -5)
@@ -66,7 +66,7 @@ def small_catalog_outcomes(
 
 def suggestion_cpu_ms(catalog: list[LabelledCall], queries: list[LabelledCall]) -> str:
     """A 2 s box with a second of context on each side."""
-    matcher = build_matcher("default", catalog)
+    matcher = build_method("default", catalog)
     times_ms = []
     for query in queries:
         start = time.process_time()

@@ -25,12 +25,12 @@ VIEW_S = 6
 MULTIPLY = """
 from django.db import transaction
 from annotations.matching.models import CHANGED_REFERENCE, Description
-originals = list(Description.objects.filter(annotation__exemplar__isnull=False).select_related("annotation"))
+originals = list(Description.objects.filter(box__exemplar__isnull=False).select_related("annotation"))
 for done in range(len(originals), {count}, 2000):
     sources = [originals[number % len(originals)] for number in range(done, min(done + 2000, {count}))]
     fields = ("recording_id", "start_s", "end_s", "label_id", "status")
-    calls = [Annotation(**{{f: getattr(source.annotation, f) for f in fields}}) for source in sources]
-    Annotation.objects.bulk_create(calls)
+    calls = [Box(**{{f: getattr(source.annotation, f) for f in fields}}) for source in sources]
+    Box.objects.bulk_create(calls)
     with transaction.atomic():
         sequence, fields = CHANGED_REFERENCE, ("key", "version", "reference_type_id", "vector", "features")
         Description.objects.bulk_create(

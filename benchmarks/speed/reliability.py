@@ -27,11 +27,11 @@ PEOPLE = 50
 OUTAGE_S = 5
 STORED = """
 import json
-drawn = Annotation.objects.exclude(author=None)
-revisions = Revision.objects.filter(annotation__in=drawn)
+drawn = Box.objects.annotations().exclude(author=None)
+revisions = Revision.objects.filter(box__in=drawn)
 print(json.dumps({
     "calls": list(drawn.values("uuid", "version", "start_s", "end_s", "label", "deleted")),
-    "revisions": list(revisions.values_list("annotation__uuid", "version", "change_id")),
+    "revisions": list(revisions.values_list("box__uuid", "version", "change_id")),
     "jobs": [f"{job.task}: {job.error}" if job.error else job.state for job in Job.objects.all()],
 }, default=str))
 """

@@ -10,7 +10,8 @@ from typing import Any
 
 from django.db import connection
 
-from annotations.calls.models import Annotation, Exemplar, Status
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Exemplar
 from annotations.core.commands import prepare_site
 from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level, User
@@ -123,8 +124,8 @@ def _fill() -> None:
 
 def _add_exemplars(types: list[Label], pods: list[Pod]) -> None:
     for n in range(EXEMPLARS):
-        call = Annotation.objects.create(
+        call = Box.objects.annotations().create(
             recording_id=RECORDINGS + 1 + n, start_s=0, end_s=2, label=types[n % TYPES], status=Status.VERIFIED
         )
         call.pods.add(pods[n % len(pods)])
-        Exemplar.objects.create(annotation=call)
+        Exemplar.objects.create(box=call, label=call.label)

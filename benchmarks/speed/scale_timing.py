@@ -15,7 +15,8 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from annotations.calls.editing import Edit, draw
+from annotations.calls.editing import draw
+from annotations.calls.edits import Edit
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label

@@ -17,9 +17,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from filelock import FileLock
 
+from annotations.calls.counter import follow_afresh
 from annotations.core.errors import Refused
 from annotations.jobs.models import Worker
-from annotations.jobs.running import restored
 from annotations.people.models import User
 from annotations.recordings.models import Collection, StorageFolder
 from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
@@ -48,7 +48,7 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
         raise Refused("it is not a backup made by `orchive backup`, or it is damaged") from error
     StorageFolder.objects.filter(name=SITE_STORAGE).update(location=AUDIO_FOLDER)
-    restored.send(None)
+    follow_afresh()
     return manifest
 
 

@@ -4,12 +4,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from annotations.calls.models import Box
+
 
 def summarise(file: Path, manifest: dict[str, Any]) -> dict[str, Any]:
     return {
         "file": str(file),
         "recordings": manifest["tables"]["recordings.recording"]["rows"],
-        "annotations": manifest["tables"]["calls.annotation"]["rows"],
+        "annotations": Box.objects.annotations().count(),
         "audio_files": len(manifest["audio"]),
         "folders_not_included": Counter(audio["folder"] for audio in manifest["audio_in_place"]),
         "problems": manifest["problems"],

@@ -13,9 +13,9 @@ from django.template.defaultfilters import filesizeformat
 
 from annotations.core.refusals import FULL_DISK
 from annotations.core.tables import LARGEST_TABLE
+from annotations.matching.search_api import LARGEST_CLIP
 from annotations.people.models import Level, Token, level_of
 from annotations.recordings.uploads import LARGEST_UPLOAD
-from annotations.search.api import LARGEST_CLIP
 
 SMALL_BODY = 2**22
 """Up to this, a request is left to its view. It is also the room that a form takes beside its files."""

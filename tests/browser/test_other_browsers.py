@@ -44,8 +44,6 @@ def firefox(stack):
     options = webdriver.FirefoxOptions()
     options.binary_location = program_called("firefox-esr", "firefox")
     options.add_argument("-headless")
-    # Firefox plays without a sound card only in silence.
-    options.set_preference("media.default_volume", "0.0")
     return webdriver.Firefox(options, webdriver.FirefoxService(program_called("geckodriver")))
 
 

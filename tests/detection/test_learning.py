@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from analysis.clip import Clip
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation, Stretch
-from annotations.detection import deciding
-from annotations.detection.models import Proposal, TrainedModel
+from annotations.calls.bulk import add_imported
+from annotations.calls.dismissals import dismiss
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box, Stretch
+from annotations.detection.models import TrainedModel
 from annotations.detection.requests import scan_collection
-from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
 from tests.simulated import RATE, box_round, scene
@@ -25,7 +25,7 @@ def squeaking(seed, pitch_hz):
 
 def verify(recording, boxes, label):
     named = Label.objects.get(name=label)
-    add_imported(recording, [(Annotation(**box, label=named, status="verified"), []) for box in boxes], None)
+    add_imported(recording, [(Box(**box, label=named, status="verified"), []) for box in boxes], None)
 
 
 def train(world, work, **options):
@@ -47,10 +47,9 @@ def test_a_model_learns_what_people_turned_down_and_scores_proposals_only_once_c
     dismissed, annotated = (world.add_recording(squeaking(seed, 900)) for seed in (3, 4))
     Stretch.objects.create(recording=annotated, author=world.user(Level.EXPERT), start_s=0, end_s=12)
     unjudged_calls, unjudged_noise = world.add_recording(scene(5).clip), world.add_recording(squeaking(6, 900))
-    Job.objects.filter(task="matching.describe").delete()
     work()
-    for proposal in dismissed.proposals.all():
-        deciding.dismiss(proposal, None)
+    for proposal in dismissed.boxes.proposals().present().all():
+        dismiss(proposal, Edit(None))
 
     model = train(world, work)
     report = model.report
@@ -60,14 +59,17 @@ def test_a_model_learns_what_people_turned_down_and_scores_proposals_only_once_c
     assert report["current"]["precision"] < 0.5
     assert np.load(io.BytesIO(model.arrays), allow_pickle=False)["weights"].shape[1] == 3
     assert f"Use {model}" in world.client(Level.EXPERT).get("/detection/").text
-    assert not Proposal.objects.exclude(model=None)
+    assert not Box.objects.proposals().present().exclude(scored_by=None)
 
-    calls = unjudged_calls.proposals.likely().count()
+    calls = unjudged_calls.calls.proposed().count()
     use(world, model.pk)
     scan_collection(world.collection, again=True)
     work()
-    assert (unjudged_calls.proposals.likely().count(), unjudged_noise.proposals.likely().count()) == (calls, 0)
-    assert {row.model for row in Proposal.objects.open()} == {model}
+    assert (
+        unjudged_calls.calls.proposed().count(),
+        unjudged_noise.calls.proposed().count(),
+    ) == (calls, 0)
+    assert {row.scored_by for row in Box.objects.filter(call__status="proposed")} == {model.pk}
     again = train(world, work).report["current"]
     assert (again["name"], again["has_seen"], again["precision"]) == (str(model), 0, 1)
     use(world)

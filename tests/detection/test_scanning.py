@@ -1,3 +1,6 @@
+import sys
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -6,19 +9,25 @@ from django.template import Context, Template
 from analysis.clip import Clip
 from analysis.detection import scanner
 from analysis.detection.scanner import detect
-from analysis.matching.features import CallFeatures
-from annotations.detection import deciding, finding, tasks
-from annotations.detection.models import Proposal, ProposalDescription, Scan, Stage
+from annotations.calls.counter import follow_afresh
+from annotations.calls.dismissals import dismiss
+from annotations.calls.editing import draw
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box
+from annotations.detection import scans, tasks
+from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import scan_collection
 from annotations.exchange.catalogs import import_catalog
-from annotations.jobs.models import Job, State
-from annotations.jobs.running import restored, run_job
-from annotations.matching.models import Clock
+from annotations.jobs.models import Job, Priority
+from annotations.jobs.running import run_job
+from annotations.matching.models import Features, Prediction
+from annotations.matching.serializers import with_states
 from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 from tests.simulated import RATE, box_round, scene
+from tests.world import catch_up
 
 
 @pytest.fixture(scope="module")
@@ -34,16 +43,15 @@ def tape(world, work, heard):
 
 
 @pytest.fixture
-def short_shifts(monkeypatch):
-    """Each job stores one block of four seconds."""
-    monkeypatch.setattr(tasks, "SHIFT_S", 0)
-    monkeypatch.setattr(finding, "STORE_EVERY_S", 0)
-    monkeypatch.setattr(finding, "SAMPLES_AT_ONCE", RATE)
+def short_steps(monkeypatch):
+    """Each step stores one block of four seconds."""
+    monkeypatch.setattr(scans, "STORE_EVERY_S", 0)
+    monkeypatch.setattr(scans, "SAMPLES_AT_ONCE", RATE)
     monkeypatch.setattr(scanner, "BLOCK_S", 4)
 
 
 def proposals(recording):
-    return list(recording.proposals.order_by("channel", "start_s"))
+    return list(with_states(recording.boxes.present()).order_by("channel", "start_s"))
 
 
 def assert_one_each(found, calls):
@@ -53,7 +61,7 @@ def assert_one_each(found, calls):
 
 
 def run_next_job():
-    run_job(Job.objects.filter(state=State.QUEUED).earliest("pk").pk)
+    run_job(Job.objects.in_turn().first().pk)
 
 
 def test_every_channel_of_a_new_recording_is_scanned(world, work, heard):
@@ -62,36 +70,35 @@ def test_every_channel_of_a_new_recording_is_scanned(world, work, heard):
     recording = ingest_file(world.folder / "two.wav", world.collection).recording
     work()
     for channel, truth in ((1, heard), (2, other)):
-        assert_one_each(recording.proposals.likely().filter(channel=channel).order_by("start_s"), truth.calls)
-    assert not recording.annotations.exists()
+        assert_one_each(recording.calls.filter(score__gte=0.5).filter(channel=channel).order_by("start_s"), truth.calls)
+    assert not recording.boxes.annotations().exists()
 
 
 def test_proposals_get_their_types_even_when_the_catalog_comes_later(tape, work, heard, catalog_folder):
     assert {proposal.suggested_type for proposal in proposals(tape)} == {None}
     import_catalog(catalog_folder, "Calls")
     work()
-    assert [str(each.suggested_type) for each in proposals(tape)] == [call.type_name for call in heard.calls]
+    assert [each.suggested_type_name for each in proposals(tape)] == [call.type_name for call in heard.calls]
     assert Scan.objects.get().recording == tape, "catalog clips are not scanned"
 
 
-def test_search_features_are_kept_and_made_again_after_a_restore(tape, work, heard):
-    ProposalDescription.objects.all().delete()
-    before = Clock.read().count
-    restored.send(None)
+def test_features_and_suggested_types_come_back_by_themselves_after_a_restore(tape, work, heard, catalog_folder):
+    import_catalog(catalog_folder, "Calls")
     work()
-    stored = ProposalDescription.objects.filter(sequence__range=(before + 1, Clock.read().count))
-    assert len(stored) == len(heard.calls)
-    assert np.frombuffer(stored[0].vector, np.float32) == pytest.approx(
-        CallFeatures.from_bytes(bytes(stored[0].features)).vector
-    )
+    for model in (Features, Prediction):
+        model.objects.all().delete()
+    follow_afresh()
+    work()
+    assert [each.suggested_type_name for each in proposals(tape)] == [call.type_name for call in heard.calls]
+    assert Features.objects.filter(call__recording=tape, search_code__isnull=False).count() == len(heard.calls)
 
 
-def test_a_scan_in_many_jobs_finds_each_call_once_and_shows_progress(world, work, short_shifts):
+def test_a_scan_in_many_steps_finds_each_call_once_and_shows_progress(world, work, short_steps, monkeypatch):
     long = scene(3, duration_s=30)
     recording = world.add_recording(long.clip)
     progress = []
-    while (scan := Scan.objects.get()).stage == Stage.FINDING:
-        progress.append(scan.progress)
+    with monkeypatch.context() as patch:
+        patch.setattr(Job, "report", lambda job, done: progress.append(Scan.objects.get().progress))
         run_next_job()
     assert len(set(progress)) > 4
     assert progress == sorted(progress)
@@ -103,53 +110,48 @@ def test_a_scan_in_many_jobs_finds_each_call_once_and_shows_progress(world, work
     assert [row.pk for row in proposals(recording)] == before
 
 
-def test_a_scan_whose_worker_died_carries_on_where_it_was(world, work, short_shifts, monkeypatch):
+def test_a_scan_whose_worker_died_carries_on_where_it_was(world, work, short_steps, monkeypatch):
     long = scene(3, duration_s=30)
     recording = world.add_recording(long.clip)
-    run_next_job()
-    stored = proposals(recording)
     with monkeypatch.context() as patch:
-        patch.setattr(finding, "announce", lambda recording: (_ for _ in ()).throw(SystemExit))
+        patch.setattr(Job, "report", lambda job, done: sys.exit())
         with pytest.raises(SystemExit):
             run_next_job()
-    assert stored
-    assert proposals(recording) == stored
+    assert 0 < len(proposals(recording)) < len(long.calls)
     Job.objects.release()
     work()
     assert_one_each(proposals(recording), long.calls)
 
 
-def test_a_crowd_of_recordings_keeps_one_job_waiting_and_is_all_scanned_before_it_is_typed(world, work, monkeypatch):
-    monkeypatch.setattr(tasks, "SHIFT_S", 0)
+def test_a_recording_that_comes_alone_goes_before_a_crowd_which_is_all_scanned_before_it_is_typed(world):
     for _ in range(5):
         world.add_recording()
-    assert Job.objects.unfinished().count() == 1
-    Scan.objects.update(requested_at="2020-01-01T00:00Z")
-    upload = world.add_recording()
+    upload = world.add_recording(collection=Collection.objects.create(name="Uploads"))
     while Scan.objects.get(recording=upload).stage != Stage.DONE:
         run_next_job()
-    assert Scan.objects.filter(stage=Stage.FINDING, channel=1).count() == 4
+    assert Scan.objects.filter(stage=Stage.FINDING, job__priority=Priority.BACKLOG).count() == 4
     while Scan.objects.filter(stage=Stage.FINDING).exists():
         run_next_job()
-        assert Job.objects.unfinished().count() == 1
     assert Scan.objects.filter(stage=Stage.TYPING).count() == 4
 
 
 def test_a_rescan_leaves_decisions_and_annotations_alone_and_withdraws_what_is_no_longer_found(world, tape, work):
     dismissed, accepted, kept, *_ = proposals(tape)
     annotator = world.user(Level.ANNOTATOR)
-    deciding.dismiss(dismissed, annotator)
-    annotation = deciding.accept(accepted, {}, deciding.Edit(annotator)).annotation
-    world.change(annotation, deleted=True)
-    before = list(tape.proposals.order_by("pk").values())
-    Proposal.objects.filter(pk=kept.pk).update(start_s=kept.start_s + 0.3, score=0.1)
-    Proposal.objects.create(recording=tape, start_s=0, end_s=0.2, score=0.7)
+    dismiss(dismissed, Edit(annotator))
+    draw(tape, {}, Edit(annotator), accepting=accepted)
+
+    def rows():
+        return [(box.uuid, box.start_s, box.score, box.state) for box in proposals(tape)]
+
+    before = rows()
+    Box.objects.filter(pk=kept.pk).update(start_s=kept.start_s + 0.3, score=0.1)
+    world.propose(tape, start_s=0, end_s=0.2, score=0.7)
 
     world.client(Level.ADMIN).post(f"/detection/scan/{world.collection.pk}/", {"again": ""}, format="multipart")
-    assert Scan.objects.get().stage == Stage.FINDING
     work()
-    assert list(tape.proposals.order_by("pk").values()) == before
-    assert tape.annotations.get().version == 2
+    assert rows() == before
+    assert tape.boxes.annotations().get().version == 1
 
 
 @pytest.mark.parametrize("drawn_first", [True, False])
@@ -158,11 +160,10 @@ def test_a_call_that_a_person_has_boxed_is_not_proposed_until_the_box_goes(world
     if not drawn_first:
         work()
     annotation = world.draw(recording, **box_round(heard.calls[0]))
-    Job.objects.filter(task="matching.analyse").delete()
     work()
-    assert_one_each(recording.proposals.open().order_by("start_s"), heard.calls[1:])
+    assert_one_each(recording.calls.proposed().order_by("start_s"), heard.calls[1:])
     world.change(annotation, deleted=True)
-    assert_one_each(recording.proposals.open().order_by("start_s"), heard.calls)
+    assert_one_each(recording.calls.proposed().order_by("start_s"), heard.calls)
 
 
 def test_a_scan_waits_for_missing_audio_and_holds_up_no_other(world, work, heard):
@@ -172,31 +173,33 @@ def test_a_scan_waits_for_missing_audio_and_holds_up_no_other(world, work, heard
     assert [Scan.objects.get(recording=each).stage for each in (away, here)] == [Stage.FAILED, Stage.DONE]
     assert f"The audio of {away.name} cannot be read" in world.client(Level.EXPERT).get("/detection/").text
     moved.rename(away.file)
-    tasks.keep_going()
+    tasks.resume_scans()
     work()
     assert_one_each(proposals(away), heard.calls)
 
 
 def test_a_recording_that_breaks_the_detector_fails_alone(world, work, monkeypatch):
     broken, sound = world.add_recording(Clip(np.zeros(500, np.float32), 4000)), world.add_recording()
-    monkeypatch.setattr(finding, "Scanner", lambda rate, from_s: scanner.Scanner(rate if rate > 4000 else 0, from_s))
+    faulty = replace(scans.DETECTOR, scanner=lambda rate, from_s: scanner.Scanner(rate * (rate > 4000), from_s))
+    monkeypatch.setattr(scans, "DETECTOR", faulty)
     work(allow_failure=True)
     assert [Scan.objects.get(recording=each).stage for each in (broken, sound)] == [Stage.FAILED, Stage.DONE]
 
 
 def test_activity_shows_where_the_calls_are_without_those_turned_down(world, tape, heard, django_assert_num_queries):
     def state():
+        catch_up()
         return world.client().get(f"/api/recordings/{tape.pk}/scan/").json()
 
     first, before = heard.calls[0], state()
     part = int((first.start_s + first.end_s) / 2 / tape.duration_s * 120)
     assert (before["stage"], before["progress"], before["threshold"]) == ("done", 1, 0.5)
     assert (before["calls"], before["activity"][0], before["activity"][part]) == (len(heard.calls), 0, 255)
-    deciding.dismiss(proposals(tape)[0], None)
+    dismiss(proposals(tape)[0], Edit(None))
     after = state()
     assert (after["calls"], after["activity"][part]) == (len(heard.calls) - 1, 0)
     assert after["changes"] > before["changes"]
-    accepted = deciding.accept(proposals(tape)[1], {}, deciding.Edit(None)).annotation
+    accepted = draw(tape, {}, Edit(None), accepting=proposals(tape)[1]).box
     assert state()["calls"] == after["calls"]
     world.change(accepted, label=Label.objects.get(name="voice-over"))
     assert state()["calls"] == after["calls"] - 1

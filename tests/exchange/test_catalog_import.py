@@ -11,7 +11,7 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Box
 from annotations.exchange import sample, tasks, uploads
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
@@ -95,7 +95,7 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     assert list(world.collection.applicable_catalogs()) == [world.catalog]
     with django_capture_on_commit_callbacks(execute=True):
         world.client(Level.ADMIN).post("/sample/remove/")
-    assert (list(Annotation.objects.all()), list(Recording.objects.all())) == ([kept], [world.recording])
+    assert (list(Box.objects.annotations().all()), list(Recording.objects.all())) == ([kept], [world.recording])
     assert (Catalog.objects.count(), Sample.objects.count()) == (1, 1)
     assert not list(home.rglob("*.flac"))
 
@@ -111,7 +111,7 @@ def test_the_hallo_index_finds_its_clips_by_name_and_names_what_does_not_fit(com
     _, result, errors = command("import_catalog", tmp_path / "index.yaml", "--clips", catalog_folder, "--json")
     assert (result["types"], result["exemplars"], len(errors)) == (2, 2, 1 + len(unlisted))
     assert "line 10: no file is named media/gone.wav" in errors[0]
-    assert Annotation.objects.get(label__name="N7ii").pods.get().name == "N"
+    assert Box.objects.annotations().get(label__name="N7ii").pods.get().name == "N"
 
 
 def test_an_upload_accounts_for_every_file_and_keeps_none_that_it_left_out(world, work, home, catalog_folder):
@@ -172,6 +172,6 @@ def test_a_catalog_is_deleted_with_its_clips_unless_the_archive_uses_it(
 
     replies = [delete(slip), delete(used, sure="on"), delete(slip, sure="on"), delete(slip, sure="on")]
     assert [reply.status_code for reply in replies] == [400, 400, 302, 302]
-    assert (Catalog.objects.get(), Annotation.objects.count(), len(list(home.rglob("*.wav")))) == (used, 9, 8)
+    assert (Catalog.objects.get(), Box.objects.annotations().count(), len(list(home.rglob("*.wav")))) == (used, 9, 8)
     world.change(call, end_s=2.5)
     work()

@@ -9,8 +9,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.calls.models import Annotation, Stretch
-from annotations.detection.models import Proposal
+from annotations.calls.models import Box, Call, Stretch
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.storing import import_rows
@@ -55,7 +54,7 @@ def held(form):
     fields += {"csv": ["uuid", "status", "note", "label__parent__name"], "raven": ["uuid", "status"], "audacity": []}[
         form
     ]
-    calls = Annotation.objects.order_by("start_s")
+    calls = Box.objects.annotations().order_by("start_s")
     pods = [[pod.name for pod in call.pods.all()] if call.label or form != "audacity" else [] for call in calls]
     return list(calls.values(*fields)), pods
 
@@ -81,7 +80,7 @@ def test_export_then_import_into_an_empty_site_loses_nothing(world, tmp_path, fo
             before, data = held(form), fetch(world, form)
             path = tmp_path / tapes[0].name.replace(".wav", ".txt")
             assert load(path, data).counts["new"] == 0, "the site has them already"
-            Annotation.objects.all().delete()
+            Call.objects.all().delete()
             if form != "audacity":
                 Catalog.objects.all().delete()
             load(path, data)
@@ -146,13 +145,13 @@ def test_what_was_typed_stands_for_the_label_only_until_somebody_has_decided(wor
     load(
         tmp_path / "in.csv", f"file,start,end,label\n{world.recording},1,2,N4\n{world.recording},2,3,N4 twice".encode()
     )
-    world.change(Annotation.objects.get(start_s=1), label=None)
+    world.change(Box.objects.annotations().get(start_s=1), label=None)
     assert [line.split("\t")[2] for line in fetch(world, "audacity").decode().splitlines()[::2]] == ["", "N4 twice"]
 
 
 def test_rejected_calls_and_proposals_come_only_when_asked_for(world, tmp_path):
     world.change(world.draw(), status="rejected")
-    Proposal.objects.create(recording=world.recording, start_s=2, end_s=3, score=0.9)
+    world.propose(world.recording, start_s=2, end_s=3, score=0.9)
     assert rows(fetch(world, "csv")) == []
     assert len(rows(fetch(world, "csv", status="rejected"))) == 1
     assert [row["source"] for row in rows(fetch(world, "csv", proposals="true"))] == ["proposal"]
@@ -172,15 +171,15 @@ def test_every_export_tells_two_years_tapes_apart(world, tmp_path):
     assert b"\t2005/449A.wav\t" in fetch(world, "raven")
     labels = zipfile.ZipFile(io.BytesIO(fetch(world, "audacity")))
     assert labels.namelist() == ["449A.2005.txt", "449A.2007.txt"]
-    Annotation.objects.all().delete()
+    Call.objects.all().delete()
     load(tmp_path / "449A.2007.txt", labels.read("449A.2007.txt"))
-    assert Annotation.objects.get().recording == tape
+    assert Box.objects.annotations().get().recording == tape
 
 
 def test_messages_count_what_the_file_holds(world, command, tmp_path):
     world.draw()
     world.draw(start_s=3, end_s=3)
-    Proposal.objects.create(recording=world.recording, start_s=2, end_s=3, score=0.9)
+    world.propose(world.recording, start_s=0, end_s=0.8, score=0.9)
     Stretch.objects.create(recording=world.recording, author=world.user(Level.EXPERT), start_s=0, end_s=4)
     for form, held in {
         "csv": "2 annotations, 1 proposal",

@@ -1,10 +1,10 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Box
 from annotations.exchange.importing.meanings import Vocabulary
 from annotations.exchange.models import Batch
-from annotations.matching.models import Description
+from annotations.matching.models import Features
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label, Pod
@@ -34,7 +34,7 @@ def load(command, tmp_path):
 
 
 def present():
-    return list(Annotation.objects.present().order_by("start_s"))
+    return list(Box.objects.annotations().present().order_by("start_s"))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_an_import_keeps_what_was_typed_adds_nothing_twice_and_can_be_undone(wor
     assert first.origin.other == {"Heard by": "=Ann", "source": "tape.wav"}
     assert (second.label, "N4 twice" in second.note) == (None, True)
     work()
-    assert Description.objects.count() == 2
+    assert Features.objects.count() == 2
 
     world.change(second, label=world.label("N9"))
     assert load(TABLE)[1]["counts"]["new"] == 0

@@ -1,7 +1,6 @@
 """A site whose puzzles and probes are laid out by the test, so that no matcher has to run."""
 
-from annotations.calls.models import Status
-from annotations.detection.models import Proposal
+from annotations.calls.choices import Status
 from annotations.game.models import Lineup, Player, Puzzle, Round, place_of
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
@@ -20,22 +19,21 @@ class Arcade:
         return self.world.draw(self.shelf, self.world.user(Level.EXPERT), **fields)
 
     def _lineup(self, call, **of):
-        references = [reference.pk for reference in self.references.values()]
+        references = [reference.call_id for reference in self.references.values()]
         media = {"picture": b"picture", "sound": b"sound", "duration_s": 1}
         return Lineup.objects.create(
             collection=self.world.collection, references=references, **media, **place_of(call), **of
         )
 
     def puzzle(self, call=None):
-        call = call or self.world.draw()
-        of = {"proposal" if isinstance(call, Proposal) else "annotation": call}
-        return self._lineup(call, puzzle=Puzzle.objects.create(**of, **place_of(call))).puzzle
+        call = (call or self.world.draw()).call
+        return self._lineup(call, puzzle=Puzzle.objects.create(call=call, **place_of(call))).puzzle
 
     def proposal(self):
-        return Proposal.objects.create(recording=self.world.recording, start_s=2, end_s=3, score=0.9)
+        return self.world.propose(self.world.recording, start_s=2, end_s=3, score=0.9)
 
     def probe(self, name="N1"):
-        call = self.verified(name)
+        call = self.verified(name).call
         return self._lineup(call, known=call)
 
     def player(self, name, outcomes=()):

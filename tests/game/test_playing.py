@@ -3,9 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.crowd.skill import Outcome
-from annotations.calls.editing import Edit
-from annotations.calls.models import Opinion, Source, Status
-from annotations.detection import deciding
+from annotations.calls.choices import Status
 from annotations.game.models import Puzzle, PuzzleState, Round
 from annotations.game.skill import skills
 from annotations.people.models import Level
@@ -13,13 +11,14 @@ from annotations.recordings.models import Collection
 from annotations.recordings.moving import move_recording
 from annotations.vocabulary.models import Label
 from tests.game.arcade import shown
+from tests.world import catch_up
 
 KEEN = [Outcome.PICKED_IT] * 8 + [Outcome.REFUSED_BOTH] * 4
 
 
 @pytest.fixture
 def always_probe(monkeypatch):
-    monkeypatch.setattr("annotations.game.dealing.probe_share", lambda record: 1)
+    monkeypatch.setattr("annotations.game.deals.probe_share", lambda record: 1)
 
 
 def test_a_round_offers_the_two_nearest_types_on_either_side_and_stores_them(arcade):
@@ -42,7 +41,7 @@ def test_after_neither_the_next_player_gets_the_next_candidates(arcade):
     assert shown(arcade.player("ben").deal()) == {"N3", "N4"}
 
 
-def test_a_settled_call_is_retired_and_its_type_is_only_an_opinion(arcade, world):
+def test_a_settled_call_is_retired_and_its_type_changes_no_label(arcade, world):
     call = world.draw(label=Label.objects.get(name="orca call"))
     puzzle = arcade.puzzle(call)
     assert arcade.player("ada", KEEN).hears("N2")["settled_as"] is None
@@ -54,8 +53,6 @@ def test_a_settled_call_is_retired_and_its_type_is_only_an_opinion(arcade, world
     call.refresh_from_db()
     assert (puzzle.state, puzzle.label.name) == (PuzzleState.SETTLED, "N2")
     assert (call.label.name, call.status, call.version) == ("orca call", Status.UNVERIFIED, 1)
-    opinion = call.opinions.get(source=Source.GAME)
-    assert (opinion.label.name, opinion.person, opinion.version) == ("N2", None, 1)
     assert arcade.player("cy").deal() is None
 
 
@@ -100,7 +97,7 @@ def test_a_probe_is_sent_just_as_a_real_round_is(arcade, monkeypatch):
     arcade.probe()
     replies = []
     for name, share in (("ada", 0), ("ben", 1)):
-        monkeypatch.setattr("annotations.game.dealing.probe_share", lambda record, share=share: share)
+        monkeypatch.setattr("annotations.game.deals.probe_share", lambda record, share=share: share)
         replies.append(arcade.player(name).ask())
     assert list(Round.objects.order_by("pk").values_list("probe", flat=True)) == [False, True]
     real, probe = (reply.json()["round"] for reply in replies)
@@ -131,7 +128,7 @@ def test_a_probe_whose_verdict_is_withdrawn_is_not_held_against_the_player(arcad
     arcade.puzzle()
     probe, ada = arcade.probe(), arcade.player("ada")
     round_ = ada.deal()
-    world.change(probe.known, status=Status.UNCERTAIN)
+    world.change(probe.known.lead, status=Status.UNCERTAIN)
     assert ada.answer(round_, "left").json()["player"]["skill"] is None
     assert not arcade.player("ben").deal().probe
 
@@ -166,37 +163,42 @@ def hide(world, **fields):
     ],
 )
 def test_a_call_that_has_changed_is_neither_dealt_nor_settled(arcade, world, spoil):
-    call = arcade.puzzle().annotation
+    call = arcade.puzzle().call.lead
     arcade.player("ada", KEEN).hears("N1")
     ben, cy = arcade.player("ben", KEEN), arcade.player("cy")
     held = ben.deal()
     assert cy.deal()
     spoil(world, call)
     ben.hears("N1", held)
-    assert not Opinion.objects.filter(source=Source.GAME).exists()
+    assert not Puzzle.objects.settled().exists()
     assert cy.deal() is None
     assert arcade.player("dee").deal() is None
 
 
 def test_moving_a_settled_call_withdraws_the_games_answer_but_keeps_what_was_shown(arcade, world):
-    call = arcade.puzzle().annotation
+    call = arcade.puzzle().call.lead
     for name in ("ada", "ben"):
         arcade.player(name, KEEN).hears("N1")
     world.change(call, start_s=3, end_s=3.5)
+    assert not Puzzle.objects.settled()
+    catch_up()
     assert not Puzzle.objects.exists()
     assert set(Round.objects.filter(probe=False).values_list("recording", "start_s")) == {(call.recording_id, 1)}
 
 
 def test_a_dismissed_proposal_is_not_played_and_an_accepted_one_keeps_its_votes(arcade, world):
-    expert, puzzle = world.user(Level.EXPERT), arcade.puzzle(arcade.proposal())
+    proposal, annotator = arcade.proposal(), world.client(Level.ANNOTATOR)
+    puzzle, url = arcade.puzzle(proposal), f"/api/proposals/{proposal.uuid}/"
     arcade.player("ada", KEEN).hears("N1")
     ben = arcade.player("ben", KEEN)
-    deciding.dismiss(puzzle.proposal, expert)
+    annotator.post(f"{url}dismiss/")
     assert ben.deal() is None
-    deciding.reopen(puzzle.proposal, expert)
-    call = deciding.accept(puzzle.proposal, {}, Edit(expert)).annotation
-    ben.hears("N1")
-    assert call.opinions.get(source=Source.GAME).label.name == "N1"
+
+    annotator.post(f"{url}reopen/")
+    accepted = annotator.post(f"{url}accept/", {}).json()
+    catch_up()
+    assert ben.hears("N1")["settled_as"] == "N1"
+    assert Puzzle.objects.settled().get(call=accepted["call"]) == puzzle
 
 
 def test_a_private_collection_is_played_by_its_members_alone(arcade, world):

@@ -5,8 +5,8 @@ from celery import current_app
 from django.utils import timezone
 
 from annotations.core.errors import Unavailable
-from annotations.jobs.models import LONGEST_SILENCE, MOST_ATTEMPTS, Job, Queue, State, Worker
-from annotations.jobs.running import job_task, run_job
+from annotations.jobs.models import LONGEST_SILENCE, MOST_ATTEMPTS, Job, Priority, Queue, State, Worker
+from annotations.jobs.running import job_task, run_job, run_waiting
 from annotations.jobs.sending import enqueue
 from annotations.jobs.watch import forget_worker, run_undelivered
 from annotations.people.models import Level
@@ -26,13 +26,23 @@ def fail(job, plainly):
     raise Unavailable("The folder is away.") if plainly else KeyError("/a/server/path")
 
 
+@job_task("test.long")
+def long(job):
+    for step in range(3):
+        runs.append(f"step {step}")
+        if step == 0:
+            enqueue("test.double", Priority.SHORT, number=1)
+            enqueue("test.double", Priority.BACKLOG, number=2)
+        job.report(step / 3)
+
+
 @pytest.fixture(autouse=True)
 def _no_runs_yet():
     runs.clear()
 
 
 def old_job(**fields):
-    job = enqueue("test.double", Queue.BULK, number=4)
+    job = enqueue("test.double", Priority.LONG, number=4)
     Job.objects.filter(pk=job.pk).update(created_at=timezone.now() - timedelta(seconds=5), **fields)
     return job
 
@@ -43,17 +53,33 @@ def outcome(job):
 
 
 def test_a_job_announced_twice_runs_once():
-    job = enqueue("test.double", Queue.BULK, number=4)
+    job = enqueue("test.double", Priority.LONG, number=4)
     run_job(job.pk)
     run_job(job.pk)
     assert (outcome(job), job.result, runs) == (State.DONE, 8, [4])
 
 
 def test_a_waiting_job_is_not_queued_again_but_a_started_one_is():
-    first = enqueue("test.double", Queue.BULK, key="same", number=1)
-    assert enqueue("test.double", Queue.BULK, key="same", number=1) == first
+    first = enqueue("test.double", Priority.LONG, key="same", number=1)
+    assert enqueue("test.double", Priority.LONG, key="same", number=1) == first
     run_job(first.pk)
-    assert enqueue("test.double", Queue.BULK, key="same", number=1) != first
+    assert enqueue("test.double", Priority.LONG, key="same", number=1) != first
+
+
+def test_a_person_who_waits_goes_before_a_visitors_earlier_jobs():
+    for number in range(3):
+        enqueue("test.double", Priority.VISITOR, key=str(number), number=number)
+    enqueue("test.double", Priority.WAITING, number=9)
+    enqueue("test.double", Priority.WAITING, key="2", number=2)
+    enqueue("test.double", Priority.SHORT, number=7)
+    run_waiting(Queue.INTERACTIVE)
+    assert runs == [2, 9, 0, 1]
+
+
+def test_a_long_job_breaks_off_for_a_more_urgent_one_and_for_no_other():
+    enqueue("test.long", Priority.LONG)
+    run_waiting(Queue.BULK)
+    assert runs == ["step 0", 1, "step 1", "step 2", 2]
 
 
 def test_with_the_broker_down_a_job_is_stored_and_still_runs(monkeypatch, django_capture_on_commit_callbacks):
@@ -92,7 +118,7 @@ def test_stopping_the_site_never_uses_up_a_jobs_attempts():
 
 @pytest.mark.parametrize(("plainly", "error"), [(True, "The folder is away."), (False, "An unexpected KeyError")])
 def test_a_failure_is_told_in_plain_words(plainly, error):
-    job = enqueue("test.fail", Queue.BULK, plainly=plainly)
+    job = enqueue("test.fail", Priority.LONG, plainly=plainly)
     run_job(job.pk)
     assert outcome(job) == State.FAILED
     assert job.error.startswith(error)
@@ -100,6 +126,6 @@ def test_a_failure_is_told_in_plain_words(plainly, error):
 
 
 def test_each_person_sees_only_their_own_jobs(world):
-    job = enqueue("test.double", Queue.BULK, owner=world.user(Level.EXPERT), number=1)
+    job = enqueue("test.double", Priority.LONG, owner=world.user(Level.EXPERT), number=1)
     statuses = [world.client(level).get(f"/api/jobs/{job.pk}/").status_code for level in Level]
     assert statuses == [401, 404, 404, 200, 404]

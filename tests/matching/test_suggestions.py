@@ -8,12 +8,12 @@ import soundfile
 from django.utils import timezone
 
 from analysis.clip import Clip
-from analysis.matching.features import VERSION
+from analysis.matching.matcher import MATCHER
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
 from annotations.jobs.running import tidying
-from annotations.matching.models import Description
+from annotations.matching.models import Features
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording
 from tests.simulated import TYPES, box_round, scene
@@ -32,6 +32,7 @@ def catalog(world, catalog_folder, work):
 def analyse(world, work):
     def analyse(call, level=Level.ANNOTATOR, query=""):
         client, url = world.client(level), f"/api/annotations/{call.uuid}/analysis/{query}"
+        work(allow_failure=True)
         client.post(url)
         work(allow_failure=True)
         return json.loads(client.get(url).text, parse_constant=pytest.fail)
@@ -148,17 +149,18 @@ def test_missing_audio_fails_plainly_and_is_retried_when_reopened(world, analyse
 
 def test_with_no_worker_the_wait_ends(world):
     call = world.draw()
+    world.client().get(f"/api/annotations/{call.uuid}/analysis/")
     Job.objects.update(created_at=timezone.now() - timedelta(minutes=1))
     assert "no worker" in world.client().get(f"/api/annotations/{call.uuid}/analysis/").json()["message"]
 
 
-def test_descriptions_from_another_algorithm_are_recomputed_in_the_background(world, catalog, work):
-    Description.objects.update(version=0, features=b"old", vector=b"old")
+def test_features_from_another_algorithm_are_recomputed_in_the_background(world, catalog, work):
+    Features.objects.update(method="old 1", frames=b"old", vector=b"old")
     tidying.send(None)
     work()
-    assert set(Description.objects.values_list("version", flat=True)) == {VERSION}
+    assert set(Features.objects.values_list("method", flat=True)) == {str(MATCHER)}
 
 
 def test_a_call_is_never_ranked_against_half_a_catalog(world, catalog, analyse):
-    Description.objects.filter(reference_type__name=TYPES[0].name).delete()
+    Features.objects.filter(reference_type__name=TYPES[0].name).delete()
     assert names(analyse(draw_call(world, TYPES[0], 1)))[0] == TYPES[0].name

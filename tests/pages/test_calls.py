@@ -2,8 +2,8 @@
 
 import pytest
 
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation, Exemplar
+from annotations.calls.bulk import add_imported
+from annotations.calls.models import Box, Exemplar
 from annotations.exchange.catalogs import import_catalog
 from annotations.pages.gallery import PAGE_SIZE
 from annotations.people.models import Level
@@ -11,12 +11,12 @@ from tests.pages.archive import collection, tape, visit, words
 
 
 def shown(world, **query):
-    return visit(world, "calls", **query).context["calls"]
+    return [call.lead for call in visit(world, "calls", **query).context["calls"]]
 
 
 def exemplar(world, recording, name, pods):
     call = world.change(world.draw(recording, label=world.label(name), pods=pods), status="verified")
-    return Exemplar.objects.create(annotation=call).annotation
+    return Exemplar.objects.create(box=call, label=call.label).box
 
 
 def test_the_gallery_filters_by_each_thing_it_offers(world):
@@ -40,19 +40,19 @@ def test_each_type_is_shown_by_a_verified_call_with_its_count(world):
     later = world.draw(tape(world, year=1991), label=world.label())
     for query, expected in (({}, (verified, 2)), ({"year": 1991}, (later, 1))):
         [kind] = visit(world, "calls", **query).context["types"]
-        assert (kind["call"], kind["sums"].total) == expected
+        assert (kind["call"].lead, kind["sums"].total) == expected
 
 
 @pytest.mark.parametrize("looked_at_first", [1, 100])
 def test_the_gallerys_pages_hold_each_call_once(world, monkeypatch, looked_at_first):
     monkeypatch.setattr("annotations.pages.gallery.LOOKED_AT_FIRST", looked_at_first)
     for count in (PAGE_SIZE, 5, PAGE_SIZE + 1):
-        add_imported(tape(world), [(Annotation(start_s=n, end_s=n + 1), []) for n in range(count)], None)
+        add_imported(tape(world), [(Box(start_s=n, end_s=n + 1), []) for n in range(count)], None)
     seen, after = [], ""
     while after is not None:
         page = visit(world, "calls", after=after).context
         seen, after = seen + page["calls"], page["after"]
-    assert sorted(call.pk for call in seen) == sorted(Annotation.objects.values_list("pk", flat=True))
+    assert sorted(call.pk for call in seen) == sorted(Box.objects.annotations().values_list("pk", flat=True))
 
 
 def test_a_catalog_shows_its_exemplars_by_pod_and_credits_each_source(world):
@@ -78,7 +78,7 @@ def test_the_front_page_prefers_any_real_call_to_a_simulated_one(world, catalog_
     assert "Made up Simulated" in words(visit(world, "catalogs"))
     real = world.draw(tape(world, collection=collection("Strait", credit="OrcaLab")), label=world.label())
     page = visit(world, "home")
-    assert page.context["call"] == real
+    assert page.context["call"].lead == real
     assert "OrcaLab" in page.text
     assert "Simulated" not in page.text
 

@@ -12,6 +12,7 @@ from annotations.people.models import Level
 from annotations.recordings.curating import name_stations
 from annotations.vocabulary.models import Catalog
 from tests.pages.archive import collection, tape, visit, words
+from tests.world import catch_up
 
 PARAMETERS = {*RecordingFilters.base_fields, *GalleryFilters.base_fields, "page"}
 NONSENSE = ["", "-1", "0", "1e999", "nan", "9" * 30, "a\0b", "<b>x</b>", "é " * 200, "1-", "31", "2", "2021"]
@@ -25,7 +26,7 @@ def grow(world, number):
     author = world.user(Level.ANNOTATOR, f"person-{number}")
     for label in (world.label(f"N{number}"), Catalog.objects.create(name=f"Catalog {number}").label_named("S1")):
         call = world.draw(recording, by=author, label=label, pods=[f"A{number}"])
-        Exemplar.objects.create(annotation=world.change(call, status="verified"))
+        Exemplar.objects.create(box=world.change(call, status="verified"), label=label)
 
 
 def addresses(world):
@@ -37,7 +38,10 @@ def test_no_list_asks_more_of_the_database_as_it_grows(world):
     def queries():
         counts = {}
         for url in [*addresses(world), "/recordings/?year=1990", "/calls/?status=verified"]:
+            catch_up()
+            client.get(url)
             world.draw(busy)
+            catch_up()
             with CaptureQueriesContext(connection) as captured:
                 assert client.get(url).status_code < 400
             counts[url] = len(captured)

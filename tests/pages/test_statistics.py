@@ -1,14 +1,15 @@
 from datetime import datetime, timedelta
 
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation
+from annotations.calls.bulk import add_imported
+from annotations.calls.models import Box
 from annotations.exchange.catalogs import import_catalog
-from annotations.jobs.running import restored
-from annotations.pages.models import AuthorTally, LabelTally, PodTally, RecordingTally
-from annotations.pages.shelves import Holdings
+from annotations.pages.holdings import Holdings
+from annotations.pages.models import Breakdown, RecordingTally
+from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level
 from annotations.recordings.curating import shift_clock
 from tests.pages.archive import collection, mark, tape, visit, words
+from tests.world import catch_up
 
 
 def holdings(world, **options):
@@ -72,7 +73,7 @@ def test_figures_follow_a_merge_of_labels(world):
     world.draw(recording, label=kept)
     call = world.draw(recording, label=merged)
     assert len(types(world)) == 2
-    for rows in (Annotation.objects, LabelTally.objects, call.opinions):
+    for rows in (Box.objects.annotations(), LabelTally.objects, call.opinions):
         rows.filter(label=merged).update(label=kept)
     merged.delete()
     assert types(world) == {"N4": {1990: 2}}
@@ -112,21 +113,19 @@ def test_a_chart_keeps_empty_years_and_draws_to_scale(world):
 
 def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     def tallies():
+        catch_up()
         rows = [list(RecordingTally.objects.order_by("pk").values_list("pk", "total", "verified", "annotated_s"))]
-        for model, field in ((LabelTally, "label"), (AuthorTally, "author"), (PodTally, "pod")):
-            rows.append(set(model.objects.values_list("recording", field, "total", "verified", "newest")))
-        return rows
+        return [*rows, set(Breakdown.objects.values_list("recording", "by", "key", "total", "verified", "newest"))]
 
     first, second = tape(world), tape(world)
     for _ in range(2):
-        add_imported(first, [(Annotation(start_s=n, end_s=n + 1, label=world.label()), []) for n in range(3)], None)
+        add_imported(first, [(Box(start_s=n, end_s=n + 1, label=world.label()), []) for n in range(3)], None)
     add_imported(first, [], None)
     world.change(world.draw(second, label=world.label(), pods=["A1", "A5"]), status="verified")
     mark(world, second, 0, 60)
     before = tallies()
     assert before[0] == [(first.pk, 6, 0, 0), (second.pk, 1, 1, 60)]
-    for model in (RecordingTally, LabelTally, PodTally):
-        model.objects.all().delete()
-    AuthorTally.objects.update(total=99)
-    restored.send(None)
+    RecordingTally.objects.all().delete()
+    Breakdown.objects.update(total=99)
+    rebuild_tallies()
     assert tallies() == before

@@ -1,6 +1,7 @@
 import pytest
 
 from annotations.people.models import Level
+from tests.world import catch_up
 
 
 @pytest.fixture
@@ -25,6 +26,7 @@ def queue(expert):
     """The first page of the queue, by the calls' ids."""
 
     def queue(**query):
+        catch_up()
         response = expert.get("/api/review/queue/", query)
         assert response.status_code == 200, response.text
         return {(item["annotation"] or item["proposal"])["id"]: item for item in response.json()["results"]}

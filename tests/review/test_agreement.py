@@ -4,17 +4,31 @@ import pytest
 from django.utils import timezone
 
 from analysis.agreement import krippendorff_alpha
-from annotations.calls.editing import Edit, add_imported, change, draw
-from annotations.calls.models import Annotation
+from annotations.calls.bulk import add_imported
+from annotations.calls.editing import change, draw
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box
 from annotations.game.models import Player, Round
 from annotations.jobs.models import Job
 from annotations.people.models import Level
-from annotations.review.agreement import Alpha, Share, between_people, with_experts
-from annotations.review.merging import merge
+from annotations.review import agreement
+from annotations.review.agreement import Alpha, Share
+from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
+from tests.world import catch_up
 
 # Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers, twelve units, nominal alpha 0.743.
 OBSERVERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+
+
+def between_people(reader):
+    catch_up()
+    return agreement.between_people(reader)
+
+
+def with_experts(reader):
+    catch_up()
+    return agreement.with_experts(reader)
 
 
 def test_alpha_matches_the_published_example():
@@ -32,7 +46,7 @@ def test_the_published_example_drawn_as_boxes_gives_the_same_alpha(world, box, e
         for unit, value in enumerate(values):
             if value != ".":
                 box(f"observer{number}", f"N{value}", 0.3 * unit + 0.01 * number)
-    for call in Annotation.objects.filter(label=world.label("N2")):
+    for call in Box.objects.annotations().filter(label=world.label("N2")):
         world.change(call, label=world.label("N1"), status="verified")
     found = between_people(world.user(Level.EXPERT))
     assert found["unaided"] == found["all"] == Alpha(pytest.approx(0.743, abs=5e-4), calls=11, labels=40)
@@ -41,7 +55,7 @@ def test_the_published_example_drawn_as_boxes_gives_the_same_alpha(world, box, e
 
 def aided(world, name, label, start_s):
     fields = {"start_s": start_s, "end_s": start_s + 0.2, "label": world.label(label)}
-    return draw(world.recording, fields, Edit(world.user(Level.ANNOTATOR, name), suggestion_shown=True)).annotation
+    return draw(world.recording, fields, Edit(world.user(Level.ANNOTATOR, name), suggestion_shown=True)).box
 
 
 def record(world, name="ada"):
@@ -63,18 +77,19 @@ def test_accuracy_counts_only_what_an_expert_has_judged_of_a_persons_own_labels(
     world.change(box("ada", Label.objects.get(name="orca call"), 0.3), label=world.label(), status="verified")
     world.change(box("ada", "N4", 0.6), status="uncertain")
     world.change(world.change(box("ada", "N4", 0.9), status="rejected"), status="unverified")
-    imported = Annotation(start_s=3, end_s=4, label=world.label(), author=world.user(Level.ANNOTATOR, "ada"))
+    imported = Box(start_s=3, end_s=4, label=world.label(), author=world.user(Level.ANNOTATOR, "ada"))
     add_imported(world.recording, [(imported, [])], imported.author)
     world.change(imported, status="rejected")
     world.change(world.draw(by=world.user(Level.EXPERT), label=world.label(), start_s=2, end_s=3), status="verified")
     assert with_experts(world.user(Level.EXPERT)).overall.unaided == record(world).unaided == Share(1, 1)
 
 
-def test_rejecting_one_of_two_like_boxes_is_no_mark_against_its_author(world, box):
-    world.change(box("ada", "N4", 1.0), status="rejected")
-    assert record(world).unaided == Share(0, 1)
-    world.change(box("ben", "N4", 1.0), status="verified")
-    assert record(world).unaided == Share(1, 1)
+def test_one_verdict_judges_each_persons_label_for_the_call(world, box):
+    _, right, _ = box("ada", "N4", 1.0), box("ben", "N9", 1.0), box("cy", "N9", 1.0)
+    world.change(right, status="verified")
+    box("late", "N9", 1.0)
+    shares = [record(world, name).unaided for name in ("ada", "ben", "cy", "late")]
+    assert shares == [Share(0, 1), Share(1, 1), Share(1, 1), Share(0, 0)]
 
 
 def test_a_record_cannot_be_mended_after_the_verdict(world, box):
@@ -97,6 +112,7 @@ def test_private_collections_count_only_for_those_who_can_see_them(world, box):
 
 def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(world, box, expert, work, monkeypatch):
     def page():
+        catch_up()
         return expert.get("/review/agreement/").text
 
     world.change(box("ada", "N4", 1.0), status="verified")
@@ -110,6 +126,7 @@ def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(worl
     assert Job.objects.count() == 1
 
     world.change(box("ada", "N4", 3.0), status="rejected")
+    catch_up()
     Job.objects.exclude(task="review.agreement").delete()
     Job.objects.update(finished_at=timezone.now() - timedelta(hours=1))
     assert "<strong>50%</strong>" in page()
@@ -134,6 +151,7 @@ def test_admins_see_accuracy_and_game_skill_beside_each_person(world, box):
     where = {"collection": world.collection, "recording": world.recording}
     sides = {"left_type": world.label("N4"), "right_type": world.label("N9")}
     Round.objects.bulk_create(Round(player=player, probe=True, outcome=0, **where, **sides) for _ in range(9))
+    catch_up()
     page = world.client(Level.ADMIN).get("/people/").text
     assert "<strong>50%</strong>" in page
     assert "from 9 probes" in page
@@ -151,6 +169,7 @@ def test_volunteers_see_what_became_of_their_work(world, box):
     judge(undone, "", status="verified")
     judge(box("ben", "N4", 3.0), "For Ben alone", status="rejected")
     ada = world.client(Level.ANNOTATOR, "ada")
+    catch_up()
     page = ada.get("/my-work/")
     counts = {"reviewed": 2, "verified": 1, "corrected": 1, "uncertain": 0, "rejected": 0, "waiting": 1}
     assert page.context["counts"] == counts
@@ -159,7 +178,7 @@ def test_volunteers_see_what_became_of_their_work(world, box):
     assert page.text.count("The box was adjusted") == 1
     assert "slip" not in page.text
     assert "Ben alone" not in page.text
-    assert [fate.call for fate in ada.get("/my-work/?outcome=corrected").context["fates"]] == [corrected]
+    assert [fate.call for fate in ada.get("/my-work/?outcome=corrected").context["fates"]] == [corrected.call]
     world.collection.private = True
     world.collection.save()
     assert not ada.get("/my-work/").context["fates"]
@@ -168,7 +187,9 @@ def test_volunteers_see_what_became_of_their_work(world, box):
 def test_a_merge_turns_no_label_into_a_corrected_one(world, box):
     for start_s, (given, verified) in enumerate([("N4", "N4"), ("N4", "N9"), ("N9", "N4"), ("N1", "N4")]):
         world.change(box("ada", given, start_s), status="verified", label=world.label(verified))
+    catch_up()
     merge(world.label("N4"), world.label("N9"), None)
+    catch_up()
     page = world.client(Level.ANNOTATOR, "ada").get("/my-work/")
     assert [page.context["counts"][kind] for kind in ("verified", "corrected")] == [3, 1]
     assert page.text.count("You said") == 1

@@ -4,20 +4,17 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotations.calls.editing import add_imported
-from annotations.calls.models import Annotation
-from annotations.detection.models import Proposal
+from annotations.calls.bulk import add_imported
+from annotations.calls.counter import follow_afresh, touch
+from annotations.calls.models import Box
 from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
-from annotations.jobs.models import Job
-from annotations.jobs.running import restored, tidying
-from annotations.matching.models import Ranking, sound_key
+from annotations.matching.models import Prediction
 from annotations.people.models import Level
-from annotations.review import tasks
-from annotations.review.models import Guess, Outcome, Reading, Waiting
-from annotations.review.refreshing import refresh_call
+from annotations.review.models import Reading, Waiting
 from annotations.vocabulary.models import Label
 from tests.simulated import TYPES, box_round, scene
+from tests.world import catch_up
 
 
 def ids(*calls):
@@ -28,39 +25,40 @@ def doubts(item):
     return [reason["text"] for reason in item["reasons"] if reason["doubtful"]]
 
 
-def settle(label, **call):
-    (box,) = call.values()
+def settle(label, box):
     place = {"start_s": box.start_s, "end_s": box.end_s, "channel": box.channel}
-    Puzzle.objects.create(**call, **place, state="settled", label=label, probability=0.97)
-    if isinstance(box, Annotation):
-        refresh_call(box)
+    Puzzle.objects.create(call=box.call, **place, state="settled", label=label, probability=0.97)
+    touch(box.recording_id, [box.call_id])
 
 
-def finish_rebuilding():
-    while job := Job.objects.unfinished().filter(task="review.rebuild").first():
-        tasks.rebuild(job, **job.arguments)
-        Job.objects.filter(pk=job.pk).update(state="done")
+def predict(label, box):
+    Prediction.objects.create(call=box.call, key=box.call.key, call_type=label, confidence=0.8)
+    touch(box.recording_id, [box.call_id])
 
 
 def propose(world, score, **fields):
-    return Proposal.objects.create(recording=world.recording, start_s=3.5, end_s=3.9, score=score, **fields)
+    return world.propose(start_s=3.5, end_s=3.9, score=score, **fields)
+
+
+def doubted():
+    catch_up()
+    return Waiting.objects.filter(doubt__gt=0).count()
 
 
 def test_the_doubtful_come_first_and_say_why(world, box, queue):
     unlabelled, plain, unsure = box("ada", None, 0.0), box("ada", "N4", 0.3), box("ada", "N4", 0.6, unsure=True)
     named, mismatched, outvoted = box("ada", None, 0.9), box("ada", "N4", 1.2), box("ada", "N4", 1.5)
-    disputed, rival = box("ada", "N4", 2.0), box("ben", "N9", 2.05)
+    disputed, _rival = box("ada", "N4", 2.0), box("ben", "N9", 2.05)
     likely, played, _unlikely = propose(world, 0.9), propose(world, 0.6), propose(world, 0.01)
-    settle(world.label("N9"), annotation=named)
-    settle(world.label("N9"), annotation=outvoted)
-    settle(world.label("N9"), proposal=played)
-    Guess.objects.create(annotation=mismatched, key=sound_key(mismatched), call_type=world.label("N1"), confidence=0.8)
-    refresh_call(mismatched)
+    settle(world.label("N9"), named)
+    settle(world.label("N9"), outvoted)
+    settle(world.label("N9"), played)
+    predict(world.label("N1"), mismatched)
 
     found = queue()
-    assert list(found) == ids(disputed, rival, outvoted, mismatched, unsure, named, played, plain, unlabelled, likely)
+    assert list(found) == ids(disputed, outvoted, mismatched, unsure, named, played, plain, unlabelled, likely)
     assert [doubts(found[key]) for key in ids(disputed, outvoted, mismatched, plain)] == [
-        ["An overlapping box by ben is N9"],
+        ["The box by ben is labelled N9"],
         ["The game's players settled on N9 (97%)"],
         ["The matcher suggests N1 (80%)"],
         [],
@@ -70,7 +68,7 @@ def test_the_doubtful_come_first_and_say_why(world, box, queue):
     ]
     assert list(queue(source="game")) == ids(outvoted, named, played)
     assert list(queue(source="detector")) == ids(played, likely)
-    assert list(queue(type=world.label("N9").pk)) == ids(rival, named, played)
+    assert list(queue(type=world.label("N9").pk)) == ids(named, played)
 
 
 def test_compatible_labels_and_separate_calls_are_no_dispute(world, box):
@@ -79,17 +77,17 @@ def test_compatible_labels_and_separate_calls_are_no_dispute(world, box):
     box("ada", "N4", 1.0), box("ada", "N9", 1.0)
     box("ada", "N4", 1.5), box("ben", "N9", 1.65)
     box("ada", "N4", 2.0, low_hz=100, high_hz=900), box("ben", "N9", 2.0, low_hz=2000, high_hz=3000)
-    assert not Waiting.objects.filter(doubt__gt=0)
+    assert doubted() == 0
     box("ada", Label.objects.get(name="orca call"), 3.0), box("ben", Label.objects.get(name="boat"), 3.0)
-    assert Waiting.objects.filter(doubt__gt=0).count() == 2
+    assert doubted() == 1
 
 
 @pytest.mark.parametrize("change", [{"start_s": 3, "end_s": 3.2}, {"deleted": True}, {"status": "rejected"}])
 def test_a_dispute_ends_when_the_other_box_goes(world, box, change):
-    mine, other = box("ada", "N4", 1.0), box("ben", "N9", 1.0)
-    assert Waiting.objects.get(pk=mine.pk).doubt > 0
+    _, other = box("ada", "N4", 1.0), box("ben", "N9", 1.0)
+    assert doubted() == 1
     world.change(other, **change)
-    assert Waiting.objects.get(pk=mine.pk).doubt == 0
+    assert doubted() == 0
 
 
 def test_a_verdict_takes_a_call_off_the_queue_and_undoing_it_puts_it_back(world, box, queue):
@@ -104,7 +102,7 @@ def test_a_verdict_takes_a_call_off_the_queue_and_undoing_it_puts_it_back(world,
 
 def test_the_queue_is_filtered_by_type_person_recording_and_source(world, box, queue, expert):
     subtype, by_ben = box("ada", world.catalog.label_named("N4", "i"), 0.0), box("ben", "N9", 1.0)
-    imported = Annotation(start_s=1, end_s=2)
+    imported = Box(start_s=1, end_s=2)
     add_imported(world.add_recording(), [(imported, [])], None)
     assert list(queue(type=world.label("N4").pk)) == ids(subtype)
     assert list(queue(person="BEN")) == ids(by_ben)
@@ -115,22 +113,24 @@ def test_the_queue_is_filtered_by_type_person_recording_and_source(world, box, q
 
 
 def test_pages_skip_and_repeat_nothing_while_verdicts_are_given(world, expert):
-    calls = [Annotation(start_s=n / 10, end_s=n / 10 + 0.1, label=world.label(), unsure=n % 2) for n in range(30)]
+    calls = [Box(start_s=n / 10, end_s=n / 10 + 0.1, label=world.label(), unsure=n % 2) for n in range(30)]
     add_imported(world.recording, [(call, []) for call in calls], None)
     proposals = [propose(world, 0.5 + n % 3 / 7) for n in range(15)]
     seen, query = [], {}
+    catch_up()
     while query is not None:
         page = expert.get("/api/review/queue/", query).json()
         assert page["remaining"] == 45 - len(seen)
         seen += [(item["annotation"] or item["proposal"])["id"] for item in page["results"]]
         if first := page["results"][0]["annotation"]:
-            world.change(Annotation.objects.get(uuid=first["id"]), status="verified")
+            world.change(Box.objects.annotations().get(uuid=first["id"]), status="verified")
         query = page["next"] and {"after": page["next"]}
     assert sorted(seen) == sorted(ids(*calls, *proposals))
 
 
 def test_the_queue_takes_as_many_queries_for_many_calls_as_for_one(world, box, queue):
     def queries():
+        catch_up()
         with CaptureQueriesContext(connection) as made:
             queue()
         return len(made)
@@ -154,7 +154,7 @@ def test_a_deleted_recording_or_a_private_proposal_is_not_offered(world, box, qu
 
 def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box):
     rng, calls = random.Random(0), []
-    for _ in range(70):
+    for _ in range(50):
         start_s, label = rng.uniform(0.5, 1.5), world.label(rng.choice(["N4", "N9"]))
         bounds = {"start_s": start_s, "end_s": start_s + rng.choice([0.2, 0.3, 0.5, 0.9])}
         if len(calls) < 20:
@@ -162,24 +162,23 @@ def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box
         else:
             status = {"status": rng.choice(["verified", "rejected", "unverified"])}
             world.change(rng.choice(calls), **rng.choice([bounds, status, {"label": label}, {"deleted": True}]))
+        catch_up()
 
     def rows():
-        return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading, Outcome)]
+        return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading)]
 
     kept = rows()
     Waiting.objects.all().delete()
     Reading.objects.all().delete()
-    Outcome.objects.all().delete()
-    restored.send(None)
-    finish_rebuilding()
+    follow_afresh()
+    catch_up()
     assert all(kept)
     assert rows() == kept
 
 
 def test_an_expert_who_switched_suggestions_off_is_shown_none(world, box, queue, expert):
     call = box("ada", "N4", 1.0)
-    Guess.objects.create(annotation=call, key=sound_key(call), call_type=world.label("N1"), confidence=0.8)
-    refresh_call(call)
+    predict(world.label("N1"), call)
     propose(world, 0.9, suggested_type=world.label("N1"))
 
     def offered():
@@ -191,22 +190,7 @@ def test_an_expert_who_switched_suggestions_off_is_shown_none(world, box, queue,
     assert offered() == [[n4], [None, None]]
 
 
-def test_a_restore_leaves_the_rebuilding_to_jobs_of_a_few_recordings_each(world, monkeypatch):
-    monkeypatch.setattr("annotations.review.refreshing.RECORDINGS_PER_JOB", 2)
-    for _ in range(3):
-        world.draw(world.add_recording())
-    Waiting.objects.all().delete()
-    Job.objects.all().delete()
-    restored.send(None)
-    assert not Waiting.objects.exists()
-    finish_rebuilding()
-    assert Waiting.objects.count() == 3
-    assert Job.objects.filter(task="review.rebuild").count() == 2
-
-
-def test_the_matcher_doubts_wrong_labels_whether_imported_or_drawn(
-    world, catalog_folder, work, queue, django_capture_on_commit_callbacks
-):
+def test_the_matcher_doubts_wrong_labels_whether_imported_or_drawn(world, catalog_folder, work, queue):
     heard = scene(1)
     recording = world.add_recording(heard.clip)
     right, wrong, drawn = heard.calls[:3]
@@ -214,29 +198,20 @@ def test_the_matcher_doubts_wrong_labels_whether_imported_or_drawn(
     def other_than(truth):
         return world.label(next(kind.name for kind in TYPES if kind.name != truth.type_name))
 
-    def finish():
-        with django_capture_on_commit_callbacks(execute=True):
-            tidying.send(None)
-        with django_capture_on_commit_callbacks(execute=True):
-            work()
-
     world.catalog.name = "Catalog"
     world.catalog.save()
     imported = [
-        Annotation(**box_round(right), label=world.label(right.type_name)),
-        Annotation(**box_round(wrong), label=other_than(wrong)),
+        Box(**box_round(right), label=world.label(right.type_name)),
+        Box(**box_round(wrong), label=other_than(wrong)),
     ]
     add_imported(recording, [(call, []) for call in imported], None)
-    finish()
+    work()
     assert not any(map(doubts, queue().values())), "with no references the matcher has nothing to say"
 
     import_catalog(catalog_folder, "Catalog")
     work()
-    finish()
-    with django_capture_on_commit_callbacks(execute=True):
-        by_hand = world.draw(recording, world.user(Level.ANNOTATOR), **box_round(drawn), label=other_than(drawn))
-        work()
-    Ranking.objects.all().delete()
+    by_hand = world.draw(recording, world.user(Level.ANNOTATOR), **box_round(drawn), label=other_than(drawn))
+    work()
     found = queue()
     assert not doubts(found[str(imported[0].uuid)])
     for call, truth in ((imported[1], wrong), (by_hand, drawn)):

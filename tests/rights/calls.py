@@ -11,6 +11,10 @@ def box(world):
     return {"recording": world.recording.pk, "start_s": 0.5, "end_s": 1.5}
 
 
+def join(world):
+    return {"version": 1, "into": world.draw(start_s=2, end_s=3).uuid}
+
+
 def remark(model, **fields):
     return lambda world: [
         model.objects.create(recording=world.recording, author=world.annotation.author, **fields).uuid
@@ -29,6 +33,7 @@ CASES = [
     Case("annotation-detail", Level.ANNOTATOR, "patch", annotation, lambda _: {"version": 1, "end_s": 3}, private=True),
     Case("annotation-detail", Level.EXPERT, "patch", annotation, lambda _: {"version": 1, "status": "verified"}, True),
     Case("annotation-detail", Level.ANNOTATOR, "delete", annotation, lambda _: {"version": 1}, private=True),
+    Case("annotation-regroup", Level.EXPERT, "post", annotation, join, private=True),
     Case("annotation-history", Level.PUBLIC, args=annotation, private=True),
     Case("recording-changes", Level.PUBLIC, args=lambda world: [world.recording.pk], private=True),
     Case("label-list", Level.PUBLIC, data=in_collection, private=True),

@@ -1,4 +1,3 @@
-from annotations.detection.models import Proposal
 from annotations.people.models import Level
 from tests.rights.case import Case
 
@@ -8,7 +7,7 @@ def recording(world):
 
 
 def proposal(world):
-    return [Proposal.objects.create(recording=world.recording, start_s=2.5, end_s=3.5, score=0.9).uuid]
+    return [world.propose(world.recording, start_s=2.5, end_s=3.5, score=0.9).uuid]
 
 
 CASES = [

@@ -1,4 +1,4 @@
-from annotations.matching.analysing import CallAnalysis
+from annotations.matching.call_analysis import CallAnalysis
 from annotations.people.models import Level
 from tests.rights.calls import annotation
 from tests.rights.case import Case

@@ -17,7 +17,7 @@ def test_markup_stays_text_on_every_page(world):
     admin, client = world.user(Level.ADMIN), world.client(Level.ADMIN)
     call = world.change(world.annotation, status="verified", note=MARKUP, pods=["J"])
     world.draw(by=admin, label=world.label(), note=MARKUP, start_s=2.5, end_s=3)
-    Exemplar.objects.create(annotation=call)
+    Exemplar.objects.create(box=call, label=call.label)
     Note.objects.create(recording=world.recording, author=admin, text=MARKUP)
     RightsRequest.objects.create(person=world.user(Level.ACCOUNT), level=Level.ANNOTATOR, message=MARKUP)
     Token.issue(admin, MARKUP)

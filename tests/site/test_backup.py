@@ -8,19 +8,20 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from annotations.calls.models import Annotation
-from annotations.detection.models import Scan
+from annotations.calls.models import Box, ChangeCounter
 from annotations.exchange.catalogs import import_catalog
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from orchive.backup import writing
 
+REBUILT = ("jobs.job", "matching.clock")
+
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def contents():
-    """Less the scans, which a restore sends back to rebuild their proposals' search features."""
-    models = [model for model in writing.backed_up_models() if model is not Scan]
+    """Less the counters, which a restore sets back so that all that is derived is made again."""
+    models = [model for model in writing.backed_up_models() if model is not ChangeCounter]
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 
 
@@ -64,7 +65,7 @@ def test_a_backup_is_one_moment_though_people_write_during_it(world, tmp_path, m
 
     def write_table_then_draw(archive, model):
         written = write_table(archive, model)
-        if model is Annotation:
+        if model is Box:
             drawing = threading.Thread(target=draw_from_elsewhere)
             drawing.start()
             drawing.join()
@@ -73,7 +74,11 @@ def test_a_backup_is_one_moment_though_people_write_during_it(world, tmp_path, m
     assert world.annotation
     monkeypatch.setattr(writing, "_write_table", write_table_then_draw)
     tables = writing.write_backup(tmp_path / "site.zip")["tables"]
-    assert (tables["calls.annotation"]["rows"], tables["calls.revision"]["rows"], Annotation.objects.count()) == (
+    assert (
+        tables["calls.box"]["rows"],
+        tables["calls.revision"]["rows"],
+        Box.objects.annotations().count(),
+    ) == (
         1,
         1,
         2,
@@ -119,7 +124,10 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
     assert (code, errors, command("verify")[0]) == (0, [], 0)
     rows = {model._meta.label_lower: model._base_manager.count() for model in writing.backed_up_models()}
     tables = json.loads(zipfile.ZipFile(backup).read("manifest.json"))["tables"]
-    assert [label for label, table in tables.items() if rows[label] < table["rows"]] == []
+    rows |= {"calls.annotation": Box.objects.annotations().count(), "calls.annotation_pods": rows["calls.box_pods"]}
+    rows |= {"detection.proposal": Box.objects.proposals().count()}
+    lost = [label for label, table in tables.items() if label not in REBUILT and rows[label] < table["rows"]]
+    assert lost == []
     admin = world.client(Level.ADMIN)
     for url, then in json.loads(backup.with_suffix(".json").read_text()).items():
         assert holds(admin.get(url).json(), then), url

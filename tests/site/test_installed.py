@@ -23,7 +23,7 @@ def simulated(catalog_folder, tmp_path):
 @pytest.fixture
 def real(shared_data):
     others = [shared_data / "recordings" / "j-pod.flac", min((shared_data / "background").glob("*.mp3"))]
-    return shared_data / "catalog", shared_data / "tape-queries" / "FO-S04.flac", "S04", others
+    return shared_data / "catalog", shared_data / "tape-queries" / "FO-S01.flac", "S01", others
 
 
 @pytest.mark.parametrize("sounds", ["simulated", "real"])

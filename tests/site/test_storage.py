@@ -6,7 +6,7 @@ import shutil
 import pytest
 from django.db import connection
 
-from annotations.calls.models import Annotation
+from annotations.calls.models import Box
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
 from annotations.recordings.models import Recording
@@ -55,7 +55,7 @@ def test_a_full_database_disk_is_explained_and_damages_nothing(world):
         cursor.execute("PRAGMA max_page_count = 1000000000")
         assert cursor.execute("PRAGMA integrity_check").fetchone() == ("ok",)
     assert (replies[-1].status_code, "disk is full" in replies[-1].text) == (503, True)
-    assert Annotation.objects.count() == len(replies) - 1
+    assert Box.objects.annotations().count() == len(replies) - 1
     assert client.post("/api/annotations/", box).status_code == 201
 
 

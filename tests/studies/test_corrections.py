@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from analysis.clip import Clip
-from annotations.matching.analysing import CallAnalysis
+from annotations.calls.models import Call
+from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.models import Trace
 from annotations.people.models import Level
 
@@ -38,7 +39,7 @@ def call(world):
     voice = sum(np.sin(2 * np.pi * 700 * k * times_s) for k in range(1, 5)) * (abs(times_s - 1.5) < 0.4)
     sound = 0.1 * voice + np.random.default_rng(0).normal(0, 0.01, len(times_s))
     drawn = world.draw(world.add_recording(Clip(sound.astype(np.float32), 8000)))
-    CallAnalysis(drawn).trace()
+    CallAnalysis(Call.objects.get(boxes=drawn)).trace()
     return drawn
 
 
@@ -109,7 +110,7 @@ def test_a_check_lapses_when_the_box_grows_and_returns_when_that_is_undone(world
     assert contour.save().json()["checked"]
     grown = world.change(call, end_s=2)
     assert contour.get()["contour"] is None
-    CallAnalysis(grown).trace()
+    CallAnalysis(Call.objects.get(boxes=grown)).trace()
     now = contour.get()
     assert (now["checked"], now["correction"]) == (False, None)
     assert now["measurements"]["call_duration_s"] == pytest.approx(0.8, abs=0.05)

@@ -46,7 +46,7 @@ def test_a_cell_of_the_confusion_matrix_opens_its_calls(world, work, catalog_fol
     expert, url = start(world, work, catalog)
     cell = f"label={TYPES[1].name}&amp;predicted={TYPES[0].name}"
     assert cell in expert.get(url).text
-    assert list(expert.get(f"{url}?{cell.replace('amp;', '')}").context["calls"]) == [stray]
+    assert list(expert.get(f"{url}?{cell.replace('amp;', '')}").context["calls"]) == [stray.call]
 
 
 def test_calls_of_one_recording_are_never_scored_against_each_other(world, work):

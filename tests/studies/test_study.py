@@ -22,7 +22,7 @@ def checked_call(world, label, shapes, rng, **fields):
     hz = np.concatenate([np.linspace(*shape, 30) * rng.normal(1, 0.02) for shape in shapes])
     low = [[round(1.1 + frame / 100, 2), round(value, 1)] for frame, value in enumerate(hz.tolist())]
     author = world.user(Level.EXPERT)
-    Correction.objects.create(annotation=call, number=1, channel=1, low=low, cuts={"low": [1.4]}, author=author)
+    Correction.objects.create(box=call, number=1, channel=1, low=low, cuts={"low": [1.4]}, author=author)
     return call
 
 

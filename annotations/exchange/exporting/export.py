@@ -1,4 +1,4 @@
-"""The annotations that an export holds, read a thousand at a time."""
+"""The calls or boxes that an export holds, read a thousand at a time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,21 +8,22 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
-from annotations.calls.filters import AnnotationFilter
-from annotations.calls.models import Annotation, AnnotationQuerySet, Opinion, Status, Stretch
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import Status
+from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Opinion, Stretch
 from annotations.core.errors import Refused
-from annotations.detection.models import Proposal
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
-from annotations.matching.models import suitable
+from annotations.people.models import Visitor
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 ROWS_AT_ONCE = 1000
-STORED = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 
 CallRow: TypeAlias = dict[str, Any]
 """A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and perhaps `contour`."""
@@ -30,18 +31,24 @@ CallRow: TypeAlias = dict[str, Any]
 
 @dataclass(frozen=True)
 class Export:
-    within: RecordingQuerySet
+    visitor: Visitor | None
     filters: Mapping[str, Any]
     proposals: bool = False
+    boxes: bool = False
+    """A row for each person's box, in place of one for each call."""
     written: Counter[str] = field(default_factory=Counter)
     """How many annotations, proposals, stretches and clips have gone into the file so far."""
 
     @cached_property
     def _picked(self) -> dict[str, Any]:
-        form = AnnotationFilter(self.filters, Annotation.objects.none()).form
+        form = AnnotationFilter(self.filters, Box.objects.none()).form
         if not form.is_valid():
             raise Refused(" ".join(f"{name}: {' '.join(errors)}" for name, errors in form.errors.items()))
         return {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
+
+    @cached_property
+    def within(self) -> RecordingQuerySet:
+        return sight.recordings(self.visitor)
 
     @cached_property
     def places(self) -> RecordingQuerySet:
@@ -51,26 +58,28 @@ class Export:
         return (self.within if asked.keys() & {"pk", "collection"} else self.within.in_archive()).filter(**asked)
 
     @cached_property
-    def annotations(self) -> AnnotationQuerySet:
-        """Rejected ones are no calls, so they too come only when asked for."""
-        present = Annotation.objects.present()
-        present = present if "status" in self._picked else present.exclude(status=Status.REJECTED)
-        picked: AnnotationQuerySet = AnnotationFilter(self.filters, present).qs
-        return picked
+    def _calls(self) -> CallQuerySet:
+        """Twins come once, unless a channel is asked for."""
+        calls = sight.calls(self.visitor).filter(recording__in=self.places)
+        return calls if "channel" in self._picked else calls.once()
 
     @cached_property
-    def all(self) -> AnnotationQuerySet:
-        return self.annotations.filter(recording__in=self.places)
+    def all(self) -> BoxQuerySet:
+        """The box of each row. Rejected ones are no calls, so they too come only when asked for."""
+        if self.boxes:
+            boxes = sight.boxes(self.visitor).annotations().present().filter(recording__in=self.places)
+            picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
+            return picked if "status" in self._picked else picked.exclude(status=Status.REJECTED)
+        calls = CallFilter(self.filters, self._calls if "status" in self._picked else self._calls.annotated()).qs
+        return Box.objects.annotations().filter(Exists(calls.filter(pk=OuterRef("call"), lead=OuterRef("uuid"))))
 
     @cached_property
-    def proposed(self) -> QuerySet[Proposal]:
+    def proposed(self) -> CallQuerySet:
         """A proposal has no author, pod or status, so a filter on any of those leaves none."""
-        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "suggested_type"}
+        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "prediction__call_type"}
         if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
-            return Proposal.objects.none()
-        return Proposal.objects.likely().filter(
-            **{lookups[n]: value for n, value in self._picked.items() if n in lookups}
-        )
+            return Call.objects.none()
+        return self._calls.proposed().filter(**{lookups[n]: value for n, value in self._picked.items() if n in lookups})
 
     @cached_property
     def stretches(self) -> QuerySet[Stretch]:
@@ -85,8 +94,8 @@ class Export:
         """With the folders that tell it from a namesake on the site, whether or not that one is exported."""
         return self._distinct_names.get(recording.pk, recording.name)
 
-    def unmeasured(self) -> AnnotationQuerySet:
-        return suitable(self.all).filter(trace=None)
+    def unmeasured(self) -> CallQuerySet:
+        return Call.objects.filter(pk__in=self.all.values("call")).analysable().exclude(trace__key=F("key"))
 
     def recordings(self) -> Iterator[Recording]:
         """Those with something to export, in the order of their series."""
@@ -120,32 +129,37 @@ class Export:
             "label_as_typed": F("origin__label_as_typed"),
             "first_author": F("origin__author"),
             "other": F("origin__other"),
-            "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(annotation=OuterRef("pk"))),
+            "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(box=OuterRef("pk"))),
         }
-        here = self.annotations.filter(recording=recording)
+        here = self.all.filter(recording=recording)
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
-            stored = Annotation.objects.filter(pk__in=batch).order_by("start_s", "pk")
-            rows: list[Any] = list(stored.values("pk", "uuid", *STORED, "unsure", "note", "status", **named))
-            pods = defaultdict(list)
-            links = Annotation.pods.through.objects.filter(annotation__in=batch).order_by("pod__name")
-            for pk, name in links.values_list("annotation", "pod__name"):
-                pods[pk].append(name)
-            traced = _contours(recording, stored) if contours else {}
+            stored = Box.objects.filter(pk__in=batch).order_by("start_s", "pk")
+            rows: list[Any] = list(stored.values("pk", "call", "uuid", *BOUNDS, "unsure", "note", "status", **named))
+            call_ids, owner = [row["call"] for row in rows], "pk" if self.boxes else "call"
+            pods, authors = defaultdict(set), defaultdict(set)
+            fellows = stored if self.boxes else Box.objects.annotations().present().filter(call__in=call_ids)
+            for pk, pod, author, first in fellows.values_list(
+                owner, "pods__name", "author__username", "origin__author"
+            ):
+                pods[pk].add(pod)
+                authors[pk].add(first or author)
+            traced = _contours(recording, call_ids) if contours else {}
             for row in rows:
                 row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
-                yield _placed(recording, row) | {"pods": " ".join(pods[row["pk"]]), "contour": traced.get(row["pk"])}
+                row |= {"pods": " ".join(sorted(filter(None, pods[row[owner]]))), "contour": traced.get(row["call"])}
+                yield _placed(recording, row) | {"boxed_by": "; ".join(sorted(filter(None, authors[row[owner]])))}
         if self.proposals:
+            suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
             likely = self.proposed.filter(recording=recording).order_by("start_s")
-            for row in likely.values("uuid", "score", *STORED, label=F("suggested_type__name")):
-                yield _placed(recording, dict(row)) | {"source": "proposal", "status": "proposal", "unsure": True}
+            for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=suggested):
+                proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
+                yield _placed(recording, dict(row)) | proposed
 
 
-def _contours(recording: Recording, calls: AnnotationQuerySet) -> dict[int, CallContour]:
-    analysed = list(calls.filter(Q(trace__isnull=False) | Q(corrections__isnull=False)).distinct())
-    for call in analysed:
-        call.recording = recording
-    return contours_of(analysed) if analysed else {}
+def _contours(recording: Recording, call_ids: list[int]) -> dict[int, CallContour]:
+    traced = Q(trace__isnull=False) | Q(boxes__corrections__isnull=False)
+    return contours_of(list(recording.calls.filter(traced, pk__in=call_ids).distinct()))
 
 
 def _placed(recording: Recording, row: CallRow) -> CallRow:

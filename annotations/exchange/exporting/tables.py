@@ -30,16 +30,18 @@ def _text(call: CallRow) -> str:
     return f"{call['label'] or ''}{'?' if call['unsure'] else ''}"
 
 
+def _own_columns(export: Export) -> list[str]:
+    return [*WHERE, *WHAT, *CONTEXT, *("source", "score") * export.proposals]
+
+
 def call_headings(export: Export) -> list[str]:
-    proposed = ("source", "score") if export.proposals else ()
-    return [*WHERE, *WHAT, *CONTEXT, *proposed, *MEASUREMENTS, *export.other_columns.values()]
+    return [*_own_columns(export), *MEASUREMENTS, *["boxed_by"] * (not export.boxes), *export.other_columns.values()]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
-    proposed = ("source", "score") if export.proposals else ()
-    own = [call.get(name) for name in (*WHERE, *WHAT, *CONTEXT, *proposed)]
-    return [*own, *map(measured.get, MEASUREMENTS), *_others(export, call)]
+    own = [*map(call.get, _own_columns(export)), *map(measured.get, MEASUREMENTS)]
+    return [*own, *[call.get("boxed_by")] * (not export.boxes), *_others(export, call)]
 
 
 def calls(export: Export) -> Rows:

@@ -11,15 +11,15 @@ from typing import Any
 
 from django.db.models import Max
 
-from annotations.calls.bounds import check_band, checked_times
-from annotations.calls.models import LONGEST_NOTE, Annotation
+from annotations.calls.limits import check_band, checked_times
+from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.exchange.importing.layout import PROBLEM, recognise
 from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import BAND, Selection, Selections
 from annotations.exchange.models import Origin
-from annotations.matching.models import digest
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import split_subtype
@@ -87,7 +87,7 @@ class Plan:
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
         self._finder = RecordingFinder(within)
-        self._last_id = Annotation.objects.aggregate(last=Max("pk", default=0))["last"]
+        self._last_id = Box.objects.aggregate(last=Max("pk", default=0))["last"]
         self.selections = Selections(self.layout)
         if self.choices.recording and len(self.selections.files) > 1:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
@@ -166,7 +166,7 @@ class Plan:
             starts[row.recording].append(row.bounds["start_s"])
         held = defaultdict(list)
         for recording, times_s in starts.items():
-            near = Annotation.objects.present().filter(recording=recording, pk__lte=self._last_id)
+            near = Box.objects.annotations().present().filter(recording=recording, pk__lte=self._last_id)
             near = near.filter(start_s__range=(min(times_s) - 0.001, max(times_s) + 0.001))
             for call in near.values("channel", "start_s", "end_s", "low_hz", "high_hz", "label"):
                 held[recording, *_rounded(call)[:3], call["label"]].append(_rounded(call)[3:])

@@ -9,8 +9,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from annotations.calls.editing import Edit, add_imported, change_all
-from annotations.calls.models import LONGEST_NOTE, Annotation, Status
+from annotations.calls.bulk import add_imported, change_all
+from annotations.calls.choices import Status
+from annotations.calls.edits import Edit
+from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
@@ -67,7 +70,7 @@ class _Writer:
             add_imported(recording, annotations, self.batch.author)
         Origin.objects.bulk_create(self._origin(row, call) for row, call in zip(rows, calls, strict=True))
 
-    def _annotation(self, row: Planned) -> Annotation:
+    def _annotation(self, row: Planned) -> Box:
         text, label = row.selection.text, self._label(row)
         note = text.get("note", "")
         if row.meaning.unclear and row.selection.label not in note:
@@ -76,7 +79,8 @@ class _Writer:
         if not self.plan.is_expert or status not in Status.values or (status == Status.VERIFIED and not label):
             status = Status.UNVERIFIED
         fields = {"label": label, "unsure": row.meaning.unsure, "note": note, "status": status, **row.bounds}
-        return Annotation(recording=row.recording, author=self.batch.author, **fields)
+        source = f"import {self.batch.pk} {digest(text.get('author', ''))[:12]}"
+        return Box(source=source, recording=row.recording, author=self.batch.author, **fields)
 
     def _label(self, row: Planned) -> Label | None:
         label, recording = row.meaning.label, row.recording
@@ -89,20 +93,20 @@ class _Writer:
                 raise Refused(f"{label} is from a catalog that does not apply to the collection {recording.collection}")
         return self._labels[key]
 
-    def _keep_ids(self, rows: list[Planned], calls: list[Annotation]) -> None:
+    def _keep_ids(self, rows: list[Planned], calls: list[Box]) -> None:
         """A call keeps the id that it was exported with, where that is free."""
         wanted = {}
         for row, call in zip(rows, calls, strict=True):
             with suppress(ValueError):
                 wanted[UUID(row.selection.text.get("id", ""))] = call
-        taken = set(Annotation.objects.filter(uuid__in=wanted).values_list("uuid", flat=True))
+        taken = set(Box.objects.filter(uuid__in=wanted).values_list("uuid", flat=True))
         for uuid in wanted.keys() - taken:
             wanted[uuid].uuid = uuid
 
-    def _origin(self, row: Planned, call: Annotation) -> Origin:
+    def _origin(self, row: Planned, call: Box) -> Origin:
         text, other = row.selection.text, row.selection.other
         return Origin(
-            annotation=call,
+            box=call,
             batch=self.batch,
             fingerprint=row.fingerprint,
             label_as_typed=text.get("label_as_typed", row.selection.label),
@@ -112,16 +116,17 @@ class _Writer:
         )
 
 
-@transaction.atomic
 def undo(batch: Batch, editor: User | None) -> int:
     """Delete what an import added, and say how many calls stay because somebody has worked on them since."""
     if editor and (refusal := batch.undo_refusal(editor)):
         raise Refused(refusal)
-    untouched = Annotation.objects.present().filter(origin__batch=batch, version=1, corrections=None)
+    untouched = (
+        Box.objects.present().filter(origin__batch=batch, version=1, corrections=None).exclude(exemplar__shown=True)
+    )
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
     for recording in Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"):
         change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit)
-    batch.origins.filter(annotation__deleted=True).update(undone=True)
+    batch.origins.filter(box__deleted=True).update(undone=True)
     batch.undone_at = timezone.now()
     batch.save()
     return batch.origins.filter(undone=False).count()

@@ -13,10 +13,12 @@ from django.core.management import CommandParser
 from django.utils import timezone
 from waitress.server import create_server
 
+from annotations.calls.counter import CATCH_UP
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import Sample
-from annotations.jobs.models import Job, Queue
+from annotations.jobs.models import Job, Priority, Queue
+from annotations.matching.requests import PREDICT
 from annotations.people.links import first_admin_path
 from orchive.server.connections import Connection
 from orchive.server.lanes import Lanes
@@ -62,7 +64,9 @@ class Command(SiteCommand):
         self.say("Making the simulated sample and compiling the analysis, on this first start only…")
         began = timezone.now()
         add_sample()
-        describing = Job.objects.unfinished().filter(task="matching.describe", created_at__gte=began)
+        describing = Job.objects.unfinished().filter(
+            priority__lte=Priority.NEW, task__in=[CATCH_UP, PREDICT], created_at__gte=began
+        )
         while describing.exists() and timezone.now() - began < LONGEST_WAIT:
             time.sleep(0.2)
 

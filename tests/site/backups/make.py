@@ -12,7 +12,7 @@ import pytest
 from django.db.models import F
 
 from analysis.audio.reading import write_clip
-from annotations.calls.models import Annotation, Note, Stretch
+from annotations.calls.models import Box, Note, Stretch
 from annotations.detection.deciding import dismiss
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
@@ -51,7 +51,9 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     (tmp_path / "old.csv").write_text(f"file,start,end,label,weather\n{tape},0.2,0.8,N4 twice,calm\n")
     command("import_annotations", tmp_path / "old.csv")
     for name in [*SPELLINGS] * 4:
-        checked_call(world, world.label(name), SPELLINGS[name], np.random.default_rng(Annotation.objects.count()))
+        checked_call(
+            world, world.label(name), SPELLINGS[name], np.random.default_rng(Box.objects.annotations().count())
+        )
     start(world)
     work()
     arcade = Arcade(world)

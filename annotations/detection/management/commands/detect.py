@@ -7,15 +7,14 @@ from django.core.management import CommandParser
 from analysis.clip import Band, Clip, Span
 from analysis.detection.files import detect_in_file, map_excerpts
 from analysis.detection.scanner import Detection
+from annotations.calls.choices import DEFAULT_THRESHOLD
+from annotations.calls.grouping import same_sound
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
-from annotations.detection.covering import overlap_s
-from annotations.detection.finding import rescored
-from annotations.detection.models import BUILT_IN, DEFAULT_THRESHOLD, TrainedModel
+from annotations.detection.models import BUILT_IN, TrainedModel
+from annotations.detection.scans import detector_with
 from annotations.matching.excerpts import CONTEXT_S
 
-SAME_CALL = 0.6
-"""Boxes on two channels that share this much of the longer are one call, heard twice."""
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
 
 
@@ -38,15 +37,16 @@ class Command(SiteCommand):
         if options["types"] or options["model"] is not None:
             prepare_site()
         model = None if options["model"] is None else trained_model(options["model"])
+        detector = detector_with(model)
         name_type = type_namer() if options["types"] else None
         answers = []
         for file in options["files"]:
             with self.refusing(file), self.progress("Scanning") as progress:
-                heard = detect_in_file(Path(file), options["channel"], progress)
+                heard = detect_in_file(Path(file), options["channel"], progress, detector)
                 found = [
                     (channel, detection)
                     for channel, detections in heard.channels.items()
-                    for detection in rescored(detections, model)
+                    for detection in detector.scored(detections)
                     if detection.score >= options["threshold"]
                 ]
                 calls = once_each(found)
@@ -84,8 +84,7 @@ def once_each(found: list[tuple[int, Detection]]) -> list[tuple[Detection, list[
     groups: list[list[tuple[int, Detection]]] = []
     for channel, box in sorted(found, key=lambda each: each[1].start_s):
         for group in reversed(groups[-10:]):
-            first = group[0][1]
-            if overlap_s(first, box) >= SAME_CALL * max(first.end_s - first.start_s, box.end_s - box.start_s):
+            if same_sound(group[0][1], box) and all(channel != other for other, _ in group):
                 group.append((channel, box))
                 break
         else:
@@ -102,21 +101,20 @@ def as_json(detection: Detection, channels: list[int]) -> dict[str, Any]:
 
 def type_namer() -> Callable[[Clip, Span, Band], str | None]:
     # The matcher is slow to load, and finding calls does not need it.
-    from analysis.matching.features import describe
-    from annotations.matching.analysing import loaded
-    from annotations.matching.references import site_references
+    from analysis.matching.matcher import MATCHER
+    from annotations.matching.indexes import site_references
+    from annotations.matching.predictions import complete_catalogs
     from annotations.matching.scope import scope_for_files
-    from annotations.matching.tasks import describe_calls, undescribed
-    from annotations.vocabulary.models import Label
+    from annotations.vocabulary.models import Catalog, Label
 
     scope = scope_for_files()
     if not scope.types:
         raise Refused("There is no catalog of real calls to take types from. Add one with `orchive import_catalog`.")
-    describe_calls(undescribed(loaded().references().filter(exemplar__isnull=False, label__catalog__simulated=False)))
+    complete_catalogs(Catalog.objects.filter(simulated=False))
     names = dict(Label.objects.filter(pk__in=scope.types).values_list("pk", "name"))
 
     def name_type(clip: Clip, box: Span, band: Band) -> str | None:
-        ranking = site_references().rank(describe(clip, box, band), scope)
+        ranking = site_references().rank(MATCHER.describe(clip, box, band), scope)
         return names[ranking.suggestions[0].type] if ranking.match else None
 
     return name_type

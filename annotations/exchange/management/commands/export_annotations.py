@@ -3,11 +3,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotations.calls.models import Call
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import FORMATS, download
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
 FILTERS = ("recording", "year", "channel", "pod", "author", "status", "changed_since")
@@ -27,6 +28,7 @@ class Command(SiteCommand):
         for name in FILTERS:
             parser.add_argument(f"--{name.replace('_', '-')}")
         parser.add_argument("--proposals", action="store_true", help="add the detector's likely proposals")
+        parser.add_argument("--boxes", action="store_true", help="a row for each person's box, not for each call")
         parser.add_argument("--no-measure", action="store_true", help="leave calls that were never opened unmeasured")
 
     def run(self, **options: Any) -> dict[str, Any] | None:
@@ -40,7 +42,7 @@ class Command(SiteCommand):
                 if len(found) != 1:
                     raise Refused(f"{options[kind]}: {len(found) or 'no'} {kind}s have this name")
                 filters[kind] = found[0].pk
-        export = Export(Recording.objects.filter(deleted=False), filters, options["proposals"])
+        export = Export(None, filters, options["proposals"], options["boxes"])
         file, target = download(export, options["format"]), options["target"]
         target = target / file.name if target.is_dir() else target
         if target.exists():
@@ -59,11 +61,11 @@ class Command(SiteCommand):
         return None
 
     def measure(self, export: Export) -> None:
-        from annotations.matching.analysing import CallAnalysis, loaded  # Slow to load, and often not needed.
+        from annotations.matching.call_analysis import CallAnalysis  # Slow to load, and often not needed.
 
         unreadable = set()
         for pk in self.tracked(list(export.unmeasured().values_list("pk", flat=True)), "Measuring"):
-            call = loaded().get(pk=pk)
+            call = Call.objects.with_sound().get(pk=pk)
             if call.recording_id not in unreadable:
                 unreadable.add(call.recording_id)
                 with self.refusing(call.recording.name):

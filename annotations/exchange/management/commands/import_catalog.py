@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
 from annotations.exchange.catalogs import import_catalog
-from annotations.matching.tasks import describe_catalog
+from annotations.matching.predictions import complete_catalogs
 
 
 class Command(SiteCommand):
@@ -30,7 +30,7 @@ class Command(SiteCommand):
                 licence=options["licence"],
                 track=partial(self.tracked, description="Copying calls"),
             )
-            describe_catalog(imported.catalog, partial(self.tracked, description="Describing calls"))
+            complete_catalogs([imported.catalog], partial(self.tracked, description="Describing calls"))
             for problem in imported.problems:
                 self.refuse(problem)
             return imported.summary()

@@ -6,17 +6,18 @@ from django.core.management import CommandParser
 
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
-from analysis.matching.features import describe
-from analysis.matching.methods import METHOD_NAMES, LabelledCall, build_matcher
-from annotations.calls.models import Annotation
+from analysis.matching.matcher import MATCHER
+from analysis.matching.methods import METHOD_NAMES, LabelledCall, build_method
+from annotations.calls import sight
+from annotations.calls.choices import LONGEST_CALL_S
+from annotations.calls.models import Call
 from annotations.core.commands import SiteCommand, add_channel
 from annotations.core.errors import Refused
-from annotations.matching.analysing import CallAnalysis, loaded
-from annotations.matching.models import LONGEST_CALL_S, unsuitable
-from annotations.matching.references import site_references
+from annotations.matching.call_analysis import CallAnalysis
+from annotations.matching.indexes import site_references
+from annotations.matching.predictions import complete_catalogs
 from annotations.matching.scope import Scope, scope_for_files
-from annotations.matching.tasks import describe_calls, undescribed
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Catalog, Label
 
 Judge: TypeAlias = Callable[[Clip], tuple[bool, list[tuple[int, float]]]]
 """Whether there is a good match, and label ids with their confidence."""
@@ -32,14 +33,14 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> list[dict[str, Any]]:
         scope = scope_for_files()
-        references = loaded().references().filter(recording__collection__in=scope.collections, recording__deleted=False)
+        references = sight.calls(None).references().filter(recording__collection__in=scope.collections)
         if not references.exists():
             raise Refused("There is no catalog of real calls to compare with. Add one with `orchive import_catalog`.")
         if options["method"] == "default":
-            describe_calls(undescribed(references.filter(exemplar__isnull=False)))
+            complete_catalogs(Catalog.objects.filter(simulated=False))
             judge = by_default(scope)
         else:
-            judge = by_contour(options["method"], list(references))
+            judge = by_contour(options["method"], list(references.analysable().with_sound()))
         names = dict(Label.objects.filter(pk__in=scope.types).values_list("pk", "name"))
         answers = []
         for file in self.tracked(options["files"], "Matching"):
@@ -64,15 +65,15 @@ class Command(SiteCommand):
 
 def by_default(scope: Scope) -> Judge:
     def judge(clip: Clip) -> tuple[bool, list[tuple[int, float]]]:
-        ranking = site_references().rank(describe(clip), scope)
+        ranking = site_references().rank(MATCHER.describe(clip, None, None), scope)
         return ranking.match, [(suggestion.type, suggestion.confidence) for suggestion in ranking.suggestions]
 
     return judge
 
 
-def by_contour(method: str, references: list[Annotation]) -> Judge:
-    calls = [CallAnalysis(call).labelled(str(call.reference_type_id)) for call in references if not unsuitable(call)]
-    matcher = build_matcher(method, calls)
+def by_contour(method: str, references: list[Call]) -> Judge:
+    calls = [CallAnalysis(call).labelled(str(call.reference_type_id)) for call in references]
+    matcher = build_method(method, calls)
 
     def judge(clip: Clip) -> tuple[bool, list[tuple[int, float]]]:
         verdict = matcher.judge(LabelledCall(clip, ""))

@@ -1,0 +1,34 @@
+"""The one door through which a site finds calls and scores them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from analysis.detection.classifier import Classifier
+from analysis.detection.scanner import Detection, Scanner
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A scan that one name and version began is never carried on by another."""
+
+    name: str
+    version: int
+    scanner: Callable[[int, float], Scanner]
+    """For a sample rate, from a time on."""
+    classifier: Classifier | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+    def trained(self, arrays: bytes) -> "Detector":
+        """The same boxes, scored by a stored classifier."""
+        return replace(self, classifier=Classifier.from_bytes(arrays))
+
+    def scored(self, found: list[Detection]) -> list[Detection]:
+        if self.classifier is None:
+            return found
+        scores = self.classifier.scores([detection.traits for detection in found])
+        return [replace(each, score=round(float(score), 3)) for each, score in zip(found, scores, strict=True)]
+
+
+DETECTOR = Detector("ridges", 1, Scanner)

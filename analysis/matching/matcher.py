@@ -1,0 +1,38 @@
+"""The one door through which a site describes, ranks and aligns calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from analysis.clip import Band, Clip, Span
+from analysis.matching import alignment, features, ranking
+from analysis.matching.alignment import Alignment
+from analysis.matching.features import CallFeatures
+from analysis.matching.ranking import ReferenceIndex
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """What is stored under one name and version is never compared with what another made."""
+
+    name: str
+    version: int
+    describe: Callable[[Clip, Span | None, Band | None], CallFeatures]
+    from_bytes: Callable[[bytes], CallFeatures]
+    index: Callable[[Callable[[Sequence[int]], Mapping[int, CallFeatures]]], ReferenceIndex]
+    """An empty index, given the function that loads the features of its keys."""
+    align: Callable[[CallFeatures, CallFeatures], Alignment]
+    warm_up: Callable[[], None]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+MATCHER = Matcher(
+    "frames",
+    features.VERSION,
+    features.describe,
+    CallFeatures.from_bytes,
+    ReferenceIndex,
+    alignment.explain,
+    ranking.warm_up,
+)

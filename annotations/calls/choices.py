@@ -1,0 +1,65 @@
+from django.db import models
+
+DEFAULT_THRESHOLD = 0.5
+"""The least score of a likely proposal."""
+SHORTEST_CALL_S = 0.05
+LONGEST_CALL_S = 30
+
+
+class Status(models.TextChoices):
+    """Of a box: the verdict that an expert gave on it, if any."""
+
+    UNVERIFIED = "unverified"
+    VERIFIED = "verified"
+    UNCERTAIN = "uncertain"
+    REJECTED = "rejected"
+
+
+class CallStatus(models.TextChoices):
+    """The first four are those of a call that people have boxed, and the next three of one that they have not."""
+
+    UNVERIFIED = "unverified"
+    VERIFIED = "verified"
+    UNCERTAIN = "uncertain"
+    REJECTED = "rejected"
+    PROPOSED = "proposed"
+    DISMISSED = "dismissed"
+    COVERED = "covered", "inside a person's longer box"
+    GONE = "gone", "no box is left"
+
+
+LABELLED_BY_PEOPLE = (CallStatus.UNVERIFIED, CallStatus.VERIFIED, CallStatus.UNCERTAIN)
+"""People say that there is a call, and no expert says that there is none."""
+
+
+class Kind(models.TextChoices):
+    """How a box came to be."""
+
+    DRAWN = "drawn"
+    ACCEPTED = "accepted", "drawn by accepting a proposal"
+    IMPORTED = "imported"
+    DETECTED = "detected"
+
+
+class Action(models.TextChoices):
+    DRAWN = "drawn"
+    IMPORTED = "imported"
+    CHANGED = "changed"
+    DELETED = "deleted"
+    RESTORED = "restored"
+    VERDICT = "verdict"
+    DISMISSED = "dismissed"
+    REOPENED = "reopened"
+    JOINED = "joined"
+    PARTED = "parted"
+
+
+class Basis(models.TextChoices):
+    """What an opinion rests on."""
+
+    TYPED = "typed"
+    SUGGESTION = "suggestion", "accepted suggestion"
+    IMPORT = "import"
+    GAME = "game"
+    VERDICT = "verdict", "expert verdict"
+    DISMISSAL = "dismissal"

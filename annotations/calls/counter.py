@@ -1,0 +1,58 @@
+"""A recording's change counter: the lock that its changes take in turn, and the cursor that all else follows."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from django.db import connection, transaction
+from django.db.models import F
+
+from annotations.calls.models import Call, CallQuerySet, ChangeCounter
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.recordings.models import Recording
+
+CATCH_UP = "calls.catch_up"
+
+Follower = TypeVar("Follower", bound=Callable[[Recording, CallQuerySet], None])
+followers: list[Callable[[Recording, CallQuerySet], None]] = []
+
+
+def follower(follow: Follower) -> Follower:
+    """Have a worker call `follow(recording, calls)` with the calls that have changed. It may get them twice."""
+    followers.append(follow)
+    return follow
+
+
+def count_change(recording_id: int) -> int:
+    """The next count. The counter stays locked until the commit, so changes become visible in the order counted."""
+    table = ChangeCounter._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} (recording_id, count, followed) VALUES (%s, 1, 0) "
+            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + 1 RETURNING count",
+            [recording_id],
+        )
+        return int(cursor.fetchone()[0])
+
+
+def request_catch_up(recording_id: int, priority: Priority = Priority.FOLLOW_UP) -> None:
+    enqueue(CATCH_UP, priority, key=f"recording {recording_id}", recording=recording_id)
+
+
+@transaction.atomic(savepoint=False)
+def touch(recording_id: int, calls: Iterable[int] = (), priority: Priority = Priority.FOLLOW_UP) -> None:
+    """Tell open pages and the followers that more is known of some calls or of the recording."""
+    cursor = count_change(recording_id)
+    Call.objects.filter(pk__in=list(calls)).update(cursor=cursor)
+    request_catch_up(recording_id, priority)
+
+
+def follow_afresh() -> None:
+    """Have all that is derived from calls worked out again, as after a restore."""
+    ChangeCounter.objects.update(followed=0)
+    request_overdue()
+
+
+def request_overdue() -> None:
+    for pk in list(ChangeCounter.objects.filter(count__gt=F("followed")).values_list("pk", flat=True)):
+        request_catch_up(pk, Priority.BACKLOG)

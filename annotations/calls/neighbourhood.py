@@ -1,0 +1,74 @@
+"""The calls round a change, read under the recording's lock and written back in a fixed number of queries."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce, Greatest, Least
+
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import LONGEST_CALL_S, Basis
+from annotations.calls.counter import request_catch_up
+from annotations.calls.grouping import INSTANT_S, Grouping
+from annotations.calls.models import Box, Call, Opinion
+from annotations.jobs.models import Priority
+from annotations.recordings.models import Recording
+
+BATCH = 500
+_STANDING = ["lead", *BOUNDS, "label", "unsure", "status", "score", "twin_of", "key", "cursor"]
+_CHANGEABLE = [
+    *(*BOUNDS, "call", "pinned", "label", "unsure", "note", "status", "judged_at"),
+    *("score", "scored_by", "deleted", "version", "updated_at"),
+]
+
+
+def standing_dismissals() -> Any:
+    return Opinion.objects.filter(source=Basis.DISMISSAL, withdrawn=False)
+
+
+class Neighbourhood(Grouping):
+    """`cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go."""
+
+    def __init__(self, recording: Recording, cursor: int, places: Iterable[Any]) -> None:
+        self.recording, self._cursor = recording, cursor
+        self.boxes = {box.uuid: box for box in _boxes_near(recording, list(places))}
+        self._placed: dict[Any, Box] = {}
+        for box in self.boxes.values():
+            box.recording = box.call.recording = recording
+        super().__init__(recording.sha256, partial(Call, recording=recording), self.boxes.values())
+        self.dismissed = {box.uuid for box in self.boxes.values() if box.is_dismissed}
+
+    def put(self, box: Box, group: Any) -> None:
+        self._placed[box.uuid] = box
+        super().put(box, group)
+
+    def save(self, priority: Priority = Priority.FOLLOW_UP) -> None:
+        """Store every box that was placed and every call that changed, and leave the rest to a worker."""
+        calls = self.settle()
+        for call in calls:
+            call.cursor = self._cursor
+        for model, rows, fields in ((Call, calls, _STANDING), (Box, self._placed.values(), _CHANGEABLE)):
+            new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
+            model.objects.bulk_create(new, BATCH)
+            model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+        request_catch_up(self.recording.pk, priority)
+
+
+def _boxes_near(recording: Recording, places: list[Any]) -> Iterable[Any]:
+    """Those of the calls that a change can disturb, and of the calls that decide what then becomes of these."""
+    spans = [(place.start_s - INSTANT_S, place.end_s + INSTANT_S) for place in places]
+    reach_s = max(LONGEST_CALL_S, *(4 * (place.end_s - place.start_s) for place in places))
+    if len(spans) > 2 or max(start for start, _ in spans) <= min(end for _, end in spans):
+        spans = [(min(start for start, _ in spans), max(end for _, end in spans))]
+    calls = Call.objects.filter(recording=recording)
+    near = Q(call__in=[place.call_id for place in places if getattr(place, "call_id", None)])
+    for start_s, end_s in spans:
+        touched = calls.filter(start_s__range=(start_s - reach_s, end_s), end_s__gte=start_s)
+        first_s = Least(Coalesce(Subquery(touched.order_by("start_s").values("start_s")[:1]), start_s), Value(start_s))
+        last_s = Greatest(Coalesce(Subquery(touched.order_by("-end_s").values("end_s")[:1]), end_s), Value(end_s))
+        near |= Q(call__in=calls.filter(start_s__range=(first_s - reach_s, last_s), end_s__gte=first_s))
+    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
+    return (
+        Box.objects.filter(near).select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")
+    )

@@ -1,0 +1,77 @@
+"""Who may see and change which calls and boxes. Every reader starts here.
+
+A visitor of None is a command or a worker, and sees everything. Which collections a person sees is settled beside
+the collections, since pictures and sound need it too; all else follows from that.
+"""
+
+from typing import Any, TypeVar
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Remark
+from annotations.people.models import Level, Visitor, level_of
+from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Station
+from annotations.vocabulary.models import Label, Pod
+
+Rows = TypeVar("Rows", bound=QuerySet[Any])
+
+
+def recordings(visitor: Visitor | None) -> RecordingQuerySet:
+    return Recording.objects.filter(deleted=False) if visitor is None else Recording.objects.visible_to(visitor)
+
+
+def rows(of: Rows, visitor: Visitor | None) -> Rows:
+    """Of any rows that belong to a recording, those that may be seen."""
+    return of.filter(Exists(recordings(visitor).filter(pk=OuterRef("recording"))))
+
+
+def calls(visitor: Visitor | None) -> CallQuerySet:
+    """In any status: chain `annotated`, `proposed` or the like."""
+    return rows(Call.objects.all(), visitor)
+
+
+def boxes(visitor: Visitor | None) -> BoxQuerySet:
+    """Deleted ones too, since they can be brought back: chain `present` to leave them out."""
+    return rows(Box.objects.all(), visitor)
+
+
+def shared_with(collection: Collection | None) -> QuerySet[Collection]:
+    """Everybody who sees a call sees its suggestions, so references come from public collections and from its own.
+
+    Simulated ones serve only where their catalog applies, which is never for sound from outside the site.
+    """
+    shared = Q(private=False, simulated=False)
+    if collection:
+        shared |= Q(pk=collection.pk) | Q(private=False, clips_of__in=collection.applicable_catalogs())
+    return Collection.objects.filter(shared)
+
+
+def references(collection: Collection) -> CallQuerySet:
+    """The verified calls that a collection's calls are compared with."""
+    applicable = Call.objects.references().filter(label__catalog__in=collection.applicable_catalogs())
+    return applicable.filter(recording__collection__in=shared_with(collection), recording__deleted=False)
+
+
+def pods(visitor: Visitor) -> QuerySet[Pod]:
+    """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
+    in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
+    return Pod.objects.filter(in_catalog | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
+
+
+def stations(visitor: Visitor) -> QuerySet[Station]:
+    return Station.objects.filter(Exists(rows(ChannelStation.objects.filter(station=OuterRef("pk")), visitor)))
+
+
+def level_to_draw(collection: Collection) -> Level:
+    return Level.EXPERT if collection.clips_of_id else Level.ANNOTATOR
+
+
+def may_change(visitor: Visitor, author_id: int | None, status: str) -> bool:
+    """A box, by its author and its status."""
+    is_own = author_id == visitor.pk and status != Status.VERIFIED
+    return level_of(visitor) >= (Level.ANNOTATOR if is_own else Level.EXPERT)
+
+
+def may_remove(visitor: Visitor, remark: Remark) -> bool:
+    return may_change(visitor, remark.author_id, "")

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.dispatch import receiver
+
+from annotations.calls import counter
+from annotations.calls.models import ChangeCounter
+from annotations.jobs.models import Job, State
+from annotations.jobs.running import job_task, tidying
+
+
+@job_task(counter.CATCH_UP)
+def catch_up(job: Job, recording: int, afresh: bool = False) -> None:
+    """Bring all that is derived from a recording's calls up to its change counter."""
+    counters = ChangeCounter.objects.filter(recording=recording)
+    if afresh:
+        counters.update(followed=0)
+    for seen in counters.select_related("recording__collection"):
+        changed = seen.recording.calls.filter(cursor__gt=seen.followed)
+        for done, follow in enumerate(counter.followers):
+            follow(seen.recording, changed)
+            job.report(done / len(counter.followers))
+        # Another worker that has been here meanwhile knew more, and this one may have written over its rows.
+        if not counters.filter(followed=seen.followed).update(followed=seen.count):
+            counters.filter(followed__gt=seen.followed).update(followed=seen.followed)
+            counter.request_catch_up(recording)
+
+
+@receiver(tidying)
+def catch_up_after_failures(**kwargs: Any) -> None:
+    if not Job.objects.filter(task=counter.CATCH_UP, state=State.QUEUED).exists():
+        counter.request_overdue()

@@ -1,0 +1,30 @@
+"""Where in a recording the detector hears calls, less what people have said is none."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
+from annotations.detection.models import NOISES, VOICE_OVER, Scan
+from annotations.recordings.models import Recording
+
+ACTIVITY_PARTS = 120
+
+
+def recount_activity(recording: Recording) -> None:
+    likely = recording.calls.once().filter(score__gte=DEFAULT_THRESHOLD)
+    calls = likely.filter(status__in=[CallStatus.PROPOSED, CallStatus.COVERED, *LABELLED_BY_PEOPLE])
+    calls = calls.exclude(label__catalog=None, label__name__in=[*NOISES, VOICE_OVER])
+    spans = list(calls.order_by("start_s").values_list("start_s", "end_s"))
+    Scan.objects.filter(recording=recording).update(calls=len(spans), activity=_activity(spans, recording.duration_s))
+
+
+def _activity(spans: Iterable[tuple[float, float]], duration_s: float) -> bytes:
+    """The share of each part in which a call sounds on any channel. The least call makes it 1 of 255."""
+    times_s, sounded_s = [0.0], [0.0]
+    for start_s, end_s in spans:
+        if end_s > (start_s := max(start_s, times_s[-1])):
+            times_s += [start_s, end_s]
+            sounded_s += [sounded_s[-1], sounded_s[-1] + end_s - start_s]
+    by_part_s = np.diff(np.interp(np.linspace(0, duration_s, ACTIVITY_PARTS + 1), times_s, sounded_s))
+    return bytes(np.ceil(255 * by_part_s * ACTIVITY_PARTS / duration_s - 1e-6).clip(0, 255).astype(np.uint8))

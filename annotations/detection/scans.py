@@ -1,0 +1,114 @@
+"""Running the detector over a recording, and bringing its proposals into line with what is found."""
+
+import math
+import time
+from collections.abc import Iterator
+from types import SimpleNamespace
+
+from django.db import transaction
+
+from analysis.clip import Span
+from analysis.detection.detector import DETECTOR, Detector
+from analysis.detection.scanner import Detection
+from annotations.calls.choices import Kind
+from annotations.calls.counter import count_change
+from annotations.calls.grouping import shared_s
+from annotations.calls.models import Box
+from annotations.calls.neighbourhood import Neighbourhood
+from annotations.detection.models import Scan, Stage, TrainedModel
+from annotations.jobs.models import Job
+from annotations.recordings.sound import Reader
+
+SOURCE = "detector"
+SAMPLES_AT_ONCE = 1 << 19
+STORE_EVERY_S = 1.0
+UNMOVED_S = 0.1
+"""A box whose ends move less than this keeps its bounds, and with them its features and the players' votes."""
+_FOUND = ("start_s", "end_s", "low_hz", "high_hz")
+
+
+class Superseded(Exception):
+    """The scan was started afresh, or removed, while this job worked on it."""
+
+
+def detector_with(model: TrainedModel | None) -> Detector:
+    return DETECTOR.trained(bytes(model.arrays)) if model else DETECTOR
+
+
+def advance(scan: Scan, **progress: object) -> None:
+    if not Scan.objects.filter(pk=scan.pk, job=scan.job_id).update(**progress):
+        raise Superseded
+    vars(scan).update(progress)
+
+
+def find_calls(scan: Scan, job: Job) -> None:
+    """Each step's boxes are stored together with the progress that it makes, so none is lost or stored twice."""
+    model = TrainedModel.objects.in_use()
+    detector = detector_with(model)
+    if scan.detector != str(detector):
+        advance(scan, detector=str(detector), channel=1, done_s=0)
+    while scan.channel <= scan.recording.channels:
+        channel = scan.channel
+        for found, done_s in _steps(scan, detector):
+            span = (scan.done_s, done_s)
+            with transaction.atomic():
+                advance(scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channel + 1, "done_s": 0}))
+                _reconcile(scan, channel, span, detector.scored(found), model)
+            job.report(scan.progress)
+    advance(scan, stage=Stage.TYPING)
+
+
+def _steps(scan: Scan, detector: Detector) -> Iterator[tuple[list[Detection], float]]:
+    """About a second's work at a time: the calls found, and the time up to which they are all. Infinity is the end."""
+    recording = scan.recording
+    scanner = detector.scanner(recording.rate, scan.done_s)
+    found: list[Detection] = []
+    stored_s, stored_at = scanner.done_s, time.monotonic()
+    with Reader(recording, scan.channel) as reader:
+        for start in range(scanner.first_sample, recording.frames, SAMPLES_AT_ONCE):
+            found += scanner.feed(reader.read(start, min(start + SAMPLES_AT_ONCE, recording.frames)))
+            if scanner.done_s > stored_s and time.monotonic() - stored_at >= STORE_EVERY_S:
+                yield found, scanner.done_s
+                found, stored_s, stored_at = [], scanner.done_s, time.monotonic()
+    yield found + scanner.finish(), math.inf
+
+
+def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], model: TrainedModel | None) -> None:
+    """A proposal belongs to the step that holds its middle. Those that people have decided on are never touched."""
+    recording = scan.recording
+    step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
+    near = Neighbourhood(recording, count_change(recording.pk), [step])
+    known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
+    decided = [box for box in known if _is_decided(box, near)]
+    spare = [box for box in known if box not in decided and _middle_s(box) >= span[0]]
+    renewed = []
+    for detection in found:
+        if any(
+            shared_s(detection, box) >= min(detection.end_s - detection.start_s, box.duration_s) / 4 for box in decided
+        ):
+            continue
+        box = max(spare, key=lambda box: shared_s(detection, box), default=None)
+        if box and shared_s(detection, box) > 0:
+            spare.remove(box)
+        else:
+            box = Box(recording=recording, channel=channel, kind=Kind.DETECTED, source=SOURCE)
+        if not box.pk or max(abs(box.start_s - detection.start_s), abs(box.end_s - detection.end_s)) > UNMOVED_S:
+            vars(box).update({name: getattr(detection, name) for name in _FOUND})
+            box.end_s = min(box.end_s, recording.duration_s)
+        box.score, box.scored_by = detection.score, model and model.pk
+        renewed.append(box)
+    withdrawn = [box for box in spare if _middle_s(box) < span[1]]
+    for box in withdrawn:
+        box.deleted = True
+    for box in (*withdrawn, *renewed):
+        near.place(box)
+    near.save()
+
+
+def _is_decided(box: Box, near: Neighbourhood) -> bool:
+    accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
+    return accepted or box.pinned or box.uuid in near.dismissed
+
+
+def _middle_s(box: Box) -> float:
+    return (box.start_s + box.end_s) / 2

@@ -1,0 +1,119 @@
+"""A worker's indexes of the site's calls, which follow the database without ever being rebuilt."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from analysis.matching.features import CallFeatures
+from analysis.matching.matcher import MATCHER
+from analysis.matching.ranking import Ranking
+from annotations.calls.models import Call
+from annotations.matching.listing import CHANNEL_SHIFT, Findable
+from annotations.matching.models import Features, IndexCounter
+from annotations.matching.scope import Scope
+from annotations.recordings.models import ChannelStation, RecordingQuerySet
+
+ROWS_AT_ONCE = 10_000
+RESULTS = 48
+STATUSES = {
+    "unlabelled": Findable.UNLABELLED | Findable.PROPOSED,
+    "proposed": Findable.PROPOSED,
+    "labelled": Findable.LABELLED | Findable.VERIFIED,
+    "verified": Findable.VERIFIED,
+}
+
+
+def load_features(ids: Sequence[int]) -> dict[int, CallFeatures]:
+    rows = Features.objects.filter(pk__in=ids, method=str(MATCHER)).values_list("pk", "frames")
+    return {pk: MATCHER.from_bytes(bytes(frames)) for pk, frames in rows}
+
+
+class FollowingIndex:
+    """Keys are call ids, groups are recording ids, and types are one column of the features, where that is not null."""
+
+    def __init__(self, type_column: str, counter_column: str) -> None:
+        self.index = MATCHER.index(load_features)
+        self.collection_of = np.zeros(1, np.int64)
+        self._type_column, self._counter_column, self._seen = type_column, counter_column, 0
+
+    def catch_up(self) -> None:
+        counter = IndexCounter.read()
+        if getattr(counter, self._counter_column) <= self._seen:
+            return
+        changed = Features.objects.filter(sequence__gt=self._seen)
+        if not self._seen:
+            changed = changed.filter(**{f"{self._type_column}__isnull": False})
+        columns = ("pk", self._type_column, "recording_number", "collection_number", "vector", "method")
+        rows = changed.values_list(*columns).iterator(ROWS_AT_ONCE)
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            gone = {row[0] for row in batch if row[1] is None or row[-1] != str(MATCHER)}
+            self.index.remove(list(gone))
+            if listed := [row for row in batch if row[0] not in gone]:
+                keys, types, recordings, collections, vectors, _ = zip(*listed, strict=True)
+                self.index.put(keys, np.frombuffer(b"".join(vectors), np.float32), types, recordings)
+                self.collection_of = np.pad(
+                    self.collection_of, (0, max(max(recordings) + 1 - len(self.collection_of), 0))
+                )
+                self.collection_of[list(recordings)] = collections
+        self._seen = counter.count
+
+
+class SiteReferences(FollowingIndex):
+    def __init__(self) -> None:
+        super().__init__("reference_type", "references_changed")
+
+    def rank(self, query: CallFeatures, scope: Scope, without: Sequence[int] = (), count: int = 5) -> Ranking:
+        self.catch_up()
+        index = self.index
+        allowed = (
+            np.isin(index.types, scope.types)
+            & np.isin(self.collection_of[index.groups], scope.collections)
+            & ~np.isin(index.groups, scope.deleted_recordings)
+            & ~np.isin(index.keys, without)
+        )
+        return index.rank(query, allowed=allowed, count=count)
+
+
+class Archive(FollowingIndex):
+    def __init__(self) -> None:
+        super().__init__("search_code", "count")
+
+    def nearest(
+        self,
+        query: CallFeatures,
+        recordings: RecordingQuerySet,
+        source: Call | None,
+        station: str = "",
+        status: str = "",
+    ) -> list[dict[str, Any]]:
+        """Twins are found once: as the one that counts or, at a station, as that station heard them."""
+        self.catch_up()
+        index = self.index
+        allowed = np.isin(index.groups, list(recordings.values_list("pk", flat=True)))
+        if status:
+            allowed &= index.types & STATUSES[status] > 0
+        if station:
+            links = ChannelStation.objects.filter(station__name=station).values_list("recording", "channel")
+            heard_at = index.groups << 16 | index.types >> CHANNEL_SHIFT
+            allowed &= np.isin(heard_at, [pk << 16 | channel for pk, channel in links])
+        else:
+            allowed &= index.types & Findable.TWIN == 0
+        if source:
+            middle_s = (source.start_s + source.end_s) / 2
+            same_time = source.recording.calls.overlapping(middle_s, middle_s)
+            allowed &= ~np.isin(index.keys, list(same_time.values_list("pk", flat=True)))
+        found = index.nearest(query, allowed, RESULTS)
+        return [{"call": neighbour.key, "score": round(neighbour.score, 2)} for neighbour in found]
+
+
+@cache
+def site_references() -> SiteReferences:
+    return SiteReferences()
+
+
+@cache
+def archive() -> Archive:
+    return Archive()

@@ -1,0 +1,134 @@
+"""Search by sound, over HTTP."""
+
+from pathlib import Path
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, parsers, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls import sight
+from annotations.calls.models import Box, Call
+from annotations.calls.serializers import CallSerializer, PlayableSerializer
+from annotations.core.errors import Refused
+from annotations.jobs.models import Job, State
+from annotations.jobs.sending import enqueue
+from annotations.matching.api import priority_of
+from annotations.matching.serializers import ProposalSerializer, with_states
+from annotations.people.models import Level, User, Visitor
+from annotations.people.throttling import PerMinute
+
+SEARCH = "matching.search"
+LARGEST_CLIP = 50 * 2**20
+STATUSES = {
+    "unlabelled": "Not yet labelled",
+    "proposed": "The detector's proposals",
+    "labelled": "Labelled",
+    "verified": "Verified",
+}
+
+
+def held_clip(key: str) -> Path:
+    return Path(settings.ORCHIVE_HOME, "incoming", f"clip-{key}")
+
+
+def source_call(visitor: Visitor, call: UUID | None, proposal: UUID | None) -> Call | None:
+    if uuid := call or proposal:
+        return get_object_or_404(sight.calls(visitor).for_display(), boxes__uuid=uuid)
+    return None
+
+
+class SearchesPerMinute(PerMinute):
+    """Each search takes a worker most of a second."""
+
+    scope = "searches"
+
+    def limit(self, request: Request) -> float:
+        return 60 if request.user.is_authenticated else 12
+
+
+class SearchRequest(serializers.Serializer[Any]):
+    call = serializers.UUIDField(default=None, help_text="Give one of call, proposal and clip.")
+    proposal = serializers.UUIDField(default=None)
+    clip = serializers.FileField(default=None, help_text="One call. It takes an account, and is not kept.")
+    channel = serializers.IntegerField(default=1, min_value=1, max_value=65_535, help_text="The clip's.")
+    year = serializers.IntegerField(default=None, allow_null=True, min_value=1, max_value=9999)
+    station = serializers.CharField(default="", allow_blank=True, max_length=100)
+    status = serializers.ChoiceField(list(STATUSES.items()), default="", allow_blank=True)
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if sum(bool(fields[name]) for name in ("call", "proposal", "clip")) != 1:
+            raise serializers.ValidationError("Search from one call, one proposal or one clip.")
+        if fields["clip"] and fields["clip"].size > LARGEST_CLIP:
+            raise serializers.ValidationError({"clip": [f"A clip can be up to {LARGEST_CLIP // 2**20} MB."]})
+        return fields
+
+
+class PlayableProposal(PlayableSerializer, ProposalSerializer):
+    class Meta(ProposalSerializer.Meta):
+        fields = [*ProposalSerializer.Meta.fields, *PlayableSerializer.FIELDS]
+
+
+class FoundSerializer(serializers.Serializer[Any]):
+    score = serializers.FloatField(help_text="In deviations above what other calls score against this one.")
+    call = CallSerializer(allow_null=True)
+    proposal = PlayableProposal(allow_null=True)
+
+
+class SearchSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    state = serializers.CharField(help_text="pending, ready or failed")
+    message = serializers.CharField(allow_blank=True)
+    results = FoundSerializer(many=True, help_text="The nearest first.")
+
+
+def answer(request: Request, job: Job, status: int = 200) -> Response:
+    """What is no longer there, or no longer visible, is left out."""
+    scores = {found["call"]: found["score"] for found in job.result or []}
+    calls = sight.calls(request.user).filter(pk__in=scores)
+    annotated = calls.annotated().for_display().in_bulk()
+    proposals = with_states(Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"))
+    proposed = {box.call_id: box for box in proposals}
+    results = [
+        {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk)}
+        for pk, score in scores.items()
+        if pk in annotated or pk in proposed
+    ]
+    state = "ready" if job.state == State.DONE else "failed" if job.state == State.FAILED else "pending"
+    search = {"id": job.key, "state": state, "message": job.error, "results": results}
+    return Response(SearchSerializer(search, context={"request": request}).data, status)
+
+
+class Searches(APIView):
+    write_level = Level.PUBLIC
+    parser_classes = [parsers.JSONParser, parsers.MultiPartParser]
+    throttle_classes = [SearchesPerMinute]
+
+    @extend_schema(request=SearchRequest, responses={202: SearchSerializer})
+    def post(self, request: Request) -> Response:
+        """Start a search for the calls in the archive that sound most like one call. Poll it until it is ready."""
+        asked = SearchRequest(data=request.data)
+        asked.is_valid(raise_exception=True)
+        fields, owner = dict(asked.validated_data), request.user if isinstance(request.user, User) else None
+        source, token = source_call(request.user, fields.pop("call"), fields.pop("proposal")), str(uuid4())
+        if source and source.why_not_analysable:
+            raise Refused(source.why_not_analysable)
+        if clip := fields.pop("clip"):
+            if owner is None:
+                raise exceptions.NotAuthenticated("Sign in to search with a clip of your own.")
+            FileSystemStorage(held_clip(token).parent).save(held_clip(token).name, clip)
+        fields["source"] = source and source.pk
+        return answer(request, enqueue(SEARCH, priority_of(request), key=token, owner=owner, **fields), 202)
+
+
+class Search(APIView):
+    @extend_schema(responses=SearchSerializer)
+    def get(self, request: Request, uuid: UUID) -> Response:
+        """A search that you started. It is kept for a day."""
+        return answer(request, get_object_or_404(Job, task=SEARCH, key=str(uuid), owner=request.user.pk))

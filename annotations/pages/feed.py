@@ -1,0 +1,144 @@
+"""What an open annotator polls: the changes since it last asked, and who else is there."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import cache, partial
+from typing import Any
+
+from django.db import OperationalError, connection
+from django.db.models import F
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls import sight
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.models import Box, BoxQuerySet, Viewer
+from annotations.calls.remarks import NoteSerializer, StretchSerializer
+from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
+from annotations.detection.api import ScanSerializer, scan_of
+from annotations.matching.serializers import ProposalSerializer, ProposalState, with_states
+from annotations.people.models import Level, User, Visitor
+from annotations.recordings.delivery import Number
+from annotations.recordings.models import Recording
+
+MOST_AT_ONCE = 2000
+PRESENT_FOR = timedelta(seconds=12)
+REFRESH_AFTER = timedelta(seconds=5)
+"""A person who has not moved is written down only this often, to spare the database."""
+
+
+class ChangesQuery(serializers.Serializer[Any]):
+    since = serializers.IntegerField(default=0, min_value=0, max_value=LARGEST_ID, help_text="The last `cursor`.")
+    start = Number(default=None, help_text="Where your view begins, for others to see.")
+    end = Number(default=None)
+    proposals = serializers.BooleanField(default=False, help_text="Follow the detector's boxes and its scan too.")
+
+
+class ViewerSerializer(serializers.ModelSerializer[Viewer]):
+    username = serializers.CharField(source="person.username")
+
+    class Meta:
+        model = Viewer
+        fields = ["username", "start_s", "end_s"]
+
+
+class ChangesSerializer(serializers.Serializer[Any]):
+    cursor = serializers.IntegerField()
+    more = serializers.BooleanField(help_text="Whether to ask again at once.")
+    annotations = AnnotationSerializer(many=True)
+    proposals = ProposalSerializer(many=True, help_text="In any state; at first, only the open ones.")
+    scan = ScanSerializer(allow_null=True)
+    notes = NoteSerializer(many=True)
+    stretches = StretchSerializer(many=True)
+    people = ViewerSerializer(many=True, help_text="Shown to annotators only.")
+    me = serializers.CharField(allow_null=True)
+
+
+@contextmanager
+def _unless_busy() -> Iterator[None]:
+    """Skip a write rather than wait for SQLite's one lock, as during an import: polls would hold every web thread."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA busy_timeout = 50")
+        try:
+            with suppress(OperationalError):
+                yield
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {1000 * connection.settings_dict['OPTIONS']['timeout']}")
+
+
+def update_viewers(recording: Recording, me: User, start_s: float | None, end_s: float | None) -> list[Viewer]:
+    """Note where a person is looking, and return the others who are here."""
+    now = timezone.now()
+    here = list(recording.viewers.filter(seen_at__gte=now - PRESENT_FOR).select_related("person"))
+    mine = next((viewer for viewer in here if viewer.person == me), None)
+    if mine is None or (mine.start_s, mine.end_s) != (start_s, end_s) or now - mine.seen_at > REFRESH_AFTER:
+        with _unless_busy():
+            Viewer.objects.bulk_create(
+                [Viewer(recording=recording, person=me, start_s=start_s, end_s=end_s, seen_at=now)],
+                update_conflicts=True,
+                update_fields=["start_s", "end_s", "seen_at"],
+                unique_fields=["recording", "person"],
+            )
+    return [viewer for viewer in here if viewer is not mine]
+
+
+def _annotation_rows(boxes: BoxQuerySet, visitor: Visitor) -> list[dict[str, Any]]:
+    """As `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
+    own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
+    of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
+    rows: list[Any] = list(
+        boxes.values(
+            *own, "uuid", "author", "author__username", "label__name", call_status=F("call__status"), **of_call
+        )
+    )
+    pods = defaultdict(list)
+    links = Box.pods.through.objects.filter(box__in=boxes.values("pk")) if rows else Box.pods.through.objects.none()
+    for uuid, name in links.order_by("pod__name").values_list("box__uuid", "pod__name"):
+        pods[uuid].append(name)
+    may_change = cache(partial(sight.may_change, visitor))
+    for row in rows:
+        row["can_edit"] = may_change(row["author"], row["status"])
+        row |= {"id": row.pop("uuid"), "author": row.pop("author__username") or ""}
+        row |= {"label_name": row.pop("label__name") or "", "pods": pods[row["id"]]}
+    return rows
+
+
+class Changes(APIView):
+    @extend_schema(parameters=[ChangesQuery], responses=ChangesSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
+        recording = get_object_or_404(sight.recordings(request.user).select_related("scan", "change_counter"), pk=pk)
+        query = ChangesQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        since, start_s, end_s, detected = (
+            query.validated_data[name] for name in ("since", "start", "end", "proposals")
+        )
+        cursors = list(recording.calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
+        cursor = cursors[-1][0] if cursors else since
+        boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
+        boxes = (boxes if since else boxes.present()).order_by("call__cursor", "pk") if cursors else boxes.none()
+        proposals = with_states(boxes if detected else boxes.none())
+        me = request.user if isinstance(request.user, User) else None
+        changes = {
+            "cursor": cursor,
+            "more": len(cursors) == MOST_AT_ONCE,
+            "annotations": [],
+            "proposals": proposals if since else proposals.filter(state=ProposalState.OPEN),
+            "scan": scan_of(recording) if detected else None,
+            "notes": recording.note_set.filter(deleted=False).select_related("author").order_by("pk"),
+            "stretches": recording.stretch_set.filter(deleted=False).select_related("author").order_by("start_s"),
+            "people": update_viewers(recording, me, start_s, end_s) if me and me.level >= Level.ANNOTATOR else [],
+            "me": me and me.username,
+        }
+        rows = _annotation_rows(boxes.annotations(), request.user)
+        return Response({**ChangesSerializer(changes, context={"request": request}).data, "annotations": rows})

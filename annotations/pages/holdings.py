@@ -1,0 +1,141 @@
+"""The archive's figures, added up from the tallies. A shelf is the recordings of one collection and year."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from django.db.models import Count, Max, Q, Sum
+
+from annotations.pages.models import Breakdown, By
+from annotations.people.models import Visitor
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Label
+
+TOUCHED = Q(tally__total__gt=0) | Q(tally__annotated_s__gt=0)
+
+
+@dataclass(frozen=True)
+class Holdings:
+    recordings: int = 0
+    touched: int = 0
+    done: int = 0
+    held_s: float = 0
+    annotated_s: float = 0
+    total: int = 0
+    verified: int = 0
+
+    @classmethod
+    def of(cls, shelves: Sequence["Holdings"]) -> Self:
+        return cls(*(sum(getattr(shelf, field.name) for shelf in shelves) for field in fields(cls)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shelf(Holdings):
+    collection: int
+    year: int | None
+    stamp: int
+    """Changes whenever a recording on the shelf is counted again, and whenever a counted one arrives or leaves."""
+
+
+class Part(NamedTuple):
+    """A shelf's calls with one label, or by one author."""
+
+    key: int | None
+    total: int
+    verified: int
+    newest: int
+    newest_verified: int | None
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The collections that a figure is about: either real ones or simulated ones, never both."""
+
+    collections: list[Collection]
+    left_out: list[Collection]
+    shelves: list[Shelf]
+
+    @property
+    def simulated(self) -> bool:
+        return any(collection.simulated for collection in self.collections)
+
+
+def visible_collections(visitor: Visitor) -> list[Collection]:
+    return list(Collection.objects.visible_to(visitor).in_archive())
+
+
+def scope_of(collections: Sequence[Collection]) -> Scope:
+    """The real collections among these, or the simulated ones if only they hold recordings."""
+    shelves = _shelves(collections)
+    filled = {shelf.collection for shelf in shelves}
+    real = [each for each in collections if each.pk in filled and not each.simulated]
+    simulated = [each for each in collections if each.pk in filled and each.simulated]
+    kept = {collection.pk for collection in real or simulated}
+    return Scope(real or simulated, simulated if real else [], [each for each in shelves if each.collection in kept])
+
+
+def _shelves(collections: Sequence[Collection]) -> list[Shelf]:
+    recordings = Recording.objects.filter(deleted=False, collection__in=collections)
+    rows = recordings.values("collection", "year").annotate(
+        recordings=Count("pk"),
+        touched=Count("pk", filter=TOUCHED),
+        done=Count("pk", filter=Q(tally__done=True)),
+        held_s=Sum("duration_s"),
+        annotated_s=Sum("tally__annotated_s", default=0),
+        total=Sum("tally__total", default=0),
+        verified=Sum("tally__verified", default=0),
+        stamp=Sum("tally__stamp", default=0),
+    )
+    return [Shelf(**row) for row in rows]
+
+
+@lru_cache(2000)
+def _parts(shelf: Shelf, by: By) -> list[Part]:
+    """A shelf that was worked on has a new stamp, so what is remembered is never out of date."""
+    here = {"recording__collection": shelf.collection, "recording__year": shelf.year, "recording__deleted": False}
+    rows = Breakdown.objects.filter(by=by, **here).values_list("key")
+    return list(map(Part._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified"))))
+
+
+class Sums:
+    """Parts added up across shelves."""
+
+    def __init__(self) -> None:
+        self.total = self.verified = 0
+        self.by_year: dict[int | None, int] = defaultdict(int)
+        self._example = (0, 0)
+
+    def add(self, shelf: Shelf, part: Part) -> None:
+        self.total += part.total
+        self.verified += part.verified
+        self.by_year[shelf.year] += part.total
+        self._example = max(self._example, (part.newest_verified or 0, part.newest))
+
+    @property
+    def example(self) -> int:
+        """The id of the newest verified call or, if there is none, of the newest."""
+        return self._example[0] or self._example[1]
+
+
+def by_type(shelves: Sequence[Shelf], labels: Iterable[Label]) -> list[tuple[Label | None, Sums]]:
+    """In the order of `labels`, which must be all of them, with the unlabelled last. Subtypes count as their type."""
+    known = {label.pk: label for label in labels}
+    types = {pk: label.call_type_id for pk, label in known.items()}
+    sums: dict[int | None, Sums] = defaultdict(Sums)
+    for shelf in shelves:
+        for part in _parts(shelf, By.LABEL):
+            sums[types.get(part.key or 0)].add(shelf, part)
+    return [(label, sums[pk]) for pk, label in [*known.items(), (None, None)] if pk in sums]
+
+
+def by_author(shelves: Sequence[Shelf]) -> list[tuple[int, int, int]]:
+    """Each author's id, calls and verified calls, the busiest first."""
+    totals: dict[int, int] = defaultdict(int)
+    verified: dict[int, int] = defaultdict(int)
+    for part in (part for shelf in shelves for part in _parts(shelf, By.AUTHOR)):
+        if part.key:
+            totals[part.key] += part.total
+            verified[part.key] += part.verified
+    return sorted(((pk, total, verified[pk]) for pk, total in totals.items()), key=lambda row: (-row[1], row[0]))

@@ -1,0 +1,76 @@
+"""Keeping the queue and the readings true. Each row is worked out afresh from the evidence, so no error builds up."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+
+from annotations.calls.choices import CallStatus, Status
+from annotations.calls.models import CallQuerySet
+from annotations.jobs.running import give_way
+from annotations.review.doubt import doubt, likely_label
+from annotations.review.evidence import Evidence, gather
+from annotations.review.models import CORRECTED, WAITING, Reading, Waiting
+
+BATCH = 500
+
+
+def refresh(calls: CallQuerySet) -> None:
+    ids = list(calls.values_list("pk", flat=True))
+    for first in range(0, len(ids), BATCH):
+        batch = ids[first : first + BATCH]
+        evidence = gather(calls.model.objects.filter(pk__in=batch))
+        with transaction.atomic():
+            Waiting.objects.filter(call__in=batch).delete()
+            Waiting.objects.bulk_create(filter(None, map(_waiting, evidence)), ignore_conflicts=True)
+            Reading.objects.filter(box__in=[box.pk for each in evidence for box in each.boxes]).delete()
+            Reading.objects.bulk_create([row for each in evidence for row in _readings(each)], ignore_conflicts=True)
+        give_way()
+
+
+def _waiting(evidence: Evidence) -> Waiting | None:
+    call = evidence.call
+    is_proposal = call.is_proposed or (call.status == CallStatus.PROPOSED and evidence.puzzle)
+    if call.status not in (CallStatus.UNVERIFIED, CallStatus.UNCERTAIN) and (call.twin_of or not is_proposal):
+        return None
+    label = likely_label(evidence)
+    return Waiting(
+        call_id=call.pk,
+        recording_id=call.recording_id,
+        call_type_id=label.call_type_id if label else None,
+        source=evidence.source,
+        uncertain=call.status == CallStatus.UNCERTAIN,
+        played=evidence.puzzle is not None,
+        doubt=doubt(evidence),
+    )
+
+
+def _readings(evidence: Evidence) -> Iterator[Reading]:
+    call = evidence.call
+    authors = {box.author_id for box in evidence.boxes if not box.deleted}
+    for box in evidence.boxes:
+        if box.author_id is None or (box.deleted and box.status != Status.REJECTED):
+            continue
+        status = box.status if box.deleted else call.status
+        opinion, verdict = evidence.authors_opinion(box), evidence.verdict_on(box)
+        label_id = opinion.label_id if opinion else None
+        by_another = verdict is None or verdict.person_id != box.author_id
+        judged = label_id is not None and status in (Status.VERIFIED, Status.REJECTED) and by_another
+        corrected = judged and status == Status.VERIFIED and label_id != call.label_id
+        yield Reading(
+            box_id=box.pk,
+            recording_id=call.recording_id,
+            person_id=box.author_id,
+            label_id=label_id,
+            suggestion_shown=bool(opinion and opinion.suggestion_shown),
+            unit=call.pk if label_id and len(authors) > 1 and not box.deleted else None,
+            judged=judged,
+            expert_label_id=call.label_id if judged and status == Status.VERIFIED else None,
+            outcome=""
+            if box.deleted
+            else CORRECTED
+            if corrected
+            else WAITING
+            if status == Status.UNVERIFIED
+            else status,
+            at=verdict.at if verdict else box.updated_at,
+        )

@@ -1,0 +1,112 @@
+"""Merging one label into another, losing no annotation, opinion or history."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import ForeignKey, QuerySet
+
+from annotations.calls.bulk import change_all
+from annotations.calls.counter import touch
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box, Call, CallQuerySet, MergedLabel, Opinion, Revision
+from annotations.core.errors import Refused
+from annotations.jobs.models import Job, Priority
+from annotations.jobs.sending import enqueue
+from annotations.matching.models import Features
+from annotations.matching.requests import request_check
+from annotations.people.models import Level, User
+from annotations.recordings.models import Recording
+from annotations.review.models import Reading, Waiting
+from annotations.vocabulary.models import Alias, Label
+
+TASK = "review.merge"
+MOST_RECORDINGS_AT_ONCE = 30
+"""A merge that touches more than these is left to a worker."""
+BATCH = 500
+
+
+def unfinished_merges() -> QuerySet[Job]:
+    return Job.objects.unfinished().filter(task=TASK)
+
+
+def merge_targets(source: Label) -> QuerySet[Label]:
+    """A subtype can go into any label of its catalog, and a type into another type."""
+    labels = Label.objects.filter(catalog=source.catalog_id).exclude(pk=source.pk)
+    return labels if source.parent_id else labels.filter(parent=None)
+
+
+def start_merge(source: Label, target: Label, editor: User) -> Job | None:
+    """Merge now or, where that would take long, return the job that will."""
+    if not source.catalog_id or not merge_targets(source).filter(pk=target.pk).exists():
+        raise Refused(f"{source} cannot be merged into {target}.")
+    if any({source.pk, target.pk} & set(job.arguments.values()) for job in unfinished_merges()):
+        raise Refused("One of these types is being merged already. Try again when that has finished.")
+    if (
+        _recordings(source).count() + _concerned(source, target).values("recording").distinct().count()
+        > MOST_RECORDINGS_AT_ONCE
+    ):
+        return enqueue(TASK, Priority.LONG, owner=editor, source=source.pk, target=target.pk)
+    merge(source, target, editor)
+    return None
+
+
+def merge(source: Label, target: Label, editor: User | None, report: Callable[[float], None] = lambda _: None) -> None:
+    """One recording at a time, so that people can work on, and a merge that was cut short can be run again."""
+    edit = Edit(editor, comment=f"{source} was merged into {target}.")
+    edit.require(Level.EXPERT)
+    recordings = list(_recordings(source))
+    for done, recording in enumerate(recordings):
+        change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
+        report(done / len(recordings))
+    _follow_in_history(source, target)
+    concerned = defaultdict(list)
+    for recording_id, pk in _concerned(source, target).values_list("recording", "pk"):
+        concerned[recording_id].append(pk)
+    with transaction.atomic():
+        # Under this lock no save can give the label to one more box.
+        list(Label.objects.select_for_update().filter(pk=source.pk))
+        for recording in _recordings(source):
+            change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
+        _retire(source, target)
+        for recording_id, ids in sorted(concerned.items()):
+            touch(recording_id, ids)
+        request_check()
+
+
+def _concerned(source: Label, target: Label) -> CallQuerySet:
+    """Calls that keep their label, but whose type changes or whose doubts and corrections may be about these two."""
+    doubted = Waiting.objects.filter(call_type=target.call_type_id, doubt__gt=0).values("call")
+    corrected = Reading.objects.filter(judged=True, label=source, expert_label=target).values("box__call")
+    parts = (Call.objects.filter(label__parent=source).values("pk"), doubted, corrected)
+    return Call.objects.filter(pk__in=parts[0].union(*parts[1:]))
+
+
+def _recordings(label: Label) -> QuerySet[Recording]:
+    return Recording.objects.filter(pk__in=Box.objects.filter(label=label).values("recording")).order_by("pk")
+
+
+def _follow_in_history(source: Label, target: Label) -> None:
+    """Old versions keep the name that they had, and can still be restored."""
+    ever_labelled = Opinion.objects.filter(label=source).values("box")
+    ids = list(Revision.objects.filter(box__in=ever_labelled, state__label=source.pk).values_list("pk", flat=True))
+    for first in range(0, len(ids), BATCH):
+        revisions = list(Revision.objects.filter(pk__in=ids[first : first + BATCH]))
+        for revision in revisions:
+            revision.state["label"] = target.pk
+        Revision.objects.bulk_update(revisions, ["state"])
+
+
+def _retire(source: Label, target: Label) -> None:
+    names = [source.name, *source.aliases.values_list("name", flat=True)]
+    target.pods.add(*source.pods.all())
+    source.pods.clear()
+    source.aliases.all().delete()
+    for relation in Label._meta.get_fields(include_hidden=True):
+        if relation.auto_created and isinstance(key := relation.remote_field, ForeignKey) and key.model is not Features:
+            key.model._base_manager.filter(**{key.name: source}).update(**{key.name: target})
+    MergedLabel.objects.create(id=source.pk, name=source.name, into=target)
+    Label.objects.filter(pk=source.pk).delete()
+    for name in names:
+        if not Label.objects.filter(catalog=target.catalog_id).spelled(name).exists():
+            Alias.objects.create(label=target, name=name)

@@ -1,1 +1,0 @@
-"""Search by sound: the calls in the archive that are most like one call."""

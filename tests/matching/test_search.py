@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from analysis.detection.detector import Detector
+from annotations.calls.models import Call
+from annotations.detection.requests import scan_collection
+from annotations.people.models import Level
+from annotations.recordings.curating import name_stations
+from annotations.recordings.ingest import ingest_file
+from annotations.recordings.models import Collection, Recording
+from tests.simulated import TYPES, box_round, scene, write_call
+from tests.world import catch_up
+
+
+@pytest.fixture
+def tapes(world, work):
+    """Two tapes, each with a call of each of three types. The first is boxed, and the second only scanned."""
+    heard = [scene(seed, TYPES[:3], 9.5) for seed in (1, 2)]
+    recordings = [world.add_recording(each.clip) for each in heard]
+    calls = {call.type_name: world.draw(recordings[0], **box_round(call)) for call in heard[0].calls[:3]}
+    work()
+    return recordings, calls, heard[1].calls
+
+
+@pytest.fixture
+def search(world, work):
+    def search(level=Level.PUBLIC, **asked):
+        client = world.client(level)
+        catch_up()
+        started = client.post("/api/searches/", asked, format="multipart")
+        assert started.status_code == 202, started.text
+        work(allow_failure=True)
+        return client.get(f"/api/searches/{started.json()['id']}/").json()
+
+    return search
+
+
+def ids(found):
+    return [(each["call"] or each["proposal"])["id"] for each in found["results"]]
+
+
+def test_the_nearest_call_is_of_the_same_type_though_nobody_has_boxed_it(tapes, search):
+    (_, scanned), calls, truth = tapes
+    for name, call in calls.items():
+        found = search(call=call.uuid)
+        best = found["results"][0]["proposal"]
+        middle_s = (best["start_s"] + best["end_s"]) / 2
+        assert (best["recording"], [t.type_name for t in truth if t.start_s < middle_s < t.end_s]) == (
+            scanned.pk,
+            [name],
+        )
+        assert str(call.uuid) not in ids(found)
+
+
+def test_filters_and_later_changes_decide_what_is_found(world, tapes, search):
+    (boxed, _), calls, _ = tapes
+    source, verified, deleted = calls.values()
+    assert search(call=source.uuid, status="labelled")["results"] == []
+    world.change(verified, label=world.label(), status="verified")
+    world.change(deleted, deleted=True)
+    Recording.objects.filter(pk=boxed.pk).update(year=2005)
+    name_stations(boxed, ["Cracroft Point"])
+    assert ids(search(call=source.uuid, status="verified")) == [str(verified.uuid)]
+    for asked in ({"year": 2005}, {"station": "Cracroft Point"}):
+        found = search(call=source.uuid, **asked)
+        assert {(each["call"] or each["proposal"])["recording"] for each in found["results"]} == {boxed.pk}
+        assert str(deleted.uuid) not in ids(found)
+    proposed = {str(call.lead_id) for call in Call.objects.proposed()}
+    assert set(ids(search(call=source.uuid, status="proposed"))) == proposed
+
+
+def test_private_and_simulated_calls_are_not_found_from_outside(world, tapes, search):
+    (_, scanned), calls, _ = tapes
+    source, apart = calls[TYPES[0].name], Collection.objects.create(name="Apart", private=True)
+    Recording.objects.filter(pk=scanned.pk).update(collection=apart)
+    assert [len(search(level, call=source.uuid)["results"]) > 2 for level in (Level.EXPERT, Level.ADMIN)] == [
+        False,
+        True,
+    ]
+    Collection.objects.filter(pk=apart.pk).update(private=False, simulated=True)
+    assert len(search(call=source.uuid)["results"]) == 2
+
+
+def test_an_account_searches_with_a_clip_which_is_not_kept(world, home, tapes, search, tmp_path):
+    data = write_call(tmp_path / "mine.wav", TYPES[1], 9).read_bytes()
+    found = search(Level.ACCOUNT, clip=SimpleUploadedFile("mine.wav", data), status="unlabelled")
+    assert str(tapes[1][TYPES[1].name].uuid) in ids(found)[:2]
+    assert "cannot be used" in search(Level.ACCOUNT, clip=SimpleUploadedFile("mine.wav", b"text"))["message"]
+    assert not list((home / "incoming").iterdir())
+    assert [world.client(level).get(f"/api/searches/{found['id']}/").status_code for level in Level] == [
+        404,
+        200,
+        404,
+        404,
+        404,
+    ]
+    public = world.client().post("/api/searches/", {"clip": SimpleUploadedFile("a.wav", data)}, format="multipart")
+    assert public.status_code == 401
+
+
+def test_a_call_that_two_channels_heard_is_found_once_and_never_by_itself(world, work, search):
+    heard = scene(1, TYPES[:2], 7)
+    soundfile.write(world.folder / "two.wav", np.column_stack([heard.clip.samples] * 2), heard.clip.rate)
+    recording = ingest_file(world.folder / "two.wav", world.collection).recording
+    source = world.draw(recording, channel=2, **box_round(heard.calls[0]))
+    work()
+    found = [each["proposal"]["start_s"] for each in search(call=source.uuid)["results"]]
+    assert sorted(found) == pytest.approx([call.start_s for call in heard.calls[1:]], abs=0.3)
+
+
+def test_search_follows_a_rescans_new_scores(world, tapes, search, work, monkeypatch):
+    source = next(iter(tapes[1].values()))
+    assert search(call=source.uuid, status="proposed")["results"]
+    faint = [lambda self, found: [replace(each, score=0.3) for each in found], Detector.scored]
+    for scored, is_found in zip(faint, (False, True), strict=True):
+        monkeypatch.setattr(Detector, "scored", scored)
+        scan_collection(world.collection, again=True)
+        work()
+        assert bool(search(call=source.uuid, status="proposed")["results"]) == is_found
+
+
+def test_the_public_is_limited(world):
+    asked = {"call": str(world.annotation.uuid)}
+    assert 429 in {world.client().post("/api/searches/", asked).status_code for _ in range(26)}
