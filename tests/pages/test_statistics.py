@@ -8,6 +8,7 @@ from annotations.pages.models import Breakdown, RecordingTally
 from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level
 from annotations.recordings.curating import shift_clock
+from annotations.review.merges import merge
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import catch_up
 
@@ -71,11 +72,9 @@ def test_figures_follow_recordings_that_are_deleted_or_dated_anew(world):
 def test_figures_follow_a_merge_of_labels(world):
     recording, kept, merged = tape(world, year=1990), world.label("N4"), world.label("N5")
     world.draw(recording, label=kept)
-    call = world.draw(recording, label=merged)
+    world.draw(recording, label=merged)
     assert len(types(world)) == 2
-    for rows in (Box.objects.annotations(), LabelTally.objects, call.opinions):
-        rows.filter(label=merged).update(label=kept)
-    merged.delete()
+    merge(merged, kept, None)
     assert types(world) == {"N4": {1990: 2}}
 
 
