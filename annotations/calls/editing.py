@@ -29,7 +29,7 @@ from annotations.calls.limits import check_bounds, usable_label
 from annotations.calls.models import Box, Exemplar, Revision
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.core.errors import Refused
-from annotations.people.models import Level
+from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Pod
 
@@ -90,7 +90,7 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     box = near.boxes[seen.uuid]
     group = near.group_of(box)
     if edit.undoes:
-        check_undoable(box, edit)
+        check_undoable(box, edit.undoes, edit.editor)
     if box.version != version:
         raise Conflict(box)
     if edit.call_status and edit.call_status != group.call.status:
@@ -133,16 +133,16 @@ def _overtaken(current: Box, status: str) -> Conflict:
     return Conflict(current, f"{_NOW.get(status, 'This call was changed')} since you saw it")
 
 
-def check_undoable(box: Box, edit: Edit) -> None:
+def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
     """Undo takes back only one's own change, and only if nobody else has worked on the box or judged its call since."""
-    mine = Revision.objects.filter(box=box, change_id=edit.undoes or None, editor=edit.editor).first()
+    mine = Revision.objects.filter(box=box, change_id=undoes, editor=editor).first()
     if mine is None:
         raise Conflict(box, "The change that you are undoing is not one that you saved")
     judged = Q(box__call=box.call_id, action=Action.VERDICT, at__gt=mine.at)
     later = Revision.objects.filter(box__call=box.call_id).filter(Q(box=box, version__gt=mine.version) | judged)
     displayed = Exemplar.objects.filter(box=box, shown=True, chosen_at__gt=mine.at)
     for rows, name in ((later, "editor"), (displayed, "chosen_by"), (box.corrections.filter(at__gt=mine.at), "author")):
-        if other := rows.exclude(**{name: edit.editor}).values_list(f"{name}__username").first():
+        if other := rows.exclude(**{name: editor}).values_list(f"{name}__username").first():
             raise Conflict(box, f"{other[0] or 'Somebody'} has worked on this call since")
 
 

@@ -16,7 +16,8 @@ from annotations.core.errors import Refused
 from annotations.people.models import Level, User
 from annotations.people.rights import lacking
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

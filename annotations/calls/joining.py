@@ -25,7 +25,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     near = Neighbourhood(seen.recording, cursor, Box.objects.filter(pk__in=[seen.pk, (into or seen).pk]))
     box = near.boxes[seen.uuid]
     if edit.undoes:
-        check_undoable(box, edit)
+        check_undoable(box, edit.undoes, edit.editor)
     if box.version != version or box.deleted:
         raise Conflict(box)
     own = near.group_of(box)

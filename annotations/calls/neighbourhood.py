@@ -48,11 +48,15 @@ class Neighbourhood(Grouping):
         calls = self.settle()
         for call in calls:
             call.cursor = self._cursor
-        for model, rows, fields in ((Call, calls, _STANDING), (Box, self._placed.values(), _CHANGEABLE)):
-            new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
-            model.objects.bulk_create(new, BATCH)
-            model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+        _write(Call, calls, _STANDING)
+        _write(Box, list(self._placed.values()), _CHANGEABLE)
         request_catch_up(self.recording.pk, priority)
+
+
+def _write(model: Any, rows: list[Any], fields: list[str]) -> None:
+    new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
+    model.objects.bulk_create(new, BATCH)
+    model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
 
 
 def _boxes_near(recording: Recording, places: list[Any]) -> Iterable[Any]:

@@ -7,7 +7,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.models import Box, Status
+from annotations.calls.choices import Status
+from annotations.calls.models import Box
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import Count, Max, Q
+from django.db.models import Count, F, Max, Q
 
 from annotations.calls.choices import CallStatus
 from annotations.calls.counter import follow_afresh
@@ -40,20 +40,20 @@ def recount(recording: Recording) -> None:
     counted = boxes.filter(call__in=calls)
     # A person's box on a twin is their work all the same.
     worked = boxes.filter(call__in=recording.calls.annotated())
-    rows = []
-    for by, among, key, path in (
+    rows: list[Breakdown] = []
+    for by, among, column, path in (
         (By.LABEL, calls, "label", ""),
         (By.AUTHOR, worked.exclude(author=None), "author", "call__"),
         (By.POD, counted.exclude(pods=None), "pods", "call__"),
     ):
         pk, verified = f"{path}pk", Q(**{f"{path}status": CallStatus.VERIFIED})
-        sums = among.values_list(key).annotate(
+        sums = among.values(value=F(column)).annotate(
             total=Count(pk, distinct=True),
             verified=Count(pk, distinct=True, filter=verified),
             newest=Max(pk),
             newest_verified=Max(pk, filter=verified),
         )
-        rows += [Breakdown(None, recording.pk, by, *row) for row in sums]
+        rows += [Breakdown(recording=recording, by=by, key=row.pop("value"), **row) for row in sums]
     tally = RecordingTally(
         recording=recording,
         total=sum(row.total for row in rows if row.by == By.LABEL),

@@ -89,7 +89,11 @@ class QueueItem(serializers.Serializer[Any]):
 
     @extend_schema_field(CallSerializer(allow_null=True))
     def get_annotation(self, item: Item) -> Any:
-        return None if item.call.status == CallStatus.PROPOSED else CallSerializer(item.call, context=self.context).data
+        return (
+            None
+            if item.call.status == CallStatus.PROPOSED
+            else CallSerializer(context=self.context).to_representation(item.call)
+        )
 
     @extend_schema_field(ReviewedProposal(allow_null=True))
     def get_proposal(self, item: Item) -> Any:

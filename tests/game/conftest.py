@@ -8,7 +8,7 @@ from tests.game.arcade import Arcade
 @pytest.fixture(autouse=True)
 def _seeded(monkeypatch):
     monkeypatch.setattr("annotations.game.deals.rng", Random(1))
-    monkeypatch.setattr("annotations.game.preparing.random", Random(1))
+    monkeypatch.setattr("annotations.game.lineups.random", Random(1))
 
 
 @pytest.fixture

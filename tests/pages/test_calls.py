@@ -24,7 +24,7 @@ def test_the_gallery_filters_by_each_thing_it_offers(world):
     first, ada = tape(world, year=1990), world.user(Level.ANNOTATOR, "Ada")
     wanted = world.draw(first, by=ada, label=world.catalog.label_named("N9", "ii"), pods=["A5"])
     world.change(wanted, status="verified")
-    beside = world.draw(first, label=world.label("N4"))
+    beside = world.draw(first, label=world.label("N4"), start_s=5, end_s=6)
     elsewhere = world.draw(tape(world, collection=other))
     for gone in ({"deleted": True}, {"status": "rejected"}):
         world.change(world.draw(first, by=ada, label=world.label("N9"), pods=["A5"]), **gone)

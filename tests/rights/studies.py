@@ -1,6 +1,5 @@
 from uuid import uuid4
 
-from annotations.matching.models import sound_key
 from annotations.people.models import Level
 from annotations.studies.models import Evaluation, Study
 from tests.rights.calls import annotation
@@ -36,7 +35,7 @@ def study(world):
 
 
 def contour(world):
-    return {"low": LINE, "high": [], "change_id": uuid4(), "number": 0, "key": sound_key(world.annotation)}
+    return {"low": LINE, "high": [], "change_id": uuid4(), "number": 0, "key": world.annotation.call.key}
 
 
 CASES = [

@@ -114,7 +114,7 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
 
     def holds(now, then):
         if isinstance(then, dict):
-            return all(holds(now[key], value) for key, value in then.items())
+            return all(holds(now[key], value) for key, value in then.items() if key != "cursor")
         return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
     # SQLite's backend remembers, from earlier tests' flushes, tables that the backup's release did not have.

@@ -52,7 +52,7 @@ def test_a_correction_changes_the_measurements_and_outlives_recomputation(world,
     assert contour.get()["measurements"]["low_voice_highest_hz"] == pytest.approx(700, rel=0.03)
     assert contour.save(low=LINE).status_code == 201
     Trace.objects.all().delete()
-    CallAnalysis(world.change(call, end_s=2.2)).trace()
+    CallAnalysis(world.change(call, end_s=2.2).call).trace()
     now = contour.get()
     assert (now["contour"]["low"], now["measurements"]["low_voice_highest_hz"]) == (LINE, 900)
 
@@ -106,7 +106,7 @@ def test_a_persons_boundaries_replace_the_found_ones(contour):
 
 
 def test_a_check_lapses_when_the_box_grows_and_returns_when_that_is_undone(world, call, contour):
-    CallAnalysis(world.change(call, end_s=1.5)).trace()
+    CallAnalysis(world.change(call, end_s=1.5).call).trace()
     assert contour.save().json()["checked"]
     grown = world.change(call, end_s=2)
     assert contour.get()["contour"] is None
@@ -119,7 +119,7 @@ def test_a_check_lapses_when_the_box_grows_and_returns_when_that_is_undone(world
 
 
 def test_a_check_lapses_when_the_band_grows_and_not_when_it_shrinks(world, call, contour):
-    CallAnalysis(world.change(call, low_hz=1000, high_hz=3000)).trace()
+    CallAnalysis(world.change(call, low_hz=1000, high_hz=3000).call).trace()
     contour.save()
     world.change(call, high_hz=2500)
     assert contour.get()["checked"]
@@ -128,9 +128,9 @@ def test_a_check_lapses_when_the_band_grows_and_not_when_it_shrinks(world, call,
 
 
 def test_the_tracker_fills_in_what_a_corrected_calls_box_has_gained(world, call, contour):
-    CallAnalysis(world.change(call, end_s=1.6)).trace()
+    CallAnalysis(world.change(call, end_s=1.6).call).trace()
     contour.save(low=LINE)
-    CallAnalysis(world.change(call, end_s=2)).trace()
+    CallAnalysis(world.change(call, end_s=2).call).trace()
     now = contour.get()
     assert (now["checked"], now["correction"]["kind"], now["contour"]["low"][:100]) == (False, "corrected", LINE)
     assert now["contour"]["low"][-10] == pytest.approx([1.85, 700], rel=0.03)
