@@ -126,7 +126,7 @@ class Changes(APIView):
         cursors = list(recording.calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor = cursors[-1][0] if cursors else since
         boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
-        boxes = (boxes if since else boxes.present()).order_by("call__cursor", "pk") if cursors else boxes.none()
+        boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk") if cursors else boxes.none()
         proposals = with_states(boxes if detected else boxes.none())
         me = request.user if isinstance(request.user, User) else None
         changes = {

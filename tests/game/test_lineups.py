@@ -52,7 +52,7 @@ def test_workers_prepare_unlabelled_calls_and_likely_proposals_with_probes_among
     recording, calls = tape
     drawn = world.draw(recording, **box_round(calls[0]))
     world.draw(recording, label=Label.objects.get(name="boat"), **box_round(calls[1]))
-    world.draw(recording, start_s=0, end_s=LONGEST_S + 1, low_hz=0, high_hz=10)
+    world.draw(world.add_recording(scene(4).clip), start_s=0, end_s=LONGEST_S + 1)
     likely, _ = (world.propose(recording, score=s, **box_round(calls[2])) for s in (0.9, 0.1))
     assert look(ada, work)["round"]
     assert {puzzle.call for puzzle in Puzzle.objects.all()} == {drawn.call, likely.call}

@@ -6,6 +6,7 @@ from analysis.crowd.skill import Outcome
 from annotations.calls.choices import Status
 from annotations.game.models import Puzzle, PuzzleState, Round
 from annotations.game.skill import skills
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
 from annotations.recordings.moving import move_recording
@@ -32,6 +33,7 @@ def test_a_round_offers_the_two_nearest_types_on_either_side_and_stores_them(arc
         ada.answer(round_, "left")
     assert lefts == {"N1", "N2"}
     assert Round.objects.count() == 8
+    Job.objects.all().delete()
     assert ada.ask().json()["why_not"] == "nothing_to_label"
 
 

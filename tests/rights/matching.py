@@ -5,7 +5,7 @@ from tests.rights.case import Case
 
 
 def cleaned(world):
-    CallAnalysis(world.annotation).clean()
+    CallAnalysis(world.annotation.call).clean()
     return [world.annotation.uuid, "removed"]
 
 
