@@ -65,6 +65,7 @@ def test_a_visitor_finds_a_one_second_beep_on_a_whole_tape_and_links_to_it(site,
     annotator.press("0", "c")
     assert annotator.brightness().max() < 0.6
     page.get_by_label("Display", exact=True).click()
+    expect(page.locator("#display [name=high_hz]")).to_have_value(f"{annotator.view['high_hz']:.0f}")
     page.get_by_label("Colours").select_option("paper")
     assert_accessible(page)
     page.goto(tapes(site)["long"].path)

@@ -48,7 +48,7 @@ function bindBand(annotator, form) {
     field.max = String(Math.ceil(recording.rate / 2));
     field.addEventListener("change", choose);
   }
-  form.addEventListener("toggle", show);
+  form.closest("details")?.addEventListener("toggle", show);
   find("#display-reset", HTMLButtonElement).addEventListener("click", () => {
     settings.choose(DISPLAY_DEFAULTS);
     viewport.jump({ ...viewport.target, ...annotator.usualBand() });
