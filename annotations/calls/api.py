@@ -28,6 +28,7 @@ from annotations.calls.serializers import (
     SavedSerializer,
     VersionSerializer,
 )
+from annotations.core.validation import validated
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.recordings.models import Collection
@@ -112,9 +113,8 @@ class ExemplarChoice(AnnotationView):
     @extend_schema(request=VersionSerializer, responses={204: None, 409: ConflictSerializer})
     def put(self, request: Request, uuid: UUID) -> Response:
         """Have its catalog display a verified call, for as long as it keeps its label."""
-        seen = VersionSerializer(data=request.data)
-        seen.is_valid(raise_exception=True)
-        make_exemplar(self.get_object(), seen.validated_data["version"], person(request))
+        seen = validated(VersionSerializer(data=request.data))
+        make_exemplar(self.get_object(), seen["version"], person(request))
         return Response(status=204)
 
     @extend_schema(responses={204: None})
@@ -143,9 +143,8 @@ class CatalogChoice(serializers.Serializer[Any]):
 
 
 def chosen_catalogs(request: Request) -> QuerySet[Catalog]:
-    choice = CatalogChoice(data=request.query_params)
-    choice.is_valid(raise_exception=True)
-    if pk := choice.validated_data.get("collection"):
+    choice = validated(CatalogChoice(data=request.query_params))
+    if pk := choice.get("collection"):
         return get_object_or_404(Collection.objects.visible_to(request.user), pk=pk).applicable_catalogs()
     return Catalog.objects.all()
 

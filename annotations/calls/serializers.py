@@ -9,6 +9,7 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Basis, CallStatus, Status
 from annotations.calls.edits import Edit
 from annotations.calls.models import LONGEST_NOTE, Box, Call, Revision
+from annotations.core.validation import validated
 from annotations.people.rights import person
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_POD_NAME
@@ -111,8 +112,7 @@ class HowSerializer(serializers.Serializer[Any]):
 
     def split(self) -> tuple[Edit, dict[str, Any]]:
         """Validate, and part how the change is made from what it sets."""
-        self.is_valid(raise_exception=True)
-        fields = dict(self.validated_data)
+        fields = validated(self)
         names = ("source", "suggestion_shown", "comment", "call_status", "undoes")
         how = {name: fields.pop(name) for name in names if name in fields}
         change_id = fields.pop("change_id", None) or fields.get("id") or uuid4()

@@ -25,7 +25,7 @@ ONE_CALL_S = 5
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkedSound:
     """A part of a channel, and what a person has said that it holds."""
 
     recording_id: int
@@ -44,7 +44,7 @@ class Example:
     """Whether the detector draws this box. No classifier is ever asked about one that it does not."""
 
 
-def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
+def marks_in(collections: QuerySet[Collection]) -> list[MarkedSound]:
     here = Q(recording__collection__in=collections, recording__deleted=False)
     verified = Call.objects.verified().filter(here, unsure=False)
     sources = (
@@ -54,10 +54,10 @@ def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
         (Call.objects.filter(here, status=CallStatus.DISMISSED), Sound.BACKGROUND),
         (Stretch.objects.filter(here, deleted=False), Sound.BACKGROUND),
     )
-    marks: list[Mark] = []
+    marks: list[MarkedSound] = []
     for rows, sound in sources:
         places = rows.order_by("pk").values_list("recording", "channel", "start_s", "end_s")
-        whole = [Mark(*place, sound) for place in places]
+        whole = [MarkedSound(*place, sound) for place in places]
         # A long box round a bout or a boat also holds other things.
         if rows.model is Call and sound != Sound.VOICE_OVER:
             whole = [mark for mark in whole if mark.end_s - mark.start_s <= LONGEST_CALL_S]
@@ -66,13 +66,15 @@ def marks_in(collections: QuerySet[Collection]) -> list[Mark]:
     return sorted(marks, key=lambda mark: (mark.recording_id, mark.channel, mark.start_s))
 
 
-def _pieces(mark: Mark) -> Iterator[Mark]:
+def _pieces(mark: MarkedSound) -> Iterator[MarkedSound]:
     for offset_s in range(0, max(int(mark.end_s - mark.start_s), 1), LONGEST_CALL_S):
         start_s = mark.start_s + offset_s
-        yield Mark(mark.recording_id, mark.channel, start_s, min(start_s + LONGEST_CALL_S, mark.end_s), mark.sound)
+        yield MarkedSound(
+            mark.recording_id, mark.channel, start_s, min(start_s + LONGEST_CALL_S, mark.end_s), mark.sound
+        )
 
 
-def examples_for(marks: list[Mark], progress: Callable[[float], None]) -> list[Example]:
+def examples_for(marks: list[MarkedSound], progress: Callable[[float], None]) -> list[Example]:
     """Each sound counts once, even if it was both dismissed and left out of a fully annotated stretch."""
     recordings = Recording.objects.select_related("storage").in_bulk({mark.recording_id for mark in marks})
     examples: list[Example] = []
@@ -93,11 +95,11 @@ def examples_for(marks: list[Mark], progress: Callable[[float], None]) -> list[E
     return examples
 
 
-def _coincide(one: Detection, other: Detection | Mark) -> bool:
+def _coincide(one: Detection, other: Detection | MarkedSound) -> bool:
     return holds(one, other) or holds(other, one)
 
 
-def _examples(mark: Mark, excerpt: Excerpt) -> list[Example]:
+def _examples(mark: MarkedSound, excerpt: Excerpt) -> list[Example]:
     """The detector's boxes in the marked part or, if it has none, the part itself."""
     found = [box for box in excerpt.detections if _coincide(box, mark)]
     if mark.sound == Sound.ORCA and mark.end_s - mark.start_s <= ONE_CALL_S:

@@ -16,7 +16,7 @@ VOICE_OVER = "voice-over"
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
     def visible_to(self, user: Visitor) -> Self:
         """A model's report counts its examples, so it takes the right to see every collection that they came from."""
-        return self.exclude(collections__in=Collection.objects.exclude(pk__in=Collection.objects.visible_to(user)))
+        return self.exclude(collections__in=Collection.objects.hidden_from(user))
 
     def in_use(self) -> "TrainedModel | None":
         return self.filter(chosen=True).first()

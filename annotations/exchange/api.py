@@ -6,6 +6,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.core.validation import validated
 from annotations.exchange.catalogs import LONGEST_LICENCE, LONGEST_NAME
 from annotations.exchange.uploads import hold
 from annotations.jobs.api import JobSerializer
@@ -44,9 +45,7 @@ class CatalogList(generics.ListAPIView[Catalog]):
     @extend_schema(request=CatalogUpload, responses={202: JobSerializer})
     def post(self, request: Request) -> Response:
         """Upload clips, with or without labels.csv, or a zip of them. The job's result tells what was imported."""
-        upload = CatalogUpload(data=request.data)
-        upload.is_valid(raise_exception=True)
-        fields = dict(upload.validated_data)
+        fields = validated(CatalogUpload(data=request.data))
         held = hold(fields.pop("files"), fields.pop("paths"))
         job = enqueue("exchange.import_catalog", Priority.SHORT, owner=person(request), held=held, **fields)
         return Response(JobSerializer(job).data, 202)

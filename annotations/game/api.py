@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.core.errors import Unavailable
+from annotations.core.validation import validated
 from annotations.game import serializers, stock
 from annotations.game.deals import Dealt, deal
 from annotations.game.media import reference_media
@@ -37,13 +38,12 @@ class Rounds(GameView):
     @extend_schema(request=serializers.AskSerializer, responses=serializers.DealSerializer)
     def post(self, request: Request) -> Response:
         """Get a round. While the answer is "preparing", ask again shortly."""
-        asked = serializers.AskSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
+        asked = validated(serializers.AskSerializer(data=request.data))
         player = self.player()
         # A worker makes puzzles before probes, so a round dealt in between would be known to be real.
         if stock.is_being_stocked(player):
             return Response({"round": None, "why_not": stock.Shortage.PREPARING})
-        dealt = deal(player, asked.validated_data["holding"])
+        dealt = deal(player, asked["holding"])
         stock.restock(player, waiting=dealt is None)
         why_not = None if dealt else stock.why_none(player)
         return Response(serializers.DealSerializer({"round": dealt and _shown(dealt), "why_not": why_not}).data)
@@ -69,10 +69,9 @@ class Answer(GameView):
     @extend_schema(request=serializers.ChoiceSerializer, responses=serializers.FeedbackSerializer)
     def put(self, request: Request, uuid: UUID) -> Response:
         """Answer a round. Sending an answer again changes nothing, and gets the first one's feedback."""
-        given = serializers.ChoiceSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
+        given = validated(serializers.ChoiceSerializer(data=request.data))
         player = self.player()
-        round_ = take_answer(player, uuid, given.validated_data["choice"])
+        round_ = take_answer(player, uuid, given["choice"])
         truth = Label.objects.filter(pk=known_type(round_) or 0).first()
         feedback = {
             "choice": round_.choice,
@@ -84,7 +83,7 @@ class Answer(GameView):
         return Response(serializers.FeedbackSerializer(feedback).data)
 
 
-class Practice(GameView):
+class PracticeRound(GameView):
     @extend_schema(responses=serializers.PracticeSerializer)
     def get(self, request: Request) -> Response:
         """A round that counts for nothing, with its answer."""
@@ -95,7 +94,7 @@ class Practice(GameView):
         return Response(serializers.PracticeSerializer({"round": shown, "types": types}).data)
 
 
-class Me(GameView):
+class PlayerView(GameView):
     @extend_schema(request=serializers.PlayerSerializer, responses=serializers.PlayerSerializer)
     def patch(self, request: Request) -> Response:
         """Join or leave the leaderboard, or finish the tutorial."""

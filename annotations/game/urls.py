@@ -7,7 +7,7 @@ urlpatterns = [
     path("game/service-worker.js", views.service_worker, name="game-service-worker"),
     path("api/game/rounds/", api.Rounds.as_view(), name="game-rounds"),
     path("api/game/rounds/<uuid:uuid>/answer/", api.Answer.as_view(), name="game-answer"),
-    path("api/game/practice/", api.Practice.as_view(), name="game-practice"),
-    path("api/game/player/", api.Me.as_view(), name="game-player"),
+    path("api/game/practice/", api.PracticeRound.as_view(), name="game-practice"),
+    path("api/game/player/", api.PlayerView.as_view(), name="game-player"),
     path("api/game/standings/", api.Standings.as_view(), name="game-standings"),
 ]

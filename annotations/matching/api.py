@@ -15,6 +15,7 @@ from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box
 from annotations.calls.serializers import CallSerializer
+from annotations.core.validation import validated
 from annotations.jobs.models import Priority
 from annotations.matching.models import Cleaning
 from annotations.matching.results import reopen, results
@@ -111,16 +112,15 @@ class Analysis(APIView):
         return self.answer(box, pod)
 
     def pod(self) -> str:
-        query = PodQuery(data=self.request.query_params, context={"request": self.request})
-        query.is_valid(raise_exception=True)
-        return str(query.validated_data["pod"])
+        query = validated(PodQuery(data=self.request.query_params, context={"request": self.request}))
+        return str(query["pod"])
 
     def answer(self, box: Box, pod: str) -> Response:
         known = results(box, pod, self.request.user, priority_of(self.request))
         return Response(AnalysisSerializer(known, context={"request": self.request}).data)
 
 
-class Sound(APIView):
+class CallSoundView(APIView):
     @extend_schema(
         parameters=[OpenApiParameter("which", str, "path", enum=SOUNDS)],
         responses={(200, "audio/wav"): OpenApiTypes.BINARY, (206, "audio/wav"): OpenApiTypes.BINARY},

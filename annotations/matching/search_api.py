@@ -17,6 +17,7 @@ from annotations.calls import sight
 from annotations.calls.models import Box, Call
 from annotations.calls.serializers import CallSerializer, PlayableSerializer
 from annotations.core.errors import Refused
+from annotations.core.validation import validated
 from annotations.jobs.models import Job, State
 from annotations.jobs.sending import enqueue
 from annotations.matching.api import priority_of
@@ -113,9 +114,8 @@ class Searches(APIView):
     @extend_schema(request=SearchRequest, responses={202: SearchSerializer})
     def post(self, request: Request) -> Response:
         """Start a search for the calls in the archive that sound most like one call. Poll it until it is ready."""
-        asked = SearchRequest(data=request.data)
-        asked.is_valid(raise_exception=True)
-        fields, owner = dict(asked.validated_data), request.user if isinstance(request.user, User) else None
+        fields = validated(SearchRequest(data=request.data))
+        owner = request.user if isinstance(request.user, User) else None
         source, token = source_call(request.user, fields.pop("call"), fields.pop("proposal")), str(uuid4())
         if source and source.why_not_analysable:
             raise Refused(source.why_not_analysable)

@@ -22,6 +22,7 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box, BoxQuerySet, Viewer
 from annotations.calls.remarks import NoteSerializer, StretchSerializer
 from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
+from annotations.core.validation import validated
 from annotations.detection.api import ScanSerializer, scan_of
 from annotations.matching.serializers import ProposalSerializer, ProposalState, with_states
 from annotations.people.models import Level, User, Visitor
@@ -118,11 +119,8 @@ class Changes(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
         recording = get_object_or_404(sight.recordings(request.user).select_related("scan", "change_counter"), pk=pk)
-        query = ChangesQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        since, start_s, end_s, detected = (
-            query.validated_data[name] for name in ("since", "start", "end", "proposals")
-        )
+        query = validated(ChangesQuery(data=request.query_params))
+        since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
         cursors = list(recording.calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor = cursors[-1][0] if cursors else since
         boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))

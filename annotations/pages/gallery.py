@@ -11,14 +11,14 @@ from annotations.calls import sight
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.pages.filters import CallFilters, group_name, year_field
-from annotations.pages.holdings import Scope, by_type, scope_of
+from annotations.pages.holdings import Coverage, by_type, scope_of
 from annotations.pages.models import By, recordings_with
 from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 PAGE_SIZE = 42
 LOOKED_AT_FIRST = 100
-OF_SHELVES = {"collection", "year"}
+COUNTED_BY = {"collection", "year"}
 """The filters under which the types' counts are at hand."""
 
 
@@ -34,11 +34,11 @@ class GalleryFilters(CallFilters):
         self.fields["label"].label = "Type or class"
         self.offer("status", [choice for choice in Status.choices if choice[0] != Status.REJECTED])
 
-    def offer_years(self, scope: Scope) -> None:
-        years = {shelf.year for shelf in scope.shelves} | {self.chosen.get("year")}
+    def offer_years(self, scope: Coverage) -> None:
+        years = {held.year for held in scope.collection_years} | {self.chosen.get("year")}
         self.fields["year"].widget.choices = [("", "Any"), *((x, x) for x in sorted(filter(None, years)))]
 
-    def first_ids(self, scope: Scope, count: int) -> list[int]:
+    def first_ids(self, scope: Coverage, count: int) -> list[int]:
         """A page usually fills from the first few recordings, so the rest are searched only when it does not."""
         recordings, calls = self._matching(scope)
         # Sorting by an expression keeps the planner from walking a whole index in the hope of early matches.
@@ -49,7 +49,7 @@ class GalleryFilters(CallFilters):
             return found
         return list(ids.filter(recording__in=recordings)[:count])
 
-    def _matching(self, scope: Scope) -> tuple[RecordingQuerySet, CallQuerySet]:
+    def _matching(self, scope: Coverage) -> tuple[RecordingQuerySet, CallQuerySet]:
         """The recordings that the tallies do not rule out, and the calls to look for in them."""
         chosen = self.chosen
         recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
@@ -84,7 +84,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     scope = scope_of(filters.collections)
     filters.offer_years(scope)
     ids = filters.first_ids(scope, PAGE_SIZE + 1)
-    types = _types(filters, scope) if filters.chosen.keys() <= OF_SHELVES else []
+    types = _types(filters, scope) if filters.chosen.keys() <= COUNTED_BY else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
     loaded = sight.calls(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
     calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
@@ -100,7 +100,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/gallery.html", context)
 
 
-def _types(filters: GalleryFilters, scope: Scope) -> list[dict[str, Any]]:
-    shelves = [shelf for shelf in scope.shelves if filters.chosen.get("year", shelf.year) == shelf.year]
-    found = by_type(shelves, filters.labels)
+def _types(filters: GalleryFilters, scope: Coverage) -> list[dict[str, Any]]:
+    collection_years = [held for held in scope.collection_years if filters.chosen.get("year", held.year) == held.year]
+    found = by_type(collection_years, filters.labels)
     return [{"label": label, "group": group_name(label), "sums": sums} for label, sums in found if label]

@@ -1,4 +1,4 @@
-"""The archive's figures, added up from the tallies. A shelf is the recordings of one collection and year."""
+"""The archive's figures, added up from the tallies by collection and year."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,20 +27,20 @@ class Holdings:
     verified: int = 0
 
     @classmethod
-    def of(cls, shelves: Sequence["Holdings"]) -> Self:
-        return cls(*(sum(getattr(shelf, field.name) for shelf in shelves) for field in fields(cls)))
+    def of(cls, collection_years: Sequence["Holdings"]) -> Self:
+        return cls(*(sum(getattr(held, field.name) for held in collection_years) for field in fields(cls)))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shelf(Holdings):
+class CollectionYear(Holdings):
     collection: int
     year: int | None
     stamp: int
-    """Changes whenever a recording on the shelf is counted again, and whenever a counted one arrives or leaves."""
+    """Changes whenever a recording of these is counted again, and whenever a counted one arrives or leaves."""
 
 
 class Part(NamedTuple):
-    """A shelf's calls with one label, or by one author."""
+    """A collection-year's calls with one label, or by one author."""
 
     key: int | None
     total: int
@@ -50,12 +50,12 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class Coverage:
     """The collections that a figure is about: either real ones or simulated ones, never both."""
 
     collections: list[Collection]
     left_out: list[Collection]
-    shelves: list[Shelf]
+    collection_years: list[CollectionYear]
 
     @property
     def simulated(self) -> bool:
@@ -66,17 +66,19 @@ def visible_collections(visitor: Visitor) -> list[Collection]:
     return list(Collection.objects.visible_to(visitor).in_archive())
 
 
-def scope_of(collections: Sequence[Collection]) -> Scope:
+def scope_of(collections: Sequence[Collection]) -> Coverage:
     """The real collections among these, or the simulated ones if only they hold recordings."""
-    shelves = _shelves(collections)
-    filled = {shelf.collection for shelf in shelves}
+    collection_years = _collection_years(collections)
+    filled = {held.collection for held in collection_years}
     real = [each for each in collections if each.pk in filled and not each.simulated]
     simulated = [each for each in collections if each.pk in filled and each.simulated]
     kept = {collection.pk for collection in real or simulated}
-    return Scope(real or simulated, simulated if real else [], [each for each in shelves if each.collection in kept])
+    return Coverage(
+        real or simulated, simulated if real else [], [each for each in collection_years if each.collection in kept]
+    )
 
 
-def _shelves(collections: Sequence[Collection]) -> list[Shelf]:
+def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]:
     recordings = Recording.objects.filter(deleted=False, collection__in=collections)
     rows = recordings.values("collection", "year").annotate(
         recordings=Count("pk"),
@@ -88,29 +90,29 @@ def _shelves(collections: Sequence[Collection]) -> list[Shelf]:
         verified=Sum("tally__verified", default=0),
         stamp=Sum("tally__stamp", default=0),
     )
-    return [Shelf(**row) for row in rows]
+    return [CollectionYear(**row) for row in rows]
 
 
 @lru_cache(2000)
-def _parts(shelf: Shelf, by: By) -> list[Part]:
-    """A shelf that was worked on has a new stamp, so what is remembered is never out of date."""
-    here = {"recording__collection": shelf.collection, "recording__year": shelf.year, "recording__deleted": False}
+def _parts(held: CollectionYear, by: By) -> list[Part]:
+    """One that was worked on has a new stamp, so what is remembered is never out of date."""
+    here = {"recording__collection": held.collection, "recording__year": held.year, "recording__deleted": False}
     rows = Breakdown.objects.filter(by=by, **here).values_list("key")
     return list(map(Part._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified"))))
 
 
 class Sums:
-    """Parts added up across shelves."""
+    """Parts added up across collections and years."""
 
     def __init__(self) -> None:
         self.total = self.verified = 0
         self.by_year: dict[int | None, int] = defaultdict(int)
         self._example = (0, 0)
 
-    def add(self, shelf: Shelf, part: Part) -> None:
+    def add(self, held: CollectionYear, part: Part) -> None:
         self.total += part.total
         self.verified += part.verified
-        self.by_year[shelf.year] += part.total
+        self.by_year[held.year] += part.total
         self._example = max(self._example, (part.newest_verified or 0, part.newest))
 
     @property
@@ -119,22 +121,22 @@ class Sums:
         return self._example[0] or self._example[1]
 
 
-def by_type(shelves: Sequence[Shelf], labels: Iterable[Label]) -> list[tuple[Label | None, Sums]]:
+def by_type(collection_years: Sequence[CollectionYear], labels: Iterable[Label]) -> list[tuple[Label | None, Sums]]:
     """In the order of `labels`, which must be all of them, with the unlabelled last. Subtypes count as their type."""
     known = {label.pk: label for label in labels}
     types = {pk: label.call_type_id for pk, label in known.items()}
     sums: dict[int | None, Sums] = defaultdict(Sums)
-    for shelf in shelves:
-        for part in _parts(shelf, By.LABEL):
-            sums[types.get(part.key or 0)].add(shelf, part)
+    for held in collection_years:
+        for part in _parts(held, By.LABEL):
+            sums[types.get(part.key or 0)].add(held, part)
     return [(label, sums[pk]) for pk, label in [*known.items(), (None, None)] if pk in sums]
 
 
-def by_author(shelves: Sequence[Shelf]) -> list[tuple[int, int, int]]:
+def by_author(collection_years: Sequence[CollectionYear]) -> list[tuple[int, int, int]]:
     """Each author's id, calls and verified calls, the busiest first."""
     totals: dict[int, int] = defaultdict(int)
     verified: dict[int, int] = defaultdict(int)
-    for part in (part for shelf in shelves for part in _parts(shelf, By.AUTHOR)):
+    for part in (part for held in collection_years for part in _parts(held, By.AUTHOR)):
         if part.key:
             totals[part.key] += part.total
             verified[part.key] += part.verified

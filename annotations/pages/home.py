@@ -11,7 +11,7 @@ from annotations.calls import sight
 from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
 from annotations.pages.filters import all_labels
-from annotations.pages.holdings import Holdings, Scope, by_type, scope_of, visible_collections
+from annotations.pages.holdings import Coverage, Holdings, by_type, scope_of, visible_collections
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Catalog
 
@@ -25,17 +25,17 @@ def home(request: HttpRequest) -> HttpResponse:
     calls = _calls_of_the_day(request.user, scope)
     context = {
         "scope": scope,
-        "holdings": Holdings.of(scope.shelves),
+        "holdings": Holdings.of(scope.collection_years),
         "call": calls[0] if calls else None,
         "picture": _large_picture(calls[0]) if calls else None,
         "more": calls[1 : 1 + MORE_CALLS],
-        "has_recordings": scope.shelves and not scope.simulated,
+        "has_recordings": scope.collection_years and not scope.simulated,
         "has_catalog": Catalog.objects.filter(simulated=False).exists(),
     }
     return render(request, "pages/home.html", context)
 
 
-def _calls_of_the_day(visitor: Visitor, scope: Scope) -> list[Call]:
+def _calls_of_the_day(visitor: Visitor, scope: Coverage) -> list[Call]:
     """A call of each type, starting with another each day. A catalog's are the clearest, but any real call comes
     before a simulated one."""
     exemplars = list(exemplars_for(visitor).select_related("recording__collection", "label"))
@@ -51,8 +51,8 @@ def _real(calls: Sequence[Call]) -> list[Call]:
     return [call for call in calls if not call.recording.collection.simulated]
 
 
-def _examples(visitor: Visitor, scope: Scope) -> list[Call]:
-    types = by_type(scope.shelves, all_labels())
+def _examples(visitor: Visitor, scope: Coverage) -> list[Call]:
+    types = by_type(scope.collection_years, all_labels())
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
     return list(
         sight.calls(visitor)

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from annotations.pages.charts import sparkline, year_chart
 from annotations.pages.filters import Filters, all_labels, group_name
-from annotations.pages.holdings import Holdings, Shelf, by_author, by_type, scope_of
+from annotations.pages.holdings import CollectionYear, Holdings, by_author, by_type, scope_of
 from annotations.people.models import User
 
 MOST_CONTRIBUTORS = 30
@@ -19,28 +19,28 @@ MOST_CONTRIBUTORS = 30
 def statistics(request: HttpRequest) -> HttpResponse:
     filters = Filters(request)
     scope = scope_of(filters.collections)
-    years = _by_year(scope.shelves)
+    years = _by_year(scope.collection_years)
     dated = {year: holdings for year, holdings in years.items() if year}
     span = range(min(dated), max(dated) + 1) if dated else range(0)
     context = {
         "filters": filters,
         "scope": scope,
-        "holdings": Holdings.of(scope.shelves),
+        "holdings": Holdings.of(scope.collection_years),
         "years": years,
         "undated": years.get(None),
         "span": span,
         "gallery": f"{reverse('calls')}?{filters.query_prefix()}",
-        "types": _types(scope.shelves, span, list(years)),
-        **_contributors(scope.shelves),
+        "types": _types(scope.collection_years, span, list(years)),
+        **_contributors(scope.collection_years),
         **(_charts(dated) if dated else {}),
     }
     return render(request, "pages/statistics.html", context)
 
 
-def _by_year(shelves: Sequence[Shelf]) -> dict[int | None, Holdings]:
+def _by_year(collection_years: Sequence[CollectionYear]) -> dict[int | None, Holdings]:
     years = defaultdict(list)
-    for shelf in sorted(shelves, key=lambda shelf: (shelf.year is None, shelf.year)):
-        years[shelf.year].append(shelf)
+    for held in sorted(collection_years, key=lambda held: (held.year is None, held.year)):
+        years[held.year].append(held)
     return {year: Holdings.of(found) for year, found in years.items()}
 
 
@@ -55,8 +55,10 @@ def _charts(years: dict[int, Holdings]) -> dict[str, Any]:
     }
 
 
-def _types(shelves: Sequence[Shelf], span: range, years: Sequence[int | None]) -> list[dict[str, Any]]:
-    types = by_type(shelves, all_labels())
+def _types(
+    collection_years: Sequence[CollectionYear], span: range, years: Sequence[int | None]
+) -> list[dict[str, Any]]:
+    types = by_type(collection_years, all_labels())
     most = max((sums.total for _, sums in types), default=0)
     return [
         {
@@ -72,8 +74,8 @@ def _types(shelves: Sequence[Shelf], span: range, years: Sequence[int | None]) -
     ]
 
 
-def _contributors(shelves: Sequence[Shelf]) -> dict[str, Any]:
-    authors = by_author(shelves)
+def _contributors(collection_years: Sequence[CollectionYear]) -> dict[str, Any]:
+    authors = by_author(collection_years)
     busiest = authors[:MOST_CONTRIBUTORS]
     names = dict(User.objects.filter(pk__in=[pk for pk, _, _ in busiest]).values_list("pk", "username"))
     return {

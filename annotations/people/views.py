@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotations.core.errors import Refused
-from annotations.people.closing import close_account
+from annotations.people.closure import close_account
 from annotations.people.links import opens_first_admin, password_reset_path
 from annotations.people.models import Level, RightsRequest, Token, User
 from annotations.people.rights import person, requires

@@ -16,6 +16,7 @@ from rest_framework.views import APIView
 
 from analysis.audio.reading import HIGHEST_RATE
 from analysis.spectrogram.view import VERSION, View
+from annotations.core.validation import validated
 from annotations.recordings.models import Recording
 from annotations.recordings.pictures import picture
 from annotations.recordings.ranges import ranged_response
@@ -97,9 +98,7 @@ class Delivery(APIView):
     def answer(self, request: Request, pk: int) -> HttpResponseBase:
         recording = get_object_or_404(Recording.objects.visible_to(request.user).select_related("collection"), pk=pk)
         given = {name: value for name, value in request.query_params.items() if value}
-        query = self.query(data=given, context={"recording": recording})
-        query.is_valid(raise_exception=True)
-        part = query.validated_data
+        part = validated(self.query(data=given, context={"recording": recording}))
         etag = quote_etag(hashlib.sha256(f"{recording.sha256} {VERSION} {part}".encode()).hexdigest()[:32])
         response = get_conditional_response(request, etag) or self.deliver(recording, part)
         if response.status_code < 400:
@@ -125,7 +124,7 @@ class Spectrogram(Delivery):
         return HttpResponse(picture(recording, view, coloured=part["palette"] == "colour"), "image/png")
 
 
-class Sound(Delivery):
+class AudioView(Delivery):
     """A mono 16-bit WAV that any browser plays, with byte ranges. Recording time is start + playing time × speed."""
 
     query = SoundQuery

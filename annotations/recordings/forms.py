@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotations.people.models import Level, User
-from annotations.recordings.curating import follow_stations, follow_time_zone, name_stations
+from annotations.recordings.corrections import follow_stations, follow_time_zone, name_stations
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
 from annotations.recordings.names import YEARS
 from annotations.recordings.time_zones import zone_choices, zone_name

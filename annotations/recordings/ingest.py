@@ -13,11 +13,11 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
-from annotations.recordings.curating import name_stations, settle_start
+from annotations.recordings.corrections import name_stations, settle_start
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
 from annotations.recordings.fingerprints import Fingerprint, hash_of
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.names import Origin
+from annotations.recordings.names import NameFacts
 from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.time_zones import zone_name
@@ -26,7 +26,7 @@ _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class IngestResult:
     status: Literal["added", "known", "refused"]
     reason: str = ""
     recording: Recording | None = None
@@ -57,7 +57,7 @@ class _Arrival:
     hints: TimeHints
     stations: Sequence[str]
 
-    def origin(self) -> Origin:
+    def origin(self) -> NameFacts:
         return find_origin(self.file, self.known_as, self.hints)
 
     def stations_for(self, recording: Recording) -> Sequence[str]:
@@ -80,7 +80,7 @@ def ingest_file(
     hints: TimeHints | None = None,
     stations: Sequence[str] = (),
     progress: Progress | None = None,
-) -> Outcome:
+) -> IngestResult:
     """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
 
     `name` stands for the file's own, and may begin with folders. `by` is the person who sent it: they are never told
@@ -92,7 +92,7 @@ def ingest_file(
     file = folder / path.relative_to(root or path.parent)
     known_as = PurePath(name) if name else file
     if _NOT_UNICODE.search(str(known_as) if keep_copy else f"{file}{known_as}"):
-        return Outcome("refused", "its name or folder is not valid Unicode; rename it")
+        return IngestResult("refused", "its name or folder is not valid Unicode; rename it")
     fingerprint = Fingerprint.of(file)
     try:
         sha256 = fingerprint.recall() or hash_of(file)
@@ -101,7 +101,7 @@ def ingest_file(
             known = _find(sha256, collection, by)
             outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress)
     except UnreadableAudio as error:
-        return Outcome("refused", str(error))
+        return IngestResult("refused", str(error))
     if not keep_copy:
         fingerprint.remember(sha256)
     return outcome
@@ -115,7 +115,7 @@ def _find(sha256: str, collection: Collection, by: User | None) -> Recording | N
     return (same.within_reach_of(by) if by else same).in_archive().first()
 
 
-def _recognise(recording: Recording, arrival: _Arrival) -> Outcome:
+def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
     audience = "private" if recording.collection.private else "public"
     reason = f"the same audio is {recording.name} in the {audience} collection {recording.collection}"
     if recording.deleted:
@@ -131,7 +131,7 @@ def _recognise(recording: Recording, arrival: _Arrival) -> Outcome:
     if arrival.hints != TimeHints() or recording.starts_at is None:
         origin = arrival.origin()
         notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
-    return Outcome("known", "; ".join(filter(None, notes)), recording)
+    return IngestResult("known", "; ".join(filter(None, notes)), recording)
 
 
 def _still_holds(old: Path, arrival: _Arrival) -> bool:
@@ -158,7 +158,9 @@ def _overwritten(arrival: _Arrival) -> list[str]:
     ]
 
 
-def _add(arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None) -> Outcome:
+def _add(
+    arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None
+) -> IngestResult:
     kept, files = None, DerivedFiles(arrival.sha256)
     try:
         facts = files.build(arrival.file, progress)
@@ -169,7 +171,7 @@ def _add(arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, pr
                 former, old.sha256, old.damage, old.decoded = old.sha256, arrival.sha256, facts.damage, facts.decoded
                 old.save(update_fields=["sha256", "damage", "decoded"])
                 _forget_unused({former})
-                return Outcome("known", "its file has changed since it was added, but its sound has not", old)
+                return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
         kept, origin = arrival.copy_for(collection), arrival.origin()
         recording = _create(arrival, kept or arrival.file, collection, facts, origin)
     except Exception:
@@ -178,11 +180,11 @@ def _add(arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, pr
         _forget_unused({arrival.sha256})
         raise
     notes = [facts.damage and f"Damaged. {facts.damage}", origin.doubt, *_overwritten(arrival)]
-    return Outcome("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
+    return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
 
 
 @transaction.atomic
-def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts, origin: Origin) -> Recording:
+def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts, origin: NameFacts) -> Recording:
     recording = Recording(
         collection=collection,
         name=" ".join(arrival.known_as.name.split())[:255],

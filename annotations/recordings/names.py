@@ -60,7 +60,7 @@ _DIRECTIVES = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class NameFacts:
     start: datetime | None
     """Without a zone where the recorder states none."""
     doubt: str
@@ -72,7 +72,7 @@ class Origin:
     """Sorts the files of a series into their order."""
 
 
-def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> Origin:
+def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> NameFacts:
     """
     >>> origin = read_origin(PurePath("2005/449A.wav"))
     >>> origin.year, origin.tape, origin.side
@@ -85,7 +85,7 @@ def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> Origin:
     years = [int(word) for word in words if re.fullmatch(r"[0-9]{4}", word) and int(word) in YEARS]
     tape = _TAPE.search(f"{path.parent.name}/{path.stem}")
     in_series = path.parent / f"{path.stem[:at]}{named:%Y-%m-%d %H-%M-%S}" if named else path
-    return Origin(
+    return NameFacts(
         start=named,
         doubt=doubt,
         year=years[-1] if years else None,

@@ -4,7 +4,7 @@ from analysis.spectrogram.view import VERSION, View
 from annotations.recordings import tile_cache
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.models import Recording
-from annotations.recordings.rebuilding import read_derived
+from annotations.recordings.repairs import read_derived
 from annotations.recordings.sound import Reader, summary_of
 
 

@@ -18,7 +18,7 @@ from annotations.core.errors import Refused
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.models import Recording
 from annotations.recordings.ranges import ranged_response
-from annotations.recordings.rebuilding import CHANGED, out_of_reach, prepare_later, read_derived
+from annotations.recordings.repairs import CHANGED, out_of_reach, prepare_later, read_derived
 
 if TYPE_CHECKING:
     from analysis.spectrogram.overview import Summary

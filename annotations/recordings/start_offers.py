@@ -7,7 +7,7 @@ from pathlib import PurePath
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotations.recordings.curating import place_after_rereading
+from annotations.recordings.corrections import place_after_rereading
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.storage import SITE_STORAGE

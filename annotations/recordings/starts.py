@@ -12,7 +12,7 @@ from defusedxml import ElementTree
 from analysis.audio.chunks import Tags, read_layout
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, identify, open_file
-from annotations.recordings.names import YEARS, NamePattern, Origin, read_origin
+from annotations.recordings.names import YEARS, NameFacts, NamePattern, read_origin
 
 LOG_SUFFIX = ".log.xml"
 _AUDIOMOTH = re.compile(
@@ -33,7 +33,7 @@ class TimeHints:
     logged: datetime | None = None
 
 
-def find_origin(file: Path, known_as: PurePath, hints: TimeHints) -> Origin:
+def find_origin(file: Path, known_as: PurePath, hints: TimeHints) -> NameFacts:
     origin = read_origin(known_as, hints.pattern)
     by_pattern = hints.pattern and hints.pattern.find(known_as)
     tags = _tags(file)
@@ -85,7 +85,7 @@ def _audiomoth_start(comment: str) -> datetime | None:
     return None
 
 
-def _bext_start(origination: str, origin: Origin) -> datetime | None:
+def _bext_start(origination: str, origin: NameFacts) -> datetime | None:
     """Editors write here too: for a tape, or against its folder's year, this is when the sound was copied."""
     found = _BEXT.fullmatch(origination)
     start = _moment("{}-{}-{}T{}:{}:{}".format(*found.groups())) if found else None

@@ -9,10 +9,10 @@ from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import job_task, tidying
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DRAFTS
-from annotations.recordings.ingest import Outcome, ingest_file
+from annotations.recordings.ingest import IngestResult, ingest_file
 from annotations.recordings.models import Collection, Recording, Upload
 from annotations.recordings.names import NamePattern
-from annotations.recordings.rebuilding import rebuild
+from annotations.recordings.repairs import rebuild
 from annotations.recordings.start_offers import check_start, unchecked
 from annotations.recordings.starts import TimeHints
 from annotations.recordings.storage import site_folder
@@ -26,7 +26,7 @@ STARTS_AT_ONCE = 200
 def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern: str = "", logged: str = "") -> Any:
     waiting = waiting_room() / job.key
     if job.result is None:
-        outcome = Outcome("refused", "its collection was removed")
+        outcome = IngestResult("refused", "its collection was removed")
         if collection := Collection.objects.filter(pk=collection_id).first():
             hints = TimeHints(
                 zone, NamePattern(pattern) if pattern else None, datetime.fromisoformat(logged) if logged else None

@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotations.core.errors import Refused
+from annotations.core.validation import validated
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
@@ -80,9 +81,7 @@ class Uploads(APIView):
 
     @extend_schema(request=UploadSerializer, responses={202: AcceptedUploadSerializer})
     def post(self, request: Request) -> Response:
-        upload = UploadSerializer(data=request.data, context={"user": request.user})
-        upload.is_valid(raise_exception=True)
-        sent = upload.validated_data
+        sent = validated(UploadSerializer(data=request.data, context={"user": request.user}))
         # The name is only ever text: no part of it reaches a path on the server.
         parts = [part for part in re.split(r"[\\/]", sent.get("path", "")) if part.strip(". ")]
         name = "/".join(parts) or sent["file"].name

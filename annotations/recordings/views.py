@@ -20,11 +20,11 @@ from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.recordings import curating
+from annotations.recordings import corrections
 from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
 from annotations.recordings.forms import ClockForm, CollectionForm, MoveForm, NewCollectionForm, RecordingForm
 from annotations.recordings.models import Collection, Recording, Station, Upload
-from annotations.recordings.moving import move_recording
+from annotations.recordings.moves import move_recording
 from annotations.recordings.start_offers import answer_offers
 from annotations.recordings.starts import LOG_SUFFIX
 from annotations.recordings.time_zones import zone_choices
@@ -115,7 +115,7 @@ def shift_clock(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         raise Refused(" ".join(f"{name.capitalize()}: {errors[0]}" for name, errors in form.errors.items()))
     shift = form.shift()
-    moved = curating.shift_clock(shifted, shift, form.cleaned_data["shifts_seen"])
+    moved = corrections.shift_clock(shifted, shift, form.cleaned_data["shifts_seen"])
     way = "later" if form.cleaned_data["direction"] > 0 else "earlier"
     if moved is None:
         messages.warning(

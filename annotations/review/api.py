@@ -1,23 +1,16 @@
 """The queue and the grid over HTTP. Verdicts are ordinary changes to annotations and proposals."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotations.core.validation import validated
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.review.grid import sheet
-from annotations.review.queue import Choice, next_page
+from annotations.review.queue import QueueFilter, next_page
 from annotations.review.serializers import GridQuery, GridSheet, QueuePage, QueueQuery
-
-
-def validated(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 class QueueView(APIView):
@@ -28,7 +21,7 @@ class QueueView(APIView):
         """The next calls that wait for a verdict, the most doubtful first."""
         query = validated(QueueQuery(data=request.query_params))
         after = query.pop("after", None)
-        page = next_page(person(request), Choice(**query), after)
+        page = next_page(person(request), QueueFilter(**query), after)
         return Response(QueuePage(page, context={"request": request}).data)
 
 

@@ -8,7 +8,7 @@ from annotations.calls.choices import CallStatus, Status
 from annotations.calls.models import CallQuerySet
 from annotations.jobs.running import give_way
 from annotations.review.doubt import doubt, likely_label
-from annotations.review.evidence import Evidence, gather
+from annotations.review.evidence import CallEvidence, gather
 from annotations.review.models import CORRECTED, WAITING, Reading, Waiting
 
 BATCH = 500
@@ -27,7 +27,7 @@ def refresh(calls: CallQuerySet) -> None:
         give_way()
 
 
-def _waiting(evidence: Evidence) -> Waiting | None:
+def _waiting(evidence: CallEvidence) -> Waiting | None:
     call = evidence.call
     is_proposal = call.is_proposed or (call.status == CallStatus.PROPOSED and evidence.puzzle)
     if call.status not in (CallStatus.UNVERIFIED, CallStatus.UNCERTAIN) and (call.twin_of or not is_proposal):
@@ -44,7 +44,7 @@ def _waiting(evidence: Evidence) -> Waiting | None:
     )
 
 
-def _readings(evidence: Evidence) -> Iterator[Reading]:
+def _readings(evidence: CallEvidence) -> Iterator[Reading]:
     call = evidence.call
     authors = {box.author_id for box in evidence.boxes if not box.deleted}
     for box in evidence.boxes:

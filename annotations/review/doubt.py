@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from annotations.calls.choices import Status
 from annotations.calls.grouping import disagree, vague
-from annotations.review.evidence import Evidence
+from annotations.review.evidence import CallEvidence
 from annotations.review.models import DETECTOR
 from annotations.vocabulary.models import Label
 
@@ -28,7 +28,7 @@ class Reason:
     weight: int = 0
 
 
-def reasons(evidence: Evidence) -> list[Reason]:
+def reasons(evidence: CallEvidence) -> list[Reason]:
     """The weightiest first."""
     call, prediction, puzzle = evidence.call, evidence.prediction, evidence.puzzle
     label, found = call.label, []
@@ -55,7 +55,7 @@ def reasons(evidence: Evidence) -> list[Reason]:
     return sorted(found, key=lambda reason: -reason.weight)
 
 
-def doubt(evidence: Evidence) -> int:
+def doubt(evidence: CallEvidence) -> int:
     weights = {reason.kind: reason.weight for reason in reasons(evidence) if reason.weight}
     if weights:
         return sum(weights.values()) - (evidence.lead is None)
@@ -64,7 +64,7 @@ def doubt(evidence: Evidence) -> int:
     return 0 if evidence.call.label_id else UNLABELLED
 
 
-def likely_label(evidence: Evidence) -> Label | None:
+def likely_label(evidence: CallEvidence) -> Label | None:
     """What verifying the call would confirm: its own label or else the game's or, for a proposal, the matcher's."""
     label = evidence.call.label
     if evidence.puzzle and (label is None or vague(label)):

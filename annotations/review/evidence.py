@@ -11,7 +11,7 @@ from annotations.review.models import DETECTOR
 
 
 @dataclass
-class Evidence:
+class CallEvidence:
     call: Call
     prediction: Prediction | None
     boxes: list[Box] = field(default_factory=list)
@@ -56,9 +56,9 @@ class Evidence:
         return last
 
 
-def gather(calls: CallQuerySet) -> list[Evidence]:
+def gather(calls: CallQuerySet) -> list[CallEvidence]:
     loaded = calls.select_related("label", "prediction__call_type").defer("prediction__suggestions")
-    found = {call.pk: Evidence(call, prediction_of(call)) for call in loaded}
+    found = {call.pk: CallEvidence(call, prediction_of(call)) for call in loaded}
     boxes = Box.objects.annotations().filter(call__in=found).select_related("label", "author").order_by("pk").in_bulk()
     for box in boxes.values():
         found[box.call_id].boxes.append(box)

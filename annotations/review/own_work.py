@@ -22,7 +22,7 @@ REVIEWED = (Status.VERIFIED, CORRECTED, Status.UNCERTAIN, Status.REJECTED)
 OUTCOMES = {"reviewed": REVIEWED, **{str(outcome): (outcome,) for outcome in (*REVIEWED, WAITING)}}
 
 
-class Fate(NamedTuple):
+class ReviewedBox(NamedTuple):
     call: Call
     outcome: str
     own_label: str
@@ -32,13 +32,13 @@ class Fate(NamedTuple):
     comments: list[Revision]
 
 
-def _fate(reading: Reading, history: list[Revision]) -> Fate:
+def _fate(reading: Reading, history: list[Revision]) -> ReviewedBox:
     call = reading.box.call
     revisions = [each for each in history if each.box_id == reading.pk or each.box.uuid == call.lead_id]
     own = [each for each in revisions if (each.box_id, each.editor_id) == (reading.pk, reading.person_id)]
     verdicts = [each for each in revisions if each.action == Action.VERDICT]
     undone = max((each.pk for each in verdicts if each.state["status"] == Status.UNVERIFIED), default=0)
-    return Fate(
+    return ReviewedBox(
         call,
         reading.outcome,
         own_label=reading.label.name if reading.label and reading.outcome == CORRECTED else "",

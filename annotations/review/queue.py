@@ -29,7 +29,7 @@ SOURCES = {
 
 
 @dataclass(frozen=True)
-class Choice:
+class QueueFilter:
     """Which calls to review."""
 
     type: Label | None = None
@@ -40,7 +40,7 @@ class Choice:
     call: UUID | None = None
 
 
-class Place(NamedTuple):
+class QueueCursor(NamedTuple):
     """The last call handed out. Verdicts take calls off the queue, so an offset would skip some."""
 
     doubt: int
@@ -58,7 +58,7 @@ class Item(NamedTuple):
 
 class Page(NamedTuple):
     items: list[Item]
-    next: Place | None
+    next: QueueCursor | None
     remaining: int
     """With these items, and at most `MOST_COUNTED`."""
 
@@ -67,23 +67,23 @@ def waiting_for(user: User, uncertain: bool = False) -> WaitingQuerySet:
     return sight.rows(Waiting.objects.in_queue(uncertain), user)
 
 
-def next_page(user: User, choice: Choice, after: Place | None = None) -> Page:
+def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
     if choice.call:
         # One call is read as it now is, whether or not the queue has caught up with it.
         items = _items(
             list(sight.calls(user).filter(boxes__uuid=choice.call).values_list("pk", flat=True)), user, choice
         )
         return Page(items, None, len(items))
-    rows, places = _chosen(user, choice).order_by("-doubt", "pk").values_list("doubt", "pk"), list[Place]()
+    rows, places = _chosen(user, choice).order_by("-doubt", "pk").values_list("doubt", "pk"), list[QueueCursor]()
     # Two seeks in the index. As one condition, it would be walked from its start.
     for part in [Q(doubt=after.doubt, pk__gt=after.pk), Q(doubt__lt=after.doubt)] if after else [Q()]:
-        places += map(Place._make, rows.filter(part)[: MOST_COUNTED - len(places)])
+        places += map(QueueCursor._make, rows.filter(part)[: MOST_COUNTED - len(places)])
     following = places[PAGE_SIZE - 1] if len(places) > PAGE_SIZE else None
     items = _items([place.pk for place in places[:PAGE_SIZE]], user, choice)
     return Page(items, following, len(places) - len(places[:PAGE_SIZE]) + len(items))
 
 
-def _chosen(user: User, choice: Choice) -> WaitingQuerySet:
+def _chosen(user: User, choice: QueueFilter) -> WaitingQuerySet:
     conditions = {
         "recording": choice.recording,
         "call__in": choice.person and Box.objects.present().filter(author=choice.person).values("call"),
@@ -94,7 +94,7 @@ def _chosen(user: User, choice: Choice) -> WaitingQuerySet:
     return waiting_for(user, choice.uncertain).filter(**given)
 
 
-def _items(ids: Sequence[int], user: User, choice: Choice) -> list[Item]:
+def _items(ids: Sequence[int], user: User, choice: QueueFilter) -> list[Item]:
     """Less those that were judged a moment ago."""
     statuses = [CallStatus.UNCERTAIN] if choice.uncertain else [CallStatus.UNVERIFIED, CallStatus.PROPOSED]
     comments = defaultdict(list)

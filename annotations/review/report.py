@@ -21,24 +21,24 @@ MOST_CONFUSIONS = 15
 ALPHAS = {"unaided": "No suggestion on show", "aided": "Suggestion on show", "all": "All labels"}
 
 
-class Report(NamedTuple):
+class AgreementReport(NamedTuple):
     figures: dict[str, Any] | None
     """None until a worker has counted them."""
     counted_at: datetime | None = None
     """None if they were counted just now."""
 
 
-def report_for(reader: User) -> Report:
+def report_for(reader: User) -> AgreementReport:
     counted = (Reading.objects.filter(judged=True), Reading.objects.filter(unit__isnull=False))
     if not any(readings[MOST_COUNTED_AT_ONCE:].exists() for readings in counted):
-        return Report(figures_for(reader))
+        return AgreementReport(figures_for(reader))
     key = audience_of(reader)
     jobs = Job.objects.filter(task=TASK, key=key)
     last = jobs.filter(state=State.DONE, result__isnull=False).order_by("pk").last()
     fresh = last and last.finished_at and last.finished_at > timezone.now() - FRESH_FOR
     if not fresh and not jobs.unfinished().exists():
         enqueue(TASK, Priority.SHORT, key=key, reader=reader.pk)
-    return Report(last.result, last.finished_at) if last else Report(None)
+    return AgreementReport(last.result, last.finished_at) if last else AgreementReport(None)
 
 
 def audience_of(reader: User) -> str:

@@ -9,7 +9,7 @@ from annotations.calls.models import Box, Call
 from annotations.calls.serializers import LARGEST_ID, CallSerializer, related_id
 from annotations.people.models import User
 from annotations.recordings.models import Recording
-from annotations.review.queue import MOST_COUNTED, SOURCES, Item, Page, Place
+from annotations.review.queue import MOST_COUNTED, SOURCES, Item, Page, QueueCursor
 from annotations.vocabulary.models import Label
 
 
@@ -32,8 +32,8 @@ class QueueQuery(serializers.Serializer[Any]):
             return found
         raise serializers.ValidationError(f"Nobody is named “{name}”.")
 
-    def validate_after(self, text: str) -> Place:
-        return Place(*map(int, text.split(":")))
+    def validate_after(self, text: str) -> QueueCursor:
+        return QueueCursor(*map(int, text.split(":")))
 
 
 class ReviewedRecording(serializers.ModelSerializer[Recording]):

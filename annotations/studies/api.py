@@ -7,12 +7,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from analysis.voices.voices import Voices
 from annotations.calls.models import Call
 from annotations.core.errors import Refused
+from annotations.core.validation import validated
 from annotations.matching.api import visible_box
 from annotations.matching.contours import contours_of, corrections_of, within
 from annotations.matching.excerpts import box_in_context, read_with_context
@@ -34,11 +34,6 @@ from annotations.studies.serializers import (
 )
 
 
-def _valid(serializer: Serializer[Any]) -> Any:
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
     call = visible_box(request, uuid).call
     # The number is read first, so that a correction which lands meanwhile ends as a conflict and is not overwritten.
@@ -57,13 +52,13 @@ def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
     return StandingContourSerializer(known).data
 
 
-class Contour(APIView):
+class ContourView(APIView):
     write_level = Level.ANNOTATOR
 
     @extend_schema(parameters=[OpinionQuery], responses=StandingContourSerializer)
     def get(self, request: Request, uuid: UUID) -> Response:
         """A call's contour as it stands, with its measurements and subunits."""
-        return Response(_standing(request, uuid, **_valid(OpinionQuery(data=request.query_params))))
+        return Response(_standing(request, uuid, **validated(OpinionQuery(data=request.query_params))))
 
     @extend_schema(
         request=NewCorrectionSerializer,
@@ -73,13 +68,13 @@ class Contour(APIView):
         """Correct a contour. Send it unchanged to mark it as checked, or an earlier version to restore that."""
         call = visible_box(request, uuid).call
         try:
-            is_new = correct(call, person(request), **_valid(NewCorrectionSerializer(data=request.data)))
+            is_new = correct(call, person(request), **validated(NewCorrectionSerializer(data=request.data)))
         except Stale as stale:
             return Response({"detail": str(stale), "current": _standing(request, uuid)}, status.HTTP_409_CONFLICT)
         return Response(_standing(request, uuid), status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
 
-class History(APIView):
+class ContourHistory(APIView):
     @extend_schema(responses=VersionSerializer(many=True))
     def get(self, request: Request, uuid: UUID) -> Response:
         """The corrections on the call's present channel, newest first, and then the tracker's contour."""
@@ -108,7 +103,7 @@ class Snap(Draft):
         """Pull a line that was drawn within the call onto the ridge that it follows."""
         from analysis.voices.snapping import snap_to_ridge  # It loads SciPy, which the site can start without.
 
-        call, line = self.call(uuid), _valid(LineSerializer(data=request.data))
+        call, line = self.call(uuid), validated(LineSerializer(data=request.data))
         offset_s, top_hz = call.start_s - box_in_context(call)[0], call.recording.rate / 2
         drawn = [[time_s - offset_s, min(hz, top_hz)] for time_s, hz in within(call, line["points"])]
         # A high voice often lies above a box that was drawn round the low one.
@@ -125,6 +120,6 @@ class Subunits(Draft):
     @extend_schema(request=CutContourSerializer, responses={200: SubunitSerializer(many=True)})
     def post(self, request: Request, uuid: UUID) -> Response:
         """The subunits that a contour would have."""
-        call, contour = self.call(uuid), _valid(CutContourSerializer(data=request.data))
+        call, contour = self.call(uuid), validated(CutContourSerializer(data=request.data))
         voices = Voices.from_points(within(call, contour["low"]), within(call, contour["high"]))
         return Response(SubunitSerializer(subunits_of(voices, contour["cuts"]), many=True).data)

@@ -9,11 +9,11 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotations.calls import sight
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.recordings.models import Recording
 from annotations.studies.evaluation_tables import evaluation_tables
 from annotations.studies.forms import ReportForm
 from annotations.studies.models import Evaluation, reported_calls
@@ -55,7 +55,7 @@ def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "studies/evaluation_cell.html", {"report": report, "cell": cell, "calls": calls})
     context = {"report": report, "scored": len(scored), "tables": list(evaluation_tables(report.result["methods"]))}
     unreadable = report.result.get("unreadable", [])
-    away = Recording.objects.visible_to(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
+    away = sight.recordings(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
     context |= {"unreadable": len(unreadable), "away": away, "taken": len(report.result["calls"]) + len(unreadable)}
     return render(request, "studies/evaluation.html", context | _confusion(scored))
 

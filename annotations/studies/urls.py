@@ -11,8 +11,8 @@ urlpatterns = [
     path("studies/<int:pk>/again/", study_views.repeat_study, name="repeat-study"),
     path("studies/<int:pk>/<slug:name>.svg", study_views.study_figure, name="study-figure"),
     path("studies/<int:pk>/<slug:name>.csv", study_views.study_table, name="study-table"),
-    path("api/annotations/<uuid:uuid>/contour/", api.Contour.as_view(), name="contour"),
-    path("api/annotations/<uuid:uuid>/contour/history/", api.History.as_view(), name="contour-history"),
+    path("api/annotations/<uuid:uuid>/contour/", api.ContourView.as_view(), name="contour"),
+    path("api/annotations/<uuid:uuid>/contour/history/", api.ContourHistory.as_view(), name="contour-history"),
     path("api/annotations/<uuid:uuid>/contour/snap/", api.Snap.as_view(), name="contour-snap"),
     path("api/annotations/<uuid:uuid>/contour/subunits/", api.Subunits.as_view(), name="contour-subunits"),
 ]

@@ -9,7 +9,7 @@ from annotations.game.skill import skills
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
-from annotations.recordings.moving import move_recording
+from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.game.arcade import shown
 from tests.world import catch_up

@@ -7,7 +7,7 @@ from annotations.pages.holdings import Holdings
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level
-from annotations.recordings.curating import shift_clock
+from annotations.recordings.corrections import shift_clock
 from annotations.review.merges import merge
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import catch_up

@@ -12,7 +12,7 @@ from PIL import Image
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from annotations.people.models import Level
-from annotations.recordings import pictures, ranges, rebuilding, sound, tile_cache
+from annotations.recordings import pictures, ranges, repairs, sound, tile_cache
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.sound import wav_response
 from tests.recordings.audio_files import RATE, files_under, write_noise
@@ -161,7 +161,7 @@ def test_a_low_rate_is_drawn_played_and_scanned(world, work, rate):
 
 def test_a_long_recording_is_rebuilt_by_the_worker_while_the_request_is_told_to_wait(world, home, work, monkeypatch):
     recording = world.recording
-    monkeypatch.setattr(rebuilding, "MOST_SAMPLES_WHILE_WAITING", 1000)
+    monkeypatch.setattr(repairs, "MOST_SAMPLES_WHILE_WAITING", 1000)
     shutil.rmtree(home / "derived")
     assert "being prepared" in get(world, recording, "spectrogram").json()["detail"]
     work()

@@ -51,7 +51,7 @@ class Command(SiteCommand):
                 if options["sample"]:
                     self.add_sample()
                 server = web_server(listener)
-                self.announce(settings.ORCHIVE_URL or f"http://127.0.0.1:{listener.getsockname()[1]}")
+                self.print_addresses(settings.ORCHIVE_URL or f"http://127.0.0.1:{listener.getsockname()[1]}")
                 server.run()
         self.say("Orchive has stopped.")
 
@@ -70,7 +70,7 @@ class Command(SiteCommand):
         while describing.exists() and timezone.now() - began < LONGEST_WAIT:
             time.sleep(0.2)
 
-    def announce(self, address: str) -> None:
+    def print_addresses(self, address: str) -> None:
         self.say(f"The site keeps its data in {settings.ORCHIVE_HOME}")
         if path := first_admin_path():
             self.say(f"Create the first admin with this link, which works once:\n  {address}{path}")

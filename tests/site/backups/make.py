@@ -17,7 +17,7 @@ from annotations.detection.deciding import dismiss
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
 from annotations.people.models import Level, RightsRequest, Token
-from annotations.recordings.curating import name_stations
+from annotations.recordings.corrections import name_stations
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Recording
 from orchive.backup.writing import write_backup

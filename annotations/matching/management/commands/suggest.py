@@ -54,13 +54,24 @@ class Command(SiteCommand):
         rows = [
             (
                 answer["file"],
-                answer["suggestions"][0]["type"] if answer["match"] else "no good match",
+                _verdict(answer),
                 ", ".join(f"{each['type']} {each['confidence']:.0%}" for each in answer["suggestions"]),
             )
             for answer in result
         ]
         if rows:
             self.table(["file", "call type", "nearest types"], rows)
+
+
+def _verdict(answer: dict[str, Any]) -> str:
+    best: Any = answer["suggestions"][0] if answer["suggestions"] else {"confidence": 0}
+    return (
+        best["type"]
+        if answer["match"]
+        else f"possibly {best['type']}"
+        if best["confidence"] >= 0.5
+        else "no good match"
+    )
 
 
 def by_default(scope: Scope) -> Judge:

@@ -9,7 +9,7 @@ from django.template.defaultfilters import pluralize
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.recordings.folders import audio_files
-from annotations.recordings.ingest import Outcome, ingest_file
+from annotations.recordings.ingest import IngestResult, ingest_file
 from annotations.recordings.models import Collection
 from annotations.recordings.names import NamePattern
 from annotations.recordings.starts import TimeHints
@@ -105,18 +105,22 @@ def _expand(given: str) -> list[tuple[str, Path | None]]:
     return [(str(file), Path(given)) for file in files] or [(given, None)]
 
 
-def _ingest(path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str]) -> Outcome:
+def _ingest(
+    path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str]
+) -> IngestResult:
     try:
         if path.is_dir():
             readable = os.access(path, os.R_OK)
-            return Outcome("refused", "the folder holds no audio files" if readable else "the folder cannot be opened")
+            return IngestResult(
+                "refused", "the folder holds no audio files" if readable else "the folder cannot be opened"
+            )
         return ingest_file(path, collection, root=root, hints=hints, stations=stations)
     except Unavailable as error:
-        return Outcome("refused", str(error))
+        return IngestResult("refused", str(error))
     except OSError as error:
-        return Outcome("refused", error.strerror or str(error))
+        return IngestResult("refused", error.strerror or str(error))
     except Exception as error:
-        return Outcome("refused", unexpected(error))
+        return IngestResult("refused", unexpected(error))
 
 
 def _printable(text: str) -> str:

@@ -8,7 +8,7 @@ from django.db.models import F, Max, Min, QuerySet
 
 from annotations.core.errors import Refused
 from annotations.recordings.models import START_FIELDS, ChannelStation, Collection, Recording, StartSource, Station
-from annotations.recordings.names import YEARS, Origin
+from annotations.recordings.names import YEARS, NameFacts
 from annotations.recordings.starts import TimeHints
 
 
@@ -57,7 +57,7 @@ def follow_time_zone(collection: Collection, former: str) -> None:
     _update_years(collection)
 
 
-def settle_start(recording: Recording, origin: Origin, hints: TimeHints) -> str:
+def settle_start(recording: Recording, origin: NameFacts, hints: TimeHints) -> str:
     """Apply what is now known to a file that was added before, and say what changed.
 
     A start that a person may have set is never replaced: the file's is offered instead.
@@ -80,7 +80,7 @@ def settle_start(recording: Recording, origin: Origin, hints: TimeHints) -> str:
     return "its start was corrected" if recording.starts_at != before else note
 
 
-def place_after_rereading(recording: Recording, origin: Origin) -> str:
+def place_after_rereading(recording: Recording, origin: NameFacts) -> str:
     """Its folders stay as they were, since an upload's are kept nowhere else."""
     folders, slash, _ = recording.place.rpartition("/")
     return (folders + slash + origin.place.rpartition("/")[2])[-500:]

@@ -6,7 +6,7 @@ from django.db import transaction
 from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
-from annotations.recordings.curating import name_stations
+from annotations.recordings.corrections import name_stations
 from annotations.recordings.models import START_FIELDS, Collection, Recording
 
 
