@@ -64,14 +64,10 @@ class Command(SiteCommand):
 
 
 def _verdict(answer: dict[str, Any]) -> str:
-    best: Any = answer["suggestions"][0] if answer["suggestions"] else {"confidence": 0}
-    return (
-        best["type"]
-        if answer["match"]
-        else f"possibly {best['type']}"
-        if best["confidence"] >= 0.5
-        else "no good match"
-    )
+    for best in answer["suggestions"][:1]:
+        if answer["match"] or best["confidence"] >= 0.5:
+            return "possibly " * (not answer["match"]) + str(best["type"])
+    return "no good match"
 
 
 def by_default(scope: Scope) -> Judge:
