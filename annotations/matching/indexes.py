@@ -10,6 +10,7 @@ import numpy as np
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from analysis.matching.ranking import Ranking
+from annotations.calls.grouping import same_sound
 from annotations.calls.models import Call
 from annotations.matching.listing import CHANNEL_SHIFT, Findable
 from annotations.matching.models import Features, IndexCounter
@@ -102,11 +103,16 @@ class Archive(FollowingIndex):
         else:
             allowed &= index.types & Findable.TWIN == 0
         if source:
-            middle_s = (source.start_s + source.end_s) / 2
-            same_time = source.recording.calls.overlapping(middle_s, middle_s)
-            allowed &= ~np.isin(index.keys, list(same_time.values_list("pk", flat=True)))
+            allowed &= ~np.isin(index.keys, _holding_the_sound_of(source))
         found = index.nearest(query, allowed, RESULTS)
         return [{"call": neighbour.key, "score": round(neighbour.score, 2)} for neighbour in found]
+
+
+def _holding_the_sound_of(source: Call) -> list[int]:
+    """The call itself, its twins, and whatever else spans its middle."""
+    middle_s = (source.start_s + source.end_s) / 2
+    same_time = source.recording.calls.overlapping(source.start_s, source.end_s)
+    return [call.pk for call in same_time if call.start_s < middle_s < call.end_s or same_sound(call, source)]
 
 
 @cache

@@ -126,3 +126,16 @@ def test_search_follows_a_rescans_new_scores(world, tapes, search, work, monkeyp
 def test_the_public_is_limited(world):
     asked = {"call": str(world.annotation.uuid)}
     assert 429 in {world.client().post("/api/searches/", asked).status_code for _ in range(26)}
+
+
+def test_a_call_does_not_find_its_own_twin_which_misses_its_middle(world, search):
+    soundfile.write(world.folder / "stereo.wav", np.random.default_rng(0).normal(0, 0.05, (32_000, 2)), 8000)
+    recording = ingest_file(world.folder / "stereo.wav", world.collection).recording
+    twin = world.draw(recording, start_s=2.1, end_s=3, label=world.label())
+    source, other = (
+        world.draw(recording, channel=2, start_s=start_s, end_s=end_s) for start_s, end_s in [(1, 3), (0, 1)]
+    )
+    search(call=twin.uuid)
+    found = ids(search(call=source.uuid))
+    assert str(other.uuid) in found
+    assert str(twin.uuid) not in found
