@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -16,7 +17,7 @@ from annotations.calls import sight
 from annotations.calls.choices import LONGEST_CALL_S
 from annotations.calls.counter import follower
 from annotations.calls.models import Call, CallQuerySet
-from annotations.core.errors import Refused
+from annotations.core.errors import Refused, Unavailable
 from annotations.jobs.models import Job, Priority, Queue
 from annotations.jobs.running import job_task, tidying, worker_starting
 from annotations.matching import predictions
@@ -72,7 +73,8 @@ def check_predictions(job: Job) -> None:
 def trace(job: Job, calls: list[int]) -> None:
     for done, call in enumerate(Call.objects.with_sound().analysable().filter(pk__in=calls).order_by("recording")):
         job.report(done / len(calls))
-        CallAnalysis(call).trace()
+        with suppress(Unavailable):
+            CallAnalysis(call).trace()
 
 
 @job_task(SEARCH)

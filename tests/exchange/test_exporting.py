@@ -191,3 +191,12 @@ def test_messages_count_what_the_file_holds(world, command, tmp_path):
         assert text.endswith(f"with {held}.\n")
     page = world.client(Level.ACCOUNT).get("/export/?proposals=on").context
     assert (page["calls"], page["proposals"], page["stretches"]) == (2, 1, 1)
+
+
+def test_measuring_goes_on_past_a_recording_whose_audio_is_away(world, work):
+    away, here = world.add_recording(), world.add_recording()
+    calls = [world.draw(recording).call for recording in (away, here)]
+    away.file.unlink()
+    assert world.client(Level.EXPERT).post("/export/measure/").status_code == 302
+    work(task="matching.trace")
+    assert [hasattr(call, "trace") for call in calls] == [False, True]
