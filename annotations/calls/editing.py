@@ -1,10 +1,9 @@
 """The way in for one box. A save writes the box, its revision and opinion, its call, and one job."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
@@ -28,6 +27,7 @@ from annotations.calls.grouping import Group, shared_s
 from annotations.calls.limits import check_bounds, usable_label
 from annotations.calls.models import Box, Exemplar, Revision
 from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.verdicts import overrule_others
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
@@ -92,7 +92,7 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
     if box.version != version:
-        raise Conflict(box)
+        raise _outdated(box, version)
     if edit.call_status and edit.call_status != group.call.status:
         raise _overtaken(box, group.call.status)
     if edit.editor and not sight.may_change(edit.editor, box.author_id, box.status):
@@ -100,7 +100,7 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
             raise PermissionDenied("Only an expert can change a verified call.")
         raise PermissionDenied("Only its author or an expert can change this call.")
 
-    was_lead, was = group.call.lead_id == box.uuid, SimpleNamespace(**bounds_of(box))
+    held_verdict, was = box.status == group.call.status, SimpleNamespace(**bounds_of(box))
     before = state_of(box, (seen if seen.version == box.version else box).pod_names)
     box.version += 1
     box.author = seen.author
@@ -110,9 +110,11 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
         # A verdict is about the version that the expert saw, so a reworked box waits for a new one.
         box.status = Status.UNVERIFIED
     box.pinned &= box.channel == was.channel and shared_s(box, was) >= 0
-    if was_lead and "status" in changed and box.status != Status.VERIFIED and not edit.undoes:
-        _withdraw_other_verdicts(group, box, edit, near)
     near.place(box)
+    judged = "status" in changed and (box.status != Status.UNVERIFIED or held_verdict)
+    vouched_for = box.status == Status.VERIFIED and changed & {"label", "unsure"}
+    if (judged or vouched_for) and edit.may(Level.EXPERT) and not box.deleted and near.group_of(box) is group:
+        overrule_others(box, edit, near)
     return _store(box, before, fields, edit, near)
 
 
@@ -127,6 +129,14 @@ def _around(seen: Box, cursor: int, fields: Mapping[str, Any]) -> Neighbourhood:
             break
         seen = Box.objects.get(pk=seen.pk)
     return near
+
+
+def _outdated(current: Box, seen_version: int) -> Conflict:
+    """With the reason where one was given, as a merge of labels does."""
+    changes = current.revisions.filter(version__gt=seen_version, action=Action.CHANGED)
+    if explained := changes.exclude(comment="").order_by("version").last():
+        return Conflict(current, f"This call was changed after you last saw it ({explained.comment.rstrip('.')})")
+    return Conflict(current)
 
 
 def _overtaken(current: Box, status: str) -> Conflict:
@@ -144,15 +154,6 @@ def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
     for rows, name in ((later, "editor"), (displayed, "chosen_by"), (box.corrections.filter(at__gt=mine.at), "author")):
         if other := rows.exclude(**{name: editor}).values_list(f"{name}__username").first():
             raise Conflict(box, f"{other[0] or 'Somebody'} has worked on this call since")
-
-
-def _withdraw_other_verdicts(group: Group, box: Box, edit: Edit, near: Neighbourhood) -> None:
-    """A new verdict settles the call, so an older one on another of its boxes must not come to stand in its place."""
-    for other in group.present(but=box):
-        if other.status in (Status.VERIFIED, Status.UNCERTAIN) and edit.may(Level.EXPERT):
-            other.status, other.version, other.updated_at = Status.UNVERIFIED, other.version + 1, timezone.now()
-            near.put(other, group)
-            revision_of(other, other.pod_names, Action.VERDICT, replace(edit, change_id=uuid4())).save()
 
 
 def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:

@@ -113,11 +113,12 @@ class Grouping:
         """Give a new or changed box its call: its present one if it still fits that, else the best, else its own."""
         own = self._group_of.get(box.uuid)
         others = own.present(but=box) if own else []
-        if own and (box.deleted or box.pinned or _stays_with(box, others)):
-            return self.put(box, own)
-        fitting = [] if box.deleted or box.pinned else [each for each in self._near(box) if _may_join(box, each)]
-        best = max(fitting, key=lambda each: likeness(box, each.call) + _shared_band(box, each.call), default=None)
-        return self.put(box, best or (None if others else own))
+        if box.deleted or box.pinned or _stays_with(box, others):
+            self.put(box, own)
+        else:
+            self.put(box, self._best_for(box) or (None if others else own))
+        for stray in _strays(own) if own else ():
+            self.put(stray, self._best_for(stray))
 
     def put(self, box: "Box", group: Group | None) -> None:
         """Make a box one of a call's, or of a new one, whatever the rule says."""
@@ -131,15 +132,21 @@ class Grouping:
 
     def settle(self) -> list["Call"]:
         """Find which neighbours are now covered and which are twins, and return every call that has changed."""
-        disturbed, self._disturbed = list(self._disturbed), {}
-        for group in disturbed:
+        for group in list(self._disturbed):
             if group.call.status in (CallStatus.PROPOSED, CallStatus.COVERED):
                 covered = any(_covers(other.call, group.call) for other in self._near(group.call))
-                _set(group, status=CallStatus.COVERED if covered else CallStatus.PROPOSED)
+                if covered != (group.call.status == CallStatus.COVERED):
+                    _set(group, status=CallStatus.COVERED if covered else CallStatus.PROPOSED)
+                    self._disturb_round(group.call)
+        disturbed, self._disturbed = list(self._disturbed), {}
         for group in disturbed:
             louder = [other.call for other in self._near(group.call) if _is_twin_of(group.call, other.call)]
             _set(group, twin_of=max(louder, key=_weight).lead_id if louder else None)
         return [group.call for group in disturbed if group.changed]
+
+    def _best_for(self, box: "Box") -> Group | None:
+        fitting = [each for each in self._near(box) if _may_join(box, each)]
+        return max(fitting, key=lambda each: likeness(box, each.call) + _shared_band(box, each.call), default=None)
 
     def _add(self, box: "Box", group: Group) -> None:
         box.call = group.call
@@ -149,7 +156,7 @@ class Grouping:
     def _restate(self, group: Group) -> None:
         call, present = group.call, group.present()
         if call.start_s is not None:
-            self._disturbed |= dict.fromkeys(self._near(call))
+            self._disturb_round(call)
         group.changed, self._disturbed[group] = True, None
         people = [box for box in present if box.kind != Kind.DETECTED]
         call.score = max((box.score for box in present if box.score is not None), default=None)
@@ -170,7 +177,13 @@ class Grouping:
         call.lead_id, call.key = lead.uuid, sound_key(lead, self._sha256)
         call.label, call.unsure = (lead.label, lead.unsure) if present else (None, False)
         self._index(group)
-        self._disturbed |= dict.fromkeys(self._near(call))
+        self._disturb_round(call)
+
+    def _disturb_round(self, call: "Call") -> None:
+        """Only what it can be a twin of or cover. A far longer call's own neighbours may not be loaded."""
+        for group in self._near(call):
+            if group not in self._disturbed and (same_sound(call, group.call) or _covers(call, group.call)):
+                self._disturbed[group] = None
 
     def _index(self, group: Group) -> None:
         for cell in _cells_of(group.call):
@@ -195,14 +208,24 @@ def _set(group: Group, **values: Any) -> None:
             group.changed = True
 
 
-def _stays_with(box: "Box", others: list["Box"]) -> bool:
+def _fits(box: "Box", other: "Box") -> bool:
     """An accepted proposal's box stays on it for as long as the two touch."""
+    accepted = {box.kind, other.kind} == {Kind.ACCEPTED, Kind.DETECTED} and shared_s(box, other) > 0
+    return box.channel == other.channel and (accepted or same_sound(box, other))
 
-    def fits(other: "Box") -> bool:
-        accepted = {box.kind, other.kind} == {Kind.ACCEPTED, Kind.DETECTED} and shared_s(box, other) > 0
-        return box.channel == other.channel and (accepted or same_sound(box, other))
 
-    return any(map(fits, others)) and all(other.source != box.source for other in others)
+def _stays_with(box: "Box", others: list["Box"]) -> bool:
+    return any(_fits(box, other) for other in others) and all(other.source != box.source for other in others)
+
+
+def _strays(group: Group) -> list["Box"]:
+    """The boxes that nothing ties to their call any more, as when the long one that held them has gone."""
+    loose = {box.uuid: box for box in group.present()}
+    tied = [loose.pop(box.uuid) for box in group.present() if box.pinned or box.uuid == group.call.lead_id]
+    while tied:
+        box = tied.pop()
+        tied += [loose.pop(other.uuid) for other in list(loose.values()) if _fits(box, other)]
+    return list(loose.values())
 
 
 def _may_join(box: "Box", group: Group) -> bool:
@@ -220,16 +243,28 @@ def _may_join(box: "Box", group: Group) -> bool:
     return Status.REJECTED not in statuses or statuses <= {Status.REJECTED, Status.VERIFIED}
 
 
+def _precision(label: "Label | None") -> int:
+    """Any label says more than "orca call", and that says more than none."""
+    return 0 if label is None else 1 if vague(label) else 2
+
+
+def _authority(box: "Box") -> tuple[Any, ...]:
+    """Of like verdicts, the latest that was given on this site stands. An imported one has no time."""
+    given_at = box.judged_at.timestamp() if box.judged_at else 0
+    said = (_precision(box.label), not box.unsure)
+    return VERDICTS.index(Status(box.status)), given_at, said, -box.created_at.timestamp()
+
+
 def _lead(people: list["Box"]) -> "Box":
     """The box with the verdict or else, of those with the label that most people gave, the first."""
     if judged := [box for box in people if box.status != Status.UNVERIFIED]:
-        return max(judged, key=lambda box: (VERDICTS.index(Status(box.status)), box.judged_at or box.created_at))
+        return max(judged, key=_authority)
     types = [box.label and (box.label.parent_id or box.label.pk) for box in people]
     votes = Counter(types)
 
     def weight(place: int) -> tuple[Any, ...]:
         box = people[place]
-        named = (box.label is not None) + bool(box.label and not vague(box.label))
+        named = _precision(box.label)
         return named, votes[types[place]], not box.unsure, box.end_s > box.start_s, -box.created_at.timestamp()
 
     return people[max(range(len(people)), key=weight)]
@@ -244,8 +279,8 @@ def _covers(call: "Call", proposed: "Call") -> bool:
 def _weight(call: "Call") -> tuple[Any, ...]:
     """Of twins, the one that counts is the one that most is known of."""
     by_people = call.status in LABELLED_BY_PEOPLE
-    named = (call.label is not None) + bool(call.label and not vague(call.label))
-    return call.status == CallStatus.VERIFIED, by_people, named, 0 if by_people else call.score, -call.channel
+    said = (_precision(call.label), not call.unsure)
+    return call.status == CallStatus.VERIFIED, by_people, said, 0 if by_people else call.score, -call.channel
 
 
 def _is_twin_of(call: "Call", other: "Call") -> bool:

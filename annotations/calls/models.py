@@ -238,9 +238,9 @@ class Opinion(models.Model):
 
 class ExemplarQuerySet(models.QuerySet["Exemplar"]):
     def on_show(self) -> Self:
-        """While the call stands as it was chosen: verified and sure, by this box, and with this label."""
-        standing = {"box__call__lead": F("box__uuid"), "box__call__status": CallStatus.VERIFIED, "box__unsure": False}
-        return self.filter(shown=True, label=F("box__label"), **standing)
+        """While its box is verified, and the call stands as it was chosen: sure, and with this label."""
+        verified = self.filter(shown=True, box__status=Status.VERIFIED, box__deleted=False)
+        return verified.filter(label=F("box__call__label"), box__call__unsure=False)
 
 
 class Exemplar(models.Model):

@@ -32,7 +32,7 @@ class Neighbourhood(Grouping):
 
     def __init__(self, recording: Recording, cursor: int, places: Iterable[Any]) -> None:
         self.recording, self._cursor = recording, cursor
-        self.boxes = {box.uuid: box for box in _boxes_near(recording, list(places))}
+        self.boxes = {box.uuid: box for box in _boxes_round(recording, list(places))}
         self._placed: dict[Any, Box] = {}
         for box in self.boxes.values():
             box.recording = box.call.recording = recording
@@ -57,6 +57,20 @@ def _write(model: Any, rows: list[Any], fields: list[str]) -> None:
     new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
     model.objects.bulk_create(new, BATCH)
     model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+
+
+def _boxes_round(recording: Recording, places: list[Any]) -> list[Any]:
+    """Any box of a changing call may come to stand for it, so one that lies further off is a place too."""
+    boxes = list(_boxes_near(recording, places))
+    changing = {place.call_id: place for place in places if getattr(place, "call_id", None)}
+    further = [
+        box
+        for box in boxes
+        if (place := changing.get(box.call_id))
+        and not box.deleted
+        and max(place.start_s - box.start_s, box.end_s - place.end_s) > INSTANT_S
+    ]
+    return list(_boxes_near(recording, [*places, *further])) if further else boxes
 
 
 def _boxes_near(recording: Recording, places: list[Any]) -> Iterable[Any]:

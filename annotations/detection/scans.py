@@ -77,7 +77,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     """A proposal belongs to the step that holds its middle. Those that people have decided on are never touched."""
     recording = scan.recording
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
-    near = Neighbourhood(recording, count_change(recording.pk), [step])
+    near = Neighbourhood(recording, count_change(recording.pk), [step, *found])
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
     decided = [box for box in known if _is_decided(box, near)]
     spare = [box for box in known if box not in decided and _middle_s(box) >= span[0]]

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box, Call
 from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
@@ -125,6 +126,48 @@ def test_rejecting_a_call_leaves_no_older_verdict_standing(ada, ben, expert):
     assert standing() == []
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"), [("verified", "rejected"), ("verified", "uncertain"), ("uncertain", "rejected")]
+)
+def test_a_verdict_on_any_box_overrules_an_older_one_until_it_is_undone(ada, ben, expert, older, newer):
+    first, second = ada.draw("N4"), ben.draw("N9")
+    expert.change(first, status=older)
+    overruled = expert.change(second, status=newer, call_status=older)
+    assert overruled["call_status"] == newer
+    undone = expert.change(second, status="unverified", undoes=overruled["change"])
+    assert standing() == [("N4", older)]
+    assert expert.change(second, status=newer, undoes=undone["change"])["call_status"] == newer
+
+
+def test_relabelling_either_of_two_verified_boxes_relabels_the_call(ada, ben, expert):
+    first, _ = (expert.change(person.draw("N4"), status="verified") for person in (ada, ben))
+    expert.change(first, label="N9")
+    assert standing() == [("N9", "verified")]
+
+
+def test_an_exemplar_stays_on_show_when_another_box_is_verified_alike(ada, ben, expert):
+    first, second = expert.change(ada.draw("N4"), status="verified"), ben.draw("N4")
+    expert.client.put(f"/api/annotations/{first['id']}/exemplar/", {"version": 2})
+    expert.change(second, status="verified")
+    assert len(ada.client.get("/api/exemplars/").json()) == 1
+
+
+def test_an_import_does_not_take_over_a_verified_call(world, ada, expert):
+    box = expert.change(ada.draw("N4"), status="verified")
+    imported = Box(start_s=0.8, end_s=2.4, label=world.label("N4"), unsure=True, status="verified")
+    add_imported(world.recording, [(imported, [])], None)
+    assert (imported.call_id, ada.see(box)["lead"]) == (box["call"], box["id"])
+
+
+@pytest.mark.parametrize("change", [{"deleted": True}, {"end_s": 1.2}])
+def test_boxes_that_only_a_long_one_held_together_part_when_it_goes(world, ada, ben, change):
+    long = ada.draw("N4", 0, 4)
+    ben.draw("N4", 0, 1.2), Person(world, "cy").draw("N9", 2.8, 4)
+    assert len(standing()) == 1
+    ada.change(long, **change)
+    assert standing() == [("N4", "unverified"), ("N9", "unverified")]
+
+
 def test_a_rejection_does_not_hide_a_box_that_is_drawn_afterwards(ada, ben, expert):
     expert.change(ada.draw("N4"), status="rejected")
     ben.draw("N9")
@@ -149,7 +192,7 @@ def test_calls_that_are_verified_as_different_types_cannot_be_joined(ada, expert
 
 @pytest.fixture
 def stereo(world):
-    soundfile.write(world.folder / "stereo.wav", np.random.default_rng(0).normal(0, 0.05, (32_000, 2)), 8000)
+    soundfile.write(world.folder / "stereo.wav", np.random.default_rng(0).normal(0, 0.05, (150_000, 2)), 1000)
     world.recording = ingest_file(world.folder / "stereo.wav", world.collection).recording
 
 
@@ -160,6 +203,36 @@ def test_a_sound_on_two_channels_counts_once_as_the_one_that_most_is_known_of(st
     assert (standing(), ada.see(left)["twin_of"]) == ([("N4", "verified")], right["id"])
     ada.change(left, label="N9")
     assert len(standing()) == 2
+
+
+def test_of_verified_twins_the_sure_one_is_the_reference(stereo, ada, expert):
+    expert.change(ada.draw("N4", unsure=True), status="verified")
+    expert.change(ada.draw("N4", channel=2), status="verified")
+    assert [call.channel for call in Call.objects.references()] == [2]
+
+
+def test_a_box_within_long_twins_leaves_them_twins(stereo, ada):
+    ada.draw("N4", 0, 140)
+    twin = ada.draw("N4", 75, 140, channel=2)
+    ada.draw("N9", 100, 101)
+    assert ada.see(twin)["twin_of"] == twin["twin_of"] is not None
+
+
+def test_a_call_finds_its_twin_when_a_box_elsewhere_comes_to_stand_for_it(stereo, ada, ben, expert):
+    first, second = ada.draw("N4"), ben.draw("N4", 10, 11)
+    expert.regroup(second, first)
+    ada.draw("N4", 10, 11, channel=2)
+    ada.change(first, deleted=True)
+    assert len(standing()) == 1
+
+
+def test_a_proposal_counts_again_while_its_twin_is_held_back(world, stereo, ada):
+    world.propose(start_s=20, end_s=26)
+    world.propose(start_s=23.7, end_s=26, channel=2, score=0.8)
+    box = ada.draw("N4", 5, 23.1)
+    assert [call.channel for call in Call.objects.proposed().once()] == [2]
+    ada.change(box, deleted=True)
+    assert [call.channel for call in Call.objects.proposed().once()] == [1]
 
 
 def test_two_people_who_accept_one_proposal_make_one_call(world, ada, ben):
@@ -253,6 +326,13 @@ def test_a_label_that_was_merged_meanwhile_is_refused_by_name(world, ada, expert
     old, new, box = world.label("N4"), world.label("N9"), ada.draw()
     expert.client.post(f"/labels/{old.pk}/merge/", {"target": new.pk, "sure": "on"}, format="multipart")
     refused = ada.send("patch", f"/api/annotations/{box['id']}/", {"version": 1, "label": old.pk}, 400)
+    assert "N4 was merged into N9" in refused["detail"]
+
+
+def test_an_edit_that_a_merge_has_overtaken_is_told_of_the_merge(world, ada, expert):
+    old, new, box = world.label("N4"), world.label("N9"), ada.draw("N4")
+    expert.client.post(f"/labels/{old.pk}/merge/", {"target": new.pk, "sure": "on"}, format="multipart")
+    refused = ada.send("patch", f"/api/annotations/{box['id']}/", {"version": 1, "note": "Faint"}, 409)
     assert "N4 was merged into N9" in refused["detail"]
 
 
