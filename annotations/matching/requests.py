@@ -7,6 +7,7 @@ from annotations.core.digests import digest
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 
+DESCRIBE = "matching.describe_references"
 PREDICT = "matching.predict"
 CALLS_PER_JOB = 200
 
@@ -17,6 +18,11 @@ def job_key(call: Call, pod: str) -> str:
 
 def request_analysis(call: Call, pod: str, priority: Priority) -> Job:
     return enqueue("matching.analyse", priority, key=job_key(call, pod), call=call.pk, pod=pod)
+
+
+def request_references(recording_id: int) -> None:
+    """Have a recording's new references described, since other calls are to be compared with them."""
+    enqueue(DESCRIBE, Priority.NEW, key=f"recording {recording_id}", recording=recording_id)
 
 
 def request_predictions(recording_id: int, priority: Priority) -> None:

@@ -25,7 +25,7 @@ from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_refe
 from annotations.matching.indexes import archive, site_references
 from annotations.matching.listing import relist
 from annotations.matching.models import Cleaning, Comparison, Trace
-from annotations.matching.requests import PREDICT, request_check, request_predictions
+from annotations.matching.requests import DESCRIBE, PREDICT, request_check, request_predictions, request_references
 from annotations.matching.search_api import SEARCH, held_clip
 from annotations.recordings.models import Recording
 
@@ -39,8 +39,8 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
     if recording.collection.clips_of_id:
         request_check()
     if predictions.undescribed(changed.references()).exists():
-        request_predictions(recording.pk, Priority.NEW)
-    elif predictions.undescribed(changed.annotated()).exists():
+        request_references(recording.pk)
+    if predictions.undescribed(changed.annotated()).exists():
         request_predictions(recording.pk, Priority.BACKLOG)
     elif predictions.unpredicted(changed).exists():
         request_predictions(recording.pk, Priority.LAST)
@@ -56,6 +56,12 @@ def analyse(job: Job, call: int, pod: str) -> None:
         analysis.trace()
         analysis.clean()
         trace_references(comparison)
+
+
+@job_task(DESCRIBE)
+def describe_references(job: Job, recording: int) -> None:
+    references = sight.calls(None).references().filter(recording=recording)
+    predictions.describe_calls(list(predictions.undescribed(references).with_sound()))
 
 
 @job_task(PREDICT)

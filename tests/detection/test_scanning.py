@@ -93,6 +93,19 @@ def test_features_and_suggested_types_come_back_by_themselves_after_a_restore(ta
     assert Features.objects.filter(call__recording=tape, search_code__isnull=False).count() == len(heard.calls)
 
 
+def test_after_a_restore_only_the_references_go_before_a_study(world, tape, work, heard):
+    reference = world.change(world.draw(tape, label=world.label(), **box_round(heard.calls[0])), status="verified")
+    work()
+    for model in (Features, Prediction):
+        model.objects.all().delete()
+    follow_afresh()
+    catch_up()
+    work(priority__lt=Priority.LONG)
+    assert list(Features.objects.values_list("pk", flat=True)) == [reference.call_id]
+    work()
+    assert Features.objects.filter(search_code__isnull=False).count() == len(heard.calls)
+
+
 def test_a_scan_in_many_steps_finds_each_call_once_and_shows_progress(world, work, short_steps, monkeypatch):
     long = scene(3, duration_s=30)
     recording = world.add_recording(long.clip)

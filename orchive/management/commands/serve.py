@@ -18,7 +18,7 @@ from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Priority, Queue
-from annotations.matching.requests import PREDICT
+from annotations.matching.requests import DESCRIBE
 from annotations.people.links import first_admin_path
 from orchive.server.connections import Connection
 from orchive.server.lanes import Lanes
@@ -65,7 +65,7 @@ class Command(SiteCommand):
         began = timezone.now()
         add_sample()
         describing = Job.objects.unfinished().filter(
-            priority__lte=Priority.NEW, task__in=[CATCH_UP, PREDICT], created_at__gte=began
+            priority__lte=Priority.NEW, task__in=[CATCH_UP, DESCRIBE], created_at__gte=began
         )
         while describing.exists() and timezone.now() - began < LONGEST_WAIT:
             time.sleep(0.2)
