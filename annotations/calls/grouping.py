@@ -215,6 +215,11 @@ def _fits(box: "Box", other: "Box") -> bool:
 
 
 def _stays_with(box: "Box", others: list["Box"]) -> bool:
+    """A rejected box that is brought back must not hide those that people have drawn while it was away."""
+    if box.status == Status.REJECTED and box.judged_at:
+        unjudged = [other for other in others if other.kind != Kind.DETECTED and other.status == Status.UNVERIFIED]
+        if any(other.created_at > box.judged_at for other in unjudged):
+            return False
     return any(_fits(box, other) for other in others) and all(other.source != box.source for other in others)
 
 

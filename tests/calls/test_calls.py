@@ -174,6 +174,15 @@ def test_a_rejection_does_not_hide_a_box_that_is_drawn_afterwards(ada, ben, expe
     assert standing() == [("N9", "unverified")]
 
 
+def test_a_rejected_box_that_is_brought_back_does_not_hide_one_that_was_drawn_meanwhile(world, ada, ben, expert):
+    proposal = world.propose()
+    rejected = expert.change(ada.decide(proposal, "accept", 201), status="rejected")
+    ada.change(rejected, deleted=True)
+    ben.decide(proposal, "accept", 201, label=world.label("N9").pk)
+    ada.change(rejected, deleted=False)
+    assert standing() == [("N9", "unverified")]
+
+
 def test_parting_and_joining_stick_through_later_edits(ada, ben, expert):
     first, second, late = ada.draw("N4"), ben.draw("N9"), ada.draw("N4", 2.1, 2.6)
     expert.regroup(second, None)
