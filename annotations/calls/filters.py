@@ -2,7 +2,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
@@ -57,7 +57,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class CallFilter(AnnotationFilter):
-    """The same ways to pick calls. A call has the pods, the authors and the changes of all its boxes."""
+    """The same ways to pick calls. A call has the pods, the authors and the changes of its and its twins' boxes."""
 
     pod = filters.CharFilter(method="by_boxes")
     author = filters.CharFilter(method="by_boxes")
@@ -69,4 +69,4 @@ class CallFilter(AnnotationFilter):
 
     def by_boxes(self, calls: QuerySet[Call], name: str, value: Any) -> QuerySet[Call]:
         boxes = AnnotationFilter({name: self.data[name]}, Box.objects.annotations().present()).qs
-        return calls.filter(pk__in=boxes.values("call"))
+        return calls.filter(Q(pk__in=boxes.values("call")) | Q(lead__in=boxes.values("call__twin_of")))

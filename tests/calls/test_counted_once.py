@@ -18,7 +18,7 @@ from tests.simulated import TYPES, box_round, scene
 
 @pytest.fixture
 def verified(world, work):
-    """Three people box a call that the detector found too, one of them on both channels, and an expert verifies it."""
+    """Three people box a call that the detector found too, a fourth boxes its twin, and an expert verifies it."""
     heard = scene(1, TYPES[:1], 4)
     soundfile.write(world.folder / "two.wav", np.column_stack([heard.clip.samples] * 2), heard.clip.rate)
     recording = ingest_file(world.folder / "two.wav", world.collection).recording
@@ -28,7 +28,7 @@ def verified(world, work):
         ("ada", "N4", 1, []),
         ("ben", "N9", 1, ["A30"]),
         ("cy", "N4", 1, []),
-        ("cy", "N4", 2, []),
+        ("dee", "N4", 2, []),
     ):
         box = {"recording": recording.pk, "channel": channel, "label": world.label(label).pk, "pods": pods}
         drawn.append(
@@ -48,7 +48,7 @@ def test_statistics_exports_studies_and_references_hold_it_once(world, work, ver
     expert = world.client(Level.EXPERT)
     statistics = expert.get("/statistics/").context
     assert (statistics["holdings"].total, statistics["holdings"].verified) == (1, 1)
-    assert sorted(name for name, _, _ in statistics["contributors"]) == ["ada", "ben", "cy"]
+    assert sorted(name for name, _, _ in statistics["contributors"]) == ["ada", "ben", "cy", "dee"]
     assert len(expert.get("/calls/", {"author": "ben"}).context["calls"]) == 1
     assert expert.get("/api/review/queue/", {"source": "typed"}).json()["results"] == []
 
@@ -60,6 +60,7 @@ def test_statistics_exports_studies_and_references_hold_it_once(world, work, ver
         ("ben", "N9"),
         ("cy", "N4"),
     ]
+    assert rows(expert, "?author=dee") == [row]
     clips = zipfile.ZipFile(io.BytesIO(expert.get("/api/exports/clips/").getvalue()))
     assert [name for name in clips.namelist() if name.endswith(".wav")] == [f"clips/N4/{verified['id']}.wav"]
 
