@@ -124,6 +124,11 @@ class ExemplarChoice(AnnotationView):
         return Response(status=204)
 
 
+class HistoryQuery(serializers.Serializer[Any]):
+    call = serializers.BooleanField(default=False, help_text="Those of every box round its call.")
+
+
+@extend_schema_view(get=extend_schema(parameters=[HistoryQuery]))
 class History(generics.ListAPIView[Revision]):
     """Every version of an annotation, or every decision on a proposal, newest first."""
 
@@ -132,7 +137,12 @@ class History(generics.ListAPIView[Revision]):
     pagination_class = None
 
     def get_queryset(self) -> QuerySet[Revision]:
-        box = get_object_or_404(sight.boxes(self.request.user), uuid=self.kwargs["uuid"])
+        boxes, query = sight.boxes(self.request.user), HistoryQuery(data=self.request.query_params)
+        box = get_object_or_404(boxes, uuid=self.kwargs["uuid"])
+        query.is_valid(raise_exception=True)
+        if query.validated_data["call"]:
+            revisions = Revision.objects.filter(box__in=boxes.filter(call=box.call_id))
+            return revisions.select_related("editor", "box").order_by("-at", "-version")
         return box.revisions.select_related("editor").order_by("-version")
 
 

@@ -171,7 +171,8 @@ class RegroupSerializer(HowSerializer, VersionSerializer):
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
     editor = serializers.CharField(source="editor.username", default="", read_only=True)
+    box = serializers.UUIDField(source="box.uuid", read_only=True)
 
     class Meta:
         model = Revision
-        fields = ["version", "editor", "at", "action", "comment", "state"]
+        fields = ["box", "version", "editor", "at", "action", "comment", "state"]

@@ -389,3 +389,11 @@ def test_whatever_is_drawn_moved_and_deleted_each_call_agrees_with_its_boxes(wor
             lead = Box.objects.get(uuid=call.lead_id)
             assert (lead in boxes, lead.channel, lead.start_s) == (True, call.channel, call.start_s)
             assert call.twin_of in {None, *leads}
+
+
+def test_a_calls_history_holds_every_box_round_it(world):
+    ada, ben = Person(world, "ada"), Person(world, "ben")
+    first, second = ada.draw("N4"), ben.draw("N9")
+    ada.draw("N4", 3.0, 3.5)
+    history = ada.client.get(f"/api/annotations/{first['id']}/history/?call=true").json()
+    assert [(each["box"], each["editor"]) for each in history] == [(second["id"], "ben"), (first["id"], "ada")]
