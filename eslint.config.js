@@ -23,6 +23,6 @@ export default [
       "no-restricted-globals": ["error", { name: "Audio", message: "Every sound goes through player.js." }],
     },
   },
-  { files: ["static/js/player.js"], rules: { "no-restricted-globals": "off" } },
+  { files: ["static/js/toolkit/player.js"], rules: { "no-restricted-globals": "off" } },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
 ];

@@ -68,7 +68,7 @@ LISTEN = """
 const { player } = annotator;
 const context = new AudioContext();
 const analyser = new AnalyserNode(context, { fftSize: 32768 });
-const { audio } = await import(new URL("player.js", document.querySelector("script[src*='js/site']").src));
+const { audio } = await import(new URL("toolkit/player.js", document.querySelector("script[src*='js/site']").src));
 context.createMediaElementSource(audio).connect(analyser).connect(context.destination);
 player.seek(BEEP_S - 1.5);
 player.play();

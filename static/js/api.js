@@ -19,9 +19,20 @@ export class ApiError extends Error {
  */
 function explain(status, body) {
   if (status === 0) return "The server cannot be reached.";
-  if (typeof body?.detail === "string") return body.detail;
-  if (body && typeof body === "object") return Object.values(body).flat().join(" ");
+  /** A field's errors may be nested, as for each item of a list. @param {any} part @returns {string[]} */
+  const sentences = (part) => (part && typeof part === "object" ? Object.values(part).flatMap(sentences) : [part]);
+  if (body) return [...new Set(sentences(body.detail ?? body))].join(" ");
   return `The server answered with error ${status}.`;
+}
+
+/** Whether the same request may yet succeed. @param {unknown} error */
+export function isPassing(error) {
+  return error instanceof ApiError && (error.status === 0 || error.status >= 429);
+}
+
+/** Headers that make the server refuse a request if another tab has signed someone else in. @param {string} username */
+export function inNameOf(username) {
+  return { "X-Orchive-User": encodeURIComponent(username) };
 }
 
 /** Read anew for each request, since signing in from another tab changes it. */
@@ -76,22 +87,4 @@ export function upload(url, form, onProgress) {
     };
     sending.send(form);
   });
-}
-
-/**
- * Wait for a job that this person started, through any short outage, and return its result.
- * @param {number} id
- * @param {(share: number) => void} onProgress
- * @returns {Promise<any>}
- */
-export async function jobResult(id, onProgress) {
-  for (let wait = 150; ; wait = Math.min(wait * 1.3, 1500)) {
-    await new Promise((resolve) => setTimeout(resolve, wait));
-    const job = await request("GET", `/api/jobs/${id}/`).catch((error) => {
-      if (error.status > 0 && error.status < 429) throw error;
-    });
-    if (job?.state === "done") return job.result;
-    if (job?.state === "failed") throw new Error(job.error);
-    if (job) onProgress(job.progress);
-  }
 }

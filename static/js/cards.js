@@ -1,7 +1,7 @@
 /** Calls as pictures that play. Any button with `data-sound` plays it. */
 
 import { element } from "./dom.js";
-import { audio, playSound, stopSound } from "./player.js";
+import { audio, playSound, stopSound } from "./toolkit/player.js";
 
 /** @typedef {{picture: string, sound: string, label_name: string | null}} PlayableCall */
 

@@ -41,3 +41,18 @@ export function find(selector, kind, within = document) {
 export function pageData(id) {
   return JSON.parse(find(`#${id}`, HTMLScriptElement).text);
 }
+
+/**
+ * A function that refills an element only when what it shows has changed, which keeps focus, sound and scrolling alive.
+ * @param {Element} holder
+ * @returns {(subject: unknown, build: () => (Node | string | false | null | undefined)[]) => void}
+ */
+export function refiller(holder) {
+  let shown = "";
+  return (subject, build) => {
+    const wanted = JSON.stringify([subject]);
+    if (wanted === shown) return;
+    shown = wanted;
+    holder.replaceChildren(...build().flatMap((child) => child || []));
+  };
+}

@@ -33,7 +33,7 @@ def test_a_contour_is_corrected_through_a_reload_and_a_conflict(site, open_page,
     expect(panel).to_contain_text("You have an unsaved correction")
     check = {**traced, **traced["contour"], "change_id": call["id"]}
     assert site.api("POST", url, check, "expert").status_code == 201
-    press("Shift+K", "Control+s")
+    press("Shift+K")
     expect(editor).to_contain_text("expert has saved this contour since you opened it")
     editor.get_by_role("button", name="Save mine after it").click()
     expect(panel).to_contain_text("Corrected by annotator")
@@ -49,6 +49,7 @@ def test_a_contour_is_corrected_through_a_reload_and_a_conflict(site, open_page,
     page.mouse.up()
     press("Control+s")
     expect(editor).to_be_hidden()
+    expect(page.locator("#save-status")).to_have_text("All saved")
     retraced = site.api("GET", url).json()
     assert retraced["measurements"]["low_voice_highest_hz"] > 1.1 * max(hz for _, hz in doubled)
     assert retraced["contour"]["low"][:5] == doubled[:5]

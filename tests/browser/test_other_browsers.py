@@ -145,7 +145,7 @@ def verify_both(window):
     window.hears()
     window.press("v")
     window.find("#finished")
-    window.find("#saving", "All saved")
+    window.find("#save-status", "All saved")
 
 
 def play_a_round(window):

@@ -25,7 +25,7 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
     annotator.press("y")
     [accepted] = wait_for(labelled)
     assert 20 <= dismissed["start_s"] < accepted["start_s"]
-    [covered] = [proposal for proposal in proposals("covered") if proposal["start_s"] == accepted["start_s"]]
+    [covered] = [proposal for proposal in proposals("accepted") if proposal["start_s"] == accepted["start_s"]]
     assert covered["suggested_type"] == accepted["label"]
 
     with page.context.expect_page() as opened:
@@ -37,6 +37,7 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
         search.get_by_role("checkbox").nth(place).check()
     search.get_by_role("button", name="Label 2 ticked").click()
     expect(search.locator("#labelled")).to_have_text("2 labelled.")
+    expect(search.locator("#save-status")).to_have_text("All saved")
     assert [call["label"] for call in labelled()] == [accepted["label"]] * 3
     assert_accessible(search)
     search.get_by_role("button", name="Undo").click()

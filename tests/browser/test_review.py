@@ -41,7 +41,7 @@ def tape(site, tmp_path, request):
 
 
 def saved(page):
-    expect(page.locator("#saving")).to_have_text("All saved")
+    expect(page.locator("#save-status")).to_have_text("All saved")
 
 
 def at_call(page, call):
@@ -54,12 +54,9 @@ def test_an_expert_verifies_corrects_rejects_and_undoes_from_the_keyboard(site, 
     rival = tape.draw(2, "whistle", "colleague")
     page = open_page(site, f"/review/?recording={tape.id}&source=typed", "expert")
     at_call(page, disputed)
-    expect(page.locator("#reasons .doubtful")).to_have_text("An overlapping box by colleague is whistle")
+    expect(page.locator("#reasons .doubtful")).to_have_text("The box by colleague is labelled whistle")
     assert_accessible(page)
     page.keyboard.type("cToo tonal for a boat\n1")
-    at_call(page, rival)
-    expect(page.locator("#reasons .doubtful")).to_have_count(0)
-    page.keyboard.press("x")
     at_call(page, plain)
     page.keyboard.press("v")
 
@@ -74,7 +71,7 @@ def test_an_expert_verifies_corrects_rejects_and_undoes_from_the_keyboard(site, 
     saved(page)
     assert [tape.state(call) for call in (disputed, rival, plain, misplaced)] == [
         ("whistle", "verified"),
-        ("whistle", "rejected"),
+        ("whistle", "unverified"),
         ("orca call", "verified"),
         ("SIM02", "verified"),
     ]
@@ -85,6 +82,7 @@ def test_an_expert_verifies_corrects_rejects_and_undoes_from_the_keyboard(site, 
 
     page.keyboard.press("z")
     at_call(page, misplaced)
+    saved(page)
     assert tape.history(misplaced)[0]["state"] == original
 
 
@@ -94,18 +92,16 @@ def test_a_verdict_waits_out_an_outage_and_never_overwrites_a_colleagues(site, o
     at_call(page, first)
     page.context.set_offline(True)
     page.locator("[data-command=uncertain]").tap()
-    expect(page.locator("#held-up")).to_contain_text("1 unsaved verdict")
+    expect(page.locator("#save-status")).to_have_text("1 unsaved change")
     page.context.set_offline(False)
     saved(page)
     assert tape.state(first) == ("orca call", "uncertain")
 
     tape.overrule(second)
     page.locator("[data-command=verify]").tap()
-    expect(page.locator("#warnings")).to_contain_text(
-        "admin changed it first: it is now orca call, rejected (“A boat”)"
-    )
+    expect(page.locator("#alerts")).to_contain_text("admin left it orca call, rejected (“A boat”)")
     assert tape.state(second) == ("orca call", "rejected")
-    page.locator("#warnings").get_by_text("Look again").tap()
+    page.locator("#alerts").get_by_text("Look again").tap()
     expect(page.locator("#call-status")).to_have_text("rejected")
     assert_accessible(page)
     page.locator("[data-command=verify]").tap()
@@ -131,6 +127,7 @@ def test_a_proposal_is_verified_as_an_exemplar_or_dismissed_and_either_is_undone
         assert (len(proposals(state)), len(exemplars())) == (1, displayed)
         page.keyboard.press("z")
         expect(page.locator("#said")).to_contain_text("Undone")
+        saved(page)
         assert (proposals(state), exemplars()) == ([], [])
 
 
@@ -143,7 +140,8 @@ def test_the_grid_relabels_and_verifies_in_bulk_against_the_versions_shown(site,
     page.keyboard.type("lboat\n")
     tape.overrule(calls[1])
     page.keyboard.type("av")
-    expect(page.locator("#warnings")).to_contain_text("admin changed it first")
+    expect(page.locator("#alerts")).to_contain_text("admin left it rub, rejected")
+    page.get_by_role("button", name="Discard").click()
     saved(page)
     assert [tape.state(call) for call in calls] == [("boat", "verified"), ("rub", "rejected"), ("rub", "verified")]
     page.keyboard.type("zz")
@@ -164,6 +162,7 @@ def test_an_expert_adds_a_type_chooses_its_exemplar_and_merges_it(site, open_pag
     for pressed in ("true", "false"):
         page.get_by_role("button", name="Exemplar").click()
         expect(page.get_by_role("button", name="Exemplar")).to_have_attribute("aria-pressed", pressed)
+        saved(page)
     assert_accessible(page)
     page.get_by_label("Merge into").select_option(label="SIM01")
     page.get_by_label("cannot be undone").check()

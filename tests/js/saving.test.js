@@ -2,7 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Editor } from "../../static/js/annotator/work/editor.js";
-import { Outbox, waitingByPerson } from "../../static/js/annotator/work/outbox.js";
+import { Outbox, ownersOfChanges } from "../../static/js/toolkit/outbox.js";
+import { draw, exemplar, patch } from "../../static/js/toolkit/edits.js";
+import { UndoStack } from "../../static/js/toolkit/undo.js";
+import { tagsOf } from "../../static/js/annotator/view/boxes.js";
+import { ApiError } from "../../static/js/api.js";
 import { BLANK, Store } from "../../static/js/annotator/work/store.js";
 
 const RECORDING = 7;
@@ -13,11 +17,14 @@ class Server {
   annotations = new Map();
   notes = new Map();
   versions = new Map();
+  received = [];
   fault = null;
 
   send = async (change) => {
     await null;
-    if (this.fault?.before) return { status: this.fault.status, message: "Refused." };
+    this.received.push(change);
+    if (this.fault?.before || change.fields.pods?.includes("LONG"))
+      return { status: this.fault?.status ?? 400, message: "Refused." };
     const reply = change.kind === "notes" ? this.note(change) : this.annotation(change);
     return this.fault ? { status: 0 } : reply;
   };
@@ -38,13 +45,18 @@ class Server {
   }
 
   edit(id, fields) {
-    const before = this.annotations.get(id) ?? { ...BLANK, id, recording: RECORDING, version: 0 };
-    this.annotations.set(id, { ...before, ...fields, version: before.version + 1 });
+    const before = this.annotations.get(id) ?? { ...BLANK, id, recording: RECORDING, version: 0, call: id, lead: id };
+    this.annotations.set(id, { ...before, ...fields, version: before.version + 1, cursor: before.version + 1 });
     return this.annotations.get(id);
   }
 
   get news() {
-    return { annotations: [...this.annotations.values()], notes: [...this.notes.values()], stretches: [] };
+    return {
+      annotations: [...this.annotations.values()],
+      notes: [...this.notes.values()],
+      stretches: [],
+      proposals: [],
+    };
   }
 }
 
@@ -74,9 +86,10 @@ class Browser {
     this.tabs.push(outbox);
     const store = new Store(RECORDING, username, outbox);
     store.receive(server.news);
-    const editor = new Editor(RECORDING, store, outbox);
+    const steps = new UndoStack(outbox);
+    const editor = new Editor(RECORDING, store, steps);
     const change = (id, fields) => editor.change("edit", store.get(id), fields);
-    return { storage, outbox, store, editor, change };
+    return { storage, outbox, store, steps, editor, change };
   }
 }
 
@@ -138,14 +151,14 @@ test("one person's work is neither shown to nor sent by the next person in that 
   server.fault = null;
   const next = browser.open(server, "ad");
   await next.outbox.flush();
-  assert.deepEqual([next.store.annotations.length, server.annotations.size], [1, 1]);
-  assert.deepEqual([...waitingByPerson(storage)], [["ada", 1]]);
+  assert.deepEqual([next.store.calls.length, server.annotations.size], [1, 1]);
+  assert.deepEqual(ownersOfChanges(storage), ["ada"]);
 });
 
 test("a conflict holds up only its own call until the person decides", async () => {
   for (const [decide, label, end_s] of [
-    [({ outbox }) => outbox.discard("old"), 9, 2],
-    [({ editor }) => editor.insist("old"), 4, 5],
+    [({ outbox }) => outbox.discard(outbox.changes[0]), 9, 2],
+    [({ outbox }) => outbox.retry(outbox.changes[0], {}, 2), 4, 5],
   ]) {
     const page = setUp();
     const { server, outbox, store, editor, change } = page;
@@ -194,7 +207,7 @@ test("a refused change is kept with its reason, and so is one that keeps breakin
       [outbox.changes[0].problem.message, store.get(id).unsaved, server.annotations.size],
       ["Refused.", true, 1],
     );
-    editor.insist(id);
+    outbox.retry(outbox.changes[0]);
     await outbox.flush();
     assert.equal(server.annotations.get(id).version, 1);
   }
@@ -211,40 +224,110 @@ test("with the storage full, work is held in the page, which knows that it must 
 });
 
 test("undo and redo go through drawing, labelling and deleting", async () => {
-  const { server, outbox, editor, change } = setUp();
+  const { server, outbox, steps, editor, change } = setUp();
   const id = editor.draw(BOX);
   change(id, { label: 4 });
   change(id, { deleted: true });
   const states = [];
   for (const direction of ["undo", "undo", "undo", "undo", "redo", "redo"]) {
-    editor.steps[direction]();
+    steps[direction]();
     await outbox.flush();
     states.push(server.annotations.get(id).deleted ? "gone" : server.annotations.get(id).label);
   }
   assert.deepEqual(states, [4, null, "gone", "gone", null, 4]);
 });
 
-test("undoing a box that someone has since labelled asks first", async () => {
-  const { server, outbox, store, editor } = setUp();
+test("an undo names what it takes back, and one that is refused changes nothing and holds nothing up", async () => {
+  const { server, outbox, store, steps, editor, change } = setUp();
   const id = editor.draw(BOX);
   await outbox.flush();
   server.edit(id, { label: 9 });
   store.receive(server.news);
-  editor.steps.undo();
+  steps.undo();
   await outbox.flush();
-  assert.deepEqual([server.annotations.get(id).deleted, outbox.changes[0].problem.conflict], [false, true]);
+  assert.equal(server.received[1].undoes, server.received[0].id);
+  assert.deepEqual([store.get(id).deleted, outbox.changes[0].problem.conflict], [false, true]);
+  change(id, { note: "Loud" });
+  await outbox.flush();
+  assert.equal(server.annotations.get(id).note, "Loud");
+});
+
+test("a refused change holds up no other, and goes alone when it is discarded, undone or put right", async () => {
+  for (const [settle, pods] of [
+    [({ outbox }) => outbox.discard(outbox.changes[0]), []],
+    [({ steps }) => [steps.undo(), steps.undo(), steps.redo()], []],
+    [({ change }) => change("old", { pods: ["J"] }), ["J"]],
+  ]) {
+    const page = setUp();
+    page.change("old", { pods: ["LONG"] });
+    page.change("old", { label: 4 });
+    await page.outbox.flush();
+    settle(page);
+    await page.outbox.flush();
+    assert.deepEqual([page.store.saved("old").label, page.store.saved("old").pods, page.outbox.changes], [4, pods, []]);
+  }
+});
+
+test("a change that is undone before its refusal comes is never mentioned", async () => {
+  const { outbox, steps, change } = setUp();
+  change("old", { pods: ["LONG"] });
+  steps.undo();
+  await outbox.flush();
+  assert.deepEqual(outbox.changes, []);
+});
+
+test("a call is not made an exemplar if its verdict is refused", async () => {
+  const { server, outbox, store, steps } = setUp();
+  steps.make("verify", [exemplar(store.get("old"), true, patch(store.get("old"), { pods: ["LONG"] }))]);
+  await outbox.flush();
+  outbox.discard(outbox.changes[0]);
+  assert.deepEqual([server.received.length, outbox.changes], [1, []]);
+});
+
+test("a proposal goes and comes back with its box, before the server says so", async () => {
+  const { server, outbox, store, steps } = setUp();
+  const proposal = { ...BOX, id: "found", recording: RECORDING, call: 5, cursor: 1, version: 1, state: "open" };
+  store.receive({ ...server.news, proposals: [proposal] });
+  steps.make("accept", [draw(proposal, { ...BOX, call: 5 }, "found")]);
+  assert.equal(store.proposals.length, 0);
+  await outbox.flush();
+  assert.equal(store.proposals.length, 0);
+  store.receive({ ...server.news, proposals: [{ ...proposal, state: "accepted", version: 2 }] });
+  steps.undo();
+  assert.equal(store.proposals.length, 1);
+  await outbox.flush();
+  assert.equal(store.proposals.length, 1);
+});
+
+test("a call has a tag for each label, and the verdict marks the one that stands", () => {
+  const { server, store } = setUp();
+  for (const [author, label] of [
+    ["ada", 4],
+    ["ben", 9],
+    ["cyd", 4],
+  ]) {
+    const status = author === "ben" ? "verified" : "unverified";
+    server.edit(author, { ...BOX, author, label, label_name: `N${label}`, status, call: 5, lead: "ben" });
+  }
+  store.receive(server.news);
+  const tags = tagsOf(store.callOf(store.get("cyd")), false).map(({ text }) => text);
+  assert.deepEqual([store.calls.length, tags], [2, ["✓ N9 · ben", "N4 · ada"]]);
+});
+
+test("a refusal is read out however deep it lies", () => {
+  assert.equal(new ApiError(400, { pods: { 0: ["Too long."], 1: ["Too long."] } }).message, "Too long.");
 });
 
 test("a note can be added and removed, and both undone", async () => {
-  const { server, outbox, store, editor } = setUp();
+  const { server, outbox, steps, store, editor } = setUp();
   const counts = [];
   for (const act of [
     () => editor.add("notes", { text: "Boat" }),
     () => editor.remove(store.notes[0]),
-    () => editor.steps.undo(),
-    () => editor.steps.undo(),
-    () => editor.steps.redo(),
-    () => editor.steps.redo(),
+    () => steps.undo(),
+    () => steps.undo(),
+    () => steps.redo(),
+    () => steps.redo(),
   ]) {
     act();
     await outbox.flush();

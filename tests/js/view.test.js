@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { formatTime, parseTime, stationClock } from "../../static/js/annotator/format.js";
-import { keyName } from "../../static/js/keys.js";
+import { formatTime, parseTime, stationClock } from "../../static/js/toolkit/format.js";
+import { keyName } from "../../static/js/toolkit/keys.js";
 import { readAddress, writeAddress } from "../../static/js/annotator/view/address.js";
 import { paletteFor } from "../../static/js/annotator/view/palette.js";
 import { between, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/annotator/view/scale.js";

@@ -1,20 +1,21 @@
 import { find } from "../dom.js";
-import { Commands } from "./commands.js";
+import { Commands } from "../toolkit/commands.js";
 import { CallPanel } from "./panels/call-panel.js";
 import { firstPicture, page, settings, spectrogram, stage, usualBand, viewport, whole } from "./picture.js";
-import { Player } from "./sound/player.js";
+import { Playback } from "./sound/playback.js";
 import { reveal } from "./view/scale.js";
 import { Surface } from "./view/surface.js";
 import { AnalysisWatch } from "./work/analysis.js";
 import { Editor } from "./work/editor.js";
-import { Labeller } from "./work/labelling.js";
-import { Outbox } from "./work/outbox.js";
+import { Labeller } from "./work/labeller.js";
+import { outbox, steps, username } from "../toolkit/saving.js";
 import { Selection } from "./work/selection.js";
 import { Store } from "./work/store.js";
-import { sendChange, Sync } from "./work/sync.js";
+import { Feed } from "./work/feed.js";
 import { Vocabulary } from "./work/vocabulary.js";
 
 /** @import {Annotation} from "./types.js" */
+/** @import {BoxedCall} from "./work/calls.js" */
 
 const SAY_FOR_MS = 3000;
 
@@ -26,9 +27,9 @@ export class Annotator {
   #sayTimer = 0;
 
   constructor() {
-    const { recording, person, labels, may } = page;
+    const { recording, labels, may } = page;
     this.recording = recording;
-    this.username = person?.username ?? "";
+    this.username = username;
     this.may = may;
     this.vocabulary = new Vocabulary(labels, recording.collection.id);
 
@@ -39,15 +40,14 @@ export class Annotator {
     this.stage = stage;
     this.firstPicture = firstPicture;
     this.overview = new Surface(find("#overview", HTMLCanvasElement), () => ({ ...whole, ...usualBand() }));
-    this.player = new Player(recording, this.settings, this.viewport);
+    this.player = new Playback(recording, this.settings, this.viewport);
 
-    this.outbox = new Outbox(this.username, localStorage, (change) => sendChange(this.username, change));
-    this.store = new Store(recording.id, this.username, this.outbox);
-    this.sync = new Sync(recording.id, this.username, this.store, this.outbox, this.viewport);
-    this.editor = new Editor(recording.id, this.store, this.outbox);
+    this.outbox = outbox;
+    this.store = new Store(recording.id, username, outbox);
+    this.feed = new Feed(recording.id, this.store, this.viewport);
+    this.editor = new Editor(recording.id, this.store, steps);
     this.selection = new Selection(this.store);
     this.analysis = new AnalysisWatch(this.selection, this.store);
-    this.sync.reconnected.on(() => this.analysis.state === "failed" && this.analysis.retry());
     this.labeller = new Labeller(this);
 
     this.commands = new Commands();
@@ -55,11 +55,16 @@ export class Annotator {
     for (const { changed } of [this.selection, this.settings, this.analysis]) changed.on(() => this.commands.refresh());
   }
 
-  /** Selects a call and brings it into view. @param {Annotation} call */
+  /** Selects a box and brings it into view. @param {Annotation} call */
   goTo(call) {
     if (call.channel !== this.settings.values.channel) this.settings.show({ channel: call.channel });
     this.selection.select(call.id);
     this.viewport.glide(reveal(this.viewport.target, call));
+  }
+
+  /** Goes to a volunteer's own box round a call, or else to the one that stands for it. @param {BoxedCall} call */
+  goToCall({ lead, boxes }) {
+    this.goTo((!this.may.verify && boxes.find(({ author }) => author === username)) || lead);
   }
 
   /** Shows a passing remark, which screen readers speak. @param {string} text */

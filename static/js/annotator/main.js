@@ -2,7 +2,8 @@
 
 import { Annotator } from "./annotator.js";
 import { installContourSection } from "./contour/section.js";
-import { installAlerts } from "./panels/alerts.js";
+import { installConflicts } from "./panels/conflicts.js";
+import { installCallBoxes } from "./panels/call-boxes.js";
 import { installCallList } from "./panels/call-list.js";
 import { installCatalog } from "./panels/catalog.js";
 import { installCleaning } from "./panels/cleaning.js";
@@ -20,16 +21,15 @@ import { installSuggestions } from "./panels/suggestions.js";
 import { installTabs } from "./panels/tabs.js";
 import { installVerdict } from "./panels/verdict.js";
 import { installWhy } from "./panels/why.js";
-import { installProposals } from "./proposals/deciding.js";
+import { installProposals } from "./proposals/controls.js";
 import { installTransport } from "./sound/transport.js";
 import { installAxes } from "./view/axes.js";
-import { installContour } from "./view/contour.js";
 import { installGestures } from "./view/gestures.js";
 import { installNavigation } from "./view/navigation.js";
 import { installOverview } from "./view/overview.js";
 import { installReadout } from "./view/readout.js";
-import { installDrawing } from "./work/drawing.js";
-import { installLabelling } from "./work/labelling.js";
+import { installBoxLayer } from "./work/box-layer.js";
+import { installLabelling } from "./work/labeller.js";
 
 /** The list of keys follows this order. */
 const FEATURES = [
@@ -39,9 +39,8 @@ const FEATURES = [
   installReadout,
   installNavigation,
   installDisplay,
-  installContour,
   installTransport,
-  installDrawing,
+  installBoxLayer,
   installLabelField,
   installLabelling,
   installSuggestions,
@@ -51,6 +50,7 @@ const FEATURES = [
   installSimilar,
   installProposals,
   installVerdict,
+  installCallBoxes,
   installDetails,
   installHistory,
   installCatalog,
@@ -58,7 +58,7 @@ const FEATURES = [
   installNotes,
   installStretches,
   installPresence,
-  installAlerts,
+  installConflicts,
   installTabs,
   installFocus,
   installHelp,
@@ -67,4 +67,4 @@ const FEATURES = [
 export const annotator = new Annotator();
 for (const install of FEATURES) install(annotator);
 annotator.commands.refresh();
-void annotator.sync.run(annotator.firstPicture);
+void annotator.firstPicture.then(() => annotator.feed.run());

@@ -1,6 +1,5 @@
-import { request } from "../api.js";
-import { Signal } from "./signal.js";
-import { inNameOf } from "./urls.js";
+import { inNameOf, request } from "../api.js";
+import { Signal } from "../toolkit/signal.js";
 
 /** @import {Person} from "./types.js" */
 

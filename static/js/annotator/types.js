@@ -39,7 +39,25 @@
  * @property {boolean} deleted
  *
  * @typedef {{id: string, recording: number, author: string, can_edit: boolean, unsaved?: boolean}} Contribution
- * @typedef {Contribution & Content & {version: number}} Annotation
+ * @typedef {object} Membership A box's place in its call.
+ * @property {number | string} call shared by the boxes round one call; a string until the server has given one
+ * @property {Status} call_status
+ * @property {string} lead the box that stands for the call
+ * @property {number} cursor rises whenever anything about the call changes
+ * @property {number} [judged] when it was given a verdict that is not yet saved
+ *
+ * @typedef {Contribution & Content & Membership & {version: number}} Annotation
+ *
+ * @typedef {object} Detection
+ * @property {number} score the detector's, that this is a call
+ * @property {number | null} suggested_type
+ * @property {string} suggested_type_name
+ * @property {number | null} confidence the matcher's, that the type is right
+ * @property {"open" | "accepted" | "dismissed" | "covered" | "withdrawn"} state
+ *
+ * @typedef {Bounds & Detection & Membership & Pick<Annotation, "id" | "recording" | "channel" | "version">} Proposal
+ * @typedef {{stage: "finding" | "typing" | "done" | "failed", progress: number, error: string, activity: number[]}}
+ *   Scan
  * @typedef {Contribution & {text: string, created_at: string}} Note
  * @typedef {Contribution & Span & {channel: number}} Stretch
  * @typedef {Annotation & {picture: string, sound: string, page: string, recording_name: string}} Call
@@ -50,6 +68,8 @@
  * @property {number} cursor
  * @property {boolean} more
  * @property {Annotation[]} annotations
+ * @property {Proposal[]} proposals
+ * @property {Scan} scan
  * @property {Note[]} notes
  * @property {Stretch[]} stretches
  * @property {Presence[]} people
@@ -79,6 +99,7 @@
  * @property {"pending" | "ready" | "failed" | "unsuitable"} state
  * @property {string} message
  * @property {Bounds & {channel: number}} bounds
+ * @property {Bounds & {channel: number}} call_bounds what was analysed
  * @property {Contour | null} contour
  * @property {{match: boolean, suggestions: Suggestion[]} | null} ranking
  * @property {{original: string, cleaned: string, removed: string, snap: Bounds | null} | null} cleaning

@@ -1,13 +1,5 @@
 /** Where the API keeps things. */
 
-/**
- * Headers that make the server refuse a request if another tab has since signed someone else in.
- * @param {string} username
- */
-export function inNameOf(username) {
-  return { "X-Orchive-User": encodeURIComponent(username) };
-}
-
 /** @param {string} path @param {Record<string, string | number | boolean | null | undefined>} parameters */
 export function withQuery(path, parameters) {
   const given = Object.entries(parameters).filter(([, value]) => value !== null && value !== undefined && value !== "");

@@ -1,6 +1,7 @@
 /** Uploading a catalog, with progress through the upload and then the import. */
 
-import { jobResult, upload } from "../api.js";
+import { jobResult } from "../toolkit/polling.js";
+import { upload } from "../api.js";
 import { element, find } from "../dom.js";
 
 const form = find("#catalog", HTMLFormElement);
@@ -32,7 +33,8 @@ function report({ id, name, types, exemplars, added, problems, notes }) {
   const link = element("a", { href: `/catalogs/${id}/` }, name);
   const holds = ` holds ${exemplars} calls of ${types} types. Added now: ${added}.`;
   outcome.replaceChildren(element("p", { class: "notice good" }, link, holds));
-  if (problems.length) outcome.append(element("div", { class: "notice warn" }, "These were left out:", listOf(problems)));
+  if (problems.length)
+    outcome.append(element("div", { class: "notice warn" }, "These were left out:", listOf(problems)));
   if (notes.length) outcome.append(element("div", { class: "notice" }, "Also:", listOf(notes)));
 }
 

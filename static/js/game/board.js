@@ -1,8 +1,8 @@
 /** A round on the screen. */
 
 import { element, find } from "../dom.js";
-import { keyName } from "../keys.js";
-import { hush, playInTurn } from "./listening.js";
+import { keyName } from "../toolkit/keys.js";
+import { hush, playInTurn } from "./playlist.js";
 import { showScreen } from "./screens.js";
 
 /** @typedef {import("./rounds.js").Choice} Choice */

@@ -1,5 +1,6 @@
 /** Getting rounds from the site, always one ahead. */
 
+import { poll } from "../toolkit/polling.js";
 import { request } from "../api.js";
 
 /**
@@ -43,11 +44,11 @@ export class Supply {
 }
 
 export const realRounds = new Supply(async (holding) => {
-  for (let wait = 300; ; wait = Math.min(wait * 1.2, 3000)) {
-    const deal = await request("POST", "/api/game/rounds/", { holding });
-    if (deal.why_not !== "preparing") return deal;
-    await new Promise((resolve) => setTimeout(resolve, wait));
-  }
+  /** @returns {Promise<Deal | undefined>} */
+  const ask = () =>
+    request("POST", "/api/game/rounds/", { holding }).then((deal) => (deal.why_not === "preparing" ? undefined : deal));
+  // The first failure is the player's to see.
+  return (await ask()) ?? poll(ask, { first_ms: 300, longest_ms: 3000 });
 });
 
 export const practiceRounds = new Supply(() => request("GET", "/api/game/practice/"));

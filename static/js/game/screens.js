@@ -1,7 +1,7 @@
 /** The game shows one screen at a time: the welcome, a round, or a pause between rounds. */
 
 import { element, find } from "../dom.js";
-import { hush } from "./listening.js";
+import { hush } from "./playlist.js";
 
 /** @param {"welcome" | "board" | "pause"} name */
 export function showScreen(name) {

@@ -1,11 +1,12 @@
 /** Sends files one after another, and follows the job that adds each. */
 
-import { jobResult, upload } from "../api.js";
+import { jobResult } from "../toolkit/polling.js";
+import { upload } from "../api.js";
 import { find, pageData } from "../dom.js";
-import { chosenFiles, droppedFiles, isSidecar } from "./picking.js";
+import { chosenFiles, droppedFiles, isSidecar } from "./chosen-files.js";
 import { UploadRow } from "./upload-row.js";
 
-/** @import {Picked} from "./picking.js" */
+/** @import {Picked} from "./chosen-files.js" */
 
 /** @type {{largest: number, suffixes: string[], logSuffix: string}} */
 const limits = pageData("limits");

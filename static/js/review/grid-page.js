@@ -1,19 +1,22 @@
 /** A sheet of one type's calls, with verdicts on many at once. */
 
-import { counted } from "../annotator/format.js";
+import { showSaving } from "../toolkit/alerts.js";
+import { exemplar } from "../toolkit/edits.js";
+import { outbox, steps } from "../toolkit/saving.js";
+import { counted } from "../toolkit/format.js";
 import { request } from "../api.js";
 import { card, toggleCard } from "../cards.js";
 import { element, find } from "../dom.js";
-import { keyName } from "../keys.js";
+import { keyName } from "../toolkit/keys.js";
 import { catalogFor } from "./catalogs.js";
-import { commands, filtered, messageOf, openDesk, say, verdicts, warn } from "./desk.js";
-import { labelPicker } from "./label-picker.js";
-import { Tile } from "./tile.js";
-import { conflictOf, lastChange } from "./verdicts.js";
+import { commands, filtered, loaded, openPage, say } from "./page-frame.js";
+import { labelPicker } from "../toolkit/label-picker.js";
+import { Tile } from "../toolkit/tile.js";
+import { verdictOn } from "./verdict.js";
 
 /** @import {Label, Status} from "../annotator/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
-/** @import {Verdict} from "./types.js" */
+/** @import {Edit} from "../toolkit/undo.js" */
 
 const sheet = find("#sheet", HTMLElement);
 const typeId = Number(filtered().get("type"));
@@ -21,17 +24,12 @@ const typeId = Number(filtered().get("type"));
 let tiles = [];
 /** @type {Catalog | undefined} */
 let catalog;
-/** @type {{words: string, undo: () => void}[]} */
-const done = [];
 let anchor = 0;
 
 const picked = () => tiles.filter((tile) => tile.tick.checked);
 const focused = () => tiles.find((tile) => tile.element.contains(document.activeElement));
 const anyPicked = () => picked().length > 0;
-const labelField = labelPicker(
-  () => catalog?.labels ?? [],
-  (label) => verify(label),
-);
+const labelField = labelPicker({ labels: () => catalog?.labels ?? [], choose: (label) => verify(label), say });
 
 function showPicked() {
   find("#progress", HTMLElement).textContent = `${picked().length} of ${tiles.length} picked`;
@@ -45,85 +43,42 @@ function pick(wanted) {
   showPicked();
 }
 
-/** A call that somebody else has changed is shown as it now is, and cannot be picked. @param {Tile} tile */
-async function refused(tile, /** @type {unknown} */ error) {
-  const now = conflictOf(error);
-  const { recording_name, id, page } = tile.annotation;
-  tile.show();
-  say("");
-  const why = now ? await lastChange(now) : messageOf(error);
-  const open = element("a", { href: page, target: "_blank" }, "Open it");
-  warn(`A call in ${recording_name} was left as it is. ${why}`, open);
-  tile.element.classList.add("refused");
-  tile.tick.checked = false;
-  tile.tick.disabled = Boolean(now);
-  tiles = tiles.filter((each) => !now || each.annotation.id !== id);
-  if (now) tile.show(now);
-  showPicked();
-}
-
-/** @param {string} what @param {(tile: Tile) => Verdict} verdictOn */
-function judge(what, verdictOn) {
-  const undos = picked().map((tile) => {
-    const verdict = verdictOn(tile);
-    const { exemplar } = tile;
-    const given = verdicts.give(tile, verdict);
-    const label = catalog?.label(verdict.fields.label ?? null);
-    tile.exemplar = verdict.exemplar ?? exemplar;
-    tile.show({ ...verdict.fields, ...(label && { label_name: label.name }) });
-    given.saved.then(
-      () => tile.show(),
-      (error) => {
-        tile.exemplar = exemplar;
-        refused(tile, error);
-      },
-    );
-    return () => {
-      tile.exemplar = exemplar;
-      given.undo().then(
-        () => tiles.includes(tile) && tile.show(),
-        (error) => refused(tile, error),
-      );
-    };
-  });
-  if (!undos.length) return say("Pick some calls first.");
-  const words = `${counted(undos.length, "call")} ${what}`;
-  done.push({ words, undo: () => undos.forEach((undo) => undo()) });
-  say(`${words}.`);
+/** @param {string} what @param {(tile: Tile) => Edit} editOf */
+function judge(what, editOf) {
+  const edits = picked().map(editOf);
+  if (!edits.length) return say("Pick some calls first.");
+  const { name } = steps.make(`${counted(edits.length, "call")} ${what}`, edits);
+  say(`${name}.`);
   pick(() => false);
 }
 
-/** A call without a type of its own is here because the game gave it the sheet's. @param {Tile} tile */
-function ownLabel({ label }) {
-  return catalog?.label(label)?.catalog || label === typeId ? label : typeId;
+/**
+ * A call without a type of its own is here because the game gave it the sheet's.
+ * @param {Tile} tile @param {Label} [chosen]
+ */
+function verified({ annotation }, chosen) {
+  const own = catalog?.label(annotation?.label ?? null);
+  const label = chosen ?? (own?.catalog ? own : catalog?.label(typeId));
+  return /** @type {const} */ ({ status: "verified", unsure: false, label: label?.id, label_name: label?.name });
 }
 
 /** @param {Label} [label] */
 function verify(label) {
-  judge(label ? `verified as ${label.name}` : "verified", (tile) => ({
-    fields: { status: "verified", unsure: false, label: label?.id ?? ownLabel(tile) },
-  }));
+  judge(label ? `verified as ${label.name}` : "verified", (tile) => verdictOn(tile, verified(tile, label)));
 }
 
 /** @param {Status} status @param {string} what */
 function mark(status, what) {
-  judge(what, () => ({ fields: { status } }));
+  judge(what, (tile) => verdictOn(tile, { status }));
 }
 
 function toggleExemplars() {
   if (anyPicked() && picked().every((tile) => tile.exemplar)) {
-    return judge("taken out of the exemplars", () => ({ fields: {}, exemplar: false }));
+    return judge("taken out of the exemplars", ({ annotation, found }) => exemplar(annotation ?? found, false));
   }
-  judge("verified and put among the exemplars", (tile) => ({
-    fields: { status: "verified", unsure: false, label: ownLabel(tile) },
-    exemplar: tile.exemplar ? undefined : true,
-  }));
-}
-
-function undo() {
-  const last = done.pop();
-  last?.undo();
-  if (last) say(`Undone: ${last.words}.`);
+  judge("verified and put among the exemplars", (tile) =>
+    verdictOn(tile, verified(tile), {}, tile.exemplar ? undefined : true),
+  );
 }
 
 /** @param {KeyboardEvent} event */
@@ -137,12 +92,17 @@ function walk(event) {
   tiles[from ? tiles.indexOf(from) + step : anchor]?.tick.focus();
 }
 
-/** With Shift, everything since the last pick follows suit. @param {MouseEvent} event */
+/**
+ * With Shift, those since the last pick follow suit, but none with a verdict that this one lacks.
+ * @param {MouseEvent} event
+ */
 function follow({ target, shiftKey }) {
   const index = tiles.findIndex((tile) => tile.tick === target);
   if (index < 0) return;
   const range = shiftKey ? tiles.slice(Math.min(anchor, index), Math.max(anchor, index) + 1) : [];
-  for (const tile of range) tile.tick.checked = tiles[index].tick.checked;
+  const { tick, state } = tiles[index];
+  for (const tile of range)
+    tile.tick.checked = tick.checked && (tile.waiting || (tile.state === state && !tile.tick.disabled));
   anchor = index;
   showPicked();
 }
@@ -156,8 +116,9 @@ async function load() {
   const cards = exemplars.map((call) => card(call, element("a", { href: call.page }, call.label_name)));
   find("#exemplars .strip", HTMLElement).replaceChildren(...cards);
   find("#exemplars", HTMLElement).hidden = !cards.length;
-  tiles = found.results.map((/** @type {ConstructorParameters<typeof Tile>[0]} */ row) => new Tile(row));
+  tiles = found.results.map((/** @type {any} */ row) => new Tile(row, row.likeness?.toFixed(2) ?? "not analysed"));
   sheet.replaceChildren(...tiles.map((tile) => tile.element));
+  for (const control of sheet.querySelectorAll("a, button")) control.setAttribute("tabindex", "-1");
   find(tiles.length ? "#review" : "#finished", HTMLElement).hidden = false;
   const next = find("#next-sheet", HTMLAnchorElement);
   const query = filtered();
@@ -189,12 +150,16 @@ commands.add("Judging", [
     enabled: anyPicked,
   },
   { id: "reject", keys: ["x"], does: "Reject", run: () => mark("rejected", "rejected"), enabled: anyPicked },
-  { id: "undo", keys: ["z", "Ctrl+z"], does: "Undo the last verdicts", run: undo, enabled: () => done.length > 0 },
 ]);
 document.addEventListener("keydown", walk);
 sheet.addEventListener("click", follow);
-openDesk();
-if (typeId) {
-  await load().catch((error) => warn(`The calls could not be loaded. ${messageOf(error)}`));
-  find("#loading", HTMLElement).hidden = true;
-}
+showSaving();
+openPage();
+if (typeId)
+  await outbox
+    .flush()
+    .then(load)
+    .then(
+      () => loaded(),
+      (error) => loaded(error, () => location.reload()),
+    );

@@ -1,11 +1,13 @@
 /** The queue's keys and fields. */
 
+import { showSaving } from "../toolkit/alerts.js";
+import { outbox } from "../toolkit/saving.js";
 import { dragged } from "../annotator/work/bounds.js";
 import { toggleCard } from "../cards.js";
 import { find } from "../dom.js";
-import { commands, openDesk, say, verdicts } from "./desk.js";
-import { RIVAL_KEYS, rivalsOf } from "./dossier.js";
-import { labelPicker } from "./label-picker.js";
+import { commands, openPage, say } from "./page-frame.js";
+import { RIVAL_KEYS, rivalsOf } from "./evidence.js";
+import { labelPicker } from "../toolkit/label-picker.js";
 import { Review } from "./review.js";
 import { boxOf, limitsOf } from "./scene.js";
 
@@ -16,10 +18,11 @@ const review = new Review();
 const { stage } = review;
 const comment = find("#comment", HTMLInputElement);
 const autoplay = find("#autoplay", HTMLInputElement);
-const labelField = labelPicker(
-  () => review.shown?.catalog.labels ?? [],
-  (label) => review.judge("verified", label),
-);
+const labelField = labelPicker({
+  labels: () => review.shown?.catalog.labels ?? [],
+  choose: (label) => review.judge("verified", label),
+  say,
+});
 let exemplarsPlayed = 0;
 
 /** @param {true} [exemplar] */
@@ -59,11 +62,6 @@ function playExemplar() {
   if (next instanceof HTMLElement) toggleCard(next);
 }
 
-async function startAgain() {
-  await verdicts.settled();
-  location.reload();
-}
-
 commands.add("Judging", [
   { id: "verify", keys: ["v"], does: "Verify", run: () => verify() },
   { id: "label", keys: ["l", "Enter"], does: "Type another label, and verify that", run: () => labelField.focus() },
@@ -72,13 +70,6 @@ commands.add("Judging", [
   { id: "uncertain", keys: ["u", "Shift+v"], does: "Mark as uncertain", run: () => review.judge("uncertain") },
   { id: "reject", keys: ["x"], does: "Reject", run: () => review.judge("rejected") },
   { id: "comment", keys: ["c"], does: "Write a comment to go with the verdict", run: () => comment.focus() },
-  {
-    id: "undo",
-    keys: ["z", "Ctrl+z"],
-    does: "Undo the last verdict",
-    run: () => review.undo(),
-    enabled: () => review.done.length > 0,
-  },
 ]);
 commands.add("The box", [
   { id: "start", keys: ["[", "]"], does: "Move its start", repeats: true, run: (key) => nudge("start_s", key === "[") },
@@ -103,9 +94,9 @@ commands.add("Looking and listening", [
     keys: ["ArrowLeft", "Shift+n"],
     does: "Back to a skipped call",
     run: () => review.move(-1),
-    enabled: () => review.lineup.place > 0,
+    enabled: () => review.queue.place > 0,
   },
-  { id: "again", keys: [], does: "Look for calls again", run: startAgain },
+  { id: "again", keys: [], does: "Look for calls again", run: () => outbox.flush().then(() => location.reload()) },
 ]);
 
 comment.addEventListener("input", () => review.shown && (review.shown.item.comment = comment.value));
@@ -117,5 +108,6 @@ comment.addEventListener("keydown", (event) => {
 autoplay.checked = localStorage.getItem(AUTOPLAY) !== "off";
 autoplay.addEventListener("change", () => localStorage.setItem(AUTOPLAY, autoplay.checked ? "on" : "off"));
 new MutationObserver(() => (exemplarsPlayed = 0)).observe(find("#comparison", HTMLElement), { childList: true });
-openDesk();
+showSaving((change) => review.advise(change));
+openPage();
 review.show();

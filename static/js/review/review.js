@@ -1,28 +1,35 @@
 /** One call after another: showing each, sending its verdict, and taking verdicts back. */
 
-import { counted, formatTime } from "../annotator/format.js";
-import { overlaps } from "../annotator/view/scale.js";
-import { element, find, pageData } from "../dom.js";
+import { part } from "../toolkit/edits.js";
+import { outbox, steps } from "../toolkit/saving.js";
+import { counted } from "../toolkit/format.js";
+import { find, pageData } from "../dom.js";
 import { catalogFor, forgetCatalogs } from "./catalogs.js";
-import { commands, messageOf, say, verdicts, warn } from "./desk.js";
-import { preloadCards, showDossier } from "./dossier.js";
-import { Lineup } from "./lineup.js";
+import { commands, loaded, say } from "./page-frame.js";
+import { preloadCards, showEvidence } from "./evidence.js";
+import { Queue } from "./queue.js";
 import { boxOf, Scene } from "./scene.js";
 import { Stage } from "./stage.js";
-import { conflictOf, lastChange } from "./verdicts.js";
+import { verdictOn } from "./verdict.js";
 
 /** @import {Annotation, Call, Label, Status} from "../annotator/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Item} from "./types.js" */
-/** @import {Given} from "./verdicts.js" */
+/** @import {Change} from "../toolkit/outbox.js" */
 
 const LOADED_AHEAD = 2;
 
 /** A new item, so that no verdict meant for the old one can apply to it. @param {Item} item @param {Annotation} now */
 function updated(item, now) {
+  if (item.proposal && now.id === item.proposal.id) return { ...item, seen_status: now.call_status };
   const page = `/recordings/${now.recording}/?call=${now.id}`;
   const annotation = /** @type {Call} */ ({ ...item.annotation, ...now, page });
   return { ...item, annotation, proposal: null, label: now.label ?? item.label, bounds: undefined };
+}
+
+/** @template {{id: string}} T @param {Item} item @param {T} box */
+function subjectOf({ recording }, box) {
+  return { ...box, recording: recording.id, recording_name: recording.name };
 }
 
 /** @param {Item} item @param {Status} status @param {Label} [label] */
@@ -33,16 +40,28 @@ function inWords(item, status, label) {
 }
 
 export class Review {
-  lineup = new Lineup(pageData("most-counted"));
+  queue = new Queue(pageData("most-counted"));
   stage = new Stage(() => this.redraw());
   /** Null while nothing is on show, when no key may give a verdict. @type {{item: Item, catalog: Catalog} | null} */
   shown = null;
-  /** @type {{item: Item, given: Given, exemplar?: true, words: string}[]} */
-  done = [];
+  /** The call that each of this page's changes is about, by the change's id. @type {Map<string, Item>} */
+  #judged = new Map();
   #context = 1;
   /** @type {Map<Item, Scene>} */
   #scenes = new Map();
   #showing = 0;
+
+  constructor() {
+    outbox.delivered.on(({ change }) => {
+      if (change.action === "exemplar") forgetCatalogs();
+      if (change.action === "regroup") this.#regrouped(change).catch(() => null);
+    });
+    outbox.refused.on(({ id, problem }) => {
+      const item = this.#judged.get(id);
+      if (item && problem?.current) this.#judged.set(id, updated(item, problem.current));
+      forgetCatalogs();
+    });
+  }
 
   /** Shows the current call, and gets the next ones ready. */
   async show() {
@@ -50,18 +69,17 @@ export class Review {
     this.shown = null;
     this.stage.stop();
     try {
-      if (!this.lineup.current) await this.lineup.fill();
-      const item = this.lineup.current;
+      if (!this.queue.current) await this.queue.fill();
+      const item = this.queue.current;
       const catalog = item && (await catalogFor(item.recording.collection));
       if (turn !== this.#showing) return;
       this.shown = item && catalog ? { item, catalog } : null;
+      loaded();
     } catch (error) {
-      const again = element("button", { class: "small", onclick: () => this.show() }, "Try again");
-      warn(`The queue could not be loaded. ${messageOf(error)}`, again);
+      loaded(error, () => this.show());
     }
-    find("#loading", HTMLElement).hidden = true;
     find("#review", HTMLElement).hidden = !this.shown;
-    find("#finished", HTMLElement).hidden = Boolean(this.lineup.current) || !this.lineup.finished;
+    find("#finished", HTMLElement).hidden = Boolean(this.queue.current) || !this.queue.finished;
     this.redraw();
     if (!this.shown) return;
     this.stage.show(this.shown.item, this.#sceneOf(this.shown.item));
@@ -71,20 +89,26 @@ export class Review {
   }
 
   redraw() {
-    const { left, uncounted, place } = this.lineup;
+    const { left, uncounted, place } = this.queue;
     const waiting = `${uncounted ? "over " : ""}${(uncounted ? left - 1 : left).toLocaleString("en")} to go`;
-    find("#progress", HTMLElement).textContent = `${this.done.length} done · ${waiting}`;
+    find("#progress", HTMLElement).textContent = `${steps.done.length} done · ${waiting}`;
     find("#skipped", HTMLElement).textContent = place ? `You skipped ${counted(place, "call")}.` : "";
-    if (this.shown) showDossier(this.shown.item, this.shown.catalog, (label) => this.judge("verified", label));
+    if (this.shown)
+      showEvidence(
+        this.shown.item,
+        this.shown.catalog,
+        (label) => this.judge("verified", label),
+        (box) => this.#part(box),
+      );
     this.stage.repaint();
     commands.refresh();
   }
 
   /** @param {number} steps */
   move(steps) {
-    const { lineup } = this;
-    if (lineup.place + steps < 0 || lineup.place + steps > lineup.items.length) return;
-    lineup.place += steps;
+    const { queue } = this;
+    if (queue.place + steps < 0 || queue.place + steps > queue.items.length) return;
+    queue.place += steps;
     this.show();
   }
 
@@ -106,59 +130,63 @@ export class Review {
       ...(label && { label: label.id, unsure: false }),
       ...(item.annotation?.deleted && status !== "rejected" && { deleted: false }),
     };
-    const suggestionShown = item.reasons.some(({ kind }) => kind === "matcher" || kind === "game");
-    const given = verdicts.give(item, { fields, comment: item.comment?.trim(), suggestionShown, exemplar });
-    const entry = { item, given, exemplar, words: inWords(item, status, label) };
-    this.done.push(entry);
-    given.saved.then(
-      () => {
-        if (exemplar) forgetCatalogs();
-        this.#renewOverlapping(item);
-      },
-      (error) => {
-        this.done = this.done.filter((each) => each !== entry);
-        this.#refused(item, error, "Your verdict on");
-      },
-    );
-    say(`${entry.words}${exemplar ? " and made an exemplar" : ""}.`);
-    this.lineup.remove(item);
+    const suggestion_shown = item.reasons.some(({ kind }) => kind === "matcher" || kind === "game");
+    const how = { comment: item.comment?.trim(), suggestion_shown, call_status: item.seen_status };
+    const subject = {
+      annotation: item.annotation && subjectOf(item, item.annotation),
+      proposal: item.proposal && subjectOf(item, item.proposal),
+    };
+    const words = inWords(item, status, label);
+    const { edits } = steps.make(words, [verdictOn(subject, fields, how, exemplar)], () => this.#lookAgain(id));
+    const { id } = edits[0].last;
+    this.#judged.set(id, item);
+    say(`${words}${exemplar ? " and made an exemplar" : ""}.`);
+    this.queue.remove(item);
     this.show();
   }
 
-  async undo() {
-    const entry = this.done.pop();
-    if (!entry) return;
-    this.shown = null;
-    say("Undoing…");
-    try {
-      await entry.given.undo();
-      if (entry.exemplar) forgetCatalogs();
-      this.lineup.insert(entry.item);
-      this.#renewOverlapping(entry.item);
-      // Keys do nothing until the call is back on show, so the news waits for that.
-      await this.show();
-      say(`Undone: ${entry.words}.`);
-    } catch (error) {
-      await this.#refused(entry.item, error, "Your undo of");
-      this.show();
-    }
+  /** Offers a call whose verdict was refused again, as it now is and with the comment kept. @param {Change} change */
+  advise(change) {
+    const look = () => {
+      outbox.discard(change);
+      this.#lookAgain(change.id);
+    };
+    return { choices: { "Look again": this.#judged.has(change.id) && look } };
   }
 
-  /** Offers the call again as it now is, with the comment kept. @param {Item} item @param {unknown} error */
-  async #refused(item, error, /** @type {string} */ what) {
-    const now = conflictOf(error);
-    const again = now ? updated(item, now) : item;
-    const call = `${item.recording.name} at ${formatTime(boxOf(item).start_s, 1)}`;
-    const look = () => {
-      this.lineup.insert(again);
+  /** @param {string} id a verdict's */
+  #lookAgain(id) {
+    const item = this.#judged.get(id);
+    if (item) this.queue.insert(item);
+    this.show();
+  }
+
+  /** Makes somebody's box a call of its own. @param {Item["others"][0]} box */
+  #part(box) {
+    if (!this.shown) return;
+    const { item } = this.shown;
+    const { others } = item;
+    const words = `The box by ${box.author || "an import"} parted from the call`;
+    item.others = others.filter((other) => other !== box);
+    steps.make(words, [part(subjectOf(item, box), boxOf(item).id)], () => {
+      item.others = others;
+      for (const own of this.queue.items.filter((each) => boxOf(each).id === box.id)) this.queue.remove(own);
+      this.queue.insert(item);
       this.show();
-    };
-    const why = now ? await lastChange(now) : messageOf(error);
-    forgetCatalogs();
-    say("");
-    const button = element("button", { class: "small", onclick: look }, "Look again");
-    warn(`${what} ${call} did not go through. ${why}`, button);
+    });
+    say(`${words}.`);
     this.redraw();
+  }
+
+  /** A parted box comes next, and what is said about the call on show has changed. @param {Change} change */
+  async #regrouped({ target, fields }) {
+    const item = this.queue.current;
+    const [own] = fields.into ? [] : await this.queue.fetchCall(target);
+    if (outbox.changes.some(({ action }) => action === "regroup")) return;
+    if (own && boxOf(own).id === target) this.queue.insert(own, this.queue.current ? 1 : 0);
+    if (item) await this.queue.renew(item);
+    if (this.shown) this.redraw();
+    else this.show();
   }
 
   /** @param {Item} item */
@@ -169,27 +197,18 @@ export class Review {
   }
 
   async #prepare() {
-    const { lineup } = this;
-    await this.#scenes.get(lineup.items[lineup.place])?.loaded;
-    const upcoming = lineup.upcoming(LOADED_AHEAD);
-    this.#scenes = new Map([...this.#scenes].filter(([item]) => item === lineup.current || upcoming.includes(item)));
+    const { queue } = this;
+    await this.#scenes.get(queue.items[queue.place])?.loaded;
+    const upcoming = queue.upcoming(LOADED_AHEAD);
+    this.#scenes = new Map([...this.#scenes].filter(([item]) => item === queue.current || upcoming.includes(item)));
     const unloaded = upcoming.filter((item) => !this.#scenes.has(item));
-    await Promise.all([lineup.fill(), ...unloaded.map((item) => this.#load(item))]);
+    await Promise.all([queue.fill(), ...unloaded.map((item) => this.#load(item))]);
   }
 
   /** @param {Item} item */
   async #load(item) {
     this.#sceneOf(item);
     preloadCards(item, await catalogFor(item.recording.collection));
-    await this.lineup.renew(item);
-  }
-
-  /** A verdict changes what is said about other people's boxes round the same call. @param {Item} judged */
-  async #renewOverlapping(judged) {
-    const near = this.lineup.items.filter(
-      (item) => item.recording.id === judged.recording.id && overlaps(boxOf(item), boxOf(judged)),
-    );
-    await Promise.allSettled(near.map((item) => this.lineup.renew(item)));
-    if (near.length) this.redraw();
+    await this.queue.renew(item);
   }
 }

@@ -2,7 +2,7 @@
 
 import { audioUrl, withQuery } from "../annotator/urls.js";
 import { clamp, fit } from "../annotator/view/scale.js";
-import { preloadSound } from "../player.js";
+import { preloadSound } from "../toolkit/player.js";
 
 /** @import {Bounds, Span} from "../annotator/types.js" */
 /** @import {Item, Proposal} from "./types.js" */

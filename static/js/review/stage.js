@@ -4,27 +4,19 @@ import { drawFrequencyAxis, drawTimeAxis } from "../annotator/view/axes.js";
 import { drawOutline } from "../annotator/view/boxes.js";
 import { INK, strokeWithEdge } from "../annotator/view/ink.js";
 import { Surface } from "../annotator/view/surface.js";
-import { dragged, drawn, gripAt } from "../annotator/work/bounds.js";
+import { cursorFor, dragged, drawn, gripAt } from "../annotator/work/bounds.js";
 import { find } from "../dom.js";
-import { audio, playSound, stopSound } from "../player.js";
+import { audio, playSound, stopSound } from "../toolkit/player.js";
 import { boxOf, limitsOf, soundOf } from "./scene.js";
 
 /** @import {Bounds, Span} from "../annotator/types.js" */
 /** @import {Scale} from "../annotator/view/scale.js" */
-/** @import {Grip, Point} from "../annotator/work/bounds.js" */
+/** @import {Point} from "../annotator/work/bounds.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Item} from "./types.js" */
 
 const LEAST_DRAG_PX = 4;
 const NOTHING = { start_s: 0, end_s: 1, low_hz: 0, high_hz: 1 };
-
-/** @param {Grip | null} grip */
-function cursorFor(grip) {
-  if (!grip) return "crosshair";
-  const north = { high_hz: "n", low_hz: "s", none: "" }[grip.frequency ?? "none"];
-  const west = { start_s: "w", end_s: "e", none: "" }[grip.time ?? "none"];
-  return north || west ? `${north}${west}-resize` : "move";
-}
 
 export class Stage {
   canvas = find("#stage", HTMLCanvasElement);
@@ -45,7 +37,8 @@ export class Stage {
     });
     this.canvas.addEventListener("pointerdown", (event) => event.button === 0 && this.#press(event));
     this.canvas.addEventListener("pointermove", (event) => {
-      if (!event.buttons) this.canvas.style.cursor = cursorFor(this.#gripAt(event));
+      const grip = this.#gripAt(event);
+      if (!event.buttons) this.canvas.style.cursor = grip ? cursorFor(grip) : "crosshair";
     });
   }
 

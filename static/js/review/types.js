@@ -1,7 +1,7 @@
 /**
  * The shapes that the review API sends.
  *
- * @import {Bounds, Call, Content, Status} from "../annotator/types.js"
+ * @import {Bounds, Call} from "../annotator/types.js"
  *
  * @typedef {import("../annotator/types.js").Label & {catalog: number | null}} Label
  * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
@@ -18,20 +18,15 @@
  * @property {number | null} label what verifying would confirm
  * @property {string} source
  * @property {Reason[]} reasons
- * @property {(Bounds & {label_name: string, author: string, status: Status})[]} others
+ * @property {Call[]} others
  * @property {{editor: string, comment: string}[]} comments
  *
  * @typedef {object} Draft What the expert has prepared and not yet sent.
  * @property {Bounds} [bounds]
  * @property {string} [comment]
+ * @property {string} [seen_status] a proposal's, once the expert has been told that it was dismissed
  *
  * @typedef {Subject & Context & Draft} Item
- *
- * @typedef {object} Verdict
- * @property {Partial<Content>} fields
- * @property {string} [comment]
- * @property {boolean} [suggestionShown]
- * @property {boolean} [exemplar] whether the call is to be one
  */
 
 export {};

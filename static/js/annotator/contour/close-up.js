@@ -11,7 +11,7 @@ import { drawHarmonics, drawSubunits, lineThrough, VOICE_INK } from "./marks.js"
 /** @import {Annotator} from "../annotator.js" */
 /** @import {View} from "../types.js" */
 /** @import {Scale} from "../view/scale.js" */
-/** @import {Bench} from "./bench.js" */
+/** @import {EditorState} from "./editor-state.js" */
 
 const MARGIN = 0.03;
 const HARMONICS_IN_VIEW = 4;
@@ -22,8 +22,8 @@ const LOAD_AFTER_MS = 120;
 export class CloseUp {
   /** @type {View} */
   view = { start_s: 0, end_s: 1, low_hz: 0, high_hz: 1 };
-  /** @type {Bench | null} */
-  bench = null;
+  /** @type {EditorState | null} */
+  state = null;
   /** @type {{levels: Levels, view: View} | null} */
   #picture = null;
   #loading = new AbortController();
@@ -41,15 +41,15 @@ export class CloseUp {
     });
   }
 
-  /** @param {Bench} bench */
-  open(bench) {
-    this.bench = bench;
+  /** @param {EditorState} state */
+  open(state) {
+    this.state = state;
     this.#picture = null;
-    bench.changed.on(() => this.surface.repaint());
-    this.frame(bench);
+    state.changed.on(() => this.surface.repaint());
+    this.frame(state);
   }
 
-  /** The whole call, with room for the voice in hand and a few of its harmonics. @param {Bench} bench */
+  /** The whole call, with room for the voice in hand and a few of its harmonics. @param {EditorState} state */
   frame({ call, voice, points }) {
     const usual_hz = this.#annotator.recording.default_high_hz;
     const highest_hz = Math.max(0, ...points.map(([, hertz]) => hertz));
@@ -85,43 +85,43 @@ export class CloseUp {
   }
 
   async #load() {
-    const { view, bench, surface } = this;
-    if (!bench) return;
+    const { view, state, surface } = this;
+    if (!state) return;
     const { signal } = (this.#loading = new AbortController());
     const [width, height] = [surface.canvas.clientWidth, surface.canvas.clientHeight].map((px) => clamp(px, 400, 1600));
-    const rendering = { ...this.#annotator.spectrogram.rendering, channel: bench.call.channel };
+    const rendering = { ...this.#annotator.spectrogram.rendering, channel: state.call.channel };
     try {
-      const levels = await Levels.load(levelsUrl(bench.call.recording, { ...view, width, height }, rendering), signal);
+      const levels = await Levels.load(levelsUrl(state.call.recording, { ...view, width, height }, rendering), signal);
       if (signal.aborted) return;
       this.#picture = { levels, view };
       surface.canvas.ariaBusy = "false";
       surface.repaint();
     } catch (error) {
-      if (!signal.aborted) bench.said.emit(`The picture could not be loaded. ${/** @type {Error} */ (error).message}`);
+      if (!signal.aborted) state.said.emit(`The picture could not be loaded. ${/** @type {Error} */ (error).message}`);
     }
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Scale} scale */
   #draw(context, scale) {
-    const { bench } = this;
-    if (!bench) return;
+    const { state } = this;
+    if (!state) return;
     if (this.#picture) {
       const { left, right, top, bottom } = scale.edges(this.#picture.view);
       const picture = this.#picture.levels.coloured(this.#annotator.spectrogram.palette);
       context.drawImage(picture, left, top, right - left, bottom - top);
     }
-    const [left, right] = [scale.x(bench.span.start_s), scale.x(bench.span.end_s)];
+    const [left, right] = [scale.x(state.span.start_s), scale.x(state.span.end_s)];
     context.fillStyle = INK.edge;
     context.fillRect(0, 0, left, scale.height);
     context.fillRect(right, 0, scale.width - right, scale.height);
-    if (bench.harmonics) drawHarmonics(context, scale, bench.points);
-    drawContour(context, scale, bench.draft.contour);
-    drawSubunits(context, scale, bench.draft.contour, bench.subunits);
-    drawTools(context, scale, bench);
+    if (state.harmonics) drawHarmonics(context, scale, state.points);
+    drawContour(context, scale, state.draft.contour);
+    drawSubunits(context, scale, state.draft.contour, state.subunits);
+    drawTools(context, scale, state);
   }
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bench} bench */
+/** @param {CanvasRenderingContext2D} context @param {Scale} scale @param {EditorState} state */
 function drawTools(context, scale, { tool, voice, points, cuts, selection, stroke, cursor, dragged_s }) {
   /** @param {number[]} times_s @param {string} colour */
   const uprights = (times_s, colour) => {

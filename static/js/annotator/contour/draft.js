@@ -1,8 +1,10 @@
-import { request } from "../../api.js";
-import { Signal } from "../signal.js";
-import { inNameOf } from "../urls.js";
-import { uuid } from "../work/uuid.js";
+import { formatTime } from "../../toolkit/format.js";
+import { changeTo } from "../../toolkit/edits.js";
+import { outbox, username } from "../../toolkit/saving.js";
+import { inNameOf, request } from "../../api.js";
+import { Signal } from "../../toolkit/signal.js";
 
+/** @import {Annotation} from "../types.js" */
 /** @import {CutContour, Standing} from "./types.js" */
 
 /** @param {string} call its id */
@@ -10,14 +12,19 @@ export function contourUrl(call) {
   return `/api/annotations/${call}/contour/`;
 }
 
-/** @param {string} username @param {string} call */
-function storageKey(username, call) {
+/** @param {Annotation} call @param {object} fields a contour, with the `number` and `key` that it builds on */
+export function correction(call, fields) {
+  return changeTo(call, "POST", fields, { kind: "contours", about: `the contour at ${formatTime(call.start_s)}` });
+}
+
+/** @param {string} call */
+function storageKey(call) {
   return `orchive.contour.${call}.${username}`;
 }
 
-/** Whether this browser holds a correction that was never saved. @param {string} username @param {string} call */
-export function hasDraft(username, call) {
-  return localStorage.getItem(storageKey(username, call)) !== null;
+/** Whether this browser holds a correction that was never saved. @param {string} call */
+export function hasDraft(call) {
+  return localStorage.getItem(storageKey(call)) !== null;
 }
 
 /** A correction in the making. Until it is saved or discarded, the browser keeps it and the version it began on. */
@@ -29,15 +36,13 @@ export class Draft {
   #undone = [];
   #stored;
   #base;
-  #username;
   #call;
 
-  /** @param {string} username @param {string} call @param {Standing} standing */
-  constructor(username, call, { contour, number, key }) {
-    this.#username = username;
+  /** @param {string} call @param {Standing} standing */
+  constructor(call, { contour, number, key }) {
     this.#call = call;
     this.#stored = contour ?? { low: [], high: [], cuts: {} };
-    this.#base = { number, key, change_id: uuid() };
+    this.#base = { number, key };
     this.contour = this.#stored;
   }
 
@@ -47,7 +52,7 @@ export class Draft {
 
   /** Takes up what an earlier visit left unsaved, and says whether there was any. */
   resume() {
-    const kept = JSON.parse(localStorage.getItem(storageKey(this.#username, this.#call)) ?? "null");
+    const kept = JSON.parse(localStorage.getItem(storageKey(this.#call)) ?? "null");
     if (!kept) return false;
     this.contour = kept.contour;
     if (!this.unsaved) {
@@ -79,22 +84,28 @@ export class Draft {
   /** Builds on a newer version, which the person has been told of. @param {Standing} standing */
   rebase({ contour, number, key }) {
     this.#stored = contour ?? this.#stored;
-    this.#base = { ...this.#base, number, key };
+    this.#base = { number, key };
     this.#show(this.contour);
   }
 
-  /** May be tried again after a failure: the server stores it once. @returns {Promise<Standing>} */
-  save() {
-    return this.post("", { ...this.contour, ...this.#base });
+  /** Whether somebody has saved the contour since this began. @param {Standing} standing */
+  isBehind({ number }) {
+    return number > this.#base.number;
+  }
+
+  /** Hands it to the outbox. @param {Annotation} call */
+  save(call) {
+    outbox.add(correction(call, { ...this.contour, ...this.#base }));
+    this.discard();
   }
 
   discard() {
-    localStorage.removeItem(storageKey(this.#username, this.#call));
+    localStorage.removeItem(storageKey(this.#call));
   }
 
   /** @param {string} path under the contour's address @param {unknown} body */
   post(path, body) {
-    const options = { headers: inNameOf(this.#username), signal: AbortSignal.timeout(30_000) };
+    const options = { headers: inNameOf(username), signal: AbortSignal.timeout(30_000) };
     return request("POST", contourUrl(this.#call) + path, body, options);
   }
 
@@ -109,9 +120,8 @@ export class Draft {
   /** @param {CutContour} contour */
   #show(contour) {
     this.contour = contour;
-    this.#base = { ...this.#base, change_id: uuid() };
     this.changed.emit();
     if (!this.unsaved) return this.discard();
-    localStorage.setItem(storageKey(this.#username, this.#call), JSON.stringify({ contour, base: this.#base }));
+    localStorage.setItem(storageKey(this.#call), JSON.stringify({ contour, base: this.#base }));
   }
 }

@@ -1,19 +1,19 @@
-import { ApiError, request } from "../../api.js";
+import { Commands, keyList } from "../../toolkit/commands.js";
+import { request } from "../../api.js";
 import { stopCards, toggleCard } from "../../cards.js";
 import { element, find } from "../../dom.js";
-import { formatMoment } from "../format.js";
-import { keyCap, keyName } from "../../keys.js";
-import { Signal } from "../signal.js";
+import { formatMoment } from "../../toolkit/format.js";
+import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../urls.js";
 import { actionsFor } from "./actions.js";
-import { Bench } from "./bench.js";
+import { EditorState } from "./editor-state.js";
 import { CloseUp } from "./close-up.js";
 import { contourUrl, Draft } from "./draft.js";
 import { followPointer } from "./pointer.js";
 import { stopTone } from "./tone.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Command} from "../commands.js" */
+/** @import {Command} from "../../toolkit/commands.js" */
 /** @import {Annotation} from "../types.js" */
 /** @import {Correction, Standing, Version} from "./types.js" */
 
@@ -33,14 +33,11 @@ export function origin(correction) {
 /** The dialog in which a contour is corrected. */
 export class ContourEditor {
   closed = new Signal();
-  /** @type {Signal<Standing>} */
-  saved = new Signal();
   #dialog = find("#contour-editor", HTMLDialogElement);
   #notice = find("#contour-notice", HTMLElement);
   #status = find("#contour-status", HTMLElement);
   #sound = find("#contour-sound", HTMLButtonElement);
-  /** @type {Command[]} */
-  #actions = [];
+  #commands = new Commands(this.#dialog);
   #annotator;
 
   /** @param {Annotator} annotator */
@@ -48,19 +45,16 @@ export class ContourEditor {
     this.#annotator = annotator;
     this.closeUp = new CloseUp(annotator);
     followPointer(this.closeUp);
-    addEventListener("keydown", (event) => this.#press(event), { capture: true });
-    addEventListener("beforeunload", (event) => this.closeUp.bench?.draft.unsaved && event.preventDefault());
-    this.#dialog.addEventListener("click", ({ target }) => {
-      const button = target instanceof Element && target.closest("[data-action]");
-      if (button instanceof HTMLElement) this.#run(button.dataset.action);
-    });
+    addEventListener("beforeunload", (event) => this.closeUp.state?.draft.unsaved && event.preventDefault());
+    for (const press of ["keydown", "click"])
+      this.#dialog.addEventListener(press, () => (this.#status.textContent = ""), true);
     this.#dialog.addEventListener("cancel", (event) => {
       event.preventDefault();
-      this.#run("leave");
+      this.#commands.run("leave");
     });
     this.#dialog.addEventListener("close", () => {
       if (this.#dialog.open) return;
-      this.closeUp.bench = null;
+      this.closeUp.state = null;
       stopTone();
       stopCards();
       this.closed.emit();
@@ -69,65 +63,46 @@ export class ContourEditor {
 
   /** @param {Annotation} call @param {Standing} standing */
   open(call, standing) {
-    const { username, viewport } = this.#annotator;
-    const draft = new Draft(username, call.id, standing);
-    const bench = new Bench(call, draft, standing.subunits, viewport.limits.nyquist_hz);
+    const { viewport } = this.#annotator;
+    const draft = new Draft(call.id, standing);
+    const state = new EditorState(call, draft, standing.subunits, viewport.limits.nyquist_hz);
     const play = () => toggleCard(this.#sound);
-    this.#actions = [
-      ...actionsFor(bench, this.closeUp),
+    /** @type {Command[]} */
+    const actions = [
+      ...actionsFor(state, this.closeUp),
       { id: "play", keys: ["a", "Space"], does: "Hear the call", run: play },
-      { id: "save", keys: ["Ctrl+s", "Ctrl+Enter"], does: "Save", run: () => bench.inTurn(() => this.#save(bench)) },
-      { id: "leave", keys: ["Escape"], does: "Drop the selection, or close", run: (key) => this.#leave(bench, key) },
+      { id: "save", keys: ["Ctrl+s", "Ctrl+Enter"], does: "Save", run: () => state.inTurn(() => this.#save(state)) },
+      { id: "leave", keys: ["Escape"], does: "Drop the selection, or close", run: (key) => this.#leave(state, key) },
     ];
-    bench.said.on((text) => (this.#status.textContent = text));
-    bench.changed.on(() => this.#refresh(bench));
+    this.#commands.clear();
+    this.#commands.add("Contour", actions);
+    state.said.on((text) => (this.#status.textContent = text));
+    state.changed.on(() => this.#refresh(state));
     find("#contour-editor-title", HTMLElement).textContent = `Contour of ${call.label_name || "this call"}`;
     this.#status.textContent = "";
     this.#tell(draft.resume() ? "This is the correction that you left unsaved. Undo goes back to the saved one." : "");
-    bench.inTurn(() => {});
-    this.#listKeys();
-    this.#refresh(bench);
+    state.inTurn(() => {});
+    find("#contour-keys", HTMLElement).replaceChildren(...keyList(actions));
+    this.#refresh(state);
     this.#dialog.showModal();
-    this.closeUp.open(bench);
+    this.closeUp.open(state);
     this.closeUp.surface.canvas.focus();
-    void this.#listVersions(bench);
+    void this.#listVersions(state);
+    this.follow(standing);
   }
 
-  /** @param {string | undefined} id */
-  #run(id, key = "") {
-    this.#status.textContent = "";
-    this.#actions.find((action) => action.id === id)?.run(key);
-  }
-
-  /** The page's own keys must never act behind the dialog, wherever the focus is. @param {KeyboardEvent} event */
-  #press(event) {
-    if (!this.#dialog.open) return;
-    event.stopPropagation();
-    const key = keyName(event) ?? "";
-    const onControl = event.target instanceof Element && event.target.matches("a, button, summary");
-    const action = this.#actions.find(({ keys }) => keys.includes(key));
-    if (!action || (onControl && ["Space", "Enter"].includes(key))) return;
-    event.preventDefault();
-    if (action.repeats || !event.repeat) this.#run(action.id, key);
-  }
-
-  /** @param {Bench} bench */
+  /** @param {EditorState} state */
   #refresh({ call, span, tool, draft, voice }) {
-    for (const button of this.#dialog.querySelectorAll("button")) {
-      const action = this.#actions.find(({ id }) => id === button.dataset.action);
-      if (!action) continue;
-      button.title = `${action.does} (${keyCap(action.keys[0])})`;
-      if (action.pressed) button.ariaPressed = String(action.pressed());
-      if (action.id === "save") button.textContent = draft.unsaved ? "Save" : "Right as it is";
-      if (action.id === "rules") button.hidden = !draft.contour.cuts[voice];
-    }
+    this.#commands.refresh();
+    find("[data-action=save]", HTMLElement).textContent = draft.unsaved ? "Save" : "Right as it is";
+    find("[data-action=rules]", HTMLElement).hidden = !draft.contour.cuts[voice];
     find("#contour-hint", HTMLElement).textContent = HINTS[tool];
     const { start_s: start, end_s: end } = span.end_s - span.start_s > 0.02 ? span : call;
     this.#sound.dataset.sound = audioUrl(call.recording, { channel: call.channel, start, end });
   }
 
   /** @param {string} text @param {Record<string, () => unknown>} [choices] by the words on their buttons */
-  #tell(text, choices = {}) {
+  #tell(text, choices = {}, asking = true) {
     const buttons = Object.entries(choices).map(([words, choose]) => {
       const onclick = () => {
         this.#tell("");
@@ -137,85 +112,74 @@ export class ContourEditor {
       return element("button", { type: "button", class: "small", onclick }, words);
     });
     this.#notice.replaceChildren(...(text ? [element("span", {}, text), ...buttons] : []));
-    buttons[0]?.focus();
+    if (asking) buttons[0]?.focus();
   }
 
-  /** @param {Bench} bench @param {string} key */
-  #leave(bench, key) {
-    if (key && (bench.selection || bench.stroke.length)) return bench.set({ selection: null, stroke: [] });
-    const { draft } = bench;
+  /** @param {EditorState} state @param {string} key */
+  #leave(state, key) {
+    if (key && (state.selection || state.stroke.length)) return state.set({ selection: null, stroke: [] });
+    const { draft } = state;
     const discard = () => {
       draft.discard();
       this.#dialog.close();
     };
-    const choices = { "Save and close": () => this.#run("save"), Discard: discard, "Keep editing": () => {} };
-    bench.inTurn(() => (draft.unsaved ? this.#tell("This correction is not saved.", choices) : this.#dialog.close()));
+    const choices = { "Save and close": () => this.#commands.run("save"), Discard: discard, "Keep editing": () => {} };
+    state.inTurn(() => (draft.unsaved ? this.#tell("This correction is not saved.", choices) : this.#dialog.close()));
   }
 
-  /** @param {Bench} bench */
-  async #save(bench) {
-    const { draft } = bench;
-    if (this.closeUp.bench !== bench) return;
-    try {
-      this.saved.emit(await draft.save());
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 409) return this.#resolve(bench, error);
-      const cause = error instanceof ApiError && error.status === 401 ? "Sign in again in another tab." : "";
-      const words = `Not saved. ${cause || /** @type {Error} */ (error).message} Your work is kept in this browser.`;
-      return this.#tell(words, { "Try again": () => this.#run("save") });
-    }
-    draft.discard();
-    this.closeUp.bench = null;
+  /** @param {EditorState} state */
+  #save(state) {
+    if (this.closeUp.state !== state) return;
+    state.draft.save(state.call);
+    this.closeUp.state = null;
     this.#dialog.close();
-    this.#annotator.say("The contour is saved.");
   }
 
-  /** @param {Bench} bench @param {ApiError} conflict */
-  #resolve(bench, { message, body }) {
-    const { draft } = bench;
-    /** @type {Standing} */
-    const current = body.current;
+  /**
+   * Takes in what a colleague has saved meanwhile, and asks first if that would hide any work.
+   * @param {Standing} now
+   */
+  follow(now) {
+    const { state } = this.closeUp;
+    if (!state?.draft.isBehind(now)) return;
+    const { draft } = state;
     const look = () => {
-      draft.rebase(current);
-      draft.change(current.contour ?? {});
-      bench.said.emit("This is the saved contour. Undo brings yours back.");
+      const mine = draft.unsaved;
+      draft.rebase(now);
+      draft.change(now.contour ?? {});
+      state.said.emit(`${origin(now.correction)}.${mine ? " Undo brings yours back." : ""}`);
     };
     const insist = () => {
-      draft.rebase(current);
-      return this.#save(bench);
+      draft.rebase(now);
+      this.#save(state);
     };
-    this.#tell(`Not saved. ${message}`, {
-      "Show the saved one": () => bench.inTurn(look),
-      "Save mine after it": () => bench.inTurn(insist),
-    });
-    void this.#listVersions(bench);
+    const choices = {
+      "Show the saved one": () => state.inTurn(look),
+      "Save mine after it": () => state.inTurn(insist),
+    };
+    const news = `${now.correction?.author ?? "Somebody"} has saved this contour since you opened it.`;
+    if (draft.unsaved) this.#tell(news, choices, false);
+    else state.inTurn(look);
+    void this.#listVersions(state);
   }
 
-  /** @param {Bench} bench */
-  async #listVersions(bench) {
+  /** @param {EditorState} state */
+  async #listVersions(state) {
     const list = find("#contour-versions", HTMLElement);
     list.replaceChildren();
     /** @param {Version} version */
     const row = ({ contour, correction }) => {
       const restore = () => {
-        bench.draft.change(contour);
-        bench.said.emit("This is the version that you picked. Save it to make it stand.");
+        state.draft.change(contour);
+        state.said.emit("This is the version that you picked. Save it to make it stand.");
       };
-      const button = element("button", { class: "small quiet", onclick: () => bench.inTurn(restore) }, "Restore");
+      const button = element("button", { class: "small quiet", onclick: () => state.inTurn(restore) }, "Restore");
       return element("li", {}, origin(correction), button);
     };
-    const rows = await request("GET", `${contourUrl(bench.call.id)}history/`).then(
+    const rows = await request("GET", `${contourUrl(state.call.id)}history/`).then(
       (versions) => versions.map(row),
       (error) => [element("li", {}, error.message)],
     );
-    if (this.closeUp.bench === bench) list.replaceChildren(...rows);
-  }
-
-  #listKeys() {
-    const rows = this.#actions.map(({ does, keys }) => {
-      const caps = keys.map((key) => element("kbd", {}, keyCap(key)));
-      return element("div", {}, element("dt", {}, does), element("dd", {}, ...caps));
-    });
-    find("#contour-keys", HTMLElement).replaceChildren(...rows);
+    if (this.closeUp.state === state) list.replaceChildren(...rows);
   }
 }

@@ -1,7 +1,7 @@
 /** A call's measurements, its subunits and a study's opinion, as the panel shows them. */
 
 import { element } from "../../dom.js";
-import { formatDuration, formatFrequency, formatTime } from "../format.js";
+import { formatDuration, formatFrequency, formatTime } from "../../toolkit/format.js";
 import { VOICES } from "./edits.js";
 
 /** @import {Opinion, Standing, Subunit} from "./types.js" */
@@ -24,7 +24,11 @@ export function voicesTable(measured) {
 /** @param {Standing} standing @param {(Subunit & {unit?: string | null})[]} subunits */
 export function facts({ measurements: measured }, subunits) {
   /** @param {string[]} names @param {(value: number) => string} format */
-  const shown = (names, format) => names.flatMap((name) => measured[name] ?? []).map(format).join(" to ");
+  const shown = (names, format) =>
+    names
+      .flatMap((name) => measured[name] ?? [])
+      .map(format)
+      .join(" to ");
   /** @param {string} voice */
   const spelled = (voice) =>
     subunits

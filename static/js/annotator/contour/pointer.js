@@ -3,7 +3,7 @@
 import { nearest } from "./edits.js";
 
 /** @import {Pair} from "../types.js" */
-/** @import {Bench} from "./bench.js" */
+/** @import {EditorState} from "./editor-state.js" */
 /** @import {CloseUp} from "./close-up.js" */
 
 /** @typedef {{move: (to: Pair) => void, end: (to: Pair) => void, tap?: () => void}} Gesture */
@@ -11,40 +11,40 @@ import { nearest } from "./edits.js";
 const REACH_PX = { mouse: 8, touch: 20 };
 const TAP_PX = 4;
 
-/** @type {Record<Bench["tool"], (bench: Bench, from: Pair, reach_s: number) => Gesture>} */
+/** @type {Record<EditorState["tool"], (state: EditorState, from: Pair, reach_s: number) => Gesture>} */
 const GESTURES = {
-  retrace(bench, from) {
+  retrace(state, from) {
     const stroke = [from];
     return {
       move(to) {
         stroke.push(to);
-        bench.set({ stroke });
+        state.set({ stroke });
       },
-      end: () => bench.inTurn(() => bench.retrace(stroke)),
+      end: () => state.inTurn(() => state.retrace(stroke)),
     };
   },
 
-  select(bench, [from_s]) {
+  select(state, [from_s]) {
     /** @param {Pair} to */
     const between = ([to_s]) => ({ start_s: Math.min(from_s, to_s), end_s: Math.max(from_s, to_s) });
     return {
-      move: (to) => bench.set({ selection: between(to) }),
-      end: (to) => bench.set({ selection: between(to) }),
-      tap: () => bench.set({ selection: null }),
+      move: (to) => state.set({ selection: between(to) }),
+      end: (to) => state.set({ selection: between(to) }),
+      tap: () => state.set({ selection: null }),
     };
   },
 
-  boundaries(bench, [from_s], reach_s) {
-    const { points, cuts } = bench;
+  boundaries(state, [from_s], reach_s) {
+    const { points, cuts } = state;
     const ends = points.length ? [points[0][0], points[points.length - 1][0]] : [];
     const held = nearest([...ends, ...cuts], from_s, reach_s);
     return {
-      move: ([to_s]) => bench.set({ dragged_s: held < 0 ? null : to_s }),
+      move: ([to_s]) => state.set({ dragged_s: held < 0 ? null : to_s }),
       end([to_s]) {
-        if (held >= ends.length) bench.inTurn(() => bench.moveCut(cuts[held - ends.length], to_s));
-        else if (held >= 0) bench.inTurn(() => bench.moveEnd(held ? "end" : "start", to_s));
+        if (held >= ends.length) state.inTurn(() => state.moveCut(cuts[held - ends.length], to_s));
+        else if (held >= 0) state.inTurn(() => state.moveEnd(held ? "end" : "start", to_s));
       },
-      tap: () => bench.inTurn(() => bench.toggleCut(from_s, reach_s)),
+      tap: () => state.inTurn(() => state.toggleCut(from_s, reach_s)),
     };
   },
 };
@@ -53,39 +53,39 @@ const GESTURES = {
 export function followPointer(closeUp) {
   const { surface } = closeUp;
   const { canvas } = surface;
-  /** @type {{bench: Bench, gesture: Gesture, from: PointerEvent, moved: boolean} | null} */
+  /** @type {{state: EditorState, gesture: Gesture, from: PointerEvent, moved: boolean} | null} */
   let press = null;
 
-  /** @param {Bench} bench @param {MouseEvent} event */
-  const place = (bench, event) => {
+  /** @param {EditorState} state @param {MouseEvent} event */
+  const place = (state, event) => {
     const { x, y } = surface.pointOf(event);
-    return bench.inside(surface.scale.seconds(x), surface.scale.hertz(y));
+    return state.inside(surface.scale.seconds(x), surface.scale.hertz(y));
   };
   const abandon = () => {
-    press?.bench.set({ stroke: [], dragged_s: null });
+    press?.state.set({ stroke: [], dragged_s: null });
     press = null;
   };
 
   canvas.addEventListener("pointerdown", (event) => {
-    const { bench } = closeUp;
-    if (!bench || event.button !== 0 || !event.isPrimary) return abandon();
+    const { state } = closeUp;
+    if (!state || event.button !== 0 || !event.isPrimary) return abandon();
     canvas.focus({ preventScroll: true });
     canvas.setPointerCapture(event.pointerId);
     const reach_s = REACH_PX[event.pointerType === "touch" ? "touch" : "mouse"] * surface.scale.secondsPerPixel;
-    const gesture = GESTURES[event.shiftKey ? "select" : bench.tool](bench, place(bench, event), reach_s);
-    press = { bench, gesture, from: event, moved: false };
+    const gesture = GESTURES[event.shiftKey ? "select" : state.tool](state, place(state, event), reach_s);
+    press = { state, gesture, from: event, moved: false };
   });
   canvas.addEventListener("pointermove", (event) => {
     if (!press) return;
     press.moved ||= Math.hypot(event.clientX - press.from.clientX, event.clientY - press.from.clientY) > TAP_PX;
-    if (press.moved) press.gesture.move(place(press.bench, event));
+    if (press.moved) press.gesture.move(place(press.state, event));
   });
   canvas.addEventListener("pointerup", (event) => {
     if (!press) return;
-    const { bench, gesture, moved } = press;
+    const { state, gesture, moved } = press;
     press = null;
-    bench.set({ cursor: place(bench, event), dragged_s: null });
-    if (moved) gesture.end(bench.cursor);
+    state.set({ cursor: place(state, event), dragged_s: null });
+    if (moved) gesture.end(state.cursor);
     else gesture.tap?.();
   });
   canvas.addEventListener("pointercancel", abandon);

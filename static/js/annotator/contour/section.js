@@ -1,15 +1,18 @@
 /** The selected call's voices, measurements and subunits, and the way into the contour editor. */
 
+import { boundsOf } from "../work/bounds.js";
+import { drawContour } from "../view/ink.js";
 import { request } from "../../api.js";
-import { element, find } from "../../dom.js";
-import { refiller, waiting } from "../panels/call-panel.js";
-import { Signal } from "../signal.js";
+import { element, find, refiller } from "../../dom.js";
+import { waiting } from "../panels/call-panel.js";
+import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../urls.js";
-import { contourUrl, Draft, hasDraft } from "./draft.js";
+import { contourUrl, correction, hasDraft } from "./draft.js";
 import { ContourEditor, origin } from "./editor.js";
 import { facts, secondOpinion, voicesTable } from "./figures.js";
 import { drawSubunits } from "./marks.js";
 
+/** @import {Change} from "../../toolkit/outbox.js" */
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation} from "../types.js" */
 /** @import {Standing} from "./types.js" */
@@ -20,7 +23,7 @@ const GROWN = "The box has grown since. The added part is traced automatically, 
 class ContourWatch {
   changed = new Signal();
   /** @type {Standing | null} */
-  standing = null;
+  #saved = null;
   trouble = "";
   #subject = "";
   #occasion = "";
@@ -33,6 +36,29 @@ class ContourWatch {
     for (const { changed } of [annotator.selection, annotator.analysis, annotator.settings]) {
       changed.on(() => this.#follow());
     }
+    annotator.outbox.delivered.on(({ change, saved }) => {
+      if (!this.#saved || !this.#concerns(change)) return;
+      this.#asked++;
+      this.#saved = { ...saved, opinion: this.#saved.opinion };
+      void this.refresh();
+    });
+  }
+
+  /** @param {Change} change */
+  #concerns({ kind, target }) {
+    return kind === "contours" && Boolean(this.#annotator.selection.call?.boxes.some(({ id }) => id === target));
+  }
+
+  /** The person's latest correction, while it is on its way. */
+  get waiting() {
+    return this.#annotator.outbox.changes.findLast((change) => this.#concerns(change) && !change.problem);
+  }
+
+  /** What a further correction builds on. @returns {Standing | null} */
+  get standing() {
+    if (!this.#saved || !this.waiting) return this.#saved;
+    const { low, high, cuts, number } = this.waiting.fields;
+    return { ...this.#saved, contour: { low, high, cuts }, number: number + 1 };
   }
 
   /** Unit names hint at a type, so they go with the opinion. */
@@ -49,8 +75,7 @@ class ContourWatch {
     try {
       const standing = await request("GET", withQuery(contourUrl(call.id), { opinion: settings.values.suggestions }));
       if (asked !== this.#asked) return;
-      Object.assign(this, { standing, trouble: "" });
-      if (standing.contour) analysis.result.contour = { low: standing.contour.low, high: standing.contour.high };
+      [this.#saved, this.trouble] = [standing, ""];
     } catch (error) {
       if (asked === this.#asked) this.trouble = /** @type {Error} */ (error).message;
     }
@@ -60,13 +85,13 @@ class ContourWatch {
   #follow() {
     const { selection, analysis, settings } = this.#annotator;
     const call = selection.annotation;
-    const traced = analysis.result?.contour && analysis.result.bounds;
+    const traced = analysis.result?.contour && analysis.result.call_bounds;
     const subject = JSON.stringify([call?.id, traced, settings.values.suggestions]);
-    // A new label may bring another catalog's opinion, and a finished analysis may add to a corrected contour.
+    // The cursor rises with a correction or a new label, and a finished analysis may add to a corrected contour.
     // The contour can stay on show meanwhile.
-    const occasion = JSON.stringify([call?.label, analysis.state]);
+    const occasion = JSON.stringify([call?.cursor, analysis.state]);
     if (subject === this.#subject && occasion === this.#occasion) return;
-    if (subject !== this.#subject) Object.assign(this, { standing: null, trouble: "" });
+    if (subject !== this.#subject) [this.#saved, this.trouble] = [null, ""];
     this.#subject = subject;
     this.#occasion = occasion;
     this.changed.emit();
@@ -76,7 +101,7 @@ class ContourWatch {
 
 /** @param {Annotator} annotator */
 export function installContourSection(annotator) {
-  const { panel, stage, analysis, settings, vocabulary, username, commands } = annotator;
+  const { panel, stage, analysis, settings, vocabulary, outbox, commands } = annotator;
   const watch = new ContourWatch(annotator);
   watch.changed.on(() => commands.refresh());
 
@@ -84,15 +109,19 @@ export function installContourSection(annotator) {
   /** @param {Annotation} call */
   const update = (call) => {
     const { standing, trouble } = watch;
-    const unsaved = hasDraft(username, call.id);
+    const unsaved = hasDraft(call.id);
     const coming = !trouble && (analysis.state === "pending" || Boolean(analysis.result?.contour));
     const type = vocabulary.get(vocabulary.get(call.label)?.call_type ?? null)?.name;
-    show([standing, trouble, unsaved, coming, type], () => {
+    show([standing, trouble, unsaved, watch.waiting?.id, coming, type], () => {
       if (!standing && coming) return [waiting("Tracing the voices…")];
       if (!standing) return [element("p", { class: "muted" }, trouble || "This call has no contour.")];
       return [
         unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again."),
-        element("p", { class: "muted" }, `${origin(standing.correction)}.`),
+        element(
+          "p",
+          { class: "muted" },
+          watch.waiting ? "Your correction is waiting to be saved." : `${origin(standing.correction)}.`,
+        ),
         standing.correction && !standing.checked && element("p", { class: "notice warn" }, GROWN),
         voicesTable(standing.measurements),
         facts(standing, watch.subunits),
@@ -100,47 +129,51 @@ export function installContourSection(annotator) {
       ];
     });
   };
-  panel.add({ order: 45, element: find("#contour-section", HTMLElement), update }, watch.changed, analysis.changed);
+  panel.add(
+    { order: 45, element: find("#contour-section", HTMLElement), update },
+    watch.changed,
+    analysis.changed,
+    outbox.changed,
+  );
 
   /** @type {import("../view/surface.js").Layer["draw"]} */
   const draw = (context, scale) => {
     const { contours, channel } = settings.values;
     const contour = watch.standing?.contour;
-    if (contours && contour && analysis.result?.bounds.channel === channel)
-      drawSubunits(context, scale, contour, watch.subunits);
+    const line = contour ?? analysis.result?.contour;
+    if (!contours || !line || analysis.result?.bounds.channel !== channel) return;
+    drawContour(context, scale, line);
+    if (contour) drawSubunits(context, scale, contour, watch.subunits);
   };
-  stage.add({ order: 41, draw }, watch.changed);
+  stage.add({ order: 41, draw }, watch.changed, analysis.changed);
+  const toggle = () => settings.choose({ contours: !settings.values.contours });
+  commands.add("Seeing", [{ id: "contours", keys: ["k"], does: "Show or hide the contour", run: toggle }]);
 
   if (annotator.may.annotate) installCorrecting(annotator, watch);
 }
 
 /** @param {Annotator} annotator @param {ContourWatch} watch */
 function installCorrecting(annotator, watch) {
-  const { commands, selection, labeller, username, player, say } = annotator;
+  const { commands, selection, labeller, username, outbox, store, player, say } = annotator;
   const editor = new ContourEditor(annotator);
-  editor.saved.on((standing) => (watch.standing = standing));
   editor.closed.on(() => watch.refresh());
-  /** One for each contour that was shown, so that pressing twice stores one check. @type {WeakMap<Standing, Draft>} */
-  const checks = new WeakMap();
+  watch.changed.on(() => watch.standing && editor.follow(watch.standing));
 
   /** @param {(call: Annotation, standing: Standing) => unknown} act */
   const withContour = (act) => () => {
     const call = labeller.editable();
-    if (call && watch.standing) act(call, watch.standing);
+    if (call && watch.standing) act({ ...call, ...boundsOf(store.callOf(call).lead) }, watch.standing);
     else if (call) say("This call has no contour yet.");
   };
   const edit = withContour((call, standing) => {
     player.pause();
     editor.open(call, standing);
   });
-  const check = withContour(async (call, standing) => {
-    const draft = checks.get(standing) ?? new Draft(username, call.id, standing);
-    checks.set(standing, draft);
-    await draft.save().then(
-      () => say("The contour is marked as checked."),
-      (error) => say(`Not marked. ${error.message}`),
-    );
-    await watch.refresh();
+  const check = withContour((call, { contour, number, key, checked, correction: last }) => {
+    if (watch.waiting || (checked && last?.author === username))
+      return say("You have already vouched for this contour.");
+    outbox.add(correction(call, { low: [], high: [], cuts: {}, ...contour, number, key }));
+    say("The contour is marked as checked.");
   });
   const enabled = () => Boolean(watch.standing && selection.annotation?.can_edit);
   commands.add("Annotating", [

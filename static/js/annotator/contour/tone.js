@@ -1,6 +1,6 @@
 /** A contour heard as a tone, to compare with the call. */
 
-import { takeTurn } from "../../player.js";
+import { takeTurn } from "../../toolkit/player.js";
 import { runs, VOICES } from "./edits.js";
 
 /** @import {Contour, Span} from "../types.js" */

@@ -1,13 +1,14 @@
 /** Every call on the recording as a sortable table. Only the rows in sight exist, so thousands are as quick as ten. */
 
+import { opinionsOf } from "../work/calls.js";
 import { element, find } from "../../dom.js";
-import { formatDuration, formatTime } from "../format.js";
+import { formatDuration, formatTime } from "../../toolkit/format.js";
 import { titleOf } from "../view/boxes.js";
 import { clamp } from "../view/scale.js";
 import { waiting } from "./call-panel.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation} from "../types.js" */
+/** @import {BoxedCall} from "../work/calls.js" */
 
 /** The same height as the stylesheet gives a row. */
 const ROW_PX = 30;
@@ -16,17 +17,17 @@ const SPARE_ROWS = 8;
 
 const { compare } = new Intl.Collator("en", { numeric: true });
 
-/** @type {Record<string, (one: Annotation, other: Annotation) => number>} */
+/** @type {Record<string, (one: BoxedCall, other: BoxedCall) => number>} */
 const ORDERS = {
-  start: (one, other) => one.start_s - other.start_s,
-  length: (one, other) => one.end_s - one.start_s - (other.end_s - other.start_s),
-  label: (one, other) => compare(one.label_name ?? "", other.label_name ?? ""),
+  start: (one, other) => one.lead.start_s - other.lead.start_s,
+  length: ({ lead: one }, { lead: other }) => one.end_s - one.start_s - (other.end_s - other.start_s),
+  label: (one, other) => compare(one.lead.label_name ?? "", other.lead.label_name ?? ""),
   status: (one, other) => compare(one.status, other.status),
-  author: (one, other) => compare(one.author ?? "", other.author ?? ""),
+  author: (one, other) => compare(one.lead.author, other.lead.author),
 };
 
 class CallList {
-  /** @type {Annotation[]} */
+  /** @type {BoxedCall[]} */
   #calls = [];
   #order = { column: "start", sign: 1 };
   #scroller = find("#calls-scroller", HTMLElement);
@@ -37,9 +38,9 @@ class CallList {
 
   /** @param {Annotator} annotator */
   constructor(annotator) {
-    const { store, selection, sync, say } = (this.#annotator = annotator);
+    const { store, selection, feed, say } = (this.#annotator = annotator);
     store.changed.on(() => this.#sort());
-    sync.changed.on(() => this.#show());
+    feed.changed.on(() => this.#show());
     let selected = selection.id;
     selection.changed.on(() => {
       if (selection.id !== selected) this.#scrollToSelection();
@@ -53,7 +54,7 @@ class CallList {
       heading.addEventListener("click", () => this.#sortBy(heading));
     this.#deleted.addEventListener("change", async () => {
       this.#sort();
-      if (this.#deleted.checked) await sync.recallDeleted().catch((error) => say(error.message));
+      if (this.#deleted.checked) await feed.catchUp(1).catch((error) => say(error.message));
     });
     this.#sort();
   }
@@ -71,9 +72,9 @@ class CallList {
   #sort() {
     const { store, may } = this.#annotator;
     const { column, sign } = this.#order;
-    const calls = this.#deleted.checked ? store.deleted : store.annotations;
+    const calls = this.#deleted.checked ? store.deleted.map((box) => store.callOf(box)) : store.calls;
     this.#calls = calls.toSorted((one, other) => sign * ORDERS[column](one, other));
-    find("#calls-count", HTMLElement).textContent = store.annotations.length.toLocaleString("en");
+    find("#calls-count", HTMLElement).textContent = store.calls.length.toLocaleString("en");
     this.#table.ariaRowCount = String(this.#calls.length + 1);
     const advice = may.annotate ? "No calls yet. Drag a box round one." : "Nobody has marked a call here yet.";
     this.#empty.hidden = this.#calls.length > 0;
@@ -103,25 +104,33 @@ class CallList {
     return element("tr", {}, ...Object.keys(ORDERS).map((column) => element("td", { class: column })));
   }
 
-  /** @param {HTMLTableRowElement} row @param {Annotation} call @param {number} index */
+  /** @param {HTMLTableRowElement} row @param {BoxedCall} call @param {number} index */
   #fill(row, call, index) {
-    const { selection, outbox, recording } = this.#annotator;
-    const status = call.unsaved && outbox.overdue ? "unsaved" : call.deleted ? "deleted" : call.status;
-    const start = formatTime(call.start_s) + (recording.channels > 1 ? ` ch${call.channel}` : "");
-    const label = titleOf({ ...call, status: "unverified" }, "—");
-    [start, formatDuration(call.end_s - call.start_s), label, status, call.author ?? ""].forEach((text, place) => {
-      if (row.cells[place].textContent !== text) row.cells[place].textContent = text;
-    });
+    const { outbox, recording } = this.#annotator;
+    const { lead, boxes } = call;
+    const status =
+      outbox.overdue && boxes.some((box) => box.unsaved) ? "unsaved" : lead.deleted ? "deleted" : call.status;
+    const start = formatTime(lead.start_s) + (recording.channels > 1 ? ` ch${lead.channel}` : "");
+    const labels = opinionsOf(call).map((box) => titleOf({ ...box, status: "unverified" }, "—"));
+    const authors = boxes.map((box) => box.author).filter(Boolean);
+    [start, formatDuration(lead.end_s - lead.start_s), labels.join(" / "), status, authors.join(", ")].forEach(
+      (text, place) => {
+        if (row.cells[place].textContent !== text) row.cells[place].textContent = text;
+      },
+    );
     Object.assign(row, {
-      id: `call-${call.id}`,
+      id: `call-${lead.id}`,
       ariaRowIndex: String(index + 2),
-      ariaSelected: String(call.id === selection.id),
+      ariaSelected: String(this.#isSelected(call)),
     });
     row.dataset.status = status;
   }
 
+  /** @param {BoxedCall} call */
+  #isSelected = ({ boxes }) => boxes.some(({ id }) => id === this.#annotator.selection.id);
+
   #scrollToSelection() {
-    const index = this.#calls.findIndex((call) => call.id === this.#annotator.selection.id);
+    const index = this.#calls.findIndex(this.#isSelected);
     const { scrollTop, clientHeight } = this.#scroller;
     if (index >= 0) this.#scroller.scrollTop = clamp(scrollTop, (index + 2) * ROW_PX - clientHeight, index * ROW_PX);
   }
@@ -130,7 +139,7 @@ class CallList {
   #click({ target, detail }) {
     const call = target instanceof Element && this.#calls[Number(target.closest("tr")?.ariaRowIndex) - 2];
     if (!call) return;
-    this.#annotator.goTo(call);
+    this.#annotator.goToCall(call);
     if (detail === 2) this.#annotator.commands.run("play-call");
   }
 
@@ -139,8 +148,8 @@ class CallList {
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
     if (!step || !this.#calls.length) return;
     event.preventDefault();
-    const index = this.#calls.findIndex((call) => call.id === this.#annotator.selection.id);
-    this.#annotator.goTo(this.#calls[clamp(index + step, 0, this.#calls.length - 1)]);
+    const index = this.#calls.findIndex(this.#isSelected);
+    this.#annotator.goToCall(this.#calls[clamp(index + step, 0, this.#calls.length - 1)]);
   }
 }
 

@@ -23,10 +23,12 @@ export class CallPanel {
   constructor(selection) {
     this.#selection = selection;
     selection.changed.on(() => this.#update());
+    this.#holder.addEventListener("focusout", () => selection.annotation || setTimeout(() => this.#update()));
   }
 
   /**
-   * @param {Section} section @param {...Pick<import("../signal.js").Signal<any>, "on">} signals what else it depends on
+   * @param {Section} section @param {...Pick<import("../../toolkit/signal.js").Signal<any>, "on">} signals what else
+   * it depends on
    */
   add(section, ...signals) {
     const next = this.#sections.find(({ order }) => order > section.order);
@@ -44,7 +46,9 @@ export class CallPanel {
   /** @param {Section} section */
   #show(section) {
     const call = section.evenDeleted ? this.#selection.record : this.#selection.annotation;
-    section.element.hidden = !call;
+    // If a field vanished with a call that a colleague deletes, the rest of the typing would run as keys.
+    const typing = this.#selection.record && section.element.querySelector(":is(input:not([type]), textarea):focus");
+    section.element.hidden = !call && !typing;
     if (call) section.update(call);
   }
 }
@@ -52,19 +56,4 @@ export class CallPanel {
 /** A line that says what is being waited for. @param {string} text */
 export function waiting(text) {
   return element("p", { class: "muted waiting" }, element("span", { class: "spinner" }), text);
-}
-
-/**
- * A function that refills an element only when what it shows has changed, which keeps focus, sound and scrolling alive.
- * @param {Element} holder
- * @returns {(subject: unknown, build: () => (Node | string | false | null | undefined)[]) => void}
- */
-export function refiller(holder) {
-  let shown = "";
-  return (subject, build) => {
-    const wanted = JSON.stringify([subject]);
-    if (wanted === shown) return;
-    shown = wanted;
-    holder.replaceChildren(...build().flatMap((child) => child || []));
-  };
 }

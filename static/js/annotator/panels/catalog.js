@@ -3,7 +3,7 @@
 import { request } from "../../api.js";
 import { card } from "../../cards.js";
 import { element, find } from "../../dom.js";
-import { counted } from "../format.js";
+import { counted } from "../../toolkit/format.js";
 import { withQuery } from "../urls.js";
 import { offerPods } from "./suggestions.js";
 

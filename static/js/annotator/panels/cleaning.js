@@ -1,15 +1,15 @@
 /** The call with its background taken away, and the box that fits what is left. */
 
 import { toggleCard } from "../../cards.js";
-import { element, find } from "../../dom.js";
+import { element, find, refiller } from "../../dom.js";
 import { sameBounds, tidy } from "../work/bounds.js";
-import { refiller, waiting } from "./call-panel.js";
+import { waiting } from "./call-panel.js";
 
 const SOUNDS = /** @type {const} */ ({ original: "Original", cleaned: "Cleaned", removed: "Removed" });
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installCleaning(annotator) {
-  const { panel, analysis, settings, commands, outbox, sync, may, say } = annotator;
+  const { panel, analysis, settings, commands, outbox, feed, may, say } = annotator;
   const holder = find("#cleaning", HTMLElement);
   const show = refiller(holder);
   const update = () => {
@@ -29,7 +29,7 @@ export function installCleaning(annotator) {
       cleaning ? buttons : [coming ? waiting("Cleaning the sound…") : none],
     );
   };
-  panel.add({ order: 40, element: find("#cleaning-section", HTMLElement), update }, analysis.changed, sync.changed);
+  panel.add({ order: 40, element: find("#cleaning-section", HTMLElement), update }, analysis.changed, feed.changed);
 
   const playCleaned = () => {
     const button = holder.querySelector("[data-which=cleaned]");

@@ -1,9 +1,9 @@
 /** The selected call's exact bounds, its pods and its note. */
 
 import { find } from "../../dom.js";
-import { formatDuration, formatTime, parseTime } from "../format.js";
+import { formatDuration, formatTime, parseTime } from "../../toolkit/format.js";
 import { boundsOf, tidy } from "../work/bounds.js";
-import { parsePods } from "../work/spelling.js";
+import { parsePods } from "../../toolkit/spelling.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Content} from "../types.js" */
@@ -70,6 +70,8 @@ function bind({ editor, selection, stage, viewport, say }, field) {
   const input = field.id === "note" ? find(id, HTMLTextAreaElement) : find(id, HTMLInputElement);
   /** The call as it was when typing began. @type {Annotation | null} */
   let seen = null;
+  /** The call as the field last showed it. @type {Annotation | null} */
+  let shown = null;
   const save = () => {
     const call = seen;
     seen = null;
@@ -78,7 +80,7 @@ function bind({ editor, selection, stage, viewport, say }, field) {
     else if (call) editor.change(field.name, call, fields);
     if (selection.record) input.value = field.show(selection.record);
   };
-  input.addEventListener("input", () => (seen ??= selection.annotation));
+  input.addEventListener("input", () => (seen ??= shown));
   input.addEventListener("blur", save);
   addEventListener("pagehide", save);
   /** @type {HTMLElement} */ (input).addEventListener("keydown", (event) => {
@@ -88,8 +90,10 @@ function bind({ editor, selection, stage, viewport, say }, field) {
     stage.canvas.focus({ preventScroll: true });
   });
   return (/** @type {Annotation} */ call) => {
+    if (seen) return;
+    shown = call;
     input.readOnly = !call.can_edit;
-    if (!seen) input.value = field.show(call);
+    input.value = field.show(call);
   };
 }
 

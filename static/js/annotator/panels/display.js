@@ -1,7 +1,7 @@
 /** How the spectrogram is drawn. */
 
 import { find } from "../../dom.js";
-import { formatDuration } from "../format.js";
+import { formatDuration } from "../../toolkit/format.js";
 import { DISPLAY_DEFAULTS } from "../settings.js";
 
 /** @import {Annotator} from "../annotator.js" */

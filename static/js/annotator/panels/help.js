@@ -1,22 +1,15 @@
 /** The list of keys, made from the commands themselves. */
 
 import { element, find } from "../../dom.js";
-import { keyCap } from "../../keys.js";
-
-/** @param {import("../commands.js").Command} command */
-function entry({ keys, does }) {
-  const caps = keys.map((key) => element("kbd", {}, keyCap(key)));
-  return element("div", {}, element("dt", {}, does), element("dd", {}, ...caps));
-}
+import { keyList } from "../../toolkit/commands.js";
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installHelp({ commands }) {
   const dialog = find("#help", HTMLDialogElement);
   const open = () => {
-    const groups = [...commands.groups].map(([group, members]) => {
-      const entries = members.filter((command) => command.keys.length).map(entry);
-      return element("section", {}, element("h3", {}, group), element("dl", {}, ...entries));
-    });
+    const groups = [...commands.groups].map(([group, members]) =>
+      element("section", {}, element("h3", {}, group), element("dl", {}, ...keyList(members))),
+    );
     find("#help-keys", HTMLElement).replaceChildren(...groups);
     dialog.showModal();
   };

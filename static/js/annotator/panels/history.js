@@ -1,14 +1,21 @@
-/** Every version of the selected call, and a way back to each. */
+/** All that has happened to the selected call, and a way back to each version of the selected box. */
 
 import { request } from "../../api.js";
-import { element, find } from "../../dom.js";
-import { formatMoment } from "../format.js";
-import { contrast } from "../work/describe.js";
-import { differences } from "../work/editor.js";
+import { element, find, refiller } from "../../dom.js";
+import { formatMoment } from "../../toolkit/format.js";
+import { contrast, differences } from "../work/differences.js";
 import { BLANK } from "../work/store.js";
-import { refiller, waiting } from "./call-panel.js";
+import { waiting } from "./call-panel.js";
 
 /** @import {Annotation, Content, Revision} from "../types.js" */
+
+/** The actions that leave a box as it is. @type {Record<string, string>} */
+const ACTIONS = {
+  joined: "joined to another call",
+  parted: "parted from its call",
+  dismissed: "proposal dismissed",
+  reopened: "proposal reopened",
+};
 
 /**
  * What restoring a version changes. A verdict is not among it: that is an expert's to give again.
@@ -21,16 +28,17 @@ function restoration(call, state) {
 }
 
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installHistory({ panel, editor, selection, commands }) {
+export function installHistory({ panel, editor, selection, store, commands }) {
   const section = find("#history-section", HTMLDetailsElement);
   const show = refiller(find("#history", HTMLElement));
-  /** @type {{key: string, revisions?: Revision[], failure?: string}} */
+  /** @type {{key: string, revisions?: Parameters<typeof entry>[1][], failure?: string}} */
   let loaded = { key: "" };
 
-  /** @param {Annotation} call @param {Revision} revision @param {Revision | undefined} before */
-  const entry = (call, { action, editor: who, at, state, comment, version }, before) => {
-    const fields = restoration(call, state);
-    const earlier = before ? { ...before.state, deleted: state.deleted } : { ...state, ...BLANK, start_s: NaN };
+  /** @param {Annotation} call @param {Revision & {box: string, before?: Content}} revision */
+  const entry = (call, { action, editor: who, at, state, comment, version, box, before }) => {
+    const fields = box === call.id ? restoration(call, state) : {};
+    const earlier = before ? { ...before, deleted: state.deleted } : { ...state, ...BLANK, start_s: NaN };
+    const whose = box !== call.id && store.get(box) && ` on the box by ${store.get(box)?.author || "an import"}`;
     const restore = () => editor.change("restore", call, fields);
     return element(
       "li",
@@ -38,9 +46,10 @@ export function installHistory({ panel, editor, selection, commands }) {
       element(
         "div",
         {},
-        element("strong", {}, action),
+        element("strong", {}, ACTIONS[action] ?? action),
+        whose,
         element("span", { class: "muted" }, ` ${who ? `by ${who}, ` : ""}${formatMoment(at)}`),
-        element("div", {}, contrast(state, earlier)),
+        !ACTIONS[action] && element("div", {}, contrast(state, earlier)),
         comment && element("q", {}, comment),
       ),
       call.can_edit &&
@@ -54,7 +63,12 @@ export function installHistory({ panel, editor, selection, commands }) {
   const load = async (call, key) => {
     const mine = (loaded = { key });
     try {
-      Object.assign(mine, { revisions: await request("GET", `/api/annotations/${call.id}/history/`) });
+      /** @type {(Revision & {box: string})[]} */
+      const all = await request("GET", `/api/annotations/${call.id}/history/?call=true`);
+      const earlier = (/** @type {number} */ index) => all.slice(index + 1).find(({ box }) => box === all[index].box);
+      Object.assign(mine, {
+        revisions: all.map((revision, index) => ({ ...revision, before: earlier(index)?.state })),
+      });
     } catch (error) {
       Object.assign(mine, { failure: /** @type {Error} */ (error).message });
     }
@@ -64,14 +78,14 @@ export function installHistory({ panel, editor, selection, commands }) {
   const update = () => {
     const call = selection.record;
     if (!call || !section.open) return;
-    const key = `${call.id} ${call.version}`;
+    const key = `${call.id} ${call.version} ${call.cursor}`;
     if (call.version && loaded.key !== key) void load(call, key);
     const { revisions, failure } = loaded;
     show([call, loaded], () => {
       if (!call.version) return [element("p", { class: "muted" }, "The history begins once this call is saved.")];
       if (failure) return [element("p", { class: "muted" }, `${failure} Close and open the history to try again.`)];
       if (!revisions) return [waiting("Loading the history…")];
-      return [element("ol", {}, ...revisions.map((revision, index) => entry(call, revision, revisions[index + 1])))];
+      return [element("ol", {}, ...revisions.map((revision) => entry(call, revision)))];
     });
   };
 

@@ -1,8 +1,7 @@
 /** Notes on the recording as a whole. */
 
-import { element, find } from "../../dom.js";
-import { formatMoment } from "../format.js";
-import { refiller } from "./call-panel.js";
+import { element, find, refiller } from "../../dom.js";
+import { formatMoment } from "../../toolkit/format.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Note, Stretch} from "../types.js" */
@@ -23,7 +22,7 @@ export function remarkItem({ editor, outbox }, thing, content, detail) {
 
 /** @param {Annotator} annotator */
 export function installNotes(annotator) {
-  const { store, editor, sync, outbox, may } = annotator;
+  const { store, editor, feed, outbox, may } = annotator;
   const show = refiller(find("#notes", HTMLElement));
   /** @param {Note} note */
   const item = (note) =>
@@ -42,7 +41,7 @@ export function installNotes(annotator) {
         : element("p", { class: "muted" }, "No notes on this recording yet."),
     ]);
   };
-  for (const { changed } of [store, sync]) changed.on(update);
+  for (const { changed } of [store, feed]) changed.on(update);
   update();
 
   if (!may.annotate) return;

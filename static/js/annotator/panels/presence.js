@@ -1,20 +1,19 @@
 /** Who else is on this recording, and where they are looking. */
 
-import { element, find } from "../../dom.js";
+import { element, find, refiller } from "../../dom.js";
 import { drawTag, INK, TAG_HEIGHT } from "../view/ink.js";
 import { clamp } from "../view/scale.js";
-import { refiller } from "./call-panel.js";
 
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installPresence({ sync, overview, viewport }) {
+export function installPresence({ feed, overview, viewport }) {
   /** @param {string} username */
   const join = (username) => {
-    const { start_s = null, end_s = null } = sync.people.find((person) => person.username === username) ?? {};
+    const { start_s = null, end_s = null } = feed.people.find((person) => person.username === username) ?? {};
     if (start_s !== null && end_s !== null && start_s < end_s) viewport.glide({ ...viewport.target, start_s, end_s });
   };
   const show = refiller(find("#people", HTMLElement));
-  sync.changed.on(() => {
-    const names = sync.people.map((person) => person.username).sort();
+  feed.changed.on(() => {
+    const names = feed.people.map((person) => person.username).sort();
     show(names, () =>
       names.map((name) =>
         element(
@@ -30,7 +29,7 @@ export function installPresence({ sync, overview, viewport }) {
     {
       order: 60,
       draw(context, scale) {
-        for (const { username, start_s, end_s } of sync.people) {
+        for (const { username, start_s, end_s } of feed.people) {
           if (start_s === null || end_s === null) continue;
           const [left, y] = [scale.x(start_s), scale.height - 8];
           context.fillStyle = INK.other;
@@ -39,6 +38,6 @@ export function installPresence({ sync, overview, viewport }) {
         }
       },
     },
-    sync.changed,
+    feed.changed,
   );
 }

@@ -1,12 +1,11 @@
 /** Stretches in which every call has been annotated. */
 
-import { element, find } from "../../dom.js";
-import { formatTime } from "../format.js";
+import { element, find, refiller } from "../../dom.js";
+import { formatTime } from "../../toolkit/format.js";
 import { drawMarks } from "../view/boxes.js";
 import { INK } from "../view/ink.js";
 import { tidy } from "../work/bounds.js";
 import { covered } from "../work/coverage.js";
-import { refiller } from "./call-panel.js";
 import { remarkItem } from "./notes.js";
 
 /** @import {Span, Stretch} from "../types.js" */
@@ -20,7 +19,7 @@ function spell({ start_s, end_s }) {
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installStretches(annotator) {
-  const { store, settings, stage, overview, viewport, editor, commands, recording, outbox, sync, may, say } = annotator;
+  const { store, settings, stage, overview, viewport, editor, commands, recording, outbox, feed, may, say } = annotator;
   const stretches = () =>
     store.stretches
       .filter(({ channel }) => channel === settings.values.channel)
@@ -57,7 +56,7 @@ export function installStretches(annotator) {
       marked.length > 0 && element("ul", { class: "remarks" }, ...marked.map(item)),
     ]);
   };
-  for (const { changed } of [store, settings, sync]) changed.on(update);
+  for (const { changed } of [store, settings, feed]) changed.on(update);
   update();
 
   if (!may.annotate) return;

@@ -1,8 +1,9 @@
 /** The catalog's best matches for the selected call. */
 
+import { formatPercent } from "../../toolkit/format.js";
 import { playable, toggleCard } from "../../cards.js";
-import { element, find } from "../../dom.js";
-import { refiller, waiting } from "./call-panel.js";
+import { element, find, refiller } from "../../dom.js";
+import { waiting } from "./call-panel.js";
 import { excerpt, viewOf } from "./excerpt.js";
 
 /** @import {Annotator} from "../annotator.js" */
@@ -16,11 +17,6 @@ const LIKELIER_THAN_NOT = 0.495;
 /** The suggestions that are on show. @param {Annotator} annotator */
 export function suggestionsOf({ analysis, settings }) {
   return (settings.values.suggestions && analysis.result?.ranking?.suggestions) || [];
-}
-
-/** @param {Suggestion} suggestion */
-export function percent({ confidence }) {
-  return confidence < 0.01 ? "<1%" : confidence > 0.99 ? ">99%" : `${Math.round(confidence * 100)}%`;
 }
 
 /**
@@ -92,7 +88,7 @@ function row(annotator, suggestion, index, match) {
       "span",
       { class: "suggested" },
       element("strong", {}, name),
-      element("span", { class: "muted" }, percent(suggestion)),
+      element("span", { class: "muted" }, formatPercent(suggestion.confidence)),
       bar,
     ),
     element(
@@ -113,7 +109,7 @@ function row(annotator, suggestion, index, match) {
 
 /** @param {Annotator} annotator */
 export function installSuggestions(annotator) {
-  const { panel, analysis, settings, commands, labeller, editor, selection, sync, outbox, may, say } = annotator;
+  const { panel, analysis, settings, commands, labeller, editor, selection, feed, outbox, may, say } = annotator;
   const holder = find("#suggestions", HTMLElement);
   const show = refiller(holder);
   const toggle = find("#suggestions-on", HTMLInputElement);
@@ -145,7 +141,7 @@ export function installSuggestions(annotator) {
     }
   };
   const section = find("#suggestions-section", HTMLElement);
-  panel.add({ order: 20, element: section, update }, analysis.changed, settings.changed, sync.changed);
+  panel.add({ order: 20, element: section, update }, analysis.changed, settings.changed, feed.changed);
 
   const playBest = () => {
     const best = holder.querySelector(".best .playable");

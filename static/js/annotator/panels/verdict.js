@@ -13,10 +13,11 @@ const VERDICTS = [
 ];
 
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installVerdict({ panel, commands, editor, labeller, selection, may, say }) {
+export function installVerdict({ panel, commands, editor, labeller, selection, store, may, say }) {
   if (!may.verify) return;
   const comment = find("#verdict-comment", HTMLInputElement);
   const withdraw = find("[data-command=unverified]", HTMLButtonElement);
+  const scope = find("#verdict-scope", HTMLElement);
   let about = "";
   panel.add({
     order: 10,
@@ -24,7 +25,12 @@ export function installVerdict({ panel, commands, editor, labeller, selection, m
     update(call) {
       if (call.id !== about) comment.value = "";
       about = call.id;
-      withdraw.hidden = call.status === "unverified";
+      const { status, boxes } = store.callOf(call);
+      const others = boxes.filter(({ id }) => id !== call.id).map(({ author }) => author || "an import");
+      withdraw.hidden = status === "unverified";
+      scope.textContent = others.length
+        ? `A verdict settles the whole call, with the boxes by ${others.join(", ")}.`
+        : "";
     },
   });
 
@@ -34,15 +40,20 @@ export function installVerdict({ panel, commands, editor, labeller, selection, m
       id: status,
       keys,
       does,
-      pressed: status === "unverified" ? undefined : () => selection.annotation?.status === status,
+      pressed: status === "unverified" ? undefined : () => selection.call?.status === status,
       run() {
-        const call = labeller.editable();
-        if (!call) return;
-        if (call.status === status) return say(`The call is already ${status}.`);
-        if (status === "verified" && call.label === null) return say("Give the call a label before verifying it.");
-        editor.change("verdict", call, { status }, { comment: comment.value.trim() });
+        const selected = labeller.editable();
+        if (!selected) return;
+        const call = store.callOf(selected);
+        // Verifying makes the selected box stand for the call. Any other verdict takes the place of the one that
+        // stands.
+        const box = status === "verified" || call.status === "unverified" ? selected : call.lead;
+        if (call.status === status && box.id === call.lead.id) return say(`The call is already ${status}.`);
+        if (status === "verified" && box.label === null) return say("Give the call a label before verifying it.");
+        const call_status = typeof box.call === "number" ? call.status : undefined;
+        editor.change("verdict", box, { status }, { comment: comment.value.trim(), call_status });
         comment.value = "";
-        say(done);
+        say(call.boxes.length > 1 ? `${done} That goes for every box round this call.` : done);
       },
     })),
   );

@@ -1,14 +1,13 @@
 /** "Why this suggestion?": the call and the reference on one scale, and how they were aligned. */
 
 import { stopCards, toggleCard } from "../../cards.js";
-import { element, find } from "../../dom.js";
-import { formatDuration } from "../format.js";
-import { keyName } from "../../keys.js";
+import { element, find, refiller } from "../../dom.js";
+import { formatDuration, formatPercent } from "../../toolkit/format.js";
+import { keyName } from "../../toolkit/keys.js";
 import { drawFrequencyAxis, drawTimeAxis } from "../view/axes.js";
 import { clamp, Scale } from "../view/scale.js";
-import { refiller } from "./call-panel.js";
 import { excerpt, viewOf } from "./excerpt.js";
-import { narrowBy, percent, suggestionsOf, whyNone } from "./suggestions.js";
+import { narrowBy, suggestionsOf, whyNone } from "./suggestions.js";
 import { warpingPicture } from "./warping.js";
 
 /** @import {Annotator} from "../annotator.js" */
@@ -115,7 +114,11 @@ export function installWhy(annotator) {
       suggestions.map((one) => [one.name, one.confidence]),
       () =>
         suggestions.map((one, place) =>
-          element("button", { class: "small", onclick: () => show(place) }, `${one.name} · ${percent(one)}`),
+          element(
+            "button",
+            { class: "small", onclick: () => show(place) },
+            `${one.name} · ${formatPercent(one.confidence)}`,
+          ),
         ),
     );
     [...choices.children].forEach((choice, place) => (choice.ariaPressed = String(place === chosen)));

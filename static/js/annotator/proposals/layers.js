@@ -1,11 +1,11 @@
 /** How proposals look: bare corners, so that nobody takes one for a person's box. */
 
-import { drawMarks } from "../view/boxes.js";
-import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "../view/ink.js";
+import { drawMarks, drawTags } from "../view/boxes.js";
+import { INK, strokeWithEdge } from "../view/ink.js";
 import { overlaps } from "../view/scale.js";
 
 /** @import {Scale} from "../view/scale.js" */
-/** @import {Proposal} from "./proposals.js" */
+/** @import {Proposal} from "../types.js" */
 
 const PROPOSED = "#8fb8ff";
 const CORNER_PX = 12;
@@ -24,6 +24,7 @@ export function drawProposals(context, scale, proposals, focused, title) {
   /** @param {Proposal} proposal */
   const narrow = ({ id, start_s, end_s }) => id !== focused && (end_s - start_s) / scale.secondsPerPixel < NARROWEST_PX;
   drawMarks(context, scale, visible.filter(narrow), scale.height - MARK_PX, MARK_PX, () => PROPOSED);
+  let last;
   for (const proposal of visible.filter((each) => !narrow(each))) {
     const { left, right, ...edges } = scale.edges(proposal);
     const [top, bottom] = [Math.max(edges.top, 1), Math.min(edges.bottom, scale.height - 1)];
@@ -38,15 +39,11 @@ export function drawProposals(context, scale, proposals, focused, title) {
     }
     const colour = proposal.id === focused ? INK.selected : PROPOSED;
     strokeWithEdge(context, colour, proposal.id === focused ? 3 : 1.5);
-    if (proposal.id === focused || right - left > NARROWEST_TAGGED_PX) {
-      drawTag(
-        context,
-        title(proposal),
-        Math.max(left, 0),
-        top >= TAG_HEIGHT + 3 ? top - TAG_HEIGHT - 3 : top + 4,
-        colour,
-      );
-    }
+    if (proposal.id === focused || right - left <= NARROWEST_TAGGED_PX) continue;
+    last = drawTags(context, scale, [proposal], [{ text: title(proposal), colour }], last);
+  }
+  for (const proposal of visible.filter(({ id }) => id === focused)) {
+    drawTags(context, scale, [proposal], [{ text: title(proposal), colour: INK.selected }]);
   }
 }
 

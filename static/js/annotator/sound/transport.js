@@ -1,7 +1,7 @@
 /** The controls for listening, and the cursor that follows the sound. */
 
 import { find } from "../../dom.js";
-import { formatTime } from "../format.js";
+import { formatTime } from "../../toolkit/format.js";
 import { centreOn, clamp, pan } from "../view/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */

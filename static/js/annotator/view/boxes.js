@@ -1,9 +1,11 @@
 /** How annotations look on a spectrogram. */
 
+import { opinionsOf } from "../work/calls.js";
 import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "./ink.js";
 import { clamp, overlaps } from "./scale.js";
 
 /** @import {Annotation, Bounds, Span} from "../types.js" */
+/** @import {BoxedCall} from "../work/calls.js" */
 /** @import {Scale} from "./scale.js" */
 
 /** A narrower box would hide its own call, and becomes a mark on the top edge. */
@@ -21,10 +23,10 @@ export function titleOf({ status, label_name, unsure }, unlabelled = "Unlabelled
   return `${STATUS_SIGNS[status]}${label_name || unlabelled}${unsure ? "?" : ""}`;
 }
 
-/** @param {Annotation} call @param {boolean} overdue whether unsaved work is worth pointing out */
-export function colourOf(call, overdue) {
-  if (call.unsaved && overdue) return INK.unsaved;
-  return call.status === "verified" ? INK.verified : call.status === "rejected" ? INK.muted : INK.plain;
+/** @param {BoxedCall} call @param {boolean} overdue whether unsaved work is worth pointing out */
+export function colourOf({ status, boxes }, overdue) {
+  if (overdue && boxes.some((box) => box.unsaved)) return INK.unsaved;
+  return status === "verified" ? INK.verified : status === "rejected" ? INK.muted : INK.plain;
 }
 
 /**
@@ -62,43 +64,74 @@ export function drawMarks(context, scale, spans, y, height, colour) {
 }
 
 /**
- * Draws any number of calls. Those without a label are dashed.
- * @param {CanvasRenderingContext2D} context @param {Scale} scale
- * @param {Annotation[]} calls in order of time
- * @param {boolean} overdue
+ * A call's tags, to go side by side: one for each label, with whose it is if people differ. A verdict marks the first.
+ * @param {BoxedCall} call @param {boolean} overdue
  */
-export function drawBoxes(context, scale, calls, overdue) {
-  const visible = calls.filter((call) => overlaps(call, scale.view));
+export function tagsOf(call, overdue) {
+  const opinions = opinionsOf(call);
+  const unsaved = overdue && call.boxes.some((box) => box.unsaved);
+  return opinions.map((box, place) => {
+    const title = titleOf({ ...box, status: place ? "unverified" : call.status }, "").trim();
+    const text = [title, opinions.length > 1 && box.author, !place && unsaved && "unsaved"].filter(Boolean).join(" · ");
+    return { text, label: box.label, colour: place ? INK.other : colourOf(call, overdue) };
+  });
+}
+
+/**
+ * Draws a call's tags above all its boxes, unless they would run into those drawn last. Returns where they end.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bounds[]} boxes
+ * @param {{text: string, colour: string}[]} tags
+ */
+export function drawTags(context, scale, boxes, tags, last = { right: -Infinity, y: 0 }) {
+  const edges = boxes.map((box) => visibleEdges(scale, box));
+  let [x, y] = tagPlace({ x: Math.min(...edges.map(({ x }) => x)), y: Math.min(...edges.map(({ y }) => y)) });
+  if (x < last.right && Math.abs(y - last.y) < TAG_HEIGHT) return last;
+  for (const { text, colour } of tags) if (text) x += drawTag(context, text, x, y, colour) + 2;
+  return { right: x - 2, y };
+}
+
+/**
+ * Draws any number of calls. A box without a label is dashed.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale
+ * @param {BoxedCall[]} calls in order of time
+ * @param {boolean} overdue @param {Annotation | null} selected which is left out, with its call's tags
+ */
+export function drawCalls(context, scale, calls, overdue, selected) {
+  const visible = calls.filter((call) => call.boxes.some((box) => overlaps(box, scale.view)));
   const crowded = visible.length > scale.width / NARROWEST_BOX_PX;
-  /** @param {Annotation} call */
-  const narrow = ({ start_s, end_s }) =>
-    (end_s - start_s) / scale.secondsPerPixel < NARROWEST_BOX_PX && (crowded || start_s < end_s);
+  /** @param {BoxedCall} call */
+  const widthOf = ({ lead }) => (lead.end_s - lead.start_s) / scale.secondsPerPixel;
+  /** @param {BoxedCall} call */
+  const narrow = (call) => widthOf(call) < NARROWEST_BOX_PX && (crowded || widthOf(call) > 0);
 
-  const marks = visible.filter(narrow);
-  drawMarks(context, scale, marks, 0, MARK_HEIGHT + 1, () => INK.edge);
-  drawMarks(context, scale, marks, 0, MARK_HEIGHT, (call) => colourOf(call, overdue));
-
-  const boxes = visible.filter((call) => !narrow(call)).map((call) => ({ call, ...visibleEdges(scale, call) }));
-  for (const { call, x, y, width, height } of boxes) {
-    context.setLineDash(call.label === null && !crowded ? [5, 4] : []);
-    context.strokeStyle = INK.edge;
-    if (!crowded) context.strokeRect(x + 1.5, y + 1.5, width - 2, height - 2);
-    context.strokeStyle = colourOf(call, overdue);
-    context.strokeRect(x + 0.5, y + 0.5, width, height);
+  drawCallMarks(context, scale, visible.filter(narrow), MARK_HEIGHT, overdue);
+  const wide = visible.filter((call) => !narrow(call));
+  for (const call of wide) {
+    for (const box of call.boxes.filter(({ id }) => id !== selected?.id).reverse()) {
+      const { x, y, width, height } = visibleEdges(scale, box);
+      context.setLineDash(box.label === null && !crowded ? [5, 4] : []);
+      context.strokeStyle = INK.edge;
+      if (!crowded) context.strokeRect(x + 1.5, y + 1.5, width - 2, height - 2);
+      context.strokeStyle = box.label === null || box.label === call.lead.label ? colourOf(call, overdue) : INK.other;
+      context.strokeRect(x + 0.5, y + 0.5, width, height);
+    }
   }
-  let lastTag = { right: -Infinity, y: 0 };
-  for (const box of crowded ? [] : boxes) {
-    const text = tagOf(box.call, overdue);
-    const [x, y] = tagPlace(box);
-    const hidden = x < lastTag.right && Math.abs(y - lastTag.y) < TAG_HEIGHT;
-    if (!text || hidden || (box.width && box.width < NARROWEST_TAGGED_PX)) continue;
-    lastTag = { right: x + drawTag(context, text, x, y, colourOf(box.call, overdue)), y };
+  let last;
+  for (const call of crowded ? [] : wide) {
+    if (call.lead.call === selected?.call || (widthOf(call) && widthOf(call) < NARROWEST_TAGGED_PX)) continue;
+    last = drawTags(context, scale, call.boxes, tagsOf(call, overdue), last);
   }
 }
 
-/** @param {Annotation} call @param {boolean} overdue */
-export function tagOf(call, overdue) {
-  return [titleOf(call, "").trim(), call.unsaved && overdue ? "unsaved" : ""].filter(Boolean).join(" · ");
+/**
+ * Marks calls on the top edge.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {BoxedCall[]} calls
+ * @param {number} height @param {boolean} overdue
+ */
+export function drawCallMarks(context, scale, calls, height, overdue) {
+  const spans = calls.map((call) => ({ start_s: call.lead.start_s, end_s: call.lead.end_s, call }));
+  drawMarks(context, scale, spans, 0, height + 1, () => INK.edge);
+  drawMarks(context, scale, spans, 0, height, ({ call }) => colourOf(call, overdue));
 }
 
 /**

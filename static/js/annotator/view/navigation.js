@@ -92,14 +92,14 @@ function addSteppingCommands(annotator) {
   const { commands, recording, selection, store, viewport, settings, say } = annotator;
   /** @param {1 | -1} direction @param {string} noun @param {(call: Annotation) => boolean} wanted */
   const step = (direction, noun, wanted = () => true) => {
-    const here = selection.record;
+    const here = selection.call?.lead;
     const from_s = here?.start_s ?? (direction > 0 ? viewport.target.start_s : viewport.target.end_s);
-    const calls = direction > 0 ? store.annotations : store.annotations.toReversed();
+    const calls = (direction > 0 ? store.calls : store.calls.toReversed()).map(({ lead }) => lead);
     const next = calls
       .slice(calls.findIndex((call) => call.id === here?.id) + 1)
       .filter((call) => call.channel === settings.values.channel && (call.start_s - from_s) * direction >= 0)
       .find(wanted);
-    if (next) annotator.goTo(next);
+    if (next) annotator.goToCall(store.callOf(next));
     else say(`There is no ${direction > 0 ? "later" : "earlier"} ${noun} on this channel.`);
   };
   /** @param {number | null} id @param {string} which */
@@ -128,7 +128,7 @@ function addSteppingCommands(annotator) {
  * @param {Annotator} annotator
  */
 function followAddress(annotator) {
-  const { viewport, selection, settings, store, sync, say } = annotator;
+  const { viewport, selection, settings, store, feed, say } = annotator;
   let { call: awaited, span, channel } = readAddress(location.search);
   let timer = 0;
   const writeSoon = () => {
@@ -144,7 +144,7 @@ function followAddress(annotator) {
     if (!awaited || !store.loaded) return;
     const id = awaited;
     awaited = null;
-    if (!store.get(id)) await sync.recallDeleted().catch(() => {});
+    if (!store.get(id)) await feed.catchUp(1).catch(() => {});
     const call = store.get(id);
     if (!call) return say("The linked call is not on this recording.");
     selection.select(call.id);

@@ -1,7 +1,7 @@
 /** What the stage says about itself: where the pointer is, and whether the picture is still coming. */
 
 import { find } from "../../dom.js";
-import { formatFrequency, formatTime, stationClock } from "../format.js";
+import { formatFrequency, formatTime, stationClock } from "../../toolkit/format.js";
 import { clamp } from "./scale.js";
 
 /** @param {import("../annotator.js").Annotator} annotator */

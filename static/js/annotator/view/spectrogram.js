@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 import { levelsUrl } from "../urls.js";
 import { Levels } from "./levels.js";
 import { paletteFor } from "./palette.js";

@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 import { sharpContext } from "./levels.js";
 import { Scale } from "./scale.js";
 

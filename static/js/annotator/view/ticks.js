@@ -1,6 +1,6 @@
 /** Where an axis has its marks, and what they say. */
 
-import { formatTime } from "../format.js";
+import { formatTime } from "../../toolkit/format.js";
 
 /** @import {Band, Span} from "../types.js" */
 /** @typedef {{value: number, text: string}} Tick A minor tick has no text. */

@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 
 /** @import {Levels} from "./levels.js" */
 /** @import {Patch} from "./tile-grid.js" */

@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 import { between, fit } from "./scale.js";
 
 /** @import {View} from "../types.js" */

@@ -1,16 +1,14 @@
-import { ApiError, request } from "../../api.js";
-import { Signal } from "../signal.js";
+import { poll } from "../../toolkit/polling.js";
+import { request } from "../../api.js";
+import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../urls.js";
-import { sameBounds } from "./bounds.js";
+import { boundsOf, sameBounds } from "./bounds.js";
 
 /** @import {Analysis, Annotation} from "../types.js" */
 /** @import {Selection} from "./selection.js" */
 /** @import {Store} from "./store.js" */
 
-const FIRST_WAIT_MS = 50;
-const LONGEST_WAIT_MS = 1000;
 const HURRY_MS = 200;
-const PATIENCE_MS = 60_000;
 
 /** What the workers have found out about the selected call, never for bounds that it no longer has. */
 export class AnalysisWatch {
@@ -23,6 +21,7 @@ export class AnalysisWatch {
   /** The pod that suggestions are narrowed to. */
   pod = "";
   #subject = "";
+  #cursor = 0;
   #askedAt = -Infinity;
   #watching = new AbortController();
   #selection;
@@ -47,23 +46,23 @@ export class AnalysisWatch {
   }
 
   #follow() {
-    const call = this.#selection.annotation;
-    const saved = call && this.#store.saved(call.id);
-    const stored = call && saved && !saved.deleted && sameBounds(call, saved);
-    const subject = JSON.stringify(
-      call && [call.id, call.channel, call.start_s, call.end_s, call.low_hz, call.high_hz, stored, this.pod],
-    );
-    if (subject === this.#subject) return;
-    this.#subject = subject;
+    const box = this.#selection.annotation;
+    const lead = box && this.#store.callOf(box).lead;
+    const saved = lead && box.version > 0 && this.#store.saved(lead.id);
+    const stored = saved && !saved.deleted && sameBounds(lead, saved);
+    const subject = JSON.stringify(lead && [box.id, lead.channel, boundsOf(lead), stored, this.pod]);
+    const another = subject !== this.#subject;
+    // The cursor rises with a colleague's correction, for one. What is on show stays until the answer has come.
+    if (!another && (box?.cursor ?? 0) === this.#cursor) return;
+    [this.#subject, this.#cursor] = [subject, box?.cursor ?? 0];
     this.#watching.abort();
-    this.#watching = new AbortController();
-    this.#show(!call ? "idle" : stored ? "pending" : "unsaved", "", null);
+    const { signal } = (this.#watching = new AbortController());
+    if (another) this.#show(!box ? "idle" : stored ? "pending" : "unsaved", "", null);
     if (!stored) return;
     // Someone who holds down "next" should not set the workers on every call that flashes by.
-    const hurried = performance.now() - this.#askedAt < HURRY_MS;
-    this.#askedAt = performance.now();
-    const { signal } = this.#watching;
-    setTimeout(() => this.#watch(call, signal), hurried ? HURRY_MS : 0);
+    const hurried = another && performance.now() - this.#askedAt < HURRY_MS;
+    if (another) this.#askedAt = performance.now();
+    setTimeout(() => this.#watch(box.id, lead, signal), hurried ? HURRY_MS : 0);
   }
 
   /** @param {AnalysisWatch["state"]} state @param {string} message @param {Analysis | null} result */
@@ -73,31 +72,24 @@ export class AnalysisWatch {
     this.changed.emit();
   }
 
-  /** @param {Annotation} call @param {AbortSignal} cancelled */
-  async #watch(call, cancelled) {
-    const url = withQuery(`/api/annotations/${call.id}/analysis/`, { pod: this.pod });
-    const watch = new AbortController();
-    const { signal } = watch;
-    if (cancelled.aborted) return;
-    for (const end of [cancelled, AbortSignal.timeout(PATIENCE_MS)]) end.addEventListener("abort", () => watch.abort());
-    try {
-      for (let round = 0; ; round++) {
-        /** @type {Analysis} */
-        const result = await request(round ? "GET" : "POST", url, undefined, { signal });
-        signal.throwIfAborted();
-        // Other bounds mean that someone has moved the box, which the next news will tell.
-        if (sameBounds(result.bounds, call)) {
-          this.#show(result.state, result.message, result);
-          if (result.state !== "pending") return;
-        }
-        const wait = Math.min(FIRST_WAIT_MS * 1.25 ** Math.max(round - 12, 0), LONGEST_WAIT_MS);
-        await new Promise((resolve) => setTimeout(resolve, wait));
-      }
-    } catch (error) {
-      if (cancelled.aborted) return;
-      const cause =
-        error instanceof ApiError && !signal.aborted ? error.message : "The analysis has not come after a minute.";
-      this.#show("failed", `${cause} The call itself is saved.`, this.result);
-    }
+  /** Goes on after a failure, as the server or its worker may come back. @param {string} id @param {Annotation} lead */
+  #watch(id, lead, /** @type {AbortSignal} */ signal) {
+    const url = withQuery(`/api/annotations/${id}/analysis/`, { pod: this.pod });
+    /** @param {Error} error */
+    const fail = (error) =>
+      signal.aborted || this.#show("failed", `${error.message} The call itself is saved.`, this.result);
+    const ask = async () => {
+      /** @type {Analysis} */
+      const result = await request(this.result ? "GET" : "POST", url, undefined, { signal }).catch((error) => {
+        fail(error);
+        throw error;
+      });
+      signal.throwIfAborted();
+      // Other bounds mean that someone has moved the box, which the next news will tell.
+      if (!sameBounds(result.call_bounds, lead)) return;
+      this.#show(result.state, result.message, result);
+      return result.state === "ready" || result.state === "unsuitable" || undefined;
+    };
+    poll(ask, { first_ms: 30, longest_ms: 1500, signal }).catch(fail);
   }
 }

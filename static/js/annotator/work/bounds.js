@@ -98,3 +98,10 @@ export function boxesAt(boxes, point, scale, reach) {
   };
   return boxes.filter((box) => gripAt(box, point, scale, reach)).sort((one, other) => area(one) - area(other));
 }
+
+/** @param {Grip} grip */
+export function cursorFor({ time, frequency }) {
+  const compass =
+    (frequency ? { high_hz: "n", low_hz: "s" }[frequency] : "") + (time ? { start_s: "w", end_s: "e" }[time] : "");
+  return compass ? `${compass}-resize` : "move";
+}

@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 
 /** @import {Annotation} from "../types.js" */
 /** @import {Store} from "./store.js" */
@@ -11,6 +11,7 @@ export class Selection {
   id = null;
   /** The selected annotation even if it is deleted, so that it can be brought back. @type {Annotation | null} */
   record = null;
+  #shown = "null";
   #store;
 
   /** @param {Store} store */
@@ -24,10 +25,17 @@ export class Selection {
     return this.record?.deleted ? null : this.record;
   }
 
+  /** The selected box's call. */
+  get call() {
+    return this.record && this.#store.callOf(this.record);
+  }
+
   /** @param {string | null} id */
   select(id) {
     const record = (id && this.#store.get(id)) || null;
-    if (JSON.stringify(record) === JSON.stringify(this.record)) return;
+    const shown = JSON.stringify(record && [record.id, this.#store.callOf(record)]);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
     this.id = record?.id ?? null;
     this.record = record;
     this.changed.emit();

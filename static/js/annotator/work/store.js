@@ -1,7 +1,10 @@
-import { Signal } from "../signal.js";
+import { creates } from "../../toolkit/outbox.js";
+import { Signal } from "../../toolkit/signal.js";
+import { callsOf } from "./calls.js";
 
-/** @import {Annotation, Content, Contribution, News, Note, Stretch} from "../types.js" */
-/** @import {Change, Outbox, Receipt} from "./outbox.js" */
+/** @import {Change, Outbox, Receipt} from "../../toolkit/outbox.js" */
+/** @import {Annotation, Content, News, Note, Proposal, Stretch} from "../types.js" */
+/** @import {BoxedCall} from "./calls.js" */
 
 /** @type {Omit<Content, "channel" | "start_s" | "end_s">} */
 export const BLANK = {
@@ -16,11 +19,18 @@ export const BLANK = {
   deleted: false,
 };
 
-/** A recording's annotations, notes and stretches: what the server last said, with the outbox laid over it. */
+/** @param {{id: string, start_s: number}} one @param {{id: string, start_s: number}} other */
+function byTime(one, other) {
+  return one.start_s - other.start_s || (one.id < other.id ? -1 : 1);
+}
+
+/** All that is on a recording: what the server last said, with the outbox laid over it. */
 export class Store {
   changed = new Signal();
-  /** Those that are not deleted, in order of time. @type {Annotation[]} */
-  annotations = [];
+  /** People's, in order of time. @type {BoxedCall[]} */
+  calls = [];
+  /** The open ones, in order of time. @type {Proposal[]} */
+  proposals = [];
   /** @type {Note[]} */
   notes = [];
   /** @type {Stretch[]} */
@@ -28,10 +38,12 @@ export class Store {
   loaded = false;
   /** Counts deliveries, so that news which set out before one can be told from news after it. */
   deliveries = 0;
-  /** @type {Record<Change["kind"], Map<string, any>>} */
-  #saved = { annotations: new Map(), notes: new Map(), stretches: new Map() };
+  /** @type {Record<string, Map<string, any>>} */
+  #saved = { annotations: new Map(), proposals: new Map(), notes: new Map(), stretches: new Map() };
   /** @type {Map<string, Annotation>} */
-  #shown = new Map();
+  #boxes = new Map();
+  /** @type {Map<number | string, BoxedCall>} */
+  #calls = new Map();
   #lists = "";
   #recording;
   #username;
@@ -44,17 +56,24 @@ export class Store {
     this.#outbox = outbox;
     outbox.changed.on(() => this.#rebuild());
     outbox.delivered.on((receipt) => this.#acknowledge(receipt));
-    outbox.overtaken.on((annotation) => this.#keep(annotation));
+    outbox.refused.on(({ kind, target, problem }) => {
+      if (kind === "annotations" && problem?.current?.id === target) this.#keep(kind, problem.current);
+    });
     this.#rebuild();
   }
 
   get deleted() {
-    return [...this.#shown.values()].filter((annotation) => annotation.deleted);
+    return [...this.#boxes.values()].filter((box) => box.deleted);
+  }
+
+  /** Whether the detector has proposed anything here, even if it has since been decided. */
+  get hasProposals() {
+    return this.#saved.proposals.size > 0;
   }
 
   /** An annotation as the person sees it, even if deleted. @param {string} id */
   get(id) {
-    return this.#shown.get(id);
+    return this.#boxes.get(id);
   }
 
   /** An annotation as the server has it. @param {string} id @returns {Annotation | undefined} */
@@ -62,12 +81,20 @@ export class Store {
     return this.#saved.annotations.get(id);
   }
 
+  /** A deleted box is on its own. @param {Annotation} box @returns {BoxedCall} */
+  callOf(box) {
+    return (!box.deleted && this.#calls.get(box.call)) || { lead: box, boxes: [box], status: box.status };
+  }
+
   /**
-   * @param {Pick<News, "annotations" | "notes" | "stretches" | "more">} news
+   * @param {Pick<News, "annotations" | "proposals" | "notes" | "stretches" | "more">} news
    * @param {number} deliveries the count when the news was asked for
    */
-  receive({ annotations, notes, stretches, more }, deliveries = this.deliveries) {
-    let changed = annotations.filter((annotation) => this.#keep(annotation)).length > 0;
+  receive({ annotations, proposals, notes, stretches, more }, deliveries = this.deliveries) {
+    let changed = [
+      ...annotations.map((box) => this.#keep("annotations", box)),
+      ...proposals.map((box) => this.#keep("proposals", box)),
+    ].includes(true);
     // Notes and stretches come whole and have no versions, so a list from before a delivery would undo it.
     const lists = JSON.stringify([notes, stretches]);
     if ((deliveries === this.deliveries || !this.loaded) && lists !== this.#lists) {
@@ -80,53 +107,59 @@ export class Store {
     if (changed) this.#rebuild();
   }
 
-  /** Takes in annotations that came by another way than the news. @param {Annotation[]} annotations */
-  include(annotations) {
-    annotations.forEach((annotation) => this.#keep(annotation));
-    this.#rebuild();
-  }
-
-  /** Whether it was news: replies can overtake each other. @param {Annotation} annotation */
-  #keep(annotation) {
-    const newer = annotation.version > (this.saved(annotation.id)?.version ?? 0);
-    if (newer && annotation.recording === this.#recording) this.#saved.annotations.set(annotation.id, annotation);
+  /** Whether it was news: replies can overtake each other. @param {string} kind @param {Annotation | Proposal} box */
+  #keep(kind, box) {
+    const known = this.#saved[kind].get(box.id);
+    const newer = !known || box.cursor > known.cursor || box.version > known.version;
+    if (newer && box.recording === this.#recording) this.#saved[kind].set(box.id, box);
     return newer;
   }
 
   /** @param {Receipt} receipt */
-  #acknowledge({ change, saved }) {
-    if (change.recording !== this.#recording) return;
-    if (change.kind === "annotations") {
-      this.#keep(saved);
-      return;
-    }
+  #acknowledge({ change: { kind, recording, method, target }, saved }) {
+    if (recording !== this.#recording || kind === "contours") return;
+    if (kind === "annotations" || kind === "proposals") return void (saved && this.#keep(kind, saved));
     this.deliveries++;
     this.#lists = "";
-    if (change.method === "DELETE") this.#saved[change.kind].delete(change.target);
-    else this.#saved[change.kind].set(change.target, saved);
+    if (method === "DELETE") this.#saved[kind].delete(target);
+    else this.#saved[kind].set(target, saved);
   }
 
-  /** @param {Change["kind"]} kind @param {object} blank */
-  #overlaid(kind, blank) {
+  /** What a change does to the thing that it is about. @param {Change} change @param {Map<string, any>} things */
+  #effect({ id, action, accepts, fields, order }, things) {
+    if (action === "regroup") return { call: things.get(fields.into)?.call ?? id };
+    if (action) return { dismiss: { state: "dismissed" }, reopen: { state: "open" }, exemplar: {} }[action];
+    const call = this.#saved.proposals.get(accepts ?? "")?.call;
+    return { ...fields, ...(call && { call }), ...(fields.status && { judged: order }) };
+  }
+
+  /** What the person typed stays on show when it is refused, but no decision does. @param {Change["kind"]} kind */
+  #overlaid(kind, blank = {}) {
     const things = new Map(this.#saved[kind]);
     for (const change of this.#outbox.changes) {
-      if (change.kind !== kind || change.recording !== this.#recording) continue;
-      /** @type {Contribution} */
-      const fresh = { id: change.target, recording: this.#recording, author: this.#username, can_edit: true, ...blank };
-      const before = things.get(change.target) ?? (change.method === "POST" ? fresh : null);
-      if (change.method === "DELETE") things.delete(change.target);
-      else if (before) things.set(change.target, { ...before, ...change.fields, unsaved: true });
+      const { target: id, recording, problem, undoes, action, method } = change;
+      if (change.kind !== kind || recording !== this.#recording || (problem && (undoes || action))) continue;
+      const fresh = creates(change) && { id, recording, call: id, author: this.#username, can_edit: true, ...blank };
+      const before = things.get(id) ?? fresh;
+      if (method === "DELETE" && !action) things.delete(id);
+      else if (before) things.set(id, { ...before, ...this.#effect(change, things), unsaved: true });
     }
     return things;
   }
 
   #rebuild() {
-    this.#shown = this.#overlaid("annotations", { ...BLANK, version: 0 });
-    this.annotations = [...this.#shown.values()]
-      .filter((annotation) => !annotation.deleted)
-      .sort((one, other) => one.start_s - other.start_s || (one.id < other.id ? -1 : 1));
+    this.#boxes = this.#overlaid("annotations", { ...BLANK, version: 0, cursor: 0 });
+    this.calls = callsOf([...this.#boxes.values()].filter((box) => !box.deleted).sort(byTime));
+    this.#calls = new Map(this.calls.map((call) => [call.lead.call, call]));
+    // Deleting a call's last box opens its proposal, which need not wait for the news.
+    const emptied = new Map(this.deleted.map((box) => [box.call, box.unsaved ? Infinity : box.cursor]));
+    /** @param {Proposal} proposal */
+    const open = ({ state, call, cursor }) =>
+      state === "open" || (["accepted", "covered"].includes(state) && (emptied.get(call) ?? 0) > cursor);
+    const proposals = [...this.#overlaid("proposals").values()];
+    this.proposals = proposals.filter((each) => open(each) && !this.#calls.has(each.call)).sort(byTime);
     this.notes = [...this.#overlaid("notes", { created_at: new Date().toISOString() }).values()];
-    this.stretches = [...this.#overlaid("stretches", {}).values()];
+    this.stretches = [...this.#overlaid("stretches").values()];
     this.changed.emit();
   }
 }

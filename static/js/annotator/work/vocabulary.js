@@ -1,10 +1,11 @@
+import { outbox } from "../../toolkit/saving.js";
 import { request } from "../../api.js";
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../urls.js";
 
 /** @import {Label} from "../types.js" */
 
-/** The labels on offer. An expert may add or rename one in another tab, so they are fetched again on coming back. */
+/** The labels on offer. An expert may change them, so they are fetched again on coming back, or on a refusal. */
 export class Vocabulary {
   changed = new Signal();
   #url;
@@ -14,6 +15,7 @@ export class Vocabulary {
     this.labels = labels;
     this.#url = withQuery("/api/labels/", { collection });
     addEventListener("focus", () => this.#refresh());
+    outbox.refused.on(() => this.#refresh());
   }
 
   get pods() {

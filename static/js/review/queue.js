@@ -1,14 +1,15 @@
 /** The calls that this page has fetched from the queue, and the expert's place among them. */
 
+import { outbox } from "../toolkit/saving.js";
 import { request } from "../api.js";
-import { filtered } from "./desk.js";
+import { filtered } from "./page-frame.js";
 import { boxOf } from "./scene.js";
 
 /** @import {Item} from "./types.js" */
 
 const KEPT_AHEAD = 5;
 
-export class Lineup {
+export class Queue {
   /** Those before `place` were skipped. @type {Item[]} */
   items = [];
   place = 0;
@@ -20,8 +21,12 @@ export class Lineup {
   #after = "";
   /** @type {Promise<void> | null} */
   #fetching = null;
-  /** A verdict can lower an overlapping call's doubt, so that the server offers that call again. */
-  #seen = new Set();
+  /** A call's doubt can fall, so that the server offers it again; and a verdict may wait from an earlier visit. */
+  #seen = new Set(
+    outbox.changes.flatMap(({ problem, accepts, target, fields, action }) =>
+      !problem && (fields.status || action) ? (accepts ?? target) : [],
+    ),
+  );
   #mostCounted;
 
   /** @param {number} mostCounted */
@@ -67,13 +72,17 @@ export class Lineup {
    * @param {Item} item
    */
   async renew(item) {
-    /** @type {{results: Item[]}} */
-    const { results } = await request("GET", `/api/review/queue/?${filtered({ call: boxOf(item).id })}`);
+    const results = await this.fetchCall(boxOf(item).id);
     const [now] = results;
     const index = this.items.indexOf(item);
-    const unchanged = now && now.annotation?.version === item.annotation?.version;
+    const unchanged = now && boxOf(now).id === boxOf(item).id && now.annotation?.version === item.annotation?.version;
     if (unchanged) Object.assign(item, { reasons: now.reasons, others: now.others });
     else if (index > this.place) this.items.splice(index, 1, ...results);
+  }
+
+  /** A box's call, if that is waiting. @param {string} id @returns {Promise<Item[]>} */
+  async fetchCall(id) {
+    return (await request("GET", `/api/review/queue/?${filtered({ call: id })}`)).results;
   }
 
   /** Fetches until enough lie ahead. */

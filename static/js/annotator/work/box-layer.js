@@ -1,9 +1,10 @@
 /** The annotations' layer: picking, drawing, moving and resizing boxes. */
 
-import { formatDuration } from "../format.js";
-import { colourOf, drawBoxes, drawMarks, drawOutline, tagOf } from "../view/boxes.js";
+import { overlaps } from "../view/scale.js";
+import { formatDuration } from "../../toolkit/format.js";
+import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../view/boxes.js";
 import { INK } from "../view/ink.js";
-import { boxesAt, dragged, drawn, gripAt, tidy } from "./bounds.js";
+import { boxesAt, cursorFor, dragged, drawn, gripAt, tidy } from "./bounds.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Bounds} from "../types.js" */
@@ -12,13 +13,6 @@ import { boxesAt, dragged, drawn, gripAt, tidy } from "./bounds.js";
 
 /** A narrower drag is a slip of the hand. */
 const NARROWEST_DRAWN_PX = 3;
-
-/** @param {Grip} grip */
-function cursorFor({ time, frequency }) {
-  const compass =
-    (frequency ? { high_hz: "n", low_hz: "s" }[frequency] : "") + (time ? { start_s: "w", end_s: "e" }[time] : "");
-  return compass ? `${compass}-resize` : "move";
-}
 
 /** @implements {Layer} */
 class AnnotationLayer {
@@ -41,7 +35,7 @@ class AnnotationLayer {
 
   get calls() {
     const { store, settings } = this.#annotator;
-    return store.annotations.filter((call) => call.channel === settings.values.channel);
+    return store.calls.filter(({ lead }) => lead.channel === settings.values.channel);
   }
 
   get #selected() {
@@ -53,16 +47,15 @@ class AnnotationLayer {
   draw(context, scale) {
     const { overdue } = this.#annotator.outbox;
     const [selected, draft] = [this.#selected, this.#draft];
-    drawBoxes(
-      context,
-      scale,
-      this.calls.filter((call) => call.id !== selected?.id),
-      overdue,
-    );
+    drawCalls(context, scale, this.calls, overdue, selected);
     if (selected) {
+      const call = this.#annotator.store.callOf(selected);
       const colour = selected.unsaved && overdue ? INK.unsaved : INK.selected;
       const box = draft && !draft.fresh ? draft.box : selected;
-      drawOutline(context, scale, box, { colour, tag: tagOf(selected, overdue), handles: selected.can_edit });
+      drawOutline(context, scale, box, { colour, tag: "", handles: selected.can_edit });
+      const tags = tagsOf(call, overdue).map((tag) => (tag.label === selected.label ? { ...tag, colour } : tag));
+      const boxes = call.boxes.map((each) => (each.id === selected.id ? box : each));
+      if (overlaps(box, scale.view)) drawTags(context, scale, boxes, tags);
     }
     if (draft?.fresh) {
       const tag = formatDuration(draft.box.end_s - draft.box.start_s);
@@ -92,7 +85,12 @@ class AnnotationLayer {
    */
   tap(point, reach, twice) {
     const { stage, selection, commands } = this.#annotator;
-    const under = boxesAt(this.calls, point, stage.scale, reach);
+    const under = boxesAt(
+      this.calls.flatMap(({ boxes }) => boxes),
+      point,
+      stage.scale,
+      reach,
+    );
     const current = under.findIndex((call) => call.id === selection.id);
     if (twice && current >= 0) commands.run("play-call");
     else selection.select(under[(current + 1) % under.length]?.id ?? null);
@@ -155,19 +153,12 @@ class AnnotationLayer {
 }
 
 /** @param {Annotator} annotator */
-export function installDrawing(annotator) {
-  const { stage, overview, store, selection, settings, outbox, sync, commands, player, viewport, may } = annotator;
+export function installBoxLayer(annotator) {
+  const { stage, overview, store, selection, settings, outbox, feed, commands, player, viewport, may } = annotator;
   const layer = new AnnotationLayer(annotator);
-  stage.add(layer, store.changed, selection.changed, sync.changed);
+  stage.add(layer, store.changed, selection.changed, feed.changed);
   overview.add(
-    {
-      order: 50,
-      draw(context, scale) {
-        const { overdue } = outbox;
-        drawMarks(context, scale, layer.calls, 0, 6, () => INK.edge);
-        drawMarks(context, scale, layer.calls, 0, 5, (call) => colourOf(call, overdue));
-      },
-    },
+    { order: 50, draw: (context, scale) => drawCallMarks(context, scale, layer.calls, 5, outbox.overdue) },
     store.changed,
     settings.changed,
   );

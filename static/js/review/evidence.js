@@ -1,6 +1,6 @@
 /** What is said about the call under review, and the exemplars to compare it with. */
 
-import { formatDuration, formatTime } from "../annotator/format.js";
+import { formatDuration, formatTime } from "../toolkit/format.js";
 import { card } from "../cards.js";
 import { element, find } from "../dom.js";
 import { boxOf, closeUp } from "./scene.js";
@@ -8,6 +8,7 @@ import { boxOf, closeUp } from "./scene.js";
 /** @import {Label} from "../annotator/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Item, Reason} from "./types.js" */
+/** @typedef {(box: Item["others"][0]) => void} Part */
 
 export const RIVAL_KEYS = ["1", "2", "3"];
 const EXEMPLARS_SHOWN = 8;
@@ -78,11 +79,31 @@ function comparison(item, catalog, verifyAs) {
   ];
 }
 
-/** @param {Item} item @param {Catalog} catalog @param {(label: Label) => void} verifyAs */
-export function showDossier(item, catalog, verifyAs) {
+/** Each person's label, if several have boxed the call. @param {Item} item @param {Part} part */
+function opinions({ annotation, others }, part) {
+  if (!annotation || !others.length) return [];
+  return [annotation, ...others].map(({ author, label_name, unsure }, place) => {
+    const who = author || "imported";
+    const words = element(
+      "span",
+      {},
+      `${who}: `,
+      element("strong", {}, (label_name || "unlabelled") + (unsure ? "?" : "")),
+    );
+    const attributes = {
+      class: "small quiet",
+      title: `The box by ${who} is round another call`,
+      onclick: () => part(others[place - 1]),
+    };
+    return element("li", { class: "row spread" }, words, place > 0 && element("button", attributes, "Part"));
+  });
+}
+
+/** @param {Item} item @param {Catalog} catalog @param {(label: Label) => void} verifyAs @param {Part} part */
+export function showEvidence(item, catalog, verifyAs, part) {
   const { annotation, recording } = item;
   const label = catalog.label(item.label);
-  const status = annotation?.deleted ? "deleted" : annotation?.status;
+  const status = annotation?.deleted ? "deleted" : annotation?.call_status;
   const stored = item.proposal ? "" : annotation?.label_name;
   find("#call-label", HTMLElement).replaceChildren(stored ? stored + (annotation?.unsure ? "?" : "") : "Unlabelled");
   find("#call-status", HTMLElement).textContent = item.proposal || status === "unverified" ? "" : (status ?? "");
@@ -96,9 +117,13 @@ export function showDossier(item, catalog, verifyAs) {
     ...item.comments.map(({ editor, comment }) => `${editor || "Comment"}: ${comment}`),
   ];
   const remarks = notes.flatMap((text) => (text ? element("li", { class: "remark" }, text) : []));
+  find("#opinions", HTMLElement).replaceChildren(...opinions(item, part));
   find("#reasons", HTMLElement).replaceChildren(...item.reasons.map(reasonRow), ...remarks);
   const verify = label ? `Verify ${label.name}${item.bounds ? " with the new box" : ""}` : "Verify";
   find("#verify-text", HTMLElement).textContent = verify;
+  find("#verdict-scope", HTMLElement).textContent = item.others.length
+    ? "One verdict settles all these boxes."
+    : "";
   find("#comment", HTMLInputElement).value = item.comment ?? "";
   find("#comparison", HTMLElement).replaceChildren(...comparison(item, catalog, verifyAs));
 }

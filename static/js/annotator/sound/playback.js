@@ -1,5 +1,5 @@
-import { audio, playSound, stopSound } from "../../player.js";
-import { Signal } from "../signal.js";
+import { audio, playSound, stopSound } from "../../toolkit/player.js";
+import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../urls.js";
 import { clamp } from "../view/scale.js";
 
@@ -14,7 +14,7 @@ const SHORTEST_EXCERPT_S = 0.25;
  * Plays the recording. The server makes the sound slower, louder or narrower; every `play` starts at once, as phones
  * require.
  */
-export class Player {
+export class Playback {
   /** It has started, stopped, begun to wait, or been given other options. */
   changed = new Signal();
   moved = new Signal();
@@ -49,7 +49,7 @@ export class Player {
     return this.playing && audio.readyState ? start_s + audio.currentTime * speed : this.#cursor_s;
   }
 
-  /** @param {Partial<Player["options"]>} options */
+  /** @param {Partial<Playback["options"]>} options */
   set(options) {
     Object.assign(this.options, options);
     this.#adapt();

@@ -1,7 +1,9 @@
-import { keyCap, keyName } from "../keys.js";
+import { element } from "../dom.js";
+import { keyCap, keyName } from "./keys.js";
 
 /**
- * Something that a person can do. Its keys run it, and so does any button with its id in `data-command`.
+ * Something that a person can do. Its keys run it, and so does any button with its id in `data-command`, or
+ * in `data-action` within a dialog that has commands of its own.
  * @typedef {object} Command
  * @property {string} id
  * @property {string} does what the list of keys and a button's tooltip say
@@ -15,13 +17,20 @@ import { keyCap, keyName } from "../keys.js";
 /** Keys that a focused control needs for itself. @param {EventTarget | null} target @param {string} key */
 function belongsTo(target, key) {
   if (!(target instanceof Element)) return false;
-  if (target.closest("dialog[open], details.menu[open]")) return true;
   if (target.matches("[type=range], [type=checkbox]")) return /^(Space|Arrow|Home|End)/.test(key);
   if (target.matches("input, select, textarea")) return true;
   return target.matches("a, button, summary") && ["Space", "Enter"].includes(key);
 }
 
-/** Every command of the page, by key and by button. */
+/** The rows of a list of keys. @param {Command[]} commands */
+export function keyList(commands) {
+  return commands.flatMap(({ keys, does }) => {
+    const caps = keys.map((key) => element("kbd", {}, keyCap(key)));
+    return caps.length ? element("div", {}, element("dt", {}, does), element("dd", {}, ...caps)) : [];
+  });
+}
+
+/** Every command of the page, or of a dialog that has its own, by key and by button. */
 export class Commands {
   /** By the heading under which they are listed. @type {Map<string, Command[]>} */
   groups = new Map();
@@ -30,11 +39,17 @@ export class Commands {
   /** @type {Map<string, Command>} */
   #byId = new Map();
 
-  constructor() {
+  #dialog;
+  #attribute;
+
+  /** @param {HTMLDialogElement | null} dialog */
+  constructor(dialog = null) {
+    this.#dialog = dialog;
+    this.#attribute = dialog ? "data-action" : "data-command";
     document.addEventListener("keydown", (event) => this.#press(event));
-    document.addEventListener("click", ({ target }) => {
-      const button = target instanceof Element && target.closest("[data-command]");
-      if (button instanceof HTMLElement) this.run(button.dataset.command ?? "");
+    (dialog ?? document).addEventListener("click", ({ target }) => {
+      const button = target instanceof Element && target.closest(`[${this.#attribute}]`);
+      if (button) this.run(button.getAttribute(this.#attribute) ?? "");
     });
   }
 
@@ -50,6 +65,10 @@ export class Commands {
     }
   }
 
+  clear() {
+    for (const map of [this.groups, this.#byKey, this.#byId]) map.clear();
+  }
+
   /** @param {string} id */
   run(id, key = "") {
     this.#byId.get(id)?.run(key);
@@ -59,7 +78,7 @@ export class Commands {
   /** Brings the buttons up to date. */
   refresh() {
     for (const button of document.querySelectorAll("button")) {
-      const command = this.#byId.get(button.dataset.command ?? "");
+      const command = this.#byId.get(button.getAttribute(this.#attribute) ?? "");
       if (!command) continue;
       button.title = command.does + (command.keys.length ? ` (${keyCap(command.keys[0])})` : "");
       button.toggleAttribute("data-repeats", Boolean(command.repeats));
@@ -70,7 +89,10 @@ export class Commands {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const key = event.defaultPrevented ? null : keyName(event);
+    // No key acts behind a dialog, wherever the focus is, nor in a menu.
+    const inMenu = event.target instanceof Element && event.target.closest("details.menu[open]");
+    if (inMenu || event.defaultPrevented || document.querySelector("dialog[open]") !== this.#dialog) return;
+    const key = keyName(event);
     const command = key && !belongsTo(event.target, key) && this.#byKey.get(key);
     if (!command) return;
     event.preventDefault();

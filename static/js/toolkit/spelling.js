@@ -1,6 +1,6 @@
 /** Finding labels and pods from what a person types. */
 
-/** @import {Label} from "../types.js" */
+/** @import {Label} from "../annotator/types.js" */
 
 /** @param {string} text */
 function parts(text) {

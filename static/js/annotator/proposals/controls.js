@@ -1,14 +1,15 @@
 /** Stepping through the detector's proposals, and accepting or dismissing each with one key. */
 
-import { request } from "../../api.js";
+import { boundsOf, boxesAt } from "../work/bounds.js";
+import { formatPercent, formatTime } from "../../toolkit/format.js";
+import { dismiss, draw } from "../../toolkit/edits.js";
+import { Signal } from "../../toolkit/signal.js";
 import { find } from "../../dom.js";
-import { inNameOf } from "../urls.js";
 import { frame, reveal } from "../view/scale.js";
 import { drawActivity, drawProposals } from "./layers.js";
-import { Proposals } from "./proposals.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Proposal} from "./proposals.js" */
+/** @import {Proposal} from "../types.js" */
 
 /** In a wider view a call is too small to judge. */
 const WIDEST_VIEW_S = 60;
@@ -16,6 +17,7 @@ const linked = new URLSearchParams(location.search).get("proposal");
 
 /** The proposals on show, and the one that the keys act on. */
 class Focus {
+  changed = new Signal();
   /** @type {Proposal[]} */
   shown = [];
   /** @type {Proposal | undefined} */
@@ -24,12 +26,10 @@ class Focus {
   #at_s;
   #annotator;
 
-  /** @param {Annotator} annotator @param {Proposals} proposals */
-  constructor(annotator, proposals) {
-    this.#annotator = annotator;
-    this.proposals = proposals;
-    const { settings, selection } = annotator;
-    for (const { changed } of [proposals, settings]) changed.on(() => this.#update());
+  /** @param {Annotator} annotator */
+  constructor(annotator) {
+    const { store, settings, selection } = (this.#annotator = annotator);
+    for (const { changed } of [store, settings]) changed.on(() => this.#update());
     selection.changed.on(() => {
       if (!selection.annotation) return;
       this.#at_s = selection.annotation.start_s;
@@ -41,8 +41,9 @@ class Focus {
     const { channel, proposal_threshold } = this.#annotator.settings.values;
     /** @param {Proposal} proposal */
     const wanted = ({ id, score }) => score >= proposal_threshold || id === linked;
-    this.shown = this.proposals.atLeast(0).filter((proposal) => proposal.channel === channel && wanted(proposal));
+    this.shown = this.#annotator.store.proposals.filter((proposal) => proposal.channel === channel && wanted(proposal));
     this.current = this.shown.find(({ id }) => id === this.current?.id);
+    this.changed.emit();
   }
 
   /** @param {Proposal | undefined} proposal */
@@ -50,7 +51,7 @@ class Focus {
     this.current = proposal;
     this.#at_s = proposal?.start_s ?? this.#at_s;
     if (proposal) this.#annotator.selection.select(null);
-    this.proposals.changed.emit();
+    this.changed.emit();
   }
 
   /** @param {Proposal} proposal */
@@ -76,32 +77,31 @@ class Focus {
 
 /** @param {Annotator} annotator */
 export function installProposals(annotator) {
-  const { stage, overview, settings, commands, player, recording, may } = annotator;
-  const proposals = new Proposals(recording.id);
-  const focus = new Focus(annotator, proposals);
-  /** @param {Proposal} proposal */
-  const title = ({ suggested_type_name, score }) =>
-    `${(settings.values.suggestions && suggested_type_name) || "call"}? ${score.toFixed(2)}`;
+  const { stage, overview, settings, commands, player, store, feed, may } = annotator;
+  const focus = new Focus(annotator);
+  /**
+   * The score is the detector's, that this is a call. The share is the matcher's, of the type.
+   * @param {Proposal} proposal
+   */
+  const title = ({ score, suggested_type_name, confidence }) => {
+    const type = settings.values.suggestions && suggested_type_name;
+    return `score ${score.toFixed(2)}${type ? ` · ${type}?${confidence ? ` ${formatPercent(confidence)}` : ""}` : ""}`;
+  };
 
   stage.add(
     {
       order: 40,
       draw: (context, scale) => drawProposals(context, scale, focus.shown, focus.current?.id, title),
-      tap({ x, y }, reach) {
-        const under = focus.shown.find((proposal) => {
-          const { left, right, top, bottom } = stage.scale.edges(proposal);
-          return x >= left - reach && x <= right + reach && y >= top - reach && y <= bottom + reach;
-        });
-        focus.take(under);
+      tap(point, reach) {
+        focus.take(boxesAt(focus.shown, point, stage.scale, reach)[0]);
         return false;
       },
     },
-    proposals.changed,
-    settings.changed,
+    focus.changed,
   );
   overview.add(
-    { order: 40, draw: (context, scale) => drawActivity(context, scale, proposals.scan?.activity ?? []) },
-    proposals.changed,
+    { order: 40, draw: (context, scale) => drawActivity(context, scale, feed.scan?.activity ?? []) },
+    feed.changed,
   );
 
   commands.add("The detector's proposals", [
@@ -121,45 +121,34 @@ export function installProposals(annotator) {
     },
   ]);
   if (may.annotate) addDecisions(annotator, focus);
-  showPanel(annotator, focus);
+  showPanel(annotator, focus, title);
 
   let awaited = linked;
-  proposals.changed.on(() => {
-    const proposal = awaited && proposals.atLeast(0).find(({ id }) => id === awaited);
+  store.changed.on(() => {
+    if (!awaited || !store.loaded) return;
     awaited = null;
+    const proposal = store.proposals.find(({ id }) => id === linked);
     if (proposal) focus.goTo(proposal);
+    else annotator.say("The linked proposal is no longer open.");
   });
-  void annotator.firstPicture.then(() => proposals.follow());
 }
 
 /** @param {Annotator} annotator @param {Focus} focus */
-function addDecisions({ commands, editor, selection, settings, username, say }, focus) {
-  const { proposals } = focus;
-
-  /** It becomes a box like any other, which is kept offline, and whose undoing opens the proposal again. */
-  const accept = (/** @type {Proposal} */ proposal) => {
-    const { channel, start_s, end_s, low_hz, high_hz, suggested_type, suggested_type_name } = proposal;
+function addDecisions({ commands, editor, selection, settings, say }, focus) {
+  /** @param {Proposal} proposal */
+  const refocus = (proposal) => (/** @type {boolean} */ undone) => undone && focus.goTo(proposal);
+  /** @param {Proposal} proposal */
+  const accept = (proposal) => {
+    const { id, channel, suggested_type, suggested_type_name } = proposal;
     const typed = settings.values.suggestions && suggested_type !== null;
     const label = typed ? { label: suggested_type, label_name: suggested_type_name, source: "suggestion" } : {};
-    proposals.mark(proposal, true);
-    selection.select(editor.draw({ channel, start_s, end_s, low_hz, high_hz, ...label }));
+    const fields = { channel, ...boundsOf(proposal), ...label, call_status: "proposed" };
+    selection.select(editor.make("accept proposal", draw(proposal, fields, id), refocus(proposal)));
     say(typed ? `Accepted as ${suggested_type_name}.` : "Accepted. It has no label yet.");
   };
-
-  /** @param {Proposal} proposal @param {"dismiss" | "reopen"} decision */
-  const send = async (proposal, decision) => {
-    proposals.mark(proposal, decision === "dismiss");
-    try {
-      await request("POST", `/api/proposals/${proposal.id}/${decision}/`, {}, { headers: inNameOf(username) });
-    } catch (error) {
-      proposals.mark(proposal, decision !== "dismiss");
-      say(`That was not saved, so the proposal stays as it was. ${error instanceof Error ? error.message : ""}`);
-    }
-  };
-  const dismiss = (/** @type {Proposal} */ proposal) => {
-    const [redo, undo] = [() => void send(proposal, "dismiss"), () => void send(proposal, "reopen")];
-    editor.steps.record({ name: "dismiss proposal", undo, redo });
-    redo();
+  /** @param {Proposal} proposal */
+  const dismissAndGo = (proposal) => {
+    editor.make("dismiss proposal", dismiss(proposal), refocus(proposal));
     focus.next();
   };
 
@@ -170,16 +159,21 @@ function addDecisions({ commands, editor, selection, settings, username, say }, 
   });
   commands.add("The detector's proposals", [
     { id: "accept-proposal", keys: ["y"], does: "Accept the proposal", ...onFocused(accept) },
-    { id: "dismiss-proposal", keys: ["q"], does: "Dismiss the proposal, and go to the next", ...onFocused(dismiss) },
+    {
+      id: "dismiss-proposal",
+      keys: ["q"],
+      does: "Dismiss the proposal, and go to the next",
+      ...onFocused(dismissAndGo),
+    },
   ]);
 }
 
-/** @param {Annotator} annotator @param {Focus} focus */
-function showPanel({ settings, commands }, focus) {
+/** @param {Annotator} annotator @param {Focus} focus @param {(proposal: Proposal) => string} title */
+function showPanel({ settings, commands, store, feed }, focus, title) {
   const slider = find("#proposal-threshold", HTMLInputElement);
   slider.addEventListener("input", () => settings.choose({ proposal_threshold: slider.valueAsNumber }));
   const update = () => {
-    const { scan } = focus.proposals;
+    const { scan } = feed;
     const { proposal_threshold } = settings.values;
     const count = `${focus.shown.length} on this channel with a score of ${proposal_threshold.toFixed(2)} or more.`;
     const news = {
@@ -188,10 +182,14 @@ function showPanel({ settings, commands }, focus) {
       typing: "Their types are on the way.",
       done: "",
     };
-    find("#proposals", HTMLElement).hidden = !scan || (scan.stage === "done" && !scan.changes);
+    find("#proposals", HTMLElement).hidden = !scan || (scan.stage === "done" && !store.hasProposals);
     find("#proposal-count", HTMLElement).textContent = `${count} ${scan ? news[scan.stage] : ""}`;
+    const { current } = focus;
+    find("#proposal-focus", HTMLElement).textContent = current
+      ? `${formatTime(current.start_s)}: ${title(current)}`
+      : "";
     slider.valueAsNumber = proposal_threshold;
     commands.refresh();
   };
-  for (const { changed } of [focus.proposals, settings]) changed.on(update);
+  for (const { changed } of [focus, feed]) changed.on(update);
 }

@@ -30,7 +30,9 @@ export async function droppedFiles(transfer) {
  */
 async function filesUnder(entry) {
   if (entry.isFile) {
-    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    const file = await new Promise((resolve, reject) =>
+      /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
+    );
     return [{ file, path: entry.fullPath.slice(1) }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();

@@ -1,5 +1,7 @@
 /** Keys and buttons that change the selected call. */
 
+import { steps } from "../../toolkit/saving.js";
+
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Label} from "../types.js" */
 
@@ -60,11 +62,11 @@ export function installLabelling(annotator) {
   };
   /** @param {"undo" | "redo"} direction @param {string} done */
   const travel = (direction, done) => () => {
-    const step = editor.steps[direction]();
+    const step = steps[direction]();
     say(step ? `${done}: ${step.name}.` : `There is nothing to ${direction}.`);
   };
 
-  editor.steps.changed.on(() => commands.refresh());
+  steps.changed.on(() => commands.refresh());
   editor.revisited.on((id) => {
     const call = store.get(id);
     if (call && !call.deleted) annotator.goTo(call);
@@ -95,14 +97,14 @@ export function installLabelling(annotator) {
       id: "undo",
       keys: ["Ctrl+z"],
       does: "Undo",
-      enabled: () => editor.steps.done.length > 0,
+      enabled: () => steps.done.length > 0,
       run: travel("undo", "Undone"),
     },
     {
       id: "redo",
       keys: ["Ctrl+Shift+z", "Ctrl+y"],
       does: "Redo",
-      enabled: () => editor.steps.undone.length > 0,
+      enabled: () => steps.undone.length > 0,
       run: travel("redo", "Redone"),
     },
   ]);

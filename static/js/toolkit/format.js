@@ -1,5 +1,8 @@
 /** Quantities as people read and type them. */
 
+/** The look of each status that a boxed call can have. */
+export const STATUS_BADGES = { unverified: "", verified: "good", uncertain: "warn", rejected: "bad" };
+
 /** A position such as 44:07.25, with hours only where there are some. @param {number} seconds */
 export function formatTime(seconds, decimals = 2) {
   const unit = 10 ** decimals;
@@ -32,6 +35,11 @@ export function formatFrequency(hertz) {
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A probability, never shown as nil or as certain. @param {number} share */
+export function formatPercent(share) {
+  return share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 
 /** A moment in the reader's own time zone. @param {string} iso */

@@ -1,4 +1,4 @@
-import { Signal } from "../signal.js";
+import { Signal } from "../../toolkit/signal.js";
 import { clamp } from "../view/scale.js";
 import { endMoved, framesAlong, holds, multiplied, nearest, retraced } from "./edits.js";
 
@@ -9,7 +9,7 @@ import { endMoved, framesAlong, holds, multiplied, nearest, retraced } from "./e
 const LOWEST_HZ = 10;
 
 /** One call in the contour editor: the draft, the tool in hand, and the edits that need the server's help. */
-export class Bench {
+export class EditorState {
   changed = new Signal();
   /** @type {Signal<string>} */
   said = new Signal();
@@ -58,7 +58,7 @@ export class Bench {
     return own.slice(1).map(({ start_s }) => start_s);
   }
 
-  /** @param {Partial<Bench>} state */
+  /** @param {Partial<EditorState>} state */
   set(state) {
     Object.assign(this, state);
     this.changed.emit();

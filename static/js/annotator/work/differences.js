@@ -1,7 +1,6 @@
-/** Changes to annotations, in words. */
+/** How two versions of an annotation differ, as fields and in words. */
 
-import { formatFrequency, formatTime } from "../format.js";
-import { differences } from "./editor.js";
+import { formatFrequency, formatTime } from "../../toolkit/format.js";
 
 /** @import {Content} from "../types.js" */
 
@@ -22,6 +21,16 @@ const ASPECTS = [
   { fields: ["pods"], tell: (call) => (call.pods.length ? `pods ${call.pods.join(", ")}` : "no pods") },
   { fields: ["note"], tell: (call) => (call.note ? `note “${call.note}”` : "no note") },
 ];
+
+export const CONTENT = ASPECTS.flatMap(({ fields }) => fields);
+
+/**
+ * The fields in which `fields` differs from an annotation.
+ * @param {Content} content @param {Partial<Content>} fields
+ */
+export function differences(content, fields) {
+  return CONTENT.filter((name) => name in fields && JSON.stringify(content[name]) !== JSON.stringify(fields[name]));
+}
 
 /**
  * What `call` has in the respects in which `other` differs, such as "N04 · 0:01.20 to 0:02.50".
