@@ -39,12 +39,13 @@ function moveCursor(button) {
 /**
  * @param {PlayableCall} call
  * @param {string} [name] What a screen reader calls it.
+ * @param {Node} [picture] In place of the server's.
  */
-export function playable(call, name = call.label_name || "unlabelled call") {
+export function playable(call, name = call.label_name || "unlabelled call", picture = undefined) {
   return element(
     "button",
     { type: "button", class: "playable", "data-sound": call.sound, "aria-pressed": "false", "aria-label": `Play ${name}` },
-    element("img", { loading: "lazy", src: call.picture, alt: "", width: 360, height: 240 }),
+    picture ?? element("img", { loading: "lazy", src: call.picture, alt: "", width: 360, height: 240 }),
   );
 }
 

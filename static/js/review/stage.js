@@ -1,5 +1,6 @@
 /** The call in its context: it plays, and its box can be dragged. */
 
+import { followPointer } from "../toolkit/pointer.js";
 import { drawFrequencyAxis, drawTimeAxis } from "../annotator/view/axes.js";
 import { drawOutline } from "../annotator/view/boxes.js";
 import { INK, strokeWithEdge } from "../annotator/view/ink.js";
@@ -9,13 +10,13 @@ import { find } from "../dom.js";
 import { audio, playSound, stopSound } from "../toolkit/player.js";
 import { boxOf, limitsOf, soundOf } from "./scene.js";
 
-/** @import {Bounds, Span} from "../annotator/types.js" */
+/** @import {Span} from "../annotator/types.js" */
 /** @import {Scale} from "../annotator/view/scale.js" */
+/** @import {Drag} from "../annotator/view/surface.js" */
 /** @import {Point} from "../annotator/work/bounds.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Item} from "./types.js" */
 
-const LEAST_DRAG_PX = 4;
 const NOTHING = { start_s: 0, end_s: 1, low_hz: 0, high_hz: 1 };
 
 export class Stage {
@@ -35,11 +36,7 @@ export class Stage {
       drawTimeAxis(find("#time-axis", HTMLCanvasElement), this.#surface.scale);
       drawFrequencyAxis(find("#frequency-axis", HTMLCanvasElement), this.#surface.scale);
     });
-    this.canvas.addEventListener("pointerdown", (event) => event.button === 0 && this.#press(event));
-    this.canvas.addEventListener("pointermove", (event) => {
-      const grip = this.#gripAt(event);
-      if (!event.buttons) this.canvas.style.cursor = grip ? cursorFor(grip) : "crosshair";
-    });
+    followPointer(this.#surface, this.canvas, (from, event) => this.#grab(from, event));
   }
 
   /** @param {Item} item @param {Scene} scene */
@@ -106,45 +103,30 @@ export class Stage {
     this.repaint();
   }
 
-  /** @param {PointerEvent} event */
-  #gripAt(event) {
-    const item = this.#shown?.item;
-    const reach = event.pointerType === "touch" ? 20 : 8;
-    return item ? gripAt(item.bounds ?? boxOf(item), this.#surface.pointOf(event), this.#surface.scale, reach) : null;
-  }
-
-  /** A drag moves the box or its edge, or from outside draws it anew. A click plays. @param {PointerEvent} down */
-  #press(down) {
-    if (!this.#shown) return;
+  /**
+   * A drag moves the box or its edge, or from outside draws it anew. A click plays.
+   * @param {Point} from @param {PointerEvent} event @returns {Drag | null}
+   */
+  #grab(from, { button, pointerType }) {
+    if (!this.#shown || button > 0) return null;
     const { item, scene } = this.#shown;
-    const { scale } = this.#surface;
-    const [from, grip, before] = [this.#surface.pointOf(down), this.#gripAt(down), item.bounds];
-    const dragging = new AbortController();
-    let moved = false;
-    /** @param {Point} to @returns {Bounds} */
-    const boundsAt = (to) => {
-      if (!grip) return drawn(from, to, scale, limitsOf(item));
-      const [seconds, hertz] = [(to.x - from.x) * scale.secondsPerPixel, (from.y - to.y) * scale.hertzPerPixel];
-      return dragged(before ?? boxOf(item), grip, seconds, hertz, limitsOf(item));
+    const [{ scale }, before, limits] = [this.#surface, item.bounds, limitsOf(item)];
+    const box = before ?? boxOf(item);
+    const grip = gripAt(box, from, scale, pointerType === "touch" ? 20 : 8);
+    /** @param {Item["bounds"]} bounds */
+    const show = (bounds) => {
+      item.bounds = bounds;
+      this.repaint();
     };
-    /** @param {"pointermove" | "pointerup" | "pointercancel"} name @param {(event: PointerEvent) => void} listener */
-    const on = (name, listener) => this.canvas.addEventListener(name, listener, { signal: dragging.signal });
-    this.canvas.setPointerCapture(down.pointerId);
-    on("pointermove", (event) => {
-      const to = this.#surface.pointOf(event);
-      moved ||= Math.hypot(to.x - from.x, to.y - from.y) >= LEAST_DRAG_PX;
-      if (moved) item.bounds = boundsAt(to);
-      this.repaint();
-    });
-    on("pointerup", () => {
-      dragging.abort();
-      if (moved) this.#onBounds();
-      else this.play(grip ? undefined : { start_s: scale.seconds(from.x), end_s: scene.view.end_s });
-    });
-    on("pointercancel", () => {
-      dragging.abort();
-      item.bounds = before;
-      this.repaint();
-    });
+    return {
+      cursor: grip ? cursorFor(grip) : "crosshair",
+      move(to) {
+        const [seconds, hertz] = [(to.x - from.x) * scale.secondsPerPixel, (from.y - to.y) * scale.hertzPerPixel];
+        show(grip ? dragged(box, grip, seconds, hertz, limits) : drawn(from, to, scale, limits));
+      },
+      end: this.#onBounds,
+      tap: () => this.play(grip ? undefined : { start_s: scale.seconds(from.x), end_s: scene.view.end_s }),
+      cancel: () => show(before),
+    };
   }
 }

@@ -9,7 +9,7 @@ import { actionsFor } from "./actions.js";
 import { EditorState } from "./editor-state.js";
 import { CloseUp } from "./close-up.js";
 import { contourUrl, Draft } from "./draft.js";
-import { followPointer } from "./pointer.js";
+import { addGestures } from "./gestures.js";
 import { stopTone } from "./tone.js";
 
 /** @import {Annotator} from "../annotator.js" */
@@ -44,7 +44,7 @@ export class ContourEditor {
   constructor(annotator) {
     this.#annotator = annotator;
     this.closeUp = new CloseUp(annotator);
-    followPointer(this.closeUp);
+    addGestures(this.closeUp);
     addEventListener("beforeunload", (event) => this.closeUp.state?.draft.unsaved && event.preventDefault());
     for (const press of ["keydown", "click"])
       this.#dialog.addEventListener(press, () => (this.#status.textContent = ""), true);

@@ -1,3 +1,4 @@
+import { playable } from "../../cards.js";
 import { element } from "../../dom.js";
 import { audioUrl, levelsUrl } from "../urls.js";
 import { drawContour, INK } from "../view/ink.js";
@@ -24,17 +25,8 @@ export function viewOf({ start_s, end_s }, high_hz) {
 export function excerpt(spectrogram, { call, name, view, contour, matched }) {
   const canvas = element("canvas", { "aria-busy": "true" });
   const sound = audioUrl(call.recording, { channel: call.channel, start: call.start_s, end: call.end_s });
-  const button = element(
-    "button",
-    {
-      type: "button",
-      class: "playable excerpt",
-      "data-sound": sound,
-      "aria-pressed": "false",
-      "aria-label": `Play ${name}`,
-    },
-    canvas,
-  );
+  const button = playable({ sound, picture: "", label_name: name }, name, canvas);
+  button.classList.add("excerpt");
   const surface = new Surface(canvas, () => view);
   const { window_s } = spectrogram.rendering;
   const url = levelsUrl(call.recording, { ...view, ...PICTURE }, { channel: call.channel, window_s, flatten: true });

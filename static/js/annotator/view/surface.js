@@ -9,7 +9,8 @@ import { Scale } from "./scale.js";
  * @typedef {object} Drag
  * @property {string} cursor what the pointer looks like where this drag could begin
  * @property {(point: Point) => void} move
- * @property {() => void} [end]
+ * @property {(point: Point) => void} [end]
+ * @property {() => void} [tap] what happens instead if the pointer does not move
  * @property {() => void} [cancel]
  *
  * @typedef {object} Layer Something drawn on a surface. The pointer is offered to the highest layer first.

@@ -1,5 +1,6 @@
 /** What a mouse, a pen or a finger does on the editor's picture. */
 
+import { followPointer } from "../../toolkit/pointer.js";
 import { nearest } from "./edits.js";
 
 /** @import {Pair} from "../types.js" */
@@ -9,7 +10,6 @@ import { nearest } from "./edits.js";
 /** @typedef {{move: (to: Pair) => void, end: (to: Pair) => void, tap?: () => void}} Gesture */
 
 const REACH_PX = { mouse: 8, touch: 20 };
-const TAP_PX = 4;
 
 /** @type {Record<EditorState["tool"], (state: EditorState, from: Pair, reach_s: number) => Gesture>} */
 const GESTURES = {
@@ -50,45 +50,29 @@ const GESTURES = {
 };
 
 /** @param {CloseUp} closeUp */
-export function followPointer(closeUp) {
+export function addGestures(closeUp) {
   const { surface } = closeUp;
   const { canvas } = surface;
-  /** @type {{state: EditorState, gesture: Gesture, from: PointerEvent, moved: boolean} | null} */
-  let press = null;
-
-  /** @param {EditorState} state @param {MouseEvent} event */
-  const place = (state, event) => {
-    const { x, y } = surface.pointOf(event);
-    return state.inside(surface.scale.seconds(x), surface.scale.hertz(y));
-  };
-  const abandon = () => {
-    press?.state.set({ stroke: [], dragged_s: null });
-    press = null;
-  };
-
-  canvas.addEventListener("pointerdown", (event) => {
+  followPointer(surface, canvas, (from, { button, shiftKey, pointerType }) => {
     const { state } = closeUp;
-    if (!state || event.button !== 0 || !event.isPrimary) return abandon();
-    canvas.focus({ preventScroll: true });
-    canvas.setPointerCapture(event.pointerId);
-    const reach_s = REACH_PX[event.pointerType === "touch" ? "touch" : "mouse"] * surface.scale.secondsPerPixel;
-    const gesture = GESTURES[event.shiftKey ? "select" : state.tool](state, place(state, event), reach_s);
-    press = { state, gesture, from: event, moved: false };
+    if (!state || button > 0) return null;
+    /** @param {{x: number, y: number}} point */
+    const place = ({ x, y }) => state.inside(surface.scale.seconds(x), surface.scale.hertz(y));
+    const reach_s = REACH_PX[pointerType === "touch" ? "touch" : "mouse"] * surface.scale.secondsPerPixel;
+    const gesture = GESTURES[shiftKey ? "select" : state.tool](state, place(from), reach_s);
+    /** @param {Pair} cursor @param {Gesture["end"]} [then] */
+    const lift = (cursor, then) => {
+      state.set({ cursor, dragged_s: null });
+      then?.(cursor);
+    };
+    return {
+      cursor: "",
+      move: (to) => gesture.move(place(to)),
+      end: (to) => lift(place(to), gesture.end),
+      tap: () => lift(place(from), gesture.tap),
+      cancel: () => state.set({ stroke: [], dragged_s: null }),
+    };
   });
-  canvas.addEventListener("pointermove", (event) => {
-    if (!press) return;
-    press.moved ||= Math.hypot(event.clientX - press.from.clientX, event.clientY - press.from.clientY) > TAP_PX;
-    if (press.moved) press.gesture.move(place(press.state, event));
-  });
-  canvas.addEventListener("pointerup", (event) => {
-    if (!press) return;
-    const { state, gesture, moved } = press;
-    press = null;
-    state.set({ cursor: place(state, event), dragged_s: null });
-    if (moved) gesture.end(state.cursor);
-    else gesture.tap?.();
-  });
-  canvas.addEventListener("pointercancel", abandon);
 
   /** @param {WheelEvent} event */
   const turn = (event) => {
