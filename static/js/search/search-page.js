@@ -59,7 +59,7 @@ async function run() {
 }
 
 for (const select of form.querySelectorAll("select")) {
-  select.value = new URLSearchParams(location.search).get(select.name) ?? "";
+  select.value = new URLSearchParams(location.search).get(select.name) ?? select.value;
 }
 form.addEventListener("change", run);
 showSaving();
