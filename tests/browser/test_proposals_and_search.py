@@ -8,6 +8,7 @@ from tests.running import wait_for
 
 
 def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
+    site.add_people(finder="annotator")
     tape = site.api("GET", "/api/recordings/?name=simulated-1").json()["results"][0]["id"]
     wait_for(lambda: site.api("GET", f"/api/recordings/{tape}/scan/").json()["stage"] == "done", 180)
 
@@ -15,9 +16,9 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
         return site.api("GET", f"/api/recordings/{tape}/proposals/?state={state}").json()["results"]
 
     def labelled():
-        return site.api("GET", "/api/annotations/?author=colleague&unlabelled=false").json()["results"]
+        return site.api("GET", "/api/annotations/?author=finder&unlabelled=false").json()["results"]
 
-    page = open_page(site, f"/recordings/{tape}/?start=20&end=40", "colleague")
+    page = open_page(site, f"/recordings/{tape}/?start=20&end=40", "finder")
     annotator = AnnotatorPage(page)
     expect(page.get_by_role("button", name="Next M")).to_be_enabled()
     annotator.press("m", "q")

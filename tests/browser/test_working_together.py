@@ -284,6 +284,13 @@ def test_no_bulk_action_or_its_undo_changes_a_verified_call_unasked(site, tapes,
     proposal, verified = tape.proposals()[0], tape.draw("expert", 1, "Grunt", status="verified")
     overtaken = tape.draw("annotator", 2, "Grunt")
     page = search_from(site, open_page, tape, source, "expert")
+
+    def indexed():
+        page.reload()
+        expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
+        return tile(page, overtaken).count() and tile(page, verified).count()
+
+    wait_for(indexed)
     press(page, "Tick all")
     expect(page.locator("#labelled")).to_contain_text("Left out: 1 with a verdict")
     tape.draw("admin", 2, "Grunt", status="verified")
