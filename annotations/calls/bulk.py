@@ -1,11 +1,12 @@
 """The way in for many boxes of one recording at once, in a fixed number of queries per batch."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 
@@ -15,9 +16,15 @@ from annotations.calls.edits import Edit, opinion_of, revision_of
 from annotations.calls.limits import check_bounds
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.calls.neighbourhood import BATCH, Neighbourhood
+from annotations.jobs.models import Priority
+from annotations.jobs.running import give_way
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Pod
+
+FEW_RECORDINGS = 20
+SQLITE_TURN_S = 0.11
+"""A writer that waits for SQLite's one lock tries again every 0.1 s."""
 
 
 @transaction.atomic
@@ -42,18 +49,38 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Box, Sequence[Pod]]]
     Opinion.objects.bulk_create([opinion_of(box, edit) for box in boxes if box.label_id], BATCH)
 
 
-def change_all(recording: Recording, picked: QuerySet[Box], fields: Mapping[str, Any], edit: Edit) -> None:
+def catch_up_priority(recordings: int) -> Priority:
+    """What follows from a change to many recordings is long work, which must not hold up an upload."""
+    return Priority.FOLLOW_UP if recordings <= FEW_RECORDINGS else Priority.LONG
+
+
+def slices(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Enough ids for one short transaction at a time. Between them, other writers and urgent jobs get a turn."""
+    for first in range(0, len(ids), BATCH):
+        if first and connection.vendor == "sqlite" and not connection.in_atomic_block:
+            time.sleep(SQLITE_TURN_S)
+        give_way()
+        yield ids[first : first + BATCH]
+
+
+def change_all(
+    recording: Recording,
+    picked: QuerySet[Box],
+    fields: Mapping[str, Any],
+    edit: Edit,
+    priority: Priority = Priority.FOLLOW_UP,
+) -> None:
     """Give many boxes the same label, or delete them, in short transactions. The caller checks the rights.
 
-    That is nobody's judgement of a call, so it gives revisions but no opinions.
+    That is nobody's judgement of a call, so it gives revisions but no opinions. Staged boxes are left alone.
     """
-    ids = list(picked.order_by("start_s").values_list("pk", flat=True))
-    for first in range(0, len(ids), BATCH):
+    for some in slices(list(picked.exclude(version=0).order_by("start_s").values_list("pk", flat=True))):
         with transaction.atomic():
             cursor = count_change(recording.pk)
-            if still := list(picked.filter(pk__in=ids[first : first + BATCH])):
+            if still := list(picked.filter(pk__in=some)):
                 near = Neighbourhood(recording, cursor, still)
                 _change(near, [near.boxes[box.uuid] for box in still], fields, edit)
+                near.save(priority)
 
 
 def _change(near: Neighbourhood, boxes: list[Box], fields: Mapping[str, Any], edit: Edit) -> None:
@@ -62,7 +89,6 @@ def _change(near: Neighbourhood, boxes: list[Box], fields: Mapping[str, Any], ed
         for name, value in {**fields, "version": box.version + 1, "updated_at": timezone.now()}.items():
             setattr(box, name, value)
         near.put(box, near.group_of(box))
-    near.save()
     action = Action.DELETED if fields.get("deleted") else Action.CHANGED
     Revision.objects.bulk_create(
         revision_of(box, box.pod_names, action, replace(edit, change_id=uuid4())) for box in boxes

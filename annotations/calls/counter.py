@@ -8,7 +8,7 @@ from django.db.models import F
 
 from annotations.calls.models import Call, CallQuerySet, ChangeCounter
 from annotations.jobs.models import Priority
-from annotations.jobs.sending import enqueue
+from annotations.jobs.sending import enqueue, enqueue_many
 from annotations.recordings.models import Recording
 
 CATCH_UP = "calls.catch_up"
@@ -23,20 +23,24 @@ def follower(follow: Follower) -> Follower:
     return follow
 
 
-def count_change(recording_id: int) -> int:
+def count_change(recording_id: int, by: int = 1) -> int:
     """The next count. The counter stays locked until the commit, so changes become visible in the order counted."""
     table = ChangeCounter._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
-            f"INSERT INTO {table} (recording_id, count, followed) VALUES (%s, 1, 0) "
-            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + 1 RETURNING count",
-            [recording_id],
+            f"INSERT INTO {table} (recording_id, count, followed) VALUES (%s, %s, 0) "
+            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + %s RETURNING count",
+            [recording_id, by, by],
         )
         return int(cursor.fetchone()[0])
 
 
 def request_catch_up(recording_id: int, priority: Priority = Priority.FOLLOW_UP) -> None:
     enqueue(CATCH_UP, priority, key=f"recording {recording_id}", recording=recording_id)
+
+
+def request_catch_ups(recording_ids: Iterable[int], priority: Priority) -> None:
+    enqueue_many(CATCH_UP, priority, {f"recording {pk}": {"recording": pk} for pk in recording_ids})
 
 
 @transaction.atomic(savepoint=False)
@@ -54,5 +58,5 @@ def follow_afresh() -> None:
 
 
 def request_overdue() -> None:
-    for pk in list(ChangeCounter.objects.filter(count__gt=F("followed")).values_list("pk", flat=True)):
-        request_catch_up(pk, Priority.BACKLOG)
+    overdue = ChangeCounter.objects.filter(count__gt=F("followed"))
+    request_catch_ups(overdue.values_list("pk", flat=True), Priority.BACKLOG)

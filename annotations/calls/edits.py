@@ -80,7 +80,7 @@ def already_saved(edit: Edit, fits: Callable[[Box], bool]) -> Saved | None:
     return Saved(revision.box, revision.version, new=False)
 
 
-def state_of(box: Box, pods: Iterable[str]) -> dict[str, Any]:
+def state_of(box: Any, pods: Iterable[str]) -> dict[str, Any]:
     return {
         **{name: getattr(box, name) for name in (*BOUNDS, "unsure", "note", "status", "deleted")},
         "label": box.label_id,

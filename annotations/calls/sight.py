@@ -1,7 +1,8 @@
 """Who may see and change which calls and boxes. Every reader starts here.
 
 A visitor of None is a command or a worker, and sees everything. Which collections a person sees is settled beside
-the collections, since pictures and sound need it too; all else follows from that.
+the collections, since pictures and sound need it too; all else follows from that. Nobody sees what an import
+has only staged.
 """
 
 from typing import Any, TypeVar
@@ -28,12 +29,12 @@ def rows(of: Rows, visitor: Visitor | None) -> Rows:
 
 def calls(visitor: Visitor | None) -> CallQuerySet:
     """In any status: chain `annotated`, `proposed` or the like."""
-    return rows(Call.objects.all(), visitor)
+    return rows(Call.objects.filter(cursor__gte=0), visitor)
 
 
 def boxes(visitor: Visitor | None) -> BoxQuerySet:
     """Deleted ones too, since they can be brought back: chain `present` to leave them out."""
-    return rows(Box.objects.all(), visitor)
+    return rows(Box.objects.exclude(version=0), visitor)
 
 
 def shared_with(collection: Collection | None) -> QuerySet[Collection]:

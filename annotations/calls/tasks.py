@@ -4,8 +4,11 @@ from django.dispatch import receiver
 
 from annotations.calls import counter
 from annotations.calls.models import ChangeCounter
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import job_task, tidying
+
+MOST_AT_ONCE = 2000
+"""More changed calls than this, as after an import, are long work."""
 
 
 @job_task(counter.CATCH_UP)
@@ -16,6 +19,8 @@ def catch_up(job: Job, recording: int, afresh: bool = False) -> None:
         counters.update(followed=0)
     for seen in counters.select_related("recording__collection"):
         changed = seen.recording.calls.filter(cursor__gt=seen.followed)
+        if job.priority < Priority.LONG and changed[MOST_AT_ONCE:].exists():
+            return counter.request_catch_up(recording, Priority.LONG)
         for done, follow in enumerate(counter.followers):
             follow(seen.recording, changed)
             job.report(done / len(counter.followers))

@@ -15,6 +15,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from annotations.calls.bulk import FEW_RECORDINGS
 from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
@@ -29,7 +30,7 @@ from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
 QUICK_BYTES = 100_000
-"""A file up to this size is done in a moment, so it need not wait behind bulk work."""
+"""A file up to this size, about a few recordings, is done in a moment, so it need not wait behind bulk work."""
 
 
 class UploadForm(forms.Form):
@@ -42,10 +43,11 @@ class UploadForm(forms.Form):
 
 
 def _start(batch: Batch, task: str, **arguments: Any) -> HttpResponse:
-    is_quick = batch.file.exists() and batch.file.stat().st_size < QUICK_BYTES
+    is_small = batch.file.exists() and batch.file.stat().st_size < QUICK_BYTES
+    is_quick = is_small and len((batch.preview or {}).get("files", [])) <= FEW_RECORDINGS
     with transaction.atomic():
         batch.save()
-        priority = Priority.WAITING if is_quick else Priority.SHORT if task == "exchange.undo" else Priority.LONG
+        priority = Priority.WAITING if is_quick else Priority.NEW if task == "exchange.undo" else Priority.LONG
         batch.job = enqueue(task, priority, batch=batch.pk, **arguments)
         batch.save()
     return redirect(batch)

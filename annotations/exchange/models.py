@@ -29,7 +29,8 @@ class Sample(models.Model):
 class BatchQuerySet(models.QuerySet["Batch"]):
     def open_to(self, user: User) -> Self:
         """An import's page shows its file, which may be about any collection, so it is its author's and the admins'."""
-        return self if user.level >= Level.ADMIN else self.filter(author=user)
+        listed = self.exclude(unfinished=True, preview__isnull=True)
+        return listed if user.level >= Level.ADMIN else listed.filter(author=user)
 
 
 class Batch(models.Model):
@@ -43,6 +44,7 @@ class Batch(models.Model):
     preview = models.JSONField(null=True, blank=True)
     other_columns = models.JSONField(default=list)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    unfinished = models.BooleanField(default=False, help_text="It may have rows that are staged, or not yet grouped.")
     imported_at = models.DateTimeField(null=True, blank=True)
     undone_at = models.DateTimeField(null=True, blank=True)
 

@@ -67,18 +67,24 @@ def preview_file(job: Job, batch: int) -> None:
     preview = Preview()
     for row in plan:
         preview.add(row)
+        job.report(plan.progress)
     stored.update(preview=seen | preview.as_json())
 
 
 @job_task("exchange.import")
 def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
-    for waiting in Batch.objects.filter(pk=batch, imported_at=None):
-        storing.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only)
+    for waiting in Batch.objects.filter(pk=batch):
+        storing.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only, report=job.report)
 
 
 @job_task("exchange.undo")
 def undo_import(job: Job, batch: int, editor: int) -> int:
-    return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor))
+    return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
+
+
+@receiver(tidying)
+def finish_killed_imports(**kwargs: Any) -> None:
+    storing.finish_interrupted()
 
 
 @receiver(tidying)

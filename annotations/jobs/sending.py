@@ -1,6 +1,7 @@
 """Handing work to the workers, by task name, so that the web process never imports what they run."""
 
 import logging
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,16 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
         job.save()
         transaction.on_commit(partial(_wake, job.queue))
     return job
+
+
+def enqueue_many(task: str, priority: Priority, arguments: Mapping[str, dict[str, Any]]) -> None:
+    """A job for each key that has none waiting, about changes that are already committed."""
+    waiting = set(Job.objects.filter(task=task, state=State.QUEUED).values_list("key", flat=True))
+    jobs = [
+        Job(task=task, key=key, priority=priority, arguments=arguments[key]) for key in arguments if key not in waiting
+    ]
+    if Job.objects.bulk_create(jobs, 1000):
+        transaction.on_commit(partial(_wake, Queue.of(priority)))
 
 
 def _wake(queue: Queue) -> None:

@@ -1,7 +1,7 @@
 """What each row of a file would become on this site. The preview and the import follow the same plan."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Max
-
+from annotations.calls.bounded import BOUNDS
 from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
 from annotations.core.digests import digest
@@ -27,7 +26,10 @@ from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, 
 from annotations.vocabulary.pods import read_pods
 from annotations.vocabulary.spelling import label_key
 
-ROWS_AT_ONCE = 1000
+ROWS_AT_ONCE = 2000
+MOST_HELD = 200_000
+"""Of the site's boxes, in memory to compare rows with."""
+NO_MEANING = Meaning()
 YES = {"1", "true", "yes", "y", "x", "?"}
 NYQUIST_SLACK = 1.02
 """A box that was dragged to the top of a picture can end a pixel above it."""
@@ -60,10 +62,11 @@ class Fate(StrEnum):
 class Planned:
     selection: Selection
     recording: Recording | None = None
-    meaning: Meaning = field(default_factory=Meaning)
+    meaning: Meaning = NO_MEANING
     bounds: dict[str, Any] = field(default_factory=dict)
     fate: Fate = Fate.NEW
     problem: str = ""
+    rounded: tuple[Any, ...] = ()
     fingerprint: str = ""
 
 
@@ -79,21 +82,25 @@ class Plan:
         self._recordings = (
             Recording.objects.visible_to(person) if person else Recording.objects.filter(deleted=False)
         ).in_archive()
-        self._meaning = lru_cache(10_000)(self._find_meaning)
-        self._vocabulary = lru_cache(None)(self._load_vocabulary)
+        self.progress = 0.0
 
     def __iter__(self) -> Iterator[Planned]:
+        """Against the site as it is now."""
         within = (
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
-        self._finder = RecordingFinder(within)
-        self._last_id = Box.objects.aggregate(last=Max("pk", default=0))["last"]
         self.selections = Selections(self.layout)
+        self._finder = RecordingFinder(within, self.selections.paths)
+        self._recording = lru_cache(10_000)(self._find_recording)
+        self._meaning = lru_cache(10_000)(self._find_meaning)
+        self._vocabulary = lru_cache(None)(self._load_vocabulary)
+        self._held: dict[int, dict[tuple[Any, ...], list[tuple[Any, ...]]]] = {}
         if self.choices.recording and len(self.selections.files) > 1:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
         rows, seen = map(self._plan, self.selections), set[int]()
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
             self._mark_known([row for row in chunk if row.fate == Fate.NEW], seen)
+            self.progress = min(chunk[-1].selection.line / self.selections.last_line, 1)
             yield from chunk
 
     def problem_rows(self) -> Iterator[list[Any]]:
@@ -108,10 +115,8 @@ class Plan:
 
     def _plan(self, selection: Selection) -> Planned:
         row = Planned(selection)
-        try:
-            row.recording = self._recording(selection)
-        except Refused as error:
-            row.problem = str(error)
+        sha256 = selection.text.get("recording_sha256", "")
+        row.recording, row.problem = self._recording(selection.place, selection.path, sha256)
         collection = row.recording.collection if row.recording else None
         row.meaning = self._meaning(selection.label, selection.text.get("catalog", ""), collection)
         if selection.text.get("status") == "proposal" or selection.label.startswith("proposal: "):
@@ -121,20 +126,25 @@ class Plan:
             if row.recording and not row.problem and not row.meaning.skip:
                 row.bounds = _bounds(selection, row.recording)
                 row.meaning = _with_columns(row.meaning, selection)
-                row.fingerprint = digest(row.recording.pk, *_rounded(row.bounds), selection.label.casefold())
+                row.rounded = _rounded(**row.bounds)
+                row.fingerprint = digest(row.recording.pk, *row.rounded, selection.label.casefold())
         except Refused as error:
             row.problem = str(error)
         row.fate = Fate.PROBLEM if row.problem else Fate.NO_CALL if row.meaning.skip else Fate.NEW
         return row
 
-    def _recording(self, selection: Selection) -> Recording:
-        if chosen := self.choices.recording or self.choices.recordings.get(selection.place):
-            return self._finder.with_id(chosen)
-        if selection.path:
-            return self._finder.named(selection.path, selection.text.get("recording_sha256", ""))
-        if "file" in self.layout.columns:
-            raise Refused("it names no sound file")
-        return self._finder.for_table(self.name)
+    def _find_recording(self, place: str, path: str, sha256: str) -> tuple[Recording | None, str]:
+        """The recording, or why there is none."""
+        try:
+            if chosen := self.choices.recording or self.choices.recordings.get(place):
+                return self._finder.with_id(chosen), ""
+            if path:
+                return self._finder.named(path, sha256), ""
+            if "file" in self.layout.columns:
+                return None, "it names no sound file"
+            return self._finder.for_table(self.name), ""
+        except Refused as error:
+            return None, str(error)
 
     def _load_vocabulary(self, collection: Collection | None, catalog: str) -> Vocabulary:
         catalogs = collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False)
@@ -159,26 +169,32 @@ class Plan:
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
         """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
         fingerprints = [row.fingerprint for row in rows]
-        earlier = Origin.objects.filter(fingerprint__in=fingerprints, undone=False, pk__lte=self._last_id)
-        imported = set(earlier.values_list("fingerprint", flat=True))
-        starts = defaultdict(list)
+        earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
+            "fingerprint", "undone", "box__version"
+        )
+        imported = {fingerprint for fingerprint, undone, version in earlier if version and not undone}
+        self._hold({row.recording.pk for row in rows if row.recording})
         for row in rows:
-            starts[row.recording].append(row.bounds["start_s"])
-        held = defaultdict(list)
-        for recording, times_s in starts.items():
-            near = Box.objects.annotations().present().filter(recording=recording, pk__lte=self._last_id)
-            near = near.filter(start_s__range=(min(times_s) - 0.001, max(times_s) + 0.001))
-            for call in near.values("channel", "start_s", "end_s", "low_hz", "high_hz", "label"):
-                held[recording, *_rounded(call)[:3], call["label"]].append(_rounded(call)[3:])
-        for row in rows:
-            rounded, label = _rounded(row.bounds), row.meaning.label
-            bands = held[row.recording, *rounded[:3], label and (label.pk or 0)]
+            assert row.recording, "a row without one is a problem"
+            rounded, label = row.rounded, row.meaning.label
+            bands = self._held[row.recording.pk].get((*rounded[:3], label and (label.pk or 0)), ())
             is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
             said = row.selection
             whole = hash((row.fingerprint, row.meaning.pods, said.text.get("note"), *said.other.values()))
             if is_held or row.fingerprint in imported or whole in seen:
                 row.fate = Fate.KNOWN
             seen.add(whole)
+
+    def _hold(self, recordings: set[int]) -> None:
+        """Read the bands of these recordings' boxes, by their times and label."""
+        if sum(map(len, self._held.values())) > MOST_HELD:
+            self._held = {pk: held for pk, held in self._held.items() if pk in recordings}
+        missing = recordings - self._held.keys()
+        self._held |= {pk: defaultdict(list) for pk in missing}
+        boxes = Box.objects.annotations().present().filter(recording__in=missing)
+        for recording, label, *bounds in boxes.values_list("recording", "label", *BOUNDS):
+            rounded = _rounded(*bounds)
+            self._held[recording][*rounded[:3], label].append(rounded[3:])
 
 
 def stored_label(label: Label) -> Label:
@@ -200,9 +216,11 @@ def _bounds(selection: Selection, recording: Recording) -> dict[str, Any]:
     return {"channel": selection.channel, "start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
 
 
-def _rounded(bounds: Mapping[str, Any]) -> tuple[Any, ...]:
-    band = (None if bounds[name] is None else round(bounds[name]) for name in ("low_hz", "high_hz"))
-    return bounds["channel"], round(bounds["start_s"] * 1000), round(bounds["end_s"] * 1000), *band
+def _rounded(
+    channel: int, start_s: float, end_s: float, low_hz: float | None, high_hz: float | None
+) -> tuple[Any, ...]:
+    band = (None, None) if low_hz is None or high_hz is None else (round(low_hz), round(high_hz))
+    return channel, round(start_s * 1000), round(end_s * 1000), *band
 
 
 def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
@@ -215,4 +233,5 @@ def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
         raise Refused(f"a pod's name has at most {LONGEST_POD_NAME} characters")
     if len(selection.text.get("note", "")) > LONGEST_NOTE:
         raise Refused(f"a note has at most {LONGEST_NOTE:,} characters")
-    return replace(meaning, pods=pods, unsure=meaning.unsure or selection.text.get("unsure", "").lower() in YES)
+    unsure = meaning.unsure or selection.text.get("unsure", "").lower() in YES
+    return meaning if (pods, unsure) == (meaning.pods, meaning.unsure) else replace(meaning, pods=pods, unsure=unsure)

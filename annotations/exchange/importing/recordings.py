@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from analysis.audio.reading import AUDIO_SUFFIXES
@@ -24,13 +24,15 @@ def _stem(name: str) -> str:
 
 
 class RecordingFinder:
-    def __init__(self, recordings: RecordingQuerySet) -> None:
+    def __init__(self, recordings: RecordingQuerySet, paths: Iterable[str]) -> None:
+        """Those that `paths` may name are read at once."""
         self._recordings = recordings.select_related("collection")
         self._by_stem: dict[str, list[Whereabouts]] = defaultdict(list)
         for each in whereabouts(recordings):
             parts = _parts("/".join(each.parts))
             self._by_stem[_stem(parts[-1])].append(each._replace(parts=parts))
-        self.with_id = lru_cache(1000)(self._with_id)
+        likely = {each.pk for path in paths for each in self._by_stem.get(_stem(_parts(path)[-1]), [])}
+        self._read = self._recordings.in_bulk(likely)
 
     def named(self, path: str, sha256: str = "") -> Recording:
         """By file name, in any letter case or audio format. Its hash or its folders tell namesakes apart."""
@@ -68,7 +70,7 @@ class RecordingFinder:
                     return self.named("/".join([*pieces[count:], stem]))
         raise Refused("the table names no sound file, and no recording has the table's name; choose one")
 
-    def _with_id(self, pk: int) -> Recording:
-        if recording := self._recordings.filter(pk=pk).first():
-            return recording
+    def with_id(self, pk: int) -> Recording:
+        if recording := self._read.get(pk) or self._recordings.filter(pk=pk).first():
+            return self._read.setdefault(pk, recording)
         raise Refused(f"there is no recording with the ID {pk}")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
+from functools import lru_cache
+from itertools import starmap
 
 from annotations.core.cells import NO_VALUE, unguarded, without_folders
 from annotations.core.errors import Refused
@@ -11,6 +12,7 @@ from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split
 from annotations.core.tables import heading_key
 from annotations.exchange.importing.layout import PROBLEM, Layout
 from annotations.exchange.namesakes import distinct_tails
+from annotations.jobs.running import give_way
 
 BAND = ("low", "high")
 NUMERIC = ("start", "end", "duration", "file_offset", *BAND)
@@ -67,9 +69,11 @@ class Selections:
         self._is_raven = "selection" in self.columns and heading_key(self.columns["start"]) == "begintimes"
         self.other_headings = [heading for heading in layout.headings if heading not in self.columns.values()]
         self.files: dict[str, None] = {}
-        self._paths: dict[str, list[str]] = {}
+        self.last_line = 1
+        self.paths: dict[str, list[str]] = {}
         self._notation = Notation.of(self._survey(), layout.grid.separator)
-        self._tails = distinct_tails(self._paths)
+        self._hertz = lru_cache(10_000)(self._read_hertz)
+        self._tails = distinct_tails(self.paths)
 
     def __iter__(self) -> Iterator[Selection]:
         return self._audacity() if self.layout.is_audacity else self._table()
@@ -85,12 +89,14 @@ class Selections:
         return cells
 
     def _survey(self) -> Iterator[str]:
-        for _, cells in self.layout.lines():
+        for number, cells in self.layout.lines():
+            give_way()
+            self.last_line = number
             values = self._by_role(cells)
-            if values.get("file") and len(self._paths) < MOST_FILES:
+            if values.get("file") and len(self.paths) < MOST_FILES:
                 self.files[values["file"]] = None
                 path = _path(values)
-                self._paths[path] = path.replace("\\", "/").split("/")
+                self.paths[path] = path.replace("\\", "/").split("/")
             yield from (values[role] for role in self._units)
 
     def _by_role(self, cells: list[str]) -> dict[str, str]:
@@ -98,17 +104,19 @@ class Selections:
 
     def _table(self) -> Iterator[Selection]:
         """Raven repeats a selection for each view, with that view's measurements filled in."""
+        if "view" not in self.columns:
+            yield from starmap(self._selection, self.layout.lines())
+            return
         waiting, seen = None, set()
         for number, cells in self.layout.lines():
             values = self._by_role(cells)
             key = hash(tuple(values.get(role) for role in ("selection", "channel", "file", "start", "label")))
-            if "view" in self.columns and key in seen:
+            if key in seen:
                 if waiting and waiting[0] == key and len(cells) == len(waiting[2]):
                     first, second = (cells, waiting[2]) if "spec" in values["view"].lower() else (waiting[2], cells)
                     waiting = (key, waiting[1], [mine or theirs for mine, theirs in zip(first, second, strict=True)])
                 continue
-            if "view" in self.columns:
-                seen.add(key)
+            seen.add(key)
             if waiting:
                 yield self._selection(*waiting[1:])
             waiting = (key, number, cells)
@@ -177,7 +185,7 @@ class Selections:
         """Among the rows that were given back to mend, a later file may now come first."""
         return values["file"] != next(iter(self.files)) or NO_OFFSET in values.get(PROBLEM, "")
 
-    def _hertz(self, text: str, role: str = "") -> float | None:
+    def _read_hertz(self, text: str, role: str = "") -> float | None:
         hertz = -1 if text.lower() in NO_VALUE else self._notation.hertz(text, self._units.get(role, ""))
         return None if hertz < 0 else hertz
 
@@ -191,4 +199,4 @@ class Selections:
 def _path(values: dict[str, str]) -> str:
     """Raven may give both the file's name and its path."""
     file, path = unguarded(values.get("file", "")), values.get("path", "")
-    return path if path and PureWindowsPath(path).name == file else file
+    return path if path and path.replace("\\", "/").rpartition("/")[2] == file else file

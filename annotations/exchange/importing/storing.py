@@ -1,27 +1,36 @@
-"""Carrying out a plan in one transaction, and undoing it."""
+"""Carrying out a plan, all of it or none, while people go on working; and undoing it."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 from uuid import UUID
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
+from filelock import BaseFileLock, FileLock, Timeout
 
-from annotations.calls.bulk import add_imported, change_all
+from annotations.calls import sight
+from annotations.calls.bulk import catch_up_priority, change_all
 from annotations.calls.choices import Status
 from annotations.calls.edits import Edit
-from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet
+from annotations.calls.staging import NewBox, Staging, discard, group_revealed
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
+from annotations.core.inserting import insert
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin
 from annotations.people.models import User
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label, Pod
+
+MOST_TRIES = 5
+STATUSES = frozenset(Status.values)
+
+Report = Callable[[float], None]
 
 
 class HasProblems(Refused):
@@ -30,93 +39,156 @@ class HasProblems(Refused):
         self.preview = preview
 
 
-@transaction.atomic
-def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool) -> Preview:
-    # Two imports at once would each miss the other's rows, and could take recordings' locks in opposite orders.
-    Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
-    batch.save()
-    preview, writer, rows = Preview(), _Writer(batch, plan), iter(plan)
-    while chunk := list(islice(rows, ROWS_AT_ONCE)):
-        for row in chunk:
-            preview.add(row)
-        if good_rows_only or not preview.counts[Fate.PROBLEM]:
-            writer.write([row for row in chunk if row.fate == Fate.NEW])
-    if preview.counts[Fate.PROBLEM] and not good_rows_only:
-        raise HasProblems(preview)
-    batch.other_columns = writer.kept(plan.selections.other_headings)
-    batch.imported_at, batch.preview = timezone.now(), {**(batch.preview or {}), **preview.as_json()}
-    batch.save()
-    return preview
+class _Overtaken(Exception):
+    """The site is no longer as it was when the rows were planned."""
+
+
+def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool, report: Report = lambda _: None) -> Preview | None:
+    """What it came to, or None if the batch has been imported already."""
+    finish_interrupted()
+    with _lock(batch):
+        if Batch.objects.filter(pk=batch.pk).exclude(imported_at=None).exists():
+            return None
+        batch.unfinished = True
+        batch.save()
+        try:
+            for _ in range(MOST_TRIES):
+                discard(_boxes_of(batch))
+                # The database refuses a label that has been merged away, or an id that another import has taken.
+                with suppress(_Overtaken, IntegrityError):
+                    return _Writer(batch, plan).store(good_rows_only, report)
+            raise Refused("nothing was imported, since its recordings or labels kept changing meanwhile; try again")
+        finally:
+            _finish(batch.pk)
+
+
+def finish_interrupted() -> None:
+    """Tidy up after the imports that were killed. One that is still running holds its lock."""
+    for batch in list(Batch.objects.filter(unfinished=True).only("uuid")):
+        with suppress(Timeout), _lock(batch).acquire(blocking=False):
+            _finish(batch.pk)
+
+
+def _lock(batch: Batch) -> BaseFileLock:
+    return FileLock(batch.file.with_suffix(".lock"))
+
+
+def _boxes_of(batch: Batch) -> BoxQuerySet:
+    return Box.objects.filter(pk__in=batch.origins.values("box"))
+
+
+def _finish(pk: int) -> None:
+    stored = Batch.objects.filter(pk=pk, unfinished=True)
+    for batch in list(stored):
+        (group_revealed if batch.imported_at else discard)(Box.objects.filter(origin__batch=batch))
+    stored.filter(preview__isnull=True).delete()
+    stored.update(unfinished=False)
 
 
 class _Writer:
     def __init__(self, batch: Batch, plan: Plan) -> None:
-        self.batch, self.plan = batch, plan
-        self._pods = cache(Pod.objects.named)
-        self._labels: dict[tuple[object, ...], Label] = {}
+        self.batch, self.plan, self._staging = batch, plan, Staging(batch.author)
+        self._pods = cache(lambda names: list(Pod.objects.named(names)))
+        self._source = cache(lambda author: f"import {batch.pk} {digest(author)[:12]}")
+        self._uses: dict[tuple[object, ...], tuple[Label, Collection, list[int]]] = {}
+        """Each label in each collection and, for a new call type, the boxes that are waiting for it."""
 
-    def kept(self, headings: list[str]) -> list[str]:
+    def store(self, good_rows_only: bool, report: Report) -> Preview:
+        imported = Batch.objects.exclude(imported_at=None).values_list("pk", flat=True)
+        earlier, preview, rows = set(imported.all()), Preview(), iter(self.plan)
+        while chunk := list(islice(rows, ROWS_AT_ONCE)):
+            for row in chunk:
+                preview.add(row)
+            if good_rows_only or not preview.counts[Fate.PROBLEM]:
+                self._stage([row for row in chunk if row.fate == Fate.NEW])
+            report(self.plan.progress)
+        if preview.counts[Fate.PROBLEM] and not good_rows_only:
+            raise HasProblems(preview)
+        with transaction.atomic():
+            # Imports are revealed in turn, so that the second of two at once finds the first one's rows.
+            Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
+            rivals = Origin.objects.filter(batch__in=set(imported.all()) - earlier).values("box__recording")
+            free = sight.recordings(self.batch.author).exclude(pk__in=rivals).values_list("pk", flat=True)
+            if self._staging.counts.keys() - set(free):
+                raise _Overtaken
+            self._reveal()
+            Batch.objects.filter(pk=self.batch.pk).update(
+                other_columns=self._kept(self.plan.selections.other_headings),
+                imported_at=timezone.now(),
+                preview={**(self.batch.preview or {}), **preview.as_json()},
+            )
+        return preview
+
+    def _reveal(self) -> None:
+        for planned, collection, waiting in self._uses.values():
+            label = stored_label(planned)
+            if label.catalog_id and not collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
+                raise Refused(f"{label} is from a catalog that does not apply to the collection {collection}")
+            self._staging.give_label(waiting, label)
+        if not self._staging.reveal(_boxes_of(self.batch)):
+            raise _Overtaken
+
+    def _kept(self, headings: list[str]) -> list[str]:
         """An export of Orchive's has columns that are worked out anew each time."""
         is_own = "recording_sha256" in self.plan.layout.columns
         return [heading for heading in headings if not (is_own and heading in COMPUTED)]
 
-    def write(self, rows: list[Planned]) -> None:
-        calls = [self._annotation(row) for row in rows]
-        self._keep_ids(rows, calls)
-        by_recording = defaultdict(list)
-        for row, call in zip(rows, calls, strict=True):
-            by_recording[call.recording].append((call, self._pods(row.meaning.pods)))
-        for recording, annotations in by_recording.items():
-            add_imported(recording, annotations, self.batch.author)
-        Origin.objects.bulk_create(self._origin(row, call) for row, call in zip(rows, calls, strict=True))
+    def _stage(self, rows: list[Planned]) -> None:
+        boxes, kept = list(map(self._box, rows)), self._kept(self.plan.selections.other_headings)
+        self._keep_ids(rows, boxes)
+        said = [row.selection for row in rows]
+        origins: dict[str, list[object]] = {
+            "fingerprint": [row.fingerprint for row in rows],
+            "unclear": [row.meaning.unclear for row in rows],
+            "label_as_typed": [each.text.get("label_as_typed", each.label) for each in said],
+            "author": [each.text.get("author", "") for each in said],
+            "other": [{heading: each.other[heading] for heading in kept if heading in each.other} for each in said],
+        }
+        with transaction.atomic():
+            ids = self._staging.add(boxes)
+            insert(Origin, {"box": ids, **origins}, batch=self.batch.pk)
+        for pk, box in zip(ids, boxes, strict=True):
+            if label := box.label:
+                key = (box.recording.collection_id, box.label_id or (label.name, str(label.catalog)))
+                if key not in self._uses:
+                    self._uses[key] = (label, box.recording.collection, [])
+                if not box.label_id:
+                    self._uses[key][2].append(pk)
 
-    def _annotation(self, row: Planned) -> Box:
-        text, label = row.selection.text, self._label(row)
+    def _box(self, row: Planned) -> NewBox:
+        assert row.recording, "a row without one is a problem"
+        text, label = row.selection.text, row.meaning.label
         note = text.get("note", "")
         if row.meaning.unclear and row.selection.label not in note:
             note = f"Labelled “{row.selection.label}”. {note}".strip()[:LONGEST_NOTE]
-        status = Status.VERIFIED if self.plan.choices.verified else text.get("status", "")
-        if not self.plan.is_expert or status not in Status.values or (status == Status.VERIFIED and not label):
-            status = Status.UNVERIFIED
-        fields = {"label": label, "unsure": row.meaning.unsure, "note": note, "status": status, **row.bounds}
-        source = f"import {self.batch.pk} {digest(text.get('author', ''))[:12]}"
-        return Box(source=source, recording=row.recording, author=self.batch.author, **fields)
+        status = "verified" if self.plan.choices.verified else text.get("status", "")
+        if not self.plan.is_expert or status not in STATUSES or (status == "verified" and not label):
+            status = "unverified"
+        return NewBox(
+            row.recording,
+            self._source(text.get("author", "")),
+            **row.bounds,
+            label=label,
+            label_id=label.pk if label else None,
+            unsure=row.meaning.unsure,
+            note=note,
+            status=status,
+            pods=self._pods(row.meaning.pods),
+        )
 
-    def _label(self, row: Planned) -> Label | None:
-        label, recording = row.meaning.label, row.recording
-        if not (label and recording):
-            return None
-        key = (recording.collection_id, label.pk or (label.name, str(label.catalog)))
-        if key not in self._labels:
-            label = self._labels[key] = stored_label(label)
-            if label.catalog_id and not recording.collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
-                raise Refused(f"{label} is from a catalog that does not apply to the collection {recording.collection}")
-        return self._labels[key]
-
-    def _keep_ids(self, rows: list[Planned], calls: list[Box]) -> None:
+    def _keep_ids(self, rows: list[Planned], boxes: list[NewBox]) -> None:
         """A call keeps the id that it was exported with, where that is free."""
         wanted = {}
-        for row, call in zip(rows, calls, strict=True):
-            with suppress(ValueError):
-                wanted[UUID(row.selection.text.get("id", ""))] = call
+        for row, box in zip(rows, boxes, strict=True):
+            if exported := row.selection.text.get("id"):
+                with suppress(ValueError):
+                    wanted[UUID(exported)] = box
         taken = set(Box.objects.filter(uuid__in=wanted).values_list("uuid", flat=True))
         for uuid in wanted.keys() - taken:
             wanted[uuid].uuid = uuid
 
-    def _origin(self, row: Planned, call: Box) -> Origin:
-        text, other = row.selection.text, row.selection.other
-        return Origin(
-            box=call,
-            batch=self.batch,
-            fingerprint=row.fingerprint,
-            label_as_typed=text.get("label_as_typed", row.selection.label),
-            unclear=row.meaning.unclear,
-            author=text.get("author", ""),
-            other={heading: other[heading] for heading in self.kept(list(other))},
-        )
 
-
-def undo(batch: Batch, editor: User | None) -> int:
+def undo(batch: Batch, editor: User | None, report: Report = lambda _: None) -> int:
     """Delete what an import added, and say how many calls stay because somebody has worked on them since."""
     if editor and (refusal := batch.undo_refusal(editor)):
         raise Refused(refusal)
@@ -124,9 +196,12 @@ def undo(batch: Batch, editor: User | None) -> int:
         Box.objects.present().filter(origin__batch=batch, version=1, corrections=None).exclude(exemplar__shown=True)
     )
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
-    for recording in Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"):
-        change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit)
+    recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
+    priority = catch_up_priority(len(recordings))
+    for done, recording in enumerate(recordings):
+        change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
+        report(done / len(recordings))
     batch.origins.filter(box__deleted=True).update(undone=True)
     batch.undone_at = timezone.now()
-    batch.save()
+    batch.save(update_fields=["undone_at"])
     return batch.origins.filter(undone=False).count()

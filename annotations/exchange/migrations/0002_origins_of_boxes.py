@@ -1,6 +1,6 @@
-"""Annotations are called boxes."""
+"""Annotations are called boxes, and an import takes many transactions."""
 
-from django.db import migrations
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -8,4 +8,9 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RenameField("origin", "annotation", "box"),
+        migrations.AddField(
+            "batch",
+            "unfinished",
+            models.BooleanField(default=False, help_text="It may have rows that are staged, or not yet grouped."),
+        ),
     ]

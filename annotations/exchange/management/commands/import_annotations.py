@@ -39,7 +39,8 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> dict[str, Any] | None:
         if options["undo"]:
-            return {"kept": undo(_one(Batch.objects.filter(pk=options["undo"]), "import", options["undo"]), None)}
+            imported = Batch.objects.filter(pk=options["undo"]).exclude(imported_at=None)
+            return {"kept": undo(_one(imported, "import", options["undo"]), None)}
         path, name = options["file"], options["author"]
         author = _one(User.objects.filter(username__iexact=name), "account", name) if name else None
         with self.refusing(path):
@@ -67,8 +68,9 @@ class Command(SiteCommand):
 
     def store(self, batch: Batch, plan: Plan, good_rows_only: bool) -> Preview:
         try:
-            with self.progress("Importing"):
-                preview = import_rows(batch, plan, good_rows_only=good_rows_only)
+            with self.progress("Importing") as show:
+                preview = import_rows(batch, plan, good_rows_only=good_rows_only, report=lambda done: show(done, 1))
+            assert preview, "the batch is new"
             if not preview.counts[Fate.NEW]:
                 batch.delete()
         except HasProblems as error:

@@ -1,0 +1,34 @@
+"""Storing many rows without making a model instance for each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import JSONField, Model, UUIDField
+
+BATCH = 500
+
+
+def insert(model: type[Model], columns: Mapping[str, Sequence[Any]], **same: Any) -> list[int]:
+    """Like `bulk_create` but far cheaper, for numbers, text, UUIDs and JSON by column. Returns the rows' ids."""
+    fields, database = model._meta.concrete_fields, connections[DEFAULT_DB_ALIAS]
+    count, values = len(next(iter(columns.values()))), {}
+    for each in fields:
+        if each.name not in columns:
+            if not each.primary_key:
+                values[each.column] = [each.get_db_prep_save(same.get(each.name, each.get_default()), database)] * count
+        elif isinstance(getattr(each, "target_field", each), UUIDField):
+            values[each.column] = [value and value.hex for value in columns[each.name]]
+        else:
+            given = columns[each.name]
+            values[each.column] = list(map(json.dumps, given) if isinstance(each, JSONField) else given)
+    rows, marks, ids = list(zip(*values.values(), strict=True)), f"({', '.join(['%s'] * len(values))})", list[int]()
+    into = f"INSERT INTO {model._meta.db_table} ({', '.join(map(database.ops.quote_name, values))})"
+    with database.cursor() as cursor:
+        for first in range(0, count, BATCH):
+            some = rows[first : first + BATCH]
+            statement = f"{into} VALUES {', '.join([marks] * len(some))} RETURNING {model._meta.pk.column}"
+            cursor.execute(statement, [value for row in some for value in row])
+            ids += sorted(pk for (pk,) in cursor.fetchall())
+    return ids

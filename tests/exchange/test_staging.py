@@ -1,0 +1,199 @@
+"""An import takes many transactions, and is still all or nothing."""
+
+from unittest.mock import patch
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+
+from annotations.calls import staging, tasks
+from annotations.calls.counter import CATCH_UP
+from annotations.calls.models import Box, Call, Opinion, Revision
+from annotations.exchange import import_views
+from annotations.exchange.importing import storing
+from annotations.exchange.importing.plan import Choices, Plan
+from annotations.exchange.models import Batch
+from annotations.jobs import running
+from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.sending import enqueue
+from annotations.people.models import Level
+from annotations.review.merges import merge
+from annotations.vocabulary.models import Label
+from tests.world import catch_up, run_waiting_jobs
+
+ID = "11111111-1111-4111-8111-111111111111"
+TABLE = f"file,start,end,label,pod,id,recording_sha256\ntape,0,1,N4,Q7,{ID}\ntape,1,2,N4\ntape,2,3,N9\ntape,3,4,N4"
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def tape(world, monkeypatch):
+    for module in ("importing.storing.ROWS_AT_ONCE", "importing.plan.ROWS_AT_ONCE"):
+        monkeypatch.setattr(f"annotations.exchange.{module}", 2)
+    world.label("N4")
+    return world.add_recording(name="tape.wav")
+
+
+@pytest.fixture
+def load(tape, tmp_path):
+    """Import a table, which adds the type N9, and call `meanwhile` once after its first rows are staged."""
+
+    def load(table=TABLE, meanwhile=lambda: None):
+        (path := tmp_path / "labels.csv").write_text(table)
+        plan, steps = Plan(path, path.name, Choices(labels={"N9": "new:Northern residents"}), None), [meanwhile]
+        return storing.import_rows(
+            Batch(name=path.name), plan, good_rows_only=False, report=lambda _: steps and steps.pop()()
+        )
+
+    return load
+
+
+def kill():
+    raise Killed
+
+
+def labels():
+    return [call.label.name for call in Call.objects.annotated().order_by("start_s")]
+
+
+def test_staged_rows_are_in_no_reader_and_then_all_come_at_once(world, tape, load):
+    admin, feed = world.client(Level.ADMIN), f"/api/recordings/{tape.pk}/changes/?since=1"
+    world.change(world.draw(tape, start_s=3.5, end_s=3.6), deleted=True)
+    urls = [feed, "/api/annotations/", "/api/labels/", "/api/review/queue/", f"/api/review/queue/?call={ID}"]
+    urls += ["/api/exports/csv/", "/api/exports/csv/?boxes=true"]
+    urls += [f"/api/annotations/{ID}/{part}" for part in ("", "history/", "analysis/", "contour/")]
+
+    def seen():
+        catch_up()
+        pages = {url: admin.get(url).text for url in ("/imports/", "/calls/", "/statistics/")}
+        names = {url: [name for name in ("labels.csv", ">Q7<") if name in page] for url, page in pages.items()}
+        return names | {url: admin.get(url).getvalue() for url in urls}
+
+    def look():
+        assert Box.objects.filter(uuid=ID).exists()
+        assert seen() == before
+        assert admin.post("/api/searches/", {"call": ID}).status_code == 404
+        assert admin.patch(f"/api/annotations/{ID}/", {"version": 1, "deleted": False}).status_code == 404
+
+    before, cursor = seen(), admin.get(feed).json()["cursor"]
+    load(meanwhile=look)
+    new = admin.get(f"{feed[:-1]}{cursor}").json()["annotations"]
+    assert [(box["label_name"], box["version"], box["pods"]) for box in new] == [
+        ("N4", 1, ["Q7"]),
+        ("N4", 1, []),
+        ("N9", 1, []),
+        ("N4", 1, []),
+    ]
+    added = Box.objects.get(label__name="N9")
+    assert added.revisions.get().state["label"] == added.opinions.get().label_id == added.call.label_id
+
+
+def test_a_late_problem_leaves_no_row_and_no_new_type(load):
+    with pytest.raises(storing.HasProblems):
+        load(f"{TABLE}\ntape,3,99,N4")
+    assert [model.objects.count() for model in (Box, Call, Revision, Opinion, Batch)] == [0] * 5
+    assert not Label.objects.filter(name="N9").exists()
+
+
+@pytest.mark.parametrize("then", ["again", "tidying"])
+def test_a_killed_import_shows_nothing_and_is_cleared_away(load, then):
+    with patch.object(storing, "_finish"), pytest.raises(Killed):
+        load(meanwhile=kill)
+    assert (Box.objects.count(), labels()) == (2, [])
+    load() if then == "again" else storing.finish_interrupted()
+    left = (Box.objects.count(), Call.objects.count(), Batch.objects.count(), Box.objects.filter(uuid=ID).count())
+    assert left == ((4, 4, 1, 1) if then == "again" else (0, 0, 0, 0))
+
+
+def test_an_import_that_is_killed_once_it_shows_is_grouped_later(world, tape, load):
+    drawn = world.draw(tape, start_s=1.1, label=world.label())
+    with patch.object(storing, "_finish"):
+        load()
+    storing.finish_interrupted()
+    assert (labels(), drawn.call.boxes.count()) == (["N4", "N4", "N9", "N4"], 2)
+
+
+def test_two_imports_at_once_add_each_row_once(load):
+    counts = load(meanwhile=load).counts
+    assert (counts["new"], counts["known"], Box.objects.count(), len(labels())) == (0, 4, 4, 4)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_merge_during_an_import_is_followed(world, load):
+    load(meanwhile=lambda: merge(world.label("N4"), world.label("N5"), None))
+    assert labels() == ["N5", "N5", "N9", "N5"]
+    assert {revision.state["label"] for revision in Revision.objects.all()} == {world.label(n).pk for n in ("N5", "N9")}
+
+
+@pytest.mark.parametrize("at_once", [1, 500])
+def test_imported_boxes_join_each_other_and_the_calls_that_are_there(world, tape, load, monkeypatch, at_once):
+    monkeypatch.setattr("annotations.calls.bulk.BATCH", at_once)
+    drawn, covered = world.draw(tape, start_s=0.2, end_s=1.2), world.propose(tape, start_s=2.2, end_s=2.4)
+    load(
+        "file,start,end,label,author,recording_sha256\ntape,0,1,N4,ann\ntape,0,1.01,N4,bo\ntape,2,4,N4,ann\ntape,2.1,4,N4,ann"
+    )
+    assert [call.boxes.count() for call in Call.objects.annotated().order_by("start_s")] == [3, 1, 1]
+    assert (Call.objects.get(boxes=drawn).label.name, Call.objects.get(boxes=covered).status) == ("N4", "covered")
+
+
+def test_an_open_page_gets_a_large_import_in_parts(world, tape, load, monkeypatch):
+    monkeypatch.setattr(staging, "BATCH", 2)
+    monkeypatch.setattr("annotations.pages.feed.MOST_AT_ONCE", 2)
+    load()
+    first = world.client().get(f"/api/recordings/{tape.pk}/changes/").json()
+    rest = world.client().get(f"/api/recordings/{tape.pk}/changes/?since={first['cursor']}").json()
+    assert [len(part["annotations"]) for part in (first, rest)] == [2, 2]
+    assert world.draw(tape).call.cursor > rest["cursor"]
+
+
+def test_the_queries_do_not_grow_with_the_recordings(world, load, django_assert_max_num_queries, monkeypatch):
+    for module in ("storing", "plan"):
+        monkeypatch.setattr(f"annotations.exchange.importing.{module}.ROWS_AT_ONCE", 100)
+    names = [world.add_recording().name for _ in range(12)]
+    with django_assert_max_num_queries(1000) as few:
+        load("file,start,end\n" + "".join(f"{name},1,2\n" for name in names[:2]))
+    # One more for each recording's lock.
+    with django_assert_max_num_queries(len(few) + 8):
+        load("file,start,end\n" + "".join(f"{name},1,2\n" for name in names[2:]))
+
+
+def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monkeypatch):
+    """An upload has always just come when the job looks up."""
+    monkeypatch.setattr(import_views, "QUICK_BYTES", 0)
+    monkeypatch.setattr(running, "LOOK_UP_EVERY_S", 0)
+    monkeypatch.setattr("annotations.calls.bulk.BATCH", 2)
+    client, depth, shown = world.client(Level.ANNOTATOR), len(connection.atomic_blocks), []
+    monkeypatch.setitem(
+        running._work,
+        "upload",
+        lambda job: shown.append(
+            (len(connection.atomic_blocks) - depth, Box.objects.count(), Call.objects.annotated().count())
+        ),
+    )
+    run_all = running._run_all
+    monkeypatch.setattr(running, "_run_all", lambda jobs: (enqueue("upload", Priority.SHORT), run_all(jobs)))
+    Job.objects.all().delete()
+
+    def uploads_during(task, url, fields):
+        shown.clear()
+        reply = client.post(url, fields, format="multipart")
+        run_waiting_jobs(task=f"exchange.{task}")
+        return reply["Location"], set(shown)
+
+    url, states = uploads_during("preview", "/imports/", {"file": SimpleUploadedFile("mine.csv", TABLE.encode())})
+    assert states == {(0, 0, 0)}
+    assert uploads_during("import", url, {"import": "all"})[1] >= {(0, 0, 0), (0, 2, 0), (0, 4, 0)}
+    assert uploads_during("undo", f"{url}undo/", {})[1] == {(0, 4, 4), (0, 4, 2), (0, 4, 0)}
+
+
+def test_catching_up_with_a_large_import_is_long_work(tape, load, monkeypatch):
+    monkeypatch.setattr(tasks, "MOST_AT_ONCE", 3)
+    load()
+    run_waiting_jobs(task=CATCH_UP, priority__lt=Priority.SHORT)
+    assert Job.objects.get(task=CATCH_UP, state=State.QUEUED).priority == Priority.LONG
+    catch_up()
+    tape.refresh_from_db()
+    assert tape.tally.total == 4
