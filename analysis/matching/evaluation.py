@@ -93,6 +93,11 @@ def evaluate(
     relevant_counts = [int(np.sum(comparable(query, references) & (labels == query.label))) for query in queries]
     evaluations = []
     for number, method in enumerate(methods):
+        # Each call keeps what is worked out of it. Left to the method, that would be minutes without a word.
+        for call in references:
+            _ = call.features if method == "default" else call.contour(method.partition("-")[0])
+            if progress:
+                progress(number * len(queries), len(methods) * len(queries))
         matcher = build_method(method, references)
         verdicts = []
         for query in queries:

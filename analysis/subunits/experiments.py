@@ -1,5 +1,6 @@
 """The paper's three experiments on one split of the calls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,15 @@ class Models:
         return [len(np.unique(self.seen_patterns[:, 0])), unshared, unshared, shared]
 
 
-def train(wholes: Corpus, parts: Corpus, use_filter: bool, rng: np.random.Generator, repeats: int = 1) -> Models:
-    """`wholes` and `parts` are the same calls, uncut and in subunits."""
+def train(
+    wholes: Corpus,
+    parts: Corpus,
+    use_filter: bool,
+    rng: np.random.Generator,
+    repeats: int = 1,
+    pause: Callable[[], None] = lambda: None,
+) -> Models:
+    """`wholes` and `parts` are the same calls, uncut and in subunits. `pause` is called between short steps."""
     whole, unshared, sums = [], [], []
     for uncut, cut in zip(wholes.voices, parts.voices, strict=True):
         spellings = unshared_spellings(uncut.counts, parts.types, parts.type_count)
@@ -39,7 +47,7 @@ def train(wholes: Corpus, parts: Corpus, use_filter: bool, rng: np.random.Genera
         sums.append(unit_sums(spellings, cut, parts.types))
         unshared.append(VoiceModel.fit(spellings, sums[-1]))
     spelled = [model.spellings for model in unshared]
-    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng, repeats)))
+    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng, repeats, pause)))
     return Models(whole, unshared, shared, parts.seen_patterns())
 
 

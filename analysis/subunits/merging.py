@@ -1,6 +1,6 @@
 """Collapse the most confusable units of a voice into shared ones, for as long as cross-validation allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -16,7 +16,12 @@ FOLDS = 3
 
 
 def merged_classes(
-    corpus: Corpus, spellings: Sequence[Spellings], use_filter: bool, rng: np.random.Generator, repeats: int
+    corpus: Corpus,
+    spellings: Sequence[Spellings],
+    use_filter: bool,
+    rng: np.random.Generator,
+    repeats: int,
+    pause: Callable[[], None],
 ) -> tuple[Numbers, ...]:
     """For each voice, the shared class of each unit.
 
@@ -26,6 +31,7 @@ def merged_classes(
     inventories = list(zip(*map(_merges, sums), strict=True))
     wrong = np.zeros((len(inventories), len(corpus.types)))
     for fold in (fold for _ in range(repeats) for fold in corpus.folds(FOLDS, rng)):
+        pause()
         held = corpus.of(fold)
         rest = [
             total - unit_sums(spelled, voice, held.types)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -37,6 +38,11 @@ def run_study(
 
     `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
     """
+
+    def report(steps: int) -> None:
+        if progress:
+            progress(steps / (settings.splits + 2))
+
     if settings.splits < 1 or settings.seed < 0:
         raise ValueError("A study needs at least one split, and a seed of 0 or more.")
     calls, left_out = _eligible(_in_order(calls), max(settings.min_exemplars, FEWEST_EXEMPLARS))
@@ -44,18 +50,17 @@ def run_study(
     if silent := [call.key for call in others if call.is_silent]:
         left_out.append(LeftOut("other calls with no contour", silent, []))
     labels = sorted({call.label for call in calls})
+    report(0)
     wholes, parts = Corpus.build(calls, labels, whole=True), Corpus.build(calls, labels)
     splitter = Splitter(calls, settings.hold_out)
     errors = np.empty((len(MODELS), settings.splits))
     for split, rng in enumerate(np.random.default_rng(settings.seed).spawn(settings.splits)):
-        if progress:
-            progress((split + 1) / (settings.splits + 2))
         learn, test = splitter.split(rng)
-        models = train(wholes.of(learn), parts.of(learn), settings.use_filter, rng)
+        models = train(wholes.of(learn), parts.of(learn), settings.use_filter, rng, pause=partial(report, split + 1))
         errors[:, split] = mistakes(models, wholes.of(test), parts.of(test), settings.use_filter).mean(axis=1)
 
     final_rng = np.random.default_rng(0)
-    final = train(wholes, parts, settings.use_filter, final_rng, FINAL_REPEATS)
+    final = train(wholes, parts, settings.use_filter, final_rng, FINAL_REPEATS, partial(report, settings.splits + 1))
     model = SubunitModel.calibrated(labels, final.shared, parts, settings.use_filter, final_rng)
     inventory = list_units(model, calls, parts)
     spellings = spell_types(model, parts, inventory)
@@ -76,8 +81,7 @@ def run_study(
         composition=count_compositions(spellings),
         others=match_others(model, [call for call in others if not call.is_silent]),
     )
-    if progress:
-        progress(1.0)
+    report(settings.splits + 2)
     return StudyResult(findings, model)
 
 

@@ -44,6 +44,7 @@ def test_every_method_names_an_easy_call_and_reports_progress(notes):
     results = evaluate(notes, [note(1990, "C")], METHOD_NAMES, lambda *step: steps.append(step))
     assert {result.method: result.top1 for result in results} == dict.fromkeys(METHOD_NAMES, 1)
     assert steps[-1] == (28, 28)
+    assert len(steps) == 28 * (len(notes) + 1), "also while the references are prepared"
 
 
 @pytest.mark.parametrize("method", ["default", "sacf-statistics-bark"])
