@@ -1,4 +1,14 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+
+def plan_for_short_queries(connection: Any, **kwargs: Any) -> None:
+    """PostgreSQL's defaults suit long reports on spinning disks. They scan whole tables, and compile for 0.5 s."""
+    if connection.vendor == "postgresql":
+        with connection.connection.cursor() as cursor:
+            cursor.execute("SET jit = off; SET random_page_cost = 1.1")
 
 
 class OrchiveConfig(AppConfig):
@@ -7,3 +17,5 @@ class OrchiveConfig(AppConfig):
     def ready(self) -> None:
         # Importing the Celery app makes it the one that jobs are sent through.
         from orchive import celery  # noqa: F401
+
+        connection_created.connect(plan_for_short_queries)

@@ -65,7 +65,10 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     filterset_class = AnnotationFilter
 
     def get_queryset(self) -> BoxQuerySet:
-        present = super().get_queryset().present()
+        # Joined, these would be read for every box that matches, and not just for a page of them.
+        present = (
+            sight.boxes(self.request.user).annotations().present().prefetch_related("call", "label", "author", "pods")
+        )
         return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
 
     @extend_schema(request=DrawSerializer, responses={201: SavedSerializer, **ANSWERS}, description="Draw a box.")

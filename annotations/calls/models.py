@@ -51,8 +51,11 @@ class CallQuerySet(models.QuerySet["Call"]):
         return self.verified().once().filter(unsure=False, label__catalog__isnull=False)
 
     def exemplars(self, catalogs: Iterable[Catalog]) -> Self:
-        shown = self.filter(pk__in=Exemplar.objects.on_show().values("box__call"), label__catalog__in=catalogs)
-        return shown.order_by("label__catalog", "label__key", "pk")
+        return self.on_show().filter(label__catalog__in=catalogs).order_by("label__catalog", "label__key", "pk")
+
+    def on_show(self) -> Self:
+        """The few ids are read first. Given them as one more of many joins, PostgreSQL would start from all calls."""
+        return self.filter(pk__in=list(Exemplar.objects.on_show().values_list("box__call", flat=True)))
 
     def labelled(self, label: Label) -> Self:
         return self.filter(label__in=label.with_subtypes())
@@ -97,8 +100,13 @@ class Call(Bounded):
         indexes = [
             models.Index(fields=["recording", "start_s"]),
             models.Index(fields=["recording", "cursor"]),
-            models.Index(fields=["label", "status", "id"]),
+            models.Index(fields=["label", "status", "id"], condition=Q(label__isnull=False), name="calls_by_label"),
             models.Index(fields=["status", "id"]),
+            models.Index(
+                fields=["-recording", "id", "label", "status"],
+                condition=Q(status__in=LABELLED_BY_PEOPLE, twin_of=None),
+                name="annotated_calls",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -177,9 +185,10 @@ class Box(Bounded):
         indexes = [
             models.Index(fields=["label", "id"], condition=Q(label__isnull=False), name="boxes_by_label"),
             models.Index(fields=["author", "id"], condition=Q(author__isnull=False), name="boxes_by_author"),
+            models.Index(fields=["recording"], condition=Q(deleted=False, score=None), name="annotations_by_recording"),
             # Lists run in the order of id. This lets them pass over most rows without reading them.
             models.Index(
-                fields=["id", "recording", "status", "updated_at", "start_s", "end_s"],
+                fields=["id", "recording", "status", "updated_at", "start_s", "end_s", "channel"],
                 condition=Q(deleted=False, score=None),
                 name="annotations_in_list_order",
             ),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models import Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Coalesce, Greatest, Least
 
 from annotations.calls.bounded import BOUNDS
@@ -79,14 +79,15 @@ def _boxes_near(recording: Recording, places: list[Any]) -> Iterable[Any]:
     reach_s = max(LONGEST_CALL_S, *(4 * (place.end_s - place.start_s) for place in places))
     if len(spans) > 2 or max(start for start, _ in spans) <= min(end for _, end in spans):
         spans = [(min(start for start, _ in spans), max(end for _, end in spans))]
-    calls = Call.objects.filter(recording=recording)
-    near = Q(call__in=[place.call_id for place in places if getattr(place, "call_id", None)])
+    calls = Call.objects.filter(recording=recording).exclude(cursor__lt=0)
+    own = Call.objects.filter(pk__in=[place.call_id for place in places if getattr(place, "call_id", None)])
+    others = []
     for start_s, end_s in spans:
         touched = calls.filter(start_s__range=(start_s - reach_s, end_s), end_s__gte=start_s)
         first_s = Least(Coalesce(Subquery(touched.order_by("start_s").values("start_s")[:1]), start_s), Value(start_s))
         last_s = Greatest(Coalesce(Subquery(touched.order_by("-end_s").values("end_s")[:1]), end_s), Value(end_s))
-        near |= Q(call__in=calls.filter(start_s__range=(first_s - reach_s, last_s), end_s__gte=first_s))
+        others.append(calls.filter(start_s__range=(first_s - reach_s, last_s), end_s__gte=first_s).values("pk"))
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
-    return (
-        Box.objects.filter(near).select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")
-    )
+    # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
+    near = Box.objects.filter(call__in=own.values("pk").union(*others, all=True))
+    return near.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")

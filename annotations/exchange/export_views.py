@@ -86,7 +86,7 @@ def export_page(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         export = asked_for(request)
         context |= {
-            "calls": export.all[:MOST_COUNTED].count(),
+            "calls": export.picked[:MOST_COUNTED].count(),
             "proposals": export.proposed[:MOST_COUNTED].count() if export.proposals else 0,
             "stretches": export.stretches[:MOST_COUNTED].count(),
             "unmeasured": export.unmeasured()[:MOST_COUNTED].count(),

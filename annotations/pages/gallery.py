@@ -1,9 +1,10 @@
 """The archive's calls, as pictures that play."""
 
+from itertools import pairwise
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -17,7 +18,7 @@ from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 PAGE_SIZE = 42
-LOOKED_AT_FIRST = 100
+LOOKED_AT = (0, 50, 500, 5000, None)
 COUNTED_BY = {"collection", "year"}
 """The filters under which the types' counts are at hand."""
 
@@ -39,15 +40,16 @@ class GalleryFilters(CallFilters):
         self.fields["year"].widget.choices = [("", "Any"), *((x, x) for x in sorted(filter(None, years)))]
 
     def first_ids(self, scope: Coverage, count: int) -> list[int]:
-        """A page usually fills from the first few recordings, so the rest are searched only when it does not."""
+        """A page usually fills from the first few recordings, so more are searched only while it does not."""
         recordings, calls = self._matching(scope)
-        # Sorting by an expression keeps the planner from walking a whole index in the hope of early matches.
-        ids = calls.order_by((F("recording") + 0).desc(), "pk").values_list("pk", flat=True)
-        first = list(recordings.order_by("-pk").values_list("pk", flat=True)[:LOOKED_AT_FIRST])
-        found = list(ids.filter(recording__in=first)[:count])
-        if len(found) == count or len(first) < LOOKED_AT_FIRST:
-            return found
-        return list(ids.filter(recording__in=recordings)[:count])
+        newest, found = recordings.order_by("-pk").values_list("pk", flat=True), list[int]()
+        for first, last in pairwise(LOOKED_AT):
+            some = list(newest[first:last])
+            ids = calls.filter(recording__in=some).order_by("-recording", "pk").values_list("pk", flat=True)
+            found += ids[: count - len(found)]
+            if len(found) == count or first + len(some) != last:
+                break
+        return found
 
     def _matching(self, scope: Coverage) -> tuple[RecordingQuerySet, CallQuerySet]:
         """The recordings that the tallies do not rule out, and the calls to look for in them."""

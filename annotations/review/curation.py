@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls import sight
-from annotations.calls.models import Exemplar
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
@@ -59,14 +58,16 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("curate-label", pk)
     calls = sight.calls(request.user).labelled(label)
     references = calls.references().for_display().order_by("pk")
-    chosen = Exemplar.objects.on_show().values("box__call")
+    chosen = list(calls.on_show().for_display().order_by("pk"))
     context = {
         "label": label,
         "form": form,
         "is_used": calls.exists(),
         "merge_form": MergeForm(None, label),
-        "exemplars": calls.filter(pk__in=chosen).for_display().order_by("pk"),
-        "page": Paginator(references.exclude(pk__in=chosen), CANDIDATES_PER_PAGE).get_page(request.GET.get("page")),
+        "exemplars": chosen,
+        "page": Paginator(references.exclude(pk__in=[call.pk for call in chosen]), CANDIDATES_PER_PAGE).get_page(
+            request.GET.get("page")
+        ),
     }
     return render(request, "review/label.html", context)
 

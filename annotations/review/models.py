@@ -37,10 +37,11 @@ class Waiting(models.Model):
 
     class Meta:
         indexes = [
-            *(
-                models.Index(fields=[*chosen, "uncertain", "-doubt", "call", "recording"], name=f"queue_{name}")
-                for name, chosen in {"all": [], "by_type": ["call_type"], "by_source": ["source"]}.items()
+            models.Index(fields=["uncertain", "-doubt", "call", "recording"], name="queue_all"),
+            models.Index(
+                fields=["call_type", "uncertain", "-doubt", "call", "recording", "source"], name="queue_by_type"
             ),
+            models.Index(fields=["source", "uncertain", "-doubt", "call", "recording"], name="queue_by_source"),
             models.Index(fields=["recording", "uncertain", "-doubt", "call"], name="queue_by_recording"),
             models.Index(fields=["uncertain", "-doubt", "call"], condition=Q(played=True), name="queue_played"),
         ]

@@ -45,7 +45,7 @@ def test_each_type_is_shown_by_a_verified_call_with_its_count(world):
 
 @pytest.mark.parametrize("looked_at_first", [1, 100])
 def test_the_gallerys_pages_hold_each_call_once(world, monkeypatch, looked_at_first):
-    monkeypatch.setattr("annotations.pages.gallery.LOOKED_AT_FIRST", looked_at_first)
+    monkeypatch.setattr("annotations.pages.gallery.LOOKED_AT", (0, looked_at_first, 2 * looked_at_first, None))
     for count in (PAGE_SIZE, 5, PAGE_SIZE + 1):
         add_imported(tape(world), [(Box(start_s=n, end_s=n + 1), []) for n in range(count)], None)
     seen, after = [], ""

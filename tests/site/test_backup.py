@@ -25,6 +25,12 @@ def contents():
     return {model: list(model._base_manager.order_by("pk").values()) for model in models}
 
 
+def holds(now, then):
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items() if key != "cursor")
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
 @pytest.fixture
 def empty_the_site(settings, tmp_path):
     def empty():
@@ -111,11 +117,6 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
 @pytest.mark.parametrize("release", ["0.1.0"])
 def test_the_backup_of_each_release_restores_whole(world, command, work, release):
     """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""
-
-    def holds(now, then):
-        if isinstance(then, dict):
-            return all(holds(now[key], value) for key, value in then.items() if key != "cursor")
-        return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
     # SQLite's backend remembers, from earlier tests' flushes, tables that the backup's release did not have.
     vars(connection.ops).pop("_references_graph", None)

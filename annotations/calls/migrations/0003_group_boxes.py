@@ -4,20 +4,27 @@ A call takes the id of its first box, so whatever pointed at a box can be pointe
 """
 
 from collections import defaultdict
+from operator import itemgetter
 from types import SimpleNamespace
+from typing import Any
 from uuid import uuid4
 
+from django.apps.registry import Apps
 from django.core.management.color import no_style
-from django.db import connection, migrations
-from django.db.models import Exists, F, Max, OuterRef, Subquery, Value
+from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor as Editor
+from django.db.models import Case, F, Max, OuterRef, Subquery, Value, When
 from django.db.models.functions import Concat
 from django.utils import timezone
 
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.grouping import Grouping
+from annotations.calls.grouping import Grouping, same_sound, shared_s
 from annotations.core.digests import digest
+from annotations.core.inserting import insert
 
 BATCH = 500
+RECORDINGS_AT_ONCE = 50
+STANDING = (*BOUNDS, "unsure", "status", "score", "twin_of", "key", "cursor")
 OLD_TASKS = (
     "matching.",
     "search.",
@@ -29,19 +36,19 @@ OLD_TASKS = (
 )
 
 
-def forwards(apps, editor):
+def forwards(apps: Apps, editor: Editor) -> None:
     Box, Call = apps.get_model("calls.Annotation"), apps.get_model("calls.Call")
     offset = Box.objects.aggregate(last=Max("pk", default=0))["last"]
     mark_peoples_boxes(apps)
-    copy_proposals(apps, editor, offset)
+    copy_proposals(editor, offset)
     labels = apps.get_model("vocabulary.Label").objects.in_bulk()
-    recordings = apps.get_model("recordings.Recording").objects.filter(
-        Exists(Box.objects.filter(recording=OuterRef("pk")))
-    )
-    for pk, sha256 in list(recordings.order_by("pk").values_list("pk", "sha256")):
-        group(apps, pk, sha256, labels, offset)
+    recordings = list(apps.get_model("recordings.Recording").objects.order_by("pk").values_list("pk", "sha256"))
+    for first in range(0, len(recordings), RECORDINGS_AT_ONCE):
+        make_calls(apps, editor, dict(recordings[first : first + RECORDINGS_AT_ONCE]), labels, offset)
     for statement in editor.connection.ops.sequence_reset_sql(no_style(), [Box, Call]):
         editor.execute(statement)
+    if editor.connection.vendor == "postgresql":
+        editor.execute("ANALYZE calls_annotation, calls_call")
     copy_dismissals(apps, offset)
     copy_derived(editor, offset)
     move_games(apps, offset)
@@ -50,31 +57,34 @@ def forwards(apps, editor):
         apps.get_model("jobs.Job").objects.filter(task__startswith=task).delete()
 
 
-def backwards(apps, editor):
+def backwards(apps: Apps, editor: Editor) -> None:
     """`restore` takes an empty site back. One that holds calls cannot go back without loss."""
     if apps.get_model("calls.Call").objects.exists():
         raise RuntimeError("A site cannot go back to before it had calls. Restore a backup from then instead.")
 
 
-def mark_peoples_boxes(apps):
+def mark_peoples_boxes(apps: Apps) -> None:
     boxes = apps.get_model("calls.Annotation").objects
-    boxes.update(call=F("pk"), source=Concat(Value("person "), "author", output_field=boxes.model.source.field))
+    boxes.update(
+        call=F("pk"),
+        source=Concat(Value("person "), "author", output_field=boxes.model.source.field),
+        judged_at=Case(When(status="unverified", then=None), default=F("updated_at")),
+    )
     imported = apps.get_model("calls.Revision").objects.filter(version=1, action="imported")
-    boxes.filter(pk__in=imported.values("annotation")).update(kind="imported", source="import")
+    boxes.filter(pk__in=imported.values("annotation"), origin=None).update(kind="imported", source="import")
     origins = apps.get_model("exchange.Origin").objects
     for batch, author in list(origins.values_list("batch", "author").distinct()):
         rows = origins.filter(batch=batch, author=author).values("annotation")
-        boxes.filter(pk__in=rows).update(source=f"import {batch} {digest(author)[:12]}")
+        boxes.filter(pk__in=rows).update(kind="imported", source=f"import {batch} {digest(author)[:12]}")
     accepted = apps.get_model("detection.Proposal").objects.filter(state="accepted")
     boxes.filter(pk__in=accepted.values("annotation")).update(kind="accepted")
-    boxes.exclude(status="unverified").update(judged_at=F("updated_at"))
     # Of several verified boxes round one call, the one that a catalog shows is to stand.
     boxes.filter(exemplar__shown=True).update(judged_at=timezone.now())
     label = boxes.filter(pk=OuterRef("annotation")).values("label")
     apps.get_model("calls.Exemplar").objects.update(label=Subquery(label))
 
 
-def copy_proposals(apps, editor, offset):
+def copy_proposals(editor: Editor, offset: int) -> None:
     now = editor.connection.ops.adapt_datetimefield_value(timezone.now())
     same = ", ".join(("uuid", "recording_id", *BOUNDS, "score"))
     editor.execute(
@@ -86,54 +96,67 @@ def copy_proposals(apps, editor, offset):
     )
 
 
-def group(apps, recording, sha256, labels, offset):
-    Box, Call = apps.get_model("calls.Annotation"), apps.get_model("calls.Call")
+def make_calls(apps: Apps, editor: Editor, sha256s: dict[int, str], labels: dict[int, Any], offset: int) -> None:
+    """For some recordings. Each counter rises, so that the workers make all derived rows anew."""
+    Box, Counter = apps.get_model("calls.Annotation"), apps.get_model("calls.ChangeCounter")
     columns = ("pk", "uuid", *BOUNDS, "label_id", "unsure", "status", "judged_at", "created_at", "deleted", "kind")
-    rows = Box.objects.filter(recording=recording).values(*columns, "source", "score", "cursor").order_by("pk")
-    boxes = {row["pk"]: SimpleNamespace(**row, label=labels.get(row["label_id"]), pinned=False) for row in rows}
-    decided = apps.get_model("detection.Proposal").objects.filter(recording=recording).exclude(state="open")
-    decisions = {pk + offset: (state, box) for pk, state, box in decided.values_list("pk", "state", "annotation")}
+    rows = Box.objects.filter(recording__in=sha256s).values(*columns, "recording", "source", "score", "cursor")
+    boxes: dict[int, dict[int, Any]] = defaultdict(dict)
+    # Asked for this order, SQLite would read the whole table each time.
+    for row in sorted(rows, key=itemgetter("pk")):
+        boxes[row["recording"]][row["pk"]] = SimpleNamespace(**row, label=labels.get(row["label_id"]), pinned=False)
+    decided = apps.get_model("detection.Proposal").objects.filter(recording__in=sha256s).exclude(state="open")
+    decisions = defaultdict(list)
+    for state, pk, recording, on in sorted(decided.values_list("state", "pk", "recording", "annotation")):
+        decisions[recording].append((boxes[recording][pk + offset], state, boxes[recording].get(on)))
+    counts = dict(Counter.objects.filter(recording__in=sha256s).values_list("recording", "count"))
+    calls, moved = [], []
+    for recording, sha256 in sha256s.items():
+        counts[recording] = counts.get(recording, 0) + 1
+        calls += group(sha256, list(boxes[recording].values()), decisions[recording])
+        for box in boxes[recording].values():
+            call = box.call
+            if call.id:
+                moved.append((call.id, box.pk))
+                call.cursor = max(call.cursor, box.cursor)
+                continue
+            # People's boxes come first. A proposal had no cursor.
+            counts[recording] += not box.cursor
+            call.id, call.recording, call.cursor = box.pk, recording, box.cursor or counts[recording]
+    calls = [call for call in calls if call.id]
+    values = {name: [getattr(call, name) for call in calls] for name in ("id", "recording", *STANDING)}
+    values |= {"lead": [call.lead_id for call in calls], "label": [call.label and call.label.pk for call in calls]}
+    insert(apps.get_model("calls.Call"), values)
+    with editor.connection.cursor() as cursor:
+        cursor.executemany("UPDATE calls_annotation SET call_id = %s WHERE id = %s", moved)
+    Counter.objects.filter(recording__in=sha256s).delete()
+    insert(Counter, {"recording": list(counts), "count": list(counts.values())})
 
-    grouping = Grouping(sha256, lambda: SimpleNamespace(start_s=None, twin_of=None))
-    grouping.dismissed = {boxes[pk].uuid for pk, (state, _) in decisions.items() if state == "dismissed"}
+
+def group(sha256: str, boxes: list[Any], decisions: list[tuple[Any, str, Any]]) -> list[Any]:
+    """One recording's calls. `decisions` are proposals with their states and annotations, the accepted ones first."""
+
+    def new_call() -> Any:
+        return SimpleNamespace(id=None, start_s=None, twin_of=None)
+
+    grouping = Grouping(sha256, new_call)
+    grouping.dismissed = {proposal.uuid for proposal, state, _ in decisions if state == "dismissed"}
     # Verified boxes go first, since a rejected one joins only a call that is verified or rejected.
     order = {"verified": 0, "uncertain": 1, "unverified": 1, "rejected": 2}
-    for box in sorted((box for box in boxes.values() if box.score is None), key=lambda box: order[box.status]):
+    for box in sorted((box for box in boxes if box.score is None), key=lambda box: order[box.status]):
         grouping.place(box)
-    for pk, (_, on) in sorted(decisions.items(), key=lambda each: each[1][0] != "accepted"):
-        call = grouping.group_of(boxes[on]) if on and not boxes[on].deleted else None
-        if call and all(other.score is None for other in call.boxes):
-            grouping.put(boxes[pk], call)
-    for box in boxes.values():
+    for proposal, _, box in decisions:
+        # A box that was deleted, or moved right off its proposal, gives that back.
+        stays = box and not box.deleted and box.channel == proposal.channel and shared_s(box, proposal) >= 0
+        if stays and all(other.score is None for other in grouping.group_of(box).boxes):
+            grouping.put(proposal, grouping.group_of(box))
+    for box in boxes:
         if not hasattr(box, "call"):
             grouping.place(box)
-
-    counter, _ = apps.get_model("calls.ChangeCounter").objects.get_or_create(recording_id=recording)
-    members = defaultdict(list)
-    for box in boxes.values():
-        members[id(box.call)].append(box)
-    calls, moved = [], []
-    for call in grouping.settle():
-        first, *rest = members[id(call)]
-        cursor = max(box.cursor for box in (first, *rest))
-        if not cursor:
-            cursor = counter.count = counter.count + 1
-        standing = {name: getattr(call, name) for name in (*BOUNDS, "unsure", "status", "score", "twin_of", "key")}
-        ids = {
-            "pk": first.pk,
-            "recording_id": recording,
-            "lead_id": call.lead_id,
-            "label_id": call.label and call.label.pk,
-        }
-        calls.append(Call(**ids, **standing, cursor=cursor))
-        moved += [(first.pk, box.pk) for box in rest]
-    Call.objects.bulk_create(calls, BATCH)
-    with connection.cursor() as cursor:
-        cursor.executemany("UPDATE calls_annotation SET call_id = %s WHERE id = %s", moved)
-    counter.save()
+    return grouping.settle()
 
 
-def copy_dismissals(apps, offset):
+def copy_dismissals(apps: Apps, offset: int) -> None:
     Opinion, Revision = apps.get_model("calls.Opinion"), apps.get_model("calls.Revision")
     dismissed = apps.get_model("detection.Proposal").objects.filter(state="dismissed")
     ids = list(dismissed.values_list("pk", flat=True))
@@ -152,12 +175,10 @@ def copy_dismissals(apps, offset):
         Revision.objects.bulk_create(revisions)
 
 
-def copy_derived(editor, offset):
+def copy_derived(editor: Editor, offset: int) -> None:
     """Features and suggested types could be rebuilt, but for a whole archive that takes days."""
     now = editor.connection.ops.adapt_datetimefield_value(timezone.now())
-    of_call = (
-        "JOIN calls_annotation box ON box.id = {} JOIN calls_call c ON c.id = box.call_id AND c.lead_id = box.uuid"
-    )
+    of_call = "JOIN calls_annotation box ON box.id = {} JOIN calls_call c ON c.id = box.call_id"
     for table, box in (
         ("matching_description", "old.annotation_id"),
         ("detection_proposaldescription", f"old.proposal_id + {offset}"),
@@ -165,7 +186,7 @@ def copy_derived(editor, offset):
         editor.execute(
             "INSERT INTO matching_features (call_id, key, method, made_at, vector, frames, recording_number, "
             "collection_number, sequence) SELECT c.id, old.key, 'frames ' || old.version, old.made_at, old.vector, "
-            f"old.features, 0, 0, 0 FROM {table} old {of_call.format(box)} WHERE old.key = c.key"
+            f"old.features, 0, 0, 0 FROM {table} old {of_call.format(box)} WHERE c.lead_id = box.uuid AND old.key = c.key"
         )
     for table, box, call_type, confidence, fits in (
         ("review_guess", "old.annotation_id", "old.call_type_id", "old.confidence", "old.key = c.key"),
@@ -174,13 +195,16 @@ def copy_derived(editor, offset):
         editor.execute(
             "INSERT INTO matching_prediction (call_id, key, method, made_at, scope, edition, call_type_id, confidence, "
             f"suggestions) SELECT c.id, c.key, 'frames 3', %s, '', '', {call_type}, {confidence}, '[]' "
-            f"FROM {table} old {of_call.format(box)} WHERE {call_type} IS NOT NULL AND {fits}",
+            f"FROM {table} old {of_call.format(box)} WHERE {call_type} IS NOT NULL AND {fits} ON CONFLICT DO NOTHING",
             [now],
         )
 
 
-def move_games(apps, offset):
-    """A call keeps the puzzle that has come furthest, with the votes of its other boxes' puzzles too."""
+def move_games(apps: Apps, offset: int) -> None:
+    """A call keeps the puzzle that has come furthest, with the votes of its other boxes' puzzles too.
+
+    Votes on a sound from which the call has moved no longer count.
+    """
     Box, Puzzle, Round = (apps.get_model(name) for name in ("calls.Annotation", "game.Puzzle", "game.Round"))
     apps.get_model("game.Lineup").objects.all().delete()
     for name in ("known", "left", "right"):
@@ -191,7 +215,7 @@ def move_games(apps, offset):
     place = ("channel", "start_s", "end_s")
     for puzzle in puzzles:
         box = boxes[box_ids[puzzle.pk]]
-        if all(getattr(puzzle, name) == getattr(box, name) for name in place):
+        if all(getattr(puzzle, name) == getattr(box, name) for name in place) and same_sound(puzzle, box.call):
             by_call[box.call].append(puzzle)
         else:
             puzzle.delete()

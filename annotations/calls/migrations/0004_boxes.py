@@ -136,7 +136,7 @@ class Migration(migrations.Migration):
             model_name="box",
             index=models.Index(
                 condition=models.Q(("deleted", False), ("score", None)),
-                fields=["id", "recording", "status", "updated_at", "start_s", "end_s"],
+                fields=["id", "recording", "status", "updated_at", "start_s", "end_s", "channel"],
                 name="annotations_in_list_order",
             ),
         ),
@@ -150,11 +150,29 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="call",
-            index=models.Index(fields=["label", "status", "id"], name="calls_call_label_i_3482b4_idx"),
+            index=models.Index(
+                condition=models.Q(("label__isnull", False)), fields=["label", "status", "id"], name="calls_by_label"
+            ),
         ),
         migrations.AddIndex(
             model_name="call",
             index=models.Index(fields=["status", "id"], name="calls_call_status_926c6b_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("status__in", ("unverified", "verified", "uncertain")), ("twin_of", None)),
+                fields=["-recording", "id", "label", "status"],
+                name="annotated_calls",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="box",
+            index=models.Index(
+                condition=models.Q(("deleted", False), ("score", None)),
+                fields=["recording"],
+                name="annotations_by_recording",
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",

@@ -60,18 +60,27 @@ class Export:
     @cached_property
     def _calls(self) -> CallQuerySet:
         """Twins come once, unless a channel is asked for."""
-        calls = sight.calls(self.visitor).filter(recording__in=self.places)
+        calls = Call.objects.filter(recording__in=self.places)
         return calls if "channel" in self._picked else calls.once()
 
     @cached_property
-    def all(self) -> BoxQuerySet:
-        """The box of each row. Rejected ones are no calls, so they too come only when asked for."""
+    def picked(self) -> BoxQuerySet | CallQuerySet:
+        """What each row is of. Rejected ones are no calls, so they too come only when asked for."""
         if self.boxes:
-            boxes = sight.boxes(self.visitor).annotations().present().filter(recording__in=self.places)
+            boxes = Box.objects.annotations().present().filter(recording__in=self.places)
             picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
             return picked if "status" in self._picked else picked.exclude(status=Status.REJECTED)
-        calls = CallFilter(self.filters, self._calls if "status" in self._picked else self._calls.annotated()).qs
-        return Box.objects.annotations().filter(Exists(calls.filter(pk=OuterRef("call"), lead=OuterRef("uuid"))))
+        calls: CallQuerySet = CallFilter(
+            self.filters, self._calls if "status" in self._picked else self._calls.annotated()
+        ).qs
+        return calls
+
+    @cached_property
+    def all(self) -> BoxQuerySet:
+        """The box of each row."""
+        if isinstance(self.picked, BoxQuerySet):
+            return self.picked
+        return Box.objects.annotations().filter(Exists(self.picked.filter(pk=OuterRef("call"), lead=OuterRef("uuid"))))
 
     @cached_property
     def proposed(self) -> CallQuerySet:
@@ -95,7 +104,9 @@ class Export:
         return self._distinct_names.get(recording.pk, recording.name)
 
     def unmeasured(self) -> CallQuerySet:
-        return Call.objects.filter(pk__in=self.all.values("call")).analysable().exclude(trace__key=F("key"))
+        picked = self.picked
+        calls = Call.objects.filter(pk__in=picked.values("call")) if isinstance(picked, BoxQuerySet) else picked
+        return calls.analysable().exclude(trace__key=F("key"))
 
     def recordings(self) -> Iterator[Recording]:
         """Those with something to export, in the order of their series."""

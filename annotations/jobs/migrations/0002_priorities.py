@@ -27,7 +27,11 @@ class Migration(migrations.Migration):
                 default=7,
             ),
         ),
-        migrations.RunSQL("UPDATE jobs_job SET priority = CASE queue WHEN 'interactive' THEN 0 ELSE 6 END", ""),
+        migrations.RunSQL(
+            "UPDATE jobs_job SET priority = "
+            "CASE WHEN queue = 'interactive' THEN 0 WHEN task = 'recordings.upload' THEN 4 ELSE 6 END",
+            "",
+        ),
         migrations.AlterField("job", "queue", models.CharField(max_length=20, default="bulk")),
         migrations.RemoveField("job", "queue"),
         migrations.AddIndex(

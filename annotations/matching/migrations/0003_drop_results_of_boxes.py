@@ -1,4 +1,4 @@
-"""These are derived, and workers make them again for calls."""
+"""These are derived, and workers make them again for calls. Contours, which exports hold, are copied next."""
 
 from django.db import migrations
 
@@ -11,5 +11,5 @@ class Migration(migrations.Migration):
         migrations.DeleteModel("Clock"),
         migrations.DeleteModel("Description"),
         migrations.DeleteModel("Ranking"),
-        migrations.DeleteModel("Trace"),
+        migrations.RenameModel("Trace", "OldTrace"),
     ]

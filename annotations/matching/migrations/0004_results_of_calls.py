@@ -119,6 +119,14 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.RunSQL(
+            "INSERT INTO matching_trace (call_id, key, method, made_at, low, high, sound) "
+            "SELECT c.id, c.key, 'voices ' || old.version, old.made_at, old.low, old.high, old.sound "
+            "FROM matching_oldtrace old JOIN calls_box box ON box.id = old.annotation_id "
+            "JOIN calls_call c ON c.id = box.call_id WHERE old.key = c.key ON CONFLICT DO NOTHING",
+            "",
+        ),
+        migrations.DeleteModel("OldTrace"),
         migrations.AddConstraint(
             model_name="correction",
             constraint=models.UniqueConstraint(fields=("box", "number"), name="one_correction_per_number"),

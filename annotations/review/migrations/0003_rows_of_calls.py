@@ -122,7 +122,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["uncertain", "-doubt", "call", "recording"], name="queue_all"),
                     models.Index(
-                        fields=["call_type", "uncertain", "-doubt", "call", "recording"], name="queue_by_type"
+                        fields=["call_type", "uncertain", "-doubt", "call", "recording", "source"], name="queue_by_type"
                     ),
                     models.Index(fields=["source", "uncertain", "-doubt", "call", "recording"], name="queue_by_source"),
                     models.Index(fields=["recording", "uncertain", "-doubt", "call"], name="queue_by_recording"),
