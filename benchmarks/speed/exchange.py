@@ -1,58 +1,101 @@
-"""The peak memory of the import and export commands on SQLite, each at two sizes. The rows are simulated."""
+"""Import and export on SQLite: rows a second, how long a save waits meanwhile, and memory. The rows are simulated.
+
+An import's rate leaves out the command's start-up, which is measured by importing one row.
+"""
 
 import argparse
-import sqlite3
 import tempfile
-from contextlib import closing
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from benchmarks.speed.ingest import measured
+from tests.sites import Site
 
-TAPES, TAPE_S, RATE = 200, 60, 2000
-# Copying rows is far quicker than importing a million.
-COPY = """
-INSERT INTO calls_annotation (uuid, recording_id, channel, start_s, end_s, low_hz, high_hz, label_id, unsure, note,
-    status, deleted, version, cursor, created_at, updated_at)
-SELECT lower(hex(randomblob(16))), recording_id, channel, start_s, end_s, low_hz, high_hz, label_id, unsure, note,
-    status, deleted, version, cursor, created_at, updated_at FROM calls_annotation LIMIT ?
+TAPES, TAPE_S, RATE = 1000, 6 * 3600, 2000
+# Neither command reads the audio, so one short file stands for many long ones.
+COPY_TAPE = f"""
+tape = Recording.objects.get()
+tape.duration_s = {TAPE_S}
+for number in range({TAPES + 3}):
+    tape.pk, tape.name, tape.path, tape.sha256 = None, f"{{number}}.wav", f"{{number}}.wav", f"{{number:064}}"
+    tape.save()
 """
 
 
-def write_table(path: Path, rows: int, seed: int) -> str:
-    starts_s = np.random.default_rng(seed).uniform(0, TAPE_S - 2, rows)
+def write_table(path: Path, rows: int, tape_of: Callable[[int], int], shift_s: float = 0) -> str:
+    """Calls of 0.3 s, spread evenly and in no order."""
+    starts_s = np.random.default_rng(rows).permutation(rows) * (TAPE_S - 2) / rows + shift_s
     with path.open("w") as table:
         table.write("file,start,end,low,high,label,weather\n")
         for number, start_s in enumerate(starts_s):
-            table.write(
-                f"{number * TAPES // rows}.wav,{start_s:.4f},{start_s + 1:.4f},{100 + number % 700},900,orca,calm\n"
-            )
+            table.write(f"{tape_of(number)}.wav,{start_s:.4f},{start_s + 0.3:.4f},{100 + number % 700},900,orca,calm\n")
     return str(path)
 
 
+def longest_waits(site: Site, table: str) -> None:
+    """Of a save and of a page, each asked for ten times a second while the command imports."""
+    box, saves_s, pages_s = {"recording": 1, "start_s": 0, "end_s": 0.01}, list[float](), list[float]()
+    with site.start("--no-workers"), ThreadPoolExecutor() as pool:
+        site.api("GET", "/recordings/")
+        importing = pool.submit(site.json, "import_annotations", table)
+        while not importing.done():
+            for times_s, request in ((saves_s, ("POST", "/api/annotations/", box)), (pages_s, ("GET", "/", None))):
+                started = time.perf_counter()
+                site.api(*request, "ada").raise_for_status()
+                times_s.append(time.perf_counter() - started)
+            time.sleep(0.1)
+    print(
+        f"During an import of {importing.result()['counts']['new']:,} rows, the longest of {len(saves_s)} saves took "
+        f"{max(saves_s):.2f} s (median {np.median(saves_s):.2f} s), and the longest page {max(pages_s):.2f} s."
+    )
+
+
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=int, default=200_000, help="the rows for the figures of memory; 0 for none")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        home = folder / "home"
+        site, table = Site(folder), folder / "in.csv"
+        soundfile.write(folder / "tape.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
+        site.json("ingest", folder / "tape.wav")
+        site.python(COPY_TAPE)
+        site.add_people(ada="annotator")
+        start_up = measured(["import_annotations", write_table(table, 1, lambda _: TAPES)], site.home)
 
-        def report(what: str, *arguments: str) -> None:
-            _, processor_s, peak_mb = measured(list(arguments), home)
-            print(f"{what}: {peak_mb:.0f} MB at most, {processor_s:.0f} s of processor time", flush=True)
+        def report(what: str, rows: int, *arguments: str) -> None:
+            clock_s, processor_s, peak_mb = measured(list(arguments), site.home)
+            rates = [
+                rows / max(spent_s - idle_s, 0.01)
+                for spent_s, idle_s in zip((clock_s, processor_s), start_up, strict=False)
+            ]
+            print(
+                f"{what}: {rates[0]:,.0f} rows a second, {rates[1]:,.0f} by processor time; {peak_mb:.0f} MB",
+                flush=True,
+            )
 
-        for tape in range(TAPES):
-            soundfile.write(folder / f"{tape}.wav", np.random.default_rng(tape).normal(0, 0.1, TAPE_S * RATE), RATE)
-        measured(["ingest", *map(str, folder.glob("*.wav"))], home)
-        for rows in (20_000, 200_000):
-            report(f"import of {rows:,} rows", "import_annotations", write_table(folder / "in.csv", rows, rows))
-            if rows == 20_000:
-                report("export of 20,000 rows", "export_annotations", str(folder / "small.csv"), "--no-measure")
-        with closing(sqlite3.connect(home / "orchive.sqlite3")) as database, database:
-            while missing := 1_000_000 - database.execute("SELECT count(*) FROM calls_annotation").fetchone()[0]:
-                database.execute(COPY, [missing])
-        report("export of 1,000,000 rows", "export_annotations", str(folder / "large.csv"), "--no-measure")
+        def load(what: str, rows: int, tape_of: Callable[[int], int], shift_s: float = 0) -> None:
+            report(
+                f"import of {rows:,} rows {what}",
+                rows,
+                "import_annotations",
+                write_table(table, rows, tape_of, shift_s),
+            )
+
+        load("on one tape", 50_000, lambda _: TAPES + 1)
+        load(f"on {TAPES:,} tapes", TAPES, lambda number: number)
+        load(f"on {TAPES:,} tapes, each onto a call that is there", TAPES, lambda number: number, 0.01)
+        load("on one tape, each onto a call that is there", 5000, lambda _: TAPES + 1, 0.01)
+        longest_waits(site, write_table(table, 50_000, lambda _: TAPES + 2))
+        if options.large:
+            load(f"on {TAPES:,} tapes", options.large, lambda number: number * TAPES // options.large)
+            rows = int(site.python("print(Call.objects.annotated().count())"))
+            report(f"export of {rows:,} rows", rows, "export_annotations", str(folder / "all.csv"), "--no-measure")
 
 
 if __name__ == "__main__":

@@ -23,20 +23,24 @@ from tests.sites import Site
 
 VIEW_S = 6
 MULTIPLY = """
+from copy import copy
+from uuid import uuid4
 from django.db import transaction
-from annotations.matching.models import CHANGED_REFERENCE, Description
-originals = list(Description.objects.filter(box__exemplar__isnull=False).select_related("annotation"))
+from django.db.models import F
+originals = list(Features.objects.exclude(reference_type=None).select_related("call__lead"))
 for done in range(len(originals), {count}, 2000):
-    sources = [originals[number % len(originals)] for number in range(done, min(done + 2000, {count}))]
-    fields = ("recording_id", "start_s", "end_s", "label_id", "status")
-    calls = [Box(**{{f: getattr(source.annotation, f) for f in fields}}) for source in sources]
-    Box.objects.bulk_create(calls)
+    features = [copy(originals[number % len(originals)]) for number in range(done, min(done + 2000, {count}))]
+    calls, boxes = [copy(each.call) for each in features], [copy(each.call.lead) for each in features]
     with transaction.atomic():
-        sequence, fields = CHANGED_REFERENCE, ("key", "version", "reference_type_id", "vector", "features")
-        Description.objects.bulk_create(
-            Description(annotation=call, sequence=sequence, **{{f: getattr(source, f) for f in fields}})
-            for call, source in zip(calls, sources)
-        )
+        IndexCounter.objects.update(count=F("count") + 1, references_changed=F("count") + 1)
+        sequence = IndexCounter.objects.get().count
+        for described, call, box in zip(features, calls, boxes):
+            call.pk, box.pk, box.uuid, described.sequence = None, None, uuid4(), sequence
+            call.lead_id = box.uuid
+        for described, call, box in zip(features, Call.objects.bulk_create(calls), boxes):
+            described.call = box.call = call
+        Box.objects.bulk_create(boxes)
+        Features.objects.bulk_create(features)
 """
 TIME_TO_SUGGESTIONS = """() => {
   window.took = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {

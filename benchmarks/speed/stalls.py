@@ -17,10 +17,11 @@ from tests.sites import Site
 LARGE_PICTURES = 32
 JOB_DELAYS = """
 import random, time
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 for _ in range(40):
     time.sleep(random.uniform(0.1, 0.3))
-    job = enqueue("recordings.rebuild", "interactive", recording_id=0)
+    job = enqueue("recordings.rebuild", Priority.WAITING, recording_id=0)
     sent = time.perf_counter()
     while Job.objects.filter(pk=job.pk, state="queued").exists():
         time.sleep(0.002)
