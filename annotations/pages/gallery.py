@@ -47,7 +47,7 @@ class GalleryFilters(CallFilters):
             some = list(newest[first:last])
             ids = calls.filter(recording__in=some).order_by("-recording", "pk").values_list("pk", flat=True)
             found += ids[: count - len(found)]
-            if len(found) == count or first + len(some) != last:
+            if len(found) == count or (first or 0) + len(some) != last:
                 break
         return found
 

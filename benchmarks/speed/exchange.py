@@ -44,9 +44,9 @@ def longest_waits(site: Site, table: str) -> None:
         site.api("GET", "/recordings/")
         importing = pool.submit(site.json, "import_annotations", table)
         while not importing.done():
-            for times_s, request in ((saves_s, ("POST", "/api/annotations/", box)), (pages_s, ("GET", "/", None))):
+            for times_s, method, path in ((saves_s, "POST", "/api/annotations/"), (pages_s, "GET", "/")):
                 started = time.perf_counter()
-                site.api(*request, "ada").raise_for_status()
+                site.api(method, path, box if method == "POST" else None, "ada").raise_for_status()
                 times_s.append(time.perf_counter() - started)
             time.sleep(0.1)
     print(

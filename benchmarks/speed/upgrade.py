@@ -57,7 +57,7 @@ def upgrade(proposals: int) -> None:
             f"{marks[-1][0] - since[0]:6.0f} s, {marks[-1][1] - since[1]:4.0f} s of processor time: {what}", flush=True
         )
 
-    def show(action: str, migration: object = None, fake: bool = False) -> None:
+    def show(action: str, migration: object = None, fake: object = False) -> None:
         if action == "apply_success":
             tell(migration, marks[-1])
 

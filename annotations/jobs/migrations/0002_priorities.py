@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
                     (0, "a moment's work that an annotator is waiting for"),
                     (1, "the first rounds for a player who has none"),
                     (2, "a moment's work that anybody else is waiting for"),
-                    (3, "what follows from a change"),
+                    (3, "what follows from a change, and mail"),
                     (4, "work of seconds that a person asked for, such as an upload"),
                     (5, "the first look at a recording that came alone, or at new references"),
                     (6, "work of minutes that a person asked for, such as a study"),
