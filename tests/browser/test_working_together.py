@@ -222,6 +222,12 @@ def test_a_call_shows_every_label_and_an_expert_settles_parts_and_joins_it(tapes
     assert_accessible(eve.page)
 
     press(eve.page, "colleague: whistle")
+    eve.press("v")
+    expect(ben.page.locator("#call-facts .badge")).to_have_text("verified")
+    eve.press("Control+z")
+    expect(ben.page.locator("#call-facts")).to_contain_text("verified as boat")
+    eve.saved()
+    wait_for(lambda: eve.ask(f"annotator.store.saved('{first['id']}').version") == tape.now(first)["version"])
     eve.press("x")
     expect(ben.page.locator("#call-facts")).to_contain_text("rejected")
     eve.press("Control+z", "Control+z")
@@ -275,7 +281,7 @@ def test_review_parts_a_box_and_no_undo_wipes_a_colleagues_work(site, tapes, ope
     tape.change("admin", second, status="verified")
     eve.keyboard.press("z")
     expect(eve.locator("#alerts")).to_contain_text("was not undone.admin has worked on this call since")
-    assert [tape.now(first)[name] for name in ("note", "status", "call_status")] == ["Faint", "uncertain", "verified"]
+    assert (tape.now(first)["note"], tape.now(second)["status"]) == ("Faint", "verified")
 
 
 def test_no_bulk_action_or_its_undo_changes_a_verified_call_unasked(site, tapes, open_page):

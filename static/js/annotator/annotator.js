@@ -46,6 +46,7 @@ export class Annotator {
     this.store = new Store(recording.id, username, outbox);
     this.feed = new Feed(recording.id, this.store, this.viewport);
     this.editor = new Editor(recording.id, this.store, steps);
+    steps.versionOf = (id) => this.store.saved(id)?.version ?? 0;
     this.selection = new Selection(this.store);
     this.analysis = new AnalysisWatch(this.selection, this.store);
     this.labeller = new Labeller(this);

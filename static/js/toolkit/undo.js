@@ -15,6 +15,8 @@ export class UndoStack {
   done = [];
   /** @type {Step[]} */
   undone = [];
+  /** An annotation's version, where the page follows it: a verdict on another box raises it too. */
+  versionOf = /** @type {(id: string) => number} */ (() => 0);
   /** The ids of this page's changes. @type {Set<string>} */
   #made = new Set();
   /** The version that this page's last change left each annotation at. @type {Map<string, number>} */
@@ -84,7 +86,11 @@ export class UndoStack {
       let { target } = draft;
       while (this.#newIds.has(target)) target = this.#newIds.get(target) ?? target;
       if (undoes && creates(draft)) this.#newIds.set(target, (target = uuid()));
-      const version = Math.max(draft.version ?? 0, this.#versions.get(target) ?? 0);
+      const version = Math.max(
+        draft.version ?? 0,
+        this.#versions.get(target) ?? 0,
+        undoes ? this.versionOf(target) : 0,
+      );
       const change = this.#outbox.add({
         ...draft,
         target,
