@@ -6,7 +6,8 @@ A staged box is deleted and has version 0. It has a call of its own, which is go
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -121,11 +122,13 @@ def group_revealed(revealed: BoxQuerySet) -> None:
     ids = list(revealed.order_by("recording").values_list("recording", flat=True).distinct())
     priority = catch_up_priority(len(ids))
     for first in range(0, len(ids), BATCH):
-        near = Box.objects.present().filter(recording__in=ids[first : first + BATCH])
-        kinds = Counter(pk for pk, _, _ in near.values_list("recording", "source", "channel").distinct())
-        for recording in Recording.objects.filter(pk__in=[pk for pk, count in kinds.items() if count > 1]):
-            own = set(revealed.filter(recording=recording, version=1).values_list("pk", flat=True))
-            crowded = [pk for pk in _crowded(recording) if pk in own]
+        here = {"recording__in": ids[first : first + BATCH]}
+        own = set(revealed.filter(version=1, **here).values_list("pk", flat=True))
+        near = Box.objects.present().filter(**here).order_by("recording", "start_s")
+        rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
+        found = {pk: [box for box in _crowded(list(boxes)) if box in own] for pk, boxes in groupby(rows, itemgetter(0))}
+        for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
+            crowded = found[recording.pk]
             waiting = set(crowded)
             for some in slices(crowded):
                 with transaction.atomic():
@@ -137,19 +140,18 @@ def group_revealed(revealed: BoxQuerySet) -> None:
     request_catch_ups(ids, priority)
 
 
-def _crowded(recording: Recording) -> list[int]:
-    """The boxes that share a second with one of another source or channel, in the order of time."""
+def _crowded(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:
+    """Of one recording's boxes, those that share a second with one of another source or channel."""
 
     def seconds(start_s: float, end_s: float) -> Iterable[int]:
         margin_s = INSTANT_S / 2 * (end_s - start_s < INSTANT_S / 100)
         return range(int(start_s - margin_s), int(end_s + margin_s) + 1)
 
-    boxes = recording.boxes.present().order_by("start_s").values_list("pk", "start_s", "end_s", "source", "channel")
     heard = defaultdict(set)
-    for _, start_s, end_s, source, channel in boxes:
+    for _, _, start_s, end_s, source, channel in boxes:
         for second in seconds(start_s, end_s):
             heard[second].add((source, channel))
-    return [pk for pk, start_s, end_s, _, _ in boxes if any(len(heard[each]) > 1 for each in seconds(start_s, end_s))]
+    return [box[1] for box in boxes if any(len(heard[second]) > 1 for second in seconds(*box[2:4]))]
 
 
 def _place(near: Neighbourhood, ids: set[int], waiting: set[int]) -> None:

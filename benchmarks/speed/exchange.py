@@ -89,6 +89,7 @@ def main() -> None:
 
         load("on one tape", 50_000, lambda _: TAPES + 1)
         load(f"on {TAPES:,} tapes", TAPES, lambda number: number)
+        load(f"on {TAPES:,} tapes that have other calls", TAPES, lambda number: number, 5)
         load(f"on {TAPES:,} tapes, each onto a call that is there", TAPES, lambda number: number, 0.01)
         load("on one tape, each onto a call that is there", 5000, lambda _: TAPES + 1, 0.01)
         longest_waits(site, write_table(table, 50_000, lambda _: TAPES + 2))
