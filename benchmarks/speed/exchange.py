@@ -1,6 +1,6 @@
 """Import and export on SQLite: rows a second, how long a save waits meanwhile, and memory. The rows are simulated.
 
-An import's rate leaves out the command's start-up, which is measured by importing one row.
+Rates leave out the process's start-up.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.speed.ingest import measured
 from tests.sites import Site
 
 TAPES, TAPE_S, RATE = 1000, 6 * 3600, 2000
@@ -24,6 +23,16 @@ tape.duration_s = {TAPE_S}
 for number in range({TAPES + 3}):
     tape.pk, tape.name, tape.path, tape.sha256 = None, f"{{number}}.wav", f"{{number}}.wav", f"{{number:064}}"
     tape.save()
+"""
+TIMED = """
+import io, re, time
+from pathlib import Path
+from django.core.management import call_command
+call_command("check", stdout=io.StringIO())
+clock_s, processor_s = time.perf_counter(), time.process_time()
+call_command(*{arguments!r}, stdout=io.StringIO())
+peak_kb = re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]
+print(time.perf_counter() - clock_s, time.process_time() - processor_s, peak_kb)
 """
 
 
@@ -66,18 +75,11 @@ def main() -> None:
         site.json("ingest", folder / "tape.wav")
         site.python(COPY_TAPE)
         site.add_people(ada="annotator")
-        start_up = measured(["import_annotations", write_table(table, 1, lambda _: TAPES)], site.home)
 
         def report(what: str, rows: int, *arguments: str) -> None:
-            clock_s, processor_s, peak_mb = measured(list(arguments), site.home)
-            rates = [
-                rows / max(spent_s - idle_s, 0.01)
-                for spent_s, idle_s in zip((clock_s, processor_s), start_up, strict=False)
-            ]
-            print(
-                f"{what}: {rates[0]:,.0f} rows a second, {rates[1]:,.0f} by processor time; {peak_mb:.0f} MB",
-                flush=True,
-            )
+            clock_s, processor_s, peak_kb = map(float, site.python(TIMED.format(arguments=arguments)).split()[-3:])
+            rates = f"{rows / clock_s:,.0f} rows a second, {rows / processor_s:,.0f} by processor time"
+            print(f"{what}: {rates}; {peak_kb / 1024:.0f} MB", flush=True)
 
         def load(what: str, rows: int, tape_of: Callable[[int], int], shift_s: float = 0) -> None:
             report(
