@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Count, F, Max, Q
+from django.db.models.functions import Coalesce
 
 from annotations.calls.choices import CallStatus
 from annotations.calls.counter import follow_afresh
@@ -47,9 +48,10 @@ def recount(recording: Recording) -> None:
         (By.POD, counted.exclude(pods=None), "pods", "call__"),
     ):
         pk, verified = f"{path}pk", Q(**{f"{path}status": CallStatus.VERIFIED})
+        sound = Coalesce(f"{path}twin_of", f"{path}lead")
         sums = among.values(value=F(column)).annotate(
-            total=Count(pk, distinct=True),
-            verified=Count(pk, distinct=True, filter=verified),
+            total=Count(sound, distinct=True),
+            verified=Count(sound, distinct=True, filter=verified),
             newest=Max(pk),
             newest_verified=Max(pk, filter=verified),
         )

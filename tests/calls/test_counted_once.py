@@ -75,3 +75,17 @@ def test_statistics_exports_studies_and_references_hold_it_once(world, work, ver
     assert expert.post("/studies/", study | {"hold_out": "days"}, format="multipart").status_code == 302
     work(allow_failure=True)
     assert StudyInput.objects.count() == 1
+
+
+def test_somebody_who_boxes_both_twins_has_one_call_to_their_name(world, work, verified):
+    again = {name: verified[name] for name in ("recording", "label", "start_s", "end_s", "low_hz", "high_hz")}
+    assert world.client(Level.ANNOTATOR, "ada").post("/api/annotations/", again | {"channel": 2}).status_code == 201
+    work()
+    assert ("ada", 1, 1) in world.client(Level.EXPERT).get("/statistics/").context["contributors"]
+
+
+def test_no_box_round_a_rejected_call_is_exported_unasked(world, verified):
+    expert = world.client(Level.EXPERT)
+    assert expert.patch(f"/api/annotations/{verified['id']}/", {"version": 2, "status": "rejected"}).status_code == 200
+    assert [row["author"] for row in rows(expert, "?boxes=true")] == ["dee"]
+    assert [row["author"] for row in rows(expert, "?boxes=true&status=rejected")] == ["ada"]

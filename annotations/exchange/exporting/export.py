@@ -12,7 +12,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import Status
+from annotations.calls.choices import CallStatus, Status
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Opinion, Stretch
 from annotations.core.errors import Refused
@@ -69,7 +69,8 @@ class Export:
         if self.boxes:
             boxes = Box.objects.annotations().present().filter(recording__in=self.places)
             picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
-            return picked if "status" in self._picked else picked.exclude(status=Status.REJECTED)
+            rejected = Q(status=Status.REJECTED) | Q(call__status=CallStatus.REJECTED)
+            return picked if "status" in self._picked else picked.exclude(rejected)
         calls: CallQuerySet = CallFilter(
             self.filters, self._calls if "status" in self._picked else self._calls.annotated()
         ).qs
