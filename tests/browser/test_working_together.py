@@ -1,6 +1,7 @@
 """Two people on one call, and one person on a bad network, on every page that saves."""
 
 import json
+import re
 from uuid import uuid4
 
 import pytest
@@ -250,6 +251,7 @@ def test_a_call_shows_every_label_and_an_expert_settles_parts_and_joins_it(tapes
     assert together()
     press(eve.page, "Join to orca call")
     expect(eve.rows).to_have_count(1)
+    expect(eve.rows.locator("td").last).to_have_text(re.compile("^(annotator, colleague|colleague, annotator)$"))
     eve.press("Control+z")
     assert together()
     assert tape.now(later)["call"] != tape.now(first)["call"]
@@ -268,6 +270,7 @@ def test_review_parts_a_box_and_no_undo_wipes_a_colleagues_work(site, tapes, ope
     assert_accessible(eve)
     press(eve, "Part")
     saved(eve)
+    expect(eve.locator("#progress")).to_contain_text("0 done")
     assert tape.now(first)["call"] != tape.now(second)["call"]
     eve.keyboard.press("z")
     expect(eve.locator("#opinions li")).to_have_count(2)

@@ -91,7 +91,8 @@ export class Review {
   redraw() {
     const { left, uncounted, place } = this.queue;
     const waiting = `${uncounted ? "over " : ""}${(uncounted ? left - 1 : left).toLocaleString("en")} to go`;
-    find("#progress", HTMLElement).textContent = `${steps.done.length} done · ${waiting}`;
+    const verdicts = steps.done.filter(({ edits }) => edits[0].last.action !== "regroup");
+    find("#progress", HTMLElement).textContent = `${verdicts.length} done · ${waiting}`;
     find("#skipped", HTMLElement).textContent = place ? `You skipped ${counted(place, "call")}.` : "";
     if (this.shown)
       showEvidence(

@@ -112,7 +112,7 @@ class CallList {
       outbox.overdue && boxes.some((box) => box.unsaved) ? "unsaved" : lead.deleted ? "deleted" : call.status;
     const start = formatTime(lead.start_s) + (recording.channels > 1 ? ` ch${lead.channel}` : "");
     const labels = opinionsOf(call).map((box) => titleOf({ ...box, status: "unverified" }, "—"));
-    const authors = boxes.map((box) => box.author).filter(Boolean);
+    const authors = [...new Set(boxes.map((box) => box.author))].filter(Boolean);
     [start, formatDuration(lead.end_s - lead.start_s), labels.join(" / "), status, authors.join(", ")].forEach(
       (text, place) => {
         if (row.cells[place].textContent !== text) row.cells[place].textContent = text;

@@ -38,7 +38,8 @@ export function installHistory({ panel, editor, selection, store, commands }) {
   const entry = (call, { action, editor: who, at, state, comment, version, box, before }) => {
     const fields = box === call.id ? restoration(call, state) : {};
     const earlier = before ? { ...before, deleted: state.deleted } : { ...state, ...BLANK, start_s: NaN };
-    const whose = box !== call.id && store.get(box) && ` on the box by ${store.get(box)?.author || "an import"}`;
+    const other = box !== call.id && store.get(box);
+    const whose = other && (other.author ? ` (${other.author}'s box)` : " (an imported box)");
     const restore = () => editor.change("restore", call, fields);
     return element(
       "li",

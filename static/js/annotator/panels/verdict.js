@@ -29,7 +29,7 @@ export function installVerdict({ panel, commands, editor, labeller, selection, s
       const others = boxes.filter(({ id }) => id !== call.id).map(({ author }) => author || "an import");
       withdraw.hidden = status === "unverified";
       scope.textContent = others.length
-        ? `A verdict settles the whole call, with the boxes by ${others.join(", ")}.`
+        ? `A verdict settles the whole call, with the boxes by ${[...new Set(others)].join(", ")}.`
         : "";
     },
   });
