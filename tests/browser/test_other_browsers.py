@@ -75,6 +75,7 @@ class Window:
         return self.until(lambda: self.driver.execute_script(FIND, selector, text), f"{selector} {text}")
 
     def choose_files(self, paths):
+        self.until(lambda: self.ask("document.readyState") == "complete", "the page's script")
         self.driver.find_element("id", "files").send_keys("\n".join(map(str, paths)))
 
     def press(self, *keys):

@@ -119,7 +119,9 @@ def test_a_proposal_is_verified_as_an_exemplar_or_dismissed_and_either_is_undone
 
     wait_for(lambda: any(each["suggested_type"] and each["score"] >= 0.5 for each in proposals("open")))
     kind = max(proposals("open"), key=lambda each: (bool(each["suggested_type"]), each["score"]))["suggested_type"]
-    page = open_page(site, f"/review/?recording={tape.id}&source=detector&type={kind}", "expert")
+    query = f"?recording={tape.id}&source=detector&type={kind}"
+    wait_for(lambda: site.api("get", f"/api/review/queue/{query}", name="expert").json()["results"])
+    page = open_page(site, f"/review/{query}", "expert")
     expect(page.locator("#reasons")).to_contain_text("The detector proposes this box")
     for key, state, displayed in (("e", "accepted", 1), ("x", "dismissed", 0)):
         page.keyboard.press(key)

@@ -8,6 +8,7 @@ from annotations.pages.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.corrections import name_stations
 from tests.pages.archive import collection, mark, tape, visit, words
+from tests.world import catch_up
 
 
 def found(world, **query):
@@ -15,6 +16,7 @@ def found(world, **query):
 
 
 def handed_out(world, **query):
+    catch_up()
     return world.client(Level.ANNOTATOR).get(reverse("next-recording"), query)["Location"]
 
 

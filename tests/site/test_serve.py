@@ -44,6 +44,8 @@ def test_the_site_outlives_its_workers_and_ctrl_c_stops_everything(tmp_path):
         assert "is in use" in busy.stderr
 
         analyses = list(draw_calls(site, tmp_path, 20))
+        for url in analyses:
+            site.api("GET", url)
         wait_for(lambda: site.api("GET", analyses[0]).json()["state"] == "ready")
         killed = site.workers()
         for worker in killed:

@@ -30,6 +30,7 @@ def test_an_unmounted_folder_is_explained_and_a_moved_one_is_one_setting(world, 
     moved = world.folder.rename(tmp_path / "moved")
     away = admin.get(call.sound_url)
     assert (away.status_code, "annotations are safe" in away.text) == (503, True)
+    admin.post(f"/api/annotations/{call.uuid}/analysis/")
     work(allow_failure=True)
     assert "cannot be reached" in admin.get("/status/").text
     assert "matching.analyse" in admin.get("/status/").text

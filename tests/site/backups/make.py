@@ -12,8 +12,9 @@ import pytest
 from django.db.models import F
 
 from analysis.audio.reading import write_clip
+from annotations.calls.dismissals import dismiss
+from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Note, Stretch
-from annotations.detection.deciding import dismiss
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
 from annotations.people.models import Level, RightsRequest, Token
@@ -57,7 +58,7 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     start(world)
     work()
     arcade = Arcade(world)
-    dismiss(arcade.proposal(), expert)
+    dismiss(world.propose(start_s=0.9, end_s=1), Edit(expert))
     arcade.puzzle()
     arcade.probe()
     arcade.player("player").hears("N1")
