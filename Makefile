@@ -10,7 +10,7 @@ run: .venv/installed
 # On every core; ARGS="-n 0" runs in one process. The tests start many processes, which should not each compile anew.
 unexport PYTHONDONTWRITEBYTECODE
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # These need Node as well.
 check: .venv/installed-dev node_modules/.package-lock.json

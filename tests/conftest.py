@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests run in one process, and so do all that share the browser's site. These go first, being longest."""
+    for item in items:
+        shares_site = item.path.parent.name == "browser" and "site" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("site" if shares_site else item.nodeid.partition("::")[0]))
+    items.sort(key=lambda item: item.path.parent.name != "browser")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real recordings, which is not part of the project."""

@@ -28,6 +28,8 @@ const { play } = HTMLMediaElement.prototype;
 window.players = new Set();
 HTMLMediaElement.prototype.play = function () {
   window.players.add(this);
+  // Without a sound card, Firefox plays only what is muted.
+  this.muted = navigator.userAgent.includes("Firefox");
   const from_s = this.currentTime;
   this.ontimeupdate = () => (window.heard ||= this.currentTime > from_s + 0.1);
   window.heard = false;
