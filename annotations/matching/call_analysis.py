@@ -99,7 +99,7 @@ class CallAnalysis:
         """Store a new prediction. The caller then touches the call, so that its readers follow."""
         match, suggestions = self._rank(scope)
         best = {"call_type_id": suggestions[0]["label"], "confidence": suggestions[0]["confidence"]} if match else {}
-        Comparison.objects.filter(call=self.call, pod="").delete()
+        Comparison.objects.filter(call=self.call, pod="").exclude(key=self.call.key, scope=scope.stamp).delete()
         ranked = {"scope": scope.stamp, "edition": edition, "suggestions": suggestions}
         return self._store(Prediction, {"call_type_id": None, "confidence": 0, **best, **ranked})
 

@@ -353,6 +353,7 @@ def test_every_kind_of_change_outlives_its_tab_and_is_sent_by_another_page(site,
     expect(tile(page, proposal)).to_contain_text("Creak")
     expect(status).to_have_text("1 unsaved change")
 
+    site.wait_until_idle("calls.catch_up")
     page.goto(f"/review/?recording={tape.id}&person=annotator")
     expect(page.locator("#call-label")).to_have_text("boat")
     page.keyboard.press("v")
@@ -458,3 +459,11 @@ def test_open_panels_follow_a_worker_that_is_back_and_a_colleagues_correction(si
     press(page, "Save mine after it")
     expect(page.locator("#contour-section")).to_contain_text("Corrected by annotator")
     assert site.api("GET", url).json()["contour"]["low"][0][1] == pytest.approx(2 * higher[0][1], abs=1)
+
+    ranked_anew = {"state": "pending", "message": "", "bounds": box, "call_bounds": box, "ranking": None}
+    page.route("**/analysis/*", lambda route: route.fulfill(json=ranked_anew))
+    with page.expect_response("**/analysis/*"):
+        tape.change("expert", box, note="Faint")
+    wait_for(lambda: ada.ask("annotator.analysis.state") == "pending")
+    ada.press("w")
+    expect(page.locator("#why .excerpt")).to_have_count(2)

@@ -87,6 +87,8 @@ export class AnalysisWatch {
       signal.throwIfAborted();
       // Other bounds mean that someone has moved the box, which the next news will tell.
       if (!sameBounds(result.call_bounds, lead)) return;
+      // While the call is ranked anew, its suggestions stay on show, and so do the keys that accept them.
+      if (result.state === "pending") result.ranking ??= this.result?.ranking ?? null;
       this.#show(result.state, result.message, result);
       return result.state === "ready" || result.state === "unsuitable" || undefined;
     };
