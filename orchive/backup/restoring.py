@@ -18,6 +18,7 @@ from django.db.models import Model
 from filelock import FileLock
 
 from annotations.calls.counter import follow_afresh
+from annotations.core.commands import prepare_site
 from annotations.core.errors import Refused
 from annotations.jobs.models import Worker
 from annotations.people.models import User
@@ -33,10 +34,12 @@ FROM_THE_FUTURE = "it was made by a newer release of Orchive; upgrade this one f
 
 def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = iter) -> dict[str, Any]:
     """Restore all of a backup and return its manifest, or leave the site's database empty."""
-    if any(model._default_manager.exists() for model in (User, Collection, Catalog)):
-        raise Refused("this site is not empty; restore into a new ORCHIVE_HOME, and a new database if you set one")
-    if Worker.objects.alive().exists():
-        raise Refused("this site's workers are running; stop them first")
+    if connection.introspection.table_names():
+        prepare_site()
+        if any(model._default_manager.exists() for model in (User, Collection, Catalog)):
+            raise Refused("this site is not empty; restore into a new ORCHIVE_HOME, and a new database if you set one")
+        if Worker.objects.alive().exists():
+            raise Refused("this site's workers are running; stop them first")
     try:
         with zipfile.ZipFile(source) as archive, FileLock(settings.ORCHIVE_HOME / "migrate.lock"):
             manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
@@ -67,10 +70,11 @@ def _restore_audio(archive: zipfile.ZipFile, files: Iterable[dict[str, str]]) ->
 
 
 def _restore_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
-    """Take the empty database back to the backup's shape, fill it, and migrate it forward."""
+    """Give the empty database the backup's shape, fill it, and migrate it forward."""
     executor = MigrationExecutor(connection)
     then = [(app, manifest["migrations"].get(app)) for app, _ in executor.loader.graph.leaf_nodes()]
     try:
+        call_command("createcachetable", verbosity=0)
         executor.migrate(then)
         state = executor.loader.project_state(list(manifest["migrations"].items()))
         tables = {state.apps.get_model(label): table for label, table in manifest["tables"].items()}

@@ -64,10 +64,17 @@ def box(name):
     return Box.objects.get(uuid=THEN["named"][name])
 
 
+def drop_every_table():
+    with connection.schema_editor() as editor:
+        for table in connection.introspection.table_names():
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
+
+
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("in_place", [True, False], ids=["in place", "restored"])
 def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypatch, in_place):
-    """A restore takes the database back to the old shape, fills it and migrates it, as an upgrade does."""
+    """A restore gives a new database the old shape, fills it and migrates it, as an upgrade does."""
+    drop_every_table()
     with zipfile.ZipFile(BACKUP) as source, zipfile.ZipFile(tmp_path / "site.zip", "w") as target:
         manifest = json.loads(source.read("manifest.json"))
         if in_place:

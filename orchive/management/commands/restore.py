@@ -11,6 +11,7 @@ from orchive.backup.summary import describe, summarise
 
 class Command(SiteCommand):
     help = "Bring a backup into an empty site, on SQLite or PostgreSQL."
+    needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("source", type=Path, metavar="FILE")
