@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 from django.core.cache import caches
+from django.db import connection
 from hypothesis import settings
+
+from tests.databases import copy_empty_database
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,6 +21,14 @@ def pytest_collection_modifyitems(items):
         shares_site = item.path.parent.name == "browser" and "site" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group("site" if shares_site else item.nodeid.partition("::")[0]))
     items.sort(key=lambda item: item.path.parent.name != "browser")
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, Django is given a database that is migrated already."""
+    if connection.vendor == "sqlite":
+        copy_empty_database(Path(connection.settings_dict["TEST"]["NAME"]))
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(scope="session")

@@ -17,8 +17,10 @@ from typing import Any, Self, TypeVar
 
 import psutil
 import requests
+import sqlalchemy
 
-ROOT = Path(__file__).parents[1]
+from tests.databases import ROOT, copy_empty_database
+
 Result = TypeVar("Result")
 
 PASSWORD = "a long pass phrase"
@@ -33,13 +35,7 @@ for name, level in {levels!r}.items():
     client.force_login(user)
     print(name, client.cookies["sessionid"].value)
 """
-WAIT_UNTIL_IDLE = """
-import time
-deadline = time.monotonic() + 600
-while unfinished := list(Job.objects.unfinished()[:5]):
-    assert time.monotonic() < deadline, unfinished
-    time.sleep(0.2)
-"""
+UNFINISHED = "SELECT id FROM jobs_job WHERE state IN ('queued', 'running') AND task LIKE :task LIMIT 1"
 
 
 def free_port() -> int:
@@ -89,13 +85,16 @@ class Site(Server):
     def __init__(self, folder: Path, cwd: Path = ROOT, python: str = sys.executable, **environment: str) -> None:
         self._python = python
         self.home, self.log, self.cwd = folder / "home", folder / "serve.log", cwd
+        self.database = self.home / "orchive.sqlite3"
         self.environment = {**os.environ, "ORCHIVE_HOME": str(self.home), "DATABASE_URL": "", "REDIS_URL": ""}
         self.environment |= environment
         self.sessions: dict[str, str] = {}
         self.url = "http://127.0.0.1:0"
 
     def start(self, *options: str) -> Self:
-        """Start on a free port or, after a stop, on the same one."""
+        """Start on a free port or, after a stop, on the same one. An installed Orchive makes its own database."""
+        if self.cwd == ROOT and not (self.environment["DATABASE_URL"] or self.database.exists()):
+            copy_empty_database(self.database)
         command = self._command(["serve", "--port", self.url.rpartition(":")[2], *options])
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, env=self.environment, cwd=self.cwd, stdout=log, stderr=log)
@@ -138,9 +137,12 @@ class Site(Server):
             name, session = line.split()
             self.sessions[name] = session
 
-    def wait_until_idle(self) -> None:
-        """Until every job has ended, which must be within ten minutes."""
-        self.python(WAIT_UNTIL_IDLE)
+    def wait_until_idle(self, task: str = "%") -> None:
+        """Until every job, or every one of this task, has ended, which must be within ten minutes."""
+        url = self.environment["DATABASE_URL"].replace("postgres:", "postgresql+psycopg2:", 1)
+        engine = sqlalchemy.create_engine(url or f"sqlite:///{self.database}", poolclass=sqlalchemy.NullPool)
+        with engine.connect() as connection:
+            wait_for(lambda: not connection.execute(sqlalchemy.text(UNFINISHED), {"task": task}).all(), 600)
 
     def cookies(self, name: str) -> dict[str, str]:
         return {"sessionid": self.sessions[name], "csrftoken": "x" * 32}

@@ -37,6 +37,9 @@ def open_page(browser):
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error.stack or error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        if path.startswith("/review/"):
+            # The queue is filled a moment after each save.
+            site.wait_until_idle("calls.catch_up")
         page.goto(path)
         return page
 

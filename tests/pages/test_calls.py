@@ -52,7 +52,7 @@ def test_the_gallerys_pages_hold_each_call_once(world, monkeypatch, looked_at_fi
     while after is not None:
         page = visit(world, "calls", after=after).context
         seen, after = seen + page["calls"], page["after"]
-    assert sorted(call.pk for call in seen) == sorted(Box.objects.annotations().values_list("pk", flat=True))
+    assert sorted(call.pk for call in seen) == sorted(Box.objects.annotations().values_list("call", flat=True))
 
 
 def test_a_catalog_shows_its_exemplars_by_pod_and_credits_each_source(world):

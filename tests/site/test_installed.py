@@ -22,8 +22,9 @@ def simulated(catalog_folder, tmp_path):
 
 @pytest.fixture
 def real(shared_data):
+    """A call of which the matcher is sure on the pinned libraries, so that a wrong answer is the install's fault."""
     others = [shared_data / "recordings" / "j-pod.flac", min((shared_data / "background").glob("*.mp3"))]
-    return shared_data / "catalog", shared_data / "tape-queries" / "FO-S01.flac", "S01", others
+    return shared_data / "catalog", shared_data / "tape-queries" / "FO-S04.flac", "S04", others
 
 
 @pytest.mark.parametrize("sounds", ["simulated", "real"])
