@@ -99,12 +99,37 @@ class Station(models.Model):
     """Where a hydrophone lies."""
 
     name = models.CharField(max_length=100, unique=True)
+    latitude = models.FloatField(null=True, blank=True)
+    longitude = models.FloatField(null=True, blank=True)
+    depth_m = models.FloatField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, blank=True, help_text="If not its collection's.")
 
     class Meta:
         ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    def position_for(self, user: Visitor) -> tuple[float, float] | None:
+        """Latitude and longitude, for those who may see every collection that has a deployment here."""
+        if self.latitude is None or self.longitude is None:
+            return None
+        hidden = self.deployments.filter(collection__in=Collection.objects.hidden_from(user))
+        return None if hidden.exists() else (self.latitude, self.longitude)
+
+
+class Deployment(models.Model):
+    """One hydrophone at one station for a period. It puts the files that it claims on one clock."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="deployments")
+    station = models.ForeignKey(Station, models.PROTECT, related_name="deployments")
+    starts_at = models.DateTimeField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    hydrophone = models.CharField(max_length=100, blank=True)
+    sensitivity_db = models.FloatField(null=True, blank=True, help_text="The dB re 1 µPa of a full-scale sample.")
+
+    def __str__(self) -> str:
+        return str(self.station)
 
 
 class RecordingQuerySet(models.QuerySet["Recording"]):
@@ -239,6 +264,7 @@ class ChannelStation(models.Model):
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="stations")
     channel = models.PositiveSmallIntegerField()
     station = models.ForeignKey(Station, models.PROTECT, related_name="channels")
+    deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["recording", "channel"], name="one_station_per_channel")]
