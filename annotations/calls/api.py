@@ -169,7 +169,7 @@ class LabelSerializer(serializers.ModelSerializer[Label]):
 
     class Meta:
         model = Label
-        fields = ["id", "name", "catalog", "call_type", "aliases", "pods"]
+        fields = ["id", "name", "catalog", "call_type", "aliases", "pods", "species", "ecotype"]
 
 
 @extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))

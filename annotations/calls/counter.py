@@ -1,7 +1,7 @@
 """A recording's change counter: the lock that its changes take in turn, and the cursor that all else follows."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import F
@@ -51,9 +51,9 @@ def touch(recording_id: int, calls: Iterable[int] = (), priority: Priority = Pri
     request_catch_up(recording_id, priority)
 
 
-def follow_afresh() -> None:
-    """Have all that is derived from calls worked out again, as after a restore."""
-    ChangeCounter.objects.update(followed=0)
+def follow_afresh(**of: Any) -> None:
+    """Have all that is derived from calls worked out again, as after a restore, or only where `of` filters."""
+    ChangeCounter.objects.filter(**of).update(followed=0)
     request_overdue()
 
 

@@ -43,6 +43,15 @@ class CallQuerySet(models.QuerySet["Call"]):
         """The detector's likely calls on which nobody has decided."""
         return self.filter(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
 
+    def heard(self) -> Self:
+        """Both of those: every sound that somebody or something says is there, and nobody has turned down."""
+        likely = Q(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+        return self.filter(Q(status__in=LABELLED_BY_PEOPLE) | likely)
+
+    def of_orcas(self) -> Self:
+        """A call is taken for an orca's until it is labelled as something else."""
+        return self.filter(Q(label=None) | Q(label__in=Label.objects.of_orcas()))
+
     def verified(self) -> Self:
         return self.filter(status=CallStatus.VERIFIED)
 

@@ -6,12 +6,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Box
+from annotations.calls.species import pass_on_species
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import delete_catalog, save_catalog
 from annotations.exchange.models import Sample
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.species import ECOTYPES, ORCA, species_in
 
 
 class CatalogForm(forms.ModelForm[Catalog]):
@@ -19,13 +21,28 @@ class CatalogForm(forms.ModelForm[Catalog]):
         model = Catalog
         fields = ["name", "credit", "licence"]
         widgets = {"credit": forms.Textarea({"rows": 3})}
-        help_texts = {"credit": "Who recorded and labelled the calls."}
+        help_texts = {
+            "credit": "Who recorded and labelled the calls.",
+            "species": "Such as orca or humpback. Only orcas' calls count as orca presence.",
+            "ecotype": f"For orcas, such as {', '.join(ECOTYPES)}.",
+        }
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())
         if other := Catalog.objects.named(name).exclude(pk=self.instance.pk).first():
             raise forms.ValidationError(f"Another catalog is named {other}.")
         return name
+
+
+class CatalogSettingsForm(CatalogForm):
+    class Meta(CatalogForm.Meta):
+        fields = [*CatalogForm.Meta.fields, "species", "ecotype"]
+
+    def clean_species(self) -> str:
+        return species_in(typed := self.cleaned_data["species"], typed.lower()) or str(self.instance.species)
+
+    def clean_ecotype(self) -> str:
+        return str(self.cleaned_data["ecotype"]) if self.cleaned_data.get("species") == ORCA else ""
 
 
 @requires(Level.EXPERT)
@@ -37,9 +54,11 @@ def add_catalog(request: HttpRequest) -> HttpResponse:
 @requires(Level.EXPERT)
 def edit_catalog(request: HttpRequest, pk: int) -> HttpResponse:
     catalog = get_object_or_404(Catalog, pk=pk)
-    context = {"name": catalog.name, "form": (form := CatalogForm(request.POST or None, instance=catalog))}
+    was = (catalog.species, catalog.ecotype)
+    context = {"name": catalog.name, "form": (form := CatalogSettingsForm(request.POST or None, instance=catalog))}
     if form.is_valid():
         save_catalog(catalog)
+        pass_on_species(catalog, was, catalog.labels.all())
         return redirect("catalog", pk)
     return render(request, "exchange/edit_catalog.html", context)
 

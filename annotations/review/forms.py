@@ -6,9 +6,11 @@ from django import forms
 from django.db import transaction
 
 from annotations.calls.serializers import MOST_PODS
+from annotations.calls.species import pass_on_species
 from annotations.review.merges import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Alias, Catalog, Label, Pod
 from annotations.vocabulary.pods import read_pods
+from annotations.vocabulary.species import ORCA, species_in
 from annotations.vocabulary.spelling import label_key
 
 MOST_ALIASES = 30
@@ -23,6 +25,8 @@ class LabelForm(forms.Form):
     )
     aliases = forms.CharField(required=False, help_text="Other names that people may type, with commas between them.")
     pods = forms.CharField(required=False, help_text="Pods or matrilines that make this call, such as J, K or A30.")
+    species = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="If not the catalog's.")
+    ecotype = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="If not the catalog's.")
 
     def __init__(self, data: Any, catalog: Catalog, label: Label | None = None) -> None:
         super().__init__(data, label_suffix="")
@@ -31,6 +35,7 @@ class LabelForm(forms.Form):
             del self.fields["parent"]
             aliases, pods = (", ".join(map(str, rows.all())) for rows in (label.aliases, label.pods))
             self.initial = {"name": label.name, "aliases": aliases, "pods": pods}
+            self.initial |= {"species": label.species, "ecotype": label.ecotype}
         else:
             self.fields["parent"].queryset = Label.objects.call_types().filter(catalog=catalog)  # type: ignore[attr-defined]
 
@@ -65,8 +70,13 @@ class LabelForm(forms.Form):
         data = self.cleaned_data
         label = self.label or Label(catalog=self.catalog, parent=data["parent"])
         names = [label.name, *data["aliases"]] if self.label else data["aliases"]
+        was, kin = (label.species, label.ecotype), label.parent or self.catalog
         label.name = data["name"]
+        label.species = species_in(data["species"] or label.name, data["species"].lower() or kin.species)
+        label.ecotype = (data["ecotype"] or kin.ecotype) if label.species == ORCA else ""
         label.save()
+        if self.label:
+            pass_on_species(label, was, label.subtypes.all())
         label.pods.set(Pod.objects.named(data["pods"]))
         label.aliases.all().delete()
         for key, name in {label_key(name): name for name in names}.items():

@@ -3,10 +3,11 @@ from django.db.models.signals import post_migrate
 
 
 def add_general_classes(**kwargs: object) -> None:
-    from annotations.vocabulary.models import GENERAL_CLASSES, Alias, Label
+    from annotations.vocabulary.models import Alias, Label
+    from annotations.vocabulary.species import GENERAL_CLASSES
 
-    for name in GENERAL_CLASSES:
-        Label.objects.get_or_create(catalog=None, name=name)
+    for name, species in GENERAL_CLASSES.items():
+        Label.objects.get_or_create(catalog=None, name=name, defaults={"species": species})
     Alias.objects.get_or_create(label=Label.objects.get(catalog=None, name="orca call"), name="orca")
 
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
+from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key, name_key
 
-GENERAL_CLASSES = ("orca call", "variable call", "whistle", "echolocation", "rub", "boat", "voice-over", "background")
 LONGEST_POD_NAME = 20
 LONGEST_LABEL_NAME = 60
 
@@ -43,12 +43,14 @@ class CatalogQuerySet(models.QuerySet["Catalog"]):
 
 
 class Catalog(models.Model):
-    """The call types of one population."""
+    """The call types of one population. New ones get its species and ecotype, unless their name states another."""
 
     name = models.CharField(max_length=100, unique=True)
     credit = models.TextField(blank=True)
     licence = models.CharField(max_length=200, blank=True)
     simulated = models.BooleanField(default=False)
+    species = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
+    ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
 
     objects = CatalogQuerySet.as_manager()
 
@@ -58,6 +60,12 @@ class Catalog(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding:
+            self.species = self.species or species_in(self.name, ORCA)
+            self.ecotype = (self.ecotype or ecotype_in(self.name)) if self.species == ORCA else ""
+        super().save(*args, **kwargs)
 
     def label_named(self, call_type: str, subtype: str = "") -> "Label":
         """The label for a call type or one of its subtypes, made where it is new."""
@@ -77,6 +85,9 @@ class LabelQuerySet(models.QuerySet["Label"]):
         key = label_key(text)
         return self.filter(models.Q(key=key) | models.Q(pk__in=Alias.objects.filter(key=key).values("label")))
 
+    def of_orcas(self) -> Self:
+        return self.filter(species=ORCA)
+
     def call_types(self) -> Self:
         return self.filter(catalog__isnull=False, parent=None)
 
@@ -92,6 +103,8 @@ class Label(models.Model):
     name = models.CharField(max_length=LONGEST_LABEL_NAME)
     key = models.CharField(max_length=200, db_index=True, editable=False)
     pods = models.ManyToManyField(Pod, blank=True, related_name="labels")
+    species = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
+    ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
 
     objects = LabelQuerySet.as_manager()
 
@@ -105,9 +118,12 @@ class Label(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, *args: object, **kwargs: object) -> None:
+    def save(self, *args: Any, **kwargs: Any) -> None:
         self.key = label_key(self.name)
-        super().save(*args, **kwargs)  # type: ignore[arg-type]
+        if self._state.adding and not self.species and (kin := self.parent or self.catalog):
+            self.species = species_in(self.name, kin.species)
+            self.ecotype = (self.ecotype or kin.ecotype) if self.species == ORCA else ""
+        super().save(*args, **kwargs)
 
     @property
     def call_type_id(self) -> int:

@@ -39,8 +39,9 @@ class Vocabulary:
                 self._spelled[key].add(label)
 
     def named(self, text: str) -> Label | None:
-        """None also where two catalogs spell a type alike."""
+        """None also where two catalogs spell a type alike. A catalog's goes before a general class."""
         labels = self._spelled.get(label_key(text)) or self._spelled.get(label_key(SHORTHAND.get(text, "")), set())
+        labels = {label for label in labels if label.catalog_id} or labels
         return next(iter(labels)) if len(labels) == 1 else None
 
     def meaning(self, typed: str) -> Meaning:

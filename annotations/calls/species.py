@@ -1,0 +1,17 @@
+"""What follows when a catalog or a call type turns out to be another species' or ecotype's."""
+
+from django.db.models import QuerySet
+
+from annotations.calls.counter import follow_afresh
+from annotations.calls.models import Call
+from annotations.vocabulary.models import Catalog, Label
+
+
+def pass_on_species(source: Catalog | Label, was: tuple[str, str], heirs: QuerySet[Label]) -> None:
+    """Those that had its former species and ecotype get the new ones, and their calls are counted again."""
+    if was == (source.species, source.ecotype):
+        return
+    changed = list(heirs.filter(species=was[0], ecotype=was[1]).values_list("pk", flat=True))
+    Label.objects.filter(pk__in=changed).update(species=source.species, ecotype=source.ecotype)
+    calls = Call.objects.filter(label__in=[*changed, source.pk] if isinstance(source, Label) else changed)
+    follow_afresh(recording__in=calls.values("recording"))
