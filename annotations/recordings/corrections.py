@@ -7,62 +7,77 @@ from django.db import transaction
 from django.db.models import F, Max, Min, QuerySet
 
 from annotations.core.errors import Refused
-from annotations.recordings.models import START_FIELDS, ChannelStation, Collection, Recording, StartSource, Station
+from annotations.recordings import deployments
+from annotations.recordings.models import (
+    START_FIELDS,
+    ChannelStation,
+    Collection,
+    NamedBy,
+    Recording,
+    StartSource,
+    Station,
+)
 from annotations.recordings.names import YEARS, NameFacts
 from annotations.recordings.starts import TimeHints
-
-
-def _station_named(name: str) -> Station:
-    return Station.objects.filter(name__iexact=name).first() or Station.objects.get_or_create(name=name)[0]
 
 
 @transaction.atomic
 def name_stations(recording: Recording, names: Sequence[str]) -> None:
     """Set the station of each channel in turn. An empty name means that it is not known."""
-    ChannelStation.objects.filter(recording=recording).delete()
-    ChannelStation.objects.bulk_create(
-        ChannelStation(recording=recording, channel=channel, station=_station_named(name))
-        for channel, name in enumerate(names[: recording.channels], 1)
-        if name
-    )
+    deployments.Placer(recording.collection).name(recording, names)
+    deployments.update_timeline([recording.pk])
+    recording.refresh_from_db(fields=START_FIELDS)
 
 
 @transaction.atomic
 def follow_stations(collection: Collection, former: Sequence[str]) -> None:
     """Give the collection's stations to its recordings, except where one was given another station of its own."""
     old, new = dict(enumerate(former, 1)), dict(enumerate(collection.station_names, 1))
-    for channel in sorted(old.keys() | new.keys()):
-        if old.get(channel, "") == new.get(channel, ""):
-            continue
+    changed = [channel for channel in sorted(old.keys() | new.keys()) if old.get(channel, "") != new.get(channel, "")]
+    placer = deployments.Placer(collection)
+    for channel in changed:
         links = ChannelStation.objects.filter(recording__collection=collection, channel=channel)
-        links.filter(station__name__iexact=old.get(channel, "")).delete()
+        links.filter(station__name__iexact=old.get(channel, "")).exclude(named_by=NamedBy.RULE).delete()
         if name := new.get(channel):
-            station = _station_named(name)
             bare = collection.recordings.filter(channels__gte=channel).exclude(pk__in=links.values("recording"))
-            added = (
-                ChannelStation(recording_id=pk, channel=channel, station=station)
-                for pk in bare.values_list("pk", flat=True)
-            )
+            added = [placer.link(recording, channel, name, NamedBy.COLLECTION) for recording in bare]
             ChannelStation.objects.bulk_create(added, batch_size=1000)
+    if changed:
+        deployments.update_timeline(collection.recordings.values_list("pk", flat=True))
 
 
 @transaction.atomic
 def follow_time_zone(collection: Collection, former: str) -> None:
     """Read again, in the collection's zone, the start times that stated no zone of their own."""
-    local = list(collection.recordings.filter(start_is_local=True, start_zone=""))
+    following = collection.recordings.filter(start_is_local=True, start_zone="")
+    following.filter(stations__station__time_zone=former).update(start_zone=former)
+    local = list(following)
     for recording in local:
         recording.reread_start(former)
-    Recording.objects.bulk_update(local, ["starts_at"], batch_size=200)
+    Recording.objects.bulk_update(local, ["starts_at", "drift_s"], batch_size=200)
     collection.recordings.filter(start_zone=collection.time_zone).update(start_zone="")
     _update_years(collection)
+    deployments.update_timeline(collection.recordings.values_list("pk", flat=True))
 
 
+@transaction.atomic
+def follow_station_zone(station: Station, former: str) -> None:
+    """Read again, in the station's zone, the start times that were read in its former one or the collection's."""
+    there = Recording.objects.filter(pk__in=station.channels.values("recording"))
+    local = [each for each in there.select_related("collection") if each.follows_zone(former)]
+    for recording in local:
+        recording.reread_start(recording.assumed_zone, station.time_zone)
+    Recording.objects.bulk_update(local, ["starts_at", "start_zone", "year", "drift_s"], batch_size=200)
+    deployments.update_timeline(there.values_list("pk", flat=True))
+
+
+@transaction.atomic
 def settle_start(recording: Recording, origin: NameFacts, hints: TimeHints) -> str:
     """Apply what is now known to a file that was added before, and say what changed.
 
     A start that a person may have set is never replaced: the file's is offered instead.
     """
-    before, note = recording.starts_at, ""
+    before, note = recording.stated_start, ""
     if origin.start and (hints.pattern or origin.start.tzinfo or before is None):
         if recording.start_source == StartSource.FILE or (before is None and hints.pattern):
             recording.set_start(origin.start, hints.zone or recording.start_zone)
@@ -71,13 +86,15 @@ def settle_start(recording: Recording, origin: NameFacts, hints: TimeHints) -> s
             recording.offered_start = origin.start.isoformat()
     if hints.zone:
         recording.reread_start(recording.assumed_zone, hints.zone)
-    if recording.offered_starts_at == recording.starts_at:
+    if recording.offered_starts_at == recording.stated_start:
         recording.offered_start = ""
     if recording.offered_start:
         note = "its file states another start, which is offered on the collection's page"
     if origin.start or hints.zone:
         recording.save(update_fields=[*START_FIELDS, "place"])
-    return "its start was corrected" if recording.starts_at != before else note
+        deployments.update_timeline([recording.pk])
+        recording.refresh_from_db(fields=START_FIELDS)
+    return "its start was corrected" if recording.stated_start != before else note
 
 
 def place_after_rereading(recording: Recording, origin: NameFacts) -> str:
@@ -102,6 +119,7 @@ def shift_clock(collection: Collection, shift: timedelta, shifts_seen: int | Non
         raise Refused(f"That shift would put a recording outside the years {YEARS[0]} to {YEARS[-1]}.")
     moved = _dated(collection).update(starts_at=F("starts_at") + shift, start_source=StartSource.PERSON)
     _update_years(collection)
+    deployments.update_timeline(_dated(collection).values_list("pk", flat=True))
     return moved
 
 

@@ -93,7 +93,7 @@ class CollectionForm(WithStations, NewCollectionForm):
         self.add_stations(
             collection.recordings.aggregate(most=Max("channels"))["most"] or 2,
             collection.station_names,
-            "Where the hydrophone lies, for every recording that has not been given a station of its own.",
+            "For every recording without a station of its own. New files get it until a deployment has a rule.",
         )
 
     def clean_audience_seen(self) -> None:
@@ -200,6 +200,7 @@ class RecordingForm(WithStations, forms.ModelForm[Recording]):
         if "start" in self.changed_data:
             recording.set_start(self.cleaned_data["start"])
             recording.start_source, recording.offered_start = StartSource.PERSON, ""
+            recording.drift_s = None
         elif recording.starts_at:
             recording.year = recording.starts_at.astimezone(recording.collection.zone).year
         recording.save(update_fields=[*self.Meta.fields, *START_FIELDS])

@@ -14,9 +14,10 @@ from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
 from annotations.recordings.corrections import name_stations, settle_start
+from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
 from annotations.recordings.fingerprints import Fingerprint, hash_of
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, NamedBy, Recording
 from annotations.recordings.names import NameFacts
 from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
@@ -123,7 +124,9 @@ def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
     if not _still_holds(recording.file, arrival):
         file = arrival.copy_for(recording.collection) or arrival.file
         recording.storage, recording.path = storage.locate(file, arrival.root)
-        recording.save(update_fields=["storage", "path"])
+        with transaction.atomic():
+            recording.save(update_fields=["storage", "path"])
+            update_timeline([recording.pk])
         reason += "; its old file is gone, so it now uses this one"
     notes = [reason, *_overwritten(arrival)]
     if arrival.stations:
@@ -179,8 +182,22 @@ def _add(
             storage.discard(kept)
         _forget_unused({arrival.sha256})
         raise
-    notes = [facts.damage and f"Damaged. {facts.damage}", origin.doubt, *_overwritten(arrival)]
+    notes = [
+        facts.damage and f"Damaged. {facts.damage}",
+        origin.doubt,
+        _station_note(recording),
+        *_overwritten(arrival),
+    ]
     return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
+
+
+def _station_note(recording: Recording) -> str:
+    links = list(recording.stations.select_related("station"))
+    if inherited := sorted({link.station.name for link in links if link.named_by == NamedBy.COLLECTION}):
+        return f"its station is {' and '.join(inherited)}, by the collection's setting"
+    if not links and recording.collection.deployments.exists():
+        return "it has no station, as no deployment claims it or several do"
+    return ""
 
 
 @transaction.atomic
@@ -203,7 +220,7 @@ def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts,
     recording.storage, recording.path = storage.locate(file, arrival.root)
     recording.set_start(origin.start, arrival.hints.zone)
     recording.save()
-    name_stations(recording, arrival.stations_for(recording) or collection.station_names)
+    Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
     recording_added.send(Recording, recording=recording)
     return recording
 

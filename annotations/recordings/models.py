@@ -1,5 +1,6 @@
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -16,7 +17,7 @@ from annotations.recordings.fingerprints import Fingerprint
 from annotations.recordings.time_zones import zone_name
 from annotations.vocabulary.models import Catalog
 
-START_FIELDS = ["starts_at", "start_is_local", "start_zone", "start_source", "offered_start", "year"]
+START_FIELDS = ["starts_at", "start_is_local", "start_zone", "start_source", "offered_start", "year", "drift_s"]
 MOST_BYTES_HASHED_WHILE_WAITING = 2**31
 
 
@@ -127,9 +128,52 @@ class Deployment(models.Model):
     ends_at = models.DateTimeField(null=True, blank=True)
     hydrophone = models.CharField(max_length=100, blank=True)
     sensitivity_db = models.FloatField(null=True, blank=True, help_text="The dB re 1 µPa of a full-scale sample.")
+    folder = models.TextField(blank=True, db_default="", default="")
+    name_pattern = models.CharField(max_length=200, blank=True, db_default="", default="")
+    channel = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty for every channel.")
+    watched = models.BooleanField(default=False, db_default=False)
+    time_pattern = models.CharField(max_length=100, blank=True, db_default="", default="")
+    first_check_at = models.DateTimeField(null=True, blank=True)
+    first_error_s = models.FloatField(null=True, blank=True, help_text="How far ahead the recorder's clock was.")
+    second_check_at = models.DateTimeField(null=True, blank=True)
+    second_error_s = models.FloatField(null=True, blank=True)
 
     def __str__(self) -> str:
         return str(self.station)
+
+    def get_absolute_url(self) -> str:
+        return reverse("deployment", args=[self.pk])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.station.time_zone or self.collection.time_zone)
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.folder or self.name_pattern)
+
+    def holds(self, start: datetime | None) -> bool:
+        """A file without a time cannot be ruled out."""
+        return start is None or not (
+            (self.starts_at and start < self.starts_at) or (self.ends_at and start >= self.ends_at)
+        )
+
+    def claims(self, recording: "Recording") -> bool:
+        return (
+            self.has_rule
+            and (not self.folder or recording.file.is_relative_to(self.folder))
+            and fnmatchcase(recording.name.lower(), self.name_pattern.lower() or "*")
+            and self.holds(recording.start_at(self.station))
+        )
+
+    def drift_s(self, stated: datetime) -> float:
+        """What to add to a time on the recorder's clock, whose error grows evenly through the two checks."""
+        if not (self.first_check_at and self.second_check_at):
+            return 0
+        first, second = self.first_error_s or 0, self.second_error_s or 0
+        between_s = (self.second_check_at - self.first_check_at).total_seconds() + second - first
+        share = ((stated - self.first_check_at).total_seconds() - first) / between_s
+        return -round(first + share * (second - first), 3)
 
 
 class RecordingQuerySet(models.QuerySet["Recording"]):
@@ -169,6 +213,9 @@ class Recording(models.Model):
     start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
     start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
     offered_start = models.CharField(max_length=40, blank=True, help_text="What the file states, if that differs.")
+    drift_s = models.FloatField(
+        null=True, default=0, db_default=0, help_text="Added to its start for clock drift. Null if a person set it."
+    )
     year = models.PositiveSmallIntegerField(null=True, blank=True)
     tape = models.CharField(max_length=20, blank=True)
     side = models.CharField(max_length=1, blank=True)
@@ -244,8 +291,25 @@ class Recording(models.Model):
         offered = datetime.fromisoformat(self.offered_start)
         return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.assumed_zone or self.collection.time_zone))
 
+    @property
+    def stated_start(self) -> datetime | None:
+        """Its start before any correction for drift."""
+        return self.starts_at and self.starts_at - timedelta(seconds=self.drift_s or 0)
+
+    def follows_zone(self, station_zone: str) -> bool:
+        """Whether its start was read in this zone of its station's, or the collection's, for want of a better one."""
+        return self.start_is_local and self.start_source != StartSource.PERSON and self.start_zone in ("", station_zone)
+
+    def start_at(self, station: Station) -> datetime | None:
+        """What its stated start would be, were it from this station."""
+        start = self.stated_start
+        if start and station.time_zone and self.follows_zone(""):
+            return start.astimezone(self.collection.zone).replace(tzinfo=ZoneInfo(station.time_zone))
+        return start
+
     def set_start(self, moment: datetime | None, zone: str = "") -> None:
         """A time without a zone is read in `zone`, or else follows the collection's. Does not save."""
+        self.drift_s = 0
         self.start_is_local = moment is not None and moment.tzinfo is None
         self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""
         self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)
@@ -254,8 +318,14 @@ class Recording(models.Model):
 
     def reread_start(self, former_zone: str, zone: str = "") -> None:
         """Keep a local start's clock time, and take it to be in another zone. Does not save."""
-        if self.starts_at and self.start_is_local:
-            self.set_start(self.starts_at.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
+        if self.stated_start and self.start_is_local:
+            self.set_start(self.stated_start.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
+
+
+class NamedBy(models.TextChoices):
+    PERSON = "person", "a person, whom no rule overrides"
+    RULE = "rule", "its deployment's rule"
+    COLLECTION = "collection", "its collection's setting"
 
 
 class ChannelStation(models.Model):
@@ -265,12 +335,65 @@ class ChannelStation(models.Model):
     channel = models.PositiveSmallIntegerField()
     station = models.ForeignKey(Station, models.PROTECT, related_name="channels")
     deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
+    named_by = models.CharField(max_length=10, choices=NamedBy.choices, default=NamedBy.PERSON, db_default="person")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["recording", "channel"], name="one_station_per_channel")]
 
     def __str__(self) -> str:
         return f"{self.recording}, channel {self.channel}"
+
+
+class WatchedPath(models.Model):
+    """A folder that a deployment watches, or a file there that is not a recording."""
+
+    class Status(models.TextChoices):
+        FOLDER = "folder"
+        GROWING = "growing"
+        REFUSED = "refused"
+
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="watched_paths")
+    path = models.BinaryField(help_text="As bytes, since a name need not be valid Unicode.")
+    status = models.CharField(max_length=10, choices=Status.choices)
+    stamp = models.CharField(max_length=50, help_text="Its size and time of change.")
+    stamped_at = models.DateTimeField()
+    reason = models.TextField(blank=True)
+
+    derived = True
+
+    def __str__(self) -> str:
+        return bytes(self.path).decode(errors="replace")
+
+
+class LongTermColumns(models.Model):
+    """One channel of a recording, as the columns of a long-term spectrogram."""
+
+    link = models.OneToOneField(ChannelStation, models.CASCADE, primary_key=True, related_name="long_term")
+    levels = models.BinaryField()
+
+    derived = True
+
+    def __str__(self) -> str:
+        return str(self.link)
+
+
+class LongTermDay(models.Model):
+    """A deployment's columns pooled over one UTC day, so that a year is 365 rows."""
+
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="days")
+    day = models.IntegerField(help_text="Since 1970.")
+    key = models.CharField(max_length=64, help_text="Of the files and times that it was made from.")
+    high_hz = models.FloatField()
+    recorded_s = models.BinaryField()
+    levels = models.BinaryField()
+
+    derived = True
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["deployment", "day"], name="one_long_term_row_per_day")]
+
+    def __str__(self) -> str:
+        return f"{self.deployment}, day {self.day}"
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):

@@ -6,7 +6,7 @@ from django.db import transaction
 from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.models import START_FIELDS, Collection, Recording
 
 
@@ -25,9 +25,9 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         recording.start_zone = "" if former_zone == target.time_zone else former_zone
         recording.year = recording.starts_at.astimezone(target.zone).year
     recording.save(update_fields=["collection", *START_FIELDS])
-    if not any(recording.station_names):
-        name_stations(recording, target.station_names)
+    Placer(target).take_in(recording)
     _follow_move(recording, source)
+    update_timeline([pk])
     return recording
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotations.recordings.corrections import place_after_rereading
+from annotations.recordings.deployments import update_timeline
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.storage import SITE_STORAGE
@@ -24,7 +25,7 @@ def check_start(recording: Recording) -> None:
     uploaded = recording.storage.name == SITE_STORAGE
     known_as = PurePath(str(recording.year or ""), recording.name) if uploaded else recording.file
     origin = find_origin(recording.file, known_as, TimeHints())
-    stored = recording.starts_at
+    stored = recording.stated_start
     recording.offered_start = origin.start.isoformat() if origin.start else ""
     stated = recording.offered_starts_at
     changes: dict[str, object] = {"start_source": StartSource.FILE if stated == stored else StartSource.PERSON}
@@ -37,7 +38,7 @@ def check_start(recording: Recording) -> None:
         # Any other difference is a person's own correction.
         elif stored is None or (recording.start_is_local and (zoned or abs(stated - stored) < timedelta(seconds=1))):
             changes["offered_start"] = recording.offered_start
-    unchecked().filter(pk=recording.pk, starts_at=stored).update(**changes)
+    unchecked().filter(pk=recording.pk, starts_at=recording.starts_at).update(**changes)
 
 
 @transaction.atomic
@@ -49,4 +50,5 @@ def answer_offers(offers: QuerySet[Recording], accepted: Ids[int]) -> int:
         recording.start_source, recording.offered_start = StartSource.FILE, ""
     Recording.objects.bulk_update(corrected, START_FIELDS, batch_size=100)
     offers.update(offered_start="")
+    update_timeline(recording.pk for recording in corrected)
     return len(corrected)

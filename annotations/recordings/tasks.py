@@ -8,6 +8,7 @@ from django.dispatch import receiver
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import job_task, tidying
 from annotations.jobs.sending import enqueue
+from annotations.recordings.deployments import apply_rules_after
 from annotations.recordings.derived import DRAFTS
 from annotations.recordings.ingest import IngestResult, ingest_file
 from annotations.recordings.models import Collection, Recording, Upload
@@ -59,6 +60,14 @@ def check_starts(job: Job, after: int = 0) -> None:
         check_start(recording)
     if recordings:
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all", after=recordings[-1].pk)
+
+
+@job_task("recordings.apply_rules")
+def apply_rules(job: Job, collection_id: int) -> None:
+    while last := apply_rules_after(collection_id, job.result or 0):
+        job.result = last
+        job.save(update_fields=["result"])
+        job.report(job.progress)
 
 
 @receiver(tidying)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.recordings import api, delivery, uploads, views
+from annotations.recordings import api, delivery, timeline_views, uploads, views
 
 urlpatterns = [
     path("api/recordings/", api.RecordingList.as_view(), name="recording-list"),
@@ -16,6 +16,7 @@ urlpatterns = [
     path("collections/<int:pk>/settings/", views.collection_settings, name="collection-settings"),
     path("collections/<int:pk>/clock/", views.shift_clock, name="collection-clock"),
     path("collections/<int:pk>/starts/", views.offered_starts, name="collection-starts"),
+    path("stations/<int:pk>/moment/", timeline_views.station_moment, name="station-moment"),
     path("upload/", views.upload, name="upload"),
     path("recordings/<int:pk>/settings/", views.recording_settings, name="recording-settings"),
     path("recordings/<int:pk>/move/", views.move, name="recording-move"),

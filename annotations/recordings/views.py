@@ -21,6 +21,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import corrections
+from annotations.recordings.deployments import update_timeline
 from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
 from annotations.recordings.forms import ClockForm, CollectionForm, MoveForm, NewCollectionForm, RecordingForm
 from annotations.recordings.models import Collection, Recording, Station, Upload
@@ -218,7 +219,9 @@ def _settings_page(request: HttpRequest, recording: Recording, **sent: BaseForm)
 def set_deleted(request: HttpRequest, pk: int, deleted: bool) -> HttpResponse:
     recording = _recording(request, pk)
     recording.deleted = deleted
-    recording.save(update_fields=["deleted"])
+    with transaction.atomic():
+        recording.save(update_fields=["deleted"])
+        update_timeline([pk])
     if not deleted:
         messages.success(request, f"{recording} is back, with its annotations.")
     return redirect("recording-settings", pk)

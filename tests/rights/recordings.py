@@ -1,7 +1,9 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.people.models import Level
+from annotations.recordings.corrections import name_stations
 from tests.rights.case import Case
+from tests.world import SECRET
 
 
 def recording(world):
@@ -20,7 +22,17 @@ def renamed(world):
     return {"name": "Renamed", "time_zone": "UTC"}
 
 
+def deployed(world):
+    name_stations(world.recording, [f"{SECRET} point"])
+    return world.recording.stations.get().deployment
+
+
+def station(world):
+    return [deployed(world).station_id]
+
+
 CASES = [
+    Case("station-moment", Level.PUBLIC, args=station, data=lambda world: {"at": "2020-01-01T00:00Z"}, private=True),
     Case("recording-list", Level.PUBLIC),
     Case("recording-detail", Level.PUBLIC, args=recording, private=True),
     Case("recording-spectrogram", Level.PUBLIC, args=recording, data=lambda world: {"width": 64}, private=True),

@@ -1,0 +1,187 @@
+"""Which deployment each channel belongs to, and what follows for a file's start: its station's zone, and drift."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.people.models import Visitor
+from annotations.recordings.models import ChannelStation, Collection, Deployment, NamedBy, Recording, Station
+from annotations.recordings.signals import timeline_changed
+
+AT_ONCE = 500
+"""Recordings to which rules are applied in one transaction. More are left to a job."""
+
+
+def visible_deployments(user: Visitor) -> QuerySet[Deployment]:
+    visible = Deployment.objects.filter(collection__in=Collection.objects.visible_to(user))
+    return visible.select_related("station", "collection")
+
+
+def station_named(name: str) -> Station:
+    return Station.objects.filter(name__iexact=name).first() or Station.objects.get_or_create(name=name)[0]
+
+
+def unclaimed(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    return recordings.filter(~Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))), deleted=False)
+
+
+class Placer:
+    """Puts one collection's recordings in its deployments. Use it in a transaction, and then `update_timeline`."""
+
+    def __init__(self, collection: Collection, *, keep_zone: bool = False) -> None:
+        self.collection, self._keep_zone = collection, keep_zone
+        self._deployments = list(collection.deployments.select_related("station").order_by("pk"))
+        self._stations: dict[str, Station] = {}
+
+    def claimants(self, recording: Recording) -> list[Deployment]:
+        return [deployment for deployment in self._deployments if deployment.claims(recording)]
+
+    def link(self, recording: Recording, channel: int, name: str, named_by: str, former: str = "") -> ChannelStation:
+        """An unsaved link to a station. `former` is the zone of the station that the channel had."""
+        if name not in self._stations:
+            self._stations[name] = station_named(name)
+        station = self._stations[name]
+        self._follow_zone(recording, former, station.time_zone)
+        deployment = self._deployment_at(station, recording)
+        return ChannelStation(
+            recording=recording, channel=channel, station=station, deployment=deployment, named_by=named_by
+        )
+
+    def name(self, recording: Recording, names: Sequence[str], named_by: str = NamedBy.PERSON) -> None:
+        """Set each channel's station in turn. One that keeps its station keeps its deployment."""
+        links = self._links(recording)
+        for channel, name in enumerate([*names, *[""] * recording.channels][: recording.channels], 1):
+            old = links.get(channel)
+            if old and old.station.name.lower() == name.lower():
+                continue
+            if old:
+                old.delete()
+            if name:
+                self.link(recording, channel, name, named_by, old.station.time_zone if old else "").save()
+
+    def place_new(self, recording: Recording, names: Sequence[str] = ()) -> None:
+        """The collection's setting serves only where no deployment has a rule, so that no stray file is guessed at."""
+        if names:
+            self.name(recording, names)
+        elif self.collection.station_names and not any(each.has_rule for each in self._deployments):
+            self.name(recording, self.collection.station_names, NamedBy.COLLECTION)
+        if self._deployments:
+            self.apply_rules(recording, self._links(recording))
+
+    def take_in(self, recording: Recording) -> None:
+        """A recording from another collection keeps its stations, in deployments of this one."""
+        links = self._links(recording)
+        for link in links.values():
+            link.deployment, link.named_by = self._deployment_at(link.station, recording), NamedBy.PERSON
+            link.save()
+        if not links:
+            self._keep_zone = True
+            self.place_new(recording)
+
+    def apply_rules(self, recording: Recording, links: dict[int, ChannelStation]) -> bool:
+        """Give each channel to the one deployment that claims it, correct the start, and say if anything changed."""
+        claimants, before, changed = self.claimants(recording), recording.starts_at, False
+        drifting = None
+        for channel in range(1, recording.channels + 1):
+            link = links.get(channel)
+            claims = [each for each in claimants if each.channel in (None, channel)]
+            deployment = self._choose(recording, link, claims)
+            if deployment is None and link:
+                link.delete()
+                changed = True
+            elif deployment and (link is None or (link.deployment_id, link.station_id) != _ids(deployment)):
+                if link is None or link.station_id != deployment.station_id:
+                    self._follow_zone(recording, link.station.time_zone if link else "", deployment.station.time_zone)
+                    link = link or ChannelStation(recording=recording, channel=channel)
+                    link.named_by = NamedBy.RULE
+                link.station, link.deployment = deployment.station, deployment
+                link.save()
+                changed = True
+            if deployment and deployment.second_check_at:
+                drifting = drifting or deployment
+        self._correct_drift(recording, drifting)
+        return changed or recording.starts_at != before
+
+    def _choose(self, recording: Recording, link: ChannelStation | None, claims: list[Deployment]) -> Deployment | None:
+        if link and (link.named_by == NamedBy.PERSON or (link.named_by == NamedBy.COLLECTION and not claims)):
+            return self._deployment_at(link.station, recording, link.deployment_id, claims)
+        return claims[0] if len(claims) == 1 else None
+
+    def _deployment_at(
+        self, station: Station, recording: Recording, present: int | None = None, claims: Sequence[Deployment] = ()
+    ) -> Deployment:
+        """The station's deployment that claims the file or else holds its start, or a new one."""
+        there = [each for each in self._deployments if each.station_id == station.pk]
+        if fitting := [each for each in there if each.holds(recording.stated_start)]:
+            return max(
+                fitting, key=lambda each: (each in claims, bool(each.starts_at or each.ends_at), each.pk == present)
+            )
+        self._deployments.append(Deployment.objects.create(collection=self.collection, station=station))
+        return self._deployments[-1]
+
+    def _follow_zone(self, recording: Recording, former: str, zone: str) -> None:
+        if zone != former and not self._keep_zone and recording.follows_zone(former):
+            recording.reread_start(recording.assumed_zone, zone)
+            recording.save(update_fields=["starts_at", "start_zone", "year", "drift_s"])
+
+    def _correct_drift(self, recording: Recording, deployment: Deployment | None) -> None:
+        stated = recording.stated_start
+        if stated is None or recording.drift_s is None:
+            return
+        drift_s = deployment.drift_s(stated) if deployment else 0
+        if drift_s != recording.drift_s:
+            start = stated + timedelta(seconds=drift_s)
+            recording.starts_at, recording.drift_s = start, drift_s
+            recording.year = start.astimezone(self.collection.zone).year
+            recording.save(update_fields=["starts_at", "drift_s", "year"])
+
+    @staticmethod
+    def _links(recording: Recording) -> dict[int, ChannelStation]:
+        links = ChannelStation.objects.filter(recording=recording).select_related("station")
+        return {link.channel: link for link in links}
+
+
+def _ids(deployment: Deployment) -> tuple[int, int]:
+    return deployment.pk, deployment.station_id
+
+
+@transaction.atomic
+def update_timeline(recordings: Iterable[int]) -> None:
+    """Call it after any change of these recordings' start, stations, deployment, collection or deletion."""
+    ids = list(recordings)
+    if len(ids) <= AT_ONCE:
+        _apply_rules(ids)
+    else:
+        batches = (Recording.objects.filter(pk__in=ids[at : at + AT_ONCE]) for at in range(0, len(ids), AT_ONCE))
+        for pk in {pk for batch in batches for pk in batch.values_list("collection", flat=True).distinct()}:
+            enqueue("recordings.apply_rules", Priority.SHORT, key=f"collection {pk}", collection_id=pk)
+    # In batches, since a database takes only so many parameters.
+    for at in range(0, len(ids), 10 * AT_ONCE):
+        timeline_changed.send(Recording, recordings=ids[at : at + 10 * AT_ONCE])
+
+
+@transaction.atomic
+def apply_rules_after(collection_id: int, after: int) -> int | None:
+    """Apply the rules to the collection's next recordings, and return the last one's id if there were any."""
+    later = Recording.objects.filter(collection=collection_id, pk__gt=after).order_by("pk")
+    ids = list(later.values_list("pk", flat=True)[:AT_ONCE])
+    if changed := _apply_rules(ids):
+        timeline_changed.send(Recording, recordings=changed)
+    return ids[-1] if ids else None
+
+
+def _apply_rules(ids: list[int]) -> list[int]:
+    placers: dict[int, Placer] = {}
+    changed = []
+    recordings = Recording.objects.filter(pk__in=ids).select_for_update().order_by("pk")
+    for recording in recordings.prefetch_related("collection", "storage", "stations__station"):
+        if recording.collection_id not in placers:
+            placers[recording.collection_id] = Placer(recording.collection)
+        links = {link.channel: link for link in recording.stations.all()}
+        if placers[recording.collection_id].apply_rules(recording, links):
+            changed.append(recording.pk)
+    return changed
