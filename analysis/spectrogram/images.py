@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from analysis.spectrogram.background import Background
+from analysis.spectrogram.long_term import FIRST_COLOUR, GAP
 from analysis.spectrogram.view import BACKGROUND_LEVEL, DB_PER_LEVEL
 
 # Even steps along magma, the perceptually uniform map by Nathaniel Smith and Stéfan van der Walt (CC0).
@@ -35,10 +36,17 @@ def colour_png(levels: NDArray[np.uint8], background: Background) -> bytes:
     return _png(levels, colours.round())
 
 
-def _png(levels: NDArray[np.uint8], palette: ArrayLike) -> bytes:
+def long_term_png(picture: NDArray[np.uint8]) -> bytes:
+    brightness, stops = np.linspace(0, 1, 256 - FIRST_COLOUR), np.linspace(0, 1, len(_MAGMA))
+    colours = np.column_stack([np.interp(brightness, stops, primary) for primary in _MAGMA.T])
+    gap, waiting, bar = (0, 0, 0), (110, 120, 130), (42, 150, 180)
+    return _png(picture, np.vstack([gap, waiting, bar, colours.round()]), transparency=GAP)
+
+
+def _png(levels: NDArray[np.uint8], palette: ArrayLike, **options: int) -> bytes:
     """Noise defeats PNG's filters and zlib's search for repeats. A palette spares the first, and Z_RLE the second."""
     image = Image.fromarray(levels)
     image.putpalette(np.asarray(palette, np.uint8).tobytes())
     file = io.BytesIO()
-    image.save(file, "PNG", compress_type=zlib.Z_RLE)
+    image.save(file, "PNG", compress_type=zlib.Z_RLE, **options)
     return file.getvalue()

@@ -79,3 +79,17 @@ def map_tiers(path: Path, geometry: Geometry, summary: Summary) -> list[NDArray[
     lengths = geometry.tier_lengths(summary.frames)
     shape = (sum(lengths), len(summary.backgrounds), len(geometry.first_bins))
     return np.split(np.asarray(np.memmap(path, np.uint8, "r", shape=shape)), np.cumsum(lengths)[:-1])
+
+
+def even_rows(
+    steps: NDArray[np.uint8], geometry: Geometry, background: Background, high_hz: float, rows: int
+) -> NDArray[np.float32]:
+    """One channel's columns as power per hertz, with the background put back, in even rows from 0 to `high_hz`."""
+    bins = np.linspace(0, high_hz / geometry.analyser.bin_hz, rows + 1).round()
+    edges = np.searchsorted(geometry.first_bins, bins, "right") - 1
+    used = int(max(edges[-1], edges[-2] + 1))
+    zero_db = np.maximum.reduceat(background.spectrum_db, geometry.first_bins)[:used]
+    gains = (10 ** ((np.arange(256) - BACKGROUND_STEP) * DB_PER_STEP / 10)).astype(np.float32)
+    power = gains.take(steps[:, :used]) * 10 ** (zero_db / 10)
+    weights = (bins[:-1] < geometry.analyser.bins) / np.diff(edges).clip(1)
+    return np.asarray(np.add.reduceat(power, edges[:-1], axis=1) * weights, np.float32)

@@ -29,6 +29,8 @@ worker_starting = Signal()
 """Sent with `queue` before a worker takes its first job: the time to compile and to load."""
 tidying = Signal()
 """Sent hourly by each bulk worker: the time to prune what can be rebuilt."""
+looking_round = Signal()
+"""Sent twice a minute by each bulk worker: the time for a quick look at what lies outside the site."""
 
 LOOK_UP_EVERY_S = 0.05
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
-from annotations.jobs.running import busy, run_waiting, tidying, worker_name
+from annotations.jobs.running import busy, looking_round, run_waiting, tidying, worker_name
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def tidy() -> None:
     tidying.send(None)
 
 
-def _repeat(action: Callable[[], None], every_s: float) -> None:
+def _repeat(action: Callable[[], object], every_s: float) -> None:
     def loop() -> None:
         while True:
             try:
@@ -86,3 +86,4 @@ def keep_watch(queue: Queue) -> None:
     _repeat(lambda: run_undelivered(queue), 1)
     if queue == Queue.BULK:
         _repeat(tidy, 3600)
+        _repeat(lambda: looking_round.send(None), 30)

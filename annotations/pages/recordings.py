@@ -1,5 +1,6 @@
 """Finding a recording: the list with its filters and calendar, and a tape that nobody has done."""
 
+import re
 from collections import Counter
 from datetime import timedelta
 from typing import Any
@@ -7,23 +8,32 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, F, OuterRef, Q, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from annotations.calls import sight
 from annotations.calls.models import Note, Viewer
+from annotations.core.errors import Refused
+from annotations.jobs.models import Job, Priority
+from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
 from annotations.pages.holdings import TOUCHED, Holdings
 from annotations.pages.models import By, recordings_with
+from annotations.people.models import Level, level_of
+from annotations.people.rights import person, requires
+from annotations.recordings.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
 
-PAGE_SIZE = 24
+PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
+MOST_EDITED_WHILE_WAITING = 200
 MOST_WORDS = 6
 TAKEN_FOR = timedelta(minutes=30)
 """A tape that somebody opened this recently is handed out last."""
@@ -38,6 +48,7 @@ STATUSES = {
     "verified": ("With verified calls", Q(tally__verified__gt=0)),
     "unverified": ("With calls to verify", Q(tally__total__gt=F("tally__verified"))),
     "damaged": ("Damaged", ~Q(damage="")),
+    "no-station": ("Without a station", ~Q(Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))))),
 }
 ORDERS: dict[str, tuple[str, list[Any]]] = {
     "": ("Newest first", [F("year").desc(nulls_last=True), F("starts_at").desc(nulls_last=True), "-place"]),
@@ -65,6 +76,7 @@ class RecordingFilters(CallFilters):
     month = forms.IntegerField(required=False, min_value=1, max_value=12, widget=forms.HiddenInput)
     day = forms.IntegerField(required=False, min_value=1, max_value=31, widget=forms.HiddenInput)
     undated = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    view = forms.ChoiceField(required=False, choices=[("table", "")], widget=forms.HiddenInput)
     field_order = ["q", "collection", "station", "label", "pod", "status", "sort"]
 
     def __init__(self, request: HttpRequest) -> None:
@@ -105,13 +117,15 @@ def recordings(request: HttpRequest) -> HttpResponse:
     order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
     # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
     ids = filters.of_any_date().filter(filters.of_chosen_date()).order_by(*order).values_list("pk", flat=True)
-    pages = Paginator(ids, PAGE_SIZE)
+    as_table = "view" in filters.chosen
+    pages = Paginator(ids, TABLE_PAGE_SIZE if as_table else PAGE_SIZE)
     pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
     shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally", "scan").order_by(*order)
     context = {
         "filters": filters,
-        "narrowed": filters.chosen.keys() - {"sort"},
+        "narrowed": filters.chosen.keys() - {"sort", "view"},
+        "as_table": as_table,
         "page": page,
         "recordings": shown.prefetch_related("stations__station"),
         "real": real,
@@ -120,7 +134,49 @@ def recordings(request: HttpRequest) -> HttpResponse:
         "months": _calendar(filters),
         "any_date": filters.query_prefix(without=DATE_LOOKUPS),
     }
+    if as_table and level_of(request.user) >= Level.EXPERT:
+        context["edit"] = BulkForm(None, person(request))
+        context["newest"] = Recording.objects.order_by("pk").values_list("pk", flat=True).last()
+        context["edits"] = _edit_jobs(request).order_by("-pk")[:3]
     return render(request, "pages/recordings.html", context)
+
+
+def _edit_jobs(request: HttpRequest) -> QuerySet[Job]:
+    return Job.objects.filter(task="recordings.edit_many", owner=person(request))
+
+
+@require_POST
+@requires(Level.EXPERT)
+def edit_many(request: HttpRequest) -> HttpResponse:
+    """Change the ticked recordings, or all that pass the query's filters and were there when the page was shown."""
+    filters, editor = RecordingFilters(request), person(request)
+    back = redirect(reverse("recordings", query=filters.query()))
+    if "all" in request.POST:
+        chosen = filters.of_any_date().filter(filters.of_chosen_date(), pk__lte=max(_ids(request, "all"), default=0))
+    else:
+        chosen = Recording.objects.filter(collection__in=filters.visible, deleted=False, pk__in=_ids(request, "ids"))
+    try:
+        if filters.errors:
+            raise Refused("One of the filters no longer applies.")
+        changes = BulkForm(request.POST, editor).changes_for(chosen)
+        if not (ids := list(chosen.order_by("pk").values_list("pk", flat=True))):
+            raise Refused("No recording is selected, or none matches any longer.")
+    except Refused as error:
+        messages.error(request, f"Nothing was changed. {error}")
+        return back
+    if len(ids) > MOST_EDITED_WHILE_WAITING:
+        enqueue("recordings.edit_many", Priority.SHORT, owner=editor, ids=ids, changes=changes)
+        messages.info(request, f"{len(ids):,} recordings are being changed. That goes on without this page.")
+    elif problems := edit_recordings(ids, editor, changes):
+        more = f" And {len(problems) - 3} more." * (len(problems) > 3)
+        messages.warning(request, f"Done, with exceptions. {' '.join(problems[:3])}{more}")
+    else:
+        messages.success(request, f"{len(ids)} recording{pluralize(len(ids))} updated.")
+    return back
+
+
+def _ids(request: HttpRequest, name: str) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist(name)[:TABLE_PAGE_SIZE] if re.fullmatch("[0-9]{1,18}", pk)]
 
 
 def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], Holdings, Holdings]:

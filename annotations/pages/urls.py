@@ -10,6 +10,7 @@ from annotations.pages.statistics import statistics
 urlpatterns = [
     path("", home, name="home"),
     path("recordings/", recordings.recordings, name="recordings"),
+    path("recordings/edit/", recordings.edit_many, name="edit-recordings"),
     path("recordings/next/", recordings.next_recording, name="next-recording"),
     path("recordings/<int:pk>/", annotator, name="annotator"),
     path("calls/", gallery, name="calls"),

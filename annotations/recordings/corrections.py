@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Max, Min, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 
 from annotations.core.errors import Refused
 from annotations.recordings import deployments
@@ -61,9 +61,9 @@ def follow_time_zone(collection: Collection, former: str) -> None:
 
 
 @transaction.atomic
-def follow_station_zone(station: Station, former: str) -> None:
+def follow_station_zone(station: Station, former: str, which: Q | None = None) -> None:
     """Read again, in the station's zone, the start times that were read in its former one or the collection's."""
-    there = Recording.objects.filter(pk__in=station.channels.values("recording"))
+    there = Recording.objects.filter(which or Q(), pk__in=station.channels.values("recording"))
     local = [each for each in there.select_related("collection") if each.follows_zone(former)]
     for recording in local:
         recording.reread_start(recording.assumed_zone, station.time_zone)

@@ -28,8 +28,12 @@ def audio_files(folder: Path, visited: set[Path] | None = None) -> Iterator[Path
         if not os.path.isdir(path):  # noqa: PTH112
             if _is_meant_as_audio(path):
                 yield path
-        elif not (path.name.startswith(".") or path.name in _BINS or path.resolve() in visited):
+        elif not (is_passed_over(path.name) or path.resolve() in visited):
             yield from audio_files(path, visited)
+
+
+def is_passed_over(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name in _BINS
 
 
 def _is_meant_as_audio(path: Path) -> bool:

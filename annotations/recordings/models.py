@@ -113,10 +113,13 @@ class Station(models.Model):
 
     def position_for(self, user: Visitor) -> tuple[float, float] | None:
         """Latitude and longitude, for those who may see every collection that has a deployment here."""
-        if self.latitude is None or self.longitude is None:
+        if self.latitude is None or self.longitude is None or not self.is_open_to(user):
             return None
-        hidden = self.deployments.filter(collection__in=Collection.objects.hidden_from(user))
-        return None if hidden.exists() else (self.latitude, self.longitude)
+        return self.latitude, self.longitude
+
+    def is_open_to(self, user: Visitor) -> bool:
+        """Whether they may see its position and depth and, as an expert, change it."""
+        return not self.deployments.filter(collection__in=Collection.objects.hidden_from(user)).exists()
 
 
 class Deployment(models.Model):
@@ -158,11 +161,14 @@ class Deployment(models.Model):
             (self.starts_at and start < self.starts_at) or (self.ends_at and start >= self.ends_at)
         )
 
+    def fits_name(self, name: str) -> bool:
+        return fnmatchcase(name.lower(), self.name_pattern.lower() or "*")
+
     def claims(self, recording: "Recording") -> bool:
         return (
             self.has_rule
             and (not self.folder or recording.file.is_relative_to(self.folder))
-            and fnmatchcase(recording.name.lower(), self.name_pattern.lower() or "*")
+            and self.fits_name(recording.name)
             and self.holds(recording.start_at(self.station))
         )
 

@@ -7,6 +7,7 @@ from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.deployments import Placer, update_timeline
+from annotations.recordings.long_term import forget_days_of
 from annotations.recordings.models import START_FIELDS, Collection, Recording
 
 
@@ -18,6 +19,7 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         raise Refused("Somebody has just moved this recording. Open its settings again.")
     if twin := target.recordings.filter(sha256=recording.sha256).first():
         raise Refused(f"{target} already holds the same audio, as {twin}.")
+    forget_days_of(recording)
     former_zone, recording.collection = recording.assumed_zone, target
     if former_zone and reread_clock:
         recording.reread_start(former_zone)

@@ -5,13 +5,17 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority, State
-from annotations.jobs.running import job_task, tidying
+from annotations.jobs.running import job_task, looking_round, tidying
 from annotations.jobs.sending import enqueue
+from annotations.people.models import Level
+from annotations.recordings import long_term, watching
+from annotations.recordings.bulk_edits import edit_recordings
 from annotations.recordings.deployments import apply_rules_after
 from annotations.recordings.derived import DRAFTS
 from annotations.recordings.ingest import IngestResult, ingest_file
-from annotations.recordings.models import Collection, Recording, Upload
+from annotations.recordings.models import Collection, Deployment, Recording, Upload
 from annotations.recordings.names import NamePattern
 from annotations.recordings.repairs import rebuild
 from annotations.recordings.start_offers import check_start, unchecked
@@ -70,9 +74,39 @@ def apply_rules(job: Job, collection_id: int) -> None:
         job.report(job.progress)
 
 
+@job_task("recordings.edit_many")
+def edit_many(job: Job, ids: list[int], changes: dict[str, Any]) -> list[str]:
+    if job.owner is None or job.owner.level < Level.EXPERT:
+        raise Refused("Whoever asked for this is no longer an expert.")
+    return edit_recordings(ids, job.owner, changes, job.report)
+
+
+@job_task(long_term.TASK)
+def refresh_long_term(job: Job, deployment_id: int) -> None:
+    if deployment := Deployment.objects.filter(pk=deployment_id).first():
+        long_term.refresh(deployment, job.report)
+
+
+@job_task("recordings.watch")
+def add_watched_files(job: Job, deployment_id: int) -> int:
+    deployment = Deployment.objects.filter(pk=deployment_id, watched=True).first()
+    return watching.look(deployment, job.report) if deployment else 0
+
+
+@receiver(looking_round)
+def look_at_watched_folders(**_: Any) -> None:
+    for deployment in Deployment.objects.filter(watched=True):
+        key = f"deployment {deployment.pk}"
+        looking = Job.objects.unfinished().filter(task="recordings.watch", key=key)
+        if not looking.exists() and watching.has_news(deployment):
+            enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
+
+
 @receiver(tidying)
 def tidy_recordings(**_: Any) -> None:
     remove_abandoned_files()
+    watching.list_everything_again()
+    long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists():
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
 

@@ -21,7 +21,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import corrections
-from annotations.recordings.deployments import update_timeline
+from annotations.recordings.deployments import unclaimed, update_timeline
 from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
 from annotations.recordings.forms import ClockForm, CollectionForm, MoveForm, NewCollectionForm, RecordingForm
 from annotations.recordings.models import Collection, Recording, Station, Upload
@@ -87,6 +87,8 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
         "collection": shown,
         "catalogs": shown.applicable_catalogs(),
         "stations": Station.objects.filter(channels__recording__in=shown.recordings.filter(deleted=False)).distinct(),
+        "deployments": shown.deployments.select_related("station").order_by("station__name", "starts_at"),
+        "strays": unclaimed(shown.recordings.all()),
         "offers": _offers(shown),
         "damaged": Paginator(damaged, MOST_DAMAGED_SHOWN).get_page(1),
         "page": Paginator(deleted, 50).get_page(request.GET.get("page")),

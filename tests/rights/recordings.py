@@ -31,7 +31,26 @@ def station(world):
     return [deployed(world).station_id]
 
 
+def deployment(world):
+    return [deployed(world).pk]
+
+
+def at_a_station(world):
+    return {"station_name": "Lime Kiln"}
+
+
 CASES = [
+    Case("deployments", Level.PUBLIC, args=lambda world: deployment(world)[:0]),
+    Case("deployment", Level.PUBLIC, args=deployment, private=True),
+    Case("deployment-timeline", Level.PUBLIC, args=deployment, private=True),
+    Case("deployment-spectrogram", Level.PUBLIC, args=deployment, private=True),
+    Case("deployment-settings", Level.EXPERT, args=deployment, private=True),
+    Case("deployment-settings", Level.EXPERT, "post", deployment, at_a_station, private=True),
+    Case("deployment-retry", Level.EXPERT, "post", deployment, private=True),
+    Case("deployment-delete", Level.EXPERT, "post", deployment, private=True),
+    Case("new-deployment", Level.EXPERT, "post", collection, at_a_station, private=True),
+    Case("collection-unclaimed", Level.EXPERT, args=collection, private=True),
+    Case("edit-recordings", Level.EXPERT, "post", data=lambda world: {"ids": world.recording.pk, "station": "A"}),
     Case("station-moment", Level.PUBLIC, args=station, data=lambda world: {"at": "2020-01-01T00:00Z"}, private=True),
     Case("recording-list", Level.PUBLIC),
     Case("recording-detail", Level.PUBLIC, args=recording, private=True),

@@ -1,0 +1,156 @@
+"""Adding the files that appear in a deployment's folder, once they have stopped growing."""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.jobs.running import give_way
+from annotations.people.models import Level, User
+from annotations.recordings.fingerprints import Fingerprint
+from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES, is_passed_over
+from annotations.recordings.ingest import ingest_file
+from annotations.recordings.models import Collection, Deployment, Recording, StorageFolder, WatchedPath
+from annotations.recordings.names import NamePattern
+from annotations.recordings.starts import TimeHints
+
+SETTLED_AFTER = timedelta(seconds=60)
+_SUFFIXES = tuple(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES)
+Status = WatchedPath.Status
+
+
+def permitted_folder(given: str, user: User) -> str:
+    """Whoever names a folder can hear what is in it. So an expert keeps to the folders of collections that they see."""
+    if not Path(given).is_absolute():
+        raise Refused("Give the folder's whole path on the server, such as /data/buoy.")
+    folder = Path(os.path.realpath(given))
+    if user.level < Level.ADMIN and not _is_within_sight(folder, user):
+        raise Refused("Only an admin can name that folder. Ask one, or name a folder that this site already uses.")
+    if folder.is_relative_to(Path(settings.ORCHIVE_HOME).resolve()):
+        raise Refused("That is the site's own folder. Claim uploaded files by a name pattern.")
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise Refused("The server has no such folder.")
+    return str(folder)
+
+
+def _is_within_sight(folder: Path, user: User) -> bool:
+    def folders(collections: Q) -> list[Path]:
+        stored = StorageFolder.objects.filter(pk__in=Recording.objects.filter(collections).values("storage"))
+        named = Deployment.objects.filter(collections).exclude(folder="").values_list("folder", flat=True)
+        return [*(each.path for each in stored), *map(Path, named)]
+
+    seen = Q(collection__in=Collection.objects.visible_to(user))
+    return any(map(folder.is_relative_to, folders(seen))) and not any(
+        folder.is_relative_to(hidden) or hidden.is_relative_to(folder) for hidden in folders(~seen)
+    )
+
+
+def _path(row: WatchedPath) -> Path:
+    return Path(os.fsdecode(bytes(row.path)))
+
+
+def _is_due(row: WatchedPath) -> bool:
+    if Fingerprint.of(_path(row)).stamp != row.stamp:
+        return True
+    return row.status == Status.GROWING and timezone.now() - row.stamped_at >= SETTLED_AFTER
+
+
+def has_news(deployment: Deployment) -> bool:
+    """It lists no folder, since a folder's own time of change says whether a file has come."""
+    rows = list(deployment.watched_paths.all())
+    return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
+
+
+def look(deployment: Deployment, report: Callable[[float], None]) -> int:
+    """List the folders that have changed, add the files that have settled, and count those."""
+    _list_changed_folders(deployment)
+    due = sorted(filter(_is_due, deployment.watched_paths.exclude(status=Status.FOLDER)), key=_path)
+    added = 0
+    for done, row in enumerate(due):
+        report(done / len(due))
+        if not Deployment.objects.filter(pk=deployment.pk, watched=True, folder=deployment.folder).exists():
+            break
+        rows, stamp = WatchedPath.objects.filter(pk=row.pk), Fingerprint.of(_path(row)).stamp
+        if not stamp:
+            rows.delete()
+        elif stamp != row.stamp:
+            rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
+        elif reason := _add(deployment, _path(row), lambda _: give_way()):
+            rows.update(status=Status.REFUSED, reason=reason)
+        else:
+            rows.delete()
+            added += 1
+    return added
+
+
+def _add(deployment: Deployment, file: Path, progress: Callable[[float], None]) -> str:
+    """Returns why not, if it was not added."""
+    hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
+    try:
+        outcome = ingest_file(file, deployment.collection, root=Path(deployment.folder), hints=hints, progress=progress)
+    except Unavailable as error:
+        return str(error)
+    except OSError as error:
+        return error.strerror or str(error)
+    except (ValueError, ArithmeticError, LookupError, RuntimeError, MemoryError) as error:
+        return unexpected(error)
+    if outcome.recording and outcome.recording.collection_id != deployment.collection_id:
+        return "the same audio is already in another collection"
+    return "" if outcome.recording and outcome.recording.file == file else outcome.reason
+
+
+def _list_changed_folders(deployment: Deployment) -> None:
+    rows = {str(_path(row)): row for row in deployment.watched_paths.all()}
+    waiting = [path for path, row in rows.items() if row.status == Status.FOLDER and _is_due(row)]
+    waiting += [deployment.folder] * (deployment.folder not in rows)
+    known = {*rows, *_recorded_under(Path(deployment.folder))} if waiting else set()
+    listed = []
+    while waiting:
+        folder, now = waiting.pop(), timezone.now()
+        row = rows.get(folder) or WatchedPath(deployment=deployment, path=os.fsencode(folder), status=Status.FOLDER)
+        row.stamp, row.stamped_at, row.reason = Fingerprint.of(Path(folder)).stamp, now, ""
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if entry.path not in known and not entry.name.startswith(".")]
+        except OSError as error:
+            entries, row.reason = [], f"the folder cannot be opened: {error.strerror}"
+        files = []
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if not is_passed_over(entry.name) and Path(entry.path) != Path(settings.ORCHIVE_HOME).resolve():
+                    waiting.append(entry.path)
+            elif entry.name.lower().endswith(_SUFFIXES) and deployment.fits_name(entry.name):
+                state = {"status": Status.GROWING, "stamp": Fingerprint.of(Path(entry.path)).stamp, "stamped_at": now}
+                files.append(WatchedPath(deployment=deployment, path=os.fsencode(entry.path), **state))
+        WatchedPath.objects.bulk_create(files, batch_size=500)
+        listed.append(row)
+    # Subfolders first, so that a worker that dies here leaves their parent to be listed again.
+    for row in reversed(listed):
+        if row.stamp or str(_path(row)) == deployment.folder:
+            row.save()
+        elif row.pk:
+            row.delete()
+
+
+def _recorded_under(folder: Path) -> set[str]:
+    paths: set[str] = set()
+    for storage in StorageFolder.objects.all():
+        base, stored = storage.path, storage.recordings.all()
+        if folder.is_relative_to(base) and folder != base:
+            stored = stored.filter(path__startswith=f"{folder.relative_to(base).as_posix()}/")
+        elif not base.is_relative_to(folder):
+            continue
+        prefix = str(base).rstrip(os.sep) + os.sep
+        paths.update(prefix + path.replace("/", os.sep) for path in stored.values_list("path", flat=True))
+    return paths
+
+
+def list_everything_again() -> None:
+    """A disk that keeps coarse times can take a file without its folder's time changing."""
+    WatchedPath.objects.filter(status=Status.FOLDER).update(stamp="unlisted")
