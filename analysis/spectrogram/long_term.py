@@ -57,7 +57,7 @@ class Columns:
 
     def levels(self) -> NDArray[np.uint8]:
         """By column and row. A column with nothing measured is all zero."""
-        return to_levels(self._energy / np.maximum(self._measured_s, 1e-9)[:, None].astype(np.float32))
+        return to_levels((self._energy / np.maximum(self._measured_s, 1e-9)[:, None]).astype(np.float32))
 
     def picture(self) -> NDArray[np.uint8]:
         """Palette indexes: each frequency above its own quiet level in this span, over a bar of the share recorded."""

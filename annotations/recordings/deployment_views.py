@@ -71,7 +71,7 @@ def deployment(request: HttpRequest, pk: int) -> HttpResponse:
     pieces = Timeline(deployment=pk).all()
     coverage = Coverage.of(pieces)
     files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
-    context = {
+    context: dict[str, Any] = {
         "deployment": shown,
         "position": shown.station.position_for(request.user),
         "station_is_open": shown.station.is_open_to(request.user),

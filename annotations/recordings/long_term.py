@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def _without_seams(pieces: list[Piece]) -> list[Piece]:
     """Each file runs on to the next, where only a name's rounding parts them."""
     closed = (
         piece._replace(end=later.start) if 0 < later.start - piece.end <= SEAM_S else piece
-        for piece, later in zip(pieces, pieces[1:], strict=False)
+        for piece, later in pairwise(pieces)
     )
     return [*closed, *pieces[-1:]]
 
