@@ -10,6 +10,7 @@ Orchive: annotate an archive of hydrophone recordings together.
   export_annotations  write annotations, contours or clips
 
   suggest             name the call in each file
+  group               sort files of calls by likeness
   detect              find the calls in each file
   trace               trace a call's two voices
   denoise             remove the noise round a call

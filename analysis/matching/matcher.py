@@ -1,9 +1,11 @@
-"""The one door through which a site describes, ranks and aligns calls."""
+"""The one door through which a site describes, ranks, aligns and groups calls."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from analysis.clip import Band, Clip, Span
+from analysis.grouping import groups
+from analysis.grouping.groups import Grouping, Load, MappedGrouping, Report, Vectors
 from analysis.matching import alignment, features, ranking
 from analysis.matching.alignment import Alignment
 from analysis.matching.features import CallFeatures
@@ -21,6 +23,10 @@ class Matcher:
     index: Callable[[Callable[[Sequence[int]], Mapping[int, CallFeatures]]], ReferenceIndex]
     """An empty index, given the function that loads the features of its keys."""
     align: Callable[[CallFeatures, CallFeatures], Alignment]
+    group: Callable[[Vectors, Load, Report], MappedGrouping]
+    """`analysis.grouping.groups` documents this and the next two."""
+    split: Callable[[Vectors, Load, Report], Grouping]
+    fit: Callable[[Sequence[Sequence[CallFeatures]], Vectors, Load, Report], Grouping]
     warm_up: Callable[[], None]
 
     def __str__(self) -> str:
@@ -34,5 +40,8 @@ MATCHER = Matcher(
     CallFeatures.from_bytes,
     ReferenceIndex,
     alignment.explain,
+    groups.group_calls,
+    groups.split_group,
+    groups.fit_groups,
     ranking.warm_up,
 )
