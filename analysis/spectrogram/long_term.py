@@ -11,7 +11,7 @@ POWER = (10 ** ((np.arange(256) * _DB_PER_LEVEL + _LOWEST_DB) / 10)).astype(np.f
 
 GAP, WAITING, BAR, FIRST_COLOUR = range(4)
 BAR_ROWS = 6
-_QUIET_QUANTILE, _BLACK_DB, _BRIGHTEST_DB = 0.2, -2, (8, 30)
+_QUIET_QUANTILE, _BLACK_DB, _BRIGHTEST_DB = 0.2, -2, (8, 42)
 
 
 def to_levels(power: NDArray[np.float32]) -> NDArray[np.uint8]:

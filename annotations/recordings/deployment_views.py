@@ -30,6 +30,10 @@ def _collections(request: HttpRequest) -> QuerySet[Collection]:
     return Collection.objects.visible_to(request.user).in_archive()
 
 
+def _refused(deployment: Deployment) -> QuerySet[WatchedPath]:
+    return deployment.watched_paths.exclude(reason="").exclude(status=WatchedPath.Status.GROWING)
+
+
 def deployments(request: HttpRequest) -> HttpResponse:
     present = Q(channels__recording__deleted=False)
     listed = visible_deployments(request.user).annotate(
@@ -83,7 +87,7 @@ def deployment(request: HttpRequest, pk: int) -> HttpResponse:
             request.GET.get("page")
         ),
         "growing": shown.watched_paths.filter(status=WatchedPath.Status.GROWING).count(),
-        "refused": Paginator(shown.watched_paths.exclude(reason="").order_by("pk"), MOST_SHOWN).get_page(1),
+        "refused": Paginator(_refused(shown).order_by("pk"), MOST_SHOWN).get_page(1),
         "strays": unclaimed(shown.collection.recordings.all()).count(),
     }
     if pieces:
@@ -132,7 +136,7 @@ def deployment_settings(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def retry_refused(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _deployment(request, pk)
-    shown.watched_paths.exclude(reason="").update(stamp="untried", reason="")
+    _refused(shown).update(stamp="untried", reason="")
     messages.success(request, "They will be tried again within a few minutes.")
     return redirect(shown)
 

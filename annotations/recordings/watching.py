@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.db.models import Q
 from django.utils import timezone
 
@@ -81,7 +82,7 @@ def look(deployment: Deployment, report: Callable[[float], None]) -> int:
             rows.delete()
         elif stamp != row.stamp:
             rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
-        elif reason := _add(deployment, _path(row), lambda _: give_way()):
+        elif reason := _try_adding(deployment, row):
             rows.update(status=Status.REFUSED, reason=reason)
         else:
             rows.delete()
@@ -89,16 +90,21 @@ def look(deployment: Deployment, report: Callable[[float], None]) -> int:
     return added
 
 
-def _add(deployment: Deployment, file: Path, progress: Callable[[float], None]) -> str:
-    """Returns why not, if it was not added."""
+def _try_adding(deployment: Deployment, row: WatchedPath) -> str:
+    """Returns why not, if it was not added. A file that stops the worker gets one more try, and then stands refused."""
+    status = Status.REFUSED if row.reason else Status.GROWING
+    WatchedPath.objects.filter(pk=row.pk).update(status=status, reason="the worker stopped while reading it")
+    file, root = _path(row), Path(deployment.folder)
     hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
     try:
-        outcome = ingest_file(file, deployment.collection, root=Path(deployment.folder), hints=hints, progress=progress)
+        outcome = ingest_file(file, deployment.collection, root=root, hints=hints, progress=lambda _: give_way())
     except Unavailable as error:
         return str(error)
     except OSError as error:
         return error.strerror or str(error)
-    except (ValueError, ArithmeticError, LookupError, RuntimeError, MemoryError) as error:
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
         return unexpected(error)
     if outcome.recording and outcome.recording.collection_id != deployment.collection_id:
         return "the same audio is already in another collection"

@@ -77,7 +77,9 @@ def measure(site: Site) -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell")).new_page(
             viewport={"width": 1440, "height": 900}
         )
-        page.goto(f"{site.url}/deployments/1/spectrogram/?width=8")
+        # The browser's first page, and the server's first picture, load code.
+        page.goto(f"{site.url}/deployments/1/timeline/?from=2023-01-01&to=2023-01-02")
+        page.wait_for_function(PAINTED)
         for name, hours in SPANS_H.items():
             start = START + timedelta(days=0 if hours > 1000 else 200)
             span = f"from={start:%Y-%m-%dT%H:%M}&to={start + timedelta(hours=hours):%Y-%m-%dT%H:%M}"

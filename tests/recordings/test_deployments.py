@@ -138,6 +138,20 @@ def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(wo
     assert [look(), look(), look(), Recording.objects.count()] == [True, True, False, 2]
 
 
+def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch):
+    def die(*args, **options):
+        raise KeyboardInterrupt
+
+    deployment = deploy(world, "North", folder=write_noise(world.folder / "a.wav").parent, watched=True)
+    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
+    monkeypatch.setattr(watching, "ingest_file", die)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            watching.look(deployment, lambda share: None)
+    assert not watching.has_news(deployment)
+    assert "worker stopped" in world.client(Level.EXPERT).get(deployment.get_absolute_url()).text
+
+
 @pytest.mark.parametrize("while_waiting", [200, 0])
 def test_many_recordings_are_changed_at_once_and_twice_is_once(world, work, monkeypatch, while_waiting):
     monkeypatch.setattr(recordings_page, "MOST_EDITED_WHILE_WAITING", while_waiting)
