@@ -9,6 +9,9 @@ Orchive: annotate an archive of hydrophone recordings together.
   import_annotations  add a Raven, Audacity, CSV or Excel file
   export_annotations  write annotations, contours or clips
 
+  presence            hours with orcas, and the effort, at each station
+  encounters          who was there and when
+
   suggest             name the call in each file
   group               sort files of calls by likeness
   detect              find the calls in each file

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "annotations.studies",
     "annotations.game",
     "annotations.review",
+    "annotations.presence",
     "annotations.exchange",
     "annotations.pages",
     "django.contrib.auth",
@@ -115,6 +116,7 @@ CACHES = {
     "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
 }
 ORCHIVE_TILE_CACHE_MB = int(env.str("ORCHIVE_TILE_CACHE_MB", "") or 2000)
+ORCHIVE_ENCOUNTER_GAP_MINUTES = float(env.str("ORCHIVE_ENCOUNTER_GAP_MINUTES", "") or 15)
 
 # Workers
 

@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 
 from annotations.calls import sight
 from annotations.calls.choices import Status
+from annotations.calls.inheritance import inherits_pod, of_ecotype
 from annotations.calls.models import Box, Call
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
@@ -31,7 +32,9 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     channel = IntegerFilter()
     label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="labelled", help_text="With its subtypes.")
     unlabelled = filters.BooleanFilter("label", "isnull")
-    pod = filters.CharFilter("pods__name", "iexact")
+    pod = filters.CharFilter(method="of_pod", help_text="Named on a box, or confirmed for its encounter.")
+    species = filters.CharFilter("label__species", "iexact")
+    ecotype = filters.CharFilter(method="by_ecotype", help_text="Its encounter's, or else its label's.")
     author = filters.CharFilter(method="by_author")
     status = filters.ChoiceFilter(choices=Status.choices)
     start = filters.NumberFilter("end_s", "gte", help_text="Those that reach this time or later.")
@@ -44,6 +47,13 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
 
     def labelled(self, rows: QuerySet[Any], name: str, label: Label) -> QuerySet[Any]:
         return rows.filter(label__in=label.with_subtypes())
+
+    def of_pod(self, boxes: QuerySet[Any], name: str, pod: str) -> QuerySet[Any]:
+        named = Box.pods.through.objects.filter(pod__name__iexact=pod).values("box")
+        return boxes.filter(Q(pk__in=named) | inherits_pod(pod, "call"))
+
+    def by_ecotype(self, rows: QuerySet[Any], name: str, ecotype: str) -> QuerySet[Any]:
+        return rows.filter(of_ecotype(ecotype))
 
     def of_recordings(self, rows: QuerySet[Any], name: str, value: int) -> QuerySet[Any]:
         """The range of ids lets an index skip whatever was imported before these recordings."""

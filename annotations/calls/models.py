@@ -22,7 +22,7 @@ from annotations.calls.choices import (
 )
 from annotations.people.models import User
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import Catalog, Label, Pod
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
 
 LONGEST_NOTE = 5000
 
@@ -277,6 +277,23 @@ class Exemplar(models.Model):
 
     def __str__(self) -> str:
         return f"exemplar {self.pk}"
+
+
+class Attribution(models.Model):
+    """The pod and ecotype that an expert gave an encounter. The orca calls that start here inherit them."""
+
+    derived = True
+
+    encounter = models.BigIntegerField(db_index=True)
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="attributions")
+    channel = models.PositiveSmallIntegerField()
+    start_s = models.FloatField()
+    end_s = models.FloatField()
+    pod = models.ForeignKey(Pod, models.CASCADE, null=True, blank=True, related_name="+")
+    ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.pod or self.ecotype} from {self.start_s:.1f} s"
 
 
 class MergedLabel(models.Model):

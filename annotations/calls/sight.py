@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotations.calls.choices import Status
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Remark
+from annotations.calls.models import Attribution, Box, BoxQuerySet, Call, CallQuerySet, Remark
 from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Station
 from annotations.vocabulary.models import Label, Pod
@@ -57,7 +57,8 @@ def references(collection: Collection) -> CallQuerySet:
 def pods(visitor: Visitor) -> QuerySet[Pod]:
     """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
     in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
-    return Pod.objects.filter(in_catalog | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
+    of_encounter = Exists(rows(Attribution.objects.filter(pod=OuterRef("pk")), visitor))
+    return Pod.objects.filter(in_catalog | of_encounter | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
 
 
 def stations(visitor: Visitor) -> QuerySet[Station]:

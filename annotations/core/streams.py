@@ -26,11 +26,11 @@ def cell(value: Any) -> str:
     return str(value)
 
 
-def table(rows: Iterable[Iterable[Any]], *, tabs: bool = False) -> Iterator[bytes]:
+def table(rows: Iterable[Iterable[Any]], *, tabs: bool = False, marked: bool = True) -> Iterator[bytes]:
     """CSV, with the mark that tells Excel of UTF-8; or, for Raven and Audacity, one line a row and nothing quoted."""
     text = io.StringIO()
     writer = csv.writer(text)
-    text.write("" if tabs else "\ufeff")
+    text.write("\ufeff" if marked and not tabs else "")
     for row in rows:
         if tabs:
             # An opening quotation mark would make most readers take in the cells that follow.

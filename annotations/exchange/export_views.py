@@ -68,6 +68,8 @@ class FilterForm(forms.Form):
     year = forms.IntegerField(required=False, min_value=1, max_value=9999)
     label = forms.ModelChoiceField(Label.objects.all(), required=False, empty_label="All")
     pod = forms.CharField(required=False, label="Pod or matriline")
+    species = forms.CharField(required=False)
+    ecotype = forms.CharField(required=False)
     status = forms.ChoiceField(choices=[("", "All but rejected"), *Status.choices], required=False)
     author = forms.CharField(required=False)
     recording = forms.IntegerField(required=False, label="Recording ID", min_value=1, max_value=2**63 - 1)

@@ -1,6 +1,9 @@
-"""A few minutes of simulated hydrophone audio with a catalog of its own, so that a new site has something to try."""
+"""Simulated days at two stations, with a catalog of their own, so that a new site has something to try."""
 
 import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +11,7 @@ from django.db import transaction
 
 from analysis.audio.reading import write_clip
 from analysis.simulation.repertoire import REPERTOIRE
-from analysis.simulation.scene import PlacedCall, simulate_scene
+from analysis.simulation.scene import PlacedCall, Scene, simulate_scene
 from annotations.calls.bulk import add_imported
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call
@@ -16,7 +19,7 @@ from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
 from annotations.recordings.ingest import erase_collection, ingest_file
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, Recording, Station
 from annotations.vocabulary.models import Catalog
 
 CREDIT = "Simulated by Orchive. No whale made these sounds, and their labels are the simulator's."
@@ -33,6 +36,26 @@ TAPES = (
     ("simulated-4_20200701T090300Z.flac", (0, 8), None),
 )
 
+ZONE, FIRST_MIDNIGHT = "America/Vancouver", datetime(2020, 6, 28, 7, tzinfo=UTC)
+STRAIT, BANK = "Simulated strait", "Simulated bank"
+STATIONS = {
+    STRAIT: {"latitude": 48.5, "longitude": -123.2, "depth_m": 25},
+    BANK: {"latitude": 48.5, "longitude": -124.9, "depth_m": 70},
+}
+HOURS = {STRAIT: [*range(16, 37), *range(42, 58)], BANK: range(38, 55)}
+"""From the first midnight. The strait's recorder has an outage."""
+MOORING_RATE = 22_050
+MOMENT_S, VISIT_S, VISIT_EVERY_MIN = 3, 10, 12
+# The station, the hour, the minutes that the pods stay, the pods, and how the first file's calls come.
+VISITS = (
+    (STRAIT, 19, 60, "X", Status.VERIFIED),
+    (STRAIT, 46, 24, "Z", None),
+    (BANK, 41, 24, "Y", None),
+    (BANK, 51, 12, "X", Status.VERIFIED),
+)
+
+SampleFile = tuple[str, str, Scene, Status | None]
+
 
 def add_sample() -> None:
     """Everything here is seeded and adds nothing twice, so an interrupted start is simply finished by the next."""
@@ -42,10 +65,11 @@ def add_sample() -> None:
             name="Simulated sample", simulated=True, defaults={"credit": CREDIT, "licence": LICENCE}
         )
         collection.catalogs.add(catalog)
-        for seed, (name, snr_db, status) in enumerate(TAPES):
-            scene = simulate_scene(TAPE_S, np.random.default_rng(seed), RATE, snr_db=snr_db)
+        for name, position in STATIONS.items():
+            Station.objects.get_or_create(name=name, defaults={**position, "time_zone": ZONE})
+        for name, station, scene, status in chain(_tapes(), _moorings()):
             write_clip(Path(folder, name), scene.clip)
-            outcome = ingest_file(Path(folder, name), collection, keep_copy=True)
+            outcome = ingest_file(Path(folder, name), collection, keep_copy=True, stations=[station])
             if outcome.recording is None:
                 raise Refused(f"The sample could not be added: {outcome.reason}")
             if status and not outcome.recording.boxes.annotations().exists():
@@ -64,7 +88,32 @@ def remove_sample() -> bool:
         for collection in collections:
             erase_collection(collection)
         Catalog.objects.filter(sample=sample).delete()
+        Station.objects.filter(name__in=STATIONS, deployments=None, channels=None).delete()
     return True
+
+
+def _tapes() -> Iterator[SampleFile]:
+    for seed, (name, snr_db, status) in enumerate(TAPES):
+        yield name, STRAIT, simulate_scene(TAPE_S, np.random.default_rng(seed), RATE, snr_db=snr_db), status
+
+
+def _moorings() -> Iterator[SampleFile]:
+    """A moment of every hour, and more often while a pod is near."""
+    for number, (station, hours) in enumerate(HOURS.items()):
+        visits = {
+            60 * hour + minute: (pods, status if minute == 0 else None)
+            for at, hour, minutes, pods, status in VISITS
+            if at == station
+            for minute in range(0, minutes + 1, VISIT_EVERY_MIN)
+        }
+        for minute in sorted({*visits, *(60 * hour for hour in hours)}):
+            pods, status = visits.get(minute, ("", None))
+            rng, types = np.random.default_rng([number, minute]), [x for x in REPERTOIRE if set(x.pods) & set(pods)]
+            scene = simulate_scene(
+                VISIT_S if pods else MOMENT_S, rng, MOORING_RATE, repertoire=types, pause_s=(0.8, 1.5)
+            )
+            name = f"{station.split()[-1]}_{FIRST_MIDNIGHT + timedelta(minutes=minute):%Y%m%dT%H%M%SZ}.flac"
+            yield name, station, scene, status
 
 
 def _add_catalog(folder: Path) -> Catalog:

@@ -10,7 +10,8 @@ from django.shortcuts import render
 
 from annotations.calls import sight
 from annotations.calls.choices import Status
-from annotations.calls.models import Box, Call, CallQuerySet
+from annotations.calls.inheritance import inherits_pod
+from annotations.calls.models import Attribution, Box, Call, CallQuerySet
 from annotations.pages.filters import CallFilters, group_name, year_field
 from annotations.pages.holdings import Coverage, by_type, scope_of
 from annotations.pages.models import By, recordings_with
@@ -64,8 +65,9 @@ class GalleryFilters(CallFilters):
             calls = calls.filter(label__in=self.label_ids)
         if "pod" in chosen:
             pod = self.pods[chosen["pod"]]
-            recordings = recordings.filter(pk__in=recordings_with(By.POD, [pod]))
-            calls = calls.filter(Exists(boxes.filter(pods=pod)))
+            attributed = Attribution.objects.filter(pod=pod).values("recording")
+            recordings = recordings.filter(Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=attributed))
+            calls = calls.filter(Exists(boxes.filter(pods=pod)) | inherits_pod(chosen["pod"], "pk"))
         if "author" in chosen:
             authors = list(User.objects.filter(username__iexact=chosen["author"]).values_list("pk", flat=True))
             recordings = recordings.filter(pk__in=recordings_with(By.AUTHOR, authors))

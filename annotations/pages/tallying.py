@@ -1,7 +1,7 @@
 """Keeping the tallies true. A change has its whole recording counted again, so no error can build up."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Count, F, Max, Q
@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from annotations.calls.choices import CallStatus
 from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Stretch
+from annotations.core.spans import covered_s
 from annotations.pages.models import Breakdown, By, RecordingTally
 from annotations.recordings.models import Recording
 
@@ -17,18 +18,6 @@ SLACK_S = 0.5
 """Stretches are marked by eye, so a recording is done when no more than this, or a hundredth of it, is left."""
 STAMP_BITS = 36
 """Few enough that the stamps of a hundred million recordings add up within 63 bits."""
-
-
-def covered_s(stretches: Iterable[tuple[float, float]]) -> float:
-    """
-    >>> covered_s([(5, 20), (0, 10), (6, 7), (30, 31)])
-    21.0
-    """
-    total_s = reached_s = 0.0
-    for start_s, end_s in sorted(stretches):
-        total_s += max(end_s - max(start_s, reached_s), 0)
-        reached_s = max(reached_s, end_s)
-    return total_s
 
 
 def rebuild_tallies() -> None:

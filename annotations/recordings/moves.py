@@ -40,6 +40,8 @@ def _follow_move(recording: Recording, source: Collection) -> None:
     """
     enqueue("calls.catch_up", Priority.FOLLOW_UP, recording=recording.pk, afresh=True)
     for model in apps.get_models():
+        if getattr(model, "follows_timeline", False):
+            continue
         links = {field.related_model: field.name for field in model._meta.fields if field.many_to_one}
         if Collection in links and Recording in links:
             model._base_manager.filter(**{links[Recording]: recording}).update(

@@ -97,7 +97,8 @@ def main() -> None:
         calls = list(islice(cycle(heard.calls[:-2]), options.boxes))
         with site.start():
             browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+                executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"),
+                args=["--disable-background-networking"],
             )
             page = browser.new_page(base_url=site.url, viewport={"width": 1440, "height": 900})
             cookies = site.cookies("volunteer").items()

@@ -28,7 +28,7 @@ CROWDED, QUIET = 20_000, 200
 """The annotations on the tapes with the ids 1 and 5."""
 PEOPLE = 300
 TYPES = 40
-LABELS = 53
+LABELS = 60
 """The general classes, the types and five subtypes."""
 EXEMPLARS = 4 * TYPES
 PODS = ("A1", "A4", "A5", "B", "C", "D", "G", "I11", "R", "W")

@@ -4,7 +4,10 @@ import "./double-clicks.js";
 import "./cards.js";
 
 for (const link of document.querySelectorAll(".site-nav a")) {
-  if (location.pathname.startsWith(link.getAttribute("href") ?? "")) link.setAttribute("aria-current", "page");
+  if (!location.pathname.startsWith(link.getAttribute("href") ?? "")) continue;
+  link.setAttribute("aria-current", "page");
+  // On a phone the bar scrolls sideways.
+  link.parentElement?.scrollTo({ left: link.getBoundingClientRect().left - innerWidth / 2 });
 }
 
 /** @param {EventTarget | null} [except] */

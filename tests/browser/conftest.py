@@ -21,6 +21,7 @@ def site(tmp_path_factory):
     """A running site with the simulated sample, shared by the browser tests, and a person or two of each level."""
     with RunningSite(tmp_path_factory.mktemp("site")).start("--sample") as site:
         site.add_people(player="account", annotator="annotator", colleague="annotator", expert="expert", admin="admin")
+        site.wait_until_idle()
         yield site
 
 

@@ -89,6 +89,7 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     world, home, monkeypatch, django_capture_on_commit_callbacks
 ):
     monkeypatch.setattr(sample, "TAPE_S", 8)
+    monkeypatch.setattr(sample, "HOURS", {sample.BANK: [1]})
     kept = world.annotation
     sample.add_sample()
     assert not Collection.objects.exclude(pk=world.collection.pk).filter(simulated=False).exists()

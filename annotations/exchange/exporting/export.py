@@ -14,6 +14,7 @@ from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status
 from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.inheritance import inherited
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Opinion, Stretch
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
@@ -22,6 +23,7 @@ from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
 from annotations.people.models import Visitor
 from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.vocabulary.species import ORCA
 
 ROWS_AT_ONCE = 1000
 
@@ -137,13 +139,16 @@ class Export:
         named: dict[str, Any] = {
             "name": F("label__name"),
             "catalog": F("label__catalog__name"),
+            "call_species": F("label__species"),
+            "call_ecotype": F("label__ecotype"),
+            "has_pods": Exists(Box.pods.through.objects.filter(box__call=OuterRef("call"), box__deleted=False)),
             "by": F("author__username"),
             "label_as_typed": F("origin__label_as_typed"),
             "first_author": F("origin__author"),
             "other": F("origin__other"),
             "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(box=OuterRef("pk"))),
         }
-        here = self.all.filter(recording=recording)
+        here, attributions = self.all.filter(recording=recording), list(recording.attributions.select_related("pod"))
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             stored = Box.objects.filter(pk__in=batch).order_by("start_s", "pk")
@@ -158,6 +163,10 @@ class Export:
                 authors[pk].add(first or author)
             traced = _contours(recording, call_ids) if contours else {}
             for row in rows:
+                if row["call_species"] in (None, ORCA):
+                    of_encounter, ecotype = inherited(attributions, row["channel"], row["start_s"])
+                    pods[row[owner]] |= set() if row["has_pods"] else of_encounter
+                    row["call_ecotype"] = ecotype or row["call_ecotype"]
                 row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
                 row |= {"pods": " ".join(sorted(filter(None, pods[row[owner]]))), "contour": traced.get(row["call"])}
                 yield _placed(recording, row) | {"boxed_by": "; ".join(sorted(filter(None, authors[row[owner]])))}

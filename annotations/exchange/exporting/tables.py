@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotations.exchange.exporting.columns import CONTEXT, WHAT, WHERE
+from annotations.exchange.exporting.columns import CONTEXT, OF_CALLS, WHAT, WHERE
 from annotations.exchange.exporting.export import CallRow, Export
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
@@ -35,13 +35,13 @@ def _own_columns(export: Export) -> list[str]:
 
 
 def call_headings(export: Export) -> list[str]:
-    return [*_own_columns(export), *MEASUREMENTS, *["boxed_by"] * (not export.boxes), *export.other_columns.values()]
+    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *export.other_columns.values()]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
     own = [*map(call.get, _own_columns(export)), *map(measured.get, MEASUREMENTS)]
-    return [*own, *[call.get("boxed_by")] * (not export.boxes), *_others(export, call)]
+    return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call)]
 
 
 def calls(export: Export) -> Rows:

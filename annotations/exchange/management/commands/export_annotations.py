@@ -11,7 +11,7 @@ from annotations.exchange.exporting.formats import FORMATS, download
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
-FILTERS = ("recording", "year", "channel", "pod", "author", "status", "changed_since")
+FILTERS = ("recording", "year", "channel", "pod", "species", "ecotype", "author", "status", "changed_since")
 COUNTED = {"annotations": "annotation", "proposals": "proposal", "stretches": "stretch", "clips": "clip"}
 
 

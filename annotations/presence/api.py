@@ -1,0 +1,194 @@
+"""The hours that wait for an expert, and the marks on a deployment's timeline."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls import sight
+from annotations.calls.choices import CallStatus
+from annotations.calls.grouping import ANY_CALL
+from annotations.calls.models import Call
+from annotations.calls.serializers import LARGEST_ID, CallSerializer
+from annotations.core.validation import validated
+from annotations.people.models import Level
+from annotations.presence.choosing import PresenceChoice
+from annotations.presence.hearing import ORCAS, calls_in, likeliest
+from annotations.presence.models import Bout, Count, Encounter
+from annotations.presence.places import HOUR_S, Place
+from annotations.presence.subscriptions import headline
+from annotations.presence.tracks import orca_calls
+from annotations.recordings.api import STORABLE_MOMENT
+from annotations.recordings.deployments import visible_deployments
+from annotations.recordings.timeline import moment
+from annotations.review.serializers import ReviewedProposal
+from annotations.vocabulary.models import Label
+from annotations.vocabulary.species import ORCA
+from annotations.vocabulary.spelling import label_key
+
+HOURS_AT_ONCE = 4
+SHOWN = 8
+MOST_MARKS = 1500
+LONGEST_READ_S = 6 * HOUR_S
+"""The marks of a longer span are its bouts."""
+
+
+class HourProposal(ReviewedProposal):
+    picture = serializers.CharField(source="picture_url")
+    sound = serializers.CharField(source="sound_url")
+
+    class Meta(ReviewedProposal.Meta):
+        fields = [*ReviewedProposal.Meta.fields, "recording", "score", "picture", "sound"]
+
+
+class HourCall(serializers.Serializer[Any]):
+    time = serializers.CharField(help_text="On the station's clock.")
+    annotation = CallSerializer(allow_null=True)
+    proposal = HourProposal(allow_null=True)
+
+
+class OtherProposal(serializers.Serializer[Any]):
+    id = serializers.UUIDField(source="lead")
+    recording = serializers.IntegerField()
+    start_s = serializers.FloatField()
+
+
+class DoubtfulHour(serializers.Serializer[Any]):
+    hour = serializers.IntegerField(help_text="Its start, in seconds since 1970.")
+    title = serializers.CharField()
+    calls = HourCall(many=True, help_text="All that people have boxed, and the detector's likeliest.")
+    others = OtherProposal(many=True, help_text="The rest of its proposals.")
+
+
+class DoubtfulHours(serializers.Serializer[Any]):
+    results = DoubtfulHour(many=True)
+    next = serializers.IntegerField(allow_null=True, help_text="Pass it as `after`.")
+    remaining = serializers.IntegerField(help_text="The hours after these.")
+    orca_call = serializers.IntegerField(help_text="The label that a call of no type is verified with.")
+
+
+class After(serializers.Serializer[Any]):
+    after = serializers.IntegerField(default=-LARGEST_ID, min_value=-LARGEST_ID, max_value=LARGEST_ID)
+
+
+class Doubtful(APIView):
+    read_level = Level.EXPERT
+
+    @extend_schema(
+        parameters=[After, *(OpenApiParameter(name) for name in ("station", "collection", "first", "last"))],
+        responses=DoubtfulHours,
+    )
+    def get(self, request: Request) -> Response:
+        """A station's next hours with orca calls of which none is verified. Verdicts on the calls settle them."""
+        choice, after = PresenceChoice(request.user, request.query_params), validated(After(data=request.query_params))
+        verified: dict[int, int] = defaultdict(int)
+        for place in choice.places:
+            counts = Count.objects.filter(**place.where, subject=ORCAS, hour__gt=after["after"])
+            for hour, count in counts.filter(hour__gte=choice.span[0], hour__lt=choice.span[1]).values_list(
+                "hour", "verified"
+            ):
+                verified[hour] += count
+        hours = sorted(hour for hour, count in verified.items() if not count)
+        page = {
+            "results": list(filter(None, (self.hour(choice, hour) for hour in hours[:HOURS_AT_ONCE]))),
+            "next": hours[HOURS_AT_ONCE - 1] if hours[HOURS_AT_ONCE:] else None,
+            "remaining": len(hours[HOURS_AT_ONCE:]),
+            "orca_call": Label.objects.get(catalog=None, key=label_key(ANY_CALL)).pk,
+        }
+        return Response(DoubtfulHours(page, context={"request": request}).data)
+
+    def hour(self, choice: PresenceChoice, hour: int) -> dict[str, Any] | None:
+        """As it is now, since the counts follow a moment later."""
+        sounds = [sound for place in choice.places for sound in place.sounds(hour, hour + HOUR_S)]
+        heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
+        if not heard or heard[0].verified:
+            return None
+        count, visible = max(SHOWN, sum(call.by_people for call in heard)), sight.calls(self.request.user)
+        shown: dict[int, Call] = visible.for_display().in_bulk([call.pk for call in heard[:count]])
+        calls = []
+        for each in heard[:count]:
+            if call := shown.get(each.pk):
+                kind = "proposal" if call.status == CallStatus.PROPOSED else "annotation"
+                time = f"{moment(each.start).astimezone(choice.zone):%H:%M:%S}"
+                calls.append({"time": time, "annotation": None, "proposal": None, kind: call})
+        others = (
+            visible.proposed().filter(pk__in=[call.pk for call in heard[count:]]).values("lead", "recording", "start_s")
+        )
+        local = moment(hour).astimezone(choice.zone)
+        return {
+            "hour": hour,
+            "title": f"{local:%A} {local.day} {local:%B %Y, %H:%M %Z}",
+            "calls": calls,
+            "others": others,
+        }
+
+
+class MarksQuery(serializers.Serializer[Any]):
+    deployment = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    to = serializers.DateTimeField(validators=STORABLE_MOMENT)
+
+    def get_fields(self) -> Any:
+        return {**super().get_fields(), "from": serializers.DateTimeField(validators=STORABLE_MOMENT)}
+
+
+class Mark(serializers.Serializer[Any]):
+    start = serializers.DateTimeField()
+    end = serializers.DateTimeField()
+
+
+class CallsMark(Mark):
+    count = serializers.IntegerField()
+    verified = serializers.IntegerField()
+
+
+class EncounterMark(Mark):
+    url = serializers.CharField()
+    title = serializers.CharField()
+
+
+class MarksSerializer(serializers.Serializer[Any]):
+    calls = CallsMark(many=True)
+    encounters = EncounterMark(many=True, help_text=f"The {MOST_MARKS} with the most calls.")
+
+
+class Marks(APIView):
+    @extend_schema(parameters=[MarksQuery], responses=MarksSerializer)
+    def get(self, request: Request) -> Response:
+        """The orca calls and the encounters at a deployment's station in a span of time."""
+        query = validated(MarksQuery(data=request.query_params))
+        deployment = get_object_or_404(visible_deployments(request.user), pk=query["deployment"])
+        place, start, end = (
+            Place(deployment.station, deployment.collection),
+            query["from"].timestamp(),
+            query["to"].timestamp(),
+        )
+        if end <= start:
+            raise serializers.ValidationError("The span must end after it starts.")
+        if end - start <= LONGEST_READ_S:
+            heard: Any = [(call.start, call.end, 1, call.verified) for call in orca_calls(place, start, end)]
+        else:
+            bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end), end__gte=start)
+            heard = bouts.order_by("start").values_list("start", "end", "calls", "verified")
+        bins: dict[int, list[Any]] = {}
+        for first, last, calls, verified in heard:
+            held = bins.setdefault(int(MOST_MARKS * (first - start) / (end - start)), [first, last, 0, 0])
+            held[1:] = max(held[1], last), held[2] + calls, held[3] + verified
+        found = Encounter.objects.within_reach_of(request.user).present().filter(**place.where).overlapping(start, end)
+        encounters = list(found.defer("types", "guesses", "notes").order_by("-calls")[:MOST_MARKS])
+        for each in encounters:
+            each.station, each.collection = place.station, place.collection
+        marks = {
+            "calls": [
+                {"start": moment(a), "end": moment(b), "count": n, "verified": v} for a, b, n, v in bins.values()
+            ],
+            "encounters": [
+                {"start": x.starts_at, "end": x.ends_at, "url": x.get_absolute_url(), "title": headline(x)}
+                for x in encounters
+            ],
+        }
+        return Response(marks)

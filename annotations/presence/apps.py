@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+
+
+class PresenceConfig(AppConfig):
+    name = "annotations.presence"
+
+    def ready(self) -> None:
+        from annotations.people.closure import account_closed
+        from annotations.presence.requests import follow_new, follow_timeline
+        from annotations.presence.subscriptions import unsubscribe
+        from annotations.recordings.signals import recording_added, timeline_changed
+
+        recording_added.connect(follow_new)
+        timeline_changed.connect(follow_timeline)
+        account_closed.connect(unsubscribe)

@@ -1,0 +1,94 @@
+"""Adding up some hours at a place: the effort, the calls, and the bouts that encounters are made of."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from annotations.calls.models import Stretch
+from annotations.core.spans import covered_s
+from annotations.presence.hearing import HeardCall, calls_in
+from annotations.presence.models import Bout, Count, Hour
+from annotations.presence.places import HOUR_S, Place, Sound
+from annotations.vocabulary.species import ORCA
+
+EYE_S = 0.5
+"""Stretches are marked by eye, so one that stops this near to the end of its file reaches it."""
+HOURS_AT_ONCE = 24
+
+
+@dataclass(frozen=True)
+class Counted:
+    hours: list[Hour]
+    counts: list[Count]
+    bouts: list[Bout]
+
+
+def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
+    """Nothing is stored. No bout runs across one of the sorted `cuts`."""
+    start, end = hours[0], hours[-1] + HOUR_S
+    sounds = place.sounds(start, end)
+    calls = calls_in(sounds, start, end)
+    counts: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
+    bouts: list[Bout] = []
+    for call in calls:
+        hour = hours[int(call.start - start) // HOUR_S]
+        for subject, verified in call.subjects():
+            counts[hour, subject][0] += 1
+            counts[hour, subject][1] += verified
+        if call.species == ORCA:
+            last = bouts[-1] if bouts else None
+            goes_on = last and last.hour == hour and call.start - last.end < gap_s
+            if not (last and goes_on and bisect_right(cuts, last.start) == bisect_right(cuts, call.start)):
+                bouts.append(Bout(**place.where, hour=hour, start=call.start, end=call.end, gap_s=gap_s))
+            _add(call, bouts[-1])
+    rows = [Count(**place.where, hour=h, subject=s, calls=n, verified=v) for (h, s), (n, v) in counts.items()]
+    return Counted(list(_effort(place, hours, sounds)), rows, bouts)
+
+
+def count_all(place: Place, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:
+    """From its first sound to its last, a day at a time, passing over the years between tapes."""
+    reached = -math.inf
+    for piece in place.timeline.all():
+        while reached < piece.end - 1e-3:
+            start = max(piece.start, reached)
+            hours = place.hours(start, start + HOURS_AT_ONCE * HOUR_S)
+            yield count_hours(place, hours, gap_s, cuts)
+            reached = hours[-1] + HOUR_S
+
+
+def _add(call: HeardCall, bout: Bout) -> None:
+    bout.end = max(bout.end, call.end)
+    bout.calls += 1
+    bout.verified += call.verified
+    bout.named += bool(call.pods)
+    by_machine = call.confidence is not None and not call.pods
+    add_types(bout.types, {call.kind: [0, 1, call.confidence or 0] if by_machine else [1, 0, 0]})
+
+
+def add_types(total: dict[str, list[float]], more: dict[str, list[float]]) -> None:
+    for kind, numbers in more.items():
+        total[kind] = [round(a + b, 3) for a, b in zip(total.get(kind, (0, 0, 0)), numbers, strict=True)]
+
+
+def _effort(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
+    recorded = [(sound.start, sound.end) for sound in sounds]
+    annotated = list(_annotated({sound.recording: sound for sound in sounds}))
+    examined = [*annotated, *((sound.start, sound.start + sound.scanned_s) for sound in sounds)]
+    for hour in hours:
+        recorded_s, examined_s, annotated_s = (_within(hour, spans) for spans in (recorded, examined, annotated))
+        if recorded_s:
+            yield Hour(**place.where, hour=hour, recorded_s=recorded_s, examined_s=examined_s, annotated_s=annotated_s)
+
+
+def _annotated(sounds: dict[int, Sound]) -> Iterator[tuple[float, float]]:
+    stretches = Stretch.objects.filter(recording__in=list(sounds), deleted=False)
+    for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
+        if channel in (sound := sounds[recording]).channels:
+            start, end = sound.start + start_s, sound.start + end_s
+            yield sound.start if start_s <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
+
+
+def _within(hour: int, spans: Iterable[tuple[float, float]]) -> float:
+    return round(covered_s((max(start, hour), min(end, hour + HOUR_S)) for start, end in spans if end > hour), 3)

@@ -1,0 +1,91 @@
+"""Presence and encounters as figures for a paper."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from annotations.presence.charts import labelled_slots, slot_name
+from annotations.presence.night import is_night
+from annotations.presence.series import Rate, Series, State
+from annotations.presence.tracks import Track
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DARK, LIGHT, GREY = "#08415c", "#f0a030", "#c9ced2"
+COLOURS = dict(zip(State, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#ffffff"), strict=True))
+"""They differ in lightness too, for print in grey."""
+AXES = {"day": "Day", "month": "Month", "hour": "Hour of day"}
+
+
+def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | None, caption: str) -> None:
+    from matplotlib.colors import ListedColormap
+    from matplotlib.patches import Patch
+
+    days = series.grid(series.first, series.last)
+    states, night = np.full((2, 24, len(days)), np.nan)
+    for x, cells in enumerate(days.values()):
+        for y, (hour, here) in cells.items():
+            states[y, x], night[y, x] = State.values.index(here.state), is_night(position, hour)
+    axes = figure.subplots()
+    place: Any = {
+        "aspect": "auto",
+        "origin": "lower",
+        "extent": (-0.5, len(days) - 0.5, 0, 24),
+        "interpolation": "none",
+    }
+    axes.imshow(states, cmap=ListedColormap(list(COLOURS.values())), vmin=0, vmax=len(COLOURS) - 1, **place)
+    handles = [Patch(facecolor=COLOURS[state], edgecolor="0.4", linewidth=0.5, label=state.label) for state in State]
+    if position:
+        # Hatching, since a tint would turn one state's colour into another's.
+        shade: Any = {"facecolor": "none", "edgecolor": "0.35", "linewidth": 0, "hatch": "///"}
+        for y, row in enumerate(night == 1):
+            edges = np.flatnonzero(np.diff([0, *row.astype(int), 0])).reshape(-1, 2)
+            axes.broken_barh([(start - 0.5, end - start) for start, end in edges], (y, 1), **shade)
+        handles.append(Patch(**shade, label="Night"))
+    ticks, names = labelled_slots(len(days), 7), list(days)
+    axes.set_xticks(ticks, [str(names[x]) for x in ticks])
+    axes.set(yticks=range(0, 25, 6), ylabel=AXES["hour"], xlabel=AXES["day"])
+    axes.set_title(caption, loc="left", fontsize=9)
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+
+
+def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: str) -> None:
+    axes, effort = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+    edges, each = np.arange(len(rates) + 1) - 0.5, rates.values()
+    for label, colour, shares in (
+        (State.DETECTED.label, LIGHT, [rate.share for rate in each]),
+        (State.CONFIRMED.label, DARK, [rate.confirmed_share for rate in each]),
+    ):
+        axes.stairs([100 * (share or 0) for share in shares], edges, fill=True, color=colour, label=label)
+    unknown: Any = {"facecolor": "none", "edgecolor": GREY, "hatch": "xxx", "linewidth": 0, "label": "No hour examined"}
+    axes.set_ylim(0, max(axes.get_ylim()[1], 1))
+    axes.stairs([axes.get_ylim()[1] * (not rate.examined) for rate in each], edges, fill=True, **unknown)
+    axes.set_ylabel("Hours with calls,\n% of hours examined")
+    axes.set_title(caption, loc="left", fontsize=9)
+    effort.stairs([rate.examined for rate in each], edges, fill=True, color=GREY)
+    ticks, keys = labelled_slots(len(rates), 8), list(rates)
+    effort.set_xticks(ticks, [str(keys[x]) if by == "day" else slot_name(by, keys[x]) for x in ticks])
+    effort.set(ylabel="Hours\nexamined", xlabel=AXES[by], xlim=(edges[0], edges[-1]))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+
+
+def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo, caption: str) -> None:
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    axes = figure.subplots()
+    for verified, colour, label in ((False, LIGHT, "Not verified"), (True, DARK, "Verified")):
+        marks = [
+            (at, y) for y, track in enumerate(tracks) for at, is_verified in track.marks if is_verified == verified
+        ]
+        times: Any = [datetime.fromtimestamp(at, zone) for at, _ in marks]
+        axes.plot(times, [y for _, y in marks], "|", color=colour, markersize=9, markeredgewidth=1.5, label=label)
+    axes.set_yticks(range(len(tracks)), [f"{track.share.name} ({track.share.calls:,})" for track in tracks])
+    axes.set(ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel=f"Time in {zone}", ylabel="Call type (calls)")
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+    axes.set_title(caption, loc="left", fontsize=9)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)

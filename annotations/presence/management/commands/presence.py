@@ -1,0 +1,67 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotations.presence.assembly import usual_gap_s
+from annotations.presence.counting import count_all
+from annotations.presence.hearing import ORCAS
+from annotations.presence.models import in_utc
+from annotations.presence.places import Place
+from annotations.presence.series import Bin, Series, merged, midnight
+from annotations.presence.station_command import StationCommand
+
+
+class Command(StationCommand):
+    help = "Orca presence and effort at each station, from its first sound to its last."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--by", choices=["hour", "day"], default="hour", help="in the station's zone; default hour")
+
+    def run(self, **options: Any) -> list[dict[str, Any]]:
+        return [
+            {
+                "station": places[0].station.name,
+                "start": in_utc(start),
+                "recorded_s": round(float(here.recorded_s), 3),
+                "examined_s": round(float(here.examined_s), 3),
+                "calls": here.calls,
+                "verified": here.verified,
+                "state": here.state,
+            }
+            for places in self.tracked(self.stations(options["collection"], options["json"]), "Counting")
+            for start, here in _bins(places, options["by"])
+        ]
+
+    def show(self, result: list[dict[str, Any]]) -> None:
+        if result:
+            self.table(list(result[0]), (list(row.values()) for row in result))
+        else:
+            self.stdout.write("No station has dated recordings. `orchive ingest --station NAME` gives them one.")
+
+
+def _counted(place: Place) -> dict[int, Bin]:
+    hours: dict[int, Bin] = defaultdict(Bin)
+    for counted in count_all(place, usual_gap_s(), []):
+        for hour in counted.hours:
+            hours[hour.hour].add(Bin(hour.recorded_s, hour.examined_s))
+        for count in counted.counts:
+            if count.subject == ORCAS:
+                hours[count.hour].add(Bin(calls=count.calls, verified=count.verified))
+    return hours
+
+
+def _bins(places: list[Place], by: str) -> Iterator[tuple[int, Bin]]:
+    hours, zone = merged([_counted(place) for place in places]), places[0].zone
+    if not hours:
+        return
+    first, last = min(hours), max(hours)
+    series = Series(hours, zone, *(datetime.fromtimestamp(hour, zone).date() for hour in (first, last)))
+    bins: dict[int, Bin] = defaultdict(Bin)
+    for hour, local, here in series.every_hour():
+        if first <= hour <= last:
+            bins[hour if by == "hour" else midnight(local.date(), zone)].add(here)
+    yield from bins.items()

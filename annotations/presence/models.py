@@ -1,0 +1,190 @@
+"""Presence and encounters, for each station and collection. Times that are numbers are seconds since 1970 in UTC."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from analysis.pods import LIKELY
+from annotations.calls.models import LONGEST_NOTE
+from annotations.people.models import User, Visitor
+from annotations.recordings.models import Collection, Recording, Station
+from annotations.recordings.timeline import moment
+from annotations.vocabulary.models import LONGEST_LABEL_NAME
+
+
+def in_utc(seconds: float) -> str:
+    """
+    >>> in_utc(86_400), in_utc(0.25)
+    ('1970-01-02T00:00:00Z', '1970-01-01T00:00:00.250Z')
+    """
+    return moment(round(seconds, 3)).isoformat(timespec="milliseconds").replace(".000", "").replace("+00:00", "Z")
+
+
+class Placed(models.Model):
+    follows_timeline = True
+    """A moved recording leaves these alone: `timeline_changed` has just its own hours counted again."""
+
+    station = models.ForeignKey(Station, models.CASCADE, related_name="+", db_index=False)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+
+
+class Placement(Placed):
+    """Where a recording was last counted, which has to be counted again when it moves."""
+
+    derived = True
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    start = models.FloatField()
+    end = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"placement of recording {self.recording_id}"
+
+
+class Hour(Placed):
+    """The effort in one hour of the station's clock that has sound."""
+
+    derived = True
+
+    hour = models.BigIntegerField()
+    recorded_s = models.FloatField()
+    examined_s = models.FloatField(help_text="Scanned, or fully annotated.")
+    annotated_s = models.FloatField()
+
+    class Meta:
+        indexes = [models.Index(fields=["station", "collection", "hour"])]
+
+    def __str__(self) -> str:
+        return str(moment(self.hour))
+
+
+class Count(Placed):
+    """An hour's calls of one species, ecotype, pod or type, by their own labels."""
+
+    derived = True
+
+    hour = models.BigIntegerField()
+    subject = models.CharField(max_length=80)
+    calls = models.PositiveIntegerField(default=0)
+    verified = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["station", "subject", "hour"]), models.Index(fields=["station", "hour"])]
+
+    def __str__(self) -> str:
+        return f"{self.calls} of {self.subject}"
+
+
+class EncounterQuerySet(models.QuerySet["Encounter"]):
+    def within_reach_of(self, visitor: Visitor) -> Self:
+        """An expert's words go with their recording, even before a worker has followed its move."""
+        collections = Collection.objects.visible_to(visitor)
+        return self.filter(Q(recording=None) | Q(recording__collection__in=collections), collection__in=collections)
+
+    def present(self) -> Self:
+        """One that has lost its calls keeps its row, and so its address."""
+        return self.filter(Q(calls__gt=0) | Q(recording__deleted=False))
+
+    def overlapping(self, start: float, end: float) -> Self:
+        return self.filter(ends_at__gte=moment(start), starts_at__lte=moment(end))
+
+
+class Encounter(Placed):
+    """A station's orca calls with no long silence. `annotations.presence.refreshing` keeps all but an expert's part."""
+
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+    calls = models.PositiveIntegerField(default=0)
+    verified = models.PositiveIntegerField(default=0)
+    types = models.JSONField(default=dict, help_text="As a bout's.")
+    guesses = models.JSONField(default=list, help_text="Each pod with its probability, the likeliest first.")
+    likely_pods = models.TextField(blank=True, help_text="Those confirmed, or else those that the calls make likely.")
+    found_at = models.DateTimeField(default=timezone.now)
+    announced_at = models.DateTimeField(null=True, blank=True)
+
+    # What an expert said. It is held to a recording, so that it follows a corrected clock or station.
+    recording = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
+    channel = models.PositiveSmallIntegerField(default=1)
+    start_s = models.FloatField(default=0, help_text="From the start of that recording.")
+    end_s = models.FloatField(default=0)
+    fixed_start = models.BooleanField(default=False, help_text="Otherwise it grows with new calls.")
+    fixed_end = models.BooleanField(default=False)
+    pods = models.TextField(blank=True, help_text="With spaces between them.")
+    ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
+    notes = models.TextField(blank=True, max_length=LONGEST_NOTE)
+    version = models.PositiveIntegerField(default=0)
+    editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    edited_at = models.DateTimeField(null=True, blank=True)
+
+    objects = EncounterQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["station", "collection", "ends_at"]),
+            models.Index(fields=["-starts_at"]),
+            models.Index(fields=["id"], condition=Q(announced_at=None), name="unannounced_encounters"),
+        ]
+
+    def __str__(self) -> str:
+        return f"encounter at {self.station}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("encounter", args=[self.pk])
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.starts_at.timestamp(), self.ends_at.timestamp()
+
+    @property
+    def duration_s(self) -> float:
+        return (self.ends_at - self.starts_at).total_seconds()
+
+    @property
+    def zone_name(self) -> str:
+        return self.station.time_zone or self.collection.time_zone
+
+    @property
+    def pod_chances(self) -> list[tuple[str, float]]:
+        return [(pod, 1.0) for pod in self.pods.split()] or [(pod, chance) for pod, chance in self.guesses]
+
+    def set_guesses(self, chances: dict[str, float]) -> None:
+        self.guesses = [[pod, round(chance, 3)] for pod, chance in chances.items()]
+        self.likely_pods = " ".join(pod for pod, chance in self.pod_chances if chance >= LIKELY)
+
+
+class Bout(Placed):
+    """The part of an encounter that lies in one hour, so that one which goes on for weeks is still quick to add up."""
+
+    derived = True
+
+    hour = models.BigIntegerField()
+    start = models.FloatField()
+    end = models.FloatField()
+    calls = models.PositiveIntegerField(default=0)
+    verified = models.PositiveIntegerField(default=0)
+    named = models.PositiveIntegerField(default=0, help_text="The calls whose boxes name their pods.")
+    types = models.JSONField(default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence.")
+    gap_s = models.FloatField(help_text="The silence that ended a bout when this one was made.")
+    encounter = models.ForeignKey(Encounter, models.SET_NULL, null=True, blank=True, related_name="bouts")
+
+    class Meta:
+        indexes = [models.Index(fields=["station", "collection", "hour"])]
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls"
+
+
+class Subscription(models.Model):
+    """A person's wish to be mailed about new encounters."""
+
+    person = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="subscription")
+    station = models.ForeignKey(Station, models.CASCADE, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"subscription of {self.person}"

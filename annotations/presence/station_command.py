@@ -1,0 +1,31 @@
+"""What `presence` and `encounters` share. They count from the calls themselves, so no worker has to be running."""
+
+from itertools import groupby
+
+from django.core.management import CommandParser
+from django.db.models import Q
+
+from annotations.calls import sight
+from annotations.core.commands import SiteCommand
+from annotations.core.errors import Refused
+from annotations.presence.places import Place, places_in
+from annotations.recordings.models import Collection
+
+
+class StationCommand(SiteCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--collection", metavar="NAME", help="default: all real ones or, with none, the simulated")
+
+    def stations(self, name: str | None, quiet: bool) -> list[list[Place]]:
+        """Each station's places."""
+        collections = Collection.objects.in_archive()
+        if name:
+            collections = collections.filter(name=name) or collections.filter(name__iexact=name)
+            if not collections:
+                raise Refused(f"There is no collection {name}.")
+        elif sight.recordings(None).in_archive().filter(collection__simulated=False).exists():
+            collections = collections.filter(simulated=False)
+        unplaced = sight.recordings(None).filter(Q(starts_at=None) | Q(stations=None), collection__in=collections)
+        if not quiet and (count := unplaced.distinct().count()):
+            self.stdout.write(f"Recordings that are left out, for want of a start time or a station: {count:,}")
+        return [list(places) for _, places in groupby(places_in(collections), lambda place: place.station)]

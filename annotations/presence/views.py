@@ -1,0 +1,102 @@
+"""The presence page, and the way from a cell to its sound."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.html import format_html, format_html_join
+
+from annotations.calls import sight
+from annotations.people.models import Level
+from annotations.people.rights import requires
+from annotations.presence.charts import column_chart
+from annotations.presence.choosing import MOST_DAYS, PresenceChoice
+from annotations.presence.hearing import ORCAS, calls_in, likeliest
+from annotations.presence.night import is_night
+from annotations.presence.places import HOUR_S
+from annotations.presence.series import UNRECORDED, Bin, State, total
+from annotations.recordings.models import Deployment
+
+FIRST_VIEW_S = 30
+MOST_ROWS = 40
+"""The grid shows a longer period a month at a time."""
+_WORDS = {state.value: state.label.lower() for state in State}
+
+
+def presence(request: HttpRequest) -> HttpResponse:
+    choice = PresenceChoice(request.user, request.GET)
+    unplaced = sight.recordings(request.user).in_archive().filter(Q(starts_at=None) | Q(stations=None))
+    context: dict[str, Any] = {"choice": choice, "has_unplaced": unplaced.exists()}
+    if choice.places:
+        rates = choice.series.rates()
+        recorded = [month for month, rate in rates["month"].items() if rate.recorded] or [*rates["month"]]
+        month = next((each for each in recorded if f"{each:%Y-%m}" == request.GET.get("month")), recorded[-1])
+        first, last = choice.days
+        if (last - first).days >= MOST_ROWS:
+            first, last = max(month, first), min((month + timedelta(31)).replace(day=1) - timedelta(1), last)
+        position = choice.chosen_station.position_for(request.user)
+        context |= {
+            "whole": total(rates["month"].values()),
+            "months": [(each, rates["month"][each]) for each in recorded] if (first, last) != choice.days else [],
+            "month": month,
+            "days": list(_rows(choice, first, last, position)),
+            "deployment": Deployment.objects.filter(**choice.places[0].where).order_by("pk").last(),
+            "longest": (max(choice.extent[0], choice.extent[1] - timedelta(MOST_DAYS - 1)), choice.extent[1]),
+            "clock": range(24),
+            "position": position,
+            "states": State.choices,
+            "charts": [column_chart(by, each) for by, each in rates.items()],
+            "of_orcas": choice.subject.key == ORCAS,
+        }
+    return render(request, "presence/presence.html", context)
+
+
+def _rows(
+    choice: PresenceChoice, first: date, last: date, position: tuple[float, float] | None
+) -> Iterator[tuple[date, str]]:
+    """A template would take longer over a month's cells than all else on the page."""
+    query = choice.data.copy()  # type: ignore[attr-defined]
+    query["station"] = choice.chosen_station.pk
+    kept = query.urlencode()
+    for day, cells in choice.series.grid(first, last).items():
+        yield day, format_html_join("", "{}", ([_cell(cells.get(hour), hour, position, kept)] for hour in range(24)))
+
+
+def _cell(cell: tuple[int, Bin] | None, clock: int, position: tuple[float, float] | None, query: str) -> str:
+    if cell is None:
+        return format_html('<td title="{}"></td>', "The clocks skipped this hour")
+    hour, here = cell
+    state, night = here.state, " night" if is_night(position, hour) else ""
+    words = f"{clock:02}:00{', night' if night else ''}: {_WORDS[state]}"
+    if state == UNRECORDED:
+        return format_html('<td class="unrecorded{}" title="{}"></td>', night, words)
+    words += (
+        f"; {here.calls} call{'s' * (here.calls != 1)}" * bool(here.calls)
+        + f"; {here.recorded_s / 60:.3g} min recorded"
+    )
+    link = '<td class="{}{}"><a href="hour/{}/?{}" title="{}" rel="nofollow"></a></td>'
+    return format_html(link, state, night, hour, query, words)
+
+
+def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
+    """Its likeliest call or, if it has none, its first sound."""
+    choice, start = PresenceChoice(request.user, request.GET), int(hour)
+    sounds = sorted((x for place in choice.places for x in place.sounds(start, start + HOUR_S)), key=lambda x: x.start)
+    if not sounds:
+        raise Http404
+    calls = likeliest(calls_in(sounds, start, start + HOUR_S))
+    for key in (choice.subject.key, ORCAS):
+        for call in calls:
+            if key in dict(call.subjects()) and (found := sight.calls(request.user).filter(pk=call.pk).first()):
+                return redirect(found)
+    start_s = round(max(start - sounds[0].start, 0), 3)
+    view = f"start={start_s}&end={start_s + FIRST_VIEW_S}&channel={sounds[0].channels[0]}"
+    return redirect(f"/recordings/{sounds[0].recording}/?{view}")
+
+
+@requires(Level.EXPERT)
+def confirm(request: HttpRequest) -> HttpResponse:
+    return render(request, "presence/confirm.html", {"choice": PresenceChoice(request.user, request.GET)})

@@ -1,0 +1,210 @@
+import csv
+import io
+import zipfile
+from datetime import UTC, datetime, timedelta
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+
+from annotations.people.models import Level
+from annotations.presence.makara import SOUNDS
+from annotations.recordings.corrections import name_stations, shift_clock
+from annotations.recordings.models import Station
+from annotations.vocabulary.models import Label
+from tests.pages.archive import collection, mark, words
+
+MIDNIGHT = int(datetime(2021, 7, 14, tzinfo=UTC).timestamp())
+
+
+def general(name):
+    return Label.objects.get(catalog=None, name=name)
+
+
+def rows(reply):
+    return list(csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig"))))
+
+
+def states(lab, hours=6, **query):
+    return [row["state"] for row in rows(lab.get("/presence/grid.csv", **query))[:hours]]
+
+
+@pytest.fixture
+def five_states(lab, world):
+    """An hour of each state, and a sixth that was only partly scanned."""
+    files = [
+        lab.file(0),
+        lab.file(60),
+        lab.file(120),
+        lab.file(180, scanned=False),
+        lab.file(300),
+        lab.file(330, scanned=False),
+    ]
+    lab.verify(files[0], 10, "S01")
+    lab.propose(files[0], 20, "S19")
+    lab.propose(files[1], 10, "S19")
+    lab.verify(files[2], 10, general("humpback"))
+    lab.propose(files[2], 20, score=0.3)
+    world.client(Level.ANNOTATOR).post(f"/api/proposals/{lab.propose(files[2], 30).uuid}/dismiss/")
+    world.change(world.draw(files[2], start_s=40, end_s=41), status="rejected")
+    return files
+
+
+FIVE = ["confirmed", "detected", "absent", "unexamined", "unrecorded", "unexamined"]
+
+
+def test_the_command_and_the_page_give_each_hour_its_state(lab, five_states, command):
+    code, hours, _ = command("presence", "--json")
+    assert (code, [row["state"] for row in hours]) == (0, FIVE)
+    assert hours[0].items() >= {"station": "Lime Kiln", "start": "2021-07-14T00:00:00Z", "calls": 2}.items()
+    assert [(row["recorded_s"], row["examined_s"]) for row in hours[3:]] == [(300, 0), (0, 0), (600, 300)]
+    (day,) = command("presence", "--by", "day", "--json")[1]
+    assert (day["recorded_s"], day["examined_s"], day["calls"], day["state"]) == (1800, 1200, 3, "confirmed")
+    assert command("presence", "--collection", "Nowhere")[0] == 1
+
+    assert states(lab) == FIVE
+    (day,) = rows(lab.get("/presence/day.csv"))
+    assert [day[f"hours_{name}"] for name in ("recorded", "examined", "with_calls", "confirmed")] == list("5321")
+    assert float(day["share_with_calls"]) == pytest.approx(2 / 3)
+    assert [row["share_with_calls"] for row in rows(lab.get("/presence/hour.csv"))[1:5]] == ["1.0", "0.0", "", ""]
+    assert "2 of 3 examined" in words(lab.get("/presence/"))
+
+
+def test_other_subjects_are_confirmed_and_absent_only_on_their_own_evidence(lab, world, five_states):
+    assert states(lab, 3, of=f"type:{lab.label('S01').pk}") == ["confirmed", "absent", "absent"]
+    assert states(lab, 3, of=f"type:{lab.label('S19').pk}") == ["detected", "detected", "absent"]
+    assert states(lab, 3, of="ecotype:Northern Resident") == ["confirmed", "detected", "absent"]
+    assert states(lab, 3, of="species:humpback") == ["unexamined", "unexamined", "confirmed"]
+    mark(world, five_states[1], 0.2, 299.8)
+    mark(world, five_states[3], 0, 300)
+    assert states(lab, 4, of="species:humpback") == ["unexamined", "absent", "confirmed", "absent"]
+    lab.propose(five_states[3], 5)
+    assert states(lab, 4, of=f"type:{lab.label('S01').pk}")[3] == states(lab, 4, of="pod:J")[3] == "unexamined"
+
+
+def test_hours_follow_a_shifted_clock_a_new_station_and_a_private_collection(lab, world, five_states):
+    lab.settle()
+    shift_clock(world.collection, timedelta(hours=1))
+    assert states(lab, 3) == ["unrecorded", "confirmed", "detected"]
+    name_stations(five_states[0], ["Sheringham"])
+    other = Station.objects.get(name="Sheringham").pk
+    assert (states(lab, 2), states(lab, 2, station=other)) == (["unrecorded"] * 2, ["unrecorded", "confirmed"])
+
+    hidden = collection("Navy", private=True)
+    lab.verify(lab.file(0, collection=hidden), 10, "S01")
+    assert (states(lab, 1), states(lab, 1, level=Level.ADMIN)) == (["unrecorded"], ["confirmed"])
+
+
+def test_a_file_is_shared_among_its_hours_and_twins_count_once_at_each_station(lab, command):
+    same, apart = lab.file(50, 20, channels=2, station=["A", "A"]), lab.file(50, 20, channels=2, station=["B", "C"])
+    for file in (same, apart):
+        for channel in (1, 2):
+            lab.propose(file, 700, channel=channel)
+    found = [(row["station"], row["recorded_s"], row["calls"]) for row in command("presence", "--json")[1]]
+    assert found == [(station, 600, calls) for station in "ABC" for calls in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("zone", "start", "cells", "hours"),
+    [("America/Vancouver", "2021-11-07T08:00", [1], 25), ("Asia/Kolkata", "2021-11-07T08:00", [13, 14, 15], 24)],
+)
+def test_the_grid_keeps_the_stations_clock(lab, zone, start, cells, hours):
+    Station.objects.create(name="Lime Kiln", time_zone=zone, latitude=48.5, longitude=-123.15)
+    lab.file((datetime.fromisoformat(f"{start}Z").timestamp() - MIDNIGHT) / 60, 120)
+    page = lab.get("/presence/")
+    (row,) = page.context["choice"].series.grid(*page.context["choice"].days).values()
+    assert [clock for clock, (_, here) in row.items() if here.recorded_s] == cells
+    assert (sum(here.recorded_s for _, here in row.values()), len(states(lab, 30))) == (7200, hours)
+    assert page.text.count('class="absent night"') == len(cells)
+
+
+def test_a_cell_opens_its_likeliest_call_or_its_first_sound(lab, world, five_states):
+    lab.settle()
+
+    def opened(hour, **query):
+        return world.client().get(f"/presence/hour/{MIDNIGHT + 3600 * hour}/", query).get("Location")
+
+    verified, proposed = five_states[0].calls.order_by("start_s")
+    assert opened(0) == verified.get_absolute_url()
+    assert opened(0, of=f"type:{lab.label('S19').pk}") == proposed.get_absolute_url()
+    assert (opened(3), opened(4)) == (f"/recordings/{five_states[3].pk}/?start=0.0&end=30.0&channel=1", None)
+
+
+def test_figures_download_with_names_as_text(lab, five_states):
+    Station.objects.update(name="$\\x$ <b>", latitude=48.5, longitude=-123.15)
+    for name in ("grid", "hour"):
+        assert "$\\x$ <b>" in "".join(ElementTree.fromstring(lab.get(f"/presence/{name}.svg").content).itertext())
+    assert Image.open(io.BytesIO(lab.get("/presence/day.png").content)).width == 1500
+
+
+def test_makaras_tables_keep_its_rules(lab, world, five_states, shared_data):
+    def read(name):
+        return list(csv.DictReader((shared_data / "other-tools" / "makara" / f"{name}.csv").open()))
+
+    asked = {
+        "organization": "uwash",
+        "platform": "BOTTOM_MOUNTED_MOORING",
+        "detector": "MANUAL",
+        "level": Level.ACCOUNT,
+    }
+    assert "needs the position" in words(lab.get("/presence/makara.zip", **asked))
+    Station.objects.update(latitude=48.5, longitude=-123.15, depth_m=20)
+    codes = {(row["table"], row["code"]) for row in read("reference_tables")}
+    assert {("call_types_sound_sources", f"{call}:{source}") for source, call in SOUNDS.values()} <= codes
+    with zipfile.ZipFile(io.BytesIO(lab.get("/presence/makara.zip", **asked).getvalue())) as archive:
+        tables = {
+            name[:-4]: list(csv.DictReader(io.StringIO(archive.read(name).decode()))) for name in archive.namelist()
+        }
+    assert set(tables) == {"sites", "devices", "deployments", "recordings", "analyses", "detections"}
+
+    for name, table in tables.items():
+        rules = {rule["name"]: rule for rule in read("column_definitions") if rule["table"] == name}
+        assert set(table[0]) <= set(rules)
+        for column, rule in rules.items():
+            values = [row[column] for row in table if row.get(column)]
+            if rule["required"] and "is.na" not in rule["required_condition"]:
+                assert len(values) == len(table), column
+            if rule["unique_by"]:
+                assert len(set(values)) == len(values), column
+            for value in values:
+                assert_keeps(rule, value, codes)
+    (deployment,), (recording,), (analysis,) = (tables[name] for name in ("deployments", "recordings", "analyses"))
+    assert {row["deployment_code"] for row in (recording, analysis, *tables["detections"])} == {
+        deployment["deployment_code"]
+    }
+    assert (analysis["recording_codes"], recording["recording_device_codes"]) == (
+        recording["recording_code"],
+        tables["devices"][0]["device_code"],
+    )
+    assert (
+        deployment["deployment_datetime"] <= recording["recording_start_datetime"] < recording["recording_end_datetime"]
+    )
+    results = ["DETECTED", "POSSIBLY_DETECTED", "NOT_DETECTED", *["NOT_AVAILABLE"] * 3]
+    assert [row["detection_result_code"] for row in tables["detections"]] == results
+
+
+def assert_keeps(rule, value, codes):
+    if rule["type"] in ("float", "integer"):
+        number = (int if rule["type"] == "integer" else float)(value)
+        assert float(rule["min"] or "-inf") <= number <= float(rule["max"] or "inf"), rule["name"]
+    if rule["type"] == "timestamp":
+        assert datetime.fromisoformat(value).tzinfo
+    if rule["type"] == "bool":
+        assert value in ("TRUE", "FALSE")
+    if rule["reference_table"]:
+        assert {(rule["reference_table"], code) for code in value.split(",")} <= codes, rule["name"]
+
+
+def test_doubtful_hours_and_marks_are_read_from_the_calls(lab, world, five_states):
+    for start_s in range(20, 60, 4):
+        lab.propose(five_states[1], start_s, score=0.6)
+    boxed = world.draw(five_states[1], start_s=100, end_s=101)
+    (hour,) = lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]
+    assert (hour["calls"][0]["annotation"]["id"], hour["calls"][1]["proposal"]["score"]) == (str(boxed.uuid), 0.9)
+    assert (hour["hour"] - MIDNIGHT, len(hour["calls"]), len(hour["others"])) == (3600, 8, 4)
+
+    query = {"deployment": world.collection.deployments.get().pk, "from": "2021-07-14T00:00Z"}
+    for to in ("2021-07-14T02:00Z", "2022-07-14T00:00Z"):
+        marks = lab.get("/api/presence/marks/", **query, to=to).json()
+        assert [sum(each[name] for each in marks["calls"]) for name in ("count", "verified")] == [14, 1]
+        assert len(marks["encounters"]) == 2
