@@ -35,7 +35,7 @@ def main() -> None:
     for snr_db in options.snr:
         verdicts = [matcher.judge(in_noise(call, noise, snr_db, rng)) for call in catalog]
         typed = [verdict.suggestions[0] if verdict.match else None for verdict in verdicts]
-        right = np.mean([bool(best) and best[0] == call.label for best, call in zip(typed, catalog, strict=True)])
+        right = np.mean([best is not None and best[0] == call.label for best, call in zip(typed, catalog, strict=True)])
         print(f"{snr_db:g} dB: {right:.2f} of the calls are typed rightly")
 
         def encounter(pod: str, calls: int, types: int | None, typed: list[Any] = typed) -> list[tuple[str, float]]:

@@ -21,13 +21,14 @@ from annotations.core.commands import prepare_site
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Recording, Station, StorageFolder
 from annotations.vocabulary.models import Catalog, Pod
+from annotations.vocabulary.species import GENERAL_CLASSES
 
 RECORDINGS = 27_000
 ANNOTATIONS = 1_000_000
 CROWDED, QUIET = 20_000, 200
 """The annotations on the tapes with the ids 1 and 5."""
 PEOPLE = 300
-TYPES = 40
+CLASSES, TYPES = len(GENERAL_CLASSES), 40
 LABELS = 60
 """The general classes, the types and five subtypes."""
 EXEMPLARS = 4 * TYPES
@@ -110,10 +111,10 @@ SELECT 5 * n, {skewed("recording", 100057, len(PODS))} FROM drawn WHERE n % 7 < 
 INSERT INTO calls_changecounter (recording_id, count, followed)
 SELECT recording_id, max(cursor), max(cursor) FROM calls_call GROUP BY 1;
 INSERT INTO matching_prediction (call_id, key, method, made_at, scope, edition, call_type_id, confidence, suggestions)
-SELECT id, key, '', {NOW}, '', '', 8 + {skewed("id", 100069, TYPES)}, 0.6, '[]' FROM calls_call
+SELECT id, key, '', {NOW}, '', '', {CLASSES} + {skewed("id", 100069, TYPES)}, 0.6, '[]' FROM calls_call
 WHERE status IN ('unverified', 'uncertain') OR score >= 0.5;
 INSERT INTO review_waiting (call_id, recording_id, call_type_id, source, uncertain, played, doubt)
-SELECT id, recording_id, CASE WHEN score > 0 THEN 8 + {skewed("id", 100069, TYPES)} ELSE label_id END,
+SELECT id, recording_id, CASE WHEN score > 0 THEN {CLASSES} + {skewed("id", 100069, TYPES)} ELSE label_id END,
     CASE WHEN score > 0 THEN 'detector' WHEN id % 3 = 0 THEN 'import' ELSE 'typed' END, status = 'uncertain',
     id % 103 = 0,
     CASE WHEN score > 0 THEN CAST(1000 * score AS int) - 2000 WHEN id % 11 = 0 THEN id % 997 ELSE 0 END

@@ -42,11 +42,11 @@ QUERIES = {
         *("page=1000", "year=1995", "year=2020&month=7&day=4", "collection=1", "station=Station+3", "label=1"),
         *("label=53", "pod=A1", "status=untouched", "status=done", "status=verified", "q=boat", "q=1995+12a"),
         *("sort=name&page=500", "sort=annotations", "sort=worked"),
-        "q=boat&collection=1&station=Station+3&label=9&pod=A1&status=in-progress&year=1995",
+        "q=boat&collection=1&station=Station+3&label=16&pod=A1&status=in-progress&year=1995",
     ),
     "/recordings/next/": ("year=1995",),
     "/calls/": (
-        *("label=1", "label=9", "label=53", "pod=A1", "pod=W", "year=1980", "year=2024", "status=uncertain"),
+        *("label=1", "label=16", "label=53", "pod=A1", "pod=W", "year=1980", "year=2024", "status=uncertain"),
         *("status=verified", "status=unverified", "label=3", "label=20", "author=person-2", "author=person-30"),
         *("collection=2", "author=person-1", "author=person-297", "author=nobody", "after=1-2500"),
         *("label=53&status=uncertain", "label=1&pod=A1&author=person-1", "label=53&pod=W&status=uncertain&year=1990"),
@@ -71,21 +71,21 @@ QUERIES = {
     **{f"/api/annotations/{BOX}/{part}": ("",) for part in ("", "history/", "analysis/", "contour/history/")},
     "/api/annotations/": (
         *("recording=1", "recording=26001", "recording=1&start=600&end=660", "collection=1", "collection=2"),
-        *("collection=3", "collection=4", "year=1980", "year=2009", "year=2024", "year=1950", "label=1", "label=9"),
+        *("collection=3", "collection=4", "year=1980", "year=2009", "year=2024", "year=1950", "label=1", "label=16"),
         *("label=53", "unlabelled=true", "unsure=true", "channel=2", "pod=A1", "pod=W", "pod=none"),
         *("author=person-1", "author=person-297", "author=nobody", "status=uncertain", "start=2690", "end=0.1"),
         *("changed_since={yesterday}", "label=53&status=uncertain&year=1990", "page_size=500"),
     ),
     "/api/exemplars/": ("collection=1",),
-    # Label 9 is the commonest call type, and 48 the rarest.
+    # Label 16 is the commonest call type, and 55 the rarest.
     "/api/review/queue/": (
-        *("after=0:900000", "after=-1300:900000", "uncertain=true", "type=9", "type=48", "person=person-1"),
+        *("after=0:900000", "after=-1300:900000", "uncertain=true", "type=16", "type=55", "person=person-1"),
         *("person=person-297", "recording=1", "recording=10", "source=import", "source=suggestion", "source=game"),
-        *("source=detector", "type=9&person=person-1&source=suggestion", "type=48&source=detector"),
-        *("type=9&source=game", "recording=7&source=typed", "type=9&source=import", f"call={BOX}"),
+        *("source=detector", "type=16&person=person-1&source=suggestion", "type=55&source=detector"),
+        *("type=16&source=game", "recording=7&source=typed", "type=16&source=import", f"call={BOX}"),
     ),
-    "/api/review/grid/": ("type=9", "type=9&verified=true", "type=48"),
-    "/labels/9/curate/": ("",),
+    "/api/review/grid/": ("type=16", "type=16&verified=true", "type=55"),
+    "/labels/16/curate/": ("",),
     "/catalogs/1/curate/": ("",),
 }
 
@@ -174,7 +174,7 @@ def saves(rounds: int) -> Iterator[tuple[str, Timing]]:
 
     def draw_on(recording: int) -> None:
         start_s = random.uniform(0, 2690)
-        box = {"recording": recording, "start_s": start_s, "end_s": start_s + 1, "label": 9}
+        box = {"recording": recording, "start_s": start_s, "end_s": start_s + 1, "label": 16}
         drawn.append(client.post("/api/annotations/", box, "application/json").json()["id"])
 
     def relabel() -> None:

@@ -131,5 +131,8 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
     assert lost == []
     admin = world.client(Level.ADMIN)
     for url, then in json.loads(backup.with_suffix(".json").read_text()).items():
-        assert holds(admin.get(url).json(), then), url
+        now = admin.get(url).json()
+        if url == "/api/labels/":
+            now = [label for label in now if label["catalog"] or label["id"] in {each["id"] for each in then}]
+        assert holds(now, then), url
     work()
