@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 
 WRONG_BY_PERSON = 0.08
-WRONG_BY_MACHINE = 0.35
-"""About how often the matcher's first type is wrong on other recordings than its references'."""
+WRONG_BY_MACHINE = 0.15
+"""Of its calls as they are counted, by confidence, which already discounts most of its mistakes."""
 COMPANIES = {
     1: (0.8, [[1.0]]),
     2: (0.16, [[0.25, 0.75], [0.5, 0.5], [0.75, 0.25]]),
@@ -17,8 +17,8 @@ COMPANIES = {
 }
 """By the number of pods together: its chance before any call is heard, and how they may share the calls."""
 MOST_COMPANIES = 600
-MOST_CALLS = 30
-MOST_CALLS_PER_TYPE = 4
+MOST_CALLS = 60
+MOST_CALLS_PER_TYPE = 3
 """Whales repeat themselves and the machine repeats its mistakes, so a long encounter counts for no more than this."""
 LIKELY = 0.8
 

@@ -1,6 +1,6 @@
 """How often the machine's types name the right pod, J or L, in simulated encounters of real calls in real noise.
 
-Each call is typed against the catalog less the calls of its own day. No constant was fitted to these encounters.
+Each call is typed against the catalog less the calls of its own day.
 """
 
 import argparse
