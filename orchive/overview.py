@@ -8,6 +8,7 @@ Orchive: annotate an archive of hydrophone recordings together.
   import_catalog      add a call catalog
   import_annotations  add a Raven, Audacity, CSV or Excel file
   export_annotations  write annotations, contours or clips
+  release             freeze verified calls as a data set
 
   presence            hours with orcas, and the effort, at each station
   encounters          who was there and when

@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 from numpy import format_float_positional
 
 from annotations.core.cells import guarded
@@ -72,3 +74,9 @@ def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
                     entry.write(chunk)
                     yield pipe.drain()
     yield pipe.drain()
+
+
+def attachment(name: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "private, no-store"}
+    media_type = "application/zip" if name.endswith(".zip") else "text/csv; charset=utf-8"
+    return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)

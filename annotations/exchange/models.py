@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotations.calls.choices import Status
 from annotations.calls.models import Box
-from annotations.core.errors import Refused
+from annotations.core.errors import Refused, Unavailable
 from annotations.jobs.models import Job
-from annotations.people.models import Level, User
+from annotations.people.models import Level, User, Visitor, level_of
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 
@@ -103,3 +103,62 @@ class Origin(models.Model):
 
     def __str__(self) -> str:
         return f"origin of {self.pk}"
+
+
+class ReleaseQuerySet(models.QuerySet["Release"]):
+    def visible_to(self, visitor: Visitor) -> Self:
+        """It takes the right to hear all of its sound, wherever that has since been moved."""
+        held = Release.recordings.through.objects.filter(release=models.OuterRef("pk"))
+        hidden = held.filter(recording__collection__in=Collection.objects.hidden_from(visitor))
+        level, open_to_all = level_of(visitor), ~models.Q(sha256="") & models.Q(private=False)
+        if level >= Level.ADMIN:
+            return self
+        own = models.Q(author=visitor.pk) if visitor.pk else models.Q(pk__in=[])
+        listed = (~models.Q(sha256="") | own) if level >= Level.EXPERT else open_to_all
+        return self.filter(listed, ~models.Exists(hidden))
+
+
+class Release(models.Model):
+    """Verified calls, frozen as a zip that never changes."""
+
+    name = models.CharField(max_length=100)
+    slug = models.CharField(max_length=200, unique=True, help_text="Its address, so names that look alike clash.")
+    description = models.TextField(blank=True, max_length=5000)
+    authors = models.CharField(max_length=300, blank=True)
+    licence = models.CharField(max_length=200, blank=True)
+    private = models.BooleanField(default=False)
+    filters = models.JSONField(default=dict)
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now)
+
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Of the zip. Empty until that is whole.")
+    size = models.BigIntegerField(default=0)
+    recordings = models.ManyToManyField(Recording, related_name="+")
+    summary = models.JSONField(default=dict, help_text="What its page shows.")
+    splits = models.JSONField(default=dict, help_text="By day. Later releases keep a day in its split.")
+    withdrawn_at = models.DateTimeField(null=True, blank=True)
+    withdrawn_why = models.TextField(blank=True, max_length=1000)
+
+    objects = ReleaseQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("release", args=[self.slug])
+
+    @property
+    def file(self) -> Path:
+        return release_file(self.sha256)
+
+    def whole_file(self) -> Path:
+        if self.withdrawn_at:
+            raise Refused(f"{self} has been withdrawn: {self.withdrawn_why}")
+        if not self.file.is_file() or self.file.stat().st_size != self.size:
+            raise Unavailable(f"The file of {self} is missing or damaged. An admin can take it from a backup.")
+        return self.file
+
+
+def release_file(sha256: str) -> Path:
+    return Path(settings.ORCHIVE_HOME, "releases", f"{sha256}.zip")

@@ -14,7 +14,8 @@ from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.importing import storing
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.preview import Preview
-from annotations.exchange.models import Batch
+from annotations.exchange.models import Batch, Release
+from annotations.exchange.releasing.freezing import FREEZE, freeze
 from annotations.exchange.uploads import holding_folder
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task, tidying
@@ -80,6 +81,19 @@ def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
 @job_task("exchange.undo")
 def undo_import(job: Job, batch: int, editor: int) -> int:
     return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
+
+
+@job_task(FREEZE)
+def freeze_release(job: Job, release: int) -> None:
+    for waiting in Release.objects.filter(pk=release, sha256=""):
+        freeze(waiting, job.report)
+
+
+@receiver(tidying)
+def remove_killed_releases(**kwargs: Any) -> None:
+    for draft in Path(settings.ORCHIVE_HOME).glob("releases/*.part/release.zip"):
+        if draft.stat().st_mtime < time.time() - 24 * 3600:
+            shutil.rmtree(draft.parent)
 
 
 @receiver(tidying)

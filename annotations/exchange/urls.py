@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.exchange import api, export_views, import_views, views
+from annotations.exchange import api, export_views, import_views, release_views, views
 
 urlpatterns = [
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
@@ -13,6 +13,15 @@ urlpatterns = [
     path("imports/<int:pk>/problems/", import_views.problem_rows, name="import-problems"),
     path("export/", export_views.export_page, name="export"),
     path("export/measure/", export_views.measure, name="measure"),
+    path("releases/", release_views.releases, name="releases"),
+    path("releases/new/", release_views.new_release, name="new-release"),
+    path("releases/<slug>/", release_views.release, name="release"),
+    path("releases/<slug>/release.zip", release_views.release_file, name="release-file"),
+    path("releases/<slug>/withdraw/", release_views.withdraw, name="withdraw-release"),
+    path("releases/<slug>/since/<earlier>/", release_views.compare, name="release-changes"),
+    path(
+        "releases/<slug>/since/<earlier>/changes.csv", release_views.compare, {"suffix": "csv"}, "release-changes-file"
+    ),
     path("api/exports/<str:form>/", export_views.ExportFile.as_view(), name="export-file"),
     path("api/catalogs/", api.CatalogList.as_view(), name="catalog-list"),
 ]

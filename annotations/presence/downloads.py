@@ -1,15 +1,14 @@
 """The presence page's figures and tables, as files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 
 from annotations.core.figures import figure_response
-from annotations.core.streams import table, zipped
+from annotations.core.streams import attachment, table, zipped
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.presence import makara
@@ -22,12 +21,6 @@ RATE_COLUMNS = {
     **{"hours_confirmed": "confirmed", "share_with_calls": "share", "share_confirmed": "confirmed_share"},
     **{"calls": "calls", "examined_s": "examined_s"},
 }
-
-
-def attachment(name: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "private, no-store"}
-    media_type = "application/zip" if name.endswith(".zip") else "text/csv; charset=utf-8"
-    return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)
 
 
 def download(request: HttpRequest, by: str, suffix: str) -> HttpResponseBase:

@@ -23,13 +23,12 @@ from analysis.pods import LIKELY
 from annotations.calls import sight
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
-from annotations.core.streams import table
+from annotations.core.streams import attachment, table
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
 from annotations.presence import subscriptions
 from annotations.presence.choosing import day_field, offer, refuse_errors, visible_places
 from annotations.presence.curating import EncounterForm, Overtaken
-from annotations.presence.downloads import attachment
 from annotations.presence.evidence import Repertoires, listed
 from annotations.presence.figures import draw_tracks
 from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc

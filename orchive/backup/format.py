@@ -1,4 +1,4 @@
-"""A backup is a zip: manifest.json, a file of JSON lines for each table, and the audio that the site keeps.
+"""A backup is a zip: manifest.json, JSON lines for each table, the audio that the site keeps and its releases.
 
 The manifest names the migrations that the tables were at. A later release restores them in that shape and then
 migrates them, so a backup never needs more than the migrations that an upgrade needs anyway.
@@ -20,6 +20,10 @@ def table_entry(label: str) -> str:
 
 def audio_entry(path: str) -> str:
     return f"audio/{path}"
+
+
+def release_entry(sha256: str) -> str:
+    return f"releases/{sha256}.zip"
 
 
 def as_text(value: object) -> str:

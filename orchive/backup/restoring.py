@@ -20,12 +20,13 @@ from filelock import FileLock
 from annotations.calls.counter import follow_afresh
 from annotations.core.commands import prepare_site
 from annotations.core.errors import Refused
+from annotations.exchange.models import release_file
 from annotations.jobs.models import Worker
 from annotations.people.models import User
 from annotations.recordings.models import Collection, StorageFolder
 from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
 from annotations.vocabulary.models import Catalog
-from orchive.backup.format import FORMAT, MANIFEST, audio_entry, table_entry
+from orchive.backup.format import FORMAT, MANIFEST, audio_entry, release_entry, table_entry
 
 ROWS_AT_ONCE = 1000
 AUDIO_FOLDER = "audio"
@@ -47,6 +48,8 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
             if manifest["format"] > FORMAT or any(node not in graph for node in manifest["migrations"].items()):
                 raise Refused(FROM_THE_FUTURE)
             _restore_audio(archive, track(manifest["audio"]))
+            for sha256 in manifest.get("releases", ()):
+                _extract(archive, release_entry(sha256), release_file(bytes.fromhex(sha256).hex()))
             _restore_tables(archive, manifest)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
         raise Refused("it is not a backup made by `orchive backup`, or it is damaged") from error
@@ -57,16 +60,20 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
 
 def _restore_audio(archive: zipfile.ZipFile, files: Iterable[dict[str, str]]) -> None:
     folder = Path(settings.ORCHIVE_HOME, AUDIO_FOLDER).resolve()
-    held = set(archive.namelist())
     for file in files:
         target = (folder / file["path"]).resolve()
         if not target.is_relative_to(folder):
             raise Refused(f"it names a file outside the site's storage: {file['path']}")
-        if audio_entry(file["path"]) in held:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(audio_entry(file["path"])) as audio, target.open("wb") as copy:
-                shutil.copyfileobj(audio, copy)
-            flush_to_disk(target)
+        _extract(archive, audio_entry(file["path"]), target)
+
+
+def _extract(archive: zipfile.ZipFile, name: str, target: Path) -> None:
+    """A file that was missing when the backup was made is among the manifest's problems."""
+    if name in archive.NameToInfo:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(name) as held, target.open("wb") as copy:
+            shutil.copyfileobj(held, copy)
+        flush_to_disk(target)
 
 
 def _restore_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:

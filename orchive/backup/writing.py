@@ -16,9 +16,10 @@ from django.db.models import Model
 from django.utils import timezone
 
 from annotations.core.errors import Refused
+from annotations.exchange.models import Release, release_file
 from annotations.recordings.models import Recording, StorageFolder
 from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
-from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, table_entry
+from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, release_entry, table_entry
 
 REMADE_BY_DJANGO = {"contenttypes.contenttype", "auth.permission", "sessions.session"}
 BLOCK = 2**20
@@ -56,9 +57,15 @@ def write_backup(target: Path, track: Callable[[list[AudioFile]], Iterable[Audio
                     "tables": {model._meta.label_lower: _write_table(archive, model) for model in backed_up_models()},
                     "audio": _audio_files(Recording.objects.filter(storage__name=SITE_STORAGE)),
                     "audio_in_place": _audio_files(Recording.objects.exclude(storage__name=SITE_STORAGE)),
+                    "releases": list(Release.objects.exclude(sha256="").values_list("sha256", flat=True)),
                 }
                 kept = StorageFolder.objects.filter(name=SITE_STORAGE).first()
-            problems = (_write_audio(archive, kept.path, file) for file in track(manifest["audio"]) if kept)
+            problems = [
+                _copy(archive, kept.path / x["path"], audio_entry(x["path"]), x["sha256"])
+                for x in track(manifest["audio"])
+                if kept
+            ]
+            problems += [_copy(archive, release_file(x), release_entry(x), x) for x in manifest["releases"]]
             manifest["problems"] = list(filter(None, problems))
             archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
         flush_to_disk(draft)
@@ -101,14 +108,14 @@ def _audio_files(recordings: Any) -> list[AudioFile]:
     return [{"folder": folder, "path": path, "sha256": sha256} for folder, path, sha256 in files.distinct()]
 
 
-def _write_audio(archive: zipfile.ZipFile, folder: Path, file: AudioFile) -> str:
+def _copy(archive: zipfile.ZipFile, source: Path, name: str, sha256: str) -> str:
     """Copy one file, and say what is wrong with it, if anything."""
-    source, digest = folder / file["path"], hashlib.sha256()
+    digest = hashlib.sha256()
     if not source.is_file():
         return f"{source}: it is missing, so the backup lacks it"
-    entry = zipfile.ZipInfo.from_file(source, audio_entry(file["path"]), strict_timestamps=False)
+    entry = zipfile.ZipInfo.from_file(source, name, strict_timestamps=False)
     with source.open("rb") as audio, archive.open(entry, "w") as copy:
         while block := audio.read(BLOCK):
             digest.update(block)
             copy.write(block)
-    return "" if digest.hexdigest() == file["sha256"] else f"{source}: it has changed since it was added"
+    return "" if digest.hexdigest() == sha256 else f"{source}: it has changed since it was added"

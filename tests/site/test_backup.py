@@ -47,6 +47,7 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
     import_catalog(catalog_folder, "Catalog")
     world.change(world.annotation, status="verified", pods=["A30"], note="Grüße\n“🐋”")
     work()
+    released = command("release", "Frozen", tmp_path / "frozen.zip", "--licence", "CC0", "--json")[1]
     before = contents()
     code, said, _ = command("backup", tmp_path / "site.zip")
     assert (code, "NOT included" in said, str(world.folder) in said) == (0, True, True)
@@ -57,7 +58,8 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
     assert command("restore", tmp_path / "site.zip")[0] == 0
     after = contents()
     assert [model for model in before if after[model][: len(before[model])] != before[model]] == []
-    assert command("verify", "--json")[1] == {"checked": 9, "problems": []}
+    assert command("verify", "--json")[1] == {"checked": 10, "problems": []}
+    assert command("release", "Frozen", tmp_path / "again.zip", "--json")[1]["sha256"] == released["sha256"]
     assert User.objects.get(username="expert").level == Level.EXPERT
     assert world.draw(Recording.objects.in_archive().get()).pk > world.annotation.pk
 

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import soundfile
 from django.utils.text import slugify
 
+from analysis.clip import Clip
 from annotations.core.cells import without_addresses
 from annotations.core.errors import Unavailable
 from annotations.core.streams import CHUNK, table
@@ -46,11 +46,16 @@ def _folder(call: CallRow) -> str:
 
 
 def _wav(recording: Recording, call: dict[str, Any]) -> bytes:
-    """The original samples of the call's channel, as floats, which hold any bit depth exactly."""
     if not SHORTEST_S <= call["end_s"] - call["start_s"] <= LONGEST_S:
         raise ValueError(f"A clip lasts from {SHORTEST_S} to {LONGEST_S} s.")
-    clip, wav = read_excerpt(recording, call["channel"], call["start_s"], call["end_s"]), io.BytesIO()
-    soundfile.write(wav, clip.samples, clip.rate, "FLOAT", format="WAV")
+    return wav_bytes(read_excerpt(recording, call["channel"], call["start_s"], call["end_s"]))
+
+
+def wav_bytes(clip: Clip) -> bytes:
+    """As floats, which hold any bit depth exactly. libsndfile would stamp each file with the time of its writing."""
+    from scipy.io import wavfile
+
+    wavfile.write(wav := io.BytesIO(), clip.rate, clip.samples)
     return wav.getvalue()
 
 

@@ -8,10 +8,8 @@ from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import FORMATS, download
-from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Label
+from annotations.exchange.filter_options import add_filters, filters_in
 
-FILTERS = ("recording", "year", "channel", "pod", "species", "ecotype", "author", "status", "changed_since")
 COUNTED = {"annotations": "annotation", "proposals": "proposal", "stretches": "stretch", "clips": "clip"}
 
 
@@ -23,26 +21,14 @@ class Command(SiteCommand):
             "target", nargs="?", default=".", type=Path, metavar="FILE", help="or a folder to put it in"
         )
         parser.add_argument("--format", choices=FORMATS, default="csv")
-        parser.add_argument("--collection", metavar="NAME")
-        parser.add_argument("--label", metavar="NAME")
-        for name in FILTERS:
-            parser.add_argument(f"--{name.replace('_', '-')}")
+        add_filters(parser)
+        parser.add_argument("--status")
         parser.add_argument("--proposals", action="store_true", help="add the detector's likely proposals")
         parser.add_argument("--boxes", action="store_true", help="a row for each person's box, not for each call")
         parser.add_argument("--no-measure", action="store_true", help="leave calls that were never opened unmeasured")
 
     def run(self, **options: Any) -> dict[str, Any] | None:
-        filters = {name: options[name] for name in FILTERS if options[name]}
-        named = {
-            "collection": Collection.objects.filter(name=options["collection"]),
-            "label": Label.objects.spelled(options["label"] or ""),
-        }
-        for kind, found in named.items():
-            if options[kind]:
-                if len(found) != 1:
-                    raise Refused(f"{options[kind]}: {len(found) or 'no'} {kind}s have this name")
-                filters[kind] = found[0].pk
-        export = Export(None, filters, options["proposals"], options["boxes"])
+        export = Export(None, filters_in(options), options["proposals"], options["boxes"])
         file, target = download(export, options["format"]), options["target"]
         target = target / file.name if target.is_dir() else target
         if target.exists():

@@ -1,0 +1,112 @@
+"""The files in a release's zip."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import IO, Any
+
+from django.template.loader import render_to_string
+from django.utils.text import slugify
+
+from annotations.core.cells import without_addresses
+from annotations.core.streams import CHUNK, table
+from annotations.exchange.exporting.clips import wav_bytes
+from annotations.exchange.models import Release
+from annotations.exchange.releasing.rows import NEGATIVE, Row
+from annotations.recordings.models import Recording
+from annotations.recordings.sound import read_excerpt
+from annotations.vocabulary.species import ORCA
+
+MANIFEST = (
+    *("clip", "kind", "split", "label", "unsure", "species", "ecotype", "pods", "catalog", "start_utc", "day"),
+    *("station", "collection", "file", "channel", "start_s", "end_s", "low_hz", "high_hz", "clip_start_s"),
+    *("clip_end_s", "rate", "boxed_by", "id", "recording_sha256", "simulated"),
+)
+DCLDE = (
+    *("Soundfile", "Dataset", "LowFreqHz", "HighFreqHz", "FileEndSec", "UTC", "FileBeginSec", "ClassSpecies", "KW"),
+    *("KW_certain", "Ecotype", "Provider", "AnnotationLevel", "FilePath", "FileOk", "CallType"),
+)
+DCLDE_ECOTYPES = {"Southern Resident": "SRKW", "Northern Resident": "NRKW", "Bigg's": "TKW", "Offshore": "OKW"}
+OF_ANIMALS = ("echolocation", "rub", "unknown")
+"""General classes without a species that are not abiotic."""
+
+Files = Iterator[tuple[str, Iterable[bytes]]]
+
+
+def clip_name(row: Row) -> str:
+    folder = "negatives" if row["kind"] == NEGATIVE else f"clips/{slugify(row['label']).upper() or 'other'}"
+    return f"{folder}/{row['id']}.wav"
+
+
+def files_of(release: Release, frozen: IO[str], report: Callable[[int], None]) -> Files:
+    """`frozen` holds a row on each line. The checksums come last."""
+    with tempfile.TemporaryFile() as sums:
+
+        def summed(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+            digest = hashlib.sha256()
+            for chunk in chunks:
+                digest.update(chunk)
+                yield chunk
+            sums.write(f"{digest.hexdigest()}  {name}\n".encode())
+
+        yield from ((name, summed(name, chunks)) for name, chunks in _files(release, frozen, report))
+        sums.seek(0)
+        yield "SHA256SUMS", iter(lambda: sums.read(CHUNK), b"")
+
+
+def _files(release: Release, frozen: IO[str], report: Callable[[int], None]) -> Files:
+    def rows() -> Iterator[Row]:
+        frozen.seek(0)
+        for row in map(json.loads, frozen):
+            yield row | {"clip": clip_name(row), "split": release.splits[row["day"]]}
+
+    def with_headings(headings: Iterable[str], lines: Iterable[Iterable[Any]]) -> Iterator[Iterable[Any]]:
+        yield headings
+        yield from lines
+
+    readme = render_to_string("exchange/release-readme.txt", {"release": release, **release.summary})
+    yield "README.txt", [without_addresses(readme).encode()]
+    yield "CREDITS.txt", [without_addresses("\n".join([*release.summary["credits"], ""])).encode()]
+    yield "CITATION.txt", [f"{release.summary['citation']}\n".encode()]
+    yield "manifest.csv", table(with_headings(MANIFEST, (map(row.get, MANIFEST) for row in rows())), marked=False)
+    calls = (_dclde(row, release) for row in rows() if row["kind"] != NEGATIVE)
+    yield "dclde.csv", table(with_headings(DCLDE, calls), marked=False)
+    recording = lru_cache(1)(lambda pk: Recording.objects.select_related("collection", "storage").get(pk=pk))
+    for done, row in enumerate(rows()):
+        sound = read_excerpt(recording(row["recording"]), row["channel"], row["clip_start_s"], row["clip_end_s"])
+        yield row["clip"], [wav_bytes(sound)]
+        report(done)
+
+
+def _dclde(row: Row, release: Release) -> list[Any]:
+    species, is_orca = row["species"], row["species"] == ORCA
+    kind = (
+        "KW"
+        if is_orca
+        else "HW"
+        if species == "humpback"
+        else "UndBio"
+        if species or row["label"] in OF_ANIMALS
+        else "AB"
+    )
+    # Doubt about a call's type is no doubt that an orca made it.
+    certain = int(bool(row["catalog"]) or not row["unsure"]) if is_orca else "NA"
+    band = ["NA" if row[name] is None else row[name] for name in ("low_hz", "high_hz")]
+    place = [
+        row["file"].rpartition("/")[2],
+        row["station"] or row["collection"],
+        *band,
+        row["end_s"],
+        row["start_utc"] or "NA",
+    ]
+    said = [
+        kind,
+        int(is_orca),
+        certain,
+        DCLDE_ECOTYPES.get(row["ecotype"], "NA"),
+        release.authors or row["collection"],
+        "Call",
+    ]
+    return [*place, row["start_s"], *said, row["file"], "TRUE", row["label"] if row["catalog"] else ""]
