@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
@@ -28,8 +27,7 @@ _WORDS = {state.value: state.label.lower() for state in State}
 
 def presence(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
-    unplaced = sight.recordings(request.user).in_archive().filter(Q(starts_at=None) | Q(stations=None))
-    context: dict[str, Any] = {"choice": choice, "has_unplaced": unplaced.exists()}
+    context: dict[str, Any] = {"choice": choice}
     if choice.places:
         rates = choice.series.rates()
         recorded = [month for month, rate in rates["month"].items() if rate.recorded] or [*rates["month"]]
