@@ -3,6 +3,7 @@
 `python -m benchmarks.fitting.confidence` fits `CALIBRATION`, on catalogs of 1 to 128 references.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from analysis.matching.features import CallFeatures
+from analysis.matching.frames import FRAME_S
 
 Values: TypeAlias = NDArray[np.float64]
 
@@ -18,8 +20,30 @@ Values: TypeAlias = NDArray[np.float64]
 IMAGINED_RIVALS = 2
 # A faint call scores low against everything, so a small lead means more there than among high scores.
 LEAD_DAMPING = 0.3
+USUAL_CALL_S, USUAL_STEADINESS = 1.5, 0.35
 # A match needs the box to be this surely a call, and the call this surely of a known type.
-SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.55
+SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.66
+# A stranger resembles several types a little, so one must also be this far above an even share, or this likely.
+CLEAR_LEAD, LIKELY_TYPE = 0.3, 0.55
+
+
+@dataclass(frozen=True)
+class Chances:
+    """What a box is thought to hold."""
+
+    is_call: float
+    types: dict[int, float]
+    """The chance of each type, if it is a call. What they leave of 1 is that of a type that the catalog lacks."""
+
+    def confidence(self, call_type: int) -> float:
+        return self.is_call * self.types[call_type]
+
+    @property
+    def match(self) -> bool:
+        known = self.types.values()
+        if self.is_call < SURELY_A_CALL or sum(known) < SURELY_KNOWN:
+            return False
+        return max(known) >= min(1 / len(known) + CLEAR_LEAD, LIKELY_TYPE)
 
 
 @dataclass(frozen=True)
@@ -33,32 +57,38 @@ class Calibration:
     unknown_weights: tuple[float, ...]
     """Of `unknown_signs`, for the log odds of a type that the catalog lacks against the best one."""
 
-    def judge(self, query: CallFeatures, scores: Values) -> tuple[bool, Values]:
-        """Whether there is a match, and the chance that each type is right."""
+    def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
         is_call = special.expit(call_signs(query, scores) @ self.call_weights)
-        odds = np.append(type_signs(scores) @ self.type_weights, unknown_signs(query, scores) @ self.unknown_weights)
-        known = special.softmax(odds)[:-1]
-        return bool(is_call >= SURELY_A_CALL and known.sum() >= SURELY_KNOWN), is_call * known
+        odds = np.append(
+            type_signs(query, scores) @ self.type_weights, unknown_signs(query, scores) @ self.unknown_weights
+        )
+        return Chances(float(is_call), dict(zip(types, special.softmax(odds)[:-1].tolist(), strict=True)))
 
 
 def call_signs(query: CallFeatures, scores: Values) -> Values:
     return np.array([1, query.steadiness, np.log(query.prominence_db + 0.1), scores.max()])
 
 
-def type_signs(scores: Values) -> Values:
+def type_signs(query: CallFeatures, scores: Values) -> Values:
     """Each type's gap to the best. It counts for more among many types, whose scores are better normalised."""
     gaps = (scores - scores.max()) / (1 + LEAD_DAMPING * max(scores.max(), 0))
-    return np.outer(gaps, (1, np.log(len(scores))))
+    return np.outer(gaps, (1, np.log(len(scores)), _length(query)))
 
 
 def unknown_signs(query: CallFeatures, scores: Values) -> Values:
     """The best score says less if the losing types score well too, if there are many, or if the call is very clear."""
     field = (scores.sum() - scores.max()) / (len(scores) - 1 + IMAGINED_RIVALS)
-    return np.array([1, field, np.log(len(scores)), query.steadiness, scores.max()])
+    clearness = query.steadiness**2 / USUAL_STEADINESS
+    return np.array([1, field, np.log(len(scores)), clearness, scores.max(), _length(query)])
+
+
+def _length(query: CallFeatures) -> float:
+    """Clicks, echoes and other calls that draw out a box's sound lower all its scores, and narrow their gaps."""
+    return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
 CALIBRATION = Calibration(
     call_weights=(-2.1, 9.27, 3.52, 1.66),
-    type_weights=(1.29, 0.86),
-    unknown_weights=(-1.41, 1.32, 0.61, 4.4, -1.23),
+    type_weights=(1.49, 0.85, 0.68),
+    unknown_weights=(-1.67, 1.09, 0.65, 3.23, -1.46, -1.31),
 )

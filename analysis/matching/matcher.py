@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from analysis.clip import Band, Clip, Span
 from analysis.grouping import groups
 from analysis.grouping.groups import Grouping, Load, MappedGrouping, Report, Vectors
-from analysis.matching import alignment, features, ranking
+from analysis.matching import alignment, features, neighbours, ranking
 from analysis.matching.alignment import Alignment
+from analysis.matching.confidence import Chances
 from analysis.matching.features import CallFeatures
+from analysis.matching.neighbours import HeardCall
 from analysis.matching.ranking import ReferenceIndex
 
 
@@ -22,6 +24,8 @@ class Matcher:
     from_bytes: Callable[[bytes], CallFeatures]
     index: Callable[[Callable[[Sequence[int]], Mapping[int, CallFeatures]]], ReferenceIndex]
     """An empty index, given the function that loads the features of its keys."""
+    together: Callable[[Sequence[HeardCall]], list[Chances]]
+    """The chances of calls from one place and time, once they have informed each other."""
     align: Callable[[CallFeatures, CallFeatures], Alignment]
     group: Callable[[Vectors, Load, Report], MappedGrouping]
     """`analysis.grouping.groups` documents this and the next two."""
@@ -39,6 +43,7 @@ MATCHER = Matcher(
     features.describe,
     CallFeatures.from_bytes,
     ReferenceIndex,
+    neighbours.judge_together,
     alignment.explain,
     groups.group_calls,
     groups.split_group,

@@ -1,7 +1,7 @@
 """Rank call types, or single calls, by how well their references match a query."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import special
 from analysis.clip import Clip, Span
 from analysis.matching.alignment import explain
 from analysis.matching.cohort import Cohort
-from analysis.matching.confidence import CALIBRATION
+from analysis.matching.confidence import CALIBRATION, Chances
 from analysis.matching.features import CallFeatures, describe
 from analysis.matching.frames import FRAME_S
 from analysis.matching.levels import Frames
@@ -56,10 +56,19 @@ class Neighbour:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    match: bool
+    chances: Chances
     suggestions: list[Suggestion]
     compared: NDArray[np.int64]
     """The keys of the references that were aligned with the query, best first."""
+
+    @property
+    def match(self) -> bool:
+        return self.chances.match
+
+    def revised(self, chances: Chances) -> "Ranking":
+        """The same suggestions, in the order of other chances."""
+        suggestions = [replace(each, confidence=chances.confidence(each.type)) for each in self.suggestions]
+        return Ranking(chances, sorted(suggestions, key=lambda each: -each.confidence), self.compared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +114,7 @@ class ReferenceIndex(VectorTable):
         allowed = (self.groups != exclude_group) & (True if allowed is None else allowed)
         aligned = self._aligned(query, self._shortlist_by_type(query, np.flatnonzero(allowed), shortlist))
         if not len(aligned.rows):
-            return Ranking(False, [], np.empty(0, np.int64))
+            return Ranking(Chances(0, {}), [], np.empty(0, np.int64))
         # In a large index only those that might be pooled are worth discounting.
         places = np.arange(len(aligned.rows))
         if len(places) > SMALL_INDEX:
@@ -117,15 +126,15 @@ class ReferenceIndex(VectorTable):
         spans = [explain(query, finalists.features[leader]).span for leader in leaders]
         pooled = np.array([_pooled(finalists.scores[types == types[leader]]) for leader in leaders])
         scores = _with_other_calls_lifted(pooled, spans, query)
-        match, confidences = CALIBRATION.judge(query, scores)
+        chances = CALIBRATION.judge(query, types[leaders].tolist(), scores)
         keys = self.keys
         suggestions = [
-            Suggestion(int(self.types[row]), int(keys[row]), float(confidence), float(score), span)
-            for row, confidence, score, span in zip(finalists.rows[leaders], confidences, scores, spans, strict=True)
+            Suggestion(call_type, int(keys[row]), chances.confidence(call_type), float(score), span)
+            for row, call_type, score, span in zip(finalists.rows[leaders], chances.types, scores, spans, strict=True)
         ]
         suggestions.sort(key=lambda suggestion: -suggestion.score)
         compared = keys[np.append(finalists.rows, np.delete(aligned.rows, places))]
-        return Ranking(match, suggestions[:count], compared)
+        return Ranking(chances, suggestions[:count], compared)
 
     def nearest(
         self,

@@ -56,6 +56,7 @@ class SuggestionSerializer(serializers.Serializer[Any]):
 
 class RankingSerializer(serializers.Serializer[Any]):
     match = serializers.BooleanField(help_text="False means that there is no good match.")
+    another_population = serializers.BooleanField(help_text="Most of the calls round this one have no good match.")
     suggestions = SuggestionSerializer(many=True)
 
 

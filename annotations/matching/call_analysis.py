@@ -1,7 +1,7 @@
 """What a worker derives from one call. Each part is computed only if what is stored no longer fits."""
 
 import base64
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
@@ -26,10 +26,11 @@ from annotations.core.digests import digest
 from annotations.core.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.indexes import load_features, site_references
+from annotations.matching.indexes import load_features
 from annotations.matching.listing import relist
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
-from annotations.matching.scope import Scope, scope_for
+from annotations.matching.neighbours import Judgement, judge_calls, stored_chances
+from annotations.matching.scope import RANKING_VERSION, Scope, scope_for
 
 LARGEST_COST_SIDE = 96
 METHODS: dict[type[Derived], str] = {
@@ -48,7 +49,7 @@ def edition_of(scope: Scope) -> str:
     references = Features.objects.filter(reference_type__in=scope.types, collection_number__in=scope.collections)
     references = references.filter(method=METHODS[Features])
     types = list(references.order_by("reference_type_id").values_list("reference_type", flat=True).distinct())
-    return digest(METHODS[Prediction], types, references.count().bit_length())
+    return digest(METHODS[Prediction], RANKING_VERSION, types, references.count().bit_length())
 
 
 class CallAnalysis:
@@ -69,14 +70,7 @@ class CallAnalysis:
 
     @cached_property
     def features(self) -> CallFeatures:
-        stored = self._stored(Features)
-        if stored is None:
-            described = MATCHER.describe(self.clip, self.box, self.call.band)
-            vector = described.vector.astype(np.float32).tobytes()
-            stored = self._store(Features, {"vector": vector, "frames": described.to_bytes(), "sequence": 0})
-        if not stored.sequence:
-            relist(Call.objects.filter(pk=self.call.pk))
-        return MATCHER.from_bytes(bytes(stored.frames))
+        return features_of([self.call])[self.call.pk]
 
     def trace(self) -> Trace:
         if stored := self._stored(Trace):
@@ -95,19 +89,12 @@ class CallAnalysis:
         gain, flac = sounds.encode(self.clip.between(*self.box), denoised.cleaned.between(*self.box))
         self._store(Cleaning, {"gain": gain, "flac": flac, "snap": self._snap(denoised)})
 
-    def predict(self, scope: Scope, edition: str) -> Prediction:
-        """Store a new prediction. The caller then touches the call, so that its readers follow."""
-        match, suggestions = self._rank(scope)
-        best = {"call_type_id": suggestions[0]["label"], "confidence": suggestions[0]["confidence"]} if match else {}
-        Comparison.objects.filter(call=self.call, pod="").exclude(key=self.call.key, scope=scope.stamp).delete()
-        ranked = {"scope": scope.stamp, "edition": edition, "suggestions": suggestions}
-        return self._store(Prediction, {"call_type_id": None, "confidence": 0, **best, **ranked})
-
     def prediction(self, scope: Scope) -> Prediction:
         """Against the references as they are now."""
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
-        prediction = self.predict(scope, edition_of(scope))
+        (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
+        (prediction,) = store_predictions({self.call: judgement}, scope, edition_of(scope))
         touch(self.call.recording_id, [self.call.pk])
         return prediction
 
@@ -116,10 +103,13 @@ class CallAnalysis:
         if stored := self._stored(Comparison, pod=pod, scope=scope.stamp):
             return stored
         if pod:
-            match, suggestions = self._rank(scope)
+            # Calls fit one pod's types badly if they are another pod's, which says nothing of their population.
+            (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
+            suggestions, verdict = _suggestions(self.call, judgement), {"match": judgement.ranking.match}
         else:
             prediction = self.prediction(scope)
-            match, suggestions = prediction.call_type_id is not None, prediction.suggestions
+            suggestions = prediction.suggestions
+            verdict = {"match": bool(prediction.call_type_id), "another_population": prediction.another_population}
         ids = [suggestion["reference"] for suggestion in suggestions[:SUGGESTIONS]]
         references, described = Call.objects.in_bulk(ids), load_features(ids)
         shown = [
@@ -127,21 +117,7 @@ class CallAnalysis:
             for pk, suggestion in zip(ids, suggestions, strict=False)
             if pk in references and pk in described
         ]
-        return self._store(Comparison, {"scope": scope.stamp, "match": match, "suggestions": shown}, pod=pod)
-
-    def _rank(self, scope: Scope) -> tuple[bool, list[dict[str, Any]]]:
-        call = self.call
-        same_time = call.recording.calls.references().overlapping(call.start_s, call.end_s).values_list("pk", flat=True)
-        ranking = site_references().rank(self.features, scope, [call.pk, *same_time], count=CANDIDATES)
-        return ranking.match and bool(ranking.suggestions), [
-            {
-                "label": suggestion.type,
-                "reference": suggestion.key,
-                "confidence": round(suggestion.confidence, 3),
-                "span": [round(call.start_s + time_s, 3) for time_s in suggestion.span],
-            }
-            for suggestion in ranking.suggestions
-        ]
+        return self._store(Comparison, {"scope": scope.stamp, **verdict, "suggestions": shown}, pod=pod)
 
     def _alignment(self, reference: Call, features: CallFeatures) -> dict[str, Any]:
         picture = _picture(MATCHER.align(self.features, features), self.call.start_s, reference.start_s)
@@ -163,6 +139,75 @@ class CallAnalysis:
             (min(round(hz), recording.rate / 2) for hz in denoised.band) if denoised.band else (None, None)
         )
         return {"start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
+
+
+def features_of(calls: Sequence[Call], step: Callable[[], None] = lambda: None) -> dict[int, CallFeatures]:
+    """By call, with the same few queries for any number. `step` is called before each that has to be described."""
+    ids = [call.pk for call in calls]
+    stored = Features.objects.filter(pk__in=ids, method=METHODS[Features]).defer("vector").in_bulk()
+    rows, new = [], []
+    for call in calls:
+        row = stored.get(call.pk)
+        if row is None or row.key != call.key:
+            step()
+            described = MATCHER.describe(read_with_context(call), box_in_context(call), call.band)
+            vector, frames = described.vector.astype(np.float32).tobytes(), described.to_bytes()
+            row = Features(call_id=call.pk, key=call.key, method=METHODS[Features], vector=vector, frames=frames)
+            new.append(row)
+        rows.append(row)
+    _store_all(Features, new, ["vector", "frames", "sequence"])
+    if not all(row.sequence for row in rows):
+        relist(Call.objects.filter(pk__in=ids))
+    return {row.pk: MATCHER.from_bytes(bytes(row.frames)) for row in rows}
+
+
+def store_predictions(judged: dict[Call, Judgement], scope: Scope, edition: str) -> list[Prediction]:
+    """The caller then touches the calls, so that their readers follow."""
+    predictions = []
+    for call, judgement in judged.items():
+        suggestions, match = _suggestions(call, judgement), judgement.ranking.match
+        predictions.append(
+            Prediction(
+                call_id=call.pk,
+                key=call.key,
+                method=METHODS[Prediction],
+                scope=scope.stamp,
+                edition=edition,
+                call_type_id=suggestions[0]["label"] if match else None,
+                confidence=suggestions[0]["confidence"] if match else 0,
+                suggestions=suggestions,
+                alone=stored_chances(judgement.alone) if suggestions else None,
+                another_population=judgement.another_population,
+            )
+        )
+    Comparison.objects.filter(call__in=list(judged), pod="").exclude(scope=scope.stamp).delete()
+    fields = ["scope", "edition", "call_type", "confidence", "suggestions", "alone", "another_population"]
+    _store_all(Prediction, predictions, fields)
+    return predictions
+
+
+def _store_all(model: type[Part], rows: list[Part], fields: list[str]) -> None:
+    """Replace the rows of those calls that have neither moved nor gone meanwhile."""
+    if rows:
+        keys = dict(Call.objects.filter(pk__in=[row.pk for row in rows]).values_list("pk", "key"))
+        model._default_manager.bulk_create(
+            [row for row in rows if keys.get(row.pk) == row.key],
+            update_conflicts=True,
+            unique_fields=["call"],
+            update_fields=["key", "method", "made_at", *fields],
+        )
+
+
+def _suggestions(call: Call, judgement: Judgement) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": suggestion.type,
+            "reference": suggestion.key,
+            "confidence": round(suggestion.confidence, 3),
+            "span": [round(call.start_s + time_s, 3) for time_s in suggestion.span],
+        }
+        for suggestion in judgement.ranking.suggestions[:CANDIDATES]
+    ]
 
 
 def trace_references(comparison: Comparison) -> None:

@@ -1,11 +1,12 @@
 """A worker's indexes of the site's calls, which follow the database without ever being rebuilt."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from django.db.models import Count
 
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
@@ -19,6 +20,7 @@ from annotations.recordings.models import ChannelStation, RecordingQuerySet
 
 ROWS_AT_ONCE = 10_000
 RESULTS = 48
+REMEMBERED_COUNTS = 200
 STATUSES = {
     "unlabelled": Findable.UNLABELLED | Findable.PROPOSED,
     "proposed": Findable.PROPOSED,
@@ -65,6 +67,7 @@ class FollowingIndex:
 class SiteReferences(FollowingIndex):
     def __init__(self) -> None:
         super().__init__("reference_type", "references_changed")
+        self._counts: dict[Hashable, dict[int, int]] = {}
 
     def rank(self, query: CallFeatures, scope: Scope, without: Sequence[int] = (), count: int = 5) -> Ranking:
         self.catch_up()
@@ -76,6 +79,24 @@ class SiteReferences(FollowingIndex):
             & ~np.isin(index.keys, without)
         )
         return index.rank(query, allowed=allowed, count=count)
+
+    def type_counts(self, scope: Scope, collection_id: int, stations: Sequence[int]) -> dict[int, int]:
+        """The verified calls of each type at these stations or, where they have none, in the collection.
+
+        They are counted again only once the references have grown or shrunk by a twentieth.
+        """
+        site = (collection_id, tuple(stations), tuple(scope.collections), tuple(scope.deleted_recordings))
+        key = (*site, int(20 * np.log1p(len(self.index))))
+        if key not in self._counts:
+            if len(self._counts) > REMEMBERED_COUNTS:
+                self._counts.clear()
+            references = Features.objects.filter(reference_type__isnull=False, collection_number__in=scope.collections)
+            counts = references.exclude(recording_number__in=scope.deleted_recordings).values_list("reference_type")
+            counts = counts.annotate(Count("pk"))
+            here = ChannelStation.objects.filter(station__in=stations).values("recording")
+            found = counts.filter(recording_number__in=here) or counts.filter(collection_number=collection_id)
+            self._counts[key] = {row[0]: row[-1] for row in found}
+        return self._counts[key]
 
 
 class Archive(FollowingIndex):

@@ -68,6 +68,10 @@ class Prediction(Derived):
     )
     confidence = models.FloatField(default=0)
     suggestions = models.JSONField(default=list, help_text="Each type with its nearest reference, the likeliest first.")
+    alone = models.JSONField(
+        null=True, blank=True, help_text="The chances by its sound alone, which neighbours borrow."
+    )
+    another_population = models.BooleanField(db_default=False, help_text="Most calls round it have no good match.")
 
     def __str__(self) -> str:
         return f"prediction for call {self.pk}"
@@ -156,6 +160,7 @@ class Comparison(Derived):
     pod = models.CharField(max_length=20, blank=True)
     scope = models.CharField(max_length=24, help_text="The stamp of the references that were ranked.")
     match = models.BooleanField()
+    another_population = models.BooleanField(db_default=False)
     suggestions = models.JSONField()
 
     class Meta:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from django.db.models import F, Q
+import numpy as np
+from django.db.models import F, Max, Min, Q
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
@@ -12,25 +13,44 @@ from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Priority
 from annotations.jobs.running import give_way
-from annotations.matching.call_analysis import METHODS, CallAnalysis, edition_of
+from annotations.matching.call_analysis import METHODS, CallAnalysis, edition_of, features_of, store_predictions
 from annotations.matching.models import Features, PredictedRecording, Prediction
+from annotations.matching.neighbours import NEARBY_S, judge_calls
 from annotations.matching.requests import request_predictions
-from annotations.matching.scope import scope_for
+from annotations.matching.scope import Scope, scope_for
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 
-AT_ONCE = 25
-_UNDECIDED = [CallStatus.PROPOSED, CallStatus.UNVERIFIED, CallStatus.UNCERTAIN]
+# The calls of a batch are each other's neighbours. It is matched in all pairs, at about 5 ms a call for this many.
+AT_ONCE = 50
+
+
+def _wanted(calls: CallQuerySet) -> CallQuerySet:
+    """People's calls, and the detector's likely orcas. Any other sound is analysed when somebody asks."""
+    return (calls.annotated() | calls.heard().of_orcas()).analysable()
 
 
 def undescribed(calls: CallQuerySet) -> CallQuerySet:
     described = Q(features__key=F("key"), features__method=METHODS[Features], features__sequence__gt=0)
-    return calls.analysable().filter(status__in=[*_UNDECIDED, CallStatus.VERIFIED]).exclude(described)
+    return _wanted(calls).exclude(described)
 
 
 def unpredicted(calls: CallQuerySet, **current: str) -> CallQuerySet:
     predicted = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], **current)
-    return calls.analysable().filter(status__in=_UNDECIDED).exclude(pk__in=predicted.filter(call__in=calls))
+    return _wanted(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
+
+
+def outdate_neighbours(recording: Recording, changed: CallQuerySet) -> bool:
+    """Mark the predictions that were made before a nearby call became a reference. Says whether there are any."""
+    times = changed.references().aggregate(first=Min("start_s"), last=Max("start_s"))
+    if times["first"] is None:
+        return False
+    nearby = recording.calls.overlapping(times["first"] - NEARBY_S, times["last"] + NEARBY_S)
+    predictions = Prediction.objects.filter(call__in=_wanted(nearby).exclude(status=CallStatus.VERIFIED))
+    # A reference changes the stamp only once it is described.
+    if not undescribed(changed.references()).exists():
+        predictions = predictions.exclude(scope=scope_for(recording.collection).stamp)
+    return bool(predictions.update(edition=""))
 
 
 def describe_calls(calls: Iterable[Call]) -> bool:
@@ -62,16 +82,25 @@ def predict_recording(recording: Recording) -> None:
     edition = edition_of(scope)
     ids = list(unpredicted(calls, edition=edition).values_list("pk", flat=True))
     with suppress(Unavailable, UnreadableAudio):
-        for first in range(0, len(ids), AT_ONCE):
-            for call in calls.filter(pk__in=ids[first : first + AT_ONCE]).analysable():
-                give_way()
-                CallAnalysis(call).predict(scope, edition)
-            touch(recording.pk, ids[first : first + AT_ONCE])
+        for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
+            _predict_batch(calls.filter(pk__in=batch.tolist()), scope, edition)
+            touch(recording.pk, batch.tolist())
         # Without this row, as when audio is away, the hourly check asks again.
         if describe_calls(list(undescribed(calls))) and whole:
             PredictedRecording.objects.update_or_create(recording=recording, defaults={"edition": edition})
             return
     PredictedRecording.objects.filter(recording=recording).delete()
+
+
+def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
+    if not (calls := list(batch.analysable())):
+        return
+    judgements = judge_calls(calls, features_of(calls, give_way), scope, give_way)
+    # Somebody may have opened one of them meanwhile, and what they were shown stands.
+    waiting = set(unpredicted(batch, edition=edition).values_list("pk", flat=True))
+    store_predictions(
+        {call: each for call, each in zip(calls, judgements, strict=True) if call.pk in waiting}, scope, edition
+    )
 
 
 def request_outdated() -> None:

@@ -74,7 +74,11 @@ def _shown_ranking(ranking: Comparison, visitor: Visitor) -> dict[str, Any]:
             name = (reference.label.parent or reference.label).name
             shown.append({**suggestion, "name": name, "reference": reference, "contour": contour})
     best_stands = bool(shown) and shown[0]["label"] == ranking.suggestions[0]["label"]
-    return {"match": ranking.match and best_stands, "suggestions": shown}
+    return {
+        "match": ranking.match and best_stands,
+        "another_population": ranking.another_population,
+        "suggestions": shown,
+    }
 
 
 def _shown_cleaning(box: Box, cleaning: Cleaning) -> dict[str, Any]:

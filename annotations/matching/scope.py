@@ -10,6 +10,9 @@ from annotations.matching.models import IndexCounter
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Label
 
+# Raise it when the same features are ranked in another way: predictions are renewed, and nothing is described again.
+RANKING_VERSION = 2
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -21,7 +24,7 @@ class Scope:
     @property
     def stamp(self) -> str:
         """Changes whenever a ranking within this scope could."""
-        return digest(self)
+        return digest(self, RANKING_VERSION)
 
 
 def scope_for(collection: Collection, pod: str = "") -> Scope:

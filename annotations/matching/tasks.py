@@ -40,9 +40,10 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
         request_check()
     if predictions.undescribed(changed.references()).exists():
         request_references(recording.pk)
+    outdated = predictions.outdate_neighbours(recording, changed)
     if predictions.undescribed(changed.annotated()).exists():
         request_predictions(recording.pk, Priority.BACKLOG)
-    elif predictions.unpredicted(changed).exists():
+    elif outdated or predictions.unpredicted(changed).exists():
         request_predictions(recording.pk, Priority.LAST)
 
 

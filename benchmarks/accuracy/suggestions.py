@@ -6,8 +6,11 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from analysis.matching.confidence import Chances
 from analysis.matching.evaluation import Evaluation, Interval, QueryResult, calibration_of, evaluate
-from analysis.matching.methods import LabelledCall, build_method
+from analysis.matching.matcher import MATCHER
+from analysis.matching.methods import LabelledCall, build_method, comparable
+from analysis.matching.neighbours import HeardCall, may_be_another_population
 from benchmarks.accuracy import real_calls
 
 SNRS_DB = (10, 0, -5)
@@ -50,7 +53,7 @@ def calibration_table(outcomes: dict[str, list[QueryResult]]) -> Table:
 def small_catalog_outcomes(
     catalog: list[LabelledCall], queries: list[LabelledCall], types: int, each: int, rng: np.random.Generator
 ) -> list[QueryResult]:
-    """Random small catalogs, asked about their own types and, one time in five, about others."""
+    """Random small catalogs, asked about their own types and, one time in eight, about others."""
     outcomes = []
     for _ in range(DRAWS):
         labels = rng.choice(sorted({call.label for call in catalog}), types, replace=False)
@@ -59,9 +62,58 @@ def small_catalog_outcomes(
         groups = {call.group for call in references}
         fresh = [queries[place] for place in rng.permutation(len(queries)) if queries[place].group not in groups]
         known = [call for call in fresh if call.label in labels]
-        unknown = [call for call in fresh if call.label not in labels][: len(known) // 4]
+        unknown = [call for call in fresh if call.label not in labels][: len(known) // 7]
         outcomes += evaluate(references, known + unknown)[0].outcomes
     return outcomes
+
+
+def chances_of(catalog: list[LabelledCall], queries: list[LabelledCall]) -> list[HeardCall]:
+    """Each query by itself. A type is known by the position of its first reference."""
+    index, labels = MATCHER.index(lambda keys: {key: catalog[key].features for key in keys}), [c.label for c in catalog]
+    keys = range(len(catalog))
+    index.put(keys, [call.features.vector for call in catalog], [labels.index(label) for label in labels], keys)
+    return [HeardCall(q.features, index.rank(q.features, allowed=comparable(q, catalog)).chances) for q in queries]
+
+
+def neighbours_table(
+    catalog: list[LabelledCall], sets: dict[str, list[LabelledCall]], rng: np.random.Generator
+) -> Table:
+    table = Table(
+        "queries",
+        "",
+        "right",
+        "kept",
+        "strangers refused",
+        "confidence, right",
+        "random halves: right",
+        "another population",
+    )
+    labels = {call.label for call in catalog}
+    for name, queries in sets.items():
+        heard, truth = chances_of(catalog, queries), np.array([query.label for query in queries])
+        known = np.isin(truth, list(labels))
+        halves = [rng.permutation(len(queries))[: len(queries) // 2] for _ in range(DRAWS)]
+        strange = sum(may_be_another_population([heard[place].chances for place in half]) for half in halves)
+        for way in ("alone", "together"):
+            outcomes = []
+            for places in (np.arange(len(queries)), *halves):
+                some = [heard[place] for place in places]
+                judged = MATCHER.together(some) if way == "together" else [call.chances for call in some]
+                best = [max(chances.types, key=chances.confidence) for chances in judged]
+                outcomes.append((judged, best, truth[places] == [catalog[key].label for key in best]))
+            judged, best, right = outcomes[0]
+            match = np.array([chances.match for chances in judged])
+            table.add_row(
+                name,
+                way,
+                f"{right.sum()} of {known.sum()}",
+                f"{match[right].sum()}",
+                f"{(~match[~known]).sum()} of {(~known).sum()}",
+                f"{np.mean(list(map(Chances.confidence, judged, best))):.2f}, {right.mean():.2f}",
+                f"{sum(own[2].sum() for own in outcomes[1:]) / max(known[halves].sum(), 1):.2f}",
+                f"{strange} of {DRAWS} halves",
+            )
+    return table
 
 
 def suggestion_cpu_ms(catalog: list[LabelledCall], queries: list[LabelledCall]) -> str:
@@ -100,6 +152,8 @@ def main() -> None:
     for name, own in strangers.items():
         confidence = np.mean([outcome.confidence for outcome in own])
         console.print(f"{name}: {matched(own)} matched, mean confidence {confidence:.2f}")
+    other_orcas = real_calls.labelled_calls(data / "other-orcas")
+    console.print(neighbours_table(catalog, real | {"other orcas": other_orcas}, rng))
     console.print("CPU for one suggestion:", suggestion_cpu_ms(catalog, degraded["catalog, padded"][::4]))
 
 

@@ -15,7 +15,7 @@ from benchmarks.accuracy import real_calls
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))
 # Whatever a catalog's size, this share of the calls that people box is taken to be of types that it lacks.
-UNKNOWN_SHARE = 0.2
+UNKNOWN_SHARE = 0.12
 BACKGROUND_SHARE = 0.15
 STRANGERS_PER_CATALOG = 30
 RIDGE = 1e-4
@@ -76,7 +76,9 @@ def fit_call_weights(trials: list[Trial]) -> Values:
 def fit_type_weights(trials: list[Trial]) -> list[Values]:
     """The weights for known types, and those for an unknown one."""
     unknown = np.array([unknown_signs(trial.query, trial.scores) for trial in trials])
-    known = np.array([np.pad(type_signs(t.scores), ((0, RANKED_TYPES - len(t.scores)), (0, 0))) for t in trials])
+    known = np.array(
+        [np.pad(type_signs(t.query, t.scores), ((0, RANKED_TYPES - len(t.scores)), (0, 0))) for t in trials]
+    )
     present = np.array([np.arange(RANKED_TYPES) < len(trial.scores) for trial in trials])
     answers = [trial.answer if trial.answer < len(trial.scores) else RANKED_TYPES for trial in trials]
     split = known.shape[2]

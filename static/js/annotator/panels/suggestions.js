@@ -69,6 +69,11 @@ function caution(best) {
   return element("p", { class: "notice warn" }, element("strong", {}, verdict), ` ${advice}`);
 }
 
+function anotherPopulation() {
+  const verdict = element("strong", {}, "This may be another population.");
+  return element("p", { class: "notice warn" }, verdict, " Most of the calls round this one fit the catalog badly.");
+}
+
 /** @param {Annotator} annotator @param {Suggestion} suggestion @param {number} index @param {boolean} match */
 function row(annotator, suggestion, index, match) {
   const { commands, spectrogram, recording, may } = annotator;
@@ -120,7 +125,9 @@ export function installSuggestions(annotator) {
   /** @param {Annotation} call */
   const update = (call) => {
     const suggestions = suggestionsOf(annotator);
-    const match = Boolean(analysis.result?.ranking?.match);
+    /** @type {{match: boolean, another_population?: boolean} | null | undefined} */
+    const ranking = analysis.result?.ranking;
+    const match = Boolean(ranking?.match);
     toggle.checked = settings.values.suggestions;
     if (!toggle.checked) {
       show("off", () => [element("p", { class: "muted" }, "Suggestions are off, so your labels are yours alone.")]);
@@ -129,6 +136,7 @@ export function installSuggestions(annotator) {
     } else {
       show([call.id, analysis.result?.ranking], () => [
         !match && caution(suggestions[0]),
+        Boolean(ranking?.another_population) && anotherPopulation(),
         element("ol", {}, ...suggestions.map((suggestion, index) => row(annotator, suggestion, index, match))),
       ]);
     }
