@@ -29,7 +29,7 @@ is striped by its own reflections, and makes many faint ridges."""
 BLOW_FRAMES = 2
 """The strongest frames do not count, since one blow could fill them."""
 EVEN_ODDS = 0.13
-"""The clear evidence, summed over seconds, that scores a half."""
+"""The clear evidence, summed over seconds, whose salience is a half."""
 BAND_SHARE = (0.005, 0.995)
 BAND_MARGIN_HZ = 200
 
@@ -70,7 +70,7 @@ def _cut(run: NDArray[np.float32]) -> int | None:
     return cut if parted or duration_s > LONGEST_S else None
 
 
-def score(evidence: Evidence, call: slice) -> float:
+def salience(evidence: Evidence, call: slice) -> float:
     clear = np.sort(np.maximum(evidence.cells[call] - CLEAR, 0).sum(axis=1))[:-BLOW_FRAMES]
     odds = (float(clear.sum()) * FRAME_S / EVEN_ODDS) ** 0.5
     return float(odds / (1 + odds))

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from analysis.detection.classifier import Classifier
-from analysis.detection.scanner import Detection, Scanner
+from analysis.detection.classifier import Classifier, Sound
+from analysis.detection.scanner import LIKELY, Detection, Scanner
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,13 @@ class Detector:
         return replace(self, classifier=Classifier.from_bytes(arrays))
 
     def scored(self, found: list[Detection]) -> list[Detection]:
-        if self.classifier is None:
+        if self.classifier is None or not found:
             return found
-        scores = self.classifier.scores([detection.traits for detection in found])
-        return [replace(each, score=round(float(score), 3)) for each, score in zip(found, scores, strict=True)]
+        chances = self.classifier.probabilities([each.traits for each in found], [each.score for each in found])
+        return [
+            replace(each, score=score, other_sound=each.other_sound if score < LIKELY else "")
+            for each, score in zip(found, chances[:, Sound.ORCA].round(3).tolist(), strict=True)
+        ]
 
 
-DETECTOR = Detector("ridges", 1, Scanner)
+DETECTOR = Detector("ridges", 2, Scanner)

@@ -21,6 +21,8 @@ HZ = np.arange(BINS) * BIN_HZ
 @dataclass(frozen=True, eq=False)
 class Evidence:
     power: Grid
+    whitened: Grid
+    """The power over what is broad or lasting, in the bins that were recorded."""
     cells: Grid
     """How far the best ridge through a cell passes what noise would reach, as a share of that."""
     by_shape: Grid
@@ -48,4 +50,4 @@ def weigh(samples: Samples, source_rate: int) -> Evidence:
             counts = excess * weights[bins]
             cells[times, bins] = np.maximum(cells[times, bins], counts)
             by_shape[:, column] += np.bincount(times, counts, len(power))
-    return Evidence(power, cells, by_shape)
+    return Evidence(power, relative[:, : recorded.sum()], cells, by_shape)

@@ -3,8 +3,7 @@
 from analysis.clip import Clip
 from analysis.detection import boxes
 from analysis.detection.evidence import weigh
-from analysis.detection.scanner import Detection, detections_in
-from analysis.detection.traits import traits_of
+from analysis.detection.scanner import Detection, described, detections_in, judged
 from analysis.detection.whitening import RATE, frames
 
 
@@ -19,7 +18,7 @@ class Excerpt:
             centred = Clip(clip.samples - clip.samples.mean(), clip.rate)
             self._evidence = weigh(centred.resampled(RATE).samples, clip.rate)
             calls = list(boxes.find_calls(self._evidence))
-            self.detections = detections_in(self._evidence, calls, self._first, clip.rate)
+            self.detections = judged(detections_in(self._evidence, calls, self._first, clip.rate))
 
     def box(self, start_s: float, end_s: float) -> Detection | None:
         """Any part, described as if the detector had boxed it. None if it is too short to hold a call."""
@@ -28,5 +27,4 @@ class Excerpt:
         part = slice(max(frames(start_s) - self._first, 0), min(frames(end_s) - self._first, len(self._evidence.cells)))
         if part.stop - part.start < frames(boxes.SHORTEST_S):
             return None
-        score = boxes.score(self._evidence, part)
-        return Detection(start_s, end_s, 0, self._top_hz, score, traits_of(self._evidence, part))
+        return judged([described(self._evidence, part, (start_s, end_s), (0, self._top_hz))])[0]

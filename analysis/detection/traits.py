@@ -1,10 +1,11 @@
-"""A few dozen numbers that tell a whale from a voice or a noise, whatever the recorder's gain."""
+"""About a hundred numbers that tell a whale from a voice or a noise, whatever the recorder's gain."""
 
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.detection import repeats, timbre
 from analysis.detection.evidence import HZ, Evidence
 from analysis.detection.whitening import FRAME_S, frames
 
@@ -16,6 +17,12 @@ QUIET_SHARE = 0.25
 
 
 def traits_of(evidence: Evidence, call: slice) -> Traits:
+    """Stored classifiers read the traits by their places, so new ones go at the end."""
+    parts = (_outline(evidence, call), timbre.traits(evidence, call), repeats.traits(evidence, call))
+    return np.concatenate(parts).astype(np.float32)
+
+
+def _outline(evidence: Evidence, call: slice) -> Traits:
     cells = evidence.cells[call]
     strength, reach = cells.sum(axis=1), frames(CONTEXT_S)
     before, after = slice(max(call.start - reach, 0), call.start), slice(call.stop, call.stop + reach)

@@ -23,7 +23,9 @@ def dismiss(proposal: Box, edit: Edit) -> None:
         raise Conflict(box.call.lead, f"{what} this sound since you saw it")
     near.dismissed.add(box.uuid)
     _record(box, Action.DISMISSED, edit, near)
-    opinion_of(box, replace(edit, source=Basis.DISMISSAL)).save()
+    opinion = opinion_of(box, replace(edit, source=Basis.DISMISSAL))
+    opinion.label = None  # The box's label is the detector's guess, not this person's.
+    opinion.save()
 
 
 @atomic_edit

@@ -284,7 +284,8 @@ def _covers(call: "Call", proposed: "Call") -> bool:
 def _weight(call: "Call") -> tuple[Any, ...]:
     """Of twins, the one that counts is the one that most is known of."""
     by_people = call.status in LABELLED_BY_PEOPLE
-    said = (_precision(call.label), not call.unsure)
+    # The detector's guess at another sound must not hide the orca that it hears on the next channel.
+    said = (_precision(call.label), not call.unsure) if by_people else (0, True)
     return call.status == CallStatus.VERIFIED, by_people, said, 0 if by_people else call.score, -call.channel
 
 

@@ -1,20 +1,19 @@
-"""Where in a recording the detector hears calls, less what people have said is none."""
+"""Where in a recording the detector hears orcas, less what people have said is none."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
-from annotations.detection.models import NOISES, VOICE_OVER, Scan
+from annotations.detection.models import Scan
 from annotations.recordings.models import Recording
 
 ACTIVITY_PARTS = 120
 
 
 def recount_activity(recording: Recording) -> None:
-    likely = recording.calls.once().filter(score__gte=DEFAULT_THRESHOLD)
+    likely = recording.calls.once().of_orcas().filter(score__gte=DEFAULT_THRESHOLD)
     calls = likely.filter(status__in=[CallStatus.PROPOSED, CallStatus.COVERED, *LABELLED_BY_PEOPLE])
-    calls = calls.exclude(label__catalog=None, label__name__in=[*NOISES, VOICE_OVER])
     spans = list(calls.order_by("start_s").values_list("start_s", "end_s"))
     Scan.objects.filter(recording=recording).update(calls=len(spans), activity=_activity(spans, recording.duration_s))
 

@@ -12,15 +12,17 @@ from analysis.detection.scanner import CONTEXT_S, Detection
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.grouping import holds, shared_s
 from annotations.calls.models import Call, Stretch
-from annotations.detection.models import NOISES, VOICE_OVER
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.sound import read_excerpt
+from annotations.vocabulary.models import Label
 
 MOST_OF_A_KIND = 500
-"""Of each source of examples, at random. That many settle a few dozen weights, in under a minute."""
-CALLS = Q(label__catalog__isnull=False) | Q(label__name__in=["orca call", "variable call", "whistle"])
-NOT_CALLS = Q(label__catalog=None, label__name__in=NOISES)
-VOICES = Q(label__catalog=None, label__name=VOICE_OVER)
+"""Of each source of examples, at random. That many settle a hundred weights, in under a minute."""
+CALLS = Q(label__in=Label.objects.of_orcas())
+OTHER_SPECIES = Q(label__species__gt="") & ~CALLS
+NOISES = ("background", "boat", "echolocation", "rub", "sonar")
+NOT_CALLS = Q(label__species="") & (Q(label__catalog__isnull=False) | Q(label__name__in=NOISES))
+VOICES = Q(label__catalog=None, label__name="voice-over")
 ONE_CALL_S = 5
 
 
@@ -50,6 +52,7 @@ def marks_in(collections: QuerySet[Collection]) -> list[MarkedSound]:
     sources = (
         (verified.filter(CALLS), Sound.ORCA),
         (verified.filter(VOICES), Sound.VOICE_OVER),
+        (verified.filter(OTHER_SPECIES), Sound.OTHER_SPECIES),
         (verified.filter(NOT_CALLS), Sound.BACKGROUND),
         (Call.objects.filter(here, status=CallStatus.DISMISSED), Sound.BACKGROUND),
         (Stretch.objects.filter(here, deleted=False), Sound.BACKGROUND),
@@ -103,7 +106,7 @@ def _examples(mark: MarkedSound, excerpt: Excerpt) -> list[Example]:
     """The detector's boxes in the marked part or, if it has none, the part itself."""
     found = [box for box in excerpt.detections if _coincide(box, mark)]
     if mark.sound == Sound.ORCA and mark.end_s - mark.start_s <= ONE_CALL_S:
-        found = sorted(found, key=lambda box: -box.score)[:1]
+        found = sorted(found, key=lambda box: -box.salience)[:1]
     middle_s = (mark.start_s + mark.end_s) / 2
     plain = excerpt.box(max(mark.start_s, middle_s - 1), min(mark.end_s, middle_s + 1))
     boxes = found or ([plain] if plain else [])

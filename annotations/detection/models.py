@@ -8,9 +8,6 @@ from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 
 BUILT_IN = "Built-in detector"
-NOISES = ("background", "boat", "echolocation", "rub")
-"""The general classes that, with voice-over, are not calls."""
-VOICE_OVER = "voice-over"
 
 
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Priority
@@ -29,10 +29,18 @@ def scan_new(recording: Recording, **kwargs: Any) -> None:
         request_scans([recording.pk], Priority.BACKLOG if in_a_crowd else Priority.NEW)
 
 
+def outdated_scans() -> QuerySet[Scan]:
+    """Those that an earlier detector finished, whose scores may mean something else."""
+    from analysis.detection.detector import DETECTOR  # It brings SciPy, which the web process starts without.
+
+    return Scan.objects.filter(stage__in=[Stage.TYPING, Stage.DONE]).exclude(detector__in=["", str(DETECTOR)])
+
+
 def wanting_a_scan(collection: Collection, *, again: bool) -> QuerySet[Recording]:
-    """What was never scanned and what failed or, with `again`, all."""
+    """What was never scanned, what failed and what is outdated or, with `again`, all."""
     recordings = collection.recordings.in_archive().filter(deleted=False)
-    return recordings if again else recordings.exclude(scan__stage__in=[Stage.FINDING, Stage.TYPING, Stage.DONE])
+    scanned = Q(scan__stage__in=[Stage.FINDING, Stage.TYPING, Stage.DONE])
+    return recordings if again else recordings.filter(~scanned | Q(scan__in=outdated_scans()))
 
 
 def scan_collection(collection: Collection, *, again: bool) -> int:

@@ -18,6 +18,7 @@ from annotations.calls.neighbourhood import Neighbourhood
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Job
 from annotations.recordings.sound import Reader
+from annotations.vocabulary.models import Label
 
 SOURCE = "detector"
 SAMPLES_AT_ONCE = 1 << 19
@@ -81,6 +82,8 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
     decided = [box for box in known if _is_decided(box, near)]
     spare = [box for box in known if box not in decided and _middle_s(box) >= span[0]]
+    guessed = Label.objects.filter(catalog=None, name__in={each.other_sound for each in found} - {""})
+    classes = {label.name: label for label in guessed}
     renewed = []
     for detection in found:
         if any(
@@ -96,6 +99,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
             vars(box).update({name: getattr(detection, name) for name in _FOUND})
             box.end_s = min(box.end_s, recording.duration_s)
         box.score, box.scored_by = detection.score, model and model.pk
+        box.label = classes.get(detection.other_sound)
         renewed.append(box)
     withdrawn = [box for box in spare if _middle_s(box) < span[1]]
     for box in withdrawn:

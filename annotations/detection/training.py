@@ -24,7 +24,8 @@ def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
     lessons = _lessons(examples, held_out)
     tests = [example for example in examples if example.recording_id in held_out]
 
-    model.arrays = Classifier.fit([each.box.traits for each in lessons], [each.sound for each in lessons]).to_bytes()
+    traits, scores, sounds = zip(*((each.box.traits, each.box.score, each.sound) for each in lessons), strict=True)
+    model.arrays = Classifier.fit(traits, scores, sounds).to_bytes()
     model.learned_from = sorted({example.recording_id for example in lessons})
     model.report = {
         "learned": _counts(lessons),

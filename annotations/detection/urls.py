@@ -11,5 +11,6 @@ urlpatterns = [
     path("api/proposals/<uuid:uuid>/reopen/", api.Reopen.as_view(), name="proposal-reopen"),
     path("detection/", views.overview, name="detection"),
     path("detection/scan/<int:pk>/", views.scan, name="scan-collection"),
+    path("detection/models/<int:pk>/report.csv", views.report, name="model-report"),
     path("detection/use/", views.use_model, name="use-model"),
 ]

@@ -7,13 +7,15 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from annotations.core.downloads import csv_download
 from annotations.detection import requests
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
+from annotations.detection.reports import report_rows
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
@@ -79,10 +81,17 @@ def _with_scans(collections: QuerySet[Collection]) -> list[Any]:
         duration_s=Sum(duration_s, filter=present, default=0),
         scanned_s=Sum(scanned_s, filter=present, default=0),
         calls=Sum("recordings__scan__calls", filter=present, default=0),
+        outdated=Count("recordings", filter=present & Q(recordings__scan__in=requests.outdated_scans())),
         unscanned=Count("recordings", filter=present & Q(recordings__scan=None)),
         **{stage: Count("recordings", filter=there) for stage, there in at.items()},
     )
     return list(totals.order_by("name"))
+
+
+@requires(Level.EXPERT)
+def report(request: HttpRequest, pk: int) -> HttpResponseBase:
+    model = get_object_or_404(TrainedModel.objects.visible_to(request.user), pk=pk, report__isnull=False)
+    return csv_download(report_rows(model), f"model-{pk}-report.csv")
 
 
 @requires(Level.ADMIN)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Case, F, OuterRef, Q, Subquery, When
+from django.db.models.functions import Coalesce
 from rest_framework import serializers
 
 from annotations.calls.bounded import BOUNDS
@@ -40,12 +41,15 @@ def with_states(boxes: BoxQuerySet) -> Any:
         suggested_type=Case(When(fits, then="call__prediction__call_type"), output_field=models.IntegerField()),
         suggested_type_name=Case(When(fits, then="call__prediction__call_type__name")),
         confidence=Case(When(fits & Q(call__prediction__call_type__isnull=False), then="call__prediction__confidence")),
+        label_name=Coalesce("label__name", models.Value("")),
         cursor=F("call__cursor"),
     )
 
 
 class ProposalSerializer(serializers.ModelSerializer[Box]):
     id = serializers.UUIDField(source="uuid")
+    label = serializers.IntegerField(source="label_id", allow_null=True, help_text="Its class, if clearly no orca.")  # type: ignore[assignment]
+    label_name = serializers.CharField()
     suggested_type = serializers.IntegerField(allow_null=True)
     suggested_type_name = serializers.SerializerMethodField()
     confidence = serializers.FloatField(allow_null=True, help_text="That the suggested type is right.")
@@ -58,7 +62,7 @@ class ProposalSerializer(serializers.ModelSerializer[Box]):
         model = Box
         fields = [
             *("id", "recording", *BOUNDS, "score", "suggested_type", "suggested_type_name", "confidence"),
-            *("model", "state", "annotation", "call", "version", "cursor"),
+            *("label", "label_name", "model", "state", "annotation", "call", "version", "cursor"),
         ]
 
     def get_suggested_type_name(self, box: Any) -> str:

@@ -6,15 +6,16 @@ from typing import Any
 from django import forms
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.calls import sight
+from annotations.core.downloads import csv_download
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.studies.evaluation_tables import evaluation_tables
+from annotations.studies.evaluation_tables import Table, evaluation_tables
 from annotations.studies.forms import ReportForm
 from annotations.studies.models import Evaluation, reported_calls
 from annotations.vocabulary.spelling import label_key
@@ -58,6 +59,22 @@ def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
     away = sight.recordings(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
     context |= {"unreadable": len(unreadable), "away": away, "taken": len(report.result["calls"]) + len(unreadable)}
     return render(request, "studies/evaluation.html", context | _confusion(scored))
+
+
+@requires(Level.EXPERT)
+def evaluation_report(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """The page's tables, one under another, each with its title."""
+    report = get_object_or_404(Evaluation.objects.visible_to(request.user), pk=pk, result__isnull=False)
+    result = report.result or {}
+    confusion = _confusion([call for call in result["calls"] if call["scored"]])
+    matrix = Table(
+        "Confusion matrix",
+        ["expert's type", *(name or "none" for name in confusion["columns"])],
+        [(label, *(count for _, count, _ in cells)) for label, cells in confusion["matrix"]],
+    )
+    tables = (*evaluation_tables(result["methods"]), matrix)
+    rows = [row for table in tables for row in ([table.title], table.headings, *table.rows, [])]
+    return csv_download(rows, f"evaluation-{pk}.csv")
 
 
 def _confusion(calls: list[dict[str, Any]]) -> dict[str, Any]:

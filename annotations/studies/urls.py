@@ -5,6 +5,7 @@ from annotations.studies import api, evaluation_views, study_views
 urlpatterns = [
     path("evaluations/", evaluation_views.evaluations, name="evaluations"),
     path("evaluations/<int:pk>/", evaluation_views.evaluation, name="evaluation"),
+    path("evaluations/<int:pk>/report.csv", evaluation_views.evaluation_report, name="evaluation-report"),
     path("studies/", study_views.studies, name="studies"),
     path("studies/<int:pk>/", study_views.study, name="study"),
     path("studies/<int:pk>/calls/", study_views.study_calls, name="study-calls"),

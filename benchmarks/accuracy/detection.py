@@ -1,6 +1,7 @@
 """What the detector finds with its default settings, in real and simulated sound.
 
 Real sound comes from the folder in ORCHIVE_TEST_DATA. Speech is synthesised by espeak-ng, where that is installed.
+For the sets that the network learned from, `benchmarks.fitting.detector` holds out whole sites.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import numpy as np
 
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
+from analysis.detection.network import BUILT_IN
 from analysis.simulation.noise import mix, simulate_noise
 from tests.scoring.detection import (
     CALL_AT_S,
@@ -32,6 +34,10 @@ SENTENCES = (
     "It is the ninth of August, at ten past six in the morning.",
     "The whales are heading east past the rubbing beach.",
     "We are switching to the other hydrophone now.",
+)
+NEVER_FITTED = (
+    *("tape-queries/*.flac", "field-queries/*.flac", "other-orcas/t07*", "recordings/*.flac"),
+    *("no-orca/humpback-*", "made-files/squeak.flac"),
 )
 VOICES = ("en", "en-us", "en+f3", "en+m3", "en+f5")
 
@@ -56,6 +62,9 @@ def main() -> None:
     for snr_db in (6, 0, -6):
         share = np.mean([share_found_in_noise(catalog, background, snr_db, seed + turn) for turn in range(3)])
         print(f"catalog calls found in that background at {snr_db:+} dB: {share:.1%}")
+    for company, pattern in (("humpback song", "*SB03_05_humpback*"), ("dolphins", "*CI04_04_highambient*")):
+        found = share_found_in_noise(catalog, [read_clip(path) for path in (data / "no-orca").glob(pattern)], 6, seed)
+        print(f"catalog calls found among {company} at +6 dB: {found:.1%}")
 
     rng = np.random.default_rng(seed)
     print(f"false boxes in {len(NUISANCES) * len(NOISE_RATES) / 2:.0f} minutes of simulated noise:")
@@ -63,12 +72,11 @@ def main() -> None:
         count = sum(len(calls_in(noise_with(nuisance, 30, rate, rng))) for rate in NOISE_RATES)
         print(f"  {nuisance.__name__.replace('_', ' ')}: {count}")
 
-    for species in ("humpback", "bowhead", "sperm"):
-        boxed = [bool(calls_in(read_clip(path))) for path in (data / "other-species").glob(f"{species}*")]
-        print(f"{species} whale clips with a box: {sum(boxed)} of {len(boxed)}")
-    if shutil.which("espeak-ng"):
-        boxed = [bool(calls_in(clip)) for clip in speech()]
-        print(f"synthesised sentences with a box: {sum(boxed)} of {len(boxed)}")
+    print("never fitted to: clips with a box, and boxes, by salience alone and then with the network")
+    sets = {pattern: [read_clip(path) for path in sorted(data.glob(pattern))] for pattern in NEVER_FITTED}
+    for name, clips in (sets | ({"speech": list(speech())} if shutil.which("espeak-ng") else {})).items():
+        boxes = np.array([[len(calls_in(clip, network)) for network in (None, BUILT_IN)] for clip in clips])
+        print(f"  {name}: of {len(clips)} clips, {(boxes > 0).sum(axis=0)} with {boxes.sum(axis=0)} boxes")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ import pytest
 import soundfile
 
 from annotations.exchange.catalogs import import_catalog
+from tests.scoring.nuisances import moans
 from tests.simulated import RATE, scene
 
 
@@ -37,6 +38,14 @@ def test_a_refused_file_gets_one_line_after_the_others_are_done(command, tmp_pat
     assert f"good.wav: {len(heard.calls)} calls." in output
     for option, cause in (("--channel", "no channel 7"), ("--model", "no trained model 7"), ("--threshold", "0 to 1")):
         assert cause in command("detect", good, option, 7)[2][0]
+
+
+def test_other_sounds_are_listed_only_with_all(command, tmp_path, heard):
+    file = write(tmp_path / "both.wav", heard.clip.samples, moans(14, RATE).samples)
+    assert {box["channel"] for box in command("detect", file, "--json")[1][0]["detections"]} == {1}
+    song = write(tmp_path / "song.wav", moans(14, RATE).samples)
+    assert {box["sound"] for box in command("detect", song, "--all", "--json")[1][0]["detections"]} == {"humpback"}
+    assert "orca" in command("detect", file, "--all")[1]
 
 
 def test_types_come_from_the_imported_catalogs(command, tmp_path, heard, catalog_folder):

@@ -1,9 +1,11 @@
+import csv
 import io
 
 import numpy as np
 import pytest
 
 from analysis.clip import Clip
+from analysis.simulation.repertoire import REPERTOIRE
 from annotations.calls.bulk import add_imported
 from annotations.calls.dismissals import dismiss
 from annotations.calls.edits import Edit
@@ -16,7 +18,7 @@ from tests.simulated import RATE, box_round, scene
 
 
 def squeaking(seed, pitch_hz):
-    """Noise with a short, level buzz every two seconds, which the built-in detector takes for calls."""
+    """Noise with a short, level buzz every two seconds."""
     rng, times_s = np.random.default_rng(seed), np.arange(12 * RATE) / RATE
     pitch_hz *= 1 + 0.03 * (times_s // 2) + 0.01 * seed
     buzz = sum(np.sin(2 * np.pi * number * pitch_hz * times_s) for number in range(1, 8))
@@ -24,7 +26,7 @@ def squeaking(seed, pitch_hz):
 
 
 def verify(recording, boxes, label):
-    named = Label.objects.get(name=label)
+    named = Label.objects.filter(name=label).latest("pk")
     add_imported(recording, [(Box(**box, label=named, status="verified"), []) for box in boxes], None)
 
 
@@ -39,29 +41,39 @@ def use(world, model="", name=None):
 
 
 def test_a_model_learns_what_people_turned_down_and_scores_proposals_only_once_chosen(world, work):
+    """The built-in detector takes the simulated warble for an orca. This site's catalog says otherwise."""
+    Label.objects.create(catalog=world.catalog, name="Humpback song")
+    warble = REPERTOIRE[5:6]
     for seed in (1, 2):
+        song = scene(10 + seed, warble, 18)
+        verify(world.add_recording(song.clip), map(box_round, song.calls), "Humpback song")
         heard = scene(seed, duration_s=18)
         verify(world.add_recording(heard.clip), map(box_round, heard.calls), "orca call")
         voices = [{"start_s": at_s + 1.5, "end_s": at_s + 2} for at_s in range(0, 12, 2)]
         verify(world.add_recording(squeaking(seed, 170)), voices, "voice-over")
     dismissed, annotated = (world.add_recording(squeaking(seed, 900)) for seed in (3, 4))
     Stretch.objects.create(recording=annotated, author=world.user(Level.EXPERT), start_s=0, end_s=12)
-    unjudged_calls, unjudged_noise = world.add_recording(scene(5).clip), world.add_recording(squeaking(6, 900))
+    unjudged_calls, unjudged_noise = world.add_recording(scene(5).clip), world.add_recording(scene(6, warble).clip)
     work()
     for proposal in dismissed.boxes.proposals().present().all():
         dismiss(proposal, Edit(None))
 
     model = train(world, work)
     report = model.report
-    assert report["held_out"]["recordings"] == report["learned"]["recordings"] == 3
+    assert report["held_out"]["recordings"] == report["learned"]["recordings"] == 4
     assert (report["learned"]["background"], report["learned"]["voice_over"]) == (6, 6)
     assert (report["new"]["precision"], report["new"]["recall"]) == (1, 1)
-    assert report["current"]["precision"] < 0.5
-    assert np.load(io.BytesIO(model.arrays), allow_pickle=False)["weights"].shape[1] == 3
+    assert report["current"]["other_species"] == report["held_out"]["other_species"] > 0
+    download = world.client(Level.EXPERT).get(f"/detection/models/{model.pk}/report.csv")
+    *_, new, current = csv.DictReader(b"".join(download.streaming_content).decode("utf-8-sig").splitlines())
+    assert (new["model"], new["other_species"], new["recall"]) == (str(model), "0", "1.0")
+    assert float(current["precision"]) == pytest.approx(report["current"]["precision"])
+    assert np.load(io.BytesIO(model.arrays), allow_pickle=False)["weights"].shape[1] == 4
     assert f"Use {model}" in world.client(Level.EXPERT).get("/detection/").text
     assert not Box.objects.proposals().present().exclude(scored_by=None)
 
     calls = unjudged_calls.calls.proposed().count()
+    assert unjudged_noise.calls.proposed().exists()
     use(world, model.pk)
     scan_collection(world.collection, again=True)
     work()

@@ -13,7 +13,7 @@ from annotations.calls.counter import follow_afresh
 from annotations.calls.dismissals import dismiss
 from annotations.calls.editing import draw
 from annotations.calls.edits import Edit
-from annotations.calls.models import Box
+from annotations.calls.models import Box, Opinion
 from annotations.detection import scans, tasks
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import scan_collection
@@ -26,6 +26,7 @@ from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
+from tests.scoring.nuisances import moans
 from tests.simulated import RATE, box_round, scene
 from tests.world import catch_up
 
@@ -72,6 +73,34 @@ def test_every_channel_of_a_new_recording_is_scanned(world, work, heard):
     for channel, truth in ((1, heard), (2, other)):
         assert_one_each(recording.calls.filter(score__gte=0.5).filter(channel=channel).order_by("start_s"), truth.calls)
     assert not recording.boxes.annotations().exists()
+
+
+def test_other_sounds_are_kept_by_name_and_count_as_no_calls(world, work):
+    recording = world.add_recording(moans(12, RATE))
+    work()
+    listed = world.client(Level.ANNOTATOR).get(f"/api/recordings/{recording.pk}/proposals/").json()["results"]
+    assert {(each["label_name"], each["score"] < 0.5) for each in listed} == {("humpback", True)}
+    assert (recording.calls.heard().count(), Scan.objects.get().calls) == (0, 0)
+    dismiss(recording.boxes.first(), Edit(world.user(Level.ANNOTATOR)))
+    assert Opinion.objects.get().label is None
+
+
+def test_a_guess_at_another_sound_does_not_hide_an_orca_on_the_next_channel(world):
+    soundfile.write(world.folder / "two.wav", np.zeros((40_000, 2)), 8000)
+    recording = ingest_file(world.folder / "two.wav", world.collection).recording
+    world.propose(recording, channel=1, score=0.1, label=Label.objects.get(name="humpback"))
+    world.propose(recording, channel=2, score=0.9)
+    assert recording.calls.once().heard().of_orcas().get().channel == 2
+
+
+def test_an_older_detectors_scan_stands_and_is_flagged_until_the_rest_is_scanned(world, tape, work):
+    Scan.objects.update(detector="ridges 1")
+    tape.boxes.update(score=0.51)
+    assert "1 by an older detector" in world.client(Level.EXPERT).get("/detection/").text
+    assert scan_collection(world.collection, again=False) == 1
+    work()
+    assert not tape.boxes.filter(score=0.51).exists()
+    assert scan_collection(world.collection, again=False) == 0
 
 
 def test_proposals_get_their_types_even_when_the_catalog_comes_later(tape, work, heard, catalog_folder):

@@ -24,6 +24,15 @@ def evaluation(world):
     return [made.pk]
 
 
+def finished_evaluation(world):
+    scores = {"method": "default", "n": 1, "types": [], "calibration": [], "four_type_top1": 1, "four_type_map": 1}
+    for name in ("top1", "top3", "map"):
+        scores |= {name: 1, f"{name}_count": 1, f"{name}_interval": (0, 1)}
+    made = evaluation(world)
+    Evaluation.objects.filter(pk__in=made).update(result={"calls": [], "methods": [scores]})
+    return made
+
+
 def study(world):
     models = [{"model": "whole", "error": 0, "standard_error": 0, "units": 2, "errors": [0]}]
     left_out = [{"reason": "no contour", "keys": [world.annotation.pk], "labels": []}]
@@ -42,6 +51,7 @@ CASES = [
     Case("evaluations", Level.EXPERT),
     Case("evaluations", Level.EXPERT, "post", data=choice),
     Case("evaluation", Level.EXPERT, args=evaluation, private=True),
+    Case("evaluation-report", Level.EXPERT, args=finished_evaluation, private=True),
     Case("studies", Level.EXPERT),
     Case("studies", Level.EXPERT, "post", data=study_choice),
     Case("study", Level.PUBLIC, args=study, private=True),

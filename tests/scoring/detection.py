@@ -8,6 +8,7 @@ from scipy import signal
 
 from analysis.audio.reading import read_clip
 from analysis.clip import Band, Clip
+from analysis.detection.network import BUILT_IN, Network
 from analysis.detection.scanner import LIKELY, Detection, detect
 from analysis.simulation.noise import mix
 
@@ -15,8 +16,8 @@ LABELLED = "OS_9_27_2017_08_25_00__0002"
 MIXED_S, CALL_AT_S = 9.0, 3.0
 
 
-def calls_in(clip: Clip) -> list[Detection]:
-    return [box for box in detect(clip) if box.score >= LIKELY]
+def calls_in(clip: Clip, network: Network | None = BUILT_IN) -> list[Detection]:
+    return [box for box in detect(clip, network) if box.score >= LIKELY]
 
 
 def labelled_recording(data: Path) -> tuple[int, int, int]:
@@ -40,7 +41,9 @@ def call_band(call: Clip) -> Band:
     return low_hz, high_hz
 
 
-def share_found_in_noise(calls: list[Clip], noises: list[Clip], snr_db: float, seed: int = 0) -> float:
+def share_found_in_noise(
+    calls: list[Clip], noises: list[Clip], snr_db: float, seed: int = 0, network: Network | None = BUILT_IN
+) -> float:
     """Each call goes into a random part of a noise, which is chosen by its length, and repeated if it is short."""
     rng = np.random.default_rng(seed)
     lengths = np.array([noise.duration_s for noise in noises])
@@ -50,5 +53,7 @@ def share_found_in_noise(calls: list[Clip], noises: list[Clip], snr_db: float, s
         length = round(MIXED_S * noise.rate)
         samples = np.resize(noise.samples[rng.integers(max(len(noise.samples) - length, 1)) :], length)
         mixed = mix(call, Clip(samples, noise.rate), snr_db, CALL_AT_S, call_band(call))
-        found += any(CALL_AT_S < (box.start_s + box.end_s) / 2 < CALL_AT_S + call.duration_s for box in calls_in(mixed))
+        found += any(
+            CALL_AT_S < (box.start_s + box.end_s) / 2 < CALL_AT_S + call.duration_s for box in calls_in(mixed, network)
+        )
     return found / len(calls)

@@ -90,6 +90,25 @@ NUISANCES: tuple[Nuisance, ...] = (
 )
 
 
+def _every(period_s: float, hz: Signal, levels: tuple[float, ...], duration_s: float, rate: int) -> Clip:
+    phase = 2 * np.pi * np.cumsum(hz) / rate
+    sound = np.hanning(len(hz)) ** 0.5 * sum(level * np.sin(k * phase) for k, level in enumerate(levels, 1))
+    sea = simulate_noise(duration_s, np.random.default_rng(0), rate).samples
+    repeated = np.resize(np.pad(sound, (round(period_s * rate) - len(sound), 0)), len(sea))
+    return Clip((sea + 2 * SEA_RMS * repeated).astype(np.float32), rate)
+
+
+def squeaks(duration_s: float, rate: int) -> Clip:
+    """A hinge, at an orca's pitch."""
+    return _every(1.4, np.linspace(1100, 1400, round(0.35 * rate)), (1, 0.7, 0.5, 0.3), duration_s, rate)
+
+
+def moans(duration_s: float, rate: int) -> Clip:
+    """Like a humpback's song."""
+    hz = 230 + 90 * np.sin(np.linspace(0, 2.2, round(1.6 * rate)))
+    return _every(3, hz, (4, 3, 1.5, 0.6, 0.2), duration_s, rate)
+
+
 def noise_with(nuisance: Nuisance, duration_s: float, rate: int, rng: np.random.Generator) -> Clip:
     """The nuisance over the sea, with a boat, hum, echolocation and gain steps of random strengths."""
     sea = simulate_noise(

@@ -136,7 +136,7 @@ def check_games(rounds):
 
 def check_what_workers_finish(work):
     half = Scan.objects.get(recording__name="simulated-half.flac")
-    assert (half.stage, half.done_s, half.detector) == (Stage.FINDING, 10, str(DETECTOR))
+    assert (half.stage, half.done_s, half.detector) == (Stage.FINDING, 10, "ridges 1")
     catch_up()
     tidying.send(None)
     catch_up()
@@ -147,7 +147,7 @@ def check_what_workers_finish(work):
     Job.objects.filter(task__startswith="matching.").delete()
     work(task__in=["detection.scan", "studies.study"])
     half.refresh_from_db()
-    assert half.stage == Stage.TYPING
+    assert (half.stage, half.detector) == (Stage.TYPING, str(DETECTOR))
     first, second = Study.objects.order_by("pk")
     assert (first.inputs.count(), second.inputs.count(), bool(first.result and second.result)) == (8, 8, True)
 

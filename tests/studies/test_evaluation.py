@@ -47,6 +47,9 @@ def test_a_cell_of_the_confusion_matrix_opens_its_calls(world, work, catalog_fol
     cell = f"label={TYPES[1].name}&amp;predicted={TYPES[0].name}"
     assert cell in expert.get(url).text
     assert list(expert.get(f"{url}?{cell.replace('amp;', '')}").context["calls"]) == [stray.call]
+    lines = b"".join(expert.get(f"{url}report.csv").streaming_content).decode("utf-8-sig").splitlines()
+    assert lines[0] == '"Methods, with 95% intervals"'
+    assert lines[lines.index("Confusion matrix") + 3].startswith(f"{TYPES[1].name},1,")
 
 
 def test_calls_of_one_recording_are_never_scored_against_each_other(world, work):

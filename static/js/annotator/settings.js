@@ -19,7 +19,16 @@ export const DISPLAY_DEFAULTS = {
   bands: {},
 };
 
-const DEFAULTS = { ...DISPLAY_DEFAULTS, channel: 1, gain_db: 0, contours: true, suggestions: true, wide: false, proposal_threshold: 0.5 };
+const DEFAULTS = {
+  ...DISPLAY_DEFAULTS,
+  channel: 1,
+  gain_db: 0,
+  contours: true,
+  suggestions: true,
+  wide: false,
+  proposal_threshold: 0.5,
+  other_sounds: false,
+};
 
 /** @typedef {typeof DEFAULTS} Preferences */
 

@@ -49,7 +49,9 @@
  * @typedef {Contribution & Content & Membership & {version: number}} Annotation
  *
  * @typedef {object} Detection
- * @property {number} score the detector's, that this is a call
+ * @property {number} score the detector's, that this is an orca's call
+ * @property {number | null} label the general class of what is clearly another sound
+ * @property {string} label_name
  * @property {number | null} suggested_type
  * @property {string} suggested_type_name
  * @property {number | null} confidence the matcher's, that the type is right

@@ -16,10 +16,11 @@ from annotations.detection.scans import detector_with
 from annotations.matching.excerpts import CONTEXT_S
 
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
+NOTHING = {"type": "no good match", "sound": "unknown"}
 
 
 class Command(SiteCommand):
-    help = "Find the calls in sound files of any length."
+    help = "Find the likely orca calls in sound files of any length."
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -28,6 +29,7 @@ class Command(SiteCommand):
         parser.add_argument(
             "--threshold", type=float, default=DEFAULT_THRESHOLD, metavar="SCORE", help="the least listed; default 0.5"
         )
+        parser.add_argument("--all", action="store_true", help="list other and faint sounds too, whatever they score")
         parser.add_argument("--model", type=int, metavar="N", help="score with this model, trained on the site")
         parser.add_argument("--types", action="store_true", help="suggest call types from the imported catalogs")
 
@@ -47,14 +49,18 @@ class Command(SiteCommand):
                     (channel, detection)
                     for channel, detections in heard.channels.items()
                     for detection in detector.scored(detections)
-                    if detection.score >= options["threshold"]
+                    if options["all"] or detection.score >= options["threshold"]
                 ]
                 calls = once_each(found)
                 rows = [as_json(detection, channels) for detection, channels in calls]
+                if options["all"]:
+                    for row, (detection, _) in zip(rows, calls, strict=True):
+                        row["sound"] = "orca" if detection.score >= DEFAULT_THRESHOLD else detection.other_sound or None
                 if name_type:
-                    boxes = [(channels[0], detection) for detection, channels in calls]
-                    for row, name in zip(rows, map_excerpts(Path(file), boxes, CONTEXT_S, name_type), strict=True):
-                        row["type"] = name
+                    boxes = [(channels[0], box) for box, channels in calls if box.score >= options["threshold"]]
+                    names = iter(map_excerpts(Path(file), boxes, CONTEXT_S, name_type))
+                    for row in rows:
+                        row["type"] = next(names) if row["score"] >= options["threshold"] else None
                 facts = {"duration_s": heard.duration_s, "damage": heard.damage, "model": str(model or BUILT_IN)}
                 answers.append({"file": file, "detections": rows, **facts})
         return answers
@@ -63,14 +69,16 @@ class Command(SiteCommand):
         for answer in result:
             calls = answer["detections"]
             damage = f" Damaged. {answer['damage']}" if answer["damage"] else ""
-            self.stdout.write(f"{answer['file']}: {len(calls) or 'no'} call{'s' * (len(calls) != 1)}.{damage}")
+            noun = "sound" if calls and "sound" in calls[0] else "call"
+            self.stdout.write(f"{answer['file']}: {len(calls) or 'no'} {noun}{'s' * (len(calls) != 1)}.{damage}")
             if calls:
                 keys = [key for key in calls[0] if key != "channel"]
-                self.table([HEADINGS.get(key, key) for key in keys], [[cell(c[key]) for key in keys] for c in calls])
+                self.table([HEADINGS.get(key, key) for key in keys], [[cell(c, key) for key in keys] for c in calls])
 
 
-def cell(value: Any) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else "no good match" if value is None else str(value)
+def cell(call: dict[str, Any], key: str) -> str:
+    value = call[key]
+    return ", ".join(map(str, value)) if isinstance(value, list) else NOTHING[key] if value is None else str(value)
 
 
 def trained_model(pk: int) -> TrainedModel:

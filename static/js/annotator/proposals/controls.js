@@ -6,7 +6,7 @@ import { dismiss, draw } from "../../toolkit/edits.js";
 import { Signal } from "../../toolkit/signal.js";
 import { find } from "../../dom.js";
 import { frame, reveal } from "../view/scale.js";
-import { drawActivity, drawProposals } from "./layers.js";
+import { drawActivity, drawProposals, isOtherSound } from "./layers.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Proposal} from "../types.js" */
@@ -20,6 +20,8 @@ class Focus {
   changed = new Signal();
   /** @type {Proposal[]} */
   shown = [];
+  /** How many other sounds this channel has, shown or not. */
+  others = 0;
   /** @type {Proposal | undefined} */
   current;
   /** Where stepping goes on from, also once that proposal is gone. @type {number | undefined} */
@@ -38,10 +40,13 @@ class Focus {
   }
 
   #update() {
-    const { channel, proposal_threshold } = this.#annotator.settings.values;
+    const { channel, proposal_threshold, other_sounds } = this.#annotator.settings.values;
     /** @param {Proposal} proposal */
-    const wanted = ({ id, score }) => score >= proposal_threshold || id === linked;
-    this.shown = this.#annotator.store.proposals.filter((proposal) => proposal.channel === channel && wanted(proposal));
+    const wanted = (proposal) =>
+      proposal.score >= proposal_threshold || proposal.id === linked || (other_sounds && isOtherSound(proposal));
+    const here = this.#annotator.store.proposals.filter((proposal) => proposal.channel === channel);
+    this.shown = here.filter(wanted);
+    this.others = here.filter(isOtherSound).length;
     this.current = this.shown.find(({ id }) => id === this.current?.id);
     this.changed.emit();
   }
@@ -80,12 +85,15 @@ export function installProposals(annotator) {
   const { stage, overview, settings, commands, player, store, feed, may } = annotator;
   const focus = new Focus(annotator);
   /**
-   * The score is the detector's, that this is a call. The share is the matcher's, of the type.
+   * The score is the detector's, that this is an orca's call. The share is the matcher's, of the type.
    * @param {Proposal} proposal
    */
-  const title = ({ score, suggested_type_name, confidence }) => {
-    const type = settings.values.suggestions && suggested_type_name;
-    return `score ${score.toFixed(2)}${type ? ` · ${type}?${confidence ? ` ${formatPercent(confidence)}` : ""}` : ""}`;
+  const title = ({ score, label_name, suggested_type_name, confidence }) => {
+    const orca = `orca score ${score.toFixed(2)}`;
+    if (!settings.values.suggestions) return orca;
+    if (label_name) return `${label_name}? · ${orca}`;
+    if (!suggested_type_name) return orca;
+    return `${orca} · ${suggested_type_name}?${confidence ? ` ${formatPercent(confidence)}` : ""}`;
   };
 
   stage.add(
@@ -139,12 +147,14 @@ function addDecisions({ commands, editor, selection, settings, say }, focus) {
   const refocus = (proposal) => (/** @type {boolean} */ undone) => undone && focus.goTo(proposal);
   /** @param {Proposal} proposal */
   const accept = (proposal) => {
-    const { id, channel, suggested_type, suggested_type_name } = proposal;
-    const typed = settings.values.suggestions && suggested_type !== null;
-    const label = typed ? { label: suggested_type, label_name: suggested_type_name, source: "suggestion" } : {};
-    const fields = { channel, ...boundsOf(proposal), ...label, call_status: "proposed" };
+    const { id, channel } = proposal;
+    const label = proposal.label ?? proposal.suggested_type;
+    const label_name = proposal.label_name || proposal.suggested_type_name;
+    const named = settings.values.suggestions && label !== null;
+    const naming = named ? { label, label_name, source: "suggestion" } : {};
+    const fields = { channel, ...boundsOf(proposal), ...naming, call_status: "proposed" };
     selection.select(editor.make("accept proposal", draw(proposal, fields, id), refocus(proposal)));
-    say(typed ? `Accepted as ${suggested_type_name}.` : "Accepted. It has no label yet.");
+    say(named ? `Accepted as ${label_name}.` : "Accepted. It has no label yet.");
   };
   /** @param {Proposal} proposal */
   const dismissAndGo = (proposal) => {
@@ -172,10 +182,13 @@ function addDecisions({ commands, editor, selection, settings, say }, focus) {
 function showPanel({ settings, commands, store, feed }, focus, title) {
   const slider = find("#proposal-threshold", HTMLInputElement);
   slider.addEventListener("input", () => settings.choose({ proposal_threshold: slider.valueAsNumber }));
+  const others = find("#other-sounds", HTMLInputElement);
+  others.addEventListener("change", () => settings.choose({ other_sounds: others.checked }));
   const update = () => {
     const { scan } = feed;
-    const { proposal_threshold } = settings.values;
-    const count = `${focus.shown.length} on this channel with a score of ${proposal_threshold.toFixed(2)} or more.`;
+    const { proposal_threshold, other_sounds } = settings.values;
+    const passing = focus.shown.filter(({ score }) => score >= proposal_threshold);
+    const count = `${passing.length} on this channel with a score of ${proposal_threshold.toFixed(2)} or more.`;
     const news = {
       finding: `Scanning, ${Math.round(100 * (scan?.progress ?? 0))}%.`,
       failed: `The scan failed. ${scan?.error}`,
@@ -189,6 +202,8 @@ function showPanel({ settings, commands, store, feed }, focus, title) {
       ? `${formatTime(current.start_s)}: ${title(current)}`
       : "";
     slider.valueAsNumber = proposal_threshold;
+    others.checked = other_sounds;
+    find("#other-count", HTMLElement).textContent = `(${focus.others})`;
     commands.refresh();
   };
   for (const { changed } of [focus, feed]) changed.on(update);

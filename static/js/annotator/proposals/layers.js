@@ -8,10 +8,18 @@ import { overlaps } from "../view/scale.js";
 /** @import {Proposal} from "../types.js" */
 
 const PROPOSED = "#8fb8ff";
+const OTHER = "#c9ccd4";
+/** The score from which a box counts as an orca's call. */
+const LIKELY = 0.5;
 const CORNER_PX = 12;
 const NARROWEST_PX = 7;
 const NARROWEST_TAGGED_PX = 50;
 const MARK_PX = 5;
+
+/** @param {Proposal} proposal */
+export const isOtherSound = ({ score }) => score < LIKELY;
+/** @param {Proposal} proposal */
+const colourOf = (proposal) => (isOtherSound(proposal) ? OTHER : PROPOSED);
 
 /**
  * @param {CanvasRenderingContext2D} context @param {Scale} scale
@@ -23,7 +31,7 @@ export function drawProposals(context, scale, proposals, focused, title) {
   const visible = proposals.filter((proposal) => overlaps(proposal, scale.view));
   /** @param {Proposal} proposal */
   const narrow = ({ id, start_s, end_s }) => id !== focused && (end_s - start_s) / scale.secondsPerPixel < NARROWEST_PX;
-  drawMarks(context, scale, visible.filter(narrow), scale.height - MARK_PX, MARK_PX, () => PROPOSED);
+  drawMarks(context, scale, visible.filter(narrow), scale.height - MARK_PX, MARK_PX, colourOf);
   let last;
   for (const proposal of visible.filter((each) => !narrow(each))) {
     const { left, right, ...edges } = scale.edges(proposal);
@@ -37,7 +45,7 @@ export function drawProposals(context, scale, proposals, focused, title) {
         context.lineTo(x, y + (y === top ? arm : -arm));
       }
     }
-    const colour = proposal.id === focused ? INK.selected : PROPOSED;
+    const colour = proposal.id === focused ? INK.selected : colourOf(proposal);
     strokeWithEdge(context, colour, proposal.id === focused ? 3 : 1.5);
     if (proposal.id === focused || right - left <= NARROWEST_TAGGED_PX) continue;
     last = drawTags(context, scale, [proposal], [{ text: title(proposal), colour }], last);

@@ -1,0 +1,75 @@
+"""The built-in model, which tells orcas from other sounds by a box's traits: a network with one hidden layer.
+
+`python -m benchmarks.fitting.detector` fits `network.npz`, to simulated sound and to these recordings:
+- Ford, Deecke and Pilkington's call catalogue. Contains information licensed under the Open Government Licence -
+  Canada 2.0.
+- NOAA and US Navy SanctSound (noaa-onms/sanctsound), oceanhackweek/RiptideRemix and leabouffaut/bioacoustics_python,
+  each under the MIT licence.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from analysis.clip import Span
+from analysis.detection.repeats import REACH_S
+
+KINDS = ("orca", "humpback", "dolphin", "sea lion", "sonar", "voice-over", "machinery", "other")
+NAMED = KINDS[1:-2]
+"""The kinds that are general classes on every site."""
+GOOD_GUESS = 0.7
+FURTHEST = 4.0
+"""In deviations. A trait far outside what was learned from must not settle the answer alone."""
+NEIGHBOURS_WEIGHT, LOUDEST_VOTE = 1.2, 3.0
+"""Sounds come in bouts, so a doubtful box leans the way of those round it. No vote passes these log odds."""
+MOST_LOST = 0.7
+"""Of a box's log odds to its neighbours, since orcas also call among other species."""
+BENEFIT = 0.3
+"""The network learned from sounds, not from chance ridges, so a box's log odds pass its salience's by this at most."""
+FILE = Path(__file__).with_suffix(".npz")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    centre: NDArray[np.float32]
+    spread: NDArray[np.float32]
+    hidden: NDArray[np.float32]
+    hidden_bias: NDArray[np.float32]
+    output: NDArray[np.float32]
+    output_bias: NDArray[np.float32]
+
+    def probabilities(self, traits: ArrayLike) -> NDArray[np.float64]:
+        """A row for each box, and a column for each of KINDS."""
+        inputs = ((np.reshape(traits, (-1, len(self.centre))) - self.centre) / self.spread).clip(-FURTHEST, FURTHEST)
+        logits = np.maximum(inputs @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        return np.asarray(special.softmax(logits.astype(np.float64), axis=1))
+
+    def judge(self, traits: ArrayLike, spans: Sequence[Span], saliences: Sequence[float]) -> list[tuple[float, str]]:
+        """Each box's score, and its general class if it is clearly another sound. The boxes are one channel's."""
+        chances, salience = self.probabilities(traits), np.array(saliences)
+        own = special.logit(chances[:, 0].clip(1e-4, 1 - 1e-4))
+        starts_s, ends_s = np.reshape(spans, (-1, 2)).T
+        near = (starts_s < ends_s[:, None] + REACH_S) & (ends_s > starts_s[:, None] - REACH_S)
+        votes = near * salience * (1 - np.eye(len(own)))
+        votes *= NEIGHBOURS_WEIGHT / (votes.sum(axis=1, keepdims=True) + 1)
+        logits = (own + votes @ own.clip(-LOUDEST_VOTE, LOUDEST_VOTE)) / (1 + votes.sum(axis=1))
+        logits = np.maximum(logits, own - MOST_LOST)
+        scores = special.expit(np.minimum(logits, special.logit(salience) + BENEFIT)).round(3)
+        clear = (chances.max(axis=1) >= GOOD_GUESS) & (scores < 0.5) & (salience >= 0.5)
+        guesses = [KINDS[best] if sure else "" for best, sure in zip(chances.argmax(axis=1), clear, strict=True)]
+        return [(float(score), kind if kind in NAMED else "") for score, kind in zip(scores, guesses, strict=True)]
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **{each.name: getattr(self, each.name).astype(np.float16) for each in fields(self)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Network":
+        with np.load(path, allow_pickle=False) as arrays:
+            return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
+
+
+BUILT_IN = Network.load(FILE)

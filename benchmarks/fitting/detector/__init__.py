@@ -1,0 +1,1 @@
+"""Fitting the model that tells orcas from other sounds."""
