@@ -168,6 +168,7 @@ def test_the_verdict_above_the_suggestions_agrees_with_their_confidence(site, op
         analysis = route.fetch().json()
         if ranking := analysis["ranking"]:
             ranking["match"], ranking["suggestions"][0]["confidence"] = False, confidence
+            ranking["another_population"] = confidence < 0.5
         route.fulfill(json=analysis)
 
     call = site.api("GET", "/api/annotations/?status=unverified").json()["results"][-1]
@@ -175,4 +176,6 @@ def test_the_verdict_above_the_suggestions_agrees_with_their_confidence(site, op
     page.route("**/analysis/*", short_of_a_match)
     page.goto(f"/recordings/{call['recording']}/?call={call['id']}")
     expect(page.locator(".best")).to_contain_text(f"{confidence:.0%}")
-    expect(page.locator("#suggestions .notice")).to_contain_text(verdict)
+    expect(page.locator("#suggestions .notice")).to_contain_text(
+        [verdict, "may be another population"] if confidence < 0.5 else [verdict]
+    )
