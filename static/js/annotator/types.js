@@ -103,7 +103,7 @@
  * @property {Bounds & {channel: number}} bounds
  * @property {Bounds & {channel: number}} call_bounds what was analysed
  * @property {Contour | null} contour
- * @property {{match: boolean, suggestions: Suggestion[]} | null} ranking
+ * @property {{match: boolean, another_population: boolean, suggestions: Suggestion[]} | null} ranking
  * @property {{original: string, cleaned: string, removed: string, snap: Bounds | null} | null} cleaning
  */
 

@@ -125,7 +125,6 @@ export function installSuggestions(annotator) {
   /** @param {Annotation} call */
   const update = (call) => {
     const suggestions = suggestionsOf(annotator);
-    /** @type {{match: boolean, another_population?: boolean} | null | undefined} */
     const ranking = analysis.result?.ranking;
     const match = Boolean(ranking?.match);
     toggle.checked = settings.values.suggestions;
