@@ -9,6 +9,7 @@ from scipy import fft, ndimage
 
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
+from analysis.spectrogram.levels import band_levels
 from analysis.voices.ridges import CONTEXT_S, LEAST_CONTEXT_S, RUMBLE_HZ, Grid, power_spectra
 from analysis.voices.voices import Voices
 
@@ -49,6 +50,9 @@ class SoundMeasurements:
     frequency_95_hz: float
     snr_db: float
     """The call's power over the background's, within the band and between the two times."""
+    rms_dbfs: float
+    """Of all the sound in the box, background included."""
+    peak_dbfs: float
 
 
 def measure_contours(voices: Voices) -> ContourMeasurements:
@@ -100,6 +104,7 @@ def measure_sound(clip: Clip, box: Span | None = None, band: Band | None = None)
         round(lowest_hz, 1),
         round(highest_hz, 1),
         round(float(10 * np.log10(snr)), 1),
+        *(round(level, 1) for level in band_levels(inside, band)),
     )
 
 

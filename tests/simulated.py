@@ -33,3 +33,12 @@ def write_catalog(folder, repertoire=TYPES, each=2):
 
 def box_round(call):
     return {"start_s": round(call.start_s - 0.2, 3), "end_s": round(call.end_s + 0.2, 3)}
+
+
+def cut_through_a_call():
+    """A scene's third call, and the names and sound of two files that meet in the middle of it."""
+    heard = scene(1)
+    call = heard.calls[2]
+    seam_s = round((call.start_s + call.end_s) / 2, 1)
+    halves = {0: heard.clip.between(0, seam_s), round(seam_s): heard.clip.between(seam_s, heard.clip.duration_s)}
+    return call, [(f"cut_20250618T2300{second:02}Z.wav", clip) for second, clip in halves.items()]

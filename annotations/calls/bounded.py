@@ -9,6 +9,7 @@ from django.urls import reverse
 from annotations.calls.choices import LONGEST_CALL_S, SHORTEST_CALL_S
 from annotations.core.digests import digest
 from annotations.recordings.models import Recording
+from annotations.recordings.timeline import following
 
 BOUNDS = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 PICTURE_TOP_HZ = 11_000
@@ -24,6 +25,9 @@ def bounds_of(place: Any) -> dict[str, Any]:
 def sound_key(place: Any, sha256: str) -> str:
     """Names the sound within some bounds, so that a result for bounds that have since moved is never shown."""
     edges = (place.start_s, place.end_s, *(() if place.low_hz is None else (place.low_hz, place.high_hz)))
+    recording = getattr(place, "recording", None)
+    if recording and place.end_s > recording.duration_s and (after := following(recording, place.channel)):
+        sha256 += after.sha256
     return digest(sha256, place.channel, *(f"{edge + 0.0:.6f}" for edge in edges))
 
 
@@ -71,6 +75,6 @@ class Bounded(models.Model):
     def _media_url(self, name: str, **more: Any) -> str:
         margin_s = max(SHORTEST_SHOWN_S - self.duration_s, 0) / 2
         start_s = max(self.start_s - margin_s, 0)
-        end_s = min(self.end_s + margin_s, start_s + LONGEST_SHOWN_S, self.recording.duration_s)
+        end_s = min(self.end_s + margin_s, start_s + LONGEST_SHOWN_S, max(self.recording.duration_s, self.end_s))
         query = {"channel": self.channel, "start": round(start_s, 4), "end": int(end_s * 1e4) / 1e4, **more}
         return f"{reverse(name, args=[self.recording_id])}?{urlencode(query)}"

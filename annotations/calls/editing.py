@@ -31,6 +31,7 @@ from annotations.calls.verdicts import overrule_others
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
+from annotations.recordings.timeline import LONGEST_FILE
 from annotations.vocabulary.models import Pod
 
 _NOW: dict[str, str] = {
@@ -123,7 +124,7 @@ def _around(seen: Box, cursor: int, fields: Mapping[str, Any]) -> Neighbourhood:
     recording = seen.recording
     for _ in range(2):
         moved = SimpleNamespace(**{name: fields.get(name, getattr(seen, name)) for name in ("start_s", "end_s")})
-        is_place = 0 <= moved.start_s <= moved.end_s <= 2 * recording.duration_s + 1
+        is_place = 0 <= moved.start_s <= moved.end_s <= 2 * recording.duration_s + LONGEST_FILE.total_seconds()
         near = Neighbourhood(recording, cursor, [seen, moved] if is_place else [seen])
         if (box := near.boxes.get(seen.uuid)) and (box.call_id, bounds_of(box)) == (seen.call_id, bounds_of(seen)):
             break
@@ -159,12 +160,13 @@ def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
 def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
     if "status" in fields:
         edit.require(Level.EXPERT)
+    held_end_s = box.end_s or 0
     for name, value in fields.items():
         if name == "label" and getattr(value, "pk", value) != box.label_id:
             box.label = usable_label(getattr(value, "pk", value), box.recording.collection)
         elif name not in ("label", "pods"):
             setattr(box, name, value)
-    check_bounds(box)
+    check_bounds(box, held_end_s)
     if box.status == Status.VERIFIED and box.label is None:
         raise Refused("A verified call needs a label.")
     box.updated_at = timezone.now()

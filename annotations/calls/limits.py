@@ -1,17 +1,21 @@
-"""What a box may be: inside its recording, and labelled from a catalog that applies."""
+"""What a box may be: begun inside its recording, and labelled from a catalog that applies."""
 
 import math
 
 from annotations.calls.models import Box, MergedLabel
 from annotations.core.errors import Refused
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.timeline import reach_s
 from annotations.vocabulary.models import Label
 
 ROUNDING_S = 0.002
 """A time that was rounded to milliseconds may lie this far past the end."""
 
 
-def checked_times(recording: Recording, channel: int, start_s: float, end_s: float) -> tuple[float, float]:
+def checked_times(
+    recording: Recording, channel: int, start_s: float, end_s: float, *, runs_on: bool = True, held_end_s: float = 0
+) -> tuple[float, float]:
+    """A box may run on into the file that follows. If that file has gone, it may keep the end that it `held`."""
     if not 1 <= channel <= recording.channels:
         raise Refused(f"There is no channel {channel}: the recording has {recording.channels}, counted from 1.")
     if not (math.isfinite(start_s) and math.isfinite(end_s)):
@@ -20,9 +24,13 @@ def checked_times(recording: Recording, channel: int, start_s: float, end_s: flo
         raise Refused(f"The box starts at {start_s:g} s, before the recording does.")
     if end_s < start_s:
         raise Refused(f"The box ends at {end_s:g} s, before it starts at {start_s:g} s.")
-    if end_s > recording.duration_s + ROUNDING_S:
-        raise Refused(f"The box ends at {end_s:g} s, after the recording ends at {recording.duration_s:.3f} s.")
-    return min(start_s, recording.duration_s), min(end_s, recording.duration_s)
+    last_s = recording.duration_s
+    if runs_on and start_s < last_s < end_s - ROUNDING_S:
+        last_s = held_end_s if end_s <= held_end_s else reach_s(recording, channel)
+    if end_s > last_s + ROUNDING_S:
+        what = "recording" if last_s == recording.duration_s else "file that follows"
+        raise Refused(f"The box ends at {end_s:g} s, after the {what} ends at {last_s:.3f} s.")
+    return min(start_s, last_s), min(end_s, last_s)
 
 
 def check_band(recording: Recording, low_hz: float | None, high_hz: float | None) -> None:
@@ -36,8 +44,8 @@ def check_band(recording: Recording, low_hz: float | None, high_hz: float | None
         raise Refused(f"The box reaches {high_hz:g} Hz, above the recording's highest, {recording.rate / 2:g} Hz.")
 
 
-def check_bounds(box: Box) -> None:
-    box.start_s, box.end_s = checked_times(box.recording, box.channel, box.start_s, box.end_s)
+def check_bounds(box: Box, held_end_s: float = 0) -> None:
+    box.start_s, box.end_s = checked_times(box.recording, box.channel, box.start_s, box.end_s, held_end_s=held_end_s)
     check_band(box.recording, box.low_hz, box.high_hz)
 
 

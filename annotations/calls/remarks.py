@@ -58,7 +58,9 @@ class StretchSerializer(RemarkSerializer):
         fields = ["id", "recording", "channel", "start_s", "end_s", "author", "can_edit"]
 
     def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
-        start_s, end_s = checked_times(fields["recording"], fields["channel"], fields["start_s"], fields["end_s"])
+        start_s, end_s = checked_times(
+            fields["recording"], fields["channel"], fields["start_s"], fields["end_s"], runs_on=False
+        )
         return {**fields, "start_s": start_s, "end_s": end_s}
 
 

@@ -80,7 +80,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
     near = Neighbourhood(recording, count_change(recording.pk), [step, *found])
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
-    decided = [box for box in known if _is_decided(box, near)]
+    decided = [box for box in known if is_decided(box, near)]
     spare = [box for box in known if box not in decided and _middle_s(box) >= span[0]]
     guessed = Label.objects.filter(catalog=None, name__in={each.other_sound for each in found} - {""})
     classes = {label.name: label for label in guessed}
@@ -109,7 +109,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     near.save()
 
 
-def _is_decided(box: Box, near: Neighbourhood) -> bool:
+def is_decided(box: Box, near: Neighbourhood) -> bool:
     accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
     return accepted or box.pinned or box.uuid in near.dismissed
 

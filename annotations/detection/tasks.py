@@ -11,6 +11,7 @@ from annotations.detection.activity import recount_activity
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import request_scans, wanting_a_scan
 from annotations.detection.scans import Superseded, advance, find_calls
+from annotations.detection.seams import mend_seams
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import cause_of, job_task, tidying
@@ -33,6 +34,7 @@ def scan_recording(job: Job, recording: int) -> None:
                 if scan.stage == Stage.FAILED:
                     advance(scan, stage=Stage.FINDING, error="")
                 find_calls(scan, job)
+                mend_seams(scan.recording)
                 priority = Priority.NEW if job.priority == Priority.NEW else Priority.LAST
                 enqueue("detection.type", priority, key=job.key, recording=recording)
         except (OperationalError, InterfaceError):

@@ -38,7 +38,9 @@ class Media:
 
 def excerpt_of(box: Bounded) -> Clip:
     end_s = min(box.end_s, box.start_s + LONGEST_S)
-    return read_excerpt(box.recording, box.channel, box.start_s - MARGIN_S, end_s + MARGIN_S)
+    # A puzzle is stored, so it takes nothing from the next file unless the call itself, and so its key, does.
+    last_s = end_s + MARGIN_S if box.end_s > box.recording.duration_s else box.recording.duration_s
+    return read_excerpt(box.recording, box.channel, box.start_s - MARGIN_S, min(end_s + MARGIN_S, last_s))
 
 
 def media_of(clip: Clip) -> Media:

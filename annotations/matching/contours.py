@@ -10,16 +10,19 @@ from analysis.voices.voices import VOICES, Voices
 from annotations.calls.bounded import Bounded
 from annotations.calls.models import Box, Call
 from annotations.matching.models import Correction, CorrectionKind, Trace
+from annotations.recordings.models import ChannelStation
 
 Points: TypeAlias = list[list[float]]
 
 SLACK_S = 1e-4
 VOICE_MEASUREMENTS = ("start_hz", "end_hz", "lowest_hz", "highest_hz")
 SOUND_MEASUREMENTS = ("peak_hz", "time_5_s", "time_95_s", "frequency_5_hz", "frequency_95_hz", "snr_db")
+LEVELS = ("rms", "peak")
 MEASUREMENTS = (
     "call_duration_s",
     *(f"{voice}_voice_{name}" for voice in VOICES for name in VOICE_MEASUREMENTS),
     *SOUND_MEASUREMENTS,
+    *(f"{level}_{unit}" for unit in ("dbfs", "db_re_1upa") for level in LEVELS),
 )
 
 
@@ -67,6 +70,7 @@ def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
     """By id, for the calls that have one. Their recordings should be loaded."""
     by_id = {call.pk: call for call in calls}
     traces = {trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == by_id[trace.pk].key}
+    _calibrate(traces, by_id)
     found = {pk: CallContour(trace.low, trace.high, None, trace.sound) for pk, trace in traces.items()}
     corrections = list(corrections_of(by_id))
     redrawn = {(each.box.call_id, each.channel) for each in corrections if each.kind != CorrectionKind.CHECKED}
@@ -88,6 +92,16 @@ def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
             )
         found[pk] = CallContour(low, high, latest, traced.sound, checked=not is_longer)
     return found
+
+
+def _calibrate(traces: dict[int, Trace], calls: dict[int, Call]) -> None:
+    """Levels are stored in dBFS, and a sensitivity is added as they are read, so none is stale when it changes."""
+    links = ChannelStation.objects.filter(recording__in={calls[pk].recording_id for pk in traces})
+    rows = links.values_list("recording", "channel", "deployment__sensitivity_db")
+    sensitivities = {(recording, channel): db for recording, channel, db in rows}
+    for pk, trace in traces.items():
+        if "rms_dbfs" in trace.sound and (db := sensitivities.get((calls[pk].recording_id, calls[pk].channel))):
+            trace.sound |= {f"{level}_db_re_1upa": round(trace.sound[f"{level}_dbfs"] + db, 1) for level in LEVELS}
 
 
 def _box_seen(correction: Correction) -> Box:

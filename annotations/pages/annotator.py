@@ -8,7 +8,7 @@ from annotations.calls.api import LabelSerializer
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
-from annotations.recordings.api import RecordingInSeriesSerializer
+from annotations.recordings.api import RecordingInSeriesSerializer, neighbours_of
 from annotations.vocabulary.models import Label
 
 
@@ -22,9 +22,11 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
     level = level_of(request.user)
     may_draw = level >= sight.level_to_draw(recording.collection)
+    channel = next((each for each in range(1, recording.channels + 1) if str(each) == request.GET.get("channel")), 1)
     data = {
         "may": {"annotate": may_draw, "verify": level >= Level.EXPERT},
         "recording": RecordingInSeriesSerializer(recording).data,
+        "neighbours": neighbours_of(recording, channel),
         "person": MeSerializer(request.user).data if isinstance(request.user, User) else None,
         "labels": LabelSerializer(labels, many=True).data,
     }

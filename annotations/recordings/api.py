@@ -2,13 +2,20 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import django_filters as filters
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from annotations.core.validation import validated
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
+from annotations.recordings.timeline import Timeline, following, preceding
+from annotations.recordings.timeline_views import read_time
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
 STORABLE_MOMENT = [
@@ -48,6 +55,33 @@ class RecordingInSeriesSerializer(RecordingSerializer):
 
     class Meta(RecordingSerializer.Meta):
         fields = [*RecordingSerializer.Meta.fields, "previous", "next"]
+
+
+class ChannelQuery(serializers.Serializer[None]):
+    channel = serializers.IntegerField(min_value=1, max_value=2**15 - 1, default=1)
+
+
+class MomentQuery(ChannelQuery):
+    at = serializers.CharField(help_text="An ISO time. One without an offset is on the channel's clock.")
+
+
+class MomentSerializer(serializers.Serializer[Any]):
+    recording = serializers.IntegerField(allow_null=True, help_text="Null, like the rest, if no file has a time.")
+    channel = serializers.IntegerField(allow_null=True)
+    time_s = serializers.FloatField(allow_null=True)
+    away_s = serializers.FloatField(allow_null=True, help_text="In a gap, how much later the nearest sound is.")
+
+
+class NeighboursSerializer(serializers.Serializer[Any]):
+    channel = serializers.IntegerField()
+    before = RecordingInSeriesSerializer(allow_null=True, help_text="The file that this one follows without a gap.")
+    after = RecordingInSeriesSerializer(allow_null=True, help_text="The file that follows without a gap.")
+    time_zone = serializers.CharField(help_text="Of the channel's clock.")
+
+
+def neighbours_of(recording: Recording, channel: int) -> Any:
+    files = {"before": preceding(recording, channel), "after": following(recording, channel)}
+    return NeighboursSerializer({"channel": channel, **files, "time_zone": recording.zone_of(channel)}).data
 
 
 class RecordingFilter(filters.FilterSet):  # type: ignore[misc]
@@ -94,6 +128,31 @@ class RecordingDetail(RecordingView, generics.RetrieveAPIView[Recording]):
     """A recording or a catalog's clip, with its neighbours in its collection."""
 
     serializer_class = RecordingInSeriesSerializer
+
+
+class Neighbours(RecordingView):
+    @extend_schema(parameters=[ChannelQuery], responses=NeighboursSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The files into which a channel's sound runs on, and the clock that they share."""
+        recording = self.get_object()
+        return Response(neighbours_of(recording, validated(ChannelQuery(data=request.query_params))["channel"]))
+
+
+class Moment(RecordingView):
+    @extend_schema(parameters=[MomentQuery], responses=MomentSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Where a clock time lies among the files of this one's station or, without a station, its collection."""
+        recording, channel = self.get_object(), validated(MomentQuery(data=request.query_params))["channel"]
+        time = read_time(request._request, "at", ZoneInfo(recording.zone_of(channel)))
+        timeline = Timeline.through(recording, channel, Recording.objects.visible_to(request.user))
+        holding = timeline.at(time)
+        near = [holding] if holding else filter(None, [timeline.before(time), timeline.after(time)])
+        piece = min(near, key=lambda piece: max(piece.start - time, time - piece.end), default=None)
+        if piece is None:
+            return Response(dict.fromkeys(MomentSerializer().fields))
+        nearest = min(max(time, piece.start), piece.end)
+        place = {"recording": piece.recording, "channel": piece.channel, "time_s": round(nearest - piece.start, 3)}
+        return Response(place | {"away_s": 0 if holding else round(nearest - time, 3)})
 
 
 class CollectionView(generics.GenericAPIView[Collection]):

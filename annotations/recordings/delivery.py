@@ -20,7 +20,8 @@ from annotations.core.validation import validated
 from annotations.recordings.models import Recording
 from annotations.recordings.pictures import picture
 from annotations.recordings.ranges import ranged_response
-from annotations.recordings.sound import playback_of
+from annotations.recordings.sound import Reader, playback_of
+from annotations.recordings.timeline import reach_s
 
 # Short, since a collection can be made private. After this, a browser asks again and gets a 304.
 FRESH_FOR_S = 600
@@ -39,7 +40,11 @@ class PartQuery(serializers.Serializer[None]):
 
     channel = serializers.IntegerField(min_value=1, default=1)
     start = Number(min_value=0, default=0.0, help_text="Seconds.")
-    end = Number(min_value=0, required=False, help_text="Seconds; by default the recording's end, which it may pass.")
+    end = Number(
+        min_value=0,
+        required=False,
+        help_text="Seconds; by default the recording's end. Past it, the next file runs on.",
+    )
     low_hz = Number(min_value=0, max_value=HIGHEST_RATE, default=0.0)
     high_hz = Number(min_value=0, max_value=HIGHEST_RATE, required=False)
 
@@ -52,12 +57,12 @@ class PartQuery(serializers.Serializer[None]):
         problems = {}
         if part["channel"] > recording.channels:
             problems["channel"] = f"The recording has only {recording.channels}."
-        if part["start"] >= recording.duration_s:
+        if part["start"] >= recording.duration_s and part["start"] >= reach_s(recording, part["channel"]):
             problems["start"] = f"The recording ends at {recording.duration_s:g} s."
         elif part["end"] - part["start"] < 1e-4:
             problems["end"] = "It must come at least 0.1 ms after the start."
         # A map's coarsest tile may be several times as long as the recording.
-        elif part["end"] > 16 * recording.duration_s + 600:
+        elif part["end"] > 16 * recording.duration_s + 600 and part["end"] > 1 + reach_s(recording, part["channel"]):
             problems["end"] = f"That is far beyond the recording's end, at {recording.duration_s:g} s."
         if part["high_hz"] - part["low_hz"] < 1:
             problems["high_hz"] = "It must be at least 1 Hz above low_hz."
@@ -95,17 +100,22 @@ class Delivery(APIView):
     def deliver(self, recording: Recording, part: dict[str, Any]) -> HttpResponseBase:
         raise NotImplementedError
 
-    def answer(self, request: Request, pk: int) -> HttpResponseBase:
+    def asked_for(self, request: Request, pk: int) -> tuple[Recording, dict[str, Any]]:
         recording = get_object_or_404(Recording.objects.visible_to(request.user).select_related("collection"), pk=pk)
         given = {name: value for name, value in request.query_params.items() if value}
-        part = validated(self.query(data=given, context={"recording": recording}))
-        etag = quote_etag(hashlib.sha256(f"{recording.sha256} {VERSION} {part}".encode()).hexdigest()[:32])
+        return recording, validated(self.query(data=given, context={"recording": recording}))
+
+    def answer(self, request: Request, pk: int) -> HttpResponseBase:
+        recording, part = self.asked_for(request, pk)
+        neighbours = Reader(recording, part["channel"]).neighbours_key((part["start"], part["end"]))
+        etag = quote_etag(hashlib.sha256(f"{recording.sha256} {VERSION} {part}{neighbours}".encode()).hexdigest()[:32])
         response = get_conditional_response(request, etag) or self.deliver(recording, part)
         if response.status_code < 400:
             response["ETag"] = etag
-            response["Cache-Control"] = "private, " + (
-                "no-cache" if recording.collection.private else f"max-age={FRESH_FOR_S}"
-            )
+            # What lies past the end changes when a file arrives there, or leaves.
+            may_run_on = recording.starts_at and part["end"] > recording.duration_s
+            lasts = not (recording.collection.private or may_run_on)
+            response["Cache-Control"] = "private, " + (f"max-age={FRESH_FOR_S}" if lasts else "no-cache")
         return response
 
 

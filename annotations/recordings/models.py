@@ -274,6 +274,18 @@ class Recording(models.Model):
         named = {link.channel: link.station.name for link in self.stations.all()}
         return [named.get(channel, "") for channel in range(1, self.channels + 1)]
 
+    def link_of(self, channel: int) -> "ChannelStation | None":
+        return self.stations.filter(channel=channel).select_related("station", "deployment").first()
+
+    def zone_of(self, channel: int) -> str:
+        """The zone of a channel's clock: its station's, or else the collection's."""
+        link = self.link_of(channel)
+        return (link and link.station.time_zone) or self.collection.time_zone
+
+    def sensitivity_of(self, channel: int) -> float | None:
+        link = self.link_of(channel)
+        return link.deployment.sensitivity_db if link and link.deployment else None
+
     def previous_id(self) -> int | None:
         earlier = self._series().filter(place__lte=self.place).exclude(place=self.place, pk__gte=self.pk)
         return earlier.values_list("pk", flat=True).last()

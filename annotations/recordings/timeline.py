@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
 
 from annotations.recordings.models import ChannelStation, Recording
 
@@ -13,6 +13,8 @@ SEAM_S = 1.0
 """Names round to the second, so files that meet within this follow each other without a gap."""
 # Files that began before a moment and are looked at to see if they reach it. More than one, since files can overlap.
 _EARLIER_FILES = 16
+LONGEST_FILE = timedelta(days=7)
+"""A longer file is not looked for as the one before another."""
 
 
 class Piece(NamedTuple):
@@ -36,6 +38,16 @@ class Timeline:
         dated = (Recording.objects.all() if recordings is None else recordings).filter(deleted=False)
         heard = dated.exclude(starts_at=None).annotate(heard_on=Subquery(links.values("channel")[:1]))
         self._files = heard.filter(heard_on__isnull=False).order_by("starts_at", "pk")
+
+    @classmethod
+    def through(cls, recording: Recording, channel: int, visible: QuerySet[Recording]) -> "Timeline":
+        """Of a channel's station or, if it has none, of the collection's files that are like this one."""
+        if link := recording.link_of(channel):
+            return cls(visible, station=link.station_id)
+        timeline = cls()
+        alike = _same_source(recording, channel).exclude(starts_at=None)
+        timeline._files = alike.annotate(heard_on=Value(channel)).order_by("starts_at", "pk")
+        return timeline
 
     def all(self) -> list[Piece]:
         return _pieces(self._files)
@@ -71,35 +83,54 @@ def _pieces(files: QuerySet[Recording]) -> list[Piece]:
 
 
 def following(recording: Recording, channel: int) -> Recording | None:
-    """The file that goes on where this one ends: with the same station on that channel, collection and rate."""
+    """The file that goes on where this one ends. It is of the same collection, so whoever hears one may hear both."""
     if recording.starts_at is None:
         return None
     end, seam = recording.starts_at + timedelta(seconds=recording.duration_s), timedelta(seconds=SEAM_S)
-    near = Recording.objects.filter(starts_at__range=(end - seam, end + seam), starts_at__gt=recording.starts_at)
-    return _nearest(recording, channel, [(abs((each.starts_at or end) - end), each) for each in near])
+    near = _same_source(recording, channel).filter(starts_at__range=(end - seam, end + seam))
+    later = near.filter(starts_at__gt=recording.starts_at)
+    return min(later, key=lambda each: (abs((each.starts_at or end) - end), each.pk), default=None)
 
 
 def preceding(recording: Recording, channel: int) -> Recording | None:
     """The file that this one follows."""
-    link = recording.stations.filter(channel=channel).first()
-    if recording.starts_at is None or link is None:
+    if (start := recording.starts_at) is None:
         return None
-    earlier = Recording.objects.filter(starts_at__lt=recording.starts_at)
-    start = recording.starts_at.timestamp()
-    pieces = Timeline(earlier, station=link.station_id, channel=channel).between(start - SEAM_S - 1e-3, start)
-    candidates = Recording.objects.filter(pk__in=[piece.recording for piece in pieces])
-    return next((each for each in candidates if following(each, channel) == recording), None)
+    earlier = _same_source(recording, channel).filter(starts_at__gte=start - LONGEST_FILE, starts_at__lt=start)
+    for each in earlier.order_by("-starts_at")[:_EARLIER_FILES]:
+        gap_s = (start - (each.starts_at or start)).total_seconds() - each.duration_s
+        if abs(gap_s) <= SEAM_S and following(each, channel) == recording:
+            return each
+    return None
 
 
-def _nearest(recording: Recording, channel: int, near: list[tuple[timedelta, Recording]]) -> Recording | None:
-    kind = (recording.collection_id, recording.rate, False)
-    alike = {
-        each.pk: (off, each.pk, each) for off, each in near if (each.collection_id, each.rate, each.deleted) == kind
-    }
-    links = ChannelStation.objects.filter(recording__in=[recording.pk, *alike], channel=channel)
-    stations = dict(links.values_list("recording", "station")) if alike else {}
-    same = [alike[pk] for pk in alike if pk in stations and stations[pk] == stations.get(recording.pk)]
-    return min(same)[2] if same else None
+def reach_s(recording: Recording, channel: int) -> float:
+    """How far from a recording's start its sound goes, with that of the file that follows."""
+    after = following(recording, channel)
+    return recording.duration_s + (after.duration_s if after else 0)
+
+
+def ending_at(recordings: list[int]) -> list[int]:
+    """The files, of any collection, that end where one of these starts."""
+    dated = Recording.objects.filter(pk__in=recordings).values_list("starts_at", flat=True)
+    starts = {round(start.timestamp()) for start in dated if start}
+    if not starts:
+        return []
+    earlier = Recording.objects.filter(starts_at__range=(moment(min(starts)) - LONGEST_FILE, moment(max(starts) + 1)))
+    rows = earlier.values_list("pk", "starts_at", "duration_s")
+    ends = ((pk, round(start.timestamp() + length_s)) for pk, start, length_s in rows if start)
+    return [pk for pk, end in ends if not starts.isdisjoint(range(end - 2, end + 3))]
+
+
+def _same_source(recording: Recording, channel: int) -> QuerySet[Recording]:
+    """Files of its collection and rate with its station on a channel or, if it has none, with none and as many."""
+    # Adding nothing keeps SQLite on the index of starts, where it would read through the whole collection.
+    files = Recording.objects.alias(within=F("collection") + 0).filter(within=recording.collection_id)
+    files = files.filter(rate=recording.rate, deleted=False, collection__clips_of=None)
+    links = ChannelStation.objects.filter(recording=OuterRef("pk"), channel=channel)
+    if own := recording.stations.filter(channel=channel).first():
+        return files.filter(Exists(links.filter(station=own.station_id)))
+    return files.filter(~Exists(links), channels=recording.channels)
 
 
 @dataclass

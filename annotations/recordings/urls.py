@@ -1,12 +1,17 @@
 from django.urls import path
 
-from annotations.recordings import api, delivery, deployment_views, timeline_views, uploads, views
+from annotations.recordings import api, delivery, deployment_views, levels, timeline_views, uploads, views
 
 urlpatterns = [
     path("api/recordings/", api.RecordingList.as_view(), name="recording-list"),
     path("api/recordings/<int:pk>/", api.RecordingDetail.as_view(), name="recording-detail"),
     path("api/recordings/<int:pk>/spectrogram/", delivery.Spectrogram.as_view(), name="recording-spectrogram"),
     path("api/recordings/<int:pk>/audio/", delivery.AudioView.as_view(), name="recording-audio"),
+    path("api/recordings/<int:pk>/neighbours/", api.Neighbours.as_view(), name="recording-neighbours"),
+    path("api/recordings/<int:pk>/moment/", api.Moment.as_view(), name="recording-moment"),
+    path("api/recordings/<int:pk>/levels/", levels.Levels.as_view(), name="recording-levels"),
+    path("api/recordings/<int:pk>/figure.svg", levels.SvgFigure.as_view(), name="recording-figure-svg"),
+    path("api/recordings/<int:pk>/figure.png", levels.PngFigure.as_view(), name="recording-figure-png"),
     path("api/collections/", api.CollectionList.as_view(), name="collection-list"),
     path("api/collections/<int:pk>/", api.CollectionDetail.as_view(), name="collection-detail"),
     path("api/uploads/", uploads.Uploads.as_view(), name="recording-upload"),

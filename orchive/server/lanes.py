@@ -19,7 +19,7 @@ LANES = {
     "computing": (
         _CORES_EACH + 2,
         _CORES_EACH,
-        r"GET .*(/spectrogram/|\.svg|\.png)$|\w+ .*/(snap|subunits)/$|POST /accounts/"
+        r"GET .*(/spectrogram/|/levels/|\.svg|\.png)$|\w+ .*/(snap|subunits)/$|POST /accounts/"
         r"|GET /deployments/(\d+/)?$",
     ),
     "reads": (5, 3, "GET"),

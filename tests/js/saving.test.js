@@ -5,6 +5,7 @@ import { Editor } from "../../static/js/annotator/work/editor.js";
 import { Outbox, ownersOfChanges } from "../../static/js/toolkit/outbox.js";
 import { draw, exemplar, patch } from "../../static/js/toolkit/edits.js";
 import { UndoStack } from "../../static/js/toolkit/undo.js";
+import { Files } from "../../static/js/annotator/view/files.js";
 import { tagsOf } from "../../static/js/annotator/view/boxes.js";
 import { ApiError } from "../../static/js/api.js";
 import { BLANK, Store } from "../../static/js/annotator/work/store.js";
@@ -84,10 +85,11 @@ class Browser {
     };
     const outbox = new Outbox(username, storage, server.send);
     this.tabs.push(outbox);
-    const store = new Store(RECORDING, username, outbox);
+    const files = new Files({ id: RECORDING, duration_s: 60 }, {});
+    const store = new Store(files, username, outbox);
     store.receive(server.news);
     const steps = new UndoStack(outbox);
-    const editor = new Editor(RECORDING, store, steps);
+    const editor = new Editor(files, store, steps);
     const change = (id, fields) => editor.change("edit", store.get(id), fields);
     return { storage, outbox, store, steps, editor, change };
   }

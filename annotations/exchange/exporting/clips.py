@@ -14,7 +14,7 @@ from annotations.core.streams import CHUNK, table
 from annotations.exchange.exporting.export import CallRow, Export
 from annotations.exchange.exporting.tables import call_headings, call_row
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.sound import read_excerpt
+from annotations.recordings.sound import read_whole
 
 SHORTEST_S, LONGEST_S = 0.01, 60
 
@@ -48,7 +48,7 @@ def _folder(call: CallRow) -> str:
 def _wav(recording: Recording, call: dict[str, Any]) -> bytes:
     if not SHORTEST_S <= call["end_s"] - call["start_s"] <= LONGEST_S:
         raise ValueError(f"A clip lasts from {SHORTEST_S} to {LONGEST_S} s.")
-    return wav_bytes(read_excerpt(recording, call["channel"], call["start_s"], call["end_s"]))
+    return wav_bytes(read_whole(recording, call["channel"], call["start_s"], call["end_s"]))
 
 
 def wav_bytes(clip: Clip) -> bytes:

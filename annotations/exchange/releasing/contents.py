@@ -16,7 +16,7 @@ from annotations.exchange.exporting.clips import wav_bytes
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.rows import NEGATIVE, Row
 from annotations.recordings.models import Recording
-from annotations.recordings.sound import read_excerpt
+from annotations.recordings.sound import read_whole
 from annotations.vocabulary.species import ORCA
 
 MANIFEST = (
@@ -75,7 +75,7 @@ def _files(release: Release, frozen: IO[str], report: Callable[[int], None]) -> 
     yield "dclde.csv", table(with_headings(DCLDE, calls), marked=False)
     recording = lru_cache(1)(lambda pk: Recording.objects.select_related("collection", "storage").get(pk=pk))
     for done, row in enumerate(rows()):
-        sound = read_excerpt(recording(row["recording"]), row["channel"], row["clip_start_s"], row["clip_end_s"])
+        sound = read_whole(recording(row["recording"]), row["channel"], row["clip_start_s"], row["clip_end_s"])
         yield row["clip"], [wav_bytes(sound)]
         report(done)
 

@@ -1,7 +1,7 @@
 import { find } from "../dom.js";
 import { Commands } from "../toolkit/commands.js";
 import { CallPanel } from "./panels/call-panel.js";
-import { firstPicture, page, settings, spectrogram, stage, usualBand, viewport, whole } from "./picture.js";
+import { files, firstPicture, page, settings, spectrogram, stage, usualBand, viewport, whole } from "./picture.js";
 import { Playback } from "./sound/playback.js";
 import { reveal } from "./view/scale.js";
 import { Surface } from "./view/surface.js";
@@ -29,6 +29,7 @@ export class Annotator {
   constructor() {
     const { recording, labels, may } = page;
     this.recording = recording;
+    this.files = files;
     this.username = username;
     this.may = may;
     this.vocabulary = new Vocabulary(labels, recording.collection.id);
@@ -39,13 +40,13 @@ export class Annotator {
     this.spectrogram = spectrogram;
     this.stage = stage;
     this.firstPicture = firstPicture;
-    this.overview = new Surface(find("#overview", HTMLCanvasElement), () => ({ ...whole, ...usualBand() }));
-    this.player = new Playback(recording, this.settings, this.viewport);
+    this.overview = new Surface(find("#overview", HTMLCanvasElement), () => ({ ...whole(), ...usualBand() }));
+    this.player = new Playback(files, this.settings, this.viewport);
 
     this.outbox = outbox;
-    this.store = new Store(recording.id, username, outbox);
-    this.feed = new Feed(recording.id, this.store, this.viewport);
-    this.editor = new Editor(recording.id, this.store, steps);
+    this.store = new Store(files, username, outbox);
+    this.feed = new Feed(files, this.store, this.viewport);
+    this.editor = new Editor(files, this.store, steps);
     steps.versionOf = (id) => this.store.saved(id)?.version ?? 0;
     this.selection = new Selection(this.store);
     this.analysis = new AnalysisWatch(this.selection, this.store);

@@ -7,12 +7,14 @@ import { installCallBoxes } from "./panels/call-boxes.js";
 import { installCallList } from "./panels/call-list.js";
 import { installCatalog } from "./panels/catalog.js";
 import { installCleaning } from "./panels/cleaning.js";
+import { installClock } from "./panels/clock.js";
 import { installDetails } from "./panels/details.js";
 import { installDisplay } from "./panels/display.js";
 import { installFocus } from "./panels/focus.js";
 import { installHelp } from "./panels/help.js";
 import { installHistory } from "./panels/history.js";
 import { installLabelField } from "./panels/label-field.js";
+import { installLevels } from "./panels/levels.js";
 import { installNotes } from "./panels/notes.js";
 import { installPresence } from "./panels/presence.js";
 import { installSimilar } from "./panels/similar.js";
@@ -28,6 +30,7 @@ import { installGestures } from "./view/gestures.js";
 import { installNavigation } from "./view/navigation.js";
 import { installOverview } from "./view/overview.js";
 import { installReadout } from "./view/readout.js";
+import { installSeams } from "./view/seams.js";
 import { installBoxLayer } from "./work/box-layer.js";
 import { installLabelling } from "./work/labeller.js";
 
@@ -38,6 +41,8 @@ const FEATURES = [
   installOverview,
   installReadout,
   installNavigation,
+  installClock,
+  installSeams,
   installDisplay,
   installTransport,
   installBoxLayer,
@@ -47,6 +52,7 @@ const FEATURES = [
   installWhy,
   installCleaning,
   installContourSection,
+  installLevels,
   installSimilar,
   installProposals,
   installVerdict,

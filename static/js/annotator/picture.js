@@ -3,6 +3,7 @@
 import { find, pageData } from "../dom.js";
 import { Settings } from "./settings.js";
 import { readAddress } from "./view/address.js";
+import { Files } from "./view/files.js";
 import { Spectrogram } from "./view/spectrogram.js";
 import { Surface } from "./view/surface.js";
 import { Viewport } from "./view/viewport.js";
@@ -11,7 +12,10 @@ import { Viewport } from "./view/viewport.js";
 
 const FIRST_PICTURE_MS = 800;
 
-/** @type {{recording: Recording, person: Person | null, labels: Label[], may: {annotate: boolean, verify: boolean}}} */
+/**
+ * @type {{recording: Recording, neighbours: import("./view/files.js").Neighbours, person: Person | null,
+ *   labels: Label[], may: {annotate: boolean, verify: boolean}}}
+ */
 export const page = pageData("annotator-data");
 const { recording } = page;
 const address = readAddress(location.search);
@@ -26,12 +30,15 @@ export function usualBand() {
   return { low_hz, high_hz };
 }
 
-export const whole = { start_s: 0, end_s: recording.duration_s };
-export const viewport = new Viewport(
-  { ...(address.span ?? whole), ...(address.band ?? usualBand()) },
-  { duration_s: recording.duration_s, nyquist_hz: recording.rate / 2 },
-);
-export const spectrogram = new Spectrogram(recording, viewport, settings);
+export const files = new Files(recording, page.neighbours);
+settings.changed.on(() => files.follow(settings.values.channel));
+files.follow(settings.values.channel);
+
+export const whole = () => ({ start_s: 0, end_s: recording.duration_s });
+export const viewport = new Viewport({ ...(address.span ?? whole()), ...(address.band ?? usualBand()) }, files.limits);
+files.changed.on(() => viewport.rebase(files.limits));
+files.shifted.on((by_s) => viewport.rebase(files.limits, by_s));
+export const spectrogram = new Spectrogram(files, viewport, settings);
 export const stage = new Surface(find("#stage", HTMLCanvasElement), () => viewport.view);
 stage.add(spectrogram, spectrogram.changed, viewport.changed);
 

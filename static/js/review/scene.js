@@ -20,14 +20,16 @@ export function boxOf(item) {
 }
 
 /** @param {Item} item */
-export function limitsOf({ recording }) {
-  return { duration_s: recording.duration_s, nyquist_hz: recording.rate / 2 };
+export function limitsOf(item) {
+  const { recording } = item;
+  // A box may run on into the next file.
+  return { duration_s: Math.max(recording.duration_s, boxOf(item).end_s), nyquist_hz: recording.rate / 2 };
 }
 
 /** @param {Item} item @param {Span} span @param {number} margin_s @returns {Span} */
 function widened({ recording }, span, margin_s) {
   const start_s = Math.max(span.start_s - margin_s, 0);
-  return { start_s, end_s: Math.min(span.end_s + margin_s, recording.duration_s) };
+  return { start_s, end_s: Math.min(span.end_s + margin_s, Math.max(recording.duration_s, span.end_s)) };
 }
 
 /** @param {Item} item @param {Span} span @param {{width: number, height: number}} size */

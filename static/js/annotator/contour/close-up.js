@@ -41,6 +41,11 @@ export class CloseUp {
     });
   }
 
+  /** Its picture comes from the call's own file, which runs on but not back. */
+  get #limits() {
+    return { ...this.#annotator.viewport.limits, first_s: 0 };
+  }
+
   /** @param {EditorState} state */
   open(state) {
     this.state = state;
@@ -61,12 +66,12 @@ export class CloseUp {
 
   /** @param {number} factor @param {number} anchor_s */
   zoomTime(factor, anchor_s) {
-    this.#show(zoomTime(this.view, this.#annotator.viewport.limits, factor, anchor_s));
+    this.#show(zoomTime(this.view, this.#limits, factor, anchor_s));
   }
 
   /** @param {number} factor */
   zoomFrequency(factor) {
-    this.#show(zoomFrequency(this.view, this.#annotator.viewport.limits, factor, 0));
+    this.#show(zoomFrequency(this.view, this.#limits, factor, 0));
   }
 
   /** @param {number} seconds */
@@ -76,7 +81,7 @@ export class CloseUp {
 
   /** @param {View} view */
   #show(view) {
-    this.view = fit(view, this.#annotator.viewport.limits);
+    this.view = fit(view, this.#limits);
     this.surface.canvas.ariaBusy = "true";
     this.surface.repaint();
     this.#loading.abort();

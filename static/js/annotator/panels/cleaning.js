@@ -46,7 +46,7 @@ export function installCleaning(annotator) {
     const cleaning = analysis.result?.cleaning;
     if (!cleaning) return say(analysis.message || "The call has not been analysed yet.");
     if (!cleaning.snap) return say("No call stands out in this box, so it stays as it is.");
-    const box = tidy(cleaning.snap, viewport.limits);
+    const box = tidy(cleaning.snap, { ...viewport.limits, first_s: 0 });
     if (sameBounds({ ...call, ...box }, call)) say("The box already fits the call.");
     else editor.change("snap", call, box);
   };

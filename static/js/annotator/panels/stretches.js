@@ -61,7 +61,8 @@ export function installStretches(annotator) {
 
   if (!may.annotate) return;
   const mark = () => {
-    const { start_s, end_s } = tidy(viewport.target, viewport.limits);
+    const { start_s, end_s } = tidy(viewport.target, { ...viewport.limits, first_s: 0, last_s: recording.duration_s });
+    if (start_s === end_s) return;
     if (stretches().some((stretch) => stretch.start_s <= start_s && stretch.end_s >= end_s))
       return say("This is already marked.");
     editor.add("stretches", { channel: settings.values.channel, start_s, end_s });

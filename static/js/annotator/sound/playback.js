@@ -1,14 +1,16 @@
 import { audio, playSound, stopSound } from "../../toolkit/player.js";
 import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../urls.js";
-import { clamp } from "../view/scale.js";
+import { clamp, soundingTimes } from "../view/scale.js";
 
 /** @import {Settings} from "../settings.js" */
-/** @import {Bounds, Recording} from "../types.js" */
+/** @import {Bounds} from "../types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 
 /** An instant or a click is heard with this much around it. */
 const SHORTEST_EXCERPT_S = 0.25;
+/** How far past its end a file is asked for. The server joins on what follows, so the seam is not heard. */
+const RUN_ON_S = 600;
 
 /**
  * Plays the recording. The server makes the sound slower, louder or narrower; every `play` starts at once, as phones
@@ -29,18 +31,24 @@ export class Playback {
   /** What is loaded, and how its clock maps to the recording's. */
   #source = { url: "", start_s: 0, speed: 1 };
   #cursor_s = 0;
-  #recording;
+  #files;
   #settings;
   #viewport;
 
-  /** @param {Recording} recording @param {Settings} settings @param {Viewport} viewport */
-  constructor(recording, settings, viewport) {
-    this.#recording = recording;
+  /** @param {import("../view/files.js").Files} files @param {Settings} settings @param {Viewport} viewport */
+  constructor(files, settings, viewport) {
+    this.#files = files;
     this.#settings = settings;
     this.#viewport = viewport;
     audio.addEventListener("waiting", () => this.playing && this.#report(true, true));
     audio.addEventListener("playing", () => this.playing && this.#report(true, false));
     settings.changed.on(() => this.#adapt());
+    files.shifted.on((by_s) => {
+      if (this.box) this.pause();
+      this.#source.start_s += by_s;
+      this.#cursor_s += by_s;
+      this.changed.emit();
+    });
   }
 
   /** Where the cursor is in the recording. */
@@ -69,7 +77,8 @@ export class Playback {
 
   /** @param {number} seconds */
   seek(seconds) {
-    this.#cursor_s = clamp(seconds, 0, this.#recording.duration_s);
+    const [first_s, last_s] = soundingTimes(this.#viewport.limits);
+    this.#cursor_s = clamp(seconds, first_s, last_s);
     if (this.playing) {
       this.box = null;
       this.#start(this.#cursor_s);
@@ -77,14 +86,16 @@ export class Playback {
     this.moved.emit();
   }
 
-  #wanted() {
+  #wanted(from_s = this.#cursor_s) {
     const { box } = this;
-    const { id, duration_s } = this.#recording;
+    const file = this.#files.at(box ? 0 : from_s);
+    const { id, duration_s } = file.recording;
     const { speed, bandOnly } = this.options;
     const { channel, gain_db } = this.#settings.values;
     const margin_s = box ? Math.max(SHORTEST_EXCERPT_S * Math.min(speed, 1) - (box.end_s - box.start_s), 0) / 2 : 0;
-    const start_s = box ? Math.max(box.start_s - margin_s, 0) : 0;
-    const excerpt = box ? { start: start_s, end: Math.min(box.end_s + margin_s, duration_s) } : {};
+    const start_s = box ? Math.max(box.start_s - margin_s, 0) : file.start_s;
+    const whole = this.#files.others.length ? { end: duration_s + RUN_ON_S } : {};
+    const excerpt = box ? { start: start_s, end: Math.min(box.end_s + margin_s, Math.max(duration_s, box.end_s)) } : whole;
     const { low_hz, high_hz } = box ?? this.#viewport.target;
     const band = bandOnly ? { low_hz, high_hz } : {};
     return { url: audioUrl(id, { channel, speed, gain_db, ...excerpt, ...band }), start_s, speed };
@@ -99,7 +110,7 @@ export class Playback {
 
   /** @param {number} from_s */
   #start(from_s) {
-    const { url, start_s, speed } = (this.#source = this.#wanted());
+    const { url, start_s, speed } = (this.#source = this.#wanted(from_s));
     this.#cursor_s = from_s;
     playSound(url, this.#stopped, { from_s: (from_s - start_s) / speed, loop: this.options.loop && this.box !== null });
     this.#report(true, audio.readyState < audio.HAVE_FUTURE_DATA);
@@ -108,6 +119,10 @@ export class Playback {
   /** @param {boolean} failed */
   #stopped = (failed) => {
     if (failed) this.failed.emit("The sound could not be loaded. Press play to try again.");
+    const { position_s } = this;
+    const [, last_s] = soundingTimes(this.#viewport.limits);
+    const goesOn = position_s > this.#cursor_s + 0.01 && position_s < last_s - 0.01;
+    if (!failed && !this.box && audio.ended && goesOn) return this.#start(position_s);
     this.#cursor_s = this.box && audio.ended ? this.box.start_s : this.position_s;
     this.#report(false, false);
     this.moved.emit();

@@ -2,12 +2,12 @@
 
 import { find } from "../../dom.js";
 import { formatTime } from "../../toolkit/format.js";
-import { centreOn, clamp, pan } from "../view/scale.js";
+import { centreOn, clamp, pan, soundingTimes } from "../view/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
 
 /** @param {Annotator} annotator */
-function showCursor({ player, stage, viewport, recording }) {
+function showCursor({ player, stage, viewport, recording, files }) {
   const cursor = find("#cursor", HTMLElement);
   const overviewCursor = find("#overview-cursor", HTMLElement);
   const position = find("#position", HTMLElement);
@@ -15,7 +15,8 @@ function showCursor({ player, stage, viewport, recording }) {
     const { position_s } = player;
     cursor.style.translate = `${clamp(stage.scale.x(position_s), -9, stage.scale.width + 9)}px`;
     overviewCursor.style.translate = `${(100 * position_s) / recording.duration_s}cqw`;
-    if (position.textContent !== formatTime(position_s)) position.textContent = formatTime(position_s);
+    const time = formatTime(Math.max(position_s - files.at(position_s).start_s, 0));
+    if (position.textContent !== time) position.textContent = time;
   };
 
   let frame = 0;
@@ -41,7 +42,7 @@ function showCursor({ player, stage, viewport, recording }) {
 
 /** @param {Annotator} annotator */
 export function installTransport(annotator) {
-  const { player, commands, selection, settings, viewport, recording, say } = annotator;
+  const { player, commands, selection, settings, viewport, say } = annotator;
   const playButton = find("#play", HTMLButtonElement);
   const speed = find("#speed", HTMLSelectElement);
   showCursor(annotator);
@@ -63,7 +64,7 @@ export function installTransport(annotator) {
     if (player.playing) return player.pause();
     const { start_s, end_s } = viewport.target;
     const { position_s } = player;
-    if (position_s < start_s || position_s >= Math.min(end_s, recording.duration_s - 0.01)) player.seek(start_s);
+    if (position_s < start_s || position_s >= Math.min(end_s, soundingTimes(viewport.limits)[1] - 0.01)) player.seek(start_s);
     player.play();
   };
   const playCall = () => {

@@ -18,14 +18,21 @@ function axisContext(canvas, width, height) {
   return context;
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Scale} scale */
-export function drawTimeAxis(canvas, scale) {
+/**
+ * Each of several adjoining files counts from its own start.
+ * @param {HTMLCanvasElement} canvas @param {Scale} scale @param {number[]} starts_s
+ */
+export function drawTimeAxis(canvas, scale, starts_s = [0]) {
   const context = axisContext(canvas, scale.width, TIME_AXIS_PX);
-  for (const { value, text } of timeTicks(scale.view, scale.width / 76)) {
-    const x = scale.x(value);
+  const ticks = starts_s.flatMap((start_s, place) =>
+    timeTicks(scale.within({ start_s }).view, scale.width / 76)
+      .map((tick) => ({ ...tick, x: scale.x(start_s + tick.value), room: scale.x(starts_s[place + 1] ?? Infinity) }))
+      .filter(({ x, room }) => x < room - 1),
+  );
+  for (const { value, text, x, room } of ticks) {
     const width = context.measureText(text).width;
     context.fillRect(clamp(Math.floor(x), 0, scale.width - 1), 0, 1, text ? 6 : 3);
-    if (value === 0 || (x >= width / 2 && x + width / 2 <= scale.width))
+    if ((value === 0 && x < 1) || (x >= width / 2 && x + width / 2 <= Math.min(scale.width, room - width)))
       context.fillText(text, Math.max(x - width / 2, 0), 18);
   }
 }
@@ -45,14 +52,15 @@ export function drawFrequencyAxis(canvas, scale) {
 }
 
 /** Keeps the stage's axes in step with it. @param {import("../annotator.js").Annotator} annotator */
-export function installAxes({ stage }) {
+export function installAxes({ stage, files }) {
   const time = find("#time-axis", HTMLCanvasElement);
   const frequency = find("#frequency-axis", HTMLCanvasElement);
   let drawnBand = "";
   stage.painted.on(() => {
     const { scale } = stage;
     const band = [scale.view.low_hz, scale.view.high_hz, scale.height, devicePixelRatio].join();
-    drawTimeAxis(time, scale);
+    const starts_s = files.all.map(({ start_s }) => start_s);
+    drawTimeAxis(time, scale, starts_s);
     if (band !== drawnBand) drawFrequencyAxis(frequency, scale);
     drawnBand = band;
   });

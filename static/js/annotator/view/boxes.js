@@ -23,10 +23,18 @@ export function titleOf({ status, label_name, unsure }, unlabelled = "Unlabelled
   return `${STATUS_SIGNS[status]}${label_name || unlabelled}${unsure ? "?" : ""}`;
 }
 
+/** Turning by the golden angle keeps the hues of a catalog's labels, whose ids run on, far apart. */
+const HUE_STEP = 137.508;
+
+/** A light colour, to carry dark text and show on a dark picture. @param {number | null} label */
+function labelColour(label) {
+  return label === null ? INK.plain : `hsl(${Math.round(label * HUE_STEP) % 360} 90% ${68 + 9 * (label % 3)}%)`;
+}
+
 /** @param {BoxedCall} call @param {boolean} overdue whether unsaved work is worth pointing out */
-export function colourOf({ status, boxes }, overdue) {
+export function colourOf({ status, lead, boxes }, overdue) {
   if (overdue && boxes.some((box) => box.unsaved)) return INK.unsaved;
-  return status === "verified" ? INK.verified : status === "rejected" ? INK.muted : INK.plain;
+  return status === "rejected" ? INK.muted : labelColour(lead.label);
 }
 
 /**
@@ -73,7 +81,7 @@ export function tagsOf(call, overdue) {
   return opinions.map((box, place) => {
     const title = titleOf({ ...box, status: place ? "unverified" : call.status }, "").trim();
     const text = [title, opinions.length > 1 && box.author, !place && unsaved && "unsaved"].filter(Boolean).join(" · ");
-    return { text, label: box.label, colour: place ? INK.other : colourOf(call, overdue) };
+    return { text, label: box.label, colour: place ? labelColour(box.label) : colourOf(call, overdue) };
   });
 }
 
@@ -112,7 +120,8 @@ export function drawCalls(context, scale, calls, overdue, selected) {
       context.setLineDash(box.label === null && !crowded ? [5, 4] : []);
       context.strokeStyle = INK.edge;
       if (!crowded) context.strokeRect(x + 1.5, y + 1.5, width - 2, height - 2);
-      context.strokeStyle = box.label === null || box.label === call.lead.label ? colourOf(call, overdue) : INK.other;
+      const agrees = box.label === null || box.label === call.lead.label;
+      context.strokeStyle = agrees ? colourOf(call, overdue) : labelColour(box.label);
       context.strokeRect(x + 0.5, y + 0.5, width, height);
     }
   }

@@ -12,7 +12,6 @@ const WRITE_ADDRESS_AFTER_MS = 200;
 /** @param {Annotator} annotator */
 function addViewCommands(annotator) {
   const { commands, viewport, recording, selection, settings } = annotator;
-  const { limits } = viewport;
   /** @param {number} across shares of the view's width @param {number} up and of its height */
   const slide = (across, up = 0) => {
     const { target } = viewport;
@@ -24,7 +23,7 @@ function addViewCommands(annotator) {
     const call = selection.annotation;
     const middle_s = call ? (call.start_s + call.end_s) / 2 : NaN;
     const anchor_s = middle_s > target.start_s && middle_s < target.end_s ? middle_s : undefined;
-    viewport.glide(zoomTime(target, limits, factor, anchor_s));
+    viewport.glide(zoomTime(target, viewport.limits, factor, anchor_s));
   };
   /** @param {string} key */
   const sign = (key) => (/Left|Down|Home/.test(key) ? -1 : 1);
@@ -46,7 +45,15 @@ function addViewCommands(annotator) {
       repeats: true,
       run: (key) => slide(sign(key) * 0.9),
     },
-    { id: "ends", keys: ["Home", "End"], does: "Go to the start or the end", run: (key) => slide(sign(key) * 1e7) },
+    {
+      id: "ends",
+      keys: ["Home", "End"],
+      does: "Go to the file's start or end",
+      run(key) {
+        const { target } = viewport;
+        viewport.glide(pan(target, key === "Home" ? -target.start_s : recording.duration_s - target.end_s));
+      },
+    },
     {
       id: "pan-frequency",
       keys: ["ArrowUp", "ArrowDown"],
@@ -61,7 +68,7 @@ function addViewCommands(annotator) {
       repeats: true,
       run(key) {
         const { target } = viewport;
-        viewport.glide(zoomFrequency(target, limits, 1.5 ** -sign(key), target.low_hz ? undefined : 0));
+        viewport.glide(zoomFrequency(target, viewport.limits, 1.5 ** -sign(key), target.low_hz ? undefined : 0));
       },
     },
     {
@@ -89,7 +96,7 @@ function addViewCommands(annotator) {
 
 /** @param {Annotator} annotator */
 function addSteppingCommands(annotator) {
-  const { commands, recording, selection, store, viewport, settings, say } = annotator;
+  const { commands, files, recording, selection, store, viewport, settings, say } = annotator;
   /** @param {1 | -1} direction @param {string} noun @param {(call: Annotation) => boolean} wanted */
   const step = (direction, noun, wanted = () => true) => {
     const here = selection.call?.lead;
@@ -105,6 +112,7 @@ function addSteppingCommands(annotator) {
   /** @param {number | null} id @param {string} which */
   const open = (id, which) => {
     if (id === null) return say(`This is the ${which} file of its series.`);
+    if (files.open(id)) return viewport.jump({ ...viewport.target, start_s: 0, end_s: recording.duration_s });
     location.assign(`/recordings/${id}/`);
   };
 
@@ -128,14 +136,14 @@ function addSteppingCommands(annotator) {
  * @param {Annotator} annotator
  */
 function followAddress(annotator) {
-  const { viewport, selection, settings, store, feed, say } = annotator;
+  const { viewport, selection, settings, store, feed, recording, say } = annotator;
   let { call: awaited, span, channel } = readAddress(location.search);
   let timer = 0;
   const writeSoon = () => {
     clearTimeout(timer);
     timer = setTimeout(() => {
-      if (!awaited)
-        history.replaceState(null, "", writeAddress(viewport.target, settings.values.channel, selection.id));
+      const query = writeAddress(viewport.target, settings.values.channel, selection.id);
+      if (!awaited) history.replaceState(null, "", `/recordings/${recording.id}/${query}`);
     }, WRITE_ADDRESS_AFTER_MS);
   };
   for (const { changed } of [viewport, selection, settings]) changed.on(writeSoon);

@@ -1,14 +1,47 @@
 /** What the stage says about itself: where the pointer is, and whether the picture is still coming. */
 
+import { request } from "../../api.js";
 import { find } from "../../dom.js";
 import { formatFrequency, formatTime, stationClock } from "../../toolkit/format.js";
+import { partUrl } from "../panels/levels.js";
 import { clamp } from "./scale.js";
 
+const MEASURE_AFTER_MS = 300;
+
 /** @param {import("../annotator.js").Annotator} annotator */
-export function installReadout({ stage, recording, spectrogram }) {
+export function installReadout(annotator) {
+  const { stage, files, spectrogram } = annotator;
   const readout = find("#readout", HTMLElement);
   const trouble = find("#picture-trouble", HTMLElement);
-  const clock = recording.starts_at && stationClock(recording.starts_at, recording.collection.time_zone);
+  /** Making a formatter is slow. @type {Map<string, (seconds: number) => string>} */
+  const clocks = new Map();
+  /** @param {string} startsAt */
+  const clockFrom = (startsAt) => {
+    const key = startsAt + files.timeZone;
+    const clock = clocks.get(key) ?? stationClock(startsAt, files.timeZone);
+    clocks.set(key, clock);
+    return clock;
+  };
+  /** Tiles hold levels above the background, and clip. So the server measures the place where the pointer rests. */
+  let level = { url: "", text: "", timer: 0 };
+  /** @param {number} seconds @param {number} hertz */
+  const measure = (seconds, hertz) => {
+    const half_s = spectrogram.rendering.window_s / 4;
+    const low_hz = Math.max(Math.round(hertz) - 1, 0);
+    const part = { start_s: seconds - half_s, end_s: seconds + half_s, low_hz, high_hz: low_hz + 1 };
+    const url = partUrl(annotator, "levels/", part);
+    if (url === level.url) return;
+    clearTimeout(level.timer);
+    const ask = async () => {
+      /** @type {import("../panels/levels.js").Measured | null} */
+      const found = pointer && (await request("GET", url).catch(() => null));
+      if (!found || url !== level.url) return;
+      const nearest = clamp(Math.round((hertz - found.first_hz) / found.step_hz), 0, found.spectrum_db.length - 1);
+      level.text = `${found.spectrum_db[nearest].toFixed(0)} ${found.density_unit}`;
+      show();
+    };
+    level = { url, text: "", timer: setTimeout(ask, MEASURE_AFTER_MS) };
+  };
   /** @type {import("../work/bounds.js").Point | null} */
   let pointer = null;
 
@@ -19,7 +52,10 @@ export function installReadout({ stage, recording, spectrogram }) {
     const seconds = scale.seconds(clamp(pointer.x, 0, scale.width));
     const hertz = scale.hertz(clamp(pointer.y, 0, scale.height));
     const decimals = clamp(Math.ceil(-Math.log10(scale.secondsPerPixel)), 1, 4);
-    const parts = [formatTime(seconds, decimals), clock && clock(seconds), formatFrequency(hertz)];
+    const { start_s, recording } = files.at(seconds);
+    const clock = recording.starts_at && clockFrom(recording.starts_at)(seconds - start_s);
+    measure(seconds, hertz);
+    const parts = [level.text, formatTime(seconds - start_s, decimals), clock, formatFrequency(hertz)];
     readout.textContent = parts.filter(Boolean).join("  ·  ");
   };
   /** @param {PointerEvent} event */

@@ -1,9 +1,14 @@
 /** The arithmetic of looking at part of a recording. */
 
 /** @import {Bounds, Span, View} from "../types.js" */
-/** @typedef {{duration_s: number, nyquist_hz: number}} Limits */
+/**
+ * @typedef {{duration_s: number, nyquist_hz: number, first_s?: number, last_s?: number}} Limits
+ *   With adjoining files, sound runs from `first_s` to `last_s`.
+ */
 
 const SHORTEST_VIEW_S = 0.05;
+/** A view is no longer than the open file, or than this where short files adjoin. */
+const LONGEST_VIEW_OF_SHORT_FILES_S = 30;
 const NARROWEST_SHARE_OF_BAND = 1 / 500;
 
 /** @param {number} value @param {number} lowest @param {number} highest */
@@ -14,6 +19,16 @@ export function clamp(value, lowest, highest) {
 /** @param {Span} one @param {Span} other */
 export function overlaps(one, other) {
   return one.start_s <= other.end_s && other.start_s <= one.end_s;
+}
+
+/** @template {Span} T @param {T} span @param {number} seconds @returns {T} */
+export function shift(span, seconds) {
+  return { ...span, start_s: span.start_s + seconds, end_s: span.end_s + seconds };
+}
+
+/** The first and the last time at which there is sound. @param {Limits} limits */
+export function soundingTimes({ duration_s, first_s = 0, last_s = duration_s }) {
+  return [first_s, last_s];
 }
 
 /** Converts between a view's seconds and hertz and the pixels that show it. */
@@ -47,6 +62,11 @@ export class Scale {
     return this.view.high_hz - y * this.hertzPerPixel;
   }
 
+  /** The same pixels, in the time of a file that starts at `start_s`. @param {Pick<Span, "start_s">} file */
+  within({ start_s }) {
+    return new Scale(shift(this.view, -start_s), this.width, this.height);
+  }
+
   /** Where a box lies. One without frequency bounds fills the height. @param {Bounds} box */
   edges(box) {
     return {
@@ -59,14 +79,14 @@ export class Scale {
 }
 
 /**
- * An interval scaled about `anchor`, then kept between `shortest` and `limit` long and inside 0 to `limit`.
+ * An interval scaled about `anchor`, then kept between `shortest` and `longest` and inside `first` to `last`.
  * @param {number} from @param {number} to @param {number} factor @param {number} anchor
- * @param {number} shortest @param {number} limit
+ * @param {number} shortest @param {number} longest
  */
-function scaled(from, to, factor, anchor, shortest, limit) {
-  const length = clamp((to - from) * factor, shortest, limit);
-  const start = clamp(anchor - ((anchor - from) / (to - from)) * length, 0, limit - length);
-  return [start, Math.min(start + length, limit)];
+function scaled(from, to, factor, anchor, shortest, longest, [first, last] = [0, longest]) {
+  const length = clamp((to - from) * factor, shortest, longest);
+  const start = clamp(anchor - ((anchor - from) / (to - from)) * length, first, last - length);
+  return [start, Math.min(start + length, last)];
 }
 
 /**
@@ -75,7 +95,12 @@ function scaled(from, to, factor, anchor, shortest, limit) {
  * @returns {View}
  */
 export function zoomTime(view, limits, factor, anchor_s = (view.start_s + view.end_s) / 2) {
-  const [start_s, end_s] = scaled(view.start_s, view.end_s, factor, anchor_s, SHORTEST_VIEW_S, limits.duration_s);
+  const [first_s, last_s] = soundingTimes(limits);
+  const longest_s = Math.max(limits.duration_s, Math.min(last_s - first_s, LONGEST_VIEW_OF_SHORT_FILES_S));
+  const [start_s, end_s] = scaled(view.start_s, view.end_s, factor, anchor_s, SHORTEST_VIEW_S, longest_s, [
+    first_s,
+    last_s,
+  ]);
   return { ...view, start_s, end_s };
 }
 

@@ -2,12 +2,12 @@ import { Signal } from "../../toolkit/signal.js";
 import { levelsUrl } from "../urls.js";
 import { Levels } from "./levels.js";
 import { paletteFor } from "./palette.js";
-import { clamp } from "./scale.js";
+import { clamp, shift } from "./scale.js";
 import { standIns, tilesFor } from "./tile-grid.js";
 import { Tiles } from "./tiles.js";
 
 /** @import {Settings} from "../settings.js" */
-/** @import {Recording} from "../types.js" */
+/** @import {Files, PlacedFile} from "./files.js" */
 /** @import {Scale} from "./scale.js" */
 /** @import {Patch} from "./tile-grid.js" */
 /** @import {Tile} from "./tiles.js" */
@@ -17,7 +17,7 @@ import { Tiles } from "./tiles.js";
 const ORDER_EVERY_MS = 90;
 const WHOLE_TAPE = { width: 1536, height: 128 };
 
-/** The stage's lowest layer: the recording's spectrogram, made of tiles. */
+/** The stage's lowest layer: the spectrogram of the open file and its neighbours, each made of its own tiles. */
 export class Spectrogram {
   order = 0;
   /** New tiles or new colours call for painting again. */
@@ -28,13 +28,13 @@ export class Spectrogram {
   #size = { width: 0, height: 0 };
   #resting = false;
   #stale = false;
-  #recording;
+  #files;
   #viewport;
   #settings;
 
-  /** @param {Recording} recording @param {Viewport} viewport @param {Settings} settings */
-  constructor(recording, viewport, settings) {
-    this.#recording = recording;
+  /** @param {Files} files @param {Viewport} viewport @param {Settings} settings */
+  constructor(files, viewport, settings) {
+    this.#files = files;
     this.#viewport = viewport;
     this.#settings = settings;
     this.palette = paletteFor(settings.values);
@@ -51,7 +51,7 @@ export class Spectrogram {
   /** What the server needs to know of the settings. */
   get rendering() {
     const { channel, flatten, window_factor } = this.#settings.values;
-    return { channel, flatten, window_s: clamp(this.#recording.default_window_s * window_factor, 0.0005, 1) };
+    return { channel, flatten, window_s: clamp(this.#files.recording.default_window_s * window_factor, 0.0005, 1) };
   }
 
   /** A small picture of the whole recording, once it has come. */
@@ -67,19 +67,22 @@ export class Spectrogram {
       this.#order();
     }
     this.complete = true;
-    for (const { url, patch, rendering } of this.#ordersFor(scale.view).visible) {
-      const tile = this.tiles.held.get(url);
-      if (!tile) this.complete = false;
-      for (const shown of tile ? [tile] : this.#standIns(patch, rendering)) this.#paint(context, scale, shown, patch);
+    for (const file of this.#files.all) {
+      for (const order of this.#ordersFor(scale.view, file).visible) {
+        const tile = this.tiles.held.get(order.url);
+        if (!tile) this.complete = false;
+        const slot = { ...order.patch, end_s: Math.min(order.patch.end_s, file.recording.duration_s) };
+        for (const shown of tile ? [tile] : this.#standIns(order)) this.#paint(context, scale.within(file), shown, slot);
+      }
     }
   }
 
   /**
    * While a new window length loads, the old picture is better than none; another channel's is not.
-   * @param {Patch} patch @param {string} rendering
+   * @param {import("./tiles.js").Order} order
    */
-  #standIns(patch, rendering) {
-    const held = [...this.tiles.held.values()];
+  #standIns({ recording, patch, rendering }) {
+    const held = [...this.tiles.held.values()].filter((tile) => tile.recording === recording);
     const channel = rendering.split(" ")[0];
     const others = held.filter((tile) => tile.rendering !== rendering && tile.rendering.split(" ")[0] === channel);
     const alike = standIns(
@@ -105,35 +108,39 @@ export class Spectrogram {
     context.drawImage(image, column, 0, columns, patch.height, left, top, right - left, bottom - top);
   }
 
-  /** @param {Patch} patch */
-  #orderOf(patch) {
+  /** @param {number} recording @param {Patch} patch */
+  #orderOf(recording, patch) {
     const { rendering } = this;
     return {
-      url: levelsUrl(this.#recording.id, patch, rendering),
+      url: levelsUrl(recording, patch, rendering),
+      recording,
       patch,
       rendering: Object.values(rendering).join(" "),
     };
   }
 
   #wholeTapeOrder() {
-    const { duration_s, default_high_hz } = this.#recording;
-    return this.#orderOf({ start_s: 0, end_s: duration_s, low_hz: 0, high_hz: default_high_hz, ...WHOLE_TAPE });
+    const { id, duration_s, default_high_hz } = this.#files.recording;
+    return this.#orderOf(id, { start_s: 0, end_s: duration_s, low_hz: 0, high_hz: default_high_hz, ...WHOLE_TAPE });
   }
 
-  /** @param {import("../types.js").View} view */
-  #ordersFor(view) {
+  /** @param {import("../types.js").View} view @param {PlacedFile} file */
+  #ordersFor(view, { recording, start_s, end_s }) {
     const { width, height } = this.#size;
-    const { visible, nearby } = tilesFor(view, width, height, this.#viewport.limits, this.#recording.default_high_hz);
+    const limits = { duration_s: recording.duration_s, nyquist_hz: recording.rate / 2 };
+    const { visible, nearby } = tilesFor(shift(view, -start_s), width, height, limits, recording.default_high_hz);
+    const shown = view.start_s < end_s && view.end_s > start_s;
     return {
-      visible: visible.map((patch) => this.#orderOf(patch)),
-      nearby: nearby.map((patch) => this.#orderOf(patch)),
+      visible: (shown ? visible : []).map((patch) => this.#orderOf(recording.id, patch)),
+      nearby: nearby.map((patch) => this.#orderOf(recording.id, patch)),
     };
   }
 
   #order() {
     this.#stale = true;
     if (this.#resting || !this.#size.width) return;
-    const { visible, nearby } = this.#ordersFor(this.#viewport.target);
+    const orders = this.#files.all.map((file) => this.#ordersFor(this.#viewport.target, file));
+    const [visible, nearby] = [orders.flatMap((each) => each.visible), orders.flatMap((each) => each.nearby)];
     this.tiles.want([...visible, this.#wholeTapeOrder(), ...nearby]);
     this.#stale = false;
     this.#resting = true;

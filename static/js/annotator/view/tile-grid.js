@@ -40,12 +40,15 @@ export function tilesFor(view, width, height, limits, usualHigh_hz) {
   });
   const first = Math.floor(view.start_s / tile_s);
   const last = Math.ceil(view.end_s / tile_s) - 1;
+  /** @param {number} index */
+  const inside = (index) => index >= 0 && index * tile_s < limits.duration_s;
   const middle = (first + last) / 2;
   return {
     visible: Array.from({ length: last - first + 1 }, (_, offset) => first + offset)
+      .filter(inside)
       .sort((one, other) => Math.abs(one - middle) - Math.abs(other - middle))
       .map(tile),
-    nearby: [last + 1, first - 1].filter((index) => index >= 0 && index * tile_s < limits.duration_s).map(tile),
+    nearby: [last + 1, first - 1].filter(inside).map(tile),
   };
 }
 

@@ -3,7 +3,8 @@ import { Signal } from "../../toolkit/signal.js";
 /** @import {Levels} from "./levels.js" */
 /** @import {Patch} from "./tile-grid.js" */
 /**
- * @typedef {{url: string, patch: Patch, rendering: string}} Order Tiles of one `rendering` differ only in their patch.
+ * @typedef {{url: string, recording: number, patch: Patch, rendering: string}} Order
+ *   A recording's tiles of one `rendering` differ only in their patch.
  */
 /** @typedef {Order & {levels: Levels}} Tile */
 

@@ -1,5 +1,5 @@
 import { Signal } from "../../toolkit/signal.js";
-import { between, fit } from "./scale.js";
+import { between, fit, shift } from "./scale.js";
 
 /** @import {View} from "../types.js" */
 /** @import {Limits} from "./scale.js" */
@@ -17,6 +17,18 @@ export class Viewport {
     this.view = fit(view, limits);
     /** Where a glide will end. Steps build on this, so that quick ones add up. */
     this.target = this.view;
+  }
+
+  /** Takes other limits, from whose origin all times are `by_s` later. @param {Limits} limits */
+  rebase(limits, by_s = 0) {
+    this.limits = limits;
+    if (by_s) {
+      cancelAnimationFrame(this.#animation);
+      this.view = this.target = shift(this.view, by_s);
+    } else if (this.target.start_s < (limits.first_s ?? 0) || this.target.end_s > (limits.last_s ?? 0)) {
+      return this.jump(this.target);
+    }
+    this.changed.emit();
   }
 
   /** @param {View} view */

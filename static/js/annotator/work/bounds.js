@@ -1,6 +1,6 @@
-/** The geometry of drawing, grabbing and dragging boxes. None can leave the recording. */
+/** The geometry of drawing, grabbing and dragging boxes. None can leave the open file and those that adjoin it. */
 
-import { clamp } from "../view/scale.js";
+import { clamp, soundingTimes } from "../view/scale.js";
 
 /** @import {Bounds} from "../types.js" */
 /** @import {Limits, Scale} from "../view/scale.js" */
@@ -22,17 +22,17 @@ export function sameBounds(one, other) {
 }
 
 /**
- * A box with its edges in order, inside the recording, and rounded to 0.01 ms and 0.1 Hz.
+ * A box with its edges in order, inside the sound, and rounded to 0.01 ms and 0.1 Hz.
  * @param {Bounds} box @param {Limits} limits
  * @returns {Bounds}
  */
 export function tidy(box, limits) {
-  /** @param {number} one @param {number} other @param {number} limit @param {number} decimals */
-  const ordered = (one, other, limit, decimals) =>
-    [Math.min(one, other), Math.max(one, other)].map((edge) => clamp(Number(edge.toFixed(decimals)), 0, limit));
-  const [start_s, end_s] = ordered(box.start_s, box.end_s, limits.duration_s, 5);
+  /** @param {number} one @param {number} other @param {number[]} range @param {number} decimals */
+  const ordered = (one, other, [least, most], decimals) =>
+    [Math.min(one, other), Math.max(one, other)].map((edge) => clamp(Number(edge.toFixed(decimals)), least, most));
+  const [start_s, end_s] = ordered(box.start_s, box.end_s, soundingTimes(limits), 5);
   if (box.low_hz === null || box.high_hz === null) return { start_s, end_s, low_hz: null, high_hz: null };
-  const [low_hz, high_hz] = ordered(box.low_hz, box.high_hz, limits.nyquist_hz, 1);
+  const [low_hz, high_hz] = ordered(box.low_hz, box.high_hz, [0, limits.nyquist_hz], 1);
   return { start_s, end_s, low_hz, high_hz };
 }
 
@@ -57,7 +57,8 @@ export function dragged(box, grip, seconds, hertz, limits) {
   if (grip.time) moved[grip.time] += seconds;
   if (grip.frequency) moved[grip.frequency] = (box[grip.frequency] ?? 0) + hertz;
   if (!grip.time && !grip.frequency) {
-    const later_s = clamp(seconds, -box.start_s, limits.duration_s - box.end_s);
+    const [first_s, last_s] = soundingTimes(limits);
+    const later_s = clamp(seconds, first_s - box.start_s, last_s - box.end_s);
     moved.start_s += later_s;
     moved.end_s += later_s;
     if (box.low_hz !== null && box.high_hz !== null) {

@@ -1,6 +1,6 @@
 /** The annotations' layer: picking, drawing, moving and resizing boxes. */
 
-import { overlaps } from "../view/scale.js";
+import { overlaps, shift } from "../view/scale.js";
 import { formatDuration } from "../../toolkit/format.js";
 import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../view/boxes.js";
 import { INK } from "../view/ink.js";
@@ -97,10 +97,28 @@ class AnnotationLayer {
     return under.length > 0;
   }
 
+  /** Opens the file in which a box starts, and gives the box in that file's time. @param {Bounds} box */
+  #atHome(box) {
+    const { files, viewport } = this.#annotator;
+    const home = files.at(box.start_s);
+    files.open(home.recording.id);
+    return tidy(shift(box, -home.start_s), viewport.limits);
+  }
+
   /** @param {Bounds} box */
   add(box) {
     const { editor, selection, settings } = this.#annotator;
-    selection.select(editor.draw({ ...box, channel: settings.values.channel }));
+    selection.select(editor.draw({ ...this.#atHome(box), channel: settings.values.channel }));
+  }
+
+  /** @param {string} name @param {Annotation} seen @param {Bounds} box */
+  #change(name, seen, box) {
+    const { editor, files, selection, username, say } = this.#annotator;
+    if (files.at(box.start_s).recording.id === seen.recording) return editor.change(name, seen, box);
+    // It is drawn anew there, which would put another's work under this person's name, or lose a verdict.
+    if (seen.author !== username || seen.status !== "unverified")
+      return say("Only your own box, without a verdict, can be made to start in another file.");
+    selection.select(editor.redraw(name, seen, this.#atHome(box)));
   }
 
   /** @param {Point} from @returns {Drag} */
@@ -117,14 +135,14 @@ class AnnotationLayer {
 
   /** @param {Annotation} seen @param {Grip} grip @param {Point} from @returns {Drag} */
   #reshape(seen, grip, from) {
-    const { stage, viewport, editor } = this.#annotator;
+    const { stage, viewport } = this.#annotator;
     const [from_s, from_hz] = [stage.scale.seconds(from.x), stage.scale.hertz(from.y)];
     return this.#drag(
       cursorFor(grip),
       false,
       ({ x, y }) =>
         dragged(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, viewport.limits),
-      (box) => editor.change(grip.time || grip.frequency ? "resize" : "move", seen, box),
+      (box) => this.#change(grip.time || grip.frequency ? "resize" : "move", seen, box),
     );
   }
 
@@ -169,6 +187,7 @@ export function installBoxLayer(annotator) {
     layer.begun_s = seconds;
     stage.repaint();
   };
+  annotator.files.shifted.on((by_s) => layer.begun_s !== null && begin(layer.begun_s + by_s));
   stage.canvas.addEventListener("keydown", (event) => event.key === "Escape" && begin(null));
   commands.add("Annotating", [
     {

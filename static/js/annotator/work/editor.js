@@ -17,21 +17,22 @@ export class Editor {
    * @type {(id: string) => boolean}
    */
   suggestionsShown = () => false;
-  #recording;
+  #files;
   #store;
   #steps;
 
-  /** @param {number} recording @param {Store} store @param {UndoStack} steps */
-  constructor(recording, store, steps) {
-    this.#recording = recording;
+  /** @param {import("../view/files.js").Files} files @param {Store} store @param {UndoStack} steps */
+  constructor(files, store, steps) {
+    this.#files = files;
     this.#store = store;
     this.#steps = steps;
   }
 
   /** Returns the id of the box that it changes. @param {string} name @param {Edit} edit @param {Step["show"]} [show] */
   make(name, edit, show) {
-    const [{ target }] = edit.make;
+    const [{ target, recording }] = edit.make;
     this.#steps.make(name, [edit], (undone) => {
+      this.#files.open(recording);
       this.revisited.emit(target);
       show?.(undone);
     });
@@ -40,7 +41,28 @@ export class Editor {
 
   /** Adds an annotation and returns its id. @param {Bounds & {channel: number}} box */
   draw(box) {
-    return this.make("draw", draw({ ...box, recording: this.#recording }, box));
+    return this.make("draw", draw({ ...box, recording: this.#files.recording.id }, box));
+  }
+
+  /**
+   * Replaces a box with one in the open file that says the same, as one step, and returns its id.
+   * @param {string} name @param {Annotation} seen @param {Bounds} box
+   */
+  redraw(name, seen, box) {
+    const { channel, label, label_name, unsure, pods, note } = seen;
+    const fields = { ...box, channel, label, label_name, unsure, pods, note };
+    const [fresh, old] = [draw({ ...box, recording: this.#files.recording.id }, fields), patch(seen, { deleted: true })];
+    const [{ target, recording }] = fresh.make;
+    // Each change in a list needs the one before it, so the old box goes only once the new one is saved.
+    const [make, undo] = [
+      [...fresh.make, ...old.make],
+      [...fresh.undo, ...old.undo],
+    ];
+    this.#steps.make(name, [{ make, undo, redo: [...(fresh.redo ?? []), ...old.make] }], (undone) => {
+      this.#files.open(undone ? seen.recording : recording);
+      this.revisited.emit(undone ? seen.id : target);
+    });
+    return target;
   }
 
   /**
@@ -80,7 +102,7 @@ export class Editor {
 
   /** @param {Draft["kind"]} kind @param {string} target @param {object} fields @returns {Draft[][]} */
   #addAndRemove(kind, target, fields) {
-    const thing = { kind, target, recording: this.#recording };
+    const thing = { kind, target, recording: this.#files.recording.id };
     return [[{ ...thing, method: "POST", fields }], [{ ...thing, method: "DELETE", fields: {} }]];
   }
 }

@@ -3,12 +3,15 @@ import { poll } from "../../toolkit/polling.js";
 import { outbox, username } from "../../toolkit/saving.js";
 import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../urls.js";
+import { shift } from "../view/scale.js";
 
 /** @import {News, Presence, Scan} from "../types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 /** @import {Store} from "./store.js" */
 
 const PATIENCE_MS = 15000;
+/** A neighbour is followed while the view is this near to it, since its calls may reach in. */
+const NEAR_S = 30;
 
 /** Keeps the store up to date, and knows who else is here and how far the detector has come. */
 export class Feed {
@@ -20,15 +23,16 @@ export class Feed {
   people = [];
   /** @type {Scan | null} */
   scan = null;
-  #cursor = 0;
+  /** By the id of each file. @type {Map<number, number>} */
+  #cursors = new Map();
   #announced = "";
-  #recording;
+  #files;
   #store;
   #viewport;
 
-  /** @param {number} recording @param {Store} store @param {Viewport} viewport */
-  constructor(recording, store, viewport) {
-    this.#recording = recording;
+  /** @param {import("../view/files.js").Files} files @param {Store} store @param {Viewport} viewport */
+  constructor(files, store, viewport) {
+    this.#files = files;
     this.#store = store;
     this.#viewport = viewport;
     outbox.changed.on(() => this.#announce());
@@ -38,29 +42,47 @@ export class Feed {
     const wake = new Signal();
     outbox.delivered.on(({ change }) => (change.action || change.kind === "contours") && wake.emit());
     outbox.refused.on(() => wake.emit());
+    for (const signal of [this.#files.changed, this.#files.shifted]) signal.on(() => wake.emit());
     const ask = async () => {
       try {
-        this.#cursor = await this.catchUp(this.#cursor);
+        await this.#follow(this.#files.at(0));
       } catch (error) {
         this.trouble = error instanceof ApiError && error.status === 404 ? "gone" : "offline";
         this.people = [];
       }
       this.#announce();
+      for (const file of this.#files.others) {
+        const { start_s, end_s } = this.#viewport.target;
+        if (this.#cursors.has(file.recording.id) && (start_s > file.end_s + NEAR_S || end_s < file.start_s)) continue;
+        await this.#follow(file).catch((error) => void (error.status === 404 && this.#files.refresh()));
+      }
     };
     void poll(() => ask().then(() => undefined), { wake });
   }
 
+  /** @param {import("../view/files.js").PlacedFile} file */
+  async #follow(file) {
+    const { id } = file.recording;
+    this.#cursors.set(id, await this.catchUp(this.#cursors.get(id) ?? 0, file));
+  }
+
   /** Returns the latest cursor. From 1 it brings deleted boxes too, which 0 leaves out. @param {number} since */
-  async catchUp(since) {
+  async catchUp(since, file = this.#files.at(0)) {
+    const { id } = file.recording;
     for (let more = true; more;) {
       const { deliveries, loaded } = this.#store;
-      const { start_s, end_s } = this.#viewport.target;
+      const { start_s, end_s } = shift(this.#viewport.target, -file.start_s);
       const parameters = { since, proposals: true, start: start_s.toFixed(2), end: end_s.toFixed(2) };
-      const url = withQuery(`/api/recordings/${this.#recording}/changes/`, parameters);
+      const url = withQuery(`/api/recordings/${id}/changes/`, parameters);
       /** @type {News} */
       const news = await request("GET", url, undefined, loaded ? { signal: AbortSignal.timeout(PATIENCE_MS) } : {});
+      ({ cursor: since, more } = news);
+      if (id !== this.#files.recording.id) {
+        this.#store.receiveBoxes(news);
+        continue;
+      }
       this.trouble = username && news.me !== username ? "signed-out" : null;
-      ({ people: this.people, scan: this.scan, cursor: since, more } = news);
+      ({ people: this.people, scan: this.scan } = news);
       this.#store.receive(news, deliveries);
     }
     return since;

@@ -24,13 +24,15 @@ function byTime(one, other) {
   return one.start_s - other.start_s || (one.id < other.id ? -1 : 1);
 }
 
-/** All that is on a recording: what the server last said, with the outbox laid over it. */
+/** All that is on the open file, and the boxes of its neighbours: what the server last said, with the outbox laid over it. */
 export class Store {
   changed = new Signal();
   /** People's, in order of time. @type {BoxedCall[]} */
   calls = [];
   /** The open ones, in order of time. @type {Proposal[]} */
   proposals = [];
+  /** By the id of each neighbour. @type {Map<number, {calls: BoxedCall[], proposals: Proposal[]}>} */
+  elsewhere = new Map();
   /** @type {Note[]} */
   notes = [];
   /** @type {Stretch[]} */
@@ -45,15 +47,23 @@ export class Store {
   /** @type {Map<number | string, BoxedCall>} */
   #calls = new Map();
   #lists = "";
-  #recording;
+  #files;
   #username;
   #outbox;
 
-  /** @param {number} recording @param {string} username @param {Outbox} outbox */
-  constructor(recording, username, outbox) {
-    this.#recording = recording;
+  /** @param {import("../view/files.js").Files} files @param {string} username @param {Outbox} outbox */
+  constructor(files, username, outbox) {
+    this.#files = files;
     this.#username = username;
     this.#outbox = outbox;
+    files.changed.on(() => this.#rebuild());
+    files.shifted.on(() => {
+      this.deliveries++;
+      this.#lists = "";
+      this.#saved.notes.clear();
+      this.#saved.stretches.clear();
+      this.#rebuild();
+    });
     outbox.changed.on(() => this.#rebuild());
     outbox.delivered.on((receipt) => this.#acknowledge(receipt));
     outbox.refused.on(({ kind, target, problem }) => {
@@ -62,13 +72,17 @@ export class Store {
     this.#rebuild();
   }
 
+  get #recording() {
+    return this.#files.recording.id;
+  }
+
   get deleted() {
     return [...this.#boxes.values()].filter((box) => box.deleted);
   }
 
   /** Whether the detector has proposed anything here, even if it has since been decided. */
   get hasProposals() {
-    return this.#saved.proposals.size > 0;
+    return [...this.#saved.proposals.values()].some(({ recording }) => recording === this.#recording);
   }
 
   /** An annotation as the person sees it, even if deleted. @param {string} id */
@@ -91,10 +105,7 @@ export class Store {
    * @param {number} deliveries the count when the news was asked for
    */
   receive({ annotations, proposals, notes, stretches, more }, deliveries = this.deliveries) {
-    let changed = [
-      ...annotations.map((box) => this.#keep("annotations", box)),
-      ...proposals.map((box) => this.#keep("proposals", box)),
-    ].includes(true);
+    let changed = this.#keepBoxes({ annotations, proposals });
     // Notes and stretches come whole and have no versions, so a list from before a delivery would undo it.
     const lists = JSON.stringify([notes, stretches]);
     if ((deliveries === this.deliveries || !this.loaded) && lists !== this.#lists) {
@@ -107,18 +118,32 @@ export class Store {
     if (changed) this.#rebuild();
   }
 
+  /** News of a file that is not the open one. @param {Pick<News, "annotations" | "proposals">} news */
+  receiveBoxes(news) {
+    if (this.#keepBoxes(news)) this.#rebuild();
+  }
+
+  /** @param {Pick<News, "annotations" | "proposals">} news */
+  #keepBoxes({ annotations, proposals }) {
+    return [
+      ...annotations.map((box) => this.#keep("annotations", box)),
+      ...proposals.map((box) => this.#keep("proposals", box)),
+    ].includes(true);
+  }
+
   /** Whether it was news: replies can overtake each other. @param {string} kind @param {Annotation | Proposal} box */
   #keep(kind, box) {
     const known = this.#saved[kind].get(box.id);
     const newer = !known || box.cursor > known.cursor || box.version > known.version;
-    if (newer && box.recording === this.#recording) this.#saved[kind].set(box.id, box);
+    if (newer) this.#saved[kind].set(box.id, box);
     return newer;
   }
 
   /** @param {Receipt} receipt */
   #acknowledge({ change: { kind, recording, method, target }, saved }) {
-    if (recording !== this.#recording || kind === "contours") return;
+    if (kind === "contours") return;
     if (kind === "annotations" || kind === "proposals") return void (saved && this.#keep(kind, saved));
+    if (recording !== this.#recording) return;
     this.deliveries++;
     this.#lists = "";
     if (method === "DELETE") this.#saved[kind].delete(target);
@@ -134,11 +159,11 @@ export class Store {
   }
 
   /** What the person typed stays on show when it is refused, but no decision does. @param {Change["kind"]} kind */
-  #overlaid(kind, blank = {}) {
-    const things = new Map(this.#saved[kind]);
+  #overlaid(kind, blank = {}, file = this.#recording) {
+    const things = new Map([...this.#saved[kind]].filter(([, { recording = file }]) => recording === file));
     for (const change of this.#outbox.changes) {
       const { target: id, recording, problem, undoes, action, method } = change;
-      if (change.kind !== kind || recording !== this.#recording || (problem && (undoes || action))) continue;
+      if (change.kind !== kind || recording !== file || (problem && (undoes || action))) continue;
       const fresh = creates(change) && { id, recording, call: id, author: this.#username, can_edit: true, ...blank };
       const before = things.get(id) ?? fresh;
       if (method === "DELETE" && !action) things.delete(id);
@@ -147,17 +172,25 @@ export class Store {
     return things;
   }
 
-  #rebuild() {
-    this.#boxes = this.#overlaid("annotations", { ...BLANK, version: 0, cursor: 0 });
-    this.calls = callsOf([...this.#boxes.values()].filter((box) => !box.deleted).sort(byTime));
-    this.#calls = new Map(this.calls.map((call) => [call.lead.call, call]));
+  /** @param {number} file */
+  #boxesOf(file) {
+    const boxes = this.#overlaid("annotations", { ...BLANK, version: 0, cursor: 0 }, file);
+    const calls = callsOf([...boxes.values()].filter((box) => !box.deleted).sort(byTime));
+    const byId = new Map(calls.map((call) => [call.lead.call, call]));
     // Deleting a call's last box opens its proposal, which need not wait for the news.
-    const emptied = new Map(this.deleted.map((box) => [box.call, box.unsaved ? Infinity : box.cursor]));
+    const deleted = [...boxes.values()].filter((box) => box.deleted);
+    const emptied = new Map(deleted.map((box) => [box.call, box.unsaved ? Infinity : box.cursor]));
     /** @param {Proposal} proposal */
     const open = ({ state, call, cursor }) =>
       state === "open" || (["accepted", "covered"].includes(state) && (emptied.get(call) ?? 0) > cursor);
-    const proposals = [...this.#overlaid("proposals").values()];
-    this.proposals = proposals.filter((each) => open(each) && !this.#calls.has(each.call)).sort(byTime);
+    const proposed = [...this.#overlaid("proposals", {}, file).values()];
+    return { boxes, calls, byId, proposals: proposed.filter((each) => open(each) && !byId.has(each.call)).sort(byTime) };
+  }
+
+  #rebuild() {
+    const here = this.#boxesOf(this.#recording);
+    [this.#boxes, this.calls, this.#calls, this.proposals] = [here.boxes, here.calls, here.byId, here.proposals];
+    this.elsewhere = new Map(this.#files.others.map(({ recording: { id } }) => [id, this.#boxesOf(id)]));
     this.notes = [...this.#overlaid("notes", { created_at: new Date().toISOString() }).values()];
     this.stretches = [...this.#overlaid("stretches").values()];
     this.changed.emit();
