@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
 from annotations.recordings.models import ChannelStation, Recording
 
@@ -117,7 +117,9 @@ def ending_at(recordings: list[int]) -> list[int]:
     if not starts:
         return []
     earlier = Recording.objects.filter(starts_at__range=(moment(min(starts)) - LONGEST_FILE, moment(max(starts) + 1)))
-    rows = earlier.values_list("pk", "starts_at", "duration_s")
+    # Only a long file reaches far, and this is asked for every file that is added.
+    reaching = Q(starts_at__gte=moment(min(starts) - 3600)) | Q(duration_s__gte=3590)
+    rows = earlier.filter(reaching).values_list("pk", "starts_at", "duration_s")
     ends = ((pk, round(start.timestamp() + length_s)) for pk, start, length_s in rows if start)
     return [pk for pk, end in ends if not starts.isdisjoint(range(end - 2, end + 3))]
 
