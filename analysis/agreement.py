@@ -1,7 +1,7 @@
 """How far people agree on the labels of calls."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import sqrt
 
 Z_95 = 1.96
@@ -41,3 +41,27 @@ def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
     middle = hits + Z_95**2 / 2
     reach = Z_95 * sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
     return max((middle - reach) / (trials + Z_95**2), 0.0), min((middle + reach) / (trials + Z_95**2), 1.0)
+
+
+def cohen_kappa(pairs: Mapping[tuple[Hashable, Hashable], int]) -> tuple[float, float, float] | None:
+    """Kappa with its 95% interval, from the count of each pair of labels. None where chance would agree always.
+
+    The variance is that of Fleiss, Cohen and Everitt (1969), which is too small for a few dozen calls or fewer.
+
+    >>> [round(x, 2) for x in cohen_kappa({("a", "a"): 20, ("a", "b"): 5, ("b", "a"): 10, ("b", "b"): 15})]
+    [0.4, 0.15, 0.65]
+    """
+    total = sum(pairs.values())
+    first, second = Counter[Hashable](), Counter[Hashable]()
+    for (one, other), count in pairs.items():
+        first[one] += count
+        second[other] += count
+    if not total or (chance := sum(first[x] * second[x] for x in first) / total**2) == 1:
+        return None
+    kappa = (sum(count for (one, other), count in pairs.items() if one == other) / total - chance) / (1 - chance)
+    spread = sum(
+        count / total * ((one == other) - (second[one] + first[other]) / total * (1 - kappa)) ** 2
+        for (one, other), count in pairs.items()
+    )
+    reach = Z_95 * sqrt(max(spread - (kappa - chance * (1 - kappa)) ** 2, 0) / total) / (1 - chance)
+    return kappa, max(kappa - reach, -1.0), min(kappa + reach, 1.0)

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "annotations.studies",
     "annotations.game",
     "annotations.review",
+    "annotations.campaigns",
     "annotations.presence",
     "annotations.exchange",
     "annotations.pages",

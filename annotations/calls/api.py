@@ -143,10 +143,11 @@ class History(generics.ListAPIView[Revision]):
         boxes, query = sight.boxes(self.request.user), HistoryQuery(data=self.request.query_params)
         box = get_object_or_404(boxes, uuid=self.kwargs["uuid"])
         query.is_valid(raise_exception=True)
+        revisions = Revision.objects.filter(sight.unhidden(self.request.user, "editor", "box__recording"))
         if query.validated_data["call"]:
-            revisions = Revision.objects.filter(box__in=boxes.filter(call=box.call_id))
+            revisions = revisions.filter(box__in=boxes.filter(call=box.call_id))
             return revisions.select_related("editor", "box").order_by("-at", "-version")
-        return box.revisions.select_related("editor").order_by("-version")
+        return revisions.filter(box=box).select_related("editor", "box").order_by("-version")
 
 
 class CatalogChoice(serializers.Serializer[Any]):

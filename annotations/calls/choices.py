@@ -16,7 +16,7 @@ class Status(models.TextChoices):
 
 
 class CallStatus(models.TextChoices):
-    """The first four are those of a call that people have boxed, and the next three of one that they have not."""
+    """The first four are those of a call that people have boxed, and the next three of one that only a detector has."""
 
     UNVERIFIED = "unverified"
     VERIFIED = "verified"
@@ -25,6 +25,7 @@ class CallStatus(models.TextChoices):
     PROPOSED = "proposed"
     DISMISSED = "dismissed"
     COVERED = "covered", "inside a person's longer box"
+    SEALED = "sealed", "people's work that a blind campaign hides from everybody else"
     GONE = "gone", "no box is left"
 
 

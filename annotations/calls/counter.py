@@ -23,16 +23,28 @@ def follower(follow: Follower) -> Follower:
     return follow
 
 
-def count_change(recording_id: int, by: int = 1) -> int:
+class Turn(int):
+    """A count, with whether the recording is sealed: that changes only under the same lock."""
+
+    sealed: bool
+
+    def __new__(cls, count: int, sealed: bool) -> "Turn":
+        turn = super().__new__(cls, count)
+        turn.sealed = sealed
+        return turn
+
+
+def count_change(recording_id: int, by: int = 1) -> Turn:
     """The next count. The counter stays locked until the commit, so changes become visible in the order counted."""
     table = ChangeCounter._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {table} (recording_id, count, followed) VALUES (%s, %s, 0) "
-            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + %s RETURNING count",
+            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + %s RETURNING count, sealed",
             [recording_id, by, by],
         )
-        return int(cursor.fetchone()[0])
+        count, sealed = cursor.fetchone()
+        return Turn(count, bool(sealed))
 
 
 def request_catch_up(recording_id: int, priority: Priority = Priority.FOLLOW_UP) -> None:

@@ -42,7 +42,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
             return
     dismissals = standing_dismissals().filter(box=box)
     if not dismissals.filter(person=edit.editor).update(withdrawn=True):
-        if edit.undoes:
+        if edit.undoes or near.sealed:
             return
         if any(other.kind == Kind.ACCEPTED for other in group.present()):
             raise PermissionDenied("Somebody else has accepted this proposal. Only they can take that back.")
@@ -67,6 +67,10 @@ def _open(proposal: Box, edit: Edit) -> tuple[Neighbourhood, Box | None]:
 
 def _record(box: Box, action: Action, edit: Edit, near: Neighbourhood) -> None:
     box.version += 1
-    near.put(box, near.group_of(box))
-    near.save()
+    if near.sealed:
+        # Its call must not stir, or the others' pages would hear of it.
+        box.save(update_fields=["version"])
+    else:
+        near.put(box, near.group_of(box))
+        near.save()
     revision_of(box, [], action, edit).save()

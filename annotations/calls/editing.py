@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS, bounds_of
 from annotations.calls.choices import Action, CallStatus, Kind, Status
-from annotations.calls.counter import count_change
+from annotations.calls.counter import Turn, count_change
 from annotations.calls.edits import (
     Conflict,
     Edit,
@@ -64,7 +64,7 @@ def draw(
         raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
     near = Neighbourhood(recording, cursor, [box, accepting] if accepting else [box])
-    if accepting and (group := _accepted(box, near.group_of(accepting), edit)):
+    if accepting and not near.sealed and (group := _accepted(box, near.group_of(accepting), edit)):
         near.put(box, group)
     near.place(box)
     return _store(box, None, fields, edit, near)
@@ -90,11 +90,13 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     near = _around(seen, cursor, fields)
     box = near.boxes[seen.uuid]
     group = near.group_of(box)
+    if near.sealed and edit.editor and box.author_id != edit.editor.pk:
+        raise PermissionDenied("A blind campaign has just hidden this call.")
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
     if box.version != version:
         raise _outdated(box, version)
-    if edit.call_status and edit.call_status != group.call.status:
+    if edit.call_status and edit.call_status != group.call.status and not near.sealed:
         raise _overtaken(box, group.call.status)
     if edit.editor and not sight.may_change(edit.editor, box.author_id, box.status):
         if box.status == Status.VERIFIED:
@@ -119,7 +121,7 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     return _store(box, before, fields, edit, near)
 
 
-def _around(seen: Box, cursor: int, fields: Mapping[str, Any]) -> Neighbourhood:
+def _around(seen: Box, cursor: Turn, fields: Mapping[str, Any]) -> Neighbourhood:
     """The calls where a box is and where it is going. It may have been moved while this save waited for the lock."""
     recording = seen.recording
     for _ in range(2):

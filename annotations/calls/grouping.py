@@ -99,6 +99,8 @@ class Grouping:
         self._disturbed: dict[Group, None] = {}
         self.dismissed: set[Any] = set()
         """The uuids of the detector's boxes that somebody has dismissed."""
+        self.sealed = False
+        """People's boxes are then kept from every other's: see `annotations.calls.sealing`."""
         groups: dict[int, Group] = {}
         for box in boxes:
             if box.call_id not in groups:
@@ -146,6 +148,8 @@ class Grouping:
 
     def _best_for(self, box: "Box") -> Group | None:
         fitting = [each for each in self._near(box) if _may_join(box, each)]
+        if self.sealed:
+            fitting = [each for each in fitting if all(x.kind == Kind.DETECTED for x in (box, *each.boxes))]
         return max(fitting, key=lambda each: likeness(box, each.call) + _shared_band(box, each.call), default=None)
 
     def _add(self, box: "Box", group: Group) -> None:
@@ -162,10 +166,10 @@ class Grouping:
         call.score = max((box.score for box in present if box.score is not None), default=None)
         if people:
             lead = _lead(people)
-            call.status = lead.status
+            call.status = CallStatus.SEALED if self.sealed else lead.status
         elif present:
             lead = max(present, key=lambda box: box.score or 0)
-            dismissed = any(box.uuid in self.dismissed for box in present)
+            dismissed = not self.sealed and any(box.uuid in self.dismissed for box in present)
             call.status = CallStatus.DISMISSED if dismissed else CallStatus.PROPOSED
         else:
             call.status, call.label = CallStatus.GONE, None

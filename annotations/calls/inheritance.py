@@ -4,13 +4,14 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
+from annotations.calls import sight
 from annotations.calls.models import Attribution, Box
 from annotations.vocabulary.models import Label
 
 
 def _attributed(**to: Any) -> Q:
     """For calls or boxes. The list of recordings lets the database pass over most rows unread."""
-    given = Attribution.objects.filter(**to)
+    given = sight.unsealed(Attribution.objects.filter(**to))
     start_s, here = OuterRef("start_s"), {"recording": OuterRef("recording"), "channel": OuterRef("channel")}
     within = Exists(given.filter(**here, start_s__lte=start_s, end_s__gte=start_s))
     orca = Q(label=None) | Q(label__in=Label.objects.of_orcas())

@@ -258,7 +258,7 @@ class ExemplarQuerySet(models.QuerySet["Exemplar"]):
     def on_show(self) -> Self:
         """While its box is verified, and the call stands as it was chosen: sure, and with this label."""
         verified = self.filter(shown=True, box__status=Status.VERIFIED, box__deleted=False)
-        return verified.filter(label=F("box__call__label"), box__call__unsure=False)
+        return verified.filter(label=F("box__call__label"), box__call__unsure=False, box__call__status=Status.VERIFIED)
 
 
 class Exemplar(models.Model):
@@ -313,6 +313,10 @@ class ChangeCounter(models.Model):
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
     count = models.BigIntegerField(default=0)
     followed = models.BigIntegerField(default=0, help_text="The count up to which derived rows have caught up.")
+    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.sealing`.")
+
+    class Meta:
+        indexes = [models.Index(fields=["recording"], condition=Q(sealed=True), name="sealed_recordings")]
 
     def __str__(self) -> str:
         return f"{self.count} changes"

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest, Least
 
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import LONGEST_CALL_S, Basis
-from annotations.calls.counter import request_catch_up
+from annotations.calls.counter import Turn, request_catch_up
 from annotations.calls.grouping import INSTANT_S, Grouping
 from annotations.calls.models import Box, Call, Opinion
 from annotations.jobs.models import Priority
@@ -30,7 +30,7 @@ def standing_dismissals() -> Any:
 class Neighbourhood(Grouping):
     """`cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go."""
 
-    def __init__(self, recording: Recording, cursor: int, places: Iterable[Any]) -> None:
+    def __init__(self, recording: Recording, cursor: Turn, places: Iterable[Any]) -> None:
         self.recording, self._cursor = recording, cursor
         self.boxes = {box.uuid: box for box in _boxes_round(recording, list(places))}
         self._placed: dict[Any, Box] = {}
@@ -38,6 +38,7 @@ class Neighbourhood(Grouping):
             box.recording = box.call.recording = recording
         super().__init__(recording.sha256, partial(Call, recording=recording), self.boxes.values())
         self.dismissed = {box.uuid for box in self.boxes.values() if box.is_dismissed}
+        self.sealed = cursor.sealed
 
     def put(self, box: Box, group: Any) -> None:
         self._placed[box.uuid] = box

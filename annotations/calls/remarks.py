@@ -82,7 +82,9 @@ class DeleteRemark(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, uuid: UUID) -> Response:
-        remark = get_object_or_404(sight.rows(self.model.objects.all(), request.user), uuid=uuid)
+        remark = get_object_or_404(
+            sight.rows(self.model.objects.filter(sight.unhidden(request.user)), request.user), uuid=uuid
+        )
         if not sight.may_remove(request.user, remark):
             raise PermissionDenied("Only its author or an expert can delete this.")
         with transaction.atomic():

@@ -2,15 +2,16 @@
 
 A visitor of None is a command or a worker, and sees everything. Which collections a person sees is settled beside
 the collections, since pictures and sound need it too; all else follows from that. Nobody sees what an import
-has only staged.
+has only staged. On a recording that a blind campaign has sealed, people's work is seen by its author alone: not by
+an admin, and not by a command.
 """
 
 from typing import Any, TypeVar
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotations.calls.choices import Status
-from annotations.calls.models import Attribution, Box, BoxQuerySet, Call, CallQuerySet, Remark
+from annotations.calls.choices import CallStatus, Status
+from annotations.calls.models import Attribution, Box, BoxQuerySet, Call, CallQuerySet, ChangeCounter, Remark
 from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Station
 from annotations.vocabulary.models import Label, Pod
@@ -29,12 +30,37 @@ def rows(of: Rows, visitor: Visitor | None) -> Rows:
 
 def calls(visitor: Visitor | None) -> CallQuerySet:
     """In any status: chain `annotated`, `proposed` or the like."""
-    return rows(Call.objects.filter(cursor__gte=0), visitor)
+    own = Exists(Box.objects.filter(call=OuterRef("pk"), author=_id(visitor)))
+    # A call whose boxes were deleted, or drawn and undone, still tells where somebody was.
+    others = Q(status__in=[CallStatus.SEALED, CallStatus.GONE], recording__in=sealed_recordings()) & ~Q(own)
+    return rows(Call.objects.filter(cursor__gte=0).exclude(others), visitor)
 
 
 def boxes(visitor: Visitor | None) -> BoxQuerySet:
     """Deleted ones too, since they can be brought back: chain `present` to leave them out."""
-    return rows(Box.objects.exclude(version=0), visitor)
+    return rows(Box.objects.exclude(version=0).filter(Q(score__isnull=False) | unhidden(visitor)), visitor)
+
+
+def sealed_recordings() -> Any:
+    return ChangeCounter.objects.filter(sealed=True).values("recording")
+
+
+def is_sealed(recording: Recording) -> bool:
+    return bool(sealed_recordings().filter(recording=recording).exists())
+
+
+def unsealed(of: Rows) -> Rows:
+    """Of any rows that belong to a recording, those that no blind campaign concerns."""
+    return of.exclude(recording__in=sealed_recordings())
+
+
+def unhidden(visitor: Visitor | None, author: str = "author", recording: str = "recording") -> Q:
+    """For people's work: it is the visitor's own, or its recording is not sealed."""
+    return ~Q(**{f"{recording}__in": sealed_recordings()}) | Q(**{author: _id(visitor)})
+
+
+def _id(visitor: Visitor | None) -> int:
+    return (visitor and visitor.pk) or 0
 
 
 def shared_with(collection: Collection | None) -> QuerySet[Collection]:
@@ -57,7 +83,7 @@ def references(collection: Collection) -> CallQuerySet:
 def pods(visitor: Visitor) -> QuerySet[Pod]:
     """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
     in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
-    of_encounter = Exists(rows(Attribution.objects.filter(pod=OuterRef("pk")), visitor))
+    of_encounter = Exists(rows(unsealed(Attribution.objects.filter(pod=OuterRef("pk"))), visitor))
     return Pod.objects.filter(in_catalog | of_encounter | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
 
 

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import pickle
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -54,21 +56,44 @@ def _drain(text: io.StringIO) -> str:
 
 class _Pipe(io.RawIOBase):
     def __init__(self) -> None:
-        self.written: list[bytes] = []
+        self.written = bytearray()
 
     def write(self, data: Any) -> int:
-        self.written.append(bytes(data))
+        self.written += data
         return len(data)
 
     def drain(self) -> bytes:
-        data, self.written = b"".join(self.written), []
+        data, self.written = bytes(self.written), bytearray()
         return data
+
+
+class _Directory:
+    """Stands in for a zip's lists of its entries, which would take a kilobyte of memory for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._count = file, 0
+
+    def append(self, entry: zipfile.ZipInfo) -> None:
+        pickle.dump(entry, self._file)
+        self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[zipfile.ZipInfo]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
 
 
 def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
     pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        tempfile.TemporaryFile() as entries,
+        zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.filelist = _Directory(entries)  # type: ignore[assignment]
         for name, chunks in files:
+            archive.NameToInfo.clear()
             with archive.open(name, "w", force_zip64=True) as entry:
                 for chunk in chunks:
                     entry.write(chunk)

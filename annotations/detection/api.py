@@ -36,7 +36,7 @@ class ProposalList(generics.ListAPIView[Box]):
 
     def get_queryset(self) -> Any:
         recording = get_object_or_404(sight.recordings(self.request.user), pk=self.kwargs["pk"])
-        proposals = with_states(sight.boxes(self.request.user).filter(recording=recording))
+        proposals = with_states(sight.boxes(self.request.user).filter(recording=recording), self.request.user)
         return proposals if self.request.query_params.get("state") else proposals.filter(state=ProposalState.OPEN)
 
 
@@ -51,7 +51,8 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
         fields = ["stage", "progress", "error", "calls", "activity", "changes", "threshold"]
 
     def get_changes(self, scan: Scan) -> int:
-        return int(getattr(scan.recording, "change_counter", ChangeCounter()).count)
+        counter = getattr(scan.recording, "change_counter", ChangeCounter())
+        return 0 if counter.sealed else int(counter.count)
 
     def get_activity(self, scan: Scan) -> list[int]:
         return list(bytes(scan.activity).ljust(ACTIVITY_PARTS, b"\0"))
@@ -76,7 +77,7 @@ class ProposalView(AnnotationView):
     serializer_class = ProposalSerializer
 
     def get_queryset(self) -> Any:
-        return with_states(sight.boxes(self.request.user)).select_related("recording__collection")
+        return with_states(sight.boxes(self.request.user), self.request.user).select_related("recording__collection")
 
     def decide(self, decision: Callable[[Box, Edit], None]) -> Response:
         edit, _ = HowSerializer(data=self.request.data, context={"request": self.request}).split()

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from annotations.core.downloads import csv_download
+from annotations.core.streams import attachment, table
 from annotations.detection import requests
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
 from annotations.detection.reports import report_rows
@@ -91,7 +91,7 @@ def _with_scans(collections: QuerySet[Collection]) -> list[Any]:
 @requires(Level.EXPERT)
 def report(request: HttpRequest, pk: int) -> HttpResponseBase:
     model = get_object_or_404(TrainedModel.objects.visible_to(request.user), pk=pk, report__isnull=False)
-    return csv_download(report_rows(model), f"model-{pk}-report.csv")
+    return attachment(f"model-{pk}-report.csv", table(report_rows(model)))
 
 
 @requires(Level.ADMIN)

@@ -27,7 +27,11 @@ def wants_a_type(path: str = "") -> Q:
     general = Label.objects.filter(catalog=None, key=label_key(ANY_CALL)).values("pk")
     drawn = where(status__in=LABELLED_BY_PEOPLE) & (where(label=None) | where(label__in=general))
     proposed = where(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
-    return (drawn | proposed) & where(twin_of=None, recording__deleted=False)
+    return (
+        (drawn | proposed)
+        & where(twin_of=None, recording__deleted=False)
+        & ~where(recording__in=sight.sealed_recordings())
+    )
 
 
 def _where_it_was(path: str) -> Q:

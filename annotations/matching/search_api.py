@@ -94,7 +94,9 @@ def answer(request: Request, job: Job, status: int = 200) -> Response:
     scores = {found["call"]: found["score"] for found in job.result or []}
     calls = sight.calls(request.user).filter(pk__in=scores)
     annotated = calls.annotated().for_display().in_bulk()
-    proposals = with_states(Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"))
+    proposals = with_states(
+        Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"), request.user
+    )
     proposed = {box.call_id: box for box in proposals}
     results = [
         {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk)}

@@ -3,13 +3,16 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, F, OuterRef, Q, Subquery, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
 from rest_framework import serializers
 
+from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Kind, Status
-from annotations.calls.models import Box, BoxQuerySet
+from annotations.calls.models import Box, BoxQuerySet, Revision
+from annotations.calls.neighbourhood import standing_dismissals
+from annotations.people.models import Visitor
 
 
 class ProposalState(models.TextChoices):
@@ -20,12 +23,16 @@ class ProposalState(models.TextChoices):
     WITHDRAWN = "withdrawn", "a later scan did not find it"
 
 
-def with_states(boxes: BoxQuerySet) -> Any:
-    """The proposals among some boxes, ready for ProposalSerializer."""
+def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
+    """The proposals among some boxes, ready for ProposalSerializer. On a sealed recording, as the visitor left them."""
+    sealed, me = Q(recording__in=sight.sealed_recordings()), visitor.pk or 0
+    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk"), person=me))
+    decisions = Revision.objects.filter(box=OuterRef("pk"), editor=me).values("box").annotate(count=Count("pk"))
     accepted = Box.objects.present().filter(call=OuterRef("call"), kind=Kind.ACCEPTED).order_by("pk")
     fits = Q(call__prediction__key=F("call__key"))
     states = (
         (Q(deleted=True), ProposalState.WITHDRAWN),
+        (sealed & Q(dismissed), ProposalState.DISMISSED),
         (Q(call__status=CallStatus.PROPOSED), ProposalState.OPEN),
         (Q(call__status=CallStatus.DISMISSED), ProposalState.DISMISSED),
         (Q(accepted_as__isnull=False), ProposalState.ACCEPTED),
@@ -43,6 +50,11 @@ def with_states(boxes: BoxQuerySet) -> Any:
         confidence=Case(When(fits & Q(call__prediction__call_type__isnull=False), then="call__prediction__confidence")),
         label_name=Coalesce("label__name", models.Value("")),
         cursor=F("call__cursor"),
+        seen_version=Case(
+            When(sealed, 1 + Coalesce(Subquery(decisions.values("count")), 0)),
+            default="version",
+            output_field=models.IntegerField(),
+        ),
     )
 
 
@@ -57,6 +69,7 @@ class ProposalSerializer(serializers.ModelSerializer[Box]):
     state = serializers.ChoiceField(ProposalState.choices)
     annotation = serializers.UUIDField(allow_null=True, help_text="A person's box round the same call.")
     cursor = serializers.IntegerField()
+    version = serializers.IntegerField(source="seen_version")
 
     class Meta:
         model = Box

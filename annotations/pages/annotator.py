@@ -6,6 +6,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from annotations.calls import sight
 from annotations.calls.api import LabelSerializer
 from annotations.calls.models import LONGEST_NOTE
+from annotations.campaigns.progress import assignment_on, terms_of
 from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
 from annotations.recordings.api import RecordingInSeriesSerializer, neighbours_of
@@ -23,7 +24,9 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     level = level_of(request.user)
     may_draw = level >= sight.level_to_draw(recording.collection)
     channel = next((each for each in range(1, recording.channels + 1) if str(each) == request.GET.get("channel")), 1)
+    assignment = assignment_on(recording, request.user, request.GET.get("assignment", ""))
     data = {
+        "campaign": assignment and terms_of(assignment),
         "may": {"annotate": may_draw, "verify": level >= Level.EXPERT},
         "recording": RecordingInSeriesSerializer(recording).data,
         "neighbours": neighbours_of(recording, channel),
@@ -31,4 +34,5 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "labels": LabelSerializer(labels, many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
+    context |= {"assignment": assignment, "sealed": sight.is_sealed(recording)}
     return render(request, "pages/annotator.html", {**context, "data": data})

@@ -19,7 +19,7 @@ from rest_framework.views import APIView
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.models import Box, BoxQuerySet, Viewer
+from annotations.calls.models import Box, BoxQuerySet, ChangeCounter, Viewer
 from annotations.calls.remarks import NoteSerializer, StretchSerializer
 from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.core.validation import validated
@@ -121,11 +121,13 @@ class Changes(APIView):
         recording = get_object_or_404(sight.recordings(request.user).select_related("scan", "change_counter"), pk=pk)
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
-        cursors = list(recording.calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
+        sealed, own = getattr(recording, "change_counter", ChangeCounter()).sealed, sight.unhidden(request.user)
+        calls = sight.calls(request.user).filter(recording=recording) if sealed else recording.calls
+        cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor = cursors[-1][0] if cursors else since
         boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
         boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk") if cursors else boxes.none()
-        proposals = with_states(boxes if detected else boxes.none())
+        proposals = with_states(boxes if detected else boxes.none(), request.user)
         me = request.user if isinstance(request.user, User) else None
         changes = {
             "cursor": cursor,
@@ -133,9 +135,11 @@ class Changes(APIView):
             "annotations": [],
             "proposals": proposals if since else proposals.filter(state=ProposalState.OPEN),
             "scan": scan_of(recording) if detected else None,
-            "notes": recording.note_set.filter(deleted=False).select_related("author").order_by("pk"),
-            "stretches": recording.stretch_set.filter(deleted=False).select_related("author").order_by("start_s"),
-            "people": update_viewers(recording, me, start_s, end_s) if me and me.level >= Level.ANNOTATOR else [],
+            "notes": recording.note_set.filter(own, deleted=False).select_related("author").order_by("pk"),
+            "stretches": recording.stretch_set.filter(own, deleted=False).select_related("author").order_by("start_s"),
+            "people": update_viewers(recording, me, start_s, end_s)
+            if me and me.level >= Level.ANNOTATOR and not sealed
+            else [],
             "me": me and me.username,
         }
         rows = _annotation_rows(boxes.annotations(), request.user)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Count, F, Max, Q
 from django.db.models.functions import Coalesce
 
+from annotations.calls import sight
 from annotations.calls.choices import CallStatus
 from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Stretch
@@ -52,7 +53,7 @@ def recount(recording: Recording) -> None:
         worked_at=worked.aggregate(at=Max("updated_at"))["at"],
         stamp=secrets.randbits(STAMP_BITS),
     )
-    if stretches := list(recording.stretch_set.filter(deleted=False)):
+    if stretches := list(sight.unsealed(recording.stretch_set.filter(deleted=False))):
         _add_stretches(tally, stretches)
     with transaction.atomic():
         tally.save()

@@ -11,6 +11,7 @@ from django.db.models import Max, Min
 from django.http import Http404, QueryDict
 
 from annotations.calls import sight
+from annotations.core.dates import day_field
 from annotations.core.errors import Refused
 from annotations.people.models import Visitor
 from annotations.presence.hearing import ORCAS
@@ -19,7 +20,6 @@ from annotations.presence.places import Place
 from annotations.presence.series import Series, Subject, merged, midnight, stored_hours
 from annotations.recordings.deployments import visible_deployments
 from annotations.recordings.models import Collection, Station
-from annotations.recordings.names import YEARS
 from annotations.vocabulary.models import Catalog, Label
 from annotations.vocabulary.species import ORCA
 
@@ -33,14 +33,6 @@ def visible_places(visitor: Visitor) -> list[Place]:
     places = {Place(each.station, each.collection) for each in deployments.select_related("station", "collection")}
     counted = [place for place in places if Hour.objects.filter(**place.where).exists()]
     return sorted(counted, key=lambda place: (place.collection.simulated, place.station.name, place.collection.name))
-
-
-def day_field(label: str) -> forms.DateField:
-    def in_range(day: date) -> None:
-        if day.year not in YEARS:
-            raise forms.ValidationError(f"Give a year from {YEARS[0]} to {YEARS[-1]}.")
-
-    return forms.DateField(label=label, required=False, validators=[in_range], widget=forms.DateInput({"type": "date"}))
 
 
 def offer(form: forms.Form, name: str, choices: Any) -> None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from annotations.calls import sight
 from annotations.calls.models import Stretch
 from annotations.core.spans import covered_s
 from annotations.presence.hearing import HeardCall, calls_in
@@ -83,7 +84,7 @@ def _effort(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hou
 
 
 def _annotated(sounds: dict[int, Sound]) -> Iterator[tuple[float, float]]:
-    stretches = Stretch.objects.filter(recording__in=list(sounds), deleted=False)
+    stretches = sight.unsealed(Stretch.objects.filter(recording__in=list(sounds), deleted=False))
     for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
         if channel in (sound := sounds[recording]).channels:
             start, end = sound.start + start_s, sound.start + end_s

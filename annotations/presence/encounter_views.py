@@ -21,13 +21,14 @@ from django.utils.html import linebreaks
 
 from analysis.pods import LIKELY
 from annotations.calls import sight
+from annotations.core.dates import day_field
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
 from annotations.presence import subscriptions
-from annotations.presence.choosing import day_field, offer, refuse_errors, visible_places
+from annotations.presence.choosing import offer, refuse_errors, visible_places
 from annotations.presence.curating import EncounterForm, Overtaken
 from annotations.presence.evidence import Repertoires, listed
 from annotations.presence.figures import draw_tracks

@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.pods import LIKELY
-from annotations.calls.models import LONGEST_NOTE
+from annotations.calls import sight
+from annotations.calls.models import LONGEST_NOTE, Attribution
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.recordings.timeline import moment
@@ -85,7 +86,14 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
     def within_reach_of(self, visitor: Visitor) -> Self:
         """An expert's words go with their recording, even before a worker has followed its move."""
         collections = Collection.objects.visible_to(visitor)
-        return self.filter(Q(recording=None) | Q(recording__collection__in=collections), collection__in=collections)
+        within_reach = Q(recording=None) | Q(recording__collection__in=collections)
+        return self.unhidden().filter(within_reach, collection__in=collections)
+
+    def unhidden(self) -> Self:
+        """What an expert has said of some sound would unblind a campaign on it."""
+        sealed = sight.sealed_recordings()
+        attributed = Attribution.objects.filter(recording__in=sealed).values("encounter")
+        return self.exclude(Q(recording__in=sealed) | Q(pk__in=attributed))
 
     def present(self) -> Self:
         """One that has lost its calls keeps its row, and so its address."""

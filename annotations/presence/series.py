@@ -92,7 +92,7 @@ def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[i
         ):
             hours[hour].undecided = 2 * calls > orcas.get(hour, 0)
     if kind in ("pod", "ecotype"):
-        encounters = Encounter.objects.filter(**place.where).overlapping(start, end)
+        encounters = Encounter.objects.unhidden().filter(**place.where).overlapping(start, end)
         bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
         (_inherit_pod if kind == "pod" else _inherit_ecotype)(name, hours, encounters, bouts)
     return dict(hours)

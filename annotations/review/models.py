@@ -50,6 +50,22 @@ class Waiting(models.Model):
         return f"call {self.pk}, waiting"
 
 
+class Listing(models.Model):
+    """A call that lies in a campaign's piece. `annotations.campaigns` keeps these."""
+
+    derived = True
+
+    call = models.ForeignKey(Call, models.CASCADE, related_name="listings")
+    campaign = models.BigIntegerField()
+    disputed = models.BooleanField(help_text="Those who finished the piece did not all find it and name it alike.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["campaign", "call"], name="one_listing_per_campaign")]
+
+    def __str__(self) -> str:
+        return f"call {self.call_id} in campaign {self.campaign}"
+
+
 class Reading(models.Model):
     """A person's box: the label that they gave it, and what the experts made of its call."""
 

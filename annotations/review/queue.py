@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotations.calls import sight
 from annotations.calls.choices import Basis, CallStatus
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
+from annotations.recordings.models import ChannelStation, Collection, Recording
 from annotations.review.doubt import Reason, likely_label, reasons
 from annotations.review.evidence import gather
-from annotations.review.models import DETECTOR, Waiting, WaitingQuerySet
+from annotations.review.models import DETECTOR, Listing, Waiting, WaitingQuerySet
 from annotations.vocabulary.models import Label
 
 PAGE_SIZE = 12
@@ -38,6 +40,14 @@ class QueueFilter:
     source: str = ""
     uncertain: bool = False
     call: UUID | None = None
+    campaign: int | None = None
+    disputed: bool = False
+    collection: int | None = None
+    station: int | None = None
+    first: date | None = None
+    last: date | None = None
+    least_score: float | None = None
+    most_score: float | None = None
 
 
 class QueueCursor(NamedTuple):
@@ -64,14 +74,16 @@ class Page(NamedTuple):
 
 
 def waiting_for(user: User, uncertain: bool = False) -> WaitingQuerySet:
-    return sight.rows(Waiting.objects.in_queue(uncertain), user)
+    return sight.rows(sight.unsealed(Waiting.objects.in_queue(uncertain)), user)
 
 
 def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
     if choice.call:
         # One call is read as it now is, whether or not the queue has caught up with it.
         items = _items(
-            list(sight.calls(user).filter(boxes__uuid=choice.call).values_list("pk", flat=True)), user, choice
+            list(sight.unsealed(sight.calls(user)).filter(boxes__uuid=choice.call).values_list("pk", flat=True)),
+            user,
+            choice,
         )
         return Page(items, None, len(items))
     rows, places = _chosen(user, choice).order_by("-doubt", "pk").values_list("doubt", "pk"), list[QueueCursor]()
@@ -88,10 +100,32 @@ def _chosen(user: User, choice: QueueFilter) -> WaitingQuerySet:
         "recording": choice.recording,
         "call__in": choice.person and Box.objects.present().filter(author=choice.person).values("call"),
         "call_type": choice.type,
+        "recording__collection": choice.collection,
+        "call__score__gte": choice.least_score,
+        "call__score__lte": choice.most_score,
         **({"played": True} if choice.source == Basis.GAME else {"source": choice.source or None}),
     }
     given = {lookup: value for lookup, value in conditions.items() if value is not None}
-    return waiting_for(user, choice.uncertain).filter(**given)
+    chosen = waiting_for(user, choice.uncertain).filter(**given)
+    if choice.campaign or choice.disputed:
+        listed = Listing.objects.filter(disputed=True) if choice.disputed else Listing.objects.all()
+        chosen = chosen.filter(
+            call__in=(listed.filter(campaign=choice.campaign) if choice.campaign else listed).values("call")
+        )
+    if choice.station:
+        links = ChannelStation.objects.filter(station=choice.station, recording=OuterRef("recording"))
+        chosen = chosen.filter(Exists(links.filter(channel=OuterRef("call__channel"))))
+    return chosen.filter(recording__in=_begun_in_period(user, choice)) if choice.first or choice.last else chosen
+
+
+def _begun_in_period(user: User, choice: QueueFilter) -> QuerySet[Recording]:
+    """On each collection's own calendar."""
+    first, following = choice.first or date(1800, 1, 1), (choice.last or date(2200, 1, 1)) + timedelta(1)
+    within = Q(pk__in=[])
+    for zone in {collection.zone for collection in Collection.objects.visible_to(user)}:
+        start, end = (datetime.combine(day, time(), zone) for day in (first, following))
+        within |= Q(collection__time_zone=zone.key, starts_at__gte=start, starts_at__lt=end)
+    return Recording.objects.filter(within)
 
 
 def _items(ids: Sequence[int], user: User, choice: QueueFilter) -> list[Item]:

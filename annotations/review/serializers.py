@@ -7,6 +7,7 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Call
 from annotations.calls.serializers import LARGEST_ID, CallSerializer, related_id
+from annotations.core.dates import DAY_LIMITS
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.review.queue import MOST_COUNTED, SOURCES, Item, Page, QueueCursor
@@ -18,12 +19,24 @@ def type_field(**options: Any) -> "serializers.PrimaryKeyRelatedField[Label]":
     return serializers.PrimaryKeyRelatedField(**related_id(queryset=types, help_text="With its subtypes.", **options))
 
 
+def id_field() -> serializers.IntegerField:
+    return serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+
+
 class QueueQuery(serializers.Serializer[Any]):
     type = type_field(required=False)
     person = serializers.CharField(required=False, help_text="The author's name.")
-    recording = serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+    recording = id_field()
     source = serializers.ChoiceField(list(SOURCES), required=False)  # type: ignore[assignment]
     uncertain = serializers.BooleanField(default=False, help_text="The calls that an expert marked as uncertain.")
+    campaign = id_field()
+    disputed = serializers.BooleanField(default=False, help_text="Those on which a campaign's people disagree.")
+    collection = id_field()
+    station = id_field()
+    first = serializers.DateField(required=False, validators=DAY_LIMITS, help_text="Of the recording's start.")
+    last = serializers.DateField(required=False, validators=DAY_LIMITS)
+    least_score = serializers.FloatField(required=False, min_value=0, max_value=1, help_text="The detector's.")
+    most_score = serializers.FloatField(required=False, min_value=0, max_value=1)
     call = serializers.UUIDField(required=False, help_text="Only this annotation or proposal, if it is still waiting.")
     after = serializers.RegexField(r"^-?[0-9]{1,4}:[0-9]{1,18}$", required=False, help_text="`next`")
 

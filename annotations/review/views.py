@@ -11,11 +11,13 @@ from annotations.calls import sight
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Collection, Recording
 from annotations.review.queue import MOST_COUNTED, SOURCES, waiting_for
 from annotations.review.report import report_for
 from annotations.review.serializers import QueueQuery
 from annotations.vocabulary.models import Label
+
+MORE_FILTERS = ("campaign", "disputed", "collection", "station", "first", "last", "least_score", "most_score")
 
 
 def _filters(request: HttpRequest) -> dict[str, Any]:
@@ -46,6 +48,12 @@ def queue(request: HttpRequest) -> HttpResponse:
         .values_list("username", flat=True)
         .distinct(),
         "sources": SOURCES,
+        "collections": (collections := Collection.objects.visible_to(request.user).in_archive()),
+        "campaigns": collections.exclude(campaigns=None)
+        .values_list("campaigns", "campaigns__name")
+        .order_by("-campaigns"),
+        "stations": sight.stations(request.user),
+        "narrowed": sum(bool(request.GET.get(name)) for name in MORE_FILTERS),
         "longest_comment": LONGEST_NOTE,
         "most_counted": MOST_COUNTED,
     }

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.calls import sight
-from annotations.core.downloads import csv_download
+from annotations.core import streams
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
@@ -74,7 +74,7 @@ def evaluation_report(request: HttpRequest, pk: int) -> HttpResponseBase:
     )
     tables = (*evaluation_tables(result["methods"]), matrix)
     rows = [row for table in tables for row in ([table.title], table.headings, *table.rows, [])]
-    return csv_download(rows, f"evaluation-{pk}.csv")
+    return streams.attachment(f"evaluation-{pk}.csv", streams.table(rows))
 
 
 def _confusion(calls: list[dict[str, Any]]) -> dict[str, Any]:

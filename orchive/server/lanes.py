@@ -13,7 +13,7 @@ from waitress.task import ThreadedTaskDispatcher
 _CORES_EACH = min(max((os.cpu_count() or 1) // 2, 2), 4)
 LANES = {
     # name: (threads, of which one visitor may hold, what it takes). A request goes to the first that matches.
-    "downloads": (3, 2, r"GET /api/exports/|GET .*(\.csv|\.zip|/problems/|/since/[^/]+/)$"),
+    "downloads": (3, 2, r"GET /api/exports/|GET .*(\.csv|\.zip|/problems/|/since/[^/]+/|[0-9]/agreement/)$"),
     "uploads": (2, 1, r"POST /(api/uploads|api/catalogs|imports)/$"),
     "sound": (4, 3, r"GET /api/.*/(audio|sound)/"),
     "computing": (

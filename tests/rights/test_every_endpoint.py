@@ -23,6 +23,7 @@ TESTED_ELSEWHERE = {
     "first-admin": "opened by a token, not by a level: tests/people",
     **dict.fromkeys(["import", "undo-import", "import-problems"], "each person sees their own: tests/exchange"),
     "search-detail": "each person sees their own: tests/search",
+    "finish-piece": "each person finishes their own: tests/campaigns",
     "job": "each person sees their own: tests/jobs",
     "account_confirm_login_code": "part of django-allauth that is switched off",
     "account_request_reauthentication_code": "likewise",

@@ -69,7 +69,7 @@ class Export:
     def picked(self) -> BoxQuerySet | CallQuerySet:
         """What each row is of. Rejected ones are no calls, so they too come only when asked for."""
         if self.boxes:
-            boxes = Box.objects.annotations().present().filter(recording__in=self.places)
+            boxes = Box.objects.annotations().present().filter(sight.unhidden(self.visitor), recording__in=self.places)
             picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
             rejected = Q(status=Status.REJECTED) | Q(call__status=CallStatus.REJECTED)
             return picked if "status" in self._picked else picked.exclude(rejected)
@@ -95,7 +95,7 @@ class Export:
 
     @cached_property
     def stretches(self) -> QuerySet[Stretch]:
-        marked = Stretch.objects.filter(deleted=False, recording__in=self.places)
+        marked = Stretch.objects.filter(sight.unhidden(self.visitor), deleted=False, recording__in=self.places)
         return marked.filter(channel=self._picked["channel"]) if "channel" in self._picked else marked
 
     @cached_property
@@ -148,7 +148,10 @@ class Export:
             "other": F("origin__other"),
             "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(box=OuterRef("pk"))),
         }
-        here, attributions = self.all.filter(recording=recording), list(recording.attributions.select_related("pod"))
+        here, attributions = (
+            self.all.filter(recording=recording),
+            list(sight.unsealed(recording.attributions.select_related("pod"))),
+        )
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             stored = Box.objects.filter(pk__in=batch).order_by("start_s", "pk")

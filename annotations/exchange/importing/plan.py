@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
@@ -90,6 +91,7 @@ class Plan:
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
         self.selections = Selections(self.layout)
+        self._sealed = set(sight.sealed_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
         self._meaning = lru_cache(10_000)(self._find_meaning)
@@ -122,6 +124,8 @@ class Plan:
         if selection.text.get("status") == "proposal" or selection.label.startswith("proposal: "):
             row.meaning = Meaning(skip=True)
         row.problem = selection.problem or row.problem
+        if row.recording and row.recording.pk in self._sealed:
+            row.problem = f"a blind campaign is under way on {row.recording}; import this once it is opened"
         try:
             if row.recording and not row.problem and not row.meaning.skip:
                 row.bounds = _bounds(selection, row.recording)

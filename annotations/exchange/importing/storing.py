@@ -108,7 +108,12 @@ class _Writer:
             # Imports are revealed in turn, so that the second of two at once finds the first one's rows.
             Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
             rivals = Origin.objects.filter(batch__in=set(imported.all()) - earlier).values("box__recording")
-            free = sight.recordings(self.batch.author).exclude(pk__in=rivals).values_list("pk", flat=True)
+            free = (
+                sight.recordings(self.batch.author)
+                .exclude(pk__in=rivals)
+                .exclude(pk__in=sight.sealed_recordings())
+                .values_list("pk", flat=True)
+            )
             if self._staging.counts.keys() - set(free):
                 raise _Overtaken
             self._reveal()

@@ -66,7 +66,7 @@ def negative_rows(export: Export, count: int) -> Iterator[Row]:
 
 def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
     """Channels and starts, clear of whatever anybody has boxed on any channel, or the detector finds likely."""
-    stretches = list(export.stretches.filter(recording=recording))
+    stretches = list(sight.unsealed(export.stretches.filter(recording=recording)))
     slots = {
         (stretch.channel, slot)
         for stretch in stretches

@@ -32,7 +32,7 @@ export class Annotator {
     this.files = files;
     this.username = username;
     this.may = may;
-    this.vocabulary = new Vocabulary(labels, recording.collection.id);
+    this.vocabulary = new Vocabulary(labels, recording.collection.id, page.campaign?.labels);
 
     this.settings = settings;
     this.usualBand = usualBand;
@@ -45,7 +45,7 @@ export class Annotator {
 
     this.outbox = outbox;
     this.store = new Store(files, username, outbox);
-    this.feed = new Feed(files, this.store, this.viewport);
+    this.feed = new Feed(files, this.store, this.viewport, page.campaign?.proposals ?? true);
     this.editor = new Editor(files, this.store, steps);
     steps.versionOf = (id) => this.store.saved(id)?.version ?? 0;
     this.selection = new Selection(this.store);

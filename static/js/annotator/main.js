@@ -5,6 +5,7 @@ import { installContourSection } from "./contour/section.js";
 import { installConflicts } from "./panels/conflicts.js";
 import { installCallBoxes } from "./panels/call-boxes.js";
 import { installCallList } from "./panels/call-list.js";
+import { installCampaign } from "./panels/campaign.js";
 import { installCatalog } from "./panels/catalog.js";
 import { installCleaning } from "./panels/cleaning.js";
 import { installClock } from "./panels/clock.js";
@@ -63,6 +64,7 @@ const FEATURES = [
   installCallList,
   installNotes,
   installStretches,
+  installCampaign,
   installPresence,
   installConflicts,
   installTabs,

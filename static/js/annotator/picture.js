@@ -14,13 +14,13 @@ const FIRST_PICTURE_MS = 800;
 
 /**
  * @type {{recording: Recording, neighbours: import("./view/files.js").Neighbours, person: Person | null,
- *   labels: Label[], may: {annotate: boolean, verify: boolean}}}
+ *   labels: Label[], may: {annotate: boolean, verify: boolean}, campaign: import("./panels/campaign.js").Terms | null}}
  */
 export const page = pageData("annotator-data");
 const { recording } = page;
 const address = readAddress(location.search);
 
-export const settings = new Settings(page.person);
+export const settings = new Settings(page.person, page.campaign?.suggestions === false ? { suggestions: false } : {});
 const channel = address.channel ?? settings.values.channel;
 settings.show({ channel: channel <= recording.channels ? channel : 1 });
 

@@ -40,8 +40,9 @@ export class Settings {
   #timer = 0;
   #person;
 
-  /** @param {Person | null} person */
-  constructor(person) {
+  /** @param {Person | null} person @param {Partial<Preferences>} fixed by a campaign, whatever the person chooses */
+  constructor(person, fixed = {}) {
+    this.fixed = fixed;
     this.#person = person;
     const stored = person?.preferences ?? JSON.parse(localStorage.getItem(PUBLIC_KEY) ?? "{}");
     const usable = Object.entries(DEFAULTS).map(([name, usual]) => [
@@ -49,13 +50,13 @@ export class Settings {
       stored[name] !== null && typeof stored[name] === typeof usual ? stored[name] : usual,
     ]);
     /** @type {Preferences} */
-    this.values = Object.fromEntries(usable);
+    this.values = Object.assign(Object.fromEntries(usable), fixed);
     addEventListener("pagehide", () => this.#save());
   }
 
   /** Changes settings on this page alone. @param {Partial<Preferences>} values */
   show(values) {
-    this.values = { ...this.values, ...values };
+    this.values = { ...this.values, ...values, ...this.fixed };
     this.changed.emit();
   }
 

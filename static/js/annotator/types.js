@@ -41,7 +41,7 @@
  * @typedef {{id: string, recording: number, author: string, can_edit: boolean, unsaved?: boolean}} Contribution
  * @typedef {object} Membership A box's place in its call.
  * @property {number | string} call shared by the boxes round one call; a string until the server has given one
- * @property {Status} call_status
+ * @property {Status | "sealed"} call_status
  * @property {string} lead the box that stands for the call
  * @property {number} cursor rises whenever anything about the call changes
  * @property {number} [judged] when it was given a verdict that is not yet saved

@@ -41,7 +41,9 @@ function undo() {
 /** Call once the page has added its own commands. */
 export function openPage() {
   const filters = find("#filters", HTMLFormElement);
-  filters.addEventListener("change", () => filters.requestSubmit());
+  filters.addEventListener("change", ({ target }) => {
+    if (target instanceof Element && !target.closest("dialog")) filters.requestSubmit();
+  });
   outbox.refused.on(() => say(""));
   steps.changed.on(() => commands.refresh());
   commands.add("Help", [

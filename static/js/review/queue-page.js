@@ -96,6 +96,7 @@ commands.add("Looking and listening", [
     run: () => review.move(-1),
     enabled: () => review.queue.place > 0,
   },
+  { id: "filters", keys: ["f"], does: "Show more filters", run: () => find("#more-filters", HTMLDialogElement).showModal() },
   { id: "again", keys: [], does: "Look for calls again", run: () => outbox.flush().then(() => location.reload()) },
 ]);
 

@@ -86,7 +86,7 @@ export class Tile {
     const refused = changes.some(({ problem }) => problem);
     this.#name.textContent = status ? (label_name || "Unlabelled") + (unsure ? "?" : "") : "Proposal";
     this.#badge.textContent = state === "unverified" || state === "proposal" ? "" : state;
-    this.#badge.className = `badge ${deleted || !status ? "bad" : STATUS_BADGES[status]}`;
+    this.#badge.className = `badge ${deleted || !status ? "bad" : STATUS_BADGES[status === "sealed" ? "unverified" : status]}`;
     this.element.dataset.state = state;
     this.element.classList.toggle("refused", refused);
     this.tick.disabled = refused || Boolean(deleted) || !can_edit;

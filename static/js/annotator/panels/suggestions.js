@@ -15,8 +15,9 @@ const PICTURE_TOP_HZ = 10_000;
 const LIKELIER_THAN_NOT = 0.495;
 
 /** The suggestions that are on show. @param {Annotator} annotator */
-export function suggestionsOf({ analysis, settings }) {
-  return (settings.values.suggestions && analysis.result?.ranking?.suggestions) || [];
+export function suggestionsOf({ analysis, settings, vocabulary }) {
+  const ranked = (settings.values.suggestions && analysis.result?.ranking?.suggestions) || [];
+  return ranked.filter(({ label }) => vocabulary.offers(label));
 }
 
 /**
@@ -128,6 +129,7 @@ export function installSuggestions(annotator) {
     const ranking = analysis.result?.ranking;
     const match = Boolean(ranking?.match);
     toggle.checked = settings.values.suggestions;
+    toggle.disabled = "suggestions" in settings.fixed;
     if (!toggle.checked) {
       show("off", () => [element("p", { class: "muted" }, "Suggestions are off, so your labels are yours alone.")]);
     } else if (!suggestions.length) {

@@ -29,9 +29,12 @@ export class Feed {
   #files;
   #store;
   #viewport;
+  #withProposals;
 
-  /** @param {import("../view/files.js").Files} files @param {Store} store @param {Viewport} viewport */
-  constructor(files, store, viewport) {
+  /** @param {import("../view/files.js").Files} files @param {Store} store @param {Viewport} viewport
+   * @param {boolean} withProposals */
+  constructor(files, store, viewport, withProposals) {
+    this.#withProposals = withProposals;
     this.#files = files;
     this.#store = store;
     this.#viewport = viewport;
@@ -72,7 +75,7 @@ export class Feed {
     for (let more = true; more;) {
       const { deliveries, loaded } = this.#store;
       const { start_s, end_s } = shift(this.#viewport.target, -file.start_s);
-      const parameters = { since, proposals: true, start: start_s.toFixed(2), end: end_s.toFixed(2) };
+      const parameters = { since, proposals: this.#withProposals, start: start_s.toFixed(2), end: end_s.toFixed(2) };
       const url = withQuery(`/api/recordings/${id}/changes/`, parameters);
       /** @type {News} */
       const news = await request("GET", url, undefined, loaded ? { signal: AbortSignal.timeout(PATIENCE_MS) } : {});

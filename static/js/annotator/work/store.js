@@ -24,6 +24,12 @@ function byTime(one, other) {
   return one.start_s - other.start_s || (one.id < other.id ? -1 : 1);
 }
 
+/** Whether a box has at least half of a proposal, or lies mostly inside it. @param {Annotation} box @param {Proposal} proposal */
+function holds(box, { channel, start_s, end_s }) {
+  const shared_s = Math.min(box.end_s, end_s) - Math.max(box.start_s, start_s);
+  return box.channel === channel && shared_s >= Math.min(end_s - start_s, box.end_s - box.start_s) / 2;
+}
+
 /** All that is on the open file, and the boxes of its neighbours: what the server last said, with the outbox laid over it. */
 export class Store {
   changed = new Signal();
@@ -183,7 +189,9 @@ export class Store {
     /** @param {Proposal} proposal */
     const open = ({ state, call, cursor }) =>
       state === "open" || (["accepted", "covered"].includes(state) && (emptied.get(call) ?? 0) > cursor);
-    const proposed = [...this.#overlaid("proposals", {}, file).values()];
+    // In a blind campaign the server leaves every proposal open, for the others.
+    const sealed = calls.map(({ lead }) => lead).filter(({ call_status }) => call_status === "sealed");
+    const proposed = [...this.#overlaid("proposals", {}, file).values()].filter((each) => !sealed.some((box) => holds(box, each)));
     return { boxes, calls, byId, proposals: proposed.filter((each) => open(each) && !byId.has(each.call)).sort(byTime) };
   }
 

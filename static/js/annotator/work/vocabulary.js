@@ -9,10 +9,12 @@ import { withQuery } from "../urls.js";
 export class Vocabulary {
   changed = new Signal();
   #url;
+  #offered;
 
-  /** @param {Label[]} labels @param {number} collection */
-  constructor(labels, collection) {
-    this.labels = labels;
+  /** @param {Label[]} labels @param {number} collection @param {number[]} [offered] by a campaign; none means all */
+  constructor(labels, collection, offered = []) {
+    this.#offered = offered;
+    this.labels = labels.filter(({ call_type }) => this.offers(call_type));
     this.#url = withQuery("/api/labels/", { collection });
     addEventListener("focus", () => this.#refresh());
     outbox.refused.on(() => this.#refresh());
@@ -27,8 +29,15 @@ export class Vocabulary {
     return this.labels.find((label) => label.id === id);
   }
 
+  /** @param {number} type a call type or a general class */
+  offers(type) {
+    return !this.#offered.length || this.#offered.includes(type);
+  }
+
   async #refresh() {
-    const labels = await request("GET", this.#url).catch(() => this.labels);
+    /** @type {Label[]} */
+    const all = await request("GET", this.#url).catch(() => this.labels);
+    const labels = all.filter(({ call_type }) => this.offers(call_type));
     if (JSON.stringify(labels) === JSON.stringify(this.labels)) return;
     this.labels = labels;
     this.changed.emit();

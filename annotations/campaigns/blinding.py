@@ -1,0 +1,25 @@
+"""A recording is sealed while any blind campaign that has not been opened holds a piece of it."""
+
+from annotations.calls.counter import touch
+from annotations.calls.sealing import set_sealed
+from annotations.campaigns.models import Campaign
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.matching.models import Comparison, Prediction
+from annotations.recordings.models import Recording
+
+SETTLE = "campaigns.settle"
+
+
+def request_settling(campaign: Campaign) -> None:
+    enqueue(SETTLE, Priority.SHORT, key=f"campaign {campaign.pk}", campaign=campaign.pk)
+
+
+def settle(recording: Recording) -> None:
+    if set_sealed(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
+        # Suggestions borrow from the verified calls nearby, so they would give those away.
+        for model in (Prediction, Comparison):
+            model.objects.filter(call__recording=recording).delete()
+        touch(recording.pk, recording.calls.values_list("pk", flat=True))
+    else:
+        touch(recording.pk)

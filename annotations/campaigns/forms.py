@@ -1,0 +1,196 @@
+"""Setting a campaign up, and moving work from one person to another."""
+
+from collections.abc import Callable, Hashable
+from datetime import datetime, time, timedelta
+from itertools import islice
+from random import Random
+from typing import Any, NamedTuple, cast
+
+from django import forms
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from annotations.calls import sight
+from annotations.campaigns.blinding import request_settling
+from annotations.campaigns.models import Assignment, Campaign, Piece
+from annotations.campaigns.sampling import periods, sample, share_out
+from annotations.core.dates import day_field
+from annotations.people.models import Level, User
+from annotations.recordings.models import ChannelStation, Collection, Station
+from annotations.vocabulary.models import Label
+
+MOST_PIECES = 5000
+MOST_CANDIDATES = 2_000_000
+
+
+class Candidate(NamedTuple):
+    recording: int
+    channel: int
+    start_s: float
+    end_s: float
+    station: int | None
+    starts_at: datetime | None
+    has_calls: bool
+
+
+STRATA: dict[str, tuple[str, Callable[[Candidate], Hashable]]] = {
+    "random": ("At random", lambda piece: None),
+    "station": ("Evenly over stations", lambda piece: piece.station),
+    "month": ("Evenly over months", lambda piece: piece.starts_at and (piece.starts_at.year, piece.starts_at.month)),
+    "hour": ("Evenly over hours of the day", lambda piece: piece.starts_at and piece.starts_at.hour),
+    "activity": ("Evenly over files with and without the detector's calls", lambda piece: piece.has_calls),
+}
+
+
+def workers_in(collection: Collection) -> QuerySet[User]:
+    """Those who may draw boxes there."""
+    allowed = User.objects.filter(groups__name__in=[str(x) for x in Level if x >= Level.ANNOTATOR], is_active=True)
+    if collection.private:
+        allowed = allowed.filter(collections=collection) | allowed.filter(groups__name=str(Level.ADMIN))
+    return User.objects.filter(pk__in=allowed.values("pk")).order_by("username")
+
+
+def _choose_from(field: forms.Field, rows: QuerySet[Any]) -> None:
+    cast("forms.ModelChoiceField[Any]", field).queryset = rows
+
+
+class CampaignForm(forms.ModelForm[Campaign]):
+    station = forms.ModelChoiceField(Station.objects.none(), required=False, empty_label="Any")
+    first = day_field("From")
+    last = day_field("To")
+    named = forms.CharField(required=False, max_length=200, label="Names that hold")
+    minutes = forms.FloatField(
+        required=False, min_value=0.1, max_value=1440, label="Minutes in a piece", help_text="Empty for whole files."
+    )
+    count = forms.IntegerField(
+        required=False, min_value=1, max_value=MOST_PIECES, label="Pieces to sample", help_text="Empty for all."
+    )
+    strata = forms.ChoiceField(
+        choices=[(key, name) for key, (name, _) in STRATA.items()], required=False, label="Sampled"
+    )
+    people = forms.ModelMultipleChoiceField(User.objects.none(), widget=forms.CheckboxSelectMultiple)
+    overlap = forms.IntegerField(
+        min_value=0, max_value=100, initial=100, label="% of the pieces that several people get"
+    )
+    readers = forms.IntegerField(min_value=2, max_value=50, initial=2, label="People for each of those")
+
+    SOUND = ("station", "first", "last", "named", "minutes", "count", "strata")
+
+    class Meta:
+        model = Campaign
+        fields = ["name", "instructions", "labels", "blind", "shows_suggestions", "shows_proposals"]
+        widgets = {"instructions": forms.Textarea({"rows": 4}), "labels": forms.CheckboxSelectMultiple}
+        labels = {
+            "labels": "Labels on offer",
+            "blind": "Blind: until you open it, everybody sees only their own work on these recordings",
+            "shows_suggestions": "Show suggested types",
+            "shows_proposals": "Show the detector's proposals",
+        }
+        help_texts = {"labels": "Tick none for all."}
+
+    def __init__(self, data: Any, collection: Collection, author: User) -> None:
+        super().__init__(data, instance=Campaign(collection=collection, author=author), label_suffix="")
+        self.collection, self.pieces = collection, list[Candidate]()
+        _choose_from(self.fields["station"], Station.objects.filter(deployments__collection=collection).distinct())
+        _choose_from(self.fields["people"], workers_in(collection))
+        _choose_from(
+            self.fields["labels"], Label.objects.usable_with(collection.applicable_catalogs()).filter(parent=None)
+        )
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if Campaign.objects.filter(collection=self.collection, name=name).exists():
+            raise forms.ValidationError("This collection has a campaign of this name.")
+        return name
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if self.errors:
+            return
+        if data["overlap"] and data["readers"] > len(data["people"]):
+            raise forms.ValidationError(f"Choose at least {data['readers']} people, or let no piece have several.")
+        found = list(islice(self._candidates(), MOST_CANDIDATES + 1))
+        if not found:
+            raise forms.ValidationError("No recording matches, apart from any that another blind campaign is hiding.")
+        if len(found) > (MOST_CANDIDATES if data["count"] else MOST_PIECES):
+            advice = "Narrow the filter, or lengthen the pieces." if data["count"] else "Sample some of them."
+            raise forms.ValidationError(f"That makes too many pieces. {advice}")
+        strata = STRATA[data["strata"] or "random"]
+        self.pieces = sample(found, data["count"], strata[1], Random()) if data["count"] else found
+        filters = [f"{self[name].label.lower()} {data[name]}" for name in self.SOUND[:4] if data[name]]
+        what = f"pieces of {data['minutes']:g} min" if data["minutes"] else "files"
+        how = (
+            f"{len(self.pieces):,} of {len(found):,} {what}, sampled {strata[0].lower()}"
+            if data["count"]
+            else f"All {len(found):,} {what}"
+        )
+        self.instance.how_chosen = "; ".join([how, *filters])
+
+    def _candidates(self) -> Any:
+        data, zone = self.cleaned_data, self.collection.zone
+        hidden = Piece.objects.filter(campaign__in=Campaign.objects.hiding()).values("recording")
+        recordings = sight.recordings(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
+        links = ChannelStation.objects.filter(recording=OuterRef("pk")).order_by("channel")
+        if data["station"]:
+            links, recordings = (
+                links.filter(station=data["station"]),
+                recordings.filter(stations__station=data["station"]),
+            )
+        if data["first"]:
+            recordings = recordings.filter(starts_at__gte=datetime.combine(data["first"], time(), zone))
+        if data["last"]:
+            recordings = recordings.filter(starts_at__lt=datetime.combine(data["last"] + timedelta(1), time(), zone))
+        heard = (Subquery(links.values(name)[:1]) for name in ("channel", "station"))
+        rows = recordings.filter(name__icontains=data["named"]).values_list(
+            "pk", "duration_s", "starts_at", "scan__calls", *heard
+        )
+        for pk, duration_s, starts_at, calls, channel, station in rows.distinct().order_by("pk"):
+            for start_s, end_s in periods(duration_s, data["minutes"] and 60 * data["minutes"]):
+                local = starts_at and (starts_at + timedelta(seconds=start_s)).astimezone(zone)
+                yield Candidate(pk, channel or 1, start_s, end_s, station, local, bool(calls))
+
+    @transaction.atomic
+    def start(self) -> Campaign:
+        data, campaign = self.cleaned_data, self.save()
+        places = (
+            Piece(campaign=campaign, recording_id=x.recording, channel=x.channel, start_s=x.start_s, end_s=x.end_s)
+            for x in self.pieces
+        )
+        pieces = Piece.objects.bulk_create(places, 500)
+        teams = share_out(len(pieces), list(data["people"]), data["readers"], data["overlap"] / 100)
+        Assignment.objects.bulk_create(
+            [
+                Assignment(piece=piece, person=person)
+                for piece, team in zip(pieces, teams, strict=True)
+                for person in team
+            ],
+            500,
+        )
+        request_settling(campaign)
+        return campaign
+
+
+class ReassignForm(forms.Form):
+    giver = forms.ModelChoiceField(User.objects.none(), label="From", empty_label=None)
+    taker = forms.ModelChoiceField(User.objects.none(), label="To", empty_label=None)
+    # What stays, and not what goes, so that a form which is sent twice moves no more.
+    keeps = forms.IntegerField(min_value=0, max_value=MOST_PIECES, initial=0, label="Unfinished pieces that they keep")
+
+    def __init__(self, data: Any, campaign: Campaign) -> None:
+        super().__init__(data, label_suffix="")
+        self.assignments = Assignment.objects.filter(piece__campaign=campaign)
+        _choose_from(
+            self.fields["giver"], User.objects.filter(pk__in=self.assignments.values("person")).order_by("username")
+        )
+        _choose_from(self.fields["taker"], workers_in(campaign.collection))
+
+    @transaction.atomic
+    def save(self) -> tuple[int, int]:
+        """How many were moved, and how many more would have been if the taker did not have them already."""
+        giver, taker = self.cleaned_data["giver"], self.cleaned_data["taker"]
+        own = self.assignments.select_for_update(of=["self"]).filter(person=giver, done_at=None).order_by("-piece")
+        unfinished, taken = list(own), set(self.assignments.filter(person=taker).values_list("piece", flat=True))
+        wanted = max(len(unfinished) - self.cleaned_data["keeps"], 0)
+        moving = [each.pk for each in unfinished if each.piece_id not in taken][:wanted]
+        Assignment.objects.filter(pk__in=moving).update(person=taker)
+        return len(moving), wanted - len(moving)

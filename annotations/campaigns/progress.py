@@ -1,0 +1,48 @@
+"""Where a person stands in their campaigns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotations.campaigns.models import Assignment, Campaign
+from annotations.people.models import User, Visitor
+from annotations.recordings.models import Recording
+
+
+@dataclass(frozen=True)
+class Standing:
+    campaign: Campaign
+    done: int
+    total: int
+
+
+def standings(person: User) -> list[Standing]:
+    """In the campaigns that are still under way."""
+    own = Assignment.objects.open_to(person).filter(piece__campaign__opened_at=None).order_by()
+    counts = own.values_list("piece__campaign").annotate(done=Count("pk", filter=~Q(done_at=None)), total=Count("pk"))
+    campaigns = Campaign.objects.in_bulk([pk for pk, _, _ in counts])
+    return [Standing(campaigns[pk], done, total) for pk, done, total in sorted(counts)]
+
+
+def assignment_on(recording: Recording, visitor: Visitor, asked: str = "") -> Assignment | None:
+    """The one that is asked for, or else the person's first that is not done. It sets the annotator's terms."""
+    if not isinstance(visitor, User):
+        return None
+    own = Assignment.objects.open_to(visitor).filter(piece__recording=recording, piece__campaign__opened_at=None)
+    here = list(own.select_related("piece__campaign"))
+    return min(here, key=lambda each: (str(each.pk) != asked, each.done_at is not None), default=None)
+
+
+def terms_of(assignment: Assignment) -> dict[str, Any]:
+    """For the annotator's page."""
+    piece, campaign = assignment.piece, assignment.piece.campaign
+    own = Assignment.objects.open_to(assignment.person).filter(piece__campaign=campaign)
+    return {
+        **own.aggregate(place=Count("pk", filter=Q(piece__lte=piece.pk)), total=Count("pk")),
+        "assignment": assignment.pk,
+        "piece": {"recording": piece.recording_id, "start_s": piece.start_s, "end_s": piece.end_s},
+        "suggestions": campaign.shows_suggestions,
+        "proposals": campaign.shows_proposals,
+        "labels": list(campaign.labels.values_list("pk", flat=True)),
+    }

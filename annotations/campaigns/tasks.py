@@ -1,0 +1,36 @@
+from django.db import transaction
+
+from annotations.calls.counter import follower
+from annotations.calls.models import CallQuerySet
+from annotations.campaigns.blinding import SETTLE, settle
+from annotations.campaigns.models import Piece
+from annotations.campaigns.readings import readings
+from annotations.jobs.models import Job
+from annotations.jobs.running import job_task
+from annotations.recordings.models import Recording
+from annotations.review.models import Listing
+
+
+@job_task(SETTLE)
+def settle_recordings(job: Job, campaign: int) -> None:
+    recordings = list(Recording.objects.filter(pk__in=Piece.objects.filter(campaign=campaign).values("recording")))
+    for done, recording in enumerate(recordings):
+        settle(recording)
+        job.report(done / len(recordings))
+
+
+@follower
+def list_for_review(recording: Recording, changed: CallQuerySet) -> None:
+    if not (pieces := Piece.objects.filter(recording=recording)):
+        return
+    disputed = {(each.piece.campaign_id, each.call.pk) for each in readings(pieces) if each.is_disputed}
+    calls = list(recording.calls.heard().values_list("pk", "channel", "start_s"))
+    rows = [
+        Listing(call_id=pk, campaign=piece.campaign_id, disputed=(piece.campaign_id, pk) in disputed)
+        for piece in pieces
+        for pk, channel, start_s in calls
+        if channel == piece.channel and piece.start_s <= start_s < piece.end_s
+    ]
+    with transaction.atomic():
+        Listing.objects.filter(call__recording=recording).delete()
+        Listing.objects.bulk_create(rows, 500, ignore_conflicts=True)

@@ -1,0 +1,156 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db import IntegrityError, transaction
+from django.db.models import Count, Max, Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotations.calls import sight
+from annotations.calls.counter import touch
+from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
+from annotations.campaigns.blinding import SETTLE, request_settling, settle
+from annotations.campaigns.forms import CampaignForm, ReassignForm, workers_in
+from annotations.campaigns.models import Assignment, Campaign, Piece
+from annotations.campaigns.progress import standings
+from annotations.campaigns.readings import readings
+from annotations.core.errors import Refused
+from annotations.core.streams import attachment, table
+from annotations.jobs.models import Job
+from annotations.people.models import Level
+from annotations.people.rights import person, requires
+from annotations.recordings.models import Collection
+from annotations.review.queue import waiting_for
+
+MOST_LISTED = 200
+
+
+def _visible(request: HttpRequest, pk: int) -> Campaign:
+    return get_object_or_404(Campaign.objects.visible_to(request.user).select_related("collection"), pk=pk)
+
+
+@requires(Level.ANNOTATOR)
+def campaigns(request: HttpRequest) -> HttpResponse:
+    done = Count("pieces__assignments", filter=Q(pieces__assignments__done_at__isnull=False))
+    listed = Campaign.objects.visible_to(request.user).annotate(done=done, total=Count("pieces__assignments"))
+    context = {
+        "standings": standings(person(request)),
+        "campaigns": listed.select_related("collection").order_by("-pk"),
+        "collections": Collection.objects.visible_to(request.user).in_archive(),
+    }
+    return render(request, "campaigns/campaigns.html", context)
+
+
+@requires(Level.EXPERT)
+def new_campaign(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = get_object_or_404(Collection.objects.visible_to(request.user).in_archive(), pk=pk)
+    form = CampaignForm(request.POST or None, collection, person(request))
+    context: dict[str, Any] = {"form": form, "collection": collection}
+    if form.is_valid():
+        boxed = sight.calls(request.user).annotated().filter(recording__in={each.recording for each in form.pieces})
+        context["hidden"] = boxed.count() if form.instance.blind and "knowing" not in request.POST else 0
+        if not context["hidden"]:
+            try:
+                return redirect(form.start())
+            except IntegrityError:
+                form.add_error("name", "This collection has a campaign of this name.")
+    return render(request, "campaigns/new.html", context)
+
+
+@requires(Level.ANNOTATOR)
+def campaign(request: HttpRequest, pk: int) -> HttpResponse:
+    shown, me = _visible(request, pk), person(request)
+    own = list(Assignment.objects.open_to(me).filter(piece__campaign=shown).select_related("piece__recording"))
+    done = sum(each.done_at is not None for each in own)
+    context: dict[str, Any] = {"campaign": shown, "own": own[max(done - MOST_LISTED // 2, 0) :][:MOST_LISTED]}
+    context |= {"done": done, "total": len(own)}
+    if me.level >= Level.EXPERT:
+        people = Assignment.objects.filter(piece__campaign=shown, piece__recording__deleted=False).values(
+            "person", "person__username"
+        )
+        counted = people.annotate(total=Count("pk"), done=Count("done_at"), last=Max("done_at")).order_by(
+            "person__username"
+        )
+        context |= {
+            "people": counted,
+            "able": set(workers_in(shown.collection).values_list("pk", flat=True)),
+            "unfinished": sum(row["total"] - row["done"] for row in counted),
+            "reassign": ReassignForm(None, shown),
+            "job": Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {pk}").first(),
+            "disputes": waiting_for(me).filter(call__listings__campaign=pk, call__listings__disputed=True).count(),
+        }
+    return render(request, "campaigns/campaign.html", context)
+
+
+@requires(Level.ANNOTATOR)
+def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _visible(request, pk)
+    waiting = Assignment.objects.open_to(person(request)).filter(piece__campaign=shown, done_at=None)
+    if (assignment := waiting.first()) is None or shown.opened_at:
+        return redirect(shown)
+    if shown.is_hiding and not sight.is_sealed(assignment.piece.recording):
+        settle(assignment.piece.recording)
+    return redirect(assignment)
+
+
+@require_POST
+@requires(Level.ANNOTATOR)
+def finish(request: HttpRequest, pk: int) -> HttpResponse:
+    """Mark one's own piece as done and go to the next, or take that back."""
+    assignment = get_object_or_404(Assignment.objects.open_to(person(request)), pk=pk)
+    stored, undoing = Assignment.objects.filter(pk=pk, person=assignment.person), "undo" in request.POST
+    with transaction.atomic():
+        stored.update(done_at=None if undoing else assignment.done_at or timezone.now())
+        if not assignment.piece.campaign.is_hiding:
+            touch(assignment.piece.recording_id)
+    return redirect(assignment) if undoing else redirect("next-piece", assignment.piece.campaign_id)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def reassign(request: HttpRequest, pk: int) -> HttpResponse:
+    form = ReassignForm(request.POST, shown := _visible(request, pk))
+    if not form.is_valid():
+        raise Refused("Choose one of its people, somebody who may annotate this collection, and a number from 0 up.")
+    try:
+        moved, stuck = form.save()
+    except IntegrityError:
+        raise Refused("Somebody has just moved the same pieces. Look at the campaign again.") from None
+    rest = f" {stuck:,} stayed, since {form.cleaned_data['taker']} has the same sound already." * bool(stuck)
+    messages.success(request, f"{moved:,} piece{pluralize(moved)} moved.{rest}")
+    return redirect(shown)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def open_campaign(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _visible(request, pk)
+    if "sure" not in request.POST:
+        raise Refused("Confirm that the campaign is to end.")
+    with transaction.atomic():
+        Campaign.objects.filter(pk=pk, opened_at=None).update(opened_at=timezone.now())
+        request_settling(shown)
+    return redirect(shown)
+
+
+def _readable_pieces(request: HttpRequest, shown: Campaign) -> QuerySet[Piece]:
+    if shown.is_hiding:
+        raise Refused("A blind campaign has no figures until it is opened.")
+    if Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {shown.pk}").exists():
+        raise Refused("Its recordings are still being opened. Try again in a moment.")
+    return sight.unsealed(sight.rows(shown.pieces.all(), request.user))
+
+
+@requires(Level.EXPERT)
+def campaign_agreement(request: HttpRequest, pk: int, name: str = "") -> HttpResponseBase:
+    shown = _visible(request, pk)
+    found = agreement(readings(_readable_pieces(request, shown)))
+    if name:
+        return attachment(
+            f"campaign-{pk}-{name}.csv", table((figure_rows if name == "agreement" else confusion_rows)(found))
+        )
+    tables = [("Each person against the verdicts", found.against_verdicts), ("Each pair", found.pairs)]
+    return render(request, "campaigns/agreement.html", {"campaign": shown, "found": found, "tables": tables})

@@ -1,0 +1,129 @@
+import csv
+import io
+from collections import Counter
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from statsmodels.stats.inter_rater import cohens_kappa
+
+from analysis.agreement import cohen_kappa, wilson_interval
+from annotations.campaigns.models import Assignment
+from annotations.people.models import Level
+from annotations.recordings.corrections import name_stations
+from tests.campaigns.conftest import settle
+from tests.pages.archive import tape, words
+
+
+def finish_next(world, campaign, name):
+    client = world.client(Level.ANNOTATOR, name)
+    page = client.get(f"/campaigns/{campaign.pk}/next/", follow=True)
+    terms = page.context["data"]["campaign"]
+    for _ in range(2):
+        client.post(f"/assignments/{terms['assignment']}/done/", format="multipart")
+    return words(page)
+
+
+def test_a_stratified_sample_is_shared_out_evenly_and_each_person_goes_through_their_own(world, start):
+    for month, count in ((6, 9), (7, 1), (8, 2)):
+        for day in range(count):
+            tape(world, start=datetime(2021, month, 1 + day, tzinfo=UTC), duration_s=600)
+    campaign = start("ada", "ben", "cyd", minutes=2, count=12, strata="month", readers=2, overlap=50, last="2021-08-01")
+    pieces = list(campaign.pieces.all())
+    assert Counter(piece.recording.starts_at.month for piece in pieces) == {6: 4, 7: 4, 8: 4}
+    assert {piece.end_s - piece.start_s for piece in pieces} == {120}
+    teams = Counter(" ".join(sorted(each.person.username for each in piece.assignments.all())) for piece in pieces)
+    assert (
+        sum(count for team, count in teams.items() if " " in team),
+        {"ada ben", "ada cyd", "ben cyd"} <= set(teams),
+    ) == (6, True)
+    assert Counter(Assignment.objects.values_list("person__username", flat=True)) == {"ada": 6, "ben": 6, "cyd": 6}
+
+    assert ["1 of 6" in finish_next(world, campaign, "ada"), "2 of 6" in finish_next(world, campaign, "ada")] == [
+        True
+    ] * 2
+    assert "Next, 3 of 6" in words(world.client(Level.ANNOTATOR, "ada").get("/campaigns/"))
+    assert world.client(Level.ANNOTATOR, "dee").get(campaign.get_absolute_url()).status_code == 404
+    moving = {
+        "giver": world.user(Level.ANNOTATOR, "ada").pk,
+        "taker": world.user(Level.ANNOTATOR, "dee").pk,
+        "keeps": 1,
+    }
+    for _ in range(2):
+        world.client(Level.EXPERT).post(f"/campaigns/{campaign.pk}/reassign/", moving, format="multipart")
+    world.user(Level.ANNOTATOR, "ben").set_level(Level.ACCOUNT)
+    progress = words(world.client(Level.EXPERT).get(campaign.get_absolute_url()))
+    assert all(row in progress for row in ("ada 2 of 3", "dee 0 of 3", "ben Has lost the right"))
+
+
+def test_one_who_misses_half_the_calls_does_not_agree_and_each_dispute_is_one_verdict(world, start, open_it):
+    recording, expert = tape(world, duration_s=60), world.client(Level.EXPERT)
+    campaign = start("ada", "ben")
+    said = {
+        "ada": ["N4", "N9", "N4", "N9", "N4", "N9", "N4", "N9", None],
+        "ben": ["N4", "N9", "N4", "N4", *[None] * 4, "N4"],
+    }
+    for name, labels in said.items():
+        for place, label in enumerate(labels):
+            if label:
+                world.draw(
+                    recording,
+                    world.user(Level.ANNOTATOR, name),
+                    start_s=3 * place,
+                    end_s=3 * place + 1,
+                    label=world.label(label),
+                )
+        finish_next(world, campaign, name)
+    assert expert.get(f"/campaigns/{campaign.pk}/agreement/").status_code == 400
+    open_it(campaign)
+
+    disputes = expert.get("/api/review/queue/", {"campaign": campaign.pk, "disputed": True}).json()["results"]
+    assert sorted(each["annotation"]["start_s"] for each in disputes) == [9, 12, 15, 18, 21, 24]
+    for box in (each["annotation"] for each in disputes):
+        verdict = {"status": "rejected"} if box["start_s"] == 24 else {"status": "verified"}
+        verdict |= {"label": world.label("N4").pk} if box["start_s"] == 9 else {}
+        assert expert.patch(f"/api/annotations/{box['id']}/", {"version": box["version"], **verdict}).status_code == 200
+    settle()
+    table = expert.get(f"/campaigns/{campaign.pk}/agreement.csv").getvalue().decode("utf-8-sig")
+    pair, ada, ben = csv.DictReader(io.StringIO(table))
+    assert [pair[name] for name in ("both_found", "only_person", "only_other", "precision", "recall")] == [
+        "4",
+        "4",
+        "1",
+        "0.5",
+        "0.8",
+    ]
+    assert float(pair["kappa"]) < 0.2 < float(pair["naming_kappa"]) == 0.5
+    assert [(row["precision"], row["recall"]) for row in (ada, ben)] == [("1.0", "1.0"), ("0.8", "0.5")]
+    assert "N9 for N4: 1" in words(expert.get(f"/campaigns/{campaign.pk}/agreement/"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_arithmetic_agrees_with_statsmodels_and_scipy(seed):
+    table = np.random.default_rng(seed).integers(0, 9, (4, 4)) + 15 * np.eye(4, dtype=int)
+    theirs = cohens_kappa(table)
+    assert cohen_kappa(dict(np.ndenumerate(table))) == pytest.approx(
+        (theirs.kappa, theirs.kappa_low, theirs.kappa_upp), abs=1e-4
+    )
+    interval = binomtest(table[0, 0], table[0].sum()).proportion_ci(method="wilson")
+    assert wilson_interval(table[0, 0], table[0].sum()) == pytest.approx(tuple(interval), abs=1e-4)
+
+
+def test_the_queue_is_filtered_by_collection_station_date_and_score(world):
+    world.collection.time_zone = "America/Vancouver"
+    world.collection.save()
+    early, late = (tape(world, start=datetime(2021, 7, day, 3, tzinfo=UTC), channels=2) for day in (1, 2))
+    name_stations(early, ["North", "South"])
+    for recording, start_s, channel, score in ((early, 1, 1, 0.6), (early, 5, 2, 0.9), (late, 9, 1, 0.8)):
+        world.propose(recording, start_s=start_s, end_s=start_s + 1, channel=channel, score=score)
+    settle()
+
+    def queued(**query):
+        found = world.client(Level.EXPERT).get("/api/review/queue/", query).json()["results"]
+        return sorted(each["proposal"]["start_s"] for each in found)
+
+    assert (queued(collection=world.collection.pk), queued(collection=world.collection.pk + 1)) == ([1, 5, 9], [])
+    assert queued(station=early.stations.get(channel=2).station_id) == [5]
+    assert (queued(first="2021-07-01"), queued(last="2021-06-30")) == ([9], [1, 5])
+    assert queued(least_score=0.7, most_score=0.85) == [9]
