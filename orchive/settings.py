@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "annotations.review",
     "annotations.campaigns",
     "annotations.presence",
+    "annotations.threads",
     "annotations.exchange",
     "annotations.pages",
     "django.contrib.auth",

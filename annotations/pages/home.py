@@ -10,9 +10,10 @@ from django.utils import timezone
 from annotations.calls import sight
 from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
+from annotations.pages.desk import desk_of
 from annotations.pages.filters import all_labels
 from annotations.pages.holdings import Coverage, Holdings, by_type, scope_of, visible_collections
-from annotations.people.models import Visitor
+from annotations.people.models import User, Visitor
 from annotations.vocabulary.models import Catalog
 
 MORE_CALLS = 6
@@ -32,6 +33,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "has_recordings": scope.collection_years and not scope.simulated,
         "has_catalog": Catalog.objects.filter(simulated=False).exists(),
     }
+    if isinstance(request.user, User):
+        context |= desk_of(request.user)
     return render(request, "pages/home.html", context)
 
 

@@ -18,6 +18,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import linebreaks
+from django.views.decorators.csrf import ensure_csrf_cookie
 
 from analysis.pods import LIKELY
 from annotations.calls import sight
@@ -25,6 +26,7 @@ from annotations.core.dates import day_field
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table
+from annotations.people.addresses import mail_address
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
 from annotations.presence import subscriptions
@@ -121,6 +123,7 @@ def _visible(request: HttpRequest, pk: int) -> Encounter:
     )
 
 
+@ensure_csrf_cookie
 def encounter(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _visible(request, pk)
     present = Encounter.objects.within_reach_of(request.user).present()
@@ -227,7 +230,7 @@ def _printable(text: str) -> str:
 def subscribe(request: HttpRequest) -> HttpResponse:
     me = person(request)
     stations = {str(place.station.pk): place.station for place in visible_places(me)}
-    address = subscriptions.mail_address(me) if settings.HAS_MAIL else ""
+    address = mail_address(me) if settings.HAS_MAIL else ""
     if request.method == "POST":
         if "stop" in request.POST or not address:
             subscriptions.unsubscribe(me)

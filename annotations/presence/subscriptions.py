@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
@@ -14,6 +13,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
+from annotations.people.addresses import mail_address
 from annotations.people.models import User, Visitor
 from annotations.presence.evidence import listed
 from annotations.presence.models import Encounter, Subscription
@@ -33,12 +33,6 @@ def headline(encounter: Encounter) -> str:
         who += f", probably {listed(encounter.likely_pods.split())}," if encounter.likely_pods else ""
     simulated = " (simulated)" if encounter.collection.simulated else ""
     return f"{who} at {encounter.station}, {when.day} {when:%B %Y %H:%M %Z}{simulated}"
-
-
-def mail_address(user: User) -> str:
-    """Only one that its owner has confirmed, lest the site mail a stranger."""
-    confirmed = EmailAddress.objects.filter(user=user, verified=True).order_by("-primary").first()
-    return confirmed.email if confirmed else ""
 
 
 @transaction.atomic

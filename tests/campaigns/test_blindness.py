@@ -23,6 +23,7 @@ def work_on(world, name, proposals, level=Level.ANNOTATOR):
         client.post("/api/annotations/", {"recording": tape, "start_s": 1, "end_s": 2, **said, **verdict}),
         client.post(f"/api/proposals/{proposals[0].uuid}/accept/", {**said, "call_status": "proposed"}),
         client.post(f"/api/proposals/{proposals[1].uuid}/dismiss/", {"comment": "zzcomment"}),
+        client.post("/api/comments/", {"call": proposals[0].uuid, "text": "@annotator @admin zzcomment"}),
         client.post("/api/notes/", {"recording": tape, "text": "zznote"}),
         client.post("/api/stretches/", {"recording": tape, "start_s": 0, "end_s": 4}),
         client.get(f"/api/recordings/{tape}/changes/", {"start": 1, "end": 2}),
@@ -47,7 +48,11 @@ def test_no_address_answers_differently_once_the_others_have_worked(world, start
         case.data(world)
     start("annotator", "zzrival")
     urls = [f"/api/recordings/{world.recording.pk}/changes/?proposals=true&since={since}" for since in (0, 1)]
-    urls += [f"/api/{path}" for x in proposals for path in (f"proposals/{x.uuid}/", f"annotations/{x.uuid}/history/")]
+    urls += [
+        f"/api/{path}"
+        for x in proposals
+        for path in (f"proposals/{x.uuid}/", f"annotations/{x.uuid}/history/", f"comments/?call={x.uuid}")
+    ]
     urls += ["/api/exports/csv/?boxes=true&proposals=true", "/calls/?author=zzrival", "/api/annotations/?pod=zzpod"]
 
     def answers():

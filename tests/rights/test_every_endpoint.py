@@ -24,6 +24,7 @@ TESTED_ELSEWHERE = {
     **dict.fromkeys(["import", "undo-import", "import-problems"], "each person sees their own: tests/exchange"),
     "search-detail": "each person sees their own: tests/search",
     "finish-piece": "each person finishes their own: tests/campaigns",
+    "comment": "its author or an admin removes it: tests/threads",
     "job": "each person sees their own: tests/jobs",
     "account_confirm_login_code": "part of django-allauth that is switched off",
     "account_request_reauthentication_code": "likewise",

@@ -190,7 +190,7 @@ def _summary(release: Release, tally: _Tally, collections: QuerySet[Collection])
     sources: list[tuple[str, Any]] = [("Recordings", each) for each in collections]
     sources += [("Call types", each) for each in Catalog.objects.filter(name__in=tally.catalogs)]
     credits = [
-        f"{what}: {each.name}{' (simulated)' * each.simulated}. Credit: {each.credit or 'not stated'}. "
+        f"{what}: {each.name}{' (simulated)' * each.simulated}. Credit: {each.credit.rstrip('.') or 'not stated'}. "
         f"Licence: {each.licence or 'not stated'}"
         for what, each in sources
     ]

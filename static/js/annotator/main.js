@@ -10,6 +10,7 @@ import { installCatalog } from "./panels/catalog.js";
 import { installCleaning } from "./panels/cleaning.js";
 import { installClock } from "./panels/clock.js";
 import { installDetails } from "./panels/details.js";
+import { installDiscussion } from "./panels/discussion.js";
 import { installDisplay } from "./panels/display.js";
 import { installFocus } from "./panels/focus.js";
 import { installHelp } from "./panels/help.js";
@@ -59,6 +60,7 @@ const FEATURES = [
   installVerdict,
   installCallBoxes,
   installDetails,
+  installDiscussion,
   installHistory,
   installCatalog,
   installCallList,

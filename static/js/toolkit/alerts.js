@@ -17,6 +17,7 @@ const NOUNS = {
   annotations: "a call",
   proposals: "a proposal",
   contours: "a contour",
+  comments: "a comment",
   notes: "a note",
   stretches: "a stretch",
 };
@@ -43,7 +44,7 @@ function problemAlert(change, advice) {
     "Try again": !problem?.conflict && (() => outbox.retry(change)),
     "Save mine after it": now && (() => saveAfter(change, now)),
     [undoes ? "Leave it" : "Discard"]: () => outbox.discard(change),
-    "Open it": `/recordings/${recording}/${kind === "notes" || kind === "stretches" ? "" : link}`,
+    "Open it": change.page ?? `/recordings/${recording}/${kind === "notes" || kind === "stretches" ? "" : link}`,
   };
   const title = undoes ? `Your change to ${about} was not undone.` : `Your change to ${about} was not saved.`;
   const lines = [problem?.message, ...typed];

@@ -13,7 +13,7 @@ import { uuid } from "./uuid.js";
  * @property {string} id
  * @property {number} order
  * @property {number} recording
- * @property {"annotations" | "proposals" | "contours" | "notes" | "stretches"} kind
+ * @property {"annotations" | "proposals" | "contours" | "notes" | "stretches" | "comments"} kind
  * @property {string} target the id of what is changed
  * @property {"POST" | "PATCH" | "PUT" | "DELETE"} method
  * @property {Record<string, any>} fields
@@ -22,6 +22,7 @@ import { uuid } from "./uuid.js";
  * @property {number} [version] the version of an annotation that it builds on
  * @property {string} [undoes] the change that it takes back
  * @property {string} [needs] a change without which it makes no sense
+ * @property {string} [page] where it was made, if not on a recording
  * @property {string} [about] such as "the call at 0:12.50"
  * @property {{conflict: boolean, message: string, current?: any}} [problem] why it waits for the person to decide
  *

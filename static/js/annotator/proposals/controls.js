@@ -127,6 +127,13 @@ export function installProposals(annotator) {
       enabled: () => Boolean(focus.current),
       run: () => focus.current && player.play(focus.current),
     },
+    {
+      id: "discuss-proposal",
+      keys: [],
+      does: "Open the proposal's thread",
+      enabled: () => Boolean(focus.current),
+      run: () => focus.current && location.assign(`/calls/${focus.current.id}/thread/`),
+    },
   ]);
   if (may.annotate) addDecisions(annotator, focus);
   showPanel(annotator, focus, title);

@@ -149,7 +149,7 @@ export class Store {
   #acknowledge({ change: { kind, recording, method, target }, saved }) {
     if (kind === "contours") return;
     if (kind === "annotations" || kind === "proposals") return void (saved && this.#keep(kind, saved));
-    if (recording !== this.#recording) return;
+    if (recording !== this.#recording || !(kind in this.#saved)) return;
     this.deliveries++;
     this.#lists = "";
     if (method === "DELETE") this.#saved[kind].delete(target);

@@ -1,0 +1,25 @@
+"""What the front page shows a person who is signed in: the work that waits for them, and what is new."""
+
+from typing import Any
+
+from annotations.calls import sight
+from annotations.campaigns.progress import standings
+from annotations.people.models import Level, User
+from annotations.presence.models import Encounter
+from annotations.presence.subscriptions import headline
+from annotations.review.queue import MOST_COUNTED, waiting_for
+from annotations.threads.models import Notice
+
+SHOWN = 5
+
+
+def desk_of(me: User) -> dict[str, Any]:
+    encounters = Encounter.objects.within_reach_of(me).present().select_related("station", "collection")
+    return {
+        "standings": standings(me) if me.level >= Level.ANNOTATOR else [],
+        "notices": Notice.objects.inbox_of(me).for_display()[:SHOWN],
+        "waiting": waiting_for(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
+        "most_counted": MOST_COUNTED,
+        "new_files": sight.recordings(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
+        "encounters": [(each, headline(each)) for each in encounters.order_by("-starts_at")[:SHOWN]],
+    }

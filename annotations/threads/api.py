@@ -1,0 +1,131 @@
+"""Threads, over HTTP."""
+
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls import sight
+from annotations.calls.models import LONGEST_NOTE
+from annotations.calls.serializers import LARGEST_ID
+from annotations.core.errors import Refused
+from annotations.core.validation import validated
+from annotations.people.models import Level, Visitor, level_of
+from annotations.people.rights import person
+from annotations.presence.models import Encounter
+from annotations.presence.places import Place
+from annotations.threads.models import Comment, CommentQuerySet, Notice
+from annotations.threads.notices import notify
+
+MOST_IN_THREAD = 500
+
+
+class ThreadQuery(serializers.Serializer[Any]):
+    call = serializers.UUIDField(required=False, help_text="The id of any of its boxes, a proposal's too.")
+    encounter = serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if ("call" in given) == ("encounter" in given):
+            raise serializers.ValidationError("Give either a call or an encounter.")
+        return given
+
+
+class NewComment(ThreadQuery):
+    id = serializers.UUIDField(default=uuid4, help_text="Make your own: sending it again is harmless.")
+    text = serializers.CharField(max_length=LONGEST_NOTE, help_text="@name tells that person, if they may see it.")
+    reply_to = serializers.UUIDField(required=False, allow_null=True)
+
+
+class ThreadComment(serializers.ModelSerializer[Comment]):
+    id = serializers.UUIDField(source="uuid")
+    author = serializers.CharField(source="author.username")
+    reply_to = serializers.UUIDField(source="parent.uuid", default=None, allow_null=True)
+    removed = serializers.SerializerMethodField()
+    can_remove = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Comment
+        fields = ["id", "author", "text", "created_at", "reply_to", "removed", "can_remove"]
+
+    def get_removed(self, comment: Comment) -> bool:
+        return comment.removed_by_id is not None
+
+    def get_can_remove(self, comment: Comment) -> bool:
+        return not comment.removed_by_id and _may_remove(self.context["request"].user, comment)
+
+
+def _may_remove(visitor: Visitor, comment: Comment) -> bool:
+    return comment.author_id == visitor.pk or level_of(visitor) >= Level.ADMIN
+
+
+def _thread(visitor: Visitor, asked: dict[str, Any]) -> tuple[dict[str, Any], CommentQuerySet]:
+    """What a new comment would be on, and those that are there."""
+    visible = Comment.objects.visible_to(visitor)
+    if "call" in asked:
+        box = get_object_or_404(sight.boxes(visitor), uuid=asked["call"])
+        return {"box": box}, visible.filter(box__call=box.call_id)
+    encounter = get_object_or_404(Encounter.objects.within_reach_of(visitor), pk=asked["encounter"])
+    place = Place(encounter.station, encounter.collection)
+    taken_in = Encounter.objects.filter(**place.where, calls=0, recording=None).overlapping(*encounter.span)
+    return {"encounter": encounter}, visible.filter(Q(encounter=encounter) | Q(encounter__in=taken_in))
+
+
+def _recording_of(encounter: Encounter) -> int:
+    start, end = encounter.span
+    if not (sounds := Place(encounter.station, encounter.collection).sounds(start, end + 1e-3)):
+        raise Refused("This encounter's recordings have been moved or deleted.")
+    return sounds[0].recording
+
+
+class Comments(APIView):
+    write_level = Level.ANNOTATOR
+
+    @extend_schema(parameters=[ThreadQuery], responses=ThreadComment(many=True))
+    def get(self, request: Request) -> Response:
+        """A call's or an encounter's thread, oldest first. That marks its notices in your inbox as read."""
+        thread = _thread(request.user, validated(ThreadQuery(data=request.query_params)))[1]
+        comments = list(thread.select_related("author", "parent").order_by("pk"))
+        unread = Notice.objects.filter(person=request.user.pk or 0, read=False, comment__in=comments)
+        if unread.exists():
+            unread.update(read=True)
+        return Response(ThreadComment(comments, many=True, context={"request": request}).data)
+
+    @extend_schema(request=NewComment, responses={201: ThreadComment})
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        given, me = validated(NewComment(data=request.data)), person(request)
+        on, thread = _thread(me, given)
+        parent = thread.filter(uuid=given["reply_to"]).first() if given.get("reply_to") else None
+        if thread[MOST_IN_THREAD - 1 :].exists() and not thread.filter(uuid=given["id"]).exists():
+            raise Refused(f"A thread holds up to {MOST_IN_THREAD} comments.")
+        recording = on["box"].recording_id if "box" in on else _recording_of(on["encounter"])
+        said = {"author": me, "text": given["text"], "parent": parent and (parent.parent or parent)}
+        comment, new = Comment.objects.get_or_create(
+            uuid=given["id"], defaults={**on, **said, "recording_id": recording}
+        )
+        if new:
+            notify(comment)
+        elif comment.author != me:
+            raise Refused("Something else has this id.")
+        return Response(ThreadComment(comment, context={"request": request}).data, 201)
+
+
+class RemoveComment(APIView):
+    write_level = Level.ACCOUNT
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Erase the text of your own comment or, as an admin, of anybody's. Its replies stay."""
+        comment = get_object_or_404(Comment.objects.visible_to(request.user), uuid=uuid)
+        if not _may_remove(request.user, comment):
+            raise PermissionDenied("Only its author or an admin can remove a comment.")
+        Comment.objects.filter(pk=comment.pk, removed_by=None).update(text="", removed_by=person(request))
+        return Response(status=204)

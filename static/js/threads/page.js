@@ -1,0 +1,7 @@
+import { find } from "../dom.js";
+import { showSaving } from "../toolkit/alerts.js";
+import { Thread } from "./thread.js";
+
+const { call, recording, encounter } = find("#discussion", HTMLElement).dataset;
+new Thread().open({ on: call ? { call } : { encounter: Number(encounter) }, recording: Number(recording), stored: true });
+showSaving();

@@ -1,0 +1,88 @@
+from uuid import uuid4
+
+from allauth.account.models import EmailAddress
+from django.core import mail
+
+from annotations.people.models import Level
+from annotations.presence.models import Encounter
+from annotations.threads.models import Comment
+from tests.pages.archive import words
+from tests.presence.conftest import Lab
+
+
+def say(world, name, text, **on):
+    reply = world.client(Level.ANNOTATOR, name).post("/api/comments/", {"text": text, **on})
+    assert reply.status_code == 201, reply.text
+    return reply.json()["id"]
+
+
+def inbox(world, name):
+    page = world.client(Level.ANNOTATOR, name).get("/inbox/").context["page"]
+    return [(notice.reason, notice.read) for notice in page]
+
+
+def test_a_calls_boxes_share_a_thread_and_each_person_concerned_is_told_once(world):
+    first, second = (world.draw(by=world.user(Level.ANNOTATOR, name)) for name in ("ada", "ben"))
+    world.user(Level.ANNOTATOR, "Dee.D")
+    question = uuid4()
+    for _ in range(2):
+        say(world, "cyd", "Is it N4, @ben? Or ask @dee.d.", call=first.uuid, id=question)
+    answer = say(world, "ben", "Yes", call=second.uuid, reply_to=question)
+    say(world, "ada", "I agree", call=first.uuid, reply_to=answer)
+    assert [[reason for reason, _ in inbox(world, name)] for name in ("ada", "ben", "cyd", "Dee.D")] == [
+        ["box"],
+        ["reply", "mention"],
+        ["reply", "reply"],
+        ["mention"],
+    ]
+    assert "Inbox 2 new" in words(desk := world.client(Level.ANNOTATOR, "cyd").get("/"))
+    assert "ada replied to you" in words(desk)
+    thread = world.client(Level.ANNOTATOR, "cyd").get("/api/comments/", {"call": second.uuid}).json()
+    assert [(each["author"], each["reply_to"]) for each in thread] == [
+        ("cyd", None),
+        ("ben", str(question)),
+        ("ada", str(question)),
+    ]
+    assert inbox(world, "cyd") == [("reply", True)] * 2
+
+    url = f"/api/comments/{question}/"
+    assert [world.client(level).delete(url).status_code for level in (Level.EXPERT, Level.ADMIN, Level.ADMIN)] == [
+        403,
+        204,
+        204,
+    ]
+    assert (inbox(world, "Dee.D"), Comment.objects.get(uuid=question).text, Comment.objects.count()) == ([], "", 3)
+
+
+def test_a_mention_shows_and_mails_only_what_the_person_may_see(world, settings, work):
+    settings.HAS_MAIL, world.collection.private = True, True
+    world.collection.save()
+    people = {name: world.user(Level.ANNOTATOR, name) for name in ("ada", "member", "outsider", "quiet")}
+    world.collection.members.add(people["ada"], people["member"], people["quiet"])
+    for name, user in people.items():
+        EmailAddress.objects.create(user=user, email=user.email, verified=True)
+        world.client(Level.ANNOTATOR, name).post(
+            "/inbox/", {"mail": "off" if name == "quiet" else "on"}, format="multipart"
+        )
+    say(world, "ada", "@member @outsider @quiet: a submarine", call=world.propose().uuid)
+    for task in ("threads.mail", "orchive.send_mail"):
+        work(task=task)
+    assert [(each.to, "a submarine" in each.body) for each in mail.outbox] == [(["member@example.org"], True)]
+    world.collection.members.remove(people["member"])
+    assert [len(inbox(world, name)) for name in ("member", "outsider", "quiet")] == [0, 0, 1]
+    assert "submarine" not in world.client(Level.ANNOTATOR, "outsider").get("/").text
+
+
+def test_an_encounter_that_is_taken_in_brings_its_comments(world):
+    lab = Lab(world)
+    file = lab.file(0, 30)
+    for start_s in (0, 1200):
+        lab.propose(file, start_s)
+    lab.settle()
+    for encounter in Encounter.objects.order_by("starts_at"):
+        say(world, "ada", f"At {encounter.starts_at.minute}", encounter=encounter.pk)
+    lab.propose(file, 600)
+    desk = lab.get("/", Level.EXPERT)
+    ((whole, _),) = desk.context["encounters"]
+    assert [each["text"] for each in lab.get("/api/comments/", encounter=whole.pk).json()] == ["At 0", "At 20"]
+    assert ("3 calls wait for a verdict" in words(desk), file.name in words(desk)) == (True, True)
