@@ -5,6 +5,7 @@ Orchive: annotate an archive of hydrophone recordings together.
 
   serve               run the site and its workers
   ingest              add recordings where they lie
+  scan                find and type the calls of all that wait
   import_catalog      add a call catalog
   import_annotations  add a Raven, Audacity, CSV or Excel file
   export_annotations  write annotations, contours or clips

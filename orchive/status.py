@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.core.errors import Refused
+from annotations.detection.backlog import backlog
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires
@@ -29,6 +30,7 @@ def status(request: HttpRequest) -> HttpResponse:
     firsts = Recording.objects.select_related("storage").in_bulk([folder.first for folder in folders if folder.first])
     context = {
         "queues": [_queue(queue) for queue in Queue],
+        "backlog": backlog(),
         "running": Job.objects.filter(state=State.RUNNING).order_by("pk"),
         "failed": failed.order_by("-pk")[:FAILURES_SHOWN],
         "failures": failed.count(),

@@ -44,6 +44,11 @@ class SeekableAudio:
         samples[:first], samples[filled:] = (samples[first], samples[filled - 1]) if filled > first else (0, 0)
         return samples
 
+    def read_channels(self, channels: range, start: int, end: int) -> Samples:
+        """Several, counted from 1, for the price of one, as channels by frames. The frames must all be there."""
+        blocks = [block.T for block in self._blocks(start, end, slice(channels.start - 1, channels.stop - 1))]
+        return np.concatenate(blocks, axis=1, out=np.empty((len(channels), end - start), np.float32))
+
     def _blocks(self, start: int, end: int, channels: int | slice) -> Iterator[Samples]:
         step = max(_BLOCK_SAMPLES // self.channels, 1)
         for position in range(start, end, step):

@@ -1,5 +1,6 @@
 """Why a reference matched: the warping path over its cost matrix, as in Figure 1 of Ness, Lerch and Tzanetakis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from analysis.clip import Span
 from analysis.matching.features import CallFeatures
 from analysis.matching.frames import FRAME_S
 from analysis.matching.projections import PITCH_SHIFTS, projections
-from analysis.matching.warping import best_path
+from analysis.matching.warping import best_paths
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,15 @@ class Alignment:
         return float(self.query_times_s[self.path[0, 1]]), float(self.query_times_s[self.path[-1, 1]] + FRAME_S)
 
 
+def matched_spans(query: CallFeatures, references: Sequence[CallFeatures]) -> list[Span]:
+    """The `span` of each one's alignment, without the rest. No call may be empty."""
+    ends = (path[[0, -1], 1].tolist() for _, path in best_paths(query, references))
+    return [(first * FRAME_S, last * FRAME_S + FRAME_S) for first, last in ends]
+
+
 def explain(query: CallFeatures, reference: CallFeatures) -> Alignment:
     empty = query.is_empty or reference.is_empty
-    shift, path = (0, np.empty((0, 2), np.int64)) if empty else best_path(query, reference)
+    shift, path = (0, np.empty((0, 2), np.int64)) if empty else next(best_paths(query, [reference]))
     cost = 1 - reference.frames @ (query.frames @ projections().shifts[shift]).T
     query_times_s, reference_times_s = (
         np.arange(len(call.codes), dtype=np.float64) * FRAME_S for call in (query, reference)

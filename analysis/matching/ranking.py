@@ -6,10 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from analysis.clip import Clip, Span
-from analysis.matching.alignment import explain
+from analysis.matching.alignment import explain, matched_spans
 from analysis.matching.cohort import Cohort
 from analysis.matching.confidence import CALIBRATION, Chances
 from analysis.matching.features import CallFeatures, describe
@@ -123,7 +122,7 @@ class ReferenceIndex(VectorTable):
 
         types = self.types[finalists.rows]
         leaders = np.flatnonzero(places_within(types) == 0)[:RANKED_TYPES]
-        spans = [explain(query, finalists.features[leader]).span for leader in leaders]
+        spans = matched_spans(query, [finalists.features[leader] for leader in leaders])
         pooled = np.array([_pooled(finalists.scores[types == types[leader]]) for leader in leaders])
         scores = _with_other_calls_lifted(pooled, spans, query)
         chances = CALIBRATION.judge(query, types[leaders].tolist(), scores)
@@ -199,7 +198,7 @@ def _best_of_leading_types(types: NDArray[np.int64], each: int) -> Rows:
 
 def _pooled(scores: Frames) -> float:
     best = scores[:POOLED] / POOLING_TEMPERATURE
-    return float(POOLING_TEMPERATURE * special.logsumexp(best, b=1 / len(best)))
+    return float(POOLING_TEMPERATURE * (best.max() + np.log(np.exp(best - best.max()).mean())))
 
 
 def _with_other_calls_lifted(

@@ -4,7 +4,7 @@ A path earns each frame's similarity times that frame's weight, on both sides. S
 lacks, and also by the query's sound that it leaves unexplained.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numba
 import numpy as np
@@ -67,14 +67,15 @@ def match_scores(query: CallFeatures, references: Sequence[CallFeatures]) -> Fra
     return np.asarray((QueryBank.at_every_pitch(query).scores(references) - SHIFT_PENALTIES).max(axis=1))
 
 
-def best_path(query: CallFeatures, reference: CallFeatures) -> tuple[int, NDArray[np.int64]]:
-    """Which of `PITCH_SHIFTS` suits best, and the `(reference frame, query frame)` cells of its path."""
+def best_paths(query: CallFeatures, references: Sequence[CallFeatures]) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """For each, which of `PITCH_SHIFTS` suits best, and the `(reference frame, query frame)` cells of its path."""
     bank = QueryBank.at_every_pitch(query)
-    shift = int(np.argmax(bank.scores([reference])[0] - SHIFT_PENALTIES))
-    columns = slice(bank.edges[shift], bank.edges[shift + 1])
-    similarity = reference.codes[reference.core].astype(np.float32) @ bank.columns[:, columns]
-    cells = _trace(similarity, (1 - QUERY_SHARE) * reference.reference_weights, bank.weights[columns])
-    return shift, np.add(cells, (reference.core.start, 0))
+    shifts = np.argmax(bank.scores(references) - SHIFT_PENALTIES, axis=1).tolist()
+    for reference, shift in zip(references, shifts, strict=True):
+        columns = slice(bank.edges[shift], bank.edges[shift + 1])
+        similarity = reference.codes[reference.core].astype(np.float32) @ bank.columns[:, columns]
+        cells = _trace(similarity, (1 - QUERY_SHARE) * reference.reference_weights, bank.weights[columns])
+        yield shift, np.add(cells, (reference.core.start, 0))
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")

@@ -1,5 +1,6 @@
 """What all of the site's commands have in common: set-up on first use, tables or JSON, and one-line refusals."""
 
+import argparse
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from rich.table import Table
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.core.processes import usable_cores
 
 Item = TypeVar("Item")
 
@@ -36,9 +38,20 @@ def add_channel(parser: CommandParser) -> None:
     parser.add_argument("--channel", type=int, default=1, metavar="N", help="counted from 1; default 1")
 
 
-def _progress_bar() -> Progress:
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+def add_workers(parser: CommandParser, what: str = "the most recordings to work on at once") -> None:
+    def count(text: str) -> int:
+        if not text.isdecimal() or not 1 <= int(text) <= 256:
+            raise argparse.ArgumentTypeError("give a number from 1 to 256")
+        return int(text)
+
+    cores = usable_cores()
+    parser.add_argument("--workers", type=count, default=cores, metavar="N", help=f"{what}; default {cores} here")
+
+
+def progress_bar(*, own_estimate: bool = False) -> Progress:
+    """With `own_estimate`, it leaves the time left to the caller's description."""
+    console, columns = Console(stderr=True), Progress.get_default_columns()[: -1 if own_estimate else None]
+    return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 
 
 class SiteCommand(BaseCommand):
@@ -95,13 +108,13 @@ class SiteCommand(BaseCommand):
 
     def tracked(self, items: Iterable[Item], description: str) -> Iterable[Item]:
         """The items, with a progress bar where a person is watching."""
-        with _progress_bar() as bar:
+        with progress_bar() as bar:
             yield from bar.track(items, description=description)
 
     @contextmanager
     def progress(self, description: str) -> Iterator[Callable[[float, float], None]]:
         """A progress bar, and the function that tells it the steps done and the steps in all."""
-        with _progress_bar() as bar:
+        with progress_bar() as bar:
             task = bar.add_task(description)
             yield lambda done, steps: bar.update(task, completed=done, total=steps)
 

@@ -8,6 +8,8 @@ from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 
 BUILT_IN = "Built-in detector"
+CHANNELS_AT_ONCE = 8
+"""A scan hears this many in one pass, from its `channel` on. Each holds about 12 MB of sound."""
 
 
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
@@ -66,7 +68,12 @@ class Scan(models.Model):
         return f"scan of {self.recording}"
 
     @property
+    def channels(self) -> range:
+        """Those of the present pass, which are all done up to `done_s`."""
+        return range(self.channel, min(self.channel + CHANNELS_AT_ONCE, self.recording.channels + 1))
+
+    @property
     def progress(self) -> float:
         """Of the finding, from 0 to 1."""
         recording = self.recording
-        return min((self.channel - 1 + self.done_s / recording.duration_s) / recording.channels, 1)
+        return min((self.channel - 1 + len(self.channels) * self.done_s / recording.duration_s) / recording.channels, 1)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -27,6 +27,18 @@ def scan_new(recording: Recording, **kwargs: Any) -> None:
     if recording.collection.clips_of_id is None:
         in_a_crowd = Scan.objects.filter(stage=Stage.FINDING, recording__collection=recording.collection_id).exists()
         request_scans([recording.pk], Priority.BACKLOG if in_a_crowd else Priority.NEW)
+
+
+def resume_scans(**kwargs: Any) -> None:
+    """Those whose audio was away, and those that lost their job, as when their recording was deleted for a while."""
+    scans = Scan.objects.filter(recording__deleted=False)
+    for scan in scans.filter(stage=Stage.FINDING, job__state=State.FAILED).select_related("job"):
+        scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
+    lost = scans.filter(stage=Stage.FINDING).exclude(job__state__in=[State.QUEUED, State.RUNNING])
+    if not Job.objects.unfinished().filter(task="detection.type").exists():
+        lost |= scans.filter(stage=Stage.TYPING)
+    away = scans.filter(stage=Stage.FAILED, audio_away=True)
+    request_scans(list((lost | away).values_list("pk", flat=True)), Priority.LAST)
 
 
 def outdated_scans() -> QuerySet[Scan]:

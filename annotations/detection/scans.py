@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 
 from django.db import transaction
+from django.db.models import Max
 
 from analysis.clip import Span
 from analysis.detection.detector import DETECTOR, Detector
@@ -17,12 +18,14 @@ from annotations.calls.models import Box
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Job
-from annotations.recordings.sound import Reader
+from annotations.jobs.running import give_way
+from annotations.recordings.sound import read_channels
 from annotations.vocabulary.models import Label
 
 SOURCE = "detector"
 SAMPLES_AT_ONCE = 1 << 19
-STORE_EVERY_S = 1.0
+STORE_EVERY_S = 3.0
+"""The work that a killed worker loses. Each step also sets all the followers going."""
 UNMOVED_S = 0.1
 """A box whose ends move less than this keeps its bounds, and with them its features and the players' votes."""
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
@@ -48,30 +51,47 @@ def find_calls(scan: Scan, job: Job) -> None:
     detector = detector_with(model)
     if scan.detector != str(detector):
         advance(scan, detector=str(detector), channel=1, done_s=0)
-    while scan.channel <= scan.recording.channels:
-        channel = scan.channel
-        for found, done_s in _steps(scan, detector):
-            span = (scan.done_s, done_s)
+    while channels := scan.channels:
+        stored_s = {channel: _resuming_s(scan, channel) for channel in channels}
+        for step in _steps(scan, stored_s.copy(), detector):
+            done_s = min(until_s for _, until_s in step.values())
             with transaction.atomic():
-                advance(scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channel + 1, "done_s": 0}))
-                _reconcile(scan, channel, span, detector.scored(found), model)
+                advance(scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channels.stop, "done_s": 0}))
+                for channel, (found, until_s) in step.items():
+                    _reconcile(scan, channel, (stored_s[channel], until_s), detector.scored(found), model)
+                    stored_s[channel] = until_s
             job.report(scan.progress)
     advance(scan, stage=Stage.TYPING)
 
 
-def _steps(scan: Scan, detector: Detector) -> Iterator[tuple[list[Detection], float]]:
-    """About a second's work at a time: the calls found, and the time up to which they are all. Infinity is the end."""
-    recording = scan.recording
-    scanner = detector.scanner(recording.rate, scan.done_s)
-    found: list[Detection] = []
-    stored_s, stored_at = scanner.done_s, time.monotonic()
-    with Reader(recording, scan.channel) as reader:
-        for start in range(scanner.first_sample, recording.frames, SAMPLES_AT_ONCE):
-            found += scanner.feed(reader.read(start, min(start + SAMPLES_AT_ONCE, recording.frames)))
-            if scanner.done_s > stored_s and time.monotonic() - stored_at >= STORE_EVERY_S:
-                yield found, scanner.done_s
-                found, stored_s, stored_at = [], scanner.done_s, time.monotonic()
-    yield found + scanner.finish(), math.inf
+def _resuming_s(scan: Scan, channel: int) -> float:
+    """The checkpoint is that of the channel that was last. A call across it, in another, is already stored whole."""
+    boxes = scan.recording.boxes.filter(source=SOURCE, channel=channel, deleted=False)
+    across = boxes.filter(start_s__lt=scan.done_s, end_s__gt=scan.done_s)
+    return min(float(across.aggregate(end_s=Max("end_s"))["end_s"] or scan.done_s), scan.recording.duration_s)
+
+
+def _steps(
+    scan: Scan, from_s: dict[int, float], detector: Detector
+) -> Iterator[dict[int, tuple[list[Detection], float]]]:
+    """A few seconds' work at a time: each channel's calls, and the time up to which they are all. Infinity is the end.
+
+    The channels are heard together, since a file cannot be decoded for one alone.
+    """
+    scanners = {channel: detector.scanner(scan.recording.rate, time_s) for channel, time_s in from_s.items()}
+    found: dict[int, list[Detection]] = {channel: [] for channel in scanners}
+    start, stored_at = min(scanner.first_sample for scanner in scanners.values()), time.monotonic()
+    stored_s = min(scanner.done_s for scanner in scanners.values())
+    for block in read_channels(scan.recording, scan.channels, start, SAMPLES_AT_ONCE):
+        for (channel, scanner), samples in zip(scanners.items(), block, strict=True):
+            found[channel] += scanner.feed(samples[max(scanner.first_sample - start, 0) :])
+        start += block.shape[1]
+        done_s = min(scanner.done_s for scanner in scanners.values())
+        if done_s > stored_s and time.monotonic() - stored_at >= STORE_EVERY_S:
+            yield {channel: (found[channel], scanner.done_s) for channel, scanner in scanners.items()}
+            found, stored_s, stored_at = {channel: [] for channel in scanners}, done_s, time.monotonic()
+        give_way()
+    yield {channel: (found[channel] + scanner.finish(), math.inf) for channel, scanner in scanners.items()}
 
 
 def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], model: TrainedModel | None) -> None:

@@ -1,22 +1,22 @@
+import time
 from contextlib import suppress
-from typing import Any
 
 from django.db import InterfaceError, OperationalError
-from django.dispatch import receiver
 
 from annotations.calls.counter import follower
 from annotations.calls.models import CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.detection.activity import recount_activity
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.requests import request_scans, wanting_a_scan
+from annotations.detection.requests import request_scans, resume_scans, wanting_a_scan
 from annotations.detection.scans import Superseded, advance, find_calls
 from annotations.detection.seams import mend_seams
 from annotations.detection.training import train
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import cause_of, job_task, tidying
 from annotations.jobs.sending import enqueue
 from annotations.matching.predictions import predict_recording
+from annotations.matching.requests import PREDICT
 from annotations.recordings.models import Collection, Recording
 
 
@@ -26,28 +26,42 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
 
 
 @job_task("detection.scan")
-def scan_recording(job: Job, recording: int) -> None:
+def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
+    """Its result, like that of typing, gives the backlog its pace."""
+    started = time.monotonic()
     scans = Scan.objects.filter(recording=recording, job=job, recording__deleted=False)
     for scan in scans.select_related("recording__collection", "recording__storage"):
         try:
             with suppress(Superseded):
                 if scan.stage == Stage.FAILED:
                     advance(scan, stage=Stage.FINDING, error="")
+                share = 1 - scan.progress
                 find_calls(scan, job)
                 mend_seams(scan.recording)
                 priority = Priority.NEW if job.priority == Priority.NEW else Priority.LAST
+                # The finding asked for this too. Typing does the same, and is timed.
+                Job.objects.in_turn().filter(task=PREDICT, key=job.key, priority__gte=priority).delete()
                 enqueue("detection.type", priority, key=job.key, recording=recording)
+                return _pace(scan.recording, started, share)
         except (OperationalError, InterfaceError):
             raise
         except Exception as error:
             scans.update(stage=Stage.FAILED, error=cause_of(job, error), audio_away=isinstance(error, Unavailable))
+    return None
 
 
 @job_task("detection.type")
-def type_calls(job: Job, recording: int) -> None:
-    for found in Recording.objects.filter(pk=recording):
-        predict_recording(found)
+def type_calls(job: Job, recording: int) -> dict[str, float] | None:
+    started, found = time.monotonic(), Recording.objects.filter(pk=recording).first()
+    if found is None:
+        return None
+    predict_recording(found)
     Scan.objects.filter(recording=recording, stage=Stage.TYPING).update(stage=Stage.DONE)
+    return _pace(found, started)
+
+
+def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, float]:
+    return {"sound_s": share * recording.duration_s * recording.channels, "spent_s": time.monotonic() - started}
 
 
 @job_task("detection.scan_collection")
@@ -65,14 +79,4 @@ def train_model(job: Job, model: int) -> None:
         train(waiting, job.report)
 
 
-@receiver(tidying)
-def resume_scans(**kwargs: Any) -> None:
-    """Those whose audio was away, and those that lost their job, as when their recording was deleted for a while."""
-    scans = Scan.objects.filter(recording__deleted=False)
-    for scan in scans.filter(stage=Stage.FINDING, job__state=State.FAILED).select_related("job"):
-        scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
-    lost = scans.filter(stage=Stage.FINDING).exclude(job__state__in=[State.QUEUED, State.RUNNING])
-    if not Job.objects.unfinished().filter(task="detection.type").exists():
-        lost |= scans.filter(stage=Stage.TYPING)
-    away = scans.filter(stage=Stage.FAILED, audio_away=True)
-    request_scans(list((lost | away).values_list("pk", flat=True)), Priority.LAST)
+tidying.connect(resume_scans)

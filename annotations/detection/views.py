@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.core.streams import attachment, table
 from annotations.detection import requests
+from annotations.detection.backlog import backlog, scanned_s
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
 from annotations.detection.reports import report_rows
 from annotations.jobs.models import Job, State
@@ -61,6 +62,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "collections": rows,
+        "backlog": backlog(collections),
         "failures": failures.select_related("recording").order_by("pk")[:FAILURES_SHOWN],
         "page": Paginator(trained.prefetch_related("collections"), MODELS_PER_PAGE).get_page(request.GET.get("page")),
         "in_use": TrainedModel.objects.in_use(),
@@ -73,13 +75,10 @@ def _with_scans(collections: QuerySet[Collection]) -> list[Any]:
     present = Q(recordings__deleted=False)
     at = {stage.value: present & Q(recordings__scan__stage=stage) for stage in Stage}
     duration_s = F("recordings__duration_s")
-    scanned_s = ((F("recordings__scan__channel") - 1) * duration_s + F("recordings__scan__done_s")) / F(
-        "recordings__channels"
-    )
     totals = collections.annotate(
         count=Count("recordings", filter=present),
         duration_s=Sum(duration_s, filter=present, default=0),
-        scanned_s=Sum(scanned_s, filter=present, default=0),
+        scanned_s=Sum(scanned_s("recordings__scan__", "recordings__"), filter=present, default=0),
         calls=Sum("recordings__scan__calls", filter=present, default=0),
         outdated=Count("recordings", filter=present & Q(recordings__scan__in=requests.outdated_scans())),
         unscanned=Count("recordings", filter=present & Q(recordings__scan=None)),

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.refusals import explain
-from annotations.jobs.models import Job, JobQuerySet, Queue, State
+from annotations.jobs.models import Job, JobQuerySet, Priority, Queue, State
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +81,9 @@ def give_way() -> None:
 
 
 def _run_all(jobs: JobQuerySet) -> None:
+    # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
+    in_hand = Job.objects.filter(state=State.RUNNING).exclude(worker=worker_name()).exclude(key="").values("key")
+    jobs = jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand)
     while job_id := jobs.in_turn().values_list("pk", flat=True).first():
         run_job(job_id)
 

@@ -1,22 +1,28 @@
 """What a worker does beside taking messages, so that every job ends whatever the broker loses."""
 
+import gc
 import logging
+import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
+from celery import current_app
 from django.core.management import call_command
 from django.db import close_old_connections, connection
 from django.db.models import F
 from django.utils import timezone
 
+from annotations.core.processes import lower_priority
 from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.jobs.running import busy, looking_round, run_waiting, tidying, worker_name
 
 log = logging.getLogger(__name__)
 
+REPORT_EVERY_S = 5
 KEEP_DONE = timedelta(days=1)
 KEEP_FAILED = timedelta(days=30)
 
@@ -35,7 +41,7 @@ def forget_worker(name: str, *, blameless: bool = False) -> None:
     Job.objects.filter(worker=name).release()
 
 
-def _any_unfinished() -> bool:
+def any_unfinished() -> bool:
     """In plain SQL, since building this query each second would be most of what an idle worker does."""
     with connection.cursor() as cursor:
         cursor.execute(
@@ -46,7 +52,7 @@ def _any_unfinished() -> bool:
 
 def run_undelivered(queue: Queue) -> None:
     """While this worker is idle, take back dead workers' jobs and run those that no message has announced."""
-    if _any_unfinished() and busy.acquire(blocking=False):
+    if any_unfinished() and busy.acquire(blocking=False):
         try:
             (Job.objects.abandoned() | Job.objects.filter(worker=worker_name())).release()
             run_waiting(queue)
@@ -64,25 +70,50 @@ def tidy() -> None:
     tidying.send(None)
 
 
-def _repeat(action: Callable[[], object], every_s: float) -> None:
+def _repeat(action: Callable[[], object], every_s: float, until: threading.Event | None = None) -> threading.Thread:
+    """At once and for ever or, with `until`, after a first wait and up to that event."""
+
     def loop() -> None:
-        while True:
+        while not (until and until.wait(every_s)):
             try:
                 close_old_connections()
                 action()
             except Exception as error:
                 log.warning("The worker's watch will try again: %r", error)
                 connection.close()
-            time.sleep(every_s)
+            if not until:
+                time.sleep(every_s)
+        connection.close()
 
-    threading.Thread(target=loop, daemon=True).start()
+    thread = threading.Thread(target=loop, daemon=True)
+    thread.start()
+    return thread
+
+
+@contextmanager
+def working_for_a_while(queue: Queue) -> Iterator[None]:
+    """Make this process a worker that listens to no broker, and leaves the upkeep to the lasting ones."""
+    lower_priority()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    current_app.loader.import_default_modules()
+    gc.freeze()
+    forget_worker(worker_name())
+    report_alive(queue)
+    over = threading.Event()
+    reporting = _repeat(lambda: report_alive(queue), REPORT_EVERY_S, over)
+    try:
+        yield
+    finally:
+        over.set()
+        reporting.join()
+        forget_worker(worker_name(), blameless=True)
 
 
 def keep_watch(queue: Queue) -> None:
     # A restarted container gives its worker the name that the dead one had.
     forget_worker(worker_name())
     report_alive(queue)
-    _repeat(lambda: report_alive(queue), 5)
+    _repeat(lambda: report_alive(queue), REPORT_EVERY_S)
     _repeat(lambda: run_undelivered(queue), 1)
     if queue == Queue.BULK:
         _repeat(tidy, 3600)

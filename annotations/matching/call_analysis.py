@@ -41,6 +41,8 @@ METHODS: dict[type[Derived], str] = {
     Cleaning: f"tonal {denoiser.VERSION}",
 }
 
+_PREDICTED = ["scope", "edition", "call_type_id", "confidence", "suggestions", "alone", "another_population"]
+
 Part = TypeVar("Part", bound=Derived)
 
 
@@ -181,9 +183,18 @@ def store_predictions(judged: dict[Call, Judgement], scope: Scope, edition: str)
             )
         )
     Comparison.objects.filter(call__in=list(judged), pod="").exclude(scope=scope.stamp).delete()
-    fields = ["scope", "edition", "call_type", "confidence", "suggestions", "alone", "another_population"]
-    _store_all(Prediction, predictions, fields)
+    _store_all(Prediction, predictions, _PREDICTED)
     return predictions
+
+
+def copy_predictions(lent: dict[Call, Prediction]) -> None:
+    """Give each call what was predicted for the same sound on another channel. The caller then touches them."""
+    copies = [
+        Prediction(call_id=call.pk, key=call.key, method=each.method, **{name: vars(each)[name] for name in _PREDICTED})
+        for call, each in lent.items()
+    ]
+    Comparison.objects.filter(call__in=list(lent), pod="").delete()
+    _store_all(Prediction, copies, _PREDICTED)
 
 
 def _store_all(model: type[Part], rows: list[Part], fields: list[str]) -> None:

@@ -1,7 +1,7 @@
 """A worker's indexes of the site's calls, which follow the database without ever being rebuilt."""
 
 from collections.abc import Hashable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -29,9 +29,13 @@ STATUSES = {
 }
 
 
+# Every ranking loads its references again. This many take about 10 MB.
+_unpacked = lru_cache(maxsize=700)(MATCHER.from_bytes)
+
+
 def load_features(ids: Sequence[int]) -> dict[int, CallFeatures]:
     rows = Features.objects.filter(pk__in=ids, method=str(MATCHER)).values_list("pk", "frames")
-    return {pk: MATCHER.from_bytes(bytes(frames)) for pk, frames in rows}
+    return {pk: _unpacked(bytes(frames)) for pk, frames in rows}
 
 
 class FollowingIndex:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
-from django.db.models import F, Max, Min, Q
+from django.db.models import Exists, F, Max, Min, OuterRef, Q
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
@@ -13,16 +13,24 @@ from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Priority
 from annotations.jobs.running import give_way
-from annotations.matching.call_analysis import METHODS, CallAnalysis, edition_of, features_of, store_predictions
+from annotations.matching.call_analysis import (
+    METHODS,
+    CallAnalysis,
+    copy_predictions,
+    edition_of,
+    features_of,
+    store_predictions,
+)
 from annotations.matching.models import Features, PredictedRecording, Prediction
 from annotations.matching.neighbours import NEARBY_S, judge_calls
 from annotations.matching.requests import request_predictions
 from annotations.matching.scope import Scope, scope_for
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import ChannelStation, Collection, Recording
 from annotations.vocabulary.models import Catalog
 
 # The calls of a batch are each other's neighbours. It is matched in all pairs, at about 5 ms a call for this many.
 AT_ONCE = 50
+_PROPOSED_TWIN = Q(twin_of__isnull=False, status=CallStatus.PROPOSED)
 
 
 def _wanted(calls: CallQuerySet) -> CallQuerySet:
@@ -31,8 +39,12 @@ def _wanted(calls: CallQuerySet) -> CallQuerySet:
 
 
 def undescribed(calls: CallQuerySet) -> CallQuerySet:
+    """A proposal that is another's twin needs features only for a search at a station that has no other channel."""
+    links = ChannelStation.objects.filter(recording=OuterRef("recording"))
+    shared = links.filter(station=OuterRef("station")).exclude(channel=OuterRef("channel"))
+    own_station = Exists(links.filter(~Exists(shared), channel=OuterRef("channel")))
     described = Q(features__key=F("key"), features__method=METHODS[Features], features__sequence__gt=0)
-    return _wanted(calls).exclude(described)
+    return _wanted(calls).filter(~_PROPOSED_TWIN | Q(own_station)).exclude(described)
 
 
 def unpredicted(calls: CallQuerySet, **current: str) -> CallQuerySet:
@@ -80,16 +92,35 @@ def predict_recording(recording: Recording) -> None:
     whole = describe_calls(list(undescribed(calls.verified())))
     scope = scope_for(collection)
     edition = edition_of(scope)
-    ids = list(unpredicted(calls, edition=edition).values_list("pk", flat=True))
+    waiting = unpredicted(calls, edition=edition)
     with suppress(Unavailable, UnreadableAudio):
-        for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
-            _predict_batch(calls.filter(pk__in=batch.tolist()), scope, edition)
-            touch(recording.pk, batch.tolist())
+        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, edition)
+        _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), edition)
+        _predict(recording, waiting, scope, edition)
         # Without this row, as when audio is away, the hourly check asks again.
         if describe_calls(list(undescribed(calls))) and whole:
             PredictedRecording.objects.update_or_create(recording=recording, defaults={"edition": edition})
             return
     PredictedRecording.objects.filter(recording=recording).delete()
+
+
+def _predict(recording: Recording, calls: CallQuerySet, scope: Scope, edition: str) -> None:
+    ids = list(calls.values_list("pk", flat=True))
+    for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
+        _predict_batch(recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, edition)
+        touch(recording.pk, batch.tolist())
+
+
+def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> None:
+    """One sound has one type, and the channel that hears it best knows best."""
+    current = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], edition=edition)
+    for first in range(0, len(twins), AT_ONCE):
+        batch = twins[first : first + AT_ONCE]
+        lenders = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
+        by_address = {each.call.lead_id: each for each in lenders.select_related("call")}
+        if lent := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
+            copy_predictions(lent)
+            touch(recording.pk, [twin.pk for twin in lent])
 
 
 def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:

@@ -43,7 +43,7 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
     outdated = predictions.outdate_neighbours(recording, changed)
     if predictions.undescribed(changed.annotated()).exists():
         request_predictions(recording.pk, Priority.BACKLOG)
-    elif outdated or predictions.unpredicted(changed).exists():
+    elif outdated or predictions.unpredicted(changed).exists() or predictions.undescribed(changed).exists():
         request_predictions(recording.pk, Priority.LAST)
 
 

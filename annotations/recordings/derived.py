@@ -97,8 +97,8 @@ def _counted(blocks: Iterator[Samples], expected: int, progress: Progress | None
     frames = 0
     for block in blocks:
         frames += len(block)
-        if progress and expected:
-            progress(frames / expected)
+        if progress:
+            progress(frames / expected if expected else 0)
         yield block
     if not frames:
         raise UnreadableAudio(NO_AUDIO)

@@ -1,7 +1,7 @@
 """Adding audio files to the archive, and taking a whole collection out again."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path, PurePath
@@ -81,16 +81,16 @@ def ingest_file(
     hints: TimeHints | None = None,
     stations: Sequence[str] = (),
     progress: Progress | None = None,
+    built: MutableMapping[str, Facts] | None = None,
 ) -> IngestResult:
     """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
 
     `name` stands for the file's own, and may begin with folders. `by` is the person who sent it: they are never told
     of audio in a collection that they may not see. `root` is the folder that the file was found under. `stations`
-    names each channel's, or with one name all of them.
+    names each channel's, or with one name all of them. `built` has, by hash, what a `ReadAhead` has found.
     """
     path = Path(path)
-    folder = (root or path.parent).resolve()
-    file = folder / path.relative_to(root or path.parent)
+    folder, file = (root or path.parent).resolve(), place_of(path, root)
     known_as = PurePath(name) if name else file
     if _NOT_UNICODE.search(str(known_as) if keep_copy else f"{file}{known_as}"):
         return IngestResult("refused", "its name or folder is not valid Unicode; rename it")
@@ -100,12 +100,18 @@ def ingest_file(
         arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints or TimeHints(), stations)
         with DerivedFiles(sha256).lock():
             known = _find(sha256, collection, by)
-            outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress)
+            facts = built.pop(sha256, None) if built else None
+            outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress, facts)
     except UnreadableAudio as error:
         return IngestResult("refused", str(error))
     if not keep_copy:
         fingerprint.remember(sha256)
     return outcome
+
+
+def place_of(path: Path, root: Path | None) -> Path:
+    """The absolute path, with no link followed below the folder that the file was found under."""
+    return (root or path.parent).resolve() / path.relative_to(root or path.parent)
 
 
 def _find(sha256: str, collection: Collection, by: User | None) -> Recording | None:
@@ -162,25 +168,26 @@ def _overwritten(arrival: _Arrival) -> list[str]:
 
 
 def _add(
-    arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None
+    arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None, facts: Facts | None
 ) -> IngestResult:
     kept, files = None, DerivedFiles(arrival.sha256)
     try:
-        facts = files.build(arrival.file, progress)
+        if not (facts and files.summary.exists()):
+            facts = files.build(arrival.file, progress)
         if Fingerprint.of(arrival.file) != fingerprint:
             raise UnreadableAudio("it is still being written; add it once it is finished")
         for old in _formerly_at(arrival):
             if (old.frames, old.rate) == (facts.frames, facts.rate) and files.sounds_like(DerivedFiles(old.sha256)):
                 former, old.sha256, old.damage, old.decoded = old.sha256, arrival.sha256, facts.damage, facts.decoded
                 old.save(update_fields=["sha256", "damage", "decoded"])
-                _forget_unused({former})
+                forget_unused({former})
                 return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
         kept, origin = arrival.copy_for(collection), arrival.origin()
         recording = _create(arrival, kept or arrival.file, collection, facts, origin)
     except Exception:
         if kept:
             storage.discard(kept)
-        _forget_unused({arrival.sha256})
+        forget_unused({arrival.sha256})
         raise
     notes = [
         facts.damage and f"Damaged. {facts.damage}",
@@ -236,7 +243,7 @@ def erase_collection(collection: Collection) -> None:
             Fingerprint.of(recording.file).forget()
             if recording.storage.name == storage.SITE_STORAGE:
                 storage.discard(recording.file)
-        tile_cache.forget(_forget_unused({recording.sha256 for recording in recordings}))
+        tile_cache.forget(forget_unused({recording.sha256 for recording in recordings}))
 
     with transaction.atomic():
         recordings = list(collection.recordings.select_related("storage"))
@@ -251,10 +258,10 @@ def erase_recording(recording: Recording) -> None:
     recording.delete()
     if file.is_relative_to(kept):
         file.unlink(missing_ok=True)
-    tile_cache.forget(_forget_unused({recording.sha256}))
+    tile_cache.forget(forget_unused({recording.sha256}))
 
 
-def _forget_unused(hashes: set[str]) -> set[str]:
+def forget_unused(hashes: set[str]) -> set[str]:
     unused = {sha256 for sha256 in hashes if not Recording.objects.filter(sha256=sha256).exists()}
     for sha256 in unused:
         DerivedFiles(sha256).delete()

@@ -1,7 +1,8 @@
 """A recording's samples, for analysis and for the browser."""
 
-from contextlib import ExitStack
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -106,19 +107,22 @@ class _File:
         self._files.close()
 
     def read(self, start: int, end: int) -> Samples:
+        return self.use(lambda audio: audio.read(self._channel, start, end))
+
+    def use(self, read: Callable[[SeekableAudio], Samples]) -> Samples:
         recording = self._recording
         try:
             if not recording.decoded:
-                return self._read(recording.file, start, end)
+                return self._read(recording.file, read)
             working_copy = DerivedFiles(recording.sha256).working_copy
-            return read_derived(recording, working_copy, lambda path: self._read(path, start, end))
+            return read_derived(recording, working_copy, lambda path: self._read(path, read))
         except UnreadableAudio as error:
             raise out_of_reach(recording, error) from error
 
-    def _read(self, path: Path, start: int, end: int) -> Samples:
+    def _read(self, path: Path, read: Callable[[SeekableAudio], Samples]) -> Samples:
         try:
             self._audio = self._audio or self._open(path)
-            return self._audio.read(self._channel, start, end)
+            return read(self._audio)
         except UnreadableAudio:
             self.close()
             raise
@@ -136,6 +140,14 @@ class _File:
         if overwritten:
             raise UnreadableAudio(CHANGED)
         return audio
+
+
+def read_channels(recording: Recording, channels: range, start: int, step: int) -> Iterator[Samples]:
+    """From a frame to the file's end, `step` frames at a time, as channels by frames."""
+    with closing(_File(recording, channels.start)) as file:
+        for first in range(start, recording.frames, step):
+            end = min(first + step, recording.frames)
+            yield file.use(partial(SeekableAudio.read_channels, channels=channels, start=first, end=end))
 
 
 def summary_of(recording: Recording) -> "Summary":

@@ -1,13 +1,9 @@
-"""How fast a 45-minute stereo tape is scanned and in how much memory, and how two bulk workers compare with one.
+"""How fast a 45-minute stereo tape is scanned and in how much memory.
 
-The figures for `orchive detect` are for the whole command, start-up and decoding included, on one core. Those for
-workers are for finding calls on a site with the default database, without suggesting types.
+The figures are for the whole of `orchive detect`, start-up and decoding included, on one core.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,32 +11,7 @@ from benchmarks.speed.ingest import measured
 from benchmarks.speed.tapes import write_tape
 
 MINUTES, CHANNELS = 45, 2
-TAPES_FOR_WORKERS = 4
 ARCHIVE_HOURS = 20_000
-_ORCHIVE = [sys.executable, "-m", "orchive"]
-_TIME_THE_WORKERS = """
-import time
-from annotations.detection.models import Scan
-from annotations.detection.requests import scan_collection
-from annotations.jobs.models import Worker
-from annotations.recordings.models import Collection
-
-while Worker.objects.alive().count() < {workers}:
-    time.sleep(0.2)
-time.sleep(5)  # They have reported, and are still loading.
-started = time.perf_counter()
-scan_collection(Collection.objects.in_archive().get(), again=True)
-while Scan.objects.filter(stage="finding").exists():
-    time.sleep(0.1)
-assert not Scan.objects.filter(stage="failed").exists()
-print(time.perf_counter() - started)
-"""
-_EMPTY_THE_QUEUE = """
-from annotations.detection.models import Scan
-from annotations.jobs.models import Worker
-Scan.objects.all().delete()
-Worker.objects.all().delete()
-"""
 
 
 def _long_mp3(folder: Path) -> Path:
@@ -61,36 +32,10 @@ def time_command(folder: Path) -> None:
         print(f"{suffix:5} {by_clock:24.0f} {by_processor:12.0f} {peak_mb:15.0f} {core_hours:12.0f}")
 
 
-def time_workers(folder: Path) -> None:
-    tapes = [str(write_tape(folder / f"{seed}.wav", MINUTES, seed)) for seed in range(TAPES_FOR_WORKERS)]
-    spent_s = []
-    for count in (1, 2):
-        environment = os.environ | {"ORCHIVE_HOME": str(folder / f"home-{count}"), "DATABASE_URL": "", "REDIS_URL": ""}
-        _run(["ingest", *tapes], environment)
-        _run(["shell", "-c", _EMPTY_THE_QUEUE], environment)
-        workers = [subprocess.Popen([*_ORCHIVE, "worker", "bulk"], env=environment) for _ in range(count)]
-        try:
-            output = _run(["shell", "-c", _TIME_THE_WORKERS.format(workers=count)], environment)
-            spent_s.append(float(output.split()[-1]))
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-        speed = len(tapes) * MINUTES * 60 * CHANNELS / spent_s[-1]
-        print(f"{count} at work: {spent_s[-1]:.1f} s, {speed:.0f} x real time per channel", flush=True)
-    print(f"two workers are {spent_s[0] / spent_s[1]:.2f} times as fast as one")
-
-
-def _run(arguments: list[str], environment: dict[str, str]) -> str:
-    return subprocess.run([*_ORCHIVE, *arguments], env=environment, check=True, capture_output=True, text=True).stdout
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", action="store_true", help="time the site's workers; needs two idle cores")
-    timing = time_workers if parser.parse_args().workers else time_command
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as name:
-        timing(Path(name))
+        time_command(Path(name))
 
 
 if __name__ == "__main__":

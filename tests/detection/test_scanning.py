@@ -1,10 +1,13 @@
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 from django.template import Context, Template
+from django.urls import reverse
+from django.utils import timezone
 
 from analysis.clip import Clip
 from analysis.detection import scanner
@@ -14,13 +17,14 @@ from annotations.calls.dismissals import dismiss
 from annotations.calls.editing import draw
 from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Opinion
-from annotations.detection import scans, tasks
+from annotations.detection import models, scans
 from annotations.detection.models import Scan, Stage
-from annotations.detection.requests import scan_collection
+from annotations.detection.requests import resume_scans, scan_collection
 from annotations.exchange.catalogs import import_catalog
-from annotations.jobs.models import Job, Priority
-from annotations.jobs.running import run_job
+from annotations.jobs.models import Job, Priority, Queue, State, Worker
+from annotations.jobs.running import run_job, run_waiting
 from annotations.matching.models import Features, Prediction
+from annotations.matching.requests import request_predictions
 from annotations.matching.serializers import with_states
 from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
@@ -165,6 +169,68 @@ def test_a_scan_whose_worker_died_carries_on_where_it_was(world, work, short_ste
     assert_one_each(proposals(recording), long.calls)
 
 
+@pytest.mark.parametrize("together", [1, 2])
+def test_channels_are_scanned_together_and_a_death_at_every_step_cuts_no_call(
+    world, work, short_steps, monkeypatch, together
+):
+    monkeypatch.setattr(models, "CHANNELS_AT_ONCE", together)
+    scenes = [scene(seed, duration_s=24) for seed in (3, 4, 5)]
+    soundfile.write(world.folder / "three.wav", np.column_stack([each.clip.samples for each in scenes]), RATE)
+    recording = ingest_file(world.folder / "three.wav", world.collection).recording
+    job = Scan.objects.get().job
+    with monkeypatch.context() as patch:
+        patch.setattr(scans, "give_way", lambda: None)
+        patch.setattr(Job, "report", lambda job, done: sys.exit())
+        while Scan.objects.get().stage == Stage.FINDING:
+            with suppress(SystemExit):
+                scans.find_calls(Scan.objects.get(), job)
+    for channel, truth in enumerate(scenes, 1):
+        found = recording.boxes.present().filter(channel=channel, score__gte=0.5).order_by("start_s")
+        assert_one_each(found, truth.calls)
+        assert max(box.start_s - call.start_s for box, call in zip(found, truth.calls, strict=True)) < 0.2
+
+
+@pytest.mark.parametrize("stations", [["One"], ["One", "Two"]])
+def test_twins_are_typed_once_and_described_again_only_for_another_station(
+    world, work, heard, catalog_folder, stations
+):
+    import_catalog(catalog_folder, "Calls")
+    soundfile.write(world.folder / "two.wav", np.column_stack([heard.clip.samples] * 2), RATE)
+    recording = ingest_file(world.folder / "two.wav", world.collection, stations=stations).recording
+    work()
+    assert [each.suggested_type_name for each in proposals(recording)] == [call.type_name for call in heard.calls] * 2
+    described = Features.objects.filter(call__recording=recording)
+    assert described.count() == len(heard.calls) * len(stations)
+    dismiss(recording.calls.once().first().lead, Edit(None))
+    work()
+    assert not recording.calls.once().proposed().filter(features=None).exists()
+
+
+def test_the_backlog_shows_its_time_left_at_the_measured_pace_and_hides_private_recordings(world, tape):
+    Job.objects.filter(task="detection.scan").update(result={"sound_s": 1, "spent_s": 100})
+    Job.objects.filter(task="detection.type").update(result={"sound_s": 1, "spent_s": 50})
+    world.add_recording()
+    world.add_recording(collection=Collection.objects.create(name="Navy", private=True))
+    assert "no bulk worker is running" in world.client(Level.EXPERT).get("/detection/").text
+    for name in "abc":
+        Worker.objects.create(name=name, queue=Queue.BULK, seen_at=timezone.now())
+    Scan.objects.filter(stage=Stage.FINDING).update(done_s=3)
+    assert "1 recording (4.0\xa0s) to scan or type; about 5 minutes left" in (
+        world.client(Level.EXPERT).get("/detection/").text
+    )
+    assert "2 recordings (8.0\xa0s) to scan or type; about 5 minutes left" in (
+        world.client(Level.ADMIN).get(reverse("status")).text
+    )
+
+
+def test_a_worker_leaves_a_recordings_backlog_to_the_one_that_has_it_in_hand(world):
+    recording = world.add_recording()
+    Job.objects.filter(task="detection.scan").update(state=State.RUNNING, worker="elsewhere:1")
+    request_predictions(recording.pk, Priority.LAST)
+    run_waiting(Queue.BULK)
+    assert [job.task for job in Job.objects.in_turn()] == ["matching.predict"]
+
+
 def test_a_recording_that_comes_alone_goes_before_a_crowd_which_is_all_scanned_before_it_is_typed(world):
     for _ in range(5):
         world.add_recording()
@@ -215,7 +281,7 @@ def test_a_scan_waits_for_missing_audio_and_holds_up_no_other(world, work, heard
     assert [Scan.objects.get(recording=each).stage for each in (away, here)] == [Stage.FAILED, Stage.DONE]
     assert f"The audio of {away.name} cannot be read" in world.client(Level.EXPERT).get("/detection/").text
     moved.rename(away.file)
-    tasks.resume_scans()
+    resume_scans()
     work()
     assert_one_each(proposals(away), heard.calls)
 

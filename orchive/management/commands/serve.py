@@ -14,10 +14,10 @@ from django.utils import timezone
 from waitress.server import create_server
 
 from annotations.calls.counter import CATCH_UP
-from annotations.core.commands import SiteCommand, prepare_site
+from annotations.core.commands import SiteCommand, add_workers, prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import Sample
-from annotations.jobs.models import Job, Priority, Queue
+from annotations.jobs.models import Job, Priority
 from annotations.matching.requests import DESCRIBE
 from annotations.people.links import first_admin_path
 from orchive.server.connections import Connection
@@ -35,6 +35,7 @@ class Command(SiteCommand):
         parser.add_argument("--port", type=int, default=8000, help="default 8000; 0 takes any free port")
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default this machine only")
         parser.add_argument("--sample", action="store_true", help="add, once, a simulated collection and catalog")
+        add_workers(parser, "the most bulk workers, while recordings wait")
         parser.add_argument("--no-workers", action="store_true", help="where `orchive worker` is run apart")
 
     def run(self, **options: Any) -> None:
@@ -47,7 +48,7 @@ class Command(SiteCommand):
             # Uploads wait in temporary files, and the system's folder for those is often small or in memory.
             (settings.ORCHIVE_HOME / "tmp").mkdir(exist_ok=True)
             tempfile.tempdir = str(settings.ORCHIVE_HOME / "tmp")
-            with Supervisor([] if options["no_workers"] else Queue.values):
+            with Supervisor(0 if options["no_workers"] else options["workers"]):
                 if options["sample"]:
                     self.add_sample()
                 server = web_server(listener)

@@ -1,17 +1,20 @@
 import gc
 import os
+import time
 from typing import Any
 
 from celery import current_app
 from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
+from annotations.core.processes import lower_priority
 from annotations.jobs import broker
-from annotations.jobs.models import Queue
+from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import busy, worker_name, worker_starting
-from annotations.jobs.watch import keep_watch
+from annotations.jobs.watch import keep_watch, run_undelivered, working_for_a_while
 
-BULK_NICENESS = 10
+LINGER_S = 10
+"""Starting again costs seconds, and during an ingest the next recording is never far off."""
 
 
 class Command(SiteCommand):
@@ -19,11 +22,14 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=Queue.values)
+        parser.add_argument("--until-idle", action="store_true", help="exit once no job has waited for ten seconds")
 
     def run(self, **options: Any) -> None:
         queue = Queue(options["queue"])
-        if queue == Queue.BULK and hasattr(os, "nice"):
-            os.nice(BULK_NICENESS)
+        if options["until_idle"]:
+            return work_until_idle(queue)
+        if queue == Queue.BULK:
+            lower_priority()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         broker.prepare()
         current_app.loader.import_default_modules()
@@ -42,3 +48,13 @@ class Command(SiteCommand):
             without_mingle=True,
             without_heartbeat=True,
         ).start()
+
+
+def work_until_idle(queue: Queue) -> None:
+    with working_for_a_while(queue):
+        busy_at = time.monotonic()
+        while time.monotonic() - busy_at < LINGER_S:
+            if Job.objects.on(queue).in_turn().exists():
+                run_undelivered(queue)
+                busy_at = time.monotonic()
+            time.sleep(0.25)

@@ -6,12 +6,13 @@ from typing import Any
 from django.core.management import CommandParser
 from django.template.defaultfilters import pluralize
 
-from annotations.core.commands import SiteCommand
+from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.recordings.folders import audio_files
-from annotations.recordings.ingest import IngestResult, ingest_file
+from annotations.recordings.ingest import IngestResult, ingest_file, place_of
 from annotations.recordings.models import Collection
 from annotations.recordings.names import NamePattern
+from annotations.recordings.read_ahead import ReadAhead
 from annotations.recordings.starts import TimeHints
 from annotations.recordings.time_zones import zone_called
 
@@ -35,6 +36,7 @@ class Command(SiteCommand):
         parser.add_argument(
             "--pattern", metavar="STRFTIME", help="how the names give the start, such as %%m_%%d_%%Y_%%H_%%M_%%S"
         )
+        add_workers(parser)
 
     def run(self, **options: Any) -> list[dict[str, Any]]:
         zone, pattern = options["time_zone"], options["pattern"]
@@ -47,11 +49,13 @@ class Command(SiteCommand):
         found = [entry for given in options["paths"] for entry in _expand(given)]
         rows = []
         try:
-            for shown, root in self.tracked(found, "Adding recordings"):
-                outcome = _ingest(Path(shown), root, collection, hints, stations)
-                if outcome.status == "refused":
-                    self.refuse(outcome.reason, _printable(shown))
-                rows.append({"path": shown, **outcome.as_json()})
+            with ReadAhead(min(options["workers"], len(found))) as ahead:
+                read = ahead.in_turn(_place(Path(shown), root) for shown, root in found)
+                for (shown, root), _ in zip(self.tracked(found, "Adding recordings"), read, strict=True):
+                    outcome = _ingest(Path(shown), root, collection, hints, stations, ahead)
+                    if outcome.status == "refused":
+                        self.refuse(outcome.reason, _printable(shown))
+                    rows.append({"path": shown, **outcome.as_json()})
         finally:
             if new and not collection.recordings.exists():
                 collection.delete()
@@ -105,8 +109,15 @@ def _expand(given: str) -> list[tuple[str, Path | None]]:
     return [(str(file), Path(given)) for file in files] or [(given, None)]
 
 
+def _place(path: Path, root: Path | None) -> Path:
+    try:
+        return place_of(path, root)
+    except (OSError, RuntimeError, ValueError):  # A loop of links, say, which is refused in its turn.
+        return path
+
+
 def _ingest(
-    path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str]
+    path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str], ahead: ReadAhead
 ) -> IngestResult:
     try:
         if path.is_dir():
@@ -114,7 +125,7 @@ def _ingest(
             return IngestResult(
                 "refused", "the folder holds no audio files" if readable else "the folder cannot be opened"
             )
-        return ingest_file(path, collection, root=root, hints=hints, stations=stations)
+        return ingest_file(path, collection, root=root, hints=hints, stations=stations, built=ahead.facts)
     except Unavailable as error:
         return IngestResult("refused", str(error))
     except OSError as error:

@@ -1,0 +1,61 @@
+"""Using the machine's cores. A new process imports this before Django is set up."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+MOST_WORKERS = 16
+"""More would mostly wait for the database's one writer, or for the disk."""
+MEMORY_FOR_EACH = 10**9
+"""Twice what a worker takes, which leaves room for the site."""
+BULK_NICENESS = 10
+_CONTAINER = Path("/sys/fs/cgroup")
+
+
+def usable_cores() -> int:
+    """How many workers suit this process's affinity mask, the memory, and a container's limits."""
+    limits = [MOST_WORKERS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    # Each of these is missing on some systems, or says "max".
+    with suppress(AttributeError, OSError, ValueError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MEMORY_FOR_EACH)
+    with suppress(OSError, ValueError):
+        quota, period = map(int, (_CONTAINER / "cpu.max").read_text().split())
+        limits.append(-(-quota // period))
+    with suppress(OSError, ValueError):
+        limits.append(int((_CONTAINER / "memory.max").read_text()) // MEMORY_FOR_EACH)
+    return max(min(limits), 1)
+
+
+def lower_priority() -> None:
+    """Let annotators go first. On Linux this holds for the calling thread and whatever it then starts."""
+    if hasattr(os, "nice"):
+        os.nice(max(BULK_NICENESS - os.nice(0), 0))
+
+
+def start_command(*arguments: str) -> BaseProcess:
+    """Run one of the site's commands for as long as this process lives, even if it is killed."""
+    process = multiprocessing.get_context("spawn").Process(target=_run_command, args=arguments, name=arguments[0])
+    process.start()
+    return process
+
+
+def _run_command(*arguments: str) -> None:
+    import django
+    from django.core.management import call_command
+
+    def die_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    # Out of the terminal's process group, Ctrl-C reaches the parent alone, which then stops its workers.
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    django.setup()
+    call_command(*arguments)
