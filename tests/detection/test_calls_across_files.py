@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import AnonymousUser
 
 from annotations.calls.dismissals import dismiss
 from annotations.calls.edits import Edit
@@ -22,7 +23,7 @@ def test_a_call_across_a_seam_is_one_proposal_typed_whole_whichever_file_comes_f
         work()
 
     def near_the_seam():
-        present = with_states(Box.objects.present())
+        present = with_states(Box.objects.present(), AnonymousUser())
         assert not present.filter(recording=files[1], start_s__lt=0.5).exists()
         return present.get(recording=files[0], end_s__gt=call.start_s)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+from django.contrib.auth.models import AnonymousUser
 from django.template import Context, Template
 from django.urls import reverse
 from django.utils import timezone
@@ -56,7 +57,7 @@ def short_steps(monkeypatch):
 
 
 def proposals(recording):
-    return list(with_states(recording.boxes.present()).order_by("channel", "start_s"))
+    return list(with_states(recording.boxes.present(), AnonymousUser()).order_by("channel", "start_s"))
 
 
 def assert_one_each(found, calls):
@@ -187,7 +188,8 @@ def test_channels_are_scanned_together_and_a_death_at_every_step_cuts_no_call(
     for channel, truth in enumerate(scenes, 1):
         found = recording.boxes.present().filter(channel=channel, score__gte=0.5).order_by("start_s")
         assert_one_each(found, truth.calls)
-        assert max(box.start_s - call.start_s for box, call in zip(found, truth.calls, strict=True)) < 0.2
+        unbroken = [box.start_s for box in detect(truth.clip) if box.score >= 0.5]
+        assert [box.start_s for box in found] == pytest.approx(unbroken, abs=0.1)
 
 
 @pytest.mark.parametrize("stations", [["One"], ["One", "Two"]])
