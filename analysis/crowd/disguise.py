@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
+import scipy  # It loads scipy.signal on first use, which spares a scanning worker that memory.
 from numpy.typing import NDArray
-from scipy.signal import fftconvolve
 
 from analysis.clip import Clip, Samples, Span
 from analysis.denoising.denoiser import denoise
@@ -27,7 +27,7 @@ def disguise(clip: Clip, box: Span, model: Clip, model_box: Span, surroundings: 
     if not (call.std() and noise.std() and imitated.residual.samples.std()):
         return None
     prominence = imitated.cleaned.between(*imitated.span).samples.std() / imitated.residual.samples.std()
-    heard = fftconvolve(np.pad(call, (before, after)), _echoes(model.rate))[: len(noise)]
+    heard = scipy.signal.fftconvolve(np.pad(call, (before, after)), _echoes(model.rate))[: len(noise)]
     return Clip((noise + heard * prominence * noise.std() / call.std()).astype(np.float32), model.rate)
 
 

@@ -1,8 +1,9 @@
 """The parts of a call that have no resolved peaks: buzzes, click trains, and sweeps too fast for the window."""
 
 import numpy as np
+import scipy  # It loads scipy.signal on first use, which spares a scanning worker that memory.
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from analysis.clip import Clip
 from analysis.denoising.frames import HOP_S, Cells, Framing, Grid, Spectra, bins, hops, runs
@@ -64,7 +65,9 @@ def buzz_cells(whitened: Spectra, lasting: Grid, framing: Framing) -> Cells:
 def click_train_frames(snr: Grid, bin_hz: Grid, sustained: Cells) -> Cells:
     """The frames of click trains that belong to calls: short, and either quick or leading into `sustained` frames."""
     loudness = np.sqrt(snr[:, bin_hz < CLICK_TOP_HZ]).mean(axis=1) ** 2
-    clicks, _ = signal.find_peaks(np.log(np.maximum(loudness, 0.9)), prominence=np.log(CLICK_RISE), wlen=hops(0.06))
+    clicks, _ = scipy.signal.find_peaks(
+        np.log(np.maximum(loudness, 0.9)), prominence=np.log(CLICK_RISE), wlen=hops(0.06)
+    )
     in_train = np.zeros(len(snr), bool)
     interval = hops(LONGEST_CLICK_INTERVAL_S)
     for train in runs(clicks, interval):

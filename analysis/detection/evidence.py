@@ -31,21 +31,20 @@ class Evidence:
 
 def weigh(samples: Samples, source_rate: int) -> Evidence:
     """`samples` are at the detector's own rate, and were recorded at `source_rate`."""
+    from analysis.detection.kernels import whiten
+
     recorded = USABLE_SHARE * source_rate / 2 > HZ
     power = whitening.power_spectrogram(samples, int(recorded.sum()))
     levels = whitening.broad_levels(power)
     relative = whitening.over_broad_level(power, levels)
     weights = np.interp(HZ, KNOCKS_HZ, (0, 1)) * recorded
-    ignored = ridges.tone_cells(relative) | whitening.ringing_cells(power)
-    relative /= whitening.steady_part(relative)
-    relative -= (ignored & (relative > 1)) * (relative - 1)
+    steady, tones = whitening.steady_part(relative), ridges.tone_cells(relative)
+    whiten(relative, steady, whitening.STEP, tones, ridges.TONE_STEP, power, whitening.RINGING_FALL)
     credit = 1 + SWELL_CREDIT * whitening.swelling(levels)
-    cells, by_shape = np.zeros_like(power), np.zeros((len(power), len(ridges.SHAPES)), np.float32)
+    cells, by_shape = np.zeros(power.shape, np.float32), np.zeros((len(power), len(ridges.SHAPES)), np.float32)
     for column, shape in enumerate(ridges.SHAPES):
-        heights = ridges.ridge_heights(ridges.loudness(relative, shape.bins), shape) / shape.chance
-        # Few cells get this far, so the rest is done for them alone.
-        times, places = np.divmod(np.flatnonzero(heights > 1 / (1 + SWELL_CREDIT)), heights.shape[1])
-        excess = np.maximum(heights[times, places] * credit[times, places * shape.bins // whitening.GROUP] - 1, 0)
+        times, places, heights = ridges.ridge_heights(relative, shape, 1 / (1 + SWELL_CREDIT))
+        excess = np.maximum(heights * credit[times, places * shape.bins // whitening.GROUP] - 1, 0)
         for bins in places * shape.bins + np.arange(shape.bins)[:, None]:
             counts = excess * weights[bins]
             cells[times, bins] = np.maximum(cells[times, bins], counts)

@@ -79,6 +79,7 @@ class Scanner:
     def _scan(self, length: int, until: int) -> list[Detection]:
         """Give out the calls that start before the frame `until`, whole, and start the next block after the last."""
         samples = np.concatenate(self._pieces)
+        self._pieces.clear()
         evidence = weigh(samples[:length], self._rate)
         start = self._done - self._first
         # The context is boxed too, lest the echo of the last block's last call pass for a call of its own.

@@ -1,6 +1,6 @@
 """A spectrogram with everything taken out that is broad, like a click or a gain step, or lasting, like a boat."""
 
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,7 +12,6 @@ from analysis.clip import Samples
 Grid: TypeAlias = NDArray[np.float32]
 """One row for each frame, and one column for each frequency."""
 Cells: TypeAlias = NDArray[np.bool_]
-Value = TypeVar("Value", bound=np.generic)
 
 RATE = 22_050
 WINDOW, HOP = 1024, 512
@@ -41,6 +40,7 @@ ONE_CALL_STEPS = 11
 FAINTEST_LINE = 1.5
 """A line that usually stands this high swells and fades as its boat moves, so it is taken at its loudest."""
 RINGING_FALL = 0.15
+"""What is dying away this quickly is not being sung: it is a knock ringing on."""
 SWELL = (0.25, 0.6)
 """A rise of 1 dB begins to count, and one of 2.6 dB counts fully."""
 SWELL_GROUPS, SWELL_REACH = 5, 3
@@ -55,11 +55,12 @@ def frames(seconds: float) -> int:
 
 def power_spectrogram(samples: Samples, recorded_bins: int) -> Grid:
     """Row i is centred between frames i and i + 1. Bins that were not recorded mirror those that were."""
-    padded = np.pad(samples - samples.mean(), (WINDOW - HOP) // 2, "reflect")
+    padded = np.pad(samples, (WINDOW - HOP) // 2, "reflect")
+    padded -= samples.mean()
     windows = sliding_window_view(padded, WINDOW)[::HOP]
     power = np.empty((len(windows), BINS), np.float32)
     for start in range(0, len(windows), 128):
-        power[start : start + 128] = np.abs(fft.rfft(windows[start : start + 128] * _HANN)[:, :BINS])
+        np.abs(fft.rfft(windows[start : start + 128] * _HANN)[:, :BINS], out=power[start : start + 128])
     np.square(power, out=power)
     power += DYNAMIC_RANGE * power[:, 2:].max(axis=1, keepdims=True) + ROUNDING * power[:, :1] + np.float32(1e-24)
     power[:, recorded_bins:] = power[:, np.pad(np.arange(recorded_bins), (0, BINS), "symmetric")[recorded_bins:BINS]]
@@ -81,7 +82,9 @@ def over_broad_level(power: Grid, groups: Grid) -> Grid:
     tilt = STEEPEST_FALL * np.log(np.arange(groups.shape[1], dtype=np.float32)[high])
     level = ndimage.uniform_filter1d(groups, BROAD_GROUPS, mode="nearest")
     level[:, high] = np.maximum.accumulate(level[:, high] + tilt, axis=1) - tilt
-    return np.asarray(power * (np.exp(-level) / LOG_BIAS @ _SPREADING))
+    relative: Grid = np.exp(-level) / LOG_BIAS @ _SPREADING
+    relative *= power
+    return relative
 
 
 def swelling(groups: Grid) -> Grid:
@@ -98,18 +101,18 @@ def in_steps(grid: Grid, step: int = STEP) -> Grid:
     return np.asarray(grid[: len(grid) // step * step].reshape(-1, step, grid.shape[1]).mean(axis=1))
 
 
-def per_frame(steps: NDArray[Value], length: int, step: int = STEP) -> NDArray[Value]:
-    return steps.take(np.arange(length) // step, axis=0, mode="clip")
+def per_frame(steps: Grid, length: int) -> Grid:
+    return steps.take(np.arange(length) // STEP, axis=0, mode="clip")
 
 
 def steady_part(relative: Grid) -> Grid:
-    """The lines and ripples that last."""
+    """The lines and ripples that last, for each `STEP`."""
     steps = in_steps(relative)
     lasting = np.maximum(_lasting(steps), 1)
     if len(steps) > STEADY_STEPS:
         usual, loudest = np.sort(steps, axis=0)[[len(steps) // 2, len(steps) * 9 // 10]]
         lasting = np.maximum(lasting, loudest * (usual > FAINTEST_LINE))
-    return per_frame(lasting, len(relative))
+    return np.ascontiguousarray(lasting)
 
 
 def _lasting(steps: Grid) -> Grid:
@@ -121,10 +124,3 @@ def _lasting(steps: Grid) -> Grid:
     now = np.arange(len(steps))
     before, after = (medians[np.clip(first // 2, 0, len(medians) - 1)] for first in (now - reach + 2, now))
     return np.asarray(np.maximum(before, after))
-
-
-def ringing_cells(power: Grid) -> Cells:
-    """What is dying away quickly is not being sung: it is a knock ringing on."""
-    dying = np.zeros(power.shape, bool)
-    dying[2:] = power[2:] < RINGING_FALL * np.maximum(power[1:-1], power[:-2])
-    return dying

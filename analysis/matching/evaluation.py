@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # It loads scipy.stats on first use, which spares a scanning worker that memory.
 from numpy.typing import NDArray
-from scipy import stats
 
 from analysis.matching.methods import LabelledCall, Verdict, build_method, comparable
 
@@ -192,7 +192,7 @@ def _mean(values: Sequence[float]) -> float:
 def _wilson_interval(hits: int, n: int) -> Interval:
     if not n:
         return 0.0, 1.0
-    interval = stats.binomtest(hits, n).proportion_ci(method="wilson")
+    interval = scipy.stats.binomtest(hits, n).proportion_ci(method="wilson")
     return float(interval.low), float(interval.high)
 
 

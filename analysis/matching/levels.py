@@ -1,12 +1,13 @@
 """A call's spectrogram in decibels above its own background, which is what all matching starts from."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from analysis.clip import Band, Clip, Span
 
@@ -52,8 +53,10 @@ def levels_above_noise(clip: Clip, box: Span, band: Band | None) -> Levels:
 
     margin = 2 * min(round(MARGIN_S / HOP_S / 2), start // 2)
     power = power[start - margin : end + round(MARGIN_S / HOP_S)]
-    delayed = np.append(np.zeros(ECHO_DELAY_HOPS), 1 - ECHO_DECAY_PER_HOP)
-    echo = signal.lfilter(delayed, (1, -ECHO_DECAY_PER_HOP), power, axis=0)
+    echo = np.zeros(power.shape)
+    echo[ECHO_DELAY_HOPS:] = np.float64(1 - ECHO_DECAY_PER_HOP) * power[:-ECHO_DELAY_HOPS]
+    for last, now in pairwise(echo):
+        now += ECHO_DECAY_PER_HOP * last
     direct = np.maximum(power - ECHO_SHARE * echo, ECHO_FLOOR * power)
     decibels = 10 * np.log10((1 + direct / noise).astype(np.float32)) * weights
     return Levels(decibels, slice(margin, margin + end - start))

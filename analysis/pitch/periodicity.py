@@ -7,10 +7,11 @@ Frame `i` is centred on sample `i * HOP`, and lag `k` is `k / LAG_RATE` seconds.
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # It loads scipy.signal on first use, which spares a scanning worker that memory.
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, signal
+from scipy import fft
 
 from analysis.clip import Samples
 
@@ -59,12 +60,12 @@ def yin(samples: Samples, longest_period_s: float) -> Curves:
 
 def sacf(samples: Samples, longest_period_s: float) -> Curves:
     """Tolonen and Karjalainen (2000): summed, compressed autocorrelations of a low band and a high band's envelope."""
-    low = signal.sosfilt(signal.butter(2, SACF_SPLIT_HZ, "lowpass", fs=RATE, output="sos"), samples)
-    high = signal.sosfilt(signal.butter(2, SACF_SPLIT_HZ, "highpass", fs=RATE, output="sos"), samples)
+    low = scipy.signal.sosfilt(scipy.signal.butter(2, SACF_SPLIT_HZ, "lowpass", fs=RATE, output="sos"), samples)
+    high = scipy.signal.sosfilt(scipy.signal.butter(2, SACF_SPLIT_HZ, "highpass", fs=RATE, output="sos"), samples)
     # Rectifying makes overtones, which would fold back at the working rate as tones of no harmonic series.
     rectified = np.maximum(soxr.resample(high.astype(np.float32), RATE, LAG_RATE), 0)
-    smoothing = signal.butter(2, (0.8 / longest_period_s, SACF_ENVELOPE_HZ), "bandpass", fs=RATE, output="sos")
-    envelope = signal.sosfilt(smoothing, soxr.resample(rectified, LAG_RATE, RATE))
+    smoothing = scipy.signal.butter(2, (0.8 / longest_period_s, SACF_ENVELOPE_HZ), "bandpass", fs=RATE, output="sos")
+    envelope = scipy.signal.sosfilt(smoothing, soxr.resample(rectified, LAG_RATE, RATE))
     window = _window(longest_period_s)
     summary = sum(_magnitudes(channel.astype(np.float32), window) ** SACF_EXPONENT for channel in (low, envelope))
     return _enhanced(_normalised_autocorrelation(np.asarray(summary), window, longest_period_s))

@@ -8,7 +8,7 @@ from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 
 BUILT_IN = "Built-in detector"
-CHANNELS_AT_ONCE = 8
+CHANNELS_AT_ONCE = 4
 """A scan hears this many in one pass, from its `channel` on. Each holds about 12 MB of sound."""
 
 
