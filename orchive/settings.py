@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "annotations.recordings",
     "annotations.calls",
     "annotations.matching",
+    "annotations.matching.groups",
     "annotations.detection",
     "annotations.studies",
     "annotations.game",

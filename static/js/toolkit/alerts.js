@@ -18,6 +18,7 @@ const NOUNS = {
   proposals: "a proposal",
   contours: "a contour",
   comments: "a comment",
+  groups: "a group",
   notes: "a note",
   stretches: "a stretch",
 };

@@ -13,7 +13,7 @@ import { uuid } from "./uuid.js";
  * @property {string} id
  * @property {number} order
  * @property {number} recording
- * @property {"annotations" | "proposals" | "contours" | "notes" | "stretches" | "comments"} kind
+ * @property {"annotations" | "proposals" | "contours" | "notes" | "stretches" | "comments" | "groups"} kind
  * @property {string} target the id of what is changed
  * @property {"POST" | "PATCH" | "PUT" | "DELETE"} method
  * @property {Record<string, any>} fields
@@ -48,7 +48,7 @@ export function ownersOfChanges(storage) {
 
 /** @param {Draft} change */
 export function creates({ method, action, kind }) {
-  return method === "POST" && !action && kind !== "contours";
+  return method === "POST" && !action && kind !== "contours" && kind !== "groups";
 }
 
 /** Whether later changes to the same thing must wait for the person's decision. @param {Change} change */

@@ -1,0 +1,1 @@
+"""Sorting unnamed calls into groups, which an expert names a sheet at a time."""

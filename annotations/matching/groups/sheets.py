@@ -1,0 +1,81 @@
+"""Which calls are unnamed, and which of a group's an expert is shown."""
+
+from collections import Counter
+from datetime import datetime, time, timedelta
+
+from django.db.models import F, Q
+
+from annotations.calls import sight
+from annotations.calls.choices import CallStatus
+from annotations.calls.grouping import ANY_CALL
+from annotations.calls.models import CallQuerySet
+from annotations.matching.groups.models import Group, Member, MemberQuerySet, Sorting
+from annotations.people.models import Visitor
+from annotations.vocabulary.models import Label
+
+PART = 8
+"""A sheet has this many typical, doubtful and random calls, as has the simulated expert's of the benchmark."""
+MOST_SAMPLED = 96
+SUGGESTED_FROM = 200
+LEAST_SUGGESTED_SHARE = 1 / 3
+
+
+def unnamed(calls: CallQuerySet) -> CallQuerySet:
+    """The detector's likely proposals, and people's calls that are unlabelled or just "orca call"."""
+    vague = Q(label=None) | Q(label__in=Label.objects.filter(catalog=None, name=ANY_CALL))
+    return calls.proposed() | calls.filter(vague, status__in=[CallStatus.UNVERIFIED, CallStatus.VERIFIED])
+
+
+def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
+    return sight.unsealed(sight.calls(visitor).filter(recording__collection=sorting.pk))
+
+
+def sortable(sorting: Sorting) -> CallQuerySet:
+    """The period's unnamed calls that no group has given a label, twins too. A recording counts by its start."""
+    calls, zone = unnamed(calls_of(sorting, None)).of_orcas().analysable(), sorting.collection.zone
+    if sorting.first_day:
+        calls = calls.filter(recording__starts_at__gte=datetime.combine(sorting.first_day, time.min, zone))
+    if sorting.last_day:
+        end = datetime.combine(sorting.last_day + timedelta(days=1), time.min, zone)
+        calls = calls.filter(recording__starts_at__lt=end)
+    return calls.filter(member__label=None)
+
+
+def members_of(sorting: Sorting, visitor: Visitor | None) -> MemberQuerySet:
+    """Those in sight, twins once."""
+    members = Member.objects.filter(group__sorting=sorting, recording__collection=sorting.pk, twin_of=None)
+    return sight.unsealed(sight.rows(members, visitor))
+
+
+def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:
+    """Dropped calls keep their places, so that the random ones stay a fair sample of those that are not shown."""
+    calls = calls_of(group.sorting, visitor).filter(member__group=group)
+    members = members_of(group.sorting, visitor).filter(group=group).select_related("call__recording", "call__label")
+    waiting = members.filter(call__in=unnamed(calls))
+    if group.label:
+        verified = members.filter(call__in=calls.verified().filter(label=group.label), shown=True, dropped=False)
+        return {
+            "random": list(waiting.filter(shown=False).order_by("lot")[:sample]),
+            "verified": list(verified.order_by("-typicality")[:MOST_SAMPLED]),
+        }
+    typical = list(waiting.order_by("-typicality", "pk")[:PART])
+    rest = waiting.exclude(pk__in=[member.pk for member in typical])
+    doubtful = list(rest.order_by("typicality", "-pk")[:PART])
+    rest = rest.exclude(pk__in=[member.pk for member in doubtful])
+    return {"typical": typical, "doubtful": doubtful, "random": list(rest.order_by("lot")[:sample])}
+
+
+def suggestion(group: Group) -> dict[str, object] | None:
+    """The name of the group that these calls are offered for, or else the type that the matcher gives most of them."""
+    named = group if group.label else group.offered_for
+    if named and named.label:
+        return {"label": None if named.no_call else named.label_id, "name": named.name, "share": None}
+    some = list(group.members.filter(twin_of=None, dropped=False).order_by("lot").values_list("pk")[:SUGGESTED_FROM])
+    usable = Label.objects.usable_with(group.sorting.collection.applicable_catalogs())
+    predicted = calls_of(group.sorting, None).filter(pk__in=[pk for (pk,) in some], prediction__key=F("key"))
+    types = predicted.filter(prediction__call_type__in=usable)
+    votes = Counter(types.values_list("prediction__call_type", "prediction__call_type__name"))
+    for (label, name), count in votes.most_common(1):
+        if count >= LEAST_SUGGESTED_SHARE * len(some):
+            return {"label": label, "name": name, "share": count / len(some)}
+    return None

@@ -1,0 +1,33 @@
+from annotations.calls.counter import follower
+from annotations.calls.models import CallQuerySet
+from annotations.jobs.models import Job
+from annotations.jobs.running import job_task
+from annotations.matching.groups.api import SORT
+from annotations.matching.groups.decisions import SPLIT
+from annotations.matching.groups.machine_labels import SPREAD, spread_all, spread_labels
+from annotations.matching.groups.models import Decision, Member, Sorting
+from annotations.matching.groups.sorting import sort_calls, split
+from annotations.recordings.models import Recording
+
+
+@follower
+def keep_machine_labels(recording: Recording, changed: CallQuerySet) -> None:
+    """A new scan writes its own guess on each box that it finds again."""
+    spread_labels(recording, Member.objects.filter(recording=recording, call__in=changed))
+
+
+@job_task(SORT)
+def sort(job: Job, sorting: int) -> None:
+    for found in Sorting.objects.filter(pk=sorting):
+        sort_calls(found, job.report)
+
+
+@job_task(SPLIT)
+def split_group(job: Job, decision: int) -> None:
+    for found in Decision.objects.filter(pk=decision, undone=False):
+        split(found, job.report)
+
+
+@job_task(SPREAD)
+def spread(job: Job, sorting: int) -> None:
+    spread_all(Member.objects.filter(group__sorting=sorting))

@@ -1,0 +1,203 @@
+"""The Groups page's API, from sorting to undo."""
+
+from collections import Counter
+from uuid import uuid4
+
+import numpy as np
+import pytest
+
+from analysis.simulation.repertoire import REPERTOIRE
+from analysis.simulation.scene import simulate_scene
+from annotations.calls.counter import count_change
+from annotations.calls.models import Box, Call, ChangeCounter, Opinion
+from annotations.calls.neighbourhood import Neighbourhood
+from annotations.jobs.models import Job
+from annotations.matching.groups.models import Group, Member, Sorting
+from annotations.people.models import Level
+from annotations.vocabulary.models import Label
+from tests.world import catch_up, run_waiting_jobs
+
+
+def settle():
+    """Without the scans, which would withdraw the made-up proposals."""
+    Job.objects.filter(task="detection.scan").delete()
+    run_waiting_jobs(task__startswith="groups.")
+    catch_up()
+
+
+class Page:
+    def __init__(self, world, name=None):
+        self.client, self.url = world.client(Level.EXPERT, name), f"/api/collections/{world.collection.pk}/groups/"
+
+    def groups(self):
+        return self.client.get(self.url).json()["groups"]
+
+    def sort(self, **period):
+        assert self.client.post(self.url, period).status_code == 202
+        settle()
+        return self.groups()
+
+    def open(self, uuid):
+        self.uuid, self.sheet = uuid, self.client.get(f"/api/groups/{uuid}/").json()
+        self.shown = [{**x, "random": part == "random"} for part, some in self.sheet["parts"].items() for x in some]
+        return self
+
+    def send(self, step, status=200, **fields):
+        self.last = {"change_id": uuid4(), "version": self.sheet["version"], "step": step, **fields}
+        return self.again(status)
+
+    def again(self, status=200):
+        reply = self.client.post(f"/api/groups/{self.uuid}/", self.last)
+        assert reply.status_code == status, reply.content
+        settle()
+        return reply.json()
+
+    def name(self, status=200, **fields):
+        return self.send("name", status, **{"shown": self.shown, **fields})
+
+    def undo(self, status=200):
+        return self.send("undo", status, undoes=self.last["change_id"])
+
+
+@pytest.fixture
+def page(world):
+    """Open at a group of 30 calls. The most typical and the 11th are people's, and the rest are proposals."""
+    group = Sorting.objects.create(collection=world.collection).groups.create(number=1)
+    for n in range(30):
+        box = (world.draw if n in (0, 10) else world.propose)(start_s=n / 8, end_s=n / 8 + 0.1)
+        Member.objects.create(call=box.call, recording=world.recording, group=group, typicality=-n, lot=-n)
+    return Page(world).open(group.uuid)
+
+
+def states():
+    return Counter(Call.objects.values_list("status", "label__name"))
+
+
+def test_only_shown_calls_are_verified_and_the_rest_get_a_machines_label(world, page):
+    before = states()
+    page.name(label=world.label().pk)
+    page.again()
+    assert states() == {("verified", "N4"): 24, ("proposed", "N4"): 5, ("unverified", None): 1}
+    assert {call.pk for call in Call.objects.references()} == {each["call"] for each in page.shown}
+    assert Opinion.objects.count() == 24
+    page.undo()
+    assert states() == before
+    assert not Member.objects.exclude(label=None).exists()
+    page.name(label=world.label().pk)
+    assert Call.objects.verified().count() == 24
+
+
+def test_a_call_that_was_not_on_the_screen_is_not_verified(world, page):
+    page.name(label=world.label().pk, shown=page.shown[:3])
+    assert Call.objects.verified().count() == 3
+    assert page.groups()[0]["interval"] is None
+
+
+def test_the_error_rate_counts_only_random_strays(world, page):
+    strays = [page.sheet["parts"][part][0]["call"] for part in ("doubtful", "random")]
+    for call in strays:
+        page.send("drop", call=call)
+    page.name(label=world.label().pk)
+    (group,) = page.groups()
+    assert (group["wrong"], group["checked"]) == (1, 8)
+    assert group["interval"] == pytest.approx([0.02, 0.47], abs=0.01)
+    assert set(Call.objects.filter(pk__in=strays).values_list("status", "label")) == {("proposed", None)}
+    page.open(page.uuid).name(label=world.label().pk)
+    assert page.groups()[0]["checked"] == 14
+    assert Call.objects.verified().count() == 28
+
+
+def test_not_a_call_leaves_no_proposal_among_the_orcas_even_after_a_new_scan(world, page):
+    before = states()
+    page.name(no_call=True)
+    assert states() == {("dismissed", "background"): 23, ("rejected", None): 1, ("proposed", "background"): 5} | {
+        ("unverified", None): 1
+    }
+    boxes = list(Box.objects.proposals())
+    near = Neighbourhood(world.recording, count_change(world.recording.pk), boxes)
+    for box in boxes:
+        near.boxes[box.uuid].label = None
+        near.place(near.boxes[box.uuid])
+    near.save()
+    catch_up()
+    assert not Call.objects.proposed().of_orcas().exists()
+    page.undo()
+    assert states() == before
+
+
+def test_a_call_that_somebody_judged_meanwhile_stays_theirs(world, page):
+    box = Call.objects.get(pk=page.shown[0]["call"]).lead
+    world.change(box, by=world.user(Level.ANNOTATOR), label=world.label("N9"))
+    assert page.name(label=world.label().pk) == {"left": 1}
+    other = Call.objects.get(pk=page.shown[1]["call"]).lead
+    world.change(other, by=world.user(Level.EXPERT, "eve"), label=world.label("N7"))
+    assert page.undo() == {"left": 1}
+    assert states() == {
+        ("unverified", "N9"): 1,
+        ("verified", "N7"): 1,
+        ("proposed", None): 27,
+        ("unverified", None): 1,
+    }
+
+
+def test_a_sealed_recording_is_left_out(world, page):
+    ChangeCounter.objects.update(sealed=True)
+    assert page.groups() == []
+    page.name(400, label=world.label().pk)
+    assert page.open(page.uuid).shown == []
+    assert page.sort() == []
+
+
+def test_the_second_of_two_experts_is_told(world, page):
+    eve = Page(world, "eve").open(page.uuid)
+    page.name(label=world.label().pk)
+    assert "now named N4" in eve.name(409, no_call=True)["detail"]
+    eve.open(page.uuid).name(label=world.label().pk)
+    assert "eve has worked" in page.undo(409)["detail"]
+
+
+def test_a_new_type_starts_a_catalog_with_exemplars(world, page):
+    page.name(new_type="T1", catalog="Fjord")
+    label = Label.objects.get(name="T1", catalog__collections=world.collection)
+    assert Call.objects.exemplars([label.catalog]).count() == 3
+    naming = page.last
+    assert "already" in page.name(400, new_type="t1", catalog="Fjord")["detail"]
+    page.last = naming
+    page.undo()
+    assert not Call.objects.exemplars([label.catalog]).exists()
+    page.name(new_type="T1", catalog="Fjord")
+
+
+def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
+    def record(seed, seconds):
+        scene = simulate_scene(
+            seconds, np.random.default_rng(seed), 22050, repertoire=REPERTOIRE[:2], pause_s=(0.5, 0.6)
+        )
+        recording = world.add_recording(scene.clip)
+        for call in scene.calls:
+            world.propose(recording, start_s=call.start_s, end_s=call.end_s)
+        return recording
+
+    def parts():
+        return {frozenset(group.members.values_list("pk", flat=True)) for group in Group.objects.all()} - {frozenset()}
+
+    record(1, 24)
+    page = Page(world)
+    assert page.sort(first_day="2020-01-01") == []
+    first, second = page.sort()
+    apart = parts()
+    assert len(page.client.get(f"{page.url}map/").json()["points"]) == 4 * Call.objects.count()
+    page.open(second["id"]).send("merge", into=first["id"])
+    assert len(parts()) == 1
+    page.undo()
+    assert parts() == apart
+    page.send("merge", into=first["id"])
+    page.open(first["id"]).send("split")
+    assert parts() == apart
+    page.open(first["id"]).name(label=world.label().pk)
+
+    later = record(2, 12)
+    named, offer, *_ = page.sort()
+    assert (named["name"], offer["offered"]) == ("N4", "N4")
+    assert page.open(offer["id"]).sheet["suggestion"]["name"] == "N4"
+    assert {each["recording_name"] for each in page.shown} == {later.name}

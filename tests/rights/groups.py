@@ -1,0 +1,35 @@
+from uuid import uuid4
+
+from annotations.matching.groups.models import Member, Sorting
+from annotations.people.models import Level
+from tests.rights.case import Case
+
+
+def collection(world):
+    return [group_of(world).sorting_id]
+
+
+def group_of(world):
+    group = Sorting.objects.get_or_create(collection=world.collection)[0].groups.create(number=1)
+    Member.objects.create(call=world.propose().call, recording=world.recording, group=group, x=1, y=1)
+    return group
+
+
+def group(world):
+    return [group_of(world).uuid]
+
+
+def split(world):
+    return {"change_id": uuid4(), "version": 0, "step": "split"}
+
+
+CASES = [
+    Case("groups", Level.EXPERT),
+    Case("groups", Level.EXPERT, data=lambda world: {"collection": world.collection.pk}, private=True),
+    Case("group-list", Level.EXPERT, args=collection, private=True),
+    Case("group-list", Level.EXPERT, "post", collection, private=True),
+    Case("group-map", Level.EXPERT, args=collection, private=True),
+    Case("group-point", Level.EXPERT, args=lambda world: [world.annotation.call_id], private=True),
+    Case("group-detail", Level.EXPERT, args=group, private=True),
+    Case("group-detail", Level.EXPERT, "post", group, split, private=True),
+]
