@@ -160,7 +160,7 @@ def chosen_catalogs(request: Request) -> QuerySet[Catalog]:
     choice = validated(CatalogChoice(data=request.query_params))
     if pk := choice.get("collection"):
         return get_object_or_404(Collection.objects.visible_to(request.user), pk=pk).applicable_catalogs()
-    return Catalog.objects.all()
+    return Catalog.objects.visible_to(request.user)
 
 
 class LabelSerializer(serializers.ModelSerializer[Label]):

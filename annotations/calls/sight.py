@@ -82,7 +82,7 @@ def references(collection: Collection) -> CallQuerySet:
 
 def pods(visitor: Visitor) -> QuerySet[Pod]:
     """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
-    in_catalog = Exists(Label.pods.through.objects.filter(pod=OuterRef("pk")))
+    in_catalog = Exists(Label.objects.visible_to(visitor).filter(pods=OuterRef("pk")))
     of_encounter = Exists(rows(unsealed(Attribution.objects.filter(pod=OuterRef("pk"))), visitor))
     return Pod.objects.filter(in_catalog | of_encounter | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
 

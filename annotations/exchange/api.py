@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -38,9 +39,12 @@ class CatalogUpload(serializers.Serializer[Any]):
 
 class CatalogList(generics.ListAPIView[Catalog]):
     write_level = Level.EXPERT
-    queryset = Catalog.objects.all()
+    queryset = Catalog.objects.none()
     serializer_class = CatalogSerializer
     parser_classes = [MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[Catalog]:
+        return Catalog.objects.visible_to(self.request.user)
 
     @extend_schema(request=CatalogUpload, responses={202: JobSerializer})
     def post(self, request: Request) -> Response:

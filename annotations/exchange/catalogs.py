@@ -89,6 +89,8 @@ def _open_catalog(name: str, credit: str, licence: str, simulated: bool) -> tupl
     if not 0 < len(name) <= LONGEST_NAME or len(licence) > LONGEST_LICENCE:
         raise Refused(f"a catalog's name has 1 to {LONGEST_NAME} characters, and its licence up to {LONGEST_LICENCE}")
     catalog, _ = Catalog.objects.named(name).get_or_create(defaults={"name": name, "simulated": simulated})
+    if catalog.private:
+        raise Refused("imported clips are public, so a private catalog takes none; publish it, or choose another name")
     if catalog.simulated != simulated:
         raise Refused(f"real and simulated calls cannot share the catalog {name}; choose another name")
     defaults = {"name": _clips_name(catalog), "simulated": simulated}

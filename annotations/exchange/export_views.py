@@ -66,7 +66,7 @@ class ExportFile(generics.GenericAPIView[Box]):
 class FilterForm(forms.Form):
     collection = forms.ModelChoiceField(Collection.objects.none(), required=False, empty_label="All")
     year = forms.IntegerField(required=False, min_value=1, max_value=9999)
-    label = forms.ModelChoiceField(Label.objects.all(), required=False, empty_label="All")
+    label = forms.ModelChoiceField(Label.objects.none(), required=False, empty_label="All")
     pod = forms.CharField(required=False, label="Pod or matriline")
     species = forms.CharField(required=False)
     ecotype = forms.CharField(required=False)
@@ -79,6 +79,7 @@ class FilterForm(forms.Form):
     def __init__(self, visitor: Visitor, data: Any) -> None:
         super().__init__(data, label_suffix="")
         cast("forms.ModelChoiceField[Any]", self.fields["collection"]).queryset = Collection.objects.visible_to(visitor)
+        cast("forms.ModelChoiceField[Any]", self.fields["label"]).queryset = Label.objects.visible_to(visitor)
 
 
 @requires(Level.ACCOUNT)

@@ -24,7 +24,7 @@ from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
 from annotations.jobs.models import Priority, State
 from annotations.jobs.sending import enqueue
-from annotations.people.models import Level
+from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
@@ -105,15 +105,17 @@ def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
         "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
         "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
         "collections": Collection.objects.visible_to(request.user).in_archive(),
-        "label_options": _label_options(batch),
+        "label_options": _label_options(batch, request.user),
     }
 
 
-def _label_options(batch: Batch) -> list[tuple[str, str]]:
+def _label_options(batch: Batch, visitor: Visitor) -> list[tuple[str, str]]:
     options = [("none", "no label"), ("skip", "no call: leave it out")]
     if batch.author and batch.author.level >= Level.EXPERT:
-        options += [(f"new:{catalog}", f"a new type of {catalog}") for catalog in Catalog.objects.all()]
-    labels = Label.objects.select_related("catalog").order_by(F("catalog").asc(nulls_first=True), "key")
+        options += [(f"new:{catalog}", f"a new type of {catalog}") for catalog in Catalog.objects.visible_to(visitor)]
+    labels = (
+        Label.objects.visible_to(visitor).select_related("catalog").order_by(F("catalog").asc(nulls_first=True), "key")
+    )
     return options + [
         (str(label.pk), f"{label} ({label.catalog})" if label.catalog else label.name) for label in labels
     ]

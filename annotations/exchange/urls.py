@@ -4,6 +4,8 @@ from annotations.exchange import api, export_views, import_views, release_views,
 
 urlpatterns = [
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
+    path("catalogs/start/", views.start_catalog, name="start-catalog"),
+    path("catalogs/<int:pk>/publish/", views.publish_catalog, name="publish-catalog"),
     path("catalogs/<int:pk>/edit/", views.edit_catalog, name="edit-catalog"),
     path("catalogs/<int:pk>/delete/", views.remove_catalog, name="delete-catalog"),
     path("sample/remove/", views.remove_sample, name="remove-sample"),

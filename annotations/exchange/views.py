@@ -1,6 +1,7 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -8,10 +9,12 @@ from django.views.decorators.http import require_POST
 from annotations.calls.models import Box
 from annotations.calls.species import pass_on_species
 from annotations.core.errors import Refused
-from annotations.exchange.catalogs import delete_catalog, save_catalog
+from annotations.exchange.catalogs import LONGEST_NAME, delete_catalog, save_catalog
 from annotations.exchange.models import Sample
+from annotations.matching.requests import request_check
 from annotations.people.models import Level
 from annotations.people.rights import requires
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog
 from annotations.vocabulary.species import ECOTYPES, ORCA, species_in
 
@@ -30,7 +33,7 @@ class CatalogForm(forms.ModelForm[Catalog]):
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())
         if other := Catalog.objects.named(name).exclude(pk=self.instance.pk).first():
-            raise forms.ValidationError(f"Another catalog is named {other}.")
+            raise forms.ValidationError(f"Another catalog is named {name if other.private else other}.")
         return name
 
 
@@ -45,6 +48,38 @@ class CatalogSettingsForm(CatalogForm):
         return str(self.cleaned_data["ecotype"]) if self.cleaned_data.get("species") == ORCA else ""
 
 
+class StartForm(forms.Form):
+    name = forms.CharField(max_length=LONGEST_NAME, label="Name of the empty catalog")
+    collection = forms.ModelChoiceField(
+        Collection.objects.none(), help_text="The catalog of a private collection is private until you publish it."
+    )
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, auto_id="start_%s", label_suffix="")
+        self.fields["collection"].queryset = Collection.objects.visible_to(request.user).in_archive()  # type: ignore[attr-defined]
+
+
+@requires(Level.EXPERT)
+def start_catalog(request: HttpRequest) -> HttpResponse:
+    if (form := StartForm(request)).is_valid():
+        with transaction.atomic():
+            catalog = form.cleaned_data["collection"].start_catalog(" ".join(form.cleaned_data["name"].split()))
+        return redirect("catalog", catalog.pk)
+    return render(request, "exchange/start_catalog.html", {"form": form})
+
+
+@require_POST
+@requires(Level.EXPERT)
+def publish_catalog(request: HttpRequest, pk: int) -> HttpResponse:
+    catalog = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
+    if "sure" not in request.POST:
+        raise Refused("Confirm that the catalog is to be published.")
+    Catalog.objects.filter(pk=pk).update(private=False)
+    request_check()
+    messages.success(request, f"{catalog} is published.")
+    return redirect("catalog", pk)
+
+
 @requires(Level.EXPERT)
 def add_catalog(request: HttpRequest) -> HttpResponse:
     context = {"form": CatalogForm(), "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
@@ -53,7 +88,7 @@ def add_catalog(request: HttpRequest) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def edit_catalog(request: HttpRequest, pk: int) -> HttpResponse:
-    catalog = get_object_or_404(Catalog, pk=pk)
+    catalog = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
     was = (catalog.species, catalog.ecotype)
     context = {"name": catalog.name, "form": (form := CatalogSettingsForm(request.POST or None, instance=catalog))}
     if form.is_valid():
@@ -68,7 +103,7 @@ def edit_catalog(request: HttpRequest, pk: int) -> HttpResponse:
 def remove_catalog(request: HttpRequest, pk: int) -> HttpResponse:
     if "sure" not in request.POST:
         raise Refused("Confirm that the catalog is to be deleted.")
-    for catalog in Catalog.objects.filter(pk=pk):
+    for catalog in Catalog.objects.visible_to(request.user).filter(pk=pk):
         delete_catalog(catalog)
         messages.success(request, f"{catalog} was deleted.")
     return redirect("catalogs")

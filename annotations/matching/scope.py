@@ -32,8 +32,8 @@ def scope_for(collection: Collection, pod: str = "") -> Scope:
 
 
 def scope_for_files() -> Scope:
-    """For sound from outside the site: every real catalog, and every real public collection."""
-    return _scope(Catalog.objects.filter(simulated=False), sight.shared_with(None))
+    """For sound from outside the site: every real, published catalog, and every real public collection."""
+    return _scope(Catalog.objects.filter(simulated=False, private=False), sight.shared_with(None))
 
 
 def _scope(catalogs: QuerySet[Catalog], collections: QuerySet[Collection], pod: str = "") -> Scope:

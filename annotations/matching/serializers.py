@@ -60,7 +60,7 @@ def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
 
 class ProposalSerializer(serializers.ModelSerializer[Box]):
     id = serializers.UUIDField(source="uuid")
-    label = serializers.IntegerField(source="label_id", allow_null=True, help_text="Its class, if clearly no orca.")  # type: ignore[assignment]
+    label = serializers.IntegerField(source="label_id", allow_null=True, help_text="The detector's or its group's.")  # type: ignore[assignment]
     label_name = serializers.CharField()
     suggested_type = serializers.IntegerField(allow_null=True)
     suggested_type_name = serializers.SerializerMethodField()

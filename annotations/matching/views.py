@@ -22,7 +22,7 @@ def search(request: HttpRequest) -> HttpResponse:
     catalogs = (
         source.recording.collection.applicable_catalogs()
         if source and is_simulated
-        else Catalog.objects.filter(simulated=False)
+        else Catalog.objects.visible_to(request.user).filter(simulated=False)
     )
     context = {
         "source": source,

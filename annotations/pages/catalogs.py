@@ -15,7 +15,7 @@ PREVIEWED = 6
 
 
 def exemplars_for(visitor: Visitor) -> CallQuerySet:
-    return sight.calls(visitor).exemplars(Catalog.objects.all())
+    return sight.calls(visitor).exemplars(Catalog.objects.visible_to(visitor))
 
 
 def one_of_each_type(exemplars: Iterable[Call]) -> list[Call]:
@@ -37,13 +37,13 @@ def catalogs(request: HttpRequest) -> HttpResponse:
             "exemplars": len(exemplars[catalog.pk]),
             "preview": one_of_each_type(exemplars[catalog.pk])[:PREVIEWED],
         }
-        for catalog in Catalog.objects.all()
+        for catalog in Catalog.objects.visible_to(request.user)
     ]
     return render(request, "pages/catalogs.html", {"listed": listed})
 
 
 def catalog(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Catalog, pk=pk)
+    shown = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
     pod = request.GET.get("pod", "").strip().upper()
     labels = list(shown.labels.prefetch_related("pods", "aliases"))
     pods: dict[int, set[str]] = defaultdict(set)

@@ -12,15 +12,16 @@ from django.http import HttpRequest
 
 from annotations.calls import sight
 from annotations.pages.holdings import visible_collections
+from annotations.people.models import Visitor
 from annotations.recordings.models import Collection
 from annotations.recordings.names import YEARS
 from annotations.vocabulary.models import Label
 
 
-def all_labels() -> list[Label]:
+def all_labels(visitor: Visitor) -> list[Label]:
     """Catalog by catalog, real ones first, and then the general classes."""
     order = (F("catalog__simulated").asc(nulls_last=True), "catalog__name", "key", "pk")
-    return list(Label.objects.select_related("catalog").order_by(*order))
+    return list(Label.objects.visible_to(visitor).select_related("catalog").order_by(*order))
 
 
 def group_name(label: Label | None) -> str:
@@ -69,7 +70,7 @@ class CallFilters(Filters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        self.labels = all_labels()
+        self.labels = all_labels(request.user)
         groups = groupby(self.labels, group_name)
         self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
         self.pods = dict(sight.pods(request.user).values_list("name", "pk"))

@@ -31,7 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "picture": _large_picture(calls[0]) if calls else None,
         "more": calls[1 : 1 + MORE_CALLS],
         "has_recordings": scope.collection_years and not scope.simulated,
-        "has_catalog": Catalog.objects.filter(simulated=False).exists(),
+        "has_catalog": Catalog.objects.visible_to(request.user).filter(simulated=False).exists(),
     }
     if isinstance(request.user, User):
         context |= desk_of(request.user)
@@ -55,7 +55,7 @@ def _real(calls: Sequence[Call]) -> list[Call]:
 
 
 def _examples(visitor: Visitor, scope: Coverage) -> list[Call]:
-    types = by_type(scope.collection_years, all_labels())
+    types = by_type(scope.collection_years, all_labels(visitor))
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
     return list(
         sight.calls(visitor)

@@ -12,6 +12,7 @@ from annotations.pages.charts import sparkline, year_chart
 from annotations.pages.filters import Filters, all_labels, group_name
 from annotations.pages.holdings import CollectionYear, Holdings, by_author, by_type, scope_of
 from annotations.people.models import User
+from annotations.vocabulary.models import Label
 
 MOST_CONTRIBUTORS = 30
 
@@ -30,7 +31,7 @@ def statistics(request: HttpRequest) -> HttpResponse:
         "undated": years.get(None),
         "span": span,
         "gallery": f"{reverse('calls')}?{filters.query_prefix()}",
-        "types": _types(scope.collection_years, span, list(years)),
+        "types": _types(scope.collection_years, all_labels(request.user), span, list(years)),
         **_contributors(scope.collection_years),
         **(_charts(dated) if dated else {}),
     }
@@ -56,9 +57,9 @@ def _charts(years: dict[int, Holdings]) -> dict[str, Any]:
 
 
 def _types(
-    collection_years: Sequence[CollectionYear], span: range, years: Sequence[int | None]
+    collection_years: Sequence[CollectionYear], labels: list[Label], span: range, years: Sequence[int | None]
 ) -> list[dict[str, Any]]:
-    types = by_type(collection_years, all_labels())
+    types = by_type(collection_years, labels)
     most = max((sums.total for _, sums in types), default=0)
     return [
         {

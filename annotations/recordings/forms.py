@@ -72,7 +72,7 @@ class CollectionForm(WithStations, NewCollectionForm):
     )
 
     class Meta(NewCollectionForm.Meta):
-        fields = ["name", "description", "credit", "licence", "time_zone", "catalogs", "private"]
+        fields = ["name", "description", "credit", "licence", "time_zone", "catalogs", "no_catalog", "private"]
         widgets = {
             "description": forms.Textarea({"rows": 3}),
             "credit": forms.Textarea({"rows": 2}),
@@ -80,14 +80,15 @@ class CollectionForm(WithStations, NewCollectionForm):
         }
         help_texts = NewCollectionForm.Meta.help_texts | {
             "credit": "Who made the recordings. It is shown wherever they are.",
-            "catalogs": "The call types on offer. With none ticked, every catalog that is not simulated applies.",
+            "catalogs": "The call types on offer. With none ticked, every real, published catalog applies.",
+            "no_catalog": "With none ticked, the collection then has no catalog, as for an unknown population.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         collection = self.instance
         catalogs = Catalog.objects.all() if collection.simulated else Catalog.objects.filter(simulated=False)
-        self.fields["catalogs"].queryset = catalogs  # type: ignore[attr-defined]
+        self.fields["catalogs"].queryset = catalogs.visible_to(self.editor)  # type: ignore[attr-defined]
         self.initial["member_names"] = ", ".join(sorted(member.username for member in collection.members.all()))
         self.initial["audience_seen"] = f"{collection.private} {self.initial['member_names']}".strip()
         self.add_stations(
@@ -100,6 +101,15 @@ class CollectionForm(WithStations, NewCollectionForm):
         """A page that was left open must not reopen a collection that somebody has since made private."""
         if self.cleaned_data["audience_seen"] not in ("", self.initial["audience_seen"]):
             self.add_error(None, "Somebody has changed who may see this collection. Open its settings again.")
+
+    def clean_private(self) -> bool:
+        if not self.cleaned_data["private"]:
+            ticked = [catalog for catalog in self.cleaned_data.get("catalogs", ()) if catalog.private]
+            for catalog in ticked or Recording.objects.filter(collection=self.instance).private_catalogs():
+                raise forms.ValidationError(
+                    f"A public collection would show the private catalog {catalog}. Publish that first."
+                )
+        return bool(self.cleaned_data["private"])
 
     def clean_member_names(self) -> list[User]:
         names = self.cleaned_data["member_names"].replace(",", " ").replace(";", " ").split()

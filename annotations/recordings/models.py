@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level, User, Visitor, level_of
 from annotations.recordings.fingerprints import Fingerprint
@@ -50,6 +51,7 @@ class Collection(models.Model):
     simulated = models.BooleanField(default=False)
     members = models.ManyToManyField(User, blank=True, related_name="collections")
     catalogs = models.ManyToManyField(Catalog, blank=True, related_name="collections")
+    no_catalog = models.BooleanField("Use no catalog but those ticked", default=False, db_default=False)
     clips_of = models.OneToOneField(Catalog, models.PROTECT, null=True, blank=True, related_name="clips")
     station_names = models.JSONField(default=list, blank=True, help_text="By channel, for new recordings.")
     clock_shifts = models.PositiveIntegerField(default=0, help_text="Counted, so that a form sent twice shifts once.")
@@ -74,12 +76,25 @@ class Collection(models.Model):
         return zone_name(self.time_zone)
 
     def applicable_catalogs(self) -> models.QuerySet[Catalog]:
-        """The catalogs chosen for the collection or else all real ones. Simulated ones apply only to simulations."""
+        """The catalogs chosen for the collection or else, without `no_catalog`, all real, published ones.
+
+        Simulated ones apply only to simulations, and private ones only to private collections.
+        """
         if self.clips_of_id:
             return Catalog.objects.filter(pk=self.clips_of_id)
         candidates = Catalog.objects.all() if self.simulated else Catalog.objects.filter(simulated=False)
-        chosen = candidates.filter(collections=self).values("pk")
-        return Catalog.objects.filter(models.Q(pk__in=chosen) | models.Q(~models.Exists(chosen), simulated=False))
+        chosen = candidates.filter(collections=self, private__in={False, self.private}).values("pk")
+        by_default = models.Q(~models.Exists(chosen), simulated=False, private=False)
+        return Catalog.objects.filter(models.Q(pk__in=chosen) | (models.Q() if self.no_catalog else by_default))
+
+    def start_catalog(self, name: str) -> Catalog:
+        """An empty one, which is private if the collection is. Those that applied still do."""
+        if Catalog.objects.named(name).exists():
+            raise Refused("A catalog cannot have that name here. Choose another.")
+        applicable = list(self.applicable_catalogs())
+        catalog = Catalog.objects.create(name=name, simulated=self.simulated, private=self.private)
+        self.catalogs.add(*applicable, catalog)
+        return catalog
 
 
 class StorageFolder(models.Model):
@@ -192,6 +207,12 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
     def in_archive(self) -> Self:
         return self.filter(collection__clips_of=None)
+
+    def private_catalogs(self) -> list[Catalog]:
+        """Those whose types are on these recordings' boxes or in their history, and would show wherever they do."""
+        private = Catalog.objects.filter(private=True)
+        ways = ("labels__boxes__recording__in", "labels__opinions__box__recording__in")
+        return [each for each in private if any(private.filter(pk=each.pk, **{way: self}).exists() for way in ways)]
 
 
 class StartSource(models.TextChoices):

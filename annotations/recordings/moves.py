@@ -19,6 +19,9 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         raise Refused("Somebody has just moved this recording. Open its settings again.")
     if twin := target.recordings.filter(sha256=recording.sha256).first():
         raise Refused(f"{target} already holds the same audio, as {twin}.")
+    for catalog in Recording.objects.filter(pk=pk).private_catalogs():
+        if catalog not in target.applicable_catalogs():
+            raise Refused(f"It has types of the private catalog {catalog}, which {target} does not use.")
     forget_days_of(recording)
     former_zone, recording.collection = recording.assumed_zone, target
     if former_zone and reread_clock:

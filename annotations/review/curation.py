@@ -21,19 +21,19 @@ from annotations.vocabulary.models import Catalog, Label
 CANDIDATES_PER_PAGE = 24
 
 
-def _catalog_labels() -> QuerySet[Label]:
-    return Label.objects.filter(catalog__isnull=False).select_related("catalog", "parent")
+def _catalog_labels(request: HttpRequest) -> QuerySet[Label]:
+    return Label.objects.visible_to(request.user).filter(catalog__isnull=False).select_related("catalog", "parent")
 
 
 @requires(Level.EXPERT)
 def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
-    catalog = get_object_or_404(Catalog, pk=pk)
+    catalog = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
     form = LabelForm(request.POST or None, catalog)
     if form.is_valid():
         label = form.save()
         messages.success(request, f"{label} was added. Verify a call of it, and it will be suggested.")
         return redirect("curate-label", label.pk)
-    labels = _catalog_labels().filter(catalog=catalog).prefetch_related("aliases", "pods").in_bulk()
+    labels = _catalog_labels(request).filter(catalog=catalog).prefetch_related("aliases", "pods").in_bulk()
     exemplars = defaultdict(list)
     for call in sight.calls(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
         for label_id in {call.label_id, call.verified_type_id}:
@@ -51,7 +51,7 @@ def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
-    label = get_object_or_404(_catalog_labels(), pk=pk)
+    label = get_object_or_404(_catalog_labels(request), pk=pk)
     form = LabelForm(request.POST or None, get_object_or_404(Catalog, labels=label), label)
     if form.is_valid():
         messages.success(request, f"{form.save()} was saved.")
@@ -75,7 +75,7 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Level.EXPERT)
 def merge_label(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_object_or_404(_catalog_labels(), pk=pk)
+    source = get_object_or_404(_catalog_labels(request), pk=pk)
     form = MergeForm(request.POST, source)
     if not form.is_valid():
         raise Refused(f"Choose another type of this catalog for {source} to be merged into, and confirm the merge.")
@@ -88,7 +88,7 @@ def merge_label(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Level.EXPERT)
 def delete_label(request: HttpRequest, pk: int) -> HttpResponse:
-    if (label := _catalog_labels().filter(pk=pk).first()) is None:
+    if (label := _catalog_labels(request).filter(pk=pk).first()) is None:
         return redirect("catalogs")
     family = {pk, *label.subtypes.values_list("pk", flat=True)}
     if any(family & set(job.arguments.values()) for job in merges.unfinished_merges()):

@@ -21,7 +21,7 @@ MORE_FILTERS = ("campaign", "disputed", "collection", "station", "first", "last"
 
 
 def _filters(request: HttpRequest) -> dict[str, Any]:
-    types = Label.objects.filter(parent=None).select_related("catalog")
+    types = Label.objects.visible_to(request.user).filter(parent=None).select_related("catalog")
     return {
         "types": types.order_by(F("catalog").asc(nulls_last=True), "key"),
         "chosen": {name: value for name, value in request.GET.items() if value},

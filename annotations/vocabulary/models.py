@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
+from annotations.people.models import Level, User, Visitor, level_of
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key, name_key
 
@@ -36,6 +37,18 @@ class Pod(models.Model):
 
 
 class CatalogQuerySet(models.QuerySet["Catalog"]):
+    def visible_to(self, visitor: Visitor) -> Self:
+        """The one rule for a catalog's name, types and pods. A private one is seen where it is used, and by admins.
+
+        Its types are on calls too, so `Collection.applicable_catalogs` keeps it to private collections.
+        """
+        if not isinstance(visitor, User):
+            return self.filter(private=False)
+        if level_of(visitor) >= Level.ADMIN:
+            return self
+        used = visitor.collections.filter(private=True, catalogs=models.OuterRef("pk"))
+        return self.filter(models.Q(private=False) | models.Exists(used))
+
     def named(self, name: str) -> Self:
         """In any letter case. SQLite knows the case of ASCII alone, and there are few catalogs to compare here."""
         names = self.values_list("pk", "name")
@@ -49,6 +62,7 @@ class Catalog(models.Model):
     credit = models.TextField(blank=True)
     licence = models.CharField(max_length=200, blank=True)
     simulated = models.BooleanField(default=False)
+    private = models.BooleanField(default=False, db_default=False)
     species = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
     ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
 
@@ -84,6 +98,9 @@ class LabelQuerySet(models.QuerySet["Label"]):
         """Labels that `text` names, in any spelling or by an alias."""
         key = label_key(text)
         return self.filter(models.Q(key=key) | models.Q(pk__in=Alias.objects.filter(key=key).values("label")))
+
+    def visible_to(self, visitor: Visitor) -> Self:
+        return self.usable_with(Catalog.objects.visible_to(visitor))
 
     def of_orcas(self) -> Self:
         return self.filter(species=ORCA)

@@ -1,5 +1,6 @@
 """The Groups page's API, from sorting to undo."""
 
+import csv
 from collections import Counter
 from uuid import uuid4
 
@@ -201,3 +202,10 @@ def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
     assert (named["name"], offer["offered"]) == ("N4", "N4")
     assert page.open(offer["id"]).sheet["suggestion"]["name"] == "N4"
     assert {each["recording_name"] for each in page.shown} == {later.name}
+
+
+def test_an_export_gives_a_groups_label_as_a_proposals(world, page):
+    page.name(label=world.label().pk)
+    reply = page.client.get("/api/exports/csv/", {"proposals": "true", "label": world.label().pk})
+    rows = csv.DictReader(b"".join(reply).decode("utf-8-sig").splitlines())
+    assert Counter((row["label"], row["status"]) for row in rows) == {("N4", "verified"): 24, ("N4", "proposal"): 5}

@@ -24,6 +24,9 @@ def split(world):
 
 
 CASES = [
+    Case("start-catalog", Level.EXPERT),
+    Case("start-catalog", Level.EXPERT, "post", data=lambda world: {"name": "New", "collection": world.collection.pk}),
+    Case("publish-catalog", Level.EXPERT, "post", lambda world: [world.catalog.pk], lambda _: {"sure": "on"}),
     Case("groups", Level.EXPERT),
     Case("groups", Level.EXPERT, data=lambda world: {"collection": world.collection.pk}, private=True),
     Case("group-list", Level.EXPERT, args=collection, private=True),

@@ -101,6 +101,8 @@ def test_each_level_gets_its_rights_and_no_more(peopled, case):
 
     peopled.collection.private = True
     peopled.collection.save()
+    hidden = peopled.collection.start_catalog(f"{SECRET} catalog").label_named(f"{SECRET}1")
+    hidden.pods.create(name=SECRET)
     outsiders = [level for level in (Level.PUBLIC, Level.EXPERT) if level >= case.level]
     for level in outsiders:
         response, text = send(peopled, case, args, level)

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
@@ -88,10 +89,13 @@ class Export:
     @cached_property
     def proposed(self) -> CallQuerySet:
         """A proposal has no author, pod or status, so a filter on any of those leaves none."""
-        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "prediction__call_type"}
+        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "machine_label"}
         if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
             return Call.objects.none()
-        return self._calls.proposed().filter(**{lookups[n]: value for n, value in self._picked.items() if n in lookups})
+        proposed = self._calls.proposed().alias(machine_label=Coalesce("label", "prediction__call_type"))
+        return proposed.filter(
+            **{lookups[n]: getattr(value, "pk", value) for n, value in self._picked.items() if n in lookups}
+        )
 
     @cached_property
     def stretches(self) -> QuerySet[Stretch]:
@@ -176,7 +180,7 @@ class Export:
         if self.proposals:
             suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
             likely = self.proposed.filter(recording=recording).order_by("start_s")
-            for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=suggested):
+            for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)):
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
                 yield _placed(recording, dict(row)) | proposed
 

@@ -151,7 +151,9 @@ class Plan:
             return None, str(error)
 
     def _load_vocabulary(self, collection: Collection | None, catalog: str) -> Vocabulary:
-        catalogs = collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False)
+        catalogs = (
+            collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False, private=False)
+        )
         catalogs = catalogs.filter(pk__in=Catalog.objects.named(catalog)) or catalogs
         return Vocabulary(Label.objects.usable_with(catalogs).prefetch_related("aliases"))
 
@@ -165,9 +167,11 @@ class Plan:
         name = typed.replace("?", "").strip()
         if choice.startswith("new:") and self.is_expert and label_key(name) and len(name) <= LONGEST_LABEL_NAME:
             known = Catalog.objects.named(choice[4:]).first()
+            if _is_kept_from(known, collection):
+                return meaning
             return Meaning(Label(catalog=known or Catalog(name=choice[4:104]), name=name), meaning.unsure)
         if choice.isdecimal() and (label := Label.objects.filter(pk=int(choice)).first()):
-            return Meaning(label, meaning.unsure, meaning.pods)
+            return meaning if _is_kept_from(label.catalog, collection) else Meaning(label, meaning.unsure, meaning.pods)
         return meaning
 
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
@@ -199,6 +203,10 @@ class Plan:
         for recording, label, *bounds in boxes.values_list("recording", "label", *BOUNDS):
             rounded = _rounded(*bounds)
             self._held[recording][*rounded[:3], label].append(rounded[3:])
+
+
+def _is_kept_from(catalog: Catalog | None, collection: Collection | None) -> bool:
+    return bool(catalog and catalog.private and not (collection and catalog in collection.applicable_catalogs()))
 
 
 def stored_label(label: Label) -> Label:

@@ -12,6 +12,7 @@ from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
 MAP_SIDE = 10_000
+"""Places on the map are whole numbers up to this, which keeps a large map small to send."""
 
 
 class Sorting(models.Model):

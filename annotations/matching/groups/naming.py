@@ -115,11 +115,5 @@ def _label(collection: Collection, asked: Mapping[str, Any]) -> Label | None:
 
 def _catalog(collection: Collection, name: str) -> Catalog:
     """The collection's catalog of this name, which is started if there is none."""
-    applicable = list(collection.applicable_catalogs())
-    if catalog := Catalog.objects.named(name).first():
-        if catalog not in applicable:
-            raise Refused("This collection cannot use a catalog of that name. Choose another.")
-        return catalog
-    catalog = Catalog.objects.create(name=name, simulated=collection.simulated)
-    collection.catalogs.add(*applicable, catalog)
-    return catalog
+    usable = Catalog.objects.named(name).filter(pk__in=collection.applicable_catalogs())
+    return usable.first() or collection.start_catalog(name)

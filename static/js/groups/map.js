@@ -122,8 +122,8 @@ export class CallMap {
       pen.globalAlpha = number === this.#current ? 1 : 0.5;
       for (let at = 0; at < own.length; at += 2) pen.fillRect(own[at] - size / 2, own[at + 1] - size / 2, size, size);
     }
-    Object.assign(pen, { globalAlpha: 1, textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 3 });
-    Object.assign(pen, { fillStyle: style.color, strokeStyle: style.backgroundColor });
+    Object.assign(pen, { globalAlpha: 1, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, { lineWidth: 3, fillStyle: style.color, strokeStyle: style.backgroundColor });
     this.#groups.forEach(({ number, name }, place) => {
       const [own, current] = [byGroup.get(number), number === this.#current];
       if (!own || (place >= MOST_TITLES * this.#zoom && !current)) return;

@@ -32,12 +32,14 @@ const wake = new Signal();
 /** @type {Label[]} */
 let labels = [];
 let [currentId, mapped, outdated, pointAsked] = ["", "", true, 0];
+/** A group to open once the server lists it again, as after undoing a merge. */
+let awaitedId = "";
 
 const current = () => store.groups.find(({ id }) => id === currentId);
 const sheet = () => (current()?.split.progress === null ? store.sheets.get(currentId) : undefined);
 const isUnnamed = () => Boolean(sheet()) && !current()?.name;
 const percent = (/** @type {number} */ share) => `${Math.round(100 * share)}%`;
-const title = (/** @type {Group} */ group) => (group.loose ? `${group.number}, like no other` : `Group ${group.number}`);
+const title = (/** @type {Group} */ { number, loose }) => `Group ${number}${loose ? " (leftovers)" : ""}`;
 
 /** The unnamed groups after the one on show, and then those before it. */
 function upcoming() {
@@ -47,6 +49,7 @@ function upcoming() {
 }
 
 function wanted() {
+  if (store.groups.some(({ id }) => id === awaitedId)) [currentId, awaitedId] = [awaitedId, ""];
   if (!current()) currentId = (upcoming()[0] ?? store.groups[0])?.id ?? "";
   return currentId ? [currentId, ...upcoming().slice(0, SHEETS_AHEAD).map(({ id }) => id)] : [];
 }
@@ -59,7 +62,7 @@ function askAgain() {
 /** @param {string | undefined} id */
 function open(id) {
   if (id && id !== currentId) scrollTo({ top: Math.min(scrollY, find("#heading", HTMLElement).offsetTop) });
-  currentId = id ?? currentId;
+  awaitedId = id ?? "";
   show();
   askAgain();
 }
@@ -82,7 +85,8 @@ async function playPoint(call, number) {
 }
 
 /** @param {Group} group */
-function about({ name, size, seen, checked, wrong, interval }) {
+function about({ name, loose, size, seen, checked, wrong, interval }) {
+  if (!name && loose) return `${counted(size, "call")}, each like no other. Name them only if they are one sound.`;
   if (!name) return `${counted(size, "call")}. Tick the strays, then name the rest.`;
   if (!seen) return `${counted(size, "call")}.`;
   if (seen === size) return `${counted(size, "call")}, all seen by an expert.`;
@@ -101,7 +105,7 @@ function showState() {
     : "There is no unnamed call here. Choose another period, scan the recordings, or box some calls.";
   fillState([progress, error, unsorted, groups.length], () => {
     const bar = element("progress", { value: progress, "aria-label": "Sorting" });
-    if (progress !== null) return [element("p", { class: "empty" }, "Sorting the calls. You can leave this page. ", bar)];
+    if (progress !== null) return [element("p", { class: "empty" }, "Sorting. You can leave this page. ", bar)];
     const failure = error && element("p", { class: "notice bad" }, `The calls were not sorted. ${error}`);
     return [failure, !groups.length && element("p", { class: "empty" }, advice)];
   });
@@ -117,14 +121,18 @@ function showList() {
   fillList([currentId, groups.map(({ id, name, size }) => [id, name, size])], () =>
     groups.map((group) => {
       const name = group.name ? `: ✓ ${group.name}` : group.offered ? `: ${group.offered}?` : "";
-      const attributes = { class: "quiet", "aria-current": String(group.id === currentId), onclick: () => open(group.id) };
+      const onclick = () => open(group.id);
+      const attributes = { class: "quiet", "aria-current": String(group.id === currentId), onclick };
       return element("button", attributes, element("span", {}, title(group) + name), group.size.toLocaleString("en"));
     }),
   );
   const row = list.querySelector("[aria-current=true]");
   if (row instanceof HTMLElement && hadFocus) row.focus();
   if (row instanceof HTMLElement) list.scrollTop = row.offsetTop - list.clientHeight / 2;
-  const links = store.sorting.catalogs.flatMap(({ id, name }) => [element("a", { href: `/catalogs/${id}/` }, name), " · "]);
+  const links = store.sorting.catalogs.flatMap((catalog) => [
+    element("a", { href: `/catalogs/${catalog.id}/` }, catalog.name),
+    catalog.private ? " (private) · " : " · ",
+  ]);
   find("#catalogs", HTMLElement).replaceChildren(links.length ? "Catalogs: " : "No catalog yet · ", ...links);
 }
 
@@ -172,6 +180,8 @@ function nameGroup(name, as) {
   decide(words, { step: "name", shown, ...as }, [{ name }, { name: former }]);
   open(former ? currentId : upcoming()[0]?.id);
 }
+
+const nameNoCall = () => nameGroup(NO_CALL, { no_call: true });
 
 function accept() {
   const suggestion = sheet()?.suggestion;
@@ -228,8 +238,8 @@ function checkMore() {
 
 /** Whatever may have changed. It is asked again every second while a job runs. */
 async function follow() {
-  const isBusy = () => [store.sorting, ...store.sorting.groups.map(({ split }) => split)].some((job) => job.progress !== null);
-  if (!outdated && !isBusy()) return;
+  const jobs = [store.sorting, ...store.sorting.groups.map(({ split }) => split)];
+  if (!outdated && jobs.every(({ progress }) => progress === null)) return;
   outdated = false;
   try {
     [labels] = await Promise.all([request("GET", `/api/labels/?collection=${collection}`), store.refresh(wanted)]);
@@ -251,7 +261,7 @@ const hasSheet = () => Boolean(sheet());
 commands.add("Looking", [
   { id: "next", keys: ["j"], does: "Next group", run: () => move(1) },
   { id: "previous", keys: ["k"], does: "Previous group", run: () => move(-1) },
-  { id: "play", keys: ["p"], does: "Play the call that the arrow keys have reached", run: () => sheetView.playFocused() },
+  { id: "play", keys: ["p"], does: "Play the call that the arrows have reached", run: () => sheetView.playFocused() },
   { id: "more", keys: ["r"], does: "Show more random calls", run: checkMore, enabled: hasSheet },
   { id: "zoom-in", keys: ["+", "="], does: "Zoom the map in", run: () => map.zoom(2) },
   { id: "zoom-out", keys: ["-"], does: "Zoom the map out", run: () => map.zoom(0.5) },
@@ -261,7 +271,7 @@ commands.add("Deciding", [
   { id: "accept", keys: ["v"], does: "Name as suggested", run: accept, enabled: () => Boolean(sheet()?.suggestion) },
   { id: "label", keys: ["l"], does: "Name as a type or another sound", run: () => labelField.focus() },
   { id: "new", keys: ["n"], does: "Name as a new type", run: askNewType, enabled: hasSheet },
-  { id: "no-call", keys: ["x"], does: "Not a call", run: () => nameGroup(NO_CALL, { no_call: true }), enabled: hasSheet },
+  { id: "no-call", keys: ["x"], does: "Not a call", run: nameNoCall, enabled: hasSheet },
   { id: "split", keys: ["s"], does: "Split in two", run: split, enabled: isUnnamed },
   { id: "merge", keys: ["m"], does: "Merge into another group", run: askMerge, enabled: canMerge },
 ]);

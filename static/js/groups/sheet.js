@@ -108,7 +108,8 @@ export class SheetView {
   /** @param {KeyboardEvent} event */
   #walk(event) {
     const cards = this.#holder.querySelector(".cards");
-    if (!cards || event.defaultPrevented || document.activeElement?.matches("select, input:not([type=checkbox]), dialog *")) return;
+    const typing = document.activeElement?.matches("select, input:not([type=checkbox]), dialog *");
+    if (!cards || event.defaultPrevented || typing) return;
     const columns = getComputedStyle(cards).gridTemplateColumns.split(" ").length;
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[keyName(event) ?? ""];
     if (!step) return;

@@ -16,7 +16,8 @@
  * @property {Progress} split
  * @property {boolean} [merged] as far as this page knows
  *
- * @typedef {Progress & {groups: Group[], unsorted: number, catalogs: {id: number, name: string}[]}} Sorting
+ * @typedef {Progress & {groups: Group[], unsorted: number, catalogs: Catalog[]}} Sorting
+ * @typedef {{id: number, name: string, private: boolean}} Catalog
  *
  * @typedef {object} Member
  * @property {number} call
