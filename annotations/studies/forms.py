@@ -13,7 +13,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.studies.models import Study
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Catalog, Label
 
 MOST_CALLS = 20_000
 VARIABLE_CALL = "variable call"
@@ -45,6 +45,8 @@ class ReportForm(forms.ModelForm[Any]):
         super().__init__(data, initial=initial, label_suffix="")
         self.instance.author = user
         cast("forms.ModelChoiceField[Any]", self.fields["collections"]).queryset = visible
+        for name in {"catalog", "other_catalog"} & set(self.fields):
+            cast("forms.ModelChoiceField[Any]", self.fields[name]).queryset = Catalog.objects.visible_to(user)
         cast("forms.ModelChoiceField[Any]", self.fields["catalog"]).empty_label = None
 
 

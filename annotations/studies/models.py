@@ -25,7 +25,8 @@ def reported_calls(visitor: Visitor, box_ids: Iterable[int]) -> CallQuerySet:
 class ReportQuerySet(models.QuerySet[Kind]):
     def visible_to(self, user: Visitor) -> Self:
         """A report shows calls and labels, so it takes the right to see every collection that it draws on."""
-        return self.exclude(collections__in=Collection.objects.hidden_from(user))
+        reports = self.filter(catalog__in=Catalog.objects.visible_to(user))
+        return reports.exclude(collections__in=Collection.objects.hidden_from(user))
 
 
 class StudyQuerySet(ReportQuerySet["Study"]):
