@@ -9,13 +9,15 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from annotations.calls import editing, sight
 from annotations.calls.edits import Conflict, Saved
 from annotations.calls.exemplars import drop_exemplar, make_exemplar
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.joining import regroup
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Revision
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
+from annotations.calls.new_labels import NewLabelSerializer, add_label
 from annotations.calls.serializers import (
     LARGEST_ID,
     AnnotationSerializer,
@@ -177,12 +179,53 @@ class LabelSerializer(serializers.ModelSerializer[Label]):
 class LabelList(generics.ListAPIView[Label]):
     """The general classes, and the call types and subtypes of the catalogs."""
 
+    write_level = Level.EXPERT
     queryset = Label.objects.none()
     serializer_class = LabelSerializer
     pagination_class = None
 
     def get_queryset(self) -> QuerySet[Label]:
         return Label.objects.usable_with(chosen_catalogs(self.request)).prefetch_related("aliases", "pods")
+
+    @extend_schema(
+        parameters=[CatalogChoice], request=NewLabelSerializer, responses={200: LabelSerializer, 201: LabelSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Add a call type or a general class. A name that is taken gives the label that has it."""
+        label, new = add_label(chosen_catalogs(request), **validated(NewLabelSerializer(data=request.data)))
+        return Response(LabelSerializer(label).data, 201 if new else 200)
+
+
+class LabelChoicesSerializer(serializers.Serializer[Any]):
+    catalogs = serializers.ListField(child=serializers.DictField(), help_text="Each has an id and a name.")
+    species = serializers.ListField(child=serializers.CharField())
+
+
+class LabelChoices(APIView):
+    read_level = Level.EXPERT
+
+    @extend_schema(parameters=[CatalogChoice], responses=LabelChoicesSerializer)
+    def get(self, request: Request) -> Response:
+        """The catalogs that a new label can go into, and the species that labels have so far."""
+        catalogs = chosen_catalogs(request)
+        species = set(Label.objects.usable_with(catalogs).values_list("species", flat=True)) - {""}
+        return Response({"catalogs": list(catalogs.values("id", "name")), "species": sorted(species)})
+
+
+class LabFieldSerializer(serializers.ModelSerializer[LabField]):
+    key = serializers.CharField(help_text="Its name in an annotation. A choice's value there is that choice's id.")
+
+    class Meta:
+        model = LabField
+        fields = ["key", "name", "kind", "choices", "retired"]
+
+
+class LabFieldList(generics.ListAPIView[LabField]):
+    """The lab's own fields."""
+
+    queryset = LabField.objects.all()
+    serializer_class = LabFieldSerializer
+    pagination_class = None
 
 
 class ExemplarFilter(CallFilter):

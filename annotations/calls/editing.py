@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q
 from django.utils import timezone
 
-from annotations.calls import sight
+from annotations.calls import lab_fields, sight
 from annotations.calls.bounded import BOUNDS, bounds_of
 from annotations.calls.choices import Action, CallStatus, Kind, Status
 from annotations.calls.counter import Turn, count_change
@@ -108,7 +108,7 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     box.version += 1
     box.author = seen.author
     _apply(box, fields, edit)
-    changed = {name for name, value in state_of(box, before["pods"]).items() if value != before[name]}
+    changed = {name for name, value in state_of(box, before["pods"]).items() if value != before.get(name)}
     if changed & {*BOUNDS, "label", "unsure"} and not edit.may(Level.EXPERT):
         # A verdict is about the version that the expert saw, so a reworked box waits for a new one.
         box.status = Status.UNVERIFIED
@@ -163,10 +163,12 @@ def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
     if "status" in fields:
         edit.require(Level.EXPERT)
     held_end_s = box.end_s or 0
+    if own := {name: value for name, value in fields.items() if lab_fields.KEY.fullmatch(name)}:
+        box.field_values = lab_fields.updated(box.field_values, own)
     for name, value in fields.items():
         if name == "label" and getattr(value, "pk", value) != box.label_id:
             box.label = usable_label(getattr(value, "pk", value), box.recording.collection)
-        elif name not in ("label", "pods"):
+        elif name not in ("label", "pods", *own):
             setattr(box, name, value)
     check_bounds(box, held_end_s)
     if box.status == Status.VERIFIED and box.label is None:
@@ -187,7 +189,7 @@ def _store(
     box.pod_names = names
 
     state = state_of(box, names)
-    changed = {name for name in state if before is None or state[name] != before[name]}
+    changed = {name for name in state if before is None or state[name] != before.get(name)}
     relabelled = bool(changed & {"label", "unsure"})
     # An expert who relabels a verified call vouches for the new label.
     verdict = ("status" in fields and before is not None and "status" in changed) or (

@@ -86,6 +86,7 @@ def state_of(box: Any, pods: Iterable[str]) -> dict[str, Any]:
         "label": box.label_id,
         "label_name": box.label.name if box.label else "",
         "pods": list(pods),
+        **box.field_values,
     }
 
 

@@ -6,10 +6,11 @@ from django.db.models import Max, Min, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from annotations.calls import sight
+from annotations.calls import lab_fields, sight
 from annotations.calls.choices import Status
 from annotations.calls.inheritance import inherits_pod, of_ecotype
 from annotations.calls.models import Box, Call
+from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.vocabulary.models import Label
@@ -21,6 +22,13 @@ class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
 
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=0, max_value=2**63 - 1, **options)
+
+
+def check_conditions(text: str) -> None:
+    try:
+        lab_fields.matching(text)
+    except Refused as error:
+        raise forms.ValidationError(str(error)) from error
 
 
 class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
@@ -35,6 +43,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     pod = filters.CharFilter(method="of_pod", help_text="Named on a box, or confirmed for its encounter.")
     species = filters.CharFilter("label__species", "iexact")
     ecotype = filters.CharFilter(method="by_ecotype", help_text="Its encounter's, or else its label's.")
+    field = filters.CharFilter(method="by_fields", validators=[check_conditions], help_text=lab_fields.FILTER_HELP)
     author = filters.CharFilter(method="by_author")
     status = filters.ChoiceFilter(choices=Status.choices)
     start = filters.NumberFilter("end_s", "gte", help_text="Those that reach this time or later.")
@@ -51,6 +60,9 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     def of_pod(self, boxes: QuerySet[Any], name: str, pod: str) -> QuerySet[Any]:
         named = Box.pods.through.objects.filter(pod__name__iexact=pod).values("box")
         return boxes.filter(Q(pk__in=named) | inherits_pod(pod, "call"))
+
+    def by_fields(self, rows: QuerySet[Any], name: str, conditions: str) -> QuerySet[Any]:
+        return rows.filter(lab_fields.matching(conditions, "lead__" if rows.model is Call else ""))
 
     def by_ecotype(self, rows: QuerySet[Any], name: str, ecotype: str) -> QuerySet[Any]:
         return rows.filter(of_ecotype(ecotype))

@@ -1,7 +1,7 @@
 import uuid
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -23,6 +23,7 @@ from annotations.calls.choices import (
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
+from annotations.vocabulary.spelling import name_key
 
 LONGEST_NOTE = 5000
 
@@ -145,6 +146,47 @@ def page_of(recording_id: int, box: uuid.UUID, is_proposal: bool) -> str:
     return f"{reverse('annotator', args=[recording_id])}?{'proposal' if is_proposal else 'call'}={box}"
 
 
+class FieldKind(models.TextChoices):
+    CHOICE = "choice"
+    NUMBER = "number"
+    TEXT = "text"
+
+
+class LabField(models.Model):
+    """Something that a lab records of each box, such as quality. Boxes name it and its choices by id alone."""
+
+    name = models.CharField(max_length=LONGEST_LABEL_NAME)
+    spelling = models.CharField(max_length=200, unique=True, editable=False)
+    former_names = models.JSONField(default=list, help_text="Old files and filters still use them.")
+    kind = models.CharField(max_length=10, choices=FieldKind.choices)
+    choices = models.JSONField(default=list, help_text="Each has an id, a name, former_names and retired.")
+    retired = models.BooleanField(default=False, help_text="No longer offered. Its values stay.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.spelling = name_key(self.name)
+        super().save(*args, **kwargs)
+
+    @property
+    def key(self) -> str:
+        return f"field_{self.pk}"
+
+    def choice_named(self, name: str) -> dict[str, Any] | None:
+        key = name_key(name)
+        now = [each for each in self.choices if name_key(each["name"]) == key]
+        return next(iter(now or (each for each in self.choices if key in map(name_key, each["former_names"]))), None)
+
+    def shown(self, values: dict[str, Any]) -> Any:
+        """Of a box's values, this field's as people read it."""
+        value = values.get(self.key)
+        return next((each["name"] for each in self.choices if each["id"] == value), value)
+
+
 class BoxQuerySet(models.QuerySet["Box"]):
     def present(self) -> Self:
         return self.filter(deleted=False)
@@ -177,6 +219,7 @@ class Box(Bounded):
     unsure = models.BooleanField(default=False)
     pods = models.ManyToManyField(Pod, blank=True, related_name="boxes")
     note = models.TextField(blank=True, max_length=LONGEST_NOTE)
+    field_values = models.JSONField(default=dict, db_default={}, blank=True, help_text="By each LabField's key.")
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="boxes", db_index=False)
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.UNVERIFIED)
     judged_at = models.DateTimeField(null=True, blank=True)

@@ -4,7 +4,7 @@ from uuid import uuid4
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from annotations.calls import sight
+from annotations.calls import lab_fields, sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Basis, CallStatus, Status
 from annotations.calls.edits import Edit
@@ -32,7 +32,7 @@ class VisibleRecording(serializers.PrimaryKeyRelatedField[Recording]):
 
 
 class AnnotationSerializer(serializers.ModelSerializer[Box]):
-    """A person's box."""
+    """A person's box. It also has `field_ID` for each of the lab's own fields that is set."""
 
     id = serializers.UUIDField(source="uuid", read_only=True)
     label_name = serializers.CharField(source="label.name", default="", read_only=True)
@@ -53,6 +53,9 @@ class AnnotationSerializer(serializers.ModelSerializer[Box]):
             *("call", "call_status", "lead", "twin_of", "cursor"),
         ]
         read_only_fields = fields
+
+    def to_representation(self, box: Box) -> Any:
+        return super().to_representation(box) | box.field_values
 
     def get_can_edit(self, box: Box) -> bool:
         return sight.may_change(self.context["request"].user, box.author_id, box.status)
@@ -120,7 +123,7 @@ class HowSerializer(serializers.Serializer[Any]):
 
 
 class EditSerializer(HowSerializer):
-    """The fields that both a new and a changed box can set."""
+    """The fields that both a new and a changed box can set. `field_ID` sets one of the lab's own, or clears it."""
 
     source = serializers.ChoiceField([Basis.TYPED, Basis.SUGGESTION], required=False)  # type: ignore[assignment]
     suggestion_shown = serializers.BooleanField(required=False)
@@ -138,6 +141,9 @@ class EditSerializer(HowSerializer):
     pods = serializers.ListField(child=serializers.CharField(), required=False, max_length=MOST_PODS)
     note = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
     status = serializers.ChoiceField(Status.choices, required=False, help_text="Experts only. It settles the call.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(data) | {key: data[key] for key in data if lab_fields.KEY.fullmatch(key)}
 
     def validate_pods(self, names: list[str]) -> list[str]:
         if any(len(name) > LONGEST_POD_NAME for name in names):

@@ -47,6 +47,7 @@ class NewBox:
     note: str
     status: str
     pods: Sequence[Pod]
+    field_values: dict[str, Any] = field(default_factory=dict)
     uuid: UUID = field(default_factory=uuid4)
     deleted: bool = False
 
@@ -72,7 +73,7 @@ class Staging:
             cursors.append(-1 - self.counts[pk] // BATCH)
             self.counts[pk] += 1
         calls = insert(Call, {**place, "lead": column("uuid"), "key": keys, "cursor": cursors})
-        own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status")}
+        own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status", "field_values")}
         same = {"kind": Kind.IMPORTED.value, "author": self._author, "deleted": True, "version": 0}
         ids = insert(Box, {**place, **own, "call": calls, "label": column("label_id")}, **same)
 

@@ -15,7 +15,8 @@ from rest_framework import exceptions, generics
 from rest_framework.request import Request
 
 from annotations.calls.choices import Status
-from annotations.calls.filters import AnnotationFilter
+from annotations.calls.filters import AnnotationFilter, check_conditions
+from annotations.calls.lab_fields import FILTER_HELP
 from annotations.calls.models import Box
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import CSV, FORMATS, TEXT, ZIP, download
@@ -70,6 +71,9 @@ class FilterForm(forms.Form):
     pod = forms.CharField(required=False, label="Pod or matriline")
     species = forms.CharField(required=False)
     ecotype = forms.CharField(required=False)
+    field = forms.CharField(
+        required=False, label="Your own fields", validators=[check_conditions], help_text=FILTER_HELP
+    )
     status = forms.ChoiceField(choices=[("", "All but rejected"), *Status.choices], required=False)
     author = forms.CharField(required=False)
     recording = forms.IntegerField(required=False, label="Recording ID", min_value=1, max_value=2**63 - 1)

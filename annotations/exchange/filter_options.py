@@ -8,7 +8,7 @@ from annotations.core.errors import Refused
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
-FILTERS = ("recording", "year", "channel", "pod", "species", "ecotype", "author", "changed_since")
+FILTERS = ("recording", "year", "channel", "pod", "species", "ecotype", "field", "author", "changed_since")
 
 
 def add_filters(parser: CommandParser) -> None:

@@ -14,7 +14,7 @@ from annotations.game import serializers, stock
 from annotations.game.deals import Dealt, deal
 from annotations.game.media import reference_media
 from annotations.game.models import Player
-from annotations.game.practice import practice_for
+from annotations.game.practice import Practice, drill_for, practice_for
 from annotations.game.serializers import credits_of
 from annotations.game.votes import known_type, take_answer
 from annotations.people.models import Level
@@ -87,11 +87,24 @@ class PracticeRound(GameView):
     @extend_schema(responses=serializers.PracticeSerializer)
     def get(self, request: Request) -> Response:
         """A round that counts for nothing, with its answer."""
-        practice = practice_for(person(request))
-        media = dict(zip(SIDES, practice.media, strict=True))
-        shown = {"id": None, **media, "simulated": practice.simulated, "credits": credits_of(practice.sources)}
-        types = dict(zip(SIDES, practice.types, strict=True))
-        return Response(serializers.PracticeSerializer({"round": shown, "types": types}).data)
+        return _with_answer(practice_for(person(request)))
+
+
+class DrillRound(GameView):
+    read_level = Level.PUBLIC
+
+    @extend_schema(parameters=[serializers.DrillSerializer], responses=serializers.PracticeSerializer)
+    def get(self, request: Request) -> Response:
+        """A practice round on chosen call types."""
+        asked = validated(serializers.DrillSerializer(data=request.query_params))
+        return _with_answer(drill_for(request.user, asked["type"]))
+
+
+def _with_answer(practice: Practice) -> Response:
+    media = dict(zip(SIDES, practice.media, strict=True))
+    shown = {"id": None, **media, "simulated": practice.simulated, "credits": credits_of(practice.sources)}
+    types = dict(zip(SIDES, practice.types, strict=True))
+    return Response(serializers.PracticeSerializer({"round": shown, "types": types}).data)
 
 
 class PlayerView(GameView):

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,13 +11,15 @@ import numpy as np
 
 from annotations.calls import sight
 from annotations.calls.models import Call
-from annotations.core.errors import Unavailable
+from annotations.core.errors import Refused, Unavailable
 from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
-from annotations.people.models import User
+from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Label
 
 NEITHER_SHARE = 0.2
+DRILLED_CALLS = 40
+"""Of a type's verified calls, beside its exemplars."""
 
 Example = TypeVar("Example")
 
@@ -39,16 +41,41 @@ def practice_for(user: User) -> Practice:
         for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
             by_type[parent_name or name].append(pk)
         if picked := _pick(by_type):
-            calls = [Call.objects.select_related("recording__collection").get(pk=pk) for _, pk in picked]
             with suppress(Unavailable):
-                media, sources = list(map(reference_media, calls)), [call.recording.collection for call in calls]
-                return Practice(media, [name for name, _ in picked], sources, simulated=False)
+                return _of_calls(picked)
     return _simulated()
 
 
-def _pick(by_type: Mapping[str, Sequence[Example]]) -> list[tuple[str, Example]]:
+def drill_for(visitor: Visitor, ids: Sequence[int]) -> Practice:
+    """A call of one of these types. Its rivals are the others or, for a single type, the rest of its catalog."""
+    labels = Label.objects.visible_to(visitor).exclude(catalog=None)
+    chosen = list(labels.filter(pk__in=ids, parent=None))
+    if not chosen:
+        raise Refused("Choose the call types to drill from a catalog.")
+    by_type: dict[str, set[int]] = defaultdict(set)
+    exemplars = sight.calls(visitor).exemplars(Catalog.objects.filter(labels__in=chosen))
+    for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
+        by_type[parent_name or name].add(pk)
+    names = {label.name for label in chosen}
+    for label in chosen:
+        verified = sight.calls(visitor).references().analysable().labelled(label).order_by("-pk")
+        by_type[label.name].update(verified.values_list("pk", flat=True)[:DRILLED_CALLS])
+    examples = {name: list(calls) for name, calls in by_type.items() if calls}
+    among_themselves = {name: calls for name, calls in examples.items() if name in names}
+    if picked := _pick(among_themselves) or _pick(examples, names):
+        return _of_calls(picked)
+    raise Refused("A drill needs two verified calls of a chosen type, and one of another type.")
+
+
+def _of_calls(picked: list[tuple[str, int]]) -> Practice:
+    calls = [Call.objects.select_related("recording__collection").get(pk=pk) for _, pk in picked]
+    media, sources = list(map(reference_media, calls)), [call.recording.collection for call in calls]
+    return Practice(media, [name for name, _ in picked], sources, any(each.simulated for each in sources))
+
+
+def _pick(by_type: Mapping[str, Sequence[Example]], wanted: Container[str] | None = None) -> list[tuple[str, Example]]:
     """A call and two options, or nothing if there are too few."""
-    paired = [name for name, examples in by_type.items() if len(examples) >= 2]
+    paired = [name for name, examples in by_type.items() if len(examples) >= 2 and name in (wanted or by_type)]
     if not paired or len(by_type) < 2:
         return []
     truth = random.choice(paired)

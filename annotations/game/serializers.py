@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.crowd.skill import answered, habits, skill
+from annotations.calls.serializers import LARGEST_ID
 from annotations.game.media import Media
 from annotations.game.models import Choice, Player, PuzzleState
 from annotations.game.skill import records
@@ -56,6 +57,12 @@ class TypesSerializer(serializers.Serializer[Any]):
     call = serializers.CharField(allow_null=True, help_text="Null where it is not known.")
     left = serializers.CharField()
     right = serializers.CharField()
+
+
+class DrillSerializer(serializers.Serializer[Any]):
+    type = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID), min_length=1, max_length=60
+    )
 
 
 class PracticeSerializer(serializers.Serializer[Any]):

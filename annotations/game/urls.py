@@ -8,6 +8,8 @@ urlpatterns = [
     path("api/game/rounds/", api.Rounds.as_view(), name="game-rounds"),
     path("api/game/rounds/<uuid:uuid>/answer/", api.Answer.as_view(), name="game-answer"),
     path("api/game/practice/", api.PracticeRound.as_view(), name="game-practice"),
+    path("drill/", views.drill, name="drill"),
+    path("api/game/drill/", api.DrillRound.as_view(), name="game-drill"),
     path("api/game/player/", api.PlayerView.as_view(), name="game-player"),
     path("api/game/standings/", api.Standings.as_view(), name="game-standings"),
 ]

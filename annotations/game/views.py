@@ -1,11 +1,13 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from annotations.game.models import Player
-from annotations.game.serializers import PlayerSerializer
+from annotations.game.serializers import DrillSerializer, PlayerSerializer
 from annotations.people.models import User
+from annotations.vocabulary.models import Label
 
 
 @require_safe
@@ -15,6 +17,18 @@ def game(request: HttpRequest) -> HttpResponse:
         return render(request, "game/invitation.html")
     player = Player.objects.filter(person=request.user).first() or Player(person=request.user)
     return render(request, "game/game.html", {"player": PlayerSerializer(player).data})
+
+
+@require_safe
+def drill(request: HttpRequest) -> HttpResponse:
+    """The game's practice, on chosen types and for anybody."""
+    asked = DrillSerializer(data=request.GET)
+    ids = asked.validated_data["type"] if asked.is_valid() else []
+    types = list(Label.objects.visible_to(request.user).call_types().filter(pk__in=ids))
+    if not types:
+        messages.info(request, "Open a catalog, and tick from 1 to 60 call types to drill.")
+        return redirect("catalogs")
+    return render(request, "game/game.html", {"player": {"score": 0, "streak": 0, "taught": True}, "drilled": types})
 
 
 @require_safe

@@ -136,7 +136,8 @@ class CallAnalysis:
         if denoised.span is None:
             return None
         recording = self.call.recording
-        start_s, end_s = (min(round(self.offset_s + time_s, 4), recording.duration_s) for time_s in denoised.span)
+        last_s = max(recording.duration_s, self.call.end_s)
+        start_s, end_s = (min(round(self.offset_s + time_s, 4), last_s) for time_s in denoised.span)
         low_hz, high_hz = (
             (min(round(hz), recording.rate / 2) for hz in denoised.band) if denoised.band else (None, None)
         )

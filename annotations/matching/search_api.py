@@ -1,5 +1,6 @@
 """Search by sound, over HTTP."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
@@ -15,7 +16,7 @@ from rest_framework.views import APIView
 
 from annotations.calls import sight
 from annotations.calls.models import Box, Call
-from annotations.calls.serializers import CallSerializer, PlayableSerializer
+from annotations.calls.serializers import LARGEST_ID, CallSerializer, PlayableSerializer
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.jobs.models import Job, State
@@ -60,6 +61,7 @@ class SearchRequest(serializers.Serializer[Any]):
     clip = serializers.FileField(default=None, help_text="One call. It takes an account, and is not kept.")
     channel = serializers.IntegerField(default=1, min_value=1, max_value=65_535, help_text="The clip's.")
     year = serializers.IntegerField(default=None, allow_null=True, min_value=1, max_value=9999)
+    collection = serializers.IntegerField(default=None, allow_null=True, min_value=1, max_value=LARGEST_ID)
     station = serializers.CharField(default="", allow_blank=True, max_length=100)
     status = serializers.ChoiceField(list(STATUSES.items()), default="", allow_blank=True)
 
@@ -78,6 +80,9 @@ class PlayableProposal(PlayableSerializer, ProposalSerializer):
 
 class FoundSerializer(serializers.Serializer[Any]):
     score = serializers.FloatField(help_text="In deviations above what other calls score against this one.")
+    collection = serializers.CharField()
+    station = serializers.CharField(allow_blank=True, allow_null=True)
+    heard_at = serializers.DateTimeField(allow_null=True, help_text="Null where the recording has no clock time.")
     call = CallSerializer(allow_null=True)
     proposal = PlayableProposal(allow_null=True)
 
@@ -89,6 +94,15 @@ class SearchSerializer(serializers.Serializer[Any]):
     results = FoundSerializer(many=True, help_text="The nearest first.")
 
 
+def _whereabouts(call: Call) -> dict[str, Any]:
+    recording = call.recording
+    return {
+        "collection": recording.collection.name,
+        "station": recording.station_names[call.channel - 1],
+        "heard_at": recording.starts_at and recording.starts_at + timedelta(seconds=call.start_s),
+    }
+
+
 def answer(request: Request, job: Job, status: int = 200) -> Response:
     """What is no longer there, or no longer visible, is left out."""
     scores = {found["call"]: found["score"] for found in job.result or []}
@@ -98,10 +112,11 @@ def answer(request: Request, job: Job, status: int = 200) -> Response:
         Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"), request.user
     )
     proposed = {box.call_id: box for box in proposals}
+    placed = calls.select_related("recording__collection").prefetch_related("recording__stations__station").in_bulk()
     results = [
-        {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk)}
+        {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk), **_whereabouts(placed[pk])}
         for pk, score in scores.items()
-        if pk in annotated or pk in proposed
+        if pk in placed and (pk in annotated or pk in proposed)
     ]
     state = "ready" if job.state == State.DONE else "failed" if job.state == State.FAILED else "pending"
     search = {"id": job.key, "state": state, "message": job.error, "results": results}

@@ -85,7 +85,9 @@ def trace(job: Job, calls: list[int]) -> None:
 
 
 @job_task(SEARCH)
-def search(job: Job, source: int | None, channel: int, year: int | None, **filters: str) -> list[dict[str, Any]]:
+def search(
+    job: Job, source: int | None, channel: int, year: int | None, collection: int | None = None, **filters: str
+) -> list[dict[str, Any]]:
     """From a call or, with no source, from the job's uploaded clip."""
     call = None
     if source:
@@ -102,6 +104,7 @@ def search(job: Job, source: int | None, channel: int, year: int | None, **filte
             held_clip(job.key).unlink(missing_ok=True)
     recordings = sight.recordings(job.owner or AnonymousUser()).in_archive()
     recordings = recordings.filter(collection__simulated=bool(call and call.recording.collection.simulated))
+    recordings = recordings.filter(collection=collection) if collection else recordings
     return archive().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)
 
 

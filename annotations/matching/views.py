@@ -4,6 +4,7 @@ from django.shortcuts import render
 
 from annotations.calls import sight
 from annotations.matching.search_api import STATUSES, source_call
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
 
@@ -27,6 +28,7 @@ def search(request: HttpRequest) -> HttpResponse:
     context = {
         "source": source,
         "years": recordings.exclude(year=None).order_by("-year").values_list("year", flat=True).distinct(),
+        "collections": Collection.objects.visible_to(request.user).filter(clips_of=None, simulated=bool(is_simulated)),
         "stations": sight.stations(request.user),
         "statuses": STATUSES.items(),
         "labels": Label.objects.usable_with(catalogs).order_by("catalog", "key"),

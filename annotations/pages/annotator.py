@@ -4,8 +4,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotations.calls import sight
-from annotations.calls.api import LabelSerializer
-from annotations.calls.models import LONGEST_NOTE
+from annotations.calls.api import LabelSerializer, LabFieldSerializer
+from annotations.calls.models import LONGEST_NOTE, LabField
 from annotations.campaigns.progress import assignment_on, terms_of
 from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
@@ -32,6 +32,7 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "neighbours": neighbours_of(recording, channel),
         "person": MeSerializer(request.user).data if isinstance(request.user, User) else None,
         "labels": LabelSerializer(labels, many=True).data,
+        "fields": LabFieldSerializer(LabField.objects.all(), many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
     context |= {"assignment": assignment, "sealed": sight.is_sealed(recording)}

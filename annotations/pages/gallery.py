@@ -8,10 +8,11 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls import sight
+from annotations.calls import lab_fields, sight
 from annotations.calls.choices import Status
+from annotations.calls.filters import check_conditions
 from annotations.calls.inheritance import inherits_pod
-from annotations.calls.models import Attribution, Box, Call, CallQuerySet
+from annotations.calls.models import Attribution, Box, Call, CallQuerySet, LabField
 from annotations.pages.filters import CallFilters, group_name, year_field
 from annotations.pages.holdings import Coverage, by_type, scope_of
 from annotations.pages.models import By, recordings_with
@@ -28,13 +29,22 @@ class GalleryFilters(CallFilters):
     year = year_field(forms.Select)
     status = forms.ChoiceField(required=False)
     author = forms.CharField(required=False, max_length=150, widget=forms.SearchInput({"placeholder": "Anyone"}))
+    species = forms.ChoiceField(required=False)
+    field = forms.CharField(required=False, max_length=1000, validators=[check_conditions])
     after = forms.RegexField(r"^[0-9]{1,18}-[0-9]{1,18}\Z", label="Page", required=False)
-    field_order = ["label", "pod", "year", "status", "collection", "author"]
+    field_order = ["label", "species", "pod", "year", "status", "collection", "author"]
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
         self.fields["label"].label = "Type or class"
         self.offer("status", [choice for choice in Status.choices if choice[0] != Status.REJECTED])
+        self.offer("species", [(name, name) for name in sorted({label.species for label in self.labels} - {""})])
+        own = list(LabField.objects.all())
+        self.conditions = [
+            f"{field}={name}" for field in own for name in [choice["name"] for choice in field.choices] or [""]
+        ]
+        hints = {"list": "conditions", "placeholder": "Any", "title": lab_fields.FILTER_HELP}
+        self.fields["field"].widget = forms.SearchInput(hints) if own else forms.HiddenInput()
 
     def offer_years(self, scope: Coverage) -> None:
         years = {held.year for held in scope.collection_years} | {self.chosen.get("year")}
@@ -63,6 +73,12 @@ class GalleryFilters(CallFilters):
         if "label" in chosen:
             recordings = recordings.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
             calls = calls.filter(label__in=self.label_ids)
+        if "species" in chosen:
+            of_species = [label.pk for label in self.labels if label.species == chosen["species"]]
+            recordings = recordings.filter(pk__in=recordings_with(By.LABEL, of_species))
+            calls = calls.filter(label__in=of_species)
+        if "field" in chosen:
+            calls = calls.filter(lab_fields.matching(chosen["field"], "lead__"))
         if "pod" in chosen:
             pod = self.pods[chosen["pod"]]
             attributed = Attribution.objects.filter(pod=pod).values("recording")

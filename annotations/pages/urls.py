@@ -1,7 +1,8 @@
 from django.urls import path
 
-from annotations.pages import catalogs, recordings
+from annotations.pages import catalogs, recordings, terms
 from annotations.pages.annotator import annotator
+from annotations.pages.call_types import call_type
 from annotations.pages.feed import Changes
 from annotations.pages.gallery import gallery
 from annotations.pages.home import home
@@ -16,6 +17,10 @@ urlpatterns = [
     path("calls/", gallery, name="calls"),
     path("catalogs/", catalogs.catalogs, name="catalogs"),
     path("catalogs/<int:pk>/", catalogs.catalog, name="catalog"),
+    path("types/<int:pk>/", call_type, name="call-type"),
+    path("terms/", terms.terms, name="terms"),
+    path("terms/fields/<int:pk>/", terms.edit_field, name="edit-field"),
+    path("terms/classes/<int:pk>/", terms.edit_class, name="edit-class"),
     path("statistics/", statistics, name="statistics"),
     path("api/recordings/<int:pk>/changes/", Changes.as_view(), name="recording-changes"),
 ]

@@ -26,6 +26,9 @@ def in_collection(world):
 
 
 CASES = [
+    Case("label-choices", Level.EXPERT),
+    Case("label-list", Level.EXPERT, "post", data=lambda world: {"name": "walrus"}),
+    Case("field-list", Level.PUBLIC),
     Case("annotation-list", Level.PUBLIC),
     Case("annotation-list", Level.PUBLIC, data=in_collection),
     Case("annotation-list", Level.ANNOTATOR, "post", data=box, private=True),

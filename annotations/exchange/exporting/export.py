@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
-from annotations.calls import sight
+from annotations.calls import lab_fields, sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.inheritance import inherited
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, Opinion, Stretch
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, Stretch
 from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
@@ -25,6 +25,7 @@ from annotations.matching.contours import CallContour, contours_of
 from annotations.people.models import Visitor
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.vocabulary.species import ORCA
+from annotations.vocabulary.spelling import name_key
 
 ROWS_AT_ONCE = 1000
 
@@ -126,11 +127,19 @@ class Export:
             yield from (loaded[pk] for pk in batch if pk in loaded)
 
     @cached_property
+    def own_fields(self) -> list[LabField]:
+        return list(LabField.objects.all())
+
+    def field_cells(self, call: CallRow) -> dict[str, Any]:
+        return {each.name: each.shown(call.get("field_values", {})) for each in self.own_fields}
+
+    @cached_property
     def other_columns(self) -> dict[str, str]:
         """Each imported column, and its heading here, which is never one of Orchive's own."""
         batches = Batch.objects.filter(pk__in=self.all.values("origin__batch")).order_by("pk")
         names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
-        return {name: f"{name} (imported)" if name.lower() in (*WHERE, *WHAT, *COMPUTED) else name for name in names}
+        taken = {*WHERE, *WHAT, *COMPUTED, *lab_fields.by_name()}
+        return {name: f"{name} (imported)" if name_key(name) in taken else name for name in names}
 
     def calls(self, recording: Recording, *, contours: bool = False, traced_only: bool = False) -> Iterator[CallRow]:
         """One recording's, in order of time, and then its proposals if they were asked for."""
@@ -159,7 +168,9 @@ class Export:
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             stored = Box.objects.filter(pk__in=batch).order_by("start_s", "pk")
-            rows: list[Any] = list(stored.values("pk", "call", "uuid", *BOUNDS, "unsure", "note", "status", **named))
+            rows: list[Any] = list(
+                stored.values("pk", "call", "uuid", *BOUNDS, "unsure", "note", "status", "field_values", **named)
+            )
             call_ids, owner = [row["call"] for row in rows], "pk" if self.boxes else "call"
             pods, authors = defaultdict(set), defaultdict(set)
             fellows = stored if self.boxes else Box.objects.annotations().present().filter(call__in=call_ids)

@@ -14,8 +14,10 @@ RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low 
 RAVEN += ["Begin File", "File Offset (s)", "Annotation"]
 
 
-def _others(export: Export, call: CallRow) -> list[str | None]:
-    return [(call.get("other") or {}).get(name) for name in export.other_columns]
+def _others(export: Export, call: CallRow) -> list[Any]:
+    """The lab's own fields, and then the imported columns."""
+    imported = call.get("other") or {}
+    return [*export.field_cells(call).values(), *map(imported.get, export.other_columns)]
 
 
 def _band(call: CallRow, recording: Recording) -> list[float]:
@@ -35,7 +37,8 @@ def _own_columns(export: Export) -> list[str]:
 
 
 def call_headings(export: Export) -> list[str]:
-    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *export.other_columns.values()]
+    others = [*map(str, export.own_fields), *export.other_columns.values()]
+    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
@@ -55,7 +58,7 @@ def raven(export: Export) -> Rows:
     more = [name for name in WHAT if name not in ("label", "unsure")]
     taken = {heading.lower() for heading in RAVEN}
     others = [f"{name} (imported)" if name.lower() in taken else name for name in export.other_columns.values()]
-    yield [*RAVEN, *more, *others]
+    yield [*RAVEN, *more, *map(str, export.own_fields), *others]
     number, before_s = 0, 0.0
     for recording in export.recordings():
         for call in export.calls(recording):

@@ -15,6 +15,7 @@ from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
+from annotations.exchange.importing.field_columns import FieldColumns
 from annotations.exchange.importing.layout import PROBLEM, recognise
 from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.recordings import RecordingFinder
@@ -69,6 +70,7 @@ class Planned:
     problem: str = ""
     rounded: tuple[Any, ...] = ()
     fingerprint: str = ""
+    field_values: dict[str, Any] = field(default_factory=dict)
 
 
 class Plan:
@@ -91,6 +93,7 @@ class Plan:
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
         self.selections = Selections(self.layout)
+        self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
         self._sealed = set(sight.sealed_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
@@ -130,6 +133,7 @@ class Plan:
             if row.recording and not row.problem and not row.meaning.skip:
                 row.bounds = _bounds(selection, row.recording)
                 row.meaning = _with_columns(row.meaning, selection)
+                row.field_values = self.field_columns.values(selection.cells)
                 row.rounded = _rounded(**row.bounds)
                 row.fingerprint = digest(row.recording.pk, *row.rounded, selection.label.casefold())
         except Refused as error:

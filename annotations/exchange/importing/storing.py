@@ -136,7 +136,8 @@ class _Writer:
     def _kept(self, headings: list[str]) -> list[str]:
         """An export of Orchive's has columns that are worked out anew each time."""
         is_own = "recording_sha256" in self.plan.layout.columns
-        return [heading for heading in headings if not (is_own and heading in COMPUTED)]
+        dropped = {*self.plan.field_columns.fields, *(COMPUTED if is_own else ())}
+        return [heading for heading in headings if heading not in dropped]
 
     def _stage(self, rows: list[Planned]) -> None:
         boxes, kept = list(map(self._box, rows)), self._kept(self.plan.selections.other_headings)
@@ -179,6 +180,7 @@ class _Writer:
             note=note,
             status=status,
             pods=self._pods(row.meaning.pods),
+            field_values=row.field_values,
         )
 
     def _keep_ids(self, rows: list[Planned], boxes: list[NewBox]) -> None:

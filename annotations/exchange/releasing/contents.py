@@ -70,7 +70,9 @@ def _files(release: Release, frozen: IO[str], report: Callable[[int], None]) -> 
     yield "README.txt", [without_addresses(readme).encode()]
     yield "CREDITS.txt", [without_addresses("\n".join([*release.summary["credits"], ""])).encode()]
     yield "CITATION.txt", [f"{release.summary['citation']}\n".encode()]
-    yield "manifest.csv", table(with_headings(MANIFEST, (map(row.get, MANIFEST) for row in rows())), marked=False)
+    own = list(next(rows())["fields"])
+    lines = ([*map(row.get, MANIFEST), *map(row.get("fields", {}).get, own)] for row in rows())
+    yield "manifest.csv", table(with_headings([*MANIFEST, *own], lines), marked=False)
     calls = (_dclde(row, release) for row in rows() if row["kind"] != NEGATIVE)
     yield "dclde.csv", table(with_headings(DCLDE, calls), marked=False)
     recording = lru_cache(1)(lambda pk: Recording.objects.select_related("collection", "storage").get(pk=pk))

@@ -35,6 +35,7 @@ def call_rows(export: Export) -> Iterator[Row]:
                 name: call[name] for name in ("label", "unsure", "pods", "catalog", "boxed_by", "low_hz", "high_hz")
             }
             said |= {"id": str(call["id"]), "species": call["call_species"], "ecotype": call["call_ecotype"]}
+            said["fields"] = export.field_cells(call)
             clip = {"clip_start_s": start_s, "clip_end_s": end_s}
             yield (
                 _placed(export, recording, call["channel"], call["start_s"], call["end_s"])

@@ -7,6 +7,7 @@ import { reveal } from "./view/scale.js";
 import { Surface } from "./view/surface.js";
 import { AnalysisWatch } from "./work/analysis.js";
 import { Editor } from "./work/editor.js";
+import { labFields } from "./work/lab-fields.js";
 import { Labeller } from "./work/labeller.js";
 import { outbox, steps, username } from "../toolkit/saving.js";
 import { Selection } from "./work/selection.js";
@@ -32,6 +33,7 @@ export class Annotator {
     this.files = files;
     this.username = username;
     this.may = may;
+    labFields.push(...page.fields);
     this.vocabulary = new Vocabulary(labels, recording.collection.id, page.campaign?.labels);
 
     this.settings = settings;

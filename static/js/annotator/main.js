@@ -15,6 +15,7 @@ import { installDisplay } from "./panels/display.js";
 import { installFocus } from "./panels/focus.js";
 import { installHelp } from "./panels/help.js";
 import { installHistory } from "./panels/history.js";
+import { installLabFields } from "./panels/lab-fields.js";
 import { installLabelField } from "./panels/label-field.js";
 import { installLevels } from "./panels/levels.js";
 import { installNotes } from "./panels/notes.js";
@@ -60,6 +61,7 @@ const FEATURES = [
   installVerdict,
   installCallBoxes,
   installDetails,
+  installLabFields,
   installDiscussion,
   installHistory,
   installCatalog,

@@ -14,7 +14,8 @@ const FIRST_PICTURE_MS = 800;
 
 /**
  * @type {{recording: Recording, neighbours: import("./view/files.js").Neighbours, person: Person | null,
- *   labels: Label[], may: {annotate: boolean, verify: boolean}, campaign: import("./panels/campaign.js").Terms | null}}
+ *   labels: Label[], fields: import("./work/lab-fields.js").LabField[],
+ *   may: {annotate: boolean, verify: boolean}, campaign: import("./panels/campaign.js").Terms | null}}
  */
 export const page = pageData("annotator-data");
 const { recording } = page;

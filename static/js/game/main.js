@@ -4,7 +4,7 @@ import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { showRound, showVerdict } from "./board.js";
 import "./install.js";
-import { answer, practiceRounds, realRounds } from "./rounds.js";
+import { answer, drill, practiceRounds, realRounds } from "./rounds.js";
 import { showPause, showScreen } from "./screens.js";
 import { changePlayer, player, showPlayer } from "./standings.js";
 import { thanksFor, verdictOf } from "./verdict.js";
@@ -29,6 +29,7 @@ const thanks = find("#thanks", HTMLElement);
 let practising = 0;
 /** Counts moves, so that a reply to an earlier one is dropped. */
 let move = 0;
+const drilled = { right: 0, answered: 0 };
 
 async function nextRound() {
   const mine = ++move;
@@ -66,6 +67,9 @@ async function send(deal, choice) {
     const verdict = verdictOf(feedback);
     thanks.textContent = verdict ? "" : thanksFor(feedback);
     if (!verdict) return nextRound();
+    drilled.answered += Number(verdict.tone !== "");
+    drilled.right += Number(verdict.tone === "good");
+    showMode();
     showScreen("board");
     showVerdict(verdict, feedback, afterVerdict);
   } catch (error) {
@@ -93,7 +97,7 @@ function showFailure(error, heading, retry) {
     const signIn = () => location.assign("/accounts/login/?next=/game/");
     showPause("You are signed out", "Your score is safe.", { "Sign in": signIn });
   } else {
-    showPause(heading, `${error.message} Your score is safe.`, { "Try again": retry });
+    showPause(heading, `${error.message}${drill ? "" : " Your score is safe."}`, { "Try again": retry });
   }
 }
 
@@ -102,7 +106,8 @@ function showMode() {
   const warmingUp = Number.isFinite(practising);
   mode.hidden = !practising;
   mode.textContent = warmingUp ? `Warm-up ${WARM_UP_ROUNDS - practising + 1} of ${WARM_UP_ROUNDS}` : "Practice";
-  find("#stop-practice", HTMLElement).hidden = warmingUp;
+  if (drill) mode.textContent = `Drill: ${drill.dataset.types} · ${drilled.right} of ${drilled.answered} right`;
+  find("#stop-practice", HTMLElement).hidden = warmingUp || Boolean(drill);
   find("#board", HTMLElement).classList.toggle("practising", practising > 0);
 }
 
@@ -142,7 +147,9 @@ for (const sheet of document.querySelectorAll("dialog")) {
   });
 }
 
-if (player.taught) {
+if (drill) {
+  practise();
+} else if (player.taught) {
   play();
 } else {
   showScreen("welcome");

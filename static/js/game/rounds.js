@@ -51,7 +51,12 @@ export const realRounds = new Supply(async (holding) => {
   return (await ask()) ?? poll(ask, { first_ms: 300, longest_ms: 3000 });
 });
 
-export const practiceRounds = new Supply(() => request("GET", "/api/game/practice/"));
+/** On a drill's page, the way out of it. */
+export const drill = /** @type {HTMLElement | null} */ (document.querySelector("#leave-drill"));
+
+export const practiceRounds = new Supply(() =>
+  request("GET", drill ? `/api/game/drill/${location.search}` : "/api/game/practice/"),
+);
 
 /**
  * @param {Deal} deal

@@ -6,8 +6,9 @@ import { request } from "../api.js";
 /** @import {Label} from "./types.js" */
 
 export class Catalog {
-  /** @param {Label[]} labels @param {Call[]} exemplars */
-  constructor(labels, exemplars) {
+  /** @param {Label[]} labels @param {Call[]} exemplars @param {number} [collection] */
+  constructor(labels, exemplars, collection) {
+    this.collection = collection;
     this.labels = labels;
     this.exemplars = exemplars;
   }
@@ -33,7 +34,7 @@ export function catalogFor(collection) {
   const catalog =
     known.get(collection) ??
     Promise.all([request("GET", `/api/labels/${query}`), request("GET", `/api/exemplars/${query}`)]).then(
-      ([labels, exemplars]) => new Catalog(labels, exemplars),
+      ([labels, exemplars]) => new Catalog(labels, exemplars, collection),
     );
   known.set(collection, catalog);
   catalog.catch(() => known.delete(collection));

@@ -29,7 +29,12 @@ let anchor = 0;
 const picked = () => tiles.filter((tile) => tile.tick.checked);
 const focused = () => tiles.find((tile) => tile.element.contains(document.activeElement));
 const anyPicked = () => picked().length > 0;
-const labelField = labelPicker({ labels: () => catalog?.labels ?? [], choose: (label) => verify(label), say });
+const labelField = labelPicker({
+  labels: () => catalog?.labels ?? [],
+  choose: (label) => verify(label),
+  adding: () => catalog ?? false,
+  say,
+});
 
 function showPicked() {
   find("#progress", HTMLElement).textContent = `${picked().length} of ${tiles.length} picked`;

@@ -21,6 +21,7 @@ const autoplay = find("#autoplay", HTMLInputElement);
 const labelField = labelPicker({
   labels: () => review.shown?.catalog.labels ?? [],
   choose: (label) => review.judge("verified", label),
+  adding: () => review.shown?.catalog ?? false,
   say,
 });
 let exemplarsPlayed = 0;

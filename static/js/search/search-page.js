@@ -1,12 +1,15 @@
 /** Runs a search whenever its form changes, and shows the nearest calls as a grid that plays. */
 
 import { showSaving } from "../toolkit/alerts.js";
+import { formatTime } from "../toolkit/format.js";
 import { Tile } from "../toolkit/tile.js";
 import { poll } from "../toolkit/polling.js";
 import { request, upload } from "../api.js";
 import { element, find } from "../dom.js";
 import { installLabellingBar } from "./labelling-bar.js";
 
+const NEAREST_FIRST =
+  "The nearest first. Likeness is in deviations above what other calls score. A call with no badge is unverified.";
 const PATIENCE_MS = 60_000;
 
 const form = find("#query", HTMLFormElement);
@@ -27,7 +30,22 @@ async function searched(data, superseded) {
   };
   /** @type {any[]} */
   const results = await poll(ask, { first_ms: 50 });
-  return results.map((found) => new Tile(found, (found.call ?? found.proposal).recording_name));
+  return results.map(tileOf);
+}
+
+/** The tile's badge gives the status. @param {any} found */
+function tileOf(found) {
+  const { recording_name, start_s } = found.call ?? found.proposal;
+  const tile = new Tile(found, `at ${formatTime(start_s)}`);
+  const lines = [
+    recording_name,
+    found.heard_at && `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC`,
+    [found.station, found.collection].filter(Boolean).join(" · "),
+    `Likeness ${found.score.toFixed(1)}`,
+  ];
+  const facts = lines.filter(Boolean).map((line) => element("li", {}, line));
+  tile.element.insertBefore(element("ul", { class: "whereabouts" }, ...facts), tile.element.lastChild);
+  return tile;
 }
 
 async function run() {
@@ -47,7 +65,7 @@ async function run() {
     hits = await searched(data, () => mine !== latest);
     const nothing =
       "No call was found. Loosen the filters, or draw some calls: a new recording's are added as it is scanned.";
-    words = element("p", { class: hits.length ? "muted" : "empty" }, hits.length ? "The nearest first." : nothing);
+    words = element("p", { class: hits.length ? "muted" : "empty" }, hits.length ? NEAREST_FIRST : nothing);
   } catch (error) {
     words = element("p", { class: "notice bad" }, error instanceof Error ? error.message : "");
   }

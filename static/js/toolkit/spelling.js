@@ -11,7 +11,7 @@ function parts(text) {
  * What all spellings of a label share: "n4", "N04" and " N 4" are one, but "N9.2" is not "N92".
  * @param {string} text
  */
-function key(text) {
+export function key(text) {
   return parts(text)
     .join(" ")
     .replace(/(?<!\d) | (?!\d)/g, "");

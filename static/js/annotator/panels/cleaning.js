@@ -46,10 +46,7 @@ export function installCleaning(annotator) {
     const cleaning = analysis.result?.cleaning;
     if (!cleaning) return say(analysis.message || "The call has not been analysed yet.");
     if (!cleaning.snap) return say("No call stands out in this box, so it stays as it is.");
-    // A fit that stops at the seam was cut off there, which must not shorten a call that runs on.
-    const cutOff = cleaning.snap.end_s === viewport.limits.duration_s;
-    const end_s = cutOff ? Math.max(cleaning.snap.end_s, call.end_s) : cleaning.snap.end_s;
-    const box = tidy({ ...cleaning.snap, end_s }, { ...viewport.limits, first_s: 0 });
+    const box = tidy(cleaning.snap, { ...viewport.limits, first_s: 0 });
     if (sameBounds({ ...call, ...box }, call)) say("The box already fits the call.");
     else editor.change("snap", call, box);
   };

@@ -65,7 +65,7 @@ const FIELDS = [
  * Saves a field as it is left, unless by Escape, and returns what keeps it up to date.
  * @param {Annotator} annotator @param {Field} field
  */
-function bind({ editor, selection, stage, viewport, say }, field) {
+export function bind({ editor, selection, stage, viewport, say }, field) {
   const id = `#call-${field.id}`;
   const input = field.id === "note" ? find(id, HTMLTextAreaElement) : find(id, HTMLInputElement);
   /** The call as it was when typing began. @type {Annotation | null} */

@@ -4,6 +4,7 @@ import { request } from "../../api.js";
 import { element, find, refiller } from "../../dom.js";
 import { formatMoment } from "../../toolkit/format.js";
 import { contrast, differences } from "../work/differences.js";
+import { withBlanks } from "../work/lab-fields.js";
 import { BLANK } from "../work/store.js";
 import { waiting } from "./call-panel.js";
 
@@ -19,9 +20,11 @@ const ACTIONS = {
 
 /**
  * What restoring a version changes. A verdict is not among it: that is an expert's to give again.
- * @param {Annotation} call @param {Content} state
+ * @param {Annotation} call @param {Content} then
  */
-function restoration(call, state) {
+function restoration(call, then) {
+  /** @type {Record<string, any>} */
+  const state = withBlanks(then, call);
   const names = differences(call, { ...state, status: call.status });
   const fields = Object.fromEntries(names.map((name) => [name, state[name]]));
   return names.includes("label") ? { ...fields, label_name: state.label_name } : fields;
@@ -37,7 +40,7 @@ export function installHistory({ panel, editor, selection, store, commands }) {
   /** @param {Annotation} call @param {Revision & {box: string, before?: Content}} revision */
   const entry = (call, { action, editor: who, at, state, comment, version, box, before }) => {
     const fields = box === call.id ? restoration(call, state) : {};
-    const earlier = before ? { ...before, deleted: state.deleted } : { ...state, ...BLANK, start_s: NaN };
+    const earlier = before ? { ...before, deleted: state.deleted } : { ...state, ...withBlanks(BLANK, state), start_s: NaN };
     const other = box !== call.id && store.get(box);
     const whose = other && (other.author ? ` (${other.author}'s box)` : " (an imported box)");
     const restore = () => editor.change("restore", call, fields);

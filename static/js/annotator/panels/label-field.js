@@ -14,6 +14,7 @@ export function installLabelField({
   commands,
   labeller,
   editor,
+  files,
   outbox,
   feed,
   may,
@@ -30,6 +31,7 @@ export function installLabelField({
     labels: () => vocabulary.labels,
     choose: (label, typed) => labeller.give(label, { seen, unsure: typed.endsWith("?") }),
     removal: () => Boolean(selection.annotation?.label) && (() => labeller.give(null, { seen })),
+    adding: () => may.verify && !vocabulary.isLimited && { collection: files.recording.collection.id },
     leave: () => stage.canvas.focus({ preventScroll: true }),
     say,
   });

@@ -1,6 +1,7 @@
 /** How two versions of an annotation differ, as fields and in words. */
 
 import { formatFrequency, formatTime } from "../../toolkit/format.js";
+import { tellValue, valuesOf, withBlanks } from "./lab-fields.js";
 
 /** @import {Content} from "../types.js" */
 
@@ -29,7 +30,12 @@ export const CONTENT = ASPECTS.flatMap(({ fields }) => fields);
  * @param {Content} content @param {Partial<Content>} fields
  */
 export function differences(content, fields) {
-  return CONTENT.filter((name) => name in fields && JSON.stringify(content[name]) !== JSON.stringify(fields[name]));
+  const had = valuesOf(content);
+  const own = Object.entries(valuesOf(fields)).filter(([key, value]) => value !== (had[key] ?? null));
+  return [
+    ...CONTENT.filter((name) => name in fields && JSON.stringify(content[name]) !== JSON.stringify(fields[name])),
+    ...own.map(([key]) => key),
+  ];
 }
 
 /**
@@ -37,8 +43,10 @@ export function differences(content, fields) {
  * @param {Content} call @param {Content} other
  */
 export function contrast(call, other) {
-  const different = differences(call, other);
+  const different = differences(call, withBlanks(other, call));
+  const values = Object.entries(valuesOf(withBlanks(call, other))).filter(([key]) => different.includes(key));
   return ASPECTS.filter(({ fields }) => fields.some((field) => different.includes(field)))
     .map(({ tell }) => tell(call))
+    .concat(values.map(([key, value]) => tellValue(key, value)))
     .join(" · ");
 }

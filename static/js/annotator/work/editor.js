@@ -2,6 +2,7 @@ import { draw, patch } from "../../toolkit/edits.js";
 import { Signal } from "../../toolkit/signal.js";
 import { uuid } from "../../toolkit/uuid.js";
 import { CONTENT, differences } from "./differences.js";
+import { valuesOf, withBlanks } from "./lab-fields.js";
 
 /** @import {Draft} from "../../toolkit/outbox.js" */
 /** @import {Edit, Step, UndoStack} from "../../toolkit/undo.js" */
@@ -50,7 +51,7 @@ export class Editor {
    */
   redraw(name, seen, box) {
     const { channel, label, label_name, unsure, pods, note } = seen;
-    const fields = { ...box, channel, label, label_name, unsure, pods, note };
+    const fields = { ...box, channel, label, label_name, unsure, pods, note, ...valuesOf(seen) };
     const [fresh, old] = [draw({ ...box, recording: this.#files.recording.id }, fields), patch(seen, { deleted: true })];
     const [{ target, recording }] = fresh.make;
     // Each change in a list needs the one before it, so the old box goes only once the new one is saved.
@@ -76,11 +77,15 @@ export class Editor {
     // A verdict is about the call, so it may be news though this box has had it before.
     if (!current || !(fields.status || differences(seen, fields).length)) return;
     const shown = "label" in fields ? { suggestion_shown: this.suggestionsShown(seen.id) } : {};
-    const edit = patch(current, fields, { ...shown, ...how });
+    const before = valuesOf(withBlanks(seen, fields));
+    // A change of the lab's own fields alone says what they were, so that it can be merged with a colleague's.
+    const names = Object.keys(fields);
+    const was = names.every((key) => key in before) && Object.fromEntries(names.map((key) => [key, before[key]]));
+    const edit = patch(withBlanks(current, fields), fields, { ...shown, ...how, ...(was && { was }) });
     // News may have arrived since the person looked. Deleting and judging concern the whole annotation;
     // other changes concern their own fields, and that it is still there.
-    const concerned = fields.deleted || fields.status ? CONTENT : [...Object.keys(fields), "deleted"];
-    const overtaken = differences(current, seen).some((field) => concerned.includes(field));
+    const concerned = fields.deleted || fields.status ? CONTENT : [...names, "deleted"];
+    const overtaken = differences(current, withBlanks(seen, current)).some((field) => concerned.includes(field));
     if (overtaken) edit.make[0].problem = { conflict: true, message: "" };
     this.make(name, edit);
   }

@@ -20,6 +20,10 @@ export class Vocabulary {
     outbox.refused.on(() => this.#refresh());
   }
 
+  get isLimited() {
+    return this.#offered.length > 0;
+  }
+
   get pods() {
     return [...new Set(this.labels.flatMap((label) => label.pods))].sort();
   }
