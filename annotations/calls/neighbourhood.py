@@ -19,7 +19,7 @@ BATCH = 500
 _STANDING = ["lead", *BOUNDS, "label", "unsure", "status", "score", "twin_of", "key", "cursor"]
 _CHANGEABLE = [
     *(*BOUNDS, "call", "pinned", "label", "unsure", "note", "status", "judged_at"),
-    *("score", "scored_by", "deleted", "version", "updated_at"),
+    *("score", "scored_by", "field_values", "deleted", "version", "updated_at"),
 ]
 
 

@@ -23,6 +23,9 @@ class LabelForm(forms.Form):
     parent: "forms.ModelChoiceField[Label]" = forms.ModelChoiceField(
         None, required=False, label="Subtype of", empty_label="None: a type of its own"
     )
+    description = forms.CharField(
+        max_length=5000, required=False, widget=forms.Textarea({"rows": 4}), help_text="How to know it, for its page."
+    )
     aliases = forms.CharField(required=False, help_text="Other names that people may type, with commas between them.")
     pods = forms.CharField(required=False, help_text="Pods or matrilines that make this call, such as J, K or A30.")
     species = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="If not the catalog's.")
@@ -35,7 +38,7 @@ class LabelForm(forms.Form):
             del self.fields["parent"]
             aliases, pods = (", ".join(map(str, rows.all())) for rows in (label.aliases, label.pods))
             self.initial = {"name": label.name, "aliases": aliases, "pods": pods}
-            self.initial |= {"species": label.species, "ecotype": label.ecotype}
+            self.initial |= {"species": label.species, "ecotype": label.ecotype, "description": label.description}
         else:
             self.fields["parent"].queryset = Label.objects.call_types().filter(catalog=catalog)  # type: ignore[attr-defined]
 
@@ -71,7 +74,7 @@ class LabelForm(forms.Form):
         label = self.label or Label(catalog=self.catalog, parent=data["parent"])
         names = [label.name, *data["aliases"]] if self.label else data["aliases"]
         was, kin = (label.species, label.ecotype), label.parent or self.catalog
-        label.name = data["name"]
+        label.name, label.description = data["name"], data["description"]
         label.species = species_in(data["species"] or label.name, data["species"].lower() or kin.species)
         label.ecotype = (data["ecotype"] or kin.ecotype) if label.species == ORCA else ""
         label.save()

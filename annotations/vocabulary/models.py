@@ -119,6 +119,7 @@ class Label(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="subtypes")
     name = models.CharField(max_length=LONGEST_LABEL_NAME)
     key = models.CharField(max_length=200, db_index=True, editable=False)
+    description = models.TextField(blank=True, db_default="", default="")
     pods = models.ManyToManyField(Pod, blank=True, related_name="labels")
     species = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
     ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)

@@ -28,6 +28,7 @@ export async function askForLabel(typed, collection) {
     trouble,
     element("div", { class: "row" }, element("button", { class: "primary" }, "Add it and use it"), cancel),
   );
+  /** @type {HTMLDialogElement} */
   const dialog = element("dialog", { "aria-labelledby": "new-label-title" }, form);
   /** @param {Error} error */
   const fail = (error) => {

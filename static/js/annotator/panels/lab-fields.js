@@ -74,7 +74,12 @@ export function installLabFields(annotator) {
       update(call);
     };
   });
-  panel.add({ order: 55, element: section, update: (call) => updates.forEach((update) => update(call)) });
+  /** @param {Annotation} call */
+  const update = (call) => {
+    updates.forEach((each) => each(call));
+    section.hidden = !section.querySelector("label:not([hidden])");
+  };
+  panel.add({ order: 55, element: section, update });
   outbox.refused.on((change) => merge(outbox, change));
 
   const first = labFields.find(({ retired }) => !retired);
