@@ -36,9 +36,9 @@ async function searched(data, superseded) {
 /** The tile's badge gives the status. @param {any} found */
 function tileOf(found) {
   const { recording_name, start_s } = found.call ?? found.proposal;
-  const tile = new Tile(found, `at ${formatTime(start_s)}`);
+  const tile = new Tile(found, "Open");
   const lines = [
-    recording_name,
+    `${formatTime(start_s)} in ${recording_name}`,
     found.heard_at && `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC`,
     [found.station, found.collection].filter(Boolean).join(" · "),
     `Likeness ${found.score.toFixed(1)}`,
