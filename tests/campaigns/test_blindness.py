@@ -10,7 +10,7 @@ from tests.campaigns.conftest import settle
 from tests.rights.test_every_endpoint import CASES, send
 
 TOKEN = re.compile(r'name="csrfmiddlewaretoken" value="\w+"|\d+.(second|minute)s? ago|X-CSRFTOKEN"\] = "\w+"|\bnow\b')
-LEFT_OUT = {"status", "schema", "api-docs", "game-practice"}
+LEFT_OUT = {"status", "schema", "api-docs", "game-practice", "game-drill"}
 """These are about the site itself, or deal catalog calls at random."""
 
 
@@ -71,6 +71,15 @@ def test_no_address_answers_differently_once_the_others_have_worked(world, start
         for name in ("annotation-detail", "annotation-history", "annotation-analysis", "contour"):
             assert world.client(Level.ADMIN).get(reverse(name, args=[uuid])).status_code == 404
     assert not Call.objects.filter(wants_a_type())
+
+
+def test_a_drill_deals_no_hidden_call(world, start):
+    for start_s, name in enumerate(["N4", "N4", "N9"]):
+        world.change(world.draw(start_s=start_s, end_s=start_s + 0.5, label=world.label(name)), status="verified")
+    url = f"/api/game/drill/?type={world.label('N4').pk}&type={world.label('N9').pk}"
+    assert world.client().get(url).status_code == 200
+    start("ada", "ben")
+    assert world.client().get(url).status_code == 400
 
 
 def test_each_sees_their_own_work_and_open_pages_catch_up_on_opening(

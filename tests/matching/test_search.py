@@ -69,6 +69,10 @@ def test_filters_and_later_changes_decide_what_is_found(world, tapes, search):
         found = search(call=source.uuid, **asked)
         assert {(each["call"] or each["proposal"])["recording"] for each in found["results"]} == {boxed.pk}
         assert str(deleted.uuid) not in ids(found)
+    apart = Collection.objects.create(name="Apart")
+    Recording.objects.filter(pk=boxed.pk).update(collection=apart)
+    found = search(call=source.uuid, collection=apart.pk)["results"]
+    assert {(each["collection"], each["station"]) for each in found} == {("Apart", "Cracroft Point")}
     proposed = {str(call.lead_id) for call in Call.objects.proposed()}
     assert set(ids(search(call=source.uuid, status="proposed"))) == proposed
 
