@@ -32,7 +32,7 @@ def _unlike_pairs(counts: Counter[Hashable]) -> int:
     return counts.total() ** 2 - sum(count**2 for count in counts.values())
 
 
-def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
+def wilson_interval(hits: float, trials: float) -> tuple[float, float]:
     """The 95% interval of a share, which stays honest for a handful of trials.
 
     >>> [round(bound, 2) for bound in wilson_interval(3, 3)]

@@ -4,6 +4,15 @@ DEFAULT_THRESHOLD = 0.5
 """The least score of a likely proposal."""
 SHORTEST_CALL_S = 0.05
 LONGEST_CALL_S = 30
+OWN_DETECTOR = "detector"
+RUN_PREFIX = "run "
+LONGEST_RUN_NAME = 36
+"""A detector's box has the first as its source or, if it is another tool's, the second and its run's name."""
+
+
+def run_name(source: str) -> str:
+    """Empty for Orchive's own detector."""
+    return "" if source == OWN_DETECTOR else source.removeprefix(RUN_PREFIX)
 
 
 class Status(models.TextChoices):

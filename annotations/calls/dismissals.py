@@ -40,7 +40,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
             drawing = own.revisions.get(version=1).change_id
             editing.change(own, own.version, {"deleted": True}, replace(edit, undoes=drawing))
             return
-    dismissals = standing_dismissals().filter(box=box)
+    dismissals = standing_dismissals().filter(box__in=group.boxes)
     if not dismissals.filter(person=edit.editor).update(withdrawn=True):
         if edit.undoes or near.sealed:
             return
@@ -52,7 +52,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
             raise PermissionDenied("Only the person who dismissed this proposal, or an expert, can reopen it.")
         dismissals.update(withdrawn=True)
     if not dismissals.exists():
-        near.dismissed.discard(box.uuid)
+        near.dismissed -= {each.uuid for each in group.boxes}
     _record(box, Action.REOPENED, edit, near)
 
 

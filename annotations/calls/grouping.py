@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from annotations.calls.bounded import BOUNDS, sound_key
 from annotations.calls.choices import LABELLED_BY_PEOPLE, LONGEST_CALL_S, CallStatus, Kind, Status
+from annotations.vocabulary.species import ORCA
 
 if TYPE_CHECKING:
     from annotations.calls.models import Box, Call
@@ -169,7 +170,7 @@ class Grouping:
             call.status = CallStatus.SEALED if self.sealed else lead.status
         elif present:
             lead = max(present, key=lambda box: box.score or 0)
-            dismissed = not self.sealed and any(box.uuid in self.dismissed for box in present)
+            dismissed = not self.sealed and any(box.uuid in self.dismissed for box in group.boxes)
             call.status = CallStatus.DISMISSED if dismissed else CallStatus.PROPOSED
         else:
             call.status, call.label = CallStatus.GONE, None
@@ -244,12 +245,19 @@ def _may_join(box: "Box", group: Group) -> bool:
         return False
     if any(other.source == box.source for other in group.present()):
         return False
+    if box.kind == Kind.DETECTED and call.status not in Status.values:
+        # Each score is for its own label, so a sure humpback must not come to stand for an unsure orca.
+        return box.label == call.label or (_is_orca(box.label) and _is_orca(call.label))
     if box.kind == Kind.DETECTED or call.status not in Status.values:
         return True
     if box.status == call.status == Status.VERIFIED:
         return not disagree(box.label, call.label)
     statuses = {str(box.status), str(call.status)}
     return Status.REJECTED not in statuses or statuses <= {Status.REJECTED, Status.VERIFIED}
+
+
+def _is_orca(label: "Label | None") -> bool:
+    return label is None or getattr(label, "species", ORCA) == ORCA
 
 
 def _precision(label: "Label | None") -> int:

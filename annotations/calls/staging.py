@@ -48,6 +48,7 @@ class NewBox:
     status: str
     pods: Sequence[Pod]
     field_values: dict[str, Any] = field(default_factory=dict)
+    score: float | None = None
     uuid: UUID = field(default_factory=uuid4)
     deleted: bool = False
 
@@ -55,8 +56,9 @@ class NewBox:
 class Staging:
     """The caller checks the rights, and makes each step a transaction."""
 
-    def __init__(self, author: User | None) -> None:
-        self._author = author and author.pk
+    def __init__(self, author: User | None, *, detected: bool = False) -> None:
+        """A detector's boxes have scores, and no author, history or opinions."""
+        self._author, self._kind = (None, Kind.DETECTED) if detected else (author and author.pk, Kind.IMPORTED)
         self.counts = Counter[int]()
         """Of the boxes, by recording."""
 
@@ -73,9 +75,11 @@ class Staging:
             cursors.append(-1 - self.counts[pk] // BATCH)
             self.counts[pk] += 1
         calls = insert(Call, {**place, "lead": column("uuid"), "key": keys, "cursor": cursors})
-        own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status", "field_values")}
-        same = {"kind": Kind.IMPORTED.value, "author": self._author, "deleted": True, "version": 0}
+        own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status", "field_values", "score")}
+        same = {"kind": self._kind.value, "author": self._author, "deleted": True, "version": 0}
         ids = insert(Box, {**place, **own, "call": calls, "label": column("label_id")}, **same)
+        if self._kind == Kind.DETECTED:
+            return ids
 
         states = [state_of(box, [pod.name for pod in box.pods]) for box in boxes]
         # Ids in a run touch a few pages of their index, and random ones a page each.
@@ -104,7 +108,8 @@ class Staging:
         ids, parameters = staged.values("pk").query.sql_with_params()
         with connection.cursor() as cursor:
             cursor.execute(
-                f"UPDATE {Call._meta.db_table} AS shown SET status = box.status, label_id = box.label_id, "
+                f"UPDATE {Call._meta.db_table} AS shown SET score = box.score, label_id = box.label_id, "
+                f"status = CASE WHEN box.score IS NULL THEN box.status ELSE '{CallStatus.PROPOSED}' END, "
                 f"unsure = box.unsure, cursor = shown.cursor + 1 + (SELECT count FROM {ChangeCounter._meta.db_table} "
                 f"WHERE recording_id = box.recording_id) FROM {Box._meta.db_table} box "
                 f"WHERE shown.id = box.call_id AND box.id IN ({ids})",

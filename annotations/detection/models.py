@@ -1,8 +1,12 @@
+import uuid
 from typing import Self
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
+from annotations.calls.bounded import Bounded
+from annotations.calls.choices import LONGEST_RUN_NAME, RUN_PREFIX
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
@@ -77,3 +81,86 @@ class Scan(models.Model):
         """Of the finding, from 0 to 1."""
         recording = self.recording
         return min((self.channel - 1 + len(self.channels) * self.done_s / recording.duration_s) / recording.channels, 1)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def on(self, recordings: models.QuerySet[Recording]) -> Self:
+        return self.filter(models.Exists(Coverage.objects.filter(run=models.OuterRef("pk"), recording__in=recordings)))
+
+    def visible_to(self, user: Visitor) -> Self:
+        return self.on(Recording.objects.visible_to(user)).order_by("name")
+
+
+class Run(models.Model):
+    """Another tool's detections, from one table or many. Wherever a run may be null, that is Orchive's own detector."""
+
+    name = models.CharField(max_length=LONGEST_RUN_NAME, unique=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    objects = RunQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def source(self) -> str:
+        return RUN_PREFIX + self.name
+
+
+class Coverage(models.Model):
+    """A run has been through a recording."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="coverage", db_index=False)
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    batch = models.BigIntegerField(db_index=True, help_text="The import that said so.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "recording", "batch"], name="covered_once_by_a_table")]
+
+    def __str__(self) -> str:
+        return f"{self.run} on recording {self.recording_id}"
+
+
+class Validation(models.Model):
+    """A random sample from each band of a run's scores in one collection, to be judged with the scores hidden."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")
+    sizes = models.JSONField(help_text="How many boxes each band held when the sample was drawn.")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    drawn_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{name_of(self.run)} in {self.collection}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("validation", args=[self.pk])
+
+
+class Judgement(Bounded):
+    """One box of a sample. It keeps its own bounds, since a new scan may move the box."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    validation = models.ForeignKey(Validation, models.CASCADE, related_name="judgements")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    score_band = models.PositiveSmallIntegerField()
+    answer = models.BooleanField(null=True, blank=True, help_text="Whether an orca calls in it.")
+    judge = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"box {self.pk} of {self.validation}"
+
+
+class Threshold(models.Model):
+    """Of all detectors' orcas in a collection, presence counts only this run's, from this score up."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")
+    score = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{name_of(self.run)} at {self.score:g} or more"
+
+
+def name_of(run: Run | None) -> str:
+    return run.name if run else "Orchive's detector"

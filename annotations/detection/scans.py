@@ -11,7 +11,7 @@ from django.db.models import Max
 from analysis.clip import Span
 from analysis.detection.detector import DETECTOR, Detector
 from analysis.detection.scanner import Detection
-from annotations.calls.choices import Kind
+from annotations.calls.choices import OWN_DETECTOR, Kind
 from annotations.calls.counter import count_change
 from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box
@@ -22,7 +22,7 @@ from annotations.jobs.running import give_way
 from annotations.recordings.sound import read_channels
 from annotations.vocabulary.models import Label
 
-SOURCE = "detector"
+SOURCE = OWN_DETECTOR
 SAMPLES_AT_ONCE = 1 << 19
 STORE_EVERY_S = 3.0
 """The work that a killed worker loses. Each step also sets all the followers going."""
@@ -131,7 +131,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
 
 def is_decided(box: Box, near: Neighbourhood) -> bool:
     accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
-    return accepted or box.pinned or box.uuid in near.dismissed
+    return accepted or box.pinned or any(other.uuid in near.dismissed for other in near.group_of(box).boxes)
 
 
 def _middle_s(box: Box) -> float:

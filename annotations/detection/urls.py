@@ -1,6 +1,6 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from annotations.detection import api, views
+from annotations.detection import api, validation_views, views
 
 urlpatterns = [
     path("api/recordings/<int:pk>/proposals/", api.ProposalList.as_view(), name="recording-proposals"),
@@ -13,4 +13,14 @@ urlpatterns = [
     path("detection/scan/<int:pk>/", views.scan, name="scan-collection"),
     path("detection/models/<int:pk>/report.csv", views.report, name="model-report"),
     path("detection/use/", views.use_model, name="use-model"),
+    path("detection/validations/", validation_views.draw, name="draw-validation"),
+    path("detection/validations/<int:pk>/", validation_views.results, name="validation"),
+    path("detection/validations/<int:pk>/judge/", validation_views.judge, name="judge-validation"),
+    path("detection/validations/<int:pk>/threshold/", validation_views.choose, name="choose-threshold"),
+    re_path(
+        r"^detection/validations/(?P<pk>\d{1,18})/curves\.(?P<suffix>csv|svg|png)$",
+        validation_views.download,
+        name="validation-file",
+    ),
+    path("api/judgements/<uuid:uuid>/", validation_views.Judge.as_view(), name="judgement"),
 ]

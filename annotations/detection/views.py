@@ -17,6 +17,7 @@ from annotations.detection import requests
 from annotations.detection.backlog import backlog, scanned_s
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
 from annotations.detection.reports import report_rows
+from annotations.detection.validation_views import runs_by_collection
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
@@ -62,6 +63,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "collections": rows,
+        "runs": runs_by_collection(collections),
         "backlog": backlog(collections),
         "failures": failures.select_related("recording").order_by("pk")[:FAILURES_SHOWN],
         "page": Paginator(trained.prefetch_related("collections"), MODELS_PER_PAGE).get_page(request.GET.get("page")),

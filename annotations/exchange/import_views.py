@@ -15,10 +15,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from annotations.calls import sight
 from annotations.calls.bulk import FEW_RECORDINGS
 from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
+from annotations.detection.models import Run
 from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
@@ -34,7 +36,7 @@ QUICK_BYTES = 100_000
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="A Raven selection table, Audacity labels, CSV, TSV or .xlsx.")
+    file = forms.FileField(help_text="A Raven selection table, Audacity labels, a Praat TextGrid, CSV, TSV or .xlsx.")
 
     def clean_file(self) -> Any:
         if self.cleaned_data["file"].size > LARGEST_TABLE:
@@ -105,6 +107,8 @@ def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
         "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
         "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
         "collections": Collection.objects.visible_to(request.user).in_archive(),
+        "stations": sight.stations(request.user) if "clock" in preview.get("columns", {}) else [],
+        "runs": Run.objects.visible_to(request.user),
         "label_options": _label_options(batch, request.user),
     }
 
@@ -134,6 +138,9 @@ def _read_choices(form: QueryDict, batch: Batch) -> Choices:
     choices.recordings = {name: pk for name, pk in {**choices.recordings, **files}.items() if pk}
     choices.labels = {typed: choice for typed, choice in {**choices.labels, **labels}.items() if choice}
     choices.collection = _id(form.get("collection", ""))
+    choices.station = form.get("station", "")[:200]
+    if (detector := form.get("detector")) is not None and detector.strip() != preview.get("detector", ""):
+        choices.detector = detector.strip()[:200]
     choices.verified = "verified" in form and (batch.author is None or batch.author.level >= Level.EXPERT)
     return choices
 
@@ -155,6 +162,19 @@ def undo_import(request: HttpRequest, pk: int) -> HttpResponse:
     if batch.imported_at and not batch.undone_at and not _is_busy(batch):
         return _start(batch, "exchange.undo", editor=person(request).pk)
     return redirect(batch)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def remove_run(request: HttpRequest, pk: int) -> HttpResponse:
+    run, user = get_object_or_404(Run.objects.visible_to(request.user), pk=pk), person(request)
+    if run.coverage.filter(recording__collection__in=Collection.objects.hidden_from(user)).exists():
+        raise PermissionDenied(
+            "Part of this run is in a collection that you cannot see, so only an admin can remove it."
+        )
+    enqueue("exchange.remove_run", Priority.NEW, key=f"run {pk}", run=pk, editor=user.pk)
+    messages.success(request, f"{run} is being removed. What people have made of its boxes stays.")
+    return redirect("detection")
 
 
 @requires(Level.ANNOTATOR)

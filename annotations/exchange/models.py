@@ -10,8 +10,10 @@ from django.utils import timezone
 from annotations.calls.choices import Status
 from annotations.calls.models import Box
 from annotations.core.errors import Refused, Unavailable
+from annotations.detection.models import Coverage, Run
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User, Visitor, level_of
+from annotations.presence.models import FileLabel
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 
@@ -43,6 +45,7 @@ class Batch(models.Model):
     choices = models.JSONField(default=dict)
     preview = models.JSONField(null=True, blank=True)
     other_columns = models.JSONField(default=list)
+    run = models.ForeignKey(Run, models.PROTECT, null=True, blank=True, related_name="batches")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
     unfinished = models.BooleanField(default=False, help_text="It may have rows that are staged, or not yet grouped.")
     imported_at = models.DateTimeField(null=True, blank=True)
@@ -83,7 +86,9 @@ class Batch(models.Model):
     def undo_refusal(self, user: User) -> str:
         """Why this person may no longer take back what the import added, or nothing if they may."""
         calls = Box.objects.present().filter(origin__batch=self)
-        if calls.filter(recording__collection__in=Collection.objects.hidden_from(user)).exists():
+        hidden = {"recording__collection__in": Collection.objects.hidden_from(user)}
+        others = (model.objects.filter(batch=self.pk) for model in (FileLabel, Coverage))
+        if any(rows.filter(**hidden).exists() for rows in (calls, *others)):
             return "Some of this import's calls are in a collection that you cannot see, so only an admin can undo it."
         needed = Level.EXPERT if calls.filter(status=Status.VERIFIED, version=1).exists() else Level.ANNOTATOR
         return "You no longer have the rights that this import took. An admin can undo it." * (user.level < needed)

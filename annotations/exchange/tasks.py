@@ -62,6 +62,7 @@ def preview_file(job: Job, batch: int) -> None:
         "sheet": layout.grid.sheet,
         "headings": layout.headings,
         "columns": layout.columns,
+        "detector": plan.detector,
     }
     seen["private"] = list(private.filter(private=True).values_list("pk", flat=True))
     stored.update(preview=seen)
@@ -81,6 +82,12 @@ def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
 @job_task("exchange.undo")
 def undo_import(job: Job, batch: int, editor: int) -> int:
     return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
+
+
+@job_task("exchange.remove_run")
+def remove_run(job: Job, run: int, editor: int) -> None:
+    for batch in Batch.objects.filter(run=run, undone_at=None).order_by("pk"):
+        storing.undo(batch, User.objects.get(pk=editor), job.report)
 
 
 @job_task(FREEZE)

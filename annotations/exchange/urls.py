@@ -13,6 +13,7 @@ urlpatterns = [
     path("imports/<int:pk>/", import_views.one_import, name="import"),
     path("imports/<int:pk>/undo/", import_views.undo_import, name="undo-import"),
     path("imports/<int:pk>/problems/", import_views.problem_rows, name="import-problems"),
+    path("detection/runs/<int:pk>/remove/", import_views.remove_run, name="remove-run"),
     path("export/", export_views.export_page, name="export"),
     path("export/measure/", export_views.measure, name="measure"),
     path("releases/", release_views.releases, name="releases"),

@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import CallStatus, Kind, Status
+from annotations.calls.choices import CallStatus, Kind, Status, run_name
 from annotations.calls.models import Box, BoxQuerySet, Revision
 from annotations.calls.neighbourhood import standing_dismissals
 from annotations.people.models import Visitor
@@ -33,7 +33,7 @@ def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
     states = (
         (Q(deleted=True), ProposalState.WITHDRAWN),
         (sealed & Q(dismissed), ProposalState.DISMISSED),
-        (Q(call__status=CallStatus.PROPOSED), ProposalState.OPEN),
+        (Q(call__status=CallStatus.PROPOSED, call__lead=F("uuid")), ProposalState.OPEN),
         (Q(call__status=CallStatus.DISMISSED), ProposalState.DISMISSED),
         (Q(accepted_as__isnull=False), ProposalState.ACCEPTED),
     )
@@ -66,6 +66,7 @@ class ProposalSerializer(serializers.ModelSerializer[Box]):
     suggested_type_name = serializers.SerializerMethodField()
     confidence = serializers.FloatField(allow_null=True, help_text="That the suggested type is right.")
     model = serializers.IntegerField(source="scored_by", allow_null=True, help_text="Null for the built-in detector.")
+    run = serializers.SerializerMethodField(help_text="Its name, if the box is another tool's.")
     state = serializers.ChoiceField(ProposalState.choices)
     annotation = serializers.UUIDField(allow_null=True, help_text="A person's box round the same call.")
     cursor = serializers.IntegerField()
@@ -75,8 +76,11 @@ class ProposalSerializer(serializers.ModelSerializer[Box]):
         model = Box
         fields = [
             *("id", "recording", *BOUNDS, "score", "suggested_type", "suggested_type_name", "confidence"),
-            *("label", "label_name", "model", "state", "annotation", "call", "version", "cursor"),
+            *("label", "label_name", "model", "run", "state", "annotation", "call", "version", "cursor"),
         ]
+
+    def get_run(self, box: Box) -> str:
+        return run_name(box.source)
 
     def get_suggested_type_name(self, box: Any) -> str:
         return box.suggested_type_name or ""

@@ -36,4 +36,5 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
     context |= {"assignment": assignment, "sealed": sight.is_sealed(recording)}
+    context["file_labels"] = sight.unsealed(recording.file_labels.order_by("pk"))
     return render(request, "pages/annotator.html", {**context, "data": data})

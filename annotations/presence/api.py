@@ -88,7 +88,7 @@ class Doubtful(APIView):
         choice, after = PresenceChoice(request.user, request.query_params), validated(After(data=request.query_params))
         verified: dict[int, int] = defaultdict(int)
         for place in choice.places:
-            counts = Count.objects.filter(**place.where, subject=ORCAS, hour__gt=after["after"])
+            counts = Count.objects.filter(**place.where, subject=ORCAS, calls__gt=0, hour__gt=after["after"])
             for hour, count in counts.filter(hour__gte=choice.span[0], hour__lt=choice.span[1]).values_list(
                 "hour", "verified"
             ):

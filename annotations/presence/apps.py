@@ -5,6 +5,7 @@ class PresenceConfig(AppConfig):
     name = "annotations.presence"
 
     def ready(self) -> None:
+        from annotations.detection.runs import effort_changed
         from annotations.people.closure import account_closed
         from annotations.presence.requests import follow_new, follow_timeline
         from annotations.presence.subscriptions import unsubscribe
@@ -12,4 +13,5 @@ class PresenceConfig(AppConfig):
 
         recording_added.connect(follow_new)
         timeline_changed.connect(follow_timeline)
+        effort_changed.connect(follow_timeline)
         account_closed.connect(unsubscribe)

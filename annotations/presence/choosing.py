@@ -13,6 +13,7 @@ from django.http import Http404, QueryDict
 from annotations.calls import sight
 from annotations.core.dates import day_field
 from annotations.core.errors import Refused
+from annotations.detection.runs import counted_in
 from annotations.people.models import Visitor
 from annotations.presence.hearing import ORCAS
 from annotations.presence.models import Encounter, Hour
@@ -121,6 +122,10 @@ class PresenceChoice(forms.Form):
     def series(self) -> Series:
         hours = merged([stored_hours(place, self.subject, *self.span) for place in self.places])
         return Series(hours, self.zone, *self.days)
+
+    @cached_property
+    def detectors(self) -> str:
+        return "; ".join(dict.fromkeys(counted_in(place.collection) for place in self.places))
 
     @property
     def caption(self) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from annotations.calls import sight
 from annotations.calls.models import Stretch
 from annotations.core.spans import covered_s
 from annotations.presence.hearing import HeardCall, calls_in
-from annotations.presence.models import Bout, Count, Hour
+from annotations.presence.models import Bout, Count, FileLabel, Hour
 from annotations.presence.places import HOUR_S, Place, Sound
 from annotations.vocabulary.species import ORCA
 
@@ -31,21 +30,40 @@ def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float])
     start, end = hours[0], hours[-1] + HOUR_S
     sounds = place.sounds(start, end)
     calls = calls_in(sounds, start, end)
-    counts: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
+    counts: dict[tuple[int, str], Count] = {}
     bouts: list[Bout] = []
+
+    def count(hour: int, subject: str) -> Count:
+        if (hour, subject) not in counts:
+            counts[hour, subject] = Count(**place.where, hour=hour, subject=subject)
+        return counts[hour, subject]
+
+    for sound, subject in _file_labels(sounds):
+        for hour in (hour for hour in hours if sound.start - HOUR_S < hour < sound.end - EYE_S):
+            count(hour, subject).possible = True
+            is_short = sound.end - sound.start <= HOUR_S + EYE_S
+            count(hour, subject).reported |= is_short and hour <= (sound.start + sound.end) / 2 < hour + HOUR_S
     for call in calls:
         hour = hours[int(call.start - start) // HOUR_S]
         for subject, verified in call.subjects():
-            counts[hour, subject][0] += 1
-            counts[hour, subject][1] += verified
+            here = count(hour, subject)
+            here.calls, here.verified = here.calls + 1, here.verified + verified
         if call.species == ORCA:
             last = bouts[-1] if bouts else None
             goes_on = last and last.hour == hour and call.start - last.end < gap_s
             if not (last and goes_on and bisect_right(cuts, last.start) == bisect_right(cuts, call.start)):
                 bouts.append(Bout(**place.where, hour=hour, start=call.start, end=call.end, gap_s=gap_s))
             _add(call, bouts[-1])
-    rows = [Count(**place.where, hour=h, subject=s, calls=n, verified=v) for (h, s), (n, v) in counts.items()]
-    return Counted(list(_effort(place, hours, sounds)), rows, bouts)
+    return Counted(list(_effort(place, hours, sounds)), list(counts.values()), bouts)
+
+
+def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:
+    by_id = {sound.recording: sound for sound in sounds}
+    for each in sight.unsealed(FileLabel.objects.filter(recording__in=list(by_id))).select_related("label"):
+        if (label := each.label) and label.species:
+            subjects = [f"species:{label.species}", *[f"ecotype:{label.ecotype}"] * bool(label.ecotype)]
+            subjects += [f"type:{label.call_type_id}"] * bool(label.catalog_id)
+            yield from ((by_id[each.recording_id], subject) for subject in subjects)
 
 
 def count_all(place: Place, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:

@@ -26,7 +26,7 @@ RATE_COLUMNS = {
 def download(request: HttpRequest, by: str, suffix: str) -> HttpResponseBase:
     choice = PresenceChoice(request.user, request.GET)
     position, name = choice.chosen_station.position_for(request.user), f"presence-{by}"
-    series, caption = choice.series, choice.caption
+    series, caption = choice.series, f"{choice.caption}\nDetected by {choice.detectors}."
     if suffix == "csv":
         return attachment(f"{name}.csv", table(_hours(choice) if by == "grid" else _rates(choice, by)))
     if by == "grid":
@@ -40,7 +40,8 @@ def download(request: HttpRequest, by: str, suffix: str) -> HttpResponseBase:
 
 def _about(choice: PresenceChoice) -> dict[str, Any]:
     simulated = choice.places[0].collection.simulated
-    return {"station": choice.chosen_station.name, "of": choice.subject.name, "simulated": simulated}
+    about = {"station": choice.chosen_station.name, "of": choice.subject.name, "simulated": simulated}
+    return about | {"detected_by": choice.detectors}
 
 
 def _hours(choice: PresenceChoice) -> Iterator[list[Any]]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, Exists, F, OuterRef, Q, When
 
 from annotations.calls import sight
-from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
-from annotations.calls.models import Box
+from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
+from annotations.calls.models import Box, CallQuerySet
+from annotations.detection.runs import orca_boxes
 from annotations.presence.places import Sound
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
@@ -73,7 +74,7 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
         if sound.start < start or sound.end > end:
             # With a margin for the twin of a call at the edge.
             inside |= Q(recording=pk, start_s__range=(start - sound.start - 30, end - sound.start + 30))
-    calls = sight.calls(None).heard().filter(inside)
+    calls = _counted(sounds).filter(inside)
     suggested = Case(When(prediction__key=F("key"), then="prediction__call_type"))
     own = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
     stored = calls.values_list(*own, suggested, "prediction__confidence")
@@ -88,6 +89,8 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
         if twin_of in leads or not start <= origin + start_s < end:
             continue
         label, guess = labels.get(given), labels.get(guessed)
+        if label and label.species != ORCA and not by_people and score < DEFAULT_THRESHOLD:
+            label = None  # A threshold lower than usual overrules the detector's guess at another sound.
         species = label.species if label else ORCA
         if label and label.catalog_id:
             confidence = None if by_people else 1
@@ -97,6 +100,20 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
         yield HeardCall(
             pk, origin + start_s, origin + end_s, status == CallStatus.VERIFIED, by_people, score or 0, *said
         )
+
+
+def _counted(sounds: dict[int, Sound]) -> CallQuerySet:
+    """People's calls and every detector's likely ones or, for orcas, those of the run that an expert has chosen."""
+    calls = sight.calls(None)
+    if not (chosen := {sound.threshold for sound in sounds.values() if sound.threshold}):
+        return calls.heard()
+    usual = Q(recording__in=[pk for pk, sound in sounds.items() if not sound.threshold])
+    other_species = Q(label__isnull=False) & ~Q(label__species=ORCA)
+    proposed = Q(score__gte=DEFAULT_THRESHOLD) & (usual | other_species)
+    for each in chosen:
+        passing = orca_boxes(each.run).filter(call=OuterRef("pk"), score__gte=each.score)
+        proposed |= Q(Exists(passing), recording__in=[pk for pk, sound in sounds.items() if sound.threshold == each])
+    return calls.filter(Q(status__in=LABELLED_BY_PEOPLE) | Q(proposed, status=CallStatus.PROPOSED))
 
 
 def likeliest(calls: Iterable[HeardCall]) -> list[HeardCall]:

@@ -162,7 +162,7 @@ def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[i
         protocol_reference=PROTOCOL,
         release_data="FALSE",
         release_pacm="FALSE",
-        comments=choice.caption,
+        comments=f"{choice.caption} Detected by {choice.detectors}.",
     )
 
 

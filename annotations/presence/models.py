@@ -13,7 +13,7 @@ from annotations.calls.models import LONGEST_NOTE, Attribution
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.recordings.timeline import moment
-from annotations.vocabulary.models import LONGEST_LABEL_NAME
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
 
 
 def in_utc(seconds: float) -> str:
@@ -22,6 +22,23 @@ def in_utc(seconds: float) -> str:
     ('1970-01-02T00:00:00Z', '1970-01-01T00:00:00.250Z')
     """
     return moment(round(seconds, 3)).isoformat(timespec="milliseconds").replace(".000", "").replace("+00:00", "Z")
+
+
+class FileLabel(models.Model):
+    """Somebody heard this somewhere in a recording. That is presence, and not a call."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="file_labels")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="+")
+    label_as_typed = models.TextField(blank=True)
+    unsure = models.BooleanField(default=False)
+    annotator = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    other = models.JSONField(default=dict, help_text="The other cells of its row.")
+    batch = models.BigIntegerField(db_index=True, help_text="The import that brought it.")
+    fingerprint = models.CharField(max_length=24, unique=True)
+
+    def __str__(self) -> str:
+        return self.label_as_typed
 
 
 class Placed(models.Model):
@@ -74,6 +91,8 @@ class Count(Placed):
     subject = models.CharField(max_length=80)
     calls = models.PositiveIntegerField(default=0)
     verified = models.PositiveIntegerField(default=0)
+    reported = models.BooleanField(default=False, help_text="A whole file's label puts it in this hour.")
+    possible = models.BooleanField(default=False, help_text="Part of this hour is in a file with its label.")
 
     class Meta:
         indexes = [models.Index(fields=["station", "subject", "hour"]), models.Index(fields=["station", "hour"])]

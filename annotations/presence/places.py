@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotations.detection.models import Stage
+from annotations.detection.models import Coverage, Stage, Threshold
 from annotations.recordings.models import ChannelStation, Collection, Station
 from annotations.recordings.timeline import Timeline
 
@@ -25,6 +25,8 @@ class Sound:
     start: float
     end: float
     scanned_s: float
+    threshold: Threshold | None = None
+    """The one run that counts here, if an expert has chosen one."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,18 @@ class Place:
         for pk, channel, *scan in links.order_by("channel").values_list("recording", "channel", *of_scan):
             channels[pk].append(channel)
             scans[pk] = scan
-        sounds = []
+        sounds, chosen = [], Threshold.objects.filter(collection=self.collection).select_related("run").first()
+        covered = (
+            Coverage.objects.filter(run=chosen.run, recording__in=list(channels)) if chosen and chosen.run else None
+        )
+        by_run = None if covered is None else set(covered.values_list("recording", flat=True))
         for pk, _, first, last in pieces:
             if here := channels[pk]:
                 stage, at_channel, done_s = scans[pk]
                 finished = stage in (Stage.TYPING, Stage.DONE) or (at_channel or 0) > here[-1]
                 scanned_s = last - first if finished else done_s if at_channel == here[-1] else 0
-                sounds.append(Sound(pk, here, first, last, scanned_s))
+                scanned_s = scanned_s if by_run is None else (last - first) * (pk in by_run)
+                sounds.append(Sound(pk, here, first, last, scanned_s, chosen))
         return sounds
 
 

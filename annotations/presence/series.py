@@ -45,11 +45,13 @@ class Bin:
     calls: int = 0
     verified: int = 0
     undecided: bool = False
-    """There were orcas, of a type, pod or ecotype that is not known."""
+    """There were orcas, of a type, pod or ecotype that is not known, or at a time that is not."""
+    reported: bool = False
+    """By a whole file's label."""
 
     @property
     def state(self) -> str:
-        if self.calls:
+        if self.calls or self.reported:
             return CONFIRMED if self.verified else DETECTED
         if not self.recorded_s:
             return UNRECORDED
@@ -61,6 +63,7 @@ class Bin:
         self.calls += other.calls
         self.verified += other.verified
         self.undecided |= other.undecided
+        self.reported |= other.reported
 
 
 def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
@@ -95,6 +98,9 @@ def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[i
         encounters = Encounter.objects.unhidden().filter(**place.where).overlapping(start, end)
         bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
         (_inherit_pod if kind == "pod" else _inherit_ecotype)(name, hours, encounters, bouts)
+    labelled = counts.filter(possible=True, subject__in={subject.key, ORCAS} if subject.of_orcas else [subject.key])
+    for hour, key, reported in labelled.values_list("hour", "subject", "reported"):
+        hours[hour].add(Bin(undecided=True, reported=reported and key == subject.key))
     return dict(hours)
 
 
@@ -184,7 +190,9 @@ class Series:
         for hour, here in self.hours.items():
             local, state = datetime.fromtimestamp(hour, self.zone), here.state
             examined = state != UNEXAMINED
-            one = Rate(1, examined, here.calls > 0, state == CONFIRMED, here.calls, here.examined_s * examined)
+            one = Rate(
+                1, examined, state in (CONFIRMED, DETECTED), state == CONFIRMED, here.calls, here.examined_s * examined
+            )
             days[local.date()].add(one)
             of_day[local.hour].add(one)
         return {"day": days, "month": _grouped(days, lambda day: day.replace(day=1)), "hour": of_day}

@@ -20,7 +20,8 @@ LANES = {
         _CORES_EACH + 2,
         _CORES_EACH,
         r"GET .*(/spectrogram/|/levels/|\.svg|\.png)$|\w+ .*/(snap|subunits)/$|POST /accounts/"
-        r"|GET /deployments/(\d+/)?$|GET /types/\d+/$|GET /api/game/drill/$",
+        r"|GET /deployments/(\d+/)?$|GET /types/\d+/$|GET /api/game/drill/$"
+        r"|\w+ /detection/validations/(\d+/)?$",
     ),
     "reads": (5, 3, "GET"),
     "saves": (4, 2, ""),

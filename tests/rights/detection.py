@@ -1,4 +1,6 @@
-from annotations.detection.models import TrainedModel
+from annotations.detection.models import Run, TrainedModel
+from annotations.detection.runs import add_table
+from annotations.detection.validating import draw_sample
 from annotations.people.models import Level
 from tests.rights.case import Case
 
@@ -17,7 +19,40 @@ def model(world):
     return [made.pk]
 
 
+def sample(world):
+    proposal(world)
+    return draw_sample(world.collection, None, 1, world.user(Level.EXPERT, "sampler"))
+
+
+def validation(world):
+    return [sample(world).pk]
+
+
+def run(world):
+    add_table(made := Run(name="Ketos"), 1, [world.recording.pk])
+    return [made.pk]
+
+
+def sampling(world):
+    proposal(world)
+    return {"collection": world.collection.pk, "run": "own", "each": 5}
+
+
 CASES = [
+    Case("draw-validation", Level.EXPERT, "post", data=sampling, private=True),
+    Case("validation", Level.EXPERT, args=validation, private=True),
+    Case("judge-validation", Level.EXPERT, args=validation, private=True),
+    Case("validation-file", Level.EXPERT, args=lambda world: [*validation(world), "csv"], private=True),
+    Case("choose-threshold", Level.EXPERT, "post", validation, lambda world: {"score": "0.7"}, True),
+    Case("remove-run", Level.EXPERT, "post", run, private=True),
+    Case(
+        "judgement",
+        Level.EXPERT,
+        "patch",
+        lambda world: [sample(world).judgements.get().uuid],
+        lambda world: {"answer": True},
+        True,
+    ),
     Case("recording-proposals", Level.PUBLIC, args=recording, private=True),
     Case("recording-scan", Level.PUBLIC, args=recording, private=True),
     Case("proposal-detail", Level.PUBLIC, args=proposal, private=True),

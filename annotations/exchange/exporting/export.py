@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 
 from annotations.calls import lab_fields, sight
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import CallStatus, Status
+from annotations.calls.choices import CallStatus, Status, run_name
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.inheritance import inherited
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, Stretch
@@ -180,7 +180,9 @@ class Export:
                 pods[pk].add(pod)
                 authors[pk].add(first or author)
             traced = _contours(recording, call_ids) if contours else {}
+            scores = _scores(call_ids)
             for row in rows:
+                row["detector_scores"] = scores.get(row["call"])
                 if row["call_species"] in (None, ORCA):
                     of_encounter, ecotype = inherited(attributions, row["channel"], row["start_s"])
                     pods[row[owner]] |= set() if row["has_pods"] else of_encounter
@@ -194,6 +196,15 @@ class Export:
             for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)):
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
                 yield _placed(recording, dict(row)) | proposed
+
+
+def _scores(call_ids: list[int]) -> dict[int, str]:
+    """Such as "Orchive 0.93; BirdNET 0.81"."""
+    said = defaultdict(list)
+    detected = Box.objects.proposals().present().filter(call__in=call_ids).order_by("source")
+    for call, source, score in detected.values_list("call", "source", "score"):
+        said[call].append(f"{run_name(source) or 'Orchive'} {score:.4g}")
+    return {call: "; ".join(each) for call, each in said.items()}
 
 
 def _contours(recording: Recording, call_ids: list[int]) -> dict[int, CallContour]:

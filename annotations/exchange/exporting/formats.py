@@ -9,16 +9,19 @@ from annotations.core.streams import table, zipped
 from annotations.exchange.exporting import tables
 from annotations.exchange.exporting.clips import clip_files
 from annotations.exchange.exporting.export import Export
+from annotations.exchange.exporting.textgrid import textgrid
 from annotations.recordings.models import Recording
 
 FORMATS = {
     "csv": "CSV, with each call's measurements",
     "raven": "Raven selection table",
     "audacity": "Audacity labels; a zip for several recordings",
+    "textgrid": "Praat TextGrid; a zip for several recordings",
     "contours": "Contours, as CSV",
     "stretches": "The stretches marked fully annotated, as CSV",
     "clips": "A zip of clips with a manifest, for machine learning",
 }
+SUFFIXES = {"audacity": ".txt", "textgrid": ".TextGrid"}
 MOST_CLIPS = 100_000
 CSV, TEXT, ZIP = "text/csv", "text/plain", "application/zip"
 
@@ -36,10 +39,10 @@ def download(export: Export, form: str) -> Download:
     match form:
         case "raven":
             return Download(f"{stem}.Table.1.selections.txt", TEXT, table(tables.raven(export), tabs=True))
-        case "audacity" if only:
-            return Download(f"{stem}.txt", TEXT, table(tables.audacity(export, only), tabs=True))
-        case "audacity":
-            return Download("orchive-audacity.zip", ZIP, zipped(_label_files(export)))
+        case "audacity" | "textgrid" if only:
+            return Download(f"{stem}{SUFFIXES[form]}", TEXT, _label_file(export, only, form))
+        case "audacity" | "textgrid":
+            return Download(f"orchive-{form}.zip", ZIP, zipped(_label_files(export, form)))
         case "clips":
             if export.all[MOST_CLIPS:].exists():
                 raise Refused(f"A zip holds up to {MOST_CLIPS:,} clips. Narrow the filters, such as to one year.")
@@ -58,12 +61,13 @@ def _stem(export: Export, recording: Recording) -> str:
     return ".".join([stem, *(re.sub(r'[<>:"|?*]', "_", folder) for folder in folders)])
 
 
-def _label_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _label_file(export: Export, recording: Recording, form: str) -> Iterator[bytes]:
+    return textgrid(export, recording) if form == "textgrid" else table(tables.audacity(export, recording), tabs=True)
+
+
+def _label_files(export: Export, form: str) -> Iterator[tuple[str, Iterable[bytes]]]:
     taken = set()
     for recording in export.recordings():
-        name = f"{_stem(export, recording)}.txt"
-        yield (
-            f"{recording.pk}/{name}" if name.lower() in taken else name,
-            table(tables.audacity(export, recording), tabs=True),
-        )
+        name = f"{_stem(export, recording)}{SUFFIXES[form]}"
+        yield f"{recording.pk}/{name}" if name.lower() in taken else name, _label_file(export, recording, form)
         taken.add(name.lower())

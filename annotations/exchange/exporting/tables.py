@@ -32,6 +32,12 @@ def _text(call: CallRow) -> str:
     return f"{call['label'] or ''}{'?' if call['unsure'] else ''}"
 
 
+def whole_label(call: CallRow) -> str:
+    """For a format that has one text for each call."""
+    text = " ".join(filter(None, [_text(call), *(f"{pod}-pod" for pod in call.get("pods", "").split())]))
+    return f"proposal: {text}" if call["source"] == "proposal" else text
+
+
 def _own_columns(export: Export) -> list[str]:
     return [*WHERE, *WHAT, *CONTEXT, *("source", "score") * export.proposals]
 
@@ -73,8 +79,7 @@ def raven(export: Export) -> Rows:
 def audacity(export: Export, recording: Recording) -> Rows:
     """Every label has a frequency line, since some readers need one."""
     for call in export.calls(recording):
-        text = " ".join(filter(None, [_text(call), *(f"{pod}-pod" for pod in call.get("pods", "").split())]))
-        yield [call["start_s"], call["end_s"], f"proposal: {text}" if call["source"] == "proposal" else text]
+        yield [call["start_s"], call["end_s"], whole_label(call)]
         yield ["\\", *_band(call, recording)]
 
 

@@ -7,34 +7,61 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
 from annotations.core.numbers import CLOCK, HERTZ, PLAIN, SECONDS, split_unit
 from annotations.core.tables import Grid, Line, grids, heading_key
+from annotations.exchange.importing.clocks import DATED
+from annotations.exchange.importing.textgrid import OPENING, textgrid
 from annotations.vocabulary.folders import TYPE
 
 # What a column can be, and the headings that say so, the likeliest first.
 ROLES = {
     "file": "file, begin file, file name, sound file, sound files, wav filename, wav file, wav, audio file, audio, "
     "recording, recording name, begin path, path, file path, audio path, audio filename",
-    "start": "start, begin time, start time, begin, onset, left time, onset time, time start, t start, t1, from, time",
-    "end": "end, end time, stop, stop time, offset, right time, offset time, time end, t end, t2, to",
+    "start": "start, begin time, start time, begin, onset, left time, onset time, time start, t start, t1, "
+    "file begin sec, start seconds, from, time",
+    "end": "end, end time, stop, stop time, offset, right time, offset time, time end, t end, t2, file end sec, to",
     "duration": "duration, delta time, length, call length, dur",
     "file_offset": "file offset",
-    "low": "low, low freq, low frequency, bottom freq, min freq, freq min, min frequency, freq low, f min, f low",
-    "high": "high, high freq, high frequency, top freq, max frequency, freq max, freq high, f max, f high",
+    "low": "low, low freq, low frequency, bottom freq, min freq, freq min, min frequency, freq low, f min, f low, "
+    "low freq hz",
+    "high": "high, high freq, high frequency, top freq, max frequency, freq max, freq high, f max, f high, "
+    "high freq hz",
     "channel": "channel, chan, ch",
-    "label": "label, annotation, tag, class, species, call type, sound type, type, call, name, text, labels, tags",
+    "label": "label, annotation, tag, class, call type, sound type, type, call, name, text, labels, tags, "
+    "predicted label, prediction",
     "unsure": "unsure",
     "pods": "pods, pod, matriline, matrilines",
     "note": "note, notes, comments, comment, remarks",
+    "species": "species, class species, sound id species, common name, scientific name, species code",
+    "author": "annotator, analyst, observer",
+    "score": "score, confidence, probability, prob, detection score",
+    "clock": "utc, start datetime, begin date time, start utc, start time utc, time utc, datetime utc, datetime, "
+    "timestamp, start local, local time",
+    "clock_end": "end datetime, end utc, end time utc, end local",
+    "date": "date, begin date, start date, date utc",
+    "station": "station, site, hydrophone",
 }
-PLUMBING = {"selection": "selection", "view": "view", "path": "begin path"}
+PLUMBING = {
+    "selection": "selection",
+    "view": "view",
+    "path": "begin path, file path",
+    "extent": "is box, annotation level",
+    "sure": "kw certain, confidence indicator label",
+    "start_sample": "start sample",
+    "channel_bits": "channel bitmap",
+}
+CLOCK_ROLES = ("clock", "clock_end", "date", "station")
+KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *CLOCK_ROLES}
+"""These say more than Orchive takes from them, so they are exported again like the columns that have no role."""
 OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed")
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
 PROBLEM = "problem"
 """Heads the first column of the rows that an import gave back to mend."""
 AUDACITY = ["start", "end", "label"]
 SAMPLE = 200
+SCORE = r"(0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d+)?e-\d+|[\d.,]+ ?%)$"
 
 
 def _keys(heading: str) -> set[str]:
@@ -65,8 +92,17 @@ class Layout:
     def columns(self) -> dict[str, str]:
         """The heading for each role that the table has."""
         found = {role: match[0] for role, known in (ROLES | PLUMBING).items() if (match := self._headed(known))}
-        if label := self._label_column(set(found.values())):
+        if self._headed("recording sha256"):
+            found = {role: heading for role, heading in found.items() if role not in KEPT_TOO}
+        self._settle_times(found)
+        if "score" in found and not self._holds(SCORE, found["score"]):
+            del found["score"]
+        if label := self._label_column(found):
             found["label"] = label
+        # In APLOSE these are the box's band. Elsewhere they are the ends of a whistle.
+        if "low" not in found and found.keys() & {"extent", "author"}:
+            edges = {"low": self._headed("start frequency"), "high": self._headed("end frequency")}
+            found |= {role: match[0] for role, match in edges.items() if match}
         # In Raven, Max Freq is where the power is greatest. Elsewhere it is the top of the box.
         if "high" not in found and "selection" not in found and (top := self._headed("max freq")):
             found["high"] = top[0]
@@ -88,22 +124,49 @@ class Layout:
         keys = [heading_key(name) for name in known.split(",")]
         return [heading for key in keys for heading in self.headings if key in _keys(heading)]
 
-    def _label_column(self, taken: set[str]) -> str | None:
+    @cached_property
+    def _sample(self) -> list[dict[str, str]]:
+        return [dict(zip(self.headings, cells, strict=False)) for _, cells in islice(self.lines(), SAMPLE)]
+
+    def _filled(self, heading: str) -> list[str]:
+        return [cell for row in self._sample if (cell := row.get(heading, "")).lower() not in NO_VALUE]
+
+    def _holds(self, pattern: str, heading: str) -> bool:
+        filled = self._filled(heading)
+        return 2 * sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in filled) > len(filled)
+
+    @cached_property
+    def is_machine_made(self) -> bool:
+        """It holds predictions, or scores finer than a person's "no, perhaps, yes", and names no annotator."""
+        scores = {cell.replace(",", ".").strip("0.") for cell in self._filled(self.columns.get("score", ""))}
+        predicts = heading_key(self.columns.get("label", "")).startswith("predict")
+        return "author" not in self.columns and (predicts or bool(scores - {"", "5", "1"}))
+
+    def _settle_times(self, found: dict[str, str]) -> None:
+        """A start or an end that holds dates is a clock. A file with a start in it needs no clock."""
+        for offset, clock in (("start", "clock"), ("end", "clock_end")):
+            if offset in found and self._holds(DATED.pattern, found[offset]):
+                found[clock] = found.pop(offset)
+        if "date" in found and "clock" not in found and self._holds(r"\d+:\d\d", found.get("start", "")):
+            found |= {"clock": found["start"]} | ({"clock_end": found["end"]} if "end" in found else {})
+        if "clock" not in found or {"file", "start"} <= found.keys():
+            for role in CLOCK_ROLES:
+                found.pop(role, None)
+
+    def _label_column(self, found: Mapping[str, str]) -> str | None:
         """The column that holds call types, or else the likeliest by its heading, or else the first that holds text."""
-        sample = [dict(zip(self.headings, cells, strict=False)) for _, cells in islice(self.lines(), SAMPLE)]
-
-        def holds(pattern: str, heading: str) -> bool:
-            filled = list(filter(None, (row.get(heading) for row in sample)))
-            return 2 * sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in filled) > len(filled)
-
-        named = self._headed(ROLES["label"])
+        named, species = self._headed(ROLES["label"]), self._headed(ROLES["species"])
+        if species and (types := self._headed("call type")):
+            return types[0]
         if named and heading_key(named[0]) == "label":
             return named[0]
         # Raven's measurements all carry a unit in brackets, while its label column has any name.
+        taken = {*found.values(), *species}
         free = [name for name in self.headings if name not in taken and "(" not in name and self._headed("selection")]
-        candidates = [name for name in named + free if holds(rf"{TYPE}\b", name)]
-        candidates += [name for name in named if holds(".", name)] + [name for name in free if holds(r"[^\W\d]", name)]
-        return next(iter(candidates + named), None)
+        candidates = [name for name in named + species + free if self._holds(rf"{TYPE}\b", name)]
+        candidates += [name for name in named + species if self._holds(".", name)]
+        candidates += [name for name in free if self._holds(r"[^\W\d]", name)]
+        return next(iter(candidates + named + species), None)
 
 
 def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = None) -> Layout:
@@ -113,8 +176,13 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
     if sheet and sheet not in sheets:
         raise Refused(f"it has no sheet “{sheet}”" + (f", only {', '.join(sheets)}" if sheets else ""))
     tops = [(grid, grid.top()) for grid in every if not sheet or grid.sheet == sheet]
-    starts, ends = ({heading_key(name) for name in ROLES[role].split(",")} for role in ("start", "end"))
-    ends |= {heading_key(name) for name in ROLES["duration"].split(",")}
+    if any(cells[0].startswith(OPENING) for _, top in tops for _, cells in top[:1]):
+        grid = textgrid(path)
+        tops = [(grid, grid.top())]
+    starts, ends = (
+        {heading_key(name) for role in roles for name in ROLES[role].split(",")}
+        for roles in (("start", "clock"), ("end", "duration", "clock_end"))
+    )
     for grid, top in tops:
         for number, cells in top:
             keys = {heading_key(split_unit(cell, SECONDS)[0]) for cell in cells}

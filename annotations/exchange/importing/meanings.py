@@ -3,17 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from annotations.vocabulary.folders import TYPE
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.pods import POD, read_pods
+from annotations.vocabulary.species import ORCA, species_in
 from annotations.vocabulary.spelling import label_key
 
 SILENCE = {"sil", "silence"}
 SHORTHAND = {"orcas": "orca", "call": "orca", "calls": "orca", "bg": "background", "vn": "voice-over"}
 DESCRIPTIONS = {"loud", "faint", "distant", "great", "long", "short", "quiet", "clear", "nice"}
 ORCA_WORDS = {"orca", "orcas", "call", "calls"}
-KILLER_WHALE = re.compile(r"\b(killer[ _-]?whale|orcinus[ _]orca|([sn]r)?kw)(?=s?\b)")
+KILLER_WHALE = re.compile(r"\b(killer[ _-]?whale|orcinus[ _]orca|([sn]r|[tbo])?kw)(?=s?\b)")
+SPECIES_CODES = {
+    **dict.fromkeys(("oo", "oorc", "kiwh", "killwh"), "orca"),
+    **dict.fromkeys(("hw", "mn", "huwh", "humpback whale", "megaptera novaeangliae"), "humpback"),
+    **{"pwsd": "dolphin", "ab": "background", "undbio": "unknown"},
+}
+"""Of DCLDE, HALLO and NOAA. They hold only in a column of species, since AB is a pod too."""
+OTHER_WHALE = re.compile(r"(?<!killer )whale|false killer|porpoise", re.IGNORECASE)
 PLURALS = {"orcas", "calls"}
 # Northern residents' matrilines, such as A30 or "A4s", and southern residents' pods. N and S start call types.
 MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
@@ -43,6 +52,28 @@ class Vocabulary:
         labels = self._spelled.get(label_key(text)) or self._spelled.get(label_key(SHORTHAND.get(text, "")), set())
         labels = {label for label in labels if label.catalog_id} or labels
         return next(iter(labels)) if len(labels) == 1 else None
+
+    def of_row(self, typed: str, species: str, *, by_machine: bool) -> Meaning:
+        """A box with no label is taken for an orca's, so what is unclear but plainly no orca gets a general class."""
+        if by_machine and typed in ("0", "1"):
+            return Meaning(skip=typed == "0")
+        code = SPECIES_CODES.get(species.casefold().strip("? "))
+        of_species = self.meaning(code + "?" * ("?" in species) if code else species)
+        meaning = of_species if typed == species else self.meaning(typed)
+        if not meaning.unclear:
+            return meaning
+        if of_species.label:
+            return replace(meaning, label=of_species.label)
+        text = KILLER_WHALE.sub(ORCA, (species or typed).casefold())
+        named = species_in(text, "")
+        if not OTHER_WHALE.search(species or typed) and (named == ORCA or re.match(rf"{TYPE}\b", text, re.IGNORECASE)):
+            return meaning
+        is_other = by_machine or species or named or OTHER_WHALE.search(typed)
+        return (
+            replace(meaning, label=(named != ORCA and self.named(named)) or self.named("unknown"))
+            if is_other
+            else meaning
+        )
 
     def meaning(self, typed: str) -> Meaning:
         unsure = "?" in typed

@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import LONGEST_RUN_NAME
 from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.core.cells import NO_VALUE
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
+from annotations.detection.models import Run
+from annotations.exchange.importing.clocks import ClockFinder
 from annotations.exchange.importing.field_columns import FieldColumns
 from annotations.exchange.importing.layout import PROBLEM, recognise
 from annotations.exchange.importing.meanings import Meaning, Vocabulary
@@ -22,7 +26,9 @@ from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import BAND, Selection, Selections
 from annotations.exchange.models import Origin
 from annotations.people.models import Level, User
+from annotations.presence.models import FileLabel
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.timeline import reach_s
 from annotations.vocabulary.folders import split_subtype
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Catalog, Label
 from annotations.vocabulary.pods import read_pods
@@ -33,6 +39,7 @@ MOST_HELD = 200_000
 """Of the site's boxes, in memory to compare rows with."""
 NO_MEANING = Meaning()
 YES = {"1", "true", "yes", "y", "x", "?"}
+NOT_SURE = {"0", "false", "no", "not sure", "unsure"}
 NYQUIST_SLACK = 1.02
 """A box that was dragged to the top of a picture can end a pixel above it."""
 
@@ -51,6 +58,10 @@ class Choices:
     labels: dict[str, str] = field(default_factory=dict)
     """By the label as typed: a label's id, "none", "skip", or "new:" and the name of a catalog to add it to."""
     verified: bool = False
+    station: str = ""
+    """For rows with clock times that name none."""
+    detector: str | None = None
+    """The run that the rows belong to, "" for people's work, or None to tell by the table."""
 
 
 class Fate(StrEnum):
@@ -70,6 +81,7 @@ class Planned:
     problem: str = ""
     rounded: tuple[Any, ...] = ()
     fingerprint: str = ""
+    by_clock: bool = False
     field_values: dict[str, Any] = field(default_factory=dict)
 
 
@@ -86,13 +98,30 @@ class Plan:
             Recording.objects.visible_to(person) if person else Recording.objects.filter(deleted=False)
         ).in_archive()
         self.progress = 0.0
+        suggested = Path(name).stem[:LONGEST_RUN_NAME] * self.layout.is_machine_made
+        self.detector = " ".join((suggested if choices.detector is None else choices.detector).split())
+        """Empty for people's work."""
+
+    def run(self) -> Run | None:
+        """It is unsaved if it is new."""
+        if not self.detector:
+            return None
+        if len(self.detector) > LONGEST_RUN_NAME:
+            raise Refused(f"a detector's name has at most {LONGEST_RUN_NAME} characters")
+        if self.choices.verified:
+            raise Refused("a detector's boxes are proposals, so they cannot be imported as verified")
+        run = Run.objects.filter(name__iexact=self.detector).first() or Run(name=self.detector, author=self.person)
+        if not self.is_expert and run.author != self.person:
+            raise Refused(f"only an expert can add to somebody else's run; choose another name than {self.detector}")
+        return run
 
     def __iter__(self) -> Iterator[Planned]:
         """Against the site as it is now."""
         within = (
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
-        self.selections = Selections(self.layout)
+        self.selections, self._run = Selections(self.layout), self.run()
+        self._clocks = cache(lambda: ClockFinder(within))
         self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
         self._sealed = set(sight.sealed_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
@@ -104,7 +133,12 @@ class Plan:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
         rows, seen = map(self._plan, self.selections), set[int]()
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
-            self._mark_known([row for row in chunk if row.fate == Fate.NEW], seen)
+            new = [row for row in chunk if row.fate == Fate.NEW]
+            # A detector repeats a row nearby if at all, and may give a million.
+            if self._run and len(seen) > 10 * ROWS_AT_ONCE:
+                seen.clear()
+            self._mark_known([row for row in new if not row.selection.whole_file], seen)
+            _mark_known_labels([row for row in new if row.selection.whole_file], seen)
             self.progress = min(chunk[-1].selection.line / self.selections.last_line, 1)
             yield from chunk
 
@@ -122,24 +156,58 @@ class Plan:
         row = Planned(selection)
         sha256 = selection.text.get("recording_sha256", "")
         row.recording, row.problem = self._recording(selection.place, selection.path, sha256)
+        if selection.at and not selection.problem:
+            self._place_by_clock(row)
         collection = row.recording.collection if row.recording else None
-        row.meaning = self._meaning(selection.label, selection.text.get("catalog", ""), collection)
+        species = "" if (species := selection.text.get("species", "")).lower() in NO_VALUE else species
+        row.meaning = self._meaning(selection.label, species, selection.text.get("catalog", ""), collection)
         if selection.text.get("status") == "proposal" or selection.label.startswith("proposal: "):
             row.meaning = Meaning(skip=True)
         row.problem = selection.problem or row.problem
         if row.recording and row.recording.pk in self._sealed:
             row.problem = f"a blind campaign is under way on {row.recording}; import this once it is opened"
         try:
-            if row.recording and not row.problem and not row.meaning.skip:
-                row.bounds = _bounds(selection, row.recording)
+            if row.recording and not row.problem and not row.meaning.skip and selection.whole_file:
+                if self._run:
+                    raise Refused("it is about a whole file, and a detector's run holds only boxes")
+                said = (selection.label.casefold(), selection.text.get("author", ""))
+                row.meaning, row.fingerprint = _with_columns(row.meaning, selection), digest(row.recording.pk, *said)
+            elif row.recording and not row.problem and not row.meaning.skip:
+                if self._run and "score" in self.layout.columns and selection.score is None:
+                    raise Refused(f"it has no {self.layout.columns['score']}")
+                row.bounds = _bounds(selection, row.recording, is_window=bool(self._run) or "score" in selection.text)
                 row.meaning = _with_columns(row.meaning, selection)
                 row.field_values = self.field_columns.values(selection.cells)
                 row.rounded = _rounded(**row.bounds)
-                row.fingerprint = digest(row.recording.pk, *row.rounded, selection.label.casefold())
+                run = [self._run.source] if self._run else []
+                row.fingerprint = digest(row.recording.pk, *row.rounded, selection.label.casefold(), *run)
         except Refused as error:
             row.problem = str(error)
         row.fate = Fate.PROBLEM if row.problem else Fate.NO_CALL if row.meaning.skip else Fate.NEW
         return row
+
+    def _place_by_clock(self, row: Planned) -> None:
+        """An offset into a recording that is named or chosen goes first. PAMGuard's may count from an earlier file."""
+        said, known = row.selection, row.recording
+        assert said.at, "only such rows come here"
+        fits = known and (said.start_s <= known.duration_s and not self.selections.counts_samples)
+        if (said.path and not known) or (said.has_offset and known and (fits or not known.starts_at)):
+            return
+        row.by_clock, row.recording = True, None
+        channel = said.channel if said.text.get("channel") or said.text.get("channel_bits") else None
+        try:
+            heard = self._clocks().find(
+                said.at, said.text.get("station") or self.choices.station, known and known.pk, channel
+            )
+        except Refused as error:
+            row.problem = str(error)
+            return
+        row.recording, row.problem = self._finder.with_id(heard.recording), ""
+        # PAMGuard numbers the channels of its array, which a file need not have.
+        if not said.text.get("channel") and (not channel or channel > row.recording.channels):
+            said.channel = heard.channel
+        said.start_s, said.end_s = heard.start_s, round(heard.start_s + said.end_s - said.start_s, 6)
+        said.place = said.place or row.recording.name
 
     def _find_recording(self, place: str, path: str, sha256: str) -> tuple[Recording | None, str]:
         """The recording, or why there is none."""
@@ -161,8 +229,9 @@ class Plan:
         catalogs = catalogs.filter(pk__in=Catalog.objects.named(catalog)) or catalogs
         return Vocabulary(Label.objects.usable_with(catalogs).prefetch_related("aliases"))
 
-    def _find_meaning(self, typed: str, catalog: str, collection: Collection | None) -> Meaning:
-        meaning, choice = self._vocabulary(collection, catalog).meaning(typed), self.choices.labels.get(typed, "")
+    def _find_meaning(self, typed: str, species: str, catalog: str, collection: Collection | None) -> Meaning:
+        meaning = self._vocabulary(collection, catalog).of_row(typed, species, by_machine=bool(self._run))
+        choice = self.choices.labels.get(typed, "")
         # Orchive's own exports name each type's catalog, so an empty site can be given the types that it lacks.
         if not choice and meaning.unclear and catalog:
             choice = f"new:{catalog}"
@@ -185,11 +254,11 @@ class Plan:
             "fingerprint", "undone", "box__version"
         )
         imported = {fingerprint for fingerprint, undone, version in earlier if version and not undone}
-        self._hold({row.recording.pk for row in rows if row.recording})
+        self._hold({row.recording.pk for row in rows if row.recording and not self._run})
         for row in rows:
             assert row.recording, "a row without one is a problem"
             rounded, label = row.rounded, row.meaning.label
-            bands = self._held[row.recording.pk].get((*rounded[:3], label and (label.pk or 0)), ())
+            bands = self._held.get(row.recording.pk, {}).get((*rounded[:3], label and (label.pk or 0)), ())
             is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
             said = row.selection
             whole = hash((row.fingerprint, row.meaning.pods, said.text.get("note"), *said.other.values()))
@@ -213,6 +282,14 @@ def _is_kept_from(catalog: Catalog | None, collection: Collection | None) -> boo
     return bool(catalog and catalog.private and not (collection and catalog in collection.applicable_catalogs()))
 
 
+def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
+    earlier = FileLabel.objects.filter(fingerprint__in=[row.fingerprint for row in rows])
+    seen |= set(map(hash, earlier.values_list("fingerprint", flat=True)))
+    for row in rows:
+        row.fate = Fate.KNOWN if hash(row.fingerprint) in seen else Fate.NEW
+        seen.add(hash(row.fingerprint))
+
+
 def stored_label(label: Label) -> Label:
     """The label itself or, for a new call type, the one that is now added for it."""
     if label.pk or not label.catalog:
@@ -221,10 +298,14 @@ def stored_label(label: Label) -> Label:
     return catalog.label_named(*split_subtype(label.name))
 
 
-def _bounds(selection: Selection, recording: Recording) -> dict[str, Any]:
-    start_s, end_s = checked_times(recording, selection.channel, selection.start_s, selection.end_s)
+def _bounds(selection: Selection, recording: Recording, *, is_window: bool) -> dict[str, Any]:
+    """A detector's last window is padded past the end of its file, and its band is the same at any rate."""
+    start_s, end_s = selection.start_s, selection.end_s
+    if is_window and start_s < recording.duration_s < end_s:
+        end_s = min(end_s, reach_s(recording, selection.channel))
+    start_s, end_s = checked_times(recording, selection.channel, start_s, end_s)
     top_hz, low_hz, high_hz = recording.rate / 2, selection.low_hz, selection.high_hz
-    if high_hz is None or top_hz < high_hz <= top_hz * NYQUIST_SLACK:
+    if high_hz is None or (top_hz < high_hz and (is_window or high_hz <= top_hz * NYQUIST_SLACK)):
         high_hz = top_hz
     # Raven gives the whole band, or none of it, to a selection that was made in time alone.
     low_hz, high_hz = (None, None) if not low_hz and high_hz in (0, top_hz) else (low_hz or 0, high_hz)
@@ -250,4 +331,5 @@ def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
     if len(selection.text.get("note", "")) > LONGEST_NOTE:
         raise Refused(f"a note has at most {LONGEST_NOTE:,} characters")
     unsure = meaning.unsure or selection.text.get("unsure", "").lower() in YES
+    unsure |= selection.text.get("sure", "").lower() in NOT_SURE
     return meaning if (pods, unsure) == (meaning.pods, meaning.unsure) else replace(meaning, pods=pods, unsure=unsure)

@@ -23,6 +23,7 @@ class Preview:
         selection, recording = row.selection, row.recording
         self.counts[row.fate] += 1
         self.counts["unclear"] += row.meaning.unclear and row.fate == Fate.NEW
+        self.counts["whole_file"] += selection.whole_file and row.fate == Fate.NEW
         if row.fate == Fate.KNOWN and len(self.known_lines) < MOST_LISTED:
             self.known_lines.append(selection.line)
         if (problem := row_problem(row)) and len(self.problems) < MOST_LISTED:
@@ -32,10 +33,12 @@ class Preview:
         if len(self.rows) < ROWS_SHOWN:
             self.rows.append(as_read(row))
         found = {"id": recording.pk, "found": f"{recording} in {recording.collection}"} if recording else {}
-        file = self.files.setdefault(selection.place, {"name": selection.place, "rows": 0, **found})
-        file["rows"] += 1
-        if not recording:
-            file["problem"] = row.problem
+        if recording or not row.by_clock:
+            file = {"name": selection.place, "rows": 0, "by_clock": row.by_clock and not selection.path, **found}
+            file = self.files.setdefault(selection.place, file)
+            file["rows"] += 1
+            if not recording:
+                file["problem"] = row.problem
         if selection.label in self.labels or len(self.labels) < 10 * MOST_LISTED:
             self.labels.setdefault(selection.label, _label(row))["rows"] += 1
 
@@ -48,7 +51,7 @@ class Preview:
         files = sorted(self.files.values(), key=lambda file: "problem" not in file)
         labels = sorted(self.labels.values(), key=lambda label: (not label["unclear"], -label["rows"]))
         return {
-            "counts": {name: self.counts[name] for name in (*Fate, "unclear")},
+            "counts": {name: self.counts[name] for name in (*Fate, "unclear", "whole_file")},
             "files": files[:MOST_LISTED],
             "files_unlisted": len(files[MOST_LISTED:]),
             "labels": labels[:MOST_LISTED],
@@ -61,13 +64,18 @@ class Preview:
 
 def row_problem(row: Planned) -> str:
     """What is wrong with the row itself. A missing recording is told once, for all its rows."""
-    is_own = row.problem and (row.recording or row.selection.problem)
+    is_own = row.problem and (row.recording or row.selection.problem or row.by_clock)
     return f"line {row.selection.line}: {row.problem}" if is_own else ""
 
 
 def as_read(row: Planned) -> dict[str, Any]:
     names = ("start_s", "end_s", "low_hz", "high_hz", "label", "channel", "line")
-    return {"file": row.selection.file or None, **{name: getattr(row.selection, name) for name in names}}
+    said = row.selection
+    more = {"score": said.score, "clock": said.at and said.at.isoformat(), "whole_file": said.whole_file or None}
+    file = said.file or (row.recording.name if row.by_clock and row.recording else None)
+    return {"file": file, **{name: getattr(said, name) for name in names}} | {
+        name: value for name, value in more.items() if value is not None
+    }
 
 
 def _label(row: Planned) -> dict[str, Any]:

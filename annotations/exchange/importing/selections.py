@@ -1,8 +1,10 @@
 """The rows of an annotation file as times and frequencies, before any is compared with the site."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import starmap
 
@@ -10,7 +12,8 @@ from annotations.core.cells import NO_VALUE, unguarded, without_folders
 from annotations.core.errors import Refused
 from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import heading_key
-from annotations.exchange.importing.layout import PROBLEM, Layout
+from annotations.exchange.importing.clocks import DATED, Calendar
+from annotations.exchange.importing.layout import KEPT_TOO, PROBLEM, Layout
 from annotations.exchange.namesakes import distinct_tails
 from annotations.jobs.running import give_way
 
@@ -18,6 +21,7 @@ BAND = ("low", "high")
 NUMERIC = ("start", "end", "duration", "file_offset", *BAND)
 OFFSET_ROUNDING_S = 0.001
 MOST_FILES = 100_000
+WHOLE_FILE = {"0", "false", "file"}
 NO_OFFSET = (
     "its Begin Time may count from the start of an earlier file; add File Offset (s) in Raven, or choose "
     "Begin Time (s) as the file offset"
@@ -37,6 +41,12 @@ class Selection:
     end_s: float = 0
     low_hz: float | None = None
     high_hz: float | None = None
+    at: datetime | None = None
+    """Its start by the clock."""
+    has_offset: bool = False
+    """Without one, `start_s` is 0 until the clock has placed the row."""
+    whole_file: bool = False
+    score: float | None = None
     text: dict[str, str] = field(default_factory=dict)
     """By role: the label as typed, the note, the pods and so on."""
     other: dict[str, str] = field(default_factory=dict)
@@ -48,7 +58,9 @@ class Selection:
 
     @property
     def label(self) -> str:
-        return self.text.get("label", "")
+        """Its call type where it has one, and else its species."""
+        typed = self.text.get("label", "")
+        return self.text["species"] if "species" in self.text and typed.lower() in NO_VALUE else typed
 
 
 class Selections:
@@ -56,7 +68,8 @@ class Selections:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.columns = layout, layout.columns
-        if "start" not in self.columns or not {"end", "duration"} & set(self.columns):
+        self._has_offsets = "start" in self.columns and bool({"end", "duration"} & self.columns.keys())
+        if not self._has_offsets and "clock" not in self.columns:
             raise Refused(
                 f"no start with an end or a duration was found among its columns: {', '.join(layout.headings)}"
             )
@@ -66,8 +79,15 @@ class Selections:
             for role in NUMERIC
             if role in self.columns
         }
-        self._is_raven = "selection" in self.columns and heading_key(self.columns["start"]) == "begintimes"
-        self.other_headings = [heading for heading in layout.headings if heading not in self.columns.values()]
+        self._is_raven = "selection" in self.columns and heading_key(self.columns.get("start", "")) == "begintimes"
+        # PAMGuard's durations are in samples, at a rate that only its two starts show.
+        self.counts_samples = {"start_sample", "duration"} <= self.columns.keys() and not self._units["duration"]
+        self._furthest = (0.0, 0.0)
+        clocks = " ".join(self.columns.get(role, "") for role in ("clock", "date"))
+        self._calendar, self._is_utc = Calendar(), bool(re.search("utc|gmt", clocks, re.IGNORECASE))
+        is_own = "recording_sha256" in self.columns
+        used = {heading for role, heading in self.columns.items() if is_own or role not in KEPT_TOO}
+        self.other_headings = [heading for heading in layout.headings if heading not in used]
         self.files: dict[str, None] = {}
         self.last_line = 1
         self.paths: dict[str, list[str]] = {}
@@ -97,6 +117,12 @@ class Selections:
                 self.files[values["file"]] = None
                 path = _path(values)
                 self.paths[path] = path.replace("\\", "/").split("/")
+            if "clock" in values:
+                self._calendar.learn(values.get("date") or values["clock"])
+            if self.counts_samples:
+                with suppress(KeyError, ValueError):
+                    both = (float(values[role].replace(",", ".")) for role in ("start", "start_sample"))
+                    self._furthest = max(self._furthest, (next(both), next(both)))
             yield from (values[role] for role in self._units)
 
     def _by_role(self, cells: list[str]) -> dict[str, str]:
@@ -151,15 +177,73 @@ class Selections:
         try:
             if any(cells[len(self.layout.headings) :]):
                 raise Refused("it has more cells than the header; quote a cell that holds the separator")
-            selection.start_s, selection.end_s = self._times(values)
+            selection.whole_file = values.get("extent", "").lower() in WHOLE_FILE
+            if not selection.whole_file:
+                self._place(selection, values)
+            selection.score = self._score(values.get("score", ""))
             low, high = (self._hertz(values.get(role, ""), role) for role in BAND)
             selection.low_hz, selection.high_hz = (
                 (high, low) if low and high is not None and high < low else (low, high)
             )
-            selection.channel = self._channel(values.get("channel", ""))
+            selection.channel = self._channel(values.get("channel") or _first_channel(values.get("channel_bits", "")))
         except Refused as error:
             selection.problem = str(error)
         return selection
+
+    def _place(self, selection: Selection, values: dict[str, str]) -> None:
+        """A row may give both an offset and a clock time, and needs only one of them to be right."""
+        failure = None
+        if self._has_offsets:
+            try:
+                selection.start_s, selection.end_s = self._times(values)
+                selection.has_offset = True
+            except Refused as error:
+                failure = error
+        if "clock" in values:
+            try:
+                selection.at = self._clock(values, "clock")
+                if not selection.has_offset:
+                    selection.end_s = self._length_s(values, selection.at)
+            except Refused as error:
+                selection.at, failure = None, error
+        if failure and not (selection.at or selection.has_offset):
+            raise failure
+
+    def _clock(self, values: dict[str, str], role: str) -> datetime:
+        if not (text := values[role]):
+            raise Refused(f"it has no {self.columns[role]}")
+        if values.get("date") and not DATED.fullmatch(text):
+            text = f"{values['date'].replace('T', ' ').split()[0]} {text}"
+        return self._calendar.read(text, utc=self._is_utc)
+
+    def _length_s(self, values: dict[str, str], start: datetime) -> float:
+        """A row with a time and no end is an instant."""
+        if not values.get("clock_end"):
+            length_s = self._duration_s(values["duration"]) if values.get("duration") else 0
+        else:
+            end = self._clock(values, "clock_end")
+            length = end.replace(tzinfo=end.tzinfo or start.tzinfo) - start.replace(tzinfo=start.tzinfo or end.tzinfo)
+            past_midnight = length < timedelta(hours=-12) and not DATED.fullmatch(values["clock_end"])
+            length_s = (length + timedelta(days=past_midnight)).total_seconds()
+        if length_s < 0:
+            raise Refused(f"it ends {-length_s:g} s before it starts")
+        return length_s
+
+    def _duration_s(self, text: str) -> float:
+        if not self.counts_samples:
+            return self._notation.seconds(text, self._units["duration"])
+        seconds, samples = self._furthest
+        if not (seconds > 0 and samples > 0):
+            raise Refused("its duration is in samples, and no row's startSample and startSeconds show their rate")
+        return self._notation.number(text) * seconds / samples
+
+    def _score(self, text: str) -> float | None:
+        if text.lower() in NO_VALUE:
+            return None
+        score = self._notation.number(text.rstrip("% ")) / (100 if text.endswith("%") else 1)
+        if not 0 <= score <= 1:
+            raise Refused(f"its score is {text}, and a score runs from 0 to 1")
+        return score
 
     def _times(self, values: dict[str, str]) -> tuple[float, float]:
         def seconds(role: str) -> float:
@@ -168,7 +252,8 @@ class Selections:
             return self._notation.seconds(values[role], self._units[role])
 
         start_s = seconds("start")
-        end_s = start_s + seconds("duration") if values.get("duration") and not values.get("end") else seconds("end")
+        by_length = values.get("duration") and not values.get("end")
+        end_s = start_s + self._duration_s(values["duration"]) if by_length else seconds("end")
         if end_s < start_s:
             raise Refused(f"it ends at {end_s:g} s, before it starts at {start_s:g} s")
         # Raven's Begin Time counts from the start of a whole sequence of files, and is the more exact in the first.
@@ -194,6 +279,14 @@ class Selections:
         if number < 1 or number != int(number):
             raise Refused(f"there is no channel {text}; channels count from 1")
         return int(number)
+
+
+def _first_channel(bits: str) -> str:
+    """
+    >>> _first_channel("24"), _first_channel("")
+    ('4', '')
+    """
+    return str((int(bits) & -int(bits)).bit_length() or 1) if bits.isdecimal() and len(bits) < 20 else ""
 
 
 def _path(values: dict[str, str]) -> str:

@@ -19,11 +19,14 @@ from annotations.calls.staging import NewBox, Staging, discard, group_revealed
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.core.inserting import insert
+from annotations.detection import runs
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin
 from annotations.people.models import User
+from annotations.presence.models import FileLabel
+from annotations.presence.requests import follow_timeline
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label, Pod
 
@@ -87,7 +90,11 @@ def _finish(pk: int) -> None:
 
 class _Writer:
     def __init__(self, batch: Batch, plan: Plan) -> None:
-        self.batch, self.plan, self._staging = batch, plan, Staging(batch.author)
+        self.batch, self.plan, self._run = batch, plan, plan.run()
+        self._staging = Staging(batch.author, detected=bool(self._run))
+        self._file_labels: list[tuple[FileLabel, Label | None]] = []
+        self._named: dict[int, bool] = {}
+        """The recordings that the table is about, and whether all their rows were good."""
         self._pods = cache(lambda names: list(Pod.objects.named(names)))
         self._source = cache(lambda author: f"import {batch.pk} {digest(author)[:12]}")
         self._uses: dict[tuple[object, ...], tuple[Label, Collection, list[int]]] = {}
@@ -99,8 +106,12 @@ class _Writer:
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
             for row in chunk:
                 preview.add(row)
+                if row.recording:
+                    self._named[row.recording.pk] = self._named.get(row.recording.pk, True) and not row.problem
             if good_rows_only or not preview.counts[Fate.PROBLEM]:
-                self._stage([row for row in chunk if row.fate == Fate.NEW])
+                new = [row for row in chunk if row.fate == Fate.NEW]
+                self._stage([row for row in new if not row.selection.whole_file])
+                self._file_labels += [self._file_label(row) for row in new if row.selection.whole_file]
             report(self.plan.progress)
         if preview.counts[Fate.PROBLEM] and not good_rows_only:
             raise HasProblems(preview)
@@ -114,7 +125,7 @@ class _Writer:
                 .exclude(pk__in=sight.sealed_recordings())
                 .values_list("pk", flat=True)
             )
-            if self._staging.counts.keys() - set(free):
+            if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):
                 raise _Overtaken
             self._reveal()
             Batch.objects.filter(pk=self.batch.pk).update(
@@ -132,6 +143,20 @@ class _Writer:
             self._staging.give_label(waiting, label)
         if not self._staging.reveal(_boxes_of(self.batch)):
             raise _Overtaken
+        for each, planned_label in self._file_labels:
+            each.label = planned_label and stored_label(planned_label)
+        FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)
+        follow_timeline({each.recording_id for each, _ in self._file_labels})
+        if self._run:
+            runs.add_table(self._run, self.batch.pk, [pk for pk, whole in self._named.items() if whole])
+            Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
+
+    def _file_label(self, row: Planned) -> tuple[FileLabel, Label | None]:
+        said = row.selection
+        stored = FileLabel(recording=row.recording, batch=self.batch.pk, fingerprint=row.fingerprint, other=said.other)
+        stored.label_as_typed, stored.unsure = said.label, row.meaning.unsure
+        stored.annotator, stored.note = said.text.get("author", ""), said.text.get("note", "")
+        return stored, row.meaning.label
 
     def _kept(self, headings: list[str]) -> list[str]:
         """An export of Orchive's has columns that are worked out anew each time."""
@@ -140,6 +165,8 @@ class _Writer:
         return [heading for heading in headings if heading not in dropped]
 
     def _stage(self, rows: list[Planned]) -> None:
+        if not rows:
+            return
         boxes, kept = list(map(self._box, rows)), self._kept(self.plan.selections.other_headings)
         self._keep_ids(rows, boxes)
         said = [row.selection for row in rows]
@@ -170,16 +197,19 @@ class _Writer:
         status = "verified" if self.plan.choices.verified else text.get("status", "")
         if not self.plan.is_expert or status not in STATUSES or (status == "verified" and not label):
             status = "unverified"
+        if self._run:
+            status, score = "unverified", 1.0 if row.selection.score is None else row.selection.score
         return NewBox(
             row.recording,
-            self._source(text.get("author", "")),
+            self._run.source if self._run else self._source(text.get("author", "")),
             **row.bounds,
             label=label,
             label_id=label.pk if label else None,
             unsure=row.meaning.unsure,
             note=note,
             status=status,
-            pods=self._pods(row.meaning.pods),
+            pods=[] if self._run else self._pods(row.meaning.pods),
+            score=score if self._run else None,
             field_values=row.field_values,
         )
 
@@ -199,9 +229,10 @@ def undo(batch: Batch, editor: User | None, report: Report = lambda _: None) -> 
     """Delete what an import added, and say how many calls stay because somebody has worked on them since."""
     if editor and (refusal := batch.undo_refusal(editor)):
         raise Refused(refusal)
-    untouched = (
-        Box.objects.present().filter(origin__batch=batch, version=1, corrections=None).exclude(exemplar__shown=True)
-    )
+    untouched = Box.objects.present().filter(origin__batch=batch)
+    # What people made of a detector's boxes is in their own boxes and opinions, which stay.
+    if not batch.run:
+        untouched = untouched.filter(version=1, corrections=None).exclude(exemplar__shown=True)
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
     recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
     priority = catch_up_priority(len(recordings))
@@ -209,6 +240,12 @@ def undo(batch: Batch, editor: User | None, report: Report = lambda _: None) -> 
         change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
         report(done / len(recordings))
     batch.origins.filter(box__deleted=True).update(undone=True)
+    with transaction.atomic():
+        file_labels = FileLabel.objects.filter(batch=batch.pk)
+        follow_timeline(set(file_labels.values_list("recording", flat=True)))
+        file_labels.delete()
+        if batch.run:
+            runs.remove_table(batch.run, batch.pk)
     batch.undone_at = timezone.now()
     batch.save(update_fields=["undone_at"])
     return batch.origins.filter(undone=False).count()

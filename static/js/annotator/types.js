@@ -50,6 +50,7 @@
  *
  * @typedef {object} Detection
  * @property {number} score the detector's, that this is an orca's call
+ * @property {string} [run] its name, if the box is another tool's
  * @property {number | null} label the general class of what is clearly another sound
  * @property {string} label_name
  * @property {number | null} suggested_type

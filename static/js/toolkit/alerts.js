@@ -15,6 +15,7 @@ import { outbox, username } from "./saving.js";
 
 const NOUNS = {
   annotations: "a call",
+  judgements: "an answer",
   proposals: "a proposal",
   contours: "a contour",
   comments: "a comment",

@@ -13,7 +13,7 @@ import { uuid } from "./uuid.js";
  * @property {string} id
  * @property {number} order
  * @property {number} recording
- * @property {"annotations" | "proposals" | "contours" | "notes" | "stretches" | "comments" | "groups"} kind
+ * @property {"annotations" | "proposals" | "judgements" | "contours" | "notes" | "stretches" | "comments" | "groups"} kind
  * @property {string} target the id of what is changed
  * @property {"POST" | "PATCH" | "PUT" | "DELETE"} method
  * @property {Record<string, any>} fields

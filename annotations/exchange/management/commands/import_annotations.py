@@ -8,6 +8,7 @@ from django.core.management import CommandParser
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.core.streams import table
+from annotations.detection.models import Coverage
 from annotations.exchange.importing.plan import Choices, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storing import HasProblems, import_rows, undo
@@ -20,7 +21,7 @@ LINES_SHOWN = 20
 
 
 class Command(SiteCommand):
-    help = "Import a Raven table, Audacity labels, CSV, TSV or .xlsx: all of it, or nothing if a row has a problem."
+    help = "Import annotations or a detector's run from a table: all of it, or nothing if a row has a problem."
 
     def add_arguments(self, parser: CommandParser) -> None:
         either = parser.add_mutually_exclusive_group(required=True)
@@ -31,6 +32,8 @@ class Command(SiteCommand):
         parser.add_argument("--good-rows", action="store_true", help="import those without a problem")
         parser.add_argument("--problems", type=Path, metavar="CSV", help="write the other rows here, to mend")
         parser.add_argument("--collection", metavar="NAME", help="look for recordings only here")
+        parser.add_argument("--station", default="", metavar="NAME", help="for rows with clock times")
+        parser.add_argument("--detector", metavar="NAME", help="add the rows to this run; '' takes them as people's")
         parser.add_argument("--sheet", default="")
         parser.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
         parser.add_argument("--label", action="append", default=[], metavar="TYPED=LABEL", help="or =none, or =skip")
@@ -57,6 +60,7 @@ class Command(SiteCommand):
                 with options["problems"].open("xb") as file:
                     file.writelines(table(plan.problem_rows()))
             found = {"sheet": plan.layout.grid.sheet, "columns": plan.layout.columns, "dry_run": options["dry_run"]}
+            found["detector"] = plan.detector or None
             return {**preview.as_json(), **found, "rows": rows or preview.rows, "problems": problems, "batch": batch.pk}
         return None
 
@@ -71,7 +75,7 @@ class Command(SiteCommand):
             with self.progress("Importing") as show:
                 preview = import_rows(batch, plan, good_rows_only=good_rows_only, report=lambda done: show(done, 1))
             assert preview, "the batch is new"
-            if not preview.counts[Fate.NEW]:
+            if not preview.counts[Fate.NEW] and not Coverage.objects.filter(batch=batch.pk).exists():
                 batch.delete()
         except HasProblems as error:
             batch.pk, preview = None, error.preview
@@ -91,6 +95,12 @@ class Command(SiteCommand):
         self.table(["label as typed", "rows", "becomes"], labels[:LINES_SHOWN])
         self.stdout.write("\n" + "".join(f"{problem}\n" for problem in result["problems"][:LINES_SHOWN]))
         counts = result["counts"]
+        if result["detector"]:
+            self.stdout.write(f"The rows are proposals, of the run “{result['detector']}”. --detector names another.")
+        if counts["whole_file"]:
+            self.stdout.write(
+                f"{counts['whole_file']:,} rows label a whole file. They count as presence, not as calls."
+            )
         added = f"were imported as batch {result['batch']}" if result["batch"] else "are new"
         self.stdout.write(
             f"{counts[Fate.NEW]:,} rows {added}. {counts[Fate.KNOWN]:,} are already there, "
@@ -107,6 +117,7 @@ def _one(found: Any, kind: str, name: object) -> Any:
 def _choices(options: dict[str, Any]) -> Choices:
     choices = Choices(options["sheet"], dict(pair.partition("=")[::2] for pair in options["column"]))
     choices.verified, choices.recording = options["verified"], options["recording"]
+    choices.station, choices.detector = options["station"], options["detector"]
     if name := options["collection"]:
         choices.collection = _one(Collection.objects.filter(name=name), "collection", name).pk
     for typed, _, name in (pair.rpartition("=") for pair in options["label"]):

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from annotations.detection.runs import counted_in
 from annotations.presence.assembly import usual_gap_s
 from annotations.presence.counting import count_all
 from annotations.presence.hearing import ORCAS
@@ -31,14 +32,18 @@ class Command(StationCommand):
                 "calls": here.calls,
                 "verified": here.verified,
                 "state": here.state,
+                "detected_by": detectors,
             }
             for places in self.tracked(self.stations(options["collection"], options["json"]), "Counting")
+            for detectors in ["; ".join(dict.fromkeys(counted_in(place.collection) for place in places))]
             for start, here in _bins(places, options["by"])
         ]
 
     def show(self, result: list[dict[str, Any]]) -> None:
         if result:
-            self.table(list(result[0]), (list(row.values()) for row in result))
+            self.table(list(result[0])[:-1], (list(row.values())[:-1] for row in result))
+            for station, detectors in {row["station"]: row["detected_by"] for row in result}.items():
+                self.stdout.write(f"{station}: detected by {detectors}.")
         else:
             self.stdout.write("No station has dated recordings. `orchive ingest --station NAME` gives them one.")
 
@@ -50,7 +55,7 @@ def _counted(place: Place) -> dict[int, Bin]:
             hours[hour.hour].add(Bin(hour.recorded_s, hour.examined_s))
         for count in counted.counts:
             if count.subject == ORCAS:
-                hours[count.hour].add(Bin(calls=count.calls, verified=count.verified))
+                hours[count.hour].add(Bin(0, 0, count.calls, count.verified, count.possible, count.reported))
     return hours
 
 

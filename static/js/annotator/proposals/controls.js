@@ -88,8 +88,8 @@ export function installProposals(annotator) {
    * The score is the detector's, that this is an orca's call. The share is the matcher's, of the type.
    * @param {Proposal} proposal
    */
-  const title = ({ score, label_name, suggested_type_name, confidence }) => {
-    const orca = `orca score ${score.toFixed(2)}`;
+  const title = ({ score, run, label_name, suggested_type_name, confidence }) => {
+    const orca = `${run || "orca"} score ${score.toFixed(2)}`;
     if (!settings.values.suggestions) return orca;
     if (label_name) return `${label_name}? · ${orca}`;
     if (!suggested_type_name) return orca;

@@ -41,7 +41,7 @@ function addLayers({ stage, files, store, settings, outbox }) {
       for (const file of files.others) {
         const { calls, proposals } = shownIn(file);
         context.setLineDash([]);
-        drawProposals(context, scale.within(file), proposals, undefined, ({ score }) => `orca score ${score.toFixed(2)}`);
+        drawProposals(context, scale.within(file), proposals, undefined, ({ score, run }) => `${run || "orca"} score ${score.toFixed(2)}`);
         drawCalls(context, scale.within(file), calls, outbox.overdue, null);
       }
     },

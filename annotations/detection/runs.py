@@ -1,0 +1,65 @@
+"""A detector's run: its boxes, the recordings that it has been through, and whether presence counts it."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.dispatch import Signal
+
+from annotations.calls.choices import DEFAULT_THRESHOLD, OWN_DETECTOR
+from annotations.calls.models import Box, BoxQuerySet
+from annotations.detection.models import Coverage, Run, Stage, Threshold, Validation, name_of
+from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.species import ORCA
+
+effort_changed = Signal()
+"""Another run, or another part of one, now counts on these `recordings`."""
+
+
+def orca_boxes(run: Run | None) -> BoxQuerySet:
+    """Those whose score is for an orca. Orchive's always is, whatever other sound it guesses at."""
+    boxes = Box.objects.proposals().present().filter(source=run.source if run else OWN_DETECTOR)
+    return boxes.filter(Q(label=None) | Q(label__species=ORCA)) if run else boxes
+
+
+def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    if run:
+        return recordings.filter(Exists(run.coverage.filter(recording=OuterRef("pk"))))
+    return recordings.filter(scan__stage__in=[Stage.TYPING, Stage.DONE])
+
+
+def add_table(run: Run, batch: int, recordings: Sequence[int]) -> None:
+    """Only a recording's first table covers it, so that undoing that one leaves no false absence behind."""
+    run.pk = Run.objects.get_or_create(name=run.name, defaults={"author": run.author})[0].pk
+    new = sorted(set(recordings) - set(run.coverage.values_list("recording", flat=True)))
+    Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=batch) for pk in new], 500)
+    effort_changed.send(Run, recordings=new)
+
+
+def remove_table(run: Run, batch: int) -> None:
+    """A collection in which nothing is left of the run loses its validations, and counts every detector again."""
+    rows = run.coverage.filter(batch=batch)
+    effort_changed.send(Run, recordings=list(rows.values_list("recording", flat=True)))
+    rows.delete()
+    left = run.coverage.values("recording__collection")
+    Validation.objects.filter(run=run).exclude(collection__in=left).delete()
+    for chosen in Threshold.objects.filter(run=run).exclude(collection__in=left):
+        choose_threshold(chosen.collection, None, None)
+
+
+@transaction.atomic
+def choose_threshold(collection: Collection, run: Run | None, score: float | None) -> None:
+    if score is None:
+        Threshold.objects.filter(collection=collection).delete()
+    else:
+        Threshold.objects.update_or_create(collection=collection, defaults={"run": run, "score": score})
+    dated = collection.recordings.exclude(starts_at=None).order_by("starts_at")
+    effort_changed.send(Run, recordings=dated.values_list("pk", flat=True))
+
+
+def counted_in(collection: Collection) -> str:
+    """In words, whose proposals presence counts."""
+    if chosen := Threshold.objects.filter(collection=collection).select_related("run").first():
+        return str(chosen)
+    names = map(name_of, [None, *Run.objects.on(collection.recordings.all()).order_by("name")])
+    return f"{' or '.join(names)} at {DEFAULT_THRESHOLD:g} or more"
