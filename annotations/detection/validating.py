@@ -38,7 +38,7 @@ def draw_sample(collection: Collection, run: Run | None, each: int, author: User
     sizes, drawn = [0] * BANDS, defaultdict[int, list[int]](list)
     boxes = orca_boxes(run).filter(recording__in=open_recordings(collection))
     for pk, score in boxes.values_list("pk", "score").iterator(10_000):
-        band = band_of(score)
+        band = band_of(score or 0)
         sizes[band] += 1
         if sizes[band] <= each:
             drawn[band].append(pk)

@@ -197,7 +197,7 @@ class Plan:
         channel = said.channel if said.text.get("channel") or said.text.get("channel_bits") else None
         try:
             heard = self._clocks().find(
-                said.at, said.text.get("station") or self.choices.station, known and known.pk, channel
+                said.at, said.text.get("station") or self.choices.station, known.pk if known else None, channel
             )
         except Refused as error:
             row.problem = str(error)

@@ -34,7 +34,12 @@ class Preview:
             self.rows.append(as_read(row))
         found = {"id": recording.pk, "found": f"{recording} in {recording.collection}"} if recording else {}
         if recording or not row.by_clock:
-            file = {"name": selection.place, "rows": 0, "by_clock": row.by_clock and not selection.path, **found}
+            file: dict[str, Any] = {
+                "name": selection.place,
+                "rows": 0,
+                "by_clock": row.by_clock and not selection.path,
+                **found,
+            }
             file = self.files.setdefault(selection.place, file)
             file["rows"] += 1
             if not recording:
@@ -51,7 +56,8 @@ class Preview:
         files = sorted(self.files.values(), key=lambda file: "problem" not in file)
         labels = sorted(self.labels.values(), key=lambda label: (not label["unclear"], -label["rows"]))
         return {
-            "counts": {name: self.counts[name] for name in (*Fate, "unclear", "whole_file")},
+            "counts": {name: self.counts[name] for name in (*Fate, "unclear")},
+            "file_labels": self.counts["whole_file"],
             "files": files[:MOST_LISTED],
             "files_unlisted": len(files[MOST_LISTED:]),
             "labels": labels[:MOST_LISTED],

@@ -97,9 +97,9 @@ class Command(SiteCommand):
         counts = result["counts"]
         if result["detector"]:
             self.stdout.write(f"The rows are proposals, of the run “{result['detector']}”. --detector names another.")
-        if counts["whole_file"]:
+        if result["file_labels"]:
             self.stdout.write(
-                f"{counts['whole_file']:,} rows label a whole file. They count as presence, not as calls."
+                f"{result['file_labels']:,} rows label a whole file. They count as presence, not as calls."
             )
         added = f"were imported as batch {result['batch']}" if result["batch"] else "are new"
         self.stdout.write(
