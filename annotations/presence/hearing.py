@@ -11,6 +11,7 @@ from annotations.calls import sight
 from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
 from annotations.calls.models import Box, CallQuerySet
 from annotations.detection.runs import orca_boxes
+from annotations.matching.groups.sheets import unnamed
 from annotations.presence.places import Sound
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
@@ -78,6 +79,9 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
     suggested = Case(When(prediction__key=F("key"), then="prediction__call_type"))
     own = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
     stored = calls.values_list(*own, suggested, "prediction__confidence")
+    # A person's box cannot hold its group's label, as the detector's does.
+    boxed = unnamed(calls).filter(status=CallStatus.UNVERIFIED, member__label__isnull=False)
+    grouped = dict(boxed.values_list("pk", "member__label"))
     rows = [row for row in stored if row[2] in sounds[row[1]].channels]
     pods = defaultdict(set)
     links = Box.pods.through.objects.filter(box__recording__in=list(sounds), box__deleted=False)
@@ -91,6 +95,11 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
         label, guess = labels.get(given), labels.get(guessed)
         if label and label.species != ORCA and not by_people and score < DEFAULT_THRESHOLD:
             label = None  # A threshold lower than usual overrules the detector's guess at another sound.
+        if named := labels.get(grouped.get(pk, 0)):
+            if named.species != ORCA:
+                label, by_people = named, False
+            elif named.catalog_id:
+                guess, confidence = named, 1
         species = label.species if label else ORCA
         if label and label.catalog_id:
             confidence = None if by_people else 1

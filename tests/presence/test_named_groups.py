@@ -1,0 +1,27 @@
+import pytest
+
+from annotations.matching.groups.machine_labels import relabel_members
+from annotations.matching.groups.models import Member, Sorting
+from annotations.vocabulary.models import Label
+from tests.presence.test_presence import states
+
+
+@pytest.mark.parametrize("boxed", [False, True])
+def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
+    file = lab.file(0)
+    box = world.draw(file) if boxed else lab.propose(file, 10)
+    group = Sorting.objects.create(collection=file.collection).groups.create(number=1)
+    Member.objects.create(call=box.call, recording=file, group=group)
+    heard = states(lab, 1)
+
+    def name(label):
+        group.label = label
+        relabel_members(group)
+        work(task="groups.spread")
+
+    name(Label.objects.get(name="humpback"))
+    assert states(lab, 1) != heard
+    assert states(lab, 1, of="species:humpback") == ["detected"]
+    name(label := lab.label("S01"))
+    assert states(lab, 1, of=f"type:{label.pk}") == ["detected"]
+    assert states(lab, 1) == heard
