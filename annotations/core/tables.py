@@ -104,11 +104,14 @@ def heading_key(heading: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    data = path.read_bytes()
-    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=LARGEST_TABLE)["encoding"]
+    return path.read_bytes().decode(_encoding(path), "replace")
+
+
+def _encoding(path: Path) -> str:
+    encoding = chardet.detect(path.read_bytes(), include_encodings=ENCODINGS, max_bytes=LARGEST_TABLE)["encoding"]
     if encoding is None:
         raise Refused("it is neither text nor an .xlsx workbook; save it as one of those")
-    return data.decode(encoding, "replace")
+    return encoding
 
 
 def grids(path: Path) -> list[Grid]:
@@ -117,8 +120,8 @@ def grids(path: Path) -> list[Grid]:
     if zipfile.is_zipfile(path):
         with _workbook(path) as book:
             return [Grid(partial(_sheet_rows, path, sheet.title), sheet=sheet.title) for sheet in book.worksheets]
-    text = read_text(path)
-    return [Grid(partial(_text_rows, text, separator), separator=separator) for separator in SEPARATORS]
+    encoding = _encoding(path)
+    return [Grid(partial(_file_rows, path, encoding, separator), separator=separator) for separator in SEPARATORS]
 
 
 def read_table(path: Path, columns: Mapping[str, Collection[str]], required: Collection[str]) -> Iterator[Row]:
@@ -154,9 +157,13 @@ def _places(header: list[str], names: list[str | None]) -> dict[str, int]:
     return places
 
 
-def _text_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _file_rows(path: Path, encoding: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        yield from _text_rows(file, separator)
+
+
+def _text_rows(unread: Iterator[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Quoted as spreadsheets quote. Raven and Audacity never do, so a line with a stray mark is cut as it stands."""
-    unread = (line[0] for line in re.finditer(r"[^\r\n]*(\r\n?|\n|$)", text))
     again: deque[str] = deque()
     taken: list[str] = []
 

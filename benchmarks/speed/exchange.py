@@ -67,6 +67,7 @@ def longest_waits(site: Site, table: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", type=int, default=200_000, help="the rows for the figures of memory; 0 for none")
+    parser.add_argument("--run", type=int, metavar="ROWS", help="import only a detector's run of this many windows")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -89,6 +90,11 @@ def main() -> None:
                 write_table(table, rows, tape_of, shift_s),
             )
 
+        if options.run:
+            with table.open("w") as file:
+                file.write("file,start,duration,score\n")
+                file.writelines(f"{n // 1000}.wav,{n % 1000 * 3},3,{n * 0.618 % 1:.4f}\n" for n in range(options.run))
+            return report(f"import of a run of {options.run:,} rows", options.run, "import_annotations", str(table))
         load("on one tape", 50_000, lambda _: TAPES + 1)
         load(f"on {TAPES:,} tapes", TAPES, lambda number: number)
         load(f"on {TAPES:,} tapes that have other calls", TAPES, lambda number: number, 5)
