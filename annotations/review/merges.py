@@ -101,6 +101,10 @@ def _retire(source: Label, target: Label) -> None:
     names = [source.name, *source.aliases.values_list("name", flat=True)]
     target.pods.add(*source.pods.all())
     source.pods.clear()
+    described = dict(Label.objects.filter(pk__in=[source.pk, target.pk]).values_list("pk", "description"))
+    both = dict.fromkeys(filter(None, (described.get(target.pk), described.get(source.pk))))
+    target.description = "\n\n".join(both)
+    target.save(update_fields=["description"])
     source.aliases.all().delete()
     for relation in Label._meta.get_fields(include_hidden=True):
         if relation.auto_created and isinstance(key := relation.remote_field, ForeignKey) and key.model is not Features:

@@ -139,3 +139,12 @@ def test_a_types_page_and_its_drill_show_only_what_is_in_sight(world):
     Collection.objects.update(private=True)
     page = public.get(f"/types/{n4.pk}/").context
     assert (page["mistakes"], page["spread"]["paths"], public.get(drill).status_code) == ([], [], 400)
+
+
+def test_a_types_description_is_shown_and_outlives_a_merge(world, expert, work):
+    pk = world.label().pk
+    expert.post(f"/labels/{pk}/curate/", {"name": "N4", "description": "Rises <b>fast</b>."}, format="multipart")
+    target = world.label("N9").pk
+    expert.post(f"/labels/{pk}/merge/", {"target": target, "sure": "on"}, format="multipart")
+    work()
+    assert "Rises &lt;b&gt;fast" in world.client().get(f"/types/{target}/").text

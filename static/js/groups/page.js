@@ -256,7 +256,12 @@ async function follow() {
   if (outdated) await follow();
 }
 
-const labelField = labelPicker({ labels: () => labels, choose: ({ id, name }) => nameGroup(name, { label: id }), say });
+const labelField = labelPicker({
+  labels: () => labels,
+  choose: ({ id, name }) => nameGroup(name, { label: id }),
+  adding: () => ({ collection: Number(collection) }),
+  say,
+});
 const hasSheet = () => Boolean(sheet());
 commands.add("Looking", [
   { id: "next", keys: ["j"], does: "Next group", run: () => move(1) },
