@@ -93,6 +93,8 @@ def command(world, capsys):
 def _fresh_process():
     """A process keeps its counts of requests and its indexes for life, while each test starts anew."""
     caches["requests"].clear()
+    # SQLite's backend remembers the tables that it has flushed, and a restore flushes another release's.
+    vars(connection.ops).pop("_references_graph", None)
     if indexes := sys.modules.get("annotations.matching.indexes"):
         indexes.site_references.cache_clear()
         indexes.archive.cache_clear()

@@ -120,8 +120,6 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
 def test_the_backup_of_each_release_restores_whole(world, command, work, release):
     """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""
 
-    # SQLite's backend remembers, from earlier tests' flushes, tables that the backup's release did not have.
-    vars(connection.ops).pop("_references_graph", None)
     backup = Path(__file__).parent / "backups" / f"{release}.zip"
     code, _, errors = command("restore", backup)
     assert (code, errors, command("verify")[0]) == (0, [], 0)

@@ -85,8 +85,6 @@ def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypa
             }
         for name in source.namelist():
             target.writestr(name, json.dumps(manifest) if name == "manifest.json" else source.read(name))
-    # SQLite's backend remembers, from earlier tests' flushes, tables that the backup's release did not have.
-    vars(connection.ops).pop("_references_graph", None)
     assert command("restore", tmp_path / "site.zip")[::2] == (0, [])
 
     check_calls()
