@@ -217,3 +217,15 @@ def test_real_tables(command, shared_data, name, count, first):
     rows = command("import_annotations", shared_data / "other-tools" / name, "--dry-run", "--json")[1]["rows"]
     assert len(rows) == count
     assert {key: rows[0][key] for key in first} == pytest.approx(first, abs=1e-4)
+
+
+@pytest.mark.parametrize("odd", ["3", "high"])
+def test_a_persons_grades_are_no_scores(load, odd):
+    load(f"file,start,end,label,confidence\ntape.wav,0,1,N4,1\ntape.wav,1,2,N4,1\ntape.wav,2,3,N4,{odd}\n")
+    assert [other for *_, other in boxes("score", "origin__other")] == [{"confidence": x} for x in ("1", "1", odd)]
+    assert not Box.objects.proposals().exists()
+
+
+def test_a_species_goes_before_a_name_and_a_whistles_ends_are_no_band(load):
+    load("file,start,end,species,name,observer,start frequency,end frequency\ntape.wav,0,1,orca,Ada's,Ada,900,950\n")
+    assert boxes("note", "low_hz") == [(0, 1, "orca call", "", None)]

@@ -95,12 +95,12 @@ class Layout:
         if self._headed("recording sha256"):
             found = {role: heading for role, heading in found.items() if role not in KEPT_TOO}
         self._settle_times(found)
-        if "score" in found and not self._holds(SCORE, found["score"]):
+        if "score" in found and (not self._holds(SCORE, found["score"]) or self._is_grade(found["score"])):
             del found["score"]
         if label := self._label_column(found):
             found["label"] = label
         # In APLOSE these are the box's band. Elsewhere they are the ends of a whistle.
-        if "low" not in found and found.keys() & {"extent", "author"}:
+        if "low" not in found and ("extent" in found or ("author" in found and self._headed("dataset"))):
             edges = {"low": self._headed("start frequency"), "high": self._headed("end frequency")}
             found |= {role: match[0] for role, match in edges.items() if match}
         # In Raven, Max Freq is where the power is greatest. Elsewhere it is the top of the box.
@@ -135,10 +135,16 @@ class Layout:
         filled = self._filled(heading)
         return 2 * sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in filled) > len(filled)
 
+    def _is_grade(self, heading: str) -> bool:
+        """A person's 1, 2 or 3 is no score, however often it is 1."""
+        cells = self._filled(heading)
+        return all(map(str.isdecimal, cells)) and bool(set(cells) - {"0", "1"})
+
     @cached_property
     def is_machine_made(self) -> bool:
         """It holds predictions, or scores finer than a person's "no, perhaps, yes", and names no annotator."""
-        scores = {cell.replace(",", ".").strip("0.") for cell in self._filled(self.columns.get("score", ""))}
+        cells = self._filled(self.columns.get("score", ""))
+        scores = {cell.replace(",", ".").strip("0.") for cell in cells if re.match(SCORE, cell, re.IGNORECASE)}
         predicts = heading_key(self.columns.get("label", "")).startswith("predict")
         return "author" not in self.columns and (predicts or bool(scores - {"", "5", "1"}))
 
@@ -164,7 +170,9 @@ class Layout:
         taken = {*found.values(), *species}
         free = [name for name in self.headings if name not in taken and "(" not in name and self._headed("selection")]
         candidates = [name for name in named + species + free if self._holds(rf"{TYPE}\b", name)]
-        candidates += [name for name in named + species if self._holds(".", name)]
+        # "Species" says more than "type" or "name", which may be of anything.
+        likeliest = self._headed("label, annotation, tag, class, species")
+        candidates += [name for name in likeliest + named + species if self._holds(".", name)]
         candidates += [name for name in free if self._holds(r"[^\W\d]", name)]
         return next(iter(candidates + named + species), None)
 

@@ -174,7 +174,7 @@ class Plan:
                 row.meaning, row.fingerprint = _with_columns(row.meaning, selection), digest(row.recording.pk, *said)
             elif row.recording and not row.problem and not row.meaning.skip:
                 if self._run and "score" in self.layout.columns and selection.score is None:
-                    raise Refused(f"it has no {self.layout.columns['score']}")
+                    raise Refused(selection.bad_score or f"it has no {self.layout.columns['score']}")
                 row.bounds = _bounds(selection, row.recording, is_window=bool(self._run) or "score" in selection.text)
                 row.meaning = _with_columns(row.meaning, selection)
                 row.field_values = self.field_columns.values(selection.cells)

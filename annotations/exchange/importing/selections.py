@@ -47,6 +47,8 @@ class Selection:
     """Without one, `start_s` is 0 until the clock has placed the row."""
     whole_file: bool = False
     score: float | None = None
+    bad_score: str = ""
+    """Why it has none. Only a detector's row needs one."""
     text: dict[str, str] = field(default_factory=dict)
     """By role: the label as typed, the note, the pods and so on."""
     other: dict[str, str] = field(default_factory=dict)
@@ -180,7 +182,10 @@ class Selections:
             selection.whole_file = values.get("extent", "").lower() in WHOLE_FILE
             if not selection.whole_file:
                 self._place(selection, values)
-            selection.score = self._score(values.get("score", ""))
+            try:
+                selection.score = self._score(values.get("score", ""))
+            except Refused as error:
+                selection.bad_score = str(error)
             low, high = (self._hertz(values.get(role, ""), role) for role in BAND)
             selection.low_hz, selection.high_hz = (
                 (high, low) if low and high is not None and high < low else (low, high)
