@@ -118,9 +118,8 @@ class Doubtful(APIView):
                 kind = "proposal" if call.status == CallStatus.PROPOSED else "annotation"
                 time = f"{moment(each.start).astimezone(choice.zone):%H:%M:%S}"
                 calls.append({"time": time, "annotation": None, "proposal": None, kind: call})
-        others = (
-            visible.proposed().filter(pk__in=[call.pk for call in heard[count:]]).values("lead", "recording", "start_s")
-        )
+        rest = visible.filter(status=CallStatus.PROPOSED, pk__in=[call.pk for call in heard[count:]])
+        others = rest.values("lead", "recording", "start_s")
         local = moment(hour).astimezone(choice.zone)
         return {
             "hour": hour,

@@ -80,7 +80,7 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
     own = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
     stored = calls.values_list(*own, suggested, "prediction__confidence")
     # A person's box cannot hold its group's label, as the detector's does.
-    boxed = unnamed(calls).filter(status=CallStatus.UNVERIFIED, member__label__isnull=False)
+    boxed = unnamed(calls).annotated().filter(member__label__isnull=False)
     grouped = dict(boxed.values_list("pk", "member__label"))
     rows = [row for row in stored if row[2] in sounds[row[1]].channels]
     pods = defaultdict(set)
@@ -96,9 +96,9 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
         if label and label.species != ORCA and not by_people and score < DEFAULT_THRESHOLD:
             label = None  # A threshold lower than usual overrules the detector's guess at another sound.
         if named := labels.get(grouped.get(pk, 0)):
-            if named.species != ORCA:
+            if named.species != ORCA and status != CallStatus.VERIFIED:
                 label, by_people = named, False
-            elif named.catalog_id:
+            elif named.species == ORCA and named.catalog_id:
                 guess, confidence = named, 1
         species = label.species if label else ORCA
         if label and label.catalog_id:

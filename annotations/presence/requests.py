@@ -11,6 +11,7 @@ from annotations.presence.models import Placement
 from annotations.recordings.models import ChannelStation, Recording
 
 PLACE, REFRESH, ANNOUNCE = "presence.place", "presence.refresh", "presence.announce"
+MERGE = "presence.merge"
 DAY_S = 86_400
 FEW_RECORDINGS = 20
 RECORDINGS_PER_JOB = 2000
@@ -60,6 +61,11 @@ def follow_new(recording: Recording, **kwargs: Any) -> None:
     """Its hours are shown as not examined until the backlog has come to it."""
     if recording.starts_at:
         request_refreshes([recording.pk], Priority.BACKLOG)
+
+
+def follow_merge(label: int, **kwargs: Any) -> None:
+    """Suggestions, groups and whole files have labels too, which a merge changes without a change to any call."""
+    enqueue(MERGE, Priority.LONG, label=label)
 
 
 def request_announcement() -> None:

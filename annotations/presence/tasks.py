@@ -11,7 +11,7 @@ from annotations.jobs.running import job_task, tidying
 from annotations.jobs.sending import enqueue
 from annotations.presence import requests
 from annotations.presence.assembly import usual_gap_s
-from annotations.presence.models import Bout, Encounter, Placement
+from annotations.presence.models import Bout, Count, Encounter, Placement
 from annotations.presence.places import Place
 from annotations.presence.refreshing import guess_again, refresh
 from annotations.presence.subscriptions import announce
@@ -38,6 +38,13 @@ def refresh_span(job: Job, station: int, collection: int, start: float, end: flo
     found = Station.objects.filter(pk=station).first(), Collection.objects.filter(pk=collection).first()
     if found[0] and found[1]:
         refresh(Place(found[0], found[1]), (start, end))
+
+
+@job_task(requests.MERGE)
+def recount_type(job: Job, label: int) -> None:
+    hours = Count.objects.filter(subject=f"type:{label}").values_list("station", "collection", "hour")
+    for station, collection, day in sorted({(*place, hour // requests.DAY_S) for *place, hour in hours}):
+        requests.request_refresh(station, collection, day * requests.DAY_S, (day + 1) * requests.DAY_S, Priority.LONG)
 
 
 @job_task(requests.ANNOUNCE)

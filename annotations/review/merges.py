@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import ForeignKey, QuerySet
+from django.dispatch import Signal
 
 from annotations.calls.bulk import change_all
 from annotations.calls.counter import touch
@@ -24,6 +25,9 @@ TASK = "review.merge"
 MOST_RECORDINGS_AT_ONCE = 30
 """A merge that touches more than these is left to a worker."""
 BATCH = 500
+
+label_merged = Signal()
+"""Sent with the id that the `label` had, inside the transaction."""
 
 
 def unfinished_merges() -> QuerySet[Job]:
@@ -72,6 +76,7 @@ def merge(source: Label, target: Label, editor: User | None, report: Callable[[f
         for recording_id, ids in sorted(concerned.items()):
             touch(recording_id, ids)
         request_check()
+        label_merged.send(Label, label=source.pk)
 
 
 def _concerned(source: Label, target: Label) -> CallQuerySet:
@@ -108,7 +113,13 @@ def _retire(source: Label, target: Label) -> None:
     source.aliases.all().delete()
     for relation in Label._meta.get_fields(include_hidden=True):
         if relation.auto_created and isinstance(key := relation.remote_field, ForeignKey) and key.model is not Features:
-            key.model._base_manager.filter(**{key.name: source}).update(**{key.name: target})
+            rows = key.model._base_manager.filter(**{key.name: source})
+            if key.model._meta.auto_created:
+                # A list of labels, such as a campaign's, may hold both. The source's link then goes with the source.
+                owner = next(each.name for each in key.model._meta.fields if each.is_relation and each is not key)
+                holders = key.model._base_manager.filter(**{key.name: target}).values(owner)
+                rows = rows.exclude(**{f"{owner}__in": holders})
+            rows.update(**{key.name: target})
     MergedLabel.objects.create(id=source.pk, name=source.name, into=target)
     Label.objects.filter(pk=source.pk).delete()
     for name in names:

@@ -7,10 +7,12 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from annotations.detection.runs import choose_threshold
 from annotations.people.models import Level
 from annotations.presence.makara import SOUNDS
 from annotations.recordings.corrections import name_stations, shift_clock
 from annotations.recordings.models import Station
+from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
 from tests.pages.archive import collection, mark, words
 
@@ -208,3 +210,23 @@ def test_doubtful_hours_and_marks_are_read_from_the_calls(lab, world, five_state
         marks = lab.get("/api/presence/marks/", **query, to=to).json()
         assert [sum(each[name] for each in marks["calls"]) for name in ("count", "verified")] == [14, 1]
         assert len(marks["encounters"]) == 2
+
+
+def test_a_merged_type_is_followed_in_suggestions_and_campaigns(lab, world):
+    lab.propose(lab.file(0), 10, "S03")
+    source, target, expert = lab.label("S03"), lab.label("S01"), world.user(Level.EXPERT)
+    campaign = world.collection.campaigns.create(name="Summer", author=expert)
+    campaign.labels.set([source, target])
+    assert states(lab, 1, of=f"type:{target.pk}") == ["absent"]
+    merge(source, target, expert)
+    assert states(lab, 1, of=f"type:{target.pk}") == ["detected"]
+    assert list(campaign.labels.all()) == [target]
+
+
+def test_a_doubtful_hour_lists_every_proposal_above_a_low_threshold(lab, world):
+    file = lab.file(0)
+    for start_s in range(0, 40, 4):
+        lab.propose(file, start_s, score=0.4)
+    choose_threshold(world.collection, None, 0.3)
+    (hour,) = lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]
+    assert (len(hour["calls"]), len(hour["others"])) == (8, 2)
