@@ -1,10 +1,14 @@
 """A recording is sealed while any blind campaign that has not been opened holds a piece of it."""
 
+from django.db import transaction
+
+from annotations.calls import sight
 from annotations.calls.counter import touch
 from annotations.calls.sealing import set_sealed
 from annotations.campaigns.models import Campaign
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
+from annotations.matching.groups.machine_labels import lift_labels
 from annotations.matching.models import Comparison, Prediction
 from annotations.recordings.models import Recording
 
@@ -15,8 +19,11 @@ def request_settling(campaign: Campaign) -> None:
     enqueue(SETTLE, Priority.SHORT, key=f"campaign {campaign.pk}", campaign=campaign.pk)
 
 
+@transaction.atomic
 def settle(recording: Recording) -> None:
     if set_sealed(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
+        if sight.is_sealed(recording):
+            lift_labels(recording)
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):
             model.objects.filter(call__recording=recording).delete()

@@ -19,7 +19,8 @@ effort_changed = Signal()
 def orca_boxes(run: Run | None) -> BoxQuerySet:
     """Those whose score is for an orca. Orchive's always is, whatever other sound it guesses at."""
     boxes = Box.objects.proposals().present().filter(source=run.source if run else OWN_DETECTOR)
-    return boxes.filter(Q(label=None) | Q(label__species=ORCA)) if run else boxes
+    # Only orcas are grouped. A run must not look better for each false box that a group has since named.
+    return boxes.filter(Q(label=None) | Q(label__species=ORCA) | Q(own_label__isnull=False)) if run else boxes
 
 
 def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Recording]:

@@ -101,7 +101,8 @@ def draw(request: HttpRequest) -> HttpResponse:
 @requires(Level.EXPERT)
 def judge(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
-    rows = sight.rows(validation.judgements.filter(Q(answer=None) | Q(judge=person(request))), request.user)
+    own_or_open = validation.judgements.filter(Q(answer=None) | Q(judge=person(request)))
+    rows = sight.unsealed(sight.rows(own_or_open, request.user))
     boxes = [
         {"id": x.uuid, "recording": x.recording_id, "picture": x.picture_url, "sound": x.sound_url, "answer": x.answer}
         for x in rows.select_related("recording").order_by("pk")
@@ -120,7 +121,7 @@ class Judge(APIView):
     def patch(self, request: Request, uuid: UUID) -> Response:
         """Say whether an orca calls in one box of a validation's sample. The first expert's answer stands."""
         visible = Judgement.objects.filter(validation__collection__in=Collection.objects.visible_to(request.user))
-        box, me = get_object_or_404(sight.rows(visible, request.user), uuid=uuid), person(request)
+        box, me = get_object_or_404(sight.unsealed(sight.rows(visible, request.user)), uuid=uuid), person(request)
         answer = validated(AnswerSerializer(data=request.data))["answer"]
         free = Judgement.objects.filter(Q(answer=None) | Q(judge=me), pk=box.pk)
         free.update(answer=answer, judge=None if answer is None else me)

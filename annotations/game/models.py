@@ -26,7 +26,8 @@ def wants_a_type(path: str = "") -> Q:
 
     general = Label.objects.filter(catalog=None, key=label_key(ANY_CALL)).values("pk")
     drawn = where(status__in=LABELLED_BY_PEOPLE) & (where(label=None) | where(label__in=general))
-    proposed = where(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+    of_orcas = where(label=None) | where(label__in=Label.objects.of_orcas())
+    proposed = where(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD) & of_orcas
     return (
         (drawn | proposed)
         & where(twin_of=None, recording__deleted=False)

@@ -9,9 +9,14 @@ import pytest
 
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import simulate_scene
+from annotations.calls import sight
 from annotations.calls.counter import count_change
 from annotations.calls.models import Box, Call, ChangeCounter, Opinion
 from annotations.calls.neighbourhood import Neighbourhood
+from annotations.campaigns import blinding
+from annotations.detection.models import Run
+from annotations.detection.runs import orca_boxes
+from annotations.game.models import wants_a_type
 from annotations.jobs.models import Job
 from annotations.matching.groups.models import Group, Member, Sorting
 from annotations.people.models import Level
@@ -198,6 +203,11 @@ def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
     page.open(first["id"]).name(label=world.label().pk)
 
     later = record(2, 12)
+    catch_up()
+    settle()
+    (unasked,) = (group for group in page.groups() if group["offered"] == "N4")
+    assert 0 < unasked["size"] < later.calls.count()
+    assert not later.calls.exclude(label=None).exists()
     named, offer, *_ = page.sort()
     assert (named["name"], offer["offered"]) == ("N4", "N4")
     assert page.open(offer["id"]).sheet["suggestion"]["name"] == "N4"
@@ -209,3 +219,32 @@ def test_an_export_gives_a_groups_label_as_a_proposals(world, page):
     reply = page.client.get("/api/exports/csv/", {"proposals": "true", "label": world.label().pk})
     rows = csv.DictReader(b"".join(reply).decode("utf-8-sig").splitlines())
     assert Counter((row["label"], row["status"]) for row in rows) == {("N4", "verified"): 24, ("N4", "proposal"): 5}
+    rows = csv.DictReader(b"".join(page.client.get("/api/exports/csv/")).decode("utf-8-sig").splitlines())
+    assert Counter((row["label"], row["machine_label"]) for row in rows) == {("N4", ""): 24, ("", "N4"): 1}
+
+
+def test_a_run_keeps_its_own_labels_and_its_false_boxes(world, page):
+    run = Run.objects.create(name="Ketos")
+    Box.objects.proposals().update(source=run.source, label=world.label("N9"))
+    Call.objects.proposed().update(label=world.label("N9"))
+    before = states()
+    page.name(no_call=True)
+    assert not Call.objects.filter(wants_a_type(), status="proposed").exists()
+    assert orca_boxes(run).count() == 28
+    page.undo()
+    assert states() == before
+
+
+def test_a_blind_campaign_hides_a_groups_name_until_it_is_opened(world, page):
+    page.name(label=world.label().pk)
+    before = states()
+    campaign = world.collection.campaigns.create(name="Test", author=world.user(Level.EXPERT))
+    campaign.pieces.create(recording=world.recording, channel=1, start_s=0, end_s=4)
+    blinding.settle(world.recording)
+    settle()
+    assert Counter(sight.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {None: 28}
+    assert not Box.objects.proposals().exclude(label=None).exists()
+    campaign.delete()
+    blinding.settle(world.recording)
+    settle()
+    assert not before - states()

@@ -22,6 +22,7 @@ from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
+from annotations.matching.groups.sheets import unnamed
 from annotations.people.models import Visitor
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.vocabulary.species import ORCA
@@ -180,9 +181,9 @@ class Export:
                 pods[pk].add(pod)
                 authors[pk].add(first or author)
             traced = _contours(recording, call_ids) if contours else {}
-            scores = _scores(call_ids)
+            scores, grouped = _scores(call_ids), _group_labels(call_ids)
             for row in rows:
-                row["detector_scores"] = scores.get(row["call"])
+                row["detector_scores"], row["machine_label"] = scores.get(row["call"]), grouped.get(row["call"])
                 if row["call_species"] in (None, ORCA):
                     of_encounter, ecotype = inherited(attributions, row["channel"], row["start_s"])
                     pods[row[owner]] |= set() if row["has_pods"] else of_encounter
@@ -205,6 +206,12 @@ def _scores(call_ids: list[int]) -> dict[int, str]:
     for call, source, score in detected.values_list("call", "source", "score"):
         said[call].append(f"{run_name(source) or 'Orchive'} {score:.4g}")
     return {call: "; ".join(each) for call, each in said.items()}
+
+
+def _group_labels(call_ids: list[int]) -> dict[int, str]:
+    """Of the calls that no person has named."""
+    grouped = unnamed(Call.objects.filter(pk__in=call_ids, member__label__isnull=False))
+    return dict(grouped.values_list("pk", "member__label__name"))
 
 
 def _contours(recording: Recording, call_ids: list[int]) -> dict[int, CallContour]:

@@ -6,13 +6,14 @@ from django.db.models import F, Q
 from annotations.calls import sight
 from annotations.calls.bulk import catch_up_priority, slices
 from annotations.calls.choices import CallStatus, Kind
-from annotations.calls.counter import count_change
+from annotations.calls.counter import Turn, count_change, request_catch_up
 from annotations.calls.models import Box, Call
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
-from annotations.matching.groups.models import Group, Member, MemberQuerySet
+from annotations.matching.groups.models import Group, Member, MemberQuerySet, OwnLabel
 from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label
 
 SPREAD = "groups.spread"
 
@@ -20,7 +21,8 @@ SPREAD = "groups.spread"
 def relabel_members(group: Group) -> None:
     """After a change to a group's label or its strays. A worker then tells the calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
-    (sight.unsealed(kept) if group.label else kept).update(label=group.label)
+    within_reach = sight.unsealed(kept).filter(recording__collection=group.sorting_id)
+    (within_reach if group.label else kept).update(label=group.label)
     group.members.filter(dropped=True).exclude(label=None).update(label=None)
     if group.members.exclude(label=None, spread=None).exists():
         enqueue(SPREAD, Priority.SHORT, key=f"group {group.pk}", sorting=group.sorting_id)
@@ -34,23 +36,45 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
         return ~(same | Q(**{field: None}, label=None))
 
     wiped = Q(label__isnull=False, call__status=CallStatus.PROPOSED) & differs("call__label")
-    return members.filter(differs("spread") | wiped)
+    return sight.unsealed(members).filter(differs("spread") | wiped)
 
 
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:
     for some in slices(list(behind(members).order_by("call__start_s").values_list("pk", flat=True))):
         with transaction.atomic():
-            cursor = count_change(recording.pk)
+            if (cursor := count_change(recording.pk)).sealed:
+                return
             labels = {each.pk: each.label for each in Member.objects.filter(pk__in=some).select_related("label")}
             found = list(Box.objects.present().filter(call__in=list(labels), kind=Kind.DETECTED))
-            near = Neighbourhood(recording, cursor, found or list(Call.objects.filter(pk__in=some)[:1]))
-            for box in (near.boxes[each.uuid] for each in found):
-                box.label = labels[box.call_id]
-                near.put(box, near.group_of(box))
-            near.save(priority)
+            _relabel(recording, cursor, {box: labels[box.call_id] for box in found}, priority)
+            request_catch_up(recording.pk, priority)
             Call.objects.filter(pk__in=some).update(cursor=cursor)
             for label in set(labels.values()):
                 Member.objects.filter(pk__in=[pk for pk in labels if labels[pk] == label]).update(spread=label)
+
+
+def lift_labels(recording: Recording) -> None:
+    """From a recording that has been sealed, since they are an expert's word. Its opening spreads them again."""
+    labelled = recording.boxes.filter(own_label__isnull=False).order_by("start_s")
+    for some in slices(list(labelled.values_list("pk", flat=True))):
+        _relabel(recording, count_change(recording.pk), dict.fromkeys(Box.objects.filter(pk__in=some)), Priority.LONG)
+    Member.objects.filter(recording=recording).update(spread=None)
+
+
+def _relabel(recording: Recording, cursor: Turn, labels: dict[Box, Label | None], priority: Priority) -> None:
+    """A box that is to have no group's label gets its own back."""
+    if not labels:
+        return
+    kept = [OwnLabel(box=box, label_id=box.label_id) for box, label in labels.items() if label]
+    OwnLabel.objects.bulk_create(kept, ignore_conflicts=True)
+    freed = OwnLabel.objects.filter(box__in=[box for box, label in labels.items() if not label])
+    own = {each.pk: each.label for each in freed.select_related("label")}
+    freed.delete()
+    near = Neighbourhood(recording, cursor, labels)
+    for box in (near.boxes[each.uuid] for each in labels):
+        box.label = labels[box] or own.get(box.pk, box.label)
+        near.put(box, near.group_of(box))
+    near.save(priority)
 
 
 def spread_all(members: MemberQuerySet) -> None:

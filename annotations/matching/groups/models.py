@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotations.calls.models import Call
+from annotations.calls.models import Box, Call
 from annotations.jobs.models import Job
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -22,6 +22,7 @@ class Sorting(models.Model):
     first_day = models.DateField(null=True, blank=True)
     last_day = models.DateField(null=True, blank=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    last_call = models.BigIntegerField(default=0, help_text="Calls with higher ids are yet to be offered to groups.")
 
     def __str__(self) -> str:
         return f"sorting of collection {self.pk}"
@@ -81,6 +82,16 @@ class Member(models.Model):
 
     def __str__(self) -> str:
         return f"call {self.pk} in group {self.group_id}"
+
+
+class OwnLabel(models.Model):
+    """What a detector itself said of a box that now bears a group's label."""
+
+    box = models.OneToOneField(Box, models.CASCADE, primary_key=True, related_name="own_label")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"own label of box {self.pk}"
 
 
 class Step(models.TextChoices):

@@ -32,19 +32,28 @@ def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
 
 def sortable(sorting: Sorting) -> CallQuerySet:
     """The period's unnamed calls that no group has given a label, twins too. A recording counts by its start."""
-    calls, zone = unnamed(calls_of(sorting, None)).of_orcas().analysable(), sorting.collection.zone
+    calls, zone = _nameless(sorting), sorting.collection.zone
     if sorting.first_day:
         calls = calls.filter(recording__starts_at__gte=datetime.combine(sorting.first_day, time.min, zone))
     if sorting.last_day:
         end = datetime.combine(sorting.last_day + timedelta(days=1), time.min, zone)
         calls = calls.filter(recording__starts_at__lt=end)
-    return calls.filter(member__label=None)
+    return calls
+
+
+def later_calls(sorting: Sorting) -> CallQuerySet:
+    """Unnamed ones, of any period, that have come since calls were last sorted or offered."""
+    return _nameless(sorting).filter(pk__gt=sorting.last_call, member=None)
+
+
+def _nameless(sorting: Sorting) -> CallQuerySet:
+    return unnamed(calls_of(sorting, None)).of_orcas().analysable().filter(member__label=None)
 
 
 def members_of(sorting: Sorting, visitor: Visitor | None) -> MemberQuerySet:
     """Those in sight, twins once."""
     members = Member.objects.filter(group__sorting=sorting, recording__collection=sorting.pk, twin_of=None)
-    return sight.unsealed(sight.rows(members, visitor))
+    return sight.unsealed(sight.rows(members.exclude(call__status=CallStatus.GONE, shown=False), visitor))
 
 
 def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -17,7 +18,7 @@ from annotations.core.errors import Refused
 from annotations.matching import predictions
 from annotations.matching.groups.machine_labels import spread_all
 from annotations.matching.groups.models import MAP_SIDE, Decision, Group, Member, Sorting
-from annotations.matching.groups.sheets import calls_of, members_of, sortable
+from annotations.matching.groups.sheets import calls_of, later_calls, members_of, sortable
 from annotations.matching.indexes import load_features
 from annotations.matching.models import Features
 
@@ -25,12 +26,12 @@ MOST_CALLS = 200_000
 
 
 def sort_calls(sorting: Sorting, report: Report) -> None:
-    calls = sortable(sorting).once()
+    calls, last_call = sortable(sorting).once(), _last_call()
     if (count := calls.count()) > MOST_CALLS:
         raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
     ids, vectors = _described(calls, _part(report, 0, 0.3))
     if not len(ids):
-        _clear(sorting)
+        _clear(sorting, last_call)
         return
     named, examples = _named_groups(sorting)
     offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.3, 0.5))
@@ -40,24 +41,60 @@ def sort_calls(sorting: Sorting, report: Report) -> None:
     places = np.where(offered, NO_GROUP - 1 - offers.groups, found.groups)
     typicality, points = np.where(offered, offers.typicality, found.typicality), np.rint(found.points * MAP_SIDE)
 
-    number = _clear(sorting)
+    number = _clear(sorting, last_call)
     groups = {}
     for place in sorted(set(places.tolist()), key=lambda place: (place == NO_GROUP, place)):
         number += 1
         offered_for = named[NO_GROUP - 1 - place] if place < NO_GROUP else None
         groups[place] = sorting.groups.create(number=number, loose=place == NO_GROUP, offered_for=offered_for)
-    twins = sortable(sorting).exclude(twin_of=None)
+    _enrol(sortable(sorting), ids, [groups[place] for place in places], typicality, points)
+
+
+def offer_later_calls(sorting: Sorting, report: Report) -> None:
+    """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting."""
+    last_call = _last_call()
+    calls = later_calls(sorting).filter(pk__lte=last_call)
+    if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
+        last_call = past_limit[0] - 1
+        calls = calls.filter(pk__lte=last_call)
+    ids, vectors = _described(calls.once(), _part(report, 0, 0.5))
+    if len(ids):
+        named, examples = _named_groups(sorting)
+        offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
+        fitting = offers.groups != NO_GROUP
+        with transaction.atomic():
+            if Sorting.lock(sorting.pk).job_id != sorting.job_id:
+                return  # The sorting that an expert has asked for meanwhile makes its own offers.
+            groups = {place: _offer_for(named[place]) for place in sorted(set(offers.groups[fitting].tolist()))}
+        _enrol(calls, ids[fitting], [groups[place] for place in offers.groups[fitting]], offers.typicality[fitting])
+    Sorting.objects.filter(pk=sorting.pk, last_call__lt=last_call).update(last_call=last_call)
+
+
+def _last_call() -> int:
+    return int(Call.objects.aggregate(last=Max("pk"))["last"] or 0)
+
+
+def _offer_for(named: Group) -> Group:
+    """One that an expert has begun to work on is left as they saw it."""
+    groups = named.sorting.groups
+    untouched = groups.filter(offered_for=named, label=None, version=0).first()
+    return untouched or groups.create(number=groups.aggregate(last=Max("number"))["last"] + 1, offered_for=named)
+
+
+def _enrol(calls: CallQuerySet, ids: Numbers, groups: Sequence[Group], typicality: Any, points: Any = None) -> None:
+    """Put each call in its group, with its twins among `calls`. Without `points` they are on no map."""
+    twins = calls.exclude(twin_of=None)
     for rows in slices(range(len(ids))):
         here = Call.objects.only("recording", "lead").in_bulk(ids[rows].tolist())
         members = {
             call.lead_id: Member(
                 call=call,
                 recording_id=call.recording_id,
-                group=groups[places[row]],
+                group=groups[row],
                 typicality=typicality[row],
                 lot=random.random(),
-                x=int(points[row, 0]),
-                y=int(points[row, 1]),
+                x=None if points is None else int(points[row, 0]),
+                y=None if points is None else int(points[row, 1]),
             )
             for row in rows
             if (call := here.get(ids[row]))
@@ -71,12 +108,13 @@ def sort_calls(sorting: Sorting, report: Report) -> None:
         Member.objects.bulk_create([*members.values(), *followers], ignore_conflicts=True)
 
 
-def _clear(sorting: Sorting) -> int:
+def _clear(sorting: Sorting, last_call: int) -> int:
     """Free every call that has no label from a group. Returns the highest number of the groups that stay."""
     members = Member.objects.filter(recording__collection=sorting.pk)
     spread_all(members)
     with transaction.atomic():
         Sorting.lock(sorting.pk)
+        Sorting.objects.filter(pk=sorting.pk).update(last_call=last_call)
         members.filter(label=None).delete()
         members.update(x=None, y=None)
         sorting.groups.filter(label=None).delete()

@@ -1,19 +1,37 @@
 from annotations.calls.counter import follower
 from annotations.calls.models import CallQuerySet
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import job_task
+from annotations.jobs.sending import enqueue
 from annotations.matching.groups.api import SORT
 from annotations.matching.groups.decisions import SPLIT
 from annotations.matching.groups.machine_labels import SPREAD, spread_all, spread_labels
 from annotations.matching.groups.models import Decision, Member, Sorting
-from annotations.matching.groups.sorting import sort_calls, split
+from annotations.matching.groups.sheets import later_calls
+from annotations.matching.groups.sorting import offer_later_calls, sort_calls, split
 from annotations.recordings.models import Recording
+
+OFFER = "groups.offer"
 
 
 @follower
 def keep_machine_labels(recording: Recording, changed: CallQuerySet) -> None:
     """A new scan writes its own guess on each box that it finds again."""
     spread_labels(recording, Member.objects.filter(recording=recording, call__in=changed))
+
+
+@follower
+def ask_for_offers(recording: Recording, changed: CallQuerySet) -> None:
+    """It waits its turn in the backlog, so that one job takes many recordings' calls."""
+    named = Sorting.objects.filter(pk=recording.collection_id, groups__label__isnull=False).first()
+    if named and later_calls(named).filter(recording=recording).exists():
+        enqueue(OFFER, Priority.BACKLOG, key=f"sorting {named.pk}", sorting=named.pk)
+
+
+@job_task(OFFER)
+def offer(job: Job, sorting: int) -> None:
+    for found in Sorting.objects.filter(pk=sorting).exclude(job__in=Job.objects.unfinished()):
+        offer_later_calls(found, job.report)
 
 
 @job_task(SORT)
