@@ -81,6 +81,7 @@ class RecordingFilters(CallFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
+        self.notes = Note.objects.filter(sight.unhidden(request.user), deleted=False)
         self.stations = dict(sight.stations(request.user).values_list("name", "pk"))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
@@ -96,7 +97,7 @@ class RecordingFilters(CallFilters):
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
         found = found.alias(tape_side=Concat("tape", "side"), date=local_day(self.visible))
         for word in chosen.get("q", []):
-            noted = Note.objects.filter(deleted=False, text__icontains=word).values("recording")
+            noted = self.notes.filter(text__icontains=word).values("recording")
             found = found.filter(Q(name__icontains=word) | Q(tape_side__icontains=word) | Q(pk__in=noted))
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])

@@ -11,7 +11,7 @@ from annotations.calls import sight
 from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
 from annotations.calls.models import Box, CallQuerySet
 from annotations.detection.runs import orca_boxes
-from annotations.matching.groups.sheets import unnamed
+from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.presence.places import Sound
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
@@ -80,7 +80,7 @@ def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[i
     own = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
     stored = calls.values_list(*own, suggested, "prediction__confidence")
     # A person's box cannot hold its group's label, as the detector's does.
-    boxed = unnamed(calls).annotated().filter(member__label__isnull=False)
+    boxed = labelled_by_groups(calls.annotated())
     grouped = dict(boxed.values_list("pk", "member__label"))
     rows = [row for row in stored if row[2] in sounds[row[1]].channels]
     pods = defaultdict(set)

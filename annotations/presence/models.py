@@ -112,7 +112,18 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """What an expert has said of some sound would unblind a campaign on it."""
         sealed = sight.sealed_recordings()
         attributed = Attribution.objects.filter(recording__in=sealed).values("encounter")
-        return self.exclude(Q(recording__in=sealed) | Q(pk__in=attributed))
+        noted = Encounter.objects.filter(models.Exists(sealed)).exclude(notes="").on_sealed_sound()
+        return self.exclude(Q(recording__in=sealed) | Q(pk__in=attributed) | Q(pk__in=noted))
+
+    def on_sealed_sound(self) -> Self:
+        """Those with calls in any recording of a blind campaign, be it not their first."""
+        placed = Placement.objects.filter(
+            recording__in=sight.sealed_recordings(),
+            station=models.OuterRef("station"),
+            start__lte=models.OuterRef("end"),
+            end__gte=models.OuterRef("start"),
+        )
+        return self.filter(models.Exists(Bout.objects.filter(models.Exists(placed), encounter=models.OuterRef("pk"))))
 
     def present(self) -> Self:
         """One that has lost its calls keeps its row, and so its address."""

@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotations.detection.models import Coverage, Stage, Threshold
+from annotations.calls.models import Box
+from annotations.detection.models import Run, Stage, Threshold
 from annotations.recordings.models import ChannelStation, Collection, Station
 from annotations.recordings.timeline import Timeline
 
@@ -70,10 +71,7 @@ class Place:
             channels[pk].append(channel)
             scans[pk] = scan
         sounds, chosen = [], Threshold.objects.filter(collection=self.collection).select_related("run").first()
-        covered = (
-            Coverage.objects.filter(run=chosen.run, recording__in=list(channels)) if chosen and chosen.run else None
-        )
-        by_run = None if covered is None else set(covered.values_list("recording", flat=True))
+        by_run = _heard_by(chosen.run, channels) if chosen and chosen.run else None
         for pk, _, first, last in pieces:
             if here := channels[pk]:
                 stage, at_channel, done_s = scans[pk]
@@ -82,6 +80,17 @@ class Place:
                 scanned_s = scanned_s if by_run is None else (last - first) * (pk in by_run)
                 sounds.append(Sound(pk, here, first, last, scanned_s, chosen))
         return sounds
+
+
+def _heard_by(run: Run, channels: dict[int, list[int]]) -> set[int]:
+    """The recordings in which a run has been through one of these channels.
+
+    A table with no channels is about the first, so any other counts only where the run has a box on it.
+    """
+    covered = set(run.coverage.filter(recording__in=list(channels)).values_list("recording", flat=True))
+    further = [pk for pk in covered if 1 not in channels[pk]]
+    boxed = Box.objects.present().filter(recording__in=further, source=run.source).values_list("recording", "channel")
+    return covered.difference(further) | {pk for pk, channel in boxed.distinct() if channel in channels[pk]}
 
 
 def places_in(collections: QuerySet[Collection]) -> list[Place]:

@@ -17,7 +17,9 @@ class CommentQuerySet(models.QuerySet["Comment"]):
         """Whoever may see what it is about. During a blind campaign, only its author."""
         box = models.Exists(sight.boxes(visitor).filter(pk=models.OuterRef("box")))
         encounter = models.Exists(Encounter.objects.within_reach_of(visitor).filter(pk=models.OuterRef("encounter")))
-        return sight.rows(self.filter(sight.unhidden(visitor), box | encounter), visitor)
+        sealed = models.Exists(Encounter.objects.on_sealed_sound().filter(pk=models.OuterRef("encounter")))
+        unhidden = sight.unhidden(visitor) & (~sealed | models.Q(author=visitor.pk or 0))
+        return sight.rows(self.filter(unhidden, box | encounter), visitor)
 
 
 class Comment(models.Model):

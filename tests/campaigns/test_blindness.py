@@ -54,6 +54,7 @@ def test_no_address_answers_differently_once_the_others_have_worked(world, start
         for path in (f"proposals/{x.uuid}/", f"annotations/{x.uuid}/history/", f"comments/?call={x.uuid}")
     ]
     urls += ["/api/exports/csv/?boxes=true&proposals=true", "/calls/?author=zzrival", "/api/annotations/?pod=zzpod"]
+    urls += ["/recordings/?q=zznote"]
 
     def answers():
         found = {}

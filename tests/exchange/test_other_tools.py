@@ -229,3 +229,16 @@ def test_a_persons_grades_are_no_scores(load, odd):
 def test_a_species_goes_before_a_name_and_a_whistles_ends_are_no_band(load):
     load("file,start,end,species,name,observer,start frequency,end frequency\ntape.wav,0,1,orca,Ada's,Ada,900,950\n")
     assert boxes("note", "low_hz") == [(0, 1, "orca call", "", None)]
+
+
+def test_a_table_with_species_keeps_its_mappings_and_is_not_imported_twice(load):
+    table = "file,start,end,Species,Call Type\ntape.wav,0,1,Oo,PC\ntape.wav,2,3,Mn,song\n"
+    as_released = "file,start,end,label\ntape.wav,0,1,Oo\n"
+    load(as_released)
+    load(table, "--label", "Mn=skip")
+    assert boxes() == [(0, 1, None)]
+
+
+def test_a_label_goes_before_a_call_type_and_only_pamguard_counts_samples(load):
+    load("file,start,duration,start sample,label,species,call type\ntape.wav,1,2,8000,N4,orca,pulsed\n")
+    assert boxes() == [(1, 3, "N4")]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from annotations.detection.models import Run
 from annotations.detection.runs import choose_threshold
 from annotations.people.models import Level
 from annotations.presence.makara import SOUNDS
@@ -230,3 +231,11 @@ def test_a_doubtful_hour_lists_every_proposal_above_a_low_threshold(lab, world):
     choose_threshold(world.collection, None, 0.3)
     (hour,) = lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]
     assert (len(hour["calls"]), len(hour["others"])) == (8, 2)
+
+
+def test_a_run_has_not_examined_a_channel_that_it_never_names(lab, world):
+    file, run = lab.file(0, station=["East", "West"], channels=2), Run.objects.create(name="BirdNET")
+    run.coverage.create(recording=file, batch=1)
+    choose_threshold(world.collection, run, 0.5)
+    found = [states(lab, 1, station=link.station_id) for link in file.stations.order_by("channel")]
+    assert found == [["absent"], ["unexamined"]]

@@ -3,6 +3,7 @@ from uuid import uuid4
 from allauth.account.models import EmailAddress
 from django.core import mail
 
+from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level
 from annotations.presence.models import Encounter
 from annotations.threads.models import Comment
@@ -86,3 +87,19 @@ def test_an_encounter_that_is_taken_in_brings_its_comments(world):
     ((whole, _),) = desk.context["encounters"]
     assert [each["text"] for each in lab.get("/api/comments/", encounter=whole.pk).json()] == ["At 0", "At 20"]
     assert ("3 calls wait for a verdict" in words(desk), file.name in words(desk)) == (True, True)
+
+
+def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_sealed(world):
+    lab = Lab(world)
+    first, second = lab.file(0), lab.file(5)
+    for file in (first, second):
+        lab.propose(file, 10)
+    lab.settle()
+    encounter = Encounter.objects.get()
+    say(world, "ada", "S1 in the second file", encounter=encounter.pk)
+    readers = [world.user(Level.ANNOTATOR, name) for name in ("ada", "ben")]
+    assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 1]
+    ChangeCounter.objects.filter(recording=second).update(sealed=True)
+    assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 0]
+    Encounter.objects.update(recording=first, notes="S1 in the second file")
+    assert not Encounter.objects.unhidden().exists()

@@ -22,7 +22,7 @@ from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
-from annotations.matching.groups.sheets import unnamed
+from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.people.models import Visitor
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.vocabulary.species import ORCA
@@ -209,8 +209,7 @@ def _scores(call_ids: list[int]) -> dict[int, str]:
 
 
 def _group_labels(call_ids: list[int]) -> dict[int, str]:
-    """Of the calls that no person has named."""
-    grouped = unnamed(Call.objects.filter(pk__in=call_ids, member__label__isnull=False))
+    grouped = labelled_by_groups(Call.objects.filter(pk__in=call_ids))
     return dict(grouped.values_list("pk", "member__label__name"))
 
 

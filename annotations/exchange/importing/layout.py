@@ -162,14 +162,13 @@ class Layout:
     def _label_column(self, found: Mapping[str, str]) -> str | None:
         """The column that holds call types, or else the likeliest by its heading, or else the first that holds text."""
         named, species = self._headed(ROLES["label"]), self._headed(ROLES["species"])
-        if species and (types := self._headed("call type")):
-            return types[0]
         if named and heading_key(named[0]) == "label":
             return named[0]
         # Raven's measurements all carry a unit in brackets, while its label column has any name.
         taken = {*found.values(), *species}
         free = [name for name in self.headings if name not in taken and "(" not in name and self._headed("selection")]
         candidates = [name for name in named + species + free if self._holds(rf"{TYPE}\b", name)]
+        candidates += self._headed("call type") if species and not self._headed("annotation, tag, class") else []
         # "Species" says more than "type" or "name", which may be of anything.
         likeliest = self._headed("label, annotation, tag, class, species")
         candidates += [name for name in likeliest + named + species if self._holds(".", name)]

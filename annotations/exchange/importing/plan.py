@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -231,7 +231,9 @@ class Plan:
 
     def _find_meaning(self, typed: str, species: str, catalog: str, collection: Collection | None) -> Meaning:
         meaning = self._vocabulary(collection, catalog).of_row(typed, species, by_machine=bool(self._run))
-        choice = self.choices.labels.get(typed, "")
+        choice, for_species = (self.choices.labels.get(text, "") for text in (typed, species))
+        if species and not choice and (meaning.unclear or for_species == "skip"):
+            typed, choice = (species, for_species) if for_species else (typed, "")
         # Orchive's own exports name each type's catalog, so an empty site can be given the types that it lacks.
         if not choice and meaning.unclear and catalog:
             choice = f"new:{catalog}"
@@ -249,20 +251,21 @@ class Plan:
 
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
         """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
-        fingerprints = [row.fingerprint for row in rows]
+        former = [() if self._run else _former_fingerprints(row) for row in rows]
+        fingerprints = [*(row.fingerprint for row in rows), *chain.from_iterable(former)]
         earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
             "fingerprint", "undone", "box__version"
         )
         imported = {fingerprint for fingerprint, undone, version in earlier if version and not undone}
         self._hold({row.recording.pk for row in rows if row.recording and not self._run})
-        for row in rows:
+        for row, others in zip(rows, former, strict=True):
             assert row.recording, "a row without one is a problem"
             rounded, label = row.rounded, row.meaning.label
             bands = self._held.get(row.recording.pk, {}).get((*rounded[:3], label and (label.pk or 0)), ())
             is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
             said = row.selection
             whole = hash((row.fingerprint, row.meaning.pods, said.text.get("note"), *said.other.values()))
-            if is_held or row.fingerprint in imported or whole in seen:
+            if is_held or imported.intersection([row.fingerprint, *others]) or whole in seen:
                 row.fate = Fate.KNOWN
             seen.add(whole)
 
@@ -276,6 +279,15 @@ class Plan:
         for recording, label, *bounds in boxes.values_list("recording", "label", *BOUNDS):
             rounded = _rounded(*bounds)
             self._held[recording][*rounded[:3], label].append(rounded[3:])
+
+
+def _former_fingerprints(row: Planned) -> tuple[str, ...]:
+    """Release 0.1.0 took one column for the label, where a row now has its call type and else its species."""
+    said = row.selection
+    if not row.recording or not (species := said.text.get("species")) or (row.meaning.label or Label()).catalog_id:
+        return ()
+    labels = {species, said.text.get("label", "")} - {said.label}
+    return tuple(digest(row.recording.pk, *row.rounded, label.casefold()) for label in labels)
 
 
 def _is_kept_from(catalog: Catalog | None, collection: Collection | None) -> bool:

@@ -83,7 +83,8 @@ class Selections:
         }
         self._is_raven = "selection" in self.columns and heading_key(self.columns.get("start", "")) == "begintimes"
         # PAMGuard's durations are in samples, at a rate that only its two starts show.
-        self.counts_samples = {"start_sample", "duration"} <= self.columns.keys() and not self._units["duration"]
+        is_pamguard = "start_sample" in self.columns and heading_key(self.columns.get("start", "")) == "startseconds"
+        self.counts_samples = is_pamguard and "duration" in self.columns and not self._units["duration"]
         self._furthest = (0.0, 0.0)
         clocks = " ".join(self.columns.get(role, "") for role in ("clock", "date"))
         self._calendar, self._is_utc = Calendar(), bool(re.search("utc|gmt", clocks, re.IGNORECASE))

@@ -26,6 +26,11 @@ def unnamed(calls: CallQuerySet) -> CallQuerySet:
     return calls.proposed() | calls.filter(vague, status__in=[CallStatus.UNVERIFIED, CallStatus.VERIFIED])
 
 
+def labelled_by_groups(calls: CallQuerySet) -> CallQuerySet:
+    """Unnamed ones with a `member__label`. A call that has left the collection must not take a private type along."""
+    return unnamed(calls).filter(member__label__isnull=False, member__group__sorting=F("recording__collection"))
+
+
 def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
     return sight.unsealed(sight.calls(visitor).filter(recording__collection=sorting.pk))
 
