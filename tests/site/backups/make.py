@@ -4,8 +4,9 @@ It is not part of the suite. Run it once for a release, and add the release to t
 """
 
 import json
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -14,19 +15,67 @@ from django.db.models import F
 from analysis.audio.reading import write_clip
 from annotations.calls.dismissals import dismiss
 from annotations.calls.edits import Edit
-from annotations.calls.models import Box, Note, Stretch
+from annotations.calls.models import Box, LabField, Note, Stretch
+from annotations.calls.sealing import set_sealed
+from annotations.campaigns.models import Assignment, Campaign, Piece
+from annotations.detection.models import Run
+from annotations.detection.runs import choose_threshold
+from annotations.detection.validating import draw_sample
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
+from annotations.matching.groups.models import Member, Sorting
 from annotations.people.models import Level, RightsRequest, Token
+from annotations.presence.models import Encounter, Subscription
 from annotations.recordings.corrections import name_stations
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Recording
 from orchive.backup.writing import write_backup
 from tests.game.arcade import Arcade
+from tests.groups.test_naming_groups import Page
 from tests.simulated import TYPES, scene
 from tests.studies.test_study import SPELLINGS, checked_call, start
 
+VERSION = tomllib.loads(Path(__file__).parents[3].joinpath("pyproject.toml").read_text())["project"]["version"]
+
 pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def add_a_labs_work(world, command, tmp_path):
+    """Returns the addresses that show it."""
+    expert, tape, client = world.user(Level.EXPERT), world.recording, world.client(Level.EXPERT)
+    field = LabField.objects.create(name="range", kind="number")
+    call = world.draw(start_s=3.3, end_s=3.6, field_values={field.key: 300})
+    comment = {"id": uuid4(), "call": call.uuid, "text": "Is this an echo, @annotator?"}
+    assert client.post("/api/comments/", comment).status_code == 201
+    Subscription.objects.create(person=expert)
+    encounter = Encounter.objects.present().first()
+    form = client.get(encounter.get_absolute_url()).context["form"].initial | {"pods": "A30", "notes": "Simulated"}
+    assert client.post(f"/encounters/{encounter.pk}/curate/", form, format="multipart").status_code == 302
+
+    (tmp_path / "files.csv").write_text(f"file,start,end,label,is_box\n{tape},0,4,humpback,0\n")
+    (tmp_path / "run.csv").write_text(f"file,start,end,score\n{tape},3.7,3.8,0.82\n{tape},3.85,3.95,0.71\n")
+    command("import_annotations", tmp_path / "files.csv")
+    command("import_annotations", tmp_path / "run.csv", "--detector", "Simulated")
+    run = Run.objects.get()
+    judged = draw_sample(world.collection, run, 5, expert).judgements.first()
+    client.patch(f"/api/judgements/{judged.uuid}/", {"answer": True})
+    choose_threshold(world.collection, run, 0.7)
+
+    group = Sorting.objects.create(collection=world.collection).groups.create(number=1)
+    for box in tape.boxes.filter(source=run.source):
+        Member.objects.create(call=box.call, recording=tape, group=group)
+    sheet = Page(world).open(group.uuid)
+    sheet.name(label=world.label().pk, shown=sheet.shown[:1])
+    frozen = ("release", "Simulated", tmp_path / "release.zip", "--licence", "CC0", "--recording", tape.pk)
+    assert command(*frozen)[::2] == (0, [])
+
+    blind = world.add_recording()
+    campaign = Campaign.objects.create(name="Simulated", collection=world.collection, author=expert)
+    piece = Piece.objects.create(campaign=campaign, recording=blind, channel=1, start_s=0, end_s=4)
+    Assignment.objects.create(piece=piece, person=world.user(Level.ANNOTATOR))
+    set_sealed(blind, lambda: True)
+    world.draw(blind, label=world.label())
+    return [f"/api/comments/?call={call.uuid}", f"/api/recordings/{blind.pk}/changes/"]
 
 
 def test_make(world, work, command, tmp_path, monkeypatch):
@@ -59,9 +108,10 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     work()
     arcade = Arcade(world)
     dismiss(world.propose(start_s=0.9, end_s=1), Edit(expert))
-    arcade.puzzle()
+    arcade.puzzle(world.draw(start_s=2.6, end_s=2.9))
     arcade.probe()
     arcade.player("player").hears("N1")
+    urls = add_a_labs_work(world, command, tmp_path)
     world.collection.members.add(expert)
     world.collection.private = True
     world.collection.save()
@@ -69,9 +119,9 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     Recording.objects.update(place=F("name"))
     Job.objects.update(worker="")
 
-    backup = Path(__file__).with_name(f"{version('orchive')}.zip")
-    write_backup(backup)
-    urls = ["/api/recordings/", "/api/collections/", "/api/labels/", "/api/annotations/"]
+    backup = Path(__file__).with_name(f"{VERSION}.zip")
+    print("Empty:", *(name for name, table in write_backup(backup)["tables"].items() if not table["rows"]))
+    urls += ["/api/recordings/", "/api/collections/", "/api/labels/", "/api/annotations/"]
     urls += [f"/api/annotations/{call.uuid}/history/", f"/api/recordings/{tape.pk}/proposals/?state=dismissed"]
     urls += [f"/api/recordings/{tape.pk}/changes/"]
     admin = world.client(Level.ADMIN)
