@@ -102,6 +102,9 @@ def test_annotators_are_sources_and_a_whole_files_label_is_presence(load, comman
         "start_datetime,end_datetime\n2021-07-14 09:00:01,2021-07-14 09:00:02.5",
         "start,end\n2021-07-14 18:00:01+02:00,2021-07-14 18:00:02.5+02:00",
         "Date,Start time,End time,Site\n14/07/2021,09:00:01,09:00:02.5,lime kiln",
+        "start,end\n14-Jul-2021 09:00:01,14-Jul-2021 09:00:02.5",
+        'date,time,duration\n"July 14, 2021",09:00:01,1.5',
+        'startsample,startseconds,duration,UTC\n"150,000",2.0,"112,500",2021-07-14 16:00:01',
         "date,time,duration\n7/14/2021,9:00:01 AM,1.5",
         "id,channelbitmap,startsample,startseconds,duration,lowfreq,highfreq,UTC\n"
         "1,24,150000,2.0,112500,500,900,2021-07-14 16:00:01.000",

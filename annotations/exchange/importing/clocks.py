@@ -16,7 +16,19 @@ from annotations.recordings.models import RecordingQuerySet
 from annotations.recordings.timeline import SEAM_S, Piece
 
 DATED = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[T ]+(.+))?")
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+NAMED_MONTH = re.compile(rf"(\d\d?)?[- ]?({'|'.join(MONTHS)})[a-z]*\.?(?: (\d\d?))?[-, ]+(\d{{4}}),?", re.IGNORECASE)
 TIME_OF_DAY = re.compile(r"(\d{1,2})(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)? ?(.*)", re.IGNORECASE)
+
+
+def in_figures(text: str) -> str:
+    """
+    >>> in_figures("14-Jul-2021 9:15"), in_figures("July 14, 2021"), in_figures("9:15")
+    ('2021-7-14 9:15', '2021-7-14', '9:15')
+    """
+    if found := NAMED_MONTH.match(text):
+        return f"{found[4]}-{MONTHS.index(found[2].lower()) + 1}-{found[1] or found[3]}{text[found.end() :]}"
+    return text
 
 
 class Calendar:

@@ -11,7 +11,7 @@ from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
 from annotations.core.numbers import CLOCK, HERTZ, PLAIN, SECONDS, split_unit
 from annotations.core.tables import Grid, Line, grids, heading_key
-from annotations.exchange.importing.clocks import DATED
+from annotations.exchange.importing.clocks import DATED, NAMED_MONTH
 from annotations.exchange.importing.textgrid import OPENING, textgrid
 from annotations.vocabulary.folders import TYPE
 
@@ -151,7 +151,7 @@ class Layout:
     def _settle_times(self, found: dict[str, str]) -> None:
         """A start or an end that holds dates is a clock. A file with a start in it needs no clock."""
         for offset, clock in (("start", "clock"), ("end", "clock_end")):
-            if offset in found and self._holds(DATED.pattern, found[offset]):
+            if offset in found and any(self._holds(form.pattern, found[offset]) for form in (DATED, NAMED_MONTH)):
                 found[clock] = found.pop(offset)
         if "date" in found and "clock" not in found and self._holds(r"\d+:\d\d", found.get("start", "")):
             found |= {"clock": found["start"]} | ({"clock_end": found["end"]} if "end" in found else {})

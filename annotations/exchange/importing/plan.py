@@ -158,6 +158,8 @@ class Plan:
         row.recording, row.problem = self._recording(selection.place, selection.path, sha256)
         if selection.at and not selection.problem:
             self._place_by_clock(row)
+        elif selection.clock_problem and not (row.recording or selection.path):
+            row.problem = f"{selection.clock_problem}; or, if its times count from a recording's start, choose that"
         collection = row.recording.collection if row.recording else None
         species = "" if (species := selection.text.get("species", "")).lower() in NO_VALUE else species
         row.meaning = self._meaning(selection.label, species, selection.text.get("catalog", ""), collection)

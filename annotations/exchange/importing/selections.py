@@ -1,18 +1,20 @@
 """The rows of an annotation file as times and frequencies, before any is compared with the site."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import starmap
+from statistics import median
 
 from annotations.core.cells import NO_VALUE, unguarded, without_folders
 from annotations.core.errors import Refused
 from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import heading_key
-from annotations.exchange.importing.clocks import DATED, Calendar
+from annotations.exchange.importing.clocks import DATED, Calendar, in_figures
 from annotations.exchange.importing.layout import KEPT_TOO, PROBLEM, Layout
 from annotations.exchange.namesakes import distinct_tails
 from annotations.jobs.running import give_way
@@ -43,6 +45,7 @@ class Selection:
     high_hz: float | None = None
     at: datetime | None = None
     """Its start by the clock."""
+    clock_problem: str = ""
     has_offset: bool = False
     """Without one, `start_s` is 0 until the clock has placed the row."""
     whole_file: bool = False
@@ -85,7 +88,7 @@ class Selections:
         # PAMGuard's durations are in samples, at a rate that only its two starts show.
         is_pamguard = "start_sample" in self.columns and heading_key(self.columns.get("start", "")) == "startseconds"
         self.counts_samples = is_pamguard and "duration" in self.columns and not self._units["duration"]
-        self._furthest = (0.0, 0.0)
+        self._last_starts: deque[dict[str, str]] = deque(maxlen=100)
         clocks = " ".join(self.columns.get(role, "") for role in ("clock", "date"))
         self._calendar, self._is_utc = Calendar(), bool(re.search("utc|gmt", clocks, re.IGNORECASE))
         is_own = "recording_sha256" in self.columns
@@ -123,9 +126,7 @@ class Selections:
             if "clock" in values:
                 self._calendar.learn(values.get("date") or values["clock"])
             if self.counts_samples:
-                with suppress(KeyError, ValueError):
-                    both = (float(values[role].replace(",", ".")) for role in ("start", "start_sample"))
-                    self._furthest = max(self._furthest, (next(both), next(both)))
+                self._last_starts.append(values)
             yield from (values[role] for role in self._units)
 
     def _by_role(self, cells: list[str]) -> dict[str, str]:
@@ -211,25 +212,27 @@ class Selections:
                 if not selection.has_offset:
                     selection.end_s = self._length_s(values, selection.at)
             except Refused as error:
-                selection.at, failure = None, error
+                selection.at, selection.clock_problem, failure = None, str(error), error
         if failure and not (selection.at or selection.has_offset):
             raise failure
 
     def _clock(self, values: dict[str, str], role: str) -> datetime:
-        if not (text := values[role]):
+        if not (text := in_figures(values[role])):
             raise Refused(f"it has no {self.columns[role]}")
         if values.get("date") and not DATED.fullmatch(text):
-            text = f"{values['date'].replace('T', ' ').split()[0]} {text}"
+            text = f"{in_figures(values['date']).replace('T', ' ').split()[0]} {text}"
         return self._calendar.read(text, utc=self._is_utc)
 
     def _length_s(self, values: dict[str, str], start: datetime) -> float:
-        """A row with a time and no end is an instant."""
+        """A table with times and no ends is of instants."""
+        if (ends := {"clock_end", "duration"} & values.keys()) and not any(values[role] for role in ends):
+            raise Refused(f"it has no {self.columns[min(ends)]}")
         if not values.get("clock_end"):
             length_s = self._duration_s(values["duration"]) if values.get("duration") else 0
         else:
             end = self._clock(values, "clock_end")
             length = end.replace(tzinfo=end.tzinfo or start.tzinfo) - start.replace(tzinfo=start.tzinfo or end.tzinfo)
-            past_midnight = length < timedelta(hours=-12) and not DATED.fullmatch(values["clock_end"])
+            past_midnight = length < timedelta(hours=-12) and not DATED.fullmatch(in_figures(values["clock_end"]))
             length_s = (length + timedelta(days=past_midnight)).total_seconds()
         if length_s < 0:
             raise Refused(f"it ends {-length_s:g} s before it starts")
@@ -238,10 +241,17 @@ class Selections:
     def _duration_s(self, text: str) -> float:
         if not self.counts_samples:
             return self._notation.seconds(text, self._units["duration"])
-        seconds, samples = self._furthest
-        if not (seconds > 0 and samples > 0):
+        if not self._rate:
             raise Refused("its duration is in samples, and no row's startSample and startSeconds show their rate")
-        return self._notation.number(text) * seconds / samples
+        return self._notation.number(text) / self._rate
+
+    @cached_property
+    def _rate(self) -> float:
+        rates = []
+        for values in self._last_starts:
+            with suppress(KeyError, Refused, ZeroDivisionError):
+                rates.append(self._notation.number(values["start_sample"]) / self._notation.number(values["start"]))
+        return median(rates) if rates else 0
 
     def _score(self, text: str) -> float | None:
         if text.lower() in NO_VALUE:
@@ -292,7 +302,8 @@ def _first_channel(bits: str) -> str:
     >>> _first_channel("24"), _first_channel("")
     ('4', '')
     """
-    return str((int(bits) & -int(bits)).bit_length() or 1) if bits.isdecimal() and len(bits) < 20 else ""
+    whole = re.fullmatch(r"(\d{1,19})([.,]0*)?", bits)
+    return str((int(whole[1]) & -int(whole[1])).bit_length() or 1) if whole else ""
 
 
 def _path(values: dict[str, str]) -> str:
