@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check wheels pins
+.PHONY: run test test-bucket check wheels pins
 
 # Pass options as ARGS, such as: make run ARGS="--port 8080"
 run: .venv/installed
@@ -11,6 +11,10 @@ run: .venv/installed
 unexport PYTHONDONTWRITEBYTECODE
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup --no-loadscope-reorder $(ARGS)
+
+# Against a real S3-compatible store, so SeaweedFS's `weed` must be on PATH.
+test-bucket: .venv/installed-dev
+	$(BIN)/pytest tests/bucket/test_buckets.py $(ARGS)
 
 # These need Node as well.
 check: .venv/installed-dev node_modules/.package-lock.json

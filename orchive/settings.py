@@ -119,6 +119,7 @@ CACHES = {
     "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
 }
 ORCHIVE_TILE_CACHE_MB = int(env.str("ORCHIVE_TILE_CACHE_MB", "") or 2000)
+ORCHIVE_BUCKET_CACHE_MB = int(env.str("ORCHIVE_BUCKET_CACHE_MB", "") or 2000)
 ORCHIVE_ENCOUNTER_GAP_MINUTES = float(env.str("ORCHIVE_ENCOUNTER_GAP_MINUTES", "") or 15)
 
 # Workers
@@ -240,6 +241,8 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": env.str("ORCHIVE_LOG_LEVEL", "").upper() or "WARNING"},
     "loggers": {
+        # It would log each request's headers, with the store's key.
+        "botocore": {"level": "CRITICAL"},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},

@@ -1,7 +1,6 @@
 """The admin's page of queues, workers, failed jobs and disks."""
 
 import shutil
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +16,7 @@ from annotations.detection.backlog import backlog
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires
+from annotations.recordings.buckets import BucketPath, audio_path
 from annotations.recordings.models import Recording, StorageFolder
 from orchive.storage import relocate
 
@@ -51,7 +51,9 @@ def _queue(queue: Queue) -> dict[str, Any]:
 
 
 def _disk(recording: Recording) -> Any:
-    """The use of the disk that a recording is on, or None if it cannot be reached."""
+    """The use of the disk that a recording is on, or None if it cannot be reached. A store only says that it can."""
+    if isinstance(recording.file, BucketPath):
+        return {"in_store": True} if recording.file.exists() else None
     try:
         return shutil.disk_usage(recording.file)
     except OSError:
@@ -81,7 +83,7 @@ def retry(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def move_storage(request: HttpRequest, pk: int) -> HttpResponse:
     folder = get_object_or_404(StorageFolder, pk=pk)
     try:
-        relocate(folder, Path(request.POST.get("location", "").strip()))
+        relocate(folder, audio_path(request.POST.get("location", "").strip()))
         messages.success(request, f"{folder} is now read from {folder.location}")
     except Refused as error:
         messages.error(request, f"Nothing was changed. {error}")

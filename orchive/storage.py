@@ -4,24 +4,33 @@ from pathlib import Path
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused
+from annotations.recordings.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway
 from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording, StorageFolder
+from annotations.recordings.storage import SITE_STORAGE
 
 FILES_TRIED = 5
 
 
 def fault_in(recording: Recording) -> str:
-    if not recording.file.exists():
+    file = recording.file
+    if isinstance(file, Path) and not file.exists():
         return "missing"
     try:
-        return "" if hash_of(recording.file) == recording.sha256 else "changed"
-    except UnreadableAudio as error:
+        sha256 = file.hash_in_store() if isinstance(file, BucketPath) else hash_of(file)
+        return "" if sha256 == recording.sha256 else "changed"
+    except NoSuchObject:
+        return "missing"
+    except (UnreadableAudio, StoreAway) as error:
         return f"unreadable: {error}"
 
 
-def relocate(folder: StorageFolder, location: Path) -> None:
+def relocate(folder: StorageFolder, location: AudioPath) -> None:
     """Read a storage folder from another place, provided that its audio is found there."""
-    if not location.is_absolute() or "\0" in str(location) or not location.is_dir():
+    if isinstance(location, BucketPath):
+        if folder.name == SITE_STORAGE:
+            raise Refused("The site writes to this folder, so it cannot lie in a bucket.")
+    elif not location.is_absolute() or "\0" in str(location) or not location.is_dir():
         raise Refused(f"{location}: this is not the full path of a folder on the server")
     folder.location = str(location)
     smallest = list(folder.recordings.order_by("frames")[:FILES_TRIED])

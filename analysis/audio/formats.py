@@ -4,7 +4,7 @@ import io
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, TypeAlias
 
 from analysis.audio.errors import NotAudio, UnreadableAudio
 from analysis.audio.framing import opens_like_mp3
@@ -29,7 +29,17 @@ _SIGNATURES = {
     b"OggS": Format.OGG,
 }
 _OPENING = 512
+_REMOTE_BUFFER = 4096
 _MP3_OPENING = 65536
+
+
+class Remote(Protocol):
+    """A file that is not on this machine. Closing it raises whatever cut its reading short."""
+
+    def open_remote(self) -> io.RawIOBase: ...
+
+
+Source: TypeAlias = Path | Remote
 
 
 def open_descriptor(path: Path) -> int:
@@ -44,8 +54,11 @@ def open_descriptor(path: Path) -> int:
         raise UnreadableAudio(f"it cannot be opened ({error.strerror})") from error
 
 
-def open_file(path: Path) -> io.BufferedReader:
-    return os.fdopen(open_descriptor(path), "rb")
+def open_file(path: Source) -> BinaryIO:
+    """The one way to a recording's bytes."""
+    if isinstance(path, Path):
+        return os.fdopen(open_descriptor(path), "rb")
+    return io.BufferedReader(path.open_remote(), _REMOTE_BUFFER)
 
 
 def identify(file: BinaryIO) -> tuple[Format, int]:

@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from analysis.audio.errors import BrokenSamples, UnreadableAudio
-from analysis.audio.formats import CHUNKED, Format, identify, open_file
+from analysis.audio.formats import CHUNKED, Format, Source, identify, open_file
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Clip, Samples
 
@@ -33,7 +33,7 @@ class Audio(Protocol):
     def blocks(self) -> Iterator[Samples]: ...
 
 
-def read_through(path: Path, consume: Callable[[Audio], Result]) -> Result:
+def read_through(path: Source, consume: Callable[[Audio], Result]) -> Result:
     """Give the open file to `consume`: as SeekableAudio if it is that, and otherwise decoded from its start.
 
     A file may turn out to be corrupt half way. Then `consume` is called again, with a decoder that reads on.
@@ -111,14 +111,14 @@ _LOSSY_RATES = {"MP3": (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 4
 
 
 @contextmanager
-def _decoded(path: Path) -> Iterator[Audio]:
+def _decoded(path: Source) -> Iterator[Audio]:
     from analysis.audio.decoding import open_decoder  # FFmpeg is slow to load, and WAV files never need it.
 
     with open_file(path) as file, open_decoder(file, *identify(file)) as decoder:
         yield decoder
 
 
-def _ends_as_declared(path: Path, flac: SeekableAudio) -> bool:
+def _ends_as_declared(path: Source, flac: SeekableAudio) -> bool:
     from analysis.audio.decoding import open_decoder
 
     flac.read(1, flac.frames - 1, flac.frames)

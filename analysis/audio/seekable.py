@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.audio.chunks import Layout, MendedFile, read_layout
 from analysis.audio.errors import BrokenSamples
-from analysis.audio.formats import CHUNKED, identify, open_descriptor, open_file
+from analysis.audio.formats import CHUNKED, Source, identify, open_descriptor, open_file
 from analysis.clip import Samples
 
 # Samples of all channels that are in memory at once.
@@ -75,7 +75,7 @@ class SeekableAudio:
 
 
 @contextmanager
-def open_seekable(path: Path) -> Iterator[SeekableAudio]:
+def open_seekable(path: Source) -> Iterator[SeekableAudio]:
     with open_file(path) as file:
         form, start = identify(file)
         layout = read_layout(file, start) if form in CHUNKED else None
@@ -85,11 +85,12 @@ def open_seekable(path: Path) -> Iterator[SeekableAudio]:
             yield SeekableAudio(sound, layout)
 
 
-def _open_sound(path: Path, file: BinaryIO, layout: Layout | None, start: int) -> soundfile.SoundFile:
+def _open_sound(path: Source, file: BinaryIO, layout: Layout | None, start: int) -> soundfile.SoundFile:
     # Given a descriptor, libsndfile never calls back into Python, which is slow and swallows Ctrl-C.
     if layout is None or (layout.agrees and not start):
         with suppress(soundfile.LibsndfileError):
-            return soundfile.SoundFile(open_descriptor(path))
+            file.seek(0)
+            return soundfile.SoundFile(open_descriptor(path) if isinstance(path, Path) else file)
     if layout:
         with suppress(soundfile.LibsndfileError):
             return soundfile.SoundFile(MendedFile(file, layout))

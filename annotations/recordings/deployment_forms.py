@@ -49,7 +49,9 @@ class DeploymentForm(forms.ModelForm[Deployment]):
     ends_at = ClockTime("Until")
     sensitivity_db = _number("Sensitivity (dB)", 60, 260, "The dB re 1 µPa of a full-scale sample, such as 172.")
     folder = forms.CharField(
-        required=False, max_length=1000, help_text="It claims the files under this folder of the server's."
+        required=False,
+        max_length=1000,
+        help_text="It claims the files under this folder of the server's, or under s3://bucket/prefix.",
     )
     channel = forms.IntegerField(required=False, min_value=1, max_value=1024, help_text="Empty for every channel.")
     field_order = ["station_name"]

@@ -17,6 +17,7 @@ from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Samples
 from analysis.spectrogram.view import VERSION
 from annotations.core.errors import Unavailable
+from annotations.recordings.buckets import AudioPath
 from annotations.recordings.storage import flush_to_disk, site_folder
 
 Progress: TypeAlias = Callable[[float], None]
@@ -68,7 +69,7 @@ class DerivedFiles:
         """Whether two files' overviews are alike to the byte, as they are when only a header was edited."""
         return other.overview.exists() and filecmp.cmp(self.overview, other.overview, shallow=False)
 
-    def build(self, source: Path, progress: Progress | None = None) -> Facts:
+    def build(self, source: AudioPath, progress: Progress | None = None) -> Facts:
         """Read the file through, once. Nothing appears under its final name before it is whole."""
         with tempfile.TemporaryDirectory(dir=site_folder(*DRAFTS)) as name:
             drafts = Path(name)

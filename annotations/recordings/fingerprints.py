@@ -1,4 +1,4 @@
-"""The hashes of audio files, remembered for as long as a file keeps its size and its time of change."""
+"""The hashes of audio files, remembered for as long as a file keeps its size and its time of change or ETag."""
 
 import hashlib
 import os
@@ -8,26 +8,36 @@ from pathlib import Path
 
 from django.conf import settings
 
+from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import open_file
+from annotations.recordings.buckets import AudioPath, BucketPath
+
+# So much that a store is asked for its largest blocks from the start.
+_CHUNK = 2**22
 
 
-def hash_of(path: Path) -> str:
+def hash_of(path: AudioPath) -> str:
+    digest = hashlib.sha256()
     with open_file(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while chunk := file.read(_CHUNK):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     """A file as it was at one moment."""
 
-    path: Path
+    path: AudioPath
     stamp: str
 
     @classmethod
-    def of(cls, path: Path) -> "Fingerprint":
+    def of(cls, path: AudioPath) -> "Fingerprint":
         try:
+            if isinstance(path, BucketPath):
+                return cls(path, path.version().stamp)
             status = path.stat()
-        except OSError:
+        except (OSError, UnreadableAudio):
             return cls(path, "")
         return cls(path, f"{status.st_size} {status.st_mtime_ns}")
 

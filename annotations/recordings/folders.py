@@ -8,6 +8,7 @@ from django.conf import settings
 
 from analysis.audio.errors import NotAudio, UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES, read_through
+from annotations.recordings.buckets import BucketPath, Version
 
 # Refusing these by name tells people that some of their sound was not added.
 UNSUPPORTED_AUDIO_SUFFIXES = frozenset({".aac", ".au", ".caf", ".m4a", ".wma", ".wv"})
@@ -30,6 +31,15 @@ def audio_files(folder: Path, visited: set[Path] | None = None) -> Iterator[Path
                 yield path
         elif not (is_passed_over(path.name) or path.resolve() in visited):
             yield from audio_files(path, visited)
+
+
+def audio_objects(prefix: BucketPath) -> Iterator[tuple[str, Version]]:
+    """Likewise in a bucket, but by suffix alone, since looking into every object would cost a request each."""
+    suffixes = tuple(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES)
+    for address, version in prefix.objects():
+        below = address.removeprefix(f"{prefix}/").split("/")
+        if address.lower().endswith(suffixes) and not any(map(is_passed_over, below)):
+            yield address, version
 
 
 def is_passed_over(folder_name: str) -> bool:

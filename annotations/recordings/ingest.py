@@ -13,6 +13,7 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
+from annotations.recordings.buckets import AudioPath, BucketPath
 from annotations.recordings.corrections import name_stations, settle_start
 from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
@@ -50,13 +51,14 @@ class IngestResult:
 class _Arrival:
     """A file on its way in."""
 
-    file: Path
+    file: AudioPath
     known_as: PurePath
     sha256: str
     keep_copy: bool
-    root: Path
+    root: AudioPath
     hints: TimeHints
     stations: Sequence[str]
+    object_stamp: str
 
     def origin(self) -> NameFacts:
         return find_origin(self.file, self.known_as, self.hints)
@@ -67,17 +69,17 @@ class _Arrival:
     def copy_for(self, collection: Collection) -> Path | None:
         suffix = self.known_as.suffix.lower()
         name = self.sha256 + (suffix if suffix in AUDIO_SUFFIXES else "")
-        return storage.keep(self.file, collection, name) if self.keep_copy else None
+        return storage.keep(self.file, collection, name) if self.keep_copy and isinstance(self.file, Path) else None
 
 
 def ingest_file(
-    path: Path | str,
+    path: AudioPath | str,
     collection: Collection,
     *,
     keep_copy: bool = False,
     name: str | None = None,
     by: User | None = None,
-    root: Path | None = None,
+    root: AudioPath | None = None,
     hints: TimeHints | None = None,
     stations: Sequence[str] = (),
     progress: Progress | None = None,
@@ -89,15 +91,16 @@ def ingest_file(
     of audio in a collection that they may not see. `root` is the folder that the file was found under. `stations`
     names each channel's, or with one name all of them. `built` has, by hash, what a `ReadAhead` has found.
     """
-    path = Path(path)
+    path = Path(path) if isinstance(path, str) else path
     folder, file = (root or path.parent).resolve(), place_of(path, root)
     known_as = PurePath(name) if name else file
     if _NOT_UNICODE.search(str(known_as) if keep_copy else f"{file}{known_as}"):
         return IngestResult("refused", "its name or folder is not valid Unicode; rename it")
     fingerprint = Fingerprint.of(file)
+    stamp = fingerprint.stamp if isinstance(file, BucketPath) else ""
     try:
-        sha256 = fingerprint.recall() or hash_of(file)
-        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints or TimeHints(), stations)
+        sha256 = fingerprint.recall() or _hash_on_record(file, stamp) or hash_of(file)
+        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints or TimeHints(), stations, stamp)
         with DerivedFiles(sha256).lock():
             known = _find(sha256, collection, by)
             facts = built.pop(sha256, None) if built else None
@@ -106,10 +109,20 @@ def ingest_file(
         return IngestResult("refused", str(error))
     if not keep_copy:
         fingerprint.remember(sha256)
+    if (found := outcome.recording) and found.object_stamp != stamp and found.file == file:
+        found.object_stamp = stamp
+        found.save(update_fields=["object_stamp"])
     return outcome
 
 
-def place_of(path: Path, root: Path | None) -> Path:
+def _hash_on_record(file: AudioPath, stamp: str) -> str | None:
+    """Of an object that has not changed since any machine added it."""
+    return (
+        next((old.sha256 for old in storage.recordings_at(file) if old.object_stamp == stamp), None) if stamp else None
+    )
+
+
+def place_of(path: AudioPath, root: AudioPath | None) -> AudioPath:
     """The absolute path, with no link followed below the folder that the file was found under."""
     return (root or path.parent).resolve() / path.relative_to(root or path.parent)
 
@@ -143,7 +156,7 @@ def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
     return IngestResult("known", "; ".join(filter(None, notes)), recording)
 
 
-def _still_holds(old: Path, arrival: _Arrival) -> bool:
+def _still_holds(old: AudioPath, arrival: _Arrival) -> bool:
     try:
         return old == arrival.file or Fingerprint.of(old).sha256() == arrival.sha256
     except UnreadableAudio:
@@ -183,7 +196,12 @@ def _add(
                 forget_unused({former})
                 return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
         kept, origin = arrival.copy_for(collection), arrival.origin()
-        recording = _create(arrival, kept or arrival.file, collection, facts, origin)
+        with transaction.atomic():
+            # A worker with another home folder does not share the lock on these bytes.
+            Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
+            if twin := collection.recordings.filter(sha256=arrival.sha256).first():
+                return _recognise(twin, arrival)
+            recording = _create(arrival, kept or arrival.file, collection, facts, origin)
     except Exception:
         if kept:
             storage.discard(kept)
@@ -207,12 +225,12 @@ def _station_note(recording: Recording) -> str:
     return ""
 
 
-@transaction.atomic
-def _create(arrival: _Arrival, file: Path, collection: Collection, facts: Facts, origin: NameFacts) -> Recording:
+def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: Facts, origin: NameFacts) -> Recording:
     recording = Recording(
         collection=collection,
         name=" ".join(arrival.known_as.name.split())[:255],
         sha256=arrival.sha256,
+        object_stamp=arrival.object_stamp,
         frames=facts.frames,
         rate=facts.rate,
         channels=facts.channels,
@@ -240,10 +258,10 @@ def erase_collection(collection: Collection) -> None:
 
     def remove_files() -> None:
         for recording in recordings:
-            Fingerprint.of(recording.file).forget()
-            if recording.storage.name == storage.SITE_STORAGE:
+            Fingerprint(recording.file, "").forget()
+            if recording.storage.name == storage.SITE_STORAGE and isinstance(recording.file, Path):
                 storage.discard(recording.file)
-        tile_cache.forget(forget_unused({recording.sha256 for recording in recordings}))
+        _forget_cached(recordings)
 
     with transaction.atomic():
         recordings = list(collection.recordings.select_related("storage"))
@@ -256,9 +274,14 @@ def erase_recording(recording: Recording) -> None:
     """Likewise for one recording."""
     file, kept = recording.file, storage.kept_folder(recording.collection_id)
     recording.delete()
-    if file.is_relative_to(kept):
+    if isinstance(file, Path) and file.is_relative_to(kept):
         file.unlink(missing_ok=True)
-    tile_cache.forget(forget_unused({recording.sha256}))
+    _forget_cached([recording])
+
+
+def _forget_cached(erased: list[Recording]) -> None:
+    objects = {each.file.cache_name for each in erased if isinstance(each.file, BucketPath)}
+    tile_cache.forget(forget_unused({each.sha256 for each in erased}) | objects)
 
 
 def forget_unused(hashes: set[str]) -> set[str]:

@@ -14,6 +14,7 @@ from analysis.spectrogram import view
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level, User, Visitor, level_of
+from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway
 from annotations.recordings.fingerprints import Fingerprint
 from annotations.recordings.time_zones import zone_name
 from annotations.vocabulary.models import Catalog
@@ -107,7 +108,9 @@ class StorageFolder(models.Model):
         return self.name
 
     @property
-    def path(self) -> Path:
+    def path(self) -> AudioPath:
+        if self.location.startswith(SCHEME):
+            return BucketPath(self.location)
         return Path(settings.ORCHIVE_HOME) / self.location
 
 
@@ -229,6 +232,9 @@ class Recording(models.Model):
     storage = models.ForeignKey(StorageFolder, models.PROTECT, related_name="recordings")
     path = models.TextField()
     sha256 = models.CharField(max_length=64, db_index=True)
+    object_stamp = models.CharField(
+        max_length=32, blank=True, default="", db_default="", help_text="In a bucket, of the size and ETag that it had."
+    )
     frames = models.BigIntegerField()
     rate = models.PositiveIntegerField()
     channels = models.PositiveSmallIntegerField()
@@ -266,13 +272,22 @@ class Recording(models.Model):
         return reverse("annotator", args=[self.pk])
 
     @property
-    def file(self) -> Path:
+    def file(self) -> AudioPath:
         return self.storage.path / self.path
 
     def is_overwritten(self, *, patient: bool = False) -> bool | None:
-        """Whether its file now holds other bytes. None where it would take long to tell, unless `patient`."""
+        """Whether its file now holds other bytes.
+
+        None where its store is away, or where it would take long to tell, unless `patient`.
+        """
         with suppress(OSError, UnreadableAudio):
-            status, fingerprint = self.file.stat(), Fingerprint.of(self.file)
+            if isinstance(file := self.file, BucketPath):
+                # No worker is asked to tell, since its answer would stay in its own home folder.
+                with suppress(StoreAway):
+                    fingerprint = Fingerprint(file, file.version().stamp)
+                    return fingerprint.stamp != self.object_stamp and fingerprint.sha256() != self.sha256
+                return None
+            status, fingerprint = file.stat(), Fingerprint.of(file)
             if fingerprint.recall() is None:
                 if max(status.st_mtime, status.st_ctime) < self.added_at.timestamp():
                     return False

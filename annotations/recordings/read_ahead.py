@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from annotations.core.processes import lower_priority
+from annotations.recordings.buckets import AudioPath
 from annotations.recordings.derived import DerivedFiles, Facts
 from annotations.recordings.fingerprints import Fingerprint, hash_of
 from annotations.recordings.ingest import forget_unused
@@ -38,12 +38,12 @@ class ReadAhead:
             with DerivedFiles(sha256).lock():
                 forget_unused({sha256})
 
-    def in_turn(self, files: Iterable[Path]) -> Iterator[Path]:
+    def in_turn(self, files: Iterable[AudioPath]) -> Iterator[AudioPath]:
         """Each file once it has been read."""
         if self._threads == 1:
             yield from files
             return
-        ahead: deque[Future[Path]] = deque()
+        ahead: deque[Future[AudioPath]] = deque()
         for file in files:
             ahead.append(self._pool.submit(self._read, file))
             if len(ahead) > AHEAD_FOR_EACH_THREAD * self._threads:
@@ -51,7 +51,7 @@ class ReadAhead:
         while ahead:
             yield ahead.popleft().result()
 
-    def _read(self, file: Path) -> Path:
+    def _read(self, file: AudioPath) -> AudioPath:
         with suppress(Exception):
             fingerprint = Fingerprint.of(file)
             files = DerivedFiles(fingerprint.recall() or hash_of(file))

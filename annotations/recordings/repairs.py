@@ -10,6 +10,7 @@ from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
+from annotations.recordings.buckets import StoreAway
 from annotations.recordings.derived import DerivedFiles, Progress
 from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording
@@ -23,10 +24,10 @@ Result = TypeVar("Result")
 
 
 def out_of_reach(recording: Recording, cause: object) -> Unavailable:
-    return Unavailable(
-        f"The audio of {recording.name} cannot be read: {cause}. Its annotations are safe. "
-        "An admin can put the file or its folder back, or ingest it from where it now lies."
-    )
+    told = f"The audio of {recording.name} cannot be read: {cause}. Its annotations are safe."
+    if isinstance(cause, StoreAway):
+        return Unavailable(told)
+    return Unavailable(f"{told} An admin can put the file or its folder back, or ingest it from where it now lies.")
 
 
 def prepare_later(recording: Recording) -> Unavailable:
@@ -48,11 +49,13 @@ def read_derived(recording: Recording, derived: Path, read: Callable[[Path], Res
 
 def _require(recording: Recording, derived: Path) -> Path:
     if not derived.exists():
-        if not recording.file.exists():
-            raise out_of_reach(recording, "there is no such file")
-        cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
-        if cost > MOST_SAMPLES_WHILE_WAITING:
-            raise prepare_later(recording)
+        # With a bucket, a worker may have a home folder of its own, where this process would never find its work.
+        if isinstance(recording.file, Path):
+            if not recording.file.exists():
+                raise out_of_reach(recording, "there is no such file")
+            cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
+            if cost > MOST_SAMPLES_WHILE_WAITING:
+                raise prepare_later(recording)
         rebuild(recording)
     return derived
 
@@ -70,5 +73,5 @@ def rebuild(recording: Recording, progress: Progress | None = None) -> None:
             if hash_of(recording.file) != recording.sha256:
                 raise UnreadableAudio(CHANGED)
             files.build(recording.file, progress)
-        except UnreadableAudio as error:
+        except (UnreadableAudio, StoreAway) as error:
             raise out_of_reach(recording, error) from error

@@ -16,6 +16,7 @@ from analysis.audio.playback import Playback
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Band, Clip, Samples, Span
 from annotations.core.errors import Refused, Unavailable
+from annotations.recordings.buckets import AudioPath, StoreAway
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.models import Recording
 from annotations.recordings.ranges import ranged_response
@@ -116,18 +117,18 @@ class _File:
                 return self._read(recording.file, read)
             working_copy = DerivedFiles(recording.sha256).working_copy
             return read_derived(recording, working_copy, lambda path: self._read(path, read))
-        except UnreadableAudio as error:
+        except (UnreadableAudio, StoreAway) as error:
             raise out_of_reach(recording, error) from error
 
-    def _read(self, path: Path, read: Callable[[SeekableAudio], Samples]) -> Samples:
+    def _read(self, path: AudioPath, read: Callable[[SeekableAudio], Samples]) -> Samples:
         try:
             self._audio = self._audio or self._open(path)
             return read(self._audio)
-        except UnreadableAudio:
+        except (UnreadableAudio, StoreAway):
             self.close()
             raise
 
-    def _open(self, path: Path) -> SeekableAudio:
+    def _open(self, path: AudioPath) -> SeekableAudio:
         recording, audio = self._recording, self._files.enter_context(open_seekable(path))
         if (audio.rate, audio.channels) != (recording.rate, recording.channels):
             raise UnreadableAudio(CHANGED)
@@ -136,7 +137,7 @@ class _File:
             return audio
         overwritten = audio.frames != recording.frames or (not recording.decoded and recording.is_overwritten())
         if overwritten is None:
-            raise prepare_later(recording)
+            raise prepare_later(recording) if isinstance(path, Path) else StoreAway("the store does not answer")
         if overwritten:
             raise UnreadableAudio(CHANGED)
         return audio

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import IO
 
 from defusedxml import ElementTree
@@ -12,6 +12,7 @@ from defusedxml import ElementTree
 from analysis.audio.chunks import Tags, read_layout
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, identify, open_file
+from annotations.recordings.buckets import AudioPath
 from annotations.recordings.names import YEARS, NameFacts, NamePattern, read_origin
 
 LOG_SUFFIX = ".log.xml"
@@ -33,7 +34,7 @@ class TimeHints:
     logged: datetime | None = None
 
 
-def find_origin(file: Path, known_as: PurePath, hints: TimeHints) -> NameFacts:
+def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFacts:
     origin = read_origin(known_as, hints.pattern)
     by_pattern = hints.pattern and hints.pattern.find(known_as)
     tags = _tags(file)
@@ -55,13 +56,13 @@ def start_in_log(log: IO[bytes]) -> datetime | None:
     return None
 
 
-def _start_in_log_of(file: Path) -> datetime | None:
+def _start_in_log_of(file: AudioPath) -> datetime | None:
     with suppress(UnreadableAudio, OSError), open_file(file.with_suffix(LOG_SUFFIX)) as log:
         return start_in_log(log)
     return None
 
 
-def _tags(file: Path) -> Tags:
+def _tags(file: AudioPath) -> Tags:
     with suppress(UnreadableAudio), open_file(file) as opened:
         form, at = identify(opened)
         if form in CHUNKED:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from annotations.recordings.buckets import AudioPath
 from annotations.recordings.models import Collection, Recording, StorageFolder
 
 SITE_STORAGE = "site"
@@ -22,7 +23,7 @@ def site_folder(*parts: str) -> Path:
 def kept_folder(collection_id: int) -> Path:
     """Where the site keeps its own copies of a collection's audio."""
     site = StorageFolder.objects.filter(name=SITE_STORAGE).first() or StorageFolder(location=_SITE_LOCATION)
-    return site.path / str(collection_id)
+    return Path(settings.ORCHIVE_HOME, site.location, str(collection_id))
 
 
 def keep(source: Path, collection: Collection, name: str) -> Path:
@@ -38,7 +39,7 @@ def keep(source: Path, collection: Collection, name: str) -> Path:
         draft.unlink(missing_ok=True)
 
 
-def recordings_at(file: Path) -> list[Recording]:
+def recordings_at(file: AudioPath) -> list[Recording]:
     paths = [file.relative_to(parent).as_posix() for parent in file.parents]
     return [found for found in Recording.objects.filter(path__in=paths).select_related("storage") if found.file == file]
 
@@ -54,7 +55,7 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def locate(file: Path, root: Path) -> tuple[StorageFolder, str]:
+def locate(file: AudioPath, root: AudioPath) -> tuple[StorageFolder, str]:
     """The innermost storage folder that holds a file, and its path there. If there is none, `root` becomes one."""
     site, _ = StorageFolder.objects.get_or_create(name=SITE_STORAGE, defaults={"location": _SITE_LOCATION})
     if file.is_relative_to(site.path):

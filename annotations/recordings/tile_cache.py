@@ -1,4 +1,4 @@
-"""Pictures that were drawn before, on disk and within a size cap.
+"""Pictures that were drawn before, and blocks of audio that were fetched before, on disk and each within a size cap.
 
 Each of many shelves has an equal share of the cap, so making room means listing a few files, never the whole cache.
 """
@@ -20,28 +20,53 @@ _LEFT_FOR_SAVES = 2**26
 PNG_END = b"IEND\xaeB`\x82"
 
 
-def _folder() -> Path:
-    return Path(settings.ORCHIVE_HOME, "derived", "tiles")
+def _folder(kind: str) -> Path:
+    return Path(settings.ORCHIVE_HOME, "derived", kind)
+
+
+def _shelved(kind: str, owner: str, description: str, suffix: str = "") -> Path:
+    digest = hashlib.sha256(f"{owner} {description}".encode()).hexdigest()
+    return _folder(kind) / f"{int(digest, 16) % SHELVES:02x}" / f"{owner}.{digest[:32]}{suffix}"
 
 
 def cached(sha256: str, description: str, make: Callable[[], bytes]) -> bytes:
     """The picture of some audio, from `make` if it is not held. A cache that cannot be written is only slower."""
-    digest = hashlib.sha256(f"{sha256} {description}".encode()).hexdigest()
-    path = _folder() / f"{int(digest, 16) % SHELVES:02x}" / f"{sha256}.{digest[:32]}.png"
+    path = _shelved("tiles", sha256, description, ".png")
     with suppress(OSError):
         # A power cut can leave a file short.
         if (picture := path.read_bytes()).endswith(PNG_END):
             path.touch()
             return picture
     picture = make()
-    room = settings.ORCHIVE_TILE_CACHE_MB * 1_000_000 // SHELVES - max(len(picture), _SMALLEST_FILE)
-    if room >= 0:
-        with suppress(OSError):
-            _store(path, picture, room)
+    _hold(path, picture, settings.ORCHIVE_TILE_CACHE_MB)
     return picture
 
 
-def _store(path: Path, picture: bytes, room: int) -> None:
+def block_path(owner: str, description: str) -> Path:
+    return _shelved("blocks", owner, description)
+
+
+def held_block(path: Path, size: int) -> bytes | None:
+    with suppress(OSError):
+        if len(block := path.read_bytes()) == size:
+            path.touch()
+            return block
+    return None
+
+
+def hold_block(path: Path, block: bytes) -> None:
+    """Under a cap of their own, so that a scan does not push out the pictures."""
+    _hold(path, block, settings.ORCHIVE_BUCKET_CACHE_MB)
+
+
+def _hold(path: Path, content: bytes, cap_mb: int) -> None:
+    room = cap_mb * 1_000_000 // SHELVES - max(len(content), _SMALLEST_FILE)
+    if room >= 0:
+        with suppress(OSError):
+            _store(path, content, room)
+
+
+def _store(path: Path, content: bytes, room: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if shutil.disk_usage(path.parent).free < _LEFT_FOR_SAVES:
         return
@@ -52,13 +77,13 @@ def _store(path: Path, picture: bytes, room: int) -> None:
                 Path(entry.path).unlink(missing_ok=True)
     draft = path.with_suffix(f".{uuid.uuid4().hex}")
     try:
-        draft.write_bytes(picture)
+        draft.write_bytes(content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def forget(hashes: Set[str]) -> None:
-    for path in _folder().glob("*/*"):
+    for path in (*_folder("tiles").glob("*/*"), *_folder("blocks").glob("*/*")):
         if path.name.partition(".")[0] in hashes:
             path.unlink(missing_ok=True)

@@ -6,28 +6,33 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.jobs.running import give_way
 from annotations.people.models import Level, User
+from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway, audio_path
 from annotations.recordings.fingerprints import Fingerprint
-from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES, is_passed_over
+from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES, audio_objects, is_passed_over
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Deployment, Recording, StorageFolder, WatchedPath
 from annotations.recordings.names import NamePattern
 from annotations.recordings.starts import TimeHints
 
 SETTLED_AFTER = timedelta(seconds=60)
+PREFIX_LISTED_EVERY = timedelta(minutes=2)
 _SUFFIXES = tuple(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES)
 Status = WatchedPath.Status
 
 
 def permitted_folder(given: str, user: User) -> str:
     """Whoever names a folder can hear what is in it. So an expert keeps to the folders of collections that they see."""
+    if given.startswith(SCHEME):
+        return permitted_prefix(given, user)
     if not Path(given).is_absolute():
         raise Refused("Give the folder's whole path on the server, such as /data/buoy.")
     folder = Path(os.path.realpath(given))
@@ -40,11 +45,22 @@ def permitted_folder(given: str, user: User) -> str:
     return str(folder)
 
 
+def permitted_prefix(given: str, user: User) -> str:
+    if user.level < Level.ADMIN:
+        raise Refused("Only an admin can name a store.")
+    prefix = BucketPath(audio_path(given))
+    try:
+        next(prefix.objects(), None)
+    except (UnreadableAudio, StoreAway) as error:
+        raise Refused(f"It cannot be listed: {error}.") from error
+    return str(prefix)
+
+
 def _is_within_sight(folder: Path, user: User) -> bool:
-    def folders(collections: Q) -> list[Path]:
+    def folders(collections: Q) -> list[AudioPath]:
         stored = StorageFolder.objects.filter(pk__in=Recording.objects.filter(collections).values("storage"))
         named = Deployment.objects.filter(collections).exclude(folder="").values_list("folder", flat=True)
-        return [*(each.path for each in stored), *map(Path, named)]
+        return [*(each.path for each in stored), *map(audio_path, named)]
 
     seen = Q(collection__in=Collection.objects.visible_to(user))
     return any(map(folder.is_relative_to, folders(seen))) and not any(
@@ -52,11 +68,15 @@ def _is_within_sight(folder: Path, user: User) -> bool:
     )
 
 
-def _path(row: WatchedPath) -> Path:
-    return Path(os.fsdecode(bytes(row.path)))
+def _path(row: WatchedPath) -> AudioPath:
+    return audio_path(os.fsdecode(bytes(row.path)))
 
 
 def _is_due(row: WatchedPath) -> bool:
+    if isinstance(_path(row), BucketPath):
+        # An object appears whole, so it need not settle. A prefix has no time of change, so it must be listed.
+        stale = row.status == Status.FOLDER and timezone.now() - row.stamped_at >= PREFIX_LISTED_EVERY
+        return stale or row.status == Status.GROWING
     if Fingerprint.of(_path(row)).stamp != row.stamp:
         return True
     return row.status == Status.GROWING and timezone.now() - row.stamped_at >= SETTLED_AFTER
@@ -70,14 +90,48 @@ def has_news(deployment: Deployment) -> bool:
 
 def look(deployment: Deployment, report: Callable[[float], None]) -> int:
     """List the folders that have changed, add the files that have settled, and count those."""
-    _list_changed_folders(deployment)
+    folder = audio_path(deployment.folder)
+    if not isinstance(folder, BucketPath):
+        _list_changed_folders(deployment)
+        return _add_due(deployment, report)
+    added, reason = 0, ""
+    try:
+        _list_prefix(deployment, folder)
+        added = _add_due(deployment, report)
+    except (UnreadableAudio, StoreAway) as error:
+        reason = str(error)
+        deployment.watched_paths.filter(status=Status.GROWING).delete()
+    state = {"status": Status.FOLDER, "stamped_at": timezone.now(), "reason": reason}
+    with transaction.atomic():
+        deployment.watched_paths.filter(status=Status.FOLDER).delete()
+        deployment.watched_paths.create(path=os.fsencode(folder), **state)
+    return added
+
+
+def _list_prefix(deployment: Deployment, prefix: BucketPath) -> None:
+    rows = {bytes(row.path): row for row in deployment.watched_paths.exclude(status=Status.FOLDER)}
+    recorded, new = _recorded_under(prefix), []
+    for address, version in audio_objects(prefix):
+        path = os.fsencode(address)
+        if path in rows and rows[path].stamp == version.stamp:
+            del rows[path]
+        elif address not in recorded and deployment.fits_name(address.rpartition("/")[2]):
+            state = {"status": Status.GROWING, "stamp": version.stamp, "stamped_at": timezone.now()}
+            new.append(WatchedPath(deployment=deployment, path=path, **state))
+    for changed_or_gone in rows.values():
+        changed_or_gone.delete()
+    WatchedPath.objects.bulk_create(new, batch_size=500)
+
+
+def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
     due = sorted(filter(_is_due, deployment.watched_paths.exclude(status=Status.FOLDER)), key=_path)
     added = 0
     for done, row in enumerate(due):
         report(done / len(due))
         if not Deployment.objects.filter(pk=deployment.pk, watched=True, folder=deployment.folder).exists():
             break
-        rows, stamp = WatchedPath.objects.filter(pk=row.pk), Fingerprint.of(_path(row)).stamp
+        rows, file = WatchedPath.objects.filter(pk=row.pk), _path(row)
+        stamp = row.stamp if isinstance(file, BucketPath) else Fingerprint.of(file).stamp
         if not stamp:
             rows.delete()
         elif stamp != row.stamp:
@@ -94,10 +148,13 @@ def _try_adding(deployment: Deployment, row: WatchedPath) -> str:
     """Returns why not, if it was not added. A file that stops the worker gets one more try, and then stands refused."""
     status = Status.REFUSED if row.reason else Status.GROWING
     WatchedPath.objects.filter(pk=row.pk).update(status=status, reason="the worker stopped while reading it")
-    file, root = _path(row), Path(deployment.folder)
+    file, root = _path(row), audio_path(deployment.folder)
     hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
     try:
         outcome = ingest_file(file, deployment.collection, root=root, hints=hints, progress=lambda _: give_way())
+    except StoreAway:
+        WatchedPath.objects.filter(pk=row.pk).delete()
+        raise
     except Unavailable as error:
         return str(error)
     except OSError as error:
@@ -144,7 +201,7 @@ def _list_changed_folders(deployment: Deployment) -> None:
             row.delete()
 
 
-def _recorded_under(folder: Path) -> set[str]:
+def _recorded_under(folder: AudioPath) -> set[str]:
     paths: set[str] = set()
     for storage in StorageFolder.objects.all():
         base, stored = storage.path, storage.recordings.all()
@@ -152,8 +209,9 @@ def _recorded_under(folder: Path) -> set[str]:
             stored = stored.filter(path__startswith=f"{folder.relative_to(base).as_posix()}/")
         elif not base.is_relative_to(folder):
             continue
-        prefix = str(base).rstrip(os.sep) + os.sep
-        paths.update(prefix + path.replace("/", os.sep) for path in stored.values_list("path", flat=True))
+        separator = "/" if isinstance(base, BucketPath) else os.sep
+        prefix = str(base).rstrip(separator) + separator
+        paths.update(prefix + path.replace("/", separator) for path in stored.values_list("path", flat=True))
     return paths
 
 

@@ -61,7 +61,7 @@ def write_backup(target: Path, track: Callable[[list[AudioFile]], Iterable[Audio
                 }
                 kept = StorageFolder.objects.filter(name=SITE_STORAGE).first()
             problems = [
-                _copy(archive, kept.path / x["path"], audio_entry(x["path"]), x["sha256"])
+                _copy(archive, Path(kept.path) / x["path"], audio_entry(x["path"]), x["sha256"])
                 for x in track(manifest["audio"])
                 if kept
             ]

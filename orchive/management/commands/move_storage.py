@@ -1,10 +1,10 @@
-from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
+from annotations.recordings.buckets import audio_path
 from annotations.recordings.models import StorageFolder
 from orchive.storage import relocate
 
@@ -14,14 +14,14 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", help="as on the status page")
-        parser.add_argument("location", type=Path, metavar="DIR")
+        parser.add_argument("location", metavar="DIR", help="a folder, or s3://bucket/prefix")
 
     def run(self, **options: Any) -> dict[str, str]:
         folders = {folder.name: folder for folder in StorageFolder.objects.all()}
         if options["name"] not in folders:
             raise Refused(f"{options['name']}: no storage folder has this name; there are: {', '.join(folders)}")
         folder = folders[options["name"]]
-        relocate(folder, options["location"].resolve())
+        relocate(folder, audio_path(options["location"]).resolve())
         return {"name": folder.name, "location": folder.location}
 
     def show(self, result: dict[str, str]) -> None:

@@ -1,14 +1,17 @@
 import os
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 from django.template.defaultfilters import pluralize
 
+from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused, Unavailable, unexpected
-from annotations.recordings.folders import audio_files
+from annotations.recordings.buckets import AudioPath, BucketPath, StoreAway, audio_path
+from annotations.recordings.folders import audio_files, audio_objects
 from annotations.recordings.ingest import IngestResult, ingest_file, place_of
 from annotations.recordings.models import Collection
 from annotations.recordings.names import NamePattern
@@ -24,7 +27,9 @@ class Command(SiteCommand):
     help = "Add audio files, or folders of them, to the archive. They stay where they lie."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("paths", nargs="+", metavar="PATH", help="an audio file, or a folder to search")
+        parser.add_argument(
+            "paths", nargs="+", metavar="PATH", help="an audio file, a folder to search, or s3://bucket/prefix"
+        )
         parser.add_argument("--collection", metavar="NAME", help='made if it is new; default "Recordings"')
         parser.add_argument("--private", action="store_true", help="show the collection only to members and admins")
         parser.add_argument(
@@ -44,15 +49,15 @@ class Command(SiteCommand):
         stations = [" ".join(_printable(name).split()) for name in options["station"] or ()]
         if any(len(name) > LONGEST_STATION for name in stations):
             raise Refused(f"A station's name has up to {LONGEST_STATION} characters.")
+        found = [entry for given in options["paths"] for entry in _expand(given)]
         collection, new = _collection(options["collection"], options["private"], hints.zone or "UTC")
         self.zone_was_given = bool(zone)
-        found = [entry for given in options["paths"] for entry in _expand(given)]
         rows = []
         try:
             with ReadAhead(min(options["workers"], len(found))) as ahead:
-                read = ahead.in_turn(_place(Path(shown), root) for shown, root in found)
+                read = ahead.in_turn(_place(audio_path(shown), root) for shown, root in found)
                 for (shown, root), _ in zip(self.tracked(found, "Adding recordings"), read, strict=True):
-                    outcome = _ingest(Path(shown), root, collection, hints, stations, ahead)
+                    outcome = _ingest(audio_path(shown), root, collection, hints, stations, ahead)
                     if outcome.status == "refused":
                         self.refuse(outcome.reason, _printable(shown))
                     rows.append({"path": shown, **outcome.as_json()})
@@ -103,13 +108,18 @@ def _collection(given: str | None, private: bool, zone: str) -> tuple[Collection
     return collection, new
 
 
-def _expand(given: str) -> list[tuple[str, Path | None]]:
+def _expand(given: str) -> list[tuple[str, AudioPath | None]]:
     """The files that an argument stands for, each with the folder that was searched. An empty folder stands alone."""
+    if isinstance(prefix := audio_path(given), BucketPath):
+        with suppress(UnreadableAudio, StoreAway):
+            if objects := [address for address, _ in audio_objects(prefix)]:
+                return [(address, prefix) for address in objects]
+        return [(given, None)]
     files = list(audio_files(Path(given))) if os.path.isdir(given) else []  # noqa: PTH112
     return [(str(file), Path(given)) for file in files] or [(given, None)]
 
 
-def _place(path: Path, root: Path | None) -> Path:
+def _place(path: AudioPath, root: AudioPath | None) -> AudioPath:
     try:
         return place_of(path, root)
     except (OSError, RuntimeError, ValueError):  # A loop of links, say, which is refused in its turn.
@@ -117,16 +127,25 @@ def _place(path: Path, root: Path | None) -> Path:
 
 
 def _ingest(
-    path: Path, root: Path | None, collection: Collection, hints: TimeHints, stations: list[str], ahead: ReadAhead
+    path: AudioPath,
+    root: AudioPath | None,
+    collection: Collection,
+    hints: TimeHints,
+    stations: list[str],
+    ahead: ReadAhead,
 ) -> IngestResult:
     try:
-        if path.is_dir():
+        if isinstance(path, BucketPath) and root is None and not path.exists():
+            # Listing it again brings out why that failed, if it did.
+            listed = sum(1 for _ in audio_objects(path))
+            return IngestResult("refused", "its listing broke off; try again" if listed else "it holds no audio files")
+        if isinstance(path, Path) and path.is_dir():
             readable = os.access(path, os.R_OK)
             return IngestResult(
                 "refused", "the folder holds no audio files" if readable else "the folder cannot be opened"
             )
         return ingest_file(path, collection, root=root, hints=hints, stations=stations, built=ahead.facts)
-    except Unavailable as error:
+    except (Unavailable, UnreadableAudio) as error:
         return IngestResult("refused", str(error))
     except OSError as error:
         return IngestResult("refused", error.strerror or str(error))
