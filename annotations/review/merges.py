@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import ForeignKey, QuerySet
 from django.dispatch import Signal
 
@@ -25,9 +26,10 @@ TASK = "review.merge"
 MOST_RECORDINGS_AT_ONCE = 30
 """A merge that touches more than these is left to a worker."""
 BATCH = 500
+POLITE_TRIES = 20
 
 label_merged = Signal()
-"""Sent with the id that the `label` had, inside the transaction."""
+"""Sent with `label`, the id of the type that is merged away or has lost a subtype, inside the transaction."""
 
 
 def unfinished_merges() -> QuerySet[Job]:
@@ -67,16 +69,26 @@ def merge(source: Label, target: Label, editor: User | None, report: Callable[[f
     concerned = defaultdict(list)
     for recording_id, pk in _concerned(source, target).values_list("recording", "pk"):
         concerned[recording_id].append(pk)
-    with transaction.atomic():
-        # Under this lock no save can give the label to one more box.
-        list(Label.objects.select_for_update().filter(pk=source.pk))
-        for recording in _recordings(source):
-            change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
-        _retire(source, target)
-        for recording_id, ids in sorted(concerned.items()):
-            touch(recording_id, ids)
-        request_check()
-        label_merged.send(Label, label=source.pk)
+    # On PostgreSQL, whoever writes the label waits for it at their commit, with locks that the merge may come to need.
+    # So the merge lets go before a deadlock would be declared, and tries again.
+    for _ in range(POLITE_TRIES if connection.vendor == "postgresql" else 0):
+        with suppress(OperationalError), transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '200ms'")
+            return _finish(source, target, edit, concerned)
+    return _finish(source, target, edit, concerned)
+
+
+@transaction.atomic
+def _finish(source: Label, target: Label, edit: Edit, concerned: dict[int, list[int]]) -> None:
+    # Under this lock no save can give the label to one more box.
+    list(Label.objects.select_for_update().filter(pk=source.pk))
+    for recording in _recordings(source):
+        change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
+    _retire(source, target)
+    for recording_id, ids in sorted(concerned.items()):
+        touch(recording_id, ids)
+    request_check()
+    label_merged.send(Label, label=source.call_type_id)
 
 
 def _concerned(source: Label, target: Label) -> CallQuerySet:
@@ -120,7 +132,8 @@ def _retire(source: Label, target: Label) -> None:
                 holders = key.model._base_manager.filter(**{key.name: target}).values(owner)
                 rows = rows.exclude(**{f"{owner}__in": holders})
             rows.update(**{key.name: target})
-    MergedLabel.objects.create(id=source.pk, name=source.name, into=target)
+    # After a restore, a new label can have the id of one that was merged away.
+    MergedLabel(id=source.pk, name=source.name, into=target).save()
     Label.objects.filter(pk=source.pk).delete()
     for name in names:
         if not Label.objects.filter(catalog=target.catalog_id).spelled(name).exists():

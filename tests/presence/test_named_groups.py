@@ -2,6 +2,7 @@ import pytest
 
 from annotations.matching.groups.machine_labels import relabel_members
 from annotations.matching.groups.models import Member, Sorting
+from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
 from tests.presence.test_presence import states
 
@@ -25,3 +26,12 @@ def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
     name(label := lab.label("S01"))
     assert states(lab, 1, of=f"type:{label.pk}") == ["detected"]
     assert states(lab, 1) == heard
+
+
+def test_an_encounter_follows_the_merge_of_a_groups_subtype(lab, world):
+    file, subtype = lab.file(0), world.catalog.label_named("S01", "i")
+    group = Sorting.objects.create(collection=file.collection).groups.create(number=1, label=subtype)
+    Member.objects.create(call=world.draw(file).call, recording=file, group=group, label=subtype, spread=subtype)
+    lab.settle()
+    merge(subtype, lab.label("S03"), None)
+    assert "S03 1" in lab.get("/encounters.csv").getvalue().decode()

@@ -1,9 +1,14 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import numpy as np
 import pytest
+from django.db import connection, transaction
 
 from analysis.strays import likeness
 from annotations.calls.bulk import add_imported
-from annotations.calls.models import Box, Call, Exemplar, Opinion, Revision
+from annotations.calls.models import Box, Call, Exemplar, MergedLabel, Opinion, Revision
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.indexes import site_references
@@ -187,3 +192,31 @@ def test_only_a_type_that_no_call_ever_had_is_deleted(world):
     assert "Merge it instead" in client.post(f"/labels/{used.parent_id}/delete/").text
     assert [client.post(f"/labels/{unused.pk}/delete/").status_code for _ in range(2)] == [302, 302]
     assert [label.name for label in world.catalog.labels.all()] == ["S2", "S2i"]
+
+
+def test_a_label_can_be_merged_whose_id_a_restore_has_given_out_again(world, expert):
+    n4, n9 = world.label("N4"), world.label("N9")
+    MergedLabel.objects.create(id=n4.pk, name="N1", into=n9)
+    assert merge(expert, n4, n9).status_code == 302
+    assert str(MergedLabel.objects.get()) == "N4 was merged into N9"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_merge_gives_way_to_a_save_that_waits_for_its_label(postgresql, world, monkeypatch):
+    n4, n9, saving, merging = world.label("N4"), world.label("N9"), threading.Event(), threading.Event()
+    world.draw(label=world.catalog.label_named("N4", "i"))
+    retire = merges._retire
+
+    def save():
+        with closing(connection), transaction.atomic():
+            world.draw(label=n4, start_s=3, end_s=4)
+            saving.set()
+            merging.wait(10)
+
+    monkeypatch.setattr(merges, "_retire", lambda *labels: (merging.set(), retire(*labels)))
+    with ThreadPoolExecutor() as pool:
+        saved = pool.submit(save)
+        saving.wait(10)
+        merges.merge(n4, n9, None)
+        saved.result()
+    assert Box.objects.get(start_s=3).label == n9
