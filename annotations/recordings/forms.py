@@ -13,6 +13,7 @@ from annotations.people.models import Level, User
 from annotations.recordings.corrections import follow_stations, follow_time_zone, name_stations
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
 from annotations.recordings.names import YEARS
+from annotations.recordings.signals import catalog_withdrawn
 from annotations.recordings.time_zones import zone_choices, zone_name
 from annotations.vocabulary.models import Catalog
 
@@ -122,7 +123,10 @@ class CollectionForm(WithStations, NewCollectionForm):
     def save(self, commit: bool = True) -> Collection:
         former = Collection.objects.select_for_update().get(pk=self.instance.pk)
         self.instance.station_names = self.station_names()
+        private = set(former.applicable_catalogs().filter(private=True))
         collection = super().save()
+        if private - set(collection.applicable_catalogs()):
+            catalog_withdrawn.send(Recording, recordings=collection.recordings.all())
         self.save_members(self.cleaned_data["member_names"])
         follow_stations(collection, former.station_names)
         if collection.time_zone != former.time_zone:

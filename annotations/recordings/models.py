@@ -212,10 +212,13 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
         return self.filter(collection__clips_of=None)
 
     def private_catalogs(self) -> list[Catalog]:
-        """Those whose types are on these recordings' boxes or in their history, and would show wherever they do."""
-        private = Catalog.objects.filter(private=True)
-        ways = ("labels__boxes__recording__in", "labels__opinions__box__recording__in")
-        return [each for each in private if any(private.filter(pk=each.pk, **{way: self}).exists() for way in ways)]
+        """Those whose types people have put on these recordings, even in history, and would show wherever they do."""
+        holders = ("boxes", "boxes__opinions", "boxes__own_label", "file_labels", "calls__member", "calls__puzzle")
+        return [
+            each
+            for each in Catalog.objects.filter(private=True)
+            if any(self.filter(**{f"{holder}__label__catalog": each}).exists() for holder in holders)
+        ]
 
 
 class StartSource(models.TextChoices):

@@ -9,6 +9,7 @@ from annotations.jobs.sending import enqueue
 from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.long_term import forget_days_of
 from annotations.recordings.models import START_FIELDS, Collection, Recording
+from annotations.recordings.signals import catalog_withdrawn
 
 
 @transaction.atomic
@@ -32,6 +33,8 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
     recording.save(update_fields=["collection", *START_FIELDS])
     Placer(target).take_in(recording)
     _follow_move(recording, source)
+    if source.applicable_catalogs().filter(private=True).exclude(pk__in=target.applicable_catalogs()).exists():
+        catalog_withdrawn.send(Recording, recordings=Recording.objects.filter(pk=pk))
     update_timeline([pk])
     return recording
 

@@ -5,3 +5,6 @@ recording_added = Signal()
 
 timeline_changed = Signal()
 """Sent with `recordings`, a list of ids, once their start, stations, deployment, collection or deletion has changed."""
+
+catalog_withdrawn = Signal()
+"""Sent with `recordings`, a query, inside the transaction after which a private catalog no longer applies to them."""

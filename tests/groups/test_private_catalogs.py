@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotations.core.errors import Refused
+from annotations.game.models import Puzzle
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
 from annotations.recordings.moves import move_recording
@@ -55,3 +56,23 @@ def test_a_collection_can_have_no_catalog(world):
     assert not world.collection.applicable_catalogs()
     own = world.collection.start_catalog("Own")
     assert list(world.collection.applicable_catalogs()) == [own]
+
+
+def test_a_whole_files_label_and_the_games_answer_keep_a_recording_private(world, secret):
+    public, labelled, call = Collection.objects.create(name="Open"), world.add_recording(), world.draw().call
+    labelled.file_labels.create(label=secret, batch=1)
+    Puzzle.objects.create(call=call, label=secret)
+    for recording in (labelled, world.recording):
+        with pytest.raises(Refused, match="private catalog"):
+            move_recording(recording.pk, world.collection, public)
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_its_suggestions_do_not_go_public_with_a_recording(world, secret, moved):
+    proposal = world.propose(suggested_type=secret)
+    if moved:
+        move_recording(world.recording.pk, world.collection, Collection.objects.create(name="Open"))
+    else:
+        settings, url = {"name": "Strait", "time_zone": "UTC"}, f"{world.collection.get_absolute_url()}settings/"
+        world.client(Level.EXPERT, "ada").post(url, settings, format="multipart")
+    assert world.client().get(f"/api/proposals/{proposal.uuid}/").json()["suggested_type_name"] == ""
