@@ -113,6 +113,7 @@ class Coverage(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="coverage", db_index=False)
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
     batch = models.BigIntegerField(db_index=True, help_text="The import that said so.")
+    whole = models.BooleanField(default=True, help_text="Otherwise rows are missing, so its silence shows nothing.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "recording", "batch"], name="covered_once_by_a_table")]

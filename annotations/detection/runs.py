@@ -19,28 +19,36 @@ effort_changed = Signal()
 def orca_boxes(run: Run | None) -> BoxQuerySet:
     """Those whose score is for an orca. Orchive's always is, whatever other sound it guesses at."""
     boxes = Box.objects.proposals().present().filter(source=run.source if run else OWN_DETECTOR)
-    # Only orcas are grouped. A run must not look better for each false box that a group has since named.
-    return boxes.filter(Q(label=None) | Q(label__species=ORCA) | Q(own_label__isnull=False)) if run else boxes
+    # By the run's own label, or it would look better for each false box that a group has since named.
+    as_it_is = Q(own_label=None) & (Q(label=None) | Q(label__species=ORCA))
+    as_it_was = Q(own_label__isnull=False) & (Q(own_label__label=None) | Q(own_label__label__species=ORCA))
+    return boxes.filter(as_it_is | as_it_was) if run else boxes
 
 
 def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Recording]:
     if run:
-        return recordings.filter(Exists(run.coverage.filter(recording=OuterRef("pk"))))
+        return recordings.filter(Exists(run.coverage.filter(recording=OuterRef("pk"), whole=True)))
     return recordings.filter(scan__stage__in=[Stage.TYPING, Stage.DONE])
 
 
-def add_table(run: Run, batch: int, recordings: Sequence[int]) -> None:
-    """Only a recording's first table covers it, so that undoing that one leaves no false absence behind."""
+def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int]) -> None:
+    """Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
+
+    Of the recordings in `partly`, some rows were left out.
+    """
     run.pk = Run.objects.get_or_create(name=run.name, defaults={"author": run.author})[0].pk
-    new = sorted(set(recordings) - set(run.coverage.values_list("recording", flat=True)))
-    Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=batch) for pk in new], 500)
-    effort_changed.send(Run, recordings=new)
+    known = set(run.coverage.filter(whole=True).values_list("recording", flat=True))
+    new = {pk: whole for some, whole in ((recordings, True), (partly, False)) for pk in some if pk not in known}
+    Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=batch, whole=new[pk]) for pk in new], 500)
+    effort_changed.send(Run, recordings=sorted(new))
 
 
 def remove_table(run: Run, batch: int) -> None:
     """A collection in which nothing is left of the run loses its validations, and counts every detector again."""
     rows = run.coverage.filter(batch=batch)
     effort_changed.send(Run, recordings=list(rows.values_list("recording", flat=True)))
+    # A table of mended rows covered a recording only together with this one.
+    run.coverage.filter(recording__in=rows.values("recording"), batch__gt=batch).update(whole=False)
     rows.delete()
     left = run.coverage.values("recording__collection")
     Validation.objects.filter(run=run).exclude(collection__in=left).delete()

@@ -87,7 +87,7 @@ def _heard_by(run: Run, channels: dict[int, list[int]]) -> set[int]:
 
     A table with no channels is about the first, so any other counts only where the run has a box on it.
     """
-    covered = set(run.coverage.filter(recording__in=list(channels)).values_list("recording", flat=True))
+    covered = set(run.coverage.filter(recording__in=list(channels), whole=True).values_list("recording", flat=True))
     further = [pk for pk in covered if 1 not in channels[pk]]
     boxed = Box.objects.present().filter(recording__in=further, source=run.source).values_list("recording", "channel")
     return covered.difference(further) | {pk for pk, channel in boxed.distinct() if channel in channels[pk]}

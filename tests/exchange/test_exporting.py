@@ -118,7 +118,7 @@ def test_no_export_holds_a_server_path_an_address_or_a_formula(world, tmp_path, 
     assert "example.org" not in text
     cells = [cell for row in csv.reader(io.StringIO(text), delimiter="\t" if "\t" in text else ",") for cell in row]
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
-    assert form in ("contours", "audacity", "textgrid", "stretches") or "'=Who" in cells
+    assert form in ("contours", "audacity", "textgrid", "stretches", "file-labels") or "'=Who" in cells
 
 
 def test_the_command_measures_calls_and_clips_hold_the_original_samples(world, command, tmp_path):

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 import pytest
 from praatio import textgrid
 
-from annotations.calls.models import Box, Call
+from annotations.calls.models import Box, Call, ChangeCounter
+from annotations.detection.models import Run
+from annotations.detection.runs import choose_threshold
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
 from annotations.recordings.corrections import name_stations
@@ -245,3 +247,36 @@ def test_a_table_with_species_keeps_its_mappings_and_is_not_imported_twice(load)
 def test_a_label_goes_before_a_call_type_and_only_pamguard_counts_samples(load):
     load("file,start,duration,start sample,label,species,call type\ntape.wav,1,2,8000,N4,orca,pulsed\n")
     assert boxes() == [(1, 3, "N4")]
+
+
+def test_a_whole_files_label_is_exported_and_comes_back(load, command, world, tape):
+    def exported(**filters):
+        return b"".join(world.client(Level.ACCOUNT).get("/api/exports/file-labels/", filters)).decode("utf-8-sig")
+
+    batch = load(APLOSE + "tape.wav,0,4,0,4000,N4?,bob,,0\ntape.wav,0,4,0,4000,Odd one,bob,,0\n")["batch"]
+    table = exported()
+    assert [(x["label"], x["unsure"], x["author"], x["is_box"]) for x in csv.DictReader(io.StringIO(table))] == [
+        ("orca call", "no", "ann", "0"),
+        ("N4", "yes", "bob", "0"),
+        ("Odd one", "no", "bob", "0"),
+    ]
+    assert [exported(**x).count("tape.wav") for x in ({"label": world.label().pk}, {"status": "verified"})] == [1, 0]
+    assert load(table)["counts"]["known"] == 3
+    command("import_annotations", "--undo", batch)
+    assert load(table)["file_labels"] == 3
+    assert (exported(), boxes()) == (table, [])
+    ChangeCounter.objects.update(sealed=True)
+    assert "tape.wav" not in exported()
+
+
+def test_a_run_with_a_bad_row_is_listed_but_shows_no_absence_until_it_is_mended(load, command, world):
+    def states():
+        return [(x["state"], x["detected_by"]) for x in command("presence", "--json")[1]]
+
+    first = load("file,start,end,score\ntape.wav,0,1,0.3\ntape.wav,2,1,0.4", "--good-rows")["batch"]
+    choose_threshold(world.collection, Run.objects.visible_to(world.user(Level.EXPERT)).get(), 0.5)
+    assert states() == [("unexamined", "table at 0.5 or more")]
+    load("file,start,end,score\ntape.wav,1,2,0.4")
+    assert states() == [("absent", "table at 0.5 or more")]
+    command("import_annotations", "--undo", first)
+    assert states() == [("unexamined", "table at 0.5 or more")]

@@ -24,6 +24,7 @@ from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.people.models import Visitor
+from annotations.presence.models import FileLabel
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.vocabulary.species import ORCA
 from annotations.vocabulary.spelling import name_key
@@ -42,7 +43,7 @@ class Export:
     boxes: bool = False
     """A row for each person's box, in place of one for each call."""
     written: Counter[str] = field(default_factory=Counter)
-    """How many annotations, proposals, stretches and clips have gone into the file so far."""
+    """How many annotations, proposals, stretches, file labels and clips have gone into the file so far."""
 
     @cached_property
     def _picked(self) -> dict[str, Any]:
@@ -105,6 +106,15 @@ class Export:
         return marked.filter(channel=self._picked["channel"]) if "channel" in self._picked else marked
 
     @cached_property
+    def file_labels(self) -> QuerySet[FileLabel]:
+        """They have no bounds, pod or status, so a filter on any of those leaves none."""
+        lookups = {"label": "label__in", "species": "label__species__iexact", "author": "annotator__iexact"}
+        if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
+            return FileLabel.objects.none()
+        asked = {lookups[n]: x.with_subtypes() if n == "label" else x for n, x in self._picked.items() if n in lookups}
+        return sight.unsealed(FileLabel.objects.filter(recording__in=self.places, **asked))
+
+    @cached_property
     def _distinct_names(self) -> dict[int, str]:
         return distinct_names(self.within.in_archive())
 
@@ -136,11 +146,7 @@ class Export:
 
     @cached_property
     def other_columns(self) -> dict[str, str]:
-        """Each imported column, and its heading here, which is never one of Orchive's own."""
-        batches = Batch.objects.filter(pk__in=self.all.values("origin__batch")).order_by("pk")
-        names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
-        taken = {*WHERE, *WHAT, *COMPUTED, *lab_fields.by_name()}
-        return {name: f"{name} (imported)" if name_key(name) in taken else name for name in names}
+        return imported_headings(self.all.values("origin__batch"))
 
     def calls(self, recording: Recording, *, contours: bool = False, traced_only: bool = False) -> Iterator[CallRow]:
         """One recording's, in order of time, and then its proposals if they were asked for."""
@@ -197,6 +203,14 @@ class Export:
             for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)):
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
                 yield _placed(recording, dict(row)) | proposed
+
+
+def imported_headings(batch_ids: QuerySet[Any, Any]) -> dict[str, str]:
+    """Each column that these imports kept, and its heading here, which is never one of Orchive's own."""
+    batches = Batch.objects.filter(pk__in=batch_ids).order_by("pk")
+    names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
+    taken = {*WHERE, *WHAT, *COMPUTED, "whole_file", *lab_fields.by_name()}
+    return {name: f"{name} (imported)" if name_key(name) in taken else name for name in names}
 
 
 def _scores(call_ids: list[int]) -> dict[int, str]:

@@ -19,6 +19,7 @@ FORMATS = {
     "textgrid": "Praat TextGrid; a zip for several recordings",
     "contours": "Contours, as CSV",
     "stretches": "The stretches marked fully annotated, as CSV",
+    "file-labels": "The imported labels of whole files, as CSV",
     "clips": "A zip of clips with a manifest, for machine learning",
 }
 SUFFIXES = {"audacity": ".txt", "textgrid": ".TextGrid"}
@@ -51,6 +52,8 @@ def download(export: Export, form: str) -> Download:
             return Download(f"{stem}-contours.csv", CSV, table(tables.contours(export)))
         case "stretches":
             return Download(f"{stem}-stretches.csv", CSV, table(tables.stretches(export)))
+        case "file-labels":
+            return Download(f"{stem}-file-labels.csv", CSV, table(tables.file_labels(export)))
     return Download(f"{stem}.annotations.csv", CSV, table(tables.calls(export)))
 
 

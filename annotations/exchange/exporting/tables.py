@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotations.exchange.exporting.columns import CONTEXT, OF_CALLS, WHAT, WHERE
-from annotations.exchange.exporting.export import CallRow, Export
+from annotations.exchange.exporting.export import CallRow, Export, imported_headings
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
 from annotations.studies.days import day_of
@@ -100,3 +100,19 @@ def stretches(export: Export) -> Rows:
         export.written["stretches"] += 1
         file = export.file_name(each.recording)
         yield [file, each.channel, each.start_s, each.end_s, each.author.username, each.recording.sha256]
+
+
+def file_labels(export: Export) -> Rows:
+    """The times are the file's own, and `whole_file` tells an import that they are no box."""
+    others = imported_headings(export.file_labels.values("batch"))
+    said = ["label", "unsure", "note", "author", "catalog", "label_as_typed"]
+    yield ["file", "start_s", "end_s", "whole_file", *said, "recording_sha256", *others.values()]
+    for each in export.file_labels.select_related("recording", "label__catalog").order_by("recording", "pk").iterator():
+        export.written["file_labels"] += 1
+        recording, label = each.recording, each.label
+        yield [
+            *(export.file_name(recording), 0, recording.duration_s, True),
+            *(label.name if label else each.label_as_typed, each.unsure, each.note, each.annotator),
+            label.catalog.name if label and label.catalog else "",
+            *(each.label_as_typed, recording.sha256, *map(each.other.get, others)),
+        ]

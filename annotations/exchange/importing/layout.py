@@ -55,7 +55,7 @@ PLUMBING = {
 CLOCK_ROLES = ("clock", "clock_end", "date", "station")
 KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *CLOCK_ROLES}
 """These say more than Orchive takes from them, so they are exported again like the columns that have no role."""
-OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed")
+OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file")
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
 PROBLEM = "problem"
 """Heads the first column of the rows that an import gave back to mend."""

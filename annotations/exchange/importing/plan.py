@@ -172,7 +172,7 @@ class Plan:
             if row.recording and not row.problem and not row.meaning.skip and selection.whole_file:
                 if self._run:
                     raise Refused("it is about a whole file, and a detector's run holds only boxes")
-                said = (selection.label.casefold(), selection.text.get("author", ""))
+                said = (selection.label_as_typed.casefold(), selection.text.get("author", ""))
                 row.meaning, row.fingerprint = _with_columns(row.meaning, selection), digest(row.recording.pk, *said)
             elif row.recording and not row.problem and not row.meaning.skip:
                 if self._run and "score" in self.layout.columns and selection.score is None:

@@ -62,6 +62,11 @@ class Selection:
         return self.path.replace("\\", "/").rpartition("/")[2]
 
     @property
+    def label_as_typed(self) -> str:
+        """In the table that it first came from."""
+        return self.text.get("label_as_typed", self.label)
+
+    @property
     def label(self) -> str:
         """Its call type where it has one, and else its species."""
         typed = self.text.get("label", "")
@@ -182,6 +187,7 @@ class Selections:
             if any(cells[len(self.layout.headings) :]):
                 raise Refused("it has more cells than the header; quote a cell that holds the separator")
             selection.whole_file = values.get("extent", "").lower() in WHOLE_FILE
+            selection.whole_file |= values.get("whole_file", "").lower() in ("yes", "true", "1")
             if not selection.whole_file:
                 self._place(selection, values)
             try:

@@ -148,13 +148,14 @@ class _Writer:
         FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)
         follow_timeline({each.recording_id for each, _ in self._file_labels})
         if self._run:
-            runs.add_table(self._run, self.batch.pk, [pk for pk, whole in self._named.items() if whole])
+            whole = [pk for pk, is_whole in self._named.items() if is_whole]
+            runs.add_table(self._run, self.batch.pk, whole, [pk for pk in self._staging.counts if not self._named[pk]])
             Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
 
     def _file_label(self, row: Planned) -> tuple[FileLabel, Label | None]:
         said = row.selection
         stored = FileLabel(recording=row.recording, batch=self.batch.pk, fingerprint=row.fingerprint, other=said.other)
-        stored.label_as_typed, stored.unsure = said.label, row.meaning.unsure
+        stored.label_as_typed, stored.unsure = said.label_as_typed, row.meaning.unsure
         stored.annotator, stored.note = said.text.get("author", ""), said.text.get("note", "")
         return stored, row.meaning.label
 
@@ -173,7 +174,7 @@ class _Writer:
         origins: dict[str, list[object]] = {
             "fingerprint": [row.fingerprint for row in rows],
             "unclear": [row.meaning.unclear for row in rows],
-            "label_as_typed": [each.text.get("label_as_typed", each.label) for each in said],
+            "label_as_typed": [each.label_as_typed for each in said],
             "author": [each.text.get("author", "") for each in said],
             "other": [{heading: each.other[heading] for heading in kept if heading in each.other} for each in said],
         }

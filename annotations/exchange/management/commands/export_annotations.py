@@ -11,6 +11,7 @@ from annotations.exchange.exporting.formats import FORMATS, download
 from annotations.exchange.filter_options import add_filters, filters_in
 
 COUNTED = {"annotations": "annotation", "proposals": "proposal", "stretches": "stretch", "clips": "clip"}
+COUNTED |= {"file_labels": "file label"}
 
 
 class Command(SiteCommand):
@@ -60,5 +61,5 @@ class Command(SiteCommand):
 
     def show(self, result: dict[str, Any]) -> None:
         counts = [(result[many], one, many) for many, one in COUNTED.items() if result.get(many)]
-        held = ", ".join(f"{count:,} {one if count == 1 else many}" for count, one, many in counts)
+        held = ", ".join(f"{count:,} {one if count == 1 else many.replace('_', ' ')}" for count, one, many in counts)
         self.stdout.write(f"Wrote {result['file']}, with {held or 'no rows'}.")
