@@ -42,6 +42,7 @@ def _seal(near: Neighbourhood, boxes: list[Box]) -> None:
 def _open(near: Neighbourhood, boxes: list[Box]) -> None:
     """Calls of several boxes stand as they were. Then each lone box is placed as if it came now, people's last."""
     lone = [box for box in boxes if len(near.group_of(box).boxes) == 1 and not box.deleted]
+    former = [(box, near.group_of(box)) for box in lone]
     for box in lone:
         box.call.status = CallStatus.GONE
     for box in set(boxes) - set(lone):
@@ -57,3 +58,9 @@ def _open(near: Neighbourhood, boxes: list[Box]) -> None:
                 proposal, accepted
             ) > 0:
                 near.put(proposal, group)
+    # Of calls that become one, the oldest stays: it has the game's votes and the place in a group.
+    for box, left in former:
+        joined = near.group_of(box)
+        if not left.boxes and joined.call.pk and left.call.pk < joined.call.pk:
+            for each in list(joined.boxes):
+                near.put(each, left)

@@ -9,6 +9,7 @@ from django import forms
 from django.db import transaction
 from django.utils import timezone
 
+from annotations.calls import sight
 from annotations.calls.models import LONGEST_NOTE
 from annotations.calls.serializers import MOST_PODS
 from annotations.core.errors import Refused
@@ -116,6 +117,8 @@ class EncounterForm(forms.Form):
         sounds = place.sounds(start, end + 1e-3)
         if not sounds:
             raise Refused("The station has no sound between these times.")
+        if sight.sealed_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
+            raise Refused("A blind campaign is under way on its sound. It can be changed once that is opened.")
         encounter.recording_id, encounter.channel = sounds[0].recording, sounds[0].channels[0]
         encounter.start_s, encounter.end_s = start - sounds[0].start, end - sounds[0].start
         encounter.fixed_start = bool(typed[0]) or (encounter.fixed_start and not data["release"])

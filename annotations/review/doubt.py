@@ -67,6 +67,8 @@ def doubt(evidence: CallEvidence) -> int:
 def likely_label(evidence: CallEvidence) -> Label | None:
     """What verifying the call would confirm: its own label or else the game's or, for a proposal, the matcher's."""
     label = evidence.call.label
-    if evidence.puzzle and (label is None or vague(label)):
+    if label and not vague(label):
+        return label
+    if evidence.puzzle:
         return evidence.puzzle.label
     return evidence.prediction.call_type if evidence.lead is None and evidence.prediction else label

@@ -4,6 +4,10 @@ import pytest
 from django.urls import reverse
 
 from annotations.calls.models import Call, Exemplar
+from annotations.campaigns.models import Campaign
+from annotations.exchange.importing.plan import Choices, Plan
+from annotations.exchange.importing.storing import HasProblems, import_rows
+from annotations.exchange.models import Batch
 from annotations.game.models import wants_a_type
 from annotations.people.models import Level
 from tests.campaigns.conftest import settle
@@ -126,3 +130,11 @@ def test_earlier_work_is_hidden_knowingly_and_comes_back_as_it_was(world, start,
     assert world.client().get("/api/annotations/").json()["results"] == []
     open_it(campaign)
     assert (calls(), Exemplar.objects.on_show().count()) == (before, 1)
+
+
+def test_a_campaign_that_starts_during_an_import_leaves_none_of_it_behind(world, start, tmp_path):
+    (path := tmp_path / "more.csv").write_text(f"file,start,end\n{world.recording.name},1,2\n")
+    plan = Plan(path, path.name, Choices(), None)
+    with pytest.raises(HasProblems):
+        import_rows(Batch(), plan, good_rows_only=False, report=lambda _: Campaign.objects.exists() or start("a", "b"))
+    assert not Call.objects.exists()

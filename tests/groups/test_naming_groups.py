@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from contextlib import contextmanager
 from uuid import uuid4
 
 import numpy as np
@@ -19,6 +20,7 @@ from annotations.detection.runs import orca_boxes
 from annotations.game.models import wants_a_type
 from annotations.jobs.models import Job
 from annotations.matching.groups.models import Group, Member, Sorting
+from annotations.matching.models import Prediction
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
 from tests.world import catch_up, run_waiting_jobs
@@ -207,6 +209,9 @@ def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
     settle()
     (unasked,) = (group for group in page.groups() if group["offered"] == "N4")
     assert 0 < unasked["size"] < later.calls.count()
+    page.open(next(x["id"] for x in page.groups() if not x["name"] + x["offered"])).name(label=world.label("N9").pk)
+    assert [x["offered"] for x in page.groups() if not x["name"]] == ["N4", "N9"]
+    page.undo()
     assert not later.calls.exclude(label=None).exists()
     named, offer, *_ = page.sort()
     assert (named["name"], offer["offered"]) == ("N4", "N4")
@@ -227,6 +232,8 @@ def test_a_run_keeps_its_own_labels_and_its_false_boxes(world, page):
     run = Run.objects.create(name="Ketos")
     Box.objects.proposals().update(source=run.source, label=world.label("N9"))
     Call.objects.proposed().update(label=world.label("N9"))
+    humpback = world.propose(start_s=0, end_s=0.1, label=Label.objects.get(name="humpback"))
+    Box.objects.filter(pk=humpback.pk).update(source=run.source)
     before = states()
     page.name(no_call=True)
     assert not Call.objects.filter(wants_a_type(), status="proposed").exists()
@@ -235,16 +242,47 @@ def test_a_run_keeps_its_own_labels_and_its_false_boxes(world, page):
     assert states() == before
 
 
-def test_a_blind_campaign_hides_a_groups_name_until_it_is_opened(world, page):
-    page.name(label=world.label().pk)
-    before = states()
+@contextmanager
+def blind(world):
     campaign = world.collection.campaigns.create(name="Test", author=world.user(Level.EXPERT))
     campaign.pieces.create(recording=world.recording, channel=1, start_s=0, end_s=4)
     blinding.settle(world.recording)
     settle()
-    assert Counter(sight.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {None: 28}
-    assert not Box.objects.proposals().exclude(label=None).exists()
+    yield
     campaign.delete()
     blinding.settle(world.recording)
     settle()
+
+
+def test_a_blind_campaign_hides_a_groups_name_until_it_is_opened(world, page):
+    page.name(label=world.label().pk)
+    before, sheet = states(), page.open(page.uuid).shown
+    with blind(world):
+        assert Counter(sight.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {None: 28}
+        assert not Box.objects.proposals().exclude(label=None).exists()
     assert not before - states()
+    assert page.open(page.uuid).shown == sheet
+
+
+def test_a_name_that_is_corrected_during_a_blind_campaign_does_not_come_back(world, page):
+    page.name(label=world.label().pk, shown=page.shown[:1])
+    other = world.propose(world.add_recording())
+    Member.objects.create(call=other.call, recording=other.recording, group=Group.objects.get())
+    with blind(world):
+        page.open(page.uuid).name(label=world.label("N9").pk)
+    assert ("proposed", "N4") not in states()
+
+
+def test_an_undo_tells_of_the_verdicts_that_a_blind_campaign_keeps_from_it(world, page):
+    page.name(label=world.label().pk)
+    with blind(world):
+        left = page.undo()["left"]
+    assert left == Call.objects.verified().count()
+
+
+def test_the_queue_offers_a_groups_label_before_the_matchers(world, page):
+    page.name(label=world.label().pk)
+    call = Call.objects.proposed().first()
+    Prediction.objects.create(call=call, key=call.key, call_type=world.label("N9"), confidence=0.4)
+    (item,) = page.client.get("/api/review/queue/", {"call": call.lead_id}).json()["results"]
+    assert (item["label"], item["reasons"][-1]["label"]) == (world.label().pk, world.label("N9").pk)

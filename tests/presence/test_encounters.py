@@ -9,7 +9,7 @@ from django.core import mail
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.calls.models import Call
+from annotations.calls.models import Call, ChangeCounter
 from annotations.people.models import Level
 from annotations.presence.assembly import assemble
 from annotations.presence.counting import count_all
@@ -190,3 +190,10 @@ def test_mail_and_feeds_tell_each_person_only_what_they_may_see(lab, world, sett
     member.set_password("another long phrase")
     member.save()
     assert world.client().get("/encounters/feed/", {"key": own}).status_code == 403
+
+
+def test_an_expert_cannot_make_an_encounter_vanish_from_a_blind_campaign(lab, visit):
+    first, _ = stored(lab)
+    ChangeCounter.objects.filter(recording=visit[1]).update(sealed=True)
+    assert "blind campaign" in curate(lab, first, pods="J").text
+    assert lab.get(first.get_absolute_url()).context["encounter"].pods == ""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from annotations.calls.edits import atomic_edit
 from annotations.calls.neighbourhood import BATCH
 from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
@@ -16,14 +16,14 @@ from annotations.matching.groups.machine_labels import relabel_members
 from annotations.matching.groups.models import Decision, Group, Sorting, Step
 from annotations.people.models import User
 
-SPLIT = "groups.split"
+SPLIT, OFFER = "groups.split", "groups.offer"
 
 
 class Overtaken(Exception):
     """The group is no longer as the expert saw it."""
 
 
-@transaction.atomic
+@atomic_edit
 def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
     sorting = Sorting.lock(seen.sorting_id)
     if stored := Decision.objects.filter(change_id=asked["change_id"]).first():
@@ -40,6 +40,8 @@ def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
         _check_none(_standing(group, asked["version"]).exclude(editor=editor))
     if step == Step.NAME:
         naming.name(group, decision, asked)
+        if group.label != decision.former_label:
+            enqueue(OFFER, Priority.BACKLOG, key=f"sorting {sorting.pk} again", sorting=sorting.pk, again=True)
     elif step in (Step.DROP, Step.KEEP):
         members = group.members.with_twins([asked["call"]]).filter(dropped=step == Step.KEEP)
         decision.before = {"members": list(members.values_list("pk", flat=True))}

@@ -22,7 +22,8 @@ def relabel_members(group: Group) -> None:
     """After a change to a group's label or its strays. A worker then tells the calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
     within_reach = sight.unsealed(kept).filter(recording__collection=group.sorting_id)
-    (within_reach if group.label else kept).update(label=group.label)
+    within_reach.update(label=group.label)
+    kept.exclude(label=None).update(label=None)  # Those out of reach must not keep a former name.
     group.members.filter(dropped=True).exclude(label=None).update(label=None)
     if group.members.exclude(label=None, spread=None).exists():
         enqueue(SPREAD, Priority.SHORT, key=f"group {group.pk}", sorting=group.sorting_id)

@@ -80,9 +80,9 @@ def _judge(call: Call, group: Group, edit: Edit) -> dict[str, Any]:
 
 
 def unname(group: Group, decision: Decision) -> int:
-    """Returns how many verdicts stay, because somebody has worked on their calls since."""
+    """Returns how many verdicts stay, because somebody has worked on their calls since or they are hidden."""
     verdicts, left = {each["box"]: each for each in decision.before["verdicts"]}, 0
-    boxes = list(sight.boxes(decision.editor).filter(pk__in=verdicts).order_by("recording", "pk"))
+    boxes = list(sight.unsealed(sight.boxes(decision.editor)).filter(pk__in=verdicts).order_by("recording", "pk"))
     for box in boxes:
         made = _edit_of(decision, verdicts[box.pk]["call"])
         edit = replace(made, change_id=uuid4(), undoes=made.change_id, comment="")

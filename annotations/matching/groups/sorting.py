@@ -50,8 +50,14 @@ def sort_calls(sorting: Sorting, report: Report) -> None:
     _enrol(sortable(sorting), ids, [groups[place] for place in places], typicality, points)
 
 
-def offer_later_calls(sorting: Sorting, report: Report) -> None:
-    """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting."""
+def offer_later_calls(sorting: Sorting, report: Report, *, again: bool) -> None:
+    """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting.
+
+    They are tried `again` when there is a new name, from the last call on the map onwards.
+    """
+    if again:
+        mapped = Member.objects.filter(group__sorting=sorting).exclude(x=None)
+        sorting.last_call = mapped.aggregate(last=Max("pk", default=sorting.last_call))["last"]
     last_call = _last_call()
     calls = later_calls(sorting).filter(pk__lte=last_call)
     if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):

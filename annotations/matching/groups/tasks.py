@@ -4,14 +4,12 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import job_task
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.api import SORT
-from annotations.matching.groups.decisions import SPLIT
+from annotations.matching.groups.decisions import OFFER, SPLIT
 from annotations.matching.groups.machine_labels import SPREAD, spread_all, spread_labels
 from annotations.matching.groups.models import Decision, Member, Sorting
 from annotations.matching.groups.sheets import later_calls
 from annotations.matching.groups.sorting import offer_later_calls, sort_calls, split
 from annotations.recordings.models import Recording
-
-OFFER = "groups.offer"
 
 
 @follower
@@ -29,9 +27,9 @@ def ask_for_offers(recording: Recording, changed: CallQuerySet) -> None:
 
 
 @job_task(OFFER)
-def offer(job: Job, sorting: int) -> None:
+def offer(job: Job, sorting: int, again: bool = False) -> None:
     for found in Sorting.objects.filter(pk=sorting).exclude(job__in=Job.objects.unfinished()):
-        offer_later_calls(found, job.report)
+        offer_later_calls(found, job.report, again=again)
 
 
 @job_task(SORT)
