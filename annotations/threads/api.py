@@ -75,7 +75,20 @@ def _thread(visitor: Visitor, asked: dict[str, Any]) -> tuple[dict[str, Any], Co
     encounter = get_object_or_404(Encounter.objects.within_reach_of(visitor), pk=asked["encounter"])
     place = Place(encounter.station, encounter.collection)
     taken_in = Encounter.objects.filter(**place.where, calls=0, recording=None).overlapping(*encounter.span)
-    return {"encounter": encounter}, visible.filter(Q(encounter=encounter) | Q(encounter__in=taken_in))
+    here = Q(encounter=encounter) | Q(encounter__in=taken_in) | _left_behind(place, encounter)
+    return {"encounter": encounter}, visible.filter(here)
+
+
+def _left_behind(place: Place, encounter: Encounter) -> Q:
+    """Comments on an encounter that emptied when their recording went to this time or place."""
+    found = Q(pk__in=[])
+    for sound in place.sounds(encounter.span[0], encounter.span[0] + 1e-3):
+        heard_there = Encounter.objects.filter(
+            collection=place.collection, station__channels__recording=sound.recording
+        )
+        still_there = heard_there.overlapping(sound.start, sound.end)
+        found |= Q(recording=sound.recording) & ~Q(encounter__in=still_there)
+    return found & Q(encounter__calls=0, encounter__recording=None)
 
 
 def _recording_of(encounter: Encounter) -> int:

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from uuid import uuid4
 
 from allauth.account.models import EmailAddress
@@ -6,6 +7,7 @@ from django.core import mail
 from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level
 from annotations.presence.models import Encounter
+from annotations.recordings.corrections import shift_clock
 from annotations.threads.models import Comment
 from tests.pages.archive import words
 from tests.presence.conftest import Lab
@@ -103,3 +105,18 @@ def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_seal
     assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 0]
     Encounter.objects.update(recording=first, notes="S1 in the second file")
     assert not Encounter.objects.unhidden().exists()
+
+
+def test_an_encounters_thread_follows_a_corrected_clock(world):
+    lab = Lab(world)
+    for minute in (0, 60):
+        lab.propose(lab.file(minute), 10)
+    lab.settle()
+    for encounter in Encounter.objects.order_by("starts_at"):
+        say(world, "ada", f"At {encounter.starts_at.hour}", encounter=encounter.pk)
+    shift_clock(world.collection, timedelta(hours=7))
+    lab.settle()
+    threads = [
+        lab.get("/api/comments/", encounter=x.pk).json() for x in Encounter.objects.present().order_by("ends_at")
+    ]
+    assert [[each["text"] for each in thread] for thread in threads] == [["At 0"], ["At 1"]]
