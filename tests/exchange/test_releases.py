@@ -153,6 +153,10 @@ def test_nothing_is_frozen_without_all_its_audio_or_the_right(world, command, wo
     assert command("release", "A", tmp_path / "a.zip", *LICENCE)[0] == 0
 
 
+def test_an_address_that_no_name_can_have_is_not_found(world):
+    assert world.client().get("/releases/a%00b/").status_code == 404
+
+
 def test_an_exports_clips_carry_no_time_stamp(world):
     verify(world, tape(world, "2021-07-01"))
     exported = world.client(Level.ACCOUNT).get("/api/exports/clips/").getvalue()
