@@ -2,9 +2,10 @@ import time
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Exists, Q
 
 from annotations.calls.counter import follower
-from annotations.calls.models import CallQuerySet
+from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.detection.activity import recount_activity
 from annotations.detection.models import Scan, Stage, TrainedModel
@@ -13,11 +14,13 @@ from annotations.detection.scans import Superseded, advance, find_calls
 from annotations.detection.seams import mend_seams
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority
-from annotations.jobs.running import cause_of, job_task, tidying
+from annotations.jobs.running import argument, cause_of, job_task, tidying
 from annotations.jobs.sending import enqueue
-from annotations.matching.predictions import predict_recording
+from annotations.matching.predictions import predict_recording, undescribed
 from annotations.matching.requests import PREDICT
+from annotations.recordings.buckets import SCHEME
 from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Catalog
 
 
 @follower
@@ -25,7 +28,15 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
     recount_activity(recording)
 
 
-@job_task("detection.scan")
+def _of_an_object() -> Q:
+    return Q(Exists(Recording.objects.filter(pk=argument("recording"), storage__location__startswith=SCHEME)))
+
+
+def _needing_no_clips() -> Q:
+    return _of_an_object() & ~Q(Exists(undescribed(Call.objects.exemplars(Catalog.objects.all()))))
+
+
+@job_task("detection.scan", anywhere=_of_an_object)
 def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
     """Its result, like that of typing, gives the backlog its pace."""
     started = time.monotonic()
@@ -50,7 +61,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
     return None
 
 
-@job_task("detection.type")
+@job_task("detection.type", anywhere=_needing_no_clips)
 def type_calls(job: Job, recording: int) -> dict[str, float] | None:
     started, found = time.monotonic(), Recording.objects.filter(pk=recording).first()
     if found is None:

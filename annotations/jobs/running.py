@@ -7,11 +7,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from celery import shared_task
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import F
+from django.db.models import F, IntegerField, OuterRef, Q
+from django.db.models.functions import Cast
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -25,6 +28,8 @@ Work = TypeVar("Work", bound=Callable[..., Any])
 
 busy = threading.RLock()
 """Held while this process runs a job."""
+own_home = threading.Event()
+"""Set in a worker that shares only the database, the broker and the buckets with the site."""
 worker_starting = Signal()
 """Sent with `queue` before a worker takes its first job: the time to compile and to load."""
 tidying = Signal()
@@ -43,6 +48,7 @@ class _Running:
 
 
 _work: dict[str, Callable[..., Any]] = {}
+_anywhere: dict[str, Callable[[], Q]] = {}
 _running: list[_Running] = []
 """The job that this process is working on, after those that gave way to it."""
 
@@ -51,40 +57,55 @@ def worker_name(pid: int | None = None) -> str:
     return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
-def job_task(name: str) -> Callable[[Work], Work]:
+def job_task(name: str, *, anywhere: Callable[[], Q] | None = None) -> Callable[[Work], Work]:
     """Register `work(job, **arguments)`, whose return value is stored as the job's result.
 
     A worker may die at any point, so the work must be safe to run again. Long work keeps a checkpoint.
+    `anywhere` picks those of its jobs that need nothing in the site's home folder, and leave nothing there.
     """
 
     def register(work: Work) -> Work:
         _work[name] = work
+        if anywhere:
+            _anywhere[name] = anywhere
         return work
 
     return register
 
 
+def argument(name: str) -> Cast:
+    """A job's id argument, for a subquery in `anywhere`."""
+    return Cast(OuterRef(f"arguments__{name}"), IntegerField())
+
+
+def within_reach(queue: Queue) -> JobQuerySet:
+    jobs = Job.objects.on(queue)
+    if own_home.is_set():
+        return jobs.filter(reduce(or_, (Q(task=task) & picked() for task, picked in _anywhere.items())))
+    return jobs
+
+
 @shared_task(name="jobs.wake")
 def run_waiting(queue: str) -> None:
     with busy:
-        _run_all(Job.objects.on(Queue(queue)))
+        _run_all(Queue(queue))
 
 
 def give_way() -> None:
     """Break off between two steps of a job, and run those that are more urgent. Inside a transaction it does not."""
     running = _running[-1] if _running else None
-    if running is None or len(connection.atomic_blocks) > running.transactions:
+    if running is None or own_home.is_set() or len(connection.atomic_blocks) > running.transactions:
         return
     if time.monotonic() - running.looked_at >= LOOK_UP_EVERY_S:
-        _run_all(Job.objects.on(running.job.queue).filter(priority__lt=running.job.priority))
+        _run_all(running.job.queue, priority__lt=running.job.priority)
         running.looked_at = time.monotonic()
 
 
-def _run_all(jobs: JobQuerySet) -> None:
+def _run_all(queue: Queue, **only: int) -> None:
     # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
     in_hand = Job.objects.filter(state=State.RUNNING).exclude(worker=worker_name()).exclude(key="").values("key")
-    jobs = jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand)
-    while job_id := jobs.in_turn().values_list("pk", flat=True).first():
+    free = ~Q(priority__gte=Priority.NEW, key__in=in_hand)
+    while job_id := within_reach(queue).filter(free, **only).in_turn().values_list("pk", flat=True).first():
         run_job(job_id)
 
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
-from annotations.jobs.running import busy, looking_round, run_waiting, tidying, worker_name
+from annotations.jobs.running import busy, looking_round, own_home, run_waiting, tidying, worker_name
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +115,6 @@ def keep_watch(queue: Queue) -> None:
     report_alive(queue)
     _repeat(lambda: report_alive(queue), REPORT_EVERY_S)
     _repeat(lambda: run_undelivered(queue), 1)
-    if queue == Queue.BULK:
+    if queue == Queue.BULK and not own_home.is_set():
         _repeat(tidy, 3600)
         _repeat(lambda: looking_round.send(None), 30)

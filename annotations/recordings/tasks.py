@@ -3,14 +3,16 @@ import time
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Exists, Q
 from django.dispatch import receiver
 
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority, State
-from annotations.jobs.running import job_task, looking_round, tidying
+from annotations.jobs.running import argument, job_task, looking_round, tidying
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.recordings import long_term, watching
+from annotations.recordings.buckets import SCHEME
 from annotations.recordings.bulk_edits import edit_recordings
 from annotations.recordings.deployments import apply_rules_after
 from annotations.recordings.derived import DRAFTS
@@ -87,7 +89,11 @@ def refresh_long_term(job: Job, deployment_id: int) -> None:
         long_term.refresh(deployment, job.report)
 
 
-@job_task("recordings.watch")
+def _of_a_prefix() -> Q:
+    return Q(Exists(Deployment.objects.filter(pk=argument("deployment_id"), folder__startswith=SCHEME)))
+
+
+@job_task("recordings.watch", anywhere=_of_a_prefix)
 def add_watched_files(job: Job, deployment_id: int) -> int:
     deployment = Deployment.objects.filter(pk=deployment_id, watched=True).first()
     return watching.look(deployment, job.report) if deployment else 0

@@ -1,7 +1,8 @@
 """Bulk workers with home folders of their own, which share only PostgreSQL, Redis and a store, on a watched prefix.
 
-They ingest and scan simulated stereo tapes: one worker, then two, then two of which one is killed. The time is by the
-clock, from the watcher's job to the end of the last job. It needs SeaweedFS's `weed` on PATH.
+They ingest and scan simulated stereo tapes: the site's worker alone, then with a second, then with a second that is
+killed while it ingests. The time is by the clock, from the watcher's job to the end of the last job. It needs
+SeaweedFS's `weed` on PATH.
 """
 
 import argparse
@@ -29,6 +30,7 @@ Deployment.objects.create(collection=collection, station=station, folder="s3://{
 look_at_watched_folders()
 """
 _UNFINISHED = "SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running') LIMIT 1"
+_INGESTING = "SELECT 1 FROM jobs_job WHERE task = 'recordings.watch' AND state = 'running'"
 _OUTCOME = """
 SELECT r.name, s.stage, (SELECT count(*) FROM calls_box b WHERE b.recording_id = r.id AND NOT b.deleted)
 FROM recordings_recording r LEFT JOIN detection_scan s ON s.recording_id = r.id ORDER BY r.name
@@ -47,8 +49,8 @@ def ask(url: str, query: str) -> list[tuple[Any, ...]]:
 
 
 class Worker(Server):
-    def __init__(self, site: Site) -> None:
-        command = [sys.executable, "-m", "orchive", "worker", "bulk"]
+    def __init__(self, site: Site, *options: str) -> None:
+        command = [sys.executable, "-m", "orchive", "worker", "bulk", *options]
         self.process = subprocess.Popen(command, env=site.environment, cwd=site.cwd)
         self.usage = psutil.Process(self.process.pid)
 
@@ -61,17 +63,21 @@ def run(folder: Path, environment: dict[str, str], count: int, kill_after: int =
     """Seconds by the clock, the workers' seconds of processor time, and each recording's stage and count of boxes."""
     url = environment["DATABASE_URL"]
     with ExitStack() as stack:
-        sites = [Site(folder / f"worker-{number}", **environment) for number in range(count)]  # type: ignore[arg-type]
-        workers = [stack.enter_context(Worker(site)) for site in sites]
-        wait_for(lambda: len(ask(url, "SELECT 1 FROM jobs_worker")) == count)
+        site, other = (Site(folder / name, **environment) for name in ("site", "other"))  # type: ignore[arg-type]
+        workers = [stack.enter_context(Worker(other, "--own-home"))] if count == 2 else []
+        # The one that is to be killed starts alone, so that the ingest is its job.
+        workers += [] if kill_after else [stack.enter_context(Worker(site))]
+        wait_for(lambda: len(ask(url, "SELECT 1 FROM jobs_worker")) == len(workers))
         wait_for(lambda: all(worker.usage.cpu_percent(0.5) < 10 for worker in workers))
         spent_s = -sum(sum(worker.usage.cpu_times()[:2]) for worker in workers)
-        Site(folder / "web", **environment).python(_WATCH.format(bucket=PRIVATE))  # type: ignore[arg-type]
+        site.python(_WATCH.format(bucket=PRIVATE))
         if kill_after:
+            wait_for(lambda: ask(url, _INGESTING))
+            workers.append(stack.enter_context(Worker(site)))
             wait_for(lambda: len(ask(url, "SELECT 1 FROM recordings_recording")) >= kill_after)
-            ((name,),) = ask(url, "SELECT worker FROM jobs_job WHERE task = 'recordings.watch' AND state = 'running'")
-            workers.remove(ingesting := next(each for each in workers if name.endswith(f":{each.process.pid}")))
-            ingesting.kill()
+            workers.pop(0).kill()
+            if not ask(url, _INGESTING):
+                sys.exit("The ingest was over before the kill. Give it more files.")
         with closing(psycopg2.connect(url)) as connection:
             connection.autocommit, cursor = True, connection.cursor()
             cursor.execute(_UNFINISHED)

@@ -23,11 +23,16 @@ from django.urls import reverse
 from analysis.audio.errors import UnreadableAudio
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import resume_scans
+from annotations.jobs.models import Job, Queue, State
+from annotations.jobs.running import own_home, run_waiting
+from annotations.matching.models import Features
+from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
 from annotations.recordings import buckets, watching
 from annotations.recordings.models import Recording
 from annotations.recordings.sound import read_excerpt
 from annotations.recordings.tasks import look_at_watched_folders
+from annotations.vocabulary.models import Catalog
 from tests.recordings.test_deployments import deploy
 from tests.stores import KEY_ID, PUBLIC, SECRET_KEY, Store, store_environment
 
@@ -253,3 +258,26 @@ def test_an_admin_alone_has_a_prefix_watched_and_it_outlasts_an_outage(store, li
     store.put("buoy/bad.wav", noise(13))
     assert look() == ["20200101_120000.wav", "b.wav", "bad.wav"]
     assert not deployment.watched_paths.exclude(reason="").exists()
+
+
+def test_a_worker_with_its_own_home_takes_only_what_needs_no_file_of_the_sites(store, world, command, catalog_folder):
+    def taken():
+        before = set(Job.objects.filter(state=State.DONE))
+        own_home.set()
+        try:
+            run_waiting(Queue.BULK)
+        finally:
+            own_home.clear()
+        return sorted(job.task for job in set(Job.objects.filter(state=State.DONE)) - before)
+
+    store.put("shared/a.wav", noise(14))
+    local = world.recording
+    deploy(world, "North", folder="s3://tapes/shared/", watched=True)
+    command("import_catalog", catalog_folder, "--name", "Simulated")
+    Features.objects.all().delete()
+    look_at_watched_folders()
+    assert taken() == ["detection.scan", "recordings.watch"]
+    assert Scan.objects.get(recording=local).stage == Stage.FINDING
+    complete_catalogs(Catalog.objects.all())
+    assert taken() == ["detection.type"]
+    assert Scan.objects.get(recording__name="a.wav").stage == Stage.DONE

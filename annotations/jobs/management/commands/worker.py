@@ -7,10 +7,11 @@ from celery import current_app
 from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
+from annotations.core.errors import Refused
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
-from annotations.jobs.models import Job, Queue
-from annotations.jobs.running import busy, worker_name, worker_starting
+from annotations.jobs.models import Queue
+from annotations.jobs.running import busy, own_home, within_reach, worker_name, worker_starting
 from annotations.jobs.watch import keep_watch, run_undelivered, working_for_a_while
 
 LINGER_S = 10
@@ -23,9 +24,16 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=Queue.values)
         parser.add_argument("--until-idle", action="store_true", help="exit once no job has waited for ten seconds")
+        parser.add_argument(
+            "--own-home", action="store_true", help="without the site's home folder: only ingest and scan buckets"
+        )
 
     def run(self, **options: Any) -> None:
         queue = Queue(options["queue"])
+        if options["own_home"]:
+            if queue != Queue.BULK:
+                raise Refused("Only a bulk worker can do without the site's home folder.")
+            own_home.set()
         if options["until_idle"]:
             return work_until_idle(queue)
         if queue == Queue.BULK:
@@ -54,7 +62,7 @@ def work_until_idle(queue: Queue) -> None:
     with working_for_a_while(queue):
         busy_at = time.monotonic()
         while time.monotonic() - busy_at < LINGER_S:
-            if Job.objects.on(queue).in_turn().exists():
+            if within_reach(queue).in_turn().exists():
                 run_undelivered(queue)
                 busy_at = time.monotonic()
             time.sleep(0.25)
