@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-bucket check wheels pins
+.PHONY: run test test-slow check wheels pins
 
 # Pass options as ARGS, such as: make run ARGS="--port 8080"
 run: .venv/installed
@@ -9,12 +9,13 @@ run: .venv/installed
 
 # On every core; ARGS="-n 0" runs in one process. The tests start many processes, which should not each compile anew.
 unexport PYTHONDONTWRITEBYTECODE
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup --no-loadscope-reorder
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
-# Against a real S3-compatible store, so SeaweedFS's `weed` must be on PATH.
-test-bucket: .venv/installed-dev
-	$(BIN)/pytest tests/bucket/test_buckets.py $(ARGS)
+# Gestures in browsers, killed servers, upgrades from releases, and a real S3-compatible store.
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow $(ARGS)
 
 # These need Node as well.
 check: .venv/installed-dev node_modules/.package-lock.json

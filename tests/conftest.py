@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """A file's tests run in one process, and so do all that share the browser's site. These go first, being longest."""
     for item in items:
+        if item.path.parent.name == "browser" and item.path.stem != "test_whole_job":
+            item.add_marker(pytest.mark.slow)
         shares_site = item.path.parent.name == "browser" and "site" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group("site" if shares_site else item.nodeid.partition("::")[0]))
     items.sort(key=lambda item: item.path.parent.name != "browser")

@@ -10,6 +10,7 @@ from orchive.cli import use_one_thread
 use_one_thread()
 os.environ["ORCHIVE_HOME"] = tempfile.mkdtemp(prefix="orchive-test-")
 atexit.register(shutil.rmtree, os.environ["ORCHIVE_HOME"], ignore_errors=True)
+os.environ["CELERY_SKIP_CHECKS"] = "1"
 os.environ["DATABASE_URL"] = os.environ.get("ORCHIVE_TEST_DATABASE_URL", "")
 for name in ("REDIS_URL", "EMAIL_URL", "ORCHIVE_URL"):
     os.environ.pop(name, None)
@@ -23,3 +24,5 @@ if not os.environ["DATABASE_URL"]:
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
 CELERY_BROKER_URL = "memory://"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Or each test client would start by listing every static file.
+WHITENOISE_AUTOREFRESH = True

@@ -61,7 +61,7 @@ def _asking() -> Iterator[Any]:
         from botocore import exceptions
         from urllib3.exceptions import HTTPError
     except ImportError:
-        raise StoreAway("reading a bucket needs boto3; install Orchive with its extra, as orchive[s3]") from None
+        raise StoreAway("reading a bucket needs boto3; install Orchive with its extra, s3") from None
     try:
         store = client()
     except (exceptions.BotoCoreError, exceptions.ClientError, ValueError) as error:

@@ -116,6 +116,7 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
     assert (code, cause in errors[0], User.objects.exists()) == (1, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["0.1.0"])
 def test_the_backup_of_each_release_restores_whole(world, command, work, release):
     """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""

@@ -9,10 +9,13 @@ import zipfile
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 
 from analysis.audio.reading import write_clip
 from tests.running import ROOT, RunningSite, wait_for
 from tests.simulated import box_round, scene
+
+pytestmark = pytest.mark.slow
 
 UNFINISHED_JOBS = "print(Job.objects.exclude(state='done').count())"
 

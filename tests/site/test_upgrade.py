@@ -70,6 +70,7 @@ def drop_every_table():
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("in_place", [True, False], ids=["in place", "restored"])
 def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypatch, in_place):

@@ -1,4 +1,4 @@
-"""Against a real store. `make test` leaves these out; run them with `make test-bucket`."""
+"""Against a real store."""
 
 import io
 import logging
@@ -34,7 +34,10 @@ from annotations.recordings.sound import read_excerpt
 from annotations.recordings.tasks import look_at_watched_folders
 from annotations.vocabulary.models import Catalog
 from tests.recordings.test_deployments import deploy
+from tests.running import program_called
 from tests.stores import KEY_ID, PUBLIC, SECRET_KEY, Store, store_environment
+
+pytestmark = pytest.mark.slow
 
 
 class Line(socketserver.ThreadingTCPServer):
@@ -57,6 +60,7 @@ class Line(socketserver.ThreadingTCPServer):
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
+    program_called("weed")
     with Store(tmp_path_factory.mktemp("store")).start() as store:
         yield store
 
@@ -99,7 +103,8 @@ def test_every_page_of_a_listing_is_read_and_a_repeat_fetches_no_audio(store, li
         ("s3://tapes/many/z/ü +%#?.wav", "added", None),
     ]
     assert not list(home.glob("audio/**/*.wav"))
-    rmtree(home / "derived")
+    for cache in ("blocks", "hashes"):
+        rmtree(home / "derived" / cache)
     line.fetched = 0
     assert [row["status"] for row in ingest(command, "s3://tapes/many")] == ["known", "known"]
     assert line.fetched < len(noise(0, 60))
@@ -119,7 +124,7 @@ def test_everything_works_from_a_bucket_and_nothing_holds_the_key(store, world, 
     caplog.set_level(logging.DEBUG)
     store.put("whole/a.wav", noise(2, 6))
     recording = Recording.objects.get(pk=ingest(command, "s3://tapes/whole")[0]["id"])
-    world.change(world.draw(recording, label=world.label()), verified=True)
+    world.change(world.draw(recording, label=world.label()), status="verified")
     work()
     assert Scan.objects.get().stage == Stage.DONE
     admin = world.client(Level.ADMIN)
@@ -202,7 +207,7 @@ def test_a_refused_key_is_said_so_and_no_key_reads_only_what_is_public(store, wo
     code, _, errors = command("ingest", f"s3://{KEY_ID}:{SECRET_KEY}@tapes")
     assert (code, "s3://bucket/prefix" in errors[0], SECRET_KEY in errors[0]) == (1, True, False)
     monkeypatch.setitem(sys.modules, "botocore", None)
-    assert "orchive[s3]" in ingest(command, "s3://tapes/keyed")[0]["reason"]
+    assert "needs boto3" in ingest(command, "s3://tapes/keyed")[0]["reason"]
 
 
 @pytest.mark.parametrize("form", ["WAV", "FLAC", "MP3"])
