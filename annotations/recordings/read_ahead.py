@@ -11,10 +11,11 @@ from contextlib import suppress
 from typing import Self
 
 from annotations.core.processes import lower_priority
-from annotations.recordings.buckets import AudioPath
+from annotations.recordings.buckets import AudioPath, BucketPath
 from annotations.recordings.derived import DerivedFiles, Facts
 from annotations.recordings.fingerprints import Fingerprint, hash_of
 from annotations.recordings.ingest import forget_unused
+from annotations.recordings.storage import recordings_at
 
 AHEAD_FOR_EACH_THREAD = 8
 
@@ -45,13 +46,17 @@ class ReadAhead:
             return
         ahead: deque[Future[AudioPath]] = deque()
         for file in files:
-            ahead.append(self._pool.submit(self._read, file))
+            # Another machine may have added an object, and then only the database remembers its hash.
+            known = isinstance(file, BucketPath) and bool(recordings_at(file))
+            ahead.append(self._pool.submit(self._read, file, known))
             if len(ahead) > AHEAD_FOR_EACH_THREAD * self._threads:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
 
-    def _read(self, file: AudioPath) -> AudioPath:
+    def _read(self, file: AudioPath, known: bool) -> AudioPath:
+        if known:
+            return file
         with suppress(Exception):
             fingerprint = Fingerprint.of(file)
             files = DerivedFiles(fingerprint.recall() or hash_of(file))
