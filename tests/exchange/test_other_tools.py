@@ -183,6 +183,7 @@ def test_two_detectors_share_a_call_whose_scores_and_dismissal_outlast_a_run(loa
     listed = client.get(f"/api/recordings/{tape.pk}/proposals/").json()["results"]
     assert sorted((x["run"], x["score"]) for x in listed) == [("BirdNET", score) for score in (0.2, 0.8123, 0.9512)]
 
+    assert b"BirdNET 0.9512" in b"".join(client.get("/api/exports/csv/?proposals=true"))
     client.post(f"/api/proposals/{theirs.uuid}/accept/", {})
     exported = b"".join(client.get("/api/exports/csv/").streaming_content).decode("utf-8-sig")
     assert [x["detector_scores"] for x in csv.DictReader(io.StringIO(exported))] == ["Orchive 0.6; BirdNET 0.8123"]

@@ -198,11 +198,17 @@ class Export:
                 row |= {"pods": " ".join(sorted(filter(None, pods[row[owner]]))), "contour": traced.get(row["call"])}
                 yield _placed(recording, row) | {"boxed_by": "; ".join(sorted(filter(None, authors[row[owner]])))}
         if self.proposals:
-            suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
-            likely = self.proposed.filter(recording=recording).order_by("start_s")
-            for row in likely.values("score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)):
+            yield from self._proposal_rows(recording)
+
+    def _proposal_rows(self, recording: Recording) -> Iterator[CallRow]:
+        suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
+        likely = self.proposed.filter(recording=recording).order_by("start_s", "pk")
+        rows = iter(likely.values("pk", "score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)))
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            scores = _scores([row["pk"] for row in batch])
+            for row in batch:
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
-                yield _placed(recording, dict(row)) | proposed
+                yield _placed(recording, dict(row)) | proposed | {"detector_scores": scores.get(row["pk"])}
 
 
 def imported_headings(batch_ids: QuerySet[Any, Any]) -> dict[str, str]:
