@@ -70,5 +70,6 @@ def follow_afresh(**of: Any) -> None:
 
 
 def request_overdue() -> None:
-    overdue = ChangeCounter.objects.filter(count__gt=F("followed"))
+    """In order of time, so that an encounter which is counted afresh grows back in one piece and keeps its address."""
+    overdue = ChangeCounter.objects.filter(count__gt=F("followed")).order_by("recording__starts_at", "pk")
     request_catch_ups(overdue.values_list("pk", flat=True), Priority.BACKLOG)

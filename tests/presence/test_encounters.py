@@ -9,11 +9,14 @@ from django.core import mail
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Call, ChangeCounter
+from annotations.jobs.models import Job
+from annotations.jobs.running import run_job
 from annotations.people.models import Level
 from annotations.presence.assembly import assemble
 from annotations.presence.counting import count_all
-from annotations.presence.models import Encounter
+from annotations.presence.models import Bout, Encounter
 from annotations.presence.places import places_in
 from annotations.presence.subscriptions import announce
 from annotations.recordings.corrections import shift_clock
@@ -197,3 +200,17 @@ def test_an_expert_cannot_make_an_encounter_vanish_from_a_blind_campaign(lab, vi
     ChangeCounter.objects.filter(recording=visit[1]).update(sealed=True)
     assert "blind campaign" in curate(lab, first, pods="J").text
     assert lab.get(first.get_absolute_url()).context["encounter"].pods == ""
+
+
+def test_an_encounter_keeps_its_address_through_a_restore_whatever_order_its_files_came_in(lab):
+    for hour in (0, 2, 1):
+        file = lab.file(60 * hour, 60)
+        for minute in range(50 if hour == 0 else 0, 60, 10):
+            lab.propose(file, 60 * minute)
+    (before,), rows = stored(lab), Encounter.objects.count()
+    Bout.objects.all().delete()
+    follow_afresh()
+    jobs = Job.objects.filter(task__in=["calls.catch_up", "presence.refresh"])
+    while job := jobs.in_turn().first():
+        run_job(job.pk)
+    assert (stored(lab), Encounter.objects.count()) == ([before], rows)
