@@ -31,7 +31,7 @@ def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Record
     return recordings.filter(scan__stage__in=[Stage.TYPING, Stage.DONE])
 
 
-def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int]) -> None:
+def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int] = ()) -> None:
     """Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
 
     Of the recordings in `partly`, some rows were left out.
