@@ -174,7 +174,7 @@ def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monk
         ),
     )
     run_all = running._run_all
-    monkeypatch.setattr(running, "_run_all", lambda jobs: (enqueue("upload", Priority.SHORT), run_all(jobs)))
+    monkeypatch.setattr(running, "_run_all", lambda *a, **k: (enqueue("upload", Priority.SHORT), run_all(*a, **k)))
     Job.objects.all().delete()
 
     def uploads_during(task, url, fields):
