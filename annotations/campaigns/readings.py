@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotations.calls import sight
 from annotations.calls.choices import CallStatus, Status
 from annotations.calls.models import Call
-from annotations.campaigns.models import Assignment, Piece
+from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.review.evidence import CallEvidence, gather
 from annotations.vocabulary.models import Label
 
@@ -57,14 +58,17 @@ def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
     def type_name(pk: int | None) -> str:
         return labels[labels[pk].call_type_id].name if pk in labels else UNLABELLED
 
-    def said_by(person: int, evidence: CallEvidence) -> str | None:
+    def said_by(person: int, evidence: CallEvidence, campaign: Campaign) -> str | None:
         boxes = (x for x in evidence.boxes if x.author_id == person and (not x.deleted or x.status == Status.REJECTED))
         if (box := next(boxes, None)) is None:
             return None
-        opinion = evidence.authors_opinion(box)
+        # A verdict that was hidden, or that people are being tested against, comes before every label of theirs.
+        verdict = evidence.verdict_on(box)
+        is_unheard = campaign.blind or (verdict and verdict.at < campaign.made_at)
+        opinion = evidence.authors_opinion(box, (campaign.opened_at or timezone.now()) if is_unheard else None)
         return type_name(opinion.label_id if opinion else None)
 
-    for piece in pieces.filter(pk__in=done.values("piece")).order_by("pk"):
+    for piece in pieces.filter(pk__in=done.values("piece")).select_related("campaign").order_by("pk"):
         here = {"recording": piece.recording_id, "channel": piece.channel}
         calls = sight.calls(None).filter(
             **here, start_s__gte=piece.start_s, start_s__lt=piece.end_s, status__in=Status.values
@@ -72,6 +76,5 @@ def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
         for evidence in gather(calls.order_by("start_s")):
             call = evidence.call
             verdict = type_name(call.label_id) if call.status == CallStatus.VERIFIED else None
-            yield CallReadings(
-                piece, call, {person: said_by(person, evidence) for person in finishers[piece.pk]}, verdict
-            )
+            said = {person: said_by(person, evidence, piece.campaign) for person in finishers[piece.pk]}
+            yield CallReadings(piece, call, said, verdict)

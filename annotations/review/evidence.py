@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from annotations.calls.choices import Basis, Kind, Status
 from annotations.calls.models import Box, Call, CallQuerySet, Opinion
@@ -44,15 +45,16 @@ class CallEvidence:
             return None
         return next((each for each in reversed(self.opinions[judged.pk]) if each.source == Basis.VERDICT), None)
 
-    def authors_opinion(self, box: Box) -> Opinion | None:
+    def authors_opinion(self, box: Box, unheard_until: datetime | None = None) -> Opinion | None:
         """The author's last word before hearing a verdict. Whoever imports a file need not have labelled it."""
         verdict = self.verdict_on(box)
+        heard_at = max(verdict.at, unheard_until or verdict.at) if verdict and verdict.box_id != box.pk else None
         last, judged = None, False
         for opinion in self.opinions[box.pk]:
             if opinion.source == Basis.VERDICT:
                 judged = opinion.verdict != Status.UNVERIFIED
             elif not judged and opinion.source != Basis.IMPORT and opinion.person_id == box.author_id:
-                last = last if verdict and verdict.box_id != box.pk and verdict.at < opinion.at else opinion
+                last = last if heard_at and heard_at < opinion.at else opinion
         return last
 
 

@@ -99,6 +99,22 @@ def test_one_who_misses_half_the_calls_does_not_agree_and_each_dispute_is_one_ve
     assert "N9 for N4: 1" in words(expert.get(f"/campaigns/{campaign.pk}/agreement/"))
 
 
+@pytest.mark.parametrize("blind", ["on", ""])
+def test_labels_count_against_a_verdict_that_is_older_than_the_campaign(world, start, open_it, blind):
+    recording, bounds = tape(world, duration_s=60), {"start_s": 1, "end_s": 2}
+    world.draw(recording, world.user(Level.EXPERT), **bounds, label=world.label("N4"), status="verified")
+    campaign = start("ada", "ben", blind=blind)
+    for name, label in (("ada", "N4"), ("ben", "N9")):
+        person = world.user(Level.ANNOTATOR, name)
+        box = world.change(world.draw(recording, person, **bounds), person, label=world.label(label))
+        finish_next(world, campaign, name)
+    open_it(campaign)
+    box.refresh_from_db()
+    world.change(box, person, label=world.label("N4"))
+    table = world.client(Level.EXPERT).get(f"/campaigns/{campaign.pk}/confusions.csv").getvalue().decode("utf-8-sig")
+    assert table.splitlines()[1:] == ["ada,ben,N4,N9,1", "ada,the verdicts,N4,N4,1", "ben,the verdicts,N9,N4,1"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_arithmetic_agrees_with_statsmodels_and_scipy(seed):
     table = np.random.default_rng(seed).integers(0, 9, (4, 4)) + 15 * np.eye(4, dtype=int)
