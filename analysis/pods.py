@@ -40,6 +40,14 @@ def pod_probabilities(heard: Sequence[Heard], repertoires: Mapping[str, set[Hash
     {'J': 1.0, 'L': 0.1}
     >>> {pod: round(p, 1) for pod, p in pod_probabilities([Heard(frozenset("JL"), 9)], types).items()}
     {'J': 0.6, 'L': 0.6}
+
+    Repeats of a type that all share name nobody, and do not outweigh calls that only one pod makes.
+
+    >>> types = {"J": {0, *range(20, 36)}, "K": {*range(6)}, "L": {*range(16)}}
+    >>> max(pod_probabilities([Heard(frozenset("JKL"), 20)], types).values()) < LIKELY
+    True
+    >>> next(iter(pod_probabilities([Heard(frozenset("KL"), 4), Heard(frozenset("L"), 0, 1)], types)))
+    'L'
     """
     heard = [each for each in heard if each.pods and each.by_people + each.by_machine > 0]
     pods = sorted({*repertoires, *(pod for each in heard for pod in each.pods)})
@@ -49,7 +57,9 @@ def pod_probabilities(heard: Sequence[Heard], repertoires: Mapping[str, set[Hash
     counts *= _independent(counts.sum(axis=1)) / counts.sum()
     types = max(len(set().union(*repertoires.values())), len(heard), 2)
     sizes = {pod: len(repertoires.get(pod, ())) or types for pod in pods}
-    usage = {pod: np.array([pod in each.pods for each in heard]) / sizes[pod] for pod in pods}
+    # A type is likelier from a short repertoire, but its repeats are not, or one shared type would name that pod.
+    once = 1 / np.maximum(counts.sum(axis=1), 1)
+    usage = {pod: np.array([pod in each.pods for each in heard]) * (types / sizes[pod]) ** once / types for pod in pods}
     wrong = np.array([WRONG_BY_PERSON, WRONG_BY_MACHINE])
 
     def likelihood(used: np.ndarray) -> float:

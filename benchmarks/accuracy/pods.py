@@ -1,4 +1,4 @@
-"""How often the machine's types name the right pod, J or L, in simulated encounters of real calls in real noise.
+"""How often the machine's types name the right pod in simulated encounters of real calls in real noise.
 
 Each call is typed against the catalog less the calls of its own day.
 """
@@ -46,13 +46,14 @@ def main() -> None:
             )
 
         for name, types in (("from its whole repertoire", None), ("of only three types", 3)):
-            tally = Counter[str]()
-            for pod, other in ("JL", "LJ") * (options.encounters // 2):
-                chances = _chances(encounter(pod, CALLS, types), repertoires)
-                tally["right, J against L"] += chances.get(pod, 0) > chances.get(other, 0)
-                tally["named"] += chances.get(pod, 0) >= LIKELY
-                tally["a wrong pod named"] += any(p >= LIKELY for each, p in chances.items() if each != pod)
-            print(f"  one pod, {name}:", ", ".join(f"{key} {n / options.encounters:.2f}" for key, n in tally.items()))
+            for pod in "JKL":
+                tally = Counter[str]()
+                for _ in range(options.encounters):
+                    chances = _chances(encounter(pod, CALLS, types), repertoires)
+                    tally["the likeliest"] += next(iter(chances), None) == pod
+                    tally["named"] += chances.get(pod, 0) >= LIKELY
+                    tally["a wrong pod named"] += any(p >= LIKELY for each, p in chances.items() if each != pod)
+                print(f"  {pod}, {name}:", ", ".join(f"{key} {n / options.encounters:.2f}" for key, n in tally.items()))
         mixed = [encounter("J", CALLS // 2, None) + encounter("L", CALLS // 2, None) for _ in range(options.encounters)]
         both = np.mean([min(_chances(calls, repertoires).get(pod, 0) for pod in "JL") >= LIKELY for calls in mixed])
         print(f"  J and L together: both named {both:.2f}")
