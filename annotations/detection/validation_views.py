@@ -166,11 +166,12 @@ class Comparison(forms.Form):
 @requires(Level.EXPERT)
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
-    comparison = Comparison(validation, request)
+    comparison, recordings = Comparison(validation, request), validating.open_recordings(validation.collection)
     context = {
         "validation": validation,
         "comparison": comparison,
         "waiting": validation.judgements.filter(answer=None).count(),
+        "unheard": validation.run and recordings.count() - runs.covered(validation.run, recordings).count(),
         "counted": runs.counted_in(validation.collection),
         "chosen": Threshold.objects.filter(collection=validation.collection).first(),
     }

@@ -88,9 +88,9 @@ def one_import(request: HttpRequest, pk: int) -> HttpResponse:
         unchanged, batch.choices = chosen == asdict(Choices(**batch.choices)), chosen
         if "import" in request.POST and unchanged:
             return _start(batch, "exchange.import", good_rows_only=request.POST["import"] == "good")
-        if "import" in request.POST:
-            messages.info(request, "Nothing is imported yet: this is the preview with your changes.")
-        return _start(batch, "exchange.preview")
+        _start(batch, "exchange.preview")
+        # In the address, since the page that waits for the preview would use a message up.
+        return redirect(batch.get_absolute_url() + "?changed=1" * ("import" in request.POST))
     context: dict[str, Any] = {"batch": batch, "preview": batch.preview, "busy": _is_busy(batch)}
     if is_open:
         return render(request, "exchange/import_preview.html", context | _options(request, batch))

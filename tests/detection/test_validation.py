@@ -77,6 +77,18 @@ def test_a_judged_sample_gives_the_true_curves(world, simulated):
     assert expert.get(f"{Validation.objects.get().get_absolute_url()}curves.svg").content.count(b"Simulated: ") == 2
 
 
+def test_the_results_warn_of_recordings_that_the_tables_do_not_name(world, simulated, command, tmp_path):
+    sample(world)
+    expert, url = world.client(Level.EXPERT), Validation.objects.get().get_absolute_url()
+    quiet = world.add_recording(name="quiet.wav")
+    assert "has not been through 1 of" in expert.get(url).text
+    (tmp_path / "quiet.csv").write_text(
+        f"Start (s),End (s),Scientific name,Common name,Confidence,File\n0,1,0,0,0,{quiet.name}"
+    )
+    command("import_annotations", tmp_path / "quiet.csv", "--detector", "Simulated")
+    assert "has not been through" not in expert.get(url).text
+
+
 def test_the_first_experts_answer_stands(world, simulated):
     url = f"/api/judgements/{sample(world).context['boxes'][0]['id']}/"
     first, second = world.client(Level.EXPERT), world.client(Level.EXPERT, "second")

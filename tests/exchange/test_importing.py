@@ -134,6 +134,7 @@ def test_the_page_previews_takes_changes_imports_and_undoes(world, tape, work):
 
     def submit(url, **fields):
         reply = client.post(url, fields, format="multipart")
+        client.get(reply["Location"])  # As a browser does while it waits.
         work(allow_failure=True)
         return client.get(reply["Location"])
 
