@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
+from django.utils.text import slugify
 
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table, zipped
@@ -25,7 +26,8 @@ RATE_COLUMNS = {
 
 def download(request: HttpRequest, by: str, suffix: str) -> HttpResponseBase:
     choice = PresenceChoice(request.user, request.GET)
-    position, name = choice.chosen_station.position_for(request.user), f"presence-{by}"
+    position = choice.chosen_station.position_for(request.user)
+    name = slugify(f"presence {choice.chosen_station} {choice.subject.name} {by}", allow_unicode=True)
     series, caption = choice.series, f"{choice.caption}\nDetected by {choice.detectors}."
     if suffix == "csv":
         return attachment(f"{name}.csv", table(_hours(choice) if by == "grid" else _rates(choice, by)))

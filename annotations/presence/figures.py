@@ -19,6 +19,8 @@ DARK, LIGHT, GREY = "#08415c", "#f0a030", "#c9ced2"
 COLOURS = dict(zip(State, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#ffffff"), strict=True))
 """They differ in lightness too, for print in grey."""
 AXES = {"day": "Day", "month": "Month", "hour": "Hour of day"}
+FEWEST_SLOTS, MOST_PARTED = 5, 62
+"""So that one month is a bar and no wall, and equal days stay apart while there is room."""
 
 
 def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | None, caption: str) -> None:
@@ -67,9 +69,19 @@ def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: st
     axes.set_ylabel("Hours with calls,\n% of hours examined")
     axes.set_title(caption, loc="left", fontsize=9)
     effort.stairs([rate.examined for rate in each], edges, fill=True, color=GREY)
+    for panel in (axes, effort) if len(rates) <= MOST_PARTED else ():
+        panel.vlines(
+            edges,
+            0,
+            1,
+            transform=panel.get_xaxis_transform(),
+            color="white",
+            linewidth=40 / max(len(rates), FEWEST_SLOTS),
+        )
+    margin = max(FEWEST_SLOTS - len(rates), 0) / 2
     ticks, keys = labelled_slots(len(rates), 8), list(rates)
     effort.set_xticks(ticks, [str(keys[x]) if by == "day" else slot_name(by, keys[x]) for x in ticks])
-    effort.set(ylabel="Hours\nexamined", xlabel=AXES[by], xlim=(edges[0], edges[-1]))
+    effort.set(ylabel="Hours\nexamined", xlabel=AXES[by], xlim=(edges[0] - margin, edges[-1] + margin))
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
 

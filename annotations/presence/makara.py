@@ -56,7 +56,8 @@ def obstacle(choice: PresenceChoice) -> str:
     if choice.subject.key not in SOUNDS:
         return f"Makara has no code for {choice.subject.name}. Choose orcas, an ecotype, humpbacks or dolphins."
     if not choice.chosen_station.position_for(choice.visitor):
-        return f"Makara needs the position of {choice.chosen_station}, which is not set, or is private."
+        where = "An expert sets it under Manage → Deployments, in a deployment's settings."
+        return f"Makara needs the position of {choice.chosen_station}, which is not set, or is private. {where}"
     if not choice.series.hours:
         return "Nothing was recorded in this period."
     return ""

@@ -14,6 +14,7 @@ from annotations.people.rights import requires
 from annotations.presence.charts import column_chart
 from annotations.presence.choosing import MOST_DAYS, PresenceChoice
 from annotations.presence.hearing import ORCAS, calls_in, likeliest
+from annotations.presence.models import Count
 from annotations.presence.night import is_night
 from annotations.presence.places import HOUR_S
 from annotations.presence.series import UNRECORDED, Bin, State, total
@@ -97,4 +98,7 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def confirm(request: HttpRequest) -> HttpResponse:
-    return render(request, "presence/confirm.html", {"choice": PresenceChoice(request.user, request.GET)})
+    choice = PresenceChoice(request.user, request.GET)
+    doubtful, here = Count.objects.filter(subject=ORCAS, calls__gt=0, verified=0), {x.station for x in choice.places}
+    others = (x.station for x in choice.offered if x.station not in here and doubtful.filter(**x.where).exists())
+    return render(request, "presence/confirm.html", {"choice": choice, "others": list(dict.fromkeys(others))})

@@ -137,7 +137,17 @@ def test_figures_download_with_names_as_text(lab, five_states):
     Station.objects.update(name="$\\x$ <b>", latitude=48.5, longitude=-123.15)
     for name in ("grid", "hour"):
         assert "$\\x$ <b>" in "".join(ElementTree.fromstring(lab.get(f"/presence/{name}.svg").content).itertext())
-    assert Image.open(io.BytesIO(lab.get("/presence/day.png").content)).width == 1500
+    figure = lab.get("/presence/day.png")
+    assert Image.open(io.BytesIO(figure.content)).width == 1500
+    assert figure["Content-Disposition"] == 'attachment; filename="presence-x-b-orcas-day.png"'
+
+
+def test_confirming_leads_on_to_the_other_stations_with_doubtful_hours(lab):
+    for station in ("Bush Point", "Lime Kiln"):
+        lab.propose(lab.file(0, station=station), 10)
+    lab.verify(lab.file(0, station="Sheringham"), 10, "S01")
+    page = words(lab.get("/presence/confirm/", Level.EXPERT))
+    assert (page.count("Go on to"), "Go on to Lime Kiln" in page) == (1, True)
 
 
 def test_makaras_tables_keep_its_rules(lab, world, five_states, shared_data):
