@@ -58,7 +58,7 @@ class CampaignForm(forms.ModelForm[Campaign]):
     station = forms.ModelChoiceField(Station.objects.none(), required=False, empty_label="Any")
     first = day_field("From")
     last = day_field("To")
-    named = forms.CharField(required=False, max_length=200, label="Names that hold")
+    named = forms.CharField(required=False, max_length=200, label="File names containing")
     minutes = forms.FloatField(
         required=False, min_value=0.1, max_value=1440, label="Minutes in a piece", help_text="Empty for whole files."
     )

@@ -12,7 +12,7 @@ def test_two_people_work_blind_and_an_expert_opens_and_adjudicates(site, open_pa
     expert.get_by_role("link", name="Simulated sample").click()
     expert.get_by_label("Name", exact=True).fill("Students")
     expert.get_by_label("Instructions").fill("Box every call.")
-    expert.get_by_label("Names that hold").fill("blind-piece")
+    expert.get_by_label("File names containing").fill("blind-piece")
     for name in ("annotator", "colleague", "SIM01", "orca call", "Show the detector's proposals"):
         expert.get_by_label(name, exact=True).check()
     assert_accessible(expert)

@@ -5,7 +5,7 @@ from allauth.account.models import EmailAddress
 from django.core import mail
 
 from annotations.calls.models import ChangeCounter
-from annotations.people.models import Level
+from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
 from annotations.recordings.corrections import shift_clock
 from annotations.threads.models import Comment
@@ -89,6 +89,12 @@ def test_an_encounter_that_is_taken_in_brings_its_comments(world):
     ((whole, _),) = desk.context["encounters"]
     assert [each["text"] for each in lab.get("/api/comments/", encounter=whole.pk).json()] == ["At 0", "At 20"]
     assert ("3 calls wait for a verdict" in words(desk), file.name in words(desk)) == (True, True)
+
+
+def test_only_an_admins_desk_counts_the_requests_for_rights(world):
+    RightsRequest.objects.create(person=world.user(Level.ACCOUNT), level=Level.ANNOTATOR)
+    desks = (words(world.client(level).get("/")) for level in (Level.ADMIN, Level.EXPERT))
+    assert ["1 person asks for rights" in desk for desk in desks] == [True, False]
 
 
 def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_sealed(world):
