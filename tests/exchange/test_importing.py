@@ -57,6 +57,7 @@ def present():
         *((text, ("orca call", False, ())) for text in ("Killer Whale", "killer whales", "Orcinus orca", "KW")),
         *((text, "unclear") for text in ("false killer whale", "N4 no pod")),
         ("SIL", "skip"),
+        ("nocall", "skip"),
     ],
 )
 def test_labels_as_typed(world, typed, expected):

@@ -11,7 +11,7 @@ from annotations.vocabulary.pods import POD, read_pods
 from annotations.vocabulary.species import ORCA, species_in
 from annotations.vocabulary.spelling import label_key
 
-SILENCE = {"sil", "silence"}
+SILENCE = {"sil", "silence", "nocall"}
 SHORTHAND = {"orcas": "orca", "call": "orca", "calls": "orca", "bg": "background", "vn": "voice-over"}
 DESCRIPTIONS = {"loud", "faint", "distant", "great", "long", "short", "quiet", "clear", "nice"}
 ORCA_WORDS = {"orca", "orcas", "call", "calls"}
