@@ -3,6 +3,7 @@
 A staged box is deleted and has version 0. It has a call of its own, which is gone and has a cursor below 0.
 """
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -128,13 +129,12 @@ def group_revealed(revealed: BoxQuerySet) -> None:
     ids = list(revealed.order_by("recording").values_list("recording", flat=True).distinct())
     priority = catch_up_priority(len(ids))
     for first in range(0, len(ids), BATCH):
-        here = {"recording__in": ids[first : first + BATCH]}
-        own = set(revealed.filter(version=1, **here).values_list("pk", flat=True))
-        near = Box.objects.present().filter(**here).order_by("recording", "start_s")
+        near = Box.objects.present().filter(recording__in=ids[first : first + BATCH]).order_by("recording", "start_s")
         rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
-        found = {pk: [box for box in _crowded(list(boxes)) if box in own] for pk, boxes in groupby(rows, itemgetter(0))}
+        found = {pk: array("q", _crowded(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
         for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
-            crowded = found[recording.pk]
+            own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
+            crowded = [box for box in found[recording.pk] if box in own]
             waiting = set(crowded)
             for some in slices(crowded):
                 with transaction.atomic():

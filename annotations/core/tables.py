@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
 from functools import cache, partial
-from itertools import islice, zip_longest
+from itertools import filterfalse, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -108,7 +108,10 @@ def read_text(path: Path) -> str:
 
 
 def _encoding(path: Path) -> str:
-    encoding = chardet.detect(path.read_bytes(), include_encodings=ENCODINGS, max_bytes=LARGEST_TABLE)["encoding"]
+    with path.open("rb") as file:
+        # Past the top, a line of ASCII says nothing, and a million of them would fill the memory.
+        telling = b"".join([*file.readlines(2**20), *islice(filterfalse(bytes.isascii, file), 10_000)])
+    encoding = chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=LARGEST_TABLE)["encoding"]
     if encoding is None:
         raise Refused("it is neither text nor an .xlsx workbook; save it as one of those")
     return encoding

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.core.errors import Refused
+from annotations.core.tables import read_text
 from annotations.exchange.importing.layout import recognise
 from annotations.exchange.importing.selections import Selections
 
@@ -215,3 +216,10 @@ def test_a_row_of_units_units_in_cells_and_a_total_are_ordinary(read):
 )
 def test_what_stands_round_a_row_does_not_change_it(read, table):
     assert read(table) == [("", 1, 2, None, None, "N4")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_an_accent_far_down_a_long_file_is_read_right(tmp_path, encoding):
+    text = "start,end,note\r\n" + f"1,2,{'calm ' * 200}\r\n" * 1200 + "3,4,Råk ved Andøya\r\n5,6,calm\r\n"
+    (tmp_path / "long.csv").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "long.csv") == text
