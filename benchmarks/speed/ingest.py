@@ -26,7 +26,7 @@ main()
 
 def measured(arguments: list[str], home: Path) -> tuple[float, float, float]:
     """Seconds by the clock and of the processor, and the peak of resident memory in MB."""
-    environment = os.environ | {"ORCHIVE_HOME": str(home), "DATABASE_URL": "", "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | {"ORCHIVE_HOME": str(home), "DATABASE_URL": ""}
     before, started = os.times(), time.perf_counter()
     command = [sys.executable, "-c", _COMMAND, *arguments]
     output = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
