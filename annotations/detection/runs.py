@@ -6,11 +6,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 
+from annotations.calls.bulk import slices
 from annotations.calls.choices import DEFAULT_THRESHOLD, OWN_DETECTOR
 from annotations.calls.models import Box, BoxQuerySet
 from annotations.detection.models import Coverage, Run, Stage, Threshold, Validation, name_of
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.species import ORCA
+
+DECLARED = 0
+"""In place of an import: an expert has said that the run went through a recording and heard nothing."""
 
 effort_changed = Signal()
 """Another run, or another part of one, now counts on these `recordings`."""
@@ -31,12 +35,20 @@ def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Record
     return recordings.filter(scan__stage__in=[Stage.TYPING, Stage.DONE])
 
 
+def unnamed_in(collection: Collection, run: Run) -> QuerySet[Recording]:
+    """The recordings that no table of the run names."""
+    named = run.coverage.filter(recording=OuterRef("pk")).exclude(batch=DECLARED)
+    return collection.recordings.filter(~Exists(named), deleted=False)
+
+
 def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int] = ()) -> None:
     """Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
 
     Of the recordings in `partly`, some rows were left out.
     """
     run.pk = Run.objects.get_or_create(name=run.name, defaults={"author": run.author})[0].pk
+    for some in slices([*recordings, *partly]):
+        run.coverage.filter(batch=DECLARED, recording__in=some).delete()
     known = set(run.coverage.filter(whole=True).values_list("recording", flat=True))
     new = {pk: whole for some, whole in ((recordings, True), (partly, False)) for pk in some if pk not in known}
     Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=batch, whole=new[pk]) for pk in new], 500)
@@ -50,14 +62,21 @@ def remove_table(run: Run, batch: int) -> None:
     # A table of mended rows covered a recording only together with this one.
     run.coverage.filter(recording__in=rows.values("recording"), batch__gt=batch).update(whole=False)
     rows.delete()
-    left = run.coverage.values("recording__collection")
+    left = run.coverage.exclude(batch=DECLARED).values("recording__collection")
+    run.coverage.exclude(recording__collection__in=left).delete()
     Validation.objects.filter(run=run).exclude(collection__in=left).delete()
     for chosen in Threshold.objects.filter(run=run).exclude(collection__in=left):
         choose_threshold(chosen.collection, None, None)
 
 
 @transaction.atomic
-def choose_threshold(collection: Collection, run: Run | None, score: float | None) -> None:
+def choose_threshold(collection: Collection, run: Run | None, score: float | None, *, quiet: bool = False) -> None:
+    """With `quiet`, the run has also been through the recordings that its tables do not name."""
+    Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
+    if run and score is not None:
+        run.coverage.filter(batch=DECLARED, recording__collection=collection).delete()
+        silent = unnamed_in(collection, run).values_list("pk", flat=True) if quiet else ()
+        Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=DECLARED) for pk in silent], 500)
     if score is None:
         Threshold.objects.filter(collection=collection).delete()
     else:

@@ -166,12 +166,14 @@ class Comparison(forms.Form):
 @requires(Level.EXPERT)
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
-    comparison, recordings = Comparison(validation, request), validating.open_recordings(validation.collection)
+    comparison = Comparison(validation, request)
     context = {
         "validation": validation,
         "comparison": comparison,
         "waiting": validation.judgements.filter(answer=None).count(),
-        "unheard": validation.run and recordings.count() - runs.covered(validation.run, recordings).count(),
+        "unnamed": validation.run and runs.unnamed_in(validation.collection, validation.run).count(),
+        "declared": validation.run
+        and validation.run.coverage.filter(batch=runs.DECLARED, recording__collection=validation.collection).count(),
         "counted": runs.counted_in(validation.collection),
         "chosen": Threshold.objects.filter(collection=validation.collection).first(),
     }
@@ -219,13 +221,18 @@ def _plot(figure: "Figure", curves: Sequence[Curve], title: str) -> None:
 
 class ThresholdForm(forms.Form):
     score = _threshold_field(empty_value=None)
+    quiet = forms.NullBooleanField()
 
 
 @require_POST
 @requires(Level.EXPERT)
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
-    runs.choose_threshold(validation.collection, validation.run, _clean(ThresholdForm(request.POST))["score"])
+    collection, run, asked = validation.collection, validation.run, _clean(ThresholdForm(request.POST))
+    if run and asked["score"] and asked["quiet"] is None and runs.unnamed_in(collection, run).exists():
+        messages.error(request, "Nothing was changed. Say first whether the run went through the other recordings.")
+        return redirect(validation)
+    runs.choose_threshold(collection, run, asked["score"], quiet=bool(asked["quiet"]))
     counted = runs.counted_in(validation.collection)
     messages.success(request, f"Presence in {validation.collection} is being counted again, by {counted}.")
     return redirect(validation)

@@ -6,13 +6,17 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from django.urls import reverse
 
 from analysis.clip import Clip
 from analysis.detection.precision import Band, precision
 from annotations.calls.models import Stretch
-from annotations.detection.models import Scan, Stage, Validation
+from annotations.detection import runs
+from annotations.detection.models import Coverage, Scan, Stage, Threshold, Validation
+from annotations.exchange.models import Batch
 from annotations.people.models import Level
 from annotations.recordings.corrections import name_stations
+from annotations.recordings.models import Recording
 
 SIZES = [20_000, 5000, 2000, 900, 500, 300, 300, 200, 400, 900]
 
@@ -77,16 +81,35 @@ def test_a_judged_sample_gives_the_true_curves(world, simulated):
     assert expert.get(f"{Validation.objects.get().get_absolute_url()}curves.svg").content.count(b"Simulated: ") == 2
 
 
-def test_the_results_warn_of_recordings_that_the_tables_do_not_name(world, simulated, command, tmp_path):
+def test_using_a_run_asks_about_the_recordings_that_its_tables_do_not_name(world, simulated, command, tmp_path):
+    def use(**answer):
+        expert.post(reverse("choose-threshold", args=[validation.pk]), {"score": "0.5", **answer}, format="multipart")
+        return Threshold.objects.exists(), quiet in runs.covered(validation.run, Recording.objects.all())
+
     sample(world)
-    expert, url = world.client(Level.EXPERT), Validation.objects.get().get_absolute_url()
+    expert, validation = world.client(Level.EXPERT), Validation.objects.get()
     quiet = world.add_recording(name="quiet.wav")
-    assert "has not been through 1 of" in expert.get(url).text
+    assert "do not name 1 of" in expert.get(validation.get_absolute_url()).text
+    answers = [{}, {"quiet": "true"}, {"quiet": "true"}, {"quiet": "false"}, {"quiet": "true"}]
+    assert [use(**each) for each in answers] == [
+        (False, False),
+        (True, True),
+        (True, True),
+        (True, False),
+        (True, True),
+    ]
     (tmp_path / "quiet.csv").write_text(
         f"Start (s),End (s),Scientific name,Common name,Confidence,File\n0,1,0,0,0,{quiet.name}"
     )
     command("import_annotations", tmp_path / "quiet.csv", "--detector", "Simulated")
-    assert "has not been through" not in expert.get(url).text
+    assert "do not name" not in expert.get(validation.get_absolute_url()).text
+    assert use(quiet="false") == (True, True)
+    unnamed = world.add_recording()
+    use(quiet="true")
+    assert unnamed in runs.covered(validation.run, Recording.objects.all())
+    for batch in Batch.objects.all():
+        command("import_annotations", "--undo", batch.pk)
+    assert not Coverage.objects.exists()
 
 
 def test_the_first_experts_answer_stands(world, simulated):
