@@ -22,6 +22,8 @@ from annotations.recordings import tile_cache
 SCHEME = "s3://"
 BLOCK_SIZES = (2**20, 2**18, 2**16, 2**14)
 """A reader's blocks grow to a quarter of what it has asked for: a short read wastes little, a long one asks seldom."""
+LONGEST_FETCH = 2**24
+"""Of several of the largest blocks at once. A store takes about as long to answer as to send a few megabytes."""
 _BUCKET_NAME = re.compile(r"[\w.-]{1,255}", re.ASCII)
 
 
@@ -206,7 +208,7 @@ class _ObjectFile(io.RawIOBase):
             return 0
         if not 0 <= self._position - self._block_start < len(self._block):
             try:
-                self._block_start, self._block = self._block_here(self._delivered + len(buffer))
+                self._block_start, self._block = self._block_here(len(buffer))
             except BaseException as error:
                 self._failure = error
                 return 0
@@ -216,19 +218,24 @@ class _ObjectFile(io.RawIOBase):
         self._delivered += len(data)
         return len(data)
 
-    def _block_here(self, asked: int) -> tuple[int, bytes]:
-        def place(size: int) -> tuple[int, int, Path]:
-            start = self._position // size * size
+    def _block_here(self, wanted: int) -> tuple[int, bytes]:
+        def place(size: int, position: int = self._position) -> tuple[int, int, Path]:
+            start = position // size * size
             end = min(start + size, self._version.size)
             return start, end, tile_cache.block_path(self._path.cache_name, f"{self._version.stamp} {start} {end}")
 
         for start, end, file in map(place, BLOCK_SIZES):
             if block := tile_cache.held_block(file, end - start):
                 return start, block
-        start, end, file = place(next((size for size in BLOCK_SIZES if 4 * size <= asked), BLOCK_SIZES[-1]))
-        block = self._path.fetch(self._version, start, end)
-        tile_cache.hold_block(file, block)
-        return start, block
+        reach = min(max(wanted, (self._delivered + wanted) // 4), LONGEST_FETCH)
+        size = next((size for size in BLOCK_SIZES if size <= reach), BLOCK_SIZES[-1])
+        last = min(self._position + max(reach // size, 1) * size - size, self._version.size - 1)
+        blocks = [place(size, position) for position in range(self._position // size * size, last + 1, size)]
+        first = blocks[0][0]
+        fetched = self._path.fetch(self._version, first, blocks[-1][1])
+        for start, end, file in blocks:
+            tile_cache.hold_block(file, fetched[start - first : end - first])
+        return first, fetched
 
     def close(self) -> None:
         super().close()

@@ -10,16 +10,13 @@ from django.conf import settings
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import open_file
-from annotations.recordings.buckets import AudioPath, BucketPath
-
-# So much that a store is asked for its largest blocks from the start.
-_CHUNK = 2**22
+from annotations.recordings.buckets import LONGEST_FETCH, AudioPath, BucketPath
 
 
 def hash_of(path: AudioPath) -> str:
     digest = hashlib.sha256()
     with open_file(path) as file:
-        while chunk := file.read(_CHUNK):
+        while chunk := file.read(LONGEST_FETCH if isinstance(path, BucketPath) else 2**20):
             digest.update(chunk)
     return digest.hexdigest()
 

@@ -92,8 +92,9 @@ def run(folder: Path, environment: dict[str, str], count: int, kill_after: int =
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=20)
-    parser.add_argument("--minutes", type=int, default=4, help="of each file")
+    parser.add_argument("--files", type=int, default=24)
+    parser.add_argument("--minutes", type=int, default=10, help="of each file")
+    parser.add_argument("--format", choices=["flac", "wav"], default="flac")
     options = parser.parse_args()
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     with ExitStack() as stack:
@@ -103,7 +104,8 @@ def main() -> None:
         ask(postgres.url, "CREATE DATABASE empty")
         with ThreadPoolExecutor() as pool:
             migrated = pool.submit(Site(folder, DATABASE_URL=f"{server}/empty").run, "verify", check=True)
-            names = [folder / f"202007{1 + hour // 24:02}_{hour % 24:02}0000.wav" for hour in range(options.files)]
+            starts = (f"202007{1 + hour // 24:02}_{hour % 24:02}0000" for hour in range(options.files))
+            names = [folder / f"{start}.{options.format}" for start in starts]
             tapes = pool.submit(list, (write_archive_tape(x, options.minutes, seed) for seed, x in enumerate(names)))
             store = stack.enter_context(Store(folder / "store").start())
             migrated.result()
