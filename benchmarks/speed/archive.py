@@ -25,7 +25,7 @@ from tests.simulated import write_catalog
 from tests.sites import Site
 
 CATALOG_CALLS = 128
-TAPES_FOR_CORES, MINUTES_FOR_CORES = 4, 20
+TAPES_FOR_CORES, MINUTES_FOR_CORES = 4, 30
 
 
 def prepared_site(folder: Path) -> Site:

@@ -117,7 +117,7 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_the_backup_of_each_release_restores_whole(world, command, work, release):
     """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""
 
