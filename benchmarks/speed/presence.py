@@ -20,7 +20,7 @@ START = datetime(2021, 1, 1, tzinfo=UTC)
 
 def fill(stations: int) -> None:
     from django.db import connection
-    from django.db.models import Model
+    from django.db.models import NOT_PROVIDED, Model
 
     from annotations.calls.models import Call
     from annotations.detection.models import Scan
@@ -31,7 +31,7 @@ def fill(stations: int) -> None:
     def insert(model: type[Model], source: str, **given: object) -> None:
         """Columns that are not given get their defaults."""
         others = [x for x in model._meta.local_fields if x.column not in given and not (x.primary_key or x.null)]
-        others = [field for field in others if field.has_default() or not field.has_db_default()]
+        others = [field for field in others if field.has_default() or field.db_default is NOT_PROVIDED]
         columns = ", ".join(f'"{name}"' for name in (*given, *(field.column for field in others)))
         values = ", ".join([*map(str, given.values()), *["%s"] * len(others)])
         defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
