@@ -57,6 +57,9 @@ def webkit(stack):
     screen = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     stack.callback(screen.terminate)
     environment = os.environ | {"DISPLAY": f":{screen.stdout.readline().strip()}", "GDK_BACKEND": "x11"}
+    # WebKitGTK 2.50 now and then crashes on a canvas that the GPU paints: https://bugs.webkit.org/show_bug.cgi?id=304134
+    # Safari does not share that code.
+    environment["WEBKIT_SKIA_ENABLE_CPU_RENDERING"] = "1"
     return webdriver.WebKitGTK(options, webdriver.WebKitGTKService(driver, env=environment))
 
 
