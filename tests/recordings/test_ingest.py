@@ -11,7 +11,7 @@ from django.core.management import call_command
 
 from annotations.core.errors import Unavailable
 from annotations.people.models import Level
-from annotations.recordings import fingerprints, models
+from annotations.recordings import fingerprints
 from annotations.recordings.ingest import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.signals import recording_added
@@ -219,7 +219,7 @@ def test_an_overwritten_file_is_never_played_under_the_old_boxes(world, home, wo
     if large:
         shutil.rmtree(home / "derived" / "hashes")
         os.utime(old.file, (0, old.added_at.timestamp() + 1))
-        monkeypatch.setattr(models, "MOST_BYTES_HASHED_WHILE_WAITING", 1000)
+        monkeypatch.setattr("annotations.recordings.models.recordings.MOST_BYTES_HASHED_WHILE_WAITING", 1000)
         assert "being prepared" in public.get(sound).json()["detail"]
         work()
     assert "has changed" in public.get(sound).json()["detail"]

@@ -1,7 +1,9 @@
+"""Calls, the boxes that they are read from, and those that a catalog displays."""
+
 import uuid
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -14,8 +16,6 @@ from annotations.calls.choices import (
     LABELLED_BY_PEOPLE,
     LONGEST_CALL_S,
     SHORTEST_CALL_S,
-    Action,
-    Basis,
     CallStatus,
     Kind,
     Status,
@@ -23,7 +23,6 @@ from annotations.calls.choices import (
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
-from annotations.vocabulary.spelling import name_key
 
 LONGEST_NOTE = 5000
 
@@ -146,47 +145,6 @@ def page_of(recording_id: int, box: uuid.UUID, is_proposal: bool) -> str:
     return f"{reverse('annotator', args=[recording_id])}?{'proposal' if is_proposal else 'call'}={box}"
 
 
-class FieldKind(models.TextChoices):
-    CHOICE = "choice"
-    NUMBER = "number"
-    TEXT = "text"
-
-
-class LabField(models.Model):
-    """Something that a lab records of each box, such as quality. Boxes name it and its choices by id alone."""
-
-    name = models.CharField(max_length=LONGEST_LABEL_NAME)
-    spelling = models.CharField(max_length=200, unique=True, editable=False)
-    former_names = models.JSONField(default=list, help_text="Old files and filters still use them.")
-    kind = models.CharField(max_length=10, choices=FieldKind.choices)
-    choices = models.JSONField(default=list, help_text="Each has an id, a name, former_names and retired.")
-    retired = models.BooleanField(default=False, help_text="No longer offered. Its values stay.")
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        self.spelling = name_key(self.name)
-        super().save(*args, **kwargs)
-
-    @property
-    def key(self) -> str:
-        return f"field_{self.pk}"
-
-    def choice_named(self, name: str) -> dict[str, Any] | None:
-        key = name_key(name)
-        now = [each for each in self.choices if name_key(each["name"]) == key]
-        return next(iter(now or (each for each in self.choices if key in map(name_key, each["former_names"]))), None)
-
-    def shown(self, values: dict[str, Any]) -> Any:
-        """Of a box's values, this field's as people read it."""
-        value = values.get(self.key)
-        return next((each["name"] for each in self.choices if each["id"] == value), value)
-
-
 class BoxQuerySet(models.QuerySet["Box"]):
     def present(self) -> Self:
         return self.filter(deleted=False)
@@ -260,43 +218,6 @@ class Box(Bounded):
         return [pod.name for pod in self.pods.all()]
 
 
-class Revision(models.Model):
-    """A box as one change left it. Never changed or removed."""
-
-    box = models.ForeignKey(Box, models.CASCADE, related_name="revisions", db_index=False)
-    version = models.PositiveIntegerField()
-    change_id = models.UUIDField(unique=True, help_text="Made by the sender, so a change sent twice is stored once.")
-    action = models.CharField(max_length=10, choices=Action.choices)
-    state = models.JSONField()
-    comment = models.TextField(blank=True)
-    editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="revisions")
-    at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["box", "version"], name="one_revision_per_version")]
-
-    def __str__(self) -> str:
-        return f"version {self.version} of box {self.box_id}"
-
-
-class Opinion(models.Model):
-    """One person's judgement of a call, given on one version of one of its boxes."""
-
-    box = models.ForeignKey(Box, models.CASCADE, related_name="opinions")
-    version = models.PositiveIntegerField()
-    person = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="opinions")
-    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="opinions")
-    unsure = models.BooleanField(default=False)
-    source = models.CharField(max_length=10, choices=Basis.choices)
-    verdict = models.CharField(max_length=10, choices=Status.choices, blank=True)
-    suggestion_shown = models.BooleanField(default=False)
-    withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
-    at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"{self.label} ({self.source})"
-
-
 class ExemplarQuerySet(models.QuerySet["Exemplar"]):
     def on_show(self) -> Self:
         """While its box is verified, and the call stands as it was chosen: sure, and with this label."""
@@ -337,78 +258,3 @@ class Attribution(models.Model):
 
     def __str__(self) -> str:
         return f"{self.pod or self.ecotype} from {self.start_s:.1f} s"
-
-
-class MergedLabel(models.Model):
-    """What became of a label that pages and outboxes may still name by its id."""
-
-    id = models.BigIntegerField(primary_key=True)
-    name = models.TextField()
-    into = models.ForeignKey(Label, models.CASCADE, related_name="+")
-
-    def __str__(self) -> str:
-        return f"{self.name} was merged into {self.into}"
-
-
-class ChangeCounter(models.Model):
-    """Counts the changes to a recording's calls. Ids would not do: PostgreSQL commits them out of order."""
-
-    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
-    count = models.BigIntegerField(default=0)
-    followed = models.BigIntegerField(default=0, help_text="The count up to which derived rows have caught up.")
-    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.sealing`.")
-
-    class Meta:
-        indexes = [models.Index(fields=["recording"], condition=Q(sealed=True), name="sealed_recordings")]
-
-    def __str__(self) -> str:
-        return f"{self.count} changes"
-
-
-class Remark(models.Model):
-    """Something that a person says about a recording rather than about one call."""
-
-    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="%(class)s_set")
-    author = models.ForeignKey(User, models.PROTECT, related_name="%(class)s_set")
-    created_at = models.DateTimeField(default=timezone.now)
-    deleted = models.BooleanField(default=False)
-
-    class Meta:
-        abstract = True
-
-
-class Note(Remark):
-    text = models.TextField(max_length=LONGEST_NOTE)
-
-    def __str__(self) -> str:
-        return self.text
-
-
-class Stretch(Remark):
-    """A part of one channel in which every call has been annotated."""
-
-    channel = models.PositiveSmallIntegerField(default=1)
-    start_s = models.FloatField()
-    end_s = models.FloatField()
-
-    def __str__(self) -> str:
-        return f"{self.start_s:.1f} to {self.end_s:.1f} s"
-
-
-class Viewer(models.Model):
-    """Where an annotator was last looking."""
-
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="viewers")
-    person = models.ForeignKey(User, models.CASCADE, related_name="+")
-    start_s = models.FloatField(null=True, blank=True)
-    end_s = models.FloatField(null=True, blank=True)
-    seen_at = models.DateTimeField()
-
-    derived = True
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["recording", "person"], name="one_view_per_person")]
-
-    def __str__(self) -> str:
-        return f"{self.person} in {self.recording}"

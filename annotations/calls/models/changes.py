@@ -1,0 +1,96 @@
+"""What people have done to boxes, and what lets a page follow it."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotations.calls.choices import (
+    Action,
+    Basis,
+    Status,
+)
+from annotations.calls.models.calls import Box
+from annotations.people.models import User
+from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label
+
+
+class Revision(models.Model):
+    """A box as one change left it. Never changed or removed."""
+
+    box = models.ForeignKey(Box, models.CASCADE, related_name="revisions", db_index=False)
+    version = models.PositiveIntegerField()
+    change_id = models.UUIDField(unique=True, help_text="Made by the sender, so a change sent twice is stored once.")
+    action = models.CharField(max_length=10, choices=Action.choices)
+    state = models.JSONField()
+    comment = models.TextField(blank=True)
+    editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="revisions")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["box", "version"], name="one_revision_per_version")]
+
+    def __str__(self) -> str:
+        return f"version {self.version} of box {self.box_id}"
+
+
+class Opinion(models.Model):
+    """One person's judgement of a call, given on one version of one of its boxes."""
+
+    box = models.ForeignKey(Box, models.CASCADE, related_name="opinions")
+    version = models.PositiveIntegerField()
+    person = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="opinions")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="opinions")
+    unsure = models.BooleanField(default=False)
+    source = models.CharField(max_length=10, choices=Basis.choices)
+    verdict = models.CharField(max_length=10, choices=Status.choices, blank=True)
+    suggestion_shown = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.source})"
+
+
+class MergedLabel(models.Model):
+    """What became of a label that pages and outboxes may still name by its id."""
+
+    id = models.BigIntegerField(primary_key=True)
+    name = models.TextField()
+    into = models.ForeignKey(Label, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.name} was merged into {self.into}"
+
+
+class ChangeCounter(models.Model):
+    """Counts the changes to a recording's calls. Ids would not do: PostgreSQL commits them out of order."""
+
+    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
+    count = models.BigIntegerField(default=0)
+    followed = models.BigIntegerField(default=0, help_text="The count up to which derived rows have caught up.")
+    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.sealing`.")
+
+    class Meta:
+        indexes = [models.Index(fields=["recording"], condition=Q(sealed=True), name="sealed_recordings")]
+
+    def __str__(self) -> str:
+        return f"{self.count} changes"
+
+
+class Viewer(models.Model):
+    """Where an annotator was last looking."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="viewers")
+    person = models.ForeignKey(User, models.CASCADE, related_name="+")
+    start_s = models.FloatField(null=True, blank=True)
+    end_s = models.FloatField(null=True, blank=True)
+    seen_at = models.DateTimeField()
+
+    derived = True
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["recording", "person"], name="one_view_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.person} in {self.recording}"

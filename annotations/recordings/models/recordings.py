@@ -1,0 +1,240 @@
+"""Audio files: where they lie, when they start, and the station of each channel."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from analysis.audio.errors import UnreadableAudio
+from analysis.spectrogram import view
+from annotations.people.models import Visitor
+from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway
+from annotations.recordings.fingerprints import Fingerprint
+from annotations.recordings.models.collections import Collection
+from annotations.recordings.models.deployments import Deployment, Station
+from annotations.vocabulary.models import Catalog
+
+START_FIELDS = ["starts_at", "start_is_local", "start_zone", "start_source", "offered_start", "year", "drift_s"]
+MOST_BYTES_HASHED_WHILE_WAITING = 2**31
+
+
+class StorageFolder(models.Model):
+    """A named folder of audio. Recordings keep paths relative to it, so moving it changes one value."""
+
+    name = models.CharField(max_length=200, unique=True)
+    location = models.TextField(help_text="Absolute, or relative to the site's home folder.")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def path(self) -> AudioPath:
+        if self.location.startswith(SCHEME):
+            return BucketPath(self.location)
+        return Path(settings.ORCHIVE_HOME) / self.location
+
+
+class RecordingQuerySet(models.QuerySet["Recording"]):
+    def visible_to(self, user: Visitor) -> Self:
+        return self.within_reach_of(user).filter(deleted=False)
+
+    def within_reach_of(self, user: Visitor) -> Self:
+        """With the deleted ones, which only the experts who can bring them back should be shown."""
+        return self.filter(collection__in=Collection.objects.visible_to(user))
+
+    def in_archive(self) -> Self:
+        return self.filter(collection__clips_of=None)
+
+    def private_catalogs(self) -> list[Catalog]:
+        """Those whose types people have put on these recordings, even in history, and would show wherever they do."""
+        holders = ("boxes", "boxes__opinions", "boxes__own_label", "file_labels", "calls__member", "calls__puzzle")
+        return [
+            each
+            for each in Catalog.objects.filter(private=True)
+            if any(self.filter(**{f"{holder}__label__catalog": each}).exists() for holder in holders)
+        ]
+
+
+class StartSource(models.TextChoices):
+    FILE = "file", "as the file states it"
+    PERSON = "person", "set or shifted by a person"
+    UNCHECKED = "unchecked", "stored by a release that read fewer names and headers"
+
+
+class Recording(models.Model):
+    """An audio file, which is never modified."""
+
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="recordings")
+    name = models.CharField(max_length=255)
+    storage = models.ForeignKey(StorageFolder, models.PROTECT, related_name="recordings")
+    path = models.TextField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    object_stamp = models.CharField(
+        max_length=32, blank=True, default="", db_default="", help_text="In a bucket, of the size and ETag that it had."
+    )
+    frames = models.BigIntegerField()
+    rate = models.PositiveIntegerField()
+    channels = models.PositiveSmallIntegerField()
+    duration_s = models.FloatField()
+    damage = models.TextField(blank=True)
+    decoded = models.BooleanField(default=False, help_text="Read from a working copy, as the file cannot be sought.")
+    starts_at = models.DateTimeField(null=True, blank=True)
+    start_is_local = models.BooleanField(default=False, help_text="The file stated no time zone.")
+    start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
+    start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
+    offered_start = models.CharField(max_length=40, blank=True, help_text="What the file states, if that differs.")
+    drift_s = models.FloatField(
+        null=True, default=0, db_default=0, help_text="Added to its start for clock drift. Null if a person set it."
+    )
+    year = models.PositiveSmallIntegerField(null=True, blank=True)
+    tape = models.CharField(max_length=20, blank=True)
+    side = models.CharField(max_length=1, blank=True)
+    place = models.CharField(max_length=500, blank=True, help_text="Sorts the files of a series into their order.")
+    added_at = models.DateTimeField(auto_now_add=True)
+    deleted = models.BooleanField(default=False)
+
+    objects = RecordingQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["collection", "place", "id"]),
+            models.Index(fields=["starts_at"]),
+            models.Index(fields=["path"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("annotator", args=[self.pk])
+
+    @property
+    def file(self) -> AudioPath:
+        return self.storage.path / self.path
+
+    def is_overwritten(self, *, patient: bool = False) -> bool | None:
+        """Whether its file now holds other bytes.
+
+        None where its store is away, or where it would take long to tell, unless `patient`.
+        """
+        with suppress(OSError, UnreadableAudio):
+            if isinstance(file := self.file, BucketPath):
+                # No worker is asked to tell, since its answer would stay in its own home folder.
+                with suppress(StoreAway):
+                    fingerprint = Fingerprint(file, file.version().stamp)
+                    return fingerprint.stamp != self.object_stamp and fingerprint.sha256() != self.sha256
+                return None
+            status, fingerprint = file.stat(), Fingerprint.of(file)
+            if fingerprint.recall() is None:
+                if max(status.st_mtime, status.st_ctime) < self.added_at.timestamp():
+                    return False
+                if status.st_size > MOST_BYTES_HASHED_WHILE_WAITING and not patient:
+                    return None
+            return fingerprint.sha256() != self.sha256
+        return False
+
+    @property
+    def default_high_hz(self) -> float:
+        return view.default_high_hz(self.rate)
+
+    @property
+    def default_window_s(self) -> float:
+        return view.default_window_s(self.rate)
+
+    @property
+    def station_names(self) -> list[str]:
+        """A name for each channel, empty where it is not known. Prefetch `stations__station` for a list."""
+        named = {link.channel: link.station.name for link in self.stations.all()}
+        return [named.get(channel, "") for channel in range(1, self.channels + 1)]
+
+    def link_of(self, channel: int) -> "ChannelStation | None":
+        return self.stations.filter(channel=channel).select_related("station", "deployment").first()
+
+    def zone_of(self, channel: int) -> str:
+        """The zone of a channel's clock: its station's, or else the collection's."""
+        link = self.link_of(channel)
+        return (link and link.station.time_zone) or self.collection.time_zone
+
+    def sensitivity_of(self, channel: int) -> float | None:
+        link = self.link_of(channel)
+        return link.deployment.sensitivity_db if link and link.deployment else None
+
+    def previous_id(self) -> int | None:
+        earlier = self._series().filter(place__lte=self.place).exclude(place=self.place, pk__gte=self.pk)
+        return earlier.values_list("pk", flat=True).last()
+
+    def next_id(self) -> int | None:
+        later = self._series().filter(place__gte=self.place).exclude(place=self.place, pk__lte=self.pk)
+        return later.values_list("pk", flat=True).first()
+
+    def _series(self) -> "models.QuerySet[Recording]":
+        return Recording.objects.filter(collection=self.collection_id, deleted=False).order_by("place", "pk")
+
+    @property
+    def assumed_zone(self) -> str:
+        """The zone in which its start was read, if the file stated none."""
+        return (self.start_zone or self.collection.time_zone) if self.start_is_local else ""
+
+    @property
+    def offered_starts_at(self) -> datetime | None:
+        if not self.offered_start:
+            return None
+        offered = datetime.fromisoformat(self.offered_start)
+        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.assumed_zone or self.collection.time_zone))
+
+    @property
+    def stated_start(self) -> datetime | None:
+        """Its start before any correction for drift."""
+        return self.starts_at and self.starts_at - timedelta(seconds=self.drift_s or 0)
+
+    def follows_zone(self, station_zone: str) -> bool:
+        """Whether its start was read in this zone of its station's, or the collection's, for want of a better one."""
+        return self.start_is_local and self.start_source != StartSource.PERSON and self.start_zone in ("", station_zone)
+
+    def start_at(self, station: Station) -> datetime | None:
+        """What its stated start would be, were it from this station."""
+        start = self.stated_start
+        if start and station.time_zone and self.follows_zone(""):
+            return start.astimezone(self.collection.zone).replace(tzinfo=ZoneInfo(station.time_zone))
+        return start
+
+    def set_start(self, moment: datetime | None, zone: str = "") -> None:
+        """A time without a zone is read in `zone`, or else follows the collection's. Does not save."""
+        self.drift_s = 0
+        self.start_is_local = moment is not None and moment.tzinfo is None
+        self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""
+        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)
+        if self.starts_at:
+            self.year = self.starts_at.astimezone(self.collection.zone).year
+
+    def reread_start(self, former_zone: str, zone: str = "") -> None:
+        """Keep a local start's clock time, and take it to be in another zone. Does not save."""
+        if self.stated_start and self.start_is_local:
+            self.set_start(self.stated_start.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
+
+
+class NamedBy(models.TextChoices):
+    PERSON = "person", "a person, whom no rule overrides"
+    RULE = "rule", "its deployment's rule"
+    COLLECTION = "collection", "its collection's setting"
+
+
+class ChannelStation(models.Model):
+    """The hydrophone that one channel of a recording comes from."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="stations")
+    channel = models.PositiveSmallIntegerField()
+    station = models.ForeignKey(Station, models.PROTECT, related_name="channels")
+    deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
+    named_by = models.CharField(max_length=10, choices=NamedBy.choices, default=NamedBy.PERSON, db_default="person")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["recording", "channel"], name="one_station_per_channel")]
+
+    def __str__(self) -> str:
+        return f"{self.recording}, channel {self.channel}"
