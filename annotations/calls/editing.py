@@ -203,5 +203,5 @@ def _store(
         action = Action.VERDICT if verdict else Action.CHANGED
     revision_of(box, names, action, edit).save()
     if verdict or (relabelled and (before or box.label_id)):
-        opinion_of(box, edit, verdict).save()
+        opinion_of(box, edit, verdict, blind=near.sealed).save()
     return Saved(box, box.version, new=True)

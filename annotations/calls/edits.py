@@ -102,7 +102,7 @@ def revision_of(box: Box, pods: Iterable[str], action: Action, edit: Edit) -> Re
     )
 
 
-def opinion_of(box: Box, edit: Edit, verdict: bool = False) -> Opinion:
+def opinion_of(box: Box, edit: Edit, verdict: bool = False, *, blind: bool = False) -> Opinion:
     return Opinion(
         box=box,
         version=box.version,
@@ -112,4 +112,5 @@ def opinion_of(box: Box, edit: Edit, verdict: bool = False) -> Opinion:
         source=Basis.VERDICT if verdict else edit.source,
         verdict=box.status if verdict else "",
         suggestion_shown=edit.suggestion_shown or edit.source == Basis.SUGGESTION,
+        blind=blind,
     )

@@ -62,10 +62,10 @@ def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
         boxes = (x for x in evidence.boxes if x.author_id == person and (not x.deleted or x.status == Status.REJECTED))
         if (box := next(boxes, None)) is None:
             return None
-        # A verdict that was hidden, or that people are being tested against, comes before every label of theirs.
+        # People are tested against a verdict that is older than the campaign, even if they could see it.
         verdict = evidence.verdict_on(box)
-        is_unheard = campaign.blind or (verdict and verdict.at < campaign.made_at)
-        opinion = evidence.authors_opinion(box, (campaign.opened_at or timezone.now()) if is_unheard else None)
+        is_test = verdict and verdict.at < campaign.made_at
+        opinion = evidence.authors_opinion(box, (campaign.opened_at or timezone.now()) if is_test else None)
         return type_name(opinion.label_id if opinion else None)
 
     for piece in pieces.filter(pk__in=done.values("piece")).select_related("campaign").order_by("pk"):

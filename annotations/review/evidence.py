@@ -54,7 +54,7 @@ class CallEvidence:
             if opinion.source == Basis.VERDICT:
                 judged = opinion.verdict != Status.UNVERIFIED
             elif not judged and opinion.source != Basis.IMPORT and opinion.person_id == box.author_id:
-                last = last if heard_at and heard_at < opinion.at else opinion
+                last = last if heard_at and heard_at < opinion.at and not opinion.blind else opinion
         return last
 
 

@@ -45,6 +45,7 @@ class Opinion(models.Model):
     source = models.CharField(max_length=10, choices=Basis.choices)
     verdict = models.CharField(max_length=10, choices=Status.choices, blank=True)
     suggestion_shown = models.BooleanField(default=False)
+    blind = models.BooleanField(default=False, db_default=False, help_text="Given while others' work was sealed.")
     withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
     at = models.DateTimeField(default=timezone.now)
 
