@@ -10,7 +10,7 @@ from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
-from annotations.recordings.models import Collection, Recording, WatchedPath
+from annotations.recordings.models import Collection, Recording
 
 
 def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any) -> None:
@@ -22,16 +22,11 @@ def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any
             Scan.objects.update_or_create(recording_id=pk, defaults=queued)
 
 
-def scan_new(recording: Recording, **kwargs: Any) -> None:
+def scan_new(recording: Recording, one_of_many: bool, **kwargs: Any) -> None:
     """A recording that comes alone, as an upload does, goes before those that came in a crowd."""
     if recording.collection.clips_of_id is None:
-        in_a_crowd = Scan.objects.filter(stage=Stage.FINDING, recording__collection=recording.collection_id).exists()
-        found = WatchedPath.objects.filter(
-            deployment__collection=recording.collection_id, status=WatchedPath.Status.GROWING
-        )
-        # Else the worker that adds a watched folder's files would break off to scan each, and others would stand idle.
-        in_a_crowd = in_a_crowd or found[1:].exists()
-        request_scans([recording.pk], Priority.BACKLOG if in_a_crowd else Priority.NEW)
+        waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection=recording.collection_id)
+        request_scans([recording.pk], Priority.BACKLOG if one_of_many or waiting.exists() else Priority.NEW)
 
 
 def resume_scans(**kwargs: Any) -> None:

@@ -59,6 +59,7 @@ class _Arrival:
     hints: TimeHints
     stations: Sequence[str]
     object_stamp: str
+    one_of_many: bool
 
     def origin(self) -> NameFacts:
         return find_origin(self.file, self.known_as, self.hints)
@@ -84,12 +85,14 @@ def ingest_file(
     stations: Sequence[str] = (),
     progress: Progress | None = None,
     built: MutableMapping[str, Facts] | None = None,
+    one_of_many: bool = False,
 ) -> IngestResult:
     """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
 
     `name` stands for the file's own, and may begin with folders. `by` is the person who sent it: they are never told
     of audio in a collection that they may not see. `root` is the folder that the file was found under. `stations`
     names each channel's, or with one name all of them. `built` has, by hash, what a `ReadAhead` has found.
+    With `one_of_many` its scan is not urgent, so a worker that is adding files does not break off for it.
     """
     path = Path(path) if isinstance(path, str) else path
     folder, file = (root or path.parent).resolve(), place_of(path, root)
@@ -99,8 +102,9 @@ def ingest_file(
     fingerprint = Fingerprint.of(file)
     stamp = fingerprint.stamp if isinstance(file, BucketPath) else ""
     try:
-        sha256 = fingerprint.recall() or _hash_on_record(file, stamp) or hash_of(file)
-        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints or TimeHints(), stations, stamp)
+        sha256 = fingerprint.recall() or hashes_on_record(file).get(stamp) or hash_of(file)
+        hints = hints or TimeHints()
+        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints, stations, stamp, one_of_many)
         with DerivedFiles(sha256).lock():
             known = _find(sha256, collection, by)
             facts = built.pop(sha256, None) if built else None
@@ -115,11 +119,10 @@ def ingest_file(
     return outcome
 
 
-def _hash_on_record(file: AudioPath, stamp: str) -> str | None:
-    """Of an object that has not changed since any machine added it."""
-    return (
-        next((old.sha256 for old in storage.recordings_at(file) if old.object_stamp == stamp), None) if stamp else None
-    )
+def hashes_on_record(file: AudioPath) -> dict[str, str]:
+    """Of an object in a bucket, by the stamp that it had when any machine added it."""
+    added = storage.recordings_at(file) if isinstance(file, BucketPath) else []
+    return {old.object_stamp: old.sha256 for old in added if old.object_stamp}
 
 
 def place_of(path: AudioPath, root: AudioPath | None) -> AudioPath:
@@ -246,7 +249,7 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
     recording.set_start(origin.start, arrival.hints.zone)
     recording.save()
     Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
-    recording_added.send(Recording, recording=recording)
+    recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
     return recording
 
 

@@ -5,17 +5,16 @@ Threads serve, since hashing, decoding and transforming all let go of the interp
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Self
 
 from annotations.core.processes import lower_priority
-from annotations.recordings.buckets import AudioPath, BucketPath
+from annotations.recordings.buckets import AudioPath
 from annotations.recordings.derived import DerivedFiles, Facts
 from annotations.recordings.fingerprints import Fingerprint, hash_of
-from annotations.recordings.ingest import forget_unused
-from annotations.recordings.storage import recordings_at
+from annotations.recordings.ingest import forget_unused, hashes_on_record
 
 AHEAD_FOR_EACH_THREAD = 8
 
@@ -46,19 +45,17 @@ class ReadAhead:
             return
         ahead: deque[Future[AudioPath]] = deque()
         for file in files:
-            # Another machine may have added an object, and then only the database remembers its hash.
-            known = isinstance(file, BucketPath) and bool(recordings_at(file))
-            ahead.append(self._pool.submit(self._read, file, known))
+            ahead.append(self._pool.submit(self._read, file, hashes_on_record(file)))
             if len(ahead) > AHEAD_FOR_EACH_THREAD * self._threads:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
 
-    def _read(self, file: AudioPath, known: bool) -> AudioPath:
-        if known:
-            return file
+    def _read(self, file: AudioPath, on_record: Container[str]) -> AudioPath:
         with suppress(Exception):
             fingerprint = Fingerprint.of(file)
+            if fingerprint.stamp in on_record:
+                return file
             files = DerivedFiles(fingerprint.recall() or hash_of(file))
             with files.lock():
                 if not files.summary.exists():

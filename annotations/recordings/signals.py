@@ -1,7 +1,7 @@
 from django.dispatch import Signal
 
 recording_added = Signal()
-"""Sent with `recording`, inside the transaction that adds it, once its audio can be read."""
+"""Sent with `recording` and `one_of_many`, inside the transaction that adds it, once its audio can be read."""
 
 timeline_changed = Signal()
 """Sent with `recordings`, a list of ids, once their start, stations, deployment, collection or deletion has changed."""

@@ -136,7 +136,7 @@ def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
             rows.delete()
         elif stamp != row.stamp:
             rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
-        elif reason := _try_adding(deployment, row):
+        elif reason := _try_adding(deployment, row, one_of_many=len(due) > 1):
             rows.update(status=Status.REFUSED, reason=reason)
         else:
             rows.delete()
@@ -144,14 +144,16 @@ def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
     return added
 
 
-def _try_adding(deployment: Deployment, row: WatchedPath) -> str:
+def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) -> str:
     """Returns why not, if it was not added. A file that stops the worker gets one more try, and then stands refused."""
     status = Status.REFUSED if row.reason else Status.GROWING
     WatchedPath.objects.filter(pk=row.pk).update(status=status, reason="the worker stopped while reading it")
     file, root = _path(row), audio_path(deployment.folder)
     hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
     try:
-        outcome = ingest_file(file, deployment.collection, root=root, hints=hints, progress=lambda _: give_way())
+        outcome = ingest_file(
+            file, deployment.collection, root=root, hints=hints, progress=lambda _: give_way(), one_of_many=one_of_many
+        )
     except StoreAway:
         WatchedPath.objects.filter(pk=row.pk).delete()
         raise

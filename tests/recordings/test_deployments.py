@@ -11,7 +11,7 @@ from django.db import connection
 from PIL import Image
 
 from analysis.spectrogram.long_term import GAP, ROWS
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import looking_round, tidying
 from annotations.pages import recordings as recordings_page
 from annotations.people.models import Level
@@ -136,6 +136,15 @@ def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(wo
     assert [look(), look()] == [True, False]
     write_noise(world.folder / "bad.wav", 1)
     assert [look(), look(), look(), Recording.objects.count()] == [True, True, False, 2]
+
+
+@pytest.mark.parametrize(("count", "priority"), [(1, Priority.NEW), (2, Priority.BACKLOG)])
+def test_the_scan_of_a_watched_file_is_urgent_only_if_it_came_alone(world, monkeypatch, count, priority):
+    for seed in range(count):
+        write_noise(world.folder / f"{seed}.wav", seed)
+    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
+    watching.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
+    assert [job.priority for job in Job.objects.filter(task="detection.scan")] == [priority] * count
 
 
 def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch):
