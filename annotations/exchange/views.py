@@ -10,7 +10,6 @@ from annotations.calls.models import Box
 from annotations.calls.species import pass_on_species
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import LONGEST_NAME, delete_catalog, save_catalog
-from annotations.exchange.models import Sample
 from annotations.matching.requests import request_check
 from annotations.people.models import Level
 from annotations.people.rights import requires
@@ -117,8 +116,5 @@ def remove_sample(request: HttpRequest) -> HttpResponse:
         if sample.remove_sample():
             messages.success(request, "The simulated sample was removed.")
         return redirect("/")
-    context = {
-        "present": Sample.objects.exclude(collection=None).exists(),
-        "drawn": Box.objects.present().filter(recording__collection__sample__isnull=False).exclude(author=None),
-    }
-    return render(request, "exchange/remove_sample.html", context)
+    drawn = Box.objects.present().filter(recording__collection__sample__isnull=False).exclude(author=None)
+    return render(request, "exchange/remove_sample.html", {"drawn": drawn})

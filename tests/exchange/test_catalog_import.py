@@ -94,8 +94,11 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     sample.add_sample()
     assert not Collection.objects.exclude(pk=world.collection.pk).filter(simulated=False).exists()
     assert list(world.collection.applicable_catalogs()) == [world.catalog]
+    admin = world.client(Level.ADMIN)
+    assert "Remove the sample" in admin.get("/catalogs/").text
     with django_capture_on_commit_callbacks(execute=True):
-        world.client(Level.ADMIN).post("/sample/remove/")
+        admin.post("/sample/remove/")
+    assert "Remove the sample" not in admin.get("/catalogs/").text
     assert (list(Box.objects.annotations().all()), list(Recording.objects.all())) == ([kept], [world.recording])
     assert (Catalog.objects.count(), Sample.objects.count()) == (1, 1)
     assert not list(home.rglob("*.flac"))
