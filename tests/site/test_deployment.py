@@ -72,6 +72,12 @@ def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
     assert "\nUSER orchive\n" in (ROOT / "Dockerfile").read_text()
 
 
+def test_the_build_is_given_the_files_that_it_names():
+    named = set(re.findall(r" -[rc] (\S+)", (ROOT / "Dockerfile").read_text()))
+    assert named
+    assert named <= set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
+
+
 def test_every_documented_setting_reaches_the_containers():
     documented = set(re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs" / "operating.md").read_text(), re.MULTILINE))
     passed = {name for name, value in SERVICES["web"]["environment"].items() if f"${{{name}:" in value}
