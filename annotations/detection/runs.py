@@ -41,6 +41,11 @@ def unnamed_in(collection: Collection, run: Run) -> QuerySet[Recording]:
     return collection.recordings.filter(~Exists(named), deleted=False)
 
 
+def named_by(run: Run) -> set[int]:
+    """The recordings that its tables name so far. The run need not be stored yet."""
+    return set(Coverage.objects.filter(run__name=run.name).exclude(batch=DECLARED).values_list("recording", flat=True))
+
+
 def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int] = ()) -> None:
     """Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
 

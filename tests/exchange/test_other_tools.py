@@ -9,7 +9,8 @@ from praatio import textgrid
 
 from annotations.calls.models import Box, Call, ChangeCounter
 from annotations.detection.models import Run
-from annotations.detection.runs import choose_threshold
+from annotations.detection.runs import choose_threshold, covered
+from annotations.exchange.models import Batch
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
 from annotations.recordings.corrections import name_stations
@@ -281,3 +282,18 @@ def test_a_run_with_a_bad_row_is_listed_but_shows_no_absence_until_it_is_mended(
     assert states() == [("absent", "table at 0.5 or more")]
     command("import_annotations", "--undo", first)
     assert states() == [("unexamined", "table at 0.5 or more")]
+
+
+def test_a_recording_whose_only_row_is_bad_is_not_taken_for_a_quiet_one(load, world, dated, tape):
+    def examined():
+        return set(covered(run, world.collection.recordings.all()))
+
+    other, later = dated("other.wav"), dated("later.wav")
+    table = "file,start,end,score\ntape.wav,0,1,0.9\nother.wav,2,1,0.9\n"
+    load(table, "--good-rows")
+    choose_threshold(world.collection, run := Run.objects.get(), 0.5, quiet=True)
+    assert examined() == {tape, later}
+    load(table, "--good-rows")
+    assert Batch.objects.count() == 1
+    load("file,start,end,score\nlater.wav,2,1,0.9\nother.wav,1,2,0.9", "--good-rows")
+    assert examined() == {tape, other}

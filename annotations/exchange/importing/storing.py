@@ -149,7 +149,10 @@ class _Writer:
         follow_timeline({each.recording_id for each, _ in self._file_labels})
         if self._run:
             whole = [pk for pk, is_whole in self._named.items() if is_whole]
-            runs.add_table(self._run, self.batch.pk, whole, [pk for pk in self._staging.counts if not self._named[pk]])
+            # One whose rows are all bad is named too, or it would pass for quiet. Naming it twice says nothing new.
+            known = runs.named_by(self._run) - self._staging.counts.keys()
+            partly = [pk for pk, is_whole in self._named.items() if not is_whole and pk not in known]
+            runs.add_table(self._run, self.batch.pk, whole, partly)
             Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
 
     def _file_label(self, row: Planned) -> tuple[FileLabel, Label | None]:
