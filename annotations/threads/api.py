@@ -22,6 +22,7 @@ from annotations.people.models import Level, Visitor, level_of
 from annotations.people.rights import person
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
+from annotations.recordings.models import ChannelStation
 from annotations.threads.models import Comment, CommentQuerySet, Notice
 from annotations.threads.notices import notify
 
@@ -87,7 +88,10 @@ def _left_behind(place: Place, encounter: Encounter) -> Q:
             collection=place.collection, station__channels__recording=sound.recording
         )
         still_there = heard_there.overlapping(sound.start, sound.end)
-        found |= Q(recording=sound.recording) & ~Q(encounter__in=still_there)
+        # What was said at another of its stations follows it there.
+        others = ChannelStation.objects.filter(recording=sound.recording).exclude(station=place.station)
+        elsewhere = Q(encounter__in=still_there) | Q(encounter__station__in=others.values("station"))
+        found |= Q(recording=sound.recording) & ~elsewhere
     return found & Q(encounter__calls=0, encounter__recording=None)
 
 

@@ -7,7 +7,7 @@ from django.core import mail
 from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
-from annotations.recordings.corrections import shift_clock
+from annotations.recordings.corrections import name_stations, shift_clock
 from annotations.threads.models import Comment
 from tests.pages.archive import words
 from tests.presence.conftest import Lab
@@ -126,3 +126,22 @@ def test_an_encounters_thread_follows_a_corrected_clock(world):
         lab.get("/api/comments/", encounter=x.pk).json() for x in Encounter.objects.present().order_by("ends_at")
     ]
     assert [[each["text"] for each in thread] for thread in threads] == [["At 0"], ["At 1"]]
+
+
+def test_the_stations_of_one_recording_keep_their_own_threads_through_a_corrected_clock(world):
+    def threads():
+        lab.settle()
+        present = Encounter.objects.present().order_by("station__name")
+        return [[each["text"] for each in lab.get("/api/comments/", encounter=x.pk).json()] for x in present]
+
+    lab = Lab(world)
+    file = lab.file(0, station=["East", "West"], channels=2)
+    for channel in (1, 2):
+        lab.propose(file, 10 * channel, channel=channel)
+    lab.settle()
+    for encounter in Encounter.objects.all():
+        say(world, "ada", encounter.station.name, encounter=encounter.pk)
+    shift_clock(world.collection, timedelta(hours=7))
+    assert threads() == [["East"], ["West"]]
+    name_stations(file, ["North", "West"])
+    assert threads()[0] == ["East"]
