@@ -18,6 +18,7 @@ from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
 NEITHER_SHARE = 0.2
+SIMULATED_SNR_DB = (10, 20)
 DRILLED_CALLS = 40
 """Of a type's verified calls, beside its exemplars."""
 
@@ -89,12 +90,14 @@ def _pick(by_type: Mapping[str, Sequence[Example]], wanted: Container[str] | Non
 
 def _simulated() -> Practice:
     # These load SciPy, which the site can start without.
+    from analysis.simulation.calls import simulate_call
+    from analysis.simulation.noise import mix, simulate_noise
     from analysis.simulation.repertoire import REPERTOIRE
-    from analysis.simulation.scene import simulate_scene
 
     picked = _pick({call_type.name: [call_type, call_type] for call_type in REPERTOIRE})
-    media = []
+    media, rng = [], np.random.default_rng()
     for _, call_type in picked:
-        scene = simulate_scene(4, np.random.default_rng(), RATE, repertoire=[call_type], pause_s=(0.5, 0.5))
-        media.append(media_of(scene.clip.between(scene.calls[0].start_s - MARGIN_S, scene.calls[0].end_s + MARGIN_S)))
+        call = simulate_call(call_type, rng, RATE)
+        noise = simulate_noise(call.span[1] + 2 * MARGIN_S, rng, RATE)
+        media.append(media_of(mix(call.clip, noise, rng.uniform(*SIMULATED_SNR_DB), MARGIN_S, call.band)))
     return Practice(media, [name for name, _ in picked], [], simulated=True)
