@@ -126,11 +126,8 @@ def _visible(request: HttpRequest, pk: int) -> Encounter:
 @ensure_csrf_cookie
 def encounter(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _visible(request, pk)
-    present = Encounter.objects.within_reach_of(request.user).present()
-    if not present.filter(pk=pk).exists():
-        successor = present.filter(station=shown.station, collection=shown.collection).overlapping(*shown.span).first()
-        if successor:
-            return redirect(successor)
+    if (successor := Encounter.objects.within_reach_of(request.user).standing_for(shown)) != shown:
+        return redirect(successor)
     return _page(request, shown, EncounterForm(None, shown))
 
 

@@ -132,6 +132,18 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
     def overlapping(self, start: float, end: float) -> Self:
         return self.filter(ends_at__gte=moment(start), starts_at__lte=moment(end))
 
+    def fitting_best(self, start: float, end: float) -> "Encounter | None":
+        """The one that shares the most time with a span."""
+        found = self.overlapping(start, end).order_by("pk")
+        return max(found, key=lambda each: min(each.span[1], end) - max(each.span[0], start), default=None)
+
+    def standing_for(self, encounter: "Encounter") -> "Encounter":
+        """Itself or, if it has lost its calls, the one that has taken its place."""
+        there = self.present().filter(station=encounter.station_id, collection=encounter.collection_id)
+        if there.filter(pk=encounter.pk).exists():
+            return encounter
+        return there.fitting_best(*encounter.span) or encounter
+
 
 class Encounter(Placed):
     """A station's orca calls with no long silence. `annotations.presence.refreshing` keeps all but an expert's part."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from annotations.calls.models import Attribution
 from annotations.jobs.models import Priority
@@ -17,6 +18,9 @@ from annotations.vocabulary.models import Pod
 
 BATCH = 500
 _FOLLOWING = ["station", "collection", "starts_at", "ends_at", "calls", "verified", "types", "guesses", "likely_pods"]
+
+encounters_changed = Signal()
+"""Sent with `place`, `start` and `end`, inside the transaction that has assembled the encounters there again."""
 
 
 def lock(place: Place) -> None:
@@ -73,6 +77,7 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
             Bout.objects.filter(pk__in=moved[first : first + BATCH]).update(encounter=encounter)
         Attribution.objects.bulk_create(_attributions(place, encounter), BATCH)
     stored.filter(pk__in=list(spare)).update(calls=0, verified=0, types={}, guesses=[], likely_pods="")
+    encounters_changed.send(Encounter, place=place, start=start, end=end)
 
 
 def _row_for(draft: Draft, spare: dict[int, Encounter]) -> Encounter:

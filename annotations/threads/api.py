@@ -5,7 +5,6 @@ from uuid import UUID, uuid4
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -22,7 +21,8 @@ from annotations.people.models import Level, Visitor, level_of
 from annotations.people.rights import person
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
-from annotations.recordings.models import ChannelStation
+from annotations.presence.refreshing import lock
+from annotations.threads.following import HELD, sound_of
 from annotations.threads.models import Comment, CommentQuerySet, Notice
 from annotations.threads.notices import notify
 
@@ -73,33 +73,9 @@ def _thread(visitor: Visitor, asked: dict[str, Any]) -> tuple[dict[str, Any], Co
     if "call" in asked:
         box = get_object_or_404(sight.boxes(visitor), uuid=asked["call"])
         return {"box": box}, visible.filter(box__call=box.call_id)
-    encounter = get_object_or_404(Encounter.objects.within_reach_of(visitor), pk=asked["encounter"])
-    place = Place(encounter.station, encounter.collection)
-    taken_in = Encounter.objects.filter(**place.where, calls=0, recording=None).overlapping(*encounter.span)
-    here = Q(encounter=encounter) | Q(encounter__in=taken_in) | _left_behind(place, encounter)
-    return {"encounter": encounter}, visible.filter(here)
-
-
-def _left_behind(place: Place, encounter: Encounter) -> Q:
-    """Comments on an encounter that emptied when their recording went to this time or place."""
-    found = Q(pk__in=[])
-    for sound in place.sounds(encounter.span[0], encounter.span[0] + 1e-3):
-        heard_there = Encounter.objects.filter(
-            collection=place.collection, station__channels__recording=sound.recording
-        )
-        still_there = heard_there.overlapping(sound.start, sound.end)
-        # What was said at another of its stations follows it there.
-        others = ChannelStation.objects.filter(recording=sound.recording).exclude(station=place.station)
-        elsewhere = Q(encounter__in=still_there) | Q(encounter__station__in=others.values("station"))
-        found |= Q(recording=sound.recording) & ~elsewhere
-    return found & Q(encounter__calls=0, encounter__recording=None)
-
-
-def _recording_of(encounter: Encounter) -> int:
-    start, end = encounter.span
-    if not (sounds := Place(encounter.station, encounter.collection).sounds(start, end + 1e-3)):
-        raise Refused("This encounter's recordings have been moved or deleted.")
-    return sounds[0].recording
+    within_reach = Encounter.objects.within_reach_of(visitor)
+    encounter = within_reach.standing_for(get_object_or_404(within_reach, pk=asked["encounter"]))
+    return {"encounter": encounter}, visible.filter(encounter=encounter)
 
 
 class Comments(APIView):
@@ -119,15 +95,18 @@ class Comments(APIView):
     @transaction.atomic
     def post(self, request: Request) -> Response:
         given, me = validated(NewComment(data=request.data)), person(request)
+        if asked := Encounter.objects.filter(pk=given.get("encounter")).first():
+            lock(Place(asked.station, asked.collection))
         on, thread = _thread(me, given)
         parent = thread.filter(uuid=given["reply_to"]).first() if given.get("reply_to") else None
         if thread[MOST_IN_THREAD - 1 :].exists() and not thread.filter(uuid=given["id"]).exists():
             raise Refused(f"A thread holds up to {MOST_IN_THREAD} comments.")
-        recording = on["box"].recording_id if "box" in on else _recording_of(on["encounter"])
+        if "box" in on:
+            on["recording_id"] = on["box"].recording_id
+        else:
+            on |= {name: getattr(parent, name) for name in HELD} if parent else sound_of(on["encounter"])
         said = {"author": me, "text": given["text"], "parent": parent and (parent.parent or parent)}
-        comment, new = Comment.objects.get_or_create(
-            uuid=given["id"], defaults={**on, **said, "recording_id": recording}
-        )
+        comment, new = Comment.objects.get_or_create(uuid=given["id"], defaults=on | said)
         if new:
             notify(comment)
         elif comment.author != me:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from uuid import uuid4
 
+import pytest
 from allauth.account.models import EmailAddress
 from django.core import mail
 
@@ -8,7 +9,7 @@ from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
 from annotations.recordings.corrections import name_stations, shift_clock
-from annotations.threads.models import Comment
+from annotations.threads.models import Comment, Notice
 from tests.pages.archive import words
 from tests.presence.conftest import Lab
 
@@ -88,6 +89,8 @@ def test_an_encounter_that_is_taken_in_brings_its_comments(world):
     desk = lab.get("/", Level.EXPERT)
     ((whole, _),) = desk.context["encounters"]
     assert [each["text"] for each in lab.get("/api/comments/", encounter=whole.pk).json()] == ["At 0", "At 20"]
+    say(world, "ada", "From an old page", encounter=Encounter.objects.get(calls=0).pk)
+    assert lab.get("/api/comments/", encounter=whole.pk).json()[-1]["text"] == "From an old page"
     assert ("3 calls wait for a verdict" in words(desk), file.name in words(desk)) == (True, True)
 
 
@@ -113,19 +116,40 @@ def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_seal
     assert not Encounter.objects.unhidden().exists()
 
 
-def test_an_encounters_thread_follows_a_corrected_clock(world):
+@pytest.mark.parametrize("hours", [7, 1, -1])
+def test_an_encounters_thread_follows_a_corrected_clock(world, hours):
     lab = Lab(world)
     for minute in (0, 60):
         lab.propose(lab.file(minute), 10)
     lab.settle()
     for encounter in Encounter.objects.order_by("starts_at"):
         say(world, "ada", f"At {encounter.starts_at.hour}", encounter=encounter.pk)
-    shift_clock(world.collection, timedelta(hours=7))
+    shift_clock(world.collection, timedelta(hours=hours))
     lab.settle()
     threads = [
         lab.get("/api/comments/", encounter=x.pk).json() for x in Encounter.objects.present().order_by("ends_at")
     ]
     assert [[each["text"] for each in thread] for thread in threads] == [["At 0"], ["At 1"]]
+
+
+def test_two_encounters_in_one_recording_keep_their_threads_and_notices_lead_there(world):
+    lab = Lab(world)
+    file = lab.file(0, minutes=30)
+    for start_s in (10, 1210):
+        lab.propose(file, start_s)
+    lab.settle()
+    ben = world.user(Level.ANNOTATOR, "ben")
+    for encounter in Encounter.objects.order_by("starts_at"):
+        say(world, "ada", f"At {encounter.starts_at.minute} @ben", encounter=encounter.pk)
+    shift_clock(world.collection, timedelta(minutes=20))
+    lab.settle()
+    present = Encounter.objects.present().order_by("starts_at")
+    assert [
+        (each.comment.text, each.comment.get_absolute_url()) for each in Notice.objects.inbox_of(ben).order_by("pk")
+    ] == [
+        (f"At {minute} @ben", f"{each.get_absolute_url()}#discussion")
+        for minute, each in zip((0, 20), present, strict=True)
+    ]
 
 
 def test_the_stations_of_one_recording_keep_their_own_threads_through_a_corrected_clock(world):

@@ -25,6 +25,14 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("uuid", models.UUIDField(default=uuid.uuid4, unique=True)),
                 ("text", models.TextField(blank=True, help_text="Erased when it is removed.", max_length=5000)),
+                ("channel", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "start_s",
+                    models.FloatField(
+                        default=0, help_text="Of the encounter as it then was, from that recording's start."
+                    ),
+                ),
+                ("end_s", models.FloatField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "author",
