@@ -31,7 +31,7 @@ from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
 from annotations.vocabulary.spelling import label_key
 
-HOURS_AT_ONCE = 4
+HOURS_AT_ONCE = 2
 SHOWN = 8
 MOST_MARKS = 1500
 LONGEST_READ_S = 6 * HOUR_S
