@@ -95,7 +95,7 @@ class Comments(APIView):
     @transaction.atomic
     def post(self, request: Request) -> Response:
         given, me = validated(NewComment(data=request.data)), person(request)
-        if asked := Encounter.objects.filter(pk=given.get("encounter")).first():
+        if "encounter" in given and (asked := Encounter.objects.filter(pk=given["encounter"]).first()):
             lock(Place(asked.station, asked.collection))
         on, thread = _thread(me, given)
         parent = thread.filter(uuid=given["reply_to"]).first() if given.get("reply_to") else None
