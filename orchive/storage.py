@@ -34,6 +34,6 @@ def relocate(folder: StorageFolder, location: AudioPath) -> None:
         raise Refused(f"{location}: this is not the full path of a folder on the server")
     folder.location = str(location)
     smallest = list(folder.recordings.order_by("frames")[:FILES_TRIED])
-    if smallest and all(map(fault_in, smallest)):
-        raise Refused(f"{location}: it does not hold this folder's audio, such as {smallest[0].path}")
+    if smallest and (fault := fault_in(smallest[0])) and all(map(fault_in, smallest[1:])):
+        raise Refused(f"{location}: this folder's audio was not found there; {smallest[0].path} is {fault}")
     folder.save()

@@ -189,6 +189,17 @@ def test_a_changed_object_is_never_played_under_the_old_boxes(store, world, comm
     assert Recording.objects.get(pk=pk).boxes.get() == box
 
 
+def test_a_folder_moves_into_a_bucket_and_an_outage_is_named_as_the_cause(store, line, world, command):
+    recording = world.recording
+    store.put(f"moved/{recording.path}", recording.file.read_bytes())
+    line.cut_at = 0
+    assert "the store does not answer" in command("move_storage", recording.storage.name, "s3://tapes/moved")[2][0]
+    line.cut_at = math.inf
+    assert command("move_storage", recording.storage.name, "s3://tapes/moved")[0] == 0
+    rmtree(world.folder)
+    assert fetch(world, recording.pk, "audio").status_code == 200
+
+
 def test_a_refused_key_is_said_so_and_no_key_reads_only_what_is_public(store, world, command, monkeypatch):
     store.put("keyed/a.wav", noise(7))
     store.put("a.wav", noise(8), PUBLIC)
