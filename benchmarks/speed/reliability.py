@@ -1,7 +1,7 @@
 """Fifty simulated annotators and fifty simulated visitors on a real site, in calm and while its parts are killed.
 
 Afterwards the database is compared with what the site acknowledged. It exits with 1 if a write was lost or doubled, if
-a job did not end, or if a calm run met a 5xx.
+a job did not end, if a request was refused as bad, or if a calm run met a 5xx.
 """
 
 import argparse
@@ -79,7 +79,7 @@ def run(postgresql: bool, killing: bool, duration_s: float) -> dict[str, Any]:
 def crowd(site: Site) -> tuple[list[Annotator], list[Visitor]]:
     names = [f"simulated-{number}" for number in range(PEOPLE)]
     site.add_people(**dict.fromkeys(names, "annotator"))
-    tapes = site.api("GET", "/api/recordings/").json()["results"]
+    tapes = site.api("GET", "/api/recordings/?name=simulated-").json()["results"]
     labels = [label["id"] for label in site.api("GET", "/api/labels/").json()]
     annotators = [Annotator(site, tapes, seed, name, labels) for seed, name in enumerate(names)]
     return annotators, [Visitor(site, tapes, PEOPLE + seed) for seed in range(PEOPLE)]
@@ -114,6 +114,7 @@ def main() -> None:
     result = run(options.postgresql, options.kill, 60 * options.minutes)
     print(json.dumps(result, indent=1))
     errors = not options.kill and any(status >= 500 or status == 0 for status in result["statuses"])
+    errors = errors or 400 in result["statuses"]
     sys.exit(bool(errors or result["lost"] or result["doubled"] or result["calls_unlike_their_last_write"]))
 
 
