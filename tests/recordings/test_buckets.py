@@ -11,6 +11,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from itertools import product
 from select import select
 from shutil import rmtree
 from socket import create_connection
@@ -162,10 +163,12 @@ def test_an_unseen_window_fetches_at_most_twice_its_bytes(store, line, world, co
 
 def test_the_cache_keeps_to_its_cap(store, command, home, settings):
     settings.ORCHIVE_BUCKET_CACHE_MB = 5
-    store.put("capped/a.wav", noise(4, 450))
-    assert ingest(command, "s3://tapes/capped")[0]["status"] == "added"
-    for start in range(0, 7_200_000, 2**14):
-        with buckets.BucketPath("s3://tapes/capped/a.wav").open_remote() as file:
+    # Many small objects, since SeaweedFS is slow to answer for a little of a large one.
+    for number in range(30):
+        store.put(f"capped/{number}.wav", noise(number, 15))
+    assert [row["status"] for row in ingest(command, "s3://tapes/capped")] == ["added"] * 30
+    for number, start in product(range(30), range(0, 240_000, 2**14)):
+        with buckets.BucketPath(f"s3://tapes/capped/{number}.wav").open_remote() as file:
             file.seek(start)
             file.read(1)
     assert 2e6 < sum(block.stat().st_size for block in home.glob("derived/blocks/*/*")) <= 5e6
