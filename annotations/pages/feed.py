@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from django.db import OperationalError, connection
-from django.db.models import F
+from django.db.models import F, Q
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -121,26 +121,31 @@ class Changes(APIView):
         recording = get_object_or_404(sight.recordings(request.user).select_related("scan", "change_counter"), pk=pk)
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
-        sealed, own = getattr(recording, "change_counter", ChangeCounter()).sealed, sight.unhidden(request.user)
+        sealed = getattr(recording, "change_counter", ChangeCounter()).sealed
+        remarks = Q(deleted=False) & (sight.unhidden(request.user) if sealed else Q())
         calls = sight.calls(request.user).filter(recording=recording) if sealed else recording.calls
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor = cursors[-1][0] if cursors else since
-        boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
-        boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk") if cursors else boxes.none()
-        proposals = with_states(boxes if detected else boxes.none(), request.user)
+        rows, proposals = [], []
+        # Most polls find nothing, and even building these queries would take longer than all the rest.
+        if cursors:
+            boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
+            boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk")
+            rows = _annotation_rows(boxes.annotations(), request.user)
+            if detected:
+                proposals = with_states(boxes, request.user).filter(Q() if since else Q(state=ProposalState.OPEN))
         me = request.user if isinstance(request.user, User) else None
         changes = {
             "cursor": cursor,
             "more": len(cursors) == MOST_AT_ONCE,
             "annotations": [],
-            "proposals": proposals if since else proposals.filter(state=ProposalState.OPEN),
+            "proposals": proposals,
             "scan": scan_of(recording) if detected else None,
-            "notes": recording.note_set.filter(own, deleted=False).select_related("author").order_by("pk"),
-            "stretches": recording.stretch_set.filter(own, deleted=False).select_related("author").order_by("start_s"),
+            "notes": recording.note_set.filter(remarks).select_related("author").order_by("pk"),
+            "stretches": recording.stretch_set.filter(remarks).select_related("author").order_by("start_s"),
             "people": update_viewers(recording, me, start_s, end_s)
             if me and me.level >= Level.ANNOTATOR and not sealed
             else [],
             "me": me and me.username,
         }
-        rows = _annotation_rows(boxes.annotations(), request.user)
         return Response({**ChangesSerializer(changes, context={"request": request}).data, "annotations": rows})
