@@ -153,6 +153,7 @@ def prepare() -> None:
     """Fill an empty database, leave one that was filled before, and touch no other."""
     if not connection.introspection.table_names():
         prepare_site()
+        add_people_and_labels()
         with filling() as cursor:
             add_tapes(lambda model: model)
             for statement in (PEOPLES_SQL, BOXES_SQL, *REST_SQL.split(";")):
@@ -187,11 +188,7 @@ def filling() -> Iterator[Any]:
             cursor.execute("VACUUM ANALYZE")
 
 
-def add_tapes(shaped: Any) -> None:
-    """With people and labels. `shaped(model)` is the model as the database has it.
-
-    The collections are not flagged as simulated, since the pages would then leave them out of their figures.
-    """
+def add_people_and_labels() -> None:
     User.objects.bulk_create(User(username=f"person-{n}") for n in range(1, PEOPLE + 1))
     Station.objects.bulk_create(Station(name=f"Station {n}") for n in range(1, STATIONS + 1))
     StorageFolder.objects.create(name="nowhere", location="nowhere")
@@ -199,11 +196,18 @@ def add_tapes(shaped: Any) -> None:
     catalog = Catalog.objects.create(name="Benchmark catalog")
     for label in [catalog.label_named(f"N{n}") for n in range(1, TYPES + 1)][:5]:
         catalog.label_named(label.name, "i")
+
+
+def add_tapes(shaped: Any) -> None:
+    """`shaped(model)` is the model as the database has it.
+
+    The collections are not flagged as simulated, since the pages would then leave them out of their figures.
+    """
     collections = shaped(Collection).objects
     collections.create(name=FIRST_COLLECTION, time_zone="America/Vancouver")
     collections.create(name="Benchmark recorders")
     collections.create(name="Benchmark, private", private=True).members.add(1)
-    collections.create(name="Benchmark catalog (catalog)", clips_of_id=catalog.pk)
+    collections.create(name="Benchmark catalog (catalog)", clips_of_id=1)
     tapes = (shaped(Recording)(**_tape(n)) for n in range(1, RECORDINGS + EXEMPLARS + 1))
     shaped(Recording).objects.bulk_create(tapes, 1000)
 

@@ -4,13 +4,17 @@ Give it the URL of an empty database. It fills that as `scale` does, in the old 
 """
 
 import argparse
+import json
 import os
 import resource
 import sys
 import tempfile
 import time
+import zipfile
 
 import django
+
+from tests.databases import ROOT
 
 ANNOTATIONS_SQL = """
 INSERT INTO calls_annotation (id, uuid, recording_id, channel, start_s, end_s, low_hz, high_hz, label_id, unsure, note,
@@ -35,14 +39,18 @@ def upgrade(proposals: int) -> None:
     from annotations.core.commands import prepare_site
     from benchmarks.speed import scale_archive as archive
     from benchmarks.speed.scale_timing import processor_s
+    from orchive.backup.format import MANIFEST
 
     if connection.introspection.table_names():
         sys.exit("This database is not empty.")
     prepare_site()
-    graph = MigrationExecutor(connection).loader.graph
-    own = {"calls", "detection", "exchange", "game", "jobs", "matching", "pages", "recordings", "review", "studies"}
-    released = [(app, "0001_initial" if app in own else name) for app, name in graph.leaf_nodes()]
-    then = MigrationExecutor(connection).migrate(released).apps
+    archive.add_people_and_labels()
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    with zipfile.ZipFile(ROOT / "tests" / "site" / "backups" / "0.1.0.zip") as backup:
+        released = json.loads(backup.read(MANIFEST))["migrations"]
+    executor.migrate([(app, released.get(app)) for app, _ in graph.leaf_nodes()])
+    then = executor.loader.project_state(list(released.items())).apps
     with archive.filling() as cursor:
         archive.add_tapes(lambda model: then.get_model(model._meta.label))
         ids = {"uuid": archive.uuid_of("n"), "proposal_uuid": archive.uuid_of(f"n + {archive.ANNOTATIONS}")}
