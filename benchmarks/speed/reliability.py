@@ -59,6 +59,7 @@ def run(postgresql: bool, killing: bool, duration_s: float) -> dict[str, Any]:
             blows += [partial(restart, broker), partial(restart, database)]
         running.enter_context(site.start("--sample"))
         annotators, visitors = crowd(site)
+        site.wait_until_idle()
         stop = Event()
         with ThreadPoolExecutor(2 * PEOPLE) as pool:
             lives = [pool.submit(person.live, stop) for person in (*annotators, *visitors)]

@@ -59,9 +59,9 @@ class Annotator(Visitor):
         self.saving_s: list[float] = []
 
     def live(self, stop: Event) -> None:
-        cursor = 0
+        changes, cursor = f"/api/recordings/{self.tape['id']}/changes/?start=0&end=20&proposals=true", 0
         while not stop.wait(self.random.uniform(0.9, 1.1)):
-            if reply := self.send("GET", f"/api/recordings/{self.tape['id']}/changes/?since={cursor}&start=0&end=20"):
+            if reply := self.send("GET", f"{changes}&since={cursor}"):
                 cursor = reply.json()["cursor"]
             if self.random.random() < 1 / SECONDS_PER_WRITE:
                 self.write()
