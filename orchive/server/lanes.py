@@ -23,7 +23,8 @@ LANES = {
         r"|GET /deployments/(\d+/)?$|GET /types/\d+/$|GET /api/game/drill/$"
         r"|\w+ /detection/validations/(\d+/)?$",
     ),
-    "reads": (5, 3, "GET"),
+    "polls": (3, 2, r"GET /api/recordings/\d+/changes/$"),
+    "reads": (4, 3, "GET"),
     "saves": (4, 2, ""),
 }
 

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 import requests
+from django.urls import reverse
 from waitress.adjustments import Adjustments
 
 from orchive.server import connections
@@ -52,6 +53,14 @@ def test_one_visitors_pictures_hold_up_only_their_own(ask):
         assert ask(*request) is ask.started.get(timeout=10)
     assert ask("GET", PICTURE, COOKIE="sessionid=colleague") is ask.started.get(timeout=10)
     assert ask.started.empty()
+
+
+def test_a_crowd_of_open_annotators_holds_up_no_page(ask):
+    for number in range(50):
+        ask("GET", reverse("recording-changes", args=[1]), COOKIE=f"sessionid={number}")
+    for _ in range(LANES["polls"][0]):
+        ask.started.get(timeout=10)
+    assert ask("GET", "/") is ask.started.get(timeout=10)
 
 
 def test_made_up_cookies_and_headers_win_no_turn_from_another_address(ask):
