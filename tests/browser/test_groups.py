@@ -52,8 +52,14 @@ def test_a_lab_without_a_catalog_names_a_group_offline_takes_that_back_and_names
     saved(page)
     assert {name for _, name in verified()} == {"Slip"}
 
+    # Until the undo arrives, the server gives the named group's sheet, from which no call can be named.
+    page.route("**/api/groups/**", lambda route: route.fallback() if route.request.method == "GET" else route.abort())
+    page.keyboard.press("k")
+    expect(page.locator("#sheet")).to_contain_text("Verified")
     page.keyboard.press("z")
     expect(page.locator("#progress")).to_contain_text("0 of 2 groups named")
+    expect(page.locator("#sheet")).to_contain_text("Fetching calls")
+    page.unroute("**/api/groups/**")
     saved(page)
     assert verified() == []
     name_a_new_type("Sweep")

@@ -36,7 +36,7 @@ let [currentId, mapped, outdated, pointAsked] = ["", "", true, 0];
 let awaitedId = "";
 
 const current = () => store.groups.find(({ id }) => id === currentId);
-const sheet = () => (current()?.split.progress === null ? store.sheets.get(currentId) : undefined);
+const sheet = () => (current()?.split.progress === null ? store.sheet(currentId) : undefined);
 const isUnnamed = () => Boolean(sheet()) && !current()?.name;
 const percent = (/** @type {number} */ share) => `${Math.round(100 * share)}%`;
 const title = (/** @type {Group} */ { number, loose }) => `Group ${number}${loose ? " (leftovers)" : ""}`;

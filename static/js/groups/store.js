@@ -33,6 +33,13 @@ export class GroupStore {
     return groups.filter((group) => !group.merged);
   }
 
+  /** None while the one held is of a name that has been undone: its calls have changed since. @param {string} id */
+  sheet(id) {
+    const sheet = this.sheets.get(id);
+    const undone = this.#effects(id).findLast((effect) => "name" in effect)?.name === "";
+    return undone && sheet?.parts.verified ? undefined : sheet;
+  }
+
   /** @param {string} id @param {Member} member */
   isDropped(id, { call, dropped }) {
     return this.#effects(id).findLast((effect) => effect.call === call)?.dropped ?? dropped;
