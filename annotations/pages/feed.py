@@ -125,11 +125,13 @@ class Changes(APIView):
         remarks = Q(deleted=False) & (sight.unhidden(request.user) if sealed else Q())
         calls = sight.calls(request.user).filter(recording=recording) if sealed else recording.calls
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
-        cursor = cursors[-1][0] if cursors else since
+        cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
         rows, proposals = [], []
         # Most polls find nothing, and even building these queries would take longer than all the rest.
         if cursors:
-            boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__range=(since + 1, cursor))
+            boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__gt=since)
+            # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
+            boxes = boxes.filter(call__cursor__lte=cursor) if more else boxes
             boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk")
             rows = _annotation_rows(boxes.annotations(), request.user)
             if detected:
@@ -137,7 +139,7 @@ class Changes(APIView):
         me = request.user if isinstance(request.user, User) else None
         changes = {
             "cursor": cursor,
-            "more": len(cursors) == MOST_AT_ONCE,
+            "more": more,
             "annotations": [],
             "proposals": proposals,
             "scan": scan_of(recording) if detected else None,

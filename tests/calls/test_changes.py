@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
+from annotations.calls.counter import touch
 from annotations.pages import feed as changes
 from annotations.people.models import Level
 
@@ -32,6 +33,18 @@ def test_a_crowded_tape_arrives_in_parts(world, monkeypatch):
         answer = poll(world, world.client(), since=answer["cursor"])
         received += [call["id"] for call in answer["annotations"]]
     assert received == drawn
+
+
+def test_a_call_that_a_worker_touches_during_the_last_part_is_in_it(world, monkeypatch):
+    box, boxes = world.draw(), changes.sight.boxes
+
+    def touched_first(visitor):
+        touch(world.recording.pk, [box.call_id])
+        return boxes(visitor)
+
+    monkeypatch.setattr(changes.sight, "boxes", touched_first)
+    answer = poll(world, world.client())
+    assert ([call["id"] for call in answer["annotations"]], answer["more"]) == ([str(box.uuid)], False)
 
 
 def test_annotators_see_where_each_other_look_and_the_public_does_not(world):
