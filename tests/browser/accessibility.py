@@ -11,5 +11,5 @@ def assert_accessible(page):
     page.evaluate(axe.read_text())
     found = page.evaluate("axe.run()")["violations"]
     serious = {v["id"]: [n["html"] for n in v["nodes"][:3]] for v in found if v["impact"] in ("serious", "critical")}
-    assert not serious, page.url
+    assert not serious, f"{page.url}: {serious}"
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url

@@ -8,6 +8,7 @@ def test_two_people_see_each_other_and_settle_a_conflict(site, open_page):
     tape = tapes(site)["together"]
     ada, eve = (AnnotatorPage(open_page(site, tape.path, name)) for name in ("ada", "eve"))
     expect(ada.page.locator("#people")).to_have_text("eve")
+    ada.page.route(lambda url: "width=480" in url and "height=320" in url, lambda route: route.abort())
     ada.draw(2, 4)
     ada.page.get_by_role("tab", name="Notes").click()
     ada.page.get_by_label("A note on this recording").fill("<i>Boat</i> from 0:05")
@@ -35,6 +36,7 @@ def test_two_people_see_each_other_and_settle_a_conflict(site, open_page):
     expect(ada.page.locator("#call-facts")).to_contain_text("Only an expert can change a verified call.")
     ada.press("Delete", "Control+z")
     expect(ada.alerts).to_contain_text("was not undone.eve has worked on this call since")
+    expect(ada.page.locator(".excerpt").first).to_have_text("The picture could not be loaded.")
     assert_accessible(ada.page)
     ada.page.get_by_role("button", name="Leave it").click()
     expect(ada.label).to_have_value("SIM04")

@@ -10,6 +10,7 @@ import { Surface } from "../view/surface.js";
 
 const PICTURE = { width: 480, height: 320 };
 const SHORTEST_SHOWN_S = 0.1;
+const NO_PICTURE = "The picture could not be loaded.";
 
 /** What a picture of one call spans. @param {Annotation} call @param {number} high_hz @returns {View} */
 export function viewOf({ start_s, end_s }, high_hz) {
@@ -47,8 +48,12 @@ export function excerpt(spectrogram, { call, name, view, contour, matched }) {
         context.fillRect(left, 0, right - left, 3);
       },
     });
+  const fail = () => {
+    button.append(element("span", { class: "no-picture" }, NO_PICTURE));
+    button.ariaLabel += `. ${NO_PICTURE}`;
+  };
   Levels.load(url)
-    .then(show, () => button.append(element("span", { class: "no-picture" }, "The picture could not be loaded.")))
+    .then(show, fail)
     .finally(() => (canvas.ariaBusy = "false"));
   return { button, surface };
 }
