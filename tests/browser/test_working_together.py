@@ -33,6 +33,14 @@ Round.objects.create(
     collection=call.recording.collection, recording=call.recording, left_type=one, right_type=other, **place
 )
 """
+BLOCK_SAVES = """{
+  const send = window.fetch;
+  const isSave = (url) => url.match("/api/(annotations|proposals)/") && !url.includes("/analysis/");
+  window.savesBlocked = true;
+  window.fetch = (url, options) =>
+    savesBlocked && (options?.method ?? "GET") !== "GET" && isSave(url) ? Promise.reject(Error()) : send(url, options);
+  undefined;
+}"""
 VOTES = "print(Round.objects.filter(puzzle__call__boxes__uuid='{id}', choice='left').count())"
 
 
@@ -100,10 +108,9 @@ def press(page, name):
 
 
 def block_saves(page):
-    """Pages still load, as they do when the network is back for a moment."""
-    changes = ("**/api/annotations/**", "**/api/proposals/**")
-    for pattern in changes:
-        page.context.route(pattern, lambda route: route.fallback() if route.request.method == "GET" else route.abort())
+    """Pages still load, as they do when the network is back for a moment. A route lets a save through on a reload."""
+    page.add_init_script(BLOCK_SAVES)
+    page.evaluate(BLOCK_SAVES)
 
 
 def search_from(site, open_page, tape, box, name):
@@ -345,7 +352,6 @@ def test_every_kind_of_change_outlives_its_tab_and_is_sent_by_another_page(site,
     page = search_from(site, open_page, tape, traced, "expert")
     status = page.locator("#save-status")
     block_saves(page)
-    page.context.route("**/analysis/*", lambda route: route.continue_())
     tile(page, proposal).get_by_role("checkbox").check()
     page.get_by_label("Label as").select_option(label="Creak")
     press(page, "Label 1 ticked")
@@ -377,7 +383,6 @@ def test_every_kind_of_change_outlives_its_tab_and_is_sent_by_another_page(site,
     context = page.context
     page.close()
 
-    context.unroute_all(behavior="ignoreErrors")
     assert tape.now(judged)["status"] == "unverified"
     curation = context.new_page()
     curation.goto(f"/labels/{tape.label('Creak')}/curate/")
@@ -454,7 +459,7 @@ def test_open_panels_follow_a_worker_that_is_back_and_a_colleagues_correction(si
     ada.press("d", "Control+s")
     expect(page.locator("#contour-editor")).to_be_hidden()
     assert site.api("POST", url, {**sent, "number": 1, "change_id": str(uuid4())}, "admin").ok
-    page.context.unroute_all(behavior="ignoreErrors")
+    page.evaluate("savesBlocked = false")
     expect(ada.alerts).to_contain_text("admin has saved this contour since you opened it")
     press(page, "Save mine after it")
     expect(page.locator("#contour-section")).to_contain_text("Corrected by annotator")
