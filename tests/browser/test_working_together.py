@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from analysis.audio.reading import write_clip
 from tests.browser.accessibility import PHONE, assert_accessible
 from tests.browser.annotator import AnnotatorPage, Tape
+from tests.browser.test_review import saved
 from tests.running import wait_for
 from tests.simulated import box_round, scene
 
@@ -97,10 +98,6 @@ def annotate(site, open_page):
         return AnnotatorPage(open_page(site, tape.path + query, name, **options))
 
     return annotate
-
-
-def saved(page):
-    expect(page.locator("#save-status")).to_have_text("All saved")
 
 
 def press(page, name):
