@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
@@ -26,8 +26,13 @@ class Piece(NamedTuple):
     end: float
 
 
-def moment(seconds: float) -> datetime:
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+def moment(seconds: float, zone: tzinfo = UTC) -> datetime:
+    """The time so many seconds after 1970 began. `datetime.fromtimestamp` fails on Windows for earlier ones.
+
+    >>> moment(-86_400).isoformat()
+    '1969-12-31T00:00:00+00:00'
+    """
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).astimezone(zone)
 
 
 class Timeline:

@@ -11,6 +11,7 @@ from annotations.recordings.models.recordings import (
     StorageFolder,
 )
 from annotations.recordings.models.uploads import Upload
+from annotations.recordings.models.usable import MarkedSpan, PeriodMark, UnusableSpan
 
 __all__ = [
     "START_FIELDS",
@@ -19,12 +20,15 @@ __all__ = [
     "Deployment",
     "LongTermColumns",
     "LongTermDay",
+    "MarkedSpan",
     "NamedBy",
+    "PeriodMark",
     "Recording",
     "RecordingQuerySet",
     "StartSource",
     "Station",
     "StorageFolder",
+    "UnusableSpan",
     "Upload",
     "WatchedPath",
 ]

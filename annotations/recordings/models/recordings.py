@@ -83,6 +83,7 @@ class Recording(models.Model):
     duration_s = models.FloatField()
     damage = models.TextField(blank=True)
     decoded = models.BooleanField(default=False, help_text="Read from a working copy, as the file cannot be sought.")
+    usable_measured = models.BooleanField(default=False, db_default=False, help_text="Its unusable spans are stored.")
     starts_at = models.DateTimeField(null=True, blank=True)
     start_is_local = models.BooleanField(default=False, help_text="The file stated no time zone.")
     start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
