@@ -65,7 +65,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
         return rows.filter(lab_fields.matching(conditions, "lead__" if rows.model is Call else ""))
 
     def by_ecotype(self, rows: QuerySet[Any], name: str, ecotype: str) -> QuerySet[Any]:
-        return rows.filter(of_ecotype(ecotype))
+        return rows.filter(of_ecotype(ecotype, "pk" if rows.model is Call else "call"))
 
     def of_recordings(self, rows: QuerySet[Any], name: str, value: int) -> QuerySet[Any]:
         """The range of ids lets an index skip whatever was imported before these recordings."""

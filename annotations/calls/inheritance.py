@@ -5,16 +5,16 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 
 from annotations.calls import sight
-from annotations.calls.models import Attribution, Box
+from annotations.calls.models import Attribution, Box, is_orca_call
 from annotations.vocabulary.models import Label
 
 
-def _attributed(**to: Any) -> Q:
-    """For calls or boxes. The list of recordings lets the database pass over most rows unread."""
+def _attributed(call: str, **to: Any) -> Q:
+    """Orca calls, or their boxes, that lie in such an encounter. The list of recordings spares most rows a look."""
     given = sight.unsealed(Attribution.objects.filter(**to))
     start_s, here = OuterRef("start_s"), {"recording": OuterRef("recording"), "channel": OuterRef("channel")}
     within = Exists(given.filter(**here, start_s__lte=start_s, end_s__gte=start_s))
-    orca = Q(label=None) | Q(label__in=Label.objects.of_orcas())
+    orca = is_orca_call("" if call == "pk" else f"{call}__")
     return Q(recording__in=given.values("recording")) & orca & Q(within)
 
 
@@ -23,13 +23,13 @@ def inherits_pod(name: str, call: str) -> Q:
     if not Attribution.objects.filter(pod__name__iexact=name).exists():
         return Q(pk__in=[])
     own = Box.pods.through.objects.filter(box__call=OuterRef(call), box__deleted=False)
-    return _attributed(pod__name__iexact=name) & ~Q(Exists(own))
+    return _attributed(call, pod__name__iexact=name) & ~Q(Exists(own))
 
 
-def of_ecotype(name: str) -> Q:
+def of_ecotype(name: str, call: str) -> Q:
     """Its encounter's or, where an expert gave that none, its label's."""
-    by_label = Q(label__in=Label.objects.filter(ecotype__iexact=name)) & ~_attributed(ecotype__gt="")
-    return _attributed(ecotype__iexact=name) | by_label
+    by_label = Q(label__in=Label.objects.filter(ecotype__iexact=name)) & ~_attributed(call, ecotype__gt="")
+    return _attributed(call, ecotype__iexact=name) | by_label
 
 
 def inherited(attributions: list[Attribution], channel: int, start_s: float) -> tuple[set[str], str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
+from annotations.calls.choices import DEFAULT_THRESHOLD, CallStatus
 from annotations.detection.models import Scan
 from annotations.recordings.models import Recording
 
@@ -12,8 +12,10 @@ ACTIVITY_PARTS = 120
 
 
 def recount_activity(recording: Recording) -> None:
-    likely = recording.calls.once().of_orcas().filter(score__gte=DEFAULT_THRESHOLD)
-    calls = likely.filter(status__in=[CallStatus.PROPOSED, CallStatus.COVERED, *LABELLED_BY_PEOPLE])
+    """Store how many of a recording's orca calls a detector finds likely, and where they lie."""
+    calls = recording.calls.once().of_orcas().filter(score__gte=DEFAULT_THRESHOLD)
+    # Those that a person's longer orca box holds back are still calls that the detector hears.
+    calls |= recording.calls.filter(status=CallStatus.COVERED, pk__in=recording.boxes.likely_orcas().values("call"))
     spans = list(calls.order_by("start_s").values_list("start_s", "end_s"))
     Scan.objects.filter(recording=recording).update(calls=len(spans), activity=_activity(spans, recording.duration_s))
 

@@ -6,7 +6,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.bounded import Bounded
-from annotations.calls.choices import LONGEST_RUN_NAME, RUN_PREFIX
+from annotations.calls.choices import LONGEST_RUN_NAME, OWN_DETECTOR, RUN_PREFIX
+from annotations.calls.models import Cutoff
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
@@ -60,6 +61,9 @@ class Scan(models.Model):
     stage = models.CharField(max_length=10, choices=Stage.choices, default=Stage.FINDING, db_index=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
     detector = models.CharField(max_length=40, blank=True, help_text="Its name and version.")
+    obsolete = models.BooleanField(
+        default=False, db_default=False, help_text="Its boxes are from a detector that took any tone for an orca."
+    )
     channel = models.PositiveSmallIntegerField(default=1)
     done_s = models.FloatField(default=0, help_text="In that channel.")
     error = models.TextField(blank=True)
@@ -161,6 +165,10 @@ class Threshold(models.Model):
 
     def __str__(self) -> str:
         return f"{name_of(self.run)} at {self.score:g} or more"
+
+    @property
+    def cutoff(self) -> Cutoff:
+        return Cutoff(self.run.source if self.run else OWN_DETECTOR, self.score)
 
 
 def name_of(run: Run | None) -> str:

@@ -61,7 +61,7 @@ def find_calls(scan: Scan, job: Job) -> None:
                     _reconcile(scan, channel, (stored_s[channel], until_s), detector.scored(found), model)
                     stored_s[channel] = until_s
             job.report(scan.progress)
-    advance(scan, stage=Stage.TYPING)
+    advance(scan, stage=Stage.TYPING, obsolete=False)
 
 
 def _resuming_s(scan: Scan, channel: int) -> float:

@@ -20,6 +20,7 @@ from annotations.detection.models import Judgement, Run, Validation, name_of
 from annotations.detection.runs import covered, orca_boxes
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Label
 
 BANDS = 10
 THRESHOLDS = [band / BANDS for band in range(BANDS)]
@@ -99,7 +100,9 @@ def _best_scores(run: Run | None, recordings: QuerySet[Recording]) -> Iterator[f
         for box in orca_boxes(run).filter(recording=pk).values_list(*BOUNDS, "score", named=True):
             for second in range(int(box.start_s), int(box.end_s) + 1):
                 seconds[box.channel, second].append(box)
-        for call in sight.calls(None).annotated().of_orcas().filter(recording=pk).values_list(*BOUNDS, named=True):
+        # Only people's labels, or a detector would be judged by its own word.
+        known = sight.calls(None).annotated().filter(recording=pk, label__in=Label.objects.of_orcas())
+        for call in known.values_list(*BOUNDS, named=True):
             if any(each.channel == call.channel and holds(each, call) for each in marked):
                 near = (x for at in range(int(call.start_s), int(call.end_s) + 1) for x in seconds[call.channel, at])
                 yield max((box.score for box in near if holds(box, call) or holds(call, box)), default=-1)

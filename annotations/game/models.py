@@ -8,9 +8,9 @@ from django.utils import timezone
 from analysis.crowd.skill import Outcome
 from annotations.calls import sight
 from annotations.calls.bounded import Bounded
-from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
+from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
 from annotations.calls.grouping import ANY_CALL
-from annotations.calls.models import Call
+from annotations.calls.models import Call, is_orca_call
 from annotations.game.media import Media
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -26,8 +26,7 @@ def wants_a_type(path: str = "") -> Q:
 
     general = Label.objects.filter(catalog=None, key=label_key(ANY_CALL)).values("pk")
     drawn = where(status__in=LABELLED_BY_PEOPLE) & (where(label=None) | where(label__in=general))
-    of_orcas = where(label=None) | where(label__in=Label.objects.of_orcas())
-    proposed = where(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD) & of_orcas
+    proposed = where(status=CallStatus.PROPOSED) & is_orca_call(path)
     return (
         (drawn | proposed)
         & where(twin_of=None, recording__deleted=False)

@@ -95,7 +95,7 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
     )
     time_s = F("start_s") + Case(*(When(recording=pk, then=offset_s) for pk, offset_s in offsets_s.items()))
     ranked = Q(prediction__key=F("key"), prediction__alone__isnull=False)
-    nearby = sight.calls(None).filter(reduce(or_, windows)).exclude(pk__in=besides).heard().of_orcas().once()
+    nearby = sight.calls(None).filter(reduce(or_, windows)).exclude(pk__in=besides).of_orcas_or_unlabelled().once()
     nearby = nearby.filter(ranked | Q(status=CallStatus.VERIFIED), features__key=F("key"))
     nearby = nearby.select_related("label", "prediction").defer("prediction__suggestions")
     calls = list(nearby.order_by(Abs(time_s - (start_s + end_s) / 2), "pk")[:NEIGHBOURS])

@@ -35,7 +35,7 @@ _PROPOSED_TWIN = Q(twin_of__isnull=False, status=CallStatus.PROPOSED)
 
 def _wanted(calls: CallQuerySet) -> CallQuerySet:
     """People's calls, and the detector's likely orcas. Any other sound is analysed when somebody asks."""
-    return (calls.annotated() | calls.heard().of_orcas()).analysable()
+    return (calls.annotated() | calls.of_orcas()).analysable()
 
 
 def undescribed(calls: CallQuerySet) -> CallQuerySet:

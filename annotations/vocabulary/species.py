@@ -3,6 +3,7 @@
 import re
 
 ORCA = "orca"
+UNKNOWN = "unknown"
 GENERAL_CLASSES = {
     "orca call": ORCA,
     "variable call": ORCA,
@@ -18,7 +19,7 @@ GENERAL_CLASSES = {
     "seal": "seal",
     "fish": "fish",
     "sonar": "",
-    "unknown": "",
+    UNKNOWN: "",
 }
 """Each with its species. Clicks and rubbing have none, since they do not show that an orca called."""
 

@@ -74,7 +74,7 @@ def test_a_judged_sample_gives_the_true_curves(world, simulated):
     for uuid, start_s in starts.items():
         expert.patch(f"/api/judgements/{uuid}/", {"answer": start_s >= 120})
     for start_s in (130, 165, 180, 195):
-        world.draw(simulated, start_s=start_s, end_s=start_s + 0.5)
+        world.draw(simulated, start_s=start_s, end_s=start_s + 0.5, label=world.label())
     Stretch.objects.create(recording=simulated, author=world.user(Level.EXPERT), start_s=120, end_s=190)
     figures = [float(curves(world)[band][name]) for name in ("precision", "recall") for band in (5, 7, 9)]
     assert figures == pytest.approx([48 / 168, 1, 1, 2 / 3, 2 / 3, 1 / 3], abs=1e-4)

@@ -1,4 +1,14 @@
-from annotations.calls.models.calls import LONGEST_NOTE, Attribution, Box, BoxQuerySet, Call, CallQuerySet, Exemplar
+from annotations.calls.models.calls import (
+    LONGEST_NOTE,
+    Attribution,
+    Box,
+    BoxQuerySet,
+    Call,
+    CallQuerySet,
+    Cutoff,
+    Exemplar,
+    is_orca_call,
+)
 from annotations.calls.models.changes import ChangeCounter, MergedLabel, Opinion, Revision, Viewer
 from annotations.calls.models.lab_fields import FieldKind, LabField
 from annotations.calls.models.remarks import Note, Remark, Stretch
@@ -11,6 +21,7 @@ __all__ = [
     "Call",
     "CallQuerySet",
     "ChangeCounter",
+    "Cutoff",
     "Exemplar",
     "FieldKind",
     "LabField",
@@ -21,4 +32,5 @@ __all__ = [
     "Revision",
     "Stretch",
     "Viewer",
+    "is_orca_call",
 ]

@@ -3,10 +3,10 @@
 import uuid
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from annotations.calls.choices import (
     DEFAULT_THRESHOLD,
     LABELLED_BY_PEOPLE,
     LONGEST_CALL_S,
+    OWN_DETECTOR,
     SHORTEST_CALL_S,
     CallStatus,
     Kind,
@@ -23,8 +24,33 @@ from annotations.calls.choices import (
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
+from annotations.vocabulary.species import UNKNOWN
 
 LONGEST_NOTE = 5000
+
+
+class Cutoff(NamedTuple):
+    """One detector's boxes from some score up, which an expert counts in place of every detector's likely ones."""
+
+    source: str
+    score: float
+
+
+def is_orca_call(path: str = "", cutoff: Cutoff | None = None) -> Q:
+    """The one rule of what counts as an orca's call: a person's orca label or, without a label, a likely orca score.
+
+    A box with no label says only that somebody marked a sound. `path` leads to the call, as `call__` does.
+    """
+
+    def where(**lookups: Any) -> Q:
+        return Q(**{f"{path}{lookup}": value for lookup, value in lookups.items()})
+
+    by_people = where(status__in=LABELLED_BY_PEOPLE)
+    undecided = where(status=CallStatus.PROPOSED) | (by_people & where(label=None))
+    # The call's own score lets the database pass over most rows without a look at their boxes.
+    likely = where(score__gte=cutoff.score if cutoff else DEFAULT_THRESHOLD)
+    likely &= Q(Exists(Box.objects.likely_orcas(cutoff).filter(call=OuterRef(f"{path}pk"))))
+    return (by_people & where(label__in=Label.objects.of_orcas())) | (undecided & likely)
 
 
 class CallQuerySet(models.QuerySet["Call"]):
@@ -48,9 +74,17 @@ class CallQuerySet(models.QuerySet["Call"]):
         likely = Q(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
         return self.filter(Q(status__in=LABELLED_BY_PEOPLE) | likely)
 
-    def of_orcas(self) -> Self:
-        """A call is taken for an orca's until it is labelled as something else."""
-        return self.filter(Q(label=None) | Q(label__in=Label.objects.of_orcas()))
+    def of_orcas(self, cutoff: Cutoff | None = None) -> Self:
+        """Those that count as an orca's, by `is_orca_call`."""
+        return self.filter(is_orca_call(cutoff=cutoff))
+
+    def of_orcas_or_unlabelled(self) -> Self:
+        """Those worth a call type's suggestion: orcas' calls, and people's boxes that may turn out to be."""
+        return self.filter(is_orca_call() | Q(status__in=LABELLED_BY_PEOPLE, label=None))
+
+    def unidentified(self) -> Self:
+        """Sounds that people have marked without saying what made them."""
+        return self.annotated().filter(Q(label=None) | Q(label__in=Label.objects.filter(catalog=None, name=UNKNOWN)))
 
     def verified(self) -> Self:
         return self.filter(status=CallStatus.VERIFIED)
@@ -156,6 +190,16 @@ class BoxQuerySet(models.QuerySet["Box"]):
     def proposals(self) -> Self:
         """The detector's."""
         return self.filter(score__isnull=False)
+
+    def likely_orcas(self, cutoff: Cutoff | None = None) -> Self:
+        """The detectors' boxes with a likely score for an orca. With no label, a score is for an orca."""
+        own, for_an_orca = Q(source=OWN_DETECTOR), Q(label=None) | Q(label__in=Label.objects.of_orcas())
+        trusted = self.present().exclude(own & Q(recording__scan__obsolete=True))
+        if cutoff is None:
+            return trusted.filter(for_an_orca, score__gte=DEFAULT_THRESHOLD)
+        # Under the usual threshold Orchive's label is only a guess at another sound, which a lower one overrules.
+        guessed = own & Q(score__lt=DEFAULT_THRESHOLD)
+        return trusted.filter(for_an_orca | guessed, source=cutoff.source, score__gte=cutoff.score)
 
     def in_archive(self) -> Self:
         return self.filter(recording__collection__clips_of=None)

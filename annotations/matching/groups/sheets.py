@@ -52,7 +52,7 @@ def later_calls(sorting: Sorting) -> CallQuerySet:
 
 
 def _nameless(sorting: Sorting) -> CallQuerySet:
-    return unnamed(calls_of(sorting, None)).of_orcas().analysable().filter(member__label=None)
+    return unnamed(calls_of(sorting, None)).of_orcas_or_unlabelled().analysable().filter(member__label=None)
 
 
 def members_of(sorting: Sorting, visitor: Visitor | None) -> MemberQuerySet:
