@@ -17,8 +17,7 @@ from django.db.models import Case, F, Max, OuterRef, Subquery, Value, When
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from annotations.calls.bounded import BOUNDS
-from annotations.calls.grouping import Grouping, same_sound, shared_s
+from annotations.calls.migrations._first_grouping import BOUNDS, Grouping, same_sound, shared_s
 from annotations.core.digests import digest
 from annotations.core.inserting import insert
 
@@ -104,7 +103,7 @@ def make_calls(apps: Apps, editor: Editor, sha256s: dict[int, str], labels: dict
     boxes: dict[int, dict[int, Any]] = defaultdict(dict)
     # Asked for this order, SQLite would read the whole table each time.
     for row in sorted(rows, key=itemgetter("pk")):
-        boxes[row["recording"]][row["pk"]] = SimpleNamespace(**row, label=labels.get(row["label_id"]), pinned=False)
+        boxes[row["recording"]][row["pk"]] = SimpleNamespace(**row, label=labels.get(row["label_id"]))
     decided = apps.get_model("detection.Proposal").objects.filter(recording__in=sha256s).exclude(state="open")
     decisions = defaultdict(list)
     for state, pk, recording, on in sorted(decided.values_list("state", "pk", "recording", "annotation")):
@@ -135,12 +134,7 @@ def make_calls(apps: Apps, editor: Editor, sha256s: dict[int, str], labels: dict
 
 def group(sha256: str, boxes: list[Any], decisions: list[tuple[Any, str, Any]]) -> list[Any]:
     """One recording's calls. `decisions` are proposals with their states and annotations, the accepted ones first."""
-
-    def new_call() -> Any:
-        return SimpleNamespace(id=None, start_s=None, twin_of=None)
-
-    grouping = Grouping(sha256, new_call)
-    grouping.dismissed = {proposal.uuid for proposal, state, _ in decisions if state == "dismissed"}
+    grouping = Grouping(sha256, {proposal.uuid for proposal, state, _ in decisions if state == "dismissed"})
     # Verified boxes go first, since a rejected one joins only a call that is verified or rejected.
     order = {"verified": 0, "uncertain": 1, "unverified": 1, "rejected": 2}
     for box in sorted((box for box in boxes if box.score is None), key=lambda box: order[box.status]):
@@ -148,8 +142,8 @@ def group(sha256: str, boxes: list[Any], decisions: list[tuple[Any, str, Any]]) 
     for proposal, _, box in decisions:
         # A box that was deleted, or moved right off its proposal, gives that back.
         stays = box and not box.deleted and box.channel == proposal.channel and shared_s(box, proposal) >= 0
-        if stays and all(other.score is None for other in grouping.group_of(box).boxes):
-            grouping.put(proposal, grouping.group_of(box))
+        if stays and all(other.score is None for other in box.call.boxes):
+            grouping.put(proposal, box.call)
     for box in boxes:
         if not hasattr(box, "call"):
             grouping.place(box)
