@@ -1,8 +1,9 @@
-"""Decoding MP3, Ogg, compressed WAV and broken FLAC from start to end, with FFmpeg.
+"""Decoding MP3, Ogg, MP4, MPEG-TS, compressed WAV and broken FLAC from start to end, with FFmpeg.
 
 Seeks in lossy files are slow and inexact, and libsndfile reads a VBR MP3 without a Xing header far too short.
 """
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -13,7 +14,7 @@ import numpy as np
 from analysis.audio import damage
 from analysis.audio.chunks import Layout, MendedFile, read_layout
 from analysis.audio.errors import UnreadableAudio
-from analysis.audio.formats import CHUNKED, Format
+from analysis.audio.formats import CHUNKED, TS_PACKET, Format
 from analysis.audio.framing import TAGS, mp3_frame_size, ogg_has_its_last_page
 from analysis.clip import Samples
 
@@ -21,6 +22,7 @@ _BLOCK_FRAMES = 65536
 # More than a lossy encoder's delay and padding, by which the length of an undamaged file may differ.
 _LOSSY_SLACK_FRAMES = 4 * 1152
 _LONGEST_GAP_S = 600
+_STAMPED = (Format.FLAC, Format.OGG, Format.MP4, Format.TS)
 # Tags need not be UTF-8. PyAV 19 bears that by itself, and no longer takes this option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
@@ -45,7 +47,7 @@ class Decoder:
     def blocks(self) -> Iterator[Samples]:
         """All the audio, as arrays of frames by channels. Silence keeps the time where some is lost."""
         resampler, setup = None, None
-        for gap, frame in self._stamped_frames() if self._format in (Format.FLAC, Format.OGG) else self._plain_frames():
+        for gap, frame in self._stamped_frames() if self._format in _STAMPED else self._plain_frames():
             gap = min(gap, _LONGEST_GAP_S * self.rate)
             # Files that were joined end to end can change rate or layout on the way.
             frame_setup = (frame.format.name, frame.layout.name, frame.rate)
@@ -147,10 +149,12 @@ class Decoder:
 def open_decoder(file: BinaryIO, form: Format, start: int) -> Iterator[Decoder]:
     layout = read_layout(file, start) if form in CHUNKED else None
     cut_off = form == Format.OGG and not ogg_has_its_last_page(file)
+    cut_off |= form == Format.TS and (file.seek(0, io.SEEK_END) - start) % TS_PACKET > 0
     file.seek(start)
     opening = file.read(4096)
+    declares_length = form in (Format.FLAC, Format.MP4)
     # Without a Xing header, an MP3's length is a guess from its bit rate.
-    declares_length = form == Format.FLAC or (form == Format.MP3 and (b"Xing" in opening or b"Info" in opening))
+    declares_length |= form == Format.MP3 and (b"Xing" in opening or b"Info" in opening)
     file.seek(0)
     source = MendedFile(file, layout) if layout else file
     try:

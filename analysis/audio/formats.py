@@ -18,6 +18,8 @@ class Format(StrEnum):
     FLAC = "flac"
     OGG = "ogg"
     MP3 = "mp3"
+    MP4 = "mov"
+    TS = "mpegts"
 
 
 CHUNKED = (Format.WAV, Format.AIFF)
@@ -28,7 +30,12 @@ _SIGNATURES = {
     b"fLaC": Format.FLAC,
     b"OggS": Format.OGG,
 }
-_OPENING = 512
+_OPENING = 1024
+# ISO 14496-12: the boxes that a file may begin with. Pictures such as HEIC have the same, under brands of their own.
+_MP4_BOXES = (b"ftyp", b"moov")
+_PICTURE_BRANDS = (b"heic", b"heix", b"mif1", b"msf1", b"avif", b"crx ")
+# ISO 13818-1: every packet of a transport stream has this length, and begins with "G".
+TS_PACKET = 188
 _REMOTE_BUFFER = 4096
 _MP3_OPENING = 65536
 
@@ -73,8 +80,12 @@ def identify(file: BinaryIO) -> tuple[Format, int]:
         head = file.read(_OPENING)
     if form := _SIGNATURES.get(head[:4]) or _SIGNATURES.get(head[:4] + head[8:12]):
         return form, start
+    if head[4:8] in _MP4_BOXES and head[8:12] not in _PICTURE_BRANDS:
+        return Format.MP4, start
+    if len(head) > 2 * TS_PACKET and set(head[::TS_PACKET]) == set(b"G"):
+        return Format.TS, start
     # An archive may hold an MP3 as it is, just after its own header.
     is_archive = head.startswith(b"PK") or head[257:262] == b"ustar"
     if is_archive or not opens_like_mp3(head + file.read(_MP3_OPENING)):
-        raise NotAudio("it is not WAV, AIFF, FLAC, MP3 or Ogg audio")
+        raise NotAudio("it is not WAV, AIFF, FLAC, MP3, Ogg, M4A, MP4 or MPEG-TS audio")
     return Format.MP3, start

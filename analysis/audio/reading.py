@@ -15,6 +15,7 @@ from analysis.clip import Clip, Samples
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".flac", ".mp3", ".ogg", ".oga", ".opus"}
+    | {".m4a", ".mp4", ".ts"}
 )
 LOWEST_RATE = 200
 HIGHEST_RATE = 768_000

@@ -3,15 +3,18 @@
 Close zooms are drawn from the audio on request, since a full pyramid would outweigh the audio itself.
 """
 
-from dataclasses import dataclass
+import json
+from dataclasses import astuple, dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.spectrogram.background import Background
-from analysis.spectrogram.spectra import AVERAGED_FRAMES, Analyser
+from analysis.spectrogram.spectra import AVERAGED_FRAMES, Analyser, noise_db
 from analysis.spectrogram.view import default_window_s
+from analysis.usable import LOWEST_USABLE_RATE, Fault, FaultySpan, Grid, Levels, find_faults
 
 # One byte per row and column, so these keep an hour of a channel under 8 MB.
 _SHORTEST_COLUMN_S = 0.25
@@ -20,12 +23,17 @@ _FULL_RESOLUTION_ROWS = 300
 TIER_FACTOR = 16
 DB_PER_STEP = 0.5
 BACKGROUND_STEP = 32
+# In RMS. A recording whose loud moments stay below this is taken not to be clipped.
+_UNCLIPPED_LOUDNESS = 0.25
+OFFSET_ROWS = 4
+"""The lowest rows, which a DC offset fills even in silence."""
 
 
 class Geometry:
     """How the overview of audio at some rate divides time and frequency."""
 
     def __init__(self, rate: int) -> None:
+        self.rate = rate
         self.analyser = Analyser(rate, default_window_s(rate))
         group_frames = AVERAGED_FRAMES * self.analyser.hop
         self.groups_per_column = int(np.ceil(_SHORTEST_COLUMN_S * rate / group_frames))
@@ -36,6 +44,20 @@ class Geometry:
         first_bins = np.union1d(np.arange(_FULL_RESOLUTION_ROWS), wide.astype(np.int64))
         self.first_bins = first_bins[first_bins < self.analyser.bins]
         self.bins_per_row = np.diff(self.first_bins, append=self.analyser.bins)
+
+    @cached_property
+    def pooling_db(self) -> NDArray[np.float32]:
+        """For each row, how far taking the loudest of its moments and bins lifts noise above its mean power."""
+        lifts = [noise_db(AVERAGED_FRAMES, self.groups_per_column * bins) for bins in self.bins_per_row]
+        return np.array(lifts, np.float32)
+
+    def zero_db(self, backgrounds: list[Background]) -> NDArray[np.float32]:
+        """The level that `BACKGROUND_STEP` stands for, by channel and row."""
+        spectra = np.array([background.spectrum_db for background in backgrounds])
+        return np.asarray(np.maximum.reduceat(spectra, self.first_bins, axis=1) + self.pooling_db - self.pooling_db[0])
+
+    def grid(self, frames: int) -> Grid:
+        return Grid(self.rate, frames / self.rate, self.column_s, self.first_bins * self.analyser.bin_hz)
 
     def tier_lengths(self, frames: int) -> list[int]:
         lengths = [-(-frames // self.column_frames)]
@@ -55,6 +77,8 @@ class Summary:
     """The mean of the samples."""
     loudness: list[float]
     """The RMS of the loud moments."""
+    faults: list[FaultySpan] | None
+    """The unusable spans of all channels. None in a summary that an earlier release stored."""
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
@@ -64,6 +88,7 @@ class Summary:
                 spectra=[background.spectrum_db for background in self.backgrounds],
                 levels=[(background.typical_db, background.loud_db) for background in self.backgrounds],
                 sound=[self.offsets, self.loudness],
+                faults=json.dumps(self.faults and [astuple(span) for span in self.faults]),
             )
 
     @classmethod
@@ -71,7 +96,9 @@ class Summary:
         with path.open("rb") as file, np.load(file) as arrays:
             backgrounds = list(map(Background, arrays["spectra"], *arrays["levels"].T.tolist()))
             (rate, frames), (offsets, loudness) = arrays["size"].tolist(), arrays["sound"].tolist()
-        return cls(rate, frames, backgrounds, offsets, loudness)
+            stored = json.loads(str(arrays.get("faults", "null")))
+        faults = stored and [FaultySpan(channel, start, end, Fault(fault)) for channel, start, end, fault in stored]
+        return cls(rate, frames, backgrounds, offsets, loudness, faults)
 
 
 def map_tiers(path: Path, geometry: Geometry, summary: Summary) -> list[NDArray[np.uint8]]:
@@ -79,6 +106,31 @@ def map_tiers(path: Path, geometry: Geometry, summary: Summary) -> list[NDArray[
     lengths = geometry.tier_lengths(summary.frames)
     shape = (sum(lengths), len(summary.backgrounds), len(geometry.first_bins))
     return np.split(np.asarray(np.memmap(path, np.uint8, "r", shape=shape)), np.cumsum(lengths)[:-1])
+
+
+def faults_in_overview(path: Path, summary: Summary) -> list[FaultySpan] | None:
+    """The unusable spans that an overview shows, or None where it takes the samples to tell.
+
+    It cannot tell clipping from loud sound, nor silence from whatever lies far below the background.
+    """
+    geometry = Geometry(summary.rate)
+    steps, zero_db = map_tiers(path, geometry, summary)[0], geometry.zero_db(summary.backgrounds)
+    if summary.rate >= LOWEST_USABLE_RATE:
+        # A column of zeros at the very end may be only padding.
+        off_the_scale = steps[: max(len(steps) - 1, 1), :, OFFSET_ROWS:].max(axis=2) < BACKGROUND_STEP // 2
+        if max(summary.loudness) > _UNCLIPPED_LOUDNESS or off_the_scale.any():
+            return None
+
+    def levels(channel: int, first: int, end: int) -> Levels:
+        above_db = (steps[first:end, channel].astype(np.float32) - BACKGROUND_STEP) * DB_PER_STEP
+        return np.asarray(above_db + zero_db[channel] - geometry.pooling_db, np.float32)
+
+    grid = geometry.grid(summary.frames)
+    return [
+        span
+        for channel in range(len(zero_db))
+        for span in find_faults(channel + 1, grid, partial(levels, channel), [None] * len(steps))
+    ]
 
 
 def even_rows(

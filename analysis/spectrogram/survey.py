@@ -1,8 +1,9 @@
-"""One pass through a recording, in constant memory, that yields its overview and its summary."""
+"""One pass through a recording, in constant memory, that yields its overview, its summary and its unusable spans."""
 
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -13,8 +14,9 @@ from analysis.audio.loudness import loudness
 from analysis.clip import Samples
 from analysis.spectrogram.background import Background, estimate_background
 from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary
-from analysis.spectrogram.spectra import AVERAGED_FRAMES, decibels, noise_db
+from analysis.spectrogram.spectra import AVERAGED_FRAMES, decibels
 from analysis.spectrogram.view import default_high_hz
+from analysis.usable import Fault, FaultySpan, Levels, find_faults, sample_faults
 
 _MOST_KEPT_SPECTRA = 2048
 _MOST_KEPT_VALUES = 1 << 22
@@ -61,6 +63,7 @@ class _Surveyor:
         self._frames = 0
         self._sums = np.zeros(channels)
         self._moment_rms = [array("f") for _ in range(channels)]
+        self._sample_faults: list[list[Fault | None]] = [[] for _ in range(channels)]
         # Every so many spectra are kept for the background. The stride doubles whenever they grow too many.
         self._kept: list[NDArray[np.float32]] = []
         self._most_kept = np.clip(_MOST_KEPT_VALUES // (channels * geometry.analyser.bins), 32, _MOST_KEPT_SPECTRA)
@@ -73,6 +76,7 @@ class _Surveyor:
         for channel, samples in enumerate(stretch):
             mean = samples[hop // 2 : hop // 2 + frames].mean()
             self._sums[channel] += float(mean) * frames
+            self._check_samples(channel, samples[hop // 2 : hop // 2 + frames])
             centred = samples - mean
             moments = centred[:-hop].reshape(-1, geometry.column_frames)
             self._moment_rms[channel].extend(np.sqrt(np.einsum("ij,ij->i", moments, moments) / moments.shape[1]))
@@ -83,6 +87,29 @@ class _Surveyor:
         self._columns_db.write(decibels(rows).astype(np.float16).tobytes())
         self._keep(power[: max(frames // (AVERAGED_FRAMES * hop), 1)])
         self._frames += frames
+
+    def _check_samples(self, channel: int, samples: Samples) -> None:
+        """The last column is judged without its padding, or like the one before if there is little else in it."""
+        faults, size = self._sample_faults[channel], self._geometry.column_frames
+        whole, rest = divmod(len(samples), size)
+        faults += sample_faults(samples[: whole * size].reshape(whole, size))
+        if rest:
+            faults += faults[-1:] if faults and rest < size / 4 else sample_faults(samples[None, -rest:])
+
+    def _levels(self, channel: int, first: int, end: int) -> Levels:
+        shape = (end - first, len(self._sums), len(self._geometry.first_bins))
+        column_bytes = 2 * shape[1] * shape[2]
+        self._columns_db.seek(first * column_bytes)
+        stored = np.frombuffer(self._columns_db.read(shape[0] * column_bytes), np.float16).reshape(shape)
+        return np.asarray(stored[:, channel] - self._geometry.pooling_db, np.float32)
+
+    def _faults(self) -> list[FaultySpan]:
+        grid = self._geometry.grid(self._frames)
+        return [
+            span
+            for channel, in_samples in enumerate(self._sample_faults)
+            for span in find_faults(channel + 1, grid, partial(self._levels, channel), in_samples)
+        ]
 
     def _keep(self, spectra: NDArray[np.float32]) -> None:
         self._kept += [spectrum.copy() for spectrum in spectra[-self._seen % self._stride :: self._stride]]
@@ -99,15 +126,14 @@ class _Surveyor:
             [estimate_background(spectra, shown_bins, self._frames / rate) for spectra in channels],
             (self._sums / self._frames).tolist(),
             [loudness(moments) for moments in self._moment_rms],
+            self._faults(),
         )
 
 
 def _write_finest_tier(
     columns_db: IO[bytes], tiers: IO[bytes], geometry: Geometry, backgrounds: list[Background]
 ) -> None:
-    spectra = np.array([background.spectrum_db for background in backgrounds])
-    widening = [noise_db(AVERAGED_FRAMES, geometry.groups_per_column * bins) for bins in geometry.bins_per_row]
-    zero_db = np.maximum.reduceat(spectra, geometry.first_bins, axis=1) + np.array(widening, np.float32) - widening[0]
+    zero_db = geometry.zero_db(backgrounds)
     columns_db.seek(0)
     while data := columns_db.read(2 * zero_db.size * max(_BATCH_VALUES // zero_db.size, 1)):
         steps = (np.frombuffer(data, np.float16).reshape(-1, *zero_db.shape) - zero_db) / DB_PER_STEP

@@ -16,6 +16,7 @@ from analysis.audio.reading import NO_AUDIO, Audio, read_through
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Samples
 from analysis.spectrogram.view import VERSION
+from analysis.usable import FaultySpan
 from annotations.core.errors import Unavailable
 from annotations.recordings.buckets import AudioPath
 from annotations.recordings.storage import flush_to_disk, site_folder
@@ -35,6 +36,7 @@ class Facts:
     frames: int
     damage: str
     decoded: bool
+    faults: list[FaultySpan]
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class DerivedFiles:
             blocks = _copied(blocks, audio, drafts / self.working_copy.name)
         summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
         summary.save(drafts / self.summary.name)
-        return Facts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable)
+        return Facts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [])
 
 
 def _counted(blocks: Iterator[Samples], expected: int, progress: Progress | None) -> Iterator[Samples]:

@@ -11,7 +11,7 @@ from analysis.audio.reading import AUDIO_SUFFIXES, read_through
 from annotations.recordings.buckets import BucketPath, Version
 
 # Refusing these by name tells people that some of their sound was not added.
-UNSUPPORTED_AUDIO_SUFFIXES = frozenset({".aac", ".au", ".caf", ".m4a", ".wma", ".wv"})
+UNSUPPORTED_AUDIO_SUFFIXES = frozenset({".aac", ".au", ".caf", ".wma", ".wv"})
 _BINS = frozenset({"$RECYCLE.BIN", "System Volume Information", "lost+found", "__MACOSX"})
 
 

@@ -23,6 +23,7 @@ from annotations.recordings.names import NameFacts
 from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.time_zones import zone_name
+from annotations.recordings.usable_measuring import store_faults
 
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
@@ -248,6 +249,7 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
     recording.storage, recording.path = storage.locate(file, arrival.root)
     recording.set_start(origin.start, arrival.hints.zone)
     recording.save()
+    store_faults(recording, facts.faults)
     Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
     recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
     return recording

@@ -60,11 +60,13 @@ def _require(recording: Recording, derived: Path) -> Path:
     return derived
 
 
-def rebuild(recording: Recording, progress: Progress | None = None) -> None:
+def rebuild(recording: Recording, progress: Progress | None = None, *, afresh: bool = False) -> None:
+    """Read the file through again if any of its derived files is missing or, with `afresh`, in any case."""
     files = DerivedFiles(recording.sha256)
     with files.lock():
         if (
-            files.summary.exists()
+            not afresh
+            and files.summary.exists()
             and files.overview.exists()
             and (files.working_copy.exists() or not recording.decoded)
         ):

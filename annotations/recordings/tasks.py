@@ -3,6 +3,7 @@ import time
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, Q
 from django.dispatch import receiver
 
@@ -14,7 +15,7 @@ from annotations.people.models import Level
 from annotations.recordings import long_term, watching
 from annotations.recordings.buckets import SCHEME
 from annotations.recordings.bulk_edits import edit_recordings
-from annotations.recordings.deployments import apply_rules_after
+from annotations.recordings.deployments import apply_rules_after, update_timeline
 from annotations.recordings.derived import DRAFTS
 from annotations.recordings.ingest import IngestResult, ingest_file
 from annotations.recordings.models import Collection, Deployment, Recording, Upload
@@ -24,9 +25,11 @@ from annotations.recordings.start_offers import check_start, unchecked
 from annotations.recordings.starts import TimeHints
 from annotations.recordings.storage import site_folder
 from annotations.recordings.uploads import waiting_room
+from annotations.recordings.usable_measuring import measure_faults, store_faults, unmeasured
 
 ABANDONED_AFTER_S = 24 * 3600
 STARTS_AT_ONCE = 200
+MEASURED_AT_ONCE = 200
 
 
 @job_task("recordings.upload")
@@ -66,6 +69,23 @@ def check_starts(job: Job, after: int = 0) -> None:
         check_start(recording)
     if recordings:
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all", after=recordings[-1].pk)
+
+
+@job_task("recordings.measure_usable")
+def measure_usable(job: Job, after: int = 0) -> None:
+    """Measure the next recordings that lack it, and queue the rest. One whose sound is away is tried again hourly."""
+    recordings = list(unmeasured().filter(pk__gt=after).select_related("storage")[:MEASURED_AT_ONCE])
+    measured = {}
+    for done, recording in enumerate(recordings):
+        if (faults := measure_faults(recording)) is not None:
+            measured[recording] = faults
+        job.report(done / len(recordings))
+    with transaction.atomic():
+        for recording, faults in measured.items():
+            store_faults(recording, faults)
+        update_timeline(recording.pk for recording in measured)
+    if recordings:
+        enqueue("recordings.measure_usable", Priority.BACKLOG, key="all", after=recordings[-1].pk)
 
 
 @job_task("recordings.apply_rules")
@@ -115,6 +135,8 @@ def tidy_recordings(**_: Any) -> None:
     long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists():
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
+    if unmeasured().exists() and not Job.objects.unfinished().filter(task="recordings.measure_usable").exists():
+        enqueue("recordings.measure_usable", Priority.BACKLOG, key="all")
 
 
 def remove_abandoned_files() -> None:
