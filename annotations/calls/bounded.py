@@ -26,7 +26,6 @@ def sound_key(place: Any, sha256: str) -> str:
     """Names the sound within some bounds, so that a result for bounds that have since moved is never shown."""
     edges = (place.start_s, place.end_s, *(() if place.low_hz is None else (place.low_hz, place.high_hz)))
     recording = getattr(place, "recording", None)
-    # The migration that made calls passes rows, whose recording is an id. None of those runs on.
     runs_on = isinstance(recording, Recording) and place.end_s > recording.duration_s
     if runs_on and (after := following(place.recording, place.channel)):
         sha256 += after.sha256

@@ -88,7 +88,7 @@ def _change(near: Neighbourhood, boxes: list[Box], fields: Mapping[str, Any], ed
     for box in boxes:
         for name, value in {**fields, "version": box.version + 1, "updated_at": timezone.now()}.items():
             setattr(box, name, value)
-        near.put(box, near.group_of(box))
+        near.place(box)
     action = Action.DELETED if fields.get("deleted") else Action.CHANGED
     Revision.objects.bulk_create(
         revision_of(box, box.pod_names, action, replace(edit, change_id=uuid4())) for box in boxes

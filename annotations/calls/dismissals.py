@@ -9,7 +9,8 @@ from annotations.calls.choices import Action, Basis, Kind, Status
 from annotations.calls.counter import count_change
 from annotations.calls.edits import Conflict, Edit, already_saved, atomic_edit, opinion_of, revision_of
 from annotations.calls.models import Box
-from annotations.calls.neighbourhood import Neighbourhood, standing_dismissals
+from annotations.calls.nearby_boxes import standing_dismissals
+from annotations.calls.neighbourhood import Neighbourhood
 from annotations.people.models import Level
 
 
@@ -71,6 +72,6 @@ def _record(box: Box, action: Action, edit: Edit, near: Neighbourhood) -> None:
         # Its call must not stir, or the others' pages would hear of it.
         box.save(update_fields=["version"])
     else:
-        near.put(box, near.group_of(box))
+        near.place(box)
         near.save()
     revision_of(box, [], action, edit).save()

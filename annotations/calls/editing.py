@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotations.calls import lab_fields, sight
 from annotations.calls.bounded import BOUNDS, bounds_of
+from annotations.calls.box_assignment import fits
 from annotations.calls.choices import Action, CallStatus, Kind, Status
 from annotations.calls.counter import Turn, count_change
 from annotations.calls.edits import (
@@ -23,10 +24,11 @@ from annotations.calls.edits import (
     revision_of,
     state_of,
 )
-from annotations.calls.grouping import Group, shared_s
+from annotations.calls.grouping import shared_s
 from annotations.calls.limits import check_bounds, usable_label
 from annotations.calls.models import Box, Exemplar, Revision
 from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.standing import Group
 from annotations.calls.verdicts import overrule_others
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User
@@ -64,21 +66,20 @@ def draw(
         raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
     near = Neighbourhood(recording, cursor, [box, accepting] if accepting else [box])
-    if accepting and not near.sealed and (group := _accepted(box, near.group_of(accepting), edit)):
-        near.put(box, group)
+    if accepting and not near.sealed:
+        _check_acceptable(box, near.group_of(accepting), edit)
     near.place(box)
     return _store(box, None, fields, edit, near)
 
 
-def _accepted(box: Box, group: Group, edit: Edit) -> Group | None:
-    """The call that accepting puts a box on. Another person's box there is no obstacle, but a decision is."""
+def _check_acceptable(box: Box, group: Group, edit: Edit) -> None:
+    """Refuse to accept a proposal twice, or over a decision that the editor has not seen."""
     call = group.call
     if own := [other for other in group.present() if other.source == box.source]:
         raise Conflict(own[0], "You have boxed this call already")
     undecided = (CallStatus.PROPOSED, CallStatus.COVERED, CallStatus.GONE, CallStatus.UNVERIFIED)
     if call.status != edit.call_status and call.status not in undecided:
         raise _overtaken(call.lead, call.status)
-    return None if call.status == CallStatus.REJECTED else group
 
 
 @atomic_edit
@@ -112,11 +113,13 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     if changed & {*BOUNDS, "label", "unsure"} and not edit.may(Level.EXPERT):
         # A verdict is about the version that the expert saw, so a reworked box waits for a new one.
         box.status = Status.UNVERIFIED
-    box.pinned &= box.channel == was.channel and shared_s(box, was) >= 0
+    if box.channel != was.channel or shared_s(box, was) < 0:
+        box.pin = None
     near.place(box)
     judged = "status" in changed and (box.status != Status.UNVERIFIED or held_verdict)
     vouched_for = box.status == Status.VERIFIED and changed & {"label", "unsure"}
-    if (judged or vouched_for) and edit.may(Level.EXPERT) and not box.deleted and near.group_of(box) is group:
+    stays = not box.deleted and (box.pin or any(fits(box, other) for other in group.present(but=box)))
+    if (judged or vouched_for) and edit.may(Level.EXPERT) and stays:
         overrule_others(box, edit, near)
     return _store(box, before, fields, edit, near)
 

@@ -1,94 +1,167 @@
-"""The calls round a change, read under the recording's lock and written back in a fixed number of queries."""
+"""The calls round a change: read under the recording's lock, worked out again, and written back in a few queries."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
-
-from django.db.models import Exists, OuterRef, Subquery, Value
-from django.db.models.functions import Coalesce, Greatest, Least
+from uuid import UUID
 
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import LONGEST_CALL_S, Basis
+from annotations.calls.box_assignment import assign
+from annotations.calls.choices import Kind
 from annotations.calls.counter import Turn, request_catch_up
-from annotations.calls.grouping import INSTANT_S, Grouping
-from annotations.calls.models import Box, Call, Opinion
+from annotations.calls.grouping import same_sound
+from annotations.calls.models import Box, Call
+from annotations.calls.nearby_boxes import boxes_round, tangles
+from annotations.calls.standing import Group, mark_overlaps, peoples, proposals, restate
 from annotations.jobs.models import Priority
 from annotations.recordings.models import Recording
 
 BATCH = 500
-_STANDING = ["lead", *BOUNDS, "label", "unsure", "status", "score", "twin_of", "key", "cursor"]
+_STANDING = ["lead_id", *BOUNDS, "label_id", "unsure", "status", "score", "twin_of", "key"]
 _CHANGEABLE = [
-    *(*BOUNDS, "call", "pinned", "label", "unsure", "note", "status", "judged_at"),
+    *(*BOUNDS, "call", "pin", "label", "unsure", "note", "status", "judged_at"),
     *("score", "scored_by", "field_values", "deleted", "version", "updated_at"),
 ]
+_standing_of = attrgetter(*_STANDING)
 
 
-def standing_dismissals() -> Any:
-    return Opinion.objects.filter(source=Basis.DISMISSAL, withdrawn=False)
+class Neighbourhood:
+    """Some of a recording's boxes, in memory. `place` each one that is new or has changed, and then `save`.
 
-
-class Neighbourhood(Grouping):
-    """`cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go."""
+    `cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go.
+    """
 
     def __init__(self, recording: Recording, cursor: Turn, places: Iterable[Any]) -> None:
         self.recording, self._cursor = recording, cursor
-        self.boxes = {box.uuid: box for box in _boxes_round(recording, list(places))}
-        self._placed: dict[Any, Box] = {}
-        for box in self.boxes.values():
-            box.recording = box.call.recording = recording
-        super().__init__(recording.sha256, partial(Call, recording=recording), self.boxes.values())
-        self.dismissed = {box.uuid for box in self.boxes.values() if box.is_dismissed}
         self.sealed = cursor.sealed
+        """People's boxes are then kept from every other's: see `annotations.calls.sealing`."""
+        self._tangles = boxes_round(recording, list(places))
+        loaded: list[Any] = sorted((box for tangle in self._tangles for box in tangle), key=attrgetter("pk"))
+        self.boxes: dict[UUID, Box] = {box.uuid: box for box in loaded}
+        self.dismissed = {box.uuid for box in loaded if box.is_dismissed}
+        """The uuids of the detector's boxes that somebody has dismissed."""
+        self._groups: dict[int, Group] = {}
+        for box in loaded:
+            group = self._groups.setdefault(box.call_id, Group(box.call))
+            box.call = group.call
+            box.recording = box.call.recording = recording
+            group.boxes.append(box)
+        self._placed: dict[UUID, Box] = {}
+        self._doubted: set[UUID] = set()
 
-    def put(self, box: Box, group: Any) -> None:
-        self._placed[box.uuid] = box
-        super().put(box, group)
+    def group_of(self, box: Box) -> Group:
+        """The call that a stored box is on."""
+        return self._groups[self.boxes[box.uuid].call_id]
 
-    def save(self, priority: Priority = Priority.FOLLOW_UP) -> None:
-        """Store every box that was placed and every call that changed, and leave the rest to a worker."""
-        calls = self.settle()
-        for call in calls:
-            call.cursor = self._cursor
-        _write(Call, calls, _STANDING)
-        _write(Box, list(self._placed.values()), _CHANGEABLE)
+    def place(self, box: Box) -> None:
+        """Have `save` store a new or changed box, and work out its call and those round it."""
+        self.boxes[box.uuid] = self._placed[box.uuid] = box
+
+    def reconsider(self, box: Box) -> None:
+        """Have `save` work out the call of a box that has not changed, and store only what then differs."""
+        self._doubted.add(box.uuid)
+
+    def save(self, priority: Priority = Priority.FOLLOW_UP, *, joining: bool = True) -> int:
+        """Store what has changed, leave the rest to a worker, and return how many calls changed.
+
+        Without `joining`, no box comes onto a call that it is not on already.
+        """
+        calls, boxes = list[Call](), dict(self._placed)
+        for tangle in self._disturbed():
+            for group, moved in self._settle(tangle, joining):
+                group.call.cursor = self._cursor
+                calls.append(group.call)
+                boxes |= {box.uuid: box for box in moved}
+        _write(Call, calls, [*_STANDING, "cursor"])
+        _write(Box, list(boxes.values()), _CHANGEABLE)
         request_catch_up(self.recording.pk, priority)
+        return len(calls)
+
+    def _disturbed(self) -> list[list[Box]]:
+        """The tangles that hold a placed box, or one that was in a tangle with it."""
+        touched = {*self._placed, *self._doubted}
+        touched |= {box.uuid for each in self._tangles if any(x.uuid in touched for x in each) for box in each}
+        found = tangles(list(self.boxes.values())) if self._placed else self._tangles
+        return [tangle for tangle in found if any(box.uuid in touched for box in tangle)]
+
+    def _settle(self, boxes: list[Box], joining: bool) -> list[tuple[Group, list[Box]]]:
+        """Put a tangle's boxes on their calls. Returns each call that changed, with the boxes that came to it."""
+        former = [self._groups[pk] for pk in dict.fromkeys(box.call_id for box in boxes) if pk]
+        before = {group: (_standing_of(group.call), {box.uuid for box in group.boxes}) for group in former}
+        present = [box for box in boxes if not box.deleted]
+        if not joining:
+            sets = _by_call(present)
+        else:
+            sets = [proposals(present), *_by_call(peoples(present))] if self.sealed else [present]
+        sounds = [sound for some in sets for sound in assign(some)]
+        groups = self._fill_calls(sounds, former, [box for box in boxes if box.deleted])
+        for group in groups:
+            for box in group.boxes:
+                box.call = group.call
+            restate(group, self.dismissed, self.sealed)
+        mark_overlaps(groups)
+        changed = []
+        for group in groups:
+            standing, held = before.get(group, (None, set[UUID]()))
+            holds = {box.uuid for box in group.boxes}
+            if (standing, held) != (_standing_of(group.call), holds) or not holds.isdisjoint(self._placed):
+                changed.append((group, [box for box in group.boxes if box.uuid not in held]))
+        return changed
+
+    def _fill_calls(self, sounds: list[list[Box]], former: list[Group], deleted: list[Box]) -> list[Group]:
+        """Give each sound's boxes a call, new or former. Returns all of them, with the former ones that are left."""
+        # While it is sealed, a proposal on a call that people have boxed would give their work away.
+        hidden = {group for group in former if self.sealed and peoples(group.boxes)}
+        claims = [(n, group) for n, group in self._claims(sounds) if group not in hidden or peoples(sounds[n])]
+        group_of: dict[int, Group] = {}
+        heirs: dict[Group, Group] = {}
+        for place, group in claims:
+            if place not in group_of and group not in heirs:
+                group_of[place] = heirs[group] = group
+        new = {n: Group(Call(recording=self.recording)) for n in range(len(sounds)) if n not in group_of}
+        group_of |= new
+        # Where a call becomes part of another, its deleted boxes go along, with the comments and dismissals on them.
+        for place, group in claims:
+            if group not in heirs and any(same_sound(box, group.call) for box in sounds[place]):
+                heirs[group] = group_of[place]
+        groups = [*former, *new.values()]
+        for group in former:
+            group.boxes = []
+        for place, group in group_of.items():
+            group.boxes = sounds[place]
+        for box in deleted:
+            own = self._groups.get(box.call_id)
+            home = own and heirs.get(own, own)
+            if home is None or (box.kind == Kind.DETECTED and own in hidden):
+                groups.append(home := Group(Call(recording=self.recording)))
+            home.boxes.append(box)
+        return groups
+
+    def _claims(self, sounds: list[list[Box]]) -> list[tuple[int, Group]]:
+        """Each sound's place in the list with each call that its boxes are on, the best claim first.
+
+        A call stays with the boxes that are still round its sound, and then with the one that is its address. Of calls
+        that become one the oldest stays, since it has the game's votes and the place in a group.
+        """
+        claims = []
+        for place, sound in enumerate(sounds):
+            for pk in {box.call_id for box in sound if box.call_id}:
+                call = self._groups[pk].call
+                has_left = not any(same_sound(box, call) for box in sound)
+                claims.append((has_left, all(box.uuid != call.lead_id for box in sound), pk, place))
+        return [(place, self._groups[pk]) for *_, pk, place in sorted(claims)]
+
+
+def _by_call(boxes: Sequence[Box]) -> list[list[Box]]:
+    """Boxes by the call that they are on. Each new one is by itself."""
+    found = defaultdict(list)
+    for box in boxes:
+        found[box.call_id or box.uuid].append(box)
+    return list(found.values())
 
 
 def _write(model: Any, rows: list[Any], fields: list[str]) -> None:
     new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
     model.objects.bulk_create(new, BATCH)
     model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
-
-
-def _boxes_round(recording: Recording, places: list[Any]) -> list[Any]:
-    """Any box of a changing call may come to stand for it, so one that lies further off is a place too."""
-    boxes = list(_boxes_near(recording, places))
-    changing = {place.call_id: place for place in places if getattr(place, "call_id", None)}
-    further = [
-        box
-        for box in boxes
-        if (place := changing.get(box.call_id))
-        and not box.deleted
-        and max(place.start_s - box.start_s, box.end_s - place.end_s) > INSTANT_S
-    ]
-    return list(_boxes_near(recording, [*places, *further])) if further else boxes
-
-
-def _boxes_near(recording: Recording, places: list[Any]) -> Iterable[Any]:
-    """Those of the calls that a change can disturb, and of the calls that decide what then becomes of these."""
-    spans = [(place.start_s - INSTANT_S, place.end_s + INSTANT_S) for place in places]
-    reach_s = max(LONGEST_CALL_S, *(4 * (place.end_s - place.start_s) for place in places))
-    if len(spans) > 2 or max(start for start, _ in spans) <= min(end for _, end in spans):
-        spans = [(min(start for start, _ in spans), max(end for _, end in spans))]
-    calls = Call.objects.filter(recording=recording).exclude(cursor__lt=0)
-    own = Call.objects.filter(pk__in=[place.call_id for place in places if getattr(place, "call_id", None)])
-    others = []
-    for start_s, end_s in spans:
-        touched = calls.filter(start_s__range=(start_s - reach_s, end_s), end_s__gte=start_s)
-        first_s = Least(Coalesce(Subquery(touched.order_by("start_s").values("start_s")[:1]), start_s), Value(start_s))
-        last_s = Greatest(Coalesce(Subquery(touched.order_by("-end_s").values("end_s")[:1]), end_s), Value(end_s))
-        others.append(calls.filter(start_s__range=(first_s - reach_s, last_s), end_s__gte=first_s).values("pk"))
-    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
-    # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
-    near = Box.objects.filter(call__in=own.values("pk").union(*others, all=True))
-    return near.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")

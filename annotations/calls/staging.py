@@ -12,7 +12,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import JSONField, TextField, Value
 from django.db.models.functions import Cast, Replace
 from django.utils import timezone
@@ -24,7 +24,8 @@ from annotations.calls.counter import count_change, request_catch_ups
 from annotations.calls.edits import state_of
 from annotations.calls.grouping import INSTANT_S
 from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opinion, Revision
-from annotations.calls.neighbourhood import BATCH, Neighbourhood
+from annotations.calls.neighbourhood import BATCH
+from annotations.calls.regrouping import regroup_boxes
 from annotations.core.inserting import insert
 from annotations.people.models import User
 from annotations.recordings.models import Recording
@@ -134,15 +135,7 @@ def group_revealed(revealed: BoxQuerySet) -> None:
         found = {pk: array("q", _crowded(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
         for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
             own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
-            crowded = [box for box in found[recording.pk] if box in own]
-            waiting = set(crowded)
-            for some in slices(crowded):
-                with transaction.atomic():
-                    cursor = count_change(recording.pk)
-                    neighbours = Neighbourhood(recording, cursor, Box.objects.filter(pk__in=some))
-                    _place(neighbours, set(some), waiting)
-                    neighbours.save(priority)
-                waiting -= set(some)
+            regroup_boxes(recording, [box for box in found[recording.pk] if box in own], priority)
     request_catch_ups(ids, priority)
 
 
@@ -158,13 +151,3 @@ def _crowded(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[i
         for second in seconds(start_s, end_s):
             heard[second].add((source, channel))
     return [box[1] for box in boxes if any(len(heard[second]) > 1 for second in seconds(*box[2:4]))]
-
-
-def _place(near: Neighbourhood, ids: set[int], waiting: set[int]) -> None:
-    """As if each came now. Two that joined each other first could miss the call that both belong to."""
-    for box in near.boxes.values():
-        if box.pk in waiting and len(near.group_of(box).boxes) == 1 and not box.call.twin_of:
-            box.call.status = CallStatus.GONE
-    for box in near.boxes.values():
-        if box.pk in ids:
-            near.place(box)

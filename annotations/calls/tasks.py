@@ -4,6 +4,7 @@ from django.dispatch import receiver
 
 from annotations.calls import counter
 from annotations.calls.models import ChangeCounter
+from annotations.calls.regrouping import REGROUP, recheck_overlaps, regroup_collection
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import job_task, tidying
 
@@ -17,6 +18,8 @@ def catch_up(job: Job, recording: int, afresh: bool = False) -> None:
     counters = ChangeCounter.objects.filter(recording=recording)
     if afresh:
         counters.update(followed=0)
+    for unread in counters.filter(followed=0).select_related("recording"):
+        recheck_overlaps(unread.recording)
     for seen in counters.select_related("recording__collection"):
         changed = seen.recording.calls.filter(cursor__gt=seen.followed)
         if job.priority < Priority.LONG and changed[MOST_AT_ONCE:].exists():
@@ -28,6 +31,11 @@ def catch_up(job: Job, recording: int, afresh: bool = False) -> None:
         if not counters.filter(followed=seen.followed).update(followed=seen.count):
             counters.filter(followed__gt=seen.followed).update(followed=seen.followed)
             counter.request_catch_up(recording)
+
+
+@job_task(REGROUP)
+def regroup(job: Job, collection: int) -> dict[str, int]:
+    return regroup_collection(collection, job.report)._asdict()
 
 
 @receiver(tidying)

@@ -13,12 +13,11 @@ from annotations.calls.neighbourhood import Neighbourhood
 
 def overrule_others(box: Box, edit: Edit, near: Neighbourhood) -> None:
     """Withdraw the verdicts that differ from this box's. An undo brings back those that its change withdrew."""
-    group = near.group_of(box)
-    for other in group.present(but=box):
+    for other in near.group_of(box).present(but=box):
         status = _status_before_undone(other, edit) if edit.undoes else _status_beside(other, box)
         if status != other.status:
             other.status, other.version, other.updated_at = status, other.version + 1, timezone.now()
-            near.put(other, group)
+            near.place(other)
             # By this id an undo finds what the change did to each other box.
             following = replace(edit, change_id=uuid5(edit.change_id, str(other.uuid)))
             revision_of(other, other.pod_names, Action.VERDICT, following).save()

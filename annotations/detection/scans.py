@@ -131,7 +131,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
 
 def is_decided(box: Box, near: Neighbourhood) -> bool:
     accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
-    return accepted or box.pinned or any(other.uuid in near.dismissed for other in near.group_of(box).boxes)
+    return accepted or box.pin is not None or any(other.uuid in near.dismissed for other in near.group_of(box).boxes)
 
 
 def _middle_s(box: Box) -> float:

@@ -11,7 +11,7 @@ from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Kind, Status, run_name
 from annotations.calls.models import Box, BoxQuerySet, Revision
-from annotations.calls.neighbourhood import standing_dismissals
+from annotations.calls.nearby_boxes import standing_dismissals
 from annotations.people.models import Visitor
 
 

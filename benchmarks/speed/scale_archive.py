@@ -82,10 +82,10 @@ FROM (SELECT n, c, {chance("c", 100043)} AS verdict,
     FROM (SELECT n, CASE WHEN n % 20 = 0 THEN n - 1 ELSE n END AS c FROM {numbers(ANNOTATIONS)}) counted) placed
 """
 BOXES_SQL = f"""
-INSERT INTO calls_box (id, uuid, call_id, recording_id, channel, start_s, end_s, low_hz, high_hz, kind, source, pinned,
+INSERT INTO calls_box (id, uuid, call_id, recording_id, channel, start_s, end_s, low_hz, high_hz, kind, source,
     label_id, unsure, note, author_id, status, score, deleted, version, created_at, updated_at)
 SELECT id, {uuid_of("id")}, CASE WHEN k = 0 THEN 5 * c ELSE id END, recording, 1, start_s, start_s + 1.5, 500, 9000,
-    CASE k WHEN 0 THEN 'drawn' ELSE 'detected' END, CASE k WHEN 0 THEN 'person ' || author ELSE 'detector' END, false,
+    CASE k WHEN 0 THEN 'drawn' ELSE 'detected' END, CASE k WHEN 0 THEN 'person ' || author ELSE 'detector' END,
     CASE k WHEN 0 THEN label END, k = 0 AND c % 19 = 0, '', CASE k WHEN 0 THEN author END,
     CASE k WHEN 0 THEN status ELSE 'unverified' END, CASE WHEN k > 0 THEN {chance("id", 100049)} / 1000.0 END,
     k = 0 AND deleted, 1, at, at

@@ -287,7 +287,7 @@ def test_a_late_repeat_of_a_dismissal_does_not_undo_its_undoing(world, ada):
 
 def test_a_long_box_holds_back_every_proposal_under_it_until_it_goes(world, ada):
     proposals = [world.propose(start_s=start_s, end_s=start_s + 0.4) for start_s in (0.5, 1.5, 3.5)]
-    box = ada.draw(None, 0, 3)
+    box = ada.draw("N4", 0, 3)
     assert [ada.state_of(each) for each in proposals] == ["covered", "covered", "open"]
     ada.change(box, start_s=1.2)
     assert [ada.state_of(each) for each in proposals] == ["open", "covered", "open"]

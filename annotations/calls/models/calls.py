@@ -117,7 +117,7 @@ class CallQuerySet(models.QuerySet["Call"]):
 
 
 class Call(Bounded):
-    """One sound in the water. All of it is read from its boxes, by `annotations.calls.grouping`."""
+    """One sound in the water. All of it is read from its boxes, by `annotations.calls.standing`."""
 
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="calls", db_index=False)
     lead = models.ForeignKey(
@@ -216,7 +216,11 @@ class Box(Bounded):
     call = models.ForeignKey(Call, models.CASCADE, related_name="boxes")
     kind = models.CharField(max_length=10, choices=Kind.choices, default=Kind.DRAWN)
     source = models.CharField(max_length=40, help_text="Shared by the boxes of one person, detector or import.")
-    pinned = models.BooleanField(default=False, help_text="An expert has said which call it belongs to.")
+    pin = models.UUIDField(
+        null=True,
+        blank=True,
+        help_text="An expert's word: boxes with one pin are one call, and with two never.",
+    )
     label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="boxes", db_index=False)
     unsure = models.BooleanField(default=False)
     pods = models.ManyToManyField(Pod, blank=True, related_name="boxes")

@@ -24,6 +24,7 @@ class Revision(models.Model):
     action = models.CharField(max_length=10, choices=Action.choices)
     state = models.JSONField()
     comment = models.TextField(blank=True)
+    former_pins = models.JSONField(null=True, blank=True, help_text="Of a join or parting, by box, for its undo.")
     editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="revisions")
     at = models.DateTimeField(default=timezone.now)
 

@@ -74,7 +74,7 @@ def _relabel(recording: Recording, cursor: Turn, labels: dict[Box, Label | None]
     near = Neighbourhood(recording, cursor, labels)
     for box in (near.boxes[each.uuid] for each in labels):
         box.label = labels[box] or own.get(box.pk, box.label)
-        near.put(box, near.group_of(box))
+        near.place(box)
     near.save(priority)
 
 

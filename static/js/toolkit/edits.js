@@ -62,10 +62,9 @@ export function part(box, from) {
   return { make: [regroup(box, null)], undo: [regroup(box, from)] };
 }
 
-/** @param {Subject[]} boxes all of one call's @param {string} into a box of another call @returns {Edit} */
-export function join([first, ...rest], into) {
-  const gather = rest.flatMap((box) => [regroup(box, null), regroup(box, first.id)]);
-  return { make: [regroup(first, into)], undo: [regroup(first, null), ...gather] };
+/** Joins a box's whole call to another. @param {Subject} box @param {string} into a box of that @returns {Edit} */
+export function join(box, into) {
+  return { make: [regroup(box, into)], undo: [regroup(box, null)] };
 }
 
 /**

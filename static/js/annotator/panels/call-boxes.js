@@ -36,7 +36,7 @@ export function installCallBoxes({ panel, store, selection, editor, may, say }) 
     });
     const joinings = near.map(({ lead: other }) =>
       button(`Join to ${titleOf(other, "the call")} at ${formatTime(other.start_s)}`, () => {
-        editor.make("join", join([box, ...others], other.id));
+        editor.make("join", join(box, other.id));
         say("These are now one call.");
       }),
     );
