@@ -141,7 +141,8 @@ def check_what_workers_finish(work):
     catch_up()
     tallies = {each.recording.name: (each.total, each.verified, each.done) for each in RecordingTally.objects.all()}
     assert (tallies["simulated-tape.flac"], tallies["simulated-quiet.flac"]) == ((15, 2, False), (0, 0, True))
-    assert Waiting.objects.filter(recording=box("left").recording).count() == 18
+    assert box("covered too").call.status == "proposed", "an unlabelled box holds no proposal back"
+    assert Waiting.objects.filter(recording=box("left").recording).count() == 19
     assert Job.objects.unfinished().filter(task__in=[PREDICT, "matching.check_predictions"]).exists()
     Job.objects.filter(task__startswith="matching.").delete()
     work(task__in=["detection.scan", "studies.study"])
