@@ -20,7 +20,7 @@ from annotations.matching.models import Prediction
 from annotations.people.models import Level, User
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Pod
 from tests.sites import PASSWORD
 
 SECRET = "zzsecret"
@@ -92,6 +92,7 @@ class World:
 
     def draw(self, recording=None, by=None, **fields):
         fields = {"start_s": 1.0, "end_s": 2.0, **fields}
+        Pod.objects.named(fields.get("pods", ()))
         return draw(recording or self.recording, fields, Edit(by or self.user(Level.ANNOTATOR))).box
 
     @transaction.atomic

@@ -184,7 +184,9 @@ def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
 def _store(
     box: Box, before: dict[str, Any] | None, fields: Mapping[str, Any], edit: Edit, near: Neighbourhood
 ) -> Saved:
-    pods = Pod.objects.named(fields["pods"]) if "pods" in fields else None
+    pods = (
+        Pod.objects.typed(fields["pods"], edit.editor, before["pods"] if before else ()) if "pods" in fields else None
+    )
     names = [pod.name for pod in pods] if pods is not None else before["pods"] if before else []
     near.save()
     if pods is not None and names != (before["pods"] if before else []):

@@ -14,6 +14,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.vocabulary.models import Label
+from annotations.vocabulary.pods import pod_to_find
 
 
 @extend_schema_field(OpenApiTypes.INT)
@@ -58,6 +59,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
         return rows.filter(label__in=label.with_subtypes())
 
     def of_pod(self, boxes: QuerySet[Any], name: str, pod: str) -> QuerySet[Any]:
+        pod = pod_to_find(pod)
         named = Box.pods.through.objects.filter(pod__name__iexact=pod).values("box")
         return boxes.filter(Q(pk__in=named) | inherits_pod(pod, "call"))
 

@@ -12,9 +12,8 @@ from annotations.calls.models import LONGEST_NOTE, Box, Call, Revision
 from annotations.core.validation import validated
 from annotations.people.rights import person
 from annotations.recordings.models import Recording
-from annotations.vocabulary.models import LONGEST_POD_NAME
+from annotations.vocabulary.pods import MOST_PODS
 
-MOST_PODS = 30
 LARGEST_ID = 2**63 - 1
 
 
@@ -144,11 +143,6 @@ class EditSerializer(HowSerializer):
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(data) | {key: data[key] for key in data if lab_fields.KEY.fullmatch(key)}
-
-    def validate_pods(self, names: list[str]) -> list[str]:
-        if any(len(name) > LONGEST_POD_NAME for name in names):
-            raise serializers.ValidationError(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
-        return names
 
 
 class DrawSerializer(EditSerializer):

@@ -22,6 +22,7 @@ from annotations.matching.results import reopen, results
 from annotations.matching.sounds import SOUNDS, sound_of
 from annotations.people.models import Level, level_of
 from annotations.recordings.sound import wav_response
+from annotations.vocabulary.pods import pod_to_find
 
 
 class Pairs(serializers.ListField):
@@ -81,9 +82,10 @@ class PodQuery(serializers.Serializer[Any]):
     pod = serializers.CharField(default="", allow_blank=True, help_text="Suggest only this pod's call types.")
 
     def validate_pod(self, name: str) -> str:
-        if name and not sight.pods(self.context["request"].user).filter(name=name.upper()).exists():
+        name = pod_to_find(name)
+        if name and not sight.pods(self.context["request"].user).filter(name=name).exists():
             raise serializers.ValidationError("No pod has this name.")
-        return name.upper()
+        return name
 
 
 def priority_of(request: Request) -> Priority:

@@ -10,6 +10,7 @@ from annotations.calls import sight
 from annotations.calls.models import Call, CallQuerySet
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Catalog, Label
+from annotations.vocabulary.pods import pod_to_find
 
 PREVIEWED = 6
 
@@ -44,7 +45,7 @@ def catalogs(request: HttpRequest) -> HttpResponse:
 
 def catalog(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
-    pod = request.GET.get("pod", "").strip().upper()
+    pod = pod_to_find(request.GET.get("pod", ""))
     labels = list(shown.labels.prefetch_related("pods", "aliases"))
     pods: dict[int, set[str]] = defaultdict(set)
     for label in labels:

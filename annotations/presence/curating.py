@@ -11,15 +11,14 @@ from django.utils import timezone
 
 from annotations.calls import sight
 from annotations.calls.models import LONGEST_NOTE
-from annotations.calls.serializers import MOST_PODS
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.presence.assembly import curated_at
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
 from annotations.presence.refreshing import lock, refresh
-from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME
-from annotations.vocabulary.pods import read_pods
+from annotations.vocabulary.models import LONGEST_LABEL_NAME
+from annotations.vocabulary.pods import PodsField
 from annotations.vocabulary.species import ecotype_in
 
 FURTHEST_S = 7 * 86_400
@@ -44,7 +43,7 @@ class ClockField(forms.CharField):
 
 
 class EncounterForm(forms.Form):
-    pods = forms.CharField(required=False, label="Pods heard", help_text="Such as J, K. Its orca calls inherit them.")
+    pods = PodsField(required=False, label="Pods heard", help_text="Such as J, K. Its orca calls inherit them.")
     ecotype = forms.CharField(
         max_length=LONGEST_LABEL_NAME, required=False, widget=forms.TextInput({"list": "ecotypes"})
     )
@@ -73,11 +72,7 @@ class EncounterForm(forms.Form):
             self.fields["release"].widget = forms.HiddenInput()
 
     def clean_pods(self) -> str:
-        if (names := read_pods(self.cleaned_data["pods"])) is None:
-            raise forms.ValidationError("Give only pods that surely were there. Doubts belong in the notes.")
-        if len(names) > MOST_PODS or any(len(name) > LONGEST_POD_NAME for name in names):
-            raise forms.ValidationError(f"Give up to {MOST_PODS} pods of up to {LONGEST_POD_NAME} characters.")
-        return " ".join(sorted(set(names)))
+        return " ".join(sorted(self.cleaned_data["pods"]))
 
     def clean_ecotype(self) -> str:
         return ecotype_in(typed := self.cleaned_data["ecotype"], typed)

@@ -5,11 +5,10 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from annotations.calls.serializers import MOST_PODS
 from annotations.calls.species import pass_on_species
 from annotations.review.merges import merge_targets
-from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Alias, Catalog, Label, Pod
-from annotations.vocabulary.pods import read_pods
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, Alias, Catalog, Label, Pod
+from annotations.vocabulary.pods import PodsField
 from annotations.vocabulary.species import ORCA, species_in
 from annotations.vocabulary.spelling import label_key
 
@@ -27,7 +26,7 @@ class LabelForm(forms.Form):
         max_length=5000, required=False, widget=forms.Textarea({"rows": 4}), help_text="How to know it, for its page."
     )
     aliases = forms.CharField(required=False, help_text="Other names that people may type, with commas between them.")
-    pods = forms.CharField(required=False, help_text="Pods or matrilines that make this call, such as J, K or A30.")
+    pods = PodsField(required=False, help_text="Pods or matrilines that make this call, such as J, K or A30.")
     species = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="If not the catalog's.")
     ecotype = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="If not the catalog's.")
 
@@ -50,13 +49,6 @@ class LabelForm(forms.Form):
         if len(names) > MOST_ALIASES or any(len(name) > LONGEST_LABEL_NAME for name in names):
             raise forms.ValidationError(f"Give up to {MOST_ALIASES} aliases of up to {LONGEST_LABEL_NAME} characters.")
         return [self._free(name) for name in names]
-
-    def clean_pods(self) -> tuple[str, ...]:
-        if (names := read_pods(self.cleaned_data["pods"])) is None:
-            raise forms.ValidationError("Give only pods that surely make this call, with commas between them.")
-        if len(names) > MOST_PODS or any(len(name) > LONGEST_POD_NAME for name in names):
-            raise forms.ValidationError(f"Give up to {MOST_PODS} pods of up to {LONGEST_POD_NAME} characters.")
-        return names
 
     def _free(self, name: str) -> str:
         if not label_key(name):

@@ -12,7 +12,7 @@ from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
 from annotations.core.tables import Row, read_table
 from annotations.vocabulary.hallo import read_hallo
-from annotations.vocabulary.pods import POD, read_pods
+from annotations.vocabulary.pods import DOUBT_WORD, POD, read_pods
 from annotations.vocabulary.spelling import label_key
 
 MOST_CLIPS = 20_000
@@ -29,7 +29,7 @@ COLUMNS = {
     "group": (),
 }
 TYPE = r"(?P<type>[a-z]{1,3} ?\d{1,3}(?:\.\d)?) ?(?P<subtype>[ivx]{0,4})"
-CLIP_NAME = re.compile(rf"{TYPE}(?:[-_](?P<pods>{POD}(?:[,+&] ?{POD})*))?(?:[-_ (].*)?", re.IGNORECASE)
+CLIP_NAME = re.compile(rf"{TYPE}(?:[-_](?P<pods>(?:{POD})(?:[,+&] ?(?:{POD}))*))?(?:[-_ (].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _from_names(folder: Path, clips: list[Path]) -> LabelledFolder:
     for clip in clips:
         name = CLIP_NAME.fullmatch(clip.stem)
         parent = clip.parent.name.strip() if clip.parent != folder else ""
-        pods = (name and read_pods(name["pods"] or "")) or ()
+        pods = _pods_in_name(name) if name else ()
         is_type = re.fullmatch(TYPE, parent, re.IGNORECASE) and parent.upper() not in pods
         # A folder may be a pod's or a year's, so a name that is plainly a type's, such as S01 or N4, comes first.
         if is_type or (parent and several_folders and not (name and name["type"].isupper())):
@@ -128,6 +128,13 @@ def _from_names(folder: Path, clips: list[Path]) -> LabelledFolder:
                 "put it in a folder named for its type, or list it in labels.csv"
             )
     return found
+
+
+def _pods_in_name(name: re.Match[str]) -> tuple[str, ...]:
+    """The pods of a clip's name. There are none in "S01-J or K-1", nor in "S01_v2", which is a second take."""
+    pods = name["pods"] or ""
+    is_take = pods.islower() and name["type"].isupper() and pods[0] not in "jkl"
+    return () if is_take or DOUBT_WORD.search(name[0].replace("_", " ")) else read_pods(pods) or ()
 
 
 def _spelling(path: str) -> str:

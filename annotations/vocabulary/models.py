@@ -6,10 +6,10 @@ from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User, Visitor, level_of
+from annotations.vocabulary.pods import LONGEST_POD_NAME, sure_pods
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key, name_key
 
-LONGEST_POD_NAME = 20
 LONGEST_LABEL_NAME = 60
 
 
@@ -20,6 +20,22 @@ class PodQuerySet(models.QuerySet["Pod"]):
         if any(len(name) > LONGEST_POD_NAME for name in spelled):
             raise Refused(f"A pod's name has at most {LONGEST_POD_NAME} characters.")
         return [self.get_or_create(name=name)[0] for name in spelled]
+
+    def typed(self, texts: Iterable[str], editor: User | None, held: Iterable[str] = ()) -> list["Pod"]:
+        """The pods that somebody typed, by name. Only an expert or a command adds one that the site lacks.
+
+        Names in `held` are there already, and stay however they are spelled.
+        """
+        kept = set(held).intersection(texts := list(texts))
+        names = {*kept, *sure_pods(", ".join(text for text in texts if text not in kept))}
+        if editor is None or editor.level >= Level.EXPERT:
+            return self.named(names)
+        known = list(self.filter(name__in=names))
+        if unknown := sorted(names - {pod.name for pod in known}):
+            raise Refused(
+                f"This site has no pod {' or '.join(unknown)}. An expert can add one; until then, use the note."
+            )
+        return known
 
 
 class Pod(models.Model):

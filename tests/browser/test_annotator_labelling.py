@@ -60,7 +60,7 @@ def test_calls_are_labelled_from_the_keyboard_with_and_without_suggestions(site,
     expect(annotator.label).to_have_value("")
     annotator.type_label("sim 2?")
     annotator.press("j", "r", "u", "u", "Shift+P")
-    page.keyboard.type("l, j")
+    page.keyboard.type("y, x pod")
     annotator.press("Enter", "e")
     page.keyboard.type("<b>faint</b>")
     annotator.press("Enter", "n")
@@ -69,7 +69,7 @@ def test_calls_are_labelled_from_the_keyboard_with_and_without_suggestions(site,
     assert [(one["label_name"], one["unsure"], one["pods"], one["note"]) for one in tape.annotations()] == [
         (tape.calls[0].type_name, False, [], ""),
         ("SIM02", True, [], ""),
-        ("SIM02", False, ["J", "L"], "<b>faint</b>"),
+        ("SIM02", False, ["X", "Y"], "<b>faint</b>"),
         ("SIM04", False, [], ""),
     ]
     given = [(body["source"], body["suggestion_shown"]) for body in sent if body and "label" in body]

@@ -400,7 +400,7 @@ def test_a_refusal_a_deletion_and_a_merge_are_explained_and_lose_nothing_typed(s
     page.keyboard.type("J" * 60 + "\neLoud\n")
     ada.type_label("whistle")
     page.context.set_offline(False)
-    expect(ada.alerts).to_contain_text("A pod's name has at most")
+    expect(ada.alerts).to_contain_text("pods of up to 20 characters")
     press(page, "Discard")
     ada.saved()
     assert [tape.now(box)[name] for name in ("pods", "note", "label_name")] == [[], "Loud", "whistle"]

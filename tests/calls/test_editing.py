@@ -8,7 +8,7 @@ from annotations.calls.editing import change
 from annotations.calls.edits import Conflict, Edit
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.people.models import Level
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Pod
 
 
 @pytest.fixture
@@ -25,6 +25,7 @@ def box(world, **fields):
 
 
 def test_a_box_sent_twice_is_stored_once(world, annotator):
+    Pod.objects.named(["A30"])
     sent = box(world, id=str(uuid4()), change_id=str(uuid4()), label=world.label().pk, pods=["a30 "])
     first, second = (annotator.post("/api/annotations/", sent) for _ in range(2))
     assert (first.status_code, second.status_code) == (201, 200)

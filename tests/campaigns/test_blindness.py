@@ -10,6 +10,7 @@ from annotations.exchange.importing.storing import HasProblems, import_rows
 from annotations.exchange.models import Batch
 from annotations.game.models import wants_a_type
 from annotations.people.models import Level
+from annotations.vocabulary.models import Pod
 from tests.campaigns.conftest import settle
 from tests.rights.test_every_endpoint import CASES, send
 
@@ -21,6 +22,7 @@ LEFT_OUT = {"status", "schema", "api-docs", "game-practice", "game-drill"}
 def work_on(world, name, proposals, level=Level.ANNOTATOR):
     """All that a person can do to a recording, through the API."""
     client, tape = world.client(level, name), world.recording.pk
+    Pod.objects.named(["ZZPOD"])
     said = {"label": world.label("N9").pk, "pods": ["ZZPOD"], "note": "zznote"}
     verdict = {"status": "verified"} if level == Level.EXPERT else {}
     replies = [

@@ -83,5 +83,5 @@ test("aliases and later words find a label, and nonsense finds none", () => {
 });
 
 test("pods are read however they are separated", () => {
-  assert.deepEqual(parsePods(" l, j;A30  J,"), ["A30", "J", "L"]);
+  assert.deepEqual(parsePods(" l, j;A30  J,"), ["l", "j", "A30  J"]);
 });

@@ -30,8 +30,8 @@ from annotations.presence.models import FileLabel
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.timeline import reach_s
 from annotations.vocabulary.folders import split_subtype
-from annotations.vocabulary.models import LONGEST_LABEL_NAME, LONGEST_POD_NAME, Catalog, Label
-from annotations.vocabulary.pods import read_pods
+from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label
+from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
 from annotations.vocabulary.spelling import label_key
 
 ROWS_AT_ONCE = 2000

@@ -45,14 +45,10 @@ export function matchLabels(labels, typed) {
     .map(({ label }) => label);
 }
 
-/** Pods or matrilines from "j, k  l", as the server spells them. @param {string} text */
+/** What stands between commas, as typed. The server reads the pods in it. @param {string} text */
 export function parsePods(text) {
-  return [
-    ...new Set(
-      text
-        .toUpperCase()
-        .split(/[\s,;]+/)
-        .filter(Boolean),
-    ),
-  ].sort();
+  return text
+    .split(/[,;]/)
+    .map((part) => part.trim())
+    .filter(Boolean);
 }
