@@ -58,12 +58,12 @@ def import_catalog(
     found = read_folder(folder, clips_in)
     if not found.files:
         raise Refused(f"none of its calls could be used. {found.problems[0]}")
-    catalog, clips = _open_catalog(" ".join(name.split()), credit, licence, simulated)
+    catalog, clips = open_catalog(" ".join(name.split()), credit, licence, simulated)
     added, problems, notes = 0, found.problems, found.notes
     for file in track(found.files):
         shown = file.path.relative_to(folder) if folder in file.path.parents else file.path.name
         try:
-            clip, is_new = _add_exemplar(catalog, clips, file, editor)
+            clip, is_new = add_exemplar(catalog, clips, file, editor)
         except Refused as error:
             problems.append(f"{shown}: {error}")
             continue
@@ -85,7 +85,7 @@ def import_catalog(
 
 
 @transaction.atomic
-def _open_catalog(name: str, credit: str, licence: str, simulated: bool) -> tuple[Catalog, Collection]:
+def open_catalog(name: str, credit: str, licence: str, simulated: bool) -> tuple[Catalog, Collection]:
     if not 0 < len(name) <= LONGEST_NAME or len(licence) > LONGEST_LICENCE:
         raise Refused(f"a catalog's name has 1 to {LONGEST_NAME} characters, and its licence up to {LONGEST_LICENCE}")
     catalog, _ = Catalog.objects.named(name).get_or_create(defaults={"name": name, "simulated": simulated})
@@ -128,7 +128,7 @@ def delete_catalog(catalog: Catalog) -> None:
         ) from error
 
 
-def _add_exemplar(
+def add_exemplar(
     catalog: Catalog, clips: Collection, file: LabelledFile, editor: User | None
 ) -> tuple[Recording, bool]:
     """The clip, and whether it is new. Clips are public, so one that is left out is erased again."""
@@ -153,6 +153,7 @@ def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: U
         raise Refused(f"the catalog already holds this very sound, as {known.label} ({clip.name})")
     if not known:
         box = Box(start_s=0, end_s=clip.duration_s, label=label, status=Status.VERIFIED)
+        box.low_hz, box.high_hz = file.band or (None, None)
         if clip.damage not in ("", UNFINISHED):
             raise Refused(f"an exemplar must be a whole call. {clip.damage}")
         if box.why_not_analysable:

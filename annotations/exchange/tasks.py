@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
+from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS, publish_clips
 from annotations.exchange.importing import storing
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.preview import Preview
@@ -24,6 +25,7 @@ from annotations.people.models import User
 from annotations.recordings.ingest import erase_recording
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile
+from annotations.vocabulary.models import Catalog
 
 KEEP_UPLOADS_S = 31 * 24 * 3600
 
@@ -44,6 +46,13 @@ def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence
     complete_catalogs([imported.catalog])
     shutil.rmtree(folder)
     return imported.summary()
+
+
+@job_task(PUBLISH_CLIPS)
+def publish_exemplars(job: Job, catalog: int, calls: list[int]) -> None:
+    if job.owner and (found := Catalog.objects.filter(pk=catalog).first()):
+        publish_clips(found, calls, job.owner, job.report)
+        complete_catalogs([found])
 
 
 def _plan(batch: Batch) -> Plan:

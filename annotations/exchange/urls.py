@@ -6,6 +6,7 @@ urlpatterns = [
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
     path("catalogs/start/", views.start_catalog, name="start-catalog"),
     path("catalogs/<int:pk>/publish/", views.publish_catalog, name="publish-catalog"),
+    path("catalogs/<int:pk>/publish-clips/", views.publish_clips, name="publish-clips"),
     path("catalogs/<int:pk>/edit/", views.edit_catalog, name="edit-catalog"),
     path("catalogs/<int:pk>/delete/", views.remove_catalog, name="delete-catalog"),
     path("sample/remove/", views.remove_sample, name="remove-sample"),

@@ -1,3 +1,5 @@
+import re
+
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -8,11 +10,16 @@ from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Box
 from annotations.calls.species import pass_on_species
+from annotations.core.digests import digest
 from annotations.core.errors import Refused
+from annotations.core.stale_forms import RefusesStale
 from annotations.exchange.catalogs import LONGEST_NAME, delete_catalog, save_catalog
+from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
 from annotations.matching.requests import request_check
 from annotations.people.models import Level
-from annotations.people.rights import requires
+from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog
 from annotations.vocabulary.species import ECOTYPES, ORCA, species_in
@@ -36,7 +43,7 @@ class CatalogForm(forms.ModelForm[Catalog]):
         return name
 
 
-class CatalogSettingsForm(CatalogForm):
+class CatalogSettingsForm(RefusesStale, CatalogForm):
     class Meta(CatalogForm.Meta):
         fields = [*CatalogForm.Meta.fields, "species", "ecotype"]
 
@@ -76,7 +83,23 @@ def publish_catalog(request: HttpRequest, pk: int) -> HttpResponse:
     Catalog.objects.filter(pk=pk).update(private=False)
     request_check()
     messages.success(request, f"{catalog} is published.")
+    _request_clips(request, pk)
     return redirect("catalog", pk)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def publish_clips(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk, private=False)
+    _request_clips(request, pk)
+    return redirect("catalog", pk)
+
+
+def _request_clips(request: HttpRequest, catalog: int) -> None:
+    """Have a worker publish the exemplars that the page counted, and none that was chosen since."""
+    if ids := [int(pk) for pk in re.findall(r"[0-9]{1,18}", request.POST.get("clips", ""))]:
+        enqueue(PUBLISH_CLIPS, Priority.SHORT, key=digest(ids), owner=person(request), catalog=catalog, calls=ids)
+        messages.success(request, "The clips are being published. Reload this page in a moment to see them.")
 
 
 @requires(Level.EXPERT)

@@ -8,7 +8,8 @@ from django.shortcuts import get_object_or_404, render
 
 from annotations.calls import sight
 from annotations.calls.models import Call, CallQuerySet
-from annotations.people.models import Visitor
+from annotations.exchange.hidden_exemplars import hidden_exemplars
+from annotations.people.models import Level, Visitor, level_of
 from annotations.vocabulary.models import Catalog, Label
 from annotations.vocabulary.pods import pod_to_find
 
@@ -64,11 +65,13 @@ def catalog(request: HttpRequest, pk: int) -> HttpResponse:
         for label in labels
         if not label.parent_id and (not pod or pod in pods[label.pk])
     ]
+    is_expert = level_of(request.user) >= Level.EXPERT
     context = {
         "catalog": shown,
         "pod": pod,
         "pods": sorted(set().union(*pods.values())),
         "types": types,
+        "hidden": list(hidden_exemplars(shown, request.user).values_list("pk", flat=True)) if is_expert else [],
         "sources": sorted((source for source in sources if not source.clips_of_id), key=str),
     }
     return render(request, "pages/catalog.html", context)

@@ -1,4 +1,4 @@
-"""The page on which experts keep the lab's own terms: its fields, and the general classes that it has added."""
+"""The page on which experts keep the lab's own terms: its fields, its added general classes and its pods."""
 
 import re
 from typing import Any
@@ -13,16 +13,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotations.calls import lab_fields
 from annotations.calls.models import FieldKind, LabField
 from annotations.calls.species import pass_on_species
-from annotations.core.digests import digest
 from annotations.core.errors import Refused
+from annotations.core.stale_forms import RefusesStale
 from annotations.core.tables import heading_key
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.exporting.tables import RAVEN
 from annotations.exchange.importing.layout import PROBLEM, ROLES
 from annotations.exchange.releasing.contents import MANIFEST
+from annotations.pages.pods import listed_pods
 from annotations.people.models import Level
-from annotations.people.rights import requires
+from annotations.people.rights import person, requires
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Alias, Label
+from annotations.vocabulary.pods import read_pods
 from annotations.vocabulary.species import GENERAL_CLASSES, species_in
 from annotations.vocabulary.spelling import label_key, name_key
 
@@ -34,18 +36,16 @@ RESERVED = {
 """Headings that mean something else in an import or an export."""
 
 
-class FieldForm(forms.Form):
+class FieldForm(RefusesStale, forms.Form):
     """Adds a field or changes one. Its kind stays, and a choice is retired but never removed, so no value is lost."""
 
     name = forms.CharField(max_length=LONGEST_LABEL_NAME, help_text="Such as quality. It also heads a column in files.")
     kind = forms.ChoiceField(choices=FieldKind.choices)
     more = forms.CharField(label="Choices", required=False, help_text="For a choice, with commas between them.")
     retired = forms.BooleanField(required=False, label="Retired: no longer offered, though its values stay")
-    seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, field: LabField) -> None:
-        self.stamp = digest(field.name, field.retired, str(field.choices))
-        initial = {"name": field.name, "retired": field.retired, "seen": self.stamp}
+        initial = {"name": field.name, "retired": field.retired}
         super().__init__(data, initial=initial, label_suffix="")
         self.field = field
         del self.fields["kind" if field.pk else "retired"]
@@ -74,8 +74,6 @@ class FieldForm(forms.Form):
         if self.errors:
             return
         data = self.cleaned_data
-        if self.field.pk and data["seen"] != self.stamp:
-            raise forms.ValidationError("This field has been changed since you opened it. Open it again.")
         if not self.field.pk and LabField.objects.filter(retired=False).count() >= MOST_FIELDS:
             raise forms.ValidationError(f"A site has up to {MOST_FIELDS} fields in use. Retire one first.")
         self.choices = [
@@ -106,7 +104,7 @@ class FieldForm(forms.Form):
         return field
 
 
-class ClassForm(forms.Form):
+class ClassForm(RefusesStale, forms.Form):
     name = forms.CharField(max_length=LONGEST_LABEL_NAME, help_text="After a rename, the old name stays as an alias.")
     species = forms.CharField(max_length=LONGEST_LABEL_NAME, required=False, help_text="Empty if it is no animal's.")
 
@@ -152,7 +150,8 @@ def terms(request: HttpRequest) -> HttpResponse:
     if _saved(request, form := FieldForm(request.POST or None, LabField())):
         return redirect("terms")
     context = {"form": form, "fields": LabField.objects.all(), "classes": _added_classes(), "usual": GENERAL_CLASSES}
-    return render(request, "pages/terms.html", context)
+    pods = [(pod, read_pods(pod.name) != (pod.name,)) for pod in listed_pods(person(request))]
+    return render(request, "pages/terms.html", context | {"pods": pods})
 
 
 @requires(Level.EXPERT)

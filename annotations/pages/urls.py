@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.pages import catalogs, recordings, terms
+from annotations.pages import catalogs, pods, recordings, terms
 from annotations.pages.annotator import annotator
 from annotations.pages.call_types import call_type
 from annotations.pages.feed import Changes
@@ -21,6 +21,8 @@ urlpatterns = [
     path("terms/", terms.terms, name="terms"),
     path("terms/fields/<int:pk>/", terms.edit_field, name="edit-field"),
     path("terms/classes/<int:pk>/", terms.edit_class, name="edit-class"),
+    path("terms/pods/", pods.add_pods, name="add-pods"),
+    path("terms/pods/<int:pk>/", pods.edit_pod, name="edit-pod"),
     path("statistics/", statistics, name="statistics"),
     path("api/recordings/<int:pk>/changes/", Changes.as_view(), name="recording-changes"),
 ]

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotations.core.errors import Refused
+from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import User
 from annotations.recordings.corrections import follow_station_zone
 from annotations.recordings.deployments import station_named, update_timeline
@@ -43,7 +44,7 @@ def zone_at(name: str, collection: Collection) -> ZoneInfo:
     return ZoneInfo(station.time_zone) if station and station.time_zone else collection.zone
 
 
-class DeploymentForm(forms.ModelForm[Deployment]):
+class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
     station_name = forms.CharField(label="Station", max_length=100, help_text="A new name makes a new station.")
     starts_at = ClockTime("From", "On the station's clock. Empty for no limit.")
     ends_at = ClockTime("Until")
@@ -132,7 +133,7 @@ def remove_deployment(deployment: Deployment) -> None:
     update_timeline(deployment.collection.recordings.values_list("pk", flat=True))
 
 
-class StationForm(forms.ModelForm[Station]):
+class StationForm(RefusesStale, forms.ModelForm[Station]):
     latitude = _number("Latitude", -90, 90, "In decimal degrees, negative to the south.")
     longitude = _number("Longitude", -180, 180, "Negative to the west.")
     depth_m = _number("Depth (m)", 0, 11_000)
@@ -168,7 +169,7 @@ class StationForm(forms.ModelForm[Station]):
         return station
 
 
-class DriftForm(forms.ModelForm[Deployment]):
+class DriftForm(RefusesStale, forms.ModelForm[Deployment]):
     first_check_at = ClockTime("First check, by a true clock")
     first_error_s = _number("Seconds ahead then", -86_400, 86_400)
     second_check_at = ClockTime("Second check, by a true clock")

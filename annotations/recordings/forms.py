@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import Level, User
 from annotations.recordings.corrections import follow_stations, follow_time_zone, name_stations
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
@@ -63,8 +64,7 @@ class NewCollectionForm(forms.ModelForm[Collection]):
         self.instance.members.set([*members, self.editor] if stays else members)
 
 
-class CollectionForm(WithStations, NewCollectionForm):
-    audience_seen = forms.CharField(required=False, widget=forms.HiddenInput)
+class CollectionForm(RefusesStale, WithStations, NewCollectionForm):
     member_names = forms.CharField(
         label="Members",
         required=False,
@@ -91,17 +91,11 @@ class CollectionForm(WithStations, NewCollectionForm):
         catalogs = Catalog.objects.all() if collection.simulated else Catalog.objects.filter(simulated=False)
         self.fields["catalogs"].queryset = catalogs.visible_to(self.editor)  # type: ignore[attr-defined]
         self.initial["member_names"] = ", ".join(sorted(member.username for member in collection.members.all()))
-        self.initial["audience_seen"] = f"{collection.private} {self.initial['member_names']}".strip()
         self.add_stations(
             collection.recordings.aggregate(most=Max("channels"))["most"] or 2,
             collection.station_names,
             "For every recording without a station of its own. New files get it until a deployment has a rule.",
         )
-
-    def clean_audience_seen(self) -> None:
-        """A page that was left open must not reopen a collection that somebody has since made private."""
-        if self.cleaned_data["audience_seen"] not in ("", self.initial["audience_seen"]):
-            self.add_error(None, "Somebody has changed who may see this collection. Open its settings again.")
 
     def clean_private(self) -> bool:
         if not self.cleaned_data["private"]:
@@ -158,7 +152,7 @@ class StartField(forms.DateTimeField):
         return super().to_python(value)
 
 
-class RecordingForm(WithStations, forms.ModelForm[Recording]):
+class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
     """Use it with the collection's time zone active, in which the start is shown and read."""
 
     start = StartField(

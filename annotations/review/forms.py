@@ -6,6 +6,7 @@ from django import forms
 from django.db import transaction
 
 from annotations.calls.species import pass_on_species
+from annotations.core.stale_forms import RefusesStale
 from annotations.review.merges import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Alias, Catalog, Label, Pod
 from annotations.vocabulary.pods import PodsField
@@ -15,7 +16,7 @@ from annotations.vocabulary.spelling import label_key
 MOST_ALIASES = 30
 
 
-class LabelForm(forms.Form):
+class LabelForm(RefusesStale, forms.Form):
     """Adds a type or subtype to a catalog or, given a `label`, changes it."""
 
     name = forms.CharField(max_length=LONGEST_LABEL_NAME)

@@ -39,6 +39,7 @@ class LabelledFile:
     subtype: str = ""
     pods: tuple[str, ...] = ()
     group: str = ""
+    band: tuple[float, float] | None = None
 
 
 @dataclass

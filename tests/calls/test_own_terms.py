@@ -71,9 +71,9 @@ def test_an_export_comes_back_after_renaming_and_retiring(world, expert, keys, c
     world.change(box, deleted=True)
     url = f"/terms/fields/{LabField.objects.first().pk}/"
     changed = {"name": "grade", "retired": "on", "choice_1": "good", "choice_2": "faint", "retired_2": "on"}
-    changed["seen"] = expert.get(url).context["form"].stamp
+    changed["seen"] = expert.get(url).context["form"]["seen"].value()
     assert expert.post(url, changed, format="multipart").status_code == 302
-    assert b"changed since you opened" in expert.post(url, changed, format="multipart").content
+    assert b"since you opened" in expert.post(url, changed | {"name": "quality"}, format="multipart").content
     command("import_annotations", str(file))
     assert Box.objects.present().get().field_values == box.field_values
     [row] = rows_of(b"".join(expert.get("/api/exports/csv/")))

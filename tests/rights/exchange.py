@@ -37,6 +37,7 @@ CASES = [
         lambda _: [Catalog.objects.get_or_create(name="Slip")[0].pk],
         lambda _: {"sure": "on"},
     ),
+    Case("publish-clips", Level.EXPERT, "post", catalog, lambda world: {"clips": "0"}),
     Case("remove-sample", Level.ADMIN, "post"),
     Case("catalog-list", Level.PUBLIC),
     Case("catalog-list", Level.EXPERT, "post", data=clips, form=True),

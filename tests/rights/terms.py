@@ -1,7 +1,7 @@
 from annotations.calls.models import LabField
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Label
+from annotations.vocabulary.models import Label, Pod
 from tests.rights.case import Case
 
 
@@ -20,6 +20,8 @@ CASES = [
     Case("terms", Level.EXPERT),
     Case("edit-field", Level.EXPERT, args=lambda world: [LabField.objects.get_or_create(name="range")[0].pk]),
     Case("edit-class", Level.EXPERT, args=lambda world: [Label.objects.get_or_create(name="walrus")[0].pk]),
+    Case("add-pods", Level.EXPERT, "post", data=lambda world: {"pods": "A30"}),
+    Case("edit-pod", Level.EXPERT, args=lambda world: [Pod.objects.named(["OR"])[0].pk]),
     Case("call-type", Level.PUBLIC, args=lambda world: [world.label().pk]),
     Case("drill", Level.PUBLIC, data=lambda world: {"type": world.label().pk}),
     Case("game-drill", Level.PUBLIC, data=drilled),

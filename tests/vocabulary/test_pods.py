@@ -44,3 +44,38 @@ def test_a_clips_name_gives_only_sure_pods(tmp_path):
     for name in names:
         (tmp_path / f"{name}.wav").touch()
     assert {file.path.stem: file.pods for file in read_folder(tmp_path).files} == names
+
+
+def remove(world, name, level=Level.EXPERT, **form):
+    url = f"/terms/pods/{Pod.objects.get(name=name).pk}/"
+    return world.client(level).post(url, {"sure": "on", **form}, format="multipart")
+
+
+def with_pods(box, *names):
+    box.pods.set(Pod.objects.named(names))
+    return box
+
+
+@pytest.mark.parametrize("few", [0, 20])
+def test_an_expert_removes_or_merges_what_is_no_pod(world, work, monkeypatch, few):
+    monkeypatch.setattr("annotations.pages.pods.FEW_RECORDINGS", few)
+    doubted = with_pods(world.draw(), "J", "OR", "K")
+    misspelt = with_pods(world.draw(start_s=3, end_s=4), "J POD", "L")
+    world.label().pods.set(Pod.objects.named(["J POD"]))
+    assert world.client(Level.EXPERT).get("/terms/").text.count("no pod’s name") == 2
+    remove(world, "J POD", into=Pod.objects.get(name="J").pk)
+    remove(world, "OR")
+    work(task="pages.remove_pod")
+    assert [list(map(str, each.pods.all())) for each in (doubted, misspelt, world.label())] == [[], ["J", "L"], ["J"]]
+    assert misspelt.revisions.order_by("version").last().state["pods"] == ["J", "L"]
+    assert list(map(str, Pod.objects.all())) == ["J", "K", "L"]
+
+
+def test_a_pod_that_a_hidden_collection_uses_is_for_an_admin_to_remove(world):
+    world.label().pods.set(Pod.objects.named(["J"]))
+    with_pods(world.draw(), "J", "XRAY")
+    world.collection.private = True
+    world.collection.save()
+    assert "XRAY" not in world.client(Level.EXPERT).get("/terms/").text
+    assert "only an admin" in remove(world, "J").text
+    assert remove(world, "J", Level.ADMIN).status_code == 302

@@ -35,6 +35,7 @@ from annotations.recordings.storage import flush_to_disk, site_folder
 from annotations.vocabulary.models import Catalog
 
 FREEZE = "exchange.freeze"
+BOXED_BY = "Boxed by: "
 MOST_CALLS = 500_000
 
 
@@ -202,6 +203,6 @@ def _summary(release: Release, tally: _Tally, collections: QuerySet[Collection])
         "labels": labels,
         "days": [sum(split == each for each in release.splits.values()) for split in order],
         "simulated": any(each.simulated for each in collections),
-        "credits": [*credits, *([f"Boxed by: {', '.join(sorted(tally.people))}"] if tally.people else [])],
+        "credits": [*credits, *([f"{BOXED_BY}{', '.join(sorted(tally.people))}"] if tally.people else [])],
         "citation": f"{authors.rstrip('.')} ({release.made_at.year}). {release.name} [Data set]. Orchive.{address}",
     }

@@ -1,0 +1,135 @@
+"""The site's pods: adding one, and being rid of one that is a slip, by removing it or merging it into another."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotations.calls import sight
+from annotations.calls.bulk import FEW_RECORDINGS, catch_up_priority, change_all, slices
+from annotations.calls.edits import Edit
+from annotations.calls.models import Box
+from annotations.core.errors import Refused
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.matching.requests import request_check
+from annotations.people.models import Level, User
+from annotations.people.rights import person, requires
+from annotations.presence.models import Encounter
+from annotations.presence.requests import follow_timeline
+from annotations.recordings.models import Collection, Recording
+from annotations.studies.models import Study
+from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.pods import DOUBT_WORD, read_pods, sure_pods
+
+REMOVE_POD = "pages.remove_pod"
+
+
+def listed_pods(user: User) -> QuerySet[Pod]:
+    """The pods that a person sees in use, and those that nothing uses yet."""
+    used = Q(pk__in=Box.pods.through.objects.values("pod")) | Q(pk__in=Label.pods.through.objects.values("pod"))
+    confirmed = " ".join(Encounter.objects.exclude(pods="").values_list("pods", flat=True).distinct()).split()
+    return Pod.objects.filter(Q(pk__in=sight.pods(user)) | ~(used | Q(name__in=set(confirmed))))
+
+
+def _encounters(pod: Pod) -> list[Encounter]:
+    return [each for each in Encounter.objects.filter(pods__contains=pod.name) if pod.name in each.pods.split()]
+
+
+def _recordings(pod: Pod) -> QuerySet[Recording]:
+    return Recording.objects.filter(pk__in=pod.boxes.values("recording")).order_by("pk")
+
+
+def _casts_doubt(pod: Pod) -> bool:
+    """Whether the pods beside it were guesses too, as J and K were beside OR."""
+    return bool(DOUBT_WORD.fullmatch(pod.name))
+
+
+def _obstacle(pod: Pod, user: User) -> str:
+    """Why this person cannot remove a pod now, or nothing."""
+    hidden = set(Collection.objects.hidden_from(user).values_list("pk", flat=True))
+    used_in = {*_recordings(pod).values_list("collection", flat=True), *(x.collection_id for x in _encounters(pod))}
+    if hidden & used_in or pod.labels.exclude(pk__in=Label.objects.visible_to(user)).exists():
+        return f"{pod} is also used where you cannot see it, so only an admin can remove it."
+    if _recordings(pod).filter(pk__in=sight.sealed_recordings()).exists():
+        return f"A blind campaign is under way where {pod} is used. It can be removed once that is opened."
+    return ""
+
+
+def remove_pod(pod: Pod, into: Pod | None, editor: User, report: Callable[[float], None] = lambda _: None) -> None:
+    """Take a pod off every box, call type and encounter, which get `into` in its place. Safe to run again."""
+    edit = Edit(editor, comment=f"The pod {pod} was {f'merged into {into}' if into else 'removed'}.")
+    edit.require(Level.EXPERT)
+    links, recordings = Box.pods.through.objects, list(_recordings(pod))
+    for done, recording in enumerate(recordings):
+        for ids in slices(list(pod.boxes.filter(recording=recording).values_list("pk", flat=True))):
+            with transaction.atomic():
+                here = links.filter(box__in=ids)
+                (here if _casts_doubt(pod) and not into else here.filter(pod=pod)).delete()
+                if into:
+                    into.boxes.add(*ids)
+                change_all(recording, Box.objects.filter(pk__in=ids), {}, edit, catch_up_priority(len(recordings)))
+        report(done / len(recordings))
+    with transaction.atomic():
+        for encounter in _encounters(pod):
+            names = set(encounter.pods.split()) - {pod.name} | ({into.name} if into else set())
+            encounter.pods, encounter.version = " ".join(sorted(names)), encounter.version + 1
+            encounter.save(update_fields=["pods", "version"])
+            follow_timeline(filter(None, [encounter.recording_id]))
+        if into:
+            into.labels.add(*pod.labels.all())
+            Study.objects.filter(pod=pod).update(pod=into)
+        pod.delete()
+        request_check()
+
+
+class RemovalForm(forms.Form):
+    def __init__(self, data: Any, pod: Pod, user: User) -> None:
+        super().__init__(data, label_suffix="")
+        others = listed_pods(user).exclude(pk=pod.pk)
+        meant = others.filter(name__in=read_pods(pod.name) or ()).first()
+        self.fields["into"] = forms.ModelChoiceField(
+            others, required=False, initial=meant, label="In its place", empty_label="No pod"
+        )
+        self.fields["sure"] = forms.BooleanField(label="I understand that this cannot be undone")
+
+
+@require_POST
+@requires(Level.EXPERT)
+def add_pods(request: HttpRequest) -> HttpResponse:
+    if names := sure_pods(request.POST.get("pods", "")):
+        Pod.objects.named(names)
+        messages.success(request, f"Annotators can now name {', '.join(names)}.")
+    return redirect("terms")
+
+
+@requires(Level.EXPERT)
+def edit_pod(request: HttpRequest, pk: int) -> HttpResponse:
+    user = person(request)
+    pod = get_object_or_404(listed_pods(user), pk=pk)
+    form = RemovalForm(request.POST or None, pod, user)
+    if form.is_valid():
+        if obstacle := _obstacle(pod, user):
+            raise Refused(obstacle)
+        into = form.cleaned_data["into"]
+        if _recordings(pod).count() > FEW_RECORDINGS:
+            enqueue(REMOVE_POD, Priority.LONG, key=f"pod {pk}", owner=user, pod=pk, into=into and into.pk)
+            messages.success(request, f"The workers are removing {pod}. It stays listed until they have finished.")
+        else:
+            remove_pod(pod, into, user)
+            messages.success(request, f"{pod} was removed.")
+        return redirect("terms")
+    context = {
+        "pod": pod,
+        "form": form,
+        "boxes": sight.boxes(user).present().filter(pods=pod).count(),
+        "types": pod.labels.visible_to(user).count(),
+        "casts_doubt": _casts_doubt(pod),
+    }
+    return render(request, "pages/pod.html", context)
