@@ -8,6 +8,7 @@ import soxr
 
 from analysis.clip import Band, Clip, Samples, Span
 from analysis.detection import boxes
+from analysis.detection.electronic import is_electronic
 from analysis.detection.evidence import Evidence, weigh
 from analysis.detection.network import BUILT_IN, Network
 from analysis.detection.traits import Traits, traits_of
@@ -98,7 +99,11 @@ class Scanner:
 
 def detections_in(evidence: Evidence, calls: list[slice], first: int, rate: int, start: int = 0) -> list[Detection]:
     """Boxes that never overlap, from the evidence's frame `start` on. It begins at the recording's frame `first`."""
-    calls = [call for call in calls if boxes.salience(evidence, call) >= LOWEST_SALIENCE]
+    calls = [
+        call
+        for call in calls
+        if boxes.salience(evidence, call) >= LOWEST_SALIENCE and not is_electronic(evidence, call)
+    ]
     edges = [start, *(edge for call in calls for edge in (call.start, call.stop)), len(evidence.cells)]
     margins = np.minimum(np.diff(edges)[::2] / 2, MARGIN_S / FRAME_S)
     spans = [

@@ -12,7 +12,7 @@ from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
 from analysis.matching.contour_matching import MATCHINGS, SCALES, Values
 from analysis.matching.features import CallFeatures, describe
-from analysis.matching.ranking import ReferenceIndex
+from analysis.matching.ranking import Ranking, ReferenceIndex
 from analysis.pitch.extractors import METHODS as EXTRACTORS
 from analysis.pitch.extractors import trace_contour
 
@@ -86,20 +86,24 @@ class FrameMethod:
 
     def __init__(self, references: Sequence[LabelledCall]) -> None:
         self._references = references
-        self._labels = sorted({call.label for call in references})
+        self.labels = sorted({call.label for call in references})
         self._vectors = np.array([call.features.vector for call in references])
         self._index = ReferenceIndex(lambda keys: {key: references[key].features for key in keys})
-        types = [self._labels.index(call.label) for call in references]
+        types = [self.labels.index(call.label) for call in references]
         self._index.put(range(len(references)), self._vectors, types, range(len(references)))
 
-    def judge(self, query: LabelledCall) -> Verdict:
+    def rank(self, query: LabelledCall) -> Ranking:
+        """Its types are places in `labels`."""
         allowed = comparable(query, self._references)
-        ranking = self._index.rank(query.features, allowed=allowed[self._index.keys], count=SUGGESTIONS)
+        return self._index.rank(query.features, allowed=allowed[self._index.keys], count=SUGGESTIONS)
+
+    def judge(self, query: LabelledCall) -> Verdict:
+        allowed, ranking = comparable(query, self._references), self.rank(query)
         order = ranking.compared
         if len(order):
             rest = np.setdiff1d(np.flatnonzero(allowed), order)
             order = np.append(order, rest[np.argsort(-self._vectors[rest] @ query.features.vector)])
-        suggestions = [(self._labels[suggestion.type], suggestion.confidence) for suggestion in ranking.suggestions]
+        suggestions = [(self.labels[suggestion.type], suggestion.confidence) for suggestion in ranking.suggestions]
         return Verdict(ranking.match, suggestions, order)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotations.calls.choices import OWN_DETECTOR
+from annotations.calls.models import Box
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
@@ -39,6 +41,16 @@ def resume_scans(**kwargs: Any) -> None:
         lost |= scans.filter(stage=Stage.TYPING)
     away = scans.filter(stage=Stage.FAILED, audio_away=True)
     request_scans(list((lost | away).values_list("pk", flat=True)), Priority.LAST)
+
+
+def renew_scans(**kwargs: Any) -> None:
+    """Queue the outdated scans that presence cannot rest on: the obsolete ones, and those that found an orca.
+
+    A later detector only takes less for an orca, so a scan that found none stands.
+    """
+    found_orcas = Exists(Box.objects.likely_orcas().filter(recording=OuterRef("pk"), source=OWN_DETECTOR))
+    doubted = outdated_scans().filter(Q(obsolete=True) | Q(found_orcas), recording__deleted=False)
+    request_scans(list(doubted.values_list("pk", flat=True)), Priority.LAST)
 
 
 def outdated_scans() -> QuerySet[Scan]:

@@ -94,5 +94,8 @@ def counted_in(collection: Collection) -> str:
     """In words, whose proposals presence counts."""
     if chosen := Threshold.objects.filter(collection=collection).select_related("run").first():
         return str(chosen)
-    names = map(name_of, [None, *Run.objects.on(collection.recordings.all()).order_by("name")])
-    return f"{' or '.join(names)} at {DEFAULT_THRESHOLD:g} or more"
+    return runs_in_words([None, *Run.objects.on(collection.recordings.all()).order_by("name")], DEFAULT_THRESHOLD)
+
+
+def runs_in_words(runs: Sequence[Run | None], score: float) -> str:
+    return f"{' or '.join(map(name_of, runs))} at {score:g} or more"

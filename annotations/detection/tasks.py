@@ -9,7 +9,7 @@ from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.detection.activity import recount_activity
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.requests import request_scans, resume_scans, wanting_a_scan
+from annotations.detection.requests import renew_scans, request_scans, resume_scans, wanting_a_scan
 from annotations.detection.scans import Superseded, advance, find_calls
 from annotations.detection.seams import mend_seams
 from annotations.detection.training import train
@@ -91,3 +91,4 @@ def train_model(job: Job, model: int) -> None:
 
 
 tidying.connect(resume_scans)
+tidying.connect(renew_scans)

@@ -12,10 +12,10 @@ from annotations.calls import lab_fields, sight
 from annotations.calls.choices import Status
 from annotations.calls.filters import check_conditions
 from annotations.calls.inheritance import inherits_pod
-from annotations.calls.models import Attribution, Box, Call, CallQuerySet, LabField
+from annotations.calls.models import Box, Call, CallQuerySet, LabField
 from annotations.pages.filters import CallFilters, group_name, year_field
 from annotations.pages.holdings import Coverage, by_type, scope_of
-from annotations.pages.models import By, recordings_with
+from annotations.pages.models import By, recordings_with, recordings_with_pod
 from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
@@ -81,9 +81,11 @@ class GalleryFilters(CallFilters):
             calls = calls.filter(lab_fields.matching(chosen["field"], "lead__"))
         if "pod" in chosen:
             pod = self.pods[chosen["pod"]]
-            attributed = Attribution.objects.filter(pod=pod).values("recording")
-            recordings = recordings.filter(Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=attributed))
-            calls = calls.filter(Exists(boxes.filter(pods=pod)) | inherits_pod(chosen["pod"], "pk"))
+            recordings = recordings.filter(recordings_with_pod(pod))
+            of_pod = Q(Exists(boxes.filter(pods=pod))) | inherits_pod(chosen["pod"], "pk")
+            # The channel on which a sound counts need not be the one whose station had the encounter confirmed.
+            twins = Call.objects.filter(of_pod, recording=OuterRef("recording"), twin_of=OuterRef("lead"))
+            calls = calls.filter(of_pod | Q(Exists(twins)))
         if "author" in chosen:
             authors = list(User.objects.filter(username__iexact=chosen["author"]).values_list("pk", flat=True))
             recordings = recordings.filter(pk__in=recordings_with(By.AUTHOR, authors))

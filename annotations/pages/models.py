@@ -7,7 +7,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 
+from annotations.calls import sight
+from annotations.calls.models import Attribution
 from annotations.recordings.models import Recording
 
 
@@ -57,3 +60,9 @@ class Breakdown(models.Model):
 def recordings_with(by: By, keys: Iterable[int]) -> Any:
     """The ids of the recordings that have calls with one of these labels, authors or pods."""
     return Breakdown.objects.filter(by=by, key__in=list(keys)).values("recording")
+
+
+def recordings_with_pod(pod: int) -> Q:
+    """Those in which a box names a pod, or an expert has confirmed it for an encounter."""
+    confirmed = sight.unsealed(Attribution.objects.filter(pod=pod)).values("recording")
+    return Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=confirmed)

@@ -26,7 +26,7 @@ from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
 from annotations.pages.holdings import TOUCHED, Holdings
-from annotations.pages.models import By, recordings_with
+from annotations.pages.models import By, recordings_with, recordings_with_pod
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.bulk_edits import BulkForm, edit_recordings
@@ -105,7 +105,7 @@ class RecordingFilters(CallFilters):
         if "label" in chosen:
             found = found.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
         if "pod" in chosen:
-            found = found.filter(pk__in=recordings_with(By.POD, [self.pods[chosen["pod"]]]))
+            found = found.filter(recordings_with_pod(self.pods[chosen["pod"]]))
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
     def of_chosen_date(self) -> Q:

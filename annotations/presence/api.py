@@ -84,14 +84,13 @@ class Doubtful(APIView):
         responses=DoubtfulHours,
     )
     def get(self, request: Request) -> Response:
-        """A station's next hours with orca calls of which none is verified. Verdicts on the calls settle them."""
+        """A station's next hours with orca calls of which none is verified, in any season unless one is asked for."""
         choice, after = PresenceChoice(request.user, request.query_params), validated(After(data=request.query_params))
         verified: dict[int, int] = defaultdict(int)
+        start, end = choice.asked_span
         for place in choice.places:
             counts = Count.objects.filter(**place.where, subject=ORCAS, calls__gt=0, hour__gt=after["after"])
-            for hour, count in counts.filter(hour__gte=choice.span[0], hour__lt=choice.span[1]).values_list(
-                "hour", "verified"
-            ):
+            for hour, count in counts.filter(hour__gte=start, hour__lt=end).values_list("hour", "verified"):
                 verified[hour] += count
         hours = sorted(hour for hour, count in verified.items() if not count)
         page = {

@@ -1,6 +1,6 @@
 """What a request asks about: a station, its collections, a subject and some days."""
 
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, timedelta
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -13,14 +13,14 @@ from django.http import Http404, QueryDict
 from annotations.calls import sight
 from annotations.core.dates import day_field
 from annotations.core.errors import Refused
-from annotations.detection.runs import counted_in
 from annotations.people.models import Visitor
 from annotations.presence.hearing import ORCAS
 from annotations.presence.models import Encounter, Hour
-from annotations.presence.places import Place
+from annotations.presence.places import Place, detected_by
 from annotations.presence.series import Series, Subject, merged, midnight, stored_hours
 from annotations.recordings.deployments import visible_deployments
 from annotations.recordings.models import Collection, Station
+from annotations.recordings.timeline import moment
 from annotations.vocabulary.models import Catalog, Label
 from annotations.vocabulary.species import ORCA
 
@@ -99,7 +99,7 @@ class PresenceChoice(forms.Form):
     def extent(self) -> tuple[date, date]:
         """The station's first and last days with sound."""
         ends = [Hour.objects.filter(**x.where).aggregate(Min("hour"), Max("hour")).values() for x in self.places]
-        days = [datetime.fromtimestamp(hour, self.zone).date() for pair in ends for hour in pair]
+        days = [moment(hour, self.zone).date() for pair in ends for hour in pair]
         return min(days), max(days)
 
     @cached_property
@@ -118,6 +118,12 @@ class PresenceChoice(forms.Form):
     def span(self) -> tuple[int, int]:
         return midnight(self.days[0], self.zone), midnight(self.days[1] + timedelta(1), self.zone)
 
+    @property
+    def asked_span(self) -> tuple[float, float]:
+        """The period with no end but those that were asked for."""
+        first, last, zone = self.cleaned_data["first"], self.cleaned_data["last"], self.zone if self.places else UTC
+        return midnight(first or date(1, 1, 2), zone), midnight((last or date(9999, 12, 29)) + timedelta(1), zone)
+
     @cached_property
     def series(self) -> Series:
         hours = merged([stored_hours(place, self.subject, *self.span) for place in self.places])
@@ -125,7 +131,7 @@ class PresenceChoice(forms.Form):
 
     @cached_property
     def detectors(self) -> str:
-        return "; ".join(dict.fromkeys(counted_in(place.collection) for place in self.places))
+        return detected_by((place, place.channels_between(*self.span)) for place in self.places)
 
     @property
     def caption(self) -> str:

@@ -2,19 +2,16 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from annotations.calls import sight
-from annotations.calls.models import Stretch
-from annotations.core.spans import covered_s
+from annotations.presence.effort import EYE_S, effort_in
 from annotations.presence.hearing import HeardCall, calls_in
 from annotations.presence.models import Bout, Count, FileLabel, Hour
 from annotations.presence.places import HOUR_S, Place, Sound
 from annotations.vocabulary.species import ORCA
 
-EYE_S = 0.5
-"""Stretches are marked by eye, so one that stops this near to the end of its file reaches it."""
 HOURS_AT_ONCE = 24
 
 
@@ -52,9 +49,10 @@ def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float])
             last = bouts[-1] if bouts else None
             goes_on = last and last.hour == hour and call.start - last.end < gap_s
             if not (last and goes_on and bisect_right(cuts, last.start) == bisect_right(cuts, call.start)):
-                bouts.append(Bout(**place.where, hour=hour, start=call.start, end=call.end, gap_s=gap_s))
+                anchor = {"anchor_id": call.recording, "anchor_channel": call.channel, "anchor_s": call.start_s}
+                bouts.append(Bout(**place.where, **anchor, hour=hour, start=call.start, end=call.end, gap_s=gap_s))
             _add(call, bouts[-1])
-    return Counted(list(_effort(place, hours, sounds)), list(counts.values()), bouts)
+    return Counted(list(effort_in(place, hours, sounds)), list(counts.values()), bouts)
 
 
 def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:
@@ -82,6 +80,9 @@ def _add(call: HeardCall, bout: Bout) -> None:
     bout.calls += 1
     bout.verified += call.verified
     bout.named += bool(call.pods)
+    if call.unmatched_fit is not None and not call.pods:
+        bout.unmatched += 1
+        bout.unmatched_fit = round(bout.unmatched_fit + call.unmatched_fit, 3)
     by_machine = call.confidence is not None and not call.pods
     add_types(bout.types, {call.kind: [0, 1, call.confidence or 0] if by_machine else [1, 0, 0]})
 
@@ -89,25 +90,3 @@ def _add(call: HeardCall, bout: Bout) -> None:
 def add_types(total: dict[str, list[float]], more: dict[str, list[float]]) -> None:
     for kind, numbers in more.items():
         total[kind] = [round(a + b, 3) for a, b in zip(total.get(kind, (0, 0, 0)), numbers, strict=True)]
-
-
-def _effort(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
-    recorded = [(sound.start, sound.end) for sound in sounds]
-    annotated = list(_annotated({sound.recording: sound for sound in sounds}))
-    examined = [*annotated, *((sound.start, sound.start + sound.scanned_s) for sound in sounds)]
-    for hour in hours:
-        recorded_s, examined_s, annotated_s = (_within(hour, spans) for spans in (recorded, examined, annotated))
-        if recorded_s:
-            yield Hour(**place.where, hour=hour, recorded_s=recorded_s, examined_s=examined_s, annotated_s=annotated_s)
-
-
-def _annotated(sounds: dict[int, Sound]) -> Iterator[tuple[float, float]]:
-    stretches = sight.unsealed(Stretch.objects.filter(recording__in=list(sounds), deleted=False))
-    for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
-        if channel in (sound := sounds[recording]).channels:
-            start, end = sound.start + start_s, sound.start + end_s
-            yield sound.start if start_s <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
-
-
-def _within(hour: int, spans: Iterable[tuple[float, float]]) -> float:
-    return round(covered_s((max(start, hour), min(end, hour + HOUR_S)) for start, end in spans if end > hour), 3)

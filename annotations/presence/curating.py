@@ -17,6 +17,7 @@ from annotations.presence.assembly import curated_at
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
 from annotations.presence.refreshing import lock, refresh
+from annotations.recordings.timeline import moment
 from annotations.vocabulary.models import LONGEST_LABEL_NAME
 from annotations.vocabulary.pods import PodsField
 from annotations.vocabulary.species import ecotype_in
@@ -64,7 +65,7 @@ class EncounterForm(forms.Form):
     def __init__(self, data: Any, encounter: Encounter) -> None:
         self.encounter, self.zone = encounter, ZoneInfo(encounter.zone_name)
         edges = (math.floor(encounter.span[0]), math.ceil(encounter.span[1]))
-        start, end = (f"{datetime.fromtimestamp(edge, self.zone):%Y-%m-%dT%H:%M:%S}" for edge in edges)
+        start, end = (f"{moment(edge, self.zone):%Y-%m-%dT%H:%M:%S}" for edge in edges)
         initial = {name: getattr(encounter, name) for name in (*SAID, "version")}
         initial |= {"pods": ", ".join(encounter.pods.split()), "start": start, "end": end}
         super().__init__(data, initial=initial | {"seen_start": start, "seen_end": end}, label_suffix="")

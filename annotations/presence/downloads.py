@@ -20,7 +20,7 @@ from annotations.presence.models import in_utc
 RATE_COLUMNS = {
     **{"hours_recorded": "recorded", "hours_examined": "examined", "hours_with_calls": "with_calls"},
     **{"hours_confirmed": "confirmed", "share_with_calls": "share", "share_confirmed": "confirmed_share"},
-    **{"calls": "calls", "examined_s": "examined_s"},
+    **{"calls": "calls", "examined_s": "examined_s", "hours_unusable": "unusable"},
 }
 
 
@@ -48,10 +48,11 @@ def _about(choice: PresenceChoice) -> dict[str, Any]:
 
 def _hours(choice: PresenceChoice) -> Iterator[list[Any]]:
     about = _about(choice)
-    yield ["start", "local_start", "recorded_s", "examined_s", "calls", "verified", "state", *about]
+    yield ["start", "local_start", "recorded_s", "examined_s", "calls", "verified", "state", *about, "usable_s"]
     for hour, local, here in choice.series.every_hour():
         effort = [float(here.recorded_s), float(here.examined_s)]
-        yield [in_utc(hour), local.isoformat(), *effort, here.calls, here.verified, here.state, *about.values()]
+        found = [here.calls, here.verified, here.state]
+        yield [in_utc(hour), local.isoformat(), *effort, *found, *about.values(), float(here.usable_s)]
 
 
 def _rates(choice: PresenceChoice, by: str) -> Iterator[list[Any]]:
@@ -68,7 +69,7 @@ def makara_tables(request: HttpRequest, suffix: str = "") -> HttpResponseBase:
     choice = PresenceChoice(request.user, request.GET)
     if not choice.places:
         raise Http404
-    form = makara.MakaraForm(request.GET if suffix else None, label_suffix="")
+    form = makara.MakaraForm(request.GET if suffix else None, choice)
     obstacle = makara.obstacle(choice)
     if form.is_valid() and not obstacle:
         tables = makara.tables(choice, form.cleaned_data)

@@ -1,7 +1,7 @@
 """Browsing and hearing encounters, and following new ones."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -20,7 +20,6 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import linebreaks
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from analysis.pods import LIKELY
 from annotations.calls import sight
 from annotations.core.dates import day_field
 from annotations.core.errors import Refused
@@ -32,13 +31,14 @@ from annotations.people.rights import person, requires
 from annotations.presence import subscriptions
 from annotations.presence.choosing import offer, refuse_errors, visible_places
 from annotations.presence.curating import EncounterForm, Overtaken
-from annotations.presence.evidence import Repertoires, listed
+from annotations.presence.evidence import Repertoires, in_words, listed
 from annotations.presence.figures import draw_tracks
 from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc
 from annotations.presence.places import Place
 from annotations.presence.series import midnight
 from annotations.presence.subscriptions import headline
 from annotations.presence.tracks import Track, examples, tracks_of
+from annotations.recordings.timeline import moment
 from annotations.vocabulary.species import ECOTYPES
 
 PAGE_SIZE = 30
@@ -79,7 +79,7 @@ class EncounterChoice(forms.Form):
         """On its own station's calendar."""
         first, last, within = self.cleaned_data["first"], self.cleaned_data["last"], Q(**place.where)
         for lookup, day in (("ends_at__gte", first), ("starts_at__lt", last and last + timedelta(1))):
-            within &= Q(**{lookup: datetime.fromtimestamp(midnight(day, place.zone), place.zone)}) if day else Q()
+            within &= Q(**{lookup: moment(midnight(day, place.zone), place.zone)}) if day else Q()
         return within
 
 
@@ -155,11 +155,10 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
     tracks, calls = tracks_of(shown, repertoires)
     heard = examples(calls, EXAMPLES)
     loaded = sight.calls(request.user).select_related("recording", "label").in_bulk([call.pk for call in heard])
-    shown.set_guesses(repertoires.chances(shown.types))
+    repertoires.estimate(shown)
     start, end = shown.span
     clock = "%H:%M:%S" if end - start < 600 else "%H:%M" if end - start < 86_400 else "%d %b"
-    ticks = [f"{datetime.fromtimestamp(at, zone):{clock}}" for at in (start, (start + end) / 2, end)]
-    likely = [pod for pod, chance in shown.guesses if chance >= LIKELY]
+    ticks = [f"{moment(at, zone):{clock}}" for at in (start, (start + end) / 2, end)]
     context = {
         "encounter": shown,
         "headline": headline(shown),
@@ -167,16 +166,20 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
         "ecotypes": ECOTYPES,
         "tracks": [(track.share, *_paths(track, start, end)) for track in tracks],
         "ticks": ticks,
-        "verdict": likely and listed(likely),
+        "verdict": shown.likely_pods and listed(shown.likely_pods.split()),
         "last_day": shown.ends_at.astimezone(zone).date(),
-        "reasons": list(repertoires.reasons(shown.types)),
-        "guesses": shown.guesses[:MOST_PODS_SHOWN],
-        "examples": [
-            (loaded[x.pk], x, f"{datetime.fromtimestamp(x.start, zone):%H:%M:%S}") for x in heard if x.pk in loaded
-        ],
+        "reasons": list(repertoires.reasons(shown)),
+        "guesses": [] if shown.pods else [(*x, in_words(x[1])) for x in _chances(shown)],
+        "examples": [(loaded[x.pk], x, f"{moment(x.start, zone):%H:%M:%S}") for x in heard if x.pk in loaded],
         "at": in_utc(start),
     }
     return render(request, "presence/encounter.html", context)
+
+
+def _chances(shown: Encounter) -> list[tuple[str, float]]:
+    """The likeliest pods and, unless an expert has given the ecotype, other whales."""
+    others = [] if shown.other_whales is None or shown.ecotype else [("Other whales", shown.other_whales)]
+    return [*((pod, chance) for pod, chance in shown.guesses[:MOST_PODS_SHOWN]), *others]
 
 
 def _paths(track: Track, start: float, end: float) -> Iterator[str]:
@@ -205,7 +208,7 @@ def encounter_figure(request: HttpRequest, pk: int, suffix: str) -> HttpResponse
 def feed(request: HttpRequest) -> HttpResponse:
     if (reader := subscriptions.reader_with(request.GET.get("key", ""))) is None:
         raise PermissionDenied("This feed has ended, as it does when its owner's password changes.")
-    found = EncounterChoice(reader, request.GET).encounters().order_by("-found_at", "-pk")[:IN_FEED]
+    found = EncounterChoice(reader, request.GET).encounters().news().order_by("-found_at", "-pk")[:IN_FEED]
     atom = Atom1Feed(
         "Orchive: new encounters", request.build_absolute_uri(reverse("encounters")), "", author_name="Orchive"
     )

@@ -1,4 +1,4 @@
-"""What an encounter's call types say about its pods, in numbers and in words."""
+"""What an encounter's call types say about its population and then its pods, in numbers and in words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -6,10 +6,14 @@ from dataclasses import dataclass
 
 from django.template.defaultfilters import pluralize
 
-from analysis.pods import Heard, pod_probabilities
+from analysis.pods import LIKELY, Heard, pod_probabilities
+from analysis.population import Fit, population_probabilities
+from annotations.presence.models import Encounter
 from annotations.vocabulary.models import Label
 
 Types = Mapping[str, Sequence[float]]
+ESTIMATED = ["guesses", "likely_pods", "likely_ecotype", "other_whales"]
+"""The fields of an encounter that `Repertoires.estimate` sets."""
 
 
 def listed(names: Iterable[str]) -> str:
@@ -19,6 +23,14 @@ def listed(names: Iterable[str]) -> str:
     """
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def in_words(chance: float) -> str:
+    """
+    >>> in_words(0.92), in_words(0.5), in_words(0.04)
+    ('likely', 'possible', 'unlikely')
+    """
+    return "likely" if chance >= LIKELY else "possible" if chance > 1 - LIKELY else "unlikely"
 
 
 @dataclass
@@ -39,14 +51,22 @@ class Share:
         return self.by_people + self.by_machine
 
 
+def _population(label: Label) -> str:
+    """A call type's ecotype or, if it has none, a name for its catalog."""
+    return label.ecotype or f"catalog {label.catalog_id}"
+
+
 class Repertoires:
     """The pods that use each call type, as the catalogs have them now."""
 
     def __init__(self) -> None:
         self._labels = Label.objects.exclude(catalog=None).in_bulk()
         self._pods: dict[int, set[str]] = defaultdict(set)
-        for pk, pod in Label.pods.through.objects.values_list("label", "pod__name"):
+        self._members: dict[str, set[str]] = defaultdict(set)
+        self._ecotypes = {label.ecotype for label in self._labels.values()} - {""}
+        for pk, pod in Label.pods.through.objects.order_by("label").values_list("label", "pod__name"):
             if label := self._labels.get(pk):
+                self._members[_population(label)].add(pod)
                 self._pods[pk].add(pod)
                 self._pods[label.call_type_id].add(pod)
 
@@ -61,11 +81,47 @@ class Repertoires:
     def _users(self, label: Label | None) -> frozenset[str]:
         return frozenset(self._pods.get(label.pk) or self._pods.get(label.call_type_id) or () if label else ())
 
-    def chances(self, types: Types) -> dict[str, float]:
-        heard, catalogs = [], set()
-        for kind, (by_people, _, confidence) in types.items():
+    def estimate(self, encounter: Encounter) -> None:
+        """Set who was probably there: a population or other whales, and only then its pods. Does not save."""
+        heard = self._by_population(encounter.types)
+        fits = {name: sum((Fit(*encounter.types[kind]) for kind in kinds), Fit()) for name, kinds in heard.items()}
+        unmatched = Fit(0, encounter.unmatched, encounter.unmatched_fit)
+        chances = population_probabilities(fits, unmatched)
+        other_whales = 1 - sum(chances.values())
+        population, chance = next(iter(chances.items()), (None, 0.0))
+        if encounter.ecotype or encounter.pods:
+            population, chance = next(((x, 1.0) for x in chances if self._agrees(x, encounter)), (None, 0.0))
+        elif chance <= other_whales:
+            population = None
+        pods = self._pod_chances(encounter.types, heard[population]) if population is not None else {}
+        encounter.other_whales = round(other_whales, 3) if fits or encounter.unmatched else None
+        encounter.guesses = [[pod, round(chance * each, 3)] for pod, each in pods.items()]
+        encounter.likely_pods = " ".join(pod for pod, each in encounter.pod_chances if each >= LIKELY)
+        likely = population if population in self._ecotypes and chance >= LIKELY else ""
+        encounter.likely_ecotype = encounter.ecotype or likely or ""
+
+    def _by_population(self, types: Types) -> dict[str, list[str]]:
+        """The kinds of call that speak for each population. Pods that people name belong to the one that has them."""
+        kinds = defaultdict(list)
+        for kind in types:
             label, named = self._read(kind)
-            heard.append(Heard(frozenset(named) or self._users(label), by_people, confidence))
+            if label:
+                kinds[_population(label)].append(kind)
+            elif named:
+                kinds[next((x for x, pods in self._members.items() if pods.issuperset(named)), "")].append(kind)
+        return kinds
+
+    def _agrees(self, population: str, encounter: Encounter) -> bool:
+        """Whether it is the population of which an expert has given the ecotype or a pod."""
+        if encounter.ecotype:
+            return population.casefold() == encounter.ecotype.casefold()
+        return not self._members[population].isdisjoint(encounter.pods.split())
+
+    def _pod_chances(self, types: Types, kinds: list[str]) -> dict[str, float]:
+        heard, catalogs = [], set()
+        for kind in kinds:
+            (label, named), fit = self._read(kind), Fit(*types[kind])
+            heard.append(Heard(frozenset(named) or self._users(label), fit.by_people, fit.confidence))
             catalogs.add(label and label.catalog_id)
         repertoires: dict[str, set[Hashable]] = defaultdict(set)
         for pk, pods in self._pods.items():
@@ -84,15 +140,16 @@ class Repertoires:
             share.by_machine += int(by_machine)
         return sorted(shares.values(), key=lambda share: (not share.label, -share.calls, str(share.label)))
 
-    def reasons(self, types: Types) -> Iterator[str]:
+    def reasons(self, encounter: Encounter) -> Iterator[str]:
         """Such as "7 calls of types that only J uses", the most telling first."""
         calls, by_machine = Counter[tuple[bool, tuple[str, ...]]](), Counter[tuple[bool, tuple[str, ...]]]()
-        for kind, numbers in types.items():
+        for kind, numbers in encounter.types.items():
             label, named = self._read(kind)
             key = (bool(named), tuple(sorted(named or self._users(label))))
             calls[key] += int(numbers[0] + numbers[1])
             by_machine[key] += int(numbers[1])
-        for key in sorted(calls, key=lambda key: (not key[0], len(key[1]) or 99, -calls[key])):
+        calls[False, ()] -= encounter.unmatched
+        for key in sorted(+calls, key=lambda key: (not key[0], len(key[1]) or 99, -calls[key])):
             (is_named, pods), count, guessed = key, calls[key], by_machine[key]
             if not pods:
                 about = "of no known type, or of one whose pods the catalog does not give"
@@ -103,3 +160,5 @@ class Repertoires:
                 about = f"of {pluralize(count, 'a type,types')} that {users}"
             typed = f" ({'' if guessed == count else f'{guessed:,} '}typed by the machine)" if guessed and pods else ""
             yield f"{count:,} call{pluralize(count)} {about}{typed}"
+        if count := encounter.unmatched:
+            yield f"{count:,} clear {pluralize(count, 'call that matches,calls that match')} no type in any catalog"

@@ -1,7 +1,6 @@
 """Presence and encounters as figures for a paper."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
@@ -9,14 +8,15 @@ import numpy as np
 
 from annotations.presence.charts import labelled_slots, slot_name
 from annotations.presence.night import is_night
-from annotations.presence.series import Rate, Series, State
+from annotations.presence.series import Bin, Rate, Series, State
 from annotations.presence.tracks import Track
+from annotations.recordings.timeline import moment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DARK, LIGHT, GREY = "#08415c", "#f0a030", "#c9ced2"
-COLOURS = dict(zip(State, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#ffffff"), strict=True))
+COLOURS = dict(zip(State, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#8c3b46", "#ffffff"), strict=True))
 """They differ in lightness too, for print in grey."""
 AXES = {"day": "Day", "month": "Month", "hour": "Hour of day"}
 FEWEST_SLOTS, MOST_PARTED = 5, 62
@@ -30,8 +30,11 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
     days = series.grid(series.first, series.last)
     states, night = np.full((2, 24, len(days)), np.nan)
     for x, cells in enumerate(days.values()):
-        for y, (hour, here) in cells.items():
-            states[y, x], night[y, x] = State.values.index(here.state), is_night(position, hour)
+        for y, hours in cells.items():
+            whole = Bin()
+            for here in hours.values():
+                whole.add(here)
+            states[y, x], night[y, x] = State.values.index(whole.state), is_night(position, min(hours))
     axes = figure.subplots()
     place: Any = {
         "aspect": "auto",
@@ -52,7 +55,7 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
     axes.set_xticks(ticks, [str(names[x]) for x in ticks])
     axes.set(yticks=range(0, 25, 6), ylabel=AXES["hour"], xlabel=AXES["day"])
     axes.set_title(caption, loc="left", fontsize=9)
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
 
 
 def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: str) -> None:
@@ -93,7 +96,7 @@ def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo, capti
         marks = [
             (at, y) for y, track in enumerate(tracks) for at, is_verified in track.marks if is_verified == verified
         ]
-        times: Any = [datetime.fromtimestamp(at, zone) for at, _ in marks]
+        times: Any = [moment(at, zone) for at, _ in marks]
         axes.plot(times, [y for _, y in marks], "|", color=colour, markersize=9, markeredgewidth=1.5, label=label)
     axes.set_yticks(range(len(tracks)), [f"{track.share.name} ({track.share.calls:,})" for track in tracks])
     axes.set(ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel=f"Time in {zone}", ylabel="Call type (calls)")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models import F, Q
 
+from analysis.population import CLEAR_CALL
 from annotations.calls import sight
-from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, CallStatus
-from annotations.calls.models import Box, CallQuerySet
-from annotations.detection.runs import orca_boxes
+from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
+from annotations.calls.models import Box, CallQuerySet, Cutoff
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.presence.places import Sound
 from annotations.vocabulary.models import Label
@@ -18,13 +18,20 @@ from annotations.vocabulary.species import ORCA
 
 RECORDINGS_AT_ONCE = 400
 ORCAS = f"species:{ORCA}"
-UNTYPED, NO_ECOTYPE = "type:?", "ecotype:?"
-"""Orca calls that may yet turn out to be of any type, or of any ecotype."""
+UNTYPED = "type:?"
+"""Orca calls that may yet turn out to be of any type."""
+GROUP_CONFIDENCE = 0.85
+"""In the type of a call that nobody was shown, from about how pure groups are."""
+TWIN_MARGIN_S = 30
+"""Calls are read this far past a span, for the twin of one at its edge."""
 
 
 @dataclass(frozen=True, slots=True)
 class HeardCall:
     pk: int
+    recording: int
+    channel: int
+    start_s: float
     start: float
     end: float
     verified: bool
@@ -36,8 +43,12 @@ class HeardCall:
     """Its call type or subtype, if it has one."""
     confidence: float | None
     """The machine's, where the type is the machine's."""
+    unmatched_fit: float | None
+    """For a clear call that matches no type, the chance of the likeliest."""
     sure: bool
     pods: tuple[str, ...]
+    verified_pods: frozenset[str]
+    """Those on the very box that an expert verified."""
 
     @property
     def type_id(self) -> int | None:
@@ -49,80 +60,102 @@ class HeardCall:
         return " ".join([str(self.label.pk if self.label else ""), *self.pods])
 
     def subjects(self) -> Iterator[tuple[str, bool]]:
-        """What it counts for, and whether an expert has confirmed that."""
-        label, vouched_for = self.label, self.verified and self.sure and self.confidence is None
-        if self.species:
-            yield f"species:{self.species}", self.verified
-        if label:
-            yield f"type:{label.call_type_id}", vouched_for
+        """What it counts for, and whether an expert has confirmed that. Its ecotype is its encounter's."""
+        yield f"species:{self.species}", self.verified
+        if self.label:
+            yield f"type:{self.label.call_type_id}", self.verified and self.sure and self.confidence is None
         if self.species == ORCA:
-            yield from [] if label else [(UNTYPED, False)]
-            yield (f"ecotype:{label.ecotype}", vouched_for) if label and label.ecotype else (NO_ECOTYPE, False)
-            yield from ((f"pod:{pod}", self.verified) for pod in self.pods)
+            yield from [] if self.label else [(UNTYPED, False)]
+            yield from ((f"pod:{pod}", pod in self.verified_pods) for pod in self.pods)
 
 
 def calls_in(sounds: Sequence[Sound], start: float, end: float) -> list[HeardCall]:
-    """Those that start in the span, in order. Twins count once, unless they are at different stations."""
+    """Animals' calls that start in the span, in order. Twins count once, unless they are at different stations."""
     labels, found = Label.objects.in_bulk(), list[HeardCall]()
-    for first in range(0, len(sounds), RECORDINGS_AT_ONCE):
-        found += _calls_of({x.recording: x for x in sounds[first : first + RECORDINGS_AT_ONCE]}, start, end, labels)
-    return sorted(found, key=lambda call: (call.start, call.pk))
+    for cutoff in {sound.cutoff for sound in sounds}:
+        alike = [sound for sound in sounds if sound.cutoff == cutoff]
+        for first in range(0, len(alike), RECORDINGS_AT_ONCE):
+            some = {sound.recording: sound for sound in alike[first : first + RECORDINGS_AT_ONCE]}
+            found += _calls_of(some, _near(some, start, end), cutoff, labels)
+    return sorted((call for call in found if start <= call.start < end), key=lambda call: (call.start, call.pk))
 
 
-def _calls_of(sounds: dict[int, Sound], start: float, end: float, labels: dict[int, Label]) -> Iterator[HeardCall]:
+def _near(sounds: dict[int, Sound], start: float, end: float) -> CallQuerySet:
     inside = Q(recording__in=[pk for pk, sound in sounds.items() if start <= sound.start and sound.end <= end])
     for pk, sound in sounds.items():
         if sound.start < start or sound.end > end:
-            # With a margin for the twin of a call at the edge.
-            inside |= Q(recording=pk, start_s__range=(start - sound.start - 30, end - sound.start + 30))
-    calls = _counted(sounds).filter(inside)
-    suggested = Case(When(prediction__key=F("key"), then="prediction__call_type"))
-    own = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
-    stored = calls.values_list(*own, suggested, "prediction__confidence")
+            span_s = start - sound.start - TWIN_MARGIN_S, end - sound.start + TWIN_MARGIN_S
+            inside |= Q(recording=pk, start_s__range=span_s)
+    return sight.calls(None).filter(inside)
+
+
+def _calls_of(
+    sounds: dict[int, Sound], near: CallQuerySet, cutoff: Cutoff | None, labels: dict[int, Label]
+) -> list[HeardCall]:
+    calls = near.with_species(cutoff)
+    rows = calls.annotate(
+        predicted=Q(prediction__key=F("key")),
+        suggested=F("prediction__call_type"),
+        confidence=F("prediction__confidence"),
+        best_chance=F("prediction__suggestions__0__confidence"),
+        is_call=F("prediction__alone__is_call"),
+    ).values_list(*_OWN, "species", "predicted", "suggested", "confidence", "best_chance", "is_call", named=True)
     # A person's box cannot hold its group's label, as the detector's does.
-    boxed = labelled_by_groups(calls.annotated())
-    grouped = dict(boxed.values_list("pk", "member__label"))
-    rows = [row for row in stored if row[2] in sounds[row[1]].channels]
-    pods = defaultdict(set)
+    grouped = dict(labelled_by_groups(near.annotated()).values_list("pk", "member__label"))
+    pods, pods_of_box = defaultdict(set), defaultdict(set)
     links = Box.pods.through.objects.filter(box__recording__in=list(sounds), box__deleted=False)
-    for call, pod in links.values_list("box__call", "pod__name"):
+    for call, box, pod in links.values_list("box__call", "box__uuid", "pod__name"):
         pods[call].add(pod)
-    leads = {row[3] for row in rows}
-    for pk, recording, _, _, twin_of, start_s, end_s, status, score, given, unsure, guessed, confidence in rows:
-        origin, by_people = sounds[recording].start, status in LABELLED_BY_PEOPLE
-        if twin_of in leads or not start <= origin + start_s < end:
-            continue
-        label, guess = labels.get(given), labels.get(guessed)
-        if label and label.species != ORCA and not by_people and score < DEFAULT_THRESHOLD:
-            label = None  # A threshold lower than usual overrules the detector's guess at another sound.
-        if named := labels.get(grouped.get(pk, 0)):
-            if named.species != ORCA and status != CallStatus.VERIFIED:
-                label, by_people = named, False
-            elif named.species == ORCA and named.catalog_id:
-                guess, confidence = named, 1
-        species = label.species if label else ORCA
-        if label and label.catalog_id:
-            confidence = None if by_people else 1
-        else:
-            label = guess if guess and guess.species == species else None
-        said: Any = (species, label, confidence if label else None, not unsure, tuple(sorted(pods.get(pk, ()))))
-        yield HeardCall(
-            pk, origin + start_s, origin + end_s, status == CallStatus.VERIFIED, by_people, score or 0, *said
-        )
+        pods_of_box[box].add(pod)
+    here = [row for row in rows if row.channel in sounds[row.recording].channels]
+    leads = {(row.lead, row.species) for row in here}
+    heard = (
+        _heard(row, sounds[row.recording], labels, grouped.get(row.pk), pods[row.pk], pods_of_box[row.lead])
+        for row in here
+        if (row.twin_of, row.species) not in leads
+    )
+    return [call for call in heard if call.species]
 
 
-def _counted(sounds: dict[int, Sound]) -> CallQuerySet:
-    """People's calls and every detector's likely ones or, for orcas, those of the run that an expert has chosen."""
-    calls = sight.calls(None)
-    if not (chosen := {sound.threshold for sound in sounds.values() if sound.threshold}):
-        return calls.heard()
-    usual = Q(recording__in=[pk for pk, sound in sounds.items() if not sound.threshold])
-    other_species = Q(label__isnull=False) & ~Q(label__species=ORCA)
-    proposed = Q(score__gte=DEFAULT_THRESHOLD) & (usual | other_species)
-    for each in chosen:
-        passing = orca_boxes(each.run).filter(call=OuterRef("pk"), score__gte=each.score)
-        proposed |= Q(Exists(passing), recording__in=[pk for pk, sound in sounds.items() if sound.threshold == each])
-    return calls.filter(Q(status__in=LABELLED_BY_PEOPLE) | Q(proposed, status=CallStatus.PROPOSED))
+_OWN = ("pk", "recording", "channel", "lead", "twin_of", "start_s", "end_s", "status", "score", "label", "unsure")
+
+
+def _heard(
+    row: Any, sound: Sound, labels: dict[int, Label], group_label: int | None, pods: set[str], lead_pods: set[str]
+) -> HeardCall:
+    """One call, with a person's type or else its group's or else the suggested one."""
+    species, by_people = row.species, row.status in LABELLED_BY_PEOPLE
+    own, named = labels.get(row.label), labels.get(group_label or 0)
+    if named and named.species != ORCA and row.status != CallStatus.VERIFIED:
+        species, by_people = named.species, False
+    label, confidence, unmatched_fit = None, None, None
+    if own and own.catalog_id and own.species == species:
+        label, confidence = own, None if by_people else GROUP_CONFIDENCE
+    elif named and named.catalog_id and named.species == species:
+        label, confidence = named, GROUP_CONFIDENCE
+    elif row.predicted and (suggested := labels.get(row.suggested)) and suggested.species == species:
+        label, confidence = suggested, row.confidence
+    elif row.predicted and (row.is_call or 0) >= CLEAR_CALL:
+        unmatched_fit = 0 if row.suggested else min((row.best_chance or 0) / row.is_call, 1)
+    verified = row.status == CallStatus.VERIFIED and own is not None
+    return HeardCall(
+        pk=row.pk,
+        recording=row.recording,
+        channel=row.channel,
+        start_s=row.start_s,
+        start=sound.start + row.start_s,
+        end=sound.start + row.end_s,
+        verified=verified,
+        by_people=by_people,
+        score=row.score or 0,
+        species=species,
+        label=label,
+        confidence=confidence,
+        unmatched_fit=unmatched_fit,
+        sure=not row.unsure,
+        pods=tuple(sorted(pods)),
+        verified_pods=frozenset(lead_pods if verified else ()),
+    )
 
 
 def likeliest(calls: Iterable[HeardCall]) -> list[HeardCall]:

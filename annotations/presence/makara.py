@@ -1,18 +1,21 @@
 """Hourly presence in the tables of Makara, NOAA's database of passive acoustic monitoring."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 from typing import Any
 
 from django import forms
 from django.utils.text import slugify
 
+from annotations.core.spans import Span, covered_s, merged, within
 from annotations.presence.choosing import PresenceChoice
 from annotations.presence.models import in_utc
-from annotations.presence.places import HOUR_S
-from annotations.presence.series import ABSENT, CONFIRMED, DETECTED
+from annotations.presence.places import HOUR_S, PEOPLE_ALONE
+from annotations.presence.series import ABSENT, CONFIRMED, DETECTED, Bin
 from annotations.recordings.models import Deployment
 from annotations.recordings.timeline import moment
 
@@ -27,11 +30,12 @@ SOUNDS = {
 }
 """Makara's sound source and call type for each subject that it has a code for."""
 RESULTS = {CONFIRMED: "DETECTED", DETECTED: "POSSIBLY_DETECTED", ABSENT: "NOT_DETECTED"}
+MANUAL = "MANUAL"
 PLATFORMS = ("BOTTOM_MOUNTED_MOORING", "MOORED_SURFACE_BUOY")
 DETECTOR_BAND_KHZ = (0.35, 10.3)
 PROTOCOL = (
     "Hourly presence from Orchive. DETECTED: an expert verified a call. POSSIBLY_DETECTED: calls that no expert has "
-    "verified. NOT_DETECTED: all of the hour's sound was examined, for orcas by Orchive's detector or by people."
+    "verified. NOT_DETECTED: all of the hour's usable sound was examined, for orcas by a detector or by people."
 )
 
 Row = dict[str, Any]
@@ -48,8 +52,18 @@ class MakaraForm(forms.Form):
     organization = _code_field("Organization code", help_text="As NOAA has it for your lab, such as UWASH.")
     platform = forms.ChoiceField(choices=[(code, code.replace("_", " ").capitalize()) for code in PLATFORMS])
     detector = _code_field(
-        "Detector code", initial="MANUAL", help_text="Makara has no code for Orchive's detector. Ask NOAA which to use."
+        "Detector code", help_text="Makara has no code for Orchive's detector. Ask NOAA which to use."
     )
+
+    def __init__(self, data: Any, choice: PresenceChoice) -> None:
+        super().__init__(data, label_suffix="")
+        if choice.detectors == PEOPLE_ALONE:
+            del self.fields["detector"]
+
+    def clean_detector(self) -> str:
+        if (code := str(self.cleaned_data["detector"]).upper()) == MANUAL:
+            raise forms.ValidationError("A detector went through these hours, so they are not MANUAL. Give its code.")
+        return code
 
 
 def obstacle(choice: PresenceChoice) -> str:
@@ -65,7 +79,7 @@ def obstacle(choice: PresenceChoice) -> str:
 
 def tables(choice: PresenceChoice, given: Mapping[str, str]) -> dict[str, list[list[Any]]]:
     """A recording, to Makara, is a deployment's run of files at one rate."""
-    station, (start, end) = choice.chosen_station, choice.span
+    station, end = choice.chosen_station, choice.span[1]
     organization, site = given["organization"].upper(), _code(station.name, station.pk)
     rows: dict[str, list[Row]] = defaultdict(list)
     position = {"latitude": station.latitude, "longitude": station.longitude}
@@ -78,12 +92,10 @@ def tables(choice: PresenceChoice, given: Mapping[str, str]) -> dict[str, list[l
         facts = (f"recording__{name}" for name in ("rate", "channels", "starts_at", "duration_s"))
         for pk, rate, channels, at, duration_s in links.values_list("deployment", *facts).distinct():
             runs[pk][rate, channels].append((at.timestamp(), at.timestamp() + duration_s))
-    for deployment in Deployment.objects.filter(pk__in=list(runs)).order_by("pk"):
-        spans = [span for run in runs[deployment.pk].values() for span in run]
-        first, last = min(span[0] for span in spans), max(span[1] for span in spans)
-        hours = [(h, here) for h, _, here in choice.series.every_hour() if first - HOUR_S < h < last]
-        if last <= start or not hours:
-            continue
+    heard = {pk: merged(span for run in runs[pk].values() for span in run) for pk in sorted(runs)}
+    shared_out = _hours_by_deployment(choice, heard)
+    for deployment in Deployment.objects.filter(pk__in=list(shared_out)).order_by("pk"):
+        hours, first, last = shared_out[deployment.pk], heard[deployment.pk][0][0], heard[deployment.pk][-1][1]
         code = f"{site}_{moment(first):%Y%m%d}_{deployment.pk}"
         own, device = {"organization_code": organization, "deployment_code": code}, f"{code}_HYDROPHONE"
         model = _prefixed("device", code=device, type_code="HYDROPHONE_INDIVIDUAL", model_name=deployment.hydrophone)
@@ -108,10 +120,24 @@ def tables(choice: PresenceChoice, given: Mapping[str, str]) -> dict[str, list[l
             "analysis_code": f"ORCHIVE_{_code(choice.subject.name)}_{moment(hours[0][0]):%Y%m%d}",
         }
         rows["analyses"].append(
-            analysis | _analysis(choice, recordings, hours) | {"detector_codes": given["detector"].upper()}
+            analysis | _analysis(choice, recordings, hours) | {"detector_codes": given.get("detector", MANUAL)}
         )
         rows["detections"] += [analysis | _detection(choice, hour, here) for hour, here in hours]
     return {name: [list(each[0]), *(list(row.values()) for row in each)] for name, each in rows.items()}
+
+
+def _hours_by_deployment(choice: PresenceChoice, heard: dict[int, list[Span]]) -> dict[int, list[tuple[int, Bin]]]:
+    """Give each of the station's hours to one deployment: of those then in the water, the one with most sound in it."""
+    hours = defaultdict(list)
+    for hour, _, here in choice.series.every_hour():
+        seconds = {}
+        for pk, spans in heard.items():
+            if spans[0][0] - HOUR_S < hour < spans[-1][1]:
+                near = spans[bisect_right(spans, hour, key=itemgetter(1)) : bisect_left(spans, (hour + HOUR_S,))]
+                seconds[pk] = covered_s(within(near, (hour, hour + HOUR_S)))
+        if seconds:
+            hours[max(seconds, key=seconds.__getitem__)].append((hour, here))
+    return hours
 
 
 def _code(name: str, pk: int = 0) -> str:
@@ -142,7 +168,7 @@ def _recording(kind: tuple[int, int], spans: list[tuple[float, float]], device: 
     )
 
 
-def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[int, Any]]) -> Row:
+def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[int, Bin]]) -> Row:
     states = Counter(here.state for _, here in hours)
     quality = (
         "NOT_VALIDATED" if not states[CONFIRMED] else "PARTIALLY_VALIDATED" if states[DETECTED] else "FULLY_VALIDATED"
@@ -167,7 +193,7 @@ def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[i
     )
 
 
-def _detection(choice: PresenceChoice, hour: int, here: Any) -> Row:
+def _detection(choice: PresenceChoice, hour: int, here: Bin) -> Row:
     source, call_type = SOUNDS[choice.subject.key]
     return _prefixed(
         "detection",

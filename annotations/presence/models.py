@@ -1,19 +1,21 @@
 """Presence and encounters, for each station and collection. Times that are numbers are seconds since 1970 in UTC."""
 
-from typing import Self
+from datetime import timedelta
+from typing import NamedTuple, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.pods import LIKELY
 from annotations.calls import sight
 from annotations.calls.models import LONGEST_NOTE, Attribution
 from annotations.people.models import User, Visitor
-from annotations.recordings.models import Collection, Recording, Station
+from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from annotations.recordings.timeline import moment
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
+
+NEWS_FOR = timedelta(days=7)
 
 
 def in_utc(seconds: float) -> str:
@@ -72,8 +74,11 @@ class Hour(Placed):
 
     hour = models.BigIntegerField()
     recorded_s = models.FloatField()
-    examined_s = models.FloatField(help_text="Scanned, or fully annotated.")
-    annotated_s = models.FloatField()
+    usable_s = models.FloatField(default=0, help_text="In which a call could have been heard.")
+    examined_s = models.FloatField(help_text="Usable, and scanned or fully annotated.")
+    annotated_s = models.FloatField(help_text="Usable, and fully annotated.")
+    undecided = models.BooleanField(default=False, help_text="It holds hidden work, or a sound that nobody has named.")
+    usable_spans = models.JSONField(default=list, help_text="In seconds from the start of the hour.")
 
     class Meta:
         indexes = [models.Index(fields=["station", "collection", "hour"])]
@@ -83,7 +88,7 @@ class Hour(Placed):
 
 
 class Count(Placed):
-    """An hour's calls of one species, ecotype, pod or type, by their own labels."""
+    """An hour's calls of one species, pod or type by their own labels, or what whole files' labels say of it."""
 
     derived = True
 
@@ -101,12 +106,29 @@ class Count(Placed):
         return f"{self.calls} of {self.subject}"
 
 
+class CallSums(Placed):
+    """What some orca calls add up to, and where the first of them lies in its file."""
+
+    calls = models.PositiveIntegerField(default=0)
+    verified = models.PositiveIntegerField(default=0)
+    types = models.JSONField(default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence.")
+    unmatched = models.PositiveIntegerField(default=0, help_text="Clear calls that match no type of any catalog.")
+    unmatched_fit = models.FloatField(default=0, help_text="The summed confidence of their likeliest types.")
+    anchor = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
+    anchor_channel = models.PositiveSmallIntegerField(default=1)
+    anchor_s = models.FloatField(default=0, help_text="When it starts, from the start of that recording.")
+
+    class Meta:
+        abstract = True
+
+
 class EncounterQuerySet(models.QuerySet["Encounter"]):
     def within_reach_of(self, visitor: Visitor) -> Self:
-        """An expert's words go with their recording, even before a worker has followed its move."""
+        """Those that a visitor may see. One goes with its sound, even before a worker has followed a move."""
         collections = Collection.objects.visible_to(visitor)
-        within_reach = Q(recording=None) | Q(recording__collection__in=collections)
-        return self.unhidden().filter(within_reach, collection__in=collections)
+        said = Q(recording=None) | Q(recording__collection__in=collections)
+        heard = Q(anchor__collection__in=collections) & (Q(anchor__deleted=False) | Q(calls__gt=0))
+        return self.unhidden().filter(said, heard | Q(anchor=None, calls__gt=0), collection__in=collections)
 
     def unhidden(self) -> Self:
         """What an expert has said of some sound would unblind a campaign on it."""
@@ -119,15 +141,19 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """Those with calls in any recording of a blind campaign, be it not their first."""
         placed = Placement.objects.filter(
             recording__in=sight.sealed_recordings(),
-            station=models.OuterRef("station"),
-            start__lte=models.OuterRef("end"),
-            end__gte=models.OuterRef("start"),
+            station=OuterRef("station"),
+            start__lte=OuterRef("end"),
+            end__gte=OuterRef("start"),
         )
-        return self.filter(models.Exists(Bout.objects.filter(models.Exists(placed), encounter=models.OuterRef("pk"))))
+        return self.filter(models.Exists(Bout.objects.filter(models.Exists(placed), encounter=OuterRef("pk"))))
 
     def present(self) -> Self:
         """One that has lost its calls keeps its row, and so its address."""
         return self.filter(Q(calls__gt=0) | Q(recording__deleted=False))
+
+    def news(self) -> Self:
+        """Those that were found soon after they happened, and not in old audio."""
+        return self.filter(ends_at__gte=F("found_at") - NEWS_FOR)
 
     def overlapping(self, start: float, end: float) -> Self:
         return self.filter(ends_at__gte=moment(start), starts_at__lte=moment(end))
@@ -137,22 +163,41 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         found = self.overlapping(start, end).order_by("pk")
         return max(found, key=lambda each: min(each.span[1], end) - max(each.span[0], start), default=None)
 
+    def with_anchors(self) -> Self:
+        """Ready for `Encounter.whereabouts`."""
+        return self.select_related("anchor").annotate(anchor_station=anchor_station())
+
     def standing_for(self, encounter: "Encounter") -> "Encounter":
         """Itself or, if it has lost its calls, the one that has taken its place."""
-        there = self.present().filter(station=encounter.station_id, collection=encounter.collection_id)
-        if there.filter(pk=encounter.pk).exists():
+        if self.present().filter(pk=encounter.pk).exists():
             return encounter
-        return there.fitting_best(*encounter.span) or encounter
+        now = Encounter.objects.with_anchors().get(pk=encounter.pk).whereabouts
+        there = self.present().filter(station=now.station, collection=now.collection)
+        return there.fitting_best(now.start, now.end) or encounter
 
 
-class Encounter(Placed):
+def anchor_station() -> Subquery:
+    """The station that the channel of a row's anchor has now."""
+    links = ChannelStation.objects.filter(recording=OuterRef("anchor"), channel=OuterRef("anchor_channel"))
+    return Subquery(links.values("station"))
+
+
+class Whereabouts(NamedTuple):
+    station: int
+    collection: int
+    start: float
+    end: float
+
+
+class Encounter(CallSums):
     """A station's orca calls with no long silence. `annotations.presence.refreshing` keeps all but an expert's part."""
 
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField()
-    calls = models.PositiveIntegerField(default=0)
-    verified = models.PositiveIntegerField(default=0)
-    types = models.JSONField(default=dict, help_text="As a bout's.")
+    other_whales = models.FloatField(null=True, blank=True, help_text="The chance that they are of no catalog.")
+    likely_ecotype = models.CharField(
+        max_length=LONGEST_LABEL_NAME, blank=True, help_text="An expert's, or else the one that the calls make likely."
+    )
     guesses = models.JSONField(default=list, help_text="Each pod with its probability, the likeliest first.")
     likely_pods = models.TextField(blank=True, help_text="Those confirmed, or else those that the calls make likely.")
     found_at = models.DateTimeField(default=timezone.now)
@@ -203,12 +248,17 @@ class Encounter(Placed):
     def pod_chances(self) -> list[tuple[str, float]]:
         return [(pod, 1.0) for pod in self.pods.split()] or [(pod, chance) for pod, chance in self.guesses]
 
-    def set_guesses(self, chances: dict[str, float]) -> None:
-        self.guesses = [[pod, round(chance, 3)] for pod, chance in chances.items()]
-        self.likely_pods = " ".join(pod for pod, chance in self.pod_chances if chance >= LIKELY)
+    @property
+    def whereabouts(self) -> Whereabouts:
+        """Where its sound lies now, which a corrected clock or station changes before it is counted again."""
+        anchor, station, (start, end) = self.anchor, vars(self)["anchor_station"], self.span
+        if not (anchor and anchor.starts_at and station) or anchor.deleted:
+            return Whereabouts(self.station_id, self.collection_id, start, end)
+        shift_s = round(anchor.starts_at.timestamp() + self.anchor_s - start, 3)
+        return Whereabouts(station, anchor.collection_id, start + shift_s, end + shift_s)
 
 
-class Bout(Placed):
+class Bout(CallSums):
     """The part of an encounter that lies in one hour, so that one which goes on for weeks is still quick to add up."""
 
     derived = True
@@ -216,10 +266,7 @@ class Bout(Placed):
     hour = models.BigIntegerField()
     start = models.FloatField()
     end = models.FloatField()
-    calls = models.PositiveIntegerField(default=0)
-    verified = models.PositiveIntegerField(default=0)
     named = models.PositiveIntegerField(default=0, help_text="The calls whose boxes name their pods.")
-    types = models.JSONField(default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence.")
     gap_s = models.FloatField(help_text="The silence that ended a bout when this one was made.")
     encounter = models.ForeignKey(Encounter, models.SET_NULL, null=True, blank=True, related_name="bouts")
 

@@ -1,23 +1,41 @@
 """Keeping hours and encounters true. A change has its whole hours counted again, so no error can build up."""
 
+import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 from django.dispatch import Signal
 
 from annotations.calls.models import Attribution
 from annotations.jobs.models import Priority
-from annotations.presence.assembly import TICK_S, Curated, Draft, assemble, curated_at, cuts_of, usual_gap_s
+from annotations.presence.assembly import (
+    MOST_PAUSED_S,
+    TICK_S,
+    Curated,
+    Draft,
+    Listening,
+    assemble,
+    curated_at,
+    cuts_of,
+    usual_gap_s,
+)
 from annotations.presence.counting import count_hours
-from annotations.presence.evidence import Repertoires
-from annotations.presence.models import Bout, Count, Encounter, Hour
+from annotations.presence.evidence import ESTIMATED, Repertoires
+from annotations.presence.models import Bout, Count, Encounter, Hour, anchor_station
 from annotations.presence.places import HOUR_S, Place
 from annotations.presence.requests import request_announcement, request_refresh
 from annotations.recordings.models import Station
+from annotations.recordings.timeline import LONGEST_FILE, moment
 from annotations.vocabulary.models import Pod
 
 BATCH = 500
-_FOLLOWING = ["station", "collection", "starts_at", "ends_at", "calls", "verified", "types", "guesses", "likely_pods"]
+_EMPTY: dict[str, Any] = {
+    **{"calls": 0, "verified": 0, "types": {}, "unmatched": 0, "unmatched_fit": 0},
+    **{"guesses": [], "likely_pods": "", "likely_ecotype": "", "other_whales": None},
+}
+_FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *_EMPTY]
 
 encounters_changed = Signal()
 """Sent with `place`, `start` and `end`, inside the transaction that has assembled the encounters there again."""
@@ -42,33 +60,34 @@ def refresh(place: Place, *spans: tuple[float, float]) -> None:
             model.objects.filter(**place.where, hour__range=within).delete()
             model.objects.bulk_create(rows, BATCH)  # type: ignore[arg-type]
     start, end = min(hours[0] for hours in changed), max(hours[-1] for hours in changed) + HOUR_S
-    _reassemble(place, start - gap_s, end + gap_s, curated, gap_s)
+    reach_s = gap_s + MOST_PAUSED_S
+    _reassemble(place, start - reach_s, end + reach_s, curated, gap_s)
 
 
 def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curated], gap_s: float) -> None:
-    stored = Encounter.objects.filter(**place.where)
-    bouts = Bout.objects.filter(**place.where)
+    """Make the encounters of a span, widened until it cuts none, from the stored bouts."""
     while True:
         near = [each for each in curated if each.end >= start and each.start <= end]
-        rows = list(stored.overlapping(start, end) | Encounter.objects.filter(pk__in=[each.pk for each in near]))
-        spans = [(start, end), *((each.start, each.end) for each in near)]
-        spans += [row.span for row in rows if row.calls]
-        here = list(bouts.filter(hour__range=(start - HOUR_S, end), end__gte=start - TICK_S, start__lte=end + TICK_S))
-        spans += [(bout.start, bout.end) for bout in here]
+        rows, bouts = _encounters_near(place, start, end, near), _current_bouts(place, start, end)
+        spans = [(start, end), *((each.start, each.end) for each in (*near, *bouts))]
+        spans += [row.span for row in rows if row.calls and _is_at(row, place)]
         wider = min(span[0] for span in spans), max(span[1] for span in spans)
         if wider == (start, end):
             break
         start, end = wider
     Attribution.objects.filter(encounter__in=[row.pk for row in rows]).delete()
     for row in rows:
-        if (row.station_id, row.collection_id) != (place.station.pk, place.collection.pk):
+        if row.calls and not (_is_at(row, place) and start <= row.span[0] <= end):
             # It has come with its recording. The calls that stay behind need an encounter of their own.
             request_refresh(row.station_id, row.collection_id, *row.span, Priority.FOLLOW_UP)
     spare, repertoires = {row.pk: row for row in rows}, Repertoires()
-    for draft in assemble(here, near, gap_s):
-        encounter = draft.fill(_row_for(draft, spare))
+    listening = Listening(
+        Hour.objects.filter(**place.where, hour__range=(start - HOUR_S, end)).only("hour", "usable_spans")
+    )
+    for draft in assemble(bouts, near, listening, gap_s):
+        encounter = draft.fill(_row_for(draft, place, spare))
         encounter.station, encounter.collection = place.station, place.collection
-        encounter.set_guesses(repertoires.chances(encounter.types))
+        repertoires.estimate(encounter)
         if not encounter.announced_at:
             request_announcement()
         encounter.save(update_fields=_FOLLOWING if encounter.pk else None)
@@ -76,20 +95,48 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
         for first in range(0, len(moved), BATCH):
             Bout.objects.filter(pk__in=moved[first : first + BATCH]).update(encounter=encounter)
         Attribution.objects.bulk_create(_attributions(place, encounter), BATCH)
-    stored.filter(pk__in=list(spare)).update(calls=0, verified=0, types={}, guesses=[], likely_pods="")
+    Encounter.objects.filter(**place.where, pk__in=list(spare)).overlapping(start, end).update(**_EMPTY)
     encounters_changed.send(Encounter, place=place, start=start, end=end)
 
 
-def _row_for(draft: Draft, spare: dict[int, Encounter]) -> Encounter:
-    """An encounter keeps its row, and so its address, while it grows, shrinks or takes in another."""
+def _is_at(row: Encounter, place: Place) -> bool:
+    return (row.station_id, row.collection_id) == (place.station.pk, place.collection.pk)
+
+
+def _shared_s(row: Encounter, place: Place, start: float, end: float) -> float:
+    """The time that an encounter's sound now shares with a span at a place. Negative where they are apart."""
+    now = row.whereabouts
+    if (now.station, now.collection) != (place.station.pk, place.collection.pk):
+        return -math.inf
+    return min(now.end, end) - max(now.start, start)
+
+
+def _encounters_near(place: Place, start: float, end: float, curated: Sequence[Curated]) -> list[Encounter]:
+    """Those that are stored in a span, and those whose sound has been moved into it."""
+    rows = Encounter.objects.with_anchors()
+    stored = rows.filter(**place.where).overlapping(start, end) | rows.filter(pk__in=[each.pk for each in curated])
+    recent = (moment(start) - LONGEST_FILE, moment(end))
+    anchored = rows.filter(anchor__starts_at__range=recent, anchor_station=place.station.pk, recording=None)
+    arrived = [row for row in anchored if _shared_s(row, place, start, end) >= 0]
+    return list({*stored, *arrived})
+
+
+def _current_bouts(place: Place, start: float, end: float) -> list[Bout]:
+    """Those of a span, less any whose sound has been moved and whose hour is still to be counted again."""
+    bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end))
+    bouts = bouts.filter(end__gte=start - TICK_S, start__lte=end + TICK_S)
+    here = bouts.alias(heard_at=anchor_station()).filter(heard_at=place.station.pk, anchor__collection=place.collection)
+    timed = here.filter(anchor__deleted=False).annotate(origin=F("anchor__starts_at"))
+    return [x for x in timed if x.origin and abs(x.origin.timestamp() + x.anchor_s - x.start) < TICK_S]
+
+
+def _row_for(draft: Draft, place: Place, spare: dict[int, Encounter]) -> Encounter:
+    """An encounter keeps its row, and so its address, while it grows, shrinks, takes in another or is moved."""
     if draft.curated:
         return spare.pop(draft.curated.pk)
-
-    def shared_s(row: Encounter) -> float:
-        return min(row.span[1], draft.end) - max(row.span[0], draft.start)
-
-    fitting = [row for row in spare.values() if not row.recording_id and shared_s(row) >= -TICK_S]
-    best = max(fitting, key=lambda row: (row.calls > 0, shared_s(row), -row.pk), default=None)
+    free = (row for row in spare.values() if not row.recording_id)
+    fitting = [row for row in free if _shared_s(row, place, draft.start, draft.end) >= -TICK_S]
+    best = max(fitting, key=lambda row: (row.calls > 0, -row.pk), default=None)
     return spare.pop(best.pk) if best else Encounter()
 
 
@@ -116,8 +163,8 @@ def guess_again(encounters: Iterable[Encounter]) -> None:
     """For when a catalog has come to say something else about who uses which type."""
     repertoires = Repertoires()
     for encounter in encounters:
-        former = encounter.guesses
-        encounter.set_guesses(repertoires.chances(encounter.types))
-        if encounter.guesses != former:
+        former = {name: getattr(encounter, name) for name in ESTIMATED}
+        repertoires.estimate(encounter)
+        if (estimate := {name: getattr(encounter, name) for name in ESTIMATED}) != former:
             unchanged = Encounter.objects.filter(pk=encounter.pk, version=encounter.version, calls=encounter.calls)
-            unchanged.update(guesses=encounter.guesses, likely_pods=encounter.likely_pods)
+            unchanged.update(**estimate)

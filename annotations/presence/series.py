@@ -1,19 +1,23 @@
-"""A station's hours in the five states, and presence divided by effort."""
+"""A station's hours in the six states, and presence divided by effort."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from django.db import models
 
-from annotations.presence.hearing import NO_ECOTYPE, ORCAS, UNTYPED
+from analysis.pods import LIKELY
+from annotations.presence.hearing import ORCAS, UNTYPED
 from annotations.presence.models import Bout, Count, Encounter, Hour
 from annotations.presence.places import HOUR_S, Place
+from annotations.recordings.timeline import moment
 
 SLACK_S = 0.01
+LEAST_USABLE_S = 9.95
+"""Ten seconds, less what a stream's ten-second piece may lack."""
 Key = TypeVar("Key", date, int)
 
 
@@ -22,10 +26,11 @@ class State(models.TextChoices):
     DETECTED = "detected", "Detected, not confirmed"
     ABSENT = "absent", "Examined, none heard"
     UNEXAMINED = "unexamined", "Not examined"
+    UNUSABLE = "unusable", "Unusable sound"
     UNRECORDED = "unrecorded", "Not recorded"
 
 
-CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNRECORDED = State.values
+CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = State.values
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,15 @@ class Subject:
 
 @dataclass(slots=True)
 class Bin:
+    """An hour, or several added up."""
+
     recorded_s: float = 0
+    usable_s: float = 0
     examined_s: float = 0
     calls: int = 0
     verified: int = 0
     undecided: bool = False
-    """There were orcas, of a type, pod or ecotype that is not known, or at a time that is not."""
+    """It holds hidden work or an unnamed sound, or orcas whose type, pod, ecotype or time is not known."""
     reported: bool = False
     """By a whole file's label."""
 
@@ -55,10 +63,13 @@ class Bin:
             return CONFIRMED if self.verified else DETECTED
         if not self.recorded_s:
             return UNRECORDED
-        return UNEXAMINED if self.undecided or self.examined_s < self.recorded_s - SLACK_S else ABSENT
+        if self.usable_s < max(self.recorded_s / 2, LEAST_USABLE_S):
+            return UNUSABLE
+        return UNEXAMINED if self.undecided or self.examined_s < self.usable_s - SLACK_S else ABSENT
 
     def add(self, other: "Bin") -> None:
         self.recorded_s += other.recorded_s
+        self.usable_s += other.usable_s
         self.examined_s += other.examined_s
         self.calls += other.calls
         self.verified += other.verified
@@ -72,28 +83,26 @@ def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
     for hour, more in (item for other in others for item in other.items()):
         whole = hours.setdefault(hour, Bin())
         whole.add(more)
-        unexamined_s, whole.recorded_s = whole.recorded_s - whole.examined_s, min(whole.recorded_s, HOUR_S)
-        whole.examined_s = max(whole.recorded_s - unexamined_s, 0)
+        unexamined_s = whole.usable_s - whole.examined_s
+        whole.recorded_s, whole.usable_s = min(whole.recorded_s, HOUR_S), min(whole.usable_s, HOUR_S)
+        whole.examined_s = max(whole.usable_s - unexamined_s, 0)
     return hours
 
 
 def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[int, Bin]:
-    """Those with sound."""
+    """One subject's hours with sound, as the workers have counted them."""
     where = {**place.where, "hour__gte": start, "hour__lt": end}
-    effort = Hour.objects.filter(**where).values_list(
-        "hour", "recorded_s", "examined_s" if subject.of_orcas else "annotated_s"
-    )
-    hours = defaultdict(Bin, {hour: Bin(recorded_s, examined_s) for hour, recorded_s, examined_s in effort})
+    examined = "examined_s" if subject.of_orcas else "annotated_s"
+    effort = Hour.objects.filter(**where).values_list("hour", "undecided", "recorded_s", "usable_s", examined)
+    hours = defaultdict(Bin, {hour: Bin(*seconds, undecided=undecided) for hour, undecided, *seconds in effort})
     counts = Count.objects.filter(**where)
     for hour, calls, verified in counts.filter(subject=subject.key).values_list("hour", "calls", "verified"):
         hours[hour].calls, hours[hour].verified = calls, verified
     kind, _, name = subject.key.partition(":")
-    if kind in ("type", "ecotype") and subject.of_orcas:
+    if kind == "type" and subject.of_orcas:
         orcas = dict(counts.filter(subject=ORCAS).values_list("hour", "calls"))
-        for hour, calls in counts.filter(subject=UNTYPED if kind == "type" else NO_ECOTYPE).values_list(
-            "hour", "calls"
-        ):
-            hours[hour].undecided = 2 * calls > orcas.get(hour, 0)
+        for hour, calls in counts.filter(subject=UNTYPED).values_list("hour", "calls"):
+            hours[hour].undecided |= 2 * calls > orcas.get(hour, 0)
     if kind in ("pod", "ecotype"):
         encounters = Encounter.objects.unhidden().filter(**place.where).overlapping(start, end)
         bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
@@ -105,31 +114,29 @@ def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[i
 
 
 def _inherit_pod(pod: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
-    said = {pk: (pods.split(), bool(sure)) for pk, pods, sure in encounters.values_list("pk", "likely_pods", "pods")}
-    for hour, encounter, calls, verified, named in bouts:
-        pods, confirmed = said.get(encounter, ((), False))
-        here = hours[hour]
-        if pod in pods:
+    """Add the calls of the encounters at which a pod was, or probably was. It is absent only where it is unlikely."""
+    found = {each.pk: each for each in encounters.only("pods", "likely_pods", "guesses")}
+    for hour, pk, calls, verified, named in bouts:
+        here, encounter = hours[hour], found.get(pk, Encounter())
+        if pod in encounter.likely_pods.split():
             here.calls += calls - named
-            here.verified += max(verified - named, 0) * confirmed
-        here.undecided |= not pods and 2 * named < calls
+            here.verified += max(verified - named, 0) * bool(encounter.pods)
+        ruled_out = encounter.likely_pods and dict(encounter.pod_chances).get(pod, 0) <= 1 - LIKELY
+        here.undecided |= not ruled_out and 2 * named < calls
 
 
 def _inherit_ecotype(ecotype: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
-    said = dict(encounters.exclude(ecotype="").values_list("pk", "ecotype"))
-    inherited: dict[int, Bin] = defaultdict(Bin)
+    """Add the calls of the encounters with an ecotype. Only an expert's word on the encounter confirms it."""
+    rows = encounters.values_list("pk", "likely_ecotype", "ecotype")
+    found = {pk: (likely, bool(said)) for pk, likely, said in rows}
     for hour, encounter, calls, verified, _ in bouts:
-        inherited[hour].undecided |= encounter not in said
-        if said.get(encounter) == ecotype:
-            inherited[hour].add(Bin(calls=calls, verified=verified))
-    for hour, given in inherited.items():
-        # The labels count only in an hour in which some encounter has no ecotype from an expert.
-        here, own = hours[hour], given.undecided
-        here.calls, here.verified = max(given.calls, here.calls * own), max(given.verified, here.verified * own)
-        here.undecided &= own
+        likely, confirmed = found.get(encounter, ("", False))
+        hours[hour].undecided |= not likely
+        if likely == ecotype:
+            hours[hour].add(Bin(calls=calls, verified=verified * confirmed))
 
 
-def midnight(day: date, zone: ZoneInfo) -> int:
+def midnight(day: date, zone: tzinfo) -> int:
     return int(datetime.combine(day, time(), zone).timestamp())
 
 
@@ -144,6 +151,7 @@ class Rate:
     confirmed: int = 0
     calls: int = 0
     examined_s: float = 0
+    unusable: int = 0
 
     @property
     def share(self) -> float | None:
@@ -160,6 +168,7 @@ class Rate:
         self.confirmed += other.confirmed
         self.calls += other.calls
         self.examined_s += other.examined_s
+        self.unusable += other.unusable
 
 
 @dataclass(frozen=True)
@@ -174,13 +183,13 @@ class Series:
     def every_hour(self, first: date | None = None, last: date | None = None) -> Iterator[tuple[int, datetime, Bin]]:
         following = date.fromordinal((last or self.last).toordinal() + 1)
         for hour in range(midnight(first or self.first, self.zone), midnight(following, self.zone), HOUR_S):
-            yield hour, datetime.fromtimestamp(hour, self.zone), self.hours.get(hour) or Bin()
+            yield hour, moment(hour, self.zone), self.hours.get(hour) or Bin()
 
-    def grid(self, first: date, last: date) -> dict[date, dict[int, tuple[int, Bin]]]:
-        """By day and hour of the clock. Where summer time ends two hours share a cell, and its start has none."""
-        days: dict[date, dict[int, tuple[int, Bin]]] = defaultdict(dict)
+    def grid(self, first: date, last: date) -> dict[date, dict[int, dict[int, Bin]]]:
+        """The hours in each cell, by day and hour of the clock: two as summer time ends, and none as it starts."""
+        days: dict[date, dict[int, dict[int, Bin]]] = defaultdict(dict)
         for hour, local, here in self.every_hour(first, last):
-            days[local.date()].setdefault(local.hour, (hour, Bin()))[1].add(here)
+            days[local.date()].setdefault(local.hour, {})[hour] = here
         return dict(days)
 
     def rates(self) -> dict[str, dict[Any, Rate]]:
@@ -188,11 +197,10 @@ class Series:
         days = {date.fromordinal(day): Rate() for day in range(self.first.toordinal(), self.last.toordinal() + 1)}
         of_day = {hour: Rate() for hour in range(24)}
         for hour, here in self.hours.items():
-            local, state = datetime.fromtimestamp(hour, self.zone), here.state
-            examined = state != UNEXAMINED
-            one = Rate(
-                1, examined, state in (CONFIRMED, DETECTED), state == CONFIRMED, here.calls, here.examined_s * examined
-            )
+            local, state = moment(hour, self.zone), here.state
+            examined = state in (CONFIRMED, DETECTED, ABSENT)
+            heard, seconds = state in (CONFIRMED, DETECTED), here.examined_s * examined
+            one = Rate(1, examined, heard, state == CONFIRMED, here.calls, seconds, state == UNUSABLE)
             days[local.date()].add(one)
             of_day[local.hour].add(one)
         return {"day": days, "month": _grouped(days, lambda day: day.replace(day=1)), "hour": of_day}

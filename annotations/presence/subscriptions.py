@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.db.models import F
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -16,10 +17,10 @@ from annotations.jobs.sending import enqueue
 from annotations.people.addresses import mail_address
 from annotations.people.models import User, Visitor
 from annotations.presence.evidence import listed
-from annotations.presence.models import Encounter, Subscription
+from annotations.presence.models import NEWS_FOR, Encounter, Subscription
 
 QUIET = timedelta(minutes=15)
-"""After one round of mail, new encounters wait for the next: the scan of an archive finds thousands."""
+"""After one round of mail, new encounters wait for the next."""
 MOST_LISTED = 20
 
 
@@ -37,7 +38,9 @@ def headline(encounter: Encounter) -> str:
 
 @transaction.atomic
 def announce() -> None:
+    """Mail each subscriber the encounters that are news. Those in old audio are passed over."""
     now = timezone.now()
+    Encounter.objects.filter(announced_at=None, ends_at__lt=now - NEWS_FOR).update(announced_at=F("ends_at"))
     subscriptions = list(Subscription.objects.select_for_update().filter(person__is_active=True).order_by("pk"))
     if subscriptions and Encounter.objects.filter(announced_at__gt=now - QUIET).exists():
         return

@@ -61,27 +61,35 @@ def _rows(
     query["station"] = choice.chosen_station.pk
     kept = query.urlencode()
     for day, cells in choice.series.grid(first, last).items():
-        yield day, format_html_join("", "{}", ([_cell(cells.get(hour), hour, position, kept)] for hour in range(24)))
+        yield (
+            day,
+            format_html_join("", "{}", ([_cell(cells.get(hour, {}), hour, position, kept)] for hour in range(24))),
+        )
 
 
-def _cell(cell: tuple[int, Bin] | None, clock: int, position: tuple[float, float] | None, query: str) -> str:
-    if cell is None:
+def _cell(hours: dict[int, Bin], clock: int, position: tuple[float, float] | None, query: str) -> str:
+    """One hour of the clock. Where that came twice, each has half of the cell."""
+    if not hours:
         return format_html('<td title="{}"></td>', "The clocks skipped this hour")
-    hour, here = cell
+    tag = "td" if len(hours) == 1 else "div"
+    parts = format_html_join("", "{}", ([_hour(tag, *each, clock, position, query)] for each in hours.items()))
+    return parts if len(hours) == 1 else format_html('<td class="twice">{}</td>', parts)
+
+
+def _hour(tag: str, hour: int, here: Bin, clock: int, position: tuple[float, float] | None, query: str) -> str:
     state, night = here.state, " night" if is_night(position, hour) else ""
     words = f"{clock:02}:00{', night' if night else ''}: {_WORDS[state]}"
     if state == UNRECORDED:
-        return format_html('<td class="unrecorded{}" title="{}"></td>', night, words)
-    words += (
-        f"; {here.calls} call{'s' * (here.calls != 1)}" * bool(here.calls)
-        + f"; {here.recorded_s / 60:.3g} min recorded"
-    )
-    link = '<td class="{}{}"><a href="hour/{}/?{}" title="{}" rel="nofollow"></a></td>'
-    return format_html(link, state, night, hour, query, words)
+        return format_html('<{0} class="unrecorded{1}" title="{2}"></{0}>', tag, night, words)
+    words += f"; {here.calls} call{'s' * (here.calls != 1)}" * bool(here.calls)
+    words += f"; {here.recorded_s / 60:.3g} min recorded"
+    words += f", {here.usable_s / 60:.3g} usable" * (here.usable_s < here.recorded_s - 1)
+    link = format_html('<a href="hour/{}/?{}" title="{}" rel="nofollow"></a>', hour, query, words)
+    return format_html('<{0} class="{1}{2}">{3}</{0}>', tag, state, night, link)
 
 
 def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
-    """Its likeliest call or, if it has none, its first sound."""
+    """Go to an hour's likeliest call, or else to a box that nobody has named, or else to its first sound."""
     choice, start = PresenceChoice(request.user, request.GET), int(hour)
     sounds = sorted((x for place in choice.places for x in place.sounds(start, start + HOUR_S)), key=lambda x: x.start)
     if not sounds:
@@ -91,6 +99,11 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
         for call in calls:
             if key in dict(call.subjects()) and (found := sight.calls(request.user).filter(pk=call.pk).first()):
                 return redirect(found)
+    by_id = {sound.recording: sound for sound in sounds}
+    for marked in sight.calls(request.user).unidentified().filter(recording__in=by_id).order_by("recording", "start_s"):
+        sound = by_id[marked.recording_id]
+        if marked.channel in sound.channels and 0 <= sound.start + marked.start_s - start < HOUR_S:
+            return redirect(marked)
     start_s = round(max(start - sounds[0].start, 0), 3)
     view = f"start={start_s}&end={start_s + FIRST_VIEW_S}&channel={sounds[0].channels[0]}"
     return redirect(f"/recordings/{sounds[0].recording}/?{view}")
@@ -99,6 +112,9 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
 @requires(Level.EXPERT)
 def confirm(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
-    doubtful, here = Count.objects.filter(subject=ORCAS, calls__gt=0, verified=0), {x.station for x in choice.places}
-    others = (x.station for x in choice.offered if x.station not in here and doubtful.filter(**x.where).exists())
+    doubtful, here = Count.objects.filter(subject=ORCAS, calls__gt=0, verified=0), choice.places
+    start, end = choice.asked_span
+    # Another period or collection of this station is somewhere to go on to as well.
+    rest = {x: doubtful.exclude(hour__gte=start, hour__lt=end) if x in here else doubtful for x in choice.offered}
+    others = (place.station for place, hours in rest.items() if hours.filter(**place.where).exists())
     return render(request, "presence/confirm.html", {"choice": choice, "others": list(dict.fromkeys(others))})

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import TypeAlias
 
+from annotations.core.spans import Span, merged, without
 from annotations.recordings.models import MarkedSpan, UnusableSpan
-
-Span: TypeAlias = tuple[float, float]
 
 # A database takes only so many parameters.
 _IDS_AT_ONCE = 5000
@@ -28,28 +26,3 @@ def unusable_spans(recording_ids: Collection[int]) -> dict[tuple[int, int], list
             earlier, span = spans[pk, channel], (start_s, end_s)
             spans[pk, channel] = without(earlier, span) if usable else [*earlier, span]
     return {key: merged(found) for key, found in spans.items() if found}
-
-
-def merged(spans: list[Span]) -> list[Span]:
-    """The same time, as spans in order that neither touch nor overlap.
-
-    >>> merged([(5, 6), (0, 2), (2, 3)])
-    [(0, 3), (5, 6)]
-    """
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
-
-
-def without(spans: list[Span], cut: Span) -> list[Span]:
-    """What is left of some spans outside another.
-
-    >>> without([(0, 10), (11, 12)], (2, 3))
-    [(0, 2), (3, 10), (11, 12)]
-    """
-    parts = (part for start, end in spans for part in ((start, min(end, cut[0])), (max(start, cut[1]), end)))
-    return [(start, end) for start, end in parts if start < end]

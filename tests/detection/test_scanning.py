@@ -20,7 +20,7 @@ from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Opinion
 from annotations.detection import models, scans
 from annotations.detection.models import Scan, Stage
-from annotations.detection.requests import resume_scans, scan_collection
+from annotations.detection.requests import renew_scans, resume_scans, scan_collection
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job, Priority, Queue, State, Worker
 from annotations.jobs.running import run_job, run_waiting
@@ -98,14 +98,20 @@ def test_a_guess_at_another_sound_does_not_hide_an_orca_on_the_next_channel(worl
     assert recording.calls.once().heard().of_orcas().get().channel == 2
 
 
-def test_an_older_detectors_scan_stands_and_is_flagged_until_the_rest_is_scanned(world, tape, work):
-    Scan.objects.update(detector="ridges 1")
-    tape.boxes.update(score=0.51)
+@pytest.mark.parametrize(
+    ("obsolete", "score", "renewed"), [(True, 0.3, True), (False, 0.51, True), (False, 0.3, False)]
+)
+def test_an_older_detectors_scan_is_renewed_unasked_where_presence_rests_on_it(
+    world, tape, work, obsolete, score, renewed
+):
+    Scan.objects.update(detector="ridges 1" if obsolete else "ridges 2", obsolete=obsolete)
+    tape.boxes.update(score=score)
     assert "1 by an older detector" in world.client(Level.EXPERT).get("/detection/").text
-    assert scan_collection(world.collection, again=False) == 1
+    renew_scans()
+    assert Scan.objects.get().obsolete == obsolete
     work()
-    assert not tape.boxes.filter(score=0.51).exists()
-    assert scan_collection(world.collection, again=False) == 0
+    assert (tape.boxes.filter(score=score).exists(), Scan.objects.get().obsolete) == (not renewed, False)
+    assert scan_collection(world.collection, again=False) == (not renewed)
 
 
 def test_proposals_get_their_types_even_when_the_catalog_comes_later(tape, work, heard, catalog_folder):

@@ -37,7 +37,7 @@ def test_the_weighted_estimate_is_unbiased_and_its_interval_holds_the_truth(shar
 @pytest.fixture
 def simulated(world, command, tmp_path):
     """Two hours' turn: 120 low boxes of which none is right, 40 middling of which all are, and 8 high."""
-    recording = world.add_recording(Clip(np.random.default_rng(0).normal(0, 0.05, 200 * 200).astype("f4"), 200))
+    recording = world.add_recording(Clip(np.random.default_rng(0).normal(0, 0.05, 200 * 4000).astype("f4"), 4000))
     recording.set_start(datetime(2021, 7, 14, 16, 58, tzinfo=UTC))
     recording.save()
     name_stations(recording, ["Lime Kiln"])

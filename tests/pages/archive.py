@@ -23,7 +23,7 @@ def tape(world, name=None, collection=None, start=None, duration_s=3600, channel
         rate=8000,
         channels=channels,
         duration_s=duration_s,
-        **fields,
+        **{"usable_measured": True, **fields},
     )
     recording.set_start(start)
     recording.save()

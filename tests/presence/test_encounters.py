@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from allauth.account.models import EmailAddress
 from django.core import mail
+from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -14,16 +15,17 @@ from annotations.calls.models import Call, ChangeCounter
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
 from annotations.people.models import Level
-from annotations.presence.assembly import assemble
+from annotations.presence.assembly import Listening, assemble
 from annotations.presence.counting import count_all
 from annotations.presence.models import Bout, Encounter
 from annotations.presence.places import places_in
 from annotations.presence.subscriptions import announce
-from annotations.recordings.corrections import shift_clock
+from annotations.recordings.corrections import name_stations, shift_clock
 from annotations.recordings.models import Collection
 from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.pages.archive import collection, words
+from tests.presence.conftest import DAY
 from tests.world import run_waiting_jobs
 
 
@@ -163,22 +165,26 @@ def test_encounters_kept_step_by_step_are_those_counted_afresh(lab, places):
             lab.propose(file, 400 * place)
         lab.settle()
     (place,) = places_in(Collection.objects.all())
-    afresh = assemble([bout for day in count_all(place, 900, []) for bout in day.bouts], [], 900)
+    (counted,) = count_all(place, 900, [])
+    afresh = assemble(counted.bouts, [], Listening(counted.hours), 900)
     assert [(*each.span, each.calls) for each in stored(lab)] == [
         (x.start, x.end, x.fill(Encounter()).calls) for x in afresh
     ]
 
 
-def test_mail_and_feeds_tell_each_person_only_what_they_may_see(lab, world, settings):
+def test_mail_and_feeds_tell_each_person_only_the_news_that_they_may_see(lab, world, settings):
     settings.HAS_MAIL, hidden = True, collection("Navy", private=True)
     for name in ("member", "outsider", "unconfirmed"):
         user = world.user(Level.ACCOUNT, name)
         EmailAddress.objects.create(user=user, email=user.email, verified=name != "unconfirmed")
         world.client(Level.ACCOUNT, name).post("/encounters/subscribe/", format="multipart")
     hidden.members.add(member := world.user(Level.ACCOUNT, "member"))
-    lab.propose(lab.file(0, collection=hidden, station="Range"), 5)
+    yesterday = (timezone.now() - DAY).total_seconds() // 60 - 24 * 60
+    lab.propose(lab.file(0, station="Old tapes"), 5)
     lab.settle()
-    lab.propose(lab.file(60), 5)
+    lab.propose(lab.file(yesterday, collection=hidden, station="Range"), 5)
+    lab.settle()
+    lab.propose(lab.file(yesterday + 60), 5)
     lab.settle()
     run_waiting_jobs(task="orchive.send_mail")
     assert [(each.to, "Possible orcas at Range" in each.subject) for each in mail.outbox] == [([member.email], True)]
@@ -214,3 +220,62 @@ def test_an_encounter_keeps_its_address_through_a_restore_whatever_order_its_fil
     while job := jobs.in_turn().first():
         run_job(job.pk)
     assert (stored(lab), Encounter.objects.count()) == ([before], rows)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "with_calls", "calls"),
+    [
+        ((0, 30, 60, 90), (0, 30, 60, 90), [4]),
+        ((0, 30, 60), (0, 60), [2]),
+        ((0, 30, 60, 90, 120), (0, 120), [1, 1]),
+        ((0, 70), (0, 70), [1, 1]),
+    ],
+    ids=["every file", "a quiet file between", "fifteen minutes of quiet sound", "a pause of over an hour"],
+)
+def test_a_duty_cycles_pauses_are_not_silence(lab, command, minutes, with_calls, calls):
+    for minute in reversed(minutes):
+        file = lab.file(minute)
+        if minute in with_calls:
+            lab.propose(file, 10)
+        lab.settle()
+    rows = command("encounters", "--json")[1]
+    assert [(each.pk, each.calls) for each in stored(lab)] == [(row["id"], row["calls"]) for row in rows]
+    assert [row["calls"] for row in rows] == calls
+
+
+@pytest.mark.parametrize("hours", [7, 1, -1, -30])
+def test_encounters_keep_their_addresses_when_their_clock_or_station_is_corrected(lab, world, hours):
+    long, short = lab.file(30, 120), lab.file(240, 30)
+    for minute in range(0, 120, 10):
+        lab.propose(long, 60 * minute)
+    lab.propose(short, 5)
+    before = [(each.pk, each.calls, each.starts_at + timedelta(hours=hours)) for each in stored(lab)]
+    shift_clock(world.collection, timedelta(hours=hours))
+    assert [(each.pk, each.calls, each.starts_at) for each in stored(lab)] == before
+    name_stations(long, ["Sheringham"])
+    assert [(each.pk, each.station.name) for each in stored(lab)] == [
+        (before[0][0], "Sheringham"),
+        (before[1][0], "Lime Kiln"),
+    ]
+    assert Encounter.objects.count() == 2
+
+
+def test_an_encounter_that_is_moved_into_a_private_collection_leaves_nothing_at_its_address(lab, world):
+    lab.propose(file := lab.file(0), 10)
+    (encounter,) = stored(lab)
+    move_recording(file.pk, world.collection, collection("Navy", private=True))
+    for _ in ("before the workers", "after them"):
+        for address in (encounter.get_absolute_url(), f"{encounter.get_absolute_url()}types.svg"):
+            assert world.client().get(address).status_code == 404
+        lab.settle()
+    assert lab.get(encounter.get_absolute_url(), Level.ADMIN).context["encounter"].calls == 1
+
+
+def test_the_lists_find_a_pod_that_an_expert_confirmed_at_either_station_of_a_file(lab):
+    file = lab.file(0, channels=2, station=["East", "West"])
+    for channel in (1, 2):
+        lab.verify(file, 10, "S10", channel=channel)
+    (west,) = [each for each in stored(lab) if each.station.name == "West"]
+    curate(lab, west, pods="K")
+    assert [list(lab.get("/recordings/", pod=pod).context["recordings"]) for pod in "KL"] == [[file], []]
+    assert [len(lab.get("/calls/", pod=pod).context["calls"]) for pod in "KL"] == [1, 0]

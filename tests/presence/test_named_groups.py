@@ -4,13 +4,13 @@ from annotations.matching.groups.machine_labels import relabel_members
 from annotations.matching.groups.models import Member, Sorting
 from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
-from tests.presence.test_presence import states
+from tests.presence.test_presence import general, states
 
 
 @pytest.mark.parametrize("boxed", [False, True])
 def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
     file = lab.file(0)
-    box = world.draw(file) if boxed else lab.propose(file, 10)
+    box = world.draw(file, label=general("orca call")) if boxed else lab.propose(file, 10)
     group = Sorting.objects.create(collection=file.collection).groups.create(number=1)
     Member.objects.create(call=box.call, recording=file, group=group)
     heard = states(lab, 1)
@@ -31,7 +31,13 @@ def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
 def test_an_encounter_follows_the_merge_of_a_groups_subtype(lab, world):
     file, subtype = lab.file(0), world.catalog.label_named("S01", "i")
     group = Sorting.objects.create(collection=file.collection).groups.create(number=1, label=subtype)
-    Member.objects.create(call=world.draw(file).call, recording=file, group=group, label=subtype, spread=subtype)
+    Member.objects.create(
+        call=world.draw(file, label=general("orca call")).call,
+        recording=file,
+        group=group,
+        label=subtype,
+        spread=subtype,
+    )
     lab.settle()
     merge(subtype, lab.label("S03"), None)
     assert "S03 1" in lab.get("/encounters.csv").getvalue().decode()

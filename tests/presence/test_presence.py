@@ -1,6 +1,8 @@
 import csv
 import io
+import re
 import zipfile
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
@@ -76,7 +78,7 @@ def test_the_command_and_the_page_give_each_hour_its_state(lab, five_states, com
 def test_other_subjects_are_confirmed_and_absent_only_on_their_own_evidence(lab, world, five_states):
     assert states(lab, 3, of=f"type:{lab.label('S01').pk}") == ["confirmed", "absent", "absent"]
     assert states(lab, 3, of=f"type:{lab.label('S19').pk}") == ["detected", "detected", "absent"]
-    assert states(lab, 3, of="ecotype:Northern Resident") == ["confirmed", "detected", "absent"]
+    assert states(lab, 3, of="ecotype:Northern Resident") == ["detected", "detected", "absent"]
     assert states(lab, 3, of="species:humpback") == ["unexamined", "unexamined", "confirmed"]
     mark(world, five_states[1], 0.2, 299.8)
     mark(world, five_states[3], 0, 300)
@@ -109,15 +111,15 @@ def test_a_file_is_shared_among_its_hours_and_twins_count_once_at_each_station(l
 
 @pytest.mark.parametrize(
     ("zone", "start", "cells", "hours"),
-    [("America/Vancouver", "2021-11-07T08:00", [1], 25), ("Asia/Kolkata", "2021-11-07T08:00", [13, 14, 15], 24)],
+    [("America/Vancouver", "2021-11-07T08:00", [1, 1], 25), ("Asia/Kolkata", "2021-11-07T08:00", [13, 14, 15], 24)],
 )
 def test_the_grid_keeps_the_stations_clock(lab, zone, start, cells, hours):
     Station.objects.create(name="Lime Kiln", time_zone=zone, latitude=48.5, longitude=-123.15)
     lab.file((datetime.fromisoformat(f"{start}Z").timestamp() - MIDNIGHT) / 60, 120)
     page = lab.get("/presence/")
     (row,) = page.context["choice"].series.grid(*page.context["choice"].days).values()
-    assert [clock for clock, (_, here) in row.items() if here.recorded_s] == cells
-    assert (sum(here.recorded_s for _, here in row.values()), len(states(lab, 30))) == (7200, hours)
+    assert [clock for clock, cell in row.items() for here in cell.values() if here.recorded_s] == cells
+    assert (sum(x.recorded_s for cell in row.values() for x in cell.values()), len(states(lab, 30))) == (7200, hours)
     assert page.text.count('class="absent night"') == len(cells)
 
 
@@ -157,7 +159,7 @@ def test_makaras_tables_keep_its_rules(lab, world, five_states, shared_data):
     asked = {
         "organization": "uwash",
         "platform": "BOTTOM_MOUNTED_MOORING",
-        "detector": "MANUAL",
+        "detector": "JASCO_OTHER",
         "level": Level.ACCOUNT,
     }
     assert "needs the position" in words(lab.get("/presence/makara.zip", **asked))
@@ -211,7 +213,7 @@ def assert_keeps(rule, value, codes):
 def test_doubtful_hours_and_marks_are_read_from_the_calls(lab, world, five_states):
     for start_s in range(20, 60, 4):
         lab.propose(five_states[1], start_s, score=0.6)
-    boxed = world.draw(five_states[1], start_s=100, end_s=101)
+    boxed = world.draw(five_states[1], start_s=100, end_s=101, label=general("orca call"))
     (hour,) = lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]
     assert (hour["calls"][0]["annotation"]["id"], hour["calls"][1]["proposal"]["score"]) == (str(boxed.uuid), 0.9)
     assert (hour["hour"] - MIDNIGHT, len(hour["calls"]), len(hour["others"])) == (3600, 8, 4)
@@ -220,7 +222,7 @@ def test_doubtful_hours_and_marks_are_read_from_the_calls(lab, world, five_state
     for to in ("2021-07-14T02:00Z", "2022-07-14T00:00Z"):
         marks = lab.get("/api/presence/marks/", **query, to=to).json()
         assert [sum(each[name] for each in marks["calls"]) for name in ("count", "verified")] == [14, 1]
-        assert len(marks["encounters"]) == 2
+        assert len(marks["encounters"]) == 1
 
 
 def test_a_merged_type_is_followed_in_suggestions_and_campaigns(lab, world):
@@ -249,3 +251,59 @@ def test_a_run_has_not_examined_a_channel_that_it_never_names(lab, world):
     choose_threshold(world.collection, run, 0.5)
     found = [states(lab, 1, station=link.station_id) for link in file.stations.order_by("channel")]
     assert found == [["absent"], ["unexamined"]]
+
+
+def test_the_second_of_two_autumn_hours_opens_its_own_file(lab, world):
+    Station.objects.create(name="Lime Kiln", time_zone="America/Vancouver")
+    first_s = datetime(2021, 11, 7, 8, tzinfo=UTC).timestamp()
+    files = [lab.file((first_s - MIDNIGHT) / 60 + minute) for minute in (0, 60)]
+    call = lab.propose(files[1], 10).call
+    cell = re.search(r'<td class="twice">(.*?)</td>', lab.get("/presence/").text)[1]
+    opened = [world.client().get(f"/presence/{link}")["Location"] for link in re.findall(r'href="(.*?)"', cell)]
+    assert re.findall(r'<div class="(\w+)', cell) == ["absent", "detected"]
+    assert (opened[0].partition("?")[0], opened[1]) == (files[0].get_absolute_url(), call.get_absolute_url())
+
+
+def test_hours_to_confirm_come_from_every_season(lab):
+    for days in (0, 800):
+        lab.propose(lab.file(days * 24 * 60), 10)
+    assert len(lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]) == 2
+    assert len(lab.get("/api/presence/doubtful/", Level.EXPERT, first="2023-01-01").json()["results"]) == 1
+    assert "Go on to the rest of Lime Kiln" in words(lab.get("/presence/confirm/", Level.EXPERT, first="2023-01-01"))
+    assert "Go on to" not in words(lab.get("/presence/confirm/", Level.EXPERT))
+
+
+def test_only_detectors_that_heard_a_station_are_credited(lab, command):
+    lab.file(0, station="East"), lab.file(0, station="North", scanned=False)
+    Run.objects.create(name="BirdNET").coverage.create(recording=lab.file(0, station="West"), batch=1)
+    credited = ["Orchive's detector at 0.5 or more", "people alone", "Orchive's detector or BirdNET at 0.5 or more"]
+    assert [row["detected_by"] for row in command("presence", "--json")[1]] == credited
+    pages = [rows(lab.get("/presence/grid.csv", station=each.pk)) for each in Station.objects.order_by("name")]
+    assert [page[0]["detected_by"] for page in pages] == credited
+
+
+def makara(lab, **asked):
+    Station.objects.update(latitude=48.5, longitude=-123.15)
+    asked |= {"organization": "uwash", "platform": "BOTTOM_MOUNTED_MOORING"}
+    return lab.get("/presence/makara.zip", Level.EXPERT, **asked)
+
+
+def makara_table(reply, name):
+    with zipfile.ZipFile(io.BytesIO(reply.getvalue())) as archive:
+        return list(csv.DictReader(io.StringIO(archive.read(f"{name}.csv").decode())))
+
+
+def test_makara_calls_hours_manual_only_where_no_detector_went_through_them(lab, world):
+    mark(world, lab.file(0, scanned=False), 0, 300)
+    assert [row["detector_codes"] for row in makara_table(makara(lab), "analyses")] == ["MANUAL"]
+    lab.file(60)
+    assert "they are not MANUAL" in words(makara(lab, detector="manual"))
+    assert "This field is required" in words(makara(lab))
+
+
+def test_makara_gives_an_hour_to_one_of_two_deployments(lab):
+    other = collection("Second mooring")
+    lab.file(0, 130), lab.file(100, 200, collection=other)
+    detections = makara_table(makara(lab, detector="GPL"), "detections")
+    assert sorted(row["detection_start_datetime"][11:13] for row in detections) == ["00", "01", "02", "03", "04"]
+    assert sorted(Counter(row["deployment_code"] for row in detections).values()) == [2, 3]

@@ -120,7 +120,7 @@ def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_seal
 def test_an_encounters_thread_follows_a_corrected_clock(world, hours):
     lab = Lab(world)
     for minute in (0, 60):
-        lab.propose(lab.file(minute), 10)
+        lab.propose(lab.file(minute, 30), 10)
     lab.settle()
     for encounter in Encounter.objects.order_by("starts_at"):
         say(world, "ada", f"At {encounter.starts_at.hour}", encounter=encounter.pk)

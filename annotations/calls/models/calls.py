@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
 from django.urls import reverse
 from django.utils import timezone
 
@@ -24,7 +24,7 @@ from annotations.calls.choices import (
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
-from annotations.vocabulary.species import UNKNOWN
+from annotations.vocabulary.species import ORCA, UNKNOWN
 
 LONGEST_NOTE = 5000
 
@@ -77,6 +77,13 @@ class CallQuerySet(models.QuerySet["Call"]):
     def of_orcas(self, cutoff: Cutoff | None = None) -> Self:
         """Those that count as an orca's, by `is_orca_call`."""
         return self.filter(is_orca_call(cutoff=cutoff))
+
+    def with_species(self, cutoff: Cutoff | None = None) -> Self:
+        """Those that count as some animal's, each with its `species`. For any but an orca that takes a label."""
+        other = Q(label__in=Label.objects.exclude(species__in=["", ORCA]))
+        other &= Q(status__in=LABELLED_BY_PEOPLE) | Q(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+        species = Case(When(other, then="label__species"), default=Value(ORCA))
+        return self.filter(other | is_orca_call(cutoff=cutoff)).annotate(species=species)
 
     def of_orcas_or_unlabelled(self) -> Self:
         """Those worth a call type's suggestion: orcas' calls, and people's boxes that may turn out to be."""

@@ -8,7 +8,8 @@ from itertools import pairwise
 from django.db.models import QuerySet
 
 from annotations.core.digests import digest
-from annotations.presence.assembly import curated_at, usual_gap_s
+from annotations.presence.assembly import MOST_PAUSED_S, Listening, curated_at, usual_gap_s
+from annotations.presence.effort import effort_in
 from annotations.presence.places import Place, places_in
 from annotations.presence.series import midnight
 from annotations.presence.tracks import orca_calls
@@ -44,9 +45,16 @@ def joined_days(days: Iterable[str], collections: QuerySet[Collection], near: se
 def _bridged(place: Place, day: date, curated: list[tuple[float, float]]) -> bool:
     """Whether an encounter runs through the midnight that begins a day. It reads the calls, not the workers' rows."""
     at, gap_s = midnight(day, place.collection.zone), usual_gap_s()
-    spans = [(call.start, call.end) for call in orca_calls(place, at - gap_s - 60, at + gap_s)] + curated
+    reach_s = gap_s + MOST_PAUSED_S + 60
+    spans = [(call.start, call.end) for call in orca_calls(place, at - reach_s, at + reach_s)] + curated
     before, after = [end for start, end in spans if start < at], [start for start, _ in spans if start >= at]
-    return bool(before) and (max(before) >= at or (bool(after) and min(after) - max(before) < gap_s))
+    if not before or max(before) >= at or not after:
+        return bool(before) and max(before) >= at
+    last, first = max(before), min(after)
+    if first - last >= reach_s:
+        return False
+    hours = effort_in(place, place.hours(last, first + 1), place.sounds(last, first))
+    return not Listening(hours).is_break(last, first, gap_s)
 
 
 def assign(runs: Sequence[Sequence[str]], sizes: Mapping[str, int], earlier: Mapping[str, str]) -> dict[str, str]:

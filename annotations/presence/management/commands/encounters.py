@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotations.core.errors import Refused
-from annotations.presence.assembly import assemble, curated_at, cuts_of, usual_gap_s
+from annotations.presence.assembly import Listening, assemble, curated_at, cuts_of, usual_gap_s
 from annotations.presence.counting import count_all
 from annotations.presence.evidence import Repertoires
 from annotations.presence.models import Encounter, in_utc
@@ -47,20 +47,31 @@ class Command(StationCommand):
 
 def _encounters(places: list[Place], gap_s: float) -> Iterator[Encounter]:
     curated = [each for place in places for each in curated_at(place)]
-    bouts = [bout for place in places for day in count_all(place, gap_s, cuts_of(curated)) for bout in day.bouts]
-    for draft in assemble(bouts, curated, gap_s):
+    bouts, hours = [], []
+    for day in (day for place in places for day in count_all(place, gap_s, cuts_of(curated))):
+        bouts += day.bouts
+        hours += day.hours
+    for draft in assemble(bouts, curated, Listening(hours), gap_s):
         encounter = Encounter.objects.get(pk=draft.curated.pk) if draft.curated else Encounter()
         encounter.station = places[0].station
         yield draft.fill(encounter)
 
 
+def _stored_id(encounter: Encounter) -> int | None:
+    """The address of the encounter on the site that shares most of its time. None until a worker has counted it."""
+    there = Encounter.objects.present().filter(station=encounter.station)
+    stored = encounter if encounter.pk else there.fitting_best(*encounter.span)
+    return stored.pk if stored else None
+
+
 def _row(encounter: Encounter, repertoires: Repertoires) -> dict[str, Any]:
-    encounter.set_guesses(repertoires.chances(encounter.types))
+    repertoires.estimate(encounter)
     types: dict[str, int] = {}
     for share in repertoires.mix(encounter.types):
         if share.label:
             types[share.label.name] = types.get(share.label.name, 0) + share.calls
     return {
+        "id": _stored_id(encounter),
         "station": encounter.station.name,
         "start": in_utc(encounter.span[0]),
         "end": in_utc(encounter.span[1]),
@@ -70,6 +81,8 @@ def _row(encounter: Encounter, repertoires: Repertoires) -> dict[str, Any]:
         "pods": [{"pod": pod, "probability": chance} for pod, chance in encounter.pod_chances],
         "confirmed": bool(encounter.pods),
         "ecotype": encounter.ecotype or None,
-        "evidence": list(repertoires.reasons(encounter.types)),
+        "likely_ecotype": encounter.likely_ecotype or None,
+        "other_whales": encounter.other_whales,
+        "evidence": list(repertoires.reasons(encounter)),
         "notes": encounter.notes,
     }

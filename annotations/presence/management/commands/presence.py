@@ -1,18 +1,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.detection.runs import counted_in
 from annotations.presence.assembly import usual_gap_s
 from annotations.presence.counting import count_all
 from annotations.presence.hearing import ORCAS
 from annotations.presence.models import in_utc
-from annotations.presence.places import Place
+from annotations.presence.places import Place, detected_by
 from annotations.presence.series import Bin, Series, merged, midnight
 from annotations.presence.station_command import StationCommand
+from annotations.recordings.timeline import moment
 
 
 class Command(StationCommand):
@@ -28,6 +27,7 @@ class Command(StationCommand):
                 "station": places[0].station.name,
                 "start": in_utc(start),
                 "recorded_s": round(float(here.recorded_s), 3),
+                "usable_s": round(float(here.usable_s), 3),
                 "examined_s": round(float(here.examined_s), 3),
                 "calls": here.calls,
                 "verified": here.verified,
@@ -35,7 +35,7 @@ class Command(StationCommand):
                 "detected_by": detectors,
             }
             for places in self.tracked(self.stations(options["collection"], options["json"]), "Counting")
-            for detectors in ["; ".join(dict.fromkeys(counted_in(place.collection) for place in places))]
+            for detectors in [detected_by((place, place.channels) for place in places)]
             for start, here in _bins(places, options["by"])
         ]
 
@@ -52,10 +52,10 @@ def _counted(place: Place) -> dict[int, Bin]:
     hours: dict[int, Bin] = defaultdict(Bin)
     for counted in count_all(place, usual_gap_s(), []):
         for hour in counted.hours:
-            hours[hour.hour].add(Bin(hour.recorded_s, hour.examined_s))
+            hours[hour.hour].add(Bin(hour.recorded_s, hour.usable_s, hour.examined_s, undecided=hour.undecided))
         for count in counted.counts:
             if count.subject == ORCAS:
-                hours[count.hour].add(Bin(0, 0, count.calls, count.verified, count.possible, count.reported))
+                hours[count.hour].add(Bin(0, 0, 0, count.calls, count.verified, count.possible, count.reported))
     return hours
 
 
@@ -64,7 +64,7 @@ def _bins(places: list[Place], by: str) -> Iterator[tuple[int, Bin]]:
     if not hours:
         return
     first, last = min(hours), max(hours)
-    series = Series(hours, zone, *(datetime.fromtimestamp(hour, zone).date() for hour in (first, last)))
+    series = Series(hours, zone, *(moment(hour, zone).date() for hour in (first, last)))
     bins: dict[int, Bin] = defaultdict(Bin)
     for hour, local, here in series.every_hour():
         if first <= hour <= last:
