@@ -28,7 +28,9 @@ def scan_new(recording: Recording, one_of_many: bool, **kwargs: Any) -> None:
     """A recording that comes alone, as an upload does, goes before those that came in a crowd."""
     if recording.collection.clips_of_id is None:
         waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection=recording.collection_id)
-        request_scans([recording.pk], Priority.BACKLOG if one_of_many or waiting.exists() else Priority.NEW)
+        priority = Priority.BACKLOG if one_of_many or waiting.exists() else Priority.NEW
+        # From the start, since a file that was unfinished when it was scanned comes here again.
+        request_scans([recording.pk], priority, channel=1, done_s=0)
 
 
 def resume_scans(**kwargs: Any) -> None:

@@ -69,7 +69,8 @@ class MakaraForm(forms.Form):
 def obstacle(choice: PresenceChoice) -> str:
     if choice.subject.key not in SOUNDS:
         return f"Makara has no code for {choice.subject.name}. Choose orcas, an ecotype, humpbacks or dolphins."
-    if not choice.chosen_station.position_for(choice.visitor):
+    station = choice.chosen_station
+    if not (station.position_for(choice.visitor) and station.shows_exact_position_to(choice.visitor)):
         where = "An expert sets it under Manage → Deployments, in a deployment's settings."
         return f"Makara needs the position of {choice.chosen_station}, which is not set, or is private. {where}"
     if not choice.series.hours:

@@ -45,7 +45,7 @@ class RecordingSerializer(serializers.ModelSerializer[Recording]):
         model = Recording
         fields = [
             *("id", "name", "collection", "duration_s", "rate", "channels", "stations", "starts_at", "year", "tape"),
-            *("side", "damage", "default_high_hz", "default_window_s"),
+            *("side", "damage", "start_doubt", "default_high_hz", "default_window_s"),
         ]
 
 

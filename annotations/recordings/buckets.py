@@ -35,6 +35,22 @@ class NoSuchObject(UnreadableAudio):
     pass
 
 
+_HOW_TO_PAY = "to pay for reading it, give the server a key and set AWS_REQUEST_PAYER=requester"
+# By the code of the store's error.
+_CAUSES: dict[str, tuple[type[Exception], str]] = {
+    "InvalidObjectState": (UnreadableAudio, "it is archived in Glacier; restore it in the store, and try again"),
+    "RequestTimeTooSkewed": (StoreAway, "the server's clock is too far from the store's; set it right"),
+    **dict.fromkeys(
+        ["ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired"],
+        (StoreAway, "the server's session token has expired; renew AWS_SESSION_TOKEN and its key, and restart"),
+    ),
+    **dict.fromkeys(
+        ["InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken"],
+        (UnreadableAudio, "the store refused access; the server's key or its AWS_SESSION_TOKEN is wrong"),
+    ),
+}
+
+
 @cache
 def client() -> Any:
     """With no key configured, its requests are anonymous."""
@@ -54,7 +70,15 @@ def client() -> Any:
         max_pool_connections=32,
         response_checksum_validation="when_required",
     )
-    return boto3.Session(botocore_session=core).client("s3", config=config)
+    store = boto3.Session(botocore_session=core).client("s3", config=config)
+    # GDAL's name for agreeing to pay, since boto3 has none.
+    if os.environ.get("AWS_REQUEST_PAYER") == "requester":
+        store.meta.events.register("before-parameter-build.s3", _offer_to_pay)
+    return store
+
+
+def _offer_to_pay(params: dict[str, Any], **event: Any) -> None:
+    params["RequestPayer"] = "requester"
 
 
 @contextmanager
@@ -77,12 +101,21 @@ def _asking() -> Iterator[Any]:
 
 
 def _explained(response: dict[str, Any]) -> Exception:
-    status = response["ResponseMetadata"]["HTTPStatusCode"]
+    status, code = response["ResponseMetadata"]["HTTPStatusCode"], response["Error"].get("Code")
+    if code in _CAUSES:
+        kind, cause = _CAUSES[code]
+        return kind(cause)
+    if re.search("requester.?pays", response["Error"].get("Message") or "", re.IGNORECASE):
+        return UnreadableAudio(f"the bucket is requester-pays; {_HOW_TO_PAY}")
     if status == 404:
-        missing = "bucket" if response["Error"].get("Code") == "NoSuchBucket" else "object"
+        missing = "bucket" if code == "NoSuchBucket" else "object"
         return NoSuchObject(f"the store has no such {missing}")
     if status in (401, 403):
-        return UnreadableAudio("the store refused access; the server's key is missing, wrong or not allowed to read it")
+        # To a key that has not offered to pay, Amazon gives this very answer, and only a paid request would tell.
+        return UnreadableAudio(
+            "the store refused access; the server's key is missing or not allowed to read it, "
+            f"or else the bucket is requester-pays: {_HOW_TO_PAY}"
+        )
     if status in (412, 416):
         return UnreadableAudio("it changed in the store while it was being read")
     return StoreAway(f"the store answered with error {status}; try again later")
@@ -130,7 +163,13 @@ class BucketPath(PurePosixPath):
         if not self.key:
             raise NoSuchObject("the bucket holds no audio files")
         with _asking() as store:
-            head = store.head_object(Bucket=self.bucket, Key=self.key)
+            try:
+                head = store.head_object(Bucket=self.bucket, Key=self.key)
+            except store.exceptions.ClientError as error:
+                # The answer to a HEAD has no body, and so no cause. That to a GET has one.
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] in (400, 403):
+                    store.get_object(Bucket=self.bucket, Key=self.key, Range="bytes=0-0")["Body"].close()
+                raise
         return Version(head["ContentLength"], head["ETag"])
 
     def exists(self) -> bool:

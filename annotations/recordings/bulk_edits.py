@@ -13,6 +13,7 @@ from annotations.recordings.deployments import AT_ONCE, Placer, update_timeline
 from annotations.recordings.forms import CollectionChoice
 from annotations.recordings.models import START_FIELDS, Collection, NamedBy, Recording
 from annotations.recordings.moves import move_recording
+from annotations.recordings.publishing import hidden_releases_warning
 from annotations.recordings.time_zones import zone_choices
 
 # A move takes some twenty queries, and other people's saves wait for each batch.
@@ -31,9 +32,11 @@ class BulkForm(forms.Form):
     collection = CollectionChoice(None, label="Move to", required=False, empty_label="Unchanged")
     time_zone = forms.ChoiceField(choices=lambda: [("", "Unchanged"), *zone_choices()], required=False)
     publish = forms.BooleanField(label="Publish private recordings that move to a public collection", required=False)
+    hide_releases = forms.BooleanField(label="Hide releases whose recordings move to a private one", required=False)
 
     def __init__(self, data: Any, editor: User) -> None:
         super().__init__(data, label_suffix="", auto_id="set_%s")
+        self.editor = editor
         self.fields["collection"].queryset = Collection.objects.visible_to(editor).in_archive()  # type: ignore[attr-defined]
 
     def changes_for(self, recordings: QuerySet[Recording]) -> dict[str, Any]:
@@ -47,6 +50,9 @@ class BulkForm(forms.Form):
             raise Refused("Real and simulated recordings never share a collection.")
         if target and not (target.private or given["publish"]) and recordings.filter(collection__private=True).exists():
             raise Refused(f"{target} is public. Tick “Publish” to publish private recordings with their annotations.")
+        must_ask = target and target.private and not given["hide_releases"]
+        if must_ask and (warning := hidden_releases_warning(recordings.exclude(collection=target), self.editor)):
+            raise Refused(f"{warning} Tick “Hide releases” to move them all the same.")
         changes = {"station": " ".join(given["station"].split()), "channel": given["channel"]}
         return changes | {"target": target and target.pk, "zone": given["time_zone"], "publish": given["publish"]}
 

@@ -1,13 +1,14 @@
 """The corrections that experts make to collections and recordings."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, Max, Min, Q, QuerySet
 
 from annotations.core.errors import Refused
 from annotations.recordings import deployments
+from annotations.recordings.doubts import doubt_about, is_in_the_future, take_stated_start
 from annotations.recordings.models import (
     START_FIELDS,
     ChannelStation,
@@ -80,15 +81,15 @@ def settle_start(recording: Recording, origin: NameFacts, hints: TimeHints) -> s
     before, note = recording.stated_start, ""
     if origin.start and (hints.pattern or origin.start.tzinfo or before is None):
         if recording.start_source == StartSource.FILE or (before is None and hints.pattern):
-            recording.set_start(origin.start, hints.zone or recording.start_zone)
-            recording.place, recording.offered_start = place_after_rereading(recording, origin), ""
-        else:
+            take_stated_start(recording, origin.start, hints.zone or recording.start_zone)
+            recording.place = place_after_rereading(recording, origin)
+        elif not doubt_about(origin.start.replace(tzinfo=origin.start.tzinfo or UTC), recording):
             recording.offered_start = origin.start.isoformat()
     if hints.zone:
         recording.reread_start(recording.assumed_zone, hints.zone)
     if recording.offered_starts_at == recording.stated_start:
         recording.offered_start = ""
-    if recording.offered_start:
+    if recording.offered_start and not recording.start_doubt:
         note = "its file states another start, which is offered on the collection's page"
     if origin.start or hints.zone:
         recording.save(update_fields=[*START_FIELDS, "place"])
@@ -117,6 +118,8 @@ def shift_clock(collection: Collection, shift: timedelta, shifts_seen: int | Non
     bounds = _dated(collection).aggregate(Min("starts_at"), Max("starts_at"))
     if any(start and (start + shift).year not in YEARS for start in bounds.values()):
         raise Refused(f"That shift would put a recording outside the years {YEARS[0]} to {YEARS[-1]}.")
+    if (last := bounds["starts_at__max"]) and is_in_the_future(last + shift):
+        raise Refused("That shift would put a recording in the future.")
     moved = _dated(collection).update(starts_at=F("starts_at") + shift, start_source=StartSource.PERSON)
     _update_years(collection)
     deployments.update_timeline(_dated(collection).values_list("pk", flat=True))

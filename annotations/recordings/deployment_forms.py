@@ -121,7 +121,8 @@ class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
 
 def _forget_unused_position(station: Station) -> None:
     """Or the next person to use its name would be shown where a private collection's hydrophone lay."""
-    Station.objects.filter(pk=station.pk, deployments=None).update(latitude=None, longitude=None, depth_m=None)
+    unused = Station.objects.filter(pk=station.pk, deployments=None)
+    unused.update(latitude=None, longitude=None, position_public=False, depth_m=None)
 
 
 @transaction.atomic
@@ -145,7 +146,9 @@ class StationForm(RefusesStale, forms.ModelForm[Station]):
 
     class Meta:
         model = Station
-        fields = ["name", "latitude", "longitude", "depth_m", "time_zone"]
+        fields = ["name", "latitude", "longitude", "position_public", "depth_m", "time_zone"]
+        labels = {"position_public": "Show everybody its exact position"}
+        help_texts = {"position_public": "Otherwise only experts see it, and others get it to a tenth of a degree."}
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())

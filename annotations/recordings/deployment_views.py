@@ -15,8 +15,10 @@ from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.deployment_forms import DeploymentForm, DriftForm, StationForm, remove_deployment, zone_at
 from annotations.recordings.deployments import Placer, unclaimed, visible_deployments
+from annotations.recordings.doubts import doubted
 from annotations.recordings.models import Collection, Deployment, Recording, WatchedPath
 from annotations.recordings.timeline import Coverage, Timeline, moment
+from annotations.recordings.usable_views import usable_sound
 
 MOST_SHOWN = 50
 SAVED = "Saved. In a large collection, the files follow in a moment."
@@ -31,7 +33,9 @@ def _collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def _refused(deployment: Deployment) -> QuerySet[WatchedPath]:
-    return deployment.watched_paths.exclude(reason="").exclude(status=WatchedPath.Status.GROWING)
+    return deployment.watched_paths.exclude(reason="").filter(
+        status__in=[WatchedPath.Status.REFUSED, WatchedPath.Status.FOLDER]
+    )
 
 
 def deployments(request: HttpRequest) -> HttpResponse:
@@ -75,9 +79,14 @@ def deployment(request: HttpRequest, pk: int) -> HttpResponse:
     pieces = Timeline(deployment=pk).all()
     coverage = Coverage.of(pieces)
     files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
+    passed_over = shown.watched_paths.filter(status=WatchedPath.Status.PASSED_OVER).order_by("pk")
     context: dict[str, Any] = {
         "deployment": shown,
         "position": shown.station.position_for(request.user),
+        "position_is_exact": shown.station.shows_exact_position_to(request.user),
+        "usable": usable_sound(shown),
+        "doubts": doubted(files).count(),
+        "passed_over": Paginator(passed_over, MOST_SHOWN).get_page(request.GET.get("passed")),
         "station_is_open": shown.station.is_open_to(request.user),
         "dated": len(pieces),
         "coverage": coverage,

@@ -3,9 +3,11 @@
 import filecmp
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+from zipfile import BadZipFile
 
 import soundfile
 from django.conf import settings
@@ -70,6 +72,15 @@ class DerivedFiles:
     def sounds_like(self, other: "DerivedFiles") -> bool:
         """Whether two files' overviews are alike to the byte, as they are when only a header was edited."""
         return other.overview.exists() and filecmp.cmp(self.overview, other.overview, shallow=False)
+
+    def goes_on_from(self, earlier: "DerivedFiles") -> bool | None:
+        """Whether this file begins with all of another's sound, and has more. None if the other's overview is gone."""
+        from analysis.spectrogram.continuation import goes_on_from  # It loads SciPy, which the site can start without.
+        from analysis.spectrogram.overview import Summary
+
+        with suppress(BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
+            return goes_on_from(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
+        return None
 
     def build(self, source: AudioPath, progress: Progress | None = None) -> Facts:
         """Read the file through, once. Nothing appears under its final name before it is whole."""

@@ -9,11 +9,15 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import Level, User
 from annotations.recordings.corrections import follow_stations, follow_time_zone, name_stations
+from annotations.recordings.deployment_forms import ClockTime
+from annotations.recordings.doubts import doubted_start, is_in_the_future
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
 from annotations.recordings.names import YEARS
+from annotations.recordings.publishing import check_publishable, hidden_releases_warning
 from annotations.recordings.signals import catalog_withdrawn
 from annotations.recordings.time_zones import zone_choices, zone_name
 from annotations.vocabulary.models import Catalog
@@ -35,6 +39,21 @@ class WithStations(forms.BaseForm):
 
     def station_names(self) -> list[str]:
         return [" ".join(self.cleaned_data[field].split()) for field in self._stations]
+
+
+class HidingReleases(forms.BaseForm):
+    """A form that asks before it makes sound private which a release holds."""
+
+    def ask_about_releases(self, warning: str) -> None:
+        self._warning = warning
+        if warning:
+            self.fields["hide_releases"] = forms.BooleanField(
+                label="If it becomes private, hide the releases that hold it", required=False, help_text=warning
+            )
+
+    def check_releases(self, *, becomes_private: bool) -> None:
+        if becomes_private and self._warning and not self.cleaned_data.get("hide_releases"):
+            self.add_error("hide_releases", "Nothing was changed. Tick this to go on.")
 
 
 class NewCollectionForm(forms.ModelForm[Collection]):
@@ -64,7 +83,7 @@ class NewCollectionForm(forms.ModelForm[Collection]):
         self.instance.members.set([*members, self.editor] if stays else members)
 
 
-class CollectionForm(RefusesStale, WithStations, NewCollectionForm):
+class CollectionForm(RefusesStale, WithStations, HidingReleases, NewCollectionForm):
     member_names = forms.CharField(
         label="Members",
         required=False,
@@ -91,19 +110,25 @@ class CollectionForm(RefusesStale, WithStations, NewCollectionForm):
         catalogs = Catalog.objects.all() if collection.simulated else Catalog.objects.filter(simulated=False)
         self.fields["catalogs"].queryset = catalogs.visible_to(self.editor)  # type: ignore[attr-defined]
         self.initial["member_names"] = ", ".join(sorted(member.username for member in collection.members.all()))
+        self.ask_about_releases(
+            "" if collection.private else hidden_releases_warning(collection.recordings.all(), self.editor)
+        )
         self.add_stations(
             collection.recordings.aggregate(most=Max("channels"))["most"] or 2,
             collection.station_names,
             "For every recording without a station of its own. New files get it until a deployment has a rule.",
         )
 
+    def clean(self) -> None:
+        super().clean()
+        self.check_releases(becomes_private=bool(self.cleaned_data.get("private")))
+
     def clean_private(self) -> bool:
         if not self.cleaned_data["private"]:
-            ticked = [catalog for catalog in self.cleaned_data.get("catalogs", ()) if catalog.private]
-            for catalog in ticked or Recording.objects.filter(collection=self.instance).private_catalogs():
-                raise forms.ValidationError(
-                    f"A public collection would show the private catalog {catalog}. Publish that first."
-                )
+            try:
+                check_publishable(self.instance, self.cleaned_data.get("catalogs", ()))
+            except Refused as error:
+                raise forms.ValidationError(str(error)) from error
         return bool(self.cleaned_data["private"])
 
     def clean_member_names(self) -> list[User]:
@@ -139,6 +164,25 @@ class ClockForm(forms.Form):
     def shift(self) -> timedelta:
         amounts = {unit: float(self.cleaned_data[unit] or 0) for unit in ("days", "hours", "minutes", "seconds")}
         return timedelta(**amounts) * int(self.cleaned_data["direction"])
+
+
+class DoubtForm(forms.Form):
+    """An expert's answer on some doubtful starts. Use it with the collection's time zone active."""
+
+    answer = forms.ChoiceField(choices=[(name, name) for name in ("move", "confirm", "undate")])
+    every = forms.BooleanField(required=False)
+    true_start = ClockTime("The first of them really started at", "To move them. The others move by as much.")
+
+    def shift_for(self, recordings: list[Recording]) -> timedelta | None:
+        """What to add to their starts, or None to leave them without."""
+        answer, true_start = self.cleaned_data["answer"], self.cleaned_data["true_start"]
+        if not recordings:
+            raise Refused("Tick at least one file that is still in doubt.")
+        if answer != "move":
+            return timedelta(0) if answer == "confirm" else None
+        if true_start is None:
+            raise Refused("Say when the first of them really started.")
+        return timedelta(seconds=true_start.timestamp() - min(map(doubted_start, recordings)).timestamp())
 
 
 class StartField(forms.DateTimeField):
@@ -185,6 +229,10 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
             raise forms.ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
         return start
 
+    def clean(self) -> None:
+        if (start := self.cleaned_data.get("start")) and is_in_the_future(start):
+            self.add_error("start", "A recording cannot start in the future.")
+
     def clean_side(self) -> str:
         return str(self.cleaned_data["side"]).upper()
 
@@ -221,7 +269,7 @@ class CollectionChoice(forms.ModelChoiceField[Collection]):
         return f"{collection} ({'private' if collection.private else 'public'}, {collection.time_zone_name})"
 
 
-class MoveForm(forms.Form):
+class MoveForm(HidingReleases, forms.Form):
     collection = CollectionChoice(None, label="Move to", empty_label="Choose…")
     reread_clock = forms.BooleanField(label="Read its clock time again in that collection's zone", required=False)
     publish = forms.BooleanField(label="If that collection is public, let everybody see and hear it", required=False)
@@ -239,6 +287,12 @@ class MoveForm(forms.Form):
             del self.fields["reread_clock"]
         if not recording.collection.private:
             del self.fields["publish"]
+        moved = Recording.objects.filter(pk=recording.pk)
+        self.ask_about_releases(hidden_releases_warning(moved, mover) if self.targets.filter(private=True) else "")
+
+    def clean(self) -> None:
+        target = self.cleaned_data.get("collection")
+        self.check_releases(becomes_private=bool(target and target.private))
 
     def clean_publish(self) -> None:
         target = self.cleaned_data.get("collection")

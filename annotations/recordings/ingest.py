@@ -11,15 +11,19 @@ from django.db import transaction
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
 from annotations.recordings.buckets import AudioPath, BucketPath
 from annotations.recordings.corrections import name_stations, settle_start
 from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
+from annotations.recordings.doubts import start_note, take_stated_start
 from annotations.recordings.fingerprints import Fingerprint, hash_of
-from annotations.recordings.models import Collection, NamedBy, Recording
+from annotations.recordings.models import Collection, LongTermColumns, NamedBy, Recording
 from annotations.recordings.names import NameFacts
+from annotations.recordings.period_marks import extend_marks_to
 from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.time_zones import zone_name
@@ -44,6 +48,7 @@ class IngestResult:
             "duration_s": recording and recording.duration_s,
             "damaged": bool(recording and recording.damage),
             "starts_at": start and start.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+            "doubtful_start": recording.offered_start if recording and recording.start_doubt else None,
             "assumed_zone": zone_name(recording.assumed_zone) or None if recording else None,
         }
 
@@ -157,6 +162,7 @@ def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
     if arrival.hints != TimeHints() or recording.starts_at is None:
         origin = arrival.origin()
         notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
+        notes.append(start_note(recording, origin.start))
     return IngestResult("known", "; ".join(filter(None, notes)), recording)
 
 
@@ -199,6 +205,8 @@ def _add(
                 old.save(update_fields=["sha256", "damage", "decoded"])
                 forget_unused({former})
                 return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
+            if _goes_on_from(old, files, facts):
+                return _lengthen(old, arrival, facts)
         kept, origin = arrival.copy_for(collection), arrival.origin()
         with transaction.atomic():
             # A worker with another home folder does not share the lock on these bytes.
@@ -214,10 +222,40 @@ def _add(
     notes = [
         facts.damage and f"Damaged. {facts.damage}",
         origin.doubt,
+        start_note(recording, origin.start),
         _station_note(recording),
         *_overwritten(arrival),
     ]
     return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
+
+
+def _goes_on_from(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
+    """Whether a file is the finished form of a recording that was added from its path while it was being written."""
+    if (old.rate, old.channels) != (facts.rate, facts.channels) or facts.frames < old.frames:
+        return False
+    goes_on = files.goes_on_from(DerivedFiles(old.sha256))
+    return bool(old.damage) and facts.frames > old.frames if goes_on is None else goes_on
+
+
+def _lengthen(recording: Recording, arrival: _Arrival, facts: Facts) -> IngestResult:
+    """Give a recording its finished file. It keeps all that people made, and is scanned and counted as if new."""
+    former_sha256, former_s, origin = recording.sha256, recording.duration_s, arrival.origin()
+    finished = {"sha256": arrival.sha256, "frames": facts.frames, "duration_s": facts.frames / facts.rate}
+    finished |= {"damage": facts.damage, "decoded": facts.decoded}
+    with transaction.atomic():
+        Recording.objects.filter(pk=recording.pk).update(**finished)
+        recording.refresh_from_db()
+        store_faults(recording, facts.faults)
+        LongTermColumns.objects.filter(link__recording=recording).delete()
+        # A recorder writes its log, and some headers, only on closing the file.
+        settled = settle_start(recording, origin, arrival.hints)
+        extend_marks_to(recording)
+        update_timeline([recording.pk])
+        enqueue("calls.catch_up", Priority.FOLLOW_UP, recording=recording.pk, afresh=True)
+        recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
+    forget_unused({former_sha256})
+    grown = f"it was added unfinished, at {former_s:,.1f} s, and now has all its sound; its annotations are kept"
+    return IngestResult("known", "; ".join(filter(None, [grown, settled])), recording)
 
 
 def _station_note(recording: Recording) -> str:
@@ -247,10 +285,11 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
         place=origin.place,
     )
     recording.storage, recording.path = storage.locate(file, arrival.root)
-    recording.set_start(origin.start, arrival.hints.zone)
+    take_stated_start(recording, origin.start, arrival.hints.zone)
     recording.save()
     store_faults(recording, facts.faults)
     Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
+    extend_marks_to(recording)
     recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
     return recording
 

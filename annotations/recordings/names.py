@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from annotations.core.errors import Refused
 from annotations.recordings.time_zones import ABBREVIATIONS
+from annotations.recordings.timeline import moment
 
 YEARS = range(1940, 2100)
 
@@ -16,7 +17,11 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name[:end]: number for number, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)}
 _MONTH = f"(?i:{'|'.join(_MONTH_NUMBERS)})"
 _THEN = r"(?:[Tt_$ .-]|_-_|__|--| - |[ _]at[ _]|, )"
-_SECONDS = r"(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9})|_?(?P<milliseconds>\d{3})(?![a-yA-Y]))?s?"
+# Six digits after a time may also be a second time, so they count only in strftime's %H_%M_%S_%f or before a zone.
+_MICROSECONDS = r"(?:(?<=_\d\d_\d\d)|(?=_\d{6}(?:[+-]\d\d:?\d\d(?!\d))))_(?P<microseconds>\d{6})"
+_SECONDS = (
+    rf"(?P<second>\d\d)(?:[.,](?P<fraction>\d{{1,9}})|{_MICROSECONDS}|_?(?P<milliseconds>\d{{3}})(?![a-yA-Y]))?s?"
+)
 _TIMES = [
     # In 08:24-07 and 0824-07, the hyphen leads to a zone and not to seconds.
     rf"(?!\d\d:?\d\d-)(?P<hour>\d\d|\d(?=\D))[-_.:h]?(?P<minute>\d\d)[-_.:m]?{_SECONDS}(?!\d)",
@@ -132,7 +137,7 @@ class NamePattern:
 def _stamps(stem: str) -> Iterator[tuple[int, datetime | None, str]]:
     """Each time that a name may state: where in the name it begins, the time, and what is unclear about it."""
     if _HEXADECIMAL.fullmatch(stem):
-        yield 0, datetime.fromtimestamp(int(stem, 16), UTC), ""
+        yield 0, moment(int(stem, 16)), ""
     stem = _RANDOM.sub(lambda found: "x" * len(found[0]), stem)
     for expression, orders in _STAMPS:
         for found in expression.finditer(stem):
@@ -163,7 +168,8 @@ def _date(parts: dict[str, str]) -> date | None:
 
 
 def _time(parts: dict[str, str]) -> time | None:
-    hour, fraction = int(parts["hour"]), parts.get("fraction") or parts.get("milliseconds", "")
+    hour = int(parts["hour"])
+    fraction = parts.get("fraction") or parts.get("microseconds") or parts.get("milliseconds", "")
     if parts["half"] and hour <= 12:
         hour = hour % 12 + 12 * (parts["half"] in "Pp")
     try:
@@ -175,7 +181,7 @@ def _time(parts: dict[str, str]) -> time | None:
 def _with_zone(start: datetime, before: str, stamp: str, after: str) -> tuple[datetime, str]:
     """The start in the zone that the rest of its name states, and what is unclear about that."""
     found = _BARE_OFFSET.match(after)
-    doubt = _other_meaning(found, start) if found and not re.search(r"\dT\d", stamp) else ""
+    doubt = _other_meaning(found, start) if found and not re.search(r"\dT\d|_\d\d_\d\d_\d{6}$", stamp) else ""
     if found and not doubt:
         return start.replace(tzinfo=_offset(found)), ""
     if _ZULU.match(after):

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from annotations.recordings.corrections import place_after_rereading
 from annotations.recordings.deployments import update_timeline
+from annotations.recordings.doubts import doubt_about
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.storage import SITE_STORAGE
@@ -37,7 +38,9 @@ def check_start(recording: Recording) -> None:
             changes["start_is_local"] = recording.start_is_local and not zoned
         # Any other difference is a person's own correction.
         elif stored is None or (recording.start_is_local and (zoned or abs(stated - stored) < timedelta(seconds=1))):
-            changes["offered_start"] = recording.offered_start
+            doubt = doubt_about(stated, recording)
+            if stored is None or not doubt:
+                changes |= {"offered_start": recording.offered_start, "start_doubt": doubt}
     unchecked().filter(pk=recording.pk, starts_at=recording.starts_at).update(**changes)
 
 

@@ -1,9 +1,9 @@
-"""When a file's sound begins, by the best of its name, its header and its recorder's log."""
+"""When a file's sound begins, by the best of its name, its header, its recorder's log and its stream's playlist."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 from typing import IO
 
@@ -14,12 +14,15 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, identify, open_file
 from annotations.recordings.buckets import AudioPath
 from annotations.recordings.names import YEARS, NameFacts, NamePattern, read_origin
+from annotations.recordings.playlists import start_of_piece
 
 LOG_SUFFIX = ".log.xml"
 _AUDIOMOTH = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d(?:\.\d+)?) (\d\d)/(\d\d)/(\d{4}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
 _GUANO = re.compile(r"^\s*Timestamp\s*:(.+)$", re.MULTILINE)
+# SoundTrap's software writes a time as its computer's language does, such as 7/14/2021 5:10:00 PM.
+_LOCAL_FORM = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}),? (\d\d?):(\d\d):(\d\d)(?:\s*([AP])\.?\s?M\.?)?", re.I)
 # EBU Tech 3285 allows any of several separators.
 _BEXT = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(\d\d)\D(\d\d)\D(\d\d)")
 
@@ -32,6 +35,7 @@ class TimeHints:
     """For a time that states none, in place of the collection's."""
     pattern: NamePattern | None = None
     logged: datetime | None = None
+    """From a log or a playlist that was sent with the file."""
 
 
 def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFacts:
@@ -39,7 +43,8 @@ def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFa
     by_pattern = hints.pattern and hints.pattern.find(known_as)
     tags = _tags(file)
     guano = _GUANO.search(tags.guano)
-    stated = [hints.logged or _start_in_log_of(file), _audiomoth_start(tags.comment), guano and _moment(guano[1])]
+    logged = hints.logged or start_of_piece(file, known_as) or _start_in_log_of(file, origin.start)
+    stated = [logged, _audiomoth_start(tags.comment), guano and _moment(guano[1])]
     # A time with its zone beats one without. Among equals the recorder's own word beats a name, but not a pattern.
     starts = [origin.start, *stated] if by_pattern else [*stated, origin.start]
     start = min(filter(None, starts), key=lambda start: start.tzinfo is None, default=None)
@@ -47,18 +52,35 @@ def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFa
     return origin if start is origin.start else replace(origin, start=start, doubt="")
 
 
-def start_in_log(log: IO[bytes]) -> datetime | None:
-    """From the log that a SoundTrap's software writes beside each file, whose name is often in local time."""
+def start_in_log(log: IO[bytes], named: datetime | None) -> datetime | None:
+    """From the log that a SoundTrap's software writes beside each file, whose name is often in local time.
+
+    `named` is the time in that name, which tells the day from the month where the log does not.
+    """
     with suppress(ElementTree.ParseError, ValueError, LookupError):
         for _, element in ElementTree.iterparse(log):
-            if start := _moment(element.get("SamplingStartTimeUTC", "")):
+            text = element.get("SamplingStartTimeUTC", "").strip().removesuffix("UTC").strip()
+            if start := _moment(text) or _in_local_form(text, named):
                 return start.replace(tzinfo=start.tzinfo or UTC)
     return None
 
 
-def _start_in_log_of(file: AudioPath) -> datetime | None:
+def _in_local_form(text: str, named: datetime | None) -> datetime | None:
+    if not (found := _LOCAL_FORM.fullmatch(text)):
+        return None
+    one, other, year, hour, minute, second = map(int, found.groups()[:6])
+    hour = hour % 12 + 12 * (found[7] in "Pp") if found[7] else hour
+    orders = {(one, other), (other, one)}
+    times = [_moment(f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}") for month, day in orders]
+    possible = [time for time in times if time]
+    if len(possible) > 1 and named:
+        possible = [time for time in possible if abs(time - named.replace(tzinfo=None)) < timedelta(days=2)]
+    return possible[0] if len(possible) == 1 else None
+
+
+def _start_in_log_of(file: AudioPath, named: datetime | None) -> datetime | None:
     with suppress(UnreadableAudio, OSError), open_file(file.with_suffix(LOG_SUFFIX)) as log:
-        return start_in_log(log)
+        return start_in_log(log, named)
     return None
 
 

@@ -88,6 +88,12 @@ def measure_usable(job: Job, after: int = 0) -> None:
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all", after=recordings[-1].pk)
 
 
+@job_task("recordings.update_timeline")
+def update_timeline_of(job: Job, recordings: list[int]) -> None:
+    """For a migration that changed starts, and cannot call this itself."""
+    update_timeline(recordings)
+
+
 @job_task("recordings.apply_rules")
 def apply_rules(job: Job, collection_id: int) -> None:
     while last := apply_rules_after(collection_id, job.result or 0):

@@ -2,7 +2,9 @@
 
 import re
 import uuid
-from pathlib import Path
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path, PurePath
 from typing import Any
 
 from django.core.files.storage import FileSystemStorage
@@ -14,6 +16,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.jobs.models import Priority
@@ -21,7 +24,8 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.recordings.models import Collection, Upload
-from annotations.recordings.names import NamePattern
+from annotations.recordings.names import NamePattern, read_origin
+from annotations.recordings.playlists import LARGEST_PLAYLIST, read_playlist
 from annotations.recordings.starts import start_in_log
 from annotations.recordings.storage import flush_to_disk, site_folder
 from annotations.recordings.time_zones import zone_called
@@ -41,6 +45,7 @@ class UploadSerializer(serializers.Serializer[None]):
         max_length=1000, required=False, help_text="The file's name with its folders, such as 2005/449A.wav."
     )
     log = serializers.FileField(required=False, allow_empty_file=True, help_text="A SoundTrap's .log.xml for the file.")
+    playlist = serializers.FileField(required=False, allow_empty_file=True, help_text="The .m3u8 beside an HLS piece.")
     time_zone = serializers.CharField(
         max_length=64, required=False, allow_blank=True, help_text="As `ingest --time-zone`."
     )
@@ -66,6 +71,16 @@ class AcceptedUploadSerializer(serializers.Serializer[Any]):
     job = serializers.IntegerField(help_text="Its result is a row of `ingest --json`, without the path.")
 
 
+def _start_sent_beside(path: PurePath, sent: dict[str, Any]) -> datetime | None:
+    """The start that the log or the playlist gives, if either came with the file."""
+    if "log" in sent and sent["log"].size < LARGEST_LOG:
+        return start_in_log(sent["log"], read_origin(path).start)
+    if "playlist" in sent:
+        with suppress(UnreadableAudio):
+            return read_playlist(sent["playlist"].read(LARGEST_PLAYLIST), path.parent.name).get(path.name)
+    return None
+
+
 class Uploads(APIView):
     """Send one audio file, and follow the job that adds it at /api/jobs/ID/."""
 
@@ -85,7 +100,7 @@ class Uploads(APIView):
         # The name is only ever text: no part of it reaches a path on the server.
         parts = [part for part in re.split(r"[\\/]", sent.get("path", "")) if part.strip(". ")]
         name = "/".join(parts) or sent["file"].name
-        logged = start_in_log(sent["log"]) if "log" in sent and sent["log"].size < LARGEST_LOG else None
+        logged = _start_sent_beside(PurePath(name), sent)
         waiting = waiting_room() / uuid.uuid4().hex
         try:
             FileSystemStorage(waiting.parent).save(waiting.name, sent["file"])

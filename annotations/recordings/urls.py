@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.recordings import api, delivery, deployment_views, levels, timeline_views, uploads, views
+from annotations.recordings import api, delivery, deployment_views, levels, timeline_views, uploads, usable_views, views
 
 urlpatterns = [
     path("api/recordings/", api.RecordingList.as_view(), name="recording-list"),
@@ -21,11 +21,15 @@ urlpatterns = [
     path("collections/<int:pk>/settings/", views.collection_settings, name="collection-settings"),
     path("collections/<int:pk>/clock/", views.shift_clock, name="collection-clock"),
     path("collections/<int:pk>/starts/", views.offered_starts, name="collection-starts"),
+    path("collections/<int:pk>/doubts/", views.doubtful_starts, name="collection-doubts"),
+    path("collections/<int:pk>/publish/", views.publish_collection, name="collection-publish"),
     path("collections/<int:pk>/unclaimed/", deployment_views.unclaimed_files, name="collection-unclaimed"),
     path("collections/<int:pk>/deployments/new/", deployment_views.new_deployment, name="new-deployment"),
     path("deployments/", deployment_views.deployments, name="deployments"),
     path("deployments/<int:pk>/", deployment_views.deployment, name="deployment"),
     path("deployments/<int:pk>/settings/", deployment_views.deployment_settings, name="deployment-settings"),
+    path("deployments/<int:pk>/marks/", usable_views.marks, name="deployment-marks"),
+    path("deployments/<int:pk>/marks/<int:mark_id>/delete/", usable_views.take_back_mark, name="deployment-unmark"),
     path("deployments/<int:pk>/retry/", deployment_views.retry_refused, name="deployment-retry"),
     path("deployments/<int:pk>/delete/", deployment_views.delete_deployment, name="deployment-delete"),
     path("deployments/<int:pk>/timeline/", timeline_views.deployment_timeline, name="deployment-timeline"),

@@ -22,10 +22,20 @@ from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import corrections
 from annotations.recordings.deployments import unclaimed, update_timeline
+from annotations.recordings.doubts import doubted, settle_doubts
 from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
-from annotations.recordings.forms import ClockForm, CollectionForm, MoveForm, NewCollectionForm, RecordingForm
+from annotations.recordings.forms import (
+    ClockForm,
+    CollectionForm,
+    DoubtForm,
+    MoveForm,
+    NewCollectionForm,
+    RecordingForm,
+)
 from annotations.recordings.models import Collection, Recording, Station, Upload
 from annotations.recordings.moves import move_recording
+from annotations.recordings.playlists import PIECE_SUFFIX, PLAYLIST_SUFFIX
+from annotations.recordings.publishing import publish, site_is_shared
 from annotations.recordings.start_offers import answer_offers
 from annotations.recordings.starts import LOG_SUFFIX
 from annotations.recordings.time_zones import zone_choices
@@ -61,7 +71,11 @@ def _recording(request: HttpRequest, pk: int) -> Recording:
 
 
 def _offers(collection: Collection) -> QuerySet[Recording]:
-    return collection.recordings.filter(deleted=False).exclude(offered_start="")
+    return collection.recordings.filter(deleted=False, start_doubt="").exclude(offered_start="")
+
+
+def _posted_ids(request: HttpRequest, name: str) -> list[int]:
+    return [int(pk) for pk in re.findall(r"[0-9]{1,18}", " ".join(request.POST.getlist(name)))[:MOST_OFFERS_SHOWN]]
 
 
 def collections(request: HttpRequest) -> HttpResponse:
@@ -70,7 +84,7 @@ def collections(request: HttpRequest) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def new_collection(request: HttpRequest) -> HttpResponse:
-    form = NewCollectionForm(request.POST or None, editor=person(request))
+    form = NewCollectionForm(request.POST or None, editor=person(request), initial={"private": site_is_shared()})
     if form.is_valid():
         with transaction.atomic():
             made = form.save()
@@ -90,6 +104,7 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
         "deployments": shown.deployments.select_related("station").order_by("station__name", "starts_at"),
         "strays": unclaimed(shown.recordings.all()),
         "offers": _offers(shown),
+        "doubts": doubted(shown.recordings.all()).count(),
         "damaged": Paginator(damaged, MOST_DAMAGED_SHOWN).get_page(1),
         "page": Paginator(deleted, 50).get_page(request.GET.get("page")),
     }
@@ -134,15 +149,41 @@ def offered_starts(request: HttpRequest, pk: int) -> HttpResponse:
     edited = get_object_or_404(_collections(request), pk=pk)
     offers = _offers(edited)
     if request.method == "POST":
-        shown, ticked = (
-            [int(pk) for pk in re.findall(r"[0-9]{1,18}", " ".join(request.POST.getlist(name)))[:MOST_OFFERS_SHOWN]]
-            for name in ("shown", "accepted")
-        )
+        shown, ticked = _posted_ids(request, "shown"), _posted_ids(request, "accepted")
         corrected = answer_offers(offers.filter(pk__in=shown), [] if "keep" in request.POST else ticked)
         messages.success(request, f"{corrected} start time{pluralize(corrected)} corrected.")
         return redirect("collection-starts", pk) if offers.exists() else redirect(edited)
     context = {"collection": edited, "offers": offers.order_by("place")[:MOST_OFFERS_SHOWN], "count": offers.count()}
     return render(request, "recordings/offered_starts.html", context)
+
+
+@requires(Level.EXPERT)
+def doubtful_starts(request: HttpRequest, pk: int) -> HttpResponse:
+    edited = get_object_or_404(_collections(request), pk=pk)
+    waiting, ticked = doubted(edited.recordings.all()), _posted_ids(request, "ticked")
+    with timezone.override(edited.zone):
+        form = DoubtForm(request.POST if request.method == "POST" else None, label_suffix="")
+        if form.is_valid():
+            chosen = list(waiting if form.cleaned_data["every"] else waiting.filter(pk__in=ticked))
+            try:
+                settle_doubts(chosen, form.shift_for(chosen))
+            except Refused as error:
+                form.add_error(None, str(error))
+            else:
+                messages.success(request, f"{len(chosen):,} start{pluralize(chosen)} settled.")
+                return redirect("collection-doubts", pk) if waiting.exists() else redirect(edited)
+        context = {"collection": edited, "form": form, "ticked": ticked}
+        context |= {"shown": waiting[:MOST_OFFERS_SHOWN], "count": waiting.count()}
+        return render(request, "recordings/doubtful_starts.html", context)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def publish_collection(request: HttpRequest, pk: int) -> HttpResponse:
+    published = get_object_or_404(_collections(request), pk=pk)
+    publish(published)
+    messages.success(request, f"{published} is now public. Its settings can make it private again.")
+    return redirect(published)
 
 
 @ensure_csrf_cookie
@@ -155,6 +196,8 @@ def upload(request: HttpRequest) -> HttpResponse:
             "largest": LARGEST_UPLOAD,
             "suffixes": sorted(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES),
             "logSuffix": LOG_SUFFIX,
+            "pieceSuffix": PIECE_SUFFIX,
+            "playlistSuffix": PLAYLIST_SUFFIX,
         },
         "zones": zone_choices(),
     }

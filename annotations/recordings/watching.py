@@ -1,8 +1,11 @@
-"""Adding the files that appear in a deployment's folder, once they have stopped growing."""
+"""Adding the files that appear in a deployment's folder, once they have stopped growing, and again if they grow on."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
-from datetime import timedelta
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -11,13 +14,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
-from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.jobs.running import give_way
 from annotations.people.models import Level, User
 from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway, audio_path
 from annotations.recordings.fingerprints import Fingerprint
-from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES, audio_objects, is_passed_over
+from annotations.recordings.folders import HIDDEN, is_hidden, why_not_by_name
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Deployment, Recording, StorageFolder, WatchedPath
 from annotations.recordings.names import NamePattern
@@ -25,7 +27,8 @@ from annotations.recordings.starts import TimeHints
 
 SETTLED_AFTER = timedelta(seconds=60)
 PREFIX_LISTED_EVERY = timedelta(minutes=2)
-_SUFFIXES = tuple(AUDIO_SUFFIXES | UNSUPPORTED_AUDIO_SUFFIXES)
+FOLLOWED_FOR = timedelta(hours=1)
+"""A file that was added is looked at for this long, in case its writer only paused. After that, listings find it."""
 Status = WatchedPath.Status
 
 
@@ -84,7 +87,7 @@ def _is_due(row: WatchedPath) -> bool:
 
 def has_news(deployment: Deployment) -> bool:
     """It lists no folder, since a folder's own time of change says whether a file has come."""
-    rows = list(deployment.watched_paths.all())
+    rows = list(deployment.watched_paths.exclude(status=Status.PASSED_OVER))
     return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
 
 
@@ -111,20 +114,22 @@ def look(deployment: Deployment, report: Callable[[float], None]) -> int:
 def _list_prefix(deployment: Deployment, prefix: BucketPath) -> None:
     rows = {bytes(row.path): row for row in deployment.watched_paths.exclude(status=Status.FOLDER)}
     recorded, new = _recorded_under(prefix), []
-    for address, version in audio_objects(prefix):
-        path = os.fsencode(address)
+    for address, version in prefix.objects():
+        path, below = os.fsencode(address), address.removeprefix(f"{prefix}/")
         if path in rows and rows[path].stamp == version.stamp:
             del rows[path]
-        elif address not in recorded and deployment.fits_name(address.rpartition("/")[2]):
-            state = {"status": Status.GROWING, "stamp": version.stamp, "stamped_at": timezone.now()}
-            new.append(WatchedPath(deployment=deployment, path=path, **state))
+        elif deployment.fits_name(below.rpartition("/")[2]) and not address.endswith("/"):
+            stamps = {each.object_stamp for each in recorded.get(address, ())}
+            if stamps.isdisjoint(["", version.stamp]):
+                new.append(_found(deployment, address, version.stamp, why_not_by_name(below)))
     for changed_or_gone in rows.values():
         changed_or_gone.delete()
     WatchedPath.objects.bulk_create(new, batch_size=500)
 
 
 def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
-    due = sorted(filter(_is_due, deployment.watched_paths.exclude(status=Status.FOLDER)), key=_path)
+    files = deployment.watched_paths.exclude(status__in=[Status.FOLDER, Status.PASSED_OVER])
+    due = sorted(filter(_is_due, files), key=_path)
     added = 0
     for done, row in enumerate(due):
         report(done / len(due))
@@ -139,7 +144,7 @@ def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
         elif reason := _try_adding(deployment, row, one_of_many=len(due) > 1):
             rows.update(status=Status.REFUSED, reason=reason)
         else:
-            rows.delete()
+            rows.update(status=Status.ADDED, stamped_at=timezone.now(), reason="")
             added += 1
     return added
 
@@ -170,31 +175,44 @@ def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) 
     return "" if outcome.recording and outcome.recording.file == file else outcome.reason
 
 
+def _found(deployment: Deployment, path: str, stamp: str, why_not: str) -> WatchedPath:
+    """An unsaved row for a file that is to be added once it has settled, or that is passed over."""
+    state = {"status": Status.PASSED_OVER if why_not else Status.GROWING, "reason": why_not}
+    return WatchedPath(deployment=deployment, path=os.fsencode(path), stamp=stamp, stamped_at=timezone.now(), **state)
+
+
 def _list_changed_folders(deployment: Deployment) -> None:
     rows = {str(_path(row)): row for row in deployment.watched_paths.all()}
     waiting = [path for path, row in rows.items() if row.status == Status.FOLDER and _is_due(row)]
     waiting += [deployment.folder] * (deployment.folder not in rows)
-    known = {*rows, *_recorded_under(Path(deployment.folder))} if waiting else set()
-    listed = []
+    recorded = _recorded_under(Path(deployment.folder)) if waiting else {}
+    listed, present = [], set()
     while waiting:
-        folder, now = waiting.pop(), timezone.now()
+        folder = waiting.pop()
         row = rows.get(folder) or WatchedPath(deployment=deployment, path=os.fsencode(folder), status=Status.FOLDER)
-        row.stamp, row.stamped_at, row.reason = Fingerprint.of(Path(folder)).stamp, now, ""
+        row.stamp, row.stamped_at, row.reason = Fingerprint.of(Path(folder)).stamp, timezone.now(), ""
         try:
             with os.scandir(folder) as listing:
-                entries = [entry for entry in listing if entry.path not in known and not entry.name.startswith(".")]
+                entries = list(listing)
         except OSError as error:
             entries, row.reason = [], f"the folder cannot be opened: {error.strerror}"
+        present.update(entry.path for entry in entries)
         files = []
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if not is_passed_over(entry.name) and Path(entry.path) != Path(settings.ORCHIVE_HOME).resolve():
-                    waiting.append(entry.path)
-            elif entry.name.lower().endswith(_SUFFIXES) and deployment.fits_name(entry.name):
-                state = {"status": Status.GROWING, "stamp": Fingerprint.of(Path(entry.path)).stamp, "stamped_at": now}
-                files.append(WatchedPath(deployment=deployment, path=os.fsencode(entry.path), **state))
+        for entry in (entry for entry in entries if entry.path not in rows):
+            if not entry.is_dir(follow_symlinks=False):
+                if _is_news(entry, recorded.get(entry.path, [])) and deployment.fits_name(entry.name):
+                    why_not = "" if entry.path in recorded else why_not_by_name(entry.name)
+                    files.append(_found(deployment, entry.path, Fingerprint.of(Path(entry.path)).stamp, why_not))
+            elif is_hidden(entry.name):
+                files.append(_found(deployment, entry.path, "", HIDDEN))
+            elif Path(entry.path) != Path(settings.ORCHIVE_HOME).resolve():
+                waiting.append(entry.path)
         WatchedPath.objects.bulk_create(files, batch_size=500)
         listed.append(row)
+    folders = {_path(row) for row in listed}
+    for path, row in rows.items():
+        if row.status == Status.PASSED_OVER and path not in present and Path(path).parent in folders:
+            row.delete()
     # Subfolders first, so that a worker that dies here leaves their parent to be listed again.
     for row in reversed(listed):
         if row.stamp or str(_path(row)) == deployment.folder:
@@ -203,20 +221,40 @@ def _list_changed_folders(deployment: Deployment) -> None:
             row.delete()
 
 
-def _recorded_under(folder: AudioPath) -> set[str]:
-    paths: set[str] = set()
+@dataclass(frozen=True)
+class _Added:
+    """A recording, as far as it shows whether its file has changed."""
+
+    sha256: str
+    object_stamp: str
+    added_at: datetime
+
+
+def _is_news(entry: os.DirEntry[str], added: list[_Added]) -> bool:
+    """Whether a file is no recording yet, or may have been written to since it became one."""
+    with suppress(OSError):
+        if added and max(entry.stat().st_mtime, entry.stat().st_ctime) < added[-1].added_at.timestamp():
+            return False
+    return not added or Fingerprint.of(Path(entry.path)).recall() not in [each.sha256 for each in added]
+
+
+def _recorded_under(folder: AudioPath) -> dict[str, list[_Added]]:
+    """The recordings that were added from each path, the latest last."""
+    paths = defaultdict(list)
     for storage in StorageFolder.objects.all():
-        base, stored = storage.path, storage.recordings.all()
+        base, stored = storage.path, storage.recordings.order_by("pk")
         if folder.is_relative_to(base) and folder != base:
             stored = stored.filter(path__startswith=f"{folder.relative_to(base).as_posix()}/")
         elif not base.is_relative_to(folder):
             continue
         separator = "/" if isinstance(base, BucketPath) else os.sep
         prefix = str(base).rstrip(separator) + separator
-        paths.update(prefix + path.replace("/", separator) for path in stored.values_list("path", flat=True))
-    return paths
+        for path, *facts in stored.values_list("path", "sha256", "object_stamp", "added_at"):
+            paths[prefix + path.replace("/", separator)].append(_Added(*facts))
+    return dict(paths)
 
 
 def list_everything_again() -> None:
-    """A disk that keeps coarse times can take a file without its folder's time changing."""
+    """A disk that keeps coarse times can take a file without its folder's time changing. So can a file grow."""
+    WatchedPath.objects.filter(status=Status.ADDED, stamped_at__lt=timezone.now() - FOLLOWED_FOR).delete()
     WatchedPath.objects.filter(status=Status.FOLDER).update(stamp="unlisted")

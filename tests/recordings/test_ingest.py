@@ -54,6 +54,9 @@ def test_a_folder_is_walked_by_content_and_its_sidecars_are_passed_over(world):
         ("phone.m4a", "refused"),
     ]
     assert (status, len(complaints)) == (1, 2)
+    passed_over = [os.path.basename(each["path"]) for row in rows for each in row["passed_over"]]  # noqa: PTH119
+    assert passed_over == [".DS_Store", ".Trashes", "._449A.WAV", "empty.log", "labels.csv", "loop", "pipe"]
+    assert "labels.csv" in ingest(folder, as_json=False)[1]
     tape = Recording.objects.get(pk=rows[0]["id"])
     assert (tape.year, tape.tape, tape.side, tape.path, rows[0]["duration_s"]) == (2005, "449", "A", "2005/449A.WAV", 1)
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.db import models
 from django.urls import reverse
 
-from annotations.people.models import Visitor
+from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.models.collections import Collection
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Station(models.Model):
     name = models.CharField(max_length=100, unique=True)
     latitude = models.FloatField(null=True, blank=True)
     longitude = models.FloatField(null=True, blank=True)
+    position_public = models.BooleanField(default=False, db_default=False)
     depth_m = models.FloatField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, help_text="If not its collection's.")
 
@@ -31,13 +32,18 @@ class Station(models.Model):
         return self.name
 
     def position_for(self, user: Visitor) -> tuple[float, float] | None:
-        """Latitude and longitude, for those who may see every collection that has a deployment here."""
+        """The latitude and longitude that somebody may see: exact, to a tenth of a degree, or none."""
         if self.latitude is None or self.longitude is None or not self.is_open_to(user):
             return None
-        return self.latitude, self.longitude
+        if self.shows_exact_position_to(user):
+            return self.latitude, self.longitude
+        return round(self.latitude, 1), round(self.longitude, 1)
+
+    def shows_exact_position_to(self, user: Visitor) -> bool:
+        return (self.position_public or level_of(user) >= Level.EXPERT) and self.is_open_to(user)
 
     def is_open_to(self, user: Visitor) -> bool:
-        """Whether they may see its position and depth and, as an expert, change it."""
+        """Whether they may see every collection here, which it takes to see its position and depth or change it."""
         return not self.deployments.filter(collection__in=Collection.objects.hidden_from(user)).exists()
 
 
@@ -102,12 +108,14 @@ class Deployment(models.Model):
 
 
 class WatchedPath(models.Model):
-    """A folder that a deployment watches, or a file there that is not a recording."""
+    """A folder that a deployment watches, or a file there that is not a recording or has only just become one."""
 
     class Status(models.TextChoices):
         FOLDER = "folder"
         GROWING = "growing"
         REFUSED = "refused"
+        ADDED = "added"
+        PASSED_OVER = "passed"
 
     deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="watched_paths")
     path = models.BinaryField(help_text="As bytes, since a name need not be valid Unicode.")

@@ -19,7 +19,16 @@ from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station
 from annotations.vocabulary.models import Catalog
 
-START_FIELDS = ["starts_at", "start_is_local", "start_zone", "start_source", "offered_start", "year", "drift_s"]
+START_FIELDS = [
+    "starts_at",
+    "start_is_local",
+    "start_zone",
+    "start_source",
+    "offered_start",
+    "start_doubt",
+    "year",
+    "drift_s",
+]
 MOST_BYTES_HASHED_WHILE_WAITING = 2**31
 
 
@@ -89,6 +98,9 @@ class Recording(models.Model):
     start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
     start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
     offered_start = models.CharField(max_length=40, blank=True, help_text="What the file states, if that differs.")
+    start_doubt = models.CharField(
+        max_length=100, blank=True, default="", db_default="", help_text="Why the offered start was not taken."
+    )
     drift_s = models.FloatField(
         null=True, default=0, db_default=0, help_text="Added to its start for clock drift. Null if a person set it."
     )
@@ -186,7 +198,7 @@ class Recording(models.Model):
         if not self.offered_start:
             return None
         offered = datetime.fromisoformat(self.offered_start)
-        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.assumed_zone or self.collection.time_zone))
+        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.start_zone or self.collection.time_zone))
 
     @property
     def stated_start(self) -> datetime | None:
@@ -206,7 +218,7 @@ class Recording(models.Model):
 
     def set_start(self, moment: datetime | None, zone: str = "") -> None:
         """A time without a zone is read in `zone`, or else follows the collection's. Does not save."""
-        self.drift_s = 0
+        self.drift_s, self.start_doubt = 0, ""
         self.start_is_local = moment is not None and moment.tzinfo is None
         self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""
         self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)

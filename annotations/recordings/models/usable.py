@@ -3,6 +3,7 @@
 from django.db import models
 
 from annotations.people.models import User
+from annotations.recordings.models.deployments import Deployment
 from annotations.recordings.models.recordings import Recording
 
 
@@ -31,6 +32,12 @@ class PeriodMark(models.Model):
     """An expert's word that a period is unusable, or usable after all. The latest word on a moment holds."""
 
     usable = models.BooleanField()
+    deployment = models.ForeignKey(
+        Deployment, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Whose later files it covers."
+    )
+    channel = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty for every channel.")
+    offset_s = models.FloatField(default=0, help_text="Of its start, from that of its first span's file.")
+    length_s = models.FloatField(default=0)
     reason = models.CharField(max_length=200, blank=True)
     author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     made_at = models.DateTimeField(auto_now_add=True)

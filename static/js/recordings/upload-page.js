@@ -2,19 +2,20 @@
 
 import { jobResult } from "../toolkit/polling.js";
 import { upload } from "../api.js";
-import { find, pageData } from "../dom.js";
+import { element, find, pageData } from "../dom.js";
 import { chosenFiles, droppedFiles, isSidecar } from "./chosen-files.js";
 import { UploadRow } from "./upload-row.js";
 
 /** @import {Picked} from "./chosen-files.js" */
 
-/** @type {{largest: number, suffixes: string[], logSuffix: string}} */
+/** @type {{largest: number, suffixes: string[], logSuffix: string, pieceSuffix: string, playlistSuffix: string}} */
 const limits = pageData("limits");
 const collection = find("#collection", HTMLSelectElement);
 const dropZone = find("#drop", HTMLElement);
 const list = find("#uploads", HTMLElement);
 const tally = find("#tally", HTMLElement);
 const starts = find("#starts", HTMLElement);
+const passedOverList = find("#passed-over", HTMLDetailsElement);
 const timeZone = find("#time-zone", HTMLSelectElement);
 const pattern = find("#pattern", HTMLInputElement);
 
@@ -36,7 +37,7 @@ function showTally() {
     refused: count("refused"),
     failed: count("failed"),
     "to go": count("waiting", "sending", "reading"),
-    "with a log": logsSent,
+    "with a log or playlist": logsSent,
     "passed over as not audio": passedOver,
   };
   tally.textContent = Object.entries(parts)
@@ -51,8 +52,9 @@ function showStarts() {
   const held = rows.flatMap(({ outcome }) => (outcome?.id ? [outcome] : []));
   /** @type {Map<string, number>} */
   const counts = new Map();
-  for (const { starts_at, assumed_zone } of held) {
-    const words = assumed_zone ? `stated no time zone, so ${assumed_zone} was assumed` : starts_at ? "" : "got no start time";
+  for (const { starts_at, assumed_zone, doubtful_start } of held) {
+    const undated = doubtful_start ? "stated a doubtful start, to be settled on the collection's page" : "got no start time";
+    const words = assumed_zone ? `stated no time zone, so ${assumed_zone} was assumed` : starts_at ? "" : undated;
     if (words) counts.set(words, (counts.get(words) ?? 0) + 1);
   }
   starts.textContent = [...counts].map(([words, number]) => `${number} file${number === 1 ? "" : "s"} ${words}.`).join(" ");
@@ -86,16 +88,35 @@ function queue(picked, fields, row) {
 /** Where a SoundTrap's software would have put this file's log. @param {Picked} picked */
 const logPath = ({ path }) => path.replace(/\.[^./]*$/, "") + limits.logSuffix;
 
+/** @param {Picked} picked */
+const folderOf = ({ path }) => path.slice(0, path.lastIndexOf("/") + 1);
+
+/** @param {Picked} picked @param {string} suffix */
+const endsIn = ({ path }, suffix) => path.toLowerCase().endsWith(suffix);
+
+/**
+ * The HLS playlists that have pieces beside them, each with its text.
+ * @param {Picked[]} files
+ */
+function playlistsAmong(files) {
+  const folders = new Set(files.filter((each) => endsIn(each, limits.pieceSuffix)).map(folderOf));
+  const playlists = files.filter((each) => endsIn(each, limits.playlistSuffix) && folders.has(folderOf(each)));
+  return Promise.all(playlists.map(async (each) => ({ ...each, text: await each.file.text().catch(() => "") })));
+}
+
 /** @param {Picked[]} files */
 async function add(files) {
   const fields = { collection: collection.value, time_zone: timeZone.value, pattern: pattern.value };
   const wanted = new Set(files.map(logPath));
   const logs = new Map(files.filter(({ path }) => wanted.has(path)).map(({ path, file }) => [path, file]));
+  const playlists = await playlistsAmong(files);
   files.sort((one, other) => one.path.localeCompare(other.path, "en", { numeric: true }));
   for (const picked of files) {
-    if (logs.has(picked.path)) continue;
+    if (logs.has(picked.path) || playlists.some(({ file }) => file === picked.file)) continue;
     if (await isSidecar(picked, limits.suffixes).catch(() => false)) {
       passedOver += 1;
+      passedOverList.lastElementChild?.append(element("li", {}, picked.path));
+      passedOverList.hidden = false;
       continue;
     }
     const row = new UploadRow(picked.path, showTally);
@@ -103,8 +124,9 @@ async function add(files) {
     list.append(row.item);
     list.hidden = false;
     const log = logs.get(logPath(picked));
-    if (log) logsSent += 1;
-    if (picked.file.size < limits.largest) queue(picked, log ? { ...fields, log } : fields, row);
+    const playlist = playlists.find((each) => folderOf(each) === folderOf(picked) && each.text.includes(picked.file.name))?.file;
+    if (log || playlist) logsSent += 1;
+    if (picked.file.size < limits.largest) queue(picked, { ...fields, ...(log && { log }), ...(playlist && { playlist }) }, row);
     else row.enter("refused", "It is too large to upload. An admin can add it on the server.");
   }
   showTally();

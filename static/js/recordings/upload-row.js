@@ -11,6 +11,7 @@ import { element } from "../dom.js";
  * @property {boolean} damaged
  * @property {string | null} starts_at
  * @property {string | null} assumed_zone
+ * @property {string | null} doubtful_start
  */
 
 /** @type {Record<Stage, [words: string, tone: string]>} */

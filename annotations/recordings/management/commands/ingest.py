@@ -1,20 +1,24 @@
 import os
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandParser
 from django.template.defaultfilters import pluralize
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused, Unavailable, unexpected
-from annotations.recordings.buckets import AudioPath, BucketPath, StoreAway, audio_path
-from annotations.recordings.folders import audio_files, audio_objects
+from annotations.recordings.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
+from annotations.recordings.folders import Contents, search_folder, search_playlist, search_prefix
 from annotations.recordings.ingest import IngestResult, ingest_file, place_of
 from annotations.recordings.models import Collection
 from annotations.recordings.names import NamePattern
+from annotations.recordings.playlists import PLAYLIST_SUFFIX
+from annotations.recordings.publishing import publish, site_is_shared
 from annotations.recordings.read_ahead import ReadAhead
 from annotations.recordings.starts import TimeHints
 from annotations.recordings.time_zones import zone_called
@@ -23,15 +27,35 @@ LONGEST_NAME = 120
 LONGEST_STATION = 100
 
 
+@dataclass(frozen=True)
+class _Input:
+    """A file to add, or an argument that stands for none and is refused in its turn."""
+
+    shown: str
+    root: AudioPath | None
+    """The folder that it was found under."""
+    passed_over: dict[str, str]
+    """For the first of an argument's files, all else that was found there."""
+
+
 class Command(SiteCommand):
     help = "Add audio files, or folders of them, to the archive. They stay where they lie."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "paths", nargs="+", metavar="PATH", help="an audio file, a folder to search, or s3://bucket/prefix"
+            "paths",
+            nargs="+",
+            metavar="PATH",
+            help="an audio file, a folder to search, an HLS playlist, or s3://bucket/prefix",
         )
         parser.add_argument("--collection", metavar="NAME", help='made if it is new; default "Recordings"')
-        parser.add_argument("--private", action="store_true", help="show the collection only to members and admins")
+        audience = parser.add_mutually_exclusive_group()
+        audience.add_argument("--private", action="store_true", help="show the collection only to members and admins")
+        audience.add_argument(
+            "--public",
+            action="store_true",
+            help="publish the collection; on a site that others can reach, a new one is otherwise private",
+        )
         parser.add_argument(
             "--station", action="append", metavar="NAME", help="where the hydrophone lies; repeat it for each channel"
         )
@@ -51,19 +75,26 @@ class Command(SiteCommand):
             raise Refused(f"A station's name has up to {LONGEST_STATION} characters.")
         found = [entry for given in options["paths"] for entry in _expand(given)]
         collection, new = _collection(options["collection"], options["private"], hints.zone or "UTC")
+        if options["public"]:
+            publish(collection)
         self.zone_was_given = bool(zone)
         rows = []
         try:
             with ReadAhead(min(options["workers"], len(found))) as ahead:
-                read = ahead.in_turn(_place(audio_path(shown), root) for shown, root in found)
-                for (shown, root), _ in zip(self.tracked(found, "Adding recordings"), read, strict=True):
-                    outcome = _ingest(audio_path(shown), root, collection, hints, stations, ahead)
+                read = ahead.in_turn(_place(audio_path(each.shown), each.root) for each in found)
+                for each, _ in zip(self.tracked(found, "Adding recordings"), read, strict=True):
+                    outcome = _ingest(audio_path(each.shown), each.root, collection, hints, stations, ahead)
                     if outcome.status == "refused":
-                        self.refuse(outcome.reason, _printable(shown))
-                    rows.append({"path": shown, **outcome.as_json()})
+                        self.refuse(outcome.reason, _printable(each.shown))
+                    passed_over = [{"path": path, "reason": reason} for path, reason in each.passed_over.items()]
+                    private = outcome.recording and outcome.recording.collection.private
+                    rows.append(
+                        {"path": each.shown, **outcome.as_json(), "private": private, "passed_over": passed_over}
+                    )
         finally:
             if new and not collection.recordings.exists():
                 collection.delete()
+        self.kept_private = collection if collection.pk and collection.private and not options["private"] else None
         return rows
 
     def show(self, result: list[dict[str, Any]]) -> None:
@@ -81,14 +112,25 @@ class Command(SiteCommand):
                 for row in result
             ),
         )
+        if passed_over := [each for row in result for each in row["passed_over"]]:
+            self.stdout.write("")
+            self.table(["Passed over", "Because"], ((_printable(each["path"]), each["reason"]) for each in passed_over))
         counts = Counter(row["status"] for row in result)
         self.stdout.write(f"\n{counts['added']} added, {counts['known']} known, {counts['refused']} refused.")
         for zone, count in Counter(row["assumed_zone"] for row in result if row["assumed_zone"]).items():
             advice = "" if self.zone_was_given else " If that is wrong, run this again with --time-zone."
             self.stdout.write(f"{count} file{pluralize(count)} stated no time zone, so {zone} was assumed.{advice}")
-        if count := sum(1 for row in result if row["id"] and not row["starts_at"]):
+        if count := sum(1 for row in result if row["id"] and not row["starts_at"] and not row["doubtful_start"]):
             advice = "If the names hold one, run this again with --pattern."
             self.stdout.write(f"{count} file{pluralize(count)} got no start time. {advice}")
+        if count := sum(1 for row in result if row["doubtful_start"]):
+            advice = "An expert settles that on the collection's page."
+            self.stdout.write(f"{count} file{pluralize(count, ' has,s have')} a doubtful start. {advice}")
+        if private := self.kept_private:
+            self.stdout.write(
+                f"{private} is private, so only its members and the admins can see it. To publish it, run this again "
+                f"with --public, or press Publish at {settings.ORCHIVE_URL}{private.get_absolute_url()}"
+            )
 
 
 def _collection(given: str | None, private: bool, zone: str) -> tuple[Collection, bool]:
@@ -97,7 +139,8 @@ def _collection(given: str | None, private: bool, zone: str) -> tuple[Collection
         raise Refused(f"A collection's name has 1 to {LONGEST_NAME} characters.")
     collection, new = Collection.objects.filter(name__iexact=name).first(), False
     if collection is None:
-        collection, new = Collection.objects.get_or_create(name=name, defaults={"private": private, "time_zone": zone})
+        defaults = {"private": private or site_is_shared(), "time_zone": zone}
+        collection, new = Collection.objects.get_or_create(name=name, defaults=defaults)
     if collection.clips_of_id:
         raise Refused(f"{collection} holds a catalog's clips. Name another collection.")
     if private and not collection.private:
@@ -108,15 +151,18 @@ def _collection(given: str | None, private: bool, zone: str) -> tuple[Collection
     return collection, new
 
 
-def _expand(given: str) -> list[tuple[str, AudioPath | None]]:
-    """The files that an argument stands for, each with the folder that was searched. An empty folder stands alone."""
-    if isinstance(prefix := audio_path(given), BucketPath):
-        with suppress(UnreadableAudio, StoreAway):
-            if objects := [address for address, _ in audio_objects(prefix)]:
-                return [(address, prefix) for address in objects]
-        return [(given, None)]
-    files = list(audio_files(Path(given))) if os.path.isdir(given) else []  # noqa: PTH112
-    return [(str(file), Path(given)) for file in files] or [(given, None)]
+def _expand(given: str) -> list[_Input]:
+    """The files that an argument stands for. A file stands for itself, and so does a folder with no audio."""
+    root, contents = audio_path(given), Contents()
+    with suppress(UnreadableAudio, StoreAway):
+        if isinstance(root, Path) and os.path.isdir(root):  # noqa: PTH112
+            contents = search_folder(root)
+        elif root.suffix.lower() == PLAYLIST_SUFFIX:
+            root, contents = root.parent, search_playlist(root)
+        elif isinstance(root, BucketPath):
+            contents = search_prefix(root)
+    found = [_Input(file, root, {} if at else contents.passed_over) for at, file in enumerate(contents.audio)]
+    return found or [_Input(given, None, contents.passed_over)]
 
 
 def _place(path: AudioPath, root: AudioPath | None) -> AudioPath:
@@ -135,10 +181,11 @@ def _ingest(
     ahead: ReadAhead,
 ) -> IngestResult:
     try:
+        if root is None and path.suffix.lower() == PLAYLIST_SUFFIX:
+            search_playlist(path)  # Reading it again brings out why that failed, if it did.
+            return IngestResult("refused", "the playlist names no .ts piece beside it")
         if isinstance(path, BucketPath) and root is None and not path.exists():
-            # Listing it again brings out why that failed, if it did.
-            listed = sum(1 for _ in audio_objects(path))
-            return IngestResult("refused", "its listing broke off; try again" if listed else "it holds no audio files")
+            return IngestResult("refused", _why_empty(path))
         if isinstance(path, Path) and path.is_dir():
             readable = os.access(path, os.R_OK)
             return IngestResult(
@@ -151,6 +198,15 @@ def _ingest(
         return IngestResult("refused", error.strerror or str(error))
     except Exception as error:
         return IngestResult("refused", unexpected(error))
+
+
+def _why_empty(prefix: BucketPath) -> str:
+    """Asking the store again raises the cause, if it was that the listing or the object could not be had."""
+    contents = search_prefix(prefix)
+    if not contents.audio and not contents.passed_over:
+        with suppress(NoSuchObject):
+            prefix.version()
+    return "its listing broke off; try again" if contents.audio else "it holds no audio files"
 
 
 def _printable(text: str) -> str:

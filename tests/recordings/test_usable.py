@@ -1,0 +1,117 @@
+"""Unusable sound, as it is stored, shown and marked. The sound is simulated."""
+
+import shutil
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+import soundfile
+
+from analysis.spectrogram.overview import Summary
+from annotations.jobs.running import tidying
+from annotations.people.models import Level
+from annotations.recordings.corrections import shift_clock
+from annotations.recordings.derived import DerivedFiles
+from annotations.recordings.ingest import ingest_file
+from annotations.recordings.models import Collection, Deployment, PeriodMark, Recording, UnusableSpan
+from annotations.recordings.moves import move_recording
+from annotations.recordings.signals import timeline_changed
+from annotations.recordings.usable import unusable_spans
+from tests.recordings.audio_files import RATE
+from tests.recordings.test_deployments import post
+
+
+def add(world, second, *levels):
+    """Ten seconds of noise, at a level for each channel, from so many seconds after noon."""
+    path = world.folder / f"20200701T1200{second:02}Z.flac"
+    soundfile.write(path, np.random.default_rng(second).normal(0, levels, (10 * RATE, len(levels))), RATE)
+    return ingest_file(path, world.collection, stations=["North"]).recording
+
+
+def spans():
+    return unusable_spans(Recording.objects.values_list("pk", flat=True))
+
+
+def mark(world, start, end, usable="no", **more):
+    period = {"start": f"2020-07-01T12:00:{start:02}", "end": f"2020-07-01T12:00:{end:02}"}
+    return post(world, f"{Deployment.objects.get().get_absolute_url()}marks/", usable=usable, **period, **more)
+
+
+@pytest.fixture
+def recounted():
+    """The recordings whose hours were asked to be counted again."""
+    ids = set()
+
+    def note(recordings, **signal):
+        ids.update(recordings)
+
+    timeline_changed.connect(note)
+    yield ids
+    timeline_changed.disconnect(note)
+
+
+def test_a_dead_channel_is_measured_at_ingest_and_shown_on_the_deployments_page(world):
+    first, second = add(world, 0, 0.01, 0), add(world, 10, 0.01, 5e-5)
+    assert first.usable_measured
+    assert spans() == {(first.pk, 2): [(0, 10)], (second.pk, 2): [(0, 10)]}
+    page = world.client().get(Deployment.objects.get().get_absolute_url())
+    usable = page.context["usable"]
+    assert [(each.usable_s, each.unusable_s) for _, each in usable["channels"]] == [(20, 0), (0, 20)]
+    assert [(each.channel, each.length_s) for each in usable["longest"]] == [(2, 20)]
+    assert "own noise; silence or dropouts" in page.text
+
+
+def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_that_is_away(world, work, home, recounted):
+    dead, silent, away = add(world, 0, 5e-5), add(world, 10, 0), add(world, 20, 0.01)
+    measured = spans()
+    for each in (dead, silent):
+        path = DerivedFiles(each.sha256).summary
+        replace(Summary.load(path), faults=None).save(path)
+    DerivedFiles(away.sha256).delete()
+    dead.file.unlink()
+    shutil.move(away.file, home / "away")
+    UnusableSpan.objects.all().delete()
+    Recording.objects.update(usable_measured=False)
+    for waiting in ([away], []):
+        tidying.send(None)
+        work(task="recordings.measure_usable")
+        assert (spans(), list(Recording.objects.filter(usable_measured=False))) == (measured, waiting)
+        assert recounted == set(Recording.objects.filter(usable_measured=True).values_list("pk", flat=True))
+        shutil.copy(home / "away", away.file)
+
+
+def test_the_latest_mark_holds_and_each_can_be_taken_back(world, recounted):
+    working, dead = add(world, 0, 0.01), add(world, 10, 0)
+    for _ in range(2):
+        mark(world, 4, 12, reason="on deck")
+    assert (spans(), recounted) == ({(working.pk, 1): [(4, 10)], (dead.pk, 1): [(0, 10)]}, {working.pk, dead.pk})
+    mark(world, 8, 15, "yes")
+    assert spans() == {(working.pk, 1): [(4, 8)], (dead.pk, 1): [(5, 10)]}
+    url = Deployment.objects.get().get_absolute_url()
+    assert "on deck" not in world.client().get(url).text
+    recounted.clear()
+    for pk in [*PeriodMark.objects.values_list("pk", flat=True)] * 2:
+        post(world, f"{url}marks/{pk}/delete/")
+    assert (spans(), PeriodMark.objects.count(), len(recounted)) == ({(dead.pk, 1): [(0, 10)]}, 0, 2)
+    assert "no sound in that period" in mark(world, 30, 40).text
+    assert "an end that comes after" in mark(world, 9, 3).text
+
+
+def test_a_mark_follows_a_corrected_clock_and_covers_files_that_come_later(world):
+    first = add(world, 0, 0.01, 0.01)
+    mark(world, 5, 25, channel=2)
+    shift_clock(world.collection, timedelta(seconds=10))
+    later = add(world, 30, 0.01, 0.01)
+    assert spans() == {(first.pk, 2): [(5, 10)], (later.pk, 2): [(0, 5)]}
+    page = world.client(Level.EXPERT).get(f"{Deployment.objects.get().get_absolute_url()}marks/")
+    assert "12:00:15 to 1 Jul 2020, 12:00:35" in page.text
+
+
+def test_taking_a_mark_back_leaves_it_on_a_file_that_has_gone_out_of_sight(world):
+    _, moved = add(world, 0, 0.01), add(world, 10, 0.01)
+    mark(world, 5, 15)
+    url = Deployment.objects.get().get_absolute_url()
+    move_recording(moved.pk, world.collection, Collection.objects.create(name="Navy", private=True))
+    post(world, f"{url}marks/{PeriodMark.objects.get().pk}/delete/")
+    assert spans() == {(moved.pk, 1): [(0, 5)]}
