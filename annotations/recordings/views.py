@@ -181,8 +181,12 @@ def doubtful_starts(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def publish_collection(request: HttpRequest, pk: int) -> HttpResponse:
     published = get_object_or_404(_collections(request), pk=pk)
-    publish(published)
-    messages.success(request, f"{published} is now public. Its settings can make it private again.")
+    try:
+        publish(published)
+    except Refused as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"{published} is now public. Its settings can make it private again.")
     return redirect(published)
 
 

@@ -25,6 +25,7 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
     expect(page.locator("#tally")).to_have_text(
         "4 added · 1 refused · 1 failed · 1 with a log · 1 passed over as not audio"
     )
+    expect(page.locator("#passed-over li")).to_have_text("tapes/notes.csv")
     expect(page.locator("li", has_text="120000.wav")).to_contain_text("2018-06-01 19:00:00 UTC")
     expect(page.locator("#starts")).to_have_text(
         "2 files got no start time. 1 file stated no time zone, so UTC was assumed."

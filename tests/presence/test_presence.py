@@ -163,7 +163,7 @@ def test_makaras_tables_keep_its_rules(lab, world, five_states, shared_data):
         "level": Level.ACCOUNT,
     }
     assert "needs the position" in words(lab.get("/presence/makara.zip", **asked))
-    Station.objects.update(latitude=48.5, longitude=-123.15, depth_m=20)
+    Station.objects.update(latitude=48.5, longitude=-123.15, depth_m=20, position_public=True)
     codes = {(row["table"], row["code"]) for row in read("reference_tables")}
     assert {("call_types_sound_sources", f"{call}:{source}") for source, call in SOUNDS.values()} <= codes
     with zipfile.ZipFile(io.BytesIO(lab.get("/presence/makara.zip", **asked).getvalue())) as archive:

@@ -23,6 +23,7 @@ const pattern = find("#pattern", HTMLInputElement);
 const rows = [];
 let passedOver = 0;
 let logsSent = 0;
+let playlistsSent = 0;
 // One file is sent, and one job followed, at a time: the bulk worker takes them in this order anyway.
 let sending = Promise.resolve();
 let following = Promise.resolve();
@@ -37,7 +38,8 @@ function showTally() {
     refused: count("refused"),
     failed: count("failed"),
     "to go": count("waiting", "sending", "reading"),
-    "with a log or playlist": logsSent,
+    "with a log": logsSent,
+    "with a playlist": playlistsSent,
     "passed over as not audio": passedOver,
   };
   tally.textContent = Object.entries(parts)
@@ -125,7 +127,8 @@ async function add(files) {
     list.hidden = false;
     const log = logs.get(logPath(picked));
     const playlist = playlists.find((each) => folderOf(each) === folderOf(picked) && each.text.includes(picked.file.name))?.file;
-    if (log || playlist) logsSent += 1;
+    if (log) logsSent += 1;
+    if (playlist) playlistsSent += 1;
     if (picked.file.size < limits.largest) queue(picked, { ...fields, ...(log && { log }), ...(playlist && { playlist }) }, row);
     else row.enter("refused", "It is too large to upload. An admin can add it on the server.");
   }
