@@ -71,7 +71,7 @@ class Grid:
     rate: int
     duration_s: float
     column_s: float
-    row_hz: NDArray[np.float64]
+    row_hz: NDArray[np.floating]
     """The lower edge of each row."""
 
 

@@ -70,7 +70,7 @@ class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
         }
 
     def __init__(self, *args: Any, editor: User, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)  # type: ignore[misc]
+        super().__init__(*args, label_suffix="", **kwargs)
         self.editor = editor
         if self.instance.pk:
             self.initial["station_name"] = self.instance.station.name

@@ -92,10 +92,9 @@ def usable_sound(deployment: Deployment) -> dict[str, Any]:
         "recording", "channel", "recording__starts_at", "recording__duration_s", "recording__usable_measured"
     )
     for pk, channel, starts_at, rest_s, measured in files:
-        totals = channels[channel]
+        totals, at = channels[channel], starts_at.timestamp() if starts_at else 0
         for start_s, end_s in unusable.get((pk, channel), ()):
             why = {cause for first, last, cause in causes[pk, channel] if first < end_s and start_s < last}
-            at = starts_at.timestamp()
             totals.add_period(UnusablePeriod(channel, at + start_s, at + end_s, why))
             rest_s -= end_s - start_s
         totals.usable_s += rest_s * measured

@@ -186,7 +186,7 @@ def _list_changed_folders(deployment: Deployment) -> None:
     waiting = [path for path, row in rows.items() if row.status == Status.FOLDER and _is_due(row)]
     waiting += [deployment.folder] * (deployment.folder not in rows)
     recorded = _recorded_under(Path(deployment.folder)) if waiting else {}
-    listed, present = [], set()
+    listed, present = [], set[str]()
     while waiting:
         folder = waiting.pop()
         row = rows.get(folder) or WatchedPath(deployment=deployment, path=os.fsencode(folder), status=Status.FOLDER)
@@ -249,8 +249,8 @@ def _recorded_under(folder: AudioPath) -> dict[str, list[_Added]]:
             continue
         separator = "/" if isinstance(base, BucketPath) else os.sep
         prefix = str(base).rstrip(separator) + separator
-        for path, *facts in stored.values_list("path", "sha256", "object_stamp", "added_at"):
-            paths[prefix + path.replace("/", separator)].append(_Added(*facts))
+        for path, sha256, stamp, added_at in stored.values_list("path", "sha256", "object_stamp", "added_at"):
+            paths[prefix + path.replace("/", separator)].append(_Added(sha256, stamp, added_at))
     return dict(paths)
 
 

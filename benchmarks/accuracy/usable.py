@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from numpy.typing import NDArray
 from scipy import signal
 
 from analysis.audio.reading import AUDIO_SUFFIXES, read_through
@@ -21,7 +22,7 @@ WORKING = "recordings background no-orca watkins other-orcas other-species tape-
 Sound = tuple[Samples, int]
 
 
-def in_16_bits(samples: Samples) -> Samples:
+def in_16_bits(samples: NDArray[np.floating]) -> Samples:
     return np.asarray(np.round(samples * 32768) / 32768, np.float32)
 
 
@@ -39,7 +40,7 @@ TREATMENTS: dict[str, Callable[[Samples, int], Sound]] = {
     "as MP3": as_mp3,
     "low-passed at 3 kHz": low_passed,
     "20 dB down, 16 bits": lambda samples, rate: (in_16_bits(samples / 10), rate),
-    "40 dB down": lambda samples, rate: (samples / 100, rate),
+    "40 dB down": lambda samples, rate: ((samples / 100).astype(np.float32), rate),
     "40 dB down, 16 bits": lambda samples, rate: (in_16_bits(samples / 100), rate),
 }
 

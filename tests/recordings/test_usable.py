@@ -18,7 +18,7 @@ from annotations.recordings.models import Collection, Deployment, PeriodMark, Re
 from annotations.recordings.moves import move_recording
 from annotations.recordings.signals import timeline_changed
 from annotations.recordings.usable import unusable_spans
-from tests.recordings.audio_files import RATE
+from tests.recordings.audio_files import RATE, write_noise
 from tests.recordings.test_deployments import post
 
 
@@ -60,6 +60,14 @@ def test_a_dead_channel_is_measured_at_ingest_and_shown_on_the_deployments_page(
     assert [(each.usable_s, each.unusable_s) for _, each in usable["channels"]] == [(20, 0), (0, 20)]
     assert [(each.channel, each.length_s) for each in usable["longest"]] == [(2, 20)]
     assert "own noise; silence or dropouts" in page.text
+
+
+def test_the_silence_that_stands_in_for_damage_is_unusable(world):
+    path = write_noise(world.folder / "a.flac", duration_s=20)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 4] + bytes(len(whole) // 2) + whole[len(whole) * 3 // 4 :])
+    [span] = unusable_spans([pk := ingest_file(path, world.collection).recording.pk])[pk, 1]
+    assert span == pytest.approx((5, 15), abs=0.8)
 
 
 def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_that_is_away(world, work, home, recounted):
