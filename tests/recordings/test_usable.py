@@ -9,7 +9,6 @@ import pytest
 import soundfile
 
 from analysis.spectrogram.overview import Summary
-from annotations.jobs.running import tidying
 from annotations.people.models import Level
 from annotations.recordings.corrections import shift_clock
 from annotations.recordings.derived import DerivedFiles
@@ -17,6 +16,7 @@ from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Deployment, PeriodMark, Recording, UnusableSpan
 from annotations.recordings.moves import move_recording
 from annotations.recordings.signals import timeline_changed
+from annotations.recordings.tasks import tidy_recordings
 from annotations.recordings.usable import unusable_spans
 from tests.recordings.audio_files import RATE, write_noise
 from tests.recordings.test_deployments import post
@@ -82,7 +82,7 @@ def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_tha
     UnusableSpan.objects.all().delete()
     Recording.objects.update(usable_measured=False)
     for waiting in ([away], []):
-        tidying.send(None)
+        tidy_recordings()
         work(task="recordings.measure_usable")
         assert (spans(), list(Recording.objects.filter(usable_measured=False))) == (measured, waiting)
         assert recounted == set(Recording.objects.filter(usable_measured=True).values_list("pk", flat=True))
