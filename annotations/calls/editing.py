@@ -27,6 +27,7 @@ from annotations.calls.edits import (
 from annotations.calls.grouping import shared_s
 from annotations.calls.limits import check_bounds, usable_label
 from annotations.calls.models import Box, Exemplar, Revision
+from annotations.calls.moving import Move
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.calls.standing import Group
 from annotations.calls.verdicts import overrule_others
@@ -69,7 +70,15 @@ def draw(
     if accepting and not near.sealed:
         _check_acceptable(box, near.group_of(accepting), edit)
     near.place(box)
-    return _store(box, None, fields, edit, near)
+    if not edit.moved_from:
+        return _store(box, None, fields, edit, near)
+    move = Move(edit.moved_from, box, edit)
+    history = move.history()
+    box.version = history[-1].version + 1 if history else 1
+    saved = _store(box, {**history[-1].state, "pods": []} if history else None, fields, edit, near)
+    move.store_history(history)
+    move.carry_over()
+    return saved
 
 
 def _check_acceptable(box: Box, group: Group, edit: Edit) -> None:
@@ -121,6 +130,8 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     stays = not box.deleted and (box.pin or any(fits(box, other) for other in group.present(but=box)))
     if (judged or vouched_for) and edit.may(Level.EXPERT) and stays:
         overrule_others(box, edit, near)
+    if edit.moved_from:
+        Move(edit.moved_from, box, edit).carry_over()
     return _store(box, before, fields, edit, near)
 
 

@@ -33,6 +33,8 @@ class Edit:
     """The call's status as the editor saw it. If it is another now, that is a conflict."""
     undoes: UUID | None = None
     """The editor's change that this takes back. If somebody else has worked on it since, that is a conflict."""
+    moved_from: Box | None = None
+    """The editor's box in an adjoining file whose place this one takes: see `annotations.calls.moving`."""
 
     def may(self, level: Level) -> bool:
         return self.editor is None or self.editor.level >= level

@@ -58,9 +58,9 @@ class Neighbourhood:
         """Have `save` store a new or changed box, and work out its call and those round it."""
         self.boxes[box.uuid] = self._placed[box.uuid] = box
 
-    def reconsider(self, box: Box) -> None:
-        """Have `save` work out the call of a box that has not changed, and store only what then differs."""
-        self._doubted.add(box.uuid)
+    def reconsider(self, boxes: Iterable[UUID]) -> None:
+        """Have `save` work out the calls of boxes that have not changed, and store only what then differs."""
+        self._doubted.update(boxes)
 
     def save(self, priority: Priority = Priority.FOLLOW_UP, *, joining: bool = True) -> int:
         """Store what has changed, leave the rest to a worker, and return how many calls changed.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from annotations.calls import sight
 from annotations.calls.bulk import catch_up_priority, slices
@@ -24,6 +25,12 @@ class Regrouped(NamedTuple):
     after: int
     recordings: int
 
+    def __str__(self) -> str:
+        if not self.recordings:
+            return "Every box was on its call already."
+        where = f"{self.recordings:,} recording{pluralize(self.recordings)}"
+        return f"Calls changed in {where}. People's boxes made {self.before:,}, and now make {self.after:,}."
+
 
 def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, *, joining: bool = True) -> int:
     """Work out the calls of some boxes, which are given in order of time. Returns how many calls changed."""
@@ -31,10 +38,10 @@ def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, 
     for some in slices(ids):
         with transaction.atomic():
             cursor, count = count_change(recording.pk), 0
-            if boxes := list(Box.objects.filter(pk__in=some)):
-                near = Neighbourhood(recording, cursor, boxes)
-                for box in boxes:
-                    near.reconsider(box)
+            places = Box.objects.filter(pk__in=some).values_list("uuid", "call_id", "start_s", "end_s", named=True)
+            if places:
+                near = Neighbourhood(recording, cursor, places)
+                near.reconsider(place.uuid for place in places)
                 count = near.save(priority, joining=joining)
             # A count that rose for nothing would set all the workers going.
             transaction.set_rollback(not count)

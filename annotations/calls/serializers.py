@@ -1,5 +1,5 @@
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
 from rest_framework import serializers
@@ -115,7 +115,7 @@ class HowSerializer(serializers.Serializer[Any]):
     def split(self) -> tuple[Edit, dict[str, Any]]:
         """Validate, and part how the change is made from what it sets."""
         fields = validated(self)
-        names = ("source", "suggestion_shown", "comment", "call_status", "undoes")
+        names = ("source", "suggestion_shown", "comment", "call_status", "undoes", "moved_from")
         how = {name: fields.pop(name) for name in names if name in fields}
         change_id = fields.pop("change_id", None) or fields.get("id") or uuid4()
         return Edit(person(self.context["request"]), change_id, **how), fields
@@ -130,6 +130,11 @@ class EditSerializer(HowSerializer):
         CallStatus.choices, required=False, help_text="The call's, as you saw it. A conflict if it is another now."
     )
 
+    moved_from = serializers.UUIDField(
+        required=False,
+        help_text="Your box in an adjoining file, whose history, contour and thread this one takes over.",
+    )
+
     channel = serializers.IntegerField(required=False, min_value=1)
     low_hz = serializers.FloatField(required=False, allow_null=True)
     high_hz = serializers.FloatField(required=False, allow_null=True)
@@ -140,6 +145,11 @@ class EditSerializer(HowSerializer):
     pods = serializers.ListField(child=serializers.CharField(), required=False, max_length=MOST_PODS)
     note = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
     status = serializers.ChoiceField(Status.choices, required=False, help_text="Experts only. It settles the call.")
+
+    def validate_moved_from(self, uuid: UUID) -> Box:
+        if box := sight.boxes(self.context["request"].user).annotations().filter(uuid=uuid).first():
+            return box
+        raise serializers.ValidationError("There is no such annotation.")
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(data) | {key: data[key] for key in data if lab_fields.KEY.fullmatch(key)}

@@ -3,28 +3,40 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotations.calls import sight
-from annotations.calls.choices import CallStatus, Status
-from annotations.calls.models import Call
-from annotations.campaigns.models import Assignment, Campaign, Piece
+from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
+from annotations.calls.grouping import likeness, same_sound
+from annotations.calls.models import Call, CallQuerySet
+from annotations.campaigns.blind_boxes import BlindBox, blind_calls
+from annotations.campaigns.models import Assignment, Piece
 from annotations.review.evidence import CallEvidence, gather
 from annotations.vocabulary.models import Label
 
 UNLABELLED = "unlabelled"
+MARGIN_S = 2 * LONGEST_CALL_S
+"""The boxes of a piece's calls lie within this of it."""
 
 
 @dataclass(frozen=True)
 class CallReadings:
     piece: Piece
-    call: Call
+    call_id: int | None
+    """None if nothing is left of it since a blind campaign was opened."""
+    status: str
     said: dict[int, str | None]
     """By person: the type that they gave before any verdict, or None if they drew no box."""
     verdict: str | None
     """The verified type."""
+
+    @property
+    def missed_by(self) -> list[int]:
+        return [person for person, said in self.said.items() if said is None]
 
     @property
     def is_disputed(self) -> bool:
@@ -33,10 +45,10 @@ class CallReadings:
     @property
     def is_settled(self) -> bool:
         """By an expert, or by several people who all say the same."""
-        if self.call.status in (CallStatus.VERIFIED, CallStatus.REJECTED):
+        if self.status in (CallStatus.VERIFIED, CallStatus.REJECTED):
             return True
         return (
-            self.call.status == CallStatus.UNVERIFIED
+            self.status == CallStatus.UNVERIFIED
             and len(self.said) > 1
             and not self.is_disputed
             and None not in self.said.values()
@@ -45,36 +57,107 @@ class CallReadings:
     @property
     def truth(self) -> str | None:
         """Of a settled call: its type, or None if it is no call."""
-        return self.verdict if self.call.status != CallStatus.UNVERIFIED else next(iter(self.said.values()))
+        return self.verdict if self.status != CallStatus.UNVERIFIED else next(iter(self.said.values()))
 
 
 def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
-    """Of the calls that people have boxed. Pieces that are still hidden give none."""
+    """Of the calls that people have boxed. In a blind campaign, only what they did before its opening counts."""
     labels, finishers = Label.objects.in_bulk(), defaultdict(list)
-    done = Assignment.objects.filter(piece__in=pieces).exclude(done_at=None)
+    names = {pk: labels[label.call_type_id].name for pk, label in labels.items()}
+    in_time = Q(piece__campaign__blind=False) | Q(done_at__lte=F("piece__campaign__opened_at"))
+    done = Assignment.objects.filter(in_time, piece__in=sight.unsealed(pieces)).exclude(done_at=None)
     for piece_id, person in done.order_by("person").values_list("piece", "person"):
         finishers[piece_id].append(person)
 
-    def type_name(pk: int | None) -> str:
-        return labels[labels[pk].call_type_id].name if pk in labels else UNLABELLED
+    @lru_cache(maxsize=1)
+    def blind_calls_of(recording: int, opened_at: datetime) -> list[list[BlindBox]]:
+        return blind_calls(sight.boxes(None).filter(recording=recording), opened_at)
 
-    def said_by(person: int, evidence: CallEvidence, campaign: Campaign) -> str | None:
+    finished = pieces.filter(pk__in=done.values("piece")).select_related("campaign")
+    for piece in finished.order_by("recording", "campaign", "pk"):
+        reader = _PieceReader(piece, finishers[piece.pk], names)
+        if piece.campaign.blind and piece.campaign.opened_at:
+            yield from reader.as_opened(blind_calls_of(piece.recording_id, piece.campaign.opened_at))
+        else:
+            yield from reader.as_it_is()
+
+
+@dataclass(frozen=True)
+class _PieceReader:
+    piece: Piece
+    finishers: list[int]
+    type_names: dict[int, str]
+    """By label."""
+
+    def as_it_is(self) -> Iterator[CallReadings]:
+        for evidence in gather(self._calls().filter(start_s__gte=self.piece.start_s, start_s__lt=self.piece.end_s)):
+            yield self._readings(evidence.call, {person: self._said_by(person, evidence) for person in self.finishers})
+
+    def as_opened(self, blind: list[list[BlindBox]]) -> Iterator[CallReadings]:
+        """What people said is as it was then. The verdicts, and the calls that they all missed, are as they are now."""
+        piece = self.piece
+        first_s, last_s = piece.start_s - MARGIN_S, piece.end_s + MARGIN_S
+        sounds = [
+            (min(each.then.start_s for each in sound), own)
+            for sound in blind
+            if sound[0].then.channel == piece.channel
+            and first_s <= sound[0].then.start_s < last_s
+            and (own := [each for each in sound if each.now.author_id in self.finishers])
+        ]
+        calls = self._calls().filter(start_s__range=(first_s, last_s)).in_bulk()
+        call_of = _calls_now([own for _, own in sounds], calls)
+        for place, (start_s, own) in enumerate(sounds):
+            if piece.start_s <= start_s < piece.end_s:
+                said = {each.now.author_id: self._type_name(each.label_id) for each in own}
+                is_rejected = any(each.now.status == Status.REJECTED for each in own)
+                yield self._readings(call_of.get(place), {x: said.get(x) for x in self.finishers}, is_rejected)
+        for pk in calls.keys() - {call.pk for call in call_of.values()}:
+            if piece.start_s <= calls[pk].start_s < piece.end_s:
+                yield self._readings(calls[pk], dict.fromkeys(self.finishers))
+
+    def _calls(self) -> CallQuerySet:
+        here = {"recording": self.piece.recording_id, "channel": self.piece.channel}
+        return sight.calls(None).filter(**here, status__in=Status.values).order_by("start_s")
+
+    def _readings(self, call: Call | None, said: dict[int, str | None], is_rejected: bool = False) -> CallReadings:
+        if call is None:
+            return CallReadings(self.piece, None, CallStatus.REJECTED if is_rejected else CallStatus.GONE, said, None)
+        verdict = self._type_name(call.label_id) if call.status == CallStatus.VERIFIED else None
+        return CallReadings(self.piece, call.pk, call.status, said, verdict)
+
+    def _type_name(self, label: int | None) -> str:
+        return self.type_names.get(label or 0, UNLABELLED)
+
+    def _said_by(self, person: int, evidence: CallEvidence) -> str | None:
         boxes = (x for x in evidence.boxes if x.author_id == person and (not x.deleted or x.status == Status.REJECTED))
         if (box := next(boxes, None)) is None:
             return None
         # People are tested against a verdict that is older than the campaign, even if they could see it.
-        verdict = evidence.verdict_on(box)
+        verdict, campaign = evidence.verdict_on(box), self.piece.campaign
         is_test = verdict and verdict.at < campaign.made_at
         opinion = evidence.authors_opinion(box, (campaign.opened_at or timezone.now()) if is_test else None)
-        return type_name(opinion.label_id if opinion else None)
+        return self._type_name(opinion.label_id if opinion else None)
 
-    for piece in pieces.filter(pk__in=done.values("piece")).select_related("campaign").order_by("pk"):
-        here = {"recording": piece.recording_id, "channel": piece.channel}
-        calls = sight.calls(None).filter(
-            **here, start_s__gte=piece.start_s, start_s__lt=piece.end_s, status__in=Status.values
-        )
-        for evidence in gather(calls.order_by("start_s")):
-            call = evidence.call
-            verdict = type_name(call.label_id) if call.status == CallStatus.VERIFIED else None
-            said = {person: said_by(person, evidence, piece.campaign) for person in finishers[piece.pk]}
-            yield CallReadings(piece, call, said, verdict)
+
+def _calls_now(sounds: list[list[BlindBox]], calls: dict[int, Call]) -> dict[int, Call]:
+    """By each sound's place in the list, the call that now stands for it. No call stands for two.
+
+    That is one which its boxes are still on and have not been moved away with, or else another round the same sound.
+    """
+    claims = []
+    for place, sound in enumerate(sounds):
+        for each in sound:
+            if (call := calls.get(each.now.call_id)) and likeness(each.then, each.now) > 0:
+                is_unjudged = call.status not in (CallStatus.VERIFIED, CallStatus.REJECTED)
+                claims.append((False, is_unjudged, -likeness(each.then, call), place, call.pk))
+    claimed = {place for *_, place, _ in claims}
+    for place in set(range(len(sounds))) - claimed:
+        box = sounds[place][0].then
+        claims += [
+            (True, False, -likeness(box, call), place, pk) for pk, call in calls.items() if same_sound(box, call)
+        ]
+    found, free = {}, dict(calls)
+    for *_, place, pk in sorted(claims):
+        if place not in found and pk in free:
+            found[place] = free.pop(pk)
+    return found

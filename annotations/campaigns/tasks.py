@@ -23,14 +23,15 @@ def settle_recordings(job: Job, campaign: int) -> None:
 def list_for_review(recording: Recording, changed: CallQuerySet) -> None:
     if not (pieces := Piece.objects.filter(recording=recording)):
         return
-    disputed = {(each.piece.campaign_id, each.call.pk) for each in readings(pieces) if each.is_disputed}
+    read = {(each.piece.campaign_id, each.call_id): each for each in readings(pieces)}
     calls = list(recording.calls.heard().values_list("pk", "channel", "start_s"))
-    rows = [
-        Listing(call_id=pk, campaign=piece.campaign_id, disputed=(piece.campaign_id, pk) in disputed)
-        for piece in pieces
-        for pk, channel, start_s in calls
-        if channel == piece.channel and piece.start_s <= start_s < piece.end_s
-    ]
+    rows = []
+    for piece in pieces:
+        for pk, channel, start_s in calls:
+            if channel == piece.channel and piece.start_s <= start_s < piece.end_s:
+                found = read.get((piece.campaign_id, pk))
+                disputed, missed_by = (found.is_disputed, found.missed_by) if found else (False, [])
+                rows.append(Listing(call_id=pk, campaign=piece.campaign_id, disputed=disputed, missed_by=missed_by))
     with transaction.atomic():
         Listing.objects.filter(call__recording=recording).delete()
         Listing.objects.bulk_create(rows, 500, ignore_conflicts=True)

@@ -101,6 +101,8 @@ def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
 def finish(request: HttpRequest, pk: int) -> HttpResponse:
     """Mark one's own piece as done and go to the next, or take that back."""
     assignment = get_object_or_404(Assignment.objects.open_to(person(request)), pk=pk)
+    if assignment.piece.campaign.blind and assignment.piece.campaign.opened_at:
+        raise Refused("This blind campaign has been opened, so its pieces stay as they were then.")
     stored, undoing = Assignment.objects.filter(pk=pk, person=assignment.person), "undo" in request.POST
     with transaction.atomic():
         stored.update(done_at=None if undoing else assignment.done_at or timezone.now())

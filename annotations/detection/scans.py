@@ -118,7 +118,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
         if not box.pk or max(abs(box.start_s - detection.start_s), abs(box.end_s - detection.end_s)) > UNMOVED_S:
             vars(box).update({name: getattr(detection, name) for name in _FOUND})
             box.end_s = min(box.end_s, recording.duration_s)
-        box.score, box.scored_by = detection.score, model and model.pk
+        box.score, box.scored_by = detection.score, model.pk if model else None
         box.label = classes.get(detection.other_sound)
         renewed.append(box)
     withdrawn = [box for box in spare if _middle_s(box) < span[1]]

@@ -58,6 +58,7 @@ class Listing(models.Model):
     call = models.ForeignKey(Call, models.CASCADE, related_name="listings")
     campaign = models.BigIntegerField()
     disputed = models.BooleanField(help_text="Those who finished the piece did not all find it and name it alike.")
+    missed_by = models.JSONField(default=list, db_default=[], help_text="The ids of those of them who drew no box.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["campaign", "call"], name="one_listing_per_campaign")]

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.text import get_text_list
 
 from annotations.calls import sight
-from annotations.calls.choices import Basis, CallStatus
+from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
+from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
 from annotations.recordings.models import ChannelStation, Collection, Recording
@@ -21,6 +23,7 @@ from annotations.vocabulary.models import Label
 
 PAGE_SIZE = 12
 MOST_COUNTED = 1000
+MOST_OVERLAPPING = 4
 SOURCES = {
     Basis.TYPED: "Typed by a person",
     Basis.SUGGESTION: "Accepted suggestion",
@@ -64,6 +67,7 @@ class Item(NamedTuple):
     source: str
     others: list[Box]
     comments: list[Revision]
+    overlapping: list[Call]
 
 
 class Page(NamedTuple):
@@ -136,8 +140,45 @@ def _items(ids: Sequence[int], user: User, choice: QueueFilter) -> list[Item]:
     for revision in said.order_by("pk"):
         comments[revision.box.call_id].append(revision)
     items = {}
-    for found in gather(Call.objects.filter(pk__in=ids, status__in=statuses).for_display()):
+    evidence = gather(Call.objects.filter(pk__in=ids, status__in=statuses).for_display())
+    overlapping, missed = _overlapping([each.call for each in evidence]), _missed(ids)
+    for found in evidence:
         each = replace(found, prediction=None) if user.preferences.get("suggestions") is False else found
-        call = each.call
-        items[call.pk] = Item(call, likely_label(each), reasons(each), each.source, each.others, comments[call.pk])
+        pk, said_of_it = each.call.pk, [*reasons(each), *missed.get(each.call.pk, [])]
+        items[pk] = Item(
+            each.call, likely_label(each), said_of_it, each.source, each.others, comments[pk], overlapping[pk]
+        )
     return [items[pk] for pk in ids if pk in items]
+
+
+def _overlapping(calls: list[Call]) -> dict[int, list[Call]]:
+    """By call, the others on its channel that share time with it, those that share most first. Bouts are left out."""
+    near = Q(pk__in=[])
+    for call in calls:
+        begun = (call.start_s - LONGEST_CALL_S, call.end_s)
+        near |= Q(recording=call.recording_id, channel=call.channel, start_s__range=begun, end_s__gte=call.start_s)
+    others = [
+        x
+        for x in Call.objects.filter(near).heard().select_related("label", "lead__author")
+        if x.duration_s <= LONGEST_CALL_S
+    ]
+    found = {}
+    for call in calls:
+        here = (x for x in others if x != call and (x.recording_id, x.channel) == (call.recording_id, call.channel))
+        sharing = sorted((-shared_s(call, x), x.pk, x) for x in here if shared_s(call, x) >= 0)
+        found[call.pk] = [other for *_, other in sharing[:MOST_OVERLAPPING]]
+    return found
+
+
+def _missed(ids: Sequence[int]) -> dict[int, list[Reason]]:
+    """By call, a line that names those who finished its piece of a campaign and drew no box round it."""
+    people = defaultdict(set)
+    for call, missed_by in Listing.objects.filter(call__in=ids).values_list("call", "missed_by"):
+        people[call].update(missed_by)
+    names = dict(User.objects.filter(pk__in=set().union(*people.values())).values_list("pk", "username"))
+    named = {call: sorted(names[pk] for pk in who if pk in names) for call, who in people.items()}
+    return {
+        call: [Reason("missed", f"Missed in a campaign by {get_text_list(list(who), 'and')}")]
+        for call, who in named.items()
+        if who
+    }

@@ -74,8 +74,22 @@ class OverlappingBox(serializers.ModelSerializer[Box]):
         fields = ["id", "version", *BOUNDS, "label", "label_name", "unsure", "author", "status"]
 
 
+class OverlappingCall(serializers.ModelSerializer[Call]):
+    """Another call, as the box that stands for it."""
+
+    id = serializers.UUIDField(source="lead_id")
+    version = serializers.IntegerField(source="lead.version")
+    label_name = serializers.CharField(source="label.name", default="")
+    author = serializers.CharField(source="lead.author.username", default="")
+    call_status = serializers.ChoiceField(CallStatus.choices, source="status")
+
+    class Meta:
+        model = Call
+        fields = ["id", "version", *BOUNDS, "label", "label_name", "unsure", "author", "call_status"]
+
+
 class ReasonSerializer(serializers.Serializer[Any]):
-    kind = serializers.CharField(help_text="people, game, matcher, unsure or detector")
+    kind = serializers.CharField(help_text="people, game, matcher, unsure, detector or missed")
     text = serializers.CharField()
     label = serializers.IntegerField(source="label.pk", default=None, allow_null=True)  # type: ignore[assignment]
     doubtful = serializers.BooleanField(source="weight")
@@ -98,6 +112,7 @@ class QueueItem(serializers.Serializer[Any]):
     source = serializers.CharField()  # type: ignore[assignment]
     reasons = ReasonSerializer(many=True)
     others = OverlappingBox(many=True, help_text="Other people's boxes round the same call.")
+    overlapping = OverlappingCall(many=True, help_text="Other calls on its channel that share time with it.")
     comments = CommentSerializer(many=True)
 
     @extend_schema_field(CallSerializer(allow_null=True))

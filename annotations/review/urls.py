@@ -1,11 +1,12 @@
 from django.urls import path
 
-from annotations.review import api, curation, own_work, views
+from annotations.review import api, curation, own_work, regrouping, views
 
 urlpatterns = [
     path("review/", views.queue, name="review"),
     path("review/grid/", views.grid, name="review-grid"),
     path("review/agreement/", views.agreement, name="agreement"),
+    path("collections/<int:pk>/regroup/", regrouping.regroup, name="regroup"),
     path("my-work/", own_work.my_work, name="my-work"),
     path("catalogs/<int:pk>/curate/", curation.curate_catalog, name="curate-catalog"),
     path("labels/<int:pk>/curate/", curation.curate_label, name="curate-label"),

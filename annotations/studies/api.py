@@ -20,7 +20,7 @@ from annotations.matching.models import Trace
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.studies.boundaries import subunits_of
-from annotations.studies.corrections import Stale, check_correctable, correct, latest_number
+from annotations.studies.corrections import Stale, check_correctable, correct, latest_number, undo_correction
 from annotations.studies.opinion import second_opinion
 from annotations.studies.serializers import (
     CutContourSerializer,
@@ -30,6 +30,7 @@ from annotations.studies.serializers import (
     StaleContourSerializer,
     StandingContourSerializer,
     SubunitSerializer,
+    UndoSerializer,
     VersionSerializer,
 )
 
@@ -72,6 +73,20 @@ class ContourView(APIView):
         except Stale as stale:
             return Response({"detail": str(stale), "current": _standing(request, uuid)}, status.HTTP_409_CONFLICT)
         return Response(_standing(request, uuid), status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+
+
+class ContourUndo(APIView):
+    write_level = Level.ANNOTATOR
+
+    @extend_schema(request=UndoSerializer, responses={200: StandingContourSerializer, 409: StaleContourSerializer})
+    def post(self, request: Request, uuid: UUID) -> Response:
+        """Take back your own correction, if it is the call's latest."""
+        call = visible_box(request, uuid).call
+        try:
+            undo_correction(call, person(request), **validated(UndoSerializer(data=request.data)))
+        except Stale as stale:
+            return Response({"detail": str(stale), "current": _standing(request, uuid)}, status.HTTP_409_CONFLICT)
+        return Response(_standing(request, uuid))
 
 
 class ContourHistory(APIView):

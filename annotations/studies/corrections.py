@@ -65,6 +65,20 @@ def correct(call: Call, person: User, change_id: UUID, number: int, key: str, **
     return True
 
 
+@transaction.atomic
+def undo_correction(call: Call, person: User, undoes: UUID) -> None:
+    """Take back the person's own correction, so that the contour before it stands. A second time it does nothing."""
+    touch(call.recording_id, [call.pk])
+    if (mine := Correction.objects.filter(change_id=undoes).select_related("box__call").first()) is None:
+        return
+    if (mine.box.call_id, mine.author_id) != (call.pk, person.pk):
+        raise Refused("The correction that you are undoing is not one that you saved on this call.")
+    check_correctable(mine.box.call, person)
+    if (latest := corrections_of([call.pk]).last()) and latest != mine:
+        raise Stale(f"{latest.author.username} has saved this contour since.")
+    mine.delete()
+
+
 def _tidy(call: Call, points: Points) -> Points:
     inside = within(call, contour_through(points).points())
     if points and not inside:

@@ -47,6 +47,10 @@ class NewCorrectionSerializer(CutContourSerializer):
     key = serializers.CharField(help_text="Likewise.")
 
 
+class UndoSerializer(serializers.Serializer[Any]):
+    undoes = serializers.UUIDField(help_text="The correction's `change_id`.")
+
+
 class CorrectionSerializer(serializers.ModelSerializer[Correction]):
     author = serializers.CharField(source="author.username")
 

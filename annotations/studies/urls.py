@@ -14,6 +14,7 @@ urlpatterns = [
     path("studies/<int:pk>/<slug:name>.csv", study_views.study_table, name="study-table"),
     path("api/annotations/<uuid:uuid>/contour/", api.ContourView.as_view(), name="contour"),
     path("api/annotations/<uuid:uuid>/contour/history/", api.ContourHistory.as_view(), name="contour-history"),
+    path("api/annotations/<uuid:uuid>/contour/undo/", api.ContourUndo.as_view(), name="contour-undo"),
     path("api/annotations/<uuid:uuid>/contour/snap/", api.Snap.as_view(), name="contour-snap"),
     path("api/annotations/<uuid:uuid>/contour/subunits/", api.Subunits.as_view(), name="contour-subunits"),
 ]

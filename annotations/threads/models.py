@@ -27,7 +27,7 @@ class Comment(models.Model):
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", help_text="An encounter's first.")
-    box = models.ForeignKey(Box, models.CASCADE, null=True, blank=True, related_name="+")
+    box = models.ForeignKey(Box, models.CASCADE, null=True, blank=True, related_name="comments")
     encounter = models.ForeignKey(Encounter, models.CASCADE, null=True, blank=True, related_name="+")
     channel = models.PositiveSmallIntegerField(default=1)
     start_s = models.FloatField(default=0, help_text="Of the encounter as it then was, from that recording's start.")

@@ -40,6 +40,8 @@ def test_an_annotator_works_across_three_files_as_on_one_tape(site, open_page, t
     is_open(second)
     assert (bounds(first), bounds(second)) == ([], [[0.5, 1]])
     assert second.annotations()[0]["label_name"]
+    history = site.api("GET", f"/api/annotations/{second.annotations()[0]['id']}/history/").json()
+    assert [each["action"] for each in history] == ["changed", "changed", "drawn"]
     annotator.press("Control+z")
     is_open(first)
     assert (bounds(first), bounds(second)) == ([[29, 31]], [])

@@ -62,3 +62,10 @@ def test_a_contour_is_corrected_through_a_reload_and_a_conflict(site, open_page,
     press("Shift+J")
     expect(panel).to_contain_text("Checked by annotator")
     expect(panel).not_to_contain_text("The box has grown since")
+
+    for key, words in (("z", "Undone"), ("Shift+z", "Redone"), ("z", "Undone")):
+        press(f"Control+{key}")
+        expect(page.locator("#remark")).to_have_text(f"{words}: contour check.")
+    press("Control+z")
+    expect(page.locator("#remark")).to_have_text("Undone: contour correction.")
+    assert (site.api("GET", url).json()["number"], len(tape.annotations())) == (retraced["number"] - 1, 1)

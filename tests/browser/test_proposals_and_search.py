@@ -2,9 +2,11 @@
 
 from playwright.sync_api import expect
 
+from analysis.audio.reading import write_clip
 from tests.browser.accessibility import PHONE, assert_accessible
 from tests.browser.annotator import AnnotatorPage
 from tests.running import wait_for
+from tests.simulated import scene
 
 
 def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
@@ -51,3 +53,28 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
     phone = open_page(site, search.url, **PHONE)
     expect(phone.locator("#results .card").first).to_be_visible()
     assert_accessible(phone)
+
+
+def test_marking_a_stretch_asks_about_its_open_proposals(site, open_page, tmp_path):
+    write_clip(tmp_path / "open.wav", scene(83).clip)
+    tape = site.json("ingest", tmp_path / "open.wav", "--collection", "Simulated sample")[0]["id"]
+    wait_for(lambda: site.api("GET", f"/api/recordings/{tape}/scan/").json()["stage"] == "done", 180)
+    page = open_page(site, f"/recordings/{tape}/?start=0&end=600", "annotator")
+    annotator, question = AnnotatorPage(page), page.locator("#open-proposals")
+
+    def stored():
+        annotator.saved()
+        found = site.api("GET", f"/api/recordings/{tape}/proposals/?state=open").json()["results"]
+        return sum(each["score"] >= 0.5 for each in found), annotator.ask("annotator.store.stretches.length")
+
+    count, _ = stored()
+    annotator.press("Shift+M")
+    expect(question).to_contain_text(f"{count} proposals in view")
+    assert_accessible(page)
+    annotator.press("Escape", "Shift+M")
+    question.get_by_role("button", name="Dismiss them and mark").click()
+    wait_for(lambda: stored() == (0, 1))
+    annotator.press("Control+z")
+    wait_for(lambda: stored() == (count, 0))
+    annotator.press("Shift+M", "Enter")
+    expect(page.get_by_role("button", name="Accept Y")).to_be_enabled()

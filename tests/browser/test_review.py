@@ -175,3 +175,24 @@ def test_an_expert_adds_a_type_chooses_its_exemplar_and_merges_it(site, open_pag
 
     for path, name in (("/review/agreement/", "expert"), ("/my-work/", "annotator"), ("/people/", "admin")):
         assert_accessible(open_page(site, path, name, **PHONE))
+
+
+def test_an_expert_joins_overlapping_calls_takes_that_back_and_verifies_them_once(site, open_page, tape):
+    box = tape.boxes[0]
+    later = {name: box[name] + 0.8 * (box["end_s"] - box["start_s"]) for name in ("start_s", "end_s")}
+    tape.boxes[1] = box | later
+    first, second = tape.draw(0), tape.draw(1, name="colleague")
+    page = open_page(site, f"/review/?recording={tape.id}&source=typed", "expert")
+    at_call(page, first)
+    expect(page.locator("#opinions")).to_contain_text("Overlaps colleague's orca call")
+    assert_accessible(page)
+    page.keyboard.press("j")
+    expect(page.locator("#opinions")).to_contain_text("colleague: orca call")
+    page.keyboard.press("z")
+    expect(page.locator("#said")).to_contain_text("Undone")
+    expect(page.locator("#opinions")).to_contain_text("Overlaps")
+    page.keyboard.press("j")
+    page.keyboard.press("v")
+    expect(page.locator("#finished")).to_be_visible()
+    saved(page)
+    assert site.api("get", f"/api/annotations/{second}/").json()["call_status"] == "verified"

@@ -59,6 +59,7 @@ def test_three_peoples_boxes_round_two_real_calls_are_two_calls_in_every_order(w
                         world.draw(recording, people[name], start_s=start_s, end_s=end_s, label=label)
                 set_sealed(recording, lambda: False)
                 assert [call.boxes.annotations().count() for call in recording.calls.annotated()] == [3, 3]
+                assert [recording.calls.heard().overlapping(at_s, at_s).count() for at_s in (19.9, 25.4)] == [1, 1]
                 outcomes.append(outcome(recording))
                 transaction.set_rollback(True)
     assert all(each == outcomes[0] for each in outcomes)

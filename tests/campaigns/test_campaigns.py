@@ -149,3 +149,55 @@ def test_the_queue_is_filtered_by_collection_station_date_and_score(world):
     assert queued(station=early.stations.get(channel=2).station_id) == [5]
     assert (queued(first="2021-07-01"), queued(last="2021-06-30")) == ([9], [1, 5])
     assert queued(least_score=0.7, most_score=0.85) == [9]
+
+
+@pytest.fixture
+def opened(world, start, open_it):
+    """They name the call at 1 s differently. Only Ada found that at 5 s. At 9 s their boxes do not fit."""
+    recording, campaign, boxes = tape(world, duration_s=60), start("ada", "ben"), {}
+    for name, label, starts in (("ada", "N4", (1, 5, 9)), ("ben", "N9", (1, 9.8))):
+        for start_s in starts:
+            place = {"start_s": start_s, "end_s": start_s + 1, "label": world.label(label)}
+            boxes[name, start_s] = world.draw(recording, world.user(Level.ANNOTATOR, name), **place)
+        finish_next(world, campaign, name)
+    open_it(campaign)
+    return campaign, boxes
+
+
+def confusions(world, campaign):
+    table = world.client(Level.EXPERT).get(f"/campaigns/{campaign.pk}/confusions.csv").getvalue().decode("utf-8-sig")
+    return sorted(table.splitlines()[1:])
+
+
+def test_nothing_that_people_do_after_a_blind_opening_moves_their_agreement(world, opened):
+    (campaign, boxes), ada, ben = opened, *(world.user(Level.ANNOTATOR, name) for name in ("ada", "ben"))
+    before = confusions(world, campaign)
+    assert before == ["ada,ben,(no box),N9,1", "ada,ben,N4,(no box),2", "ada,ben,N4,N9,1"]
+    world.change(boxes["ben", 1], ben, label=world.label("N4"))
+    copied = world.draw(boxes["ada", 5].recording, ben, start_s=5, end_s=6, label=world.label("N4"))
+    world.change(boxes["ben", 9.8], ben, start_s=9, end_s=10)
+    world.change(boxes["ada", 5], ada, deleted=True)
+    undone = f"/assignments/{ben.assignments.get().pk}/done/"
+    assert world.client(Level.ANNOTATOR, "ben").post(undone, {"undo": ""}, format="multipart").status_code == 400
+    assert confusions(world, campaign) == before
+
+    world.change(copied, status="verified")
+    world.draw(copied.recording, world.user(Level.EXPERT), start_s=20, end_s=21, label=copied.label, status="verified")
+    against_verdicts = ["ada,the verdicts,(no box),N4,1", "ada,the verdicts,N4,N4,1", "ben,the verdicts,(no box),N4,2"]
+    assert confusions(world, campaign) == before + against_verdicts
+
+
+def test_the_queue_says_who_missed_a_call_and_a_join_mends_a_false_miss(world, opened):
+    (campaign, boxes), expert = opened, world.client(Level.EXPERT)
+
+    def item(name, start_s):
+        (found,) = expert.get("/api/review/queue/", {"call": boxes[name, start_s].uuid}).json()["results"]
+        return found["overlapping"], [each["text"] for each in found["reasons"] if each["kind"] == "missed"]
+
+    assert (item("ada", 1), item("ada", 5)) == (([], []), ([], ["Missed in a campaign by ben"]))
+    (other,), missed = item("ada", 9)
+    assert (other["author"], other["start_s"], missed) == ("ben", 9.8, ["Missed in a campaign by ben"])
+    expert.post(f"/api/annotations/{other['id']}/regroup/", {"version": other["version"], "into": boxes["ada", 9].uuid})
+    settle()
+    assert item("ada", 9) == ([], [])
+    assert confusions(world, campaign) == ["ada,ben,N4,(no box),1", "ada,ben,N4,N9,2"]

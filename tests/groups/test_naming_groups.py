@@ -286,3 +286,37 @@ def test_the_queue_offers_a_groups_label_before_the_matchers(world, page):
     Prediction.objects.create(call=call, key=call.key, call_type=world.label("N9"), confidence=0.4)
     (item,) = page.client.get("/api/review/queue/", {"call": call.lead_id}).json()["results"]
     assert (item["label"], item["reasons"][-1]["label"]) == (world.label().pk, world.label("N9").pk)
+
+
+def test_another_name_corrects_the_verdicts_that_are_not_on_the_screen_too(world, page):
+    page.name(label=world.label().pk)
+    colleagues = world.change(Call.objects.get(pk=page.shown[-1]["call"]).lead, label=world.label("N1"))
+    before = states()
+    page.open(page.uuid)
+    assert page.name(label=world.label("N9").pk, shown=page.shown[-2:]) == {"left": 1}
+    assert (states()["verified", "N9"], states()["verified", "N4"]) == (23, 0)
+    assert Call.objects.get(pk=colleagues.call_id).label.name == "N1"
+    page.undo()
+    assert states() == before
+
+
+def test_not_a_call_is_corrected_after_a_reload(world, page):
+    page.name(no_call=True)
+    page.open(page.uuid).name(no_call=True)
+    before = states()
+    assert (list(page.open(page.uuid).sheet["parts"]), len(page.shown)) == (["random", "rejected"], 30)
+    assert page.name(label=world.label().pk, shown=page.shown[:1]) == {"left": 0}
+    assert states() == {("verified", "N4"): 30}
+    page.undo()
+    assert Counter(Call.objects.values_list("status")) == Counter((status,) for status, _ in before.elements())
+
+
+def test_undoing_a_new_type_gives_the_former_its_exemplars_back(world, page):
+    def exemplars():
+        return [call.label.name for call in Call.objects.on_show()]
+
+    page.name(new_type="T1", catalog="Ours")
+    page.open(page.uuid).name(new_type="T2", catalog="Ours", shown=page.shown[-1:])
+    assert exemplars() == ["T2"] * 3
+    page.undo()
+    assert exemplars() == ["T1"] * 3

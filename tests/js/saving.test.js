@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Editor } from "../../static/js/annotator/work/editor.js";
 import { Outbox, ownersOfChanges } from "../../static/js/toolkit/outbox.js";
 import { draw, exemplar, patch } from "../../static/js/toolkit/edits.js";
-import { UndoStack } from "../../static/js/toolkit/undo.js";
+import { inWords, UndoStack } from "../../static/js/toolkit/undo.js";
 import { Files } from "../../static/js/annotator/view/files.js";
 import { tagsOf } from "../../static/js/annotator/view/boxes.js";
 import { ApiError } from "../../static/js/api.js";
@@ -346,4 +346,20 @@ test("news that set out before a save does not undo it", async () => {
   await outbox.flush();
   store.receive(stale, deliveries);
   assert.deepEqual([store.get("old").label, store.notes.length], [4, 1]);
+});
+
+test("an undo is called done only once the server has done it, and a refused one says so", async () => {
+  const { server, outbox, steps, change } = setUp();
+  const said = [];
+  const undo = async () => {
+    steps.undo(inWords("undo", (text) => said.push(text)));
+    await outbox.flush();
+  };
+  change("old", { label: 4 });
+  change("old", { end_s: 3 });
+  await outbox.flush();
+  await undo();
+  server.edit("old", { label: 9 });
+  await undo();
+  assert.deepEqual(said, ["Undoing: edit…", "Undone: edit.", "Undoing: edit…", "Not undone: edit."]);
 });

@@ -31,6 +31,8 @@ def of_type(world):
 
 CASES = [
     Case("review", Level.EXPERT, data=lambda world: {"recording": world.recording.pk}),
+    Case("regroup", Level.EXPERT, args=lambda world: [world.collection.pk], private=True),
+    Case("regroup", Level.EXPERT, "post", lambda world: [world.collection.pk], private=True),
     Case("review-grid", Level.EXPERT, data=of_type),
     Case("agreement", Level.EXPERT),
     Case("my-work", Level.ANNOTATOR, data=lambda _: {"outcome": "waiting"}),

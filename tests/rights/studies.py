@@ -61,6 +61,7 @@ CASES = [
     Case("repeat-study", Level.EXPERT, "post", study, private=True),
     Case("contour", Level.PUBLIC, args=annotation, private=True),
     Case("contour", Level.ANNOTATOR, "post", annotation, contour, private=True),
+    Case("contour-undo", Level.ANNOTATOR, "post", annotation, lambda _: {"undoes": uuid4()}, private=True),
     Case("contour-history", Level.PUBLIC, args=annotation, private=True),
     Case("contour-snap", Level.ANNOTATOR, "post", annotation, lambda _: {"voice": "low", "points": LINE}, private=True),
     Case("contour-subunits", Level.ANNOTATOR, "post", annotation, contour, private=True),

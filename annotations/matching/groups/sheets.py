@@ -31,6 +31,13 @@ def labelled_by_groups(calls: CallQuerySet) -> CallQuerySet:
     return unnamed(calls).filter(member__label__isnull=False, member__group__sorting=F("recording__collection"))
 
 
+def judged_as(group: Group, calls: CallQuerySet) -> CallQuerySet:
+    """Those with the verdict that the group's name gives: verified as it or, for "not a call", turned down."""
+    if group.no_call:
+        return calls.filter(status__in=[CallStatus.REJECTED, CallStatus.DISMISSED])
+    return calls.verified().filter(label=group.label) if group.label else calls.none()
+
+
 def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
     return sight.unsealed(sight.calls(visitor).filter(recording__collection=sorting.pk))
 
@@ -67,10 +74,10 @@ def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[
     members = members_of(group.sorting, visitor).filter(group=group).select_related("call__recording", "call__label")
     waiting = members.filter(call__in=unnamed(calls))
     if group.label:
-        verified = members.filter(call__in=calls.verified().filter(label=group.label), shown=True, dropped=False)
+        judged = members.filter(call__in=judged_as(group, calls), shown=True, dropped=False)
         return {
             "random": list(waiting.filter(shown=False).order_by("lot")[:sample]),
-            "verified": list(verified.order_by("-typicality")[:MOST_SAMPLED]),
+            "rejected" if group.no_call else "verified": list(judged.order_by("-typicality")[:MOST_SAMPLED]),
         }
     typical = list(waiting.order_by("-typicality", "pk")[:PART])
     rest = waiting.exclude(pk__in=[member.pk for member in typical])

@@ -12,8 +12,11 @@ const HEADINGS = {
   typical: ["Most typical", ""],
   doubtful: ["Most doubtful", ""],
   random: ["At random", "Strays here give the error rate of the calls that you do not see."],
-  verified: ["Verified", ""],
+  verified: ["Verified", "Another name corrects them all."],
+  rejected: ["Not calls", "Another name corrects them all."],
 };
+/** The parts whose calls have the verdict of the group's name. */
+export const JUDGED = ["verified", "rejected"];
 const SHARE_IN_VIEW = 0.6;
 
 /** @param {Member} member @param {...Node} more */
@@ -88,8 +91,8 @@ export class SheetView {
       if (!members.length) return [];
       const figures = members.map((member) => {
         const onchange = (/** @type {any} */ event) => this.#onDrop(member, event.target.checked);
-        const tick = element("input", { type: "checkbox", disabled: part === "verified", onchange });
-        const figure = memberCard(member, element("label", { hidden: part === "verified" }, tick, "Stray"));
+        const tick = element("input", { type: "checkbox", disabled: JUDGED.includes(part), onchange });
+        const figure = memberCard(member, element("label", { hidden: JUDGED.includes(part) }, tick, "Stray"));
         const old = former.get(JSON.stringify([part, member.picture]));
         if (old && this.#inView.has(old.figure)) this.#inView.add(figure);
         find("img", HTMLImageElement, figure).loading = "eager";

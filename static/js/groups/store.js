@@ -3,6 +3,7 @@
 import { request } from "../api.js";
 import { outbox, steps } from "../toolkit/saving.js";
 import { Signal } from "../toolkit/signal.js";
+import { JUDGED } from "./sheet.js";
 
 /** @import {Change} from "../toolkit/outbox.js" */
 /** @import {Group, Member, Sheet, Sorting} from "./types.js" */
@@ -37,7 +38,7 @@ export class GroupStore {
   sheet(id) {
     const sheet = this.sheets.get(id);
     const undone = this.#effects(id).findLast((effect) => "name" in effect)?.name === "";
-    return undone && sheet?.parts.verified ? undefined : sheet;
+    return undone && JUDGED.some((part) => sheet?.parts[part]) ? undefined : sheet;
   }
 
   /** @param {string} id @param {Member} member */

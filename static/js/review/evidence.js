@@ -99,8 +99,27 @@ function opinions({ annotation, others }, part) {
   });
 }
 
-/** @param {Item} item @param {Catalog} catalog @param {(label: Label) => void} verifyAs @param {Part} part */
-export function showEvidence(item, catalog, verifyAs, part) {
+/** Such as "ben's N4". @param {Item["overlapping"][0]} call */
+export function nameOf({ author, label_name, call_status }) {
+  if (call_status === "proposed") return "a proposal";
+  return `${author ? `${author}'s` : "an imported"} ${label_name || "box"}${call_status === "verified" ? " ✓" : ""}`;
+}
+
+/** The other calls that share time with it. @param {Item} item @param {Part} join */
+function neighbours({ overlapping }, join) {
+  return overlapping.map((call, place) => {
+    const words = element("span", {}, "Overlaps ", element("strong", {}, nameOf(call)));
+    const attributes = { class: "small quiet", title: "They are round one sound", onclick: () => join(call) };
+    const key = place === 0 && element("kbd", {}, "J");
+    return element("li", { class: "row spread" }, words, element("button", attributes, "Join ", key));
+  });
+}
+
+/**
+ * @param {Item} item @param {Catalog} catalog
+ * @param {{verifyAs: (label: Label) => void, part: Part, join: Part}} actions
+ */
+export function showEvidence(item, catalog, { verifyAs, part, join }) {
   const { annotation, recording } = item;
   const label = catalog.label(item.label);
   const status = annotation?.deleted ? "deleted" : annotation?.call_status;
@@ -117,7 +136,7 @@ export function showEvidence(item, catalog, verifyAs, part) {
     ...item.comments.map(({ editor, comment }) => `${editor || "Comment"}: ${comment}`),
   ];
   const remarks = notes.flatMap((text) => (text ? element("li", { class: "remark" }, text) : []));
-  find("#opinions", HTMLElement).replaceChildren(...opinions(item, part));
+  find("#opinions", HTMLElement).replaceChildren(...neighbours(item, join), ...opinions(item, part));
   find("#reasons", HTMLElement).replaceChildren(...item.reasons.map(reasonRow), ...remarks);
   const verify = label ? `Verify ${label.name}${item.bounds ? " with the new box" : ""}` : "Verify";
   find("#verify-text", HTMLElement).textContent = verify;

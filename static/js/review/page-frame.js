@@ -3,6 +3,7 @@
 import { element, find } from "../dom.js";
 import { Commands, keyList } from "../toolkit/commands.js";
 import { outbox, steps } from "../toolkit/saving.js";
+import { inWords } from "../toolkit/undo.js";
 
 export const commands = new Commands();
 
@@ -33,11 +34,6 @@ function showKeys() {
   find("#keys", HTMLDialogElement).showModal();
 }
 
-function undo() {
-  const step = steps.undo();
-  if (step) say(`Undone: ${step.name}.`);
-}
-
 /** Call once the page has added its own commands. */
 export function openPage() {
   const filters = find("#filters", HTMLFormElement);
@@ -45,6 +41,7 @@ export function openPage() {
     if (target instanceof Element && !target.closest("dialog")) filters.requestSubmit();
   });
   outbox.refused.on(() => say(""));
+  const undo = () => steps.undo(inWords("undo", say));
   steps.changed.on(() => commands.refresh());
   commands.add("Help", [
     { id: "undo", keys: ["z", "Ctrl+z"], does: "Undo", run: undo, enabled: () => steps.done.length > 0 },

@@ -76,6 +76,13 @@ commands.add("The box", [
   { id: "start", keys: ["[", "]"], does: "Move its start", repeats: true, run: (key) => nudge("start_s", key === "[") },
   { id: "end", keys: ["{", "}"], does: "Move its end", repeats: true, run: (key) => nudge("end_s", key === "{") },
   {
+    id: "join",
+    keys: ["j"],
+    does: "Join the call to the one that it overlaps",
+    run: () => review.join(),
+    enabled: () => Boolean(review.shown?.item.overlapping.length),
+  },
+  {
     id: "restore",
     keys: ["Escape"],
     does: "Put the box back",

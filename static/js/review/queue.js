@@ -76,7 +76,7 @@ export class Queue {
     const [now] = results;
     const index = this.items.indexOf(item);
     const unchanged = now && boxOf(now).id === boxOf(item).id && now.annotation?.version === item.annotation?.version;
-    if (unchanged) Object.assign(item, { reasons: now.reasons, others: now.others });
+    if (unchanged) Object.assign(item, { reasons: now.reasons, others: now.others, overlapping: now.overlapping });
     else if (index > this.place) this.items.splice(index, 1, ...results);
   }
 

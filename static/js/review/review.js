@@ -1,12 +1,12 @@
 /** One call after another: showing each, sending its verdict, and taking verdicts back. */
 
-import { part } from "../toolkit/edits.js";
+import { join, part } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
 import { counted } from "../toolkit/format.js";
 import { find, pageData } from "../dom.js";
 import { catalogFor, forgetCatalogs } from "./catalogs.js";
 import { commands, loaded, say } from "./page-frame.js";
-import { preloadCards, showEvidence } from "./evidence.js";
+import { nameOf, preloadCards, showEvidence } from "./evidence.js";
 import { Queue } from "./queue.js";
 import { boxOf, Scene } from "./scene.js";
 import { Stage } from "./stage.js";
@@ -95,12 +95,11 @@ export class Review {
     find("#progress", HTMLElement).textContent = `${verdicts.length} done · ${waiting}`;
     find("#skipped", HTMLElement).textContent = place ? `You skipped ${counted(place, "call")}.` : "";
     if (this.shown)
-      showEvidence(
-        this.shown.item,
-        this.shown.catalog,
-        (label) => this.judge("verified", label),
-        (box) => this.#part(box),
-      );
+      showEvidence(this.shown.item, this.shown.catalog, {
+        verifyAs: (label) => this.judge("verified", label),
+        part: (box) => this.#part(box),
+        join: (call) => this.join(call),
+      });
     this.stage.repaint();
     commands.refresh();
   }
@@ -177,6 +176,35 @@ export class Review {
     });
     say(`${words}.`);
     this.redraw();
+  }
+
+  /** Makes the call on show one with another. By default that is the one that it overlaps most. */
+  join(other = this.shown?.item.overlapping[0]) {
+    if (!this.shown || !other) return;
+    const { item } = this.shown;
+    const { others, overlapping } = item;
+    const theirs = this.queue.items.find((each) => boxOf(each).id === other.id);
+    const isProposal = other.call_status === "proposed";
+    // A verdict stands for the joined call, and a person's box stands before a proposal.
+    const givesWay = !isProposal && (Boolean(item.proposal) || other.call_status !== item.annotation?.call_status);
+    const words = `Joined to ${nameOf(other)}`;
+    steps.make(words, [join(subjectOf(item, other), boxOf(item).id)], () => {
+      Object.assign(item, { others, overlapping });
+      if (theirs) this.queue.insert(theirs);
+      this.queue.insert(item);
+      this.show();
+    });
+    say(`${words}.`);
+    item.overlapping = overlapping.filter((each) => each !== other);
+    if (!isProposal) item.others = [...others, other, ...(theirs?.others ?? [])];
+    if (theirs) theirs.overlapping = theirs.overlapping.filter(({ id }) => id !== boxOf(item).id);
+    if (!givesWay) {
+      if (theirs) this.queue.remove(theirs);
+      return this.redraw();
+    }
+    this.queue.remove(item);
+    if (theirs) this.queue.insert(theirs);
+    this.show();
   }
 
   /** A parted box comes next, and what is said about the call on show has changed. @param {Change} change */

@@ -8,6 +8,7 @@ import { Surface } from "../annotator/view/surface.js";
 import { cursorFor, dragged, drawn, gripAt } from "../annotator/work/bounds.js";
 import { find } from "../dom.js";
 import { audio, playSound, stopSound } from "../toolkit/player.js";
+import { nameOf } from "./evidence.js";
 import { boxOf, limitsOf, soundOf } from "./scene.js";
 
 /** @import {Span} from "../annotator/types.js" */
@@ -88,6 +89,9 @@ export class Stage {
     const { item, scene } = this.#shown;
     const { image } = scene;
     if (image.complete && image.naturalWidth) context.drawImage(image, 0, 0, scale.width, scale.height);
+    for (const other of item.overlapping) {
+      drawOutline(context, scale, other, { colour: INK.muted, tag: nameOf(other), dashed: true });
+    }
     for (const other of item.others) {
       drawOutline(context, scale, other, { colour: INK.other, tag: "", dashed: true });
     }

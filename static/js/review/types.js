@@ -19,6 +19,7 @@
  * @property {string} source
  * @property {Reason[]} reasons
  * @property {Call[]} others
+ * @property {Call[]} overlapping other calls that share time with it, each as the box that stands for it
  * @property {{editor: string, comment: string}[]} comments
  *
  * @typedef {object} Draft What the expert has prepared and not yet sent.

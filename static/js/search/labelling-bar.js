@@ -48,7 +48,12 @@ export function installLabellingBar() {
     if (edits.length) steps.make("label", edits);
     note.textContent = `${edits.length} labelled.`;
   });
-  undo.addEventListener("click", () => (note.textContent = `${steps.undo()?.edits.length ?? 0} taken back.`));
+  undo.addEventListener("click", () =>
+    steps.undo((outcome, { edits }) => {
+      const words = { waiting: "Undoing…", done: `${edits.length} taken back.`, refused: "Not all were taken back." };
+      note.textContent = words[outcome];
+    }),
+  );
   return (found) => {
     tiles = found;
     bar.hidden = !tiles.length;

@@ -41,7 +41,7 @@ function problemAlert(change, advice) {
   const { kind, target, accepts, recording, undoes, problem, fields, about = NOUNS[kind] } = change;
   const typed = [fields.text, fields.note, fields.comment].filter(Boolean).map((text) => `You wrote: “${text}”`);
   const link = accepts || kind === "proposals" ? `?proposal=${accepts ?? target}` : `?call=${target}`;
-  const now = kind === "contours" && problem?.current;
+  const now = kind === "contours" && !change.action && problem?.current;
   const choices = {
     "Try again": !problem?.conflict && (() => outbox.retry(change)),
     "Save mine after it": now && (() => saveAfter(change, now)),

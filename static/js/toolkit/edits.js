@@ -82,6 +82,6 @@ export function requestFor(change) {
   const body = { ...fields, ...(creates(change) ? { id: target, recording } : { version }), change_id: id, undoes };
   let path = creates(change) ? kind : [kind, target, action].filter(Boolean).join("/");
   if (accepts) path = `proposals/${accepts}/accept`;
-  if (kind === "contours") path = `annotations/${target}/contour`;
+  if (kind === "contours") path = ["annotations", target, "contour", action].filter(Boolean).join("/");
   return { url: `/api/${path}/`, body: method === "DELETE" ? undefined : body };
 }

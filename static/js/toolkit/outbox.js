@@ -17,7 +17,7 @@ import { uuid } from "./uuid.js";
  * @property {string} target the id of what is changed
  * @property {"POST" | "PATCH" | "PUT" | "DELETE"} method
  * @property {Record<string, any>} fields
- * @property {"regroup" | "exemplar" | "dismiss" | "reopen"} [action]
+ * @property {"regroup" | "exemplar" | "dismiss" | "reopen" | "undo"} [action]
  * @property {string} [accepts] the proposal on which a new box is drawn
  * @property {number} [version] the version of an annotation that it builds on
  * @property {string} [undoes] the change that it takes back

@@ -6,7 +6,21 @@ import { uuid } from "./uuid.js";
 /**
  * @typedef {{make: Draft[], undo: Draft[], redo?: Draft[]}} Edit In each list, a change needs the one before it.
  * @typedef {{name: string, edits: {edit: Edit, last: Change}[], show?: (undone: boolean) => unknown}} Step
+ * @typedef {"waiting" | "done" | "refused"} Outcome
+ * @typedef {(outcome: Outcome, step: Step) => unknown} Tell
  */
+
+const WORDS = {
+  undo: { waiting: "Undoing", done: "Undone", refused: "Not undone" },
+  redo: { waiting: "Redoing", done: "Redone", refused: "Not redone" },
+};
+
+/** Says how an undo or a redo stands. @param {"undo" | "redo"} direction @param {(text: string) => unknown} say */
+export function inWords(direction, say) {
+  /** @type {Tell} */
+  const tell = (outcome, { name }) => say(`${WORDS[direction][outcome]}: ${name}${outcome === "waiting" ? "…" : "."}`);
+  return tell;
+}
 
 /** What the person has done on this page. The server refuses to take back what somebody else has worked on since. */
 export class UndoStack {
@@ -26,6 +40,10 @@ export class UndoStack {
    * @type {Map<string, string>}
    */
   #newIds = new Map();
+  /** The undos and redos that the server has yet to answer. @type {Set<{ids: string[], step: Step, tell: Tell}>} */
+  #awaited = new Set();
+  /** The step that was last made, undone or redone. @type {Step | undefined} */
+  #latest;
   #outbox;
 
   /** @param {Outbox} outbox */
@@ -33,7 +51,9 @@ export class UndoStack {
     this.#outbox = outbox;
     outbox.delivered.on(({ change, saved }) => {
       if (this.#made.has(change.id) && saved?.saved_version) this.#versions.set(change.target, saved.saved_version);
+      this.#report();
     });
+    outbox.changed.on(() => this.#report());
   }
 
   /**
@@ -42,30 +62,43 @@ export class UndoStack {
    */
   make(name, edits, show) {
     const step = { name, edits: edits.map((edit) => ({ edit, last: this.#send(edit.make) })), show };
-    this.done.push(step);
+    this.done.push((this.#latest = step));
     this.undone = [];
     this.changed.emit();
     return step;
   }
 
-  /** The step that was taken back, if there was one. */
-  undo() {
-    return this.#reverse(this.done, this.undone, true);
+  /** The step that is being taken back, if there is one. @param {Tell} [tell] hears whether the server did so */
+  undo(tell) {
+    return this.#reverse(this.done, this.undone, true, tell);
   }
 
-  /** The step that was done again, if there was one. */
-  redo() {
-    return this.#reverse(this.undone, this.done, false);
+  /** The step that is being done again, if there is one. @param {Tell} [tell] */
+  redo(tell) {
+    return this.#reverse(this.undone, this.done, false, tell);
   }
 
-  /** @param {Step[]} from @param {Step[]} to @param {boolean} undoing */
-  #reverse(from, to, undoing) {
+  /** Tells of each undo or redo that has been answered. A success that is no longer the latest step is no news. */
+  #report() {
+    for (const each of this.#awaited) {
+      const left = this.#outbox.changes.filter(({ id }) => each.ids.includes(id));
+      const refused = left.some(({ problem }) => problem);
+      if (left.length && !refused) continue;
+      this.#awaited.delete(each);
+      if (refused || each.step === this.#latest) each.tell(refused ? "refused" : "done", each.step);
+    }
+  }
+
+  /** @param {Step[]} from @param {Step[]} to @param {boolean} undoing @param {Tell} [tell] */
+  #reverse(from, to, undoing, tell = () => {}) {
     const outbox = this.#outbox;
     /** @param {Step["edits"][0]} each */
     const stands = ({ last }) => !outbox.discarded.has(last.id);
     let step = from.pop();
     while (step && !step.edits.some(stands)) step = from.pop();
     if (step) {
+      const madeBefore = this.#made.size;
+      for (const each of this.#awaited) if (each.step === step) this.#awaited.delete(each);
       const ids = new Set(step.edits.map(({ last }) => last.id));
       for (const change of outbox.changes) if (change.problem && ids.has(change.id)) outbox.discard(change);
       step.edits = step.edits.filter(stands).map(({ edit, last }) => {
@@ -73,6 +106,9 @@ export class UndoStack {
       });
       if (step.edits.length) to.push(step);
       step.show?.(undoing);
+      tell("waiting", (this.#latest = step));
+      this.#awaited.add({ ids: [...this.#made].slice(madeBefore), step, tell });
+      this.#report();
     }
     this.changed.emit();
     return step;

@@ -1,9 +1,10 @@
 import { formatTime } from "../../toolkit/format.js";
 import { changeTo } from "../../toolkit/edits.js";
-import { outbox, username } from "../../toolkit/saving.js";
+import { username } from "../../toolkit/saving.js";
 import { inNameOf, request } from "../../api.js";
 import { Signal } from "../../toolkit/signal.js";
 
+/** @import {Edit} from "../../toolkit/undo.js" */
 /** @import {Annotation} from "../types.js" */
 /** @import {CutContour, Standing} from "./types.js" */
 
@@ -12,9 +13,16 @@ export function contourUrl(call) {
   return `/api/annotations/${call}/contour/`;
 }
 
-/** @param {Annotation} call @param {object} fields a contour, with the `number` and `key` that it builds on */
-export function correction(call, fields) {
-  return changeTo(call, "POST", fields, { kind: "contours", about: `the contour at ${formatTime(call.start_s)}` });
+/**
+ * @param {Annotation} call @param {CutContour} contour @param {CutContour} former what an undo shows meanwhile
+ * @param {{number: number, key: string}} base the version that it builds on @returns {Edit}
+ */
+export function correction(call, contour, former, base) {
+  const more = /** @type {const} */ ({ kind: "contours", about: `the contour at ${formatTime(call.start_s)}` });
+  return {
+    make: [changeTo(call, "POST", { ...contour, ...base }, more)],
+    undo: [changeTo(call, "POST", { ...former, ...base }, { ...more, action: "undo" })],
+  };
 }
 
 /** @param {string} call */
@@ -93,10 +101,10 @@ export class Draft {
     return number > this.#base.number;
   }
 
-  /** Hands it to the outbox. @param {Annotation} call */
-  save(call) {
-    outbox.add(correction(call, { ...this.contour, ...this.#base }));
+  /** The edit that saves it. The draft itself is then no longer kept. @param {Annotation} call */
+  finish(call) {
     this.discard();
+    return correction(call, this.contour, this.#stored, this.#base);
   }
 
   discard() {

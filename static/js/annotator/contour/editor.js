@@ -130,7 +130,7 @@ export class ContourEditor {
   /** @param {EditorState} state */
   #save(state) {
     if (this.closeUp.state !== state) return;
-    state.draft.save(state.call);
+    this.#annotator.editor.make("contour correction", state.draft.finish(state.call));
     this.closeUp.state = null;
     this.#dialog.close();
   }

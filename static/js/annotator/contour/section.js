@@ -58,7 +58,7 @@ class ContourWatch {
   get standing() {
     if (!this.#saved || !this.waiting) return this.#saved;
     const { low, high, cuts, number } = this.waiting.fields;
-    return { ...this.#saved, contour: { low, high, cuts }, number: number + 1 };
+    return { ...this.#saved, contour: { low, high, cuts }, number: this.waiting.action ? number : number + 1 };
   }
 
   /** Unit names hint at a type, so they go with the opinion. */
@@ -154,7 +154,7 @@ export function installContourSection(annotator) {
 
 /** @param {Annotator} annotator @param {ContourWatch} watch */
 function installCorrecting(annotator, watch) {
-  const { commands, selection, labeller, username, outbox, store, player, say } = annotator;
+  const { commands, selection, labeller, username, store, player, say } = annotator;
   const editor = new ContourEditor(annotator);
   editor.closed.on(() => watch.refresh());
   watch.changed.on(() => watch.standing && editor.follow(watch.standing));
@@ -170,9 +170,10 @@ function installCorrecting(annotator, watch) {
     editor.open(call, standing);
   });
   const check = withContour((call, { contour, number, key, checked, correction: last }) => {
-    if (watch.waiting || (checked && last?.author === username))
+    if (watch.waiting ? !watch.waiting.action : checked && last?.author === username)
       return say("You have already vouched for this contour.");
-    outbox.add(correction(call, { low: [], high: [], cuts: {}, ...contour, number, key }));
+    const asItIs = { low: [], high: [], cuts: {}, ...contour };
+    annotator.editor.make("contour check", correction(call, asItIs, asItIs, { number, key }));
     say("The contour is marked as checked.");
   });
   const enabled = () => Boolean(watch.standing && selection.annotation?.can_edit);

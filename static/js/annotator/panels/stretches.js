@@ -1,16 +1,25 @@
 /** Stretches in which every call has been annotated. */
 
 import { element, find, refiller } from "../../dom.js";
-import { formatTime } from "../../toolkit/format.js";
+import { dismiss } from "../../toolkit/edits.js";
+import { counted, formatTime } from "../../toolkit/format.js";
 import { drawMarks } from "../view/boxes.js";
 import { INK } from "../view/ink.js";
 import { tidy } from "../work/bounds.js";
 import { covered } from "../work/coverage.js";
 import { remarkItem } from "./notes.js";
 
-/** @import {Span, Stretch} from "../types.js" */
+/** @import {Proposal, Span, Stretch} from "../types.js" */
 
 const BAND_PX = 4;
+/** The least score of a likely proposal. */
+const LIKELY = 0.5;
+
+/** @param {Span} outer @param {Span} inner */
+function holdsHalf(outer, { start_s, end_s }) {
+  const middle_s = (start_s + end_s) / 2;
+  return outer.start_s <= middle_s && middle_s <= outer.end_s;
+}
 
 /** @param {Span} span */
 function spell({ start_s, end_s }) {
@@ -60,13 +69,34 @@ export function installStretches(annotator) {
   update();
 
   if (!may.annotate) return;
+  const question = find("#open-proposals", HTMLDialogElement);
   const mark = () => {
     const { start_s, end_s } = tidy(viewport.target, { ...viewport.limits, first_s: 0, last_s: recording.duration_s });
     if (start_s === end_s) return;
     if (stretches().some((stretch) => stretch.start_s <= start_s && stretch.end_s >= end_s))
       return say("This is already marked.");
-    editor.add("stretches", { channel: settings.values.channel, start_s, end_s });
-    say(`${spell({ start_s, end_s })} is marked as fully annotated.`);
+    const { channel, proposal_threshold } = settings.values;
+    /** @param {Proposal[]} dismissed */
+    const save = (dismissed) => {
+      const dismissals = dismissed.map((each) => dismiss(each));
+      editor.add("stretches", { channel, start_s, end_s }, dismissals);
+      say(`${spell({ start_s, end_s })} is marked as fully annotated.`);
+    };
+    // The likely ones count even while they are not on show.
+    const least = Math.min(proposal_threshold, LIKELY);
+    const open = store.proposals.filter(
+      (each) => each.channel === channel && each.score >= least && holdsHalf({ start_s, end_s }, each),
+    );
+    if (!open.length) return save([]);
+    find("h2", HTMLElement, question).textContent = `${counted(open.length, "proposal")} in view, still open`;
+    find("form", HTMLFormElement, question).onsubmit = ({ submitter }) => {
+      const answer = submitter?.getAttribute("value");
+      if (answer === "dismiss") save(open);
+      if (answer !== "look") return;
+      settings.show({ proposal_threshold: least });
+      commands.run("next-proposal");
+    };
+    question.showModal();
   };
   commands.add("Annotating", [
     { id: "complete", keys: ["Shift+m"], does: "Mark the view as fully annotated", run: mark },

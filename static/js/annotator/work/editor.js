@@ -46,20 +46,22 @@ export class Editor {
   }
 
   /**
-   * Replaces a box with one in the open file that says the same, as one step, and returns its id.
+   * Replaces a box with one in the open file that takes over its history, contour and thread, and returns its id.
    * @param {string} name @param {Annotation} seen @param {Bounds} box
    */
   redraw(name, seen, box) {
     const { channel, label, label_name, unsure, pods, note } = seen;
     const fields = { ...box, channel, label, label_name, unsure, pods, note, ...valuesOf(seen) };
-    const [fresh, old] = [draw({ ...box, recording: this.#files.recording.id }, fields), patch(seen, { deleted: true })];
+    const fresh = draw({ ...box, recording: this.#files.recording.id }, { ...fields, moved_from: seen.id });
+    const old = patch(seen, { deleted: true });
     const [{ target, recording }] = fresh.make;
+    /** @param {Draft[]} restoring @param {string} moved_from */
+    const takingOver = ([draft], moved_from) => ({ ...draft, fields: { ...draft.fields, moved_from } });
     // Each change in a list needs the one before it, so the old box goes only once the new one is saved.
-    const [make, undo] = [
-      [...fresh.make, ...old.make],
-      [...fresh.undo, ...old.undo],
-    ];
-    this.#steps.make(name, [{ make, undo, redo: [...(fresh.redo ?? []), ...old.make] }], (undone) => {
+    const make = [...fresh.make, ...old.make];
+    const undo = [...fresh.undo, takingOver(old.undo, target)];
+    const redo = [takingOver(fresh.redo ?? [], seen.id), ...old.make];
+    this.#steps.make(name, [{ make, undo, redo }], (undone) => {
       this.#files.open(undone ? seen.recording : recording);
       this.revisited.emit(undone ? seen.id : target);
     });
@@ -90,10 +92,11 @@ export class Editor {
     this.make(name, edit);
   }
 
-  /** @param {"notes" | "stretches"} kind @param {object} fields */
-  add(kind, fields) {
+  /** @param {"notes" | "stretches"} kind @param {object} fields @param {Edit[]} [more] of the same step */
+  add(kind, fields, more = []) {
     const [make, undo] = this.#addAndRemove(kind, uuid(), fields);
-    this.make(kind === "notes" ? "add note" : "mark stretch", { make, undo });
+    const name = kind === "notes" ? "add note" : "mark stretch";
+    this.#steps.make(name, [...more, { make, undo }], () => this.#files.open(make[0].recording));
   }
 
   /** @param {Note | Stretch} thing */

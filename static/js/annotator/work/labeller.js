@@ -1,6 +1,7 @@
 /** Keys and buttons that change the selected call. */
 
 import { steps } from "../../toolkit/saving.js";
+import { inWords } from "../../toolkit/undo.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Label} from "../types.js" */
@@ -60,11 +61,8 @@ export function installLabelling(annotator) {
     const call = labeller.editable();
     if (call) change(call);
   };
-  /** @param {"undo" | "redo"} direction @param {string} done */
-  const travel = (direction, done) => () => {
-    const step = steps[direction]();
-    say(step ? `${done}: ${step.name}.` : `There is nothing to ${direction}.`);
-  };
+  /** @param {"undo" | "redo"} direction */
+  const travel = (direction) => () => steps[direction](inWords(direction, say)) ?? say(`There is nothing to ${direction}.`);
 
   steps.changed.on(() => commands.refresh());
   editor.revisited.on((id) => {
@@ -98,14 +96,14 @@ export function installLabelling(annotator) {
       keys: ["Ctrl+z"],
       does: "Undo",
       enabled: () => steps.done.length > 0,
-      run: travel("undo", "Undone"),
+      run: travel("undo"),
     },
     {
       id: "redo",
       keys: ["Ctrl+Shift+z", "Ctrl+y"],
       does: "Redo",
       enabled: () => steps.undone.length > 0,
-      run: travel("redo", "Redone"),
+      run: travel("redo"),
     },
   ]);
 }

@@ -159,7 +159,7 @@ export class Store {
   /** What a change does to the thing that it is about. @param {Change} change @param {Map<string, any>} things */
   #effect({ id, action, accepts, fields, order }, things) {
     if (action === "regroup") return { call: things.get(fields.into)?.call ?? id };
-    if (action) return { dismiss: { state: "dismissed" }, reopen: { state: "open" }, exemplar: {} }[action];
+    if (action) return { dismiss: { state: "dismissed" }, reopen: { state: "open" }, exemplar: {}, undo: {} }[action];
     const call = this.#saved.proposals.get(accepts ?? "")?.call;
     return { ...fields, ...(call && { call }), ...(fields.status && { judged: order }) };
   }
