@@ -127,9 +127,11 @@ def test_boxes_are_drawn_reshaped_deleted_undone_and_restored(site, open_page):
     annotator.saved()
     assert len(tape.annotations()) == 2
 
+    wait_for(lambda: site.api("GET", f"/api/recordings/{tape.id}/scan/").json()["stage"] == "done", 180)
     page.goto(f"{tape.path}?start=0&end=7")
     annotator.painted()
     annotator.press("Shift+M")
+    page.get_by_role("button", name="Dismiss them and mark").click()
     expect(page.get_by_role("tab", name="Done")).to_have_text(re.compile("50%"))
     annotator.saved()
     [stretch] = site.api("GET", f"/api/recordings/{tape.id}/changes/").json()["stretches"]

@@ -9,6 +9,7 @@ import { boxOf, closeUp } from "./scene.js";
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Item, Reason} from "./types.js" */
 /** @typedef {(box: Item["others"][0]) => void} Part */
+/** @typedef {(call: Item["overlapping"][0]) => void} Join */
 
 export const RIVAL_KEYS = ["1", "2", "3"];
 const EXEMPLARS_SHOWN = 8;
@@ -105,7 +106,7 @@ export function nameOf({ author, label_name, call_status }) {
   return `${author ? `${author}'s` : "an imported"} ${label_name || "box"}${call_status === "verified" ? " ✓" : ""}`;
 }
 
-/** The other calls that share time with it. @param {Item} item @param {Part} join */
+/** The other calls that share time with it. @param {Item} item @param {Join} join */
 function neighbours({ overlapping }, join) {
   return overlapping.map((call, place) => {
     const words = element("span", {}, "Overlaps ", element("strong", {}, nameOf(call)));
@@ -117,7 +118,7 @@ function neighbours({ overlapping }, join) {
 
 /**
  * @param {Item} item @param {Catalog} catalog
- * @param {{verifyAs: (label: Label) => void, part: Part, join: Part}} actions
+ * @param {{verifyAs: (label: Label) => void, part: Part, join: Join}} actions
  */
 export function showEvidence(item, catalog, { verifyAs, part, join }) {
   const { annotation, recording } = item;

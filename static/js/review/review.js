@@ -196,7 +196,7 @@ export class Review {
     });
     say(`${words}.`);
     item.overlapping = overlapping.filter((each) => each !== other);
-    if (!isProposal) item.others = [...others, other, ...(theirs?.others ?? [])];
+    if (!isProposal) item.others = [...others, /** @type {Call} */ (other), ...(theirs?.others ?? [])];
     if (theirs) theirs.overlapping = theirs.overlapping.filter(({ id }) => id !== boxOf(item).id);
     if (!givesWay) {
       if (theirs) this.queue.remove(theirs);

@@ -7,6 +7,7 @@
  * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
  * @typedef {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}}
  *   Recording
+ * @typedef {Omit<Call, "call_status"> & {call_status: Call["call_status"] | "proposed"}} Overlapping
  * @typedef {{kind: string, text: string, label: number | null, doubtful: boolean}} Reason
  *
  * @typedef {object} Subject What a verdict is about.
@@ -19,7 +20,7 @@
  * @property {string} source
  * @property {Reason[]} reasons
  * @property {Call[]} others
- * @property {Call[]} overlapping other calls that share time with it, each as the box that stands for it
+ * @property {Overlapping[]} overlapping other calls that share time with it, each as the box that stands for it
  * @property {{editor: string, comment: string}[]} comments
  *
  * @typedef {object} Draft What the expert has prepared and not yet sent.
