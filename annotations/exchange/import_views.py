@@ -109,7 +109,8 @@ def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
         "collections": Collection.objects.visible_to(request.user).in_archive(),
         "stations": sight.stations(request.user) if "clock" in preview.get("columns", {}) else [],
         "runs": Run.objects.visible_to(request.user),
-        "label_options": _label_options(batch, request.user),
+        "label_options": (options := _label_options(batch, request.user)),
+        "holds_options": [(int(value), text) for value, text in options if value.isdecimal()],
     }
 
 
@@ -138,6 +139,7 @@ def _read_choices(form: QueryDict, batch: Batch) -> Choices:
     choices.recordings = {name: pk for name, pk in {**choices.recordings, **files}.items() if pk}
     choices.labels = {typed: choice for typed, choice in {**choices.labels, **labels}.items() if choice}
     choices.collection = _id(form.get("collection", ""))
+    choices.holds = _id(form.get("holds", "")) if preview.get("unstated") else choices.holds
     choices.station = form.get("station", "")[:200]
     if (detector := form.get("detector")) is not None and detector.strip() != preview.get("detector", ""):
         choices.detector = detector.strip()[:200]

@@ -101,6 +101,7 @@ class Origin(models.Model):
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="origins")
     fingerprint = models.CharField(max_length=24, db_index=True, help_text="Makes a repeated import add nothing.")
     undone = models.BooleanField(default=False)
+    version = models.PositiveIntegerField(default=1, db_default=1, help_text="Its box's, as imports have left it.")
     label_as_typed = models.TextField(blank=True)
     unclear = models.BooleanField(default=False, help_text="The label as typed was left for a person to map.")
     author = models.TextField(blank=True, help_text="On the site that exported it.")
@@ -108,6 +109,17 @@ class Origin(models.Model):
 
     def __str__(self) -> str:
         return f"origin of {self.pk}"
+
+
+class Repeat(models.Model):
+    """An import holds a row that an earlier one had added, so undoing the earlier one must leave it."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="repeats")
+    box = models.ForeignKey(Box, models.CASCADE, null=True, blank=True, related_name="+")
+    file_label = models.ForeignKey(FileLabel, models.CASCADE, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"repeat in import {self.batch_id}"
 
 
 class ReleaseQuerySet(models.QuerySet["Release"]):

@@ -15,6 +15,7 @@ from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS, publish_clips
 from annotations.exchange.importing import storing
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.preview import Preview
+from annotations.exchange.importing.undoing import undo
 from annotations.exchange.models import Batch, Release
 from annotations.exchange.releasing.freezing import FREEZE, freeze
 from annotations.exchange.uploads import holding_folder
@@ -90,13 +91,13 @@ def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
 
 @job_task("exchange.undo")
 def undo_import(job: Job, batch: int, editor: int) -> int:
-    return storing.undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
+    return undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
 
 
 @job_task("exchange.remove_run")
 def remove_run(job: Job, run: int, editor: int) -> None:
     for batch in Batch.objects.filter(run=run, undone_at=None).order_by("pk"):
-        storing.undo(batch, User.objects.get(pk=editor), job.report)
+        undo(batch, User.objects.get(pk=editor), job.report)
 
 
 @job_task(FREEZE)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from analysis.voices.voices import VOICES, Voices
 from annotations.calls.bounded import Bounded
-from annotations.calls.models import Box, Call
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.matching.models import Correction, CorrectionKind, Trace
 from annotations.recordings.models import ChannelStation
 
@@ -59,6 +59,11 @@ class CallContour:
 def within(call: Bounded, points: Points) -> Points:
     """The points in a call's box. Their times are rounded, so its ends have a little slack."""
     return [point for point in points if call.start_s - SLACK_S <= point[0] <= call.end_s + SLACK_S]
+
+
+def unmeasured(calls: CallQuerySet) -> CallQuerySet:
+    """Those that could have a contour and measurements, and lack them for their present bounds."""
+    return calls.analysable().exclude(trace__key=F("key"))
 
 
 def corrections_of(call_ids: Iterable[int]) -> QuerySet[Correction]:

@@ -15,6 +15,7 @@ from annotations.recordings.models import Recording
 
 DESCRIBE = "matching.describe_references"
 PREDICT = "matching.predict"
+MEASURE = "matching.measure"
 CALLS_PER_JOB = 200
 
 
@@ -45,6 +46,11 @@ def forget_suggestions(recordings: QuerySet[Recording], **signal: Any) -> None:
 def request_check() -> None:
     """Have a worker look for predictions that are out of date."""
     enqueue("matching.check_predictions", Priority.BACKLOG, key="all")
+
+
+def request_measurements(recording_id: int) -> None:
+    """Have a recording's verified calls traced and measured, so that an export has their contours."""
+    enqueue(MEASURE, Priority.LAST, key=f"recording {recording_id}", recording=recording_id)
 
 
 def request_traces(ids: Sequence[int]) -> None:

@@ -19,13 +19,22 @@ from annotations.calls.counter import follower
 from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Refused, Unavailable
 from annotations.jobs.models import Job, Priority, Queue
-from annotations.jobs.running import job_task, tidying, worker_starting
+from annotations.jobs.running import give_way, job_task, tidying, worker_starting
 from annotations.matching import predictions
 from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_references
+from annotations.matching.contours import unmeasured
 from annotations.matching.indexes import archive, site_references
 from annotations.matching.listing import relist
 from annotations.matching.models import Cleaning, Comparison, Trace
-from annotations.matching.requests import DESCRIBE, PREDICT, request_check, request_predictions, request_references
+from annotations.matching.requests import (
+    DESCRIBE,
+    MEASURE,
+    PREDICT,
+    request_check,
+    request_measurements,
+    request_predictions,
+    request_references,
+)
 from annotations.matching.search_api import SEARCH, held_clip
 from annotations.recordings.models import Recording
 
@@ -40,6 +49,8 @@ def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
         request_check()
     if predictions.undescribed(changed.references()).exists():
         request_references(recording.pk)
+    if unmeasured(changed.verified()).exists():
+        request_measurements(recording.pk)
     outdated = predictions.outdate_neighbours(recording, changed)
     if predictions.undescribed(changed.annotated()).exists():
         request_predictions(recording.pk, Priority.BACKLOG)
@@ -74,6 +85,21 @@ def predict(job: Job, recording: int) -> None:
 @job_task("matching.check_predictions")
 def check_predictions(job: Job) -> None:
     predictions.request_outdated()
+    for pk in list(unmeasured(sight.calls(None).verified()).values_list("recording", flat=True).distinct()):
+        request_measurements(pk)
+        give_way()
+
+
+@job_task(MEASURE)
+def measure_verified(job: Job, recording: int) -> None:
+    """Each trace is stored as it is made. Where the audio is away, the hourly check asks again."""
+    waiting = unmeasured(sight.calls(None).verified().filter(recording=recording))
+    with suppress(Unavailable):
+        for pk in list(waiting.values_list("pk", flat=True)):
+            give_way()
+            with suppress(UnreadableAudio):
+                for call in waiting.with_sound().filter(pk=pk):
+                    CallAnalysis(call).trace()
 
 
 @job_task("matching.trace")

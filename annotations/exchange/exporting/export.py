@@ -21,7 +21,7 @@ from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
-from annotations.matching.contours import CallContour, contours_of
+from annotations.matching.contours import CallContour, contours_of, unmeasured
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.people.models import Visitor
 from annotations.presence.models import FileLabel
@@ -76,7 +76,7 @@ class Export:
             boxes = Box.objects.annotations().present().filter(sight.unhidden(self.visitor), recording__in=self.places)
             picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
             rejected = Q(status=Status.REJECTED) | Q(call__status=CallStatus.REJECTED)
-            return picked if "status" in self._picked else picked.exclude(rejected)
+            return picked if self._picked.get("status") == Status.REJECTED else picked.exclude(rejected)
         calls: CallQuerySet = CallFilter(
             self.filters, self._calls if "status" in self._picked else self._calls.annotated()
         ).qs
@@ -125,7 +125,7 @@ class Export:
     def unmeasured(self) -> CallQuerySet:
         picked = self.picked
         calls = Call.objects.filter(pk__in=picked.values("call")) if isinstance(picked, BoxQuerySet) else picked
-        return calls.analysable().exclude(trace__key=F("key"))
+        return unmeasured(calls)
 
     def recordings(self) -> Iterator[Recording]:
         """Those with something to export, in the order of their series."""
@@ -159,8 +159,8 @@ class Export:
         named: dict[str, Any] = {
             "name": F("label__name"),
             "catalog": F("label__catalog__name"),
-            "call_species": F("label__species"),
-            "call_ecotype": F("label__ecotype"),
+            "label_species": F("label__species"),
+            "label_ecotype": F("label__ecotype"),
             "has_pods": Exists(Box.pods.through.objects.filter(box__call=OuterRef("call"), box__deleted=False)),
             "by": F("author__username"),
             "label_as_typed": F("origin__label_as_typed"),
@@ -188,9 +188,15 @@ class Export:
                 authors[pk].add(first or author)
             traced = _contours(recording, call_ids) if contours else {}
             scores, grouped = _scores(call_ids), _group_labels(call_ids)
+            orcas = _orca_calls(call_ids)
             for row in rows:
+                is_orca = not row["name"] and row["call"] in orcas
+                row["call_species"], row["call_ecotype"] = (
+                    ORCA if is_orca else row["label_species"],
+                    row["label_ecotype"],
+                )
                 row["detector_scores"], row["machine_label"] = scores.get(row["call"]), grouped.get(row["call"])
-                if row["call_species"] in (None, ORCA):
+                if row["call_species"] == ORCA:
                     of_encounter, ecotype = inherited(attributions, row["channel"], row["start_s"])
                     pods[row[owner]] |= set() if row["has_pods"] else of_encounter
                     row["call_ecotype"] = ecotype or row["call_ecotype"]
@@ -203,11 +209,15 @@ class Export:
     def _proposal_rows(self, recording: Recording) -> Iterator[CallRow]:
         suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
         likely = self.proposed.filter(recording=recording).order_by("start_s", "pk")
-        rows = iter(likely.values("pk", "score", *BOUNDS, uuid=F("lead"), name=Coalesce("label__name", suggested)))
+        named = {"uuid": F("lead"), "name": Coalesce("label__name", suggested), "species": F("label__species")}
+        rows = iter(likely.values("pk", "score", *BOUNDS, **named))
         while batch := list(islice(rows, ROWS_AT_ONCE)):
-            scores = _scores([row["pk"] for row in batch])
+            ids = [row["pk"] for row in batch]
+            scores, orcas = _scores(ids), _orca_calls(ids)
             for row in batch:
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
+                proposed["call_species"] = ORCA if row["pk"] in orcas else row["species"]
+                proposed["label_species"] = ORCA if row["species"] is None else row["species"]
                 yield _placed(recording, dict(row)) | proposed | {"detector_scores": scores.get(row["pk"])}
 
 
@@ -217,6 +227,10 @@ def imported_headings(batch_ids: QuerySet[Any, Any]) -> dict[str, str]:
     names = [name for batch in batches.only("other_columns") for name in batch.other_columns]
     taken = {*WHERE, *WHAT, *COMPUTED, "whole_file", *lab_fields.by_name()}
     return {name: f"{name} (imported)" if name_key(name) in taken else name for name in names}
+
+
+def _orca_calls(call_ids: list[int]) -> set[int]:
+    return set(Call.objects.filter(pk__in=call_ids).of_orcas().values_list("pk", flat=True))
 
 
 def _scores(call_ids: list[int]) -> dict[int, str]:

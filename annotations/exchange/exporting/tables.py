@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotations.exchange.exporting.columns import CONTEXT, OF_CALLS, WHAT, WHERE
+from annotations.exchange.exporting.columns import (
+    CONTEXT,
+    NOT_CALLS,
+    OF_CALLS,
+    OF_LABELS,
+    STRETCHES,
+    UNCLEAR,
+    UNLABELLED,
+    WHAT,
+    WHERE,
+)
 from annotations.exchange.exporting.export import CallRow, Export, imported_headings
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
@@ -32,10 +42,13 @@ def _text(call: CallRow) -> str:
     return f"{call['label'] or ''}{'?' if call['unsure'] else ''}"
 
 
-def whole_label(call: CallRow) -> str:
-    """For a format that has one text for each call."""
-    text = " ".join(filter(None, [_text(call), *(f"{pod}-pod" for pod in call.get("pods", "").split())]))
-    return f"proposal: {text}" if call["source"] == "proposal" else text
+def whole_label(call: CallRow, *, never_empty: bool = False) -> str:
+    """A call's label and pods, for a format that has one text for each call."""
+    pods = [f"{pod}-pod" for pod in call.get("pods", "").split()]
+    if (pods or never_empty) and not (call["label"] or call.get("awaits_mapping")):
+        call = call | {"label": UNLABELLED}
+    text = " ".join(filter(None, [_text(call), *pods]))
+    return f"{call['status']}: {text}" if call["status"] in NOT_CALLS else text
 
 
 def _own_columns(export: Export) -> list[str]:
@@ -44,13 +57,13 @@ def _own_columns(export: Export) -> list[str]:
 
 def call_headings(export: Export) -> list[str]:
     others = [*map(str, export.own_fields), *export.other_columns.values()]
-    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others]
+    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others, *OF_LABELS]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
     own = [*map(call.get, _own_columns(export)), *map(measured.get, MEASUREMENTS)]
-    return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call)]
+    return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call), *map(call.get, OF_LABELS)]
 
 
 def calls(export: Export) -> Rows:
@@ -62,9 +75,10 @@ def calls(export: Export) -> Rows:
 def raven(export: Export) -> Rows:
     """Begin Time counts through the files in the order in which they appear, and File Offset within each."""
     more = [name for name in WHAT if name not in ("label", "unsure")]
+    last = [*OF_LABELS, *("score",) * export.proposals]
     taken = {heading.lower() for heading in RAVEN}
     others = [f"{name} (imported)" if name.lower() in taken else name for name in export.other_columns.values()]
-    yield [*RAVEN, *more, *map(str, export.own_fields), *others]
+    yield [*RAVEN, *more, *map(str, export.own_fields), *others, *last]
     number, before_s = 0, 0.0
     for recording in export.recordings():
         for call in export.calls(recording):
@@ -72,7 +86,9 @@ def raven(export: Export) -> Rows:
             times = [f"{before_s + call[name]:.9f}" for name in ("start_s", "end_s")]
             band = _band(call, recording)
             place = [number, "Spectrogram 1", call["channel"], *times, *band, call["file"], call["start_s"]]
-            yield [*place, _text(call), *map(call.get, more), *_others(export, call)]
+            if not call["label"] and call.get("awaits_mapping"):
+                call["label_species"] = UNCLEAR
+            yield [*place, _text(call), *map(call.get, more), *_others(export, call), *map(call.get, last)]
         before_s += recording.frames / recording.rate
 
 
@@ -95,7 +111,7 @@ def contours(export: Export) -> Rows:
 
 
 def stretches(export: Export) -> Rows:
-    yield ["file", "channel", "start_s", "end_s", "author", "recording_sha256"]
+    yield list(STRETCHES)
     for each in export.stretches.select_related("recording", "author").order_by("recording", "start_s").iterator():
         export.written["stretches"] += 1
         file = export.file_name(each.recording)
@@ -106,7 +122,7 @@ def file_labels(export: Export) -> Rows:
     """The times are the file's own, and `whole_file` tells an import that they are no box."""
     others = imported_headings(export.file_labels.values("batch"))
     said = ["label", "unsure", "note", "author", "catalog", "label_as_typed"]
-    yield ["file", "start_s", "end_s", "whole_file", *said, "recording_sha256", *others.values()]
+    yield ["file", "start_s", "end_s", "whole_file", *said, "recording_sha256", *others.values(), *OF_LABELS]
     for each in export.file_labels.select_related("recording", "label__catalog").order_by("recording", "pk").iterator():
         export.written["file_labels"] += 1
         recording, label = each.recording, each.label
@@ -115,4 +131,5 @@ def file_labels(export: Export) -> Rows:
             *(label.name if label else each.label_as_typed, each.unsure, each.note, each.annotator),
             label.catalog.name if label and label.catalog else "",
             *(each.label_as_typed, recording.sha256, *map(each.other.get, others)),
+            *((label.species, label.ecotype) if label else (UNCLEAR, "")),
         ]

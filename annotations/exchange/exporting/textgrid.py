@@ -5,7 +5,6 @@ from typing import Any
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
-from annotations.calls.grouping import ANY_CALL
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.tables import whole_label
 from annotations.recordings.models import Recording
@@ -18,7 +17,7 @@ def textgrid(export: Export, recording: Recording) -> Iterator[bytes]:
     lanes: dict[tuple[int, str], list[list[Any]]] = {}
     end_s = recording.duration_s
     for call in sorted(export.calls(recording), key=lambda call: call["start_s"]):
-        start_s, text = call["start_s"], " ".join(whole_label(call | {"label": call["label"] or ANY_CALL}).split())
+        start_s, text = call["start_s"], " ".join(whole_label(call, never_empty=True).split())
         kind, entry = (
             (INTERVALS, (start_s, call["end_s"], text)) if call["end_s"] > start_s else (POINTS, (start_s, text))
         )

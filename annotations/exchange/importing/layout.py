@@ -11,14 +11,16 @@ from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Refused
 from annotations.core.numbers import CLOCK, HERTZ, PLAIN, SECONDS, split_unit
 from annotations.core.tables import Grid, Line, grids, heading_key
+from annotations.exchange.exporting.columns import OF_LABELS
 from annotations.exchange.importing.clocks import DATED, NAMED_MONTH
+from annotations.exchange.importing.own_exports import refuse_archives, refuse_tables_without_calls
 from annotations.exchange.importing.textgrid import OPENING, textgrid
 from annotations.vocabulary.folders import TYPE
 
 # What a column can be, and the headings that say so, the likeliest first.
 ROLES = {
     "file": "file, begin file, file name, sound file, sound files, wav filename, wav file, wav, audio file, audio, "
-    "recording, recording name, begin path, path, file path, audio path, audio filename",
+    "recording, recording name, begin path, path, file path, audio path, audio filename, in file",
     "start": "start, begin time, start time, begin, onset, left time, onset time, time start, t start, t1, "
     "file begin sec, start seconds, from, time",
     "end": "end, end time, stop, stop time, offset, right time, offset time, time end, t end, t2, file end sec, to",
@@ -30,7 +32,7 @@ ROLES = {
     "high freq hz",
     "channel": "channel, chan, ch",
     "label": "label, annotation, tag, class, call type, sound type, type, call, name, text, labels, tags, "
-    "predicted label, prediction",
+    "predicted label, prediction, top1match",
     "unsure": "unsure",
     "pods": "pods, pod, matriline, matrilines",
     "note": "note, notes, comments, comment, remarks",
@@ -52,14 +54,16 @@ PLUMBING = {
     "start_sample": "start sample",
     "channel_bits": "channel bitmap",
 }
+APLOSE = {"shape": "type", "row_id": "annotation id, result id", "replaces": "is update of id"}
 CLOCK_ROLES = ("clock", "clock_end", "date", "station")
-KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *CLOCK_ROLES}
+KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *APLOSE, *CLOCK_ROLES}
 """These say more than Orchive takes from them, so they are exported again like the columns that have no role."""
-OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file")
+OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file", "kind", *OF_LABELS)
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
 PROBLEM = "problem"
 """Heads the first column of the rows that an import gave back to mend."""
 AUDACITY = ["start", "end", "label"]
+BIRDNET_AUDACITY = [*AUDACITY, "confidence"]
 SAMPLE = 200
 SCORE = r"(0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d+)?e-\d+|[\d.,]+ ?%)$"
 
@@ -78,7 +82,22 @@ class Layout:
 
     @property
     def is_audacity(self) -> bool:
-        return self.header[1] is AUDACITY
+        return self.header[1] is AUDACITY or self.header[1] is BIRDNET_AUDACITY
+
+    @cached_property
+    def is_own(self) -> bool:
+        """Whether Orchive exported it."""
+        return bool(self._headed("recording sha256"))
+
+    @cached_property
+    def is_aplose(self) -> bool:
+        marks = ("annotation", "annotator", "start datetime, is box, is update of id")
+        return not self.is_own and all(map(self._headed, marks))
+
+    @cached_property
+    def is_pamguard(self) -> bool:
+        marks = (("channel bitmap", "uid, utc milliseconds"), ("start sample", "start seconds"))
+        return not self.is_own and any(all(map(self._headed, together)) for together in marks)
 
     @cached_property
     def headings(self) -> list[str]:
@@ -91,9 +110,13 @@ class Layout:
     @cached_property
     def columns(self) -> dict[str, str]:
         """The heading for each role that the table has."""
-        found = {role: match[0] for role, known in (ROLES | PLUMBING).items() if (match := self._headed(known))}
-        if self._headed("recording sha256"):
+        found = self._first_headed(ROLES | PLUMBING)
+        found |= self._first_headed(self._tools_columns())
+        if self.is_own:
             found = {role: heading for role, heading in found.items() if role not in KEPT_TOO}
+        # In Kaleidoscope's tables, the offset is where a sound starts. Beside an onset, it is where it ends.
+        if "start" not in found and "duration" in found and heading_key(found.get("end", "")) in ("offset", "offsets"):
+            found["start"] = found.pop("end")
         self._settle_times(found)
         if "score" in found and (not self._holds(SCORE, found["score"]) or self._is_grade(found["score"])):
             del found["score"]
@@ -106,8 +129,12 @@ class Layout:
         # In Raven, Max Freq is where the power is greatest. Elsewhere it is the top of the box.
         if "high" not in found and "selection" not in found and (top := self._headed("max freq")):
             found["high"] = top[0]
-        if self._headed("recording sha256"):
-            found |= {role: match[0] for role in OWN if (match := self._headed(role))}
+        if self.is_own:
+            found |= self._first_headed({role: role for role in OWN})
+            # A release, and an export of version 0.2, have other headings for some of these.
+            others = {"label_species": "call species", "score": "score"}
+            others |= {"label_species": "species", "author": "boxed by"} if self._headed("split") else {}
+            found = self._first_headed(others) | found
         if self.headings[0] == PROBLEM:
             found[PROBLEM] = PROBLEM
         for role, heading in self.chosen.items():
@@ -116,6 +143,20 @@ class Layout:
             if heading and heading not in self.headings:
                 raise Refused(f"it has no column “{heading}”, only {', '.join(self.headings)}")
         return {role: heading for role, heading in (found | dict(self.chosen)).items() if heading}
+
+    def _tools_columns(self) -> dict[str, str]:
+        """The headings that have a role only in one tool's tables."""
+        if self.is_aplose:
+            return APLOSE
+        if self.is_pamguard:
+            return {"low": "f1", "high": "f2"}
+        # BirdNET puts its confidence where Kaleidoscope has a distance, and gives no second match.
+        if self._headed("in file") and not self._headed("top2match"):
+            return {"score": "top1dist"}
+        return {}
+
+    def _first_headed(self, roles: Mapping[str, str]) -> dict[str, str]:
+        return {role: match[0] for role, known in roles.items() if (match := self._headed(known))}
 
     def lines(self) -> Iterator[Line]:
         return self.grid.under(self.header)
@@ -142,10 +183,16 @@ class Layout:
 
     @cached_property
     def is_machine_made(self) -> bool:
-        """It holds predictions, or scores finer than a person's "no, perhaps, yes", and names no annotator."""
+        """It holds predictions, or scores finer than a person's "no, perhaps, yes", and names no annotator.
+
+        So do BirdNET's and PAMGuard's tables, whatever their scores.
+        """
         cells = self._filled(self.columns.get("score", ""))
         scores = {cell.replace(",", ".").strip("0.") for cell in cells if re.match(SCORE, cell, re.IGNORECASE)}
-        predicts = heading_key(self.columns.get("label", "")).startswith("predict")
+        predicts = heading_key(self.columns.get("label", "")).startswith(("predict", "top1match"))
+        predicts |= bool(cells) and (self.is_audacity or bool(self._headed("scientific name, species code")))
+        # Only the marks that a person makes on PAMGuard's spectrogram have f1 and f2.
+        predicts |= self.is_pamguard and not self._headed("f1")
         return "author" not in self.columns and (predicts or bool(scores - {"", "5", "1"}))
 
     def _settle_times(self, found: dict[str, str]) -> None:
@@ -178,6 +225,7 @@ class Layout:
 
 def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = None) -> Layout:
     """The first sheet that has a start and an end or a duration, unless `sheet` and `columns` say otherwise."""
+    refuse_archives(path)
     every = grids(path)
     sheets = [grid.sheet for grid in every if grid.sheet]
     if sheet and sheet not in sheets:
@@ -186,6 +234,9 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
     if any(cells[0].startswith(OPENING) for _, top in tops for _, cells in top[:1]):
         grid = textgrid(path)
         tops = [(grid, grid.top())]
+    for _, top in tops:
+        for _, cells in top:
+            refuse_tables_without_calls(cells)
     starts, ends = (
         {heading_key(name) for role in roles for name in ROLES[role].split(",")}
         for roles in (("start", "clock"), ("end", "duration", "clock_end"))
@@ -193,12 +244,13 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
     for grid, top in tops:
         for number, cells in top:
             keys = {heading_key(split_unit(cell, SECONDS)[0]) for cell in cells}
-            if keys & starts and keys & ends:
+            if (keys & starts and keys & ends) or keys >= {"offset", "duration"}:
                 return Layout(grid, sheets, (number, cells), columns or {})
     for grid, top in tops:
         number, cells = next((line for line in top if any(line[1][1:])), (0, []))
         if cells and all(PLAIN.fullmatch(cell) or CLOCK.fullmatch(cell) for cell in cells[:2]):
-            return Layout(grid, sheets, (number - 1, AUDACITY), columns or {})
+            is_scored = len(cells) == len(BIRDNET_AUDACITY) and re.fullmatch(r"[01][.,]\d+", cells[-1])
+            return Layout(grid, sheets, (number - 1, BIRDNET_AUDACITY if is_scored else AUDACITY), columns or {})
     # Nothing is known, so the widest of the first lines is offered as the header, for the person to choose from.
     widest = max(((grid, line) for grid, top in tops for line in top), key=lambda at: len(at[1][1]), default=None)
     if widest is None:

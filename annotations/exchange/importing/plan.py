@@ -11,28 +11,26 @@ from typing import Any
 
 from annotations.calls import sight
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import LONGEST_RUN_NAME
+from annotations.calls.choices import LONGEST_RUN_NAME, Status
 from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
-from annotations.core.cells import NO_VALUE
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.detection.models import Run
 from annotations.exchange.importing.clocks import ClockFinder
 from annotations.exchange.importing.field_columns import FieldColumns
+from annotations.exchange.importing.labelling import LabelCells, Labeller
 from annotations.exchange.importing.layout import PROBLEM, recognise
-from annotations.exchange.importing.meanings import Meaning, Vocabulary
+from annotations.exchange.importing.meanings import Meaning
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import BAND, Selection, Selections
 from annotations.exchange.models import Origin
 from annotations.people.models import Level, User
 from annotations.presence.models import FileLabel
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Recording
 from annotations.recordings.timeline import reach_s
-from annotations.vocabulary.folders import split_subtype
-from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label
+from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
-from annotations.vocabulary.spelling import label_key
 
 ROWS_AT_ONCE = 2000
 MOST_HELD = 200_000
@@ -62,6 +60,8 @@ class Choices:
     """For rows with clock times that name none."""
     detector: str | None = None
     """The run that the rows belong to, "" for people's work, or None to tell by the table."""
+    holds: int | None = None
+    """The label for rows that do not say what made the sound."""
 
 
 class Fate(StrEnum):
@@ -83,6 +83,8 @@ class Planned:
     fingerprint: str = ""
     by_clock: bool = False
     field_values: dict[str, Any] = field(default_factory=dict)
+    repeats: list[int] = field(default_factory=list)
+    """The boxes, or the whole file's label, that the site already has for it."""
 
 
 class Plan:
@@ -126,9 +128,11 @@ class Plan:
         self._sealed = set(sight.sealed_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
-        self._meaning = lru_cache(10_000)(self._find_meaning)
-        self._vocabulary = lru_cache(None)(self._load_vocabulary)
-        self._held: dict[int, dict[tuple[Any, ...], list[tuple[Any, ...]]]] = {}
+        self.labeller = Labeller(
+            self.choices.labels, self.choices.holds, may_add=self.is_expert, by_machine=bool(self._run)
+        )
+        self._known_pods = set(Pod.objects.values_list("name", flat=True))
+        self._held: dict[int, dict[tuple[Any, ...], list[tuple[tuple[Any, ...], int]]]] = {}
         if self.choices.recording and len(self.selections.files) > 1:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
         rows, seen = map(self._plan, self.selections), set[int]()
@@ -154,6 +158,8 @@ class Plan:
 
     def _plan(self, selection: Selection) -> Planned:
         row = Planned(selection)
+        if selection.left_out:
+            return Planned(selection, meaning=Meaning(skip=True), fate=Fate.NO_CALL)
         sha256 = selection.text.get("recording_sha256", "")
         row.recording, row.problem = self._recording(selection.place, selection.path, sha256)
         if selection.at and not selection.problem:
@@ -161,11 +167,8 @@ class Plan:
         elif selection.clock_problem and not (row.recording or selection.path):
             row.problem = f"{selection.clock_problem}; or, if its times count from a recording's start, choose that"
         collection = row.recording.collection if row.recording else None
-        species = "" if (species := selection.text.get("species", "")).lower() in NO_VALUE else species
-        row.meaning = self._meaning(selection.label, species, selection.text.get("catalog", ""), collection)
-        if selection.text.get("status") == "proposal" or selection.label.startswith("proposal: "):
-            row.meaning = Meaning(skip=True)
-        row.problem = selection.problem or row.problem
+        row.meaning = self.labeller.meaning(LabelCells.of(selection), collection)
+        row.problem = selection.problem or row.problem or self._why_not_taken(selection)
         if row.recording and row.recording.pk in self._sealed:
             row.problem = f"a blind campaign is under way on {row.recording}; import this once it is opened"
         try:
@@ -173,12 +176,15 @@ class Plan:
                 if self._run:
                     raise Refused("it is about a whole file, and a detector's run holds only boxes")
                 said = (selection.label_as_typed.casefold(), selection.text.get("author", ""))
-                row.meaning, row.fingerprint = _with_columns(row.meaning, selection), digest(row.recording.pk, *said)
+                row.meaning = self._with_columns(row.meaning, selection)
+                row.fingerprint = digest(row.recording.pk, *said)
             elif row.recording and not row.problem and not row.meaning.skip:
                 if self._run and "score" in self.layout.columns and selection.score is None:
                     raise Refused(selection.bad_score or f"it has no {self.layout.columns['score']}")
-                row.bounds = _bounds(selection, row.recording, is_window=bool(self._run) or "score" in selection.text)
-                row.meaning = _with_columns(row.meaning, selection)
+                row.bounds = _bounds(
+                    selection, row.recording, is_window=bool(self._run) or bool(selection.text.get("score"))
+                )
+                row.meaning = self._with_columns(row.meaning, selection)
                 row.field_values = self.field_columns.values(selection.cells)
                 row.rounded = _rounded(**row.bounds)
                 run = [self._run.source] if self._run else []
@@ -188,12 +194,44 @@ class Plan:
         row.fate = Fate.PROBLEM if row.problem else Fate.NO_CALL if row.meaning.skip else Fate.NEW
         return row
 
+    def _why_not_taken(self, selection: Selection) -> str:
+        """Why a row of one of Orchive's exports would change its meaning in this import, or nothing."""
+        status = selection.text.get("status", "")
+        if status == "proposal" and "score" not in self.layout.columns:
+            return "it is a detector's proposal, without its score; export proposals as csv"
+        if status == "proposal" and not self._run:
+            return "it is a detector's proposal, not a person's call; import such rows apart, and name a run for them"
+        if status not in ("", "proposal") and self._run:
+            return "it is a person's call, not a detector's proposal; import such rows apart, with no run"
+        if status == Status.REJECTED and not self.is_expert:
+            return "an expert rejected this call, and only an expert can import a verdict"
+        return ""
+
+    def _with_columns(self, meaning: Meaning, selection: Selection) -> Meaning:
+        """Add a row's pods and doubts. Pods that are in doubt, or that only an expert could add, go into the note."""
+        text = selection.text
+        named = read_pods(typed := text.get("pods", ""))
+        pods = tuple(dict.fromkeys((*meaning.pods, *(named or ()))))
+        if any(len(pod) > LONGEST_POD_NAME for pod in pods):
+            raise Refused(f"a pod's name has at most {LONGEST_POD_NAME} characters")
+        lacking = [] if self.is_expert else [pod for pod in pods if pod not in self._known_pods]
+        if noted := [typed] * (named is None) + lacking:
+            text["note"] = f"Pods: “{', '.join(noted)}”. {text.get('note', '')}".strip()
+            pods = tuple(pod for pod in pods if pod not in lacking)
+        if len(text.get("note", "")) > LONGEST_NOTE:
+            raise Refused(f"a note has at most {LONGEST_NOTE:,} characters")
+        unsure = meaning.unsure or text.get("unsure", "").lower() in YES or text.get("sure", "").lower() in NOT_SURE
+        return (
+            meaning if (pods, unsure) == (meaning.pods, meaning.unsure) else replace(meaning, pods=pods, unsure=unsure)
+        )
+
     def _place_by_clock(self, row: Planned) -> None:
         """An offset into a recording that is named or chosen goes first. PAMGuard's may count from an earlier file."""
         said, known = row.selection, row.recording
         assert said.at, "only such rows come here"
         fits = known and (said.start_s <= known.duration_s and not self.selections.counts_samples)
-        if (said.path and not known) or (said.has_offset and known and (fits or not known.starts_at)):
+        is_missing = said.path and not known and not self.selections.names_segment(said)
+        if is_missing or (known and (said.whole_file or (said.has_offset and (fits or not known.starts_at)))):
             return
         row.by_clock, row.recording = True, None
         channel = said.channel if said.text.get("channel") or said.text.get("channel_bits") else None
@@ -209,7 +247,8 @@ class Plan:
         if not said.text.get("channel") and (not channel or channel > row.recording.channels):
             said.channel = heard.channel
         said.start_s, said.end_s = heard.start_s, round(heard.start_s + said.end_s - said.start_s, 6)
-        said.place = said.place or row.recording.name
+        # A label for all of a piece is a box over that piece, and says nothing of the rest of its recording.
+        said.place, said.whole_file = said.place or row.recording.name, False
 
     def _find_recording(self, place: str, path: str, sha256: str) -> tuple[Recording | None, str]:
         """The recording, or why there is none."""
@@ -224,50 +263,28 @@ class Plan:
         except Refused as error:
             return None, str(error)
 
-    def _load_vocabulary(self, collection: Collection | None, catalog: str) -> Vocabulary:
-        catalogs = (
-            collection.applicable_catalogs() if collection else Catalog.objects.filter(simulated=False, private=False)
-        )
-        catalogs = catalogs.filter(pk__in=Catalog.objects.named(catalog)) or catalogs
-        return Vocabulary(Label.objects.usable_with(catalogs).prefetch_related("aliases"))
-
-    def _find_meaning(self, typed: str, species: str, catalog: str, collection: Collection | None) -> Meaning:
-        meaning = self._vocabulary(collection, catalog).of_row(typed, species, by_machine=bool(self._run))
-        choice, for_species = (self.choices.labels.get(text, "") for text in (typed, species))
-        if species and not choice and (meaning.unclear or for_species == "skip"):
-            typed, choice = (species, for_species) if for_species else (typed, "")
-        # Orchive's own exports name each type's catalog, so an empty site can be given the types that it lacks.
-        if not choice and meaning.unclear and catalog:
-            choice = f"new:{catalog}"
-        if choice in ("none", "skip"):
-            return Meaning(unsure=meaning.unsure, skip=choice == "skip")
-        name = typed.replace("?", "").strip()
-        if choice.startswith("new:") and self.is_expert and label_key(name) and len(name) <= LONGEST_LABEL_NAME:
-            known = Catalog.objects.named(choice[4:]).first()
-            if _is_kept_from(known, collection):
-                return meaning
-            return Meaning(Label(catalog=known or Catalog(name=choice[4:104]), name=name), meaning.unsure)
-        if choice.isdecimal() and (label := Label.objects.filter(pk=int(choice)).first()):
-            return meaning if _is_kept_from(label.catalog, collection) else Meaning(label, meaning.unsure, meaning.pods)
-        return meaning
-
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
         """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
         former = [() if self._run else _former_fingerprints(row) for row in rows]
         fingerprints = [*(row.fingerprint for row in rows), *chain.from_iterable(former)]
         earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
-            "fingerprint", "undone", "box__version"
+            "fingerprint", "box", "undone", "box__version"
         )
-        imported = {fingerprint for fingerprint, undone, version in earlier if version and not undone}
+        imported = defaultdict(list)
+        for fingerprint, box, undone, version in earlier:
+            imported[fingerprint] += [box] if version and not undone else []
         self._hold({row.recording.pk for row in rows if row.recording and not self._run})
         for row, others in zip(rows, former, strict=True):
             assert row.recording, "a row without one is a problem"
             rounded, label = row.rounded, row.meaning.label
-            bands = self._held.get(row.recording.pk, {}).get((*rounded[:3], label and (label.pk or 0)), ())
-            is_held = any(band == rounded[3:] or None in (*band, *rounded) for band in bands)
+            bands = self._held.get(row.recording.pk, {}).get((*rounded[:3], label and (label.pk or 0)), [])
+            row.repeats = [box for each in (row.fingerprint, *others) for box in imported.get(each, ())]
+            row.repeats += [box for band, box in bands if band == rounded[3:] or None in (*band, *rounded)]
             said = row.selection
-            whole = hash((row.fingerprint, row.meaning.pods, said.text.get("note"), *said.other.values()))
-            if is_held or imported.intersection([row.fingerprint, *others]) or whole in seen:
+            whole = hash(
+                (row.fingerprint, row.meaning.pods, *map(said.text.get, ("note", "author")), *said.other.values())
+            )
+            if row.repeats or whole in seen:
                 row.fate = Fate.KNOWN
             seen.add(whole)
 
@@ -278,9 +295,9 @@ class Plan:
         missing = recordings - self._held.keys()
         self._held |= {pk: defaultdict(list) for pk in missing}
         boxes = Box.objects.annotations().present().filter(recording__in=missing)
-        for recording, label, *bounds in boxes.values_list("recording", "label", *BOUNDS):
+        for pk, recording, label, *bounds in boxes.values_list("pk", "recording", "label", *BOUNDS):
             rounded = _rounded(*bounds)
-            self._held[recording][*rounded[:3], label].append(rounded[3:])
+            self._held[recording][*rounded[:3], label].append((rounded[3:], pk))
 
 
 def _former_fingerprints(row: Planned) -> tuple[str, ...]:
@@ -292,24 +309,13 @@ def _former_fingerprints(row: Planned) -> tuple[str, ...]:
     return tuple(digest(row.recording.pk, *row.rounded, label.casefold()) for label in labels)
 
 
-def _is_kept_from(catalog: Catalog | None, collection: Collection | None) -> bool:
-    return bool(catalog and catalog.private and not (collection and catalog in collection.applicable_catalogs()))
-
-
 def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
     earlier = FileLabel.objects.filter(fingerprint__in=[row.fingerprint for row in rows])
-    seen |= set(map(hash, earlier.values_list("fingerprint", flat=True)))
+    stored = dict(earlier.values_list("fingerprint", "pk"))
     for row in rows:
-        row.fate = Fate.KNOWN if hash(row.fingerprint) in seen else Fate.NEW
+        row.repeats = [stored[row.fingerprint]] if row.fingerprint in stored else []
+        row.fate = Fate.KNOWN if row.repeats or hash(row.fingerprint) in seen else Fate.NEW
         seen.add(hash(row.fingerprint))
-
-
-def stored_label(label: Label) -> Label:
-    """The label itself or, for a new call type, the one that is now added for it."""
-    if label.pk or not label.catalog:
-        return label
-    catalog, _ = Catalog.objects.named(label.catalog.name).get_or_create(defaults={"name": label.catalog.name})
-    return catalog.label_named(*split_subtype(label.name))
 
 
 def _bounds(selection: Selection, recording: Recording, *, is_window: bool) -> dict[str, Any]:
@@ -332,18 +338,3 @@ def _rounded(
 ) -> tuple[Any, ...]:
     band = (None, None) if low_hz is None or high_hz is None else (round(low_hz), round(high_hz))
     return channel, round(start_s * 1000), round(end_s * 1000), *band
-
-
-def _with_columns(meaning: Meaning, selection: Selection) -> Meaning:
-    """Pods that are in doubt are not named, and their text goes into the note."""
-    named = read_pods(typed) if (typed := selection.text.get("pods")) else ()
-    if named is None:
-        selection.text["note"] = f"Pods: “{typed}”. {selection.text.get('note', '')}".strip()
-    pods = (*meaning.pods, *(named or ()))
-    if any(len(pod) > LONGEST_POD_NAME for pod in pods):
-        raise Refused(f"a pod's name has at most {LONGEST_POD_NAME} characters")
-    if len(selection.text.get("note", "")) > LONGEST_NOTE:
-        raise Refused(f"a note has at most {LONGEST_NOTE:,} characters")
-    unsure = meaning.unsure or selection.text.get("unsure", "").lower() in YES
-    unsure |= selection.text.get("sure", "").lower() in NOT_SURE
-    return meaning if (pods, unsure) == (meaning.pods, meaning.unsure) else replace(meaning, pods=pods, unsure=unsure)

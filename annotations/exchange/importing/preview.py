@@ -18,12 +18,20 @@ class Preview:
     rows: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     known_lines: list[int] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    pods: set[str] = field(default_factory=set)
 
     def add(self, row: Planned) -> None:
         selection, recording = row.selection, row.recording
         self.counts[row.fate] += 1
         self.counts["unclear"] += row.meaning.unclear and row.fate == Fate.NEW
         self.counts["whole_file"] += selection.whole_file and row.fate == Fate.NEW
+        self.counts["unstated"] += row.meaning.unstated and row.fate != Fate.PROBLEM
+        if selection.left_out:
+            self.left_out[selection.left_out] += 1
+            return
+        if row.fate == Fate.NEW:
+            self.pods.update(row.meaning.pods)
         if row.fate == Fate.KNOWN and len(self.known_lines) < MOST_LISTED:
             self.known_lines.append(selection.line)
         if (problem := row_problem(row)) and len(self.problems) < MOST_LISTED:
@@ -58,6 +66,9 @@ class Preview:
         return {
             "counts": {name: self.counts[name] for name in (*Fate, "unclear")},
             "file_labels": self.counts["whole_file"],
+            "unstated": self.counts["unstated"],
+            "left_out": dict(self.left_out),
+            "pods": sorted(self.pods)[:MOST_LISTED],
             "files": files[:MOST_LISTED],
             "files_unlisted": len(files[MOST_LISTED:]),
             "labels": labels[:MOST_LISTED],
@@ -87,7 +98,8 @@ def as_read(row: Planned) -> dict[str, Any]:
 def _label(row: Planned) -> dict[str, Any]:
     meaning = row.meaning
     words = ["no call: left out" if meaning.skip else meaning.label.name if meaning.label else "no label"]
-    words += ["a new type"] * bool(meaning.label and not meaning.label.pk) + ["unsure"] * meaning.unsure
+    words += [f"a new {'type' if label.catalog else 'class'}"] if (label := meaning.label) and not label.pk else []
+    words += ["unsure"] * meaning.unsure
     return {
         "typed": row.selection.label,
         "rows": 0,

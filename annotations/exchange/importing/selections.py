@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import starmap
-from statistics import median
 
 from annotations.core.cells import NO_VALUE, unguarded, without_folders
 from annotations.core.errors import Refused
 from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import heading_key
+from annotations.exchange.exporting.columns import NOT_CALLS
+from annotations.exchange.importing.aplose import SEGMENT, Checks
 from annotations.exchange.importing.clocks import DATED, Calendar, in_figures
 from annotations.exchange.importing.layout import KEPT_TOO, PROBLEM, Layout
+from annotations.exchange.importing.pamguard import Start, sample_rate
 from annotations.exchange.namesakes import distinct_tails
 from annotations.jobs.running import give_way
 
@@ -49,6 +51,8 @@ class Selection:
     has_offset: bool = False
     """Without one, `start_s` is 0 until the clock has placed the row."""
     whole_file: bool = False
+    left_out: str = ""
+    """Why the table itself says that the row is no call."""
     score: float | None = None
     bad_score: str = ""
     """Why it has none. Only a detector's row needs one."""
@@ -96,9 +100,9 @@ class Selections:
         self._last_starts: deque[dict[str, str]] = deque(maxlen=100)
         clocks = " ".join(self.columns.get(role, "") for role in ("clock", "date"))
         self._calendar, self._is_utc = Calendar(), bool(re.search("utc|gmt", clocks, re.IGNORECASE))
-        is_own = "recording_sha256" in self.columns
-        used = {heading for role, heading in self.columns.items() if is_own or role not in KEPT_TOO}
+        used = {heading for role, heading in self.columns.items() if layout.is_own or role not in KEPT_TOO}
         self.other_headings = [heading for heading in layout.headings if heading not in used]
+        self._checks = Checks(self.other_headings) if layout.is_aplose else None
         self.files: dict[str, None] = {}
         self.last_line = 1
         self.paths: dict[str, list[str]] = {}
@@ -130,6 +134,8 @@ class Selections:
                 self.paths[path] = path.replace("\\", "/").split("/")
             if "clock" in values:
                 self._calendar.learn(values.get("date") or values["clock"])
+            if self._checks:
+                self._checks.learn(values)
             if self.counts_samples:
                 self._last_starts.append(values)
             yield from (values[role] for role in self._units)
@@ -170,7 +176,8 @@ class Selections:
                 continue
             if waiting:
                 yield waiting
-            waiting = self._selection(number, [*cells[:2], " ".join(cells[2:]).strip()])
+            is_scored = "score" in self.columns
+            waiting = self._selection(number, cells if is_scored else [*cells[:2], " ".join(cells[2:]).strip()])
         if waiting:
             yield waiting
 
@@ -183,13 +190,18 @@ class Selections:
         for heading in self.other_headings:
             if text := by_heading.get(heading):
                 selection.other[heading] = without_folders(unguarded(text))
+        self._read_verdict(selection)
         try:
             if any(cells[len(self.layout.headings) :]):
                 raise Refused("it has more cells than the header; quote a cell that holds the separator")
             selection.whole_file = values.get("extent", "").lower() in WHOLE_FILE
             selection.whole_file |= values.get("whole_file", "").lower() in ("yes", "true", "1")
+            selection.whole_file |= values.get("shape", "").upper() == "WEAK"
             if not selection.whole_file:
                 self._place(selection, values)
+            elif self.names_segment(selection):
+                with suppress(Refused):
+                    self._place(selection, values)
             try:
                 selection.score = self._score(values.get("score", ""))
             except Refused as error:
@@ -202,6 +214,21 @@ class Selections:
         except Refused as error:
             selection.problem = str(error)
         return selection
+
+    def _read_verdict(self, selection: Selection) -> None:
+        text = selection.text
+        status, marked, label = f"{text.get('label', '')} ".partition(": ")
+        if marked and status in NOT_CALLS:
+            text |= {"status": status, "label": label.strip()}
+        if text.get("kind") == "call":
+            text["status"] = "verified"
+        if self._checks:
+            selection.left_out = self._checks.why_left_out(text, selection.other)
+            text |= {"unsure": "yes"} if self._checks.is_disputed(selection.other) else {}
+
+    def names_segment(self, selection: Selection) -> bool:
+        """Whether a row's file may be a piece of a recording, which only its clock time can place."""
+        return self.layout.is_aplose and bool(SEGMENT.fullmatch(selection.file))
 
     def _place(self, selection: Selection, values: dict[str, str]) -> None:
         """A row may give both an offset and a clock time, and needs only one of them to be right."""
@@ -253,11 +280,11 @@ class Selections:
 
     @cached_property
     def _rate(self) -> float:
-        rates = []
+        starts = []
         for values in self._last_starts:
-            with suppress(KeyError, Refused, ZeroDivisionError):
-                rates.append(self._notation.number(values["start_sample"]) / self._notation.number(values["start"]))
-        return median(rates) if rates else 0
+            with suppress(KeyError, Refused):
+                starts.append(Start(*(self._notation.number(values[role]) for role in ("start_sample", "start"))))
+        return sample_rate(starts)
 
     def _score(self, text: str) -> float | None:
         if text.lower() in NO_VALUE:

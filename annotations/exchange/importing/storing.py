@@ -1,4 +1,4 @@
-"""Carrying out a plan, all of it or none, while people go on working; and undoing it."""
+"""Carrying out a plan, all of it or none, while people go on working."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,9 +11,7 @@ from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
 from annotations.calls import sight
-from annotations.calls.bulk import catch_up_priority, change_all
 from annotations.calls.choices import Status
-from annotations.calls.edits import Edit
 from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet
 from annotations.calls.staging import NewBox, Staging, discard, group_revealed
 from annotations.core.digests import digest
@@ -21,14 +19,15 @@ from annotations.core.errors import Refused
 from annotations.core.inserting import insert
 from annotations.detection import runs
 from annotations.exchange.exporting.columns import COMPUTED
-from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned, stored_label
+from annotations.exchange.importing.labelling import stored_label
+from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview
-from annotations.exchange.models import Batch, Origin
-from annotations.people.models import User
+from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.presence.models import FileLabel
 from annotations.presence.requests import follow_timeline
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.species import ORCA
 
 MOST_TRIES = 5
 STATUSES = frozenset(Status.values)
@@ -95,6 +94,8 @@ class _Writer:
         self._file_labels: list[tuple[FileLabel, Label | None]] = []
         self._named: dict[int, bool] = {}
         """The recordings that the table is about, and whether all their rows were good."""
+        self._repeated: dict[str, set[int]] = {"box": set(), "file_label": set()}
+        self._names_orcas = False
         self._pods = cache(lambda names: list(Pod.objects.named(names)))
         self._source = cache(lambda author: f"import {batch.pk} {digest(author)[:12]}")
         self._uses: dict[tuple[object, ...], tuple[Label, Collection, list[int]]] = {}
@@ -106,6 +107,8 @@ class _Writer:
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
             for row in chunk:
                 preview.add(row)
+                self._repeated["file_label" if row.selection.whole_file else "box"].update(row.repeats)
+                self._names_orcas |= bool(row.meaning.label and row.meaning.label.species == ORCA)
                 if row.recording:
                     self._named[row.recording.pk] = self._named.get(row.recording.pk, True) and not row.problem
             if good_rows_only or not preview.counts[Fate.PROBLEM]:
@@ -127,7 +130,9 @@ class _Writer:
             )
             if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):
                 raise _Overtaken
-            self._reveal()
+            # A detector that is not known to listen for orcas cannot show that there were none.
+            self._reveal(shows_absence=self._names_orcas or not preview.counts["unstated"])
+            self._note_repeats()
             Batch.objects.filter(pk=self.batch.pk).update(
                 other_columns=self._kept(self.plan.selections.other_headings),
                 imported_at=timezone.now(),
@@ -135,7 +140,7 @@ class _Writer:
             )
         return preview
 
-    def _reveal(self) -> None:
+    def _reveal(self, *, shows_absence: bool) -> None:
         for planned, collection, waiting in self._uses.values():
             label = stored_label(planned)
             if label.catalog_id and not collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
@@ -148,12 +153,23 @@ class _Writer:
         FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)
         follow_timeline({each.recording_id for each, _ in self._file_labels})
         if self._run:
-            whole = [pk for pk, is_whole in self._named.items() if is_whole]
+            whole = [pk for pk, is_whole in self._named.items() if is_whole and shows_absence]
             # One whose rows are all bad is named too, or it would pass for quiet. Naming it twice says nothing new.
             known = runs.named_by(self._run) - self._staging.counts.keys()
-            partly = [pk for pk, is_whole in self._named.items() if not is_whole and pk not in known]
+            partly = [
+                pk for pk, is_whole in self._named.items() if not (is_whole and shows_absence) and pk not in known
+            ]
             runs.add_table(self._run, self.batch.pk, whole, partly)
             Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
+
+    def _note_repeats(self) -> None:
+        """Record the rows of other imports that this one holds too. One person's file, sent again, is no other."""
+        others = Batch.objects.exclude(author=self.batch.author, name=self.batch.name).values("pk")
+        for column, model in (("box", Origin), ("file_label", FileLabel)):
+            ids = iter(sorted(self._repeated[column]))
+            while some := list(islice(ids, ROWS_AT_ONCE)):
+                held = model.objects.filter(pk__in=some, batch__in=others).values_list("pk", flat=True)
+                Repeat.objects.bulk_create([Repeat(batch=self.batch, **{f"{column}_id": pk}) for pk in held], 500)
 
     def _file_label(self, row: Planned) -> tuple[FileLabel, Label | None]:
         said = row.selection
@@ -164,8 +180,7 @@ class _Writer:
 
     def _kept(self, headings: list[str]) -> list[str]:
         """An export of Orchive's has columns that are worked out anew each time."""
-        is_own = "recording_sha256" in self.plan.layout.columns
-        dropped = {*self.plan.field_columns.fields, *(COMPUTED if is_own else ())}
+        dropped = {*self.plan.field_columns.fields, *(COMPUTED if self.plan.layout.is_own else ())}
         return [heading for heading in headings if heading not in dropped]
 
     def _stage(self, rows: list[Planned]) -> None:
@@ -198,7 +213,8 @@ class _Writer:
         note = text.get("note", "")
         if row.meaning.unclear and row.selection.label not in note:
             note = f"Labelled “{row.selection.label}”. {note}".strip()[:LONGEST_NOTE]
-        status = "verified" if self.plan.choices.verified else text.get("status", "")
+        status = text.get("status", "")
+        status = "verified" if self.plan.choices.verified and status != "rejected" else status
         if not self.plan.is_expert or status not in STATUSES or (status == "verified" and not label):
             status = "unverified"
         if self._run:
@@ -227,29 +243,3 @@ class _Writer:
         taken = set(Box.objects.filter(uuid__in=wanted).values_list("uuid", flat=True))
         for uuid in wanted.keys() - taken:
             wanted[uuid].uuid = uuid
-
-
-def undo(batch: Batch, editor: User | None, report: Report = lambda _: None) -> int:
-    """Delete what an import added, and say how many calls stay because somebody has worked on them since."""
-    if editor and (refusal := batch.undo_refusal(editor)):
-        raise Refused(refusal)
-    untouched = Box.objects.present().filter(origin__batch=batch)
-    # What people made of a detector's boxes is in their own boxes and opinions, which stay.
-    if not batch.run:
-        untouched = untouched.filter(version=1, corrections=None).exclude(exemplar__shown=True)
-    edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
-    recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
-    priority = catch_up_priority(len(recordings))
-    for done, recording in enumerate(recordings):
-        change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
-        report(done / len(recordings))
-    batch.origins.filter(box__deleted=True).update(undone=True)
-    with transaction.atomic():
-        file_labels = FileLabel.objects.filter(batch=batch.pk)
-        follow_timeline(set(file_labels.values_list("recording", flat=True)))
-        file_labels.delete()
-        if batch.run:
-            runs.remove_table(batch.run, batch.pk)
-    batch.undone_at = timezone.now()
-    batch.save(update_fields=["undone_at"])
-    return batch.origins.filter(undone=False).count()

@@ -11,7 +11,8 @@ from annotations.core.streams import table
 from annotations.detection.models import Coverage
 from annotations.exchange.importing.plan import Choices, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
-from annotations.exchange.importing.storing import HasProblems, import_rows, undo
+from annotations.exchange.importing.storing import HasProblems, import_rows
+from annotations.exchange.importing.undoing import undo
 from annotations.exchange.models import Batch
 from annotations.people.models import User
 from annotations.recordings.models import Collection
@@ -34,6 +35,7 @@ class Command(SiteCommand):
         parser.add_argument("--collection", metavar="NAME", help="look for recordings only here")
         parser.add_argument("--station", default="", metavar="NAME", help="for rows with clock times")
         parser.add_argument("--detector", metavar="NAME", help="add the rows to this run; '' takes them as people's")
+        parser.add_argument("--holds", metavar="LABEL", help="what rows with no label are, such as orca")
         parser.add_argument("--sheet", default="")
         parser.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
         parser.add_argument("--label", action="append", default=[], metavar="TYPED=LABEL", help="or =none, or =skip")
@@ -60,7 +62,7 @@ class Command(SiteCommand):
                 with options["problems"].open("xb") as file:
                     file.writelines(table(plan.problem_rows()))
             found = {"sheet": plan.layout.grid.sheet, "columns": plan.layout.columns, "dry_run": options["dry_run"]}
-            found["detector"] = plan.detector or None
+            found["detector"], found["holds"] = plan.detector or None, options["holds"]
             return {**preview.as_json(), **found, "rows": rows or preview.rows, "problems": problems, "batch": batch.pk}
         return None
 
@@ -75,7 +77,7 @@ class Command(SiteCommand):
             with self.progress("Importing") as show:
                 preview = import_rows(batch, plan, good_rows_only=good_rows_only, report=lambda done: show(done, 1))
             assert preview, "the batch is new"
-            if not preview.counts[Fate.NEW] and not Coverage.objects.filter(batch=batch.pk).exists():
+            if not (preview.counts[Fate.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
                 batch.delete()
         except HasProblems as error:
             batch.pk, preview = None, error.preview
@@ -87,7 +89,9 @@ class Command(SiteCommand):
 
     def show(self, result: dict[str, Any]) -> None:
         if "kept" in result:
-            self.stdout.write(f"The import was undone. {result['kept']:,} calls stay, since people worked on them.")
+            self.stdout.write(
+                f"The import was undone. {result['kept']:,} rows stay, for people's work or other imports."
+            )
             return
         columns = ", ".join(f"{role} = {heading}" for role, heading in result["columns"].items())
         self.stdout.write(f"Columns{result['sheet'] and ' of ' + result['sheet']}: {columns}\n\n")
@@ -97,6 +101,13 @@ class Command(SiteCommand):
         counts = result["counts"]
         if result["detector"]:
             self.stdout.write(f"The rows are proposals, of the run “{result['detector']}”. --detector names another.")
+        if result["unstated"] and not result["holds"]:
+            self.stdout.write(
+                f"{result['unstated']:,} rows do not say what made the sound, so none counts as an orca. "
+                "If they are orcas, import with --holds orca (after --undo, if they are in already)."
+            )
+        for reason, count in result["left_out"].items():
+            self.stdout.write(f"{count:,} row(s) are left out: {reason}.")
         if result["file_labels"]:
             self.stdout.write(
                 f"{result['file_labels']:,} rows label a whole file. They count as presence, not as calls."
@@ -120,6 +131,8 @@ def _choices(options: dict[str, Any]) -> Choices:
     choices.station, choices.detector = options["station"], options["detector"]
     if name := options["collection"]:
         choices.collection = _one(Collection.objects.filter(name=name), "collection", name).pk
+    if name := options["holds"]:
+        choices.holds = _one(Label.objects.spelled(name), "label", name).pk
     for typed, _, name in (pair.rpartition("=") for pair in options["label"]):
         choices.labels[typed] = (
             name if name in ("none", "skip") else str(_one(Label.objects.spelled(name), "label", name).pk)
