@@ -19,12 +19,16 @@ x-orchive: &orchive
     AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-}
     AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
     AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
+    AWS_SESSION_TOKEN: ${AWS_SESSION_TOKEN:-}
     AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
     ORCHIVE_REQUESTS_PER_MINUTE: ${ORCHIVE_REQUESTS_PER_MINUTE:-}
     ORCHIVE_LOG_LEVEL: ${ORCHIVE_LOG_LEVEL:-}
   volumes:
     - home:/data
     - ${ORCHIVE_ARCHIVE:?set it in .env}:/archive:ro
+    - ${ORCHIVE_BACKUPS:-./backups}:/backups
+  # So that a backup, an export or a release lands on the host, and outlives the volumes.
+  working_dir: /backups
   depends_on:
     prepare: { condition: service_completed_successfully }
 

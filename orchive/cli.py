@@ -5,6 +5,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
+from annotations.core.processes import write_utf8
 from orchive.overview import OVERVIEW
 
 
@@ -15,6 +16,7 @@ def use_one_thread() -> None:
 
 
 def main() -> None:
+    write_utf8()
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         print(OVERVIEW)
         return

@@ -1,5 +1,7 @@
 """Using the machine's cores. A new process imports this before Django is set up."""
 
+import io
+import sys
 import multiprocessing
 import os
 import signal
@@ -7,6 +9,8 @@ import threading
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+
+import psutil
 
 MOST_WORKERS = 16
 """More would mostly wait for the database's one writer, or for the disk."""
@@ -19,9 +23,8 @@ _CONTAINER = Path("/sys/fs/cgroup")
 def usable_cores() -> int:
     """How many workers suit this process's affinity mask, the memory, and a container's limits."""
     limits = [MOST_WORKERS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
-    # Each of these is missing on some systems, or says "max".
-    with suppress(AttributeError, OSError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MEMORY_FOR_EACH)
+    limits.append(psutil.virtual_memory().total // MEMORY_FOR_EACH)
+    # Each of these is missing outside a container, or says "max".
     with suppress(OSError, ValueError):
         quota, period = map(int, (_CONTAINER / "cpu.max").read_text().split())
         limits.append(-(-quota // period))
@@ -34,6 +37,13 @@ def lower_priority() -> None:
     """Let annotators go first. On Linux this holds for the calling thread and whatever it then starts."""
     if hasattr(os, "nice"):
         os.nice(max(BULK_NICENESS - os.nice(0), 0))
+
+
+def write_utf8() -> None:
+    """Have redirected output take any name. Windows would give it a code page that lacks the Ł of Łódź."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def start_command(*arguments: str) -> BaseProcess:
@@ -57,5 +67,6 @@ def _run_command(*arguments: str) -> None:
         os.setpgrp()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=die_with_parent, daemon=True).start()
+    write_utf8()
     django.setup()
     call_command(*arguments)

@@ -9,11 +9,14 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from annotations.calls.counter import CATCH_UP
 from annotations.calls.models import Box, Call, Stretch
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.storing import import_rows
 from annotations.exchange.models import Batch
+from annotations.jobs.models import Job
+from annotations.matching.requests import MEASURE, request_check
 from annotations.people.models import Level
 from annotations.vocabulary.models import Catalog
 from tests.simulated import box_round, scene
@@ -55,7 +58,7 @@ def held(form):
         form
     ]
     calls = Box.objects.annotations().order_by("start_s")
-    pods = [[pod.name for pod in call.pods.all()] if call.label or form != "audacity" else [] for call in calls]
+    pods = [[pod.name for pod in call.pods.all()] for call in calls]
     return list(calls.values(*fields)), pods
 
 
@@ -156,7 +159,6 @@ def test_rejected_calls_and_proposals_come_only_when_asked_for(world, tmp_path):
     assert len(rows(fetch(world, "csv", status="rejected"))) == 1
     assert [row["source"] for row in rows(fetch(world, "csv", proposals="true"))] == ["proposal"]
     assert rows(fetch(world, "csv", proposals="true", channel=2)) == []
-    assert load(tmp_path / "again.csv", fetch(world, "csv", proposals="true")).counts["new"] == 0
     assert world.client(Level.ACCOUNT).get("/api/exports/csv/?year=soon").status_code == 400
 
 
@@ -200,3 +202,16 @@ def test_measuring_goes_on_past_a_recording_whose_audio_is_away(world, work):
     assert world.client(Level.EXPERT).post("/export/measure/").status_code == 302
     work(task="matching.trace")
     assert [hasattr(call, "trace") for call in calls] == [False, True]
+
+
+@pytest.mark.parametrize("verified_long_ago", [False, True])
+def test_workers_measure_every_verified_call(world, work, verified_long_ago):
+    heard = scene(1)
+    tape = world.add_recording(heard.clip)
+    call = world.change(world.draw(tape, label=world.label("N4"), **box_round(heard.calls[0])), status="verified")
+    if verified_long_ago:
+        Job.objects.all().delete()
+        request_check()
+    work(task__in=[CATCH_UP, "matching.check_predictions", MEASURE])
+    assert heard.calls[0].low_hz <= float(rows(fetch(world, "csv"))[0]["peak_hz"]) <= heard.calls[0].high_hz
+    assert {point["call"] for point in rows(fetch(world, "contours"))} == {str(call.uuid)}

@@ -4,24 +4,36 @@ import csv
 import io
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from praatio import textgrid
 
+from analysis.clip import Clip
 from annotations.calls.models import Box, Call, ChangeCounter
-from annotations.detection.models import Run
+from annotations.detection.models import Coverage, Run
 from annotations.detection.runs import choose_threshold, covered
 from annotations.exchange.models import Batch
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
 from annotations.recordings.corrections import name_stations
+from annotations.vocabulary.models import Label, Pod
 
+ORCAS = ("--holds", "orca")
 START = datetime(2021, 7, 14, 16, tzinfo=UTC)
 
 
 @pytest.fixture
-def dated(world):
+def seconds():
+    return 4
+
+
+@pytest.fixture
+def dated(world, seconds):
+    noise = np.random.default_rng(0)
+
     def dated(name, station="Lime Kiln", start=START):
-        recording = world.add_recording(name=name)
+        recording = world.add_recording(Clip(noise.normal(0, 0.05, seconds * 8000), 8000), name=name)
         recording.set_start(start)
         recording.save()
         name_stations(recording, [station])
@@ -85,6 +97,7 @@ tape.wav,1,2,300,900,Fin whale song,bob,2021-07-14 16:00:01+00:00,1
 """
 
 
+@pytest.mark.parametrize("seconds", [12])
 def test_annotators_are_sources_and_a_whole_files_label_is_presence(load, command, world, tape):
     batch = load(APLOSE)["batch"]
     assert boxes("low_hz", "origin__author") == [(1, 2, "unknown", 300, "ann"), (1, 2, "unknown", 300, "bob")]
@@ -115,7 +128,7 @@ def test_annotators_are_sources_and_a_whole_files_label_is_presence(load, comman
 )
 def test_clock_times_find_their_recording(load, table):
     assert load(table)["rows"][0]["file"] == "tape.wav"
-    assert boxes("channel") == [(1, 2.5, None, 1)]
+    assert boxes("channel") == [(1, 2.5, "unknown" if "startsample" in table else None, 1)]
 
 
 def test_a_gap_two_stations_and_an_ambiguous_date_are_problems_that_say_so(load, dated):
@@ -141,13 +154,13 @@ def test_a_textgrid_holds_overlaps_and_instants_and_comes_back(load, world, tape
     tiers = textgrid.openTextgrid(tmp_path / "out.TextGrid", includeEmptyIntervals=False).tiers
     assert [tuple(entry) for tier in tiers for entry in tier.entries] == [
         (0.5, 2, "N4"),
-        (1, 3, "orca call"),
+        (1, 3, '"odd"'),
         (3.5, "N4?"),
     ]
     rows = load(text.decode(), "--recording", tape.pk, "--dry-run")["rows"]
     assert [(x["start_s"], x["end_s"], x["label"]) for x in rows] == [
         (0.5, 2, "N4"),
-        (1, 3, "orca call"),
+        (1, 3, '"odd"'),
         (3.5, 3.5, "N4?"),
     ]
 
@@ -173,7 +186,7 @@ def test_a_scored_table_is_a_run_of_proposals_and_nobodys_work(load, world, tape
 
 def test_windows_that_a_detector_calls_empty_are_no_boxes(load):
     counts = load("filename,start,duration,predicted_label\n/data/tape.wav,0,2,1\n/data/tape.wav,2,2.0176,0")["counts"]
-    assert (counts["new"], counts["no_call"], boxes("score")) == (1, 1, [(0, 2, None, 1)])
+    assert (counts["new"], counts["no_call"], boxes("score")) == (1, 1, [(0, 2, "unknown", 1)])
 
 
 def test_two_detectors_share_a_call_whose_scores_and_dismissal_outlast_a_run(load, world, tape, work):
@@ -271,14 +284,15 @@ def test_a_whole_files_label_is_exported_and_comes_back(load, command, world, ta
     assert "tape.wav" not in exported()
 
 
+@pytest.mark.parametrize("seconds", [12])
 def test_a_run_with_a_bad_row_is_listed_but_shows_no_absence_until_it_is_mended(load, command, world):
     def states():
         return [(x["state"], x["detected_by"]) for x in command("presence", "--json")[1]]
 
-    first = load("file,start,end,score\ntape.wav,0,1,0.3\ntape.wav,2,1,0.4", "--good-rows")["batch"]
+    first = load("file,start,end,score\ntape.wav,0,1,0.3\ntape.wav,2,1,0.4", "--good-rows", *ORCAS)["batch"]
     choose_threshold(world.collection, Run.objects.visible_to(world.user(Level.EXPERT)).get(), 0.5)
     assert states() == [("unexamined", "table at 0.5 or more")]
-    load("file,start,end,score\ntape.wav,1,2,0.4")
+    load("file,start,end,score\ntape.wav,1,2,0.4", *ORCAS)
     assert states() == [("absent", "table at 0.5 or more")]
     command("import_annotations", "--undo", first)
     assert states() == [("unexamined", "table at 0.5 or more")]
@@ -290,10 +304,151 @@ def test_a_recording_whose_only_row_is_bad_is_not_taken_for_a_quiet_one(load, wo
 
     other, later = dated("other.wav"), dated("later.wav")
     table = "file,start,end,score\ntape.wav,0,1,0.9\nother.wav,2,1,0.9\n"
-    load(table, "--good-rows")
+    load(table, "--good-rows", *ORCAS)
     choose_threshold(world.collection, run := Run.objects.get(), 0.5, quiet=True)
     assert examined() == {tape, later}
-    load(table, "--good-rows")
+    load(table, "--good-rows", *ORCAS)
     assert Batch.objects.count() == 1
-    load("file,start,end,score\nlater.wav,2,1,0.9\nother.wav,1,2,0.9", "--good-rows")
+    load("file,start,end,score\nlater.wav,2,1,0.9\nother.wav,1,2,0.9", "--good-rows", *ORCAS)
     assert examined() == {tape, other}
+
+
+def orcas():
+    return list(Call.objects.of_orcas().order_by("start_s").values_list("start_s", "end_s"))
+
+
+PAMGUARD = "UID,UTC,ChannelBitmap,startSample,startSeconds,duration,detectionType\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "file,start,end,score\ntape.wav,1,2,0.9",
+        "file,start,end,predicted_label\ntape.wav,1,2,1",
+        "file,start,end,label,score\ntape.wav,1,2,whistle,0.9",
+        "file,start,end,label,score\ntape.wav,1,2,C12,0.9",
+        "file,start,end\ntape.wav,1,2",
+        PAMGUARD + "1,2021-07-14 16:00:01,1,48000,1,48000,",
+    ],
+)
+def test_a_table_that_does_not_say_what_it_holds_shows_neither_presence_nor_absence(load, command, table):
+    first = load(table)
+    assert (first["unstated"], orcas(), Coverage.objects.filter(whole=True).count()) == (1, [], 0)
+    command("import_annotations", "--undo", first["batch"])
+    load(table, *ORCAS)
+    assert orcas() == [(1, 2)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["not orca,,0.9", "non-KW,,0.9", "Pygmy Killer Whale,,0.9", "whistle,dolphin,", "call,Tursiops,", "S1,humpback,"],
+)
+def test_what_says_that_it_is_no_orca_is_none_whatever_the_table_holds(load, world, row):
+    world.label("S1")
+    assert load(f"file,start,end,label,species,score\ntape.wav,1,2,{row}", *ORCAS)["counts"]["new"] == 1
+    assert orcas() == []
+
+
+def test_the_preview_asks_what_a_table_holds(world, tape, work):
+    client, table = world.client(Level.ANNOTATOR), b"file,start,end,score\ntape.wav,1,2,0.9"
+    url = client.post("/imports/", {"file": SimpleUploadedFile("run.csv", table)}, format="multipart").url
+    answer = {"holds": Label.objects.get(name="orca call").pk}
+    for form in (answer, answer | {"import": "all"}):
+        work(task__startswith="exchange.")
+        assert "What does this table hold?" in client.get(url).text
+        client.post(url, form, format="multipart")
+    work(task__startswith="exchange.")
+    assert orcas() == [(1, 2)]
+
+
+@pytest.mark.parametrize("rate", [48_000, 75_000, 500_000])
+@pytest.mark.parametrize("hours", [0, 13, 25, 700])
+def test_pamguards_durations_outlast_the_wrapping_of_its_count(load, rate, hours):
+    starts = [3600 * hours + seconds for seconds in (1.5, 9.25)]
+    rows = [f"1,2021-07-14 16:00:01,1,{(int(x * rate) + 2**31) % 2**32 - 2**31},{x},{rate}," for x in starts]
+    result = load(PAMGUARD + "\n".join(rows), "--dry-run")
+    assert (result["detector"], [x["end_s"] - x["start_s"] for x in result["rows"]]) == ("table", [1, 1])
+
+
+def test_pamguards_marks_are_a_persons_and_have_a_band(load):
+    load("UID,UTC,ChannelBitmap,Duration,f1,f2,Label\n1,2021-07-14 16:00:01.000,1,1.2,900,3000,orca")
+    assert boxes("low_hz", "high_hz", "score") == [(1, 2.2, "orca call", 900, 3000, None)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "0.0\t1.0\tOrcinus orca, Killer Whale\t0.1100\n1.0\t2.0\tOrcinus orca_Killer Whale\t0.8100\n"
+        "2.0\t3.0\tEngine, Engine\t0.9100\n",
+        "INDIR,FOLDER,IN FILE,OFFSET,DURATION,scientific_name,common_name,confidence\n"
+        "/x,a,tape.wav,1.0,1.0,Orcinus orca,Killer Whale,0.8100\n/x,a,tape.wav,2.0,1.0,Engine,Engine,0.9100",
+        "INDIR,FOLDER,IN FILE,OFFSET,DURATION,TOP1MATCH,TOP1DIST\n"
+        "/x,a,tape.wav,1.0,1.0,Killer Whale,0.8100\n/x,a,tape.wav,2.0,1.0,Killer Whale,0.1100",
+    ],
+)
+def test_birdnets_outputs_are_runs_with_scores(load, tape, table):
+    load(table, "--recording", tape.pk)
+    assert (orcas(), Call.objects.of_orcas().get().score, Call.objects.annotated().count()) == ([(1, 2)], 0.81, 0)
+
+
+CHECKED = "filename,result_id,is_update_of_id,start_time,end_time,annotation,annotator,start_datetime,type,comments,"
+CHECKED += "signal_has_harmonics,ann,bob\n"
+
+
+def test_aplose_rows_that_checkers_rejected_or_replaced_are_left_out(load):
+    rows = [
+        "1,,0,0.5,KW,cy,,BOX,,,False,",
+        "2,,1,1.5,KW,cy,,BOX,,,,",
+        "3,2,1,1.5,humpback,ann,,BOX,,False,,",
+        "4,,2,2.5,KW,cy,,BOX,,,True,False",
+        "5,,0,4,dolphin,cy,,WEAK,,,,",
+        ",,,,,cy,2021-07-14T16:00:00Z,,A ship passes,,,",
+    ]
+    result = load(CHECKED + "".join(f"tape.wav,{row}\n" for row in rows))
+    assert boxes("unsure") == [(1, 1.5, "humpback", False), (2, 2.5, "orca call", True)]
+    assert (FileLabel.objects.get().label.name, sum(result["left_out"].values())) == ("dolphin", 3)
+
+
+def test_aplose_segments_are_placed_by_the_clock_and_other_missing_files_are_not(load):
+    rows = [
+        "2021_07_14_16_00_02_000000,1,,1,1.5,KW,cy,2021-07-14T16:00:03.000+00:00,BOX",
+        "2021_07_14_16_00_01_000000,2,,0,1,dolphin,cy,2021-07-14T16:00:01.000+00:00,WEAK",
+        "elsewhere.wav,3,,1,2,KW,cy,2021-07-14T16:00:01.000+00:00,BOX",
+    ]
+    assert load(CHECKED + "\n".join(rows), "--good-rows")["counts"]["problem"] == 1
+    assert boxes() == [(1, 2, "dolphin"), (3, 3.5, "orca call")]
+
+
+@pytest.mark.parametrize("first_undone", [0, 1])
+def test_undoing_an_import_leaves_the_rows_that_a_colleagues_holds(load, command, world, first_undone):
+    head, shared = "file,start,end,label,is_box\n", "tape.wav,1,2,N4,1\ntape.wav,0,4,orca,0\n"
+    batches = [
+        load(f"{head}{shared}tape.wav,0,0.5,N4,1", "--author", world.user(Level.EXPERT), "--verified")["batch"],
+        load(head + shared.replace("N4", "n04"), "--author", world.user(Level.ANNOTATOR))["batch"],
+    ]
+    command("import_annotations", "--undo", batches.pop(first_undone))
+    left = [(0, 0.5, "N4", "verified"), (1, 2, "N4", "verified")] if first_undone else [(1, 2, "N4", "unverified")]
+    assert (boxes("status"), FileLabel.objects.count()) == (left, 1)
+    command("import_annotations", "--undo", batches.pop())
+    assert (boxes(), FileLabel.objects.count()) == ([], 0)
+
+
+def test_a_run_stays_until_the_last_table_that_holds_its_boxes_is_undone(load, command, world, tape):
+    authors = (world.user(Level.EXPERT, name) for name in ("ada", "ben"))
+    batches = [load(BIRDNET, "--recording", tape.pk, "--author", author)["batch"] for author in authors]
+    for batch, left in zip(batches, ((3, 1), (0, 0)), strict=True):
+        command("import_annotations", "--undo", batch)
+        assert (len(boxes()), Coverage.objects.filter(whole=True).count()) == left
+
+
+def test_an_annotators_import_adds_no_pod(load, world):
+    Pod.objects.named(["J"])
+    rows = ["0,1,j pod,", "1,2,N4,J/A30", "2,3,orca,transients"]
+    load(
+        "start,end,label,pod,file\n" + "".join(f"{x},tape.wav\n" for x in rows), "--author", world.user(Level.ANNOTATOR)
+    )
+    assert [row[2:] for row in boxes("pods__name", "note")] == [
+        ("orca call", "J", ""),
+        ("N4", "J", "Pods: “A30”."),
+        ("orca call", None, "Pods: “transients”."),
+    ]

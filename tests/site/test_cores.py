@@ -1,5 +1,8 @@
 """`ingest` and `scan` on several cores."""
 
+import io
+import sys
+from types import SimpleNamespace
 import json
 import shutil
 
@@ -40,6 +43,19 @@ def test_a_containers_limits_hold_the_workers_down(tmp_path, monkeypatch, limit,
     (tmp_path / limit).write_text(text)
     monkeypatch.setattr(processes, "_CONTAINER", tmp_path)
     assert processes.usable_cores() == 1
+
+
+def test_the_memory_holds_the_workers_down(monkeypatch):
+    monkeypatch.setattr(processes.psutil, "virtual_memory", lambda: SimpleNamespace(total=15 * 10**8))
+    assert processes.usable_cores() == 1
+
+
+def test_output_redirected_to_a_windows_code_page_takes_any_name(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    processes.write_utf8()
+    print("Łódź", end="")
+    assert written.getvalue().decode() == "Łódź"
 
 
 def test_scan_does_all_that_waits_with_no_site_running_and_names_what_it_could_not(tmp_path):

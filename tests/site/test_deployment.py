@@ -72,6 +72,12 @@ def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
     assert "\nUSER orchive\n" in (ROOT / "Dockerfile").read_text()
 
 
+def test_a_backup_lands_on_the_host_and_not_in_the_volume_that_it_protects():
+    worker = SERVICES["bulk-worker"]
+    sources = {target: source for source, _, target in (volume.rpartition(":") for volume in worker["volumes"])}
+    assert sources[worker["working_dir"]] == "${ORCHIVE_BACKUPS:-./backups}"
+
+
 def test_the_build_is_given_the_files_that_it_names():
     named = set(re.findall(r" -[rc] (\S+)", (ROOT / "Dockerfile").read_text()))
     assert named

@@ -92,7 +92,7 @@ def _is_kept_from(catalog: Catalog | None, collection: Collection | None) -> boo
 
 
 def _new_label(name: str, catalog_name: str, cells: LabelCells) -> Label | None:
-    """An unsaved call type or, with no catalog, a general class. None if its name is too long, or another species' here."""
+    """An unsaved call type or, with no catalog, a general class. None if its name is too long, or is taken."""
     species, ecotype = cells.exported_species, cells.exported_ecotype[:LONGEST_LABEL_NAME]
     catalog = Catalog.objects.named(catalog_name).first() if catalog_name else None
     namesakes = Label.objects.filter(catalog=catalog).spelled(name) if catalog or not catalog_name else None

@@ -196,20 +196,20 @@ class Layout:
         return "author" not in self.columns and (predicts or bool(scores - {"", "5", "1"}))
 
     def _settle_times(self, found: dict[str, str]) -> None:
-        """A start or an end that holds dates is a clock. A file with a start in it needs no clock."""
+        """A start or an end that holds dates is a clock. A file with a start in it needs none, except in APLOSE."""
         for offset, clock in (("start", "clock"), ("end", "clock_end")):
             if offset in found and any(self._holds(form.pattern, found[offset]) for form in (DATED, NAMED_MONTH)):
                 found[clock] = found.pop(offset)
         if "date" in found and "clock" not in found and self._holds(r"\d+:\d\d", found.get("start", "")):
             found |= {"clock": found["start"]} | ({"clock_end": found["end"]} if "end" in found else {})
-        if "clock" not in found or {"file", "start"} <= found.keys():
+        if "clock" not in found or ({"file", "start"} <= found.keys() and not self.is_aplose):
             for role in CLOCK_ROLES:
                 found.pop(role, None)
 
     def _label_column(self, found: Mapping[str, str]) -> str | None:
         """The column that holds call types, or else the likeliest by its heading, or else the first that holds text."""
         named, species = self._headed(ROLES["label"]), self._headed(ROLES["species"])
-        if named and heading_key(named[0]) == "label":
+        if named and (self.is_own or heading_key(named[0]) == "label"):
             return named[0]
         # Raven's measurements all carry a unit in brackets, while its label column has any name.
         taken = {*found.values(), *species}

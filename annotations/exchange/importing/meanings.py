@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from annotations.exchange.exporting.columns import UNLABELLED
 from annotations.vocabulary.folders import TYPE
 from annotations.vocabulary.models import Label
-from annotations.vocabulary.pods import POD, read_pods
+from annotations.vocabulary.pods import DOUBT_WORD, POD, read_pods
 from annotations.vocabulary.species import ORCA, species_in
 from annotations.vocabulary.spelling import label_key
 
@@ -72,7 +72,7 @@ class Vocabulary:
         return Meaning(self.of_species(species), unsure, unclear=True)
 
     def of_row(self, typed: str, species: str, *, by_machine: bool) -> Meaning:
-        """The meaning of a row's label, or else of its species. A sound that is plainly no orca's gets a general class."""
+        """The meaning of a row's label, or else of its species. What is plainly no orca gets a general class."""
         if by_machine and typed in ("0", "1"):
             return Meaning(skip=typed == "0", unstated=True)
         code = SPECIES_CODES.get(species.casefold().strip("? "))
@@ -128,5 +128,6 @@ class Vocabulary:
         several = len(labels) > 1 or (labels and labels[0].catalog_id and PLURALS & set(words))
         named = read_pods(",".join(pods))
         if several or not labels or not understood or named is None:
-            return Meaning(unsure=unsure, unclear=True)
+            stated = None if DOUBT_WORD.search(text) else read_pods(",".join(NAMED_POD.findall(text)))
+            return Meaning(None, unsure, stated or (), unclear=True)
         return Meaning(labels[0], unsure, named)

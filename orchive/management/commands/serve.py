@@ -1,4 +1,5 @@
 import errno
+import select
 import signal
 import socket
 import sys
@@ -93,7 +94,8 @@ def web_server(listener: socket.socket) -> Any:
         _dispatcher=Lanes(),  # type: ignore[arg-type]
         url_scheme=scheme,
         clear_untrusted_proxy_headers=scheme != "https" and not settings.ALLAUTH_TRUSTED_PROXY_COUNT,
-        connection_limit=1000,
+        # Windows has only select(), which takes 512 sockets.
+        connection_limit=1000 if hasattr(select, "poll") else 500,
         asyncore_use_poll=True,
         # So a request is dropped if its sender has left before its turn, as after a quick pan.
         channel_request_lookahead=1,
