@@ -1,10 +1,10 @@
 """Using the machine's cores. A new process imports this before Django is set up."""
 
 import io
-import sys
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from contextlib import suppress
 from multiprocessing.process import BaseProcess

@@ -92,8 +92,10 @@ def main() -> None:
 
         if options.run:
             with table.open("w") as file:
-                file.write("file,start,duration,score\n")
-                file.writelines(f"{n // 1000}.wav,{n % 1000 * 3},3,{n * 0.618 % 1:.4f}\n" for n in range(options.run))
+                file.write("file,start,duration,label,score\n")
+                file.writelines(
+                    f"{n // 1000}.wav,{n % 1000 * 3},3,orca,{n * 0.618 % 1:.4f}\n" for n in range(options.run)
+                )
             return report(f"import of a run of {options.run:,} rows", options.run, "import_annotations", str(table))
         load("on one tape", 50_000, lambda _: TAPES + 1)
         load(f"on {TAPES:,} tapes", TAPES, lambda number: number)

@@ -44,7 +44,16 @@ def simulated(world, command, tmp_path):
     scores = [0.55] * 120 + [0.75] * 40 + [0.95] * 8
     rows = [f"{second},{second + 0.9},{score}" for second, score in enumerate(scores)]
     (tmp_path / "run.csv").write_text("\n".join(["start,end,score", *rows]))
-    command("import_annotations", tmp_path / "run.csv", "--recording", recording.pk, "--detector", "Simulated")
+    command(
+        "import_annotations",
+        tmp_path / "run.csv",
+        "--recording",
+        recording.pk,
+        "--detector",
+        "Simulated",
+        "--holds",
+        "orca",
+    )
     return recording
 
 
@@ -101,7 +110,7 @@ def test_using_a_run_asks_about_the_recordings_that_its_tables_do_not_name(world
     (tmp_path / "quiet.csv").write_text(
         f"Start (s),End (s),Scientific name,Common name,Confidence,File\n0,1,0,0,0,{quiet.name}"
     )
-    command("import_annotations", tmp_path / "quiet.csv", "--detector", "Simulated")
+    command("import_annotations", tmp_path / "quiet.csv", "--detector", "Simulated", "--holds", "orca")
     assert "do not name" not in expert.get(validation.get_absolute_url()).text
     assert use(quiet="false") == (True, True)
     unnamed = world.add_recording()

@@ -1,10 +1,10 @@
 """`ingest` and `scan` on several cores."""
 
 import io
-import sys
-from types import SimpleNamespace
 import json
 import shutil
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest

@@ -55,7 +55,7 @@ def add_a_labs_work(world, command, tmp_path):
     (tmp_path / "files.csv").write_text(f"file,start,end,label,is_box\n{tape},0,4,humpback,0\n")
     (tmp_path / "run.csv").write_text(f"file,start,end,score\n{tape},3.7,3.8,0.82\n{tape},3.85,3.95,0.71\n")
     command("import_annotations", tmp_path / "files.csv")
-    command("import_annotations", tmp_path / "run.csv", "--detector", "Simulated")
+    command("import_annotations", tmp_path / "run.csv", "--detector", "Simulated", "--holds", "orca")
     run = Run.objects.get()
     judged = draw_sample(world.collection, run, 5, expert).judgements.first()
     client.patch(f"/api/judgements/{judged.uuid}/", {"answer": True})
