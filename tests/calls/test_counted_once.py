@@ -13,6 +13,7 @@ from annotations.matching.models import Features
 from annotations.people.models import Level
 from annotations.recordings.ingest import ingest_file
 from annotations.studies.models import StudyInput
+from annotations.vocabulary.models import Pod
 from tests.simulated import TYPES, box_round, scene
 
 
@@ -23,6 +24,7 @@ def verified(world, work):
     soundfile.write(world.folder / "two.wav", np.column_stack([heard.clip.samples] * 2), heard.clip.rate)
     recording = ingest_file(world.folder / "two.wav", world.collection).recording
     work()
+    Pod.objects.get_or_create(name="A30")[0].labels.add(world.label("N9"))
     drawn = []
     for name, label, channel, pods in (
         ("ada", "N4", 1, []),

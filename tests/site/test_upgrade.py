@@ -145,6 +145,8 @@ def check_what_workers_finish(work):
     assert Waiting.objects.filter(recording=box("left").recording).count() == 19
     assert Job.objects.unfinished().filter(task__in=[PREDICT, "matching.check_predictions"]).exists()
     Job.objects.filter(task__startswith="matching.").delete()
+    # The tape's obsolete scan is being renewed, which would withdraw its made-up proposals.
+    Job.objects.filter(pk=Scan.objects.get(recording=box("left").recording).job_id).delete()
     work(task__in=["detection.scan", "studies.study"])
     half.refresh_from_db()
     assert (half.stage, half.detector) == (Stage.TYPING, str(DETECTOR))
