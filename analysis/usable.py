@@ -19,10 +19,14 @@ LOWEST_USABLE_RATE = 4000
 
 # Of samples that equal the one before. The faintest live input moves its last bit more often than this allows.
 _MOSTLY_STUCK = 0.9
+# A stream that loses packets holds one value for some milliseconds at a time: for one of so many parts of a column.
+_COLUMN_PARTS = 32
 # RMS over peak. A sine has 0.71, and noise reaches this when a third of its samples are cut off.
 _CLIPPED_RMS = 0.76
 # A drifting offset has as high an RMS, but does not dwell at both rails.
 _NEAR_RAIL, _SHARE_AT_EACH_RAIL = 0.9, 0.15
+# A filter after the clipping, as in resampling, makes the rails ring. Most samples still lie this near to them.
+_RINGING_RMS, _RINGING, _SHARE_AT_EACH_RINGING_RAIL = 0.5, 0.15, 0.25
 # An idle input that flips between two values also looks like a square wave.
 _LOWEST_RAIL = 0.01
 # Sound between two faults must last as long as a call to be of use.
@@ -82,20 +86,37 @@ def sample_faults(columns: Samples) -> list[Fault | None]:
     for samples, middle, peak in zip(columns, (high + low) / 2, (high - low) / 2, strict=True):
         if peak > _LOWEST_RAIL and _is_clipped(samples - middle, peak):
             faults.append(Fault.CLIPPING)
-        elif np.count_nonzero(samples[1:] == samples[:-1]) > _MOSTLY_STUCK * (len(samples) - 1):
+        elif _is_silent(samples):
             faults.append(Fault.SILENCE)
         else:
             faults.append(None)
     return faults
 
 
+def _is_silent(samples: Samples) -> bool:
+    """Whether nearly every sample repeats the one before, or dropouts take over half of the time."""
+    stuck = samples[1:] == samples[:-1]
+    if 2 * (count := np.count_nonzero(stuck)) <= len(stuck):
+        return False
+    dropped = sum(part.all() for part in np.array_split(stuck, _COLUMN_PARTS))
+    return bool(count > _MOSTLY_STUCK * len(stuck) or 2 * dropped > _COLUMN_PARTS)
+
+
 def _is_clipped(centred: Samples, peak: float) -> bool:
     # A lossy codec overshoots full scale, where its input was clipped. Floats far beyond it are on another scale.
-    rail = min(peak, 1) if peak < 2 else peak
-    if np.einsum("i,i->", centred, centred) < len(centred) * (_CLIPPED_RMS * rail) ** 2:
+    rail, count = min(peak, 1) if peak < 2 else peak, len(centred)
+    rms = np.sqrt(np.einsum("i,i->", centred, centred) / count)
+    if rms < _RINGING_RMS * rail:
         return False
+    # An offset drives the sound against one rail alone.
+    if 2 * (np.count_nonzero(centred == centred.max()) + np.count_nonzero(centred == centred.min())) > count:
+        return True
     at_rails = np.count_nonzero(centred > _NEAR_RAIL * rail), np.count_nonzero(centred < -_NEAR_RAIL * rail)
-    return bool(min(at_rails) > _SHARE_AT_EACH_RAIL * len(centred))
+    if rms >= _CLIPPED_RMS * rail and min(at_rails) > _SHARE_AT_EACH_RAIL * count:
+        return True
+    level = np.median(np.abs(centred))
+    ringing = (np.count_nonzero(np.abs(centred - side) < _RINGING * level) for side in (level, -level))
+    return bool(min(ringing) > _SHARE_AT_EACH_RINGING_RAIL * count)
 
 
 def find_faults(

@@ -55,6 +55,9 @@ def faults(tmp_path):
         (hum(10, 60) + noise(10, 1e-5), "hum"),
         (noise(10, 3).clip(-1, 1), "clipping"),
         (sea(10, 1).clip(-0.2, 0.3), "clipping"),
+        ((sea(10, 0.3) + 1.2).clip(-1, 1), "clipping"),
+        (signal.resample_poly(sea(30, 8).clip(-0.7, 0.7), 1, 3), "clipping"),
+        (sea(10, 0.01) * (np.arange(10 * RATE) % 1600 < 400), "silence"),
     ],
 )
 def test_each_fault_is_found_and_named(faults, sound, fault):
@@ -70,6 +73,10 @@ def test_a_rate_under_4_khz_is_unusable(faults):
 )
 def test_quiet_or_loud_or_humming_sound_that_works_is_usable(faults, sound):
     assert faults(sound) == []
+
+
+def test_a_few_lost_packets_leave_the_sound_usable(faults):
+    assert faults(sea(10, 0.01) * (np.arange(10 * RATE) % 3200 > 320)) == []
 
 
 def test_faint_calls_show_that_the_quiet_between_them_was_heard(faults):
