@@ -155,7 +155,9 @@ def test_real_background_holds_no_calls_until_catalog_calls_are_mixed_in_at_0_db
     assert share_found_in_noise(clips_in(shared_data / "catalog"), background, 0) >= 0.88
 
 
-@pytest.mark.parametrize(("tone_s", "level", "overtone"), [(0.15, 0.3, 0), (0.3, 0.02, 0), (1, 0.1, 0.3)])
+@pytest.mark.parametrize(
+    ("tone_s", "level", "overtone"), [(0.1, 0.3, 0), (0.15, 0.3, 0), (0.3, 0.02, 0), (0.3, 0.005, 0), (1, 0.1, 0.3)]
+)
 def test_a_recorders_calibration_tones_are_no_call(tone_s, level, overtone):
     phase = 2 * np.pi * np.outer((1000, 2000, 3000, 5000), np.arange(tone_s * 48_000) / 48_000).ravel()
     samples = np.random.default_rng(0).normal(0, 0.01, 480_000)
