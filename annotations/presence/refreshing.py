@@ -69,7 +69,7 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
     while True:
         near = [each for each in curated if each.end >= start and each.start <= end]
         rows, bouts = _encounters_near(place, start, end, near), _current_bouts(place, start, end)
-        spans = [(start, end), *((each.start, each.end) for each in (*near, *bouts))]
+        spans = [(start, end), *((x.start, x.end) for x in near), *((x.start, x.end) for x in bouts)]
         spans += [row.span for row in rows if row.calls and _is_at(row, place)]
         wider = min(span[0] for span in spans), max(span[1] for span in spans)
         if wider == (start, end):
@@ -116,7 +116,8 @@ def _encounters_near(place: Place, start: float, end: float, curated: Sequence[C
     rows = Encounter.objects.with_anchors()
     stored = rows.filter(**place.where).overlapping(start, end) | rows.filter(pk__in=[each.pk for each in curated])
     recent = (moment(start) - LONGEST_FILE, moment(end))
-    anchored = rows.filter(anchor__starts_at__range=recent, anchor_station=place.station.pk, recording=None)
+    here = rows.alias(heard_at=anchor_station()).filter(heard_at=place.station.pk)
+    anchored = here.filter(anchor__starts_at__range=recent, recording=None)
     arrived = [row for row in anchored if _shared_s(row, place, start, end) >= 0]
     return list({*stored, *arrived})
 

@@ -94,7 +94,9 @@ def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[i
     where = {**place.where, "hour__gte": start, "hour__lt": end}
     examined = "examined_s" if subject.of_orcas else "annotated_s"
     effort = Hour.objects.filter(**where).values_list("hour", "undecided", "recorded_s", "usable_s", examined)
-    hours = defaultdict(Bin, {hour: Bin(*seconds, undecided=undecided) for hour, undecided, *seconds in effort})
+    hours: dict[int, Bin] = defaultdict(Bin)
+    for hour, undecided, recorded_s, usable_s, examined_s in effort:
+        hours[hour] = Bin(recorded_s, usable_s, examined_s, undecided=undecided)
     counts = Count.objects.filter(**where)
     for hour, calls, verified in counts.filter(subject=subject.key).values_list("hour", "calls", "verified"):
         hours[hour].calls, hours[hour].verified = calls, verified
