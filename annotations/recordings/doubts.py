@@ -18,11 +18,11 @@ from annotations.recordings.names import YEARS
 
 FUTURE, RESET = "it lies in the future", "it looks like a clock that was reset"
 # Where clocks start when they lose power, and for how many days after that a start is suspect by itself: Unix time,
-# FAT and GPS, and most clock chips. Tapes were made in all three years, so the rest of each is taken as stated.
+# FAT and GPS, and most clock chips. A recorder can run on for months, but tapes were made in those years too.
 _RESETS = {
-    datetime(1970, 1, 1, tzinfo=UTC): 31,
-    datetime(1980, 1, 1, tzinfo=UTC): 7,
-    datetime(2000, 1, 1, tzinfo=UTC): 2,
+    datetime(1970, 1, 1, tzinfo=UTC): 365,
+    datetime(1980, 1, 1, tzinfo=UTC): 31,
+    datetime(2000, 1, 1, tzinfo=UTC): 31,
 }
 _LAST_YEAR_OF_A_RESET_CLOCK = 2002
 _ANY_ZONE = timedelta(days=1)

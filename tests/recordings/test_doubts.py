@@ -19,7 +19,8 @@ DOUBTED = {
     "19700101_000512": True,
     "19700131T230000Z": True,
     "19700202T120000Z": True,
-    "19700820T140000Z": False,
+    "19700820T140000Z": True,
+    "19710820T140000Z": False,
     "19800101T000000Z": True,
     "19870714T090000Z": False,
     "19991230T120000Z": False,
@@ -42,11 +43,11 @@ def test_ingest_says_which_starts_are_doubtful_and_keeps_them_off_the_timeline(w
             ("doubtful" in (row["reason"] or ""), bool(row["doubtful_start"]), not row["starts_at"]) for row in rows
         ]
         assert (status, said) == (0, [(doubted,) * 3 for doubted in DOUBTED.values()])
-    assert "5 files have a doubtful start" in ingest(world.folder, as_json=False)[1]
+    assert "6 files have a doubtful start" in ingest(world.folder, as_json=False)[1]
     last = Recording.objects.last()
     assert last.year is None
     for page in (last.collection, last.stations.get().deployment):
-        assert "5 files have a doubtful start" in world.client().get(page.get_absolute_url()).text
+        assert "6 files have a doubtful start" in world.client().get(page.get_absolute_url()).text
 
 
 def test_an_upgrade_doubts_the_same_starts(world, work):
@@ -54,8 +55,8 @@ def test_an_upgrade_doubts_the_same_starts(world, work):
         start = datetime.fromisoformat(name).replace(tzinfo=UTC)
         Recording.objects.filter(pk=add(world, f"{name}.wav").pk).update(starts_at=start, start_doubt="")
     import_module("annotations.recordings.migrations.0009_doubtful_starts").doubt_starts(apps, None)
-    assert (doubts(), Recording.objects.filter(starts_at=None).count()) == (DOUBTED, 5)
-    assert len(Job.objects.get(task="recordings.update_timeline").arguments["recordings"]) == 5
+    assert (doubts(), Recording.objects.filter(starts_at=None).count()) == (DOUBTED, 6)
+    assert len(Job.objects.get(task="recordings.update_timeline").arguments["recordings"]) == 6
     work(task="recordings.update_timeline")
 
 

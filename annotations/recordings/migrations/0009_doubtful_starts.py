@@ -8,7 +8,7 @@ from django.db import migrations
 from django.utils import timezone
 
 # The rule of recordings.doubts, as it was when this was written.
-RESETS = {1970: 31, 1980: 7, 2000: 2}
+RESETS = {1970: 365, 1980: 31, 2000: 31}
 DAY = timedelta(days=1)
 SHORT_PRIORITY = 4
 
