@@ -1,10 +1,8 @@
 """Who comes to see a collection's sound, and what is hidden when it becomes private."""
 
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from django.apps import apps
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
@@ -13,11 +11,6 @@ from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
-
-
-def site_is_shared() -> bool:
-    """Whether other machines can reach the site, which takes an address of its own."""
-    return urlsplit(settings.ORCHIVE_URL).hostname not in (None, "localhost", "127.0.0.1", "::1")
 
 
 def check_publishable(collection: Collection, catalogs: Iterable[Catalog]) -> None:

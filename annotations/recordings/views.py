@@ -18,6 +18,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.core.errors import Refused
+from annotations.core.site_address import site_is_shared
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings import corrections
@@ -35,7 +36,7 @@ from annotations.recordings.forms import (
 from annotations.recordings.models import Collection, Recording, Station, Upload
 from annotations.recordings.moves import move_recording
 from annotations.recordings.playlists import PIECE_SUFFIX, PLAYLIST_SUFFIX
-from annotations.recordings.publishing import publish, site_is_shared
+from annotations.recordings.publishing import publish
 from annotations.recordings.start_offers import answer_offers
 from annotations.recordings.starts import LOG_SUFFIX
 from annotations.recordings.time_zones import zone_choices

@@ -24,6 +24,15 @@ def test_a_new_collection_starts_private_where_others_can_reach_the_site(world, 
     assert ingest(world.folder)[1][0]["private"] == private
 
 
+def test_a_shell_without_the_address_knows_that_the_site_is_shared(world, settings, command, home):
+    settings.ORCHIVE_URL = SHARED
+    command("prepare")
+    settings.ORCHIVE_URL = ""
+    said = ingest(write_noise(world.folder / "a.wav"), as_json=False)[1]
+    assert Collection.objects.get().private
+    assert f"Publish at {SHARED}/collections/" in said
+
+
 def test_one_click_or_the_option_publishes_unless_a_private_catalog_would_show(world, settings):
     settings.ORCHIVE_URL = SHARED
     ingest(write_noise(world.folder / "a.wav"))

@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 
 from annotations.core.commands import SiteCommand
+from annotations.core.site_address import remember_if_shared
 from annotations.people.links import first_admin_path
 
 
@@ -10,6 +11,7 @@ class Command(SiteCommand):
     help = "Create or upgrade the database, and print the first admin's link. For a site that runs without `serve`."
 
     def run(self, **options: Any) -> dict[str, str | None]:
+        remember_if_shared()
         path = first_admin_path()
         return {"first_admin_link": path and f"{settings.ORCHIVE_URL}{path}"}
 

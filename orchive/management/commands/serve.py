@@ -17,6 +17,7 @@ from waitress.server import create_server
 from annotations.calls.counter import CATCH_UP
 from annotations.core.commands import SiteCommand, add_workers, prepare_site
 from annotations.core.errors import Refused
+from annotations.core.site_address import remember_if_shared
 from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Priority
 from annotations.matching.requests import DESCRIBE
@@ -45,6 +46,7 @@ class Command(SiteCommand):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listen(options["host"], options["port"]) as listener:
+            remember_if_shared(options["host"])
             prepare_site()
             # Uploads wait in temporary files, and the system's folder for those is often small or in memory.
             (settings.ORCHIVE_HOME / "tmp").mkdir(exist_ok=True)

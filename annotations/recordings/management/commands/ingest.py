@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import CommandParser
 from django.template.defaultfilters import pluralize
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.core.site_address import site_address, site_is_shared
 from annotations.recordings.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
 from annotations.recordings.folders import Contents, search_folder, search_playlist, search_prefix
 from annotations.recordings.ingest import IngestResult, ingest_file, place_of
 from annotations.recordings.models import Collection
 from annotations.recordings.names import NamePattern
 from annotations.recordings.playlists import PLAYLIST_SUFFIX
-from annotations.recordings.publishing import publish, site_is_shared
+from annotations.recordings.publishing import publish
 from annotations.recordings.read_ahead import ReadAhead
 from annotations.recordings.starts import TimeHints
 from annotations.recordings.time_zones import zone_called
@@ -129,7 +129,7 @@ class Command(SiteCommand):
         if private := self.kept_private:
             self.stdout.write(
                 f"{private} is private, so only its members and the admins can see it. To publish it, run this again "
-                f"with --public, or press Publish at {settings.ORCHIVE_URL}{private.get_absolute_url()}"
+                f"with --public, or press Publish at {site_address()}{private.get_absolute_url()}"
             )
 
 
