@@ -452,3 +452,9 @@ def test_an_annotators_import_adds_no_pod(load, world):
         ("N4", "J", "Pods: “A30”."),
         ("orca call", None, "Pods: “transients”."),
     ]
+
+
+@pytest.mark.parametrize("row", ["N4,NR", "N4,?", "whistle,Transient", "whistle,Oo"])
+def test_a_species_that_is_no_other_animals_leaves_an_orcas_label(load, row):
+    load(f"file,start,end,label,species\ntape.wav,1,2,{row}")
+    assert boxes() == [(1, 2, row.partition(",")[0])]

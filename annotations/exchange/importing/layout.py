@@ -58,7 +58,7 @@ APLOSE = {"shape": "type", "row_id": "annotation id, result id", "replaces": "is
 CLOCK_ROLES = ("clock", "clock_end", "date", "station")
 KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *APLOSE, *CLOCK_ROLES}
 """These say more than Orchive takes from them, so they are exported again like the columns that have no role."""
-OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file", "kind", *OF_LABELS)
+OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file", *OF_LABELS)
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
 PROBLEM = "problem"
 """Heads the first column of the rows that an import gave back to mend."""
@@ -133,7 +133,8 @@ class Layout:
             found |= self._first_headed({role: role for role in OWN})
             # A release, and an export of version 0.2, have other headings for some of these.
             others = {"label_species": "call species", "score": "score"}
-            others |= {"label_species": "species", "author": "boxed by"} if self._headed("split") else {}
+            if self._headed("clip start s"):
+                others |= {"label_species": "species", "author": "boxed by", "kind": "kind"}
             found = self._first_headed(others) | found
         if self.headings[0] == PROBLEM:
             found[PROBLEM] = PROBLEM

@@ -9,7 +9,7 @@ from annotations.exchange.exporting.columns import UNLABELLED
 from annotations.vocabulary.folders import TYPE
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.pods import DOUBT_WORD, POD, read_pods
-from annotations.vocabulary.species import ORCA, species_in
+from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key
 
 SILENCE = {"sil", "silence", "nocall"}
@@ -79,11 +79,13 @@ class Vocabulary:
         of_species = self.meaning(code + "?" * ("?" in species) if code else species)
         meaning = of_species if typed == species else self.meaning(typed)
         text = KILLER_WHALE.sub(ORCA, (code or species or typed).casefold().replace("_", " "))
-        is_not_orca = OTHER_WHALE.search(species or typed) or NEGATION.search(text)
-        named = "" if (named := species_in(text, "")) == ORCA and is_not_orca else named
+        is_not_orca = bool(OTHER_WHALE.search(species or typed) or NEGATION.search(text))
+        named = species_in(text, ORCA if ecotype_in(text) else "")
+        named = "" if named == ORCA and is_not_orca else named
         if (label := meaning.label) and label.species == ORCA and named != ORCA:
-            # A whistle or a call is an orca's only where nothing says otherwise, and never on a detector's word.
-            if species and not (of_species.label and of_species.label.species == ORCA):
+            # A whistle or a call is an orca's only where no other species is given, and never on a detector's word.
+            is_other = (named or is_not_orca) if label.catalog_id else not of_species.unstated
+            if species and is_other and not (of_species.label and of_species.label.species == ORCA):
                 return Meaning(of_species.label or self.of_species(named), meaning.unsure, unclear=True)
             if by_machine and not label.catalog_id and not meaning.pods:
                 return Meaning(unsure=meaning.unsure, unstated=True)
