@@ -88,6 +88,9 @@ class Notation:
         return 3600 * hours + 60 * minutes + seconds
 
     def hertz(self, text: str, unit: str = "") -> float:
+        if unit != "khz" and len(self.decimal_marks) > 1 and EITHER_WAY.fullmatch(text):
+            whole = text[:-4] + text[-3:]
+            raise Refused(f"“{text}” could be {int(whole) / 1000:g} or {whole} Hz; write it as one")
         return round(self._measure(text, unit, HERTZ), 6)
 
     def _measure(self, text: str, unit: str, units: Mapping[str, float]) -> float:

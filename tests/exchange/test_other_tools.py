@@ -458,3 +458,8 @@ def test_an_annotators_import_adds_no_pod(load, world):
 def test_a_species_that_is_no_other_animals_leaves_an_orcas_label(load, row):
     load(f"file,start,end,label,species\ntape.wav,1,2,{row}")
     assert boxes() == [(1, 2, row.partition(",")[0])]
+
+
+def test_a_frequency_that_may_have_a_thousands_point_is_never_guessed(load):
+    (problem,) = load("file;start;end;low;high\ntape.wav;1;2;500;3.000")["problems"]
+    assert "could be 3 or 3000 Hz" in problem

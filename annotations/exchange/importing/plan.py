@@ -270,7 +270,7 @@ class Plan:
         earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
             "fingerprint", "box", "undone", "box__version"
         )
-        imported = defaultdict(list)
+        imported = defaultdict[str, list[int]](list)
         for fingerprint, box, undone, version in earlier:
             imported[fingerprint] += [box] if version and not undone else []
         self._hold({row.recording.pk for row in rows if row.recording and not self._run})
