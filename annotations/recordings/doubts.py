@@ -15,6 +15,7 @@ from annotations.core.errors import Refused
 from annotations.recordings.deployments import update_timeline
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
 from annotations.recordings.names import YEARS
+from annotations.recordings.period_marks import cover_newly_dated
 
 FUTURE, RESET = "it lies in the future", "it looks like a clock that was reset"
 # Where clocks start when they lose power, and for how many days after that a start is suspect by itself: Unix time,
@@ -105,3 +106,4 @@ def settle_doubts(recordings: Sequence[Recording], shift: timedelta | None) -> N
         recording.start_source, recording.offered_start = StartSource.PERSON, ""
     Recording.objects.bulk_update(recordings, START_FIELDS, batch_size=100)
     update_timeline(recording.pk for recording in recordings)
+    cover_newly_dated(recording.pk for recording in recordings)

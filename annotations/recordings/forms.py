@@ -17,6 +17,7 @@ from annotations.recordings.deployment_forms import ClockTime
 from annotations.recordings.doubts import doubted_start, is_in_the_future
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
 from annotations.recordings.names import YEARS
+from annotations.recordings.period_marks import cover_newly_dated
 from annotations.recordings.publishing import check_publishable, hidden_releases_warning
 from annotations.recordings.signals import catalog_withdrawn
 from annotations.recordings.time_zones import zone_choices, zone_name
@@ -252,7 +253,7 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
 
     @transaction.atomic
     def save(self, commit: bool = True) -> Recording:
-        recording = self.instance
+        recording, was_undated = self.instance, self.instance.starts_at is None
         if "start" in self.changed_data:
             recording.set_start(self.cleaned_data["start"])
             recording.start_source, recording.offered_start = StartSource.PERSON, ""
@@ -261,6 +262,8 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
             recording.year = recording.starts_at.astimezone(recording.collection.zone).year
         recording.save(update_fields=[*self.Meta.fields, *START_FIELDS])
         name_stations(recording, self.station_names())
+        if was_undated and recording.starts_at:
+            cover_newly_dated([recording.pk])
         return recording
 
 

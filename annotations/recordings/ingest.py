@@ -23,7 +23,7 @@ from annotations.recordings.doubts import start_note, take_stated_start
 from annotations.recordings.fingerprints import Fingerprint, hash_of
 from annotations.recordings.models import Collection, LongTermColumns, NamedBy, Recording
 from annotations.recordings.names import NameFacts
-from annotations.recordings.period_marks import extend_marks_to
+from annotations.recordings.period_marks import cover_newly_dated, extend_marks_to
 from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.time_zones import zone_name
@@ -160,9 +160,11 @@ def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
     if arrival.stations:
         name_stations(recording, arrival.stations_for(recording))
     if arrival.hints != TimeHints() or recording.starts_at is None:
-        origin = arrival.origin()
+        origin, was_undated = arrival.origin(), recording.starts_at is None
         notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
         notes.append(start_note(recording, origin.start))
+        if was_undated and recording.starts_at:
+            cover_newly_dated([recording.pk])
     return IngestResult("known", "; ".join(filter(None, notes)), recording)
 
 

@@ -1,5 +1,6 @@
 """Experts' marks on a deployment: that a period is unusable, or is usable whatever was measured."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -79,6 +80,17 @@ def extend_marks_to(recording: Recording) -> None:
             for span in _spans(mark, period, recording.stations.filter(deployment=mark.deployment_id)):
                 if not mark.spans.filter(recording=recording, channel=span.channel).update(end_s=span.end_s):
                     span.save()
+
+
+@transaction.atomic
+def cover_newly_dated(recording_ids: Iterable[int]) -> None:
+    """Let marks cover files that had no start until now. Call it once they are placed in their deployments."""
+    marked = ChannelStation.objects.filter(deployment__in=PeriodMark.objects.values("deployment"))
+    if ids := set(recording_ids):
+        ids.intersection_update(marked.values_list("recording", flat=True))
+        for pk in ids:
+            extend_marks_to(Recording.objects.get(pk=pk))
+        update_timeline(ids)
 
 
 def _spans(mark: PeriodMark, period: Period, links: QuerySet[ChannelStation]) -> list[MarkedSpan]:

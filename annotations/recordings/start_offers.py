@@ -11,6 +11,7 @@ from annotations.recordings.corrections import place_after_rereading
 from annotations.recordings.deployments import update_timeline
 from annotations.recordings.doubts import doubt_about
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
+from annotations.recordings.period_marks import cover_newly_dated
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.storage import SITE_STORAGE
 
@@ -48,10 +49,12 @@ def check_start(recording: Recording) -> None:
 def answer_offers(offers: QuerySet[Recording], accepted: Ids[int]) -> int:
     """Give the accepted recordings the start that their file states, and count them. The others keep theirs."""
     corrected = list(offers.filter(pk__in=accepted).select_related("collection"))
+    undated = [recording.pk for recording in corrected if recording.starts_at is None]
     for recording in corrected:
         recording.set_start(datetime.fromisoformat(recording.offered_start), recording.start_zone)
         recording.start_source, recording.offered_start = StartSource.FILE, ""
     Recording.objects.bulk_update(corrected, START_FIELDS, batch_size=100)
     offers.update(offered_start="")
     update_timeline(recording.pk for recording in corrected)
+    cover_newly_dated(undated)
     return len(corrected)

@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -12,10 +12,13 @@ from analysis.spectrogram.overview import Summary
 from annotations.people.models import Level
 from annotations.recordings.corrections import shift_clock
 from annotations.recordings.derived import DerivedFiles
+from annotations.recordings.doubts import settle_doubts
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Deployment, PeriodMark, Recording, UnusableSpan
 from annotations.recordings.moves import move_recording
+from annotations.recordings.names import NamePattern
 from annotations.recordings.signals import timeline_changed
+from annotations.recordings.starts import TimeHints
 from annotations.recordings.tasks import tidy_recordings
 from annotations.recordings.usable import unusable_spans
 from tests.recordings.audio_files import RATE, write_noise
@@ -123,3 +126,22 @@ def test_taking_a_mark_back_leaves_it_on_a_file_that_has_gone_out_of_sight(world
     move_recording(moved.pk, world.collection, Collection.objects.create(name="Navy", private=True))
     post(world, f"{url}marks/{PeriodMark.objects.get().pk}/delete/")
     assert spans() == {(moved.pk, 1): [(0, 5)]}
+
+
+@pytest.mark.parametrize("way", ["doubt", "pattern", "form"])
+def test_a_mark_covers_a_file_that_gets_its_start_later(world, way):
+    add(world, 0, 0.01)
+    mark(world, 5, 25)
+    path = write_noise(
+        world.folder / ("19700101T000000Z.wav" if way == "doubt" else "20y07m01d12h00m20.wav"), 9, duration_s=10
+    )
+    late = ingest_file(path, world.collection, stations=["North"]).recording
+    assert late.starts_at is None
+    if way == "doubt":
+        settle_doubts([late], timedelta(seconds=datetime.fromisoformat("2020-07-01T12:00:20Z").timestamp()))
+    elif way == "pattern":
+        ingest_file(path, world.collection, hints=TimeHints(pattern=NamePattern("%yy%mm%dd%Hh%Mm%S")))
+    else:
+        post(world, f"/recordings/{late.pk}/settings/", name=late.name, start="2020-07-01T12:00:20", station_1="North")
+    assert Recording.objects.get(pk=late.pk).starts_at
+    assert spans().get((late.pk, 1)) == [(0, 5)]
