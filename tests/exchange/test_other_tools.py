@@ -378,7 +378,7 @@ def test_pamguards_marks_are_a_persons_and_have_a_band(load):
 @pytest.mark.parametrize(
     "table",
     [
-        "0.0\t1.0\tOrcinus orca, Killer Whale\t0.1100\n1.0\t2.0\tOrcinus orca_Killer Whale\t0.8100\n"
+        "0.0\t1.0\tOrcinus orca, Killer Whale\t0.1100\t\n1.0\t2.0\tOrcinus orca_Killer Whale\t0.8100\n"
         "2.0\t3.0\tEngine, Engine\t0.9100\n",
         "INDIR,FOLDER,IN FILE,OFFSET,DURATION,scientific_name,common_name,confidence\n"
         "/x,a,tape.wav,1.0,1.0,Orcinus orca,Killer Whale,0.8100\n/x,a,tape.wav,2.0,1.0,Engine,Engine,0.9100",

@@ -1,9 +1,11 @@
 import pytest
 
 from annotations.people.models import Level
+from annotations.presence.models import Encounter
 from annotations.vocabulary.folders import read_folder
 from annotations.vocabulary.models import Pod
 from annotations.vocabulary.pods import read_pods
+from tests.presence.conftest import Lab
 
 
 @pytest.mark.parametrize(
@@ -79,3 +81,17 @@ def test_a_pod_that_a_hidden_collection_uses_is_for_an_admin_to_remove(world):
     assert "XRAY" not in world.client(Level.EXPERT).get("/terms/").text
     assert "only an admin" in remove(world, "J").text
     assert remove(world, "J", Level.ADMIN).status_code == 302
+
+
+def test_a_removed_pod_leaves_its_encounters_and_is_not_made_again(world):
+    lab = Lab(world)
+    lab.verify(lab.file(0), 10, "S01")
+    lab.settle()
+    url = Encounter.objects.get().get_absolute_url()
+    form = {"version": Encounter.objects.get().version, "pods": "transients"}
+    assert "is an ecotype" in world.client(Level.EXPERT).post(f"{url}curate/", form, format="multipart").text
+    world.client(Level.EXPERT).post(f"{url}curate/", form | {"pods": "JJ, l pod"}, format="multipart")
+    remove(world, "JJ", into=Pod.objects.get(name="J").pk)
+    lab.settle()
+    assert (Encounter.objects.get().pods, list(map(str, Pod.objects.all()))) == ("J L", ["J", "L"])
+    assert len(world.client().get("/api/annotations/", {"pod": "J"}).json()["results"]) == 1

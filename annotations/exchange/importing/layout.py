@@ -250,7 +250,7 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
     for grid, top in tops:
         number, cells = next((line for line in top if any(line[1][1:])), (0, []))
         if cells and all(PLAIN.fullmatch(cell) or CLOCK.fullmatch(cell) for cell in cells[:2]):
-            is_scored = len(cells) == len(BIRDNET_AUDACITY) and re.fullmatch(r"[01][.,]\d+", cells[-1])
+            is_scored = re.fullmatch(r"[01][.,]\d+", " ".join(cells[len(AUDACITY) :]).strip())
             return Layout(grid, sheets, (number - 1, BIRDNET_AUDACITY if is_scored else AUDACITY), columns or {})
     # Nothing is known, so the widest of the first lines is offered as the header, for the person to choose from.
     widest = max(((grid, line) for grid, top in tops for line in top), key=lambda at: len(at[1][1]), default=None)
