@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "annotations.threads",
     "annotations.exchange",
     "annotations.pages",
+    "annotations.pipeline",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

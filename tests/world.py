@@ -1,6 +1,8 @@
 """A small site for tests: people of every level, a catalog, and a recording with one call."""
 
+from contextlib import nullcontext
 from functools import cached_property
+from unittest.mock import patch
 
 import numpy as np
 import soundfile
@@ -9,7 +11,7 @@ from django.db import transaction
 from rest_framework.test import APIClient
 
 from annotations.calls.choices import Kind
-from annotations.calls.counter import CATCH_UP, count_change
+from annotations.calls.counter import count_change
 from annotations.calls.editing import change, draw
 from annotations.calls.edits import Edit
 from annotations.calls.models import Box
@@ -18,6 +20,7 @@ from annotations.jobs.models import Job, State
 from annotations.jobs.running import run_job
 from annotations.matching.models import Prediction
 from annotations.people.models import Level, User
+from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Pod
@@ -28,16 +31,18 @@ SECRET = "zzsecret"
 
 
 def run_waiting_jobs(allow_failure=False, **which):
+    """Run every waiting job or, with no pause for the others, only those that `which` picks."""
     current_app.loader.import_default_modules()
     while job := Job.objects.filter(**which).in_turn().first():
-        run_job(job.pk)
+        with patch.object(Job, "should_pause", lambda _: False) if which else nullcontext():
+            run_job(job.pk)
         job.refresh_from_db()
-        assert allow_failure or job.state == State.DONE, f"{job}: {job.error}"
+        assert allow_failure or job.state != State.FAILED, f"{job}: {job.error}"
 
 
-def catch_up():
+def run_pipeline():
     """What a worker does a moment after each change, without the analysis that it then asks for."""
-    run_waiting_jobs(task=CATCH_UP)
+    run_waiting_jobs(task=UPDATE_DERIVED)
 
 
 class World:

@@ -17,12 +17,10 @@ from annotations.calls.limits import check_bounds
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.calls.neighbourhood import BATCH, Neighbourhood
 from annotations.jobs.models import Priority
-from annotations.jobs.running import give_way
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Pod
 
-FEW_RECORDINGS = 20
 SQLITE_TURN_S = 0.11
 """A writer that waits for SQLite's one lock tries again every 0.1 s."""
 
@@ -49,17 +47,11 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Box, Sequence[Pod]]]
     Opinion.objects.bulk_create([opinion_of(box, edit) for box in boxes if box.label_id], BATCH)
 
 
-def catch_up_priority(recordings: int) -> Priority:
-    """What follows from a change to many recordings is long work, which must not hold up an upload."""
-    return Priority.FOLLOW_UP if recordings <= FEW_RECORDINGS else Priority.LONG
-
-
 def slices(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Enough ids for one short transaction at a time. Between them, other writers and urgent jobs get a turn."""
+    """Enough ids for one short transaction at a time. Between them, other writers get a turn."""
     for first in range(0, len(ids), BATCH):
         if first and connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(SQLITE_TURN_S)
-        give_way()
         yield ids[first : first + BATCH]
 
 

@@ -9,12 +9,13 @@ from uuid import UUID
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.box_assignment import assign
 from annotations.calls.choices import Kind
-from annotations.calls.counter import Turn, request_catch_up
+from annotations.calls.counter import Turn
 from annotations.calls.grouping import same_sound
 from annotations.calls.models import Box, Call
 from annotations.calls.nearby_boxes import boxes_round, tangles
 from annotations.calls.standing import Group, mark_overlaps, peoples, proposals, restate
 from annotations.jobs.models import Priority
+from annotations.recordings.changes import record_changed_calls
 from annotations.recordings.models import Recording
 
 BATCH = 500
@@ -75,7 +76,7 @@ class Neighbourhood:
                 boxes |= {box.uuid: box for box in moved}
         _write(Call, calls, [*_STANDING, "cursor"])
         _write(Box, list(boxes.values()), _CHANGEABLE)
-        request_catch_up(self.recording.pk, priority)
+        record_changed_calls({self.recording.pk: self._cursor}, priority)
         return len(calls)
 
     def _disturbed(self) -> list[list[Box]]:

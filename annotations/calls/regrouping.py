@@ -4,15 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
 from annotations.calls import sight
-from annotations.calls.bulk import catch_up_priority, slices
+from annotations.calls.bulk import slices
 from annotations.calls.choices import Status
 from annotations.calls.counter import count_change
-from annotations.calls.models import Box
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.jobs.models import Priority
+from annotations.recordings.changes import priority_for
 from annotations.recordings.models import Recording
 
 REGROUP = "calls.regroup"
@@ -49,12 +51,16 @@ def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, 
     return changed
 
 
-def recheck_overlaps(recording: Recording) -> None:
-    """Work out again which proposals are held back and which calls are twins, as after a label's species changed."""
-    calls = recording.calls.all()
-    has_both = calls.filter(status__in=Status.values).exists() and calls.exclude(score=None).exists()
-    if has_both or (recording.channels > 1 and calls.filter(channel__gt=1).exists()):
-        regroup_boxes(recording, _box_ids(recording), Priority.FOLLOW_UP, joining=False)
+def recheck_overlaps(calls: CallQuerySet) -> None:
+    """Work out again which of these calls are held back or are twins, as after a label's species changed."""
+    here = Call.objects.filter(recording=OuterRef("pk"))
+    has_both = Exists(here.filter(status__in=Status.values)) & Exists(here.exclude(score=None))
+    concerned = Recording.objects.filter(
+        has_both | Exists(here.filter(channel__gt=1)), pk__in=calls.values("recording")
+    )
+    for recording in concerned:
+        boxes = recording.boxes.present().filter(call__in=calls).order_by("start_s")
+        regroup_boxes(recording, list(boxes.values_list("pk", flat=True)), Priority.LONG, joining=False)
 
 
 def regroup_collection(collection: int, report: Callable[[float], None] = lambda _: None) -> Regrouped:
@@ -63,7 +69,7 @@ def regroup_collection(collection: int, report: Callable[[float], None] = lambda
     recordings = list(Recording.objects.filter(collection=collection, change_counter__count__gt=0).order_by("pk"))
     before, changed = boxed.count(), 0
     for done, recording in enumerate(recordings):
-        changed += bool(regroup_boxes(recording, _box_ids(recording), catch_up_priority(len(recordings))))
+        changed += bool(regroup_boxes(recording, _box_ids(recording), priority_for(len(recordings))))
         report(done / len(recordings))
     return Regrouped(before, boxed.count(), changed)
 

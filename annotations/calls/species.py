@@ -2,8 +2,9 @@
 
 from django.db.models import QuerySet
 
-from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Call
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Catalog, Label
 
 
@@ -14,4 +15,4 @@ def pass_on_species(source: Catalog | Label, was: tuple[str, str], heirs: QueryS
     changed = list(heirs.filter(species=was[0], ecotype=was[1]).values_list("pk", flat=True))
     Label.objects.filter(pk__in=changed).update(species=source.species, ecotype=source.ecotype)
     calls = Call.objects.filter(label__in=[*changed, source.pk] if isinstance(source, Label) else changed)
-    follow_afresh(recording__in=calls.values("recording"))
+    rebuild_derived(Recording.objects.filter(pk__in=calls.values("recording")))

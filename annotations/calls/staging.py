@@ -18,9 +18,9 @@ from django.db.models.functions import Cast, Replace
 from django.utils import timezone
 
 from annotations.calls.bounded import BOUNDS, sound_key
-from annotations.calls.bulk import catch_up_priority, slices
+from annotations.calls.bulk import slices
 from annotations.calls.choices import Action, Basis, CallStatus, Kind
-from annotations.calls.counter import count_change, request_catch_ups
+from annotations.calls.counter import count_change
 from annotations.calls.edits import state_of
 from annotations.calls.grouping import INSTANT_S
 from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opinion, Revision
@@ -28,6 +28,7 @@ from annotations.calls.neighbourhood import BATCH
 from annotations.calls.regrouping import regroup_boxes
 from annotations.core.inserting import insert
 from annotations.people.models import User
+from annotations.recordings.changes import priority_for, record_changed_calls
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label, Pod
 
@@ -105,8 +106,8 @@ class Staging:
 
     def reveal(self, staged: BoxQuerySet) -> bool:
         """Make each box a call in sight. Says whether all were still there."""
-        for pk, count in sorted(self.counts.items()):
-            count_change(pk, by=1 + count // BATCH)
+        steps = {pk: 1 + count // BATCH for pk, count in sorted(self.counts.items())}
+        record_changed_calls({pk: count_change(pk, by=step) - step + 1 for pk, step in steps.items()})
         ids, parameters = staged.values("pk").query.sql_with_params()
         with connection.cursor() as cursor:
             cursor.execute(
@@ -128,7 +129,7 @@ def discard(staged: BoxQuerySet) -> None:
 def group_revealed(revealed: BoxQuerySet) -> None:
     """Put each box on its call, where it lies near another source's or another channel's. Safe to run again."""
     ids = list(revealed.order_by("recording").values_list("recording", flat=True).distinct())
-    priority = catch_up_priority(len(ids))
+    priority = priority_for(len(ids))
     for first in range(0, len(ids), BATCH):
         near = Box.objects.present().filter(recording__in=ids[first : first + BATCH]).order_by("recording", "start_s")
         rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
@@ -136,7 +137,6 @@ def group_revealed(revealed: BoxQuerySet) -> None:
         for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
             own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
             regroup_boxes(recording, [box for box in found[recording.pk] if box in own], priority)
-    request_catch_ups(ids, priority)
 
 
 def _crowded(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:

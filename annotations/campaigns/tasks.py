@@ -1,13 +1,12 @@
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
-from annotations.calls.counter import follower
-from annotations.calls.models import CallQuerySet
 from annotations.campaigns.blinding import SETTLE, settle
 from annotations.campaigns.models import Piece
 from annotations.campaigns.readings import readings
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.review.models import Listing
 
 
@@ -19,8 +18,13 @@ def settle_recordings(job: Job, campaign: int) -> None:
         job.report(done / len(recordings))
 
 
-@follower
-def list_for_review(recording: Recording, changed: CallQuerySet) -> None:
+def list_campaign_calls(recordings: RecordingQuerySet) -> None:
+    """List the calls in campaigns' pieces of these recordings for the review queue, and mark the disputed ones."""
+    for recording in recordings.filter(Exists(Piece.objects.filter(recording=OuterRef("pk")))):
+        _list_calls(recording)
+
+
+def _list_calls(recording: Recording) -> None:
     if not (pieces := Piece.objects.filter(recording=recording)):
         return
     read = {(each.piece.campaign_id, each.call_id): each for each in readings(pieces)}

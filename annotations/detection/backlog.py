@@ -9,6 +9,7 @@ from django.db.models.functions import Least
 
 from annotations.detection.models import CHANNELS_AT_ONCE, Scan, Stage
 from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.matching.requests import PREDICT
 from annotations.recordings.models import Collection
 
 MEASURED_JOBS = 50
@@ -47,7 +48,7 @@ class Backlog:
     @cached_property
     def left_s(self) -> float | None:
         """At the pace of the latest jobs. Unknown while no worker runs, and until one has finished a scan."""
-        scanning, typing = _cost("detection.scan"), _cost("detection.type")
+        scanning, typing = _cost("detection.scan"), _cost(PREDICT)
         if scanning is None or not self.workers or not self.recordings:
             return None
         # All is scanned before any is typed, so the first guess at typing is the share that it usually takes.

@@ -64,6 +64,7 @@ class Scan(models.Model):
     obsolete = models.BooleanField(
         default=False, db_default=False, help_text="Its boxes are from a detector that took any tone for an orca."
     )
+    frames = models.BigIntegerField(default=0, db_default=0, help_text="The recording's length when it was begun.")
     channel = models.PositiveSmallIntegerField(default=1)
     done_s = models.FloatField(default=0, help_text="In that channel.")
     error = models.TextField(blank=True)

@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.choices import OWN_DETECTOR
 from annotations.calls.models import Box
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
+from annotations.matching.requests import PREDICT
 from annotations.people.models import User
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, Recording, RecordingQuerySet
 
 
 def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any) -> None:
@@ -24,28 +25,33 @@ def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any
             Scan.objects.update_or_create(recording_id=pk, defaults=queued)
 
 
-def scan_new(recording: Recording, one_of_many: bool, **kwargs: Any) -> None:
-    """A recording that comes alone, as an upload does, goes before those that came in a crowd."""
-    if recording.collection.clips_of_id is None:
-        waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection=recording.collection_id)
-        priority = Priority.BACKLOG if one_of_many or waiting.exists() else Priority.NEW
-        # From the start, since a file that was unfinished when it was scanned comes here again.
-        request_scans([recording.pk], priority, channel=1, done_s=0)
+def request_first_scans(recordings: RecordingQuerySet) -> None:
+    """Queue a scan of new or lengthened recordings. One that comes alone, as an upload does, goes before a crowd."""
+    unscanned = recordings.in_archive().exclude(scan__frames=F("frames")).order_by("pk")
+    waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection__in=recordings.values("collection"))
+    ids = list(unscanned.values_list("pk", flat=True))
+    alone = len(ids) == 1 and not waiting.exclude(recording__in=ids).exists()
+    request_scans(ids, Priority.NEW if alone else Priority.BACKLOG)
 
 
-def resume_scans(**kwargs: Any) -> None:
+def grown_scans() -> QuerySet[Scan]:
+    """Those of a file that was unfinished when it was scanned."""
+    return Scan.objects.exclude(frames=0).exclude(frames=F("recording__frames"))
+
+
+def resume_scans() -> None:
     """Those whose audio was away, and those that lost their job, as when their recording was deleted for a while."""
     scans = Scan.objects.filter(recording__deleted=False)
     for scan in scans.filter(stage=Stage.FINDING, job__state=State.FAILED).select_related("job"):
         scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
     lost = scans.filter(stage=Stage.FINDING).exclude(job__state__in=[State.QUEUED, State.RUNNING])
-    if not Job.objects.unfinished().filter(task="detection.type").exists():
+    if not Job.objects.unfinished().filter(task=PREDICT).exists():
         lost |= scans.filter(stage=Stage.TYPING)
     away = scans.filter(stage=Stage.FAILED, audio_away=True)
     request_scans(list((lost | away).values_list("pk", flat=True)), Priority.LAST)
 
 
-def renew_scans(**kwargs: Any) -> None:
+def renew_scans() -> None:
     """Queue the outdated scans that presence cannot rest on: the obsolete ones, and those that found an orca.
 
     A later detector only takes less for an orca, so a scan that found none stands.

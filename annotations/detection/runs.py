@@ -4,20 +4,17 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.dispatch import Signal
 
 from annotations.calls.bulk import slices
 from annotations.calls.choices import DEFAULT_THRESHOLD, OWN_DETECTOR
 from annotations.calls.models import Box, BoxQuerySet
 from annotations.detection.models import Coverage, Run, Stage, Threshold, Validation, name_of
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change, Collection, Recording
 from annotations.vocabulary.species import ORCA
 
 DECLARED = 0
 """In place of an import: an expert has said that the run went through a recording and heard nothing."""
-
-effort_changed = Signal()
-"""Another run, or another part of one, now counts on these `recordings`."""
 
 
 def orca_boxes(run: Run | None) -> BoxQuerySet:
@@ -57,13 +54,13 @@ def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[
     known = set(run.coverage.filter(whole=True).values_list("recording", flat=True))
     new = {pk: whole for some, whole in ((recordings, True), (partly, False)) for pk in some if pk not in known}
     Coverage.objects.bulk_create([Coverage(run=run, recording_id=pk, batch=batch, whole=new[pk]) for pk in new], 500)
-    effort_changed.send(Run, recordings=sorted(new))
+    record_change(Change.CLOCK, sorted(new))
 
 
 def remove_table(run: Run, batch: int) -> None:
     """A collection in which nothing is left of the run loses its validations, and counts every detector again."""
     rows = run.coverage.filter(batch=batch)
-    effort_changed.send(Run, recordings=list(rows.values_list("recording", flat=True)))
+    record_change(Change.CLOCK, list(rows.values_list("recording", flat=True)))
     # A table of mended rows covered a recording only together with this one.
     run.coverage.filter(recording__in=rows.values("recording"), batch__gt=batch).update(whole=False)
     rows.delete()
@@ -87,7 +84,7 @@ def choose_threshold(collection: Collection, run: Run | None, score: float | Non
     else:
         Threshold.objects.update_or_create(collection=collection, defaults={"run": run, "score": score})
     dated = collection.recordings.exclude(starts_at=None).order_by("starts_at")
-    effort_changed.send(Run, recordings=dated.values_list("pk", flat=True))
+    record_change(Change.CLOCK, dated.values_list("pk", flat=True))
 
 
 def counted_in(collection: Collection) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 
 from django.db import transaction
@@ -16,16 +16,15 @@ from annotations.calls.counter import count_change
 from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box
 from annotations.calls.neighbourhood import Neighbourhood
-from annotations.detection.models import Scan, Stage, TrainedModel
+from annotations.detection.models import Scan, TrainedModel
 from annotations.jobs.models import Job
-from annotations.jobs.running import give_way
 from annotations.recordings.sound import read_channels
 from annotations.vocabulary.models import Label
 
 SOURCE = OWN_DETECTOR
 SAMPLES_AT_ONCE = 1 << 19
 STORE_EVERY_S = 3.0
-"""The work that a killed worker loses. Each step also sets all the followers going."""
+"""The work that a killed worker loses. Each step also sets the pipeline going."""
 UNMOVED_S = 0.1
 """A box whose ends move less than this keeps its bounds, and with them its features and the players' votes."""
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
@@ -46,22 +45,22 @@ def advance(scan: Scan, **progress: object) -> None:
 
 
 def find_calls(scan: Scan, job: Job) -> None:
-    """Each step's boxes are stored together with the progress that it makes, so none is lost or stored twice."""
+    """Scan a recording from its checkpoint on. Boxes are stored with the progress, so none is lost or stored twice."""
     model = TrainedModel.objects.in_use()
     detector = detector_with(model)
-    if scan.detector != str(detector):
-        advance(scan, detector=str(detector), channel=1, done_s=0)
+    if (scan.detector, scan.frames) != (str(detector), scan.recording.frames):
+        advance(scan, detector=str(detector), frames=scan.recording.frames, channel=1, done_s=0)
     while channels := scan.channels:
         stored_s = {channel: _resuming_s(scan, channel) for channel in channels}
-        for step in _steps(scan, stored_s.copy(), detector):
+        for step in _steps(scan, stored_s.copy(), detector, job.should_pause):
             done_s = min(until_s for _, until_s in step.values())
             with transaction.atomic():
                 advance(scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channels.stop, "done_s": 0}))
                 for channel, (found, until_s) in step.items():
                     _reconcile(scan, channel, (stored_s[channel], until_s), detector.scored(found), model)
                     stored_s[channel] = until_s
-            job.report(scan.progress)
-    advance(scan, stage=Stage.TYPING, obsolete=False)
+            if scan.channels:
+                job.checkpoint(scan.progress)
 
 
 def _resuming_s(scan: Scan, channel: int) -> float:
@@ -72,7 +71,7 @@ def _resuming_s(scan: Scan, channel: int) -> float:
 
 
 def _steps(
-    scan: Scan, from_s: dict[int, float], detector: Detector
+    scan: Scan, from_s: dict[int, float], detector: Detector, should_pause: Callable[[], bool]
 ) -> Iterator[dict[int, tuple[list[Detection], float]]]:
     """A few seconds' work at a time: each channel's calls, and the time up to which they are all. Infinity is the end.
 
@@ -87,10 +86,9 @@ def _steps(
             found[channel] += scanner.feed(samples[max(scanner.first_sample - start, 0) :])
         start += block.shape[1]
         done_s = min(scanner.done_s for scanner in scanners.values())
-        if done_s > stored_s and time.monotonic() - stored_at >= STORE_EVERY_S:
+        if done_s > stored_s and (time.monotonic() - stored_at >= STORE_EVERY_S or should_pause()):
             yield {channel: (found[channel], scanner.done_s) for channel, scanner in scanners.items()}
             found, stored_s, stored_at = {channel: [] for channel in scanners}, done_s, time.monotonic()
-        give_way()
     yield {channel: (found[channel] + scanner.finish(), math.inf) for channel, scanner in scanners.items()}
 
 

@@ -1,31 +1,24 @@
 import time
 from contextlib import suppress
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, Q
 
-from annotations.calls.counter import follower
-from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.counter import touch
+from annotations.calls.models import Call
 from annotations.core.errors import Unavailable
-from annotations.detection.activity import recount_activity
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.requests import renew_scans, request_scans, resume_scans, wanting_a_scan
+from annotations.detection.requests import request_scans, wanting_a_scan
 from annotations.detection.scans import Superseded, advance, find_calls
 from annotations.detection.seams import mend_seams
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority
-from annotations.jobs.running import argument, cause_of, job_task, tidying
-from annotations.jobs.sending import enqueue
-from annotations.matching.predictions import predict_recording, undescribed
-from annotations.matching.requests import PREDICT
+from annotations.jobs.running import argument, cause_of, job_task
+from annotations.matching.predictions import needs_typing, predict_recording, undescribed, unpredicted
+from annotations.matching.requests import PREDICT, request_predictions
 from annotations.recordings.buckets import SCHEME
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
-
-
-@follower
-def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
-    recount_activity(recording)
 
 
 def _of_an_object() -> Q:
@@ -49,10 +42,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
                 share = 1 - scan.progress
                 find_calls(scan, job)
                 mend_seams(scan.recording)
-                priority = Priority.NEW if job.priority == Priority.NEW else Priority.LAST
-                # The finding asked for this too. Typing does the same, and is timed.
-                Job.objects.in_turn().filter(task=PREDICT, key=job.key, priority__gte=priority).delete()
-                enqueue("detection.type", priority, key=job.key, recording=recording)
+                _finish_finding(scan, Priority.NEW if job.priority == Priority.NEW else Priority.LAST)
                 return _pace(scan.recording, started, share)
         except (OperationalError, InterfaceError):
             raise
@@ -61,14 +51,32 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
     return None
 
 
-@job_task("detection.type", anywhere=_needing_no_clips)
+@transaction.atomic
+def _finish_finding(scan: Scan, priority: Priority) -> None:
+    """Queue the typing of what was found, if anything was, and have the recording's hours counted as examined."""
+    recording, has_calls = scan.recording, needs_typing(scan.recording)
+    touch(recording.pk)
+    advance(scan, stage=Stage.TYPING if has_calls else Stage.DONE, obsolete=False)
+    if has_calls:
+        request_predictions(recording.pk, priority)
+
+
+@job_task(PREDICT, anywhere=_needing_no_clips)
 def type_calls(job: Job, recording: int) -> dict[str, float] | None:
-    started, found = time.monotonic(), Recording.objects.filter(pk=recording).first()
+    """Suggest a type for each of a recording's calls, which ends its scan if one was waiting for that."""
+    started, found = time.monotonic(), Recording.objects.filter(pk=recording, deleted=False).first()
     if found is None:
         return None
-    predict_recording(found)
-    Scan.objects.filter(recording=recording, stage=Stage.TYPING).update(stage=Stage.DONE)
-    return _pace(found, started)
+    # A scan that ends meanwhile queues this job again.
+    typing = Scan.objects.filter(recording=recording, stage=Stage.TYPING)
+    after_a_scan, lacking = typing.exists(), _untyped_share(found)
+    predict_recording(found, job.checkpoint)
+    return _pace(found, started, lacking) if after_a_scan and typing.update(stage=Stage.DONE) else None
+
+
+def _untyped_share(recording: Recording) -> float:
+    calls = recording.calls.of_orcas()
+    return unpredicted(calls).count() / (calls.count() or 1)
 
 
 def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, float]:
@@ -88,7 +96,3 @@ def scan_collection(job: Job, collection: int, again: bool) -> None:
 def train_model(job: Job, model: int) -> None:
     for waiting in TrainedModel.objects.filter(pk=model, report__isnull=True):
         train(waiting, job.report)
-
-
-tidying.connect(resume_scans)
-tidying.connect(renew_scans)

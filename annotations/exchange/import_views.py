@@ -16,7 +16,6 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotations.calls import sight
-from annotations.calls.bulk import FEW_RECORDINGS
 from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
@@ -28,6 +27,7 @@ from annotations.jobs.models import Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
+from annotations.recordings.changes import FEW_RECORDINGS
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.dispatch import receiver
 from django.utils import timezone
 
 from annotations.core.errors import Refused
@@ -20,7 +19,7 @@ from annotations.exchange.models import Batch, Release
 from annotations.exchange.releasing.freezing import FREEZE, freeze
 from annotations.exchange.uploads import holding_folder
 from annotations.jobs.models import Job
-from annotations.jobs.running import job_task, tidying
+from annotations.jobs.running import job_task
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import User
 from annotations.recordings.ingest import erase_recording
@@ -106,20 +105,13 @@ def freeze_release(job: Job, release: int) -> None:
         freeze(waiting, job.report)
 
 
-@receiver(tidying)
-def remove_killed_releases(**kwargs: Any) -> None:
+def remove_killed_releases() -> None:
     for draft in Path(settings.ORCHIVE_HOME).glob("releases/*.part/release.zip"):
         if draft.stat().st_mtime < time.time() - 24 * 3600:
             shutil.rmtree(draft.parent)
 
 
-@receiver(tidying)
-def finish_killed_imports(**kwargs: Any) -> None:
-    storing.finish_interrupted()
-
-
-@receiver(tidying)
-def remove_old_uploads(**kwargs: Any) -> None:
+def remove_old_uploads() -> None:
     for held in Path(settings.ORCHIVE_HOME).glob("incoming/*"):
         if held.stat().st_mtime < time.time() - KEEP_UPLOADS_S:
             shutil.rmtree(held) if held.is_dir() else held.unlink()

@@ -19,7 +19,6 @@ from annotations.core.errors import Unavailable
 from annotations.game import stock
 from annotations.game.media import LONGEST_S, MARGIN_S, SHORTEST_S, excerpt_of, media_of, reference_media
 from annotations.game.models import Lineup, Player, Puzzle, place_of, wants_a_type
-from annotations.jobs.running import give_way
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.indexes import site_references
@@ -37,7 +36,6 @@ NOISE_EXCERPTS = 4
 def prepare(player: Player, count: int) -> bool:
     """Make up to `count` each of the puzzles and probes that a player is short of, and say whether any was made."""
     Lineup.objects.filter(known=None).exclude(puzzle__in=Puzzle.objects.playable()).delete()
-    give_way()
     made = 0
     if stock.lacks_puzzles(player):
         collections = [each for each in stock.collections_of(player) if stock.has_two_types(sight.references(each))]
@@ -82,7 +80,6 @@ def _ready(keys: list[int]) -> list[Call]:
     found = Call.objects.with_sound().in_bulk(keys)
     references = []
     for key in keys:
-        give_way()
         with suppress(Unavailable, KeyError):
             reference_media(found[key])
             references.append(found[key])
@@ -97,7 +94,6 @@ def _lineup(call: Call, clip: Clip, references: list[Call], collection: Collecti
 def _add_puzzle(call: Call) -> bool:
     collection = call.recording.collection
     try:
-        give_way()
         prediction = CallAnalysis(call).prediction(scope_for(collection))
         references = _ready([suggestion["reference"] for suggestion in prediction.suggestions])
         if len(references) < 2:
@@ -121,7 +117,6 @@ def _add_probe(call: Call, collection: Collection) -> bool:
             clip, features = disguised, MATCHER.describe(disguised, None, None)
         else:
             return False
-        give_way()
         # A probe is ranked as it will sound, and against nothing that may be the very same call.
         same = call.recording.calls.overlapping(call.start_s, call.end_s) | stock.from_the_same_day(call)
         ranking = site_references().rank(
@@ -146,7 +141,6 @@ def _disguised(call: Call, collection: Collection) -> Clip | None:
     puzzle = Puzzle.objects.playable().filter(lineup__collection=collection).order_by("?").first()
     if puzzle is None:
         return None
-    give_way()
     model, tape = puzzle.call, read_with_context(puzzle.call)
     start_s, end_s = box_in_context(model)
     as_shown = (max(start_s - MARGIN_S, 0), min(end_s + MARGIN_S, tape.duration_s))
@@ -158,6 +152,5 @@ def _disguised(call: Call, collection: Collection) -> Clip | None:
 def _excerpts_near(box: Call, length_s: float) -> Iterator[Clip]:
     """From within a minute of the box, where the sea sounds the same."""
     for _ in range(NOISE_EXCERPTS):
-        give_way()
         start_s = random.uniform(max(box.start_s - 60, 0), min(box.start_s + 60, box.recording.duration_s - length_s))
         yield read_excerpt(box.recording, box.channel, start_s, start_s + length_s)

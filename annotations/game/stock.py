@@ -6,12 +6,12 @@ from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, 
 from django.utils import timezone
 
 from annotations.calls import sight
-from annotations.calls.counter import CATCH_UP
 from annotations.calls.models import Call, CallQuerySet, Exemplar
 from annotations.game.models import Lineup, Player, Puzzle, Round
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import DESCRIBE
+from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
@@ -77,7 +77,7 @@ def why_none(player: Player) -> Shortage:
     references = sight.calls(player.person).references().filter(label__catalog__simulated=plays_simulated(player))
     if not has_two_types(references):
         return Shortage.TOO_FEW_REFERENCES
-    being_described = Job.objects.unfinished().filter(task__in=[CATCH_UP, DESCRIBE]).exists()
+    being_described = Job.objects.unfinished().filter(task__in=[UPDATE_DERIVED, DESCRIBE]).exists()
     if being_described and not has_two_types(references.filter(features__reference_type__isnull=False)):
         return Shortage.PREPARING
     return Shortage.PREPARING if is_being_stocked(player) or puzzles_for(player).exists() else Shortage.NOTHING_TO_LABEL

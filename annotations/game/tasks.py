@@ -1,22 +1,13 @@
 from django.utils import timezone
 
-from annotations.calls.counter import follower
-from annotations.calls.models import CallQuerySet
 from annotations.game.lineups import prepare
-from annotations.game.models import Player, Puzzle
+from annotations.game.models import Player
 from annotations.game.stock import TASK, restock
 from annotations.jobs.models import Job, Queue
 from annotations.jobs.running import job_task
-from annotations.recordings.models import Recording
 
 # Few, since the player is waiting, or other bulk work is.
 AT_ONCE = {Queue.INTERACTIVE: 2, Queue.BULK: 4}
-
-
-@follower
-def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
-    """Votes are about the sound that was shown. A call that has moved is played afresh."""
-    Puzzle.objects.filter(call__in=changed).moved().delete()
 
 
 @job_task(TASK)

@@ -10,7 +10,7 @@ from analysis.crowd.consensus import Abstention, Answer, Pair, Vote, outcome, ta
 from analysis.crowd.skill import RIGHT, habits
 from annotations.calls import sight
 from annotations.calls.counter import touch
-from annotations.calls.models import Call
+from annotations.calls.models import Call, CallQuerySet
 from annotations.game.models import Choice, Lineup, Player, Puzzle, PuzzleState, Round, place_of
 from annotations.game.skill import records
 from annotations.recordings.models import Collection
@@ -97,3 +97,8 @@ def _count_votes(puzzle_id: int, collection: Collection) -> None:
         puzzle.label_id, puzzle.settled_at = result.leader, timezone.now()
         touch(puzzle.call.recording_id, [puzzle.call_id])
     puzzle.save()
+
+
+def drop_moved_puzzles(changed: CallQuerySet) -> None:
+    """Delete the puzzles of calls that have moved, since votes are about the sound that was shown."""
+    Puzzle.objects.filter(call__in=changed).moved().delete()

@@ -1,5 +1,6 @@
+import time
 from datetime import timedelta
-from typing import Self
+from typing import Any, Protocol, Self
 
 from django.db import models
 from django.utils import timezone
@@ -7,6 +8,21 @@ from django.utils import timezone
 MOST_ATTEMPTS = 3
 LONGEST_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is taken for dead."""
+LOOK_UP_EVERY_S = 0.05
+
+
+class Paused(BaseException):
+    """Ends a job's run at a checkpoint. It is no failure, so `except Exception` lets it pass."""
+
+
+class Checkpoint(Protocol):
+    """`Job.checkpoint`, for long work that commands do too."""
+
+    def __call__(self, progress: float | None = None, **saved: Any) -> None: ...
+
+
+def no_checkpoint(progress: float | None = None, **saved: Any) -> None:
+    """Stands in for `Job.checkpoint` where the work is no job's, or must not be broken off."""
 
 
 class Priority(models.IntegerChoices):
@@ -80,6 +96,7 @@ class Job(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     worker = models.CharField(max_length=300, blank=True)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    saved = models.JSONField(default=dict, db_default={}, help_text="What it has stored at checkpoints, to go on from.")
     result = models.JSONField(null=True, blank=True)
     error = models.TextField(blank=True)
     owner = models.ForeignKey("people.User", models.SET_NULL, null=True, blank=True, related_name="jobs")
@@ -87,6 +104,10 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True)
 
     objects = JobQuerySet.as_manager()
+
+    ahead: JobQuerySet | None = None
+    """The waiting jobs for which it would pause. Its worker sets this."""
+    _overtaken, _looked_at = False, 0.0
 
     class Meta:
         indexes = [models.Index(fields=["state", "priority", "id"])]
@@ -99,13 +120,29 @@ class Job(models.Model):
         return Queue.of(self.priority)
 
     def report(self, progress: float) -> None:
-        """Store how far the job has come, and give way to more urgent ones. Long work calls it every second or so."""
-        from annotations.jobs.running import give_way
-
+        """Store how far the job has come, from 0 to 1."""
         if abs(progress - self.progress) >= 0.01:
             self.progress = progress
             Job.objects.filter(pk=self.pk).update(progress=progress)
-        give_way()
+
+    def checkpoint(self, progress: float | None = None, **saved: Any) -> None:
+        """Store `saved` for the job's next run and, if more urgent work waits, queue its rest and end this run.
+
+        Call it every second or so, just after some work is stored, and outside any transaction or lock.
+        """
+        if progress is not None:
+            self.report(progress)
+        if saved:
+            self.saved |= saved
+            Job.objects.filter(pk=self.pk).update(saved=self.saved)
+        if self.should_pause():
+            raise Paused
+
+    def should_pause(self) -> bool:
+        """Whether a more urgent job waits for this one's worker. It asks the database twenty times a second at most."""
+        if self.ahead is not None and not self._overtaken and time.monotonic() - self._looked_at >= LOOK_UP_EVERY_S:
+            self._overtaken, self._looked_at = self.ahead.exists(), time.monotonic()
+        return self._overtaken
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

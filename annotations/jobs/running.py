@@ -4,23 +4,20 @@ import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
 
 from celery import shared_task
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, IntegerField, OuterRef, Q
 from django.db.models.functions import Cast
-from django.dispatch import Signal
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.refusals import explain
-from annotations.jobs.models import Job, JobQuerySet, Priority, Queue, State
+from annotations.jobs.models import Job, JobQuerySet, Paused, Priority, Queue, State
 
 log = logging.getLogger(__name__)
 
@@ -28,29 +25,11 @@ Work = TypeVar("Work", bound=Callable[..., Any])
 
 busy = threading.RLock()
 """Held while this process runs a job."""
-own_home = threading.Event()
+is_remote_worker = threading.Event()
 """Set in a worker that shares only the database, the broker and the buckets with the site."""
-worker_starting = Signal()
-"""Sent with `queue` before a worker takes its first job: the time to compile and to load."""
-tidying = Signal()
-"""Sent hourly by each bulk worker: the time to prune what can be rebuilt."""
-looking_round = Signal()
-"""Sent twice a minute by each bulk worker: the time for a quick look at what lies outside the site."""
-
-LOOK_UP_EVERY_S = 0.05
-
-
-@dataclass
-class _Running:
-    job: Job
-    transactions: int
-    looked_at: float = 0
-
 
 _work: dict[str, Callable[..., Any]] = {}
 _anywhere: dict[str, Callable[[], Q]] = {}
-_running: list[_Running] = []
-"""The job that this process is working on, after those that gave way to it."""
 
 
 def worker_name(pid: int | None = None) -> str:
@@ -60,7 +39,7 @@ def worker_name(pid: int | None = None) -> str:
 def job_task(name: str, *, anywhere: Callable[[], Q] | None = None) -> Callable[[Work], Work]:
     """Register `work(job, **arguments)`, whose return value is stored as the job's result.
 
-    A worker may die at any point, so the work must be safe to run again. Long work keeps a checkpoint.
+    A worker may die at any point, so the work must be safe to run again. Long work calls `job.checkpoint`.
     `anywhere` picks those of its jobs that need nothing in the site's home folder, and leave nothing there.
     """
 
@@ -78,55 +57,43 @@ def argument(name: str) -> Cast:
     return Cast(OuterRef(f"arguments__{name}"), IntegerField())
 
 
-def within_reach(queue: Queue) -> JobQuerySet:
+def jobs_for(queue: Queue) -> JobQuerySet:
+    """The waiting jobs that this worker may take, the most urgent first."""
     jobs = Job.objects.on(queue)
-    if own_home.is_set():
-        return jobs.filter(reduce(or_, (Q(task=task) & picked() for task, picked in _anywhere.items())))
-    return jobs
+    if is_remote_worker.is_set():
+        jobs = jobs.filter(reduce(or_, (Q(task=task) & picked() for task, picked in _anywhere.items())))
+    # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
+    in_hand = Job.objects.filter(state=State.RUNNING).exclude(worker=worker_name()).exclude(key="").values("key")
+    return jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand).in_turn()
 
 
 @shared_task(name="jobs.wake")
 def run_waiting(queue: str) -> None:
+    """Run a queue's jobs one after another, until none waits."""
     with busy:
-        _run_all(Queue(queue))
-
-
-def give_way() -> None:
-    """Break off between two steps of a job, and run those that are more urgent. Inside a transaction it does not."""
-    running = _running[-1] if _running else None
-    if running is None or own_home.is_set() or len(connection.atomic_blocks) > running.transactions:
-        return
-    if time.monotonic() - running.looked_at >= LOOK_UP_EVERY_S:
-        _run_all(running.job.queue, priority__lt=running.job.priority)
-        running.looked_at = time.monotonic()
-
-
-def _run_all(queue: Queue, **only: int) -> None:
-    # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
-    in_hand = Job.objects.filter(state=State.RUNNING).exclude(worker=worker_name()).exclude(key="").values("key")
-    free = ~Q(priority__gte=Priority.NEW, key__in=in_hand)
-    while job_id := within_reach(queue).filter(free, **only).in_turn().values_list("pk", flat=True).first():
-        run_job(job_id)
+        while job_id := jobs_for(Queue(queue)).values_list("pk", flat=True).first():
+            run_job(job_id)
 
 
 def run_job(job_id: int) -> None:
+    """Run a waiting job to its end, its failure, or a checkpoint at which it pauses."""
     with busy:
         job = _claim(job_id)
         if job is None:
             return
-        mine = Job.objects.filter(pk=job.pk, state=State.RUNNING, attempts=job.attempts)
-        _running.append(_Running(job, len(connection.atomic_blocks)))
+        mine = Job.objects.filter(pk=job.pk, state=State.RUNNING, worker=job.worker, attempts=job.attempts)
+        job.ahead = jobs_for(job.queue).filter(priority__lt=job.priority)
         try:
             result = _work[job.task](job, **job.arguments)
+        except Paused:
+            mine.update(state=State.QUEUED, attempts=0)
         except (OperationalError, InterfaceError):
             # The job stays running, and the watch takes it back once the database answers.
             raise
         except Exception as error:
             mine.update(state=State.FAILED, error=cause_of(job, error), finished_at=timezone.now())
         else:
-            mine.update(state=State.DONE, progress=1, result=result, finished_at=timezone.now())
-        finally:
-            _running.pop()
+            mine.update(state=State.DONE, progress=1, saved={}, result=result, finished_at=timezone.now())
 
 
 @transaction.atomic

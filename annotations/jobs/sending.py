@@ -1,14 +1,13 @@
 """Handing work to the workers, by task name, so that the web process never imports what they run."""
 
 import logging
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from celery import current_app
 from django.db import transaction
 
-from annotations.jobs.models import Job, Priority, Queue, State
+from annotations.jobs.models import Job, JobQuerySet, Priority, Queue, State
 from annotations.people.models import User
 
 log = logging.getLogger(__name__)
@@ -21,7 +20,7 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
     A job that is still waiting with the same task and `key` is returned instead of a second one, at least as urgent.
     """
     # The lock keeps a worker from starting the waiting job before it can see what the caller is changing.
-    job = Job.objects.select_for_update().filter(key=key, task=task, state=State.QUEUED).first() if key else None
+    job = _not_begun(task).select_for_update().filter(key=key).first() if key else None
     if job is None or priority < job.priority:
         job = job or Job(task=task, key=key, owner=owner, arguments=arguments)
         job.priority = priority
@@ -30,14 +29,9 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
     return job
 
 
-def enqueue_many(task: str, priority: Priority, arguments: Mapping[str, dict[str, Any]]) -> None:
-    """A job for each key that has none waiting, about changes that are already committed."""
-    waiting = set(Job.objects.filter(task=task, state=State.QUEUED).values_list("key", flat=True))
-    jobs = [
-        Job(task=task, key=key, priority=priority, arguments=arguments[key]) for key in arguments if key not in waiting
-    ]
-    if Job.objects.bulk_create(jobs, 1000):
-        transaction.on_commit(partial(_wake, Queue.of(priority)))
+def _not_begun(task: str) -> JobQuerySet:
+    """A paused job that has saved its place would pass over what changed behind it, so it stands for no new one."""
+    return Job.objects.filter(task=task, state=State.QUEUED, saved={})
 
 
 def _wake(queue: Queue) -> None:

@@ -18,7 +18,7 @@ from django.utils import timezone
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
-from annotations.jobs.running import busy, looking_round, own_home, run_waiting, tidying, worker_name
+from annotations.jobs.running import busy, run_waiting, worker_name
 
 log = logging.getLogger(__name__)
 
@@ -60,18 +60,18 @@ def run_undelivered(queue: Queue) -> None:
             busy.release()
 
 
-def tidy() -> None:
+def remove_old_jobs() -> None:
+    """Delete the rows of old jobs and dead workers, expired sessions, and the broker's spent messages."""
     now = timezone.now()
     Job.objects.filter(state=State.DONE, finished_at__lt=now - KEEP_DONE).delete()
     Job.objects.filter(state=State.FAILED, finished_at__lt=now - KEEP_FAILED).delete()
     Worker.objects.filter(seen_at__lt=now - KEEP_DONE).delete()
     call_command("clearsessions")
     broker.prune()
-    tidying.send(None)
 
 
-def _repeat(action: Callable[[], object], every_s: float, until: threading.Event | None = None) -> threading.Thread:
-    """At once and for ever or, with `until`, after a first wait and up to that event."""
+def repeat(action: Callable[[], object], every_s: float, until: threading.Event | None = None) -> threading.Thread:
+    """Call `action` in a thread, at once and for ever or, with `until`, after a first wait and up to that event."""
 
     def loop() -> None:
         while not (until and until.wait(every_s)):
@@ -100,7 +100,7 @@ def working_for_a_while(queue: Queue) -> Iterator[None]:
     forget_worker(worker_name())
     report_alive(queue)
     over = threading.Event()
-    reporting = _repeat(lambda: report_alive(queue), REPORT_EVERY_S, over)
+    reporting = repeat(lambda: report_alive(queue), REPORT_EVERY_S, over)
     try:
         yield
     finally:
@@ -110,11 +110,9 @@ def working_for_a_while(queue: Queue) -> Iterator[None]:
 
 
 def keep_watch(queue: Queue) -> None:
+    """Make this process a lasting worker, which shows signs of life and looks for jobs that no message announced."""
     # A restarted container gives its worker the name that the dead one had.
     forget_worker(worker_name())
     report_alive(queue)
-    _repeat(lambda: report_alive(queue), REPORT_EVERY_S)
-    _repeat(lambda: run_undelivered(queue), 1)
-    if queue == Queue.BULK and not own_home.is_set():
-        _repeat(tidy, 3600)
-        _repeat(lambda: looking_round.send(None), 30)
+    repeat(lambda: report_alive(queue), REPORT_EVERY_S)
+    repeat(lambda: run_undelivered(queue), 1)

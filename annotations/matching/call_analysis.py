@@ -1,13 +1,15 @@
 """What a worker derives from one call. Each part is computed only if what is stored no longer fits."""
 
 import base64
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from django.db.models import Count, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from PIL import Image
 
@@ -47,11 +49,15 @@ Part = TypeVar("Part", bound=Derived)
 
 
 def edition_of(scope: Scope) -> str:
-    """Changes when a type gets its first reference or the references double: seldom enough to predict all anew."""
-    references = Features.objects.filter(reference_type__in=scope.types, collection_number__in=scope.collections)
-    references = references.filter(method=METHODS[Features])
-    types = list(references.order_by("reference_type_id").values_list("reference_type", flat=True).distinct())
-    return digest(METHODS[Prediction], RANKING_VERSION, types, references.count().bit_length())
+    """A digest that changes when a type gets its first reference or the references double, and so seldom.
+
+    It is read from the calls and not from their features, so that a restored site keeps its predictions.
+    """
+    of_type = Q(label__in=scope.types) | Q(label__parent__in=scope.types)
+    references = Call.objects.references().analysable().filter(of_type, recording__collection__in=scope.collections)
+    counts = references.values_list(Coalesce("label__parent", "label")).annotate(Count("pk")).order_by()
+    types, total = sorted(pk for pk, _ in counts), sum(count for _, count in counts)
+    return digest(METHODS[Prediction], RANKING_VERSION, types, total.bit_length())
 
 
 class CallAnalysis:
@@ -144,15 +150,14 @@ class CallAnalysis:
         return {"start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
 
 
-def features_of(calls: Sequence[Call], step: Callable[[], None] = lambda: None) -> dict[int, CallFeatures]:
-    """By call, with the same few queries for any number. `step` is called before each that has to be described."""
+def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
+    """By call, with the same few queries for any number."""
     ids = [call.pk for call in calls]
     stored = Features.objects.filter(pk__in=ids, method=METHODS[Features]).defer("vector").in_bulk()
     rows, new = [], []
     for call in calls:
         row = stored.get(call.pk)
         if row is None or row.key != call.key:
-            step()
             described = MATCHER.describe(read_with_context(call), box_in_context(call), call.band)
             vector, frames = described.vector.astype(np.float32).tobytes(), described.to_bytes()
             row = Features(call_id=call.pk, key=call.key, method=METHODS[Features], vector=vector, frames=frames)

@@ -1,4 +1,4 @@
-"""What is known of a call's sound. All but people's corrections is derived: it is rebuilt when next needed."""
+"""What is known of a call's sound. All but corrections and predictions is rebuilt when next needed."""
 
 import uuid
 
@@ -73,6 +73,9 @@ class Prediction(Derived):
     )
     another_population = models.BooleanField(db_default=False, help_text="Most calls round it have no good match.")
 
+    derived = False
+    """It is a result that pods were named from, and depends on the references of its day, so backups keep it."""
+
     def __str__(self) -> str:
         return f"prediction for call {self.pk}"
 
@@ -88,8 +91,6 @@ class PredictedRecording(models.Model):
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="predicted")
     edition = models.CharField(max_length=24)
-
-    derived = True
 
     def __str__(self) -> str:
         return f"predictions for recording {self.pk}"

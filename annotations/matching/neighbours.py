@@ -4,7 +4,7 @@ Neighbours come from the recording's own collection alone, so whoever sees a sug
 A neighbour lends its verdict or else what its own sound says: never a borrowed type, nor an unverified label.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import reduce
@@ -44,16 +44,13 @@ def stored_chances(chances: Chances) -> dict[str, Any]:
     return {"is_call": round(chances.is_call, 3), "types": types}
 
 
-def judge_calls(
-    calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope, step: Callable[[], None] = lambda: None
-) -> list[Judgement]:
-    """`step` is called before each call is ranked."""
+def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[Judgement]:
+    """Rank the types for some calls of one recording."""
     recording, references = calls[0].recording, site_references()
     span = min(call.start_s for call in calls), max(call.end_s for call in calls)
     verified = list(recording.calls.references().overlapping(*span).values_list("pk", "start_s", "end_s"))
     rankings = []
     for call in calls:
-        step()
         same_time = [pk for pk, start_s, end_s in verified if start_s < call.end_s and end_s > call.start_s]
         rankings.append(references.rank(features[call.pk], scope, [call.pk, *same_time], RANKED_TYPES))
     # A catalog's clips were not heard together, and without references there is nothing to lend.

@@ -11,8 +11,7 @@ from annotations.calls.choices import CallStatus
 from annotations.calls.counter import touch
 from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
-from annotations.jobs.models import Priority
-from annotations.jobs.running import give_way
+from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.matching.call_analysis import (
     METHODS,
     CallAnalysis,
@@ -23,7 +22,7 @@ from annotations.matching.call_analysis import (
 )
 from annotations.matching.models import Features, PredictedRecording, Prediction
 from annotations.matching.neighbours import NEARBY_S, judge_calls
-from annotations.matching.requests import request_predictions
+from annotations.matching.requests import PREDICT, request_check, request_predictions, request_references
 from annotations.matching.scope import Scope, scope_for
 from annotations.recordings.models import ChannelStation, Collection, Recording
 from annotations.vocabulary.models import Catalog
@@ -52,24 +51,45 @@ def unpredicted(calls: CallQuerySet, **current: str) -> CallQuerySet:
     return _wanted(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
 
 
-def outdate_neighbours(recording: Recording, changed: CallQuerySet) -> bool:
-    """Mark the predictions that were made before a nearby call became a reference. Says whether there are any."""
-    times = changed.references().aggregate(first=Min("start_s"), last=Max("start_s"))
-    if times["first"] is None:
-        return False
-    nearby = recording.calls.overlapping(times["first"] - NEARBY_S, times["last"] + NEARBY_S)
-    predictions = Prediction.objects.filter(call__in=_wanted(nearby).exclude(status=CallStatus.VERIFIED))
-    # A reference changes the stamp only once it is described.
-    if not undescribed(changed.references()).exists():
-        predictions = predictions.exclude(scope=scope_for(recording.collection).stamp)
-    return bool(predictions.update(edition=""))
+def request_analyses(changed: CallQuerySet) -> None:
+    """Queue what changed calls lack: references' features first, then people's calls' types, then the detector's."""
+
+    def recordings_of(calls: CallQuerySet) -> set[int]:
+        return set(calls.order_by().values_list("recording", flat=True).distinct())
+
+    if changed.exclude(recording__collection__clips_of=None).exists():
+        request_check()
+    if not _wanted(changed).exists():
+        return
+    for pk in sorted(recordings_of(undescribed(changed.references()))):
+        request_references(pk)
+    by_people = recordings_of(undescribed(changed.annotated()))
+    lacking = recordings_of(unpredicted(changed)) | recordings_of(undescribed(changed)) | _outdate_neighbours(changed)
+    for pk in sorted(lacking):
+        request_predictions(pk, Priority.BACKLOG if pk in by_people else Priority.LAST)
 
 
-def describe_calls(calls: Iterable[Call]) -> bool:
+def needs_typing(recording: Recording) -> bool:
+    """Whether it has any call that should have features and a suggested type."""
+    return _wanted(recording.calls.all()).exists()
+
+
+def _outdate_neighbours(changed: CallQuerySet) -> set[int]:
+    """Mark the predictions that were made before a nearby call became a reference, and return their recordings."""
+    spans = changed.references().order_by().values_list("recording")
+    outdated = set()
+    for pk, first_s, last_s, since in spans.annotate(Min("start_s"), Max("start_s"), Max("lead__updated_at")):
+        nearby = Call.objects.filter(recording=pk).overlapping(first_s - NEARBY_S, last_s + NEARBY_S)
+        older = Prediction.objects.filter(call__in=_wanted(nearby).exclude(status=CallStatus.VERIFIED))
+        if older.filter(made_at__lt=since).update(edition=""):
+            outdated.add(pk)
+    return outdated
+
+
+def describe_calls(calls: Iterable[Call], checkpoint: Checkpoint = no_checkpoint) -> bool:
     """Make calls ready to be matched, and a catalog's ready to be shown. Says whether all their audio was there."""
     whole = True
     for call in calls:
-        give_way()
         try:
             analysis = CallAnalysis(call)
             _ = analysis.features
@@ -77,38 +97,45 @@ def describe_calls(calls: Iterable[Call]) -> bool:
                 analysis.trace()
         except (Unavailable, UnreadableAudio):
             whole = False
+        else:
+            checkpoint()
     return whole
 
 
-def complete_catalogs(catalogs: Iterable[Catalog], track: Callable[[list[Call]], Iterable[Call]] = iter) -> None:
-    """A ranking against half a catalog, as after an upgrade, would name the wrong type with confidence."""
-    describe_calls(track(list(undescribed(Call.objects.exemplars(catalogs)).with_sound())))
+def complete_catalogs(
+    catalogs: Iterable[Catalog],
+    track: Callable[[list[Call]], Iterable[Call]] = iter,
+    checkpoint: Checkpoint = no_checkpoint,
+) -> None:
+    """Describe the exemplars that lack it. A ranking against half a catalog would name the wrong type confidently."""
+    describe_calls(track(list(undescribed(Call.objects.exemplars(catalogs)).with_sound())), checkpoint)
 
 
-def predict_recording(recording: Recording) -> None:
-    """What is stored is the checkpoint, so a job that is run again goes on from where it was."""
+def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:
+    """Give each of a recording's calls features and a suggested type. Run again, it goes on from what is stored."""
     collection, calls = recording.collection, recording.calls.with_sound().order_by("start_s")
-    complete_catalogs(collection.applicable_catalogs())
-    whole = describe_calls(list(undescribed(calls.verified())))
+    complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
+    whole = describe_calls(list(undescribed(calls.verified())), checkpoint)
     scope = scope_for(collection)
     edition = edition_of(scope)
     waiting = unpredicted(calls, edition=edition)
     with suppress(Unavailable, UnreadableAudio):
-        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, edition)
+        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, edition, checkpoint)
         _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), edition)
-        _predict(recording, waiting, scope, edition)
+        _predict(recording, waiting, scope, edition, checkpoint)
         # Without this row, as when audio is away, the hourly check asks again.
-        if describe_calls(list(undescribed(calls))) and whole:
+        if describe_calls(list(undescribed(calls)), checkpoint) and whole:
             PredictedRecording.objects.update_or_create(recording=recording, defaults={"edition": edition})
             return
     PredictedRecording.objects.filter(recording=recording).delete()
 
 
-def _predict(recording: Recording, calls: CallQuerySet, scope: Scope, edition: str) -> None:
+def _predict(recording: Recording, calls: CallQuerySet, scope: Scope, edition: str, checkpoint: Checkpoint) -> None:
     ids = list(calls.values_list("pk", flat=True))
     for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
         _predict_batch(recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, edition)
         touch(recording.pk, batch.tolist())
+        checkpoint()
 
 
 def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> None:
@@ -126,7 +153,7 @@ def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> Non
 def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
     if not (calls := list(batch.analysable())):
         return
-    judgements = judge_calls(calls, features_of(calls, give_way), scope, give_way)
+    judgements = judge_calls(calls, features_of(calls), scope)
     # Somebody may have opened one of them meanwhile, and what they were shown stands.
     waiting = set(unpredicted(batch, edition=edition).values_list("pk", flat=True))
     store_predictions(
@@ -134,15 +161,14 @@ def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
     )
 
 
-def request_outdated() -> None:
+def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
     """Ask for the recordings that have not been gone through with their references' present edition."""
     for collection in Collection.objects.all():
-        worked_on = collection.recordings.filter(deleted=False, change_counter__isnull=False)
+        worked_on = collection.recordings.filter(Exists(_wanted(Call.objects.filter(recording=OuterRef("pk")))))
         outdated = worked_on.exclude(predicted__edition=edition_of(scope_for(collection)))
         if collection.clips_of_id:
-            outdated = worked_on.filter(
-                pk__in=undescribed(Call.objects.filter(recording__in=worked_on)).values("recording")
-            )
-        for pk in list(outdated.values_list("pk", flat=True)):
+            outdated = worked_on.filter(Exists(undescribed(Call.objects.filter(recording=OuterRef("pk")))))
+        queued = Job.objects.in_turn().filter(task=PREDICT).values_list("arguments__recording", flat=True)
+        for pk in sorted(set(outdated.filter(deleted=False).values_list("pk", flat=True)) - set(queued)):
             request_predictions(pk, Priority.LAST)
-            give_way()
+            checkpoint()

@@ -1,17 +1,11 @@
 """Asking the workers for analysis. Safe in the web process."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from django.db.models import QuerySet
-
-from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Call
 from annotations.core.digests import digest
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
-from annotations.matching.models import Comparison, Prediction
-from annotations.recordings.models import Recording
 
 DESCRIBE = "matching.describe_references"
 PREDICT = "matching.predict"
@@ -34,13 +28,6 @@ def request_references(recording_id: int) -> None:
 
 def request_predictions(recording_id: int, priority: Priority) -> None:
     enqueue(PREDICT, priority, key=f"recording {recording_id}", recording=recording_id)
-
-
-def forget_suggestions(recordings: QuerySet[Recording], **signal: Any) -> None:
-    """At once, since they may name types that are now nobody's business there. The workers make new ones."""
-    Comparison.objects.filter(call__recording__in=recordings).delete()
-    if Prediction.objects.filter(call__recording__in=recordings).delete()[0]:
-        follow_afresh(recording__in=recordings)
 
 
 def request_check() -> None:

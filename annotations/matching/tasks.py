@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import AnonymousUser
-from django.dispatch import receiver
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
@@ -15,47 +14,19 @@ from analysis.matching.matcher import MATCHER
 from analysis.voices.tracker import trace_voices
 from annotations.calls import sight
 from annotations.calls.choices import LONGEST_CALL_S
-from annotations.calls.counter import follower
 from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Refused, Unavailable
-from annotations.jobs.models import Job, Priority, Queue
-from annotations.jobs.running import give_way, job_task, tidying, worker_starting
+from annotations.jobs.models import Job
+from annotations.jobs.running import job_task
 from annotations.matching import predictions
 from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_references
 from annotations.matching.contours import unmeasured
 from annotations.matching.indexes import archive, site_references
-from annotations.matching.listing import relist
 from annotations.matching.models import Cleaning, Comparison, Trace
-from annotations.matching.requests import (
-    DESCRIBE,
-    MEASURE,
-    PREDICT,
-    request_check,
-    request_measurements,
-    request_predictions,
-    request_references,
-)
+from annotations.matching.requests import DESCRIBE, MEASURE, PREDICT, request_check, request_measurements
 from annotations.matching.search_api import SEARCH, held_clip
-from annotations.recordings.models import Recording
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
-
-
-@follower
-def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
-    """References are described before other calls are compared with them, and people's calls before the detector's."""
-    relist(changed)
-    if recording.collection.clips_of_id:
-        request_check()
-    if predictions.undescribed(changed.references()).exists():
-        request_references(recording.pk)
-    if unmeasured(changed.verified()).exists():
-        request_measurements(recording.pk)
-    outdated = predictions.outdate_neighbours(recording, changed)
-    if predictions.undescribed(changed.annotated()).exists():
-        request_predictions(recording.pk, Priority.BACKLOG)
-    elif outdated or predictions.unpredicted(changed).exists() or predictions.undescribed(changed).exists():
-        request_predictions(recording.pk, Priority.LAST)
 
 
 @job_task("matching.analyse")
@@ -73,33 +44,32 @@ def analyse(job: Job, call: int, pod: str) -> None:
 @job_task(DESCRIBE)
 def describe_references(job: Job, recording: int) -> None:
     references = sight.calls(None).references().filter(recording=recording)
-    predictions.describe_calls(list(predictions.undescribed(references).with_sound()))
-
-
-@job_task(PREDICT)
-def predict(job: Job, recording: int) -> None:
-    for found in Recording.objects.filter(pk=recording, deleted=False):
-        predictions.predict_recording(found)
+    predictions.describe_calls(list(predictions.undescribed(references).with_sound()), job.checkpoint)
 
 
 @job_task("matching.check_predictions")
 def check_predictions(job: Job) -> None:
-    predictions.request_outdated()
-    for pk in list(unmeasured(sight.calls(None).verified()).values_list("recording", flat=True).distinct()):
+    """Queue the predictions that are out of date, and the measurements that verified calls lack."""
+    predictions.request_outdated(job.checkpoint)
+    request_missing_traces(sight.calls(None))
+
+
+def request_missing_traces(calls: CallQuerySet) -> None:
+    """Queue the contours and measurements of those verified calls that have none, so that exports hold them."""
+    for pk in list(unmeasured(calls.verified()).order_by().values_list("recording", flat=True).distinct()):
         request_measurements(pk)
-        give_way()
 
 
 @job_task(MEASURE)
 def measure_verified(job: Job, recording: int) -> None:
-    """Each trace is stored as it is made. Where the audio is away, the hourly check asks again."""
+    """Trace and measure a recording's verified calls. Where the audio is away, the hourly check asks again."""
     waiting = unmeasured(sight.calls(None).verified().filter(recording=recording))
     with suppress(Unavailable):
         for pk in list(waiting.values_list("pk", flat=True)):
-            give_way()
             with suppress(UnreadableAudio):
                 for call in waiting.with_sound().filter(pk=pk):
                     CallAnalysis(call).trace()
+                    job.checkpoint()
 
 
 @job_task("matching.trace")
@@ -134,19 +104,17 @@ def search(
     return archive().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)
 
 
-@receiver(worker_starting)
-def prepare(queue: Queue, **kwargs: Any) -> None:
-    if queue == Queue.INTERACTIVE:
-        MATCHER.warm_up()
-        tone = Clip(np.sin(np.arange(8000, dtype=np.float32) / 4), 16_000)
-        trace_voices(tone)
-        denoise(tone)
-        site_references().catch_up()
-        archive().catch_up()
+def warm_up() -> None:
+    """Compile the analysis and load the indexes, so that the first person to draw a box does not wait for that."""
+    MATCHER.warm_up()
+    tone = Clip(np.sin(np.arange(8000, dtype=np.float32) / 4), 16_000)
+    trace_voices(tone)
+    denoise(tone)
+    site_references().catch_up()
+    archive().catch_up()
 
 
-@receiver(tidying)
-def refresh(**kwargs: Any) -> None:
+def renew_analyses() -> None:
     """Drop what is old or from another algorithm, and ask for the predictions that are out of date."""
     for model in (Comparison, Cleaning, Trace):
         model.objects.exclude(method=METHODS[model]).delete()

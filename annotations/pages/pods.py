@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls import sight
-from annotations.calls.bulk import FEW_RECORDINGS, catch_up_priority, change_all, slices
+from annotations.calls.bulk import change_all, slices
 from annotations.calls.edits import Edit
 from annotations.calls.models import Box
 from annotations.core.errors import Refused
@@ -22,8 +22,8 @@ from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.presence.models import Encounter
-from annotations.presence.requests import follow_timeline
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.changes import FEW_RECORDINGS, priority_for, record_change
+from annotations.recordings.models import Change, Collection, Recording
 from annotations.studies.models import Study
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import DOUBT_WORD, read_pods, sure_pods
@@ -74,14 +74,14 @@ def remove_pod(pod: Pod, into: Pod | None, editor: User, report: Callable[[float
                 (here if _casts_doubt(pod) and not into else here.filter(pod=pod)).delete()
                 if into:
                     into.boxes.add(*ids)
-                change_all(recording, Box.objects.filter(pk__in=ids), {}, edit, catch_up_priority(len(recordings)))
+                change_all(recording, Box.objects.filter(pk__in=ids), {}, edit, priority_for(len(recordings)))
         report(done / len(recordings))
     with transaction.atomic():
         for encounter in _encounters(pod):
             names = set(encounter.pods.split()) - {pod.name} | ({into.name} if into else set())
             encounter.pods, encounter.version = " ".join(sorted(names)), encounter.version + 1
             encounter.save(update_fields=["pods", "version"])
-            follow_timeline(filter(None, [encounter.recording_id]))
+            record_change(Change.CLOCK, filter(None, [encounter.recording_id]))
         if into:
             into.labels.add(*pod.labels.all())
             Study.objects.filter(pod=pod).update(pod=into)

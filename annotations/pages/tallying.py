@@ -4,16 +4,15 @@ import secrets
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, Exists, F, Max, OuterRef, Q
 from django.db.models.functions import Coalesce
 
 from annotations.calls import sight
 from annotations.calls.choices import CallStatus
-from annotations.calls.counter import follow_afresh
-from annotations.calls.models import Stretch
+from annotations.calls.models import Box, Stretch
 from annotations.core.spans import covered_s
 from annotations.pages.models import Breakdown, By, RecordingTally
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Recording, RecordingQuerySet
 
 SLACK_S = 0.5
 """Stretches are marked by eye, so a recording is done when no more than this, or a hundredth of it, is left."""
@@ -21,12 +20,15 @@ STAMP_BITS = 36
 """Few enough that the stamps of a hundred million recordings add up within 63 bits."""
 
 
-def rebuild_tallies() -> None:
-    """Have the workers count everything afresh."""
-    follow_afresh()
+def count_tallies(recordings: RecordingQuerySet) -> None:
+    """Count people's work again on those of these recordings that have any, or had."""
+    boxed = Exists(Box.objects.annotations().filter(recording=OuterRef("pk")))
+    marked = Exists(Stretch.objects.filter(recording=OuterRef("pk")))
+    for recording in recordings.filter(boxed | marked | Q(tally__isnull=False)):
+        _recount(recording)
 
 
-def recount(recording: Recording) -> None:
+def _recount(recording: Recording) -> None:
     calls, boxes = recording.calls.annotated().once(), recording.boxes.annotations().present()
     counted = boxes.filter(call__in=calls)
     # A person's box on a twin is their work all the same.

@@ -2,12 +2,8 @@
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
-from django.dispatch import Signal
 
 from annotations.people.models import Level, User
-
-account_closed = Signal()
-"""Sent with `user`, inside the transaction, for apps that hold details of their own."""
 
 
 @transaction.atomic
@@ -22,4 +18,5 @@ def close_account(user: User) -> None:
     user.set_unusable_password()
     user.save()
     user.collections.clear()
-    account_closed.send(User, user=user)
+    if subscription := getattr(user, "subscription", None):
+        subscription.delete()

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from django import forms
 from django.db.models import Max, Min
 from django.http import Http404, QueryDict
+from django.utils import timezone
 
 from annotations.calls import sight
 from annotations.core.dates import day_field
@@ -16,6 +17,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import Visitor
 from annotations.presence.hearing import ORCAS
 from annotations.presence.models import Encounter, Hour
+from annotations.presence.pending import pending_channels
 from annotations.presence.places import Place, detected_by
 from annotations.presence.series import Series, Subject, merged, midnight, stored_hours
 from annotations.recordings.deployments import visible_deployments
@@ -29,10 +31,12 @@ MOST_DAYS = 3660
 
 
 def visible_places(visitor: Visitor) -> list[Place]:
-    """Those with counted sound, real ones first."""
+    """Those with dated sound, real ones first."""
     deployments = visible_deployments(visitor)
     places = {Place(each.station, each.collection) for each in deployments.select_related("station", "collection")}
-    counted = [place for place in places if Hour.objects.filter(**place.where).exists()]
+    counted = [
+        place for place in places if Hour.objects.filter(**place.where).exists() or pending_channels(place).exists()
+    ]
     return sorted(counted, key=lambda place: (place.collection.simulated, place.station.name, place.collection.name))
 
 
@@ -98,8 +102,12 @@ class PresenceChoice(forms.Form):
     @cached_property
     def extent(self) -> tuple[date, date]:
         """The station's first and last days with sound."""
-        ends = [Hour.objects.filter(**x.where).aggregate(Min("hour"), Max("hour")).values() for x in self.places]
-        days = [moment(hour, self.zone).date() for pair in ends for hour in pair]
+        times = []
+        for place in self.places:
+            hours = Hour.objects.filter(**place.where).aggregate(Min("hour"), Max("hour")).values()
+            starts = pending_channels(place).aggregate(Min("recording__starts_at"), Max("recording__starts_at"))
+            times += [*(moment(hour) for hour in hours if hour is not None), *filter(None, starts.values())]
+        days = [at.astimezone(self.zone).date() for at in times or [timezone.now()]]
         return min(days), max(days)
 
     @cached_property
@@ -137,7 +145,8 @@ class PresenceChoice(forms.Form):
     def caption(self) -> str:
         first, last = self.days
         simulated = " Simulated sound." if self.places[0].collection.simulated else ""
-        return f"{self.subject.name} at {self.chosen_station}, {first} to {last}, in {self.zone} time.{simulated}"
+        notes = simulated + " Some hours are still being counted." * self.series.is_counting
+        return f"{self.subject.name} at {self.chosen_station}, {first} to {last}, in {self.zone} time.{notes}"
 
 
 def _subjects(visitor: Visitor, collections: list[Collection]) -> dict[str, tuple[str, Subject]]:

@@ -17,6 +17,7 @@ HOURS_AT_ONCE = 24
 
 @dataclass(frozen=True)
 class Counted:
+    sounds: list[Sound]
     hours: list[Hour]
     counts: list[Count]
     bouts: list[Bout]
@@ -52,7 +53,7 @@ def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float])
                 anchor = {"anchor_id": call.recording, "anchor_channel": call.channel, "anchor_s": call.start_s}
                 bouts.append(Bout(**place.where, **anchor, hour=hour, start=call.start, end=call.end, gap_s=gap_s))
             _add(call, bouts[-1])
-    return Counted(list(effort_in(place, hours, sounds)), list(counts.values()), bouts)
+    return Counted(sounds, list(effort_in(place, hours, sounds)), list(counts.values()), bouts)
 
 
 def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:

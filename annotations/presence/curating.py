@@ -17,6 +17,8 @@ from annotations.presence.assembly import curated_at
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
 from annotations.presence.refreshing import lock, refresh
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change
 from annotations.recordings.timeline import moment
 from annotations.vocabulary.models import LONGEST_LABEL_NAME
 from annotations.vocabulary.pods import PodsField
@@ -123,3 +125,5 @@ class EncounterForm(forms.Form):
         encounter.version, encounter.editor, encounter.edited_at = encounter.version + 1, editor, timezone.now()
         encounter.save(update_fields=[*_HELD, *SAID, "version", "editor", "edited_at"])
         refresh(place, *((edge - 1, edge + 1) for edge in (*was, *former, start, end)))
+        # Comments follow the new bounds in the pipeline.
+        record_change(Change.CLOCK, [encounter.recording_id])

@@ -48,15 +48,26 @@ def _about(choice: PresenceChoice) -> dict[str, Any]:
 
 def _hours(choice: PresenceChoice) -> Iterator[list[Any]]:
     about = _about(choice)
-    yield ["start", "local_start", "recorded_s", "examined_s", "calls", "verified", "state", *about, "usable_s"]
+    yield [
+        "start",
+        "local_start",
+        "recorded_s",
+        "examined_s",
+        "calls",
+        "verified",
+        "state",
+        *about,
+        "usable_s",
+        "still_counting",
+    ]
     for hour, local, here in choice.series.every_hour():
         effort = [float(here.recorded_s), float(here.examined_s)]
         found = [here.calls, here.verified, here.state]
-        yield [in_utc(hour), local.isoformat(), *effort, *found, *about.values(), float(here.usable_s)]
+        yield [in_utc(hour), local.isoformat(), *effort, *found, *about.values(), float(here.usable_s), here.counting]
 
 
 def _rates(choice: PresenceChoice, by: str) -> Iterator[list[Any]]:
-    about = _about(choice) | {"time_zone": str(choice.zone)}
+    about = _about(choice) | {"time_zone": str(choice.zone), "still_counting": choice.series.is_counting}
     yield [by, *RATE_COLUMNS, *about]
     for key, rate in choice.series.rates()[by].items():
         slot = f"{key:%Y-%m}" if by == "month" else key

@@ -38,6 +38,7 @@ from annotations.presence.places import Place
 from annotations.presence.series import midnight
 from annotations.presence.subscriptions import headline
 from annotations.presence.tracks import Track, examples, tracks_of
+from annotations.recordings.changes import is_counting
 from annotations.recordings.timeline import moment
 from annotations.vocabulary.species import ECOTYPES
 
@@ -93,12 +94,13 @@ def encounters(request: HttpRequest) -> HttpResponse:
 
 def encounter_table(request: HttpRequest) -> HttpResponseBase:
     found = EncounterChoice(request.user, request.GET).encounters().order_by("starts_at", "pk")
-    return attachment("encounters.csv", table(_rows(found.iterator())))
+    return attachment("encounters.csv", table(_rows(found.iterator(), is_counting(request.user))))
 
 
-def _rows(found: Iterable[Encounter]) -> Iterator[list[Any]]:
+def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
     said = ["confirmed_pods", "ecotype", "notes"]
-    yield ["id", "station", "collection", "start", "end", "calls", "verified", "types", "pods", *said, "simulated"]
+    heard = ["start", "end", "calls", "verified", "types", "pods"]
+    yield ["id", "station", "collection", *heard, *said, "simulated", "still_counting"]
     repertoires = Repertoires()
     for each in found:
         types = "; ".join(f"{share.name} {share.calls}" for share in repertoires.mix(each.types))
@@ -114,6 +116,7 @@ def _rows(found: Iterable[Encounter]) -> Iterator[list[Any]]:
             each.ecotype,
             each.notes,
             each.collection.simulated,
+            counting,
         ]
 
 

@@ -43,9 +43,16 @@ class FileLabel(models.Model):
         return self.label_as_typed
 
 
+class Whereabouts(NamedTuple):
+    station: int
+    collection: int
+    start: float
+    end: float
+
+
 class Placed(models.Model):
-    follows_timeline = True
-    """A moved recording leaves these alone: `timeline_changed` has just its own hours counted again."""
+    is_recounted = True
+    """A move of a recording leaves these alone: the pipeline counts just its own hours again."""
 
     station = models.ForeignKey(Station, models.CASCADE, related_name="+", db_index=False)
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
@@ -55,7 +62,7 @@ class Placed(models.Model):
 
 
 class Placement(Placed):
-    """Where a recording was last counted, which has to be counted again when it moves."""
+    """Where a recording has been counted, which has to be counted again when it moves."""
 
     derived = True
 
@@ -65,6 +72,10 @@ class Placement(Placed):
 
     def __str__(self) -> str:
         return f"placement of recording {self.recording_id}"
+
+    @property
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self.station_id, self.collection_id, self.start, self.end)
 
 
 class Hour(Placed):
@@ -180,13 +191,6 @@ def anchor_station() -> Subquery:
     """The station that the channel of a row's anchor has now."""
     links = ChannelStation.objects.filter(recording=OuterRef("anchor"), channel=OuterRef("anchor_channel"))
     return Subquery(links.values("station"))
-
-
-class Whereabouts(NamedTuple):
-    station: int
-    collection: int
-    start: float
-    end: float
 
 
 class Encounter(CallSums):

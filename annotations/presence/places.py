@@ -60,7 +60,7 @@ class Place:
 
     @property
     def channels(self) -> QuerySet[ChannelStation]:
-        return _dated(self.collection).filter(station=self.station)
+        return dated_channels().filter(recording__collection=self.collection, station=self.station)
 
     @property
     def timeline(self) -> Timeline:
@@ -70,9 +70,10 @@ class Place:
         """In order of time."""
         pieces = self.timeline.between(start, end)
         links = ChannelStation.objects.filter(station=self.station, recording__in=[x.recording for x in pieces])
-        of_scan = (f"recording__scan__{name}" for name in ("obsolete", "stage", "channel", "done_s"))
+        of_file = ("recording__usable_measured", "recording__frames")
+        of_scan = (f"recording__scan__{name}" for name in ("frames", "obsolete", "stage", "channel", "done_s"))
         channels, facts = defaultdict(list), {}
-        rows = links.order_by("channel").values_list("recording", "channel", "recording__usable_measured", *of_scan)
+        rows = links.order_by("channel").values_list("recording", "channel", *of_file, *of_scan)
         for pk, channel, *known in rows:
             channels[pk].append(channel)
             facts[pk] = known
@@ -80,7 +81,8 @@ class Place:
         by_run = _heard_by(chosen.run, channels) if chosen and chosen.run else None
         for pk, _, first, last in pieces:
             if here := channels[pk]:
-                measured, obsolete, stage, at_channel, done_s = facts[pk]
+                measured, frames, scanned_frames, obsolete, stage, at_channel, done_s = facts[pk]
+                obsolete = obsolete or scanned_frames not in (None, 0, frames)
                 finished = stage in (Stage.TYPING, Stage.DONE) or (at_channel or 0) > here[-1]
                 scanned_s = 0 if obsolete else last - first if finished else done_s if at_channel == here[-1] else 0
                 scanned_s = scanned_s if by_run is None else (last - first) * (pk in by_run)
@@ -138,11 +140,14 @@ def places_in(collections: QuerySet[Collection]) -> list[Place]:
     places = [
         Place(station, collection)
         for collection in collections.filter(clips_of=None)
-        for station in Station.objects.filter(Exists(_dated(collection).filter(station=OuterRef("pk"))))
+        for station in Station.objects.filter(
+            Exists(dated_channels().filter(recording__collection=collection, station=OuterRef("pk")))
+        )
     ]
     return sorted(places, key=lambda place: place.station.name)
 
 
-def _dated(collection: Collection) -> QuerySet[ChannelStation]:
-    here = ChannelStation.objects.filter(recording__collection=collection, recording__deleted=False)
+def dated_channels() -> QuerySet[ChannelStation]:
+    """The archive's channels that have both a station and a time."""
+    here = ChannelStation.objects.filter(recording__collection__clips_of=None, recording__deleted=False)
     return here.filter(recording__starts_at__isnull=False)

@@ -6,10 +6,8 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
-from django.dispatch import Signal
 
 from annotations.calls.models import Attribution
-from annotations.jobs.models import Priority
 from annotations.presence.assembly import (
     MOST_PAUSED_S,
     TICK_S,
@@ -23,9 +21,9 @@ from annotations.presence.assembly import (
 )
 from annotations.presence.counting import count_hours
 from annotations.presence.evidence import ESTIMATED, Repertoires
-from annotations.presence.models import Bout, Count, Encounter, Hour, anchor_station
-from annotations.presence.places import HOUR_S, Place
-from annotations.presence.requests import request_announcement, request_refresh
+from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, Whereabouts, anchor_station
+from annotations.presence.places import HOUR_S, Place, Sound
+from annotations.presence.subscriptions import request_announcement
 from annotations.recordings.models import Station
 from annotations.recordings.timeline import LONGEST_FILE, moment
 from annotations.vocabulary.models import Pod
@@ -37,9 +35,6 @@ _EMPTY: dict[str, Any] = {
 }
 _FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *_EMPTY]
 
-encounters_changed = Signal()
-"""Sent with `place`, `start` and `end`, inside the transaction that has assembled the encounters there again."""
-
 
 def lock(place: Place) -> None:
     """Whoever changes a station's hours or encounters takes this in turn, until their commit."""
@@ -47,13 +42,17 @@ def lock(place: Place) -> None:
 
 
 @transaction.atomic
-def refresh(place: Place, *spans: tuple[float, float]) -> None:
-    """Count the hours of some spans again, and bring the encounters from the first to the last into line."""
+def refresh(place: Place, *spans: tuple[float, float]) -> set[Whereabouts]:
+    """Count the hours of some spans again, and bring the encounters from the first to the last into line.
+
+    Returns where the encounters were that have come here with their sound. Those spans need a refresh too.
+    """
     lock(place)
     curated, gap_s = curated_at(place), usual_gap_s()
     changed = [place.hours(*span) for span in spans]
     for hours in dict.fromkeys(changed):
         counted = count_hours(place, hours, gap_s, cuts_of(curated))
+        _note_placements(place, counted.sounds)
         for model, rows in ((Hour, counted.hours), (Count, counted.counts), (Bout, counted.bouts)):
             # A change of zone may have left rows that start within an hour.
             within = (hours[0] - HOUR_S + 1, hours[-1] + HOUR_S - 1)
@@ -61,10 +60,20 @@ def refresh(place: Place, *spans: tuple[float, float]) -> None:
             model.objects.bulk_create(rows, BATCH)  # type: ignore[arg-type]
     start, end = min(hours[0] for hours in changed), max(hours[-1] for hours in changed) + HOUR_S
     reach_s = gap_s + MOST_PAUSED_S
-    _reassemble(place, start - reach_s, end + reach_s, curated, gap_s)
+    return _reassemble(place, start - reach_s, end + reach_s, curated, gap_s)
 
 
-def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curated], gap_s: float) -> None:
+def _note_placements(place: Place, sounds: Sequence[Sound]) -> None:
+    """Store where each recording has just been counted, even if the count was for a neighbour's sake."""
+    stored = Placement.objects.filter(**place.where, recording__in=[sound.recording for sound in sounds])
+    known = set(stored.values_list("recording", "start", "end"))
+    new = (each for each in sounds if (each.recording, each.start, each.end) not in known)
+    Placement.objects.bulk_create(
+        [Placement(**place.where, recording_id=each.recording, start=each.start, end=each.end) for each in new], BATCH
+    )
+
+
+def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curated], gap_s: float) -> set[Whereabouts]:
     """Make the encounters of a span, widened until it cuts none, from the stored bouts."""
     while True:
         near = [each for each in curated if each.end >= start and each.start <= end]
@@ -76,10 +85,8 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
             break
         start, end = wider
     Attribution.objects.filter(encounter__in=[row.pk for row in rows]).delete()
-    for row in rows:
-        if row.calls and not (_is_at(row, place) and start <= row.span[0] <= end):
-            # It has come with its recording. The calls that stay behind need an encounter of their own.
-            request_refresh(row.station_id, row.collection_id, *row.span, Priority.FOLLOW_UP)
+    arrived = [row for row in rows if row.calls and not (_is_at(row, place) and start <= row.span[0] <= end)]
+    left = {row.pk: Whereabouts(row.station_id, row.collection_id, *row.span) for row in arrived}
     spare, repertoires = {row.pk: row for row in rows}, Repertoires()
     listening = Listening(
         Hour.objects.filter(**place.where, hour__range=(start - HOUR_S, end)).only("hour", "usable_spans")
@@ -96,7 +103,7 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
             Bout.objects.filter(pk__in=moved[first : first + BATCH]).update(encounter=encounter)
         Attribution.objects.bulk_create(_attributions(place, encounter), BATCH)
     Encounter.objects.filter(**place.where, pk__in=list(spare)).overlapping(start, end).update(**_EMPTY)
-    encounters_changed.send(Encounter, place=place, start=start, end=end)
+    return {where for pk, where in left.items() if pk not in spare}
 
 
 def _is_at(row: Encounter, place: Place) -> bool:

@@ -12,6 +12,7 @@ from django.db import models
 from analysis.pods import LIKELY
 from annotations.presence.hearing import ORCAS, UNTYPED
 from annotations.presence.models import Bout, Count, Encounter, Hour
+from annotations.presence.pending import pending_hours
 from annotations.presence.places import HOUR_S, Place
 from annotations.recordings.timeline import moment
 
@@ -56,6 +57,8 @@ class Bin:
     """It holds hidden work or an unnamed sound, or orcas whose type, pod, ecotype or time is not known."""
     reported: bool = False
     """By a whole file's label."""
+    counting: bool = False
+    """Something in it has changed since it was counted."""
 
     @property
     def state(self) -> str:
@@ -63,6 +66,8 @@ class Bin:
             return CONFIRMED if self.verified else DETECTED
         if not self.recorded_s:
             return UNRECORDED
+        if self.counting:
+            return UNEXAMINED
         if self.usable_s < max(self.recorded_s / 2, LEAST_USABLE_S):
             return UNUSABLE
         return UNEXAMINED if self.undecided or self.examined_s < self.usable_s - SLACK_S else ABSENT
@@ -75,6 +80,7 @@ class Bin:
         self.verified += other.verified
         self.undecided |= other.undecided
         self.reported |= other.reported
+        self.counting |= other.counting
 
 
 def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
@@ -112,6 +118,11 @@ def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[i
     labelled = counts.filter(possible=True, subject__in={subject.key, ORCAS} if subject.of_orcas else [subject.key])
     for hour, key, reported in labelled.values_list("hour", "subject", "reported"):
         hours[hour].add(Bin(undecided=True, reported=reported and key == subject.key))
+    sounding, left = pending_hours(place, start, end)
+    for hour in left & hours.keys():
+        hours[hour] = Bin(hours[hour].recorded_s, counting=True)
+    for hour, seconds in sounding.items():
+        hours[hour].recorded_s, hours[hour].counting = max(hours[hour].recorded_s, seconds), True
     return dict(hours)
 
 
@@ -181,6 +192,10 @@ class Series:
     zone: ZoneInfo
     first: date
     last: date
+
+    @property
+    def is_counting(self) -> bool:
+        return any(here.counting for here in self.hours.values())
 
     def every_hour(self, first: date | None = None, last: date | None = None) -> Iterator[tuple[int, datetime, Bin]]:
         following = date.fromordinal((last or self.last).toordinal() + 1)

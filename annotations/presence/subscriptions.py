@@ -1,7 +1,6 @@
 """Telling people of new encounters that they may see, by mail and by a feed."""
 
 from datetime import timedelta
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -19,6 +18,7 @@ from annotations.people.models import User, Visitor
 from annotations.presence.evidence import listed
 from annotations.presence.models import NEWS_FOR, Encounter, Subscription
 
+ANNOUNCE = "presence.announce"
 QUIET = timedelta(minutes=15)
 """After one round of mail, new encounters wait for the next."""
 MOST_LISTED = 20
@@ -34,6 +34,10 @@ def headline(encounter: Encounter) -> str:
         who += f", probably {listed(encounter.likely_pods.split())}," if encounter.likely_pods else ""
     simulated = " (simulated)" if encounter.collection.simulated else ""
     return f"{who} at {encounter.station}, {when.day} {when:%B %Y %H:%M %Z}{simulated}"
+
+
+def request_announcement() -> None:
+    enqueue(ANNOUNCE, Priority.LONG, key="all")
 
 
 @transaction.atomic
@@ -56,7 +60,7 @@ def announce() -> None:
             enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=f"[Orchive] {subject}", body=body, to=[address])
 
 
-def unsubscribe(user: User, **kwargs: Any) -> None:
+def unsubscribe(user: User) -> None:
     Subscription.objects.filter(person=user).delete()
 
 

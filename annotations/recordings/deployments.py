@@ -9,8 +9,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Visitor
-from annotations.recordings.models import ChannelStation, Collection, Deployment, NamedBy, Recording, Station
-from annotations.recordings.signals import timeline_changed
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change, ChannelStation, Collection, Deployment, NamedBy, Recording, Station
 
 AT_ONCE = 500
 """Recordings to which rules are applied in one transaction. More are left to a job."""
@@ -159,9 +159,7 @@ def update_timeline(recordings: Iterable[int]) -> None:
         batches = (Recording.objects.filter(pk__in=ids[at : at + AT_ONCE]) for at in range(0, len(ids), AT_ONCE))
         for pk in {pk for batch in batches for pk in batch.values_list("collection", flat=True).distinct()}:
             enqueue("recordings.apply_rules", Priority.SHORT, key=f"collection {pk}", collection_id=pk)
-    # In batches, since a database takes only so many parameters.
-    for at in range(0, len(ids), 10 * AT_ONCE):
-        timeline_changed.send(Recording, recordings=ids[at : at + 10 * AT_ONCE])
+    record_change(Change.CLOCK, ids)
 
 
 @transaction.atomic
@@ -169,8 +167,7 @@ def apply_rules_after(collection_id: int, after: int) -> int | None:
     """Apply the rules to the collection's next recordings, and return the last one's id if there were any."""
     later = Recording.objects.filter(collection=collection_id, pk__gt=after).order_by("pk")
     ids = list(later.values_list("pk", flat=True)[:AT_ONCE])
-    if changed := _apply_rules(ids):
-        timeline_changed.send(Recording, recordings=changed)
+    record_change(Change.CLOCK, _apply_rules(ids))
     return ids[-1] if ids else None
 
 

@@ -16,10 +16,10 @@ from annotations.recordings.corrections import follow_stations, follow_time_zone
 from annotations.recordings.deployment_forms import ClockTime
 from annotations.recordings.doubts import doubted_start, is_in_the_future
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
+from annotations.recordings.moves import forget_suggestions
 from annotations.recordings.names import YEARS
 from annotations.recordings.period_marks import cover_newly_dated
 from annotations.recordings.publishing import check_publishable, hidden_releases_warning
-from annotations.recordings.signals import catalog_withdrawn
 from annotations.recordings.time_zones import zone_choices, zone_name
 from annotations.vocabulary.models import Catalog
 
@@ -146,7 +146,7 @@ class CollectionForm(RefusesStale, WithStations, HidingReleases, NewCollectionFo
         private = set(former.applicable_catalogs().filter(private=True))
         collection = super().save()
         if private - set(collection.applicable_catalogs()):
-            catalog_withdrawn.send(Recording, recordings=collection.recordings.all())
+            forget_suggestions(collection.recordings.all())
         self.save_members(self.cleaned_data["member_names"])
         follow_stations(collection, former.station_names)
         if collection.time_zone != former.time_zone:

@@ -12,19 +12,18 @@ from django.db import transaction
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import AUDIO_SUFFIXES
 from annotations.jobs.models import Priority
-from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings import storage, tile_cache
 from annotations.recordings.buckets import AudioPath, BucketPath
+from annotations.recordings.changes import record_change
 from annotations.recordings.corrections import name_stations, settle_start
 from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.derived import DerivedFiles, Facts, Progress
 from annotations.recordings.doubts import start_note, take_stated_start
 from annotations.recordings.fingerprints import Fingerprint, hash_of
-from annotations.recordings.models import Collection, LongTermColumns, NamedBy, Recording
+from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, Recording
 from annotations.recordings.names import NameFacts
 from annotations.recordings.period_marks import cover_newly_dated, extend_marks_to
-from annotations.recordings.signals import recording_added
 from annotations.recordings.starts import TimeHints, find_origin
 from annotations.recordings.time_zones import zone_name
 from annotations.recordings.usable_measuring import store_faults
@@ -66,6 +65,11 @@ class _Arrival:
     stations: Sequence[str]
     object_stamp: str
     one_of_many: bool
+
+    @property
+    def priority(self) -> Priority:
+        """Of the steps that follow it."""
+        return Priority.LONG if self.one_of_many else Priority.NEW
 
     def origin(self) -> NameFacts:
         return find_origin(self.file, self.known_as, self.hints)
@@ -253,8 +257,8 @@ def _lengthen(recording: Recording, arrival: _Arrival, facts: Facts) -> IngestRe
         settled = settle_start(recording, origin, arrival.hints)
         extend_marks_to(recording)
         update_timeline([recording.pk])
-        enqueue("calls.catch_up", Priority.FOLLOW_UP, recording=recording.pk, afresh=True)
-        recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
+        record_change(Change.REBUILD, [recording.pk])
+        record_change(Change.NEW, [recording.pk], arrival.priority)
     forget_unused({former_sha256})
     grown = f"it was added unfinished, at {former_s:,.1f} s, and now has all its sound; its annotations are kept"
     return IngestResult("known", "; ".join(filter(None, [grown, settled])), recording)
@@ -292,7 +296,7 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
     store_faults(recording, facts.faults)
     Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
     extend_marks_to(recording)
-    recording_added.send(Recording, recording=recording, one_of_many=arrival.one_of_many)
+    record_change(Change.NEW, [recording.pk], arrival.priority)
     return recording
 
 

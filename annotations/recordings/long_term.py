@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from django.db import IntegrityError, transaction
@@ -17,7 +16,14 @@ from annotations.core.errors import Unavailable
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.derived import DerivedFiles
-from annotations.recordings.models import ChannelStation, Deployment, LongTermColumns, LongTermDay, Recording
+from annotations.recordings.models import (
+    ChannelStation,
+    Deployment,
+    LongTermColumns,
+    LongTermDay,
+    Recording,
+    RecordingQuerySet,
+)
 from annotations.recordings.repairs import read_derived
 from annotations.recordings.sound import summary_of
 from annotations.recordings.timeline import SEAM_S, Piece, Timeline
@@ -40,14 +46,15 @@ def is_being_drawn(deployment: Deployment) -> bool:
     return Job.objects.unfinished().filter(task=TASK, key=f"deployment {deployment.pk}").exists()
 
 
-def follow_timeline(recordings: list[int], **_: Any) -> None:
-    """Every deployment of their collections, since any of those may have lost a file."""
-    collections = Recording.objects.filter(pk__in=recordings).values("collection")
-    refresh_later(Deployment.objects.filter(collection__in=collections).values_list("pk", flat=True))
+def request_long_term_spectrograms(recordings: RecordingQuerySet) -> None:
+    """Queue those of the recordings' deployments."""
+    refresh_later(ChannelStation.objects.filter(recording__in=recordings).values_list("deployment", flat=True))
 
 
-def follow_new(recording: Recording, **_: Any) -> None:
-    refresh_later(recording.stations.values_list("deployment", flat=True))
+def request_collections_spectrograms(recordings: RecordingQuerySet) -> None:
+    """Queue the long-term spectrogram of every deployment of their collections, since any may have lost a file."""
+    deployments = Deployment.objects.filter(collection__in=recordings.values("collection"))
+    refresh_later(deployments.values_list("pk", flat=True))
 
 
 def forget_days_of(recording: Recording) -> None:

@@ -4,12 +4,10 @@ from django.apps import apps
 from django.db import transaction
 
 from annotations.core.errors import Refused
-from annotations.jobs.models import Priority
-from annotations.jobs.sending import enqueue
+from annotations.recordings.changes import rebuild_derived, record_change
 from annotations.recordings.deployments import Placer, update_timeline
 from annotations.recordings.long_term import forget_days_of
-from annotations.recordings.models import START_FIELDS, Collection, Recording
-from annotations.recordings.signals import catalog_withdrawn
+from annotations.recordings.models import START_FIELDS, Change, Collection, Recording, RecordingQuerySet
 
 
 @transaction.atomic
@@ -32,21 +30,31 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         recording.year = recording.starts_at.astimezone(target.zone).year
     recording.save(update_fields=["collection", *START_FIELDS])
     Placer(target).take_in(recording)
-    _follow_move(recording, source)
+    _move_dependent_rows(recording, source)
     if source.applicable_catalogs().filter(private=True).exclude(pk__in=target.applicable_catalogs()).exists():
-        catalog_withdrawn.send(Recording, recordings=Recording.objects.filter(pk=pk))
+        forget_suggestions(Recording.objects.filter(pk=pk))
     update_timeline([pk])
     return recording
 
 
-def _follow_move(recording: Recording, source: Collection) -> None:
+def forget_suggestions(recordings: RecordingQuerySet) -> None:
+    """Delete the suggested types on recordings to which a private catalog no longer applies.
+
+    It cannot be left to the pipeline, since they would show that catalog's types until a worker came.
+    """
+    for name in ("Comparison", "Prediction"):
+        apps.get_model("matching", name).objects.filter(call__recording__in=recordings).delete()
+    rebuild_derived(recordings)
+
+
+def _move_dependent_rows(recording: Recording, source: Collection) -> None:
     """Bring into line any app's rows that name a collection, since that says who may see them.
 
     Those that also name the recording go with it. Derived ones may hold its sound, and are left to be made again.
     """
-    enqueue("calls.catch_up", Priority.FOLLOW_UP, recording=recording.pk, afresh=True)
+    record_change(Change.REBUILD, [recording.pk])
     for model in apps.get_models():
-        if getattr(model, "follows_timeline", False):
+        if getattr(model, "is_recounted", False):
             continue
         links = {field.related_model: field.name for field in model._meta.fields if field.many_to_one}
         if Collection in links and Recording in links:

@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, Q
-from django.dispatch import receiver
 
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority, State
-from annotations.jobs.running import argument, job_task, looking_round, tidying
+from annotations.jobs.running import argument, job_task
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.recordings import long_term, watching
@@ -88,12 +87,6 @@ def measure_usable(job: Job, after: int = 0) -> None:
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all", after=recordings[-1].pk)
 
 
-@job_task("recordings.update_timeline")
-def update_timeline_of(job: Job, recordings: list[int]) -> None:
-    """For a migration that changed starts, and cannot call this itself."""
-    update_timeline(recordings)
-
-
 @job_task("recordings.apply_rules")
 def apply_rules(job: Job, collection_id: int) -> None:
     while last := apply_rules_after(collection_id, job.result or 0):
@@ -125,8 +118,8 @@ def add_watched_files(job: Job, deployment_id: int) -> int:
     return watching.look(deployment, job.report) if deployment else 0
 
 
-@receiver(looking_round)
-def look_at_watched_folders(**_: Any) -> None:
+def look_at_watched_folders() -> None:
+    """Queue a look at each watched folder in which something has changed."""
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
         looking = Job.objects.unfinished().filter(task="recordings.watch", key=key)
@@ -134,10 +127,8 @@ def look_at_watched_folders(**_: Any) -> None:
             enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
 
 
-@receiver(tidying)
-def tidy_recordings(**_: Any) -> None:
-    remove_abandoned_files()
-    watching.list_everything_again()
+def request_missing_measurements() -> None:
+    """Queue the long-term spectrograms, the checks of starts and the usable time that recordings still lack."""
     long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists():
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")

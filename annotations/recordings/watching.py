@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused, Unavailable, unexpected
-from annotations.jobs.running import give_way
 from annotations.people.models import Level, User
 from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway, audio_path
 from annotations.recordings.fingerprints import Fingerprint
@@ -156,9 +155,7 @@ def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) 
     file, root = _path(row), audio_path(deployment.folder)
     hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
     try:
-        outcome = ingest_file(
-            file, deployment.collection, root=root, hints=hints, progress=lambda _: give_way(), one_of_many=one_of_many
-        )
+        outcome = ingest_file(file, deployment.collection, root=root, hints=hints, one_of_many=one_of_many)
     except StoreAway:
         WatchedPath.objects.filter(pk=row.pk).delete()
         raise

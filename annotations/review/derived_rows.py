@@ -6,7 +6,6 @@ from django.db import transaction
 
 from annotations.calls.choices import CallStatus, Status
 from annotations.calls.models import CallQuerySet
-from annotations.jobs.running import give_way
 from annotations.review.doubt import doubt, likely_label
 from annotations.review.evidence import CallEvidence, gather
 from annotations.review.models import CORRECTED, WAITING, Reading, Waiting
@@ -14,7 +13,8 @@ from annotations.review.models import CORRECTED, WAITING, Reading, Waiting
 BATCH = 500
 
 
-def refresh(calls: CallQuerySet) -> None:
+def update_review_queue(calls: CallQuerySet) -> None:
+    """Work out these calls' places in the queue, and the outcomes of their labels."""
     ids = list(calls.values_list("pk", flat=True))
     for first in range(0, len(ids), BATCH):
         batch = ids[first : first + BATCH]
@@ -24,7 +24,6 @@ def refresh(calls: CallQuerySet) -> None:
             Waiting.objects.bulk_create(filter(None, map(_waiting, evidence)), ignore_conflicts=True)
             Reading.objects.filter(box__in=[box.pk for each in evidence for box in each.boxes]).delete()
             Reading.objects.bulk_create([row for each in evidence for row in _readings(each)], ignore_conflicts=True)
-        give_way()
 
 
 def _waiting(evidence: CallEvidence) -> Waiting | None:

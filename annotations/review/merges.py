@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import ForeignKey, QuerySet
-from django.dispatch import Signal
 
 from annotations.calls.bulk import change_all
 from annotations.calls.counter import touch
@@ -18,7 +17,8 @@ from annotations.jobs.sending import enqueue
 from annotations.matching.models import Features
 from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
-from annotations.recordings.models import Recording
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change, Recording
 from annotations.review.models import Reading, Waiting
 from annotations.vocabulary.models import Alias, Label
 
@@ -27,9 +27,6 @@ MOST_RECORDINGS_AT_ONCE = 30
 """A merge that touches more than these is left to a worker."""
 BATCH = 500
 POLITE_TRIES = 20
-
-label_merged = Signal()
-"""Sent with `label`, the id of the type that is merged away or has lost a subtype, inside the transaction."""
 
 
 def unfinished_merges() -> QuerySet[Job]:
@@ -84,11 +81,21 @@ def _finish(source: Label, target: Label, edit: Edit, concerned: dict[int, list[
     list(Label.objects.select_for_update().filter(pk=source.pk))
     for recording in _recordings(source):
         change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
+    counted = _counted_without_a_box(source)
     _retire(source, target)
     for recording_id, ids in sorted(concerned.items()):
         touch(recording_id, ids)
     request_check()
-    label_merged.send(Label, label=source.call_type_id)
+    record_change(Change.CLOCK, counted)
+
+
+def _counted_without_a_box(label: Label) -> list[int]:
+    """The recordings on which a suggestion, a group or a whole file has a label, which presence counts too."""
+    holders = ("calls__prediction__call_type", "calls__member__label", "file_labels__label")
+    parts = [
+        Recording.objects.filter(**{f"{holder}__in": label.with_subtypes()}).values_list("pk") for holder in holders
+    ]
+    return sorted(pk for (pk,) in parts[0].union(*parts[1:]))
 
 
 def _concerned(source: Label, target: Label) -> CallQuerySet:

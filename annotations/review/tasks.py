@@ -1,19 +1,10 @@
 from typing import Any
 
-from annotations.calls.counter import follower
-from annotations.calls.models import CallQuerySet
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
 from annotations.people.models import User
-from annotations.recordings.models import Recording
 from annotations.review import merges, report
-from annotations.review.derived_rows import refresh
 from annotations.vocabulary.models import Label
-
-
-@follower
-def follow_calls(recording: Recording, changed: CallQuerySet) -> None:
-    refresh(changed)
 
 
 @job_task(report.TASK)

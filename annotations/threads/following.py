@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from django.db.models import F
+from django.db.models import OuterRef, Q, Subquery
 
 from annotations.core.errors import Refused
 from annotations.presence.assembly import TICK_S
 from annotations.presence.models import Encounter
 from annotations.presence.places import Place
+from annotations.recordings.models import ChannelStation, RecordingQuerySet
 from annotations.threads.models import Comment
 
 HELD = ("recording_id", "channel", "start_s", "end_s")
@@ -22,18 +23,20 @@ def sound_of(encounter: Encounter) -> dict[str, Any]:
     return dict(zip(HELD, (first.recording, first.channels[0], start - first.start, end - first.start), strict=True))
 
 
-def follow_encounters(place: Place, start: float, end: float, **kwargs: Any) -> None:
-    """A comment whose sound is in no encounter any more stays where it is."""
-    here = Comment.objects.filter(
-        encounter__isnull=False,
-        recording__collection=place.collection,
-        recording__stations__station=place.station,
-        recording__stations__channel=F("channel"),
-    )
-    rows = here.values_list("pk", "encounter", "recording__starts_at", "start_s", "end_s")
-    for pk, held_by, at, start_s, end_s in rows:
-        if at and start - end_s <= at.timestamp() <= end - start_s:
-            span = at.timestamp() + start_s - TICK_S, at.timestamp() + end_s + TICK_S
-            found = Encounter.objects.present().filter(**place.where).fitting_best(*span)
-            if found and found.pk != held_by:
-                Comment.objects.filter(pk=pk).update(encounter=found)
+def move_comments(recordings: RecordingQuerySet) -> None:
+    """Give each comment in these recordings' collections to the encounter that now has its sound, if one does."""
+    links = ChannelStation.objects.filter(recording=OuterRef("recording"), channel=OuterRef("channel"))
+    comments = Comment.objects.filter(encounter__isnull=False).annotate(station=Subquery(links.values("station")))
+    collections = recordings.values("collection")
+    concerned = comments.filter(Q(recording__collection__in=collections) | Q(encounter__collection__in=collections))
+    for comment in concerned.select_related("encounter", "recording"):
+        held_by, recording = comment.encounter, comment.recording
+        if not (held_by and recording and recording.starts_at):
+            continue
+        start, end = (recording.starts_at.timestamp() + edge_s for edge_s in (comment.start_s, comment.end_s))
+        place = {"station_id": comment.station, "collection_id": recording.collection_id}
+        holds_it = held_by.span[0] - TICK_S <= start and end <= held_by.span[1] + TICK_S
+        if not (held_by.calls and holds_it and place.items() <= vars(held_by).items()):
+            found = Encounter.objects.present().filter(**place).fitting_best(start - TICK_S, end + TICK_S)
+            if found and found != held_by:
+                Comment.objects.filter(pk=comment.pk).update(encounter=found)

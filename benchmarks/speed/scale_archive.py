@@ -108,8 +108,8 @@ INSERT INTO calls_opinion (box_id, version, person_id, label_id, unsure, source,
 SELECT 5 * n, 1, author, label, false, 'typed', '', false, false, {NOW} FROM drawn WHERE label > 0;
 INSERT INTO calls_box_pods (box_id, pod_id)
 SELECT 5 * n, {skewed("recording", 100057, len(PODS))} FROM drawn WHERE n % 7 < 2;
-INSERT INTO calls_changecounter (recording_id, count, followed)
-SELECT recording_id, max(cursor), max(cursor) FROM calls_call GROUP BY 1;
+INSERT INTO calls_changecounter (recording_id, count)
+SELECT recording_id, max(cursor) FROM calls_call GROUP BY 1;
 INSERT INTO matching_prediction (call_id, key, method, made_at, scope, edition, call_type_id, confidence, suggestions)
 SELECT id, key, '', {NOW}, '', '', {CLASSES} + {skewed("id", 100069, TYPES)}, 0.6, '[]' FROM calls_call
 WHERE status IN ('unverified', 'uncertain') OR score >= 0.5;

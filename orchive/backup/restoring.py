@@ -17,13 +17,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from filelock import FileLock
 
-from annotations.calls.counter import follow_afresh
 from annotations.core.commands import prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import release_file
 from annotations.jobs.models import Worker
 from annotations.people.models import User
-from annotations.recordings.models import Collection, StorageFolder
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.models import Collection, PendingChange, Recording, StorageFolder
 from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
 from annotations.vocabulary.models import Catalog
 from orchive.backup.format import FORMAT, MANIFEST, audio_entry, release_entry, table_entry
@@ -54,7 +54,8 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
         raise Refused("it is not a backup made by `orchive backup`, or it is damaged") from error
     StorageFolder.objects.filter(name=SITE_STORAGE).update(location=AUDIO_FOLDER)
-    follow_afresh()
+    PendingChange.objects.all().delete()
+    rebuild_derived(Recording.objects.all())
     return manifest
 
 

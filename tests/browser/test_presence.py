@@ -17,7 +17,6 @@ def test_an_expert_settles_hours_with_one_key_each_offline_and_takes_that_back(s
 
     def doubtful_hours():
         site.wait_until_idle("calls.catch_up")
-        site.wait_until_idle("presence.%")
         rows = site.api("GET", grid).text.splitlines()
         return [row.split(",")[6] for row in rows if re.search("06-28T20:00:00-|06-29T22:00:00-", row)]
 

@@ -6,9 +6,11 @@ from annotations.calls.models import Call, ChangeCounter
 from annotations.calls.species import pass_on_species
 from annotations.jobs.models import Job
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.models import PendingChange, Recording
 from annotations.vocabulary.models import Label
 from tests.calls.test_any_order import tape  # noqa: F401
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 pytestmark = pytest.mark.usefixtures("tape")
 
@@ -64,16 +66,17 @@ def test_proposals_come_and_go_when_a_labels_species_is_corrected(world):
     propose_three(world)
     label = world.draw(start_s=0, end_s=25, label=world.label()).label
     for species, count in (("humpback", 3), ("orca", 1)):
-        catch_up()
+        run_pipeline()
         was, label.species = (label.species, label.ecotype), species
         label.save()
         pass_on_species(label, was, Label.objects.none())
-        catch_up()
+        run_pipeline()
         assert Call.objects.of_orcas().count() == count
 
 
 def test_looking_again_at_calls_that_are_right_changes_nothing(world):
     propose_three(world), world.draw(label=world.label())
     count = ChangeCounter.objects.get().count
-    catch_up()
-    assert ChangeCounter.objects.values_list("count", "followed").get() == (count, count)
+    rebuild_derived(Recording.objects.all())
+    run_pipeline()
+    assert (ChangeCounter.objects.get().count, PendingChange.objects.count()) == (count, 0)

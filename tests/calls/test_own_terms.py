@@ -13,7 +13,7 @@ from annotations.matching.models import Prediction, Trace
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_change_sets_only_the_fields_that_it_names(world, expert, keys, django
 def test_fields_and_species_filter_the_api_the_gallery_and_exports(world, expert, keys):
     world.draw(label=world.label(), **dict(zip(keys, ["good", 200, "The Ferry"], strict=True)))
     world.draw(start_s=3, end_s=3.5, label=Label.objects.get(name="humpback"), **{keys[1]: 30})
-    catch_up()
+    run_pipeline()
     counts = {"quality=good": 1, "quality=poor": 0, "quality=": 1, "range>=30": 2, "range>99; ship~ferry": 1}
     for field, count in (counts | {"range=30": 1, "ship=the ferry": 1}).items():
         assert len(expert.get("/api/annotations/", {"field": field}).json()["results"]) == count, field

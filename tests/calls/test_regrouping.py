@@ -2,13 +2,14 @@
 
 import pytest
 
-from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Box, Call, Revision
 from annotations.calls.sealing import set_sealed
 from annotations.jobs.models import Job
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.models import Recording
 from tests.calls.test_calls import Person, standing
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 
 @pytest.fixture
@@ -34,8 +35,8 @@ def test_regrouping_is_asked_for_and_changes_no_box(world, expert, stored_apart,
 
     before, url = boxes(), f"/collections/{world.collection.pk}/regroup/"
     Job.objects.all().delete()
-    follow_afresh()
-    catch_up()
+    rebuild_derived(Recording.objects.all())
+    run_pipeline()
     assert len(standing()) == 5
     if by == "page":
         expert.client.post(url, format="multipart")

@@ -2,7 +2,7 @@ import pytest
 
 from annotations.campaigns.models import Campaign
 from annotations.people.models import Level
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def start(world):
 
 def settle():
     run_waiting_jobs(task="campaigns.settle")
-    catch_up()
+    run_pipeline()
     run_waiting_jobs(task__startswith="presence.")
 
 

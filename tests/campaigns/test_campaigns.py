@@ -15,7 +15,7 @@ from annotations.recordings.corrections import name_stations
 from annotations.review.agreement import Share, with_experts
 from tests.campaigns.conftest import settle
 from tests.pages.archive import tape, words
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 def finish_next(world, campaign, name):
@@ -115,7 +115,7 @@ def test_labels_count_against_a_verdict_that_is_older_than_the_campaign(world, s
     world.change(box, person, label=world.label("N4"))
     table = world.client(Level.EXPERT).get(f"/campaigns/{campaign.pk}/confusions.csv").getvalue().decode("utf-8-sig")
     assert table.splitlines()[1:] == ["ada,ben,N4,N9,1", "ada,the verdicts,N4,N4,1", "ben,the verdicts,N9,N4,1"]
-    catch_up()
+    run_pipeline()
     records = with_experts(world.user(Level.EXPERT)).by_person
     shares = [records[world.user(Level.ANNOTATOR, name).pk].unaided for name in ("ada", "ben")]
     assert shares == ([Share(1, 1), Share(0, 1)] if blind else [Share(), Share()])

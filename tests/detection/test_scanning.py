@@ -13,7 +13,6 @@ from django.utils import timezone
 from analysis.clip import Clip
 from analysis.detection import scanner
 from analysis.detection.scanner import detect
-from annotations.calls.counter import follow_afresh
 from annotations.calls.dismissals import dismiss
 from annotations.calls.editing import draw
 from annotations.calls.edits import Edit
@@ -28,12 +27,13 @@ from annotations.matching.models import Features, Prediction
 from annotations.matching.requests import request_predictions
 from annotations.matching.serializers import with_states
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 from tests.scoring.nuisances import moans
 from tests.simulated import RATE, box_round, scene
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_features_and_suggested_types_come_back_by_themselves_after_a_restore(ta
     work()
     for model in (Features, Prediction):
         model.objects.all().delete()
-    follow_afresh()
+    rebuild_derived(Recording.objects.all())
     work()
     assert [each.suggested_type_name for each in proposals(tape)] == [call.type_name for call in heard.calls]
     assert Features.objects.filter(call__recording=tape, search_code__isnull=False).count() == len(heard.calls)
@@ -138,8 +138,8 @@ def test_after_a_restore_only_the_references_go_before_a_study(world, tape, work
     work()
     for model in (Features, Prediction):
         model.objects.all().delete()
-    follow_afresh()
-    catch_up()
+    rebuild_derived(Recording.objects.all())
+    run_pipeline()
     work(priority__lt=Priority.LONG)
     assert list(Features.objects.values_list("pk", flat=True)) == [reference.call_id]
     work()
@@ -216,7 +216,7 @@ def test_twins_are_typed_once_and_described_again_only_for_another_station(
 
 def test_the_backlog_shows_its_time_left_at_the_measured_pace_and_hides_private_recordings(world, tape):
     Job.objects.filter(task="detection.scan").update(result={"sound_s": 1, "spent_s": 100})
-    Job.objects.filter(task="detection.type").update(result={"sound_s": 1, "spent_s": 50})
+    Job.objects.filter(task="matching.predict").update(result={"sound_s": 1, "spent_s": 50})
     world.add_recording()
     world.add_recording(collection=Collection.objects.create(name="Navy", private=True))
     assert "no bulk worker is running" in world.client(Level.EXPERT).get("/detection/").text
@@ -304,7 +304,7 @@ def test_a_recording_that_breaks_the_detector_fails_alone(world, work, monkeypat
 
 def test_activity_shows_where_the_calls_are_without_those_turned_down(world, tape, heard, django_assert_num_queries):
     def state():
-        catch_up()
+        run_pipeline()
         return world.client().get(f"/api/recordings/{tape.pk}/scan/").json()
 
     first, before = heard.calls[0], state()

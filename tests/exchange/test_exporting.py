@@ -9,7 +9,6 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.calls.counter import CATCH_UP
 from annotations.calls.models import Box, Call, Stretch
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.exchange.importing.plan import Choices, Plan
@@ -18,6 +17,7 @@ from annotations.exchange.models import Batch
 from annotations.jobs.models import Job
 from annotations.matching.requests import MEASURE, request_check
 from annotations.people.models import Level
+from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.vocabulary.models import Catalog
 from tests.simulated import box_round, scene
 
@@ -212,6 +212,6 @@ def test_workers_measure_every_verified_call(world, work, verified_long_ago):
     if verified_long_ago:
         Job.objects.all().delete()
         request_check()
-    work(task__in=[CATCH_UP, "matching.check_predictions", MEASURE])
+    work(task__in=[UPDATE_DERIVED, "matching.check_predictions", MEASURE])
     assert heard.calls[0].low_hz <= float(rows(fetch(world, "csv"))[0]["peak_hz"]) <= heard.calls[0].high_hz
     assert {point["call"] for point in rows(fetch(world, "contours"))} == {str(call.uuid)}

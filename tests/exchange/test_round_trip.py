@@ -16,7 +16,7 @@ from annotations.presence.models import FileLabel
 from annotations.recordings.corrections import name_stations
 from annotations.recordings.models import Station
 from annotations.vocabulary.models import Catalog, Label, Pod
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 PLACE = ("start_s", "end_s", "unsure")
 WHOLE = (*PLACE, "low_hz", "uuid", "status", "pods__name")
@@ -107,7 +107,7 @@ def test_an_export_comes_back_whole_or_is_refused(world, first_site, command, tm
     if "release" in url:
         assert command("release", "First", tmp_path / "first.zip", "--licence", "CC0")[0] == 0
     elif "/api/" not in url:
-        catch_up()
+        run_pipeline()
         run_waiting_jobs(task__startswith="presence.")
     path, before = export(world, tmp_path, url, member), starts is not None and held(kept, start_s__in=starts)
     become_second_site()

@@ -6,8 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from annotations.calls import staging, tasks
-from annotations.calls.counter import CATCH_UP
+from annotations.calls import staging
 from annotations.calls.models import Box, Call, Opinion, Revision
 from annotations.exchange import import_views
 from annotations.exchange.importing import storing
@@ -17,9 +16,11 @@ from annotations.jobs import running
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
+from annotations.pipeline import tasks
+from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 ID = "11111111-1111-4111-8111-111111111111"
 TABLE = f"file,start,end,label,pod,id,recording_sha256\ntape,0,1,N4,Q7,{ID}\ntape,1,2,N4\ntape,2,3,N9\ntape,3,4,N4"
@@ -67,7 +68,7 @@ def test_staged_rows_are_in_no_reader_and_then_all_come_at_once(world, tape, loa
     urls += [f"/api/annotations/{ID}/{part}" for part in ("", "history/", "analysis/", "contour/")]
 
     def seen():
-        catch_up()
+        run_pipeline()
         pages = {url: admin.get(url).text for url in ("/imports/", "/calls/", "/statistics/")}
         names = {url: [name for name in ("labels.csv", ">Q7<") if name in page] for url, page in pages.items()}
         return names | {url: admin.get(url).getvalue() for url in urls}
@@ -190,10 +191,10 @@ def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monk
 
 
 def test_catching_up_with_a_large_import_is_long_work(tape, load, monkeypatch):
-    monkeypatch.setattr(tasks, "MOST_AT_ONCE", 3)
+    monkeypatch.setattr(tasks, "CALLS_AT_ONCE", 3)
     load()
-    run_waiting_jobs(task=CATCH_UP, priority__lt=Priority.SHORT)
-    assert Job.objects.get(task=CATCH_UP, state=State.QUEUED).priority == Priority.LONG
-    catch_up()
+    run_waiting_jobs(task=UPDATE_DERIVED, priority__lt=Priority.SHORT)
+    assert Job.objects.get(task=UPDATE_DERIVED, state=State.QUEUED).priority == Priority.LONG
+    run_pipeline()
     tape.refresh_from_db()
     assert tape.tally.total == 4

@@ -23,7 +23,7 @@ from annotations.people.models import Level
 from annotations.vocabulary.models import Label
 from tests.game.arcade import Seat, shown
 from tests.simulated import box_round, scene
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_lost_lineups_are_rebuilt_and_a_moved_proposal_is_played_afresh(world, t
     kept, dropped = drawn.call.puzzle, proposal.call.puzzle
     Lineup.objects.filter(puzzle=kept).delete()
     world.change(proposal, start_s=proposal.start_s + 0.2)
-    catch_up()
+    run_pipeline()
     look(ada, work)
     assert Lineup.objects.filter(puzzle=kept).exists()
     assert Puzzle.objects.get(call=proposal.call).start_s != dropped.start_s

@@ -12,7 +12,7 @@ from annotations.recordings.models import Collection
 from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.game.arcade import shown
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 KEEN = [Outcome.PICKED_IT] * 8 + [Outcome.REFUSED_BOTH] * 4
 
@@ -183,7 +183,7 @@ def test_moving_a_settled_call_withdraws_the_games_answer_but_keeps_what_was_sho
         arcade.player(name, KEEN).hears("N1")
     world.change(call, start_s=3, end_s=3.5)
     assert not Puzzle.objects.settled()
-    catch_up()
+    run_pipeline()
     assert not Puzzle.objects.exists()
     assert set(Round.objects.filter(probe=False).values_list("recording", "start_s")) == {(call.recording_id, 1)}
 
@@ -198,7 +198,7 @@ def test_a_dismissed_proposal_is_not_played_and_an_accepted_one_keeps_its_votes(
 
     annotator.post(f"{url}reopen/")
     accepted = annotator.post(f"{url}accept/", {}).json()
-    catch_up()
+    run_pipeline()
     assert ben.hears("N1")["settled_as"] == "N1"
     assert Puzzle.objects.settled().get(call=accepted["call"]) == puzzle
 

@@ -23,14 +23,14 @@ from annotations.matching.groups.models import Group, Member, Sorting
 from annotations.matching.models import Prediction
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 
 def settle():
     """Without the scans, which would withdraw the made-up proposals."""
     Job.objects.filter(task="detection.scan").delete()
     run_waiting_jobs(task__startswith="groups.")
-    catch_up()
+    run_pipeline()
 
 
 class Page:
@@ -127,7 +127,7 @@ def test_not_a_call_leaves_no_proposal_among_the_orcas_even_after_a_new_scan(wor
         near.boxes[box.uuid].label = None
         near.place(near.boxes[box.uuid])
     near.save()
-    catch_up()
+    run_pipeline()
     assert not Call.objects.proposed().of_orcas().exists()
     page.undo()
     assert states() == before
@@ -205,7 +205,7 @@ def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
     page.open(first["id"]).name(label=world.label().pk)
 
     later = record(2, 12)
-    catch_up()
+    run_pipeline()
     settle()
     (unasked,) = (group for group in page.groups() if group["offered"] == "N4")
     assert 0 < unasked["size"] < later.calls.count()

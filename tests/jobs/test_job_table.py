@@ -27,13 +27,13 @@ def fail(job, plainly):
 
 
 @job_task("test.long")
-def long(job):
-    for step in range(3):
+def long(job, pausing=True):
+    for step in range(job.saved.get("steps", 0), 3):
         runs.append(f"step {step}")
         if step == 0:
             enqueue("test.double", Priority.SHORT, number=1)
             enqueue("test.double", Priority.BACKLOG, number=2)
-        job.report(step / 3)
+        job.checkpoint(step / 3, steps=step + 1) if pausing else job.report(step / 3)
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +80,19 @@ def test_a_long_job_breaks_off_for_a_more_urgent_one_and_for_no_other():
     enqueue("test.long", Priority.LONG)
     run_waiting(Queue.BULK)
     assert runs == ["step 0", 1, "step 1", "step 2", 2]
+
+
+def test_reporting_progress_runs_no_other_job():
+    enqueue("test.long", Priority.LONG, pausing=False)
+    run_waiting(Queue.BULK)
+    assert runs == ["step 0", "step 1", "step 2", 1, 2]
+
+
+def test_a_paused_job_is_queued_with_its_place_and_stands_for_no_new_one():
+    job = enqueue("test.long", Priority.LONG, key="same")
+    run_job(job.pk)
+    assert (outcome(job), job.saved, job.attempts, runs) == (State.QUEUED, {"steps": 1}, 0, ["step 0"])
+    assert enqueue("test.long", Priority.LONG, key="same") != job
 
 
 def test_with_the_broker_down_a_job_is_stored_and_still_runs(monkeypatch, django_capture_on_commit_callbacks):

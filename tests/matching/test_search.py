@@ -13,7 +13,7 @@ from annotations.recordings.corrections import name_stations
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Recording
 from tests.simulated import TYPES, box_round, scene, write_call
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def tapes(world, work):
 def search(world, work):
     def search(level=Level.PUBLIC, **asked):
         client = world.client(level)
-        catch_up()
+        run_pipeline()
         started = client.post("/api/searches/", asked, format="multipart")
         assert started.status_code == 202, started.text
         work(allow_failure=True)

@@ -12,9 +12,9 @@ from analysis.matching.matcher import MATCHER
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
-from annotations.jobs.running import tidying
 from annotations.matching.models import Features
 from annotations.people.models import Level
+from annotations.pipeline.upkeep import hourly
 from annotations.recordings.models import Collection, Recording
 from tests.simulated import TYPES, box_round, scene
 
@@ -156,7 +156,7 @@ def test_with_no_worker_the_wait_ends(world):
 
 def test_features_from_another_algorithm_are_recomputed_in_the_background(world, catalog, work):
     Features.objects.update(method="old 1", frames=b"old", vector=b"old")
-    tidying.send(None)
+    hourly()
     work()
     assert set(Features.objects.values_list("method", flat=True)) == {str(MATCHER)}
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording, StorageFolder
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 _numbers = count(1)
 
@@ -39,12 +39,12 @@ def mark(world, recording, start_s, end_s, channel=1):
     stretch = {"recording": recording.pk, "start_s": start_s, "end_s": end_s, "channel": channel}
     reply = world.client(Level.ANNOTATOR).post(reverse("stretch-list"), stretch)
     assert reply.status_code == 201, reply.content
-    catch_up()
+    run_pipeline()
     return reverse("stretch-detail", args=[reply.json()["id"]])
 
 
 def visit(world, name, *args, level=Level.PUBLIC, **query):
-    catch_up()
+    run_pipeline()
     reply = world.client(level).get(reverse(name, args=args), query)
     assert reply.status_code == 200
     return reply

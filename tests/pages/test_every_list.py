@@ -12,7 +12,7 @@ from annotations.people.models import Level
 from annotations.recordings.corrections import name_stations
 from annotations.vocabulary.models import Catalog
 from tests.pages.archive import collection, tape, visit, words
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 PARAMETERS = {*RecordingFilters.base_fields, *GalleryFilters.base_fields, "page"}
 NONSENSE = ["", "-1", "0", "1e999", "nan", "9" * 30, "a\0b", "<b>x</b>", "é " * 200, "1-", "31", "2", "2021"]
@@ -38,10 +38,10 @@ def test_no_list_asks_more_of_the_database_as_it_grows(world):
     def queries():
         counts = {}
         for url in [*addresses(world), "/recordings/?year=1990", "/calls/?status=verified"]:
-            catch_up()
+            run_pipeline()
             client.get(url)
             world.draw(busy)
-            catch_up()
+            run_pipeline()
             with CaptureQueriesContext(connection) as captured:
                 assert client.get(url).status_code < 400
             counts[url] = len(captured)

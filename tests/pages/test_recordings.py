@@ -8,7 +8,7 @@ from annotations.pages.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.corrections import name_stations
 from tests.pages.archive import collection, mark, tape, visit, words
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 def found(world, **query):
@@ -16,7 +16,7 @@ def found(world, **query):
 
 
 def handed_out(world, **query):
-    catch_up()
+    run_pipeline()
     return world.client(Level.ANNOTATOR).get(reverse("next-recording"), query)["Location"]
 
 

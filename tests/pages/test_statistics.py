@@ -5,12 +5,13 @@ from annotations.calls.models import Box
 from annotations.exchange.catalogs import import_catalog
 from annotations.pages.holdings import Holdings
 from annotations.pages.models import Breakdown, RecordingTally
-from annotations.pages.tallying import rebuild_tallies
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.corrections import shift_clock
+from annotations.recordings.models import Recording
 from annotations.review.merges import merge
 from tests.pages.archive import collection, mark, tape, visit, words
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 def holdings(world, **options):
@@ -112,7 +113,7 @@ def test_a_chart_keeps_empty_years_and_draws_to_scale(world):
 
 def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     def tallies():
-        catch_up()
+        run_pipeline()
         rows = [list(RecordingTally.objects.order_by("pk").values_list("pk", "total", "verified", "annotated_s"))]
         return [*rows, set(Breakdown.objects.values_list("recording", "by", "key", "total", "verified", "newest"))]
 
@@ -126,5 +127,5 @@ def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     assert before[0] == [(first.pk, 6, 0, 0), (second.pk, 1, 1, 60)]
     RecordingTally.objects.all().delete()
     Breakdown.objects.update(total=99)
-    rebuild_tallies()
+    rebuild_derived(Recording.objects.all())
     assert tallies() == before

@@ -8,7 +8,7 @@ from annotations.people.models import Level
 from annotations.recordings.corrections import name_stations
 from annotations.vocabulary.models import Pod
 from tests.pages.archive import tape
-from tests.world import catch_up, run_waiting_jobs
+from tests.world import run_pipeline, run_waiting_jobs
 
 DAY = datetime(2021, 7, 14, tzinfo=UTC)
 USERS = {"S01": "J", "S03": "J", "S04": "J", "S10": "JKL", "S16": "KL", "S19": "L", "S22": "L"}
@@ -43,7 +43,7 @@ class Lab:
         return self.world.draw(file, self.world.user(Level.EXPERT), **fields)
 
     def settle(self):
-        catch_up()
+        run_pipeline()
         run_waiting_jobs(task__startswith="presence.")
 
     def get(self, url, level=Level.PUBLIC, **query):

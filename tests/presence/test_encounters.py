@@ -10,7 +10,6 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.calls.counter import follow_afresh
 from annotations.calls.models import Call, ChangeCounter
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
@@ -20,8 +19,9 @@ from annotations.presence.counting import count_all
 from annotations.presence.models import Bout, Encounter
 from annotations.presence.places import places_in
 from annotations.presence.subscriptions import announce
+from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.corrections import name_stations, shift_clock
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.pages.archive import collection, words
@@ -215,7 +215,7 @@ def test_an_encounter_keeps_its_address_through_a_restore_whatever_order_its_fil
             lab.propose(file, 60 * minute)
     (before,), rows = stored(lab), Encounter.objects.count()
     Bout.objects.all().delete()
-    follow_afresh()
+    rebuild_derived(Recording.objects.all())
     jobs = Job.objects.filter(task__in=["calls.catch_up", "presence.refresh"])
     while job := jobs.in_turn().first():
         run_job(job.pk)

@@ -25,7 +25,7 @@ from analysis.audio.errors import UnreadableAudio
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import resume_scans
 from annotations.jobs.models import Job, Queue, State
-from annotations.jobs.running import own_home, run_waiting
+from annotations.jobs.running import is_remote_worker, run_waiting
 from annotations.matching.models import Features
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
@@ -282,11 +282,11 @@ def test_an_admin_alone_has_a_prefix_watched_and_it_outlasts_an_outage(store, li
 def test_a_worker_with_its_own_home_takes_only_what_needs_no_file_of_the_sites(store, world, command, catalog_folder):
     def taken():
         before = set(Job.objects.filter(state=State.DONE))
-        own_home.set()
+        is_remote_worker.set()
         try:
             run_waiting(Queue.BULK)
         finally:
-            own_home.clear()
+            is_remote_worker.clear()
         return sorted(job.task for job in set(Job.objects.filter(state=State.DONE)) - before)
 
     store.put("shared/a.wav", noise(14))
@@ -298,5 +298,5 @@ def test_a_worker_with_its_own_home_takes_only_what_needs_no_file_of_the_sites(s
     assert taken() == ["detection.scan", "recordings.watch"]
     assert Scan.objects.get(recording=local).stage == Stage.FINDING
     complete_catalogs(Catalog.objects.all())
-    assert taken() == ["detection.type"]
+    assert taken() == ["matching.predict"]
     assert Scan.objects.get(recording__name="a.wav").stage == Stage.DONE

@@ -5,8 +5,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.jobs.models import Job
-from annotations.jobs.running import tidying
 from annotations.people.models import Level
+from annotations.pipeline.upkeep import hourly
 from annotations.recordings import uploads
 from annotations.recordings.ingest import ingest_file
 from annotations.recordings.models import Collection, Recording
@@ -81,7 +81,7 @@ def test_tidying_removes_abandoned_uploads_but_not_those_still_waiting(world, wo
     (uploads.waiting_room() / "abandoned").touch()
     for path in uploads.waiting_room().iterdir():
         os.utime(path, (0, 0))
-    tidying.send(None)
+    hourly()
     assert [path.read_bytes() for path in uploads.waiting_room().iterdir()] == [b"waiting"]
 
 

@@ -12,13 +12,21 @@ from PIL import Image
 
 from analysis.spectrogram.long_term import GAP, ROWS
 from annotations.jobs.models import Job, Priority
-from annotations.jobs.running import looking_round, tidying
 from annotations.pages import recordings as recordings_page
 from annotations.people.models import Level
+from annotations.pipeline.upkeep import every_30_seconds, hourly
 from annotations.recordings import deployments, long_term, watching
 from annotations.recordings.ingest import ingest_file
-from annotations.recordings.models import Collection, Deployment, LongTermColumns, LongTermDay, Recording, Station
-from annotations.recordings.signals import timeline_changed
+from annotations.recordings.models import (
+    Change,
+    Collection,
+    Deployment,
+    LongTermColumns,
+    LongTermDay,
+    PendingChange,
+    Recording,
+    Station,
+)
 from annotations.recordings.timeline import Coverage, Piece, following, preceding
 from tests.recordings.audio_files import RATE, write_noise
 
@@ -63,16 +71,11 @@ def test_rules_claim_old_and_new_files_and_the_rest_are_listed(world, work, monk
 
 def test_a_stations_zone_serves_for_local_times_and_presence_is_told(world):
     local, zoned = add(world, "20200701_120000.wav", "North"), add(world, "20200701_120000Z.wav", "North")
-    told = []
-
-    def listen(recordings, **_):
-        told.extend(recordings)
-
-    timeline_changed.connect(listen)
     url = f"/deployments/{Deployment.objects.get().pk}/settings/"
     post(world, url, part="station", name="North", time_zone="America/Vancouver")
     later = add(world, "20200702_120000.wav", "North")
     assert [fresh(each).starts_at.hour for each in (local, zoned, later)] == [19, 12, 19]
+    told = PendingChange.objects.filter(change=Change.CLOCK).values_list("recording", flat=True)
     assert sorted(told) == [local.pk, zoned.pk]
     post(world, url, part="station", name="North")
     assert fresh(local).starts_at == NOON
@@ -114,7 +117,7 @@ def test_only_an_admin_names_a_folder_that_is_new_or_holds_private_sound(world, 
 
 def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(world, work, monkeypatch):
     def look():
-        looking_round.send(None)
+        every_30_seconds()
         due = Job.objects.unfinished().filter(task="recordings.watch").exists()
         work(task="recordings.watch")
         return due
@@ -132,7 +135,7 @@ def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(wo
     assert [(each.duration_s, each.station_names) for each in Recording.objects.all()] == [(2, ["North"])]
     assert "bad.wav" in world.client(Level.EXPERT).get(deployment.get_absolute_url()).text
     assert str(world.folder) not in world.client().get(deployment.get_absolute_url()).text
-    tidying.send(None)
+    hourly()
     assert [look(), look()] == [True, False]
     write_noise(world.folder / "bad.wav", 1)
     assert [look(), look(), look(), Recording.objects.count()] == [True, True, False, 2]
@@ -223,7 +226,7 @@ def test_the_long_term_spectrogram_shows_a_tone_at_its_time_and_pitch_and_gaps_a
     LongTermColumns.objects.all().delete()
     LongTermDay.objects.all().delete()
     Job.objects.all().delete()
-    tidying.send(None)
+    hourly()
     work(task=long_term.TASK)
     shown = picture(world, deployment, hours)
     assert np.flatnonzero((shown != GAP).any(axis=0)).tolist() == [0, 60]

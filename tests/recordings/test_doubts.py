@@ -6,7 +6,6 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Recording
 from tests.recordings.audio_files import write_noise
@@ -56,8 +55,6 @@ def test_an_upgrade_doubts_the_same_starts(world, work):
         Recording.objects.filter(pk=add(world, f"{name}.wav").pk).update(starts_at=start, start_doubt="")
     import_module("annotations.recordings.migrations.0009_doubtful_starts").doubt_starts(apps, None)
     assert (doubts(), Recording.objects.filter(starts_at=None).count()) == (DOUBTED, 6)
-    assert len(Job.objects.get(task="recordings.update_timeline").arguments["recordings"]) == 6
-    work(task="recordings.update_timeline")
 
 
 def test_an_expert_moves_confirms_or_drops_doubtful_starts_for_good(world):

@@ -13,8 +13,7 @@ from annotations.core.errors import Unavailable
 from annotations.people.models import Level
 from annotations.recordings import fingerprints
 from annotations.recordings.ingest import erase_collection, ingest_file
-from annotations.recordings.models import Collection, Recording
-from annotations.recordings.signals import recording_added
+from annotations.recordings.models import Change, Collection, PendingChange, Recording
 from annotations.recordings.sound import read_excerpt
 from tests.recordings.audio_files import files_under, write_noise
 from tests.world import SECRET
@@ -158,16 +157,9 @@ def test_a_full_disk_refuses_the_file_and_leaves_nothing(world, home, monkeypatc
     assert not Recording.objects.exists()
 
 
-def test_later_apps_hear_of_a_new_recording_once(world):
-    heard = []
-
-    def listen(recording, **_):
-        heard.append(read_excerpt(recording, 1, 0, 9).duration_s)
-
-    recording_added.connect(listen)
+def test_the_pipeline_is_told_of_a_new_recording_once(world):
     ingest(*[write_noise(world.folder / "a.wav")] * 2)
-    recording_added.disconnect(listen)
-    assert heard == [1]
+    assert list(PendingChange.objects.values_list("change", "recording__name")) == [(Change.NEW, "a.wav")]
 
 
 def test_erasing_a_collection_removes_the_sites_files_and_no_others(world, home, django_capture_on_commit_callbacks):

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording, StartSource
-from annotations.recordings.tasks import tidy_recordings
+from annotations.recordings.tasks import request_missing_measurements
 from tests.recordings.audio_files import write_noise
 
 LOG = b'<ST><PROC_EVENT ID="4"><WavFileHandler SamplingStartTimeUTC="2018-06-01T19:00:00"/></PROC_EVENT></ST>'
@@ -137,7 +137,7 @@ def test_starts_that_an_earlier_release_misread_are_offered_for_correction(world
             start_source=StartSource.UNCHECKED,
         )
     before, expert, url = starts(), world.client(Level.EXPERT), f"/collections/{world.collection.pk}/starts/"
-    tidy_recordings()
+    request_missing_measurements()
     work()
     assert starts() == before
     assert "3 files state another start" in expert.get(world.collection.get_absolute_url()).text
@@ -146,7 +146,7 @@ def test_starts_that_an_earlier_release_misread_are_offered_for_correction(world
     for _ in range(2):
         post(world, url, shown=re.search(r'name="shown" value="([^"]+)"', page)[1], accepted=[first, third])
         assert starts() == ["2018-06-01 19:00", before[1], "2018-06-01 12:00", *before[3:]]
-        tidy_recordings()
+        request_missing_measurements()
         work()
     assert "No start time is waiting" in expert.get(url).text
 

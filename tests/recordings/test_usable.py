@@ -14,12 +14,19 @@ from annotations.recordings.corrections import shift_clock
 from annotations.recordings.derived import DerivedFiles
 from annotations.recordings.doubts import settle_doubts
 from annotations.recordings.ingest import ingest_file
-from annotations.recordings.models import Collection, Deployment, PeriodMark, Recording, UnusableSpan
+from annotations.recordings.models import (
+    Change,
+    Collection,
+    Deployment,
+    PendingChange,
+    PeriodMark,
+    Recording,
+    UnusableSpan,
+)
 from annotations.recordings.moves import move_recording
 from annotations.recordings.names import NamePattern
-from annotations.recordings.signals import timeline_changed
 from annotations.recordings.starts import TimeHints
-from annotations.recordings.tasks import tidy_recordings
+from annotations.recordings.tasks import request_missing_measurements
 from annotations.recordings.usable import unusable_spans
 from tests.recordings.audio_files import RATE, write_noise
 from tests.recordings.test_deployments import post
@@ -41,17 +48,9 @@ def mark(world, start, end, usable="no", **more):
     return post(world, f"{Deployment.objects.get().get_absolute_url()}marks/", usable=usable, **period, **more)
 
 
-@pytest.fixture
 def recounted():
-    """The recordings whose hours were asked to be counted again."""
-    ids = set()
-
-    def note(recordings, **signal):
-        ids.update(recordings)
-
-    timeline_changed.connect(note)
-    yield ids
-    timeline_changed.disconnect(note)
+    """The recordings whose hours are to be counted again."""
+    return set(PendingChange.objects.filter(change=Change.CLOCK).values_list("recording", flat=True))
 
 
 def test_a_dead_channel_is_measured_at_ingest_and_shown_on_the_deployments_page(world):
@@ -73,7 +72,7 @@ def test_the_silence_that_stands_in_for_damage_is_unusable(world):
     assert span == pytest.approx((5, 15), abs=0.8)
 
 
-def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_that_is_away(world, work, home, recounted):
+def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_that_is_away(world, work, home):
     dead, silent, away = add(world, 0, 5e-5), add(world, 10, 0), add(world, 20, 0.01)
     measured = spans()
     for each in (dead, silent):
@@ -85,26 +84,26 @@ def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_tha
     UnusableSpan.objects.all().delete()
     Recording.objects.update(usable_measured=False)
     for waiting in ([away], []):
-        tidy_recordings()
+        request_missing_measurements()
         work(task="recordings.measure_usable")
         assert (spans(), list(Recording.objects.filter(usable_measured=False))) == (measured, waiting)
-        assert recounted == set(Recording.objects.filter(usable_measured=True).values_list("pk", flat=True))
+        assert recounted() == set(Recording.objects.filter(usable_measured=True).values_list("pk", flat=True))
         shutil.copy(home / "away", away.file)
 
 
-def test_the_latest_mark_holds_and_each_can_be_taken_back(world, recounted):
+def test_the_latest_mark_holds_and_each_can_be_taken_back(world):
     working, dead = add(world, 0, 0.01), add(world, 10, 0)
     for _ in range(2):
         mark(world, 4, 12, reason="on deck")
-    assert (spans(), recounted) == ({(working.pk, 1): [(4, 10)], (dead.pk, 1): [(0, 10)]}, {working.pk, dead.pk})
+    assert (spans(), recounted()) == ({(working.pk, 1): [(4, 10)], (dead.pk, 1): [(0, 10)]}, {working.pk, dead.pk})
     mark(world, 8, 15, "yes")
     assert spans() == {(working.pk, 1): [(4, 8)], (dead.pk, 1): [(5, 10)]}
     url = Deployment.objects.get().get_absolute_url()
     assert "on deck" not in world.client().get(url).text
-    recounted.clear()
+    PendingChange.objects.all().delete()
     for pk in [*PeriodMark.objects.values_list("pk", flat=True)] * 2:
         post(world, f"{url}marks/{pk}/delete/")
-    assert (spans(), PeriodMark.objects.count(), len(recounted)) == ({(dead.pk, 1): [(0, 10)]}, 0, 2)
+    assert (spans(), PeriodMark.objects.count(), len(recounted())) == ({(dead.pk, 1): [(0, 10)]}, 0, 2)
     assert "no sound in that period" in mark(world, 30, 40).text
     assert "an end that comes after" in mark(world, 9, 3).text
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotations.people.models import Level
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def queue(expert):
     """The first page of the queue, by the calls' ids."""
 
     def queue(**query):
-        catch_up()
+        run_pipeline()
         response = expert.get("/api/review/queue/", query)
         assert response.status_code == 200, response.text
         return {(item["annotation"] or item["proposal"])["id"]: item for item in response.json()["results"]}

@@ -15,19 +15,19 @@ from annotations.review import agreement
 from annotations.review.agreement import Alpha, Share
 from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 # Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers, twelve units, nominal alpha 0.743.
 OBSERVERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
 
 
 def between_people(reader):
-    catch_up()
+    run_pipeline()
     return agreement.between_people(reader)
 
 
 def with_experts(reader):
-    catch_up()
+    run_pipeline()
     return agreement.with_experts(reader)
 
 
@@ -112,7 +112,7 @@ def test_private_collections_count_only_for_those_who_can_see_them(world, box):
 
 def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(world, box, expert, work, monkeypatch):
     def page():
-        catch_up()
+        run_pipeline()
         return expert.get("/review/agreement/").text
 
     world.change(box("ada", "N4", 1.0), status="verified")
@@ -126,7 +126,7 @@ def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(worl
     assert Job.objects.count() == 1
 
     world.change(box("ada", "N4", 3.0), status="rejected")
-    catch_up()
+    run_pipeline()
     Job.objects.exclude(task="review.agreement").delete()
     Job.objects.update(finished_at=timezone.now() - timedelta(hours=1))
     assert "<strong>50%</strong>" in page()
@@ -151,7 +151,7 @@ def test_admins_see_accuracy_and_game_skill_beside_each_person(world, box):
     where = {"collection": world.collection, "recording": world.recording}
     sides = {"left_type": world.label("N4"), "right_type": world.label("N9")}
     Round.objects.bulk_create(Round(player=player, probe=True, outcome=0, **where, **sides) for _ in range(9))
-    catch_up()
+    run_pipeline()
     page = world.client(Level.ADMIN).get("/people/").text
     assert "<strong>50%</strong>" in page
     assert "from 9 probes" in page
@@ -169,7 +169,7 @@ def test_volunteers_see_what_became_of_their_work(world, box):
     judge(undone, "", status="verified")
     judge(box("ben", "N4", 3.0), "For Ben alone", status="rejected")
     ada = world.client(Level.ANNOTATOR, "ada")
-    catch_up()
+    run_pipeline()
     page = ada.get("/my-work/")
     counts = {"reviewed": 2, "verified": 1, "corrected": 1, "uncertain": 0, "rejected": 0, "waiting": 1}
     assert page.context["counts"] == counts
@@ -187,9 +187,9 @@ def test_volunteers_see_what_became_of_their_work(world, box):
 def test_a_merge_turns_no_label_into_a_corrected_one(world, box):
     for start_s, (given, verified) in enumerate([("N4", "N4"), ("N4", "N9"), ("N9", "N4"), ("N1", "N4")]):
         world.change(box("ada", given, start_s), status="verified", label=world.label(verified))
-    catch_up()
+    run_pipeline()
     merge(world.label("N4"), world.label("N9"), None)
-    catch_up()
+    run_pipeline()
     page = world.client(Level.ANNOTATOR, "ada").get("/my-work/")
     assert [page.context["counts"][kind] for kind in ("verified", "corrected")] == [3, 1]
     assert page.text.count("You said") == 1

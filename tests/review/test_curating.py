@@ -19,7 +19,7 @@ from annotations.review.agreement import Share, with_experts
 from annotations.review.models import Waiting
 from annotations.vocabulary.models import Catalog, Label, Pod
 from tests.simulated import TYPES, box_round, scene
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 def merge(client, source, target):
@@ -99,7 +99,7 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
     deleted = world.change(box("ada", n4, 1.0), deleted=True)
     box("ada", subtype, 1.5), box("ben", n9, 1.5)
     proposal = world.propose(recording, start_s=3, end_s=4, score=1, suggested_type=n4)
-    catch_up()
+    run_pipeline()
     changes = f"/api/recordings/{recording.pk}/changes/"
     cursor, opinions = expert.get(changes).json()["cursor"], Opinion.objects.count()
     history = list(Revision.objects.order_by("pk").values_list("pk", "state__label_name"))
@@ -120,7 +120,7 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
         (str(verified.uuid), "N9", "verified"),
         (str(deleted.uuid), "N9", "unverified"),
     }
-    catch_up()
+    run_pipeline()
     assert as_a_job or expert.get(f"/api/proposals/{proposal.uuid}/").json()["suggested_type_name"] == "N9"
     assert list(Waiting.objects.filter(doubt__gte=0).values_list("call_type", "doubt")) == [(n9.pk, 0)]
     assert with_experts(world.user(Level.EXPERT)).overall.unaided == Share(2, 2)
@@ -144,7 +144,7 @@ def test_a_running_worker_suggests_the_merged_type(world, expert, catalog_folder
     features = CallAnalysis(call.call).features
 
     def best():
-        catch_up()
+        run_pipeline()
         return site_references().rank(features, scope_for(world.collection)).suggestions[0].type
 
     assert best() == source.pk
@@ -163,7 +163,7 @@ def test_the_grid_puts_a_stray_first(world, expert, work):
     undescribed = world.annotation
 
     def shown(**query):
-        catch_up()
+        run_pipeline()
         return expert.get("/api/review/grid/", {"type": world.label().pk, **query}).json()["results"]
 
     first, *rest, last = shown()

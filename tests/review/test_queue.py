@@ -5,16 +5,18 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotations.calls.bulk import add_imported
-from annotations.calls.counter import follow_afresh, touch
+from annotations.calls.counter import touch
 from annotations.calls.models import Box
 from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
 from annotations.matching.models import Prediction
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.models import Recording
 from annotations.review.models import Reading, Waiting
 from annotations.vocabulary.models import Label
 from tests.simulated import TYPES, box_round, scene
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 
 def ids(*calls):
@@ -41,7 +43,7 @@ def propose(world, score, **fields):
 
 
 def doubted():
-    catch_up()
+    run_pipeline()
     return Waiting.objects.filter(doubt__gt=0).count()
 
 
@@ -117,7 +119,7 @@ def test_pages_skip_and_repeat_nothing_while_verdicts_are_given(world, expert):
     add_imported(world.recording, [(call, []) for call in calls], None)
     proposals = [propose(world, 0.5 + n % 3 / 7) for n in range(15)]
     seen, query = [], {}
-    catch_up()
+    run_pipeline()
     while query is not None:
         page = expert.get("/api/review/queue/", query).json()
         assert page["remaining"] == 45 - len(seen)
@@ -130,7 +132,7 @@ def test_pages_skip_and_repeat_nothing_while_verdicts_are_given(world, expert):
 
 def test_the_queue_takes_as_many_queries_for_many_calls_as_for_one(world, box, queue):
     def queries():
-        catch_up()
+        run_pipeline()
         with CaptureQueriesContext(connection) as made:
             queue()
         return len(made)
@@ -162,7 +164,7 @@ def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box
         else:
             status = {"status": rng.choice(["verified", "rejected", "unverified"])}
             world.change(rng.choice(calls), **rng.choice([bounds, status, {"label": label}, {"deleted": True}]))
-        catch_up()
+        run_pipeline()
 
     def rows():
         return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading)]
@@ -170,8 +172,8 @@ def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box
     kept = rows()
     Waiting.objects.all().delete()
     Reading.objects.all().delete()
-    follow_afresh()
-    catch_up()
+    rebuild_derived(Recording.objects.all())
+    run_pipeline()
     assert all(kept)
     assert rows() == kept
 

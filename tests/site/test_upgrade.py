@@ -15,18 +15,18 @@ from annotations.detection.scans import detector_with
 from annotations.exchange.models import Batch
 from annotations.game.models import Puzzle, Round
 from annotations.jobs.models import Job
-from annotations.jobs.running import tidying
 from annotations.matching.call_analysis import METHODS
 from annotations.matching.models import Features, Prediction
 from annotations.matching.requests import PREDICT
 from annotations.pages.models import RecordingTally
 from annotations.people.models import Level
+from annotations.pipeline.upkeep import hourly
 from annotations.recordings.models import Recording
 from annotations.review.models import Waiting
 from annotations.studies.models import Study
 from orchive.backup import restoring
 from tests.site.test_backup import holds
-from tests.world import catch_up
+from tests.world import run_pipeline
 
 BACKUP = Path(__file__).parent / "backups" / "0.1.0-in-use.zip"
 THEN = json.loads(BACKUP.with_suffix(".json").read_text())
@@ -79,7 +79,7 @@ def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypa
     with zipfile.ZipFile(BACKUP) as source, zipfile.ZipFile(tmp_path / "site.zip", "w") as target:
         manifest = json.loads(source.read("manifest.json"))
         if in_place:
-            monkeypatch.setattr(restoring, "follow_afresh", lambda: None)
+            monkeypatch.setattr(restoring, "rebuild_derived", lambda _: None)
         else:
             manifest["tables"] = {
                 name: rows for name, rows in manifest["tables"].items() if name not in THEN["derived"]
@@ -136,9 +136,9 @@ def check_games(rounds):
 def check_what_workers_finish(work):
     half = Scan.objects.get(recording__name="simulated-half.flac")
     assert (half.stage, half.done_s, half.detector) == (Stage.FINDING, 10, "ridges 1")
-    catch_up()
-    tidying.send(None)
-    catch_up()
+    run_pipeline()
+    hourly()
+    run_pipeline()
     tallies = {each.recording.name: (each.total, each.verified, each.done) for each in RecordingTally.objects.all()}
     assert (tallies["simulated-tape.flac"], tallies["simulated-quiet.flac"]) == ((15, 2, False), (0, 0, True))
     assert box("covered too").call.status == "proposed", "an unlabelled box holds no proposal back"

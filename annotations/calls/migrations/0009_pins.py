@@ -3,7 +3,7 @@
 from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor as Editor
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Subquery
 
 
 def pin_boxes(apps: Apps, editor: Editor) -> None:
@@ -13,14 +13,6 @@ def pin_boxes(apps: Apps, editor: Editor) -> None:
 
 def unpin_boxes(apps: Apps, editor: Editor) -> None:
     apps.get_model("calls.Box").objects.exclude(pin=None).update(pinned=True)
-
-
-def have_overlaps_rechecked(apps: Apps, editor: Editor) -> None:
-    """Any box used to hide the proposals in it and on the other channel. Workers recheck what is followed afresh."""
-    denying = Q(status="rejected") | (Q(label__isnull=False) & ~Q(label__species="orca"))
-    has_proposal = denying & Q(status__in=["unverified", "verified", "uncertain", "rejected"], score__isnull=False)
-    hidden = apps.get_model("calls.Call").objects.filter(Q(status="covered") | Q(twin_of__isnull=False) | has_proposal)
-    apps.get_model("calls.ChangeCounter").objects.filter(recording__in=hidden.values("recording")).update(followed=0)
 
 
 class Migration(migrations.Migration):
@@ -42,5 +34,4 @@ class Migration(migrations.Migration):
             models.JSONField(blank=True, help_text="Of a join or parting, by box, for its undo.", null=True),
         ),
         migrations.RunPython(pin_boxes, unpin_boxes),
-        migrations.RunPython(have_overlaps_rechecked, migrations.RunPython.noop),
     ]

@@ -70,7 +70,6 @@ class ChangeCounter(models.Model):
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
     count = models.BigIntegerField(default=0)
-    followed = models.BigIntegerField(default=0, help_text="The count up to which derived rows have caught up.")
     sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.sealing`.")
 
     class Meta:

@@ -19,7 +19,6 @@ from annotations.exchange.importing.clocks import DATED, Calendar, in_figures
 from annotations.exchange.importing.layout import KEPT_TOO, PROBLEM, Layout
 from annotations.exchange.importing.pamguard import Start, sample_rate
 from annotations.exchange.namesakes import distinct_tails
-from annotations.jobs.running import give_way
 
 BAND = ("low", "high")
 NUMERIC = ("start", "end", "duration", "file_offset", *BAND)
@@ -125,7 +124,6 @@ class Selections:
 
     def _survey(self) -> Iterator[str]:
         for number, cells in self.layout.lines():
-            give_way()
             self.last_line = number
             values = self._by_role(cells)
             if values.get("file") and len(self.paths) < MOST_FILES:

@@ -24,8 +24,8 @@ from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planne
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.presence.models import FileLabel
-from annotations.presence.requests import follow_timeline
-from annotations.recordings.models import Collection
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change, Collection
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.species import ORCA
 
@@ -151,7 +151,7 @@ class _Writer:
         for each, planned_label in self._file_labels:
             each.label = planned_label and stored_label(planned_label)
         FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)
-        follow_timeline({each.recording_id for each, _ in self._file_labels})
+        record_change(Change.CLOCK, {each.recording_id for each, _ in self._file_labels})
         if self._run:
             whole = [pk for pk, is_whole in self._named.items() if is_whole and shows_absence]
             # One whose rows are all bad is named too, or it would pass for quiet. Naming it twice says nothing new.

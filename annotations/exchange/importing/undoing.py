@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Min
 from django.utils import timezone
 
-from annotations.calls.bulk import catch_up_priority, change_all, slices
+from annotations.calls.bulk import change_all, slices
 from annotations.calls.choices import Status
 from annotations.calls.edits import Edit
 from annotations.calls.models import Box
@@ -17,8 +17,8 @@ from annotations.detection.models import Coverage
 from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.people.models import User
 from annotations.presence.models import FileLabel
-from annotations.presence.requests import follow_timeline
-from annotations.recordings.models import Recording
+from annotations.recordings.changes import priority_for, record_change
+from annotations.recordings.models import Change, Recording
 
 
 def undo(batch: Batch, editor: User | None, report: Callable[[float], None] = lambda _: None) -> int:
@@ -33,14 +33,14 @@ def undo(batch: Batch, editor: User | None, report: Callable[[float], None] = la
     if not batch.run:
         untouched = untouched.filter(version=F("origin__version"), corrections=None).exclude(exemplar__shown=True)
     recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
-    priority = catch_up_priority(len(recordings))
+    priority = priority_for(len(recordings))
     for done, recording in enumerate(recordings):
         change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
         report(done / len(recordings))
     batch.origins.filter(box__deleted=True).update(undone=True)
     with transaction.atomic():
         file_labels = FileLabel.objects.filter(batch=batch.pk)
-        follow_timeline(set(file_labels.values_list("recording", flat=True)))
+        record_change(Change.CLOCK, set(file_labels.values_list("recording", flat=True)))
         file_labels.delete()
         if batch.run:
             runs.remove_table(batch.run, batch.pk)

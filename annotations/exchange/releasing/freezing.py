@@ -27,7 +27,6 @@ from annotations.exchange.releasing.contents import files_of
 from annotations.exchange.releasing.rows import CALL, NEGATIVE, Row, call_rows, negative_rows
 from annotations.exchange.releasing.splits import SHARES, assign, joined_days
 from annotations.jobs.models import State
-from annotations.jobs.running import give_way
 from annotations.people.models import Level
 from annotations.presence.assembly import usual_gap_s
 from annotations.recordings.models import Collection, RecordingQuerySet
@@ -129,7 +128,6 @@ class _Tally:
                     start = datetime.fromisoformat(row["start_utc"]).timestamp()
                     first, last = self.edges.get(row["day"], (start, start))
                     self.edges[row["day"]] = min(first, start), max(last, start + row["end_s"] - row["start_s"])
-            give_way()
 
     def near(self) -> set[str]:
         """Days whose last call is soon followed by the next day's first, as on recordings without a station."""

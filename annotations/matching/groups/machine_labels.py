@@ -4,14 +4,15 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from annotations.calls import sight
-from annotations.calls.bulk import catch_up_priority, slices
+from annotations.calls.bulk import slices
 from annotations.calls.choices import CallStatus, Kind
-from annotations.calls.counter import Turn, count_change, request_catch_up
-from annotations.calls.models import Box, Call
+from annotations.calls.counter import Turn, count_change
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.neighbourhood import Neighbourhood
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.models import Group, Member, MemberQuerySet, OwnLabel
+from annotations.recordings.changes import priority_for, record_changed_calls
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
@@ -48,7 +49,7 @@ def spread_labels(recording: Recording, members: MemberQuerySet, priority: Prior
             labels = {each.pk: each.label for each in Member.objects.filter(pk__in=some).select_related("label")}
             found = list(Box.objects.present().filter(call__in=list(labels), kind=Kind.DETECTED))
             _relabel(recording, cursor, {box: labels[box.call_id] for box in found}, priority)
-            request_catch_up(recording.pk, priority)
+            record_changed_calls({recording.pk: cursor}, priority)
             Call.objects.filter(pk__in=some).update(cursor=cursor)
             for label in set(labels.values()):
                 Member.objects.filter(pk__in=[pk for pk in labels if labels[pk] == label]).update(spread=label)
@@ -81,4 +82,9 @@ def _relabel(recording: Recording, cursor: Turn, labels: dict[Box, Label | None]
 def spread_all(members: MemberQuerySet) -> None:
     recordings = list(Recording.objects.filter(pk__in=behind(members).values("recording")))
     for recording in recordings:
-        spread_labels(recording, members.filter(recording=recording), catch_up_priority(len(recordings)))
+        spread_labels(recording, members.filter(recording=recording), priority_for(len(recordings)))
+
+
+def restore_group_labels(changed: CallQuerySet) -> None:
+    """Put groups' labels back on calls that have lost them, as when a new scan wrote its own guess on a box."""
+    spread_all(Member.objects.filter(call__in=changed))

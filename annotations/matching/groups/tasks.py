@@ -1,29 +1,13 @@
-from annotations.calls.counter import follower
-from annotations.calls.models import CallQuerySet
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import job_task
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.api import SORT
 from annotations.matching.groups.decisions import OFFER, SPLIT
-from annotations.matching.groups.machine_labels import SPREAD, spread_all, spread_labels
+from annotations.matching.groups.machine_labels import SPREAD, spread_all
 from annotations.matching.groups.models import Decision, Member, Sorting
 from annotations.matching.groups.sheets import later_calls
 from annotations.matching.groups.sorting import offer_later_calls, sort_calls, split
-from annotations.recordings.models import Recording
-
-
-@follower
-def keep_machine_labels(recording: Recording, changed: CallQuerySet) -> None:
-    """A new scan writes its own guess on each box that it finds again."""
-    spread_labels(recording, Member.objects.filter(recording=recording, call__in=changed))
-
-
-@follower
-def ask_for_offers(recording: Recording, changed: CallQuerySet) -> None:
-    """It waits its turn in the backlog, so that one job takes many recordings' calls."""
-    named = Sorting.objects.filter(pk=recording.collection_id, groups__label__isnull=False).first()
-    if named and later_calls(named).filter(recording=recording).exists():
-        enqueue(OFFER, Priority.BACKLOG, key=f"sorting {named.pk}", sorting=named.pk)
+from annotations.recordings.models import RecordingQuerySet
 
 
 @job_task(OFFER)
@@ -47,3 +31,10 @@ def split_group(job: Job, decision: int) -> None:
 @job_task(SPREAD)
 def spread(job: Job, sorting: int) -> None:
     spread_all(Member.objects.filter(group__sorting=sorting))
+
+
+def request_group_offers(recordings: RecordingQuerySet) -> None:
+    """Queue the offer of new unnamed calls to named groups. It waits in the backlog, so that one job takes many."""
+    for named in Sorting.objects.filter(pk__in=recordings.values("collection"), groups__label__isnull=False).distinct():
+        if later_calls(named).filter(recording__in=recordings).exists():
+            enqueue(OFFER, Priority.BACKLOG, key=f"sorting {named.pk}", sorting=named.pk)

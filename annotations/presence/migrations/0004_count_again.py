@@ -13,7 +13,6 @@ def forget_conclusions(apps: Any, schema_editor: Any) -> None:
     apps.get_model("presence.Encounter").objects.update(
         guesses=[], likely_pods=models.F("pods"), likely_ecotype=models.F("ecotype")
     )
-    apps.get_model("calls.ChangeCounter").objects.update(followed=0)
 
 
 def anchor_encounters(apps: Any, schema_editor: Any) -> None:

@@ -10,7 +10,6 @@ from django.utils import timezone
 # The rule of recordings.doubts, as it was when this was written.
 RESETS = {1970: 365, 1980: 31, 2000: 31}
 DAY = timedelta(days=1)
-SHORT_PRIORITY = 4
 
 
 def doubt_starts(apps: Any, editor: Any) -> None:
@@ -32,13 +31,9 @@ def doubt_starts(apps: Any, editor: Any) -> None:
             stated = stated.astimezone(ZoneInfo(each.start_zone or each.collection.time_zone)).replace(tzinfo=None)
         held_back = {"offered_start": stated.isoformat(), "start_doubt": doubt, "start_source": "file"}
         recordings.filter(pk=each.pk).update(starts_at=None, year=None, start_is_local=False, drift_s=0, **held_back)
-    if doubts:
-        arguments = {"recordings": [each.pk for each in doubts]}
-        jobs = apps.get_model("jobs.Job").objects
-        jobs.create(task="recordings.update_timeline", priority=SHORT_PRIORITY, arguments=arguments)
 
 
 class Migration(migrations.Migration):
-    dependencies = [("jobs", "0002_priorities"), ("recordings", "0008_marks_doubts_and_positions")]
+    dependencies = [("recordings", "0008_marks_doubts_and_positions")]
 
     operations = [migrations.RunPython(doubt_starts, migrations.RunPython.noop)]

@@ -1,6 +1,7 @@
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station, WatchedPath
 from annotations.recordings.models.long_term import LongTermColumns, LongTermDay
+from annotations.recordings.models.pending import Change, PendingChange, PendingChangeQuerySet
 from annotations.recordings.models.recordings import (
     START_FIELDS,
     ChannelStation,
@@ -15,6 +16,7 @@ from annotations.recordings.models.usable import MarkedSpan, PeriodMark, Unusabl
 
 __all__ = [
     "START_FIELDS",
+    "Change",
     "ChannelStation",
     "Collection",
     "Deployment",
@@ -22,6 +24,8 @@ __all__ = [
     "LongTermDay",
     "MarkedSpan",
     "NamedBy",
+    "PendingChange",
+    "PendingChangeQuerySet",
     "PeriodMark",
     "Recording",
     "RecordingQuerySet",

@@ -14,7 +14,6 @@ from django.core.management import CommandParser
 from django.utils import timezone
 from waitress.server import create_server
 
-from annotations.calls.counter import CATCH_UP
 from annotations.core.commands import SiteCommand, add_workers, prepare_site
 from annotations.core.errors import Refused
 from annotations.core.site_address import remember_if_shared
@@ -22,6 +21,7 @@ from annotations.exchange.models import Sample
 from annotations.jobs.models import Job, Priority
 from annotations.matching.requests import DESCRIBE
 from annotations.people.links import first_admin_path
+from annotations.recordings.changes import UPDATE_DERIVED
 from orchive.server.connections import Connection
 from orchive.server.lanes import Lanes
 from orchive.supervisor import Supervisor
@@ -69,7 +69,7 @@ class Command(SiteCommand):
         began = timezone.now()
         add_sample()
         describing = Job.objects.unfinished().filter(
-            priority__lte=Priority.NEW, task__in=[CATCH_UP, DESCRIBE], created_at__gte=began
+            priority__lte=Priority.NEW, task__in=[UPDATE_DERIVED, DESCRIBE], created_at__gte=began
         )
         while describing.exists() and timezone.now() - began < LONGEST_WAIT:
             time.sleep(0.2)

@@ -6,12 +6,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 from django.db import Error, connection
+from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand, add_workers, progress_bar
 from annotations.detection.backlog import backlog, waiting_scans
 from annotations.detection.models import Scan, Stage
-from annotations.detection.requests import request_scans, resume_scans
+from annotations.detection.requests import grown_scans, request_scans, resume_scans
 from annotations.jobs.extra_workers import ExtraWorkers
 from annotations.jobs.models import Job, Priority, Queue
 from annotations.jobs.watch import run_undelivered, working_for_a_while
@@ -28,7 +29,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> dict[str, int]:
         resume_scans()
-        unscanned = Recording.objects.in_archive().filter(deleted=False, scan=None)
+        unscanned = Recording.objects.in_archive().filter(Q(scan=None) | Q(scan__in=grown_scans()), deleted=False)
         request_scans(list(unscanned.values_list("pk", flat=True)), Priority.BACKLOG)
         waiting = set(waiting_scans().values_list("pk", flat=True))
         # Somebody's study, in the hands of the site's own worker, is nothing to wait for.

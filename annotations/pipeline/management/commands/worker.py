@@ -11,8 +11,8 @@ from annotations.core.errors import Refused
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
 from annotations.jobs.models import Queue
-from annotations.jobs.running import busy, own_home, within_reach, worker_name, worker_starting
-from annotations.jobs.watch import keep_watch, run_undelivered, working_for_a_while
+from annotations.jobs.running import busy, is_remote_worker, jobs_for, worker_name
+from annotations.jobs.watch import keep_watch, repeat, run_undelivered, working_for_a_while
 
 LINGER_S = 10
 """Starting again costs seconds, and during an ingest the next recording is never far off."""
@@ -33,7 +33,7 @@ class Command(SiteCommand):
         if options["own_home"]:
             if queue != Queue.BULK:
                 raise Refused("Only a bulk worker can do without the site's home folder.")
-            own_home.set()
+            is_remote_worker.set()
         if options["until_idle"]:
             return work_until_idle(queue)
         if queue == Queue.BULK:
@@ -43,7 +43,7 @@ class Command(SiteCommand):
         current_app.loader.import_default_modules()
         with busy:
             keep_watch(queue)
-            worker_starting.send(None, queue=queue)
+            start_upkeep(queue)
         gc.freeze()
         current_app.Worker(
             hostname=worker_name(),
@@ -58,11 +58,23 @@ class Command(SiteCommand):
         ).start()
 
 
+def start_upkeep(queue: Queue) -> None:
+    """Do what a lasting worker does besides its jobs."""
+    from annotations.matching.tasks import warm_up  # It loads the analysis, which `--help` can do without.
+    from annotations.pipeline.upkeep import every_30_seconds, hourly
+
+    if queue == Queue.INTERACTIVE:
+        warm_up()
+    elif not is_remote_worker.is_set():
+        repeat(hourly, 3600)
+        repeat(every_30_seconds, 30)
+
+
 def work_until_idle(queue: Queue) -> None:
     with working_for_a_while(queue):
         busy_at = time.monotonic()
         while time.monotonic() - busy_at < LINGER_S:
-            if within_reach(queue).in_turn().exists():
+            if jobs_for(queue).exists():
                 run_undelivered(queue)
                 busy_at = time.monotonic()
             time.sleep(0.25)

@@ -1,0 +1,1 @@
+"""What follows each change, and what the workers do by the clock."""

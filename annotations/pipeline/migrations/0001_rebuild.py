@@ -1,0 +1,33 @@
+"""All that is derived is made again under this release's rules, which stands in for the jobs that were following it."""
+
+from typing import Any
+
+from django.db import migrations
+
+BACKLOG = 7
+FOLLOWING = ["calls.catch_up", "presence.place", "presence.refresh", "presence.merge"]
+
+
+def rebuild_everything(apps: Any, schema_editor: Any) -> None:
+    jobs = apps.get_model("jobs.Job").objects
+    jobs.filter(task__in=FOLLOWING).delete()
+    jobs.filter(task="detection.type").update(task="matching.predict")
+    recordings = apps.get_model("recordings.Recording").objects.order_by("starts_at", "pk")
+    pending = apps.get_model("recordings.PendingChange")
+    rows = [
+        pending(recording_id=pk, change="rebuild", priority=BACKLOG) for pk in recordings.values_list("pk", flat=True)
+    ]
+    if pending.objects.bulk_create(rows, 500):
+        jobs.create(task="calls.catch_up", priority=BACKLOG, key=f"changes of priority {BACKLOG}")
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("calls", "0011_drop_followed"),
+        ("detection", "0007_scanned_length"),
+        ("jobs", "0003_checkpoints"),
+        ("presence", "0004_count_again"),
+        ("recordings", "0010_pending_changes"),
+    ]
+
+    operations = [migrations.RunPython(rebuild_everything, migrations.RunPython.noop)]

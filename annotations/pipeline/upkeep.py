@@ -1,0 +1,47 @@
+"""What each lasting bulk worker does by the clock, beside its jobs. This is the whole list."""
+
+import logging
+from collections.abc import Callable
+
+from annotations.detection.requests import renew_scans, resume_scans
+from annotations.exchange.importing.storing import finish_interrupted
+from annotations.exchange.tasks import remove_killed_releases, remove_old_uploads
+from annotations.jobs.watch import remove_old_jobs
+from annotations.matching.tasks import renew_analyses
+from annotations.pipeline.batches import retry_failed_steps
+from annotations.presence.tasks import request_encounter_check
+from annotations.recordings.tasks import look_at_watched_folders, remove_abandoned_files, request_missing_measurements
+from annotations.recordings.watching import list_everything_again
+
+log = logging.getLogger(__name__)
+
+
+def every_30_seconds() -> None:
+    """Take a quick look at what lies outside the site."""
+    look_at_watched_folders()
+
+
+def hourly() -> None:
+    """Remove what is left over and queue what is missing. It also runs as a worker starts, and so after an upgrade."""
+    _do_each(
+        remove_old_jobs,
+        remove_abandoned_files,
+        remove_killed_releases,
+        remove_old_uploads,
+        finish_interrupted,
+        list_everything_again,
+        retry_failed_steps,
+        request_missing_measurements,
+        resume_scans,
+        renew_scans,
+        renew_analyses,
+        request_encounter_check,
+    )
+
+
+def _do_each(*chores: Callable[[], object]) -> None:
+    for chore in chores:
+        try:
+            chore()
+        except Exception:
+            log.exception("%s failed, and will be tried again in an hour", chore.__name__)
