@@ -16,8 +16,8 @@ from annotations.detection.backlog import backlog
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires
-from annotations.recordings.buckets import BucketPath, audio_path
 from annotations.recordings.models import Recording, StorageFolder
+from annotations.recordings.storage.buckets import BucketPath, audio_path
 from orchive.storage import relocate
 
 FAILURES_SHOWN = 50

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused
-from annotations.recordings.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway
-from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording, StorageFolder
-from annotations.recordings.storage import SITE_STORAGE
+from annotations.recordings.storage.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway
+from annotations.recordings.storage.fingerprints import hash_of
+from annotations.recordings.storage.locations import SITE_STORAGE
 
 FILES_TRIED = 5
 

@@ -10,18 +10,18 @@ from celery import current_app
 from django.db import transaction
 from rest_framework.test import APIClient
 
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.choices import Kind
-from annotations.calls.counter import count_change
-from annotations.calls.editing import change, draw
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box
-from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.saving.boxes import change, draw
+from annotations.calls.saving.edits import Edit
+from annotations.calls.saving.lock import count_change
 from annotations.jobs.models import Job, State
 from annotations.jobs.running import run_job
 from annotations.matching.models import Prediction
 from annotations.people.models import Level, User
 from annotations.recordings.changes import UPDATE_DERIVED
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Pod
 from tests.sites import PASSWORD

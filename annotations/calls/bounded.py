@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from annotations.calls.choices import LONGEST_CALL_S, SHORTEST_CALL_S
 from annotations.core.digests import digest
+from annotations.recordings.deployments.timeline import following
 from annotations.recordings.models import Recording
-from annotations.recordings.timeline import following
 
 BOUNDS = ("channel", "start_s", "end_s", "low_hz", "high_hz")
 PICTURE_TOP_HZ = 11_000

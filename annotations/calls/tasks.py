@@ -1,4 +1,4 @@
-from annotations.calls.regrouping import REGROUP, regroup_collection
+from annotations.calls.saving.regrouping import REGROUP, regroup_collection
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from annotations.calls import api, remarks
+from annotations.calls.api import annotations as api
+from annotations.calls.api import remarks
 
 urlpatterns = [
     path("api/annotations/", api.AnnotationList.as_view(), name="annotation-list"),

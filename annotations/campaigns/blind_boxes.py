@@ -4,8 +4,8 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
+from annotations.calls.assignment.box_assignment import assign
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.box_assignment import assign
 from annotations.calls.choices import Basis, Kind, Status
 from annotations.calls.models import Box, BoxQuerySet, Opinion, Revision
 

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from annotations.calls import sight
-from annotations.calls.counter import touch
-from annotations.calls.sealing import set_sealed
+from annotations.calls import visibility
+from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.lock import touch
 from annotations.campaigns.models import Campaign
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
@@ -22,7 +22,7 @@ def request_settling(campaign: Campaign) -> None:
 @transaction.atomic
 def settle(recording: Recording) -> None:
     if set_sealed(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
-        if sight.is_sealed(recording):
+        if visibility.is_sealed(recording):
             lift_labels(recording)
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):

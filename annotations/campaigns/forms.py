@@ -10,10 +10,10 @@ from django import forms
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.campaigns.blinding import request_settling
 from annotations.campaigns.models import Assignment, Campaign, Piece
-from annotations.campaigns.sampling import periods, sample, share_out
+from annotations.campaigns.samples import periods, sample, share_out
 from annotations.core.dates import day_field
 from annotations.people.models import Level, User
 from annotations.recordings.models import ChannelStation, Collection, Station
@@ -129,7 +129,9 @@ class CampaignForm(forms.ModelForm[Campaign]):
     def _candidates(self) -> Any:
         data, zone = self.cleaned_data, self.collection.zone
         hidden = Piece.objects.filter(campaign__in=Campaign.objects.hiding()).values("recording")
-        recordings = sight.recordings(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
+        recordings = (
+            visibility.recordings(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
+        )
         links = ChannelStation.objects.filter(recording=OuterRef("pk")).order_by("channel")
         if data["station"]:
             links, recordings = (

@@ -9,8 +9,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from annotations.calls import sight
-from annotations.calls.counter import touch
+from annotations.calls import visibility
+from annotations.calls.saving.lock import touch
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
 from annotations.campaigns.forms import CampaignForm, ReassignForm, workers_in
@@ -50,7 +50,9 @@ def new_campaign(request: HttpRequest, pk: int) -> HttpResponse:
     form = CampaignForm(request.POST or None, collection, person(request))
     context: dict[str, Any] = {"form": form, "collection": collection}
     if form.is_valid():
-        boxed = sight.calls(request.user).annotated().filter(recording__in={each.recording for each in form.pieces})
+        boxed = (
+            visibility.calls(request.user).annotated().filter(recording__in={each.recording for each in form.pieces})
+        )
         context["hidden"] = boxed.count() if form.instance.blind and "knowing" not in request.POST else 0
         if not context["hidden"]:
             try:
@@ -91,7 +93,7 @@ def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
     waiting = Assignment.objects.open_to(person(request)).filter(piece__campaign=shown, done_at=None)
     if (assignment := waiting.first()) is None or shown.opened_at:
         return redirect(shown)
-    if shown.is_hiding and not sight.is_sealed(assignment.piece.recording):
+    if shown.is_hiding and not visibility.is_sealed(assignment.piece.recording):
         settle(assignment.piece.recording)
     return redirect(assignment)
 
@@ -143,7 +145,7 @@ def _readable_pieces(request: HttpRequest, shown: Campaign) -> QuerySet[Piece]:
         raise Refused("A blind campaign has no figures until it is opened.")
     if Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {shown.pk}").exists():
         raise Refused("Its recordings are still being opened. Try again in a moment.")
-    return sight.unsealed(sight.rows(shown.pieces.all(), request.user))
+    return visibility.unsealed(visibility.rows(shown.pieces.all(), request.user))
 
 
 @requires(Level.EXPERT)

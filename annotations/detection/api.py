@@ -11,12 +11,13 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.calls import dismissals, editing, sight
-from annotations.calls.api import ANSWERS, AnnotationView
+from annotations.calls import visibility
+from annotations.calls.api.annotations import ANSWERS, AnnotationView
+from annotations.calls.api.serializers import ConflictSerializer, EditSerializer, HowSerializer, SavedSerializer
 from annotations.calls.choices import DEFAULT_THRESHOLD
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box, ChangeCounter
-from annotations.calls.serializers import ConflictSerializer, EditSerializer, HowSerializer, SavedSerializer
+from annotations.calls.saving import boxes, dismissals
+from annotations.calls.saving.edits import Edit
 from annotations.detection.activity import ACTIVITY_PARTS
 from annotations.detection.models import Scan, Stage
 from annotations.matching.serializers import ProposalSerializer, ProposalState, with_states
@@ -35,8 +36,8 @@ class ProposalList(generics.ListAPIView[Box]):
     filterset_class = ProposalFilter
 
     def get_queryset(self) -> Any:
-        recording = get_object_or_404(sight.recordings(self.request.user), pk=self.kwargs["pk"])
-        proposals = with_states(sight.boxes(self.request.user).filter(recording=recording), self.request.user)
+        recording = get_object_or_404(visibility.recordings(self.request.user), pk=self.kwargs["pk"])
+        proposals = with_states(visibility.boxes(self.request.user).filter(recording=recording), self.request.user)
         return proposals if self.request.query_params.get("state") else proposals.filter(state=ProposalState.OPEN)
 
 
@@ -69,7 +70,7 @@ class ScanDetail(generics.RetrieveAPIView[Scan]):
     serializer_class = ScanSerializer
 
     def get_object(self) -> Scan:
-        recordings = sight.recordings(self.request.user).select_related("scan", "change_counter")
+        recordings = visibility.recordings(self.request.user).select_related("scan", "change_counter")
         return scan_of(get_object_or_404(recordings, pk=self.kwargs["pk"]))
 
 
@@ -77,7 +78,9 @@ class ProposalView(AnnotationView):
     serializer_class = ProposalSerializer
 
     def get_queryset(self) -> Any:
-        return with_states(sight.boxes(self.request.user), self.request.user).select_related("recording__collection")
+        return with_states(visibility.boxes(self.request.user), self.request.user).select_related(
+            "recording__collection"
+        )
 
     def decide(self, decision: Callable[[Box, Edit], None]) -> Response:
         edit, _ = HowSerializer(data=self.request.data, context={"request": self.request}).split()
@@ -116,5 +119,5 @@ class Accept(ProposalView):
         proposal = self.get_object()
         edit, fields = AcceptSerializer(data=request.data, context={"request": request}).split()
         chosen: Any = fields.pop("id", None)
-        saved = editing.draw(proposal.recording, fields, edit, chosen, accepting=proposal)
+        saved = boxes.draw(proposal.recording, fields, edit, chosen, accepting=proposal)
         return self.answer(saved, 201 if saved.new else 200)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotations.calls.bulk import slices
 from annotations.calls.choices import DEFAULT_THRESHOLD, OWN_DETECTOR
 from annotations.calls.models import Box, BoxQuerySet
+from annotations.calls.saving.bulk import slices
 from annotations.detection.models import Coverage, Run, Stage, Threshold, Validation, name_of
 from annotations.recordings.changes import record_change
 from annotations.recordings.models import Change, Collection, Recording

@@ -11,14 +11,14 @@ from django.db.models import Max
 from analysis.clip import Span
 from analysis.detection.detector import DETECTOR, Detector
 from analysis.detection.scanner import Detection
+from annotations.calls.assignment.box_comparison import shared_s
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.choices import OWN_DETECTOR, Kind
-from annotations.calls.counter import count_change
-from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box
-from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.saving.lock import count_change
 from annotations.detection.models import Scan, TrainedModel
 from annotations.jobs.models import Job
-from annotations.recordings.sound import read_channels
+from annotations.recordings.media.sound import read_channels
 from annotations.vocabulary.models import Label
 
 SOURCE = OWN_DETECTOR

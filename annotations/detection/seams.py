@@ -6,17 +6,17 @@ from dataclasses import replace
 from django.db import transaction
 
 from analysis.detection.scanner import Detection
+from annotations.calls.assignment.box_comparison import shared_s
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.choices import Kind
-from annotations.calls.counter import count_change
-from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box
-from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.saving.lock import count_change
 from annotations.core.errors import Unavailable
 from annotations.detection.models import Scan, TrainedModel
 from annotations.detection.scans import SOURCE, detector_with, is_decided
+from annotations.recordings.deployments.timeline import following, preceding
+from annotations.recordings.media.sound import Reader
 from annotations.recordings.models import Recording
-from annotations.recordings.sound import Reader
-from annotations.recordings.timeline import following, preceding
 from annotations.vocabulary.models import Label
 
 HEARD_S = 9.0

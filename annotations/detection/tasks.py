@@ -4,8 +4,8 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, Q
 
-from annotations.calls.counter import touch
 from annotations.calls.models import Call
+from annotations.calls.saving.lock import touch
 from annotations.core.errors import Unavailable
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import request_scans, wanting_a_scan
@@ -16,8 +16,8 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
 from annotations.matching.predictions import needs_typing, predict_recording, undescribed, unpredicted
 from annotations.matching.requests import PREDICT, request_predictions
-from annotations.recordings.buckets import SCHEME
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.storage.buckets import SCHEME
 from annotations.vocabulary.models import Catalog
 
 

@@ -19,15 +19,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table
 from annotations.core.validation import validated
-from annotations.detection import runs, validating
+from annotations.detection import runs
+from annotations.detection import validation as validating
 from annotations.detection.models import Judgement, Run, Threshold, Validation, name_of
-from annotations.detection.validating import THRESHOLDS, Curve
+from annotations.detection.validation import THRESHOLDS, Curve
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
@@ -102,7 +103,7 @@ def draw(request: HttpRequest) -> HttpResponse:
 def judge(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
     own_or_open = validation.judgements.filter(Q(answer=None) | Q(judge=person(request)))
-    rows = sight.unsealed(sight.rows(own_or_open, request.user))
+    rows = visibility.unsealed(visibility.rows(own_or_open, request.user))
     boxes = [
         {"id": x.uuid, "recording": x.recording_id, "picture": x.picture_url, "sound": x.sound_url, "answer": x.answer}
         for x in rows.select_related("recording").order_by("pk")
@@ -121,7 +122,10 @@ class Judge(APIView):
     def patch(self, request: Request, uuid: UUID) -> Response:
         """Say whether an orca calls in one box of a validation's sample. The first expert's answer stands."""
         visible = Judgement.objects.filter(validation__collection__in=Collection.objects.visible_to(request.user))
-        box, me = get_object_or_404(sight.unsealed(sight.rows(visible, request.user)), uuid=uuid), person(request)
+        box, me = (
+            get_object_or_404(visibility.unsealed(visibility.rows(visible, request.user)), uuid=uuid),
+            person(request),
+        )
         answer = validated(AnswerSerializer(data=request.data))["answer"]
         free = Judgement.objects.filter(Q(answer=None) | Q(judge=me), pk=box.pk)
         free.update(answer=answer, judge=None if answer is None else me)

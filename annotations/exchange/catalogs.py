@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from analysis.audio.damage import UNFINISHED
-from annotations.calls.bulk import add_imported
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, Exemplar
+from annotations.calls.saving.bulk import add_imported
 from annotations.core.errors import Refused, unexpected
 from annotations.core.refusals import explain
 from annotations.people.models import User
-from annotations.recordings.ingest import erase_collection, erase_recording, ingest_file
+from annotations.recordings.ingest.files import erase_collection, erase_recording, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile, read_folder
 from annotations.vocabulary.models import Catalog, Label, Pod

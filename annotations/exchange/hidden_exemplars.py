@@ -7,15 +7,15 @@ from pathlib import Path
 from django.db import transaction
 from django.utils.text import slugify
 
-from annotations.calls import sight
-from annotations.calls.counter import touch
+from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet, Exemplar
+from annotations.calls.saving.lock import touch
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import add_exemplar, open_catalog
 from annotations.exchange.exporting.clips import wav_bytes
 from annotations.people.models import Level, User, Visitor
-from annotations.recordings.sound import read_whole
+from annotations.recordings.media.sound import read_whole
 from annotations.studies.days import day_of
 from annotations.vocabulary.folders import LabelledFile
 from annotations.vocabulary.models import Catalog
@@ -25,7 +25,7 @@ PUBLISH_CLIPS = "exchange.publish_clips"
 
 def hidden_exemplars(catalog: Catalog, visitor: Visitor) -> CallQuerySet:
     """The exemplars that this person can hear, and the public cannot."""
-    return sight.calls(visitor).exemplars([catalog]).filter(recording__collection__private=True)
+    return visibility.calls(visitor).exemplars([catalog]).filter(recording__collection__private=True)
 
 
 def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, report: Callable[[float], None]) -> None:

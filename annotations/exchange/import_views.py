@@ -15,7 +15,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
@@ -107,7 +107,7 @@ def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
         "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
         "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
         "collections": Collection.objects.visible_to(request.user).in_archive(),
-        "stations": sight.stations(request.user) if "clock" in preview.get("columns", {}) else [],
+        "stations": visibility.stations(request.user) if "clock" in preview.get("columns", {}) else [],
         "runs": Run.objects.visible_to(request.user),
         "label_options": (options := _label_options(batch, request.user)),
         "holds_options": [(int(value), text) for value, text in options if value.isdecimal()],

@@ -15,8 +15,8 @@ from annotations.core.errors import Refused
 from annotations.core.streams import attachment, table
 from annotations.exchange.export_views import FilterForm
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.comparing import CHANGES, Change, changes
-from annotations.exchange.releasing.freezing import FREEZE, reserve, slug_of
+from annotations.exchange.releasing.differences import CHANGES, Change, changes
+from annotations.exchange.releasing.freeze import FREEZE, reserve, slug_of
 from annotations.jobs.models import Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level

@@ -12,13 +12,13 @@ from django.db import transaction
 from analysis.audio.reading import write_clip
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import PlacedCall, Scene, simulate_scene
-from annotations.calls.bulk import add_imported
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call
+from annotations.calls.saving.bulk import add_imported
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
-from annotations.recordings.ingest import erase_collection, ingest_file
+from annotations.recordings.ingest.files import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.vocabulary.models import Catalog
 

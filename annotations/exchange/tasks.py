@@ -11,18 +11,18 @@ from django.utils import timezone
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS, publish_clips
-from annotations.exchange.importing import storing
+from annotations.exchange.importing import storage
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.preview import Preview
-from annotations.exchange.importing.undoing import undo
+from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch, Release
-from annotations.exchange.releasing.freezing import FREEZE, freeze
+from annotations.exchange.releasing.freeze import FREEZE, freeze
 from annotations.exchange.uploads import holding_folder
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import User
-from annotations.recordings.ingest import erase_recording
+from annotations.recordings.ingest.files import erase_recording
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile
 from annotations.vocabulary.models import Catalog
@@ -85,7 +85,7 @@ def preview_file(job: Job, batch: int) -> None:
 @job_task("exchange.import")
 def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
     for waiting in Batch.objects.filter(pk=batch):
-        storing.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only, report=job.report)
+        storage.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only, report=job.report)
 
 
 @job_task("exchange.undo")

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Box
-from annotations.calls.species import pass_on_species
+from annotations.calls.saving.species import pass_on_species
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale

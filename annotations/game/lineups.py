@@ -13,7 +13,7 @@ from analysis.clip import Clip
 from analysis.crowd.disguise import disguise
 from analysis.crowd.pairing import CANDIDATES
 from analysis.matching.matcher import MATCHER
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Unavailable
 from annotations.game import stock
@@ -23,8 +23,8 @@ from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.indexes import site_references
 from annotations.matching.scope import scope_for
+from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.sound import read_excerpt
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,9 @@ def prepare(player: Player, count: int) -> bool:
     Lineup.objects.filter(known=None).exclude(puzzle__in=Puzzle.objects.playable()).delete()
     made = 0
     if stock.lacks_puzzles(player):
-        collections = [each for each in stock.collections_of(player) if stock.has_two_types(sight.references(each))]
+        collections = [
+            each for each in stock.collections_of(player) if stock.has_two_types(visibility.references(each))
+        ]
         made += len(list(islice(filter(_add_puzzle, _waiting_calls(collections, count * TRIES)), count)))
     for collection in stock.lacking_probes(player):
         calls = _known_calls(collection, count * TRIES)
@@ -67,7 +69,7 @@ def _waiting_calls(collections: list[Collection], count: int) -> Iterator[Call]:
 
 def _known_calls(collection: Collection, count: int) -> list[Call]:
     """The collection's own verified calls, which need no disguise, before those from elsewhere."""
-    unused = sight.references(collection).exclude(pk__in=Lineup.objects.probes(collection).values("known"))
+    unused = visibility.references(collection).exclude(pk__in=Lineup.objects.probes(collection).values("known"))
     usable = unused.filter(features__reference_type__isnull=False)
     own = _some(usable.filter(recording__collection=collection), count)
     # A run of catalog clips would all be of one type.

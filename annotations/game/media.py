@@ -10,8 +10,8 @@ from analysis.audio.loudness import MOMENT_S, comfortable_gain, limit_softly, lo
 from analysis.clip import Clip, Samples
 from analysis.spectrogram.view import BACKGROUND_LEVEL, DB_PER_LEVEL
 from annotations.calls.bounded import Bounded
-from annotations.recordings import tile_cache
-from annotations.recordings.sound import read_excerpt
+from annotations.recordings.media.sound import read_excerpt
+from annotations.recordings.storage import tile_cache
 
 VERSION = 1
 SHORTEST_S = 0.2

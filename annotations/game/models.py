@@ -6,10 +6,10 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from analysis.crowd.skill import Outcome
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.bounded import Bounded
 from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
-from annotations.calls.grouping import ANY_CALL
 from annotations.calls.models import Call, is_orca_call
 from annotations.game.media import Media
 from annotations.people.models import User
@@ -30,7 +30,7 @@ def wants_a_type(path: str = "") -> Q:
     return (
         (drawn | proposed)
         & where(twin_of=None, recording__deleted=False)
-        & ~where(recording__in=sight.sealed_recordings())
+        & ~where(recording__in=visibility.sealed_recordings())
     )
 
 
@@ -95,7 +95,7 @@ class Puzzle(Place):
 class LineupQuerySet(models.QuerySet["Lineup"]):
     def probes(self, collection: Collection) -> Self:
         """Those whose call is still a reference, and where it was."""
-        still_known = sight.references(collection).filter(pk=OuterRef("known"))
+        still_known = visibility.references(collection).filter(pk=OuterRef("known"))
         return self.filter(Exists(still_known), _where_it_was("known"), collection=collection)
 
 

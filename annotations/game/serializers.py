@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.crowd.skill import answered, habits, skill
-from annotations.calls.serializers import LARGEST_ID
+from annotations.calls.api.serializers import LARGEST_ID
 from annotations.game.media import Media
 from annotations.game.models import Choice, Player, PuzzleState
 from annotations.game.skill import records

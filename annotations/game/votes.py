@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from analysis.crowd.consensus import Abstention, Answer, Pair, Vote, outcome, tally
 from analysis.crowd.skill import RIGHT, habits
-from annotations.calls import sight
-from annotations.calls.counter import touch
+from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.saving.lock import touch
 from annotations.game.models import Choice, Lineup, Player, Puzzle, PuzzleState, Round, place_of
 from annotations.game.skill import records
 from annotations.recordings.models import Collection
@@ -23,7 +23,9 @@ MOST_VOTE_POINTS = 10
 def candidates_of(lineup: Lineup) -> dict[int, Call]:
     """Each candidate type with its reference, nearest first. A reference stands for the type that it has now."""
     found = (
-        sight.references(lineup.collection).select_related("label", "recording__collection").in_bulk(lineup.references)
+        visibility.references(lineup.collection)
+        .select_related("label", "recording__collection")
+        .in_bulk(lineup.references)
     )
     candidates: dict[int, Call] = {}
     for pk in lineup.references:
@@ -52,7 +54,7 @@ def votes_on(puzzle: Puzzle, collection: Collection) -> list[Vote]:
 
 def known_type(round_: Round) -> int | None:
     """A probe's answer, unless experts have since withdrawn or moved its call."""
-    known = sight.references(round_.collection).filter(pk=round_.known_id or 0, **place_of(round_)).first()
+    known = visibility.references(round_.collection).filter(pk=round_.known_id or 0, **place_of(round_)).first()
     return known.reference_type_id if known else None
 
 

@@ -11,17 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.api.serializers import CallSerializer
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box
-from annotations.calls.serializers import CallSerializer
 from annotations.core.validation import validated
 from annotations.jobs.models import Priority
 from annotations.matching.models import Cleaning
 from annotations.matching.results import reopen, results
 from annotations.matching.sounds import SOUNDS, sound_of
 from annotations.people.models import Level, level_of
-from annotations.recordings.sound import wav_response
+from annotations.recordings.media.sound import wav_response
 from annotations.vocabulary.pods import pod_to_find
 
 
@@ -83,7 +83,7 @@ class PodQuery(serializers.Serializer[Any]):
 
     def validate_pod(self, name: str) -> str:
         name = pod_to_find(name)
-        if name and not sight.pods(self.context["request"].user).filter(name=name).exists():
+        if name and not visibility.pods(self.context["request"].user).filter(name=name).exists():
             raise serializers.ValidationError("No pod has this name.")
         return name
 
@@ -95,7 +95,9 @@ def priority_of(request: Request) -> Priority:
 
 def visible_box(request: Request, uuid: UUID) -> Box:
     """A person's or the detector's, with its call."""
-    box = get_object_or_404(sight.boxes(request.user).select_related("recording__collection", "call__label"), uuid=uuid)
+    box = get_object_or_404(
+        visibility.boxes(request.user).select_related("recording__collection", "call__label"), uuid=uuid
+    )
     box.call.recording = box.recording
     return box
 

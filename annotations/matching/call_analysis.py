@@ -22,14 +22,14 @@ from analysis.matching.matcher import MATCHER
 from analysis.matching.methods import SUGGESTIONS, LabelledCall
 from analysis.measurements import measure_sound
 from analysis.voices import tracker
-from annotations.calls.counter import touch
 from annotations.calls.models import Call
+from annotations.calls.saving.lock import touch
 from annotations.core.digests import digest
 from annotations.core.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
+from annotations.matching.index_entries import relist
 from annotations.matching.indexes import load_features
-from annotations.matching.listing import relist
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
 from annotations.matching.neighbours import Judgement, judge_calls, stored_chances
 from annotations.matching.scope import RANKING_VERSION, Scope, scope_for

@@ -2,7 +2,7 @@
 
 from analysis.clip import Clip, Span
 from annotations.calls.bounded import Bounded
-from annotations.recordings.sound import Reader, read_excerpt
+from annotations.recordings.media.sound import Reader, read_excerpt
 
 CONTEXT_S = 1.0
 

@@ -11,9 +11,9 @@ from django.db.models import Count
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from analysis.matching.ranking import Ranking
-from annotations.calls.grouping import same_sound
+from annotations.calls.assignment.box_comparison import same_sound
 from annotations.calls.models import Call
-from annotations.matching.listing import CHANNEL_SHIFT, Findable
+from annotations.matching.index_entries import CHANNEL_SHIFT, Findable
 from annotations.matching.models import Features, IndexCounter
 from annotations.matching.scope import Scope
 from annotations.recordings.models import ChannelStation, RecordingQuerySet

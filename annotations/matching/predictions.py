@@ -8,8 +8,8 @@ from django.db.models import Exists, F, Max, Min, OuterRef, Q
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
-from annotations.calls.counter import touch
 from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.saving.lock import touch
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.matching.call_analysis import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.core.digests import digest
 from annotations.matching.models import IndexCounter
 from annotations.recordings.models import Collection, Recording
@@ -28,12 +28,12 @@ class Scope:
 
 
 def scope_for(collection: Collection, pod: str = "") -> Scope:
-    return _scope(collection.applicable_catalogs(), sight.shared_with(collection), pod)
+    return _scope(collection.applicable_catalogs(), visibility.shared_with(collection), pod)
 
 
 def scope_for_files() -> Scope:
     """For sound from outside the site: every real, published catalog, and every real public collection."""
-    return _scope(Catalog.objects.filter(simulated=False, private=False), sight.shared_with(None))
+    return _scope(Catalog.objects.filter(simulated=False, private=False), visibility.shared_with(None))
 
 
 def _scope(catalogs: QuerySet[Catalog], collections: QuerySet[Collection], pod: str = "") -> Scope:

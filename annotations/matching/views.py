@@ -2,7 +2,7 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.matching.search_api import STATUSES, source_call
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
@@ -18,7 +18,7 @@ def search(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         raise Http404
     source = source_call(request.user, **form.cleaned_data)
-    recordings = sight.recordings(request.user).in_archive()
+    recordings = visibility.recordings(request.user).in_archive()
     is_simulated = source and source.recording.collection.simulated
     catalogs = (
         source.recording.collection.applicable_catalogs()
@@ -29,7 +29,7 @@ def search(request: HttpRequest) -> HttpResponse:
         "source": source,
         "years": recordings.exclude(year=None).order_by("-year").values_list("year", flat=True).distinct(),
         "collections": Collection.objects.visible_to(request.user).filter(clips_of=None, simulated=bool(is_simulated)),
-        "stations": sight.stations(request.user),
+        "stations": visibility.stations(request.user),
         "statuses": STATUSES.items(),
         "labels": Label.objects.usable_with(catalogs).order_by("catalog", "key"),
     }

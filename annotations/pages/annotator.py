@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotations.calls import sight
-from annotations.calls.api import LabelSerializer, LabFieldSerializer
+from annotations.calls import visibility
+from annotations.calls.api.annotations import LabelSerializer, LabFieldSerializer
 from annotations.calls.models import LONGEST_NOTE, LabField
 from annotations.campaigns.progress import assignment_on, terms_of
 from annotations.people.api import MeSerializer
@@ -17,12 +17,12 @@ from annotations.vocabulary.models import Label
 @ensure_csrf_cookie
 def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     """The page carries all that its script needs to ask for the first tiles."""
-    recordings = sight.recordings(request.user).select_related("collection")
+    recordings = visibility.recordings(request.user).select_related("collection")
     recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
     catalogs = recording.collection.applicable_catalogs()
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
     level = level_of(request.user)
-    may_draw = level >= sight.level_to_draw(recording.collection)
+    may_draw = level >= visibility.level_to_draw(recording.collection)
     channel = next((each for each in range(1, recording.channels + 1) if str(each) == request.GET.get("channel")), 1)
     assignment = assignment_on(recording, request.user, request.GET.get("assignment", ""))
     data = {
@@ -35,6 +35,6 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "fields": LabFieldSerializer(LabField.objects.all(), many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
-    context |= {"assignment": assignment, "sealed": sight.is_sealed(recording)}
-    context["file_labels"] = sight.unsealed(recording.file_labels.order_by("pk"))
+    context |= {"assignment": assignment, "sealed": visibility.is_sealed(recording)}
+    context["file_labels"] = visibility.unsealed(recording.file_labels.order_by("pk"))
     return render(request, "pages/annotator.html", {**context, "data": data})

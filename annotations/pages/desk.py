@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.campaigns.progress import standings
 from annotations.people.models import Level, RightsRequest, User
+from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.models import Encounter
-from annotations.presence.subscriptions import headline
 from annotations.review.queue import MOST_COUNTED, waiting_for
 from annotations.threads.models import Notice
 
@@ -21,6 +21,6 @@ def desk_of(me: User) -> dict[str, Any]:
         "waiting": waiting_for(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
         "askers": RightsRequest.objects.count() if me.level >= Level.ADMIN else 0,
         "most_counted": MOST_COUNTED,
-        "new_files": sight.recordings(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
+        "new_files": visibility.recordings(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
         "encounters": [(each, headline(each)) for each in encounters.order_by("-starts_at")[:SHOWN]],
     }

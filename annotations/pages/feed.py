@@ -17,16 +17,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.api.remarks import NoteSerializer, StretchSerializer
+from annotations.calls.api.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box, BoxQuerySet, ChangeCounter, Viewer
-from annotations.calls.remarks import NoteSerializer, StretchSerializer
-from annotations.calls.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.core.validation import validated
 from annotations.detection.api import ScanSerializer, scan_of
 from annotations.matching.serializers import ProposalSerializer, ProposalState, with_states
 from annotations.people.models import Level, User, Visitor
-from annotations.recordings.delivery import Number
+from annotations.recordings.media.api import Number
 from annotations.recordings.models import Recording
 
 MOST_AT_ONCE = 2000
@@ -106,7 +106,7 @@ def _annotation_rows(boxes: BoxQuerySet, visitor: Visitor) -> list[dict[str, Any
     links = Box.pods.through.objects.filter(box__in=boxes.values("pk")) if rows else Box.pods.through.objects.none()
     for uuid, name in links.order_by("pod__name").values_list("box__uuid", "pod__name"):
         pods[uuid].append(name)
-    may_change = cache(partial(sight.may_change, visitor))
+    may_change = cache(partial(visibility.may_change, visitor))
     for row in rows:
         row["can_edit"] = may_change(row["author"], row["status"])
         row |= {"id": row.pop("uuid"), "author": row.pop("author__username") or ""}
@@ -118,18 +118,20 @@ class Changes(APIView):
     @extend_schema(parameters=[ChangesQuery], responses=ChangesSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
-        recording = get_object_or_404(sight.recordings(request.user).select_related("scan", "change_counter"), pk=pk)
+        recording = get_object_or_404(
+            visibility.recordings(request.user).select_related("scan", "change_counter"), pk=pk
+        )
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
         sealed = getattr(recording, "change_counter", ChangeCounter()).sealed
-        remarks = Q(deleted=False) & (sight.unhidden(request.user) if sealed else Q())
-        calls = sight.calls(request.user).filter(recording=recording) if sealed else recording.calls
+        remarks = Q(deleted=False) & (visibility.unhidden(request.user) if sealed else Q())
+        calls = visibility.calls(request.user).filter(recording=recording) if sealed else recording.calls
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
         rows, proposals = [], []
         # Most polls find nothing, and even building these queries would take longer than all the rest.
         if cursors:
-            boxes = sight.boxes(request.user).filter(call__recording=recording, call__cursor__gt=since)
+            boxes = visibility.boxes(request.user).filter(call__recording=recording, call__cursor__gt=since)
             # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
             boxes = boxes.filter(call__cursor__lte=cursor) if more else boxes
             boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk")

@@ -10,11 +10,11 @@ from django import forms
 from django.db.models import F
 from django.http import HttpRequest
 
-from annotations.calls import sight
-from annotations.pages.holdings import visible_collections
+from annotations.calls import visibility
+from annotations.pages.totals import visible_collections
 from annotations.people.models import Visitor
+from annotations.recordings.ingest.names import YEARS
 from annotations.recordings.models import Collection
-from annotations.recordings.names import YEARS
 from annotations.vocabulary.models import Label
 
 
@@ -73,7 +73,7 @@ class CallFilters(Filters):
         self.labels = all_labels(request.user)
         groups = groupby(self.labels, group_name)
         self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
-        self.pods = dict(sight.pods(request.user).values_list("name", "pk"))
+        self.pods = dict(visibility.pods(request.user).values_list("name", "pk"))
         self.offer("pod", zip(self.pods, self.pods, strict=True))
 
     @property

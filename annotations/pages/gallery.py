@@ -8,14 +8,14 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls import lab_fields, sight
+from annotations.calls import lab_fields, visibility
 from annotations.calls.choices import Status
 from annotations.calls.filters import check_conditions
 from annotations.calls.inheritance import inherits_pod
 from annotations.calls.models import Box, Call, CallQuerySet, LabField
 from annotations.pages.filters import CallFilters, group_name, year_field
-from annotations.pages.holdings import Coverage, by_type, scope_of
 from annotations.pages.models import By, recordings_with, recordings_with_pod
+from annotations.pages.totals import Coverage, by_type, scope_of
 from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
@@ -108,7 +108,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     ids = filters.first_ids(scope, PAGE_SIZE + 1)
     types = _types(filters, scope) if filters.chosen.keys() <= COUNTED_BY else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
-    loaded = sight.calls(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
+    loaded = visibility.calls(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
     calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
     context = {
         "filters": filters,

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
 from annotations.pages.desk import desk_of
 from annotations.pages.filters import all_labels
-from annotations.pages.holdings import Coverage, Holdings, by_type, scope_of, visible_collections
+from annotations.pages.totals import Coverage, Holdings, by_type, scope_of, visible_collections
 from annotations.people.models import User, Visitor
 from annotations.vocabulary.models import Catalog
 
@@ -58,7 +58,7 @@ def _examples(visitor: Visitor, scope: Coverage) -> list[Call]:
     types = by_type(scope.collection_years, all_labels(visitor))
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
     return list(
-        sight.calls(visitor)
+        visibility.calls(visitor)
         .annotated()
         .filter(pk__in=ids)
         .select_related("recording__collection", "label")

@@ -1,6 +1,6 @@
 """Running counts per recording, because counting a million calls takes longer than a page may.
 
-`annotations.pages.tallying` keeps them. They count the calls that people have boxed, less rejected ones and twins.
+`annotations.pages.tallies` keeps them. They count the calls that people have boxed, less rejected ones and twins.
 """
 
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import Attribution
 from annotations.recordings.models import Recording
 
@@ -64,5 +64,5 @@ def recordings_with(by: By, keys: Iterable[int]) -> Any:
 
 def recordings_with_pod(pod: int) -> Q:
     """Those in which a box names a pod, or an expert has confirmed it for an encounter."""
-    confirmed = sight.unsealed(Attribution.objects.filter(pod=pod)).values("recording")
+    confirmed = visibility.unsealed(Attribution.objects.filter(pod=pod)).values("recording")
     return Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=confirmed)

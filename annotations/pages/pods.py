@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.calls import sight
-from annotations.calls.bulk import change_all, slices
-from annotations.calls.edits import Edit
+from annotations.calls import visibility
 from annotations.calls.models import Box
+from annotations.calls.saving.bulk import change_all, slices
+from annotations.calls.saving.edits import Edit
 from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
@@ -35,7 +35,7 @@ def listed_pods(user: User) -> QuerySet[Pod]:
     """The pods that a person sees in use, and those that nothing uses yet."""
     used = Q(pk__in=Box.pods.through.objects.values("pod")) | Q(pk__in=Label.pods.through.objects.values("pod"))
     confirmed = " ".join(Encounter.objects.exclude(pods="").values_list("pods", flat=True).distinct()).split()
-    return Pod.objects.filter(Q(pk__in=sight.pods(user)) | ~(used | Q(name__in=set(confirmed))))
+    return Pod.objects.filter(Q(pk__in=visibility.pods(user)) | ~(used | Q(name__in=set(confirmed))))
 
 
 def _encounters(pod: Pod) -> list[Encounter]:
@@ -57,7 +57,7 @@ def _obstacle(pod: Pod, user: User) -> str:
     used_in = {*_recordings(pod).values_list("collection", flat=True), *(x.collection_id for x in _encounters(pod))}
     if hidden & used_in or pod.labels.exclude(pk__in=Label.objects.visible_to(user)).exists():
         return f"{pod} is also used where you cannot see it, so only an admin can remove it."
-    if _recordings(pod).filter(pk__in=sight.sealed_recordings()).exists():
+    if _recordings(pod).filter(pk__in=visibility.sealed_recordings()).exists():
         return f"A blind campaign is under way where {pod} is used. It can be removed once that is opened."
     return ""
 
@@ -128,7 +128,7 @@ def edit_pod(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "pod": pod,
         "form": form,
-        "boxes": sight.boxes(user).present().filter(pods=pod).count(),
+        "boxes": visibility.boxes(user).present().filter(pods=pod).count(),
         "types": pod.labels.visible_to(user).count(),
         "casts_doubt": _casts_doubt(pod),
     }

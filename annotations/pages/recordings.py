@@ -18,18 +18,18 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import Note, Viewer
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
-from annotations.pages.holdings import TOUCHED, Holdings
 from annotations.pages.models import By, recordings_with, recordings_with_pod
+from annotations.pages.totals import TOUCHED, Holdings
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
-from annotations.recordings.bulk_edits import BulkForm, edit_recordings
+from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
 
 PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
@@ -81,8 +81,8 @@ class RecordingFilters(CallFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        self.notes = Note.objects.filter(sight.unhidden(request.user), deleted=False)
-        self.stations = dict(sight.stations(request.user).values_list("name", "pk"))
+        self.notes = Note.objects.filter(visibility.unhidden(request.user), deleted=False)
+        self.stations = dict(visibility.stations(request.user).values_list("name", "pk"))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from annotations.pages.charts import sparkline, year_chart
 from annotations.pages.filters import Filters, all_labels, group_name
-from annotations.pages.holdings import CollectionYear, Holdings, by_author, by_type, scope_of
+from annotations.pages.totals import CollectionYear, Holdings, by_author, by_type, scope_of
 from annotations.people.models import User
 from annotations.vocabulary.models import Label
 

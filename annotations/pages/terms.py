@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.calls import lab_fields
 from annotations.calls.models import FieldKind, LabField
-from annotations.calls.species import pass_on_species
+from annotations.calls.saving.species import pass_on_species
 from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale
 from annotations.core.tables import heading_key

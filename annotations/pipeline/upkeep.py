@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable
 
 from annotations.detection.requests import renew_scans, resume_scans
-from annotations.exchange.importing.storing import finish_interrupted
+from annotations.exchange.importing.storage import finish_interrupted
 from annotations.exchange.tasks import remove_killed_releases, remove_old_uploads
 from annotations.jobs.watch import remove_old_jobs
 from annotations.matching.tasks import renew_analyses
 from annotations.pipeline.batches import retry_failed_steps
 from annotations.presence.tasks import request_encounter_check
+from annotations.recordings.ingest.watched_folders import list_everything_again
 from annotations.recordings.tasks import look_at_watched_folders, remove_abandoned_files, request_missing_measurements
-from annotations.recordings.watching import list_everything_again
 
 log = logging.getLogger(__name__)
 

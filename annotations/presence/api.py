@@ -10,22 +10,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.api.serializers import LARGEST_ID, CallSerializer
+from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import CallStatus
-from annotations.calls.grouping import ANY_CALL
 from annotations.calls.models import Call
-from annotations.calls.serializers import LARGEST_ID, CallSerializer
 from annotations.core.validation import validated
 from annotations.people.models import Level
-from annotations.presence.choosing import PresenceChoice
-from annotations.presence.hearing import ORCAS, calls_in, likeliest
+from annotations.presence.encounters.subscriptions import headline
+from annotations.presence.encounters.tracks import orca_calls
+from annotations.presence.forms import PresenceChoice
+from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
+from annotations.presence.hours.places import HOUR_S, Place
 from annotations.presence.models import Bout, Count, Encounter
-from annotations.presence.places import HOUR_S, Place
-from annotations.presence.subscriptions import headline
-from annotations.presence.tracks import orca_calls
 from annotations.recordings.api import STORABLE_MOMENT
-from annotations.recordings.deployments import visible_deployments
-from annotations.recordings.timeline import moment
+from annotations.recordings.deployments.assignment import visible_deployments
+from annotations.recordings.deployments.timeline import moment
 from annotations.review.serializers import ReviewedProposal
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
@@ -104,12 +104,12 @@ class Doubtful(APIView):
     def hour(self, choice: PresenceChoice, hour: int) -> dict[str, Any] | None:
         """As it is now, since the counts follow a moment later."""
         sounds = [sound for place in choice.places for sound in place.sounds(hour, hour + HOUR_S)]
-        if sight.sealed_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
+        if visibility.sealed_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             return None
         heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
         if not heard or heard[0].verified:
             return None
-        count, visible = max(SHOWN, sum(call.by_people for call in heard)), sight.calls(self.request.user)
+        count, visible = max(SHOWN, sum(call.by_people for call in heard)), visibility.calls(self.request.user)
         shown: dict[int, Call] = visible.for_display().in_bulk([call.pk for call in heard[:count]])
         calls = []
         for each in heard[:count]:

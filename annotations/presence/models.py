@@ -8,11 +8,11 @@ from django.db.models import F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import LONGEST_NOTE, Attribution
 from annotations.people.models import User, Visitor
+from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
-from annotations.recordings.timeline import moment
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
 
 NEWS_FOR = timedelta(days=7)
@@ -143,7 +143,7 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
 
     def unhidden(self) -> Self:
         """What an expert has said of some sound would unblind a campaign on it."""
-        sealed = sight.sealed_recordings()
+        sealed = visibility.sealed_recordings()
         attributed = Attribution.objects.filter(recording__in=sealed).values("encounter")
         noted = Encounter.objects.filter(models.Exists(sealed)).exclude(notes="").on_sealed_sound()
         return self.exclude(Q(recording__in=sealed) | Q(pk__in=attributed) | Q(pk__in=noted))
@@ -151,7 +151,7 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
     def on_sealed_sound(self) -> Self:
         """Those with calls in any recording of a blind campaign, be it not their first."""
         placed = Placement.objects.filter(
-            recording__in=sight.sealed_recordings(),
+            recording__in=visibility.sealed_recordings(),
             station=OuterRef("station"),
             start__lte=OuterRef("end"),
             end__gte=OuterRef("start"),
@@ -194,7 +194,7 @@ def anchor_station() -> Subquery:
 
 
 class Encounter(CallSums):
-    """A station's orca calls with no long silence. `annotations.presence.refreshing` keeps all but an expert's part."""
+    """A station's orca calls with no long silence. `annotations.presence.refresh` keeps all but an expert's part."""
 
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField()

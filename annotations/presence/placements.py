@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from annotations.core.spans import Span, merged
-from annotations.presence.counting import HOURS_AT_ONCE
+from annotations.presence.hours.counts import HOURS_AT_ONCE
+from annotations.presence.hours.places import HOUR_S, Place, dated_channels
 from annotations.presence.models import Placement, Whereabouts
-from annotations.presence.places import HOUR_S, Place, dated_channels
-from annotations.presence.refreshing import refresh
+from annotations.presence.refresh import refresh
 from annotations.recordings.models import Collection, RecordingQuerySet, Station
 
 

@@ -1,10 +1,10 @@
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import job_task
 from annotations.jobs.sending import enqueue
-from annotations.presence.assembly import usual_gap_s
+from annotations.presence.encounters.assembly import usual_gap_s
+from annotations.presence.encounters.subscriptions import ANNOUNCE, announce
 from annotations.presence.models import Bout, Encounter
-from annotations.presence.refreshing import guess_again
-from annotations.presence.subscriptions import ANNOUNCE, announce
+from annotations.presence.refresh import guess_again
 from annotations.recordings.changes import record_change
 from annotations.recordings.models import Change
 

@@ -1,6 +1,8 @@
 from django.urls import path, re_path
 
-from annotations.presence import api, downloads, encounter_views, views
+from annotations.presence import api, views
+from annotations.presence.encounters import views as encounter_views
+from annotations.presence.outputs import downloads
 
 FILE = r"(?P<suffix>svg|png|csv)"
 

@@ -8,16 +8,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.people.models import Level
 from annotations.people.rights import requires
-from annotations.presence.charts import column_chart
-from annotations.presence.choosing import MOST_DAYS, PresenceChoice
-from annotations.presence.hearing import ORCAS, calls_in, likeliest
+from annotations.presence.forms import MOST_DAYS, PresenceChoice
+from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
+from annotations.presence.hours.places import HOUR_S
+from annotations.presence.hours.series import UNRECORDED, Bin, State, total
 from annotations.presence.models import Count
-from annotations.presence.night import is_night
-from annotations.presence.places import HOUR_S
-from annotations.presence.series import UNRECORDED, Bin, State, total
+from annotations.presence.outputs.charts import column_chart
+from annotations.presence.outputs.night import is_night
 from annotations.recordings.models import Deployment
 
 FIRST_VIEW_S = 30
@@ -97,10 +97,12 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
     calls = likeliest(calls_in(sounds, start, start + HOUR_S))
     for key in (choice.subject.key, ORCAS):
         for call in calls:
-            if key in dict(call.subjects()) and (found := sight.calls(request.user).filter(pk=call.pk).first()):
+            if key in dict(call.subjects()) and (found := visibility.calls(request.user).filter(pk=call.pk).first()):
                 return redirect(found)
     by_id = {sound.recording: sound for sound in sounds}
-    for marked in sight.calls(request.user).unidentified().filter(recording__in=by_id).order_by("recording", "start_s"):
+    for marked in (
+        visibility.calls(request.user).unidentified().filter(recording__in=by_id).order_by("recording", "start_s")
+    ):
         sound = by_id[marked.recording_id]
         if marked.channel in sound.channels and 0 <= sound.start + marked.start_s - start < HOUR_S:
             return redirect(marked)

@@ -13,9 +13,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.core.validation import validated
+from annotations.recordings.deployments.timeline import Timeline, following, preceding
+from annotations.recordings.deployments.timeline_views import read_time
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
-from annotations.recordings.timeline import Timeline, following, preceding
-from annotations.recordings.timeline_views import read_time
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
 STORABLE_MOMENT = [

@@ -12,15 +12,15 @@ from django.utils import timezone
 from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import Level, User
-from annotations.recordings.corrections import follow_stations, follow_time_zone, name_stations
-from annotations.recordings.deployment_forms import ClockTime
-from annotations.recordings.doubts import doubted_start, is_in_the_future
+from annotations.recordings.curation.corrections import follow_stations, follow_time_zone, name_stations
+from annotations.recordings.curation.moves import forget_suggestions
+from annotations.recordings.curation.publication import check_publishable, hidden_releases_warning
+from annotations.recordings.deployments.forms import ClockTime
+from annotations.recordings.deployments.time_zones import zone_choices, zone_name
+from annotations.recordings.ingest.doubtful_starts import doubted_start, is_in_the_future
+from annotations.recordings.ingest.names import YEARS
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
-from annotations.recordings.moves import forget_suggestions
-from annotations.recordings.names import YEARS
-from annotations.recordings.period_marks import cover_newly_dated
-from annotations.recordings.publishing import check_publishable, hidden_releases_warning
-from annotations.recordings.time_zones import zone_choices, zone_name
+from annotations.recordings.usable.period_marks import cover_newly_dated
 from annotations.vocabulary.models import Catalog
 
 

@@ -11,20 +11,21 @@ from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.running import argument, job_task
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
-from annotations.recordings import long_term, watching
-from annotations.recordings.buckets import SCHEME
-from annotations.recordings.bulk_edits import edit_recordings
-from annotations.recordings.deployments import apply_rules_after, update_timeline
-from annotations.recordings.derived import DRAFTS
-from annotations.recordings.ingest import IngestResult, ingest_file
+from annotations.recordings.curation.bulk_edits import edit_recordings
+from annotations.recordings.deployments.assignment import apply_rules_after, update_timeline
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.ingest.files import IngestResult, ingest_file
+from annotations.recordings.ingest.names import NamePattern
+from annotations.recordings.ingest.start_offers import check_start, unchecked
+from annotations.recordings.ingest.starts import TimeHints
+from annotations.recordings.ingest.uploads import waiting_room
+from annotations.recordings.media import long_term
 from annotations.recordings.models import Collection, Deployment, Recording, Upload
-from annotations.recordings.names import NamePattern
-from annotations.recordings.repairs import rebuild
-from annotations.recordings.start_offers import check_start, unchecked
-from annotations.recordings.starts import TimeHints
-from annotations.recordings.storage import site_folder
-from annotations.recordings.uploads import waiting_room
-from annotations.recordings.usable_measuring import measure_faults, store_faults, unmeasured
+from annotations.recordings.storage.buckets import SCHEME
+from annotations.recordings.storage.derived_files import DRAFTS
+from annotations.recordings.storage.locations import site_folder
+from annotations.recordings.storage.repairs import rebuild
+from annotations.recordings.usable.measurement import measure_faults, store_faults, unmeasured
 
 ABANDONED_AFTER_S = 24 * 3600
 STARTS_AT_ONCE = 200
@@ -115,7 +116,7 @@ def _of_a_prefix() -> Q:
 @job_task("recordings.watch", anywhere=_of_a_prefix)
 def add_watched_files(job: Job, deployment_id: int) -> int:
     deployment = Deployment.objects.filter(pk=deployment_id, watched=True).first()
-    return watching.look(deployment, job.report) if deployment else 0
+    return watched_folders.look(deployment, job.report) if deployment else 0
 
 
 def look_at_watched_folders() -> None:
@@ -123,7 +124,7 @@ def look_at_watched_folders() -> None:
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
         looking = Job.objects.unfinished().filter(task="recordings.watch", key=key)
-        if not looking.exists() and watching.has_news(deployment):
+        if not looking.exists() and watched_folders.has_news(deployment):
             enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
 
 

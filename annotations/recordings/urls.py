@@ -1,6 +1,12 @@
 from django.urls import path
 
-from annotations.recordings import api, delivery, deployment_views, levels, timeline_views, uploads, usable_views, views
+from annotations.recordings import api, views
+from annotations.recordings.deployments import timeline_views
+from annotations.recordings.deployments import views as deployment_views
+from annotations.recordings.ingest import uploads
+from annotations.recordings.media import api as delivery
+from annotations.recordings.media import levels
+from annotations.recordings.usable import views as usable_views
 
 urlpatterns = [
     path("api/recordings/", api.RecordingList.as_view(), name="recording-list"),

@@ -21,10 +21,11 @@ from annotations.core.errors import Refused
 from annotations.core.site_address import site_is_shared
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.recordings import corrections
-from annotations.recordings.deployments import unclaimed, update_timeline
-from annotations.recordings.doubts import doubted, settle_doubts
-from annotations.recordings.folders import UNSUPPORTED_AUDIO_SUFFIXES
+from annotations.recordings.curation import corrections
+from annotations.recordings.curation.moves import move_recording
+from annotations.recordings.curation.publication import publish
+from annotations.recordings.deployments.assignment import unclaimed, update_timeline
+from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.forms import (
     ClockForm,
     CollectionForm,
@@ -33,14 +34,13 @@ from annotations.recordings.forms import (
     NewCollectionForm,
     RecordingForm,
 )
+from annotations.recordings.ingest.doubtful_starts import doubted, settle_doubts
+from annotations.recordings.ingest.folders import UNSUPPORTED_AUDIO_SUFFIXES
+from annotations.recordings.ingest.playlists import PIECE_SUFFIX, PLAYLIST_SUFFIX
+from annotations.recordings.ingest.start_offers import answer_offers
+from annotations.recordings.ingest.starts import LOG_SUFFIX
+from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 from annotations.recordings.models import Collection, Recording, Station, Upload
-from annotations.recordings.moves import move_recording
-from annotations.recordings.playlists import PIECE_SUFFIX, PLAYLIST_SUFFIX
-from annotations.recordings.publishing import publish
-from annotations.recordings.start_offers import answer_offers
-from annotations.recordings.starts import LOG_SUFFIX
-from annotations.recordings.time_zones import zone_choices
-from annotations.recordings.uploads import LARGEST_UPLOAD
 
 MOST_DAMAGED_SHOWN = 50
 MOST_OFFERS_SHOWN = 500

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from annotations.calls.assignment.box_comparison import disagree, vague
 from annotations.calls.choices import Status
-from annotations.calls.grouping import disagree, vague
 from annotations.review.evidence import CallEvidence
 from annotations.review.models import DETECTOR
 from annotations.vocabulary.models import Label

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from annotations.calls.species import pass_on_species
+from annotations.calls.saving.species import pass_on_species
 from annotations.core.stale_forms import RefusesStale
 from annotations.review.merges import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Alias, Catalog, Label, Pod

@@ -7,10 +7,10 @@ from contextlib import suppress
 from django.db import OperationalError, connection, transaction
 from django.db.models import ForeignKey, QuerySet
 
-from annotations.calls.bulk import change_all
-from annotations.calls.counter import touch
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Call, CallQuerySet, MergedLabel, Opinion, Revision
+from annotations.calls.saving.bulk import change_all
+from annotations.calls.saving.edits import Edit
+from annotations.calls.saving.lock import touch
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue

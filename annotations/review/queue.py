@@ -10,9 +10,9 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.text import get_text_list
 
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.assignment.box_comparison import shared_s
 from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
-from annotations.calls.grouping import shared_s
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
 from annotations.recordings.models import ChannelStation, Collection, Recording
@@ -78,14 +78,16 @@ class Page(NamedTuple):
 
 
 def waiting_for(user: User, uncertain: bool = False) -> WaitingQuerySet:
-    return sight.rows(sight.unsealed(Waiting.objects.in_queue(uncertain)), user)
+    return visibility.rows(visibility.unsealed(Waiting.objects.in_queue(uncertain)), user)
 
 
 def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
     if choice.call:
         # One call is read as it now is, whether or not the queue has caught up with it.
         items = _items(
-            list(sight.unsealed(sight.calls(user)).filter(boxes__uuid=choice.call).values_list("pk", flat=True)),
+            list(
+                visibility.unsealed(visibility.calls(user)).filter(boxes__uuid=choice.call).values_list("pk", flat=True)
+            ),
             user,
             choice,
         )

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotations.calls.regrouping import REGROUP, Regrouped
+from annotations.calls.saving.regrouping import REGROUP, Regrouped
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level

@@ -3,10 +3,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from annotations.calls.api.serializers import LARGEST_ID, CallSerializer, related_id
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Call
-from annotations.calls.serializers import LARGEST_ID, CallSerializer, related_id
 from annotations.core.dates import DAY_LIMITS
 from annotations.people.models import User
 from annotations.recordings.models import Recording

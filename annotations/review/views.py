@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
@@ -35,7 +35,7 @@ def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
     query = QueueQuery(data={"recording": request.GET.get("recording")})
     if query.is_valid():
         ids.add(query.validated_data["recording"])
-    return sight.recordings(request.user).filter(pk__in=ids).only("name").order_by("name")
+    return visibility.recordings(request.user).filter(pk__in=ids).only("name").order_by("name")
 
 
 @ensure_csrf_cookie
@@ -52,7 +52,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "campaigns": collections.exclude(campaigns=None)
         .values_list("campaigns", "campaigns__name")
         .order_by("-campaigns"),
-        "stations": sight.stations(request.user),
+        "stations": visibility.stations(request.user),
         "narrowed": sum(bool(request.GET.get(name)) for name in MORE_FILTERS),
         "longest_comment": LONGEST_NOTE,
         "most_counted": MOST_COUNTED,

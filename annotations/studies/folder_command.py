@@ -8,7 +8,7 @@ from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from annotations.calls.choices import LONGEST_CALL_S
 from annotations.core.commands import SiteCommand
-from annotations.studies.evaluation_tables import Table
+from annotations.studies.evaluations.tables import Table
 from annotations.vocabulary.folders import LabelledFile, read_folder
 from annotations.vocabulary.spelling import label_key
 

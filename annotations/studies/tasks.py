@@ -1,8 +1,8 @@
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
-from annotations.studies.evaluation_job import evaluate_site
+from annotations.studies.evaluations.job import evaluate_site
 from annotations.studies.models import Evaluation, Study
-from annotations.studies.study_job import run_site_study
+from annotations.studies.subunits.job import run_site_study
 
 
 @job_task("studies.evaluate")

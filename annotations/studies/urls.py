@@ -1,6 +1,8 @@
 from django.urls import path
 
-from annotations.studies import api, evaluation_views, study_views
+from annotations.studies.contours import api
+from annotations.studies.evaluations import views as evaluation_views
+from annotations.studies.subunits import views as study_views
 
 urlpatterns = [
     path("evaluations/", evaluation_views.evaluations, name="evaluations"),

@@ -12,17 +12,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import sight
+from annotations.calls import visibility
+from annotations.calls.api.serializers import LARGEST_ID
 from annotations.calls.models import LONGEST_NOTE
-from annotations.calls.serializers import LARGEST_ID
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.people.models import Level, Visitor, level_of
 from annotations.people.rights import person
+from annotations.presence.hours.places import Place
 from annotations.presence.models import Encounter
-from annotations.presence.places import Place
-from annotations.presence.refreshing import lock
-from annotations.threads.following import HELD, sound_of
+from annotations.presence.refresh import lock
+from annotations.threads.encounter_comments import HELD, sound_of
 from annotations.threads.models import Comment, CommentQuerySet, Notice
 from annotations.threads.notices import notify
 
@@ -71,7 +71,7 @@ def _thread(visitor: Visitor, asked: dict[str, Any]) -> tuple[dict[str, Any], Co
     """What a new comment would be on, and those that are there."""
     visible = Comment.objects.visible_to(visitor)
     if "call" in asked:
-        box = get_object_or_404(sight.boxes(visitor), uuid=asked["call"])
+        box = get_object_or_404(visibility.boxes(visitor), uuid=asked["call"])
         return {"box": box}, visible.filter(box__call=box.call_id)
     within_reach = Encounter.objects.within_reach_of(visitor)
     encounter = within_reach.standing_for(get_object_or_404(within_reach, pk=asked["encounter"]))

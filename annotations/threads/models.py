@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.models import LONGEST_NOTE, Box
 from annotations.people.models import User, Visitor
 from annotations.presence.models import Encounter
@@ -15,11 +15,11 @@ from annotations.recordings.models import Recording
 class CommentQuerySet(models.QuerySet["Comment"]):
     def visible_to(self, visitor: Visitor) -> Self:
         """Whoever may see what it is about. During a blind campaign, only its author."""
-        box = models.Exists(sight.boxes(visitor).filter(pk=models.OuterRef("box")))
+        box = models.Exists(visibility.boxes(visitor).filter(pk=models.OuterRef("box")))
         encounter = models.Exists(Encounter.objects.within_reach_of(visitor).filter(pk=models.OuterRef("encounter")))
         sealed = models.Exists(Encounter.objects.on_sealed_sound().filter(pk=models.OuterRef("encounter")))
-        unhidden = sight.unhidden(visitor) & (~sealed | models.Q(author=visitor.pk or 0))
-        return sight.rows(self.filter(unhidden, box | encounter), visitor)
+        unhidden = visibility.unhidden(visitor) & (~sealed | models.Q(author=visitor.pk or 0))
+        return visibility.rows(self.filter(unhidden, box | encounter), visitor)
 
 
 class Comment(models.Model):

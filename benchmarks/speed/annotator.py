@@ -31,7 +31,7 @@ BEEP_S = 44 * 60
 FORMATS = ("wav", "aiff", "flac", "mp3", "ogg")
 
 ADD_BOXES = f"""
-from annotations.calls.bulk import add_imported
+from annotations.calls.saving.bulk import add_imported
 labels, step_s = [None, *Label.objects.all()], {TAPE_S / BOXES}
 boxes = [
     Box(start_s=i * step_s, end_s=min(i * step_s + 1, {TAPE_S}), low_hz=500 + i % 7 * 900,

@@ -126,7 +126,7 @@ def start_ingest(site: Site, folder: Path) -> subprocess.Popen[bytes]:
     tape = write_tape(folder / "long.wav", 5)
     script = f"""
 from pathlib import Path
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 tape, collection = Path({str(tape)!r}), Collection.objects.create(name="Bulk")
 sound = tape.read_bytes()
 for number in range(400):

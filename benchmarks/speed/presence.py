@@ -67,8 +67,8 @@ def fill(stations: int) -> None:
 def count() -> None:
     from django.db import connection
 
-    from annotations.presence.places import places_in
-    from annotations.presence.refreshing import refresh
+    from annotations.presence.hours.places import places_in
+    from annotations.presence.refresh import refresh
     from annotations.recordings.models import Collection
 
     began, first, places = time.perf_counter(), START.timestamp(), places_in(Collection.objects.all())

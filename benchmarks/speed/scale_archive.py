@@ -14,9 +14,9 @@ from typing import Any
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
-from annotations.calls.bulk import add_imported
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, Exemplar
+from annotations.calls.saving.bulk import add_imported
 from annotations.core.commands import prepare_site
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Recording, Station, StorageFolder

@@ -19,11 +19,11 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from annotations.calls.editing import draw
-from annotations.calls.edits import Edit
+from annotations.calls.saving.boxes import draw
+from annotations.calls.saving.edits import Edit
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
-from annotations.pages.tallying import recount
+from annotations.pages.tallies import recount
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.review import report as agreement

@@ -24,7 +24,7 @@ from annotations.jobs.models import Worker
 from annotations.people.models import User
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import Collection, PendingChange, Recording, StorageFolder
-from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
+from annotations.recordings.storage.locations import SITE_STORAGE, flush_to_disk
 from annotations.vocabulary.models import Catalog
 from orchive.backup.format import FORMAT, MANIFEST, audio_entry, release_entry, table_entry
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from annotations.core.errors import Refused
 from annotations.exchange.models import Release, release_file
 from annotations.recordings.models import Recording, StorageFolder
-from annotations.recordings.storage import SITE_STORAGE, flush_to_disk
+from annotations.recordings.storage.locations import SITE_STORAGE, flush_to_disk
 from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, release_entry, table_entry
 
 REMADE_BY_DJANGO = {"contenttypes.contenttype", "auth.permission", "sessions.session"}

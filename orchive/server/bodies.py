@@ -15,7 +15,7 @@ from annotations.core.refusals import FULL_DISK
 from annotations.core.tables import LARGEST_TABLE
 from annotations.matching.search_api import LARGEST_CLIP
 from annotations.people.models import Level, Token, level_of
-from annotations.recordings.uploads import LARGEST_UPLOAD
+from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 
 SMALL_BODY = 2**22
 """Up to this, a request is left to its view. It is also the room that a form takes beside its files."""

@@ -16,7 +16,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
 from annotations.core.refusals import explain
-from annotations.recordings.uploads import LARGEST_UPLOAD
+from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 from orchive.server.bodies import SMALL_BODY, TooLarge, allowance, free_bytes
 
 LONGEST_PAUSE_S = 10

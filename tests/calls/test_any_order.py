@@ -10,15 +10,15 @@ import soundfile
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from annotations.calls.box_assignment import assign
-from annotations.calls.bulk import add_imported
-from annotations.calls.counter import count_change
+from annotations.calls.assignment.box_assignment import assign
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.models import Box, Call
-from annotations.calls.neighbourhood import Neighbourhood
-from annotations.calls.regrouping import regroup_collection
-from annotations.calls.sealing import set_sealed
+from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.bulk import add_imported
+from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.regrouping import regroup_collection
 from annotations.people.models import Level
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 
 THREE_PEOPLE = {
     "ada": [(19.1, 20.3), (24.6, 26.9)],

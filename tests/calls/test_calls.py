@@ -10,10 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box, Call
+from annotations.calls.saving.bulk import add_imported
 from annotations.people.models import Level
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 
 
 class Person:

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from annotations.calls.counter import touch
+from annotations.calls.saving.lock import touch
 from annotations.pages import feed as changes
 from annotations.people.models import Level
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.matching.models import Features
 from annotations.people.models import Level
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 from annotations.studies.models import StudyInput
 from annotations.vocabulary.models import Pod
 from tests.simulated import TYPES, box_round, scene
@@ -66,7 +66,7 @@ def test_statistics_exports_studies_and_references_hold_it_once(world, work, ver
     clips = zipfile.ZipFile(io.BytesIO(expert.get("/api/exports/clips/").getvalue()))
     assert [name for name in clips.namelist() if name.endswith(".wav")] == [f"clips/N4/{verified['id']}.wav"]
 
-    assert sight.references(world.collection).count() == Features.objects.exclude(reference_type=None).count() == 1
+    assert visibility.references(world.collection).count() == Features.objects.exclude(reference_type=None).count() == 1
     study = {
         "catalog": world.catalog.pk,
         "collections": [world.collection.pk],

@@ -4,9 +4,9 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from annotations.calls.editing import change
-from annotations.calls.edits import Conflict, Edit
 from annotations.calls.models import Box, Opinion, Revision
+from annotations.calls.saving.boxes import change
+from annotations.calls.saving.edits import Conflict, Edit
 from annotations.people.models import Level
 from annotations.vocabulary.models import Catalog, Pod
 

@@ -3,7 +3,7 @@
 import pytest
 
 from annotations.calls.models import Call, ChangeCounter
-from annotations.calls.species import pass_on_species
+from annotations.calls.saving.species import pass_on_species
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived

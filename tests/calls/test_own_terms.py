@@ -8,7 +8,7 @@ import pytest
 
 from annotations.calls.models import Box, LabField
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.freezing import freeze, reserve
+from annotations.exchange.releasing.freeze import freeze, reserve
 from annotations.matching.models import Prediction, Trace
 from annotations.people.models import Level
 from annotations.recordings.models import Collection

@@ -3,7 +3,7 @@
 import pytest
 
 from annotations.calls.models import Box, Call, Revision
-from annotations.calls.sealing import set_sealed
+from annotations.calls.saving.blinding import set_sealed
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
-from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box
+from annotations.calls.saving.bulk import add_imported
 from annotations.people.models import Level
 
 

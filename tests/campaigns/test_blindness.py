@@ -6,7 +6,7 @@ from django.urls import reverse
 from annotations.calls.models import Call, Exemplar
 from annotations.campaigns.models import Campaign
 from annotations.exchange.importing.plan import Choices, Plan
-from annotations.exchange.importing.storing import HasProblems, import_rows
+from annotations.exchange.importing.storage import HasProblems, import_rows
 from annotations.exchange.models import Batch
 from annotations.game.models import wants_a_type
 from annotations.people.models import Level

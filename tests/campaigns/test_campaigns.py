@@ -11,7 +11,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from analysis.agreement import cohen_kappa, wilson_interval
 from annotations.campaigns.models import Assignment
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.review.agreement import Share, with_experts
 from tests.campaigns.conftest import settle
 from tests.pages.archive import tape, words

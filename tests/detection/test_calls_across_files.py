@@ -1,9 +1,9 @@
 import pytest
 from django.contrib.auth.models import AnonymousUser
 
-from annotations.calls.dismissals import dismiss
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box
+from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.edits import Edit
 from annotations.detection.requests import scan_collection
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.serializers import with_states

@@ -6,10 +6,10 @@ import pytest
 
 from analysis.clip import Clip
 from analysis.simulation.repertoire import REPERTOIRE
-from annotations.calls.bulk import add_imported
-from annotations.calls.dismissals import dismiss
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Stretch
+from annotations.calls.saving.bulk import add_imported
+from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.edits import Edit
 from annotations.detection.models import TrainedModel
 from annotations.detection.requests import scan_collection
 from annotations.people.models import Level

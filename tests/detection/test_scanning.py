@@ -13,10 +13,10 @@ from django.utils import timezone
 from analysis.clip import Clip
 from analysis.detection import scanner
 from analysis.detection.scanner import detect
-from annotations.calls.dismissals import dismiss
-from annotations.calls.editing import draw
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box, Opinion
+from annotations.calls.saving.boxes import draw
+from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.edits import Edit
 from annotations.detection import models, scans
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import renew_scans, resume_scans, scan_collection
@@ -28,7 +28,7 @@ from annotations.matching.requests import request_predictions
 from annotations.matching.serializers import with_states
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 from tests.scoring.nuisances import moans

@@ -15,7 +15,7 @@ from annotations.detection import runs
 from annotations.detection.models import Coverage, Scan, Stage, Threshold, Validation
 from annotations.exchange.models import Batch
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.models import Recording
 
 SIZES = [20_000, 5000, 2000, 900, 500, 300, 300, 200, 400, 900]

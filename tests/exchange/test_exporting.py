@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from annotations.calls.models import Box, Call, Stretch
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.exchange.importing.plan import Choices, Plan
-from annotations.exchange.importing.storing import import_rows
+from annotations.exchange.importing.storage import import_rows
 from annotations.exchange.models import Batch
 from annotations.jobs.models import Job
 from annotations.matching.requests import MEASURE, request_check

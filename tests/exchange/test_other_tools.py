@@ -16,7 +16,7 @@ from annotations.detection.runs import choose_threshold, covered
 from annotations.exchange.models import Batch
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.vocabulary.models import Label, Pod
 
 ORCAS = ("--holds", "orca")

@@ -14,8 +14,8 @@ import soundfile
 from analysis.clip import Clip
 from annotations.exchange.models import Release
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
-from annotations.recordings.moves import move_recording
+from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.curation.moves import move_recording
 from tests.pages.archive import collection, mark, words
 from tests.sites import ROOT
 

@@ -13,7 +13,7 @@ from annotations.calls.models import Box, Call, Stretch
 from annotations.exchange.exporting.formats import FORMATS
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.models import Station
 from annotations.vocabulary.models import Catalog, Label, Pod
 from tests.world import run_pipeline, run_waiting_jobs

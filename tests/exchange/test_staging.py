@@ -6,10 +6,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from annotations.calls import staging
 from annotations.calls.models import Box, Call, Opinion, Revision
+from annotations.calls.saving import staging
 from annotations.exchange import import_views
-from annotations.exchange.importing import storing
+from annotations.exchange.importing import storage
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
 from annotations.jobs import running
@@ -45,7 +45,7 @@ def load(tape, tmp_path):
     def load(table=TABLE, meanwhile=lambda: None):
         (path := tmp_path / "labels.csv").write_text(table)
         plan, steps = Plan(path, path.name, Choices(labels={"N9": "new:Northern residents"}), None), [meanwhile]
-        return storing.import_rows(
+        return storage.import_rows(
             Batch(name=path.name), plan, good_rows_only=False, report=lambda _: steps and steps.pop()()
         )
 
@@ -93,7 +93,7 @@ def test_staged_rows_are_in_no_reader_and_then_all_come_at_once(world, tape, loa
 
 
 def test_a_late_problem_leaves_no_row_and_no_new_type(load):
-    with pytest.raises(storing.HasProblems):
+    with pytest.raises(storage.HasProblems):
         load(f"{TABLE}\ntape,3,99,N4")
     assert [model.objects.count() for model in (Box, Call, Revision, Opinion, Batch)] == [0] * 5
     assert not Label.objects.filter(name="N9").exists()
@@ -101,19 +101,19 @@ def test_a_late_problem_leaves_no_row_and_no_new_type(load):
 
 @pytest.mark.parametrize("then", ["again", "tidying"])
 def test_a_killed_import_shows_nothing_and_is_cleared_away(load, then):
-    with patch.object(storing, "_finish"), pytest.raises(Killed):
+    with patch.object(storage, "_finish"), pytest.raises(Killed):
         load(meanwhile=kill)
     assert (Box.objects.count(), labels()) == (2, [])
-    load() if then == "again" else storing.finish_interrupted()
+    load() if then == "again" else storage.finish_interrupted()
     left = (Box.objects.count(), Call.objects.count(), Batch.objects.count(), Box.objects.filter(uuid=ID).count())
     assert left == ((4, 4, 1, 1) if then == "again" else (0, 0, 0, 0))
 
 
 def test_an_import_that_is_killed_once_it_shows_is_grouped_later(world, tape, load):
     drawn = world.draw(tape, start_s=1.1, label=world.label())
-    with patch.object(storing, "_finish"):
+    with patch.object(storage, "_finish"):
         load()
-    storing.finish_interrupted()
+    storage.finish_interrupted()
     assert (labels(), drawn.call.boxes.count()) == (["N4", "N4", "N9", "N4"], 2)
 
 
@@ -131,7 +131,7 @@ def test_a_merge_during_an_import_is_followed(world, load):
 
 @pytest.mark.parametrize("at_once", [1, 500])
 def test_imported_boxes_join_each_other_and_the_calls_that_are_there(world, tape, load, monkeypatch, at_once):
-    monkeypatch.setattr("annotations.calls.bulk.BATCH", at_once)
+    monkeypatch.setattr("annotations.calls.saving.bulk.BATCH", at_once)
     drawn, covered = world.draw(tape, start_s=0.2, end_s=1.2), world.propose(tape, start_s=2.2, end_s=2.4)
     load(
         "file,start,end,label,author,recording_sha256\ntape,0,1,N4,ann\ntape,0,1.01,N4,bo\ntape,2,4,N4,ann\ntape,2.1,4,N4,ann"
@@ -165,7 +165,7 @@ def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monk
     """An upload has always just come when the job looks up."""
     monkeypatch.setattr(import_views, "QUICK_BYTES", 0)
     monkeypatch.setattr(running, "LOOK_UP_EVERY_S", 0)
-    monkeypatch.setattr("annotations.calls.bulk.BATCH", 2)
+    monkeypatch.setattr("annotations.calls.saving.bulk.BATCH", 2)
     client, depth, shown = world.client(Level.ANNOTATOR), len(connection.atomic_blocks), []
     monkeypatch.setitem(
         running._work,

@@ -8,8 +8,8 @@ from annotations.game.models import Puzzle, PuzzleState, Round
 from annotations.game.skill import skills
 from annotations.jobs.models import Job
 from annotations.people.models import Level
+from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.models import Collection
-from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.game.arcade import shown
 from tests.world import run_pipeline

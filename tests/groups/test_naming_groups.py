@@ -10,10 +10,10 @@ import pytest
 
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import simulate_scene
-from annotations.calls import sight
-from annotations.calls.counter import count_change
+from annotations.calls import visibility
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.models import Box, Call, ChangeCounter, Opinion
-from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.saving.lock import count_change
 from annotations.campaigns import blinding
 from annotations.detection.models import Run
 from annotations.detection.runs import orca_boxes
@@ -258,7 +258,9 @@ def test_a_blind_campaign_hides_a_groups_name_until_it_is_opened(world, page):
     page.name(label=world.label().pk)
     before, sheet = states(), page.open(page.uuid).shown
     with blind(world):
-        assert Counter(sight.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {None: 28}
+        assert Counter(visibility.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {
+            None: 28
+        }
         assert not Box.objects.proposals().exclude(label=None).exists()
     assert not before - states()
     assert page.open(page.uuid).shown == sheet

@@ -6,8 +6,8 @@ from django.urls import reverse
 from annotations.core.errors import Refused
 from annotations.game.models import Puzzle
 from annotations.people.models import Level
+from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.models import Collection
-from annotations.recordings.moves import move_recording
 
 
 @pytest.fixture

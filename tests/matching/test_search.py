@@ -9,8 +9,8 @@ from analysis.detection.detector import Detector
 from annotations.calls.models import Call
 from annotations.detection.requests import scan_collection
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
 from tests.simulated import TYPES, box_round, scene, write_call
 from tests.world import run_pipeline

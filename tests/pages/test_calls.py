@@ -2,8 +2,8 @@
 
 import pytest
 
-from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box, Exemplar
+from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
 from annotations.pages.gallery import PAGE_SIZE
 from annotations.people.models import Level

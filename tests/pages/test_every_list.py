@@ -9,7 +9,7 @@ from annotations.calls.models import Exemplar
 from annotations.pages.gallery import GalleryFilters
 from annotations.pages.recordings import RecordingFilters
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.vocabulary.models import Catalog
 from tests.pages.archive import collection, tape, visit, words
 from tests.world import run_pipeline

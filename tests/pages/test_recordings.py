@@ -6,7 +6,7 @@ from django.urls import reverse
 from annotations.calls.models import Note
 from annotations.pages.recordings import PAGE_SIZE
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import run_pipeline
 

@@ -1,13 +1,13 @@
 from datetime import datetime, timedelta
 
-from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box
+from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
-from annotations.pages.holdings import Holdings
 from annotations.pages.models import Breakdown, RecordingTally
+from annotations.pages.totals import Holdings
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
-from annotations.recordings.corrections import shift_clock
+from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.models import Recording
 from annotations.review.merges import merge
 from tests.pages.archive import collection, mark, tape, visit, words

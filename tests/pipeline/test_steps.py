@@ -13,7 +13,7 @@ from annotations.pipeline import steps, tasks
 from annotations.pipeline.batches import claim_batch
 from annotations.pipeline.upkeep import retry_failed_steps
 from annotations.recordings.changes import UPDATE_DERIVED, rebuild_derived
-from annotations.recordings.corrections import shift_clock
+from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.models import Change, PendingChange, Recording
 from tests.pages.archive import words
 from tests.presence.conftest import Lab

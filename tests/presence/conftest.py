@@ -5,7 +5,7 @@ import pytest
 
 from annotations.detection.models import Scan, Stage
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.vocabulary.models import Pod
 from tests.pages.archive import tape
 from tests.world import run_pipeline, run_waiting_jobs

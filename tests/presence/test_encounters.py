@@ -14,15 +14,15 @@ from annotations.calls.models import Call, ChangeCounter
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
 from annotations.people.models import Level
-from annotations.presence.assembly import Listening, assemble
-from annotations.presence.counting import count_all
+from annotations.presence.encounters.assembly import Listening, assemble
+from annotations.presence.encounters.subscriptions import announce
+from annotations.presence.hours.counts import count_all
+from annotations.presence.hours.places import places_in
 from annotations.presence.models import Bout, Encounter
-from annotations.presence.places import places_in
-from annotations.presence.subscriptions import announce
 from annotations.recordings.changes import rebuild_derived
-from annotations.recordings.corrections import name_stations, shift_clock
+from annotations.recordings.curation.corrections import name_stations, shift_clock
+from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.moves import move_recording
 from annotations.vocabulary.models import Label
 from tests.pages.archive import collection, words
 from tests.presence.conftest import DAY

@@ -12,8 +12,8 @@ from PIL import Image
 from annotations.detection.models import Run
 from annotations.detection.runs import choose_threshold
 from annotations.people.models import Level
-from annotations.presence.makara import SOUNDS
-from annotations.recordings.corrections import name_stations, shift_clock
+from annotations.presence.outputs.makara import SOUNDS
+from annotations.recordings.curation.corrections import name_stations, shift_clock
 from annotations.recordings.models import Station
 from annotations.review.merges import merge
 from annotations.vocabulary.models import Label

@@ -29,9 +29,10 @@ from annotations.jobs.running import is_remote_worker, run_waiting
 from annotations.matching.models import Features
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
-from annotations.recordings import buckets, watching
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Recording
-from annotations.recordings.sound import read_excerpt
+from annotations.recordings.storage import buckets
 from annotations.recordings.tasks import look_at_watched_folders
 from annotations.vocabulary.models import Catalog
 from tests.recordings.test_deployments import deploy
@@ -264,10 +265,10 @@ def test_an_admin_alone_has_a_prefix_watched_and_it_outlasts_an_outage(store, li
     assert "no such bucket" in deploy(world, "North", folder="s3://absent")["folder"][0]
     deployment = deploy(world, "North", folder="s3://tapes/buoy/", watched=True)
     assert look() == ["20200101_120000.wav"]
-    assert not watching.has_news(deployment)
+    assert not watched_folders.has_news(deployment)
     assert "Only an admin" in deploy(world, "South", Level.EXPERT, folder="s3://tapes/buoy/july")["folder"][0]
     assert "s3://" not in world.client().get(deployment.get_absolute_url()).text
-    monkeypatch.setattr(watching, "PREFIX_LISTED_EVERY", timedelta(0))
+    monkeypatch.setattr(watched_folders, "PREFIX_LISTED_EVERY", timedelta(0))
     store.put("buoy/july/b.wav", noise(12))
     line.cut_at = 0
     assert len(look()) == 1

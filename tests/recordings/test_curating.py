@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import hourly
-from annotations.recordings import uploads
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest import uploads
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
 from tests.recordings.audio_files import files_under, write_noise
 

@@ -12,9 +12,10 @@ from PIL import Image
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from annotations.people.models import Level
-from annotations.recordings import pictures, ranges, repairs, sound, tile_cache
-from annotations.recordings.ingest import ingest_file
-from annotations.recordings.sound import wav_response
+from annotations.recordings.ingest.files import ingest_file
+from annotations.recordings.media import pictures, ranges, sound
+from annotations.recordings.media.sound import wav_response
+from annotations.recordings.storage import repairs, tile_cache
 from tests.recordings.audio_files import RATE, files_under, write_noise
 
 

@@ -15,8 +15,11 @@ from annotations.jobs.models import Job, Priority
 from annotations.pages import recordings as recordings_page
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import every_30_seconds, hourly
-from annotations.recordings import deployments, long_term, watching
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.deployments import assignment
+from annotations.recordings.deployments.timeline import Coverage, Piece, following, preceding
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.ingest.files import ingest_file
+from annotations.recordings.media import long_term
 from annotations.recordings.models import (
     Change,
     Collection,
@@ -27,7 +30,6 @@ from annotations.recordings.models import (
     Recording,
     Station,
 )
-from annotations.recordings.timeline import Coverage, Piece, following, preceding
 from tests.recordings.audio_files import RATE, write_noise
 
 NOON = datetime(2020, 7, 1, 12, tzinfo=UTC)
@@ -53,7 +55,7 @@ def fresh(recording):
 
 @pytest.mark.parametrize("at_once", [500, 1])
 def test_rules_claim_old_and_new_files_and_the_rest_are_listed(world, work, monkeypatch, at_once):
-    monkeypatch.setattr(deployments, "AT_ONCE", at_once)
+    monkeypatch.setattr(assignment, "AT_ONCE", at_once)
     old, named = add(world, "north/a.wav"), add(world, "north/b.wav", "Elsewhere")
     world.collection.station_names = ["Stale"]
     world.collection.save()
@@ -127,7 +129,7 @@ def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(wo
     write_noise(world.folder / "july/a.wav")
     (world.folder / "bad.wav").write_text("no sound")
     assert [look(), look()] == [True, False]
-    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
+    monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     write_noise(world.folder / "july/a.wav", duration_s=2)
     assert look()
     assert not Recording.objects.exists()
@@ -145,8 +147,8 @@ def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(wo
 def test_the_scan_of_a_watched_file_is_urgent_only_if_it_came_alone(world, monkeypatch, count, priority):
     for seed in range(count):
         write_noise(world.folder / f"{seed}.wav", seed)
-    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
-    watching.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
+    monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
+    watched_folders.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
     assert [job.priority for job in Job.objects.filter(task="detection.scan")] == [priority] * count
 
 
@@ -155,12 +157,12 @@ def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch)
         raise KeyboardInterrupt
 
     deployment = deploy(world, "North", folder=write_noise(world.folder / "a.wav").parent, watched=True)
-    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
-    monkeypatch.setattr(watching, "ingest_file", die)
+    monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
+    monkeypatch.setattr(watched_folders, "ingest_file", die)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
-            watching.look(deployment, lambda share: None)
-    assert not watching.has_news(deployment)
+            watched_folders.look(deployment, lambda share: None)
+    assert not watched_folders.has_news(deployment)
     assert "worker stopped" in world.client(Level.EXPERT).get(deployment.get_absolute_url()).text
 
 

@@ -11,10 +11,10 @@ from django.core.management import call_command
 
 from annotations.core.errors import Unavailable
 from annotations.people.models import Level
-from annotations.recordings import fingerprints
-from annotations.recordings.ingest import erase_collection, ingest_file
+from annotations.recordings.ingest.files import erase_collection, ingest_file
+from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Change, Collection, PendingChange, Recording
-from annotations.recordings.sound import read_excerpt
+from annotations.recordings.storage import fingerprints
 from tests.recordings.audio_files import files_under, write_noise
 from tests.world import SECRET
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotations.people.models import Level
-from annotations.recordings.ingest import erase_collection, ingest_file
+from annotations.recordings.ingest.files import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 from tests.recordings.audio_files import write_noise

@@ -5,7 +5,7 @@ from pathlib import PurePath
 import pytest
 
 from annotations.core.errors import Refused
-from annotations.recordings.names import NamePattern, read_origin
+from annotations.recordings.ingest.names import NamePattern, read_origin
 
 
 @pytest.mark.parametrize(

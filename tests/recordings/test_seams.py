@@ -15,8 +15,8 @@ from annotations.core.errors import Refused
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.people.models import Level
+from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.models import ChannelStation, Collection, Deployment, Station
-from annotations.recordings.timeline import following, preceding
 
 RATE = 16_000
 TIMES = np.arange(12 * RATE) / RATE

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from annotations.recordings import buckets
+from annotations.recordings.storage import buckets
 from tests.recordings.audio_files import write_noise
 from tests.stores import store_environment
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from annotations.people.models import Level
-from annotations.recordings import watching
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.ingest.starts import start_in_log
+from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Recording
-from annotations.recordings.sound import read_excerpt
-from annotations.recordings.starts import start_in_log
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import deploy
 from tests.recordings.test_ingest import ingest
@@ -85,8 +85,8 @@ def test_a_playlist_adds_only_the_pieces_beside_it_and_names_the_rest(world, str
 
 
 def test_watched_pieces_start_by_their_playlist(world, stream, monkeypatch):
-    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
-    watching.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
+    monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
+    watched_folders.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
     assert offsets_s() == [0, 2.5]
 
 

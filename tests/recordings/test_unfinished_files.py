@@ -8,11 +8,11 @@ import pytest
 import soundfile
 
 from annotations.people.models import Level
-from annotations.recordings import watching
-from annotations.recordings.derived import DerivedFiles
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Recording
-from annotations.recordings.usable import unusable_spans
+from annotations.recordings.storage.derived_files import DerivedFiles
+from annotations.recordings.usable.spans import unusable_spans
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import deploy
 from tests.simulated import RATE, scene
@@ -26,12 +26,12 @@ def encoded(samples, form="WAV"):
 @pytest.mark.parametrize("pause", ["minutes", "hours"])
 def test_a_watched_file_that_grows_on_is_the_same_recording_scanned_again(world, work, monkeypatch, pause):
     def settle():
-        while watching.has_news(deployment):
-            watching.look(deployment, lambda share: None)
+        while watched_folders.has_news(deployment):
+            watched_folders.look(deployment, lambda share: None)
         work(task="detection.scan")
         return Recording.objects.get()
 
-    monkeypatch.setattr(watching, "SETTLED_AFTER", timedelta(0))
+    monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     deployment, heard = deploy(world, "North", folder=world.folder, watched=True), scene(1)
     path, whole = world.folder / "20200701T120000Z.wav", encoded(heard.clip.samples)
     path.write_bytes(whole[: len(whole) // 3])
@@ -39,12 +39,12 @@ def test_a_watched_file_that_grows_on_is_the_same_recording_scanned_again(world,
     box = world.draw(short := settle())
     assert "cut off" in short.damage
     if pause == "hours":
-        monkeypatch.setattr(watching, "FOLLOWED_FOR", timedelta(0))
-        watching.list_everything_again()
+        monkeypatch.setattr(watched_folders, "FOLLOWED_FOR", timedelta(0))
+        watched_folders.list_everything_again()
         settle()
     path.write_bytes(whole)
     if pause == "hours":
-        watching.list_everything_again()
+        watched_folders.list_everything_again()
     finished = settle()
     assert (finished.pk, finished.duration_s, finished.damage) == (short.pk, heard.clip.duration_s, "")
     assert finished.boxes.filter(pk=box.pk, deleted=False).exists()

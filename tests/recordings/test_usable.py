@@ -10,10 +10,12 @@ import soundfile
 
 from analysis.spectrogram.overview import Summary
 from annotations.people.models import Level
-from annotations.recordings.corrections import shift_clock
-from annotations.recordings.derived import DerivedFiles
-from annotations.recordings.doubts import settle_doubts
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.curation.corrections import shift_clock
+from annotations.recordings.curation.moves import move_recording
+from annotations.recordings.ingest.doubtful_starts import settle_doubts
+from annotations.recordings.ingest.files import ingest_file
+from annotations.recordings.ingest.names import NamePattern
+from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.models import (
     Change,
     Collection,
@@ -23,11 +25,9 @@ from annotations.recordings.models import (
     Recording,
     UnusableSpan,
 )
-from annotations.recordings.moves import move_recording
-from annotations.recordings.names import NamePattern
-from annotations.recordings.starts import TimeHints
+from annotations.recordings.storage.derived_files import DerivedFiles
 from annotations.recordings.tasks import request_missing_measurements
-from annotations.recordings.usable import unusable_spans
+from annotations.recordings.usable.spans import unusable_spans
 from tests.recordings.audio_files import RATE, write_noise
 from tests.recordings.test_deployments import post
 

@@ -4,10 +4,10 @@ import pytest
 from django.utils import timezone
 
 from analysis.agreement import krippendorff_alpha
-from annotations.calls.bulk import add_imported
-from annotations.calls.editing import change, draw
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box
+from annotations.calls.saving.boxes import change, draw
+from annotations.calls.saving.bulk import add_imported
+from annotations.calls.saving.edits import Edit
 from annotations.game.models import Player, Round
 from annotations.jobs.models import Job
 from annotations.people.models import Level

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection, transaction
 
 from analysis.strays import likeness
-from annotations.calls.bulk import add_imported
 from annotations.calls.models import Box, Call, Exemplar, MergedLabel, Opinion, Revision
+from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.indexes import site_references

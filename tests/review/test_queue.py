@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotations.calls.bulk import add_imported
-from annotations.calls.counter import touch
 from annotations.calls.models import Box
+from annotations.calls.saving.bulk import add_imported
+from annotations.calls.saving.lock import touch
 from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
 from annotations.matching.models import Prediction

@@ -1,10 +1,10 @@
 from datetime import UTC, datetime
 
 from annotations.people.models import Level
+from annotations.presence.hours.places import Place
 from annotations.presence.models import Encounter
-from annotations.presence.places import Place
-from annotations.presence.refreshing import refresh
-from annotations.recordings.corrections import name_stations
+from annotations.presence.refresh import refresh
+from annotations.recordings.curation.corrections import name_stations
 from tests.rights.case import Case
 from tests.world import SECRET
 

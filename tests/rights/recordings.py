@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.people.models import Level
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from tests.rights.case import Case
 from tests.world import SECRET
 

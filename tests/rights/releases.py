@@ -1,5 +1,5 @@
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.freezing import freeze, reserve
+from annotations.exchange.releasing.freeze import freeze, reserve
 from annotations.people.models import Level
 from tests.rights.case import Case
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from annotations.calls.models import Exemplar, Note
 from annotations.exchange.models import Batch
 from annotations.people.models import Level, RightsRequest, Token, User
-from annotations.recordings.corrections import name_stations
+from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Label, Pod
 from tests.rights.test_every_endpoint import CASES

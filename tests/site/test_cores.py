@@ -12,8 +12,8 @@ import soundfile
 
 from analysis.audio.reading import write_clip
 from annotations.core import processes
-from annotations.recordings import derived
 from annotations.recordings.models import Recording
+from annotations.recordings.storage import derived_files
 from tests.databases import copy_empty_database
 from tests.simulated import scene
 from tests.sites import Site
@@ -28,14 +28,16 @@ def test_files_are_read_once_side_by_side_and_added_in_order(command, tmp_path, 
         soundfile.write(tmp_path / name, np.random.default_rng([seed, 77]).normal(0, 0.1, length), 8000)
     shutil.copy(tmp_path / "long.wav", tmp_path / "copy.wav")
     (tmp_path / "text.wav").write_text("no sound")
-    built, build = [], derived.DerivedFiles.build
-    monkeypatch.setattr(derived.DerivedFiles, "build", lambda *given: built.append(given[1].name) or build(*given))
+    built, build = [], derived_files.DerivedFiles.build
+    monkeypatch.setattr(
+        derived_files.DerivedFiles, "build", lambda *given: built.append(given[1].name) or build(*given)
+    )
     names = ["long.wav", "copy.wav", "text.wav", "short.wav", "long.wav", "last.flac"]
     code, rows, errors = command("ingest", *(tmp_path / name for name in names), "--workers", 3, "--json")
     assert [row["status"] for row in rows] == ["added", "known", "refused", "added", "known", "added"]
     assert (code, len(errors), len(built) - built.count("text.wav")) == (1, 1, 3)
     assert [each.name for each in Recording.objects.order_by("pk")] == ["long.wav", "short.wav", "last.flac"]
-    assert all(derived.DerivedFiles(each.sha256).overview.exists() for each in Recording.objects.all())
+    assert all(derived_files.DerivedFiles(each.sha256).overview.exists() for each in Recording.objects.all())
 
 
 @pytest.mark.parametrize(("limit", "text"), [("cpu.max", "50000 100000"), ("memory.max", "1500000000")])

@@ -8,7 +8,7 @@ from django.core import mail
 from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
-from annotations.recordings.corrections import name_stations, shift_clock
+from annotations.recordings.curation.corrections import name_stations, shift_clock
 from annotations.threads.models import Comment, Notice
 from tests.pages.archive import words
 from tests.presence.conftest import Lab

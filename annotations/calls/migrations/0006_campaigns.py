@@ -13,7 +13,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="changecounter",
             name="sealed",
-            field=models.BooleanField(db_default=False, default=False, help_text="See `annotations.calls.sealing`."),
+            field=models.BooleanField(
+                db_default=False, default=False, help_text="See `annotations.calls.saving.blinding`."
+            ),
         ),
         migrations.AlterField(
             model_name="call",

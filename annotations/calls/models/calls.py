@@ -124,7 +124,7 @@ class CallQuerySet(models.QuerySet["Call"]):
 
 
 class Call(Bounded):
-    """One sound in the water. All of it is read from its boxes, by `annotations.calls.standing`."""
+    """One sound in the water. All of it is read from its boxes, by `annotations.calls.assignment.call_summary`."""
 
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="calls", db_index=False)
     lead = models.ForeignKey(
@@ -216,7 +216,7 @@ class BoxQuerySet(models.QuerySet["Box"]):
 
 
 class Box(Bounded):
-    """One source's claim about a call. Change one only through `annotations.calls.editing`."""
+    """One source's claim about a call. Change one only through `annotations.calls.saving.boxes`."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.PROTECT, related_name="boxes")

@@ -70,7 +70,7 @@ class ChangeCounter(models.Model):
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
     count = models.BigIntegerField(default=0)
-    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.sealing`.")
+    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.saving.blinding`.")
 
     class Meta:
         indexes = [models.Index(fields=["recording"], condition=Q(sealed=True), name="sealed_recordings")]

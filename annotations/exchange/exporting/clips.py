@@ -13,8 +13,8 @@ from annotations.core.errors import Unavailable
 from annotations.core.streams import CHUNK, table
 from annotations.exchange.exporting.export import CallRow, Export
 from annotations.exchange.exporting.tables import call_headings, call_row
+from annotations.recordings.media.sound import read_whole
 from annotations.recordings.models import Collection, Recording
-from annotations.recordings.sound import read_whole
 
 SHORTEST_S, LONGEST_S = 0.01, 60
 

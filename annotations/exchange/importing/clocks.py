@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from django.utils.dateparse import parse_datetime
 
 from annotations.core.errors import Refused
+from annotations.recordings.deployments.timeline import SEAM_S, Piece
 from annotations.recordings.models import RecordingQuerySet
-from annotations.recordings.timeline import SEAM_S, Piece
 
 DATED = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[T ]+(.+))?")
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

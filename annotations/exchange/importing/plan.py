@@ -9,17 +9,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from annotations.calls import sight
+from annotations.calls import visibility
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import LONGEST_RUN_NAME, Status
-from annotations.calls.limits import check_band, checked_times
 from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.calls.saving.limits import check_band, checked_times
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.detection.models import Run
 from annotations.exchange.importing.clocks import ClockFinder
 from annotations.exchange.importing.field_columns import FieldColumns
-from annotations.exchange.importing.labelling import LabelCells, Labeller
+from annotations.exchange.importing.labels import LabelCells, Labeller
 from annotations.exchange.importing.layout import PROBLEM, recognise
 from annotations.exchange.importing.meanings import Meaning
 from annotations.exchange.importing.recordings import RecordingFinder
@@ -27,8 +27,8 @@ from annotations.exchange.importing.selections import BAND, Selection, Selection
 from annotations.exchange.models import Origin
 from annotations.people.models import Level, User
 from annotations.presence.models import FileLabel
+from annotations.recordings.deployments.timeline import reach_s
 from annotations.recordings.models import Recording
-from annotations.recordings.timeline import reach_s
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
 
@@ -125,7 +125,7 @@ class Plan:
         self.selections, self._run = Selections(self.layout), self.run()
         self._clocks = cache(lambda: ClockFinder(within))
         self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
-        self._sealed = set(sight.sealed_recordings().values_list("recording", flat=True))
+        self._sealed = set(visibility.sealed_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
         self.labeller = Labeller(

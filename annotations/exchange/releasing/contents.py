@@ -15,8 +15,8 @@ from annotations.core.streams import CHUNK, table
 from annotations.exchange.exporting.clips import wav_bytes
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.rows import NEGATIVE, Row
+from annotations.recordings.media.sound import read_whole
 from annotations.recordings.models import Recording
-from annotations.recordings.sound import read_whole
 from annotations.vocabulary.species import ORCA
 
 MANIFEST = (

@@ -8,11 +8,11 @@ from itertools import pairwise
 from django.db.models import QuerySet
 
 from annotations.core.digests import digest
-from annotations.presence.assembly import MOST_PAUSED_S, Listening, curated_at, usual_gap_s
-from annotations.presence.effort import effort_in
-from annotations.presence.places import Place, places_in
-from annotations.presence.series import midnight
-from annotations.presence.tracks import orca_calls
+from annotations.presence.encounters.assembly import MOST_PAUSED_S, Listening, curated_at, usual_gap_s
+from annotations.presence.encounters.tracks import orca_calls
+from annotations.presence.hours.effort import effort_in
+from annotations.presence.hours.places import Place, places_in
+from annotations.presence.hours.series import midnight
 from annotations.recordings.models import Collection
 
 SHARES = {"test": 0.15, "validation": 0.15, "train": 0.7}

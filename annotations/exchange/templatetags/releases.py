@@ -1,7 +1,7 @@
 from django import template
 
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.freezing import BOXED_BY
+from annotations.exchange.releasing.freeze import BOXED_BY
 from annotations.people.models import User
 
 register = template.Library()

@@ -6,12 +6,12 @@ from uuid import UUID
 
 from django.db.models import Max, Q, QuerySet
 
-from annotations.calls.edits import atomic_edit
-from annotations.calls.neighbourhood import BATCH
+from annotations.calls.assignment.nearby_calls import BATCH
+from annotations.calls.saving.edits import atomic_edit
 from annotations.core.errors import Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
-from annotations.matching.groups import naming
+from annotations.matching.groups import names
 from annotations.matching.groups.machine_labels import relabel_members
 from annotations.matching.groups.models import Decision, Group, Sorting, Step
 from annotations.people.models import User
@@ -39,7 +39,7 @@ def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
     else:
         _check_none(_standing(group, asked["version"]).exclude(editor=editor))
     if step == Step.NAME:
-        naming.name(group, decision, asked)
+        names.name(group, decision, asked)
         if group.label != decision.former_label:
             enqueue(OFFER, Priority.BACKLOG, key=f"sorting {sorting.pk} again", sorting=sorting.pk, again=True)
     elif step in (Step.DROP, Step.KEEP):
@@ -92,7 +92,7 @@ def _undo(group: Group, undoing: Decision, change_id: UUID) -> None:
         _check_none(_standing(each, mine.pk))
     members = mine.before.get("members", [])
     if mine.step == Step.NAME:
-        undoing.left = naming.unname(group, mine)
+        undoing.left = names.unname(group, mine)
     elif mine.step in (Step.DROP, Step.KEEP):
         group.members.filter(pk__in=members).update(dropped=mine.step == Step.KEEP)
     elif other and mine.step == Step.SPLIT:

@@ -3,12 +3,12 @@
 from django.db import transaction
 from django.db.models import F, Q
 
-from annotations.calls import sight
-from annotations.calls.bulk import slices
+from annotations.calls import visibility
+from annotations.calls.assignment.nearby_calls import Neighbourhood
 from annotations.calls.choices import CallStatus, Kind
-from annotations.calls.counter import Turn, count_change
 from annotations.calls.models import Box, Call, CallQuerySet
-from annotations.calls.neighbourhood import Neighbourhood
+from annotations.calls.saving.bulk import slices
+from annotations.calls.saving.lock import Turn, count_change
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.models import Group, Member, MemberQuerySet, OwnLabel
@@ -22,7 +22,7 @@ SPREAD = "groups.spread"
 def relabel_members(group: Group) -> None:
     """After a change to a group's label or its strays. A worker then tells the calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
-    within_reach = sight.unsealed(kept).filter(recording__collection=group.sorting_id)
+    within_reach = visibility.unsealed(kept).filter(recording__collection=group.sorting_id)
     within_reach.update(label=group.label)
     kept.exclude(label=None).update(label=None)  # Those out of reach must not keep a former name.
     group.members.filter(dropped=True).exclude(label=None).update(label=None)
@@ -38,7 +38,7 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
         return ~(same | Q(**{field: None}, label=None))
 
     wiped = Q(label__isnull=False, call__status=CallStatus.PROPOSED) & differs("call__label")
-    return sight.unsealed(members).filter(differs("spread") | wiped)
+    return visibility.unsealed(members).filter(differs("spread") | wiped)
 
 
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:

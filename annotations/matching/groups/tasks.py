@@ -2,11 +2,11 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import job_task
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.api import SORT
+from annotations.matching.groups.clustering import offer_later_calls, sort_calls, split
 from annotations.matching.groups.decisions import OFFER, SPLIT
 from annotations.matching.groups.machine_labels import SPREAD, spread_all
 from annotations.matching.groups.models import Decision, Member, Sorting
 from annotations.matching.groups.sheets import later_calls
-from annotations.matching.groups.sorting import offer_later_calls, sort_calls, split
 from annotations.recordings.models import RecordingQuerySet
 
 

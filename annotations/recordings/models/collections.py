@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User, Visitor, level_of
-from annotations.recordings.time_zones import zone_name
+from annotations.recordings.deployments.time_zones import zone_name
 from annotations.vocabulary.models import Catalog
 
 

@@ -13,10 +13,10 @@ from django.urls import reverse
 from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
 from annotations.people.models import Visitor
-from annotations.recordings.buckets import SCHEME, AudioPath, BucketPath, StoreAway
-from annotations.recordings.fingerprints import Fingerprint
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station
+from annotations.recordings.storage.buckets import SCHEME, AudioPath, BucketPath, StoreAway
+from annotations.recordings.storage.fingerprints import Fingerprint
 from annotations.vocabulary.models import Catalog
 
 START_FIELDS = [

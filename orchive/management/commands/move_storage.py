@@ -4,8 +4,8 @@ from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
-from annotations.recordings.buckets import audio_path
 from annotations.recordings.models import StorageFolder
+from annotations.recordings.storage.buckets import audio_path
 from orchive.storage import relocate
 
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from annotations.core.commands import SiteCommand
 from annotations.exchange.models import Release
-from annotations.recordings.fingerprints import hash_of
 from annotations.recordings.models import Recording
+from annotations.recordings.storage.fingerprints import hash_of
 from orchive.storage import fault_in
 
 

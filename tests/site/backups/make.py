@@ -13,21 +13,21 @@ import pytest
 from django.db.models import F
 
 from analysis.audio.reading import write_clip
-from annotations.calls.dismissals import dismiss
-from annotations.calls.edits import Edit
 from annotations.calls.models import Box, LabField, Note, Stretch
-from annotations.calls.sealing import set_sealed
+from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.edits import Edit
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.detection.models import Run
 from annotations.detection.runs import choose_threshold
-from annotations.detection.validating import draw_sample
+from annotations.detection.validation import draw_sample
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
 from annotations.matching.groups.models import Member, Sorting
 from annotations.people.models import Level, RightsRequest, Token
 from annotations.presence.models import Encounter, Subscription
-from annotations.recordings.corrections import name_stations
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Recording
 from orchive.backup.writing import write_backup
 from tests.game.arcade import Arcade

@@ -20,7 +20,7 @@ from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
 from annotations.jobs.models import Job
 from annotations.people.models import Level, Token
-from annotations.recordings.ingest import ingest_file
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Recording
 from orchive.backup import writing
 from tests.game.arcade import Arcade

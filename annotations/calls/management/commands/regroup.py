@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.calls.regrouping import Regrouped, regroup_collection
+from annotations.calls.saving.regrouping import Regrouped, regroup_collection
 from annotations.core.commands import SiteCommand, progress_bar
 from annotations.core.errors import Refused
 from annotations.recordings.models import Collection

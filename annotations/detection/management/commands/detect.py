@@ -7,8 +7,8 @@ from django.core.management import CommandParser
 from analysis.clip import Band, Clip, Span
 from analysis.detection.files import detect_in_file, map_excerpts
 from analysis.detection.scanner import Detection
+from annotations.calls.assignment.box_comparison import same_sound
 from annotations.calls.choices import DEFAULT_THRESHOLD
-from annotations.calls.grouping import same_sound
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
 from annotations.detection.models import BUILT_IN, TrainedModel

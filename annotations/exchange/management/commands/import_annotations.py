@@ -11,8 +11,8 @@ from annotations.core.streams import table
 from annotations.detection.models import Coverage
 from annotations.exchange.importing.plan import Choices, Fate, Plan, Planned
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
-from annotations.exchange.importing.storing import HasProblems, import_rows
-from annotations.exchange.importing.undoing import undo
+from annotations.exchange.importing.storage import HasProblems, import_rows
+from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch
 from annotations.people.models import User
 from annotations.recordings.models import Collection

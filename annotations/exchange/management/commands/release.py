@@ -8,8 +8,8 @@ from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.exchange.filter_options import add_filters, filters_in
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.freezing import freeze, reserve, slug_of
-from annotations.recordings.fingerprints import hash_of
+from annotations.exchange.releasing.freeze import freeze, reserve, slug_of
+from annotations.recordings.storage.fingerprints import hash_of
 
 
 class Command(SiteCommand):

@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotations.core.errors import Refused
-from annotations.presence.assembly import Listening, assemble, curated_at, cuts_of, usual_gap_s
-from annotations.presence.counting import count_all
-from annotations.presence.evidence import Repertoires
+from annotations.presence.encounters.assembly import Listening, assemble, curated_at, cuts_of, usual_gap_s
+from annotations.presence.encounters.evidence import Repertoires
+from annotations.presence.hours.counts import count_all
+from annotations.presence.hours.places import Place
 from annotations.presence.models import Encounter, in_utc
-from annotations.presence.places import Place
 from annotations.presence.station_command import StationCommand
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.presence.assembly import usual_gap_s
-from annotations.presence.counting import count_all
-from annotations.presence.hearing import ORCAS
+from annotations.presence.encounters.assembly import usual_gap_s
+from annotations.presence.hours.counts import count_all
+from annotations.presence.hours.heard_calls import ORCAS
+from annotations.presence.hours.places import Place, detected_by
+from annotations.presence.hours.series import Bin, Series, merged, midnight
 from annotations.presence.models import in_utc
-from annotations.presence.places import Place, detected_by
-from annotations.presence.series import Bin, Series, merged, midnight
 from annotations.presence.station_command import StationCommand
-from annotations.recordings.timeline import moment
+from annotations.recordings.deployments.timeline import moment
 
 
 class Command(StationCommand):

@@ -12,16 +12,16 @@ from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.core.site_address import site_address, site_is_shared
-from annotations.recordings.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
-from annotations.recordings.folders import Contents, search_folder, search_playlist, search_prefix
-from annotations.recordings.ingest import IngestResult, ingest_file, place_of
+from annotations.recordings.curation.publication import publish
+from annotations.recordings.deployments.time_zones import zone_called
+from annotations.recordings.ingest.files import IngestResult, ingest_file, place_of
+from annotations.recordings.ingest.folders import Contents, search_folder, search_playlist, search_prefix
+from annotations.recordings.ingest.names import NamePattern
+from annotations.recordings.ingest.playlists import PLAYLIST_SUFFIX
+from annotations.recordings.ingest.read_ahead import ReadAhead
+from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.models import Collection
-from annotations.recordings.names import NamePattern
-from annotations.recordings.playlists import PLAYLIST_SUFFIX
-from annotations.recordings.publishing import publish
-from annotations.recordings.read_ahead import ReadAhead
-from annotations.recordings.starts import TimeHints
-from annotations.recordings.time_zones import zone_called
+from annotations.recordings.storage.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
 
 LONGEST_NAME = 120
 LONGEST_STATION = 100

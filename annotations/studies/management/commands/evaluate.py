@@ -7,7 +7,7 @@ from analysis.matching.evaluation import evaluate
 from analysis.matching.methods import METHOD_NAMES, LabelledCall
 from annotations.core.commands import add_channel
 from annotations.core.errors import Refused
-from annotations.studies.evaluation_tables import evaluation_tables, scores_of
+from annotations.studies.evaluations.tables import evaluation_tables, scores_of
 from annotations.studies.folder_command import FolderCommand
 
 

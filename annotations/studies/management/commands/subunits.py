@@ -12,7 +12,7 @@ from annotations.core.commands import add_channel
 from annotations.core.errors import Refused
 from annotations.studies.contour_tables import read_contours
 from annotations.studies.folder_command import FolderCommand
-from annotations.studies.study_tables import held_out_text, study_tables
+from annotations.studies.subunits.tables import held_out_text, study_tables
 
 
 class Command(FolderCommand):

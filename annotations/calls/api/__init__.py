@@ -1,0 +1,1 @@
+"""Annotations, notes and labels over HTTP."""

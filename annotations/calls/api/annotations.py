@@ -1,0 +1,249 @@
+"""Annotations, their history and the catalogs' exemplars, over HTTP."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotations.calls import visibility
+from annotations.calls.api.new_labels import NewLabelSerializer, add_label
+from annotations.calls.api.serializers import (
+    LARGEST_ID,
+    AnnotationSerializer,
+    CallSerializer,
+    ChangeSerializer,
+    ConflictSerializer,
+    DrawSerializer,
+    RegroupSerializer,
+    RevisionSerializer,
+    SavedSerializer,
+    VersionSerializer,
+)
+from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
+from annotations.calls.saving import boxes as editing
+from annotations.calls.saving.edits import Conflict, Saved
+from annotations.calls.saving.exemplars import drop_exemplar, make_exemplar
+from annotations.calls.saving.joins import regroup
+from annotations.core.validation import validated
+from annotations.people.models import Level
+from annotations.people.rights import person
+from annotations.recordings.models import Collection
+from annotations.vocabulary.models import Catalog, Label
+
+ANSWERS = {200: SavedSerializer, 409: ConflictSerializer}
+
+
+class AnnotationView(generics.GenericAPIView[Box]):
+    """A view of the annotations that the visitor may see, which answers a conflict with the current version."""
+
+    write_level = Level.ANNOTATOR
+    queryset = Box.objects.none()
+    serializer_class: type[serializers.BaseSerializer[Any]] = AnnotationSerializer
+    lookup_field = "uuid"
+
+    def get_queryset(self) -> BoxQuerySet:
+        return visibility.boxes(self.request.user).annotations().for_display().select_related("recording__collection")
+
+    def answer(self, saved: Saved, status: int = 200) -> Response:
+        context = {"request": self.request, "saved_version": saved.version}
+        return Response(SavedSerializer(saved.box, context=context).data, status)
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, Conflict):
+            conflict = {"detail": str(error), "current": error.current}
+            return Response(ConflictSerializer(conflict, context={"request": self.request}).data, 409)
+        return super().handle_exception(error)
+
+
+class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
+    """Annotations that are not deleted. Catalog clips are listed only when asked for by recording or collection."""
+
+    filterset_class = AnnotationFilter
+
+    def get_queryset(self) -> BoxQuerySet:
+        # Joined, these would be read for every box that matches, and not just for a page of them.
+        present = (
+            visibility.boxes(self.request.user)
+            .annotations()
+            .present()
+            .prefetch_related("call", "label", "author", "pods")
+        )
+        return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
+
+    @extend_schema(request=DrawSerializer, responses={201: SavedSerializer, **ANSWERS}, description="Draw a box.")
+    def post(self, request: Request) -> Response:
+        edit, fields = DrawSerializer(data=request.data, context={"request": request}).split()
+        uuid, recording = fields.pop("id", None), fields.pop("recording")
+        saved = editing.draw(recording, fields, edit, uuid)
+        return self.answer(saved, 201 if saved.new else 200)
+
+
+class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Box]):
+    @extend_schema(request=ChangeSerializer, responses=ANSWERS)
+    def patch(self, request: Request, uuid: UUID) -> Response:
+        """Change, delete, restore or judge the version that you saw."""
+        return self.change(request.data)
+
+    @extend_schema(parameters=[VersionSerializer], responses=ANSWERS)
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Delete the version that you saw. It stays in the history, and `deleted: false` brings it back."""
+        return self.change({**request.query_params.dict(), "deleted": True})
+
+    def change(self, data: Any) -> Response:
+        box = self.get_object()
+        edit, fields = ChangeSerializer(data=data, context={"request": self.request}).split()
+        return self.answer(editing.change(box, fields.pop("version"), fields, edit))
+
+
+class Regroup(AnnotationView):
+    write_level = Level.EXPERT
+
+    def get_queryset(self) -> BoxQuerySet:
+        return visibility.boxes(self.request.user).for_display()
+
+    @extend_schema(request=RegroupSerializer, responses=ANSWERS)
+    def post(self, request: Request, uuid: UUID) -> Response:
+        """Join two calls, or part a box from its call. Either may be a proposal."""
+        edit, fields = RegroupSerializer(data=request.data, context={"request": request}).split()
+        into = fields["into"] and get_object_or_404(self.get_queryset(), uuid=fields["into"])
+        return self.answer(regroup(self.get_object(), fields["version"], into, edit))
+
+
+class ExemplarChoice(AnnotationView):
+    write_level = Level.EXPERT
+
+    @extend_schema(request=VersionSerializer, responses={204: None, 409: ConflictSerializer})
+    def put(self, request: Request, uuid: UUID) -> Response:
+        """Have its catalog display a verified call, for as long as it keeps its label."""
+        seen = validated(VersionSerializer(data=request.data))
+        make_exemplar(self.get_object(), seen["version"], person(request))
+        return Response(status=204)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, uuid: UUID) -> Response:
+        """Stop displaying a call in its catalog. It stays verified."""
+        drop_exemplar(self.get_object())
+        return Response(status=204)
+
+
+class HistoryQuery(serializers.Serializer[Any]):
+    call = serializers.BooleanField(default=False, help_text="Those of every box round its call.")
+
+
+@extend_schema_view(get=extend_schema(parameters=[HistoryQuery]))
+class History(generics.ListAPIView[Revision]):
+    """Every version of an annotation, or every decision on a proposal, newest first."""
+
+    queryset = Revision.objects.none()
+    serializer_class = RevisionSerializer
+    pagination_class = None
+
+    def get_queryset(self) -> QuerySet[Revision]:
+        boxes, query = visibility.boxes(self.request.user), HistoryQuery(data=self.request.query_params)
+        box = get_object_or_404(boxes, uuid=self.kwargs["uuid"])
+        query.is_valid(raise_exception=True)
+        revisions = Revision.objects.filter(visibility.unhidden(self.request.user, "editor", "box__recording"))
+        if query.validated_data["call"]:
+            revisions = revisions.filter(box__in=boxes.filter(call=box.call_id))
+            return revisions.select_related("editor", "box").order_by("-at", "-version")
+        return revisions.filter(box=box).select_related("editor", "box").order_by("-version")
+
+
+class CatalogChoice(serializers.Serializer[Any]):
+    collection = serializers.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="Only the catalogs that apply to this collection."
+    )
+
+
+def chosen_catalogs(request: Request) -> QuerySet[Catalog]:
+    choice = validated(CatalogChoice(data=request.query_params))
+    if pk := choice.get("collection"):
+        return get_object_or_404(Collection.objects.visible_to(request.user), pk=pk).applicable_catalogs()
+    return Catalog.objects.visible_to(request.user)
+
+
+class LabelSerializer(serializers.ModelSerializer[Label]):
+    call_type = serializers.IntegerField(source="call_type_id", help_text="The label without its subtype.")
+    aliases: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+    pods: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+
+    class Meta:
+        model = Label
+        fields = ["id", "name", "catalog", "call_type", "aliases", "pods", "species", "ecotype"]
+
+
+@extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))
+class LabelList(generics.ListAPIView[Label]):
+    """The general classes, and the call types and subtypes of the catalogs."""
+
+    write_level = Level.EXPERT
+    queryset = Label.objects.none()
+    serializer_class = LabelSerializer
+    pagination_class = None
+
+    def get_queryset(self) -> QuerySet[Label]:
+        return Label.objects.usable_with(chosen_catalogs(self.request)).prefetch_related("aliases", "pods")
+
+    @extend_schema(
+        parameters=[CatalogChoice], request=NewLabelSerializer, responses={200: LabelSerializer, 201: LabelSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Add a call type or a general class. A name that is taken gives the label that has it."""
+        label, new = add_label(chosen_catalogs(request), **validated(NewLabelSerializer(data=request.data)))
+        return Response(LabelSerializer(label).data, 201 if new else 200)
+
+
+class LabelChoicesSerializer(serializers.Serializer[Any]):
+    catalogs = serializers.ListField(child=serializers.DictField(), help_text="Each has an id and a name.")
+    species = serializers.ListField(child=serializers.CharField())
+
+
+class LabelChoices(APIView):
+    read_level = Level.EXPERT
+
+    @extend_schema(parameters=[CatalogChoice], responses=LabelChoicesSerializer)
+    def get(self, request: Request) -> Response:
+        """The catalogs that a new label can go into, and the species that labels have so far."""
+        catalogs = chosen_catalogs(request)
+        species = set(Label.objects.usable_with(catalogs).values_list("species", flat=True)) - {""}
+        return Response({"catalogs": list(catalogs.values("id", "name")), "species": sorted(species)})
+
+
+class LabFieldSerializer(serializers.ModelSerializer[LabField]):
+    key = serializers.CharField(help_text="Its name in an annotation. A choice's value there is that choice's id.")
+
+    class Meta:
+        model = LabField
+        fields = ["key", "name", "kind", "choices", "retired"]
+
+
+class LabFieldList(generics.ListAPIView[LabField]):
+    """The lab's own fields."""
+
+    queryset = LabField.objects.all()
+    serializer_class = LabFieldSerializer
+    pagination_class = None
+
+
+class ExemplarFilter(CallFilter):
+    collection = None
+
+
+@extend_schema_view(get=extend_schema(parameters=[CatalogChoice]))
+class ExemplarList(generics.ListAPIView[Call]):
+    """The calls that the catalogs display, in catalog order."""
+
+    queryset = Call.objects.none()
+    serializer_class = CallSerializer
+    filterset_class = ExemplarFilter
+    pagination_class = None
+
+    def get_queryset(self) -> CallQuerySet:
+        return visibility.calls(self.request.user).exemplars(chosen_catalogs(self.request)).for_display()

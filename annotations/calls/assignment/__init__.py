@@ -1,0 +1,1 @@
+"""Which boxes are round one call, and what then stands for it."""

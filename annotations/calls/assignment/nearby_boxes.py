@@ -1,0 +1,105 @@
+"""Reading all the boxes that a change can affect, and few more.
+
+A tangle is a set of boxes whose calls depend on each other and on no other box: they share a call or a pin, could
+be one call or twins, or one could hold another back. A change has effects only within its tangles.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from analysis.clip import Span
+from annotations.calls.assignment.box_assignment import fits
+from annotations.calls.assignment.box_comparison import overlapping_pairs, same_sound, span_of
+from annotations.calls.assignment.call_summary import may_cover
+from annotations.calls.choices import LONGEST_CALL_S, Basis
+from annotations.calls.models import Box, Call, Opinion
+from annotations.recordings.models import Recording
+
+MARGIN_S = 5.0
+"""Nearly every tangle lies within this of any of its boxes, and so is read in one query."""
+LONGEST_FIT = 4
+"""A box is round the same sound as one of at most this many times its length."""
+
+
+def standing_dismissals() -> QuerySet[Opinion]:
+    return Opinion.objects.filter(source=Basis.DISMISSAL, withdrawn=False)
+
+
+def tangles(boxes: Sequence[Box]) -> list[list[Box]]:
+    """Share boxes out into tangles."""
+    parents = list(range(len(boxes)))
+
+    def root(place: int) -> int:
+        while parents[place] != place:
+            parents[place] = place = parents[parents[place]]
+        return place
+
+    first: dict[Any, int] = {}
+    for place, box in enumerate(boxes):
+        for shared in filter(None, (box.call_id, box.pin)):
+            parents[root(place)] = root(first.setdefault(shared, place))
+    for one, other in overlapping_pairs(boxes):
+        if root(one) != root(other) and _bear_on_each_other(boxes[one], boxes[other]):
+            parents[root(one)] = root(other)
+    found: dict[int, list[Box]] = {}
+    for place, box in enumerate(boxes):
+        found.setdefault(root(place), []).append(box)
+    return list(found.values())
+
+
+def _bear_on_each_other(one: Box, other: Box) -> bool:
+    if one.deleted or other.deleted:
+        return False
+    if one.channel != other.channel:
+        return same_sound(one, other)
+    return one.source != other.source and (fits(one, other) or may_cover(one, other) or may_cover(other, one))
+
+
+def boxes_round(recording: Recording, places: Sequence[Any]) -> list[list[Box]]:
+    """The tangles near some places. Those that a box at one of the places can be part of are whole."""
+    own = {place.call_id for place in places if getattr(place, "call_id", None)}
+    spans = _merged(map(span_of, places))
+    longest_s = max(LONGEST_CALL_S, *(LONGEST_FIT * (place.end_s - place.start_s) for place in places))
+
+    def matters(box: Box) -> bool:
+        start_s, end_s = span_of(box)
+        is_there = any(start_s <= last_s and end_s >= first_s for first_s, last_s in spans)
+        return box.call_id in own or (is_there and box.duration_s <= longest_s)
+
+    margin_s, needed = MARGIN_S, spans
+    while True:
+        read = _merged((start_s - margin_s, end_s + margin_s) for start_s, end_s in needed)
+        found = tangles(list(_boxes_within(recording, read, own)))
+        reached = [span_of(box) for tangle in found if any(map(matters, tangle)) for box in tangle if not box.deleted]
+        beyond = [span for span in reached if not any(first <= span[0] and span[1] <= last for first, last in read)]
+        if not beyond:
+            return found
+        # A chain of boxes has no limit. Widening by more each time keeps the queries few.
+        margin_s, needed = 3 * margin_s, [*needed, *beyond]
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    """At most two spans that hold all of these."""
+    merged: list[Span] = []
+    for start_s, end_s in sorted(spans):
+        if merged and start_s <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end_s)
+        else:
+            merged.append((start_s, end_s))
+    return merged if len(merged) <= 2 else [(merged[0][0], merged[-1][1])]
+
+
+def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Iterable[Box]:
+    """All the boxes of the `own` calls, and of each call that has a box in one of the spans."""
+    calls, others = Call.objects.filter(recording=recording).exclude(cursor__lt=0), []
+    for start_s, end_s in spans:
+        # Only calls are indexed by time, and a call's boxes lie this near to the one that stands for it.
+        reach_s = 2 * LONGEST_CALL_S + LONGEST_FIT * min(end_s - start_s, recording.duration_s)
+        there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=end_s + 1, end_s__gte=start_s - 1)
+        others.append(calls.filter(Exists(there), start_s__range=(start_s - reach_s, end_s + reach_s)).values("pk"))
+    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
+    # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
+    near = Box.objects.filter(call__in=Call.objects.filter(pk__in=own).values("pk").union(*others, all=True))
+    return near.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")

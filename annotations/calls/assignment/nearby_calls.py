@@ -1,0 +1,168 @@
+"""The calls round a change: read under the recording's lock, worked out again, and written back in a few queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
+from uuid import UUID
+
+from annotations.calls.assignment.box_assignment import assign
+from annotations.calls.assignment.box_comparison import same_sound
+from annotations.calls.assignment.call_summary import Group, mark_overlaps, peoples, proposals, restate
+from annotations.calls.assignment.nearby_boxes import boxes_round, tangles
+from annotations.calls.bounded import BOUNDS
+from annotations.calls.choices import Kind
+from annotations.calls.models import Box, Call
+from annotations.calls.saving.lock import Turn
+from annotations.jobs.models import Priority
+from annotations.recordings.changes import record_changed_calls
+from annotations.recordings.models import Recording
+
+BATCH = 500
+_STANDING = ["lead_id", *BOUNDS, "label_id", "unsure", "status", "score", "twin_of", "key"]
+_CHANGEABLE = [
+    *(*BOUNDS, "call", "pin", "label", "unsure", "note", "status", "judged_at"),
+    *("score", "scored_by", "field_values", "deleted", "version", "updated_at"),
+]
+_standing_of = attrgetter(*_STANDING)
+
+
+class Neighbourhood:
+    """Some of a recording's boxes, in memory. `place` each one that is new or has changed, and then `save`.
+
+    `cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go.
+    """
+
+    def __init__(self, recording: Recording, cursor: Turn, places: Iterable[Any]) -> None:
+        self.recording, self._cursor = recording, cursor
+        self.sealed = cursor.sealed
+        """People's boxes are then kept from every other's: see `annotations.calls.saving.blinding`."""
+        self._tangles = boxes_round(recording, list(places))
+        loaded: list[Any] = sorted((box for tangle in self._tangles for box in tangle), key=attrgetter("pk"))
+        self.boxes: dict[UUID, Box] = {box.uuid: box for box in loaded}
+        self.dismissed = {box.uuid for box in loaded if box.is_dismissed}
+        """The uuids of the detector's boxes that somebody has dismissed."""
+        self._groups: dict[int, Group] = {}
+        for box in loaded:
+            group = self._groups.setdefault(box.call_id, Group(box.call))
+            box.call = group.call
+            box.recording = box.call.recording = recording
+            group.boxes.append(box)
+        self._placed: dict[UUID, Box] = {}
+        self._doubted: set[UUID] = set()
+
+    def group_of(self, box: Box) -> Group:
+        """The call that a stored box is on."""
+        return self._groups[self.boxes[box.uuid].call_id]
+
+    def place(self, box: Box) -> None:
+        """Have `save` store a new or changed box, and work out its call and those round it."""
+        self.boxes[box.uuid] = self._placed[box.uuid] = box
+
+    def reconsider(self, boxes: Iterable[UUID]) -> None:
+        """Have `save` work out the calls of boxes that have not changed, and store only what then differs."""
+        self._doubted.update(boxes)
+
+    def save(self, priority: Priority = Priority.FOLLOW_UP, *, joining: bool = True) -> int:
+        """Store what has changed, leave the rest to a worker, and return how many calls changed.
+
+        Without `joining`, no box comes onto a call that it is not on already.
+        """
+        calls, boxes = list[Call](), dict(self._placed)
+        for tangle in self._disturbed():
+            for group, moved in self._settle(tangle, joining):
+                group.call.cursor = self._cursor
+                calls.append(group.call)
+                boxes |= {box.uuid: box for box in moved}
+        _write(Call, calls, [*_STANDING, "cursor"])
+        _write(Box, list(boxes.values()), _CHANGEABLE)
+        record_changed_calls({self.recording.pk: self._cursor}, priority)
+        return len(calls)
+
+    def _disturbed(self) -> list[list[Box]]:
+        """The tangles that hold a placed box, or one that was in a tangle with it."""
+        touched = {*self._placed, *self._doubted}
+        touched |= {box.uuid for each in self._tangles if any(x.uuid in touched for x in each) for box in each}
+        found = tangles(list(self.boxes.values())) if self._placed else self._tangles
+        return [tangle for tangle in found if any(box.uuid in touched for box in tangle)]
+
+    def _settle(self, boxes: list[Box], joining: bool) -> list[tuple[Group, list[Box]]]:
+        """Put a tangle's boxes on their calls. Returns each call that changed, with the boxes that came to it."""
+        former = [self._groups[pk] for pk in dict.fromkeys(box.call_id for box in boxes) if pk]
+        before = {group: (_standing_of(group.call), {box.uuid for box in group.boxes}) for group in former}
+        present = [box for box in boxes if not box.deleted]
+        if not joining:
+            sets = _by_call(present)
+        else:
+            sets = [proposals(present), *_by_call(peoples(present))] if self.sealed else [present]
+        sounds = [sound for some in sets for sound in assign(some)]
+        groups = self._fill_calls(sounds, former, [box for box in boxes if box.deleted])
+        for group in groups:
+            for box in group.boxes:
+                box.call = group.call
+            restate(group, self.dismissed, self.sealed)
+        mark_overlaps(groups)
+        changed = []
+        for group in groups:
+            standing, held = before.get(group, (None, set[UUID]()))
+            holds = {box.uuid for box in group.boxes}
+            if (standing, held) != (_standing_of(group.call), holds) or not holds.isdisjoint(self._placed):
+                changed.append((group, [box for box in group.boxes if box.uuid not in held]))
+        return changed
+
+    def _fill_calls(self, sounds: list[list[Box]], former: list[Group], deleted: list[Box]) -> list[Group]:
+        """Give each sound's boxes a call, new or former. Returns all of them, with the former ones that are left."""
+        # While it is sealed, a proposal on a call that people have boxed would give their work away.
+        hidden = {group for group in former if self.sealed and peoples(group.boxes)}
+        claims = [(n, group) for n, group in self._claims(sounds) if group not in hidden or peoples(sounds[n])]
+        group_of: dict[int, Group] = {}
+        heirs: dict[Group, Group] = {}
+        for place, group in claims:
+            if place not in group_of and group not in heirs:
+                group_of[place] = heirs[group] = group
+        new = {n: Group(Call(recording=self.recording)) for n in range(len(sounds)) if n not in group_of}
+        group_of |= new
+        # Where a call becomes part of another, its deleted boxes go along, with the comments and dismissals on them.
+        for place, group in claims:
+            if group not in heirs and any(same_sound(box, group.call) for box in sounds[place]):
+                heirs[group] = group_of[place]
+        groups = [*former, *new.values()]
+        for group in former:
+            group.boxes = []
+        for place, group in group_of.items():
+            group.boxes = sounds[place]
+        for box in deleted:
+            own = self._groups.get(box.call_id)
+            home = own and heirs.get(own, own)
+            if home is None or (box.kind == Kind.DETECTED and own in hidden):
+                groups.append(home := Group(Call(recording=self.recording)))
+            home.boxes.append(box)
+        return groups
+
+    def _claims(self, sounds: list[list[Box]]) -> list[tuple[int, Group]]:
+        """Each sound's place in the list with each call that its boxes are on, the best claim first.
+
+        A call stays with the boxes that are still round its sound, and then with the one that is its address. Of calls
+        that become one the oldest stays, since it has the game's votes and the place in a group.
+        """
+        claims = []
+        for place, sound in enumerate(sounds):
+            for pk in {box.call_id for box in sound if box.call_id}:
+                call = self._groups[pk].call
+                has_left = not any(same_sound(box, call) for box in sound)
+                claims.append((has_left, all(box.uuid != call.lead_id for box in sound), pk, place))
+        return [(place, self._groups[pk]) for *_, pk, place in sorted(claims)]
+
+
+def _by_call(boxes: Sequence[Box]) -> list[list[Box]]:
+    """Boxes by the call that they are on. Each new one is by itself."""
+    found = defaultdict(list)
+    for box in boxes:
+        found[box.call_id or box.uuid].append(box)
+    return list(found.values())
+
+
+def _write(model: Any, rows: list[Any], fields: list[str]) -> None:
+    new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
+    model.objects.bulk_create(new, BATCH)
+    model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])

@@ -1,0 +1,31 @@
+"""Sealing a recording for a blind campaign, and opening it again.
+
+While it is sealed, people's boxes join no call but their own, and those calls have the status `sealed`, which no
+count, reference or list takes. The detector's boxes stay as if nobody had decided on them. Pins stay too, so the
+opening brings back what experts have joined and parted.
+"""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+
+from django.db import transaction
+
+from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.models import ChangeCounter
+from annotations.calls.saving.lock import Turn, count_change
+from annotations.recordings.models import Recording
+
+
+@transaction.atomic
+def set_sealed(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
+    """Says whether that changed anything. `is_wanted` is asked under the recording's lock."""
+    turn = count_change(recording.pk)
+    if turn.sealed == (sealed := is_wanted()):
+        return False
+    ChangeCounter.objects.filter(recording=recording).update(sealed=sealed)
+    whole = SimpleNamespace(start_s=0, end_s=recording.duration_s)
+    near = Neighbourhood(recording, Turn(turn, sealed), [whole])
+    for box in list(near.boxes.values()):
+        near.place(box)
+    near.save()
+    return True

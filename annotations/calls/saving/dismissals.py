@@ -1,0 +1,77 @@
+"""Saying that a proposal is no call, and taking a decision on a proposal back."""
+
+from dataclasses import replace
+
+from django.core.exceptions import PermissionDenied
+
+from annotations.calls.assignment.nearby_boxes import standing_dismissals
+from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.choices import Action, Basis, Kind, Status
+from annotations.calls.models import Box
+from annotations.calls.saving import boxes
+from annotations.calls.saving.edits import Conflict, Edit, already_saved, atomic_edit, opinion_of, revision_of
+from annotations.calls.saving.lock import count_change
+from annotations.people.models import Level
+
+
+@atomic_edit
+def dismiss(proposal: Box, edit: Edit) -> None:
+    near, box = _open(proposal, edit)
+    if box is None:
+        return
+    if box.call.status in Status.values:
+        what = "An expert has verified" if box.call.status == Status.VERIFIED else "Somebody has boxed"
+        raise Conflict(box.call.lead, f"{what} this sound since you saw it")
+    near.dismissed.add(box.uuid)
+    _record(box, Action.DISMISSED, edit, near)
+    opinion = opinion_of(box, replace(edit, source=Basis.DISMISSAL))
+    opinion.label = None  # The box's label is the detector's guess, not this person's.
+    opinion.save()
+
+
+@atomic_edit
+def reopen(proposal: Box, edit: Edit) -> None:
+    """Take back one's own acceptance or dismissal. An expert who has made neither overrules the others' dismissals."""
+    near, box = _open(proposal, edit)
+    if box is None:
+        return
+    group = near.group_of(box)
+    for own in group.present():
+        if own.kind == Kind.ACCEPTED and own.author == edit.editor:
+            drawing = own.revisions.get(version=1).change_id
+            boxes.change(own, own.version, {"deleted": True}, replace(edit, undoes=drawing))
+            return
+    dismissals = standing_dismissals().filter(box__in=group.boxes)
+    if not dismissals.filter(person=edit.editor).update(withdrawn=True):
+        if edit.undoes or near.sealed:
+            return
+        if any(other.kind == Kind.ACCEPTED for other in group.present()):
+            raise PermissionDenied("Somebody else has accepted this proposal. Only they can take that back.")
+        if not dismissals.exists():
+            return
+        if not edit.may(Level.EXPERT):
+            raise PermissionDenied("Only the person who dismissed this proposal, or an expert, can reopen it.")
+        dismissals.update(withdrawn=True)
+    if not dismissals.exists():
+        near.dismissed -= {each.uuid for each in group.boxes}
+    _record(box, Action.REOPENED, edit, near)
+
+
+def _open(proposal: Box, edit: Edit) -> tuple[Neighbourhood, Box | None]:
+    """The proposal as it now is, or None if this change is stored already."""
+    edit.require(Level.ANNOTATOR)
+    cursor = count_change(proposal.recording_id)
+    near = Neighbourhood(proposal.recording, cursor, [Box.objects.get(pk=proposal.pk)])
+    repeated = already_saved(edit, lambda stored: stored.call_id == near.boxes[proposal.uuid].call_id)
+    return near, None if repeated else near.boxes[proposal.uuid]
+
+
+def _record(box: Box, action: Action, edit: Edit, near: Neighbourhood) -> None:
+    box.version += 1
+    if near.sealed:
+        # Its call must not stir, or the others' pages would hear of it.
+        box.save(update_fields=["version"])
+    else:
+        near.place(box)
+        near.save()
+    revision_of(box, [], action, edit).save()

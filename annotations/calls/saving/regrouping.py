@@ -1,0 +1,78 @@
+"""Working stored boxes' calls out again, in short transactions. No box changes, and so no label or verdict does."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.template.defaultfilters import pluralize
+
+from annotations.calls import visibility
+from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.choices import Status
+from annotations.calls.models import Box, Call, CallQuerySet
+from annotations.calls.saving.bulk import slices
+from annotations.calls.saving.lock import count_change
+from annotations.jobs.models import Priority
+from annotations.recordings.changes import priority_for
+from annotations.recordings.models import Recording
+
+REGROUP = "calls.regroup"
+
+
+class Regrouped(NamedTuple):
+    """How many calls people had boxed before and after, and in how many recordings something changed."""
+
+    before: int
+    after: int
+    recordings: int
+
+    def __str__(self) -> str:
+        if not self.recordings:
+            return "Every box was on its call already."
+        where = f"{self.recordings:,} recording{pluralize(self.recordings)}"
+        return f"Calls changed in {where}. People's boxes made {self.before:,}, and now make {self.after:,}."
+
+
+def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, *, joining: bool = True) -> int:
+    """Work out the calls of some boxes, which are given in order of time. Returns how many calls changed."""
+    changed = 0
+    for some in slices(ids):
+        with transaction.atomic():
+            cursor, count = count_change(recording.pk), 0
+            places = Box.objects.filter(pk__in=some).values_list("uuid", "call_id", "start_s", "end_s", named=True)
+            if places:
+                near = Neighbourhood(recording, cursor, places)
+                near.reconsider(place.uuid for place in places)
+                count = near.save(priority, joining=joining)
+            # A count that rose for nothing would set all the workers going.
+            transaction.set_rollback(not count)
+            changed += count
+    return changed
+
+
+def recheck_overlaps(calls: CallQuerySet) -> None:
+    """Work out again which of these calls are held back or are twins, as after a label's species changed."""
+    here = Call.objects.filter(recording=OuterRef("pk"))
+    has_both = Exists(here.filter(status__in=Status.values)) & Exists(here.exclude(score=None))
+    concerned = Recording.objects.filter(
+        has_both | Exists(here.filter(channel__gt=1)), pk__in=calls.values("recording")
+    )
+    for recording in concerned:
+        boxes = recording.boxes.present().filter(call__in=calls).order_by("start_s")
+        regroup_boxes(recording, list(boxes.values_list("pk", flat=True)), Priority.LONG, joining=False)
+
+
+def regroup_collection(collection: int, report: Callable[[float], None] = lambda _: None) -> Regrouped:
+    """Put every box of a collection on the call that the rule gives it. It is safe to run again."""
+    boxed = visibility.calls(None).filter(recording__collection=collection, status__in=Status.values)
+    recordings = list(Recording.objects.filter(collection=collection, change_counter__count__gt=0).order_by("pk"))
+    before, changed = boxed.count(), 0
+    for done, recording in enumerate(recordings):
+        changed += bool(regroup_boxes(recording, _box_ids(recording), priority_for(len(recordings))))
+        report(done / len(recordings))
+    return Regrouped(before, boxed.count(), changed)
+
+
+def _box_ids(recording: Recording) -> list[int]:
+    return list(recording.boxes.present().order_by("start_s").values_list("pk", flat=True))

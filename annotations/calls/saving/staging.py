@@ -1,0 +1,153 @@
+"""The way in for a whole import: stored unseen in short transactions, shown in one, and then grouped into calls.
+
+A staged box is deleted and has version 0. It has a call of its own, which is gone and has a cursor below 0.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import connection
+from django.db.models import JSONField, TextField, Value
+from django.db.models.functions import Cast, Replace
+from django.utils import timezone
+
+from annotations.calls.assignment.box_comparison import INSTANT_S
+from annotations.calls.assignment.nearby_calls import BATCH
+from annotations.calls.bounded import BOUNDS, sound_key
+from annotations.calls.choices import Action, Basis, CallStatus, Kind
+from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opinion, Revision
+from annotations.calls.saving.bulk import slices
+from annotations.calls.saving.edits import state_of
+from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.regrouping import regroup_boxes
+from annotations.core.inserting import insert
+from annotations.people.models import User
+from annotations.recordings.changes import priority_for, record_changed_calls
+from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label, Pod
+
+
+@dataclass(slots=True)
+class NewBox:
+    """Its bounds have been checked. Its label may be unsaved, and is then given to it by `give_label`."""
+
+    recording: Recording
+    source: str
+    channel: int
+    start_s: float
+    end_s: float
+    low_hz: float | None
+    high_hz: float | None
+    label: Label | None
+    label_id: int | None
+    unsure: bool
+    note: str
+    status: str
+    pods: Sequence[Pod]
+    field_values: dict[str, Any] = field(default_factory=dict)
+    score: float | None = None
+    uuid: UUID = field(default_factory=uuid4)
+    deleted: bool = False
+
+
+class Staging:
+    """The caller checks the rights, and makes each step a transaction."""
+
+    def __init__(self, author: User | None, *, detected: bool = False) -> None:
+        """A detector's boxes have scores, and no author, history or opinions."""
+        self._author, self._kind = (None, Kind.DETECTED) if detected else (author and author.pk, Kind.IMPORTED)
+        self.counts = Counter[int]()
+        """Of the boxes, by recording."""
+
+    def add(self, boxes: Sequence[NewBox]) -> list[int]:
+        """Store boxes with their pods, history and opinions, and return their ids."""
+
+        def column(name: str) -> list[Any]:
+            return list(map(attrgetter(name), boxes))
+
+        place = {"recording": column("recording.pk"), **{name: column(name) for name in BOUNDS}}
+        keys, cursors = [sound_key(box, box.recording.sha256) for box in boxes], []
+        for pk in place["recording"]:
+            # An open page asks for whole changes, so a crowded recording gets several.
+            cursors.append(-1 - self.counts[pk] // BATCH)
+            self.counts[pk] += 1
+        calls = insert(Call, {**place, "lead": column("uuid"), "key": keys, "cursor": cursors})
+        own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status", "field_values", "score")}
+        same = {"kind": self._kind.value, "author": self._author, "deleted": True, "version": 0}
+        ids = insert(Box, {**place, **own, "call": calls, "label": column("label_id")}, **same)
+        if self._kind == Kind.DETECTED:
+            return ids
+
+        states = [state_of(box, [pod.name for pod in box.pods]) for box in boxes]
+        # Ids in a run touch a few pages of their index, and random ones a page each.
+        first = uuid4().int
+        history: dict[str, Any] = {"box": ids, "change_id": [UUID(int=first ^ pk) for pk in ids], "state": states}
+        insert(Revision, history, version=1, action=Action.IMPORTED.value, editor=self._author)
+        said = [(pk, box.label_id, box.unsure) for pk, box in zip(ids, boxes, strict=True) if box.label]
+        opinions = {name: [row[n] for row in said] for n, name in enumerate(("box", "label", "unsure"))}
+        insert(Opinion, opinions, version=1, person=self._author, source=Basis.IMPORT.value)
+        links = [(pk, pod.pk) for pk, box in zip(ids, boxes, strict=True) for pod in box.pods]
+        insert(Box.pods.through, {"box": [pk for pk, _ in links], "pod": [pod for _, pod in links]})
+        return ids
+
+    def give_label(self, ids: Sequence[int], label: Label) -> None:
+        """For boxes that were staged before their label was saved."""
+        state = Replace(Cast("state", TextField()), Value('"label": null'), Value(f'"label": {label.pk}'))
+        for some in slices(ids):
+            Box.objects.filter(pk__in=some).update(label=label)
+            Opinion.objects.filter(box__in=some).update(label=label)
+            Revision.objects.filter(box__in=some).update(state=Cast(state, JSONField()))
+
+    def reveal(self, staged: BoxQuerySet) -> bool:
+        """Make each box a call in sight. Says whether all were still there."""
+        steps = {pk: 1 + count // BATCH for pk, count in sorted(self.counts.items())}
+        record_changed_calls({pk: count_change(pk, by=step) - step + 1 for pk, step in steps.items()})
+        ids, parameters = staged.values("pk").query.sql_with_params()
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {Call._meta.db_table} AS shown SET score = box.score, label_id = box.label_id, "
+                f"status = CASE WHEN box.score IS NULL THEN box.status ELSE '{CallStatus.PROPOSED}' END, "
+                f"unsure = box.unsure, cursor = shown.cursor + 1 + (SELECT count FROM {ChangeCounter._meta.db_table} "
+                f"WHERE recording_id = box.recording_id) FROM {Box._meta.db_table} box "
+                f"WHERE shown.id = box.call_id AND box.id IN ({ids})",
+                parameters,
+            )
+        return staged.update(deleted=False, version=1, updated_at=timezone.now()) == self.counts.total()
+
+
+def discard(staged: BoxQuerySet) -> None:
+    for some in slices(list(staged.filter(version=0).values_list("call", flat=True))):
+        Call.objects.filter(pk__in=some, cursor__lt=0).delete()
+
+
+def group_revealed(revealed: BoxQuerySet) -> None:
+    """Put each box on its call, where it lies near another source's or another channel's. Safe to run again."""
+    ids = list(revealed.order_by("recording").values_list("recording", flat=True).distinct())
+    priority = priority_for(len(ids))
+    for first in range(0, len(ids), BATCH):
+        near = Box.objects.present().filter(recording__in=ids[first : first + BATCH]).order_by("recording", "start_s")
+        rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
+        found = {pk: array("q", _crowded(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
+        for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
+            own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
+            regroup_boxes(recording, [box for box in found[recording.pk] if box in own], priority)
+
+
+def _crowded(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:
+    """Of one recording's boxes, those that share a second with one of another source or channel."""
+
+    def seconds(start_s: float, end_s: float) -> Iterable[int]:
+        margin_s = INSTANT_S / 2 * (end_s - start_s < INSTANT_S / 100)
+        return range(int(start_s - margin_s), int(end_s + margin_s) + 1)
+
+    heard = defaultdict(set)
+    for _, _, start_s, end_s, source, channel in boxes:
+        for second in seconds(start_s, end_s):
+            heard[second].add((source, channel))
+    return [box[1] for box in boxes if any(len(heard[second]) > 1 for second in seconds(*box[2:4]))]

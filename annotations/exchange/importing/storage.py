@@ -1,0 +1,245 @@
+"""Carrying out a plan, all of it or none, while people go on working."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from filelock import BaseFileLock, FileLock, Timeout
+
+from annotations.calls import visibility
+from annotations.calls.choices import Status
+from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet
+from annotations.calls.saving.staging import NewBox, Staging, discard, group_revealed
+from annotations.core.digests import digest
+from annotations.core.errors import Refused
+from annotations.core.inserting import insert
+from annotations.detection import runs
+from annotations.exchange.exporting.columns import COMPUTED
+from annotations.exchange.importing.labels import stored_label
+from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned
+from annotations.exchange.importing.preview import Preview
+from annotations.exchange.models import Batch, Origin, Repeat
+from annotations.presence.models import FileLabel
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change, Collection
+from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.species import ORCA
+
+MOST_TRIES = 5
+STATUSES = frozenset(Status.values)
+
+Report = Callable[[float], None]
+
+
+class HasProblems(Refused):
+    def __init__(self, preview: Preview) -> None:
+        super().__init__(f"nothing was imported, since {preview.counts[Fate.PROBLEM]:,} row(s) have a problem")
+        self.preview = preview
+
+
+class _Overtaken(Exception):
+    """The site is no longer as it was when the rows were planned."""
+
+
+def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool, report: Report = lambda _: None) -> Preview | None:
+    """What it came to, or None if the batch has been imported already."""
+    finish_interrupted()
+    with _lock(batch):
+        if Batch.objects.filter(pk=batch.pk).exclude(imported_at=None).exists():
+            return None
+        batch.unfinished = True
+        batch.save()
+        try:
+            for _ in range(MOST_TRIES):
+                discard(_boxes_of(batch))
+                # The database refuses a label that has been merged away, or an id that another import has taken.
+                with suppress(_Overtaken, IntegrityError):
+                    return _Writer(batch, plan).store(good_rows_only, report)
+            raise Refused("nothing was imported, since its recordings or labels kept changing meanwhile; try again")
+        finally:
+            _finish(batch.pk)
+
+
+def finish_interrupted() -> None:
+    """Tidy up after the imports that were killed. One that is still running holds its lock."""
+    for batch in list(Batch.objects.filter(unfinished=True).only("uuid")):
+        with suppress(Timeout), _lock(batch).acquire(blocking=False):
+            _finish(batch.pk)
+
+
+def _lock(batch: Batch) -> BaseFileLock:
+    return FileLock(batch.file.with_suffix(".lock"))
+
+
+def _boxes_of(batch: Batch) -> BoxQuerySet:
+    return Box.objects.filter(pk__in=batch.origins.values("box"))
+
+
+def _finish(pk: int) -> None:
+    stored = Batch.objects.filter(pk=pk, unfinished=True)
+    for batch in list(stored):
+        (group_revealed if batch.imported_at else discard)(Box.objects.filter(origin__batch=batch))
+    stored.filter(preview__isnull=True).delete()
+    stored.update(unfinished=False)
+
+
+class _Writer:
+    def __init__(self, batch: Batch, plan: Plan) -> None:
+        self.batch, self.plan, self._run = batch, plan, plan.run()
+        self._staging = Staging(batch.author, detected=bool(self._run))
+        self._file_labels: list[tuple[FileLabel, Label | None]] = []
+        self._named: dict[int, bool] = {}
+        """The recordings that the table is about, and whether all their rows were good."""
+        self._repeated: dict[str, set[int]] = {"box": set(), "file_label": set()}
+        self._names_orcas = False
+        self._pods = cache(lambda names: list(Pod.objects.named(names)))
+        self._source = cache(lambda author: f"import {batch.pk} {digest(author)[:12]}")
+        self._uses: dict[tuple[object, ...], tuple[Label, Collection, list[int]]] = {}
+        """Each label in each collection and, for a new call type, the boxes that are waiting for it."""
+
+    def store(self, good_rows_only: bool, report: Report) -> Preview:
+        imported = Batch.objects.exclude(imported_at=None).values_list("pk", flat=True)
+        earlier, preview, rows = set(imported.all()), Preview(), iter(self.plan)
+        while chunk := list(islice(rows, ROWS_AT_ONCE)):
+            for row in chunk:
+                preview.add(row)
+                self._repeated["file_label" if row.selection.whole_file else "box"].update(row.repeats)
+                self._names_orcas |= bool(row.meaning.label and row.meaning.label.species == ORCA)
+                if row.recording:
+                    self._named[row.recording.pk] = self._named.get(row.recording.pk, True) and not row.problem
+            if good_rows_only or not preview.counts[Fate.PROBLEM]:
+                new = [row for row in chunk if row.fate == Fate.NEW]
+                self._stage([row for row in new if not row.selection.whole_file])
+                self._file_labels += [self._file_label(row) for row in new if row.selection.whole_file]
+            report(self.plan.progress)
+        if preview.counts[Fate.PROBLEM] and not good_rows_only:
+            raise HasProblems(preview)
+        with transaction.atomic():
+            # Imports are revealed in turn, so that the second of two at once finds the first one's rows.
+            Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
+            rivals = Origin.objects.filter(batch__in=set(imported.all()) - earlier).values("box__recording")
+            free = (
+                visibility.recordings(self.batch.author)
+                .exclude(pk__in=rivals)
+                .exclude(pk__in=visibility.sealed_recordings())
+                .values_list("pk", flat=True)
+            )
+            if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):
+                raise _Overtaken
+            # A detector that is not known to listen for orcas cannot show that there were none.
+            self._reveal(shows_absence=self._names_orcas or not preview.counts["unstated"])
+            self._note_repeats()
+            Batch.objects.filter(pk=self.batch.pk).update(
+                other_columns=self._kept(self.plan.selections.other_headings),
+                imported_at=timezone.now(),
+                preview={**(self.batch.preview or {}), **preview.as_json()},
+            )
+        return preview
+
+    def _reveal(self, *, shows_absence: bool) -> None:
+        for planned, collection, waiting in self._uses.values():
+            label = stored_label(planned)
+            if label.catalog_id and not collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
+                raise Refused(f"{label} is from a catalog that does not apply to the collection {collection}")
+            self._staging.give_label(waiting, label)
+        if not self._staging.reveal(_boxes_of(self.batch)):
+            raise _Overtaken
+        for each, planned_label in self._file_labels:
+            each.label = planned_label and stored_label(planned_label)
+        FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)
+        record_change(Change.CLOCK, {each.recording_id for each, _ in self._file_labels})
+        if self._run:
+            whole = [pk for pk, is_whole in self._named.items() if is_whole and shows_absence]
+            # One whose rows are all bad is named too, or it would pass for quiet. Naming it twice says nothing new.
+            known = runs.named_by(self._run) - self._staging.counts.keys()
+            partly = [
+                pk for pk, is_whole in self._named.items() if not (is_whole and shows_absence) and pk not in known
+            ]
+            runs.add_table(self._run, self.batch.pk, whole, partly)
+            Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
+
+    def _note_repeats(self) -> None:
+        """Record the rows of other imports that this one holds too. One person's file, sent again, is no other."""
+        others = Batch.objects.exclude(author=self.batch.author, name=self.batch.name).values("pk")
+        for column, model in (("box", Origin), ("file_label", FileLabel)):
+            ids = iter(sorted(self._repeated[column]))
+            while some := list(islice(ids, ROWS_AT_ONCE)):
+                held = model.objects.filter(pk__in=some, batch__in=others).values_list("pk", flat=True)
+                Repeat.objects.bulk_create([Repeat(batch=self.batch, **{f"{column}_id": pk}) for pk in held], 500)
+
+    def _file_label(self, row: Planned) -> tuple[FileLabel, Label | None]:
+        said = row.selection
+        stored = FileLabel(recording=row.recording, batch=self.batch.pk, fingerprint=row.fingerprint, other=said.other)
+        stored.label_as_typed, stored.unsure = said.label_as_typed, row.meaning.unsure
+        stored.annotator, stored.note = said.text.get("author", ""), said.text.get("note", "")
+        return stored, row.meaning.label
+
+    def _kept(self, headings: list[str]) -> list[str]:
+        """An export of Orchive's has columns that are worked out anew each time."""
+        dropped = {*self.plan.field_columns.fields, *(COMPUTED if self.plan.layout.is_own else ())}
+        return [heading for heading in headings if heading not in dropped]
+
+    def _stage(self, rows: list[Planned]) -> None:
+        if not rows:
+            return
+        boxes, kept = list(map(self._box, rows)), self._kept(self.plan.selections.other_headings)
+        self._keep_ids(rows, boxes)
+        said = [row.selection for row in rows]
+        origins: dict[str, list[object]] = {
+            "fingerprint": [row.fingerprint for row in rows],
+            "unclear": [row.meaning.unclear for row in rows],
+            "label_as_typed": [each.label_as_typed for each in said],
+            "author": [each.text.get("author", "") for each in said],
+            "other": [{heading: each.other[heading] for heading in kept if heading in each.other} for each in said],
+        }
+        with transaction.atomic():
+            ids = self._staging.add(boxes)
+            insert(Origin, {"box": ids, **origins}, batch=self.batch.pk)
+        for pk, box in zip(ids, boxes, strict=True):
+            if label := box.label:
+                key = (box.recording.collection_id, box.label_id or (label.name, str(label.catalog)))
+                if key not in self._uses:
+                    self._uses[key] = (label, box.recording.collection, [])
+                if not box.label_id:
+                    self._uses[key][2].append(pk)
+
+    def _box(self, row: Planned) -> NewBox:
+        assert row.recording, "a row without one is a problem"
+        text, label = row.selection.text, row.meaning.label
+        note = text.get("note", "")
+        if row.meaning.unclear and row.selection.label not in note:
+            note = f"Labelled “{row.selection.label}”. {note}".strip()[:LONGEST_NOTE]
+        status = text.get("status", "")
+        status = "verified" if self.plan.choices.verified and status != "rejected" else status
+        if not self.plan.is_expert or status not in STATUSES or (status == "verified" and not label):
+            status = "unverified"
+        if self._run:
+            status, score = "unverified", 1.0 if row.selection.score is None else row.selection.score
+        return NewBox(
+            row.recording,
+            self._run.source if self._run else self._source(text.get("author", "")),
+            **row.bounds,
+            label=label,
+            label_id=label.pk if label else None,
+            unsure=row.meaning.unsure,
+            note=note,
+            status=status,
+            pods=[] if self._run else self._pods(row.meaning.pods),
+            score=score if self._run else None,
+            field_values=row.field_values,
+        )
+
+    def _keep_ids(self, rows: list[Planned], boxes: list[NewBox]) -> None:
+        """A call keeps the id that it was exported with, where that is free."""
+        wanted = {}
+        for row, box in zip(rows, boxes, strict=True):
+            if exported := row.selection.text.get("id"):
+                with suppress(ValueError):
+                    wanted[UUID(exported)] = box
+        taken = set(Box.objects.filter(uuid__in=wanted).values_list("uuid", flat=True))
+        for uuid in wanted.keys() - taken:
+            wanted[uuid].uuid = uuid

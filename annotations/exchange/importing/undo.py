@@ -1,0 +1,102 @@
+"""Undoing an import. Rows that a later import also holds pass to that one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from django.db import transaction
+from django.db.models import F, Min
+from django.utils import timezone
+
+from annotations.calls.choices import Status
+from annotations.calls.models import Box
+from annotations.calls.saving.bulk import change_all, slices
+from annotations.calls.saving.edits import Edit
+from annotations.core.errors import Refused
+from annotations.detection import runs
+from annotations.detection.models import Coverage
+from annotations.exchange.models import Batch, Origin, Repeat
+from annotations.people.models import User
+from annotations.presence.models import FileLabel
+from annotations.recordings.changes import priority_for, record_change
+from annotations.recordings.models import Change, Recording
+
+
+def undo(batch: Batch, editor: User | None, report: Callable[[float], None] = lambda _: None) -> int:
+    """Delete what an import added, and say how many rows stay because people or other imports hold them."""
+    if editor and (refusal := batch.undo_refusal(editor)):
+        raise Refused(refusal)
+    edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
+    batch.repeats.all().delete()
+    passed_on = _pass_on_boxes(batch, edit) + _pass_on_file_labels(batch)
+    untouched = Box.objects.present().filter(origin__batch=batch)
+    # What people made of a detector's boxes is in their own boxes and opinions, which stay.
+    if not batch.run:
+        untouched = untouched.filter(version=F("origin__version"), corrections=None).exclude(exemplar__shown=True)
+    recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
+    priority = priority_for(len(recordings))
+    for done, recording in enumerate(recordings):
+        change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
+        report(done / len(recordings))
+    batch.origins.filter(box__deleted=True).update(undone=True)
+    with transaction.atomic():
+        file_labels = FileLabel.objects.filter(batch=batch.pk)
+        record_change(Change.CLOCK, set(file_labels.values_list("recording", flat=True)))
+        file_labels.delete()
+        if batch.run:
+            runs.remove_table(batch.run, batch.pk)
+    batch.undone_at = timezone.now()
+    batch.save(update_fields=["undone_at"])
+    return passed_on + batch.origins.filter(undone=False).count()
+
+
+def _heirs(batch: Batch, row: str, **of_batch: object) -> dict[Batch, list[int]]:
+    """Each other import, with the rows of this one that it was the first to repeat. It gets their columns too."""
+    ids = defaultdict(list)
+    for pk, heir in Repeat.objects.filter(**of_batch).values_list(row).annotate(first=Min("batch")):
+        ids[heir].append(pk)
+    heirs = {heir: ids[heir.pk] for heir in Batch.objects.filter(pk__in=ids)}
+    for heir in heirs:
+        heir.other_columns = list(dict.fromkeys([*heir.other_columns, *batch.other_columns]))
+        heir.save(update_fields=["other_columns"])
+    return heirs
+
+
+def _pass_on_boxes(batch: Batch, edit: Edit) -> int:
+    heirs = _heirs(batch, "box", box__origin__batch=batch, box__deleted=False)
+    for heir, ids in heirs.items():
+        for some in slices(ids):
+            with transaction.atomic():
+                Origin.objects.filter(box__in=some).update(batch=heir)
+                heir.repeats.filter(box__in=some).delete()
+                if batch.choices.get("verified") and not heir.choices.get("verified"):
+                    _withdraw_verdicts(some, edit)
+        if batch.run:
+            _pass_on_coverage(batch, heir)
+    return sum(map(len, heirs.values()))
+
+
+def _withdraw_verdicts(ids: Sequence[int], edit: Edit) -> None:
+    """Take back the verdicts that only the undone import gave. That is nobody's work on the boxes."""
+    verified = Box.objects.filter(pk__in=ids, status=Status.VERIFIED, version=F("origin__version"))
+    changed = list(verified.values_list("pk", flat=True))
+    for recording in list(Recording.objects.filter(pk__in=verified.values("recording")).order_by("pk")):
+        change_all(recording, verified.filter(recording=recording), {"status": Status.UNVERIFIED}, edit)
+    Origin.objects.filter(box__in=changed).update(version=F("version") + 1)
+
+
+def _pass_on_coverage(batch: Batch, heir: Batch) -> None:
+    """The run stays on the recordings where the heir has boxes. Its silence shows nothing where others are to go."""
+    covered = Coverage.objects.filter(batch=batch.pk, recording__in=heir.origins.values("box__recording"))
+    covered.filter(recording__in=batch.origins.values("box__recording")).update(whole=False)
+    covered.filter(recording__in=Coverage.objects.filter(batch=heir.pk).values("recording")).delete()
+    covered.update(batch=heir.pk)
+
+
+def _pass_on_file_labels(batch: Batch) -> int:
+    heirs = _heirs(batch, "file_label", file_label__batch=batch.pk)
+    for heir, ids in heirs.items():
+        for some in slices(ids):
+            with transaction.atomic():
+                FileLabel.objects.filter(pk__in=some).update(batch=heir.pk)
+                heir.repeats.filter(file_label__in=some).delete()
+    return sum(map(len, heirs.values()))

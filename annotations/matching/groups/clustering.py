@@ -1,0 +1,194 @@
+"""The workers' part: sorting a collection's calls, offering them to named groups, and splitting a group."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Max
+
+from analysis.grouping.groups import MEMBERS_OF_A_NAMED_GROUP, NO_GROUP, Load, Report, Vectors
+from analysis.grouping.likeness import Numbers
+from analysis.matching.features import CallFeatures
+from analysis.matching.matcher import MATCHER
+from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.saving.bulk import slices
+from annotations.core.errors import Refused
+from annotations.matching import predictions
+from annotations.matching.groups.machine_labels import spread_all
+from annotations.matching.groups.models import MAP_SIDE, Decision, Group, Member, Sorting
+from annotations.matching.groups.sheets import calls_of, later_calls, members_of, sortable
+from annotations.matching.indexes import load_features
+from annotations.matching.models import Features
+
+MOST_CALLS = 200_000
+
+
+def sort_calls(sorting: Sorting, report: Report) -> None:
+    calls, last_call = sortable(sorting).once(), _last_call()
+    if (count := calls.count()) > MOST_CALLS:
+        raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
+    ids, vectors = _described(calls, _part(report, 0, 0.3))
+    if not len(ids):
+        _clear(sorting, last_call)
+        return
+    named, examples = _named_groups(sorting)
+    offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.3, 0.5))
+    found = MATCHER.group(vectors, _loader(ids), _part(report, 0.5 if named else 0.3, 0.95))
+    # Offers are numbered below NO_GROUP, and keep their places on the map.
+    offered = offers.groups != NO_GROUP
+    places = np.where(offered, NO_GROUP - 1 - offers.groups, found.groups)
+    typicality, points = np.where(offered, offers.typicality, found.typicality), np.rint(found.points * MAP_SIDE)
+
+    number = _clear(sorting, last_call)
+    groups = {}
+    for place in sorted(set(places.tolist()), key=lambda place: (place == NO_GROUP, place)):
+        number += 1
+        offered_for = named[NO_GROUP - 1 - place] if place < NO_GROUP else None
+        groups[place] = sorting.groups.create(number=number, loose=place == NO_GROUP, offered_for=offered_for)
+    _enrol(sortable(sorting), ids, [groups[place] for place in places], typicality, points)
+
+
+def offer_later_calls(sorting: Sorting, report: Report, *, again: bool) -> None:
+    """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting.
+
+    They are tried `again` when there is a new name, from the last call on the map onwards.
+    """
+    if again:
+        mapped = Member.objects.filter(group__sorting=sorting).exclude(x=None)
+        sorting.last_call = mapped.aggregate(last=Max("pk", default=sorting.last_call))["last"]
+    last_call = _last_call()
+    calls = later_calls(sorting).filter(pk__lte=last_call)
+    if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
+        last_call = past_limit[0] - 1
+        calls = calls.filter(pk__lte=last_call)
+    ids, vectors = _described(calls.once(), _part(report, 0, 0.5))
+    if len(ids):
+        named, examples = _named_groups(sorting)
+        offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
+        fitting = offers.groups != NO_GROUP
+        with transaction.atomic():
+            if Sorting.lock(sorting.pk).job_id != sorting.job_id:
+                return  # The sorting that an expert has asked for meanwhile makes its own offers.
+            groups = {place: _offer_for(named[place]) for place in sorted(set(offers.groups[fitting].tolist()))}
+        _enrol(calls, ids[fitting], [groups[place] for place in offers.groups[fitting]], offers.typicality[fitting])
+    Sorting.objects.filter(pk=sorting.pk, last_call__lt=last_call).update(last_call=last_call)
+
+
+def _last_call() -> int:
+    return int(Call.objects.aggregate(last=Max("pk"))["last"] or 0)
+
+
+def _offer_for(named: Group) -> Group:
+    """One that an expert has begun to work on is left as they saw it."""
+    groups = named.sorting.groups
+    untouched = groups.filter(offered_for=named, label=None, version=0).first()
+    return untouched or groups.create(number=groups.aggregate(last=Max("number"))["last"] + 1, offered_for=named)
+
+
+def _enrol(calls: CallQuerySet, ids: Numbers, groups: Sequence[Group], typicality: Any, points: Any = None) -> None:
+    """Put each call in its group, with its twins among `calls`. Without `points` they are on no map."""
+    twins = calls.exclude(twin_of=None)
+    for rows in slices(range(len(ids))):
+        here = Call.objects.only("recording", "lead").in_bulk(ids[rows].tolist())
+        members = {
+            call.lead_id: Member(
+                call=call,
+                recording_id=call.recording_id,
+                group=groups[row],
+                typicality=typicality[row],
+                lot=random.random(),
+                x=None if points is None else int(points[row, 0]),
+                y=None if points is None else int(points[row, 1]),
+            )
+            for row in rows
+            if (call := here.get(ids[row]))
+        }
+        theirs = twins.filter(recording__in={call.recording_id for call in here.values()}, twin_of__in=members)
+        followers = [
+            Member(call_id=pk, recording_id=recording, group=members[lead].group, twin_of=members[lead].pk)
+            for pk, recording, lead in theirs.values_list("pk", "recording", "twin_of")
+            if lead
+        ]
+        Member.objects.bulk_create([*members.values(), *followers], ignore_conflicts=True)
+
+
+def _clear(sorting: Sorting, last_call: int) -> int:
+    """Free every call that has no label from a group. Returns the highest number of the groups that stay."""
+    members = Member.objects.filter(recording__collection=sorting.pk)
+    spread_all(members)
+    with transaction.atomic():
+        Sorting.lock(sorting.pk)
+        Sorting.objects.filter(pk=sorting.pk).update(last_call=last_call)
+        members.filter(label=None).delete()
+        members.update(x=None, y=None)
+        sorting.groups.filter(label=None).delete()
+        return int(sorting.groups.aggregate(last=Max("number"))["last"] or 0)
+
+
+def _named_groups(sorting: Sorting) -> tuple[list[Group], list[list[CallFeatures]]]:
+    """One group for each name, since groups of one name would compete, with random calls of that name."""
+    named = {(group.label_id, group.no_call): group for group in sorting.groups.exclude(label=None).order_by("-pk")}
+    examples = []
+    for label, no_call in named:
+        members = members_of(sorting, None).filter(label=label, group__no_call=no_call).order_by("lot")
+        ids = list(members.values_list("pk", flat=True)[:MEMBERS_OF_A_NAMED_GROUP])
+        predictions.describe_calls(Call.objects.filter(pk__in=ids).exclude(features__method=str(MATCHER)).with_sound())
+        features = load_features(ids)
+        examples.append([features[pk] for pk in ids if pk in features])
+    return list(named.values()), examples
+
+
+def split(decision: Decision, report: Report) -> None:
+    """Unless the split is undone, or the group named, before the halves are known."""
+    group = decision.group
+    ids, vectors = _described(
+        calls_of(group.sorting, None).filter(member__group=group, member__twin_of=None, member__dropped=False),
+        _part(report, 0, 0.1),
+    )
+    halves = MATCHER.split(vectors, _loader(ids), _part(report, 0.1, 1)) if len(ids) > 1 else None
+    if halves is None or not halves.groups.any():
+        raise Refused("No two calls of this group differ, so it was not split.")
+    # New lots, since the old sample is what made the expert split the group.
+    members = [
+        Member(call_id=pk, typicality=typicality, lot=random.random())
+        for pk, typicality in zip(ids.tolist(), halves.typicality.tolist(), strict=True)
+    ]
+    for rows in slices(range(len(ids))):
+        Member.objects.bulk_update([members[row] for row in rows], ["typicality", "lot"], 100)
+    moved = ids[halves.groups == 1].tolist()
+    with transaction.atomic():
+        Sorting.lock(group.sorting_id)
+        if Decision.objects.filter(pk=decision.pk, undone=False, group__label=None, other__isnull=False).exists():
+            for first in range(0, len(moved), 400):
+                group.members.with_twins(moved[first : first + 400]).update(group=decision.other)
+
+
+def _described(calls: CallQuerySet, report: Report) -> tuple[Numbers, Vectors]:
+    """The calls' ids and vectors, without those whose audio is away."""
+    missing = list(predictions.undescribed(calls).order_by("recording", "start_s").values_list("pk", flat=True))
+    for first in range(0, len(missing), predictions.AT_ONCE):
+        report(first / len(missing))
+        predictions.describe_calls(
+            Call.objects.with_sound().filter(pk__in=missing[first : first + predictions.AT_ONCE])
+        )
+    ids: list[int] = []
+    vectors = bytearray()
+    for some in slices(list(calls.order_by("pk").values_list("pk", flat=True))):
+        for pk, vector in Features.objects.filter(pk__in=some, method=str(MATCHER)).values_list("pk", "vector"):
+            ids.append(pk)
+            vectors += vector
+    return np.array(ids, np.int64), np.frombuffer(vectors, np.float32).reshape(len(ids), -1 if ids else 0)
+
+
+def _loader(ids: Numbers) -> Load:
+    def load(positions: Sequence[int]) -> dict[int, CallFeatures]:
+        features = load_features(ids[list(positions)].tolist())
+        return {position: features[ids[position]] for position in positions if ids[position] in features}
+
+    return load
+
+
+def _part(report: Report, start: float, end: float) -> Callable[[float], None]:
+    return lambda share: report(start + share * (end - start))

@@ -1,0 +1,1 @@
+"""Visits by orcas, and who they probably were."""

@@ -1,0 +1,79 @@
+"""Telling people of new encounters that they may see, by mail and by a feed."""
+
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.db import transaction
+from django.db.models import F
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.people.addresses import mail_address
+from annotations.people.models import User, Visitor
+from annotations.presence.encounters.evidence import listed
+from annotations.presence.models import NEWS_FOR, Encounter, Subscription
+
+ANNOUNCE = "presence.announce"
+QUIET = timedelta(minutes=15)
+"""After one round of mail, new encounters wait for the next."""
+MOST_LISTED = 20
+
+
+def headline(encounter: Encounter) -> str:
+    """In words that never pass the machine's opinion off as an expert's."""
+    when = encounter.starts_at.astimezone(ZoneInfo(encounter.zone_name))
+    if encounter.pods:
+        who = listed(encounter.pods.split())
+    else:
+        who = "Orcas" if encounter.verified else "Possible orcas"
+        who += f", probably {listed(encounter.likely_pods.split())}," if encounter.likely_pods else ""
+    simulated = " (simulated)" if encounter.collection.simulated else ""
+    return f"{who} at {encounter.station}, {when.day} {when:%B %Y %H:%M %Z}{simulated}"
+
+
+def request_announcement() -> None:
+    enqueue(ANNOUNCE, Priority.LONG, key="all")
+
+
+@transaction.atomic
+def announce() -> None:
+    """Mail each subscriber the encounters that are news. Those in old audio are passed over."""
+    now = timezone.now()
+    Encounter.objects.filter(announced_at=None, ends_at__lt=now - NEWS_FOR).update(announced_at=F("ends_at"))
+    subscriptions = list(Subscription.objects.select_for_update().filter(person__is_active=True).order_by("pk"))
+    if subscriptions and Encounter.objects.filter(announced_at__gt=now - QUIET).exists():
+        return
+    Encounter.objects.present().filter(announced_at=None).update(announced_at=now)
+    for subscription in subscriptions:
+        new = Encounter.objects.within_reach_of(subscription.person).filter(announced_at=now)
+        new = new.filter(station=subscription.station_id) if subscription.station_id else new
+        if (count := new.count()) and (address := mail_address(subscription.person)):
+            newest = list(new.select_related("station", "collection").order_by("-starts_at")[:MOST_LISTED])
+            context = {"encounters": [(headline(x), x) for x in newest], "more": count - len(newest)}
+            body = render_to_string("presence/mail.txt", {**context, "site": settings.ORCHIVE_URL})
+            subject = " ".join(headline(newest[0]).split()) if count == 1 else f"{count:,} new encounters"
+            enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=f"[Orchive] {subject}", body=body, to=[address])
+
+
+def unsubscribe(user: User) -> None:
+    Subscription.objects.filter(person=user).delete()
+
+
+def feed_key(user: User) -> str:
+    """It shows the person's encounters and nothing else, and ends with their password."""
+    return f"{user.pk}-{salted_hmac('encounter feed', f'{user.pk} {user.password}', algorithm='sha256').hexdigest()}"
+
+
+def reader_with(key: str) -> Visitor | None:
+    if not key:
+        return AnonymousUser()
+    pk = key.partition("-")[0]
+    user = (
+        User.objects.filter(pk=pk, is_active=True).first() if pk.isascii() and pk.isdecimal() and len(pk) < 18 else None
+    )
+    return user if user and constant_time_compare(key, feed_key(user)) else None

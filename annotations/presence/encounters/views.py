@@ -1,0 +1,253 @@
+"""Browsing and hearing encounters, and following new ones."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Q, TextField, Value
+from django.db.models.functions import Concat
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import linebreaks
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from annotations.calls import visibility
+from annotations.core.dates import day_field
+from annotations.core.errors import Refused
+from annotations.core.figures import figure_response
+from annotations.core.streams import attachment, table
+from annotations.people.addresses import mail_address
+from annotations.people.models import Level, Visitor
+from annotations.people.rights import person, requires
+from annotations.presence.encounters import subscriptions
+from annotations.presence.encounters.evidence import Repertoires, in_words, listed
+from annotations.presence.encounters.forms import EncounterForm, Overtaken
+from annotations.presence.encounters.subscriptions import headline
+from annotations.presence.encounters.tracks import Track, examples, tracks_of
+from annotations.presence.forms import offer, refuse_errors, visible_places
+from annotations.presence.hours.places import Place
+from annotations.presence.hours.series import midnight
+from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc
+from annotations.presence.outputs.figures import draw_tracks
+from annotations.recordings.changes import is_counting
+from annotations.recordings.deployments.timeline import moment
+from annotations.vocabulary.species import ECOTYPES
+
+PAGE_SIZE = 30
+EXAMPLES = 18
+MOST_PODS_SHOWN = 4
+IN_FEED = 50
+
+
+class EncounterChoice(forms.Form):
+    station = forms.TypedChoiceField(coerce=int, required=False)
+    pod = forms.ChoiceField(required=False)
+    first = day_field("From")
+    last = day_field("To")
+    least = forms.IntegerField(required=False, min_value=1, max_value=10**9, label="Least calls")
+    confirmed = forms.ChoiceField(required=False, label="Heard by", choices=[("", "Anybody"), ("true", "An expert")])
+
+    def __init__(self, visitor: Visitor, query: QueryDict) -> None:
+        super().__init__(query, label_suffix="")
+        self.visitor, self.places = visitor, visible_places(visitor)
+        offer(self, "station", [("", "Any"), *((x.station.pk, x.station.name) for x in self.places)])
+        offer(self, "pod", [("", "Any"), *((pod.name, pod.name) for pod in visibility.pods(visitor))])
+        refuse_errors(self)
+
+    def encounters(self) -> EncounterQuerySet:
+        asked, found = self.cleaned_data, Encounter.objects.within_reach_of(self.visitor).present()
+        if asked["station"]:
+            found = found.filter(station=asked["station"])
+        if asked["pod"]:
+            padded = Concat(Value(" "), "likely_pods", Value(" "), output_field=TextField())
+            found = found.alias(padded=padded).filter(padded__contains=f" {asked['pod']} ")
+        if asked["confirmed"]:
+            found = found.filter(Q(verified__gt=0) | ~Q(pods=""))
+        if asked["first"] or asked["last"]:
+            found = found.filter(Q(*map(self._in_period, self.places), Q(pk=0), _connector=Q.OR))
+        return found.filter(calls__gte=asked["least"] or 0).select_related("station", "collection")
+
+    def _in_period(self, place: Place) -> Q:
+        """On its own station's calendar."""
+        first, last, within = self.cleaned_data["first"], self.cleaned_data["last"], Q(**place.where)
+        for lookup, day in (("ends_at__gte", first), ("starts_at__lt", last and last + timedelta(1))):
+            within &= Q(**{lookup: moment(midnight(day, place.zone), place.zone)}) if day else Q()
+        return within
+
+
+def encounters(request: HttpRequest) -> HttpResponse:
+    choice, repertoires = EncounterChoice(request.user, request.GET), Repertoires()
+    page = Paginator(choice.encounters().order_by("-starts_at", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [(each, [share for share in repertoires.mix(each.types) if share.label][:3]) for each in page]
+    context = {"choice": choice, "page": page, "rows": rows, "narrowed": any(choice.cleaned_data.values())}
+    return render(request, "presence/encounters.html", context)
+
+
+def encounter_table(request: HttpRequest) -> HttpResponseBase:
+    found = EncounterChoice(request.user, request.GET).encounters().order_by("starts_at", "pk")
+    return attachment("encounters.csv", table(_rows(found.iterator(), is_counting(request.user))))
+
+
+def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
+    said = ["confirmed_pods", "ecotype", "notes"]
+    heard = ["start", "end", "calls", "verified", "types", "pods"]
+    yield ["id", "station", "collection", *heard, *said, "simulated", "still_counting"]
+    repertoires = Repertoires()
+    for each in found:
+        types = "; ".join(f"{share.name} {share.calls}" for share in repertoires.mix(each.types))
+        pods = "; ".join(f"{pod} {chance:.2f}" for pod, chance in each.pod_chances)
+        place = [each.pk, each.station.name, each.collection.name, *map(in_utc, each.span)]
+        yield [
+            *place,
+            each.calls,
+            each.verified,
+            types,
+            pods,
+            each.pods,
+            each.ecotype,
+            each.notes,
+            each.collection.simulated,
+            counting,
+        ]
+
+
+def _visible(request: HttpRequest, pk: int) -> Encounter:
+    return get_object_or_404(
+        Encounter.objects.within_reach_of(request.user).select_related("station", "collection"), pk=pk
+    )
+
+
+@ensure_csrf_cookie
+def encounter(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _visible(request, pk)
+    if (successor := Encounter.objects.within_reach_of(request.user).standing_for(shown)) != shown:
+        return redirect(successor)
+    return _page(request, shown, EncounterForm(None, shown))
+
+
+@requires(Level.EXPERT)
+def curate(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _visible(request, pk)
+    if request.method != "POST":
+        return redirect(shown)
+    form = EncounterForm(request.POST.copy(), shown)
+    try:
+        if form.is_valid():
+            form.save(person(request))
+            messages.success(request, "The encounter is saved.")
+            return redirect(shown)
+    except Overtaken as error:
+        form.data["version"] = shown.version  # type: ignore[index]
+        form.add_error(None, f"{error} What you typed is kept here. Save again to replace theirs.")
+    except Refused as error:
+        form.add_error(None, str(error))
+    return _page(request, _visible(request, pk), form)
+
+
+def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpResponse:
+    repertoires, zone = Repertoires(), ZoneInfo(shown.zone_name)
+    tracks, calls = tracks_of(shown, repertoires)
+    heard = examples(calls, EXAMPLES)
+    loaded = visibility.calls(request.user).select_related("recording", "label").in_bulk([call.pk for call in heard])
+    repertoires.estimate(shown)
+    start, end = shown.span
+    clock = "%H:%M:%S" if end - start < 600 else "%H:%M" if end - start < 86_400 else "%d %b"
+    ticks = [f"{moment(at, zone):{clock}}" for at in (start, (start + end) / 2, end)]
+    context = {
+        "encounter": shown,
+        "headline": headline(shown),
+        "form": form,
+        "ecotypes": ECOTYPES,
+        "tracks": [(track.share, *_paths(track, start, end)) for track in tracks],
+        "ticks": ticks,
+        "verdict": shown.likely_pods and listed(shown.likely_pods.split()),
+        "last_day": shown.ends_at.astimezone(zone).date(),
+        "reasons": list(repertoires.reasons(shown)),
+        "guesses": [] if shown.pods else [(*x, in_words(x[1])) for x in _chances(shown)],
+        "examples": [(loaded[x.pk], x, f"{moment(x.start, zone):%H:%M:%S}") for x in heard if x.pk in loaded],
+        "at": in_utc(start),
+    }
+    return render(request, "presence/encounter.html", context)
+
+
+def _chances(shown: Encounter) -> list[tuple[str, float]]:
+    """The likeliest pods and, unless an expert has given the ecotype, other whales."""
+    others = [] if shown.other_whales is None or shown.ecotype else [("Other whales", shown.other_whales)]
+    return [*((pod, chance) for pod, chance in shown.guesses[:MOST_PODS_SHOWN]), *others]
+
+
+def _paths(track: Track, start: float, end: float) -> Iterator[str]:
+    """Of the marks that are not verified and of those that are, in a box 1,000 wide."""
+    for verified in (False, True):
+        places = {
+            round(1000 * (at - start) / (end - start or 1))
+            for at, is_verified in track.marks
+            if is_verified == verified
+        }
+        yield "".join(f"M{x} {0 if verified else 3}v{10 if verified else 4}" for x in sorted(places))
+
+
+def encounter_figure(request: HttpRequest, pk: int, suffix: str) -> HttpResponseBase:
+    shown, repertoires = _visible(request, pk), Repertoires()
+    if suffix == "csv":
+        rows = [[x.name, " ".join(x.pods), x.calls, x.by_people, x.by_machine] for x in repertoires.mix(shown.types)]
+        return attachment(
+            f"encounter-{pk}.csv", table([["type", "used_by", "calls", "by_people", "by_machine"], *rows])
+        )
+    tracks = tracks_of(shown, repertoires)[0]
+    draw = partial(draw_tracks, tracks=tracks, zone=ZoneInfo(shown.zone_name), caption=headline(shown))
+    return figure_response(draw, f"encounter-{pk}", suffix, (7.5, 1.8 + 0.25 * min(len(tracks), 60)))
+
+
+def feed(request: HttpRequest) -> HttpResponse:
+    if (reader := subscriptions.reader_with(request.GET.get("key", ""))) is None:
+        raise PermissionDenied("This feed has ended, as it does when its owner's password changes.")
+    found = EncounterChoice(reader, request.GET).encounters().news().order_by("-found_at", "-pk")[:IN_FEED]
+    atom = Atom1Feed(
+        "Orchive: new encounters", request.build_absolute_uri(reverse("encounters")), "", author_name="Orchive"
+    )
+    for each in found:
+        link = request.build_absolute_uri(each.get_absolute_url())
+        summary = f"{each.calls:,} calls, {each.verified or 'none'} verified.\n\n{each.notes}"
+        title, summary = (_printable(text) for text in (headline(each), summary))
+        times = {"pubdate": each.found_at, "updateddate": each.edited_at or each.found_at}
+        atom.add_item(title, link, linebreaks(summary, autoescape=True), unique_id=link, **times)  # type: ignore[arg-type]
+    return HttpResponse(atom.writeString("utf-8"), atom.content_type, headers={"Cache-Control": "private"})
+
+
+def _printable(text: str) -> str:
+    """XML cannot hold control characters."""
+    return "".join(each for each in text if each.isprintable() or each == "\n")
+
+
+@requires(Level.ACCOUNT)
+def subscribe(request: HttpRequest) -> HttpResponse:
+    me = person(request)
+    stations = {str(place.station.pk): place.station for place in visible_places(me)}
+    address = mail_address(me) if settings.HAS_MAIL else ""
+    if request.method == "POST":
+        if "stop" in request.POST or not address:
+            subscriptions.unsubscribe(me)
+        elif (chosen := request.POST.get("station", "")) and chosen not in stations:
+            raise Http404
+        else:
+            Subscription.objects.update_or_create(person=me, defaults={"station": stations.get(chosen)})
+        return redirect("subscribe")
+    context = {
+        "subscription": Subscription.objects.filter(person=me).first(),
+        "stations": stations.values(),
+        "has_mail": settings.HAS_MAIL,
+        "address": address,
+        "public_feed": request.build_absolute_uri(reverse("encounter-feed")),
+        "key": subscriptions.feed_key(me),
+    }
+    return render(request, "presence/subscribe.html", context)

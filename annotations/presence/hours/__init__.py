@@ -1,0 +1,1 @@
+"""The effort and the calls in each of a station's hours."""

@@ -1,0 +1,84 @@
+"""How much of each hour was recorded, usable and examined, and whether anything in it is still undecided."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db.models import F
+
+from annotations.calls import visibility
+from annotations.calls.models import Stretch
+from annotations.core.spans import Span, covered_s, merged, within, without
+from annotations.presence.hours.places import HOUR_S, Place, Sound
+from annotations.presence.models import FileLabel, Hour
+from annotations.recordings.deployments.timeline import SEAM_S
+from annotations.recordings.usable.spans import unusable_spans
+
+EYE_S = 0.5
+"""Stretches are marked by eye, so one that stops this near to the end of its file reaches it."""
+BOUT_S = 5
+"""A box that lasts longer than this into a later hour may hold calls there too."""
+
+
+def effort_in(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
+    """A row for each of the hours that has sound. A moment is usable if any of the station's channels is."""
+    by_id = {sound.recording: sound for sound in sounds}
+    unusable, stretches = unusable_spans(by_id), _stretches(by_id)
+    usable, scanned, annotated = list[Span](), list[Span](), list[Span]()
+    for sound in sounds:
+        for channel in sound.channels:
+            working = [(sound.start, sound.end)]
+            for start_s, end_s in unusable.get((sound.recording, channel), ()):
+                working[-1:] = without(working[-1:], (sound.start + start_s, sound.start + end_s))
+            usable += working
+            if sound.measured:
+                scanned += within(working, (sound.start, sound.start + sound.scanned_s))
+                annotated += (part for each in stretches[sound.recording, channel] for part in within(working, each))
+    recorded, undecided = [(sound.start, sound.end) for sound in sounds], list(_undecided(place, by_id))
+    for hour in hours:
+        whole = (hour, hour + HOUR_S)
+        recorded_s, usable_s, examined_s, annotated_s = (
+            round(covered_s(within(spans, whole)), 3) for spans in (recorded, usable, scanned + annotated, annotated)
+        )
+        if recorded_s:
+            yield Hour(
+                **place.where,
+                hour=hour,
+                recorded_s=recorded_s,
+                usable_s=usable_s,
+                examined_s=examined_s,
+                annotated_s=annotated_s,
+                undecided=bool(within(undecided, whole)),
+                usable_spans=[[round(edge - hour, 3) for edge in x] for x in merged(within(usable, whole), SEAM_S)],
+            )
+
+
+def _stretches(sounds: dict[int, Sound]) -> dict[tuple[int, int], list[Span]]:
+    """What is marked fully annotated on each recording's channel, on the clock."""
+    found = defaultdict(list)
+    stretches = visibility.unsealed(Stretch.objects.filter(recording__in=list(sounds), deleted=False))
+    for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
+        sound = sounds[recording]
+        start, end = sound.start + start_s, sound.start + end_s
+        span = sound.start if start_s <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
+        found[recording, channel].append(span)
+    return found
+
+
+def _undecided(place: Place, sounds: dict[int, Sound]) -> Iterable[Span]:
+    """The spans in which an orca may have been heard, though none is counted there.
+
+    All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.
+    """
+    ids = list(sounds)
+    blind = visibility.sealed_recordings().filter(recording__in=ids).values_list("recording", flat=True)
+    nameless = FileLabel.objects.filter(recording__in=ids, label=None).values_list("recording", flat=True)
+    yield from ((sounds[pk].start, sounds[pk].end) for pk in (*blind, *nameless))
+    calls, bounds = visibility.calls(None).filter(recording__in=ids), ("recording", "channel", "start_s", "end_s")
+    for pk, channel, start_s, end_s in calls.unidentified().values_list(*bounds):
+        if channel in (sound := sounds[pk]).channels:
+            yield sound.start + start_s, sound.start + max(end_s, start_s + 1e-3)
+    # An orca's box counts in the hour in which it starts.
+    bouts = calls.annotated().of_orcas().filter(end_s__gt=F("start_s") + BOUT_S)
+    for pk, channel, start_s, end_s in bouts.values_list(*bounds):
+        if channel in (sound := sounds[pk]).channels:
+            yield place.hour_of(sound.start + start_s) + HOUR_S, sound.start + end_s - BOUT_S

@@ -1,0 +1,32 @@
+"""The hours that the pipeline has still to count again, of which no absence can be stated."""
+
+from collections import defaultdict
+
+from django.db.models import QuerySet
+
+from annotations.core.spans import Span, covered_s, within
+from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.models import Placement
+from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
+from annotations.recordings.models import ChannelStation, PendingChange
+
+
+def pending_channels(place: Place) -> QuerySet[ChannelStation]:
+    """A place's channels whose recordings have changed since they were counted."""
+    return place.channels.filter(recording__in=PendingChange.objects.awaiting("count_presence").values("recording"))
+
+
+def pending_hours(place: Place, start: int, end: int) -> tuple[dict[int, float], set[int]]:
+    """Of a span's hours: the seconds of such recordings in each, and those hours that some recording has left."""
+    links = pending_channels(place).filter(recording__starts_at__range=(moment(start) - LONGEST_FILE, moment(end)))
+    rows = links.values_list("recording", "recording__starts_at", "recording__duration_s")
+    now = {(pk, at.timestamp(), at.timestamp() + duration_s) for pk, at, duration_s in rows if at}
+    spans: dict[int, list[Span]] = defaultdict(list)
+    for _, first, last in now:
+        for hour in place.hours(first, last):
+            spans[hour] += within([(first, last)], (hour, hour + HOUR_S))
+    waiting = PendingChange.objects.awaiting("count_presence").values("recording")
+    placed = Placement.objects.filter(**place.where, recording__in=waiting, end__gt=start, start__lt=end)
+    gone = set(placed.values_list("recording", "start", "end")) - now
+    left = {hour for _, first, last in gone for hour in place.hours(first, last)}
+    return {hour: round(covered_s(each), 3) for hour, each in spans.items() if start <= hour < end}, left

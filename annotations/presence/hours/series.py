@@ -1,0 +1,237 @@
+"""A station's hours in the six states, and presence divided by effort."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, tzinfo
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from django.db import models
+
+from analysis.pods import LIKELY
+from annotations.presence.hours.heard_calls import ORCAS, UNTYPED
+from annotations.presence.hours.pending import pending_hours
+from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.models import Bout, Count, Encounter, Hour
+from annotations.recordings.deployments.timeline import moment
+
+SLACK_S = 0.01
+LEAST_USABLE_S = 9.95
+"""Ten seconds, less what a stream's ten-second piece may lack."""
+Key = TypeVar("Key", date, int)
+
+
+class State(models.TextChoices):
+    CONFIRMED = "confirmed", "Confirmed by an expert"
+    DETECTED = "detected", "Detected, not confirmed"
+    ABSENT = "absent", "Examined, none heard"
+    UNEXAMINED = "unexamined", "Not examined"
+    UNUSABLE = "unusable", "Unusable sound"
+    UNRECORDED = "unrecorded", "Not recorded"
+
+
+CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = State.values
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is present or not. Its key is a kind, a colon and a name or id."""
+
+    key: str = ORCAS
+    name: str = "Orcas"
+    of_orcas: bool = True
+    """The detector listens for orcas alone, so only people can say that any other species was absent."""
+
+
+@dataclass(slots=True)
+class Bin:
+    """An hour, or several added up."""
+
+    recorded_s: float = 0
+    usable_s: float = 0
+    examined_s: float = 0
+    calls: int = 0
+    verified: int = 0
+    undecided: bool = False
+    """It holds hidden work or an unnamed sound, or orcas whose type, pod, ecotype or time is not known."""
+    reported: bool = False
+    """By a whole file's label."""
+    counting: bool = False
+    """Something in it has changed since it was counted."""
+
+    @property
+    def state(self) -> str:
+        if self.calls or self.reported:
+            return CONFIRMED if self.verified else DETECTED
+        if not self.recorded_s:
+            return UNRECORDED
+        if self.counting:
+            return UNEXAMINED
+        if self.usable_s < max(self.recorded_s / 2, LEAST_USABLE_S):
+            return UNUSABLE
+        return UNEXAMINED if self.undecided or self.examined_s < self.usable_s - SLACK_S else ABSENT
+
+    def add(self, other: "Bin") -> None:
+        self.recorded_s += other.recorded_s
+        self.usable_s += other.usable_s
+        self.examined_s += other.examined_s
+        self.calls += other.calls
+        self.verified += other.verified
+        self.undecided |= other.undecided
+        self.reported |= other.reported
+        self.counting |= other.counting
+
+
+def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
+    """A station's hours from each of its collections'. These may overlap, but an hour holds no more than an hour."""
+    hours, *others = by_place
+    for hour, more in (item for other in others for item in other.items()):
+        whole = hours.setdefault(hour, Bin())
+        whole.add(more)
+        unexamined_s = whole.usable_s - whole.examined_s
+        whole.recorded_s, whole.usable_s = min(whole.recorded_s, HOUR_S), min(whole.usable_s, HOUR_S)
+        whole.examined_s = max(whole.usable_s - unexamined_s, 0)
+    return hours
+
+
+def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[int, Bin]:
+    """One subject's hours with sound, as the workers have counted them."""
+    where = {**place.where, "hour__gte": start, "hour__lt": end}
+    examined = "examined_s" if subject.of_orcas else "annotated_s"
+    effort = Hour.objects.filter(**where).values_list("hour", "undecided", "recorded_s", "usable_s", examined)
+    hours: dict[int, Bin] = defaultdict(Bin)
+    for hour, undecided, recorded_s, usable_s, examined_s in effort:
+        hours[hour] = Bin(recorded_s, usable_s, examined_s, undecided=undecided)
+    counts = Count.objects.filter(**where)
+    for hour, calls, verified in counts.filter(subject=subject.key).values_list("hour", "calls", "verified"):
+        hours[hour].calls, hours[hour].verified = calls, verified
+    kind, _, name = subject.key.partition(":")
+    if kind == "type" and subject.of_orcas:
+        orcas = dict(counts.filter(subject=ORCAS).values_list("hour", "calls"))
+        for hour, calls in counts.filter(subject=UNTYPED).values_list("hour", "calls"):
+            hours[hour].undecided |= 2 * calls > orcas.get(hour, 0)
+    if kind in ("pod", "ecotype"):
+        encounters = Encounter.objects.unhidden().filter(**place.where).overlapping(start, end)
+        bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
+        (_inherit_pod if kind == "pod" else _inherit_ecotype)(name, hours, encounters, bouts)
+    labelled = counts.filter(possible=True, subject__in={subject.key, ORCAS} if subject.of_orcas else [subject.key])
+    for hour, key, reported in labelled.values_list("hour", "subject", "reported"):
+        hours[hour].add(Bin(undecided=True, reported=reported and key == subject.key))
+    sounding, left = pending_hours(place, start, end)
+    for hour in left & hours.keys():
+        hours[hour] = Bin(hours[hour].recorded_s, counting=True)
+    for hour, seconds in sounding.items():
+        hours[hour].recorded_s, hours[hour].counting = max(hours[hour].recorded_s, seconds), True
+    return dict(hours)
+
+
+def _inherit_pod(pod: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
+    """Add the calls of the encounters at which a pod was, or probably was. It is absent only where it is unlikely."""
+    found = {each.pk: each for each in encounters.only("pods", "likely_pods", "guesses")}
+    for hour, pk, calls, verified, named in bouts:
+        here, encounter = hours[hour], found.get(pk, Encounter())
+        if pod in encounter.likely_pods.split():
+            here.calls += calls - named
+            here.verified += max(verified - named, 0) * bool(encounter.pods)
+        ruled_out = encounter.likely_pods and dict(encounter.pod_chances).get(pod, 0) <= 1 - LIKELY
+        here.undecided |= not ruled_out and 2 * named < calls
+
+
+def _inherit_ecotype(ecotype: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
+    """Add the calls of the encounters with an ecotype. Only an expert's word on the encounter confirms it."""
+    rows = encounters.values_list("pk", "likely_ecotype", "ecotype")
+    found = {pk: (likely, bool(said)) for pk, likely, said in rows}
+    for hour, encounter, calls, verified, _ in bouts:
+        likely, confirmed = found.get(encounter, ("", False))
+        hours[hour].undecided |= not likely
+        if likely == ecotype:
+            hours[hour].add(Bin(calls=calls, verified=verified * confirmed))
+
+
+def midnight(day: date, zone: tzinfo) -> int:
+    return int(datetime.combine(day, time(), zone).timestamp())
+
+
+@dataclass(slots=True)
+class Rate:
+    """Some hours, by their state."""
+
+    recorded: int = 0
+    examined: int = 0
+    """The effort: hours of which it is known whether there were calls."""
+    with_calls: int = 0
+    confirmed: int = 0
+    calls: int = 0
+    examined_s: float = 0
+    unusable: int = 0
+
+    @property
+    def share(self) -> float | None:
+        return self.with_calls / self.examined if self.examined else None
+
+    @property
+    def confirmed_share(self) -> float | None:
+        return self.confirmed / self.examined if self.examined else None
+
+    def add(self, other: "Rate") -> None:
+        self.recorded += other.recorded
+        self.examined += other.examined
+        self.with_calls += other.with_calls
+        self.confirmed += other.confirmed
+        self.calls += other.calls
+        self.examined_s += other.examined_s
+        self.unusable += other.unusable
+
+
+@dataclass(frozen=True)
+class Series:
+    """One subject at one station, for whole days of the station's zone."""
+
+    hours: dict[int, Bin]
+    zone: ZoneInfo
+    first: date
+    last: date
+
+    @property
+    def is_counting(self) -> bool:
+        return any(here.counting for here in self.hours.values())
+
+    def every_hour(self, first: date | None = None, last: date | None = None) -> Iterator[tuple[int, datetime, Bin]]:
+        following = date.fromordinal((last or self.last).toordinal() + 1)
+        for hour in range(midnight(first or self.first, self.zone), midnight(following, self.zone), HOUR_S):
+            yield hour, moment(hour, self.zone), self.hours.get(hour) or Bin()
+
+    def grid(self, first: date, last: date) -> dict[date, dict[int, dict[int, Bin]]]:
+        """The hours in each cell, by day and hour of the clock: two as summer time ends, and none as it starts."""
+        days: dict[date, dict[int, dict[int, Bin]]] = defaultdict(dict)
+        for hour, local, here in self.every_hour(first, last):
+            days[local.date()].setdefault(local.hour, {})[hour] = here
+        return dict(days)
+
+    def rates(self) -> dict[str, dict[Any, Rate]]:
+        """By day, by month and by hour of day."""
+        days = {date.fromordinal(day): Rate() for day in range(self.first.toordinal(), self.last.toordinal() + 1)}
+        of_day = {hour: Rate() for hour in range(24)}
+        for hour, here in self.hours.items():
+            local, state = moment(hour, self.zone), here.state
+            examined = state in (CONFIRMED, DETECTED, ABSENT)
+            heard, seconds = state in (CONFIRMED, DETECTED), here.examined_s * examined
+            one = Rate(1, examined, heard, state == CONFIRMED, here.calls, seconds, state == UNUSABLE)
+            days[local.date()].add(one)
+            of_day[local.hour].add(one)
+        return {"day": days, "month": _grouped(days, lambda day: day.replace(day=1)), "hour": of_day}
+
+
+def _grouped(rates: dict[date, Rate], key: Callable[[date], Key]) -> dict[Key, Rate]:
+    groups: dict[Key, Rate] = defaultdict(Rate)
+    for day, rate in rates.items():
+        groups[key(day)].add(rate)
+    return dict(groups)
+
+
+def total(rates: Iterable[Rate]) -> Rate:
+    whole = Rate()
+    for rate in rates:
+        whole.add(rate)
+    return whole

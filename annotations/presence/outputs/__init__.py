@@ -1,0 +1,1 @@
+"""Presence as charts, figures and tables."""

@@ -1,0 +1,1 @@
+"""Experts' corrections to recordings and collections."""

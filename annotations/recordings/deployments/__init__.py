@@ -1,0 +1,1 @@
+"""Stations and deployments, and the timeline on which their files lie."""

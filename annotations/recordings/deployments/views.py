@@ -1,0 +1,158 @@
+"""The pages of deployments."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.forms import BaseForm
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from annotations.people.models import Level
+from annotations.people.rights import person, requires
+from annotations.recordings.deployments.assignment import Placer, unclaimed, visible_deployments
+from annotations.recordings.deployments.forms import DeploymentForm, DriftForm, StationForm, remove_deployment, zone_at
+from annotations.recordings.deployments.timeline import Coverage, Timeline, moment
+from annotations.recordings.ingest.doubtful_starts import doubted
+from annotations.recordings.models import Collection, Deployment, Recording, WatchedPath
+from annotations.recordings.usable.views import usable_sound
+
+MOST_SHOWN = 50
+SAVED = "Saved. In a large collection, the files follow in a moment."
+
+
+def _deployment(request: HttpRequest, pk: int) -> Deployment:
+    return get_object_or_404(visible_deployments(request.user), pk=pk)
+
+
+def _collections(request: HttpRequest) -> QuerySet[Collection]:
+    return Collection.objects.visible_to(request.user).in_archive()
+
+
+def _refused(deployment: Deployment) -> QuerySet[WatchedPath]:
+    return deployment.watched_paths.exclude(reason="").filter(
+        status__in=[WatchedPath.Status.REFUSED, WatchedPath.Status.FOLDER]
+    )
+
+
+def deployments(request: HttpRequest) -> HttpResponse:
+    present = Q(channels__recording__deleted=False)
+    listed = visible_deployments(request.user).annotate(
+        files=Count("channels__recording", filter=present, distinct=True),
+        first=Min("channels__recording__starts_at", filter=present),
+        last=Max("channels__recording__starts_at", filter=present),
+    )
+    collections = _collections(request)
+    strays = unclaimed(Recording.objects.filter(collection__in=collections))
+    context = {
+        "page": Paginator(listed.order_by("station__name", "starts_at", "pk"), 100).get_page(request.GET.get("page")),
+        "collections": collections,
+        "strays": strays.values("collection", "collection__name").annotate(count=Count("pk")).order_by("collection"),
+    }
+    return render(request, "recordings/deployments.html", context)
+
+
+@requires(Level.EXPERT)
+def unclaimed_files(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = get_object_or_404(_collections(request), pk=pk)
+    files = unclaimed(collection.recordings.select_related("storage")).order_by("place", "pk")
+    page, placer = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), Placer(collection)
+    context = {"collection": collection, "page": page, "rows": [(each, placer.claimants(each)) for each in page]}
+    return render(request, "recordings/unclaimed.html", context)
+
+
+def _longest(spans: list[tuple[float, float]]) -> dict[str, Any]:
+    shown = sorted(sorted(spans, key=lambda span: span[0] - span[1])[:MOST_SHOWN])
+    rows = [
+        {"start": moment(start), "end": moment(end), "length_s": end - start}
+        | {"from": moment(2 * start - end - 60), "to": moment(2 * end - start + 60)}
+        for start, end in shown
+    ]
+    return {"count": len(spans), "total_s": sum(end - start for start, end in spans), "rows": rows}
+
+
+def deployment(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _deployment(request, pk)
+    pieces = Timeline(deployment=pk).all()
+    coverage = Coverage.of(pieces)
+    files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
+    passed_over = shown.watched_paths.filter(status=WatchedPath.Status.PASSED_OVER).order_by("pk")
+    context: dict[str, Any] = {
+        "deployment": shown,
+        "position": shown.station.position_for(request.user),
+        "position_is_exact": shown.station.shows_exact_position_to(request.user),
+        "usable": usable_sound(shown),
+        "doubts": doubted(files).count(),
+        "passed_over": Paginator(passed_over, MOST_SHOWN).get_page(request.GET.get("passed")),
+        "station_is_open": shown.station.is_open_to(request.user),
+        "dated": len(pieces),
+        "coverage": coverage,
+        "gaps": _longest(coverage.unplanned_gaps),
+        "overlaps": _longest(coverage.overlaps),
+        "page": Paginator(files.filter(starts_at=None).order_by("place", "pk"), MOST_SHOWN).get_page(
+            request.GET.get("page")
+        ),
+        "growing": shown.watched_paths.filter(status=WatchedPath.Status.GROWING).count(),
+        "refused": Paginator(_refused(shown).order_by("pk"), MOST_SHOWN).get_page(1),
+        "strays": unclaimed(shown.collection.recordings.all()).count(),
+    }
+    if pieces:
+        start, end = coverage.runs[0][0], coverage.runs[-1][1]
+        context |= {"first": moment(start), "last": moment(end), "percent": 100 * coverage.recorded_s / (end - start)}
+    return render(request, "recordings/deployment.html", context)
+
+
+@requires(Level.EXPERT)
+def new_deployment(request: HttpRequest, pk: int) -> HttpResponse:
+    collection = get_object_or_404(_collections(request), pk=pk)
+    with timezone.override(zone_at(request.POST.get("station_name", "").replace("\0", ""), collection)):
+        form = DeploymentForm(request.POST or None, instance=Deployment(collection=collection), editor=person(request))
+        if form.is_valid():
+            messages.success(request, SAVED)
+            return redirect(form.save())
+        return render(request, "recordings/new_deployment.html", {"collection": collection, "form": form})
+
+
+@requires(Level.EXPERT)
+def deployment_settings(request: HttpRequest, pk: int) -> HttpResponse:
+    """Three forms, of which a POST names one as `part`."""
+    shown, edited, part = _deployment(request, pk), _deployment(request, pk), request.POST.get("part", "form")
+
+    def data(name: str) -> Any:
+        return request.POST if request.method == "POST" and part == name else None
+
+    with timezone.override(shown.zone):
+        forms: dict[str, BaseForm] = {
+            "form": DeploymentForm(data("form"), instance=edited, editor=person(request)),
+            "drift": DriftForm(data("drift"), instance=edited, label_suffix=""),
+        }
+        if shown.station.is_open_to(request.user):
+            forms["station"] = StationForm(data("station"), instance=edited.station, label_suffix="")
+        if part not in forms:
+            raise Http404
+        if forms[part].is_valid():
+            forms[part].save()  # type: ignore[attr-defined]
+            messages.success(request, SAVED)
+            return redirect(shown)
+        context = {"deployment": shown, "failed": request.method == "POST", **forms}
+        return render(request, "recordings/deployment_settings.html", context)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def retry_refused(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = _deployment(request, pk)
+    _refused(shown).update(stamp="untried", reason="")
+    messages.success(request, "They will be tried again within a few minutes.")
+    return redirect(shown)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def delete_deployment(request: HttpRequest, pk: int) -> HttpResponse:
+    remove_deployment(_deployment(request, pk))
+    messages.success(request, "The deployment was removed. Its recordings and their annotations are kept.")
+    return redirect("deployments")

@@ -1,0 +1,1 @@
+"""Adding audio: from folders, uploads, streams and watched folders, with the start that each file states."""

@@ -1,0 +1,341 @@
+"""Adding audio files to the archive, and taking a whole collection out again."""
+
+import re
+from collections.abc import MutableMapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path, PurePath
+from typing import Literal
+
+from django.db import transaction
+
+from analysis.audio.errors import UnreadableAudio
+from analysis.audio.reading import AUDIO_SUFFIXES
+from annotations.jobs.models import Priority
+from annotations.people.models import User
+from annotations.recordings.changes import record_change
+from annotations.recordings.curation.corrections import name_stations, settle_start
+from annotations.recordings.deployments.assignment import Placer, update_timeline
+from annotations.recordings.deployments.time_zones import zone_name
+from annotations.recordings.ingest.doubtful_starts import start_note, take_stated_start
+from annotations.recordings.ingest.names import NameFacts
+from annotations.recordings.ingest.starts import TimeHints, find_origin
+from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, Recording
+from annotations.recordings.storage import locations, tile_cache
+from annotations.recordings.storage.buckets import AudioPath, BucketPath
+from annotations.recordings.storage.derived_files import DerivedFiles, Facts, Progress
+from annotations.recordings.storage.fingerprints import Fingerprint, hash_of
+from annotations.recordings.usable.measurement import store_faults
+from annotations.recordings.usable.period_marks import cover_newly_dated, extend_marks_to
+
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class IngestResult:
+    status: Literal["added", "known", "refused"]
+    reason: str = ""
+    recording: Recording | None = None
+
+    def as_json(self) -> dict[str, object]:
+        recording = self.recording
+        start = recording.starts_at if recording else None
+        return {
+            "status": self.status,
+            "reason": self.reason or None,
+            "id": recording and recording.pk,
+            "duration_s": recording and recording.duration_s,
+            "damaged": bool(recording and recording.damage),
+            "starts_at": start and start.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+            "doubtful_start": recording.offered_start if recording and recording.start_doubt else None,
+            "assumed_zone": zone_name(recording.assumed_zone) or None if recording else None,
+        }
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    """A file on its way in."""
+
+    file: AudioPath
+    known_as: PurePath
+    sha256: str
+    keep_copy: bool
+    root: AudioPath
+    hints: TimeHints
+    stations: Sequence[str]
+    object_stamp: str
+    one_of_many: bool
+
+    @property
+    def priority(self) -> Priority:
+        """Of the steps that follow it."""
+        return Priority.LONG if self.one_of_many else Priority.NEW
+
+    def origin(self) -> NameFacts:
+        return find_origin(self.file, self.known_as, self.hints)
+
+    def stations_for(self, recording: Recording) -> Sequence[str]:
+        return [*self.stations] * recording.channels if len(self.stations) == 1 else self.stations
+
+    def copy_for(self, collection: Collection) -> Path | None:
+        suffix = self.known_as.suffix.lower()
+        name = self.sha256 + (suffix if suffix in AUDIO_SUFFIXES else "")
+        return locations.keep(self.file, collection, name) if self.keep_copy and isinstance(self.file, Path) else None
+
+
+def ingest_file(
+    path: AudioPath | str,
+    collection: Collection,
+    *,
+    keep_copy: bool = False,
+    name: str | None = None,
+    by: User | None = None,
+    root: AudioPath | None = None,
+    hints: TimeHints | None = None,
+    stations: Sequence[str] = (),
+    progress: Progress | None = None,
+    built: MutableMapping[str, Facts] | None = None,
+    one_of_many: bool = False,
+) -> IngestResult:
+    """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
+
+    `name` stands for the file's own, and may begin with folders. `by` is the person who sent it: they are never told
+    of audio in a collection that they may not see. `root` is the folder that the file was found under. `stations`
+    names each channel's, or with one name all of them. `built` has, by hash, what a `ReadAhead` has found.
+    With `one_of_many` its scan is not urgent, so a worker that is adding files does not break off for it.
+    """
+    path = Path(path) if isinstance(path, str) else path
+    folder, file = (root or path.parent).resolve(), place_of(path, root)
+    known_as = PurePath(name) if name else file
+    if _NOT_UNICODE.search(str(known_as) if keep_copy else f"{file}{known_as}"):
+        return IngestResult("refused", "its name or folder is not valid Unicode; rename it")
+    fingerprint = Fingerprint.of(file)
+    stamp = fingerprint.stamp if isinstance(file, BucketPath) else ""
+    try:
+        sha256 = fingerprint.recall() or hashes_on_record(file).get(stamp) or hash_of(file)
+        hints = hints or TimeHints()
+        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints, stations, stamp, one_of_many)
+        with DerivedFiles(sha256).lock():
+            known = _find(sha256, collection, by)
+            facts = built.pop(sha256, None) if built else None
+            outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress, facts)
+    except UnreadableAudio as error:
+        return IngestResult("refused", str(error))
+    if not keep_copy:
+        fingerprint.remember(sha256)
+    if (found := outcome.recording) and found.object_stamp != stamp and found.file == file:
+        found.object_stamp = stamp
+        found.save(update_fields=["object_stamp"])
+    return outcome
+
+
+def hashes_on_record(file: AudioPath) -> dict[str, str]:
+    """Of an object in a bucket, by the stamp that it had when any machine added it."""
+    added = locations.recordings_at(file) if isinstance(file, BucketPath) else []
+    return {old.object_stamp: old.sha256 for old in added if old.object_stamp}
+
+
+def place_of(path: AudioPath, root: AudioPath | None) -> AudioPath:
+    """The absolute path, with no link followed below the folder that the file was found under."""
+    return (root or path.parent).resolve() / path.relative_to(root or path.parent)
+
+
+def _find(sha256: str, collection: Collection, by: User | None) -> Recording | None:
+    same = Recording.objects.filter(sha256=sha256).select_related("collection", "storage").order_by("deleted", "pk")
+    here = same.filter(collection=collection).first()
+    if here or collection.clips_of_id:
+        return here
+    return (same.within_reach_of(by) if by else same).in_archive().first()
+
+
+def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
+    audience = "private" if recording.collection.private else "public"
+    reason = f"the same audio is {recording.name} in the {audience} collection {recording.collection}"
+    if recording.deleted:
+        reason += ", where it was deleted; an expert can bring it back from the collection's page"
+    if not _still_holds(recording.file, arrival):
+        file = arrival.copy_for(recording.collection) or arrival.file
+        recording.storage, recording.path = locations.locate(file, arrival.root)
+        with transaction.atomic():
+            recording.save(update_fields=["storage", "path"])
+            update_timeline([recording.pk])
+        reason += "; its old file is gone, so it now uses this one"
+    notes = [reason, *_overwritten(arrival)]
+    if arrival.stations:
+        name_stations(recording, arrival.stations_for(recording))
+    if arrival.hints != TimeHints() or recording.starts_at is None:
+        origin, was_undated = arrival.origin(), recording.starts_at is None
+        notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
+        notes.append(start_note(recording, origin.start))
+        if was_undated and recording.starts_at:
+            cover_newly_dated([recording.pk])
+    return IngestResult("known", "; ".join(filter(None, notes)), recording)
+
+
+def _still_holds(old: AudioPath, arrival: _Arrival) -> bool:
+    try:
+        return old == arrival.file or Fingerprint.of(old).sha256() == arrival.sha256
+    except UnreadableAudio:
+        return False
+
+
+def _formerly_at(arrival: _Arrival) -> list[Recording]:
+    """The recordings that were added from this very path, when it held other bytes."""
+    return (
+        []
+        if arrival.keep_copy
+        else [old for old in locations.recordings_at(arrival.file) if old.sha256 != arrival.sha256]
+    )
+
+
+def _overwritten(arrival: _Arrival) -> list[str]:
+    return [
+        f"it has overwritten the file of recording {old.pk}, which keeps its annotations and needs its own file back"
+        for old in _formerly_at(arrival)
+        if not old.deleted
+    ]
+
+
+def _add(
+    arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None, facts: Facts | None
+) -> IngestResult:
+    kept, files = None, DerivedFiles(arrival.sha256)
+    try:
+        if not (facts and files.summary.exists()):
+            facts = files.build(arrival.file, progress)
+        if Fingerprint.of(arrival.file) != fingerprint:
+            raise UnreadableAudio("it is still being written; add it once it is finished")
+        for old in _formerly_at(arrival):
+            if (old.frames, old.rate) == (facts.frames, facts.rate) and files.sounds_like(DerivedFiles(old.sha256)):
+                former, old.sha256, old.damage, old.decoded = old.sha256, arrival.sha256, facts.damage, facts.decoded
+                old.save(update_fields=["sha256", "damage", "decoded"])
+                forget_unused({former})
+                return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
+            if _goes_on_from(old, files, facts):
+                return _lengthen(old, arrival, facts)
+        kept, origin = arrival.copy_for(collection), arrival.origin()
+        with transaction.atomic():
+            # A worker with another home folder does not share the lock on these bytes.
+            Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
+            if twin := collection.recordings.filter(sha256=arrival.sha256).first():
+                return _recognise(twin, arrival)
+            recording = _create(arrival, kept or arrival.file, collection, facts, origin)
+    except Exception:
+        if kept:
+            locations.discard(kept)
+        forget_unused({arrival.sha256})
+        raise
+    notes = [
+        facts.damage and f"Damaged. {facts.damage}",
+        origin.doubt,
+        start_note(recording, origin.start),
+        _station_note(recording),
+        *_overwritten(arrival),
+    ]
+    return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
+
+
+def _goes_on_from(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
+    """Whether a file is the finished form of a recording that was added from its path while it was being written."""
+    if (old.rate, old.channels) != (facts.rate, facts.channels) or facts.frames < old.frames:
+        return False
+    goes_on = files.goes_on_from(DerivedFiles(old.sha256))
+    return bool(old.damage) and facts.frames > old.frames if goes_on is None else goes_on
+
+
+def _lengthen(recording: Recording, arrival: _Arrival, facts: Facts) -> IngestResult:
+    """Give a recording its finished file. It keeps all that people made, and is scanned and counted as if new."""
+    former_sha256, former_s, origin = recording.sha256, recording.duration_s, arrival.origin()
+    finished = {"sha256": arrival.sha256, "frames": facts.frames, "duration_s": facts.frames / facts.rate}
+    finished |= {"damage": facts.damage, "decoded": facts.decoded}
+    with transaction.atomic():
+        Recording.objects.filter(pk=recording.pk).update(**finished)
+        recording.refresh_from_db()
+        store_faults(recording, facts.faults)
+        LongTermColumns.objects.filter(link__recording=recording).delete()
+        # A recorder writes its log, and some headers, only on closing the file.
+        settled = settle_start(recording, origin, arrival.hints)
+        extend_marks_to(recording)
+        update_timeline([recording.pk])
+        record_change(Change.REBUILD, [recording.pk])
+        record_change(Change.NEW, [recording.pk], arrival.priority)
+    forget_unused({former_sha256})
+    grown = f"it was added unfinished, at {former_s:,.1f} s, and now has all its sound; its annotations are kept"
+    return IngestResult("known", "; ".join(filter(None, [grown, settled])), recording)
+
+
+def _station_note(recording: Recording) -> str:
+    links = list(recording.stations.select_related("station"))
+    if inherited := sorted({link.station.name for link in links if link.named_by == NamedBy.COLLECTION}):
+        return f"its station is {' and '.join(inherited)}, by the collection's setting"
+    if not links and recording.collection.deployments.exists():
+        return "it has no station, as no deployment claims it or several do"
+    return ""
+
+
+def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: Facts, origin: NameFacts) -> Recording:
+    recording = Recording(
+        collection=collection,
+        name=" ".join(arrival.known_as.name.split())[:255],
+        sha256=arrival.sha256,
+        object_stamp=arrival.object_stamp,
+        frames=facts.frames,
+        rate=facts.rate,
+        channels=facts.channels,
+        duration_s=facts.frames / facts.rate,
+        damage=facts.damage,
+        decoded=facts.decoded,
+        year=origin.year,
+        tape=origin.tape,
+        side=origin.side,
+        place=origin.place,
+    )
+    recording.storage, recording.path = locations.locate(file, arrival.root)
+    take_stated_start(recording, origin.start, arrival.hints.zone)
+    recording.save()
+    store_faults(recording, facts.faults)
+    Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
+    extend_marks_to(recording)
+    record_change(Change.NEW, [recording.pk], arrival.priority)
+    return recording
+
+
+def erase_collection(collection: Collection) -> None:
+    """Remove for good a collection that has no annotations, with the site's copies of its audio.
+
+    Files that were ingested where they lie are not touched.
+    """
+
+    def remove_files() -> None:
+        for recording in recordings:
+            Fingerprint(recording.file, "").forget()
+            if recording.storage.name == locations.SITE_STORAGE and isinstance(recording.file, Path):
+                locations.discard(recording.file)
+        _forget_cached(recordings)
+
+    with transaction.atomic():
+        recordings = list(collection.recordings.select_related("storage"))
+        collection.recordings.all().delete()
+        collection.delete()
+        transaction.on_commit(remove_files)
+
+
+def erase_recording(recording: Recording) -> None:
+    """Likewise for one recording."""
+    file, kept = recording.file, locations.kept_folder(recording.collection_id)
+    recording.delete()
+    if isinstance(file, Path) and file.is_relative_to(kept):
+        file.unlink(missing_ok=True)
+    _forget_cached([recording])
+
+
+def _forget_cached(erased: list[Recording]) -> None:
+    objects = {each.file.cache_name for each in erased if isinstance(each.file, BucketPath)}
+    tile_cache.forget(forget_unused({each.sha256 for each in erased}) | objects)
+
+
+def forget_unused(hashes: set[str]) -> set[str]:
+    unused = {sha256 for sha256 in hashes if not Recording.objects.filter(sha256=sha256).exists()}
+    for sha256 in unused:
+        DerivedFiles(sha256).delete()
+    return unused

@@ -1,0 +1,1 @@
+"""A recording's sound, pictures and levels."""

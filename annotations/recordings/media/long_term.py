@@ -1,0 +1,192 @@
+"""A deployment's long-term spectrogram: from overviews when close, else from columns stored by file or by day."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+import numpy as np
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, Max, OuterRef
+
+from analysis.spectrogram.long_term import POWER, ROWS, Columns
+from analysis.spectrogram.view import default_high_hz
+from annotations.core.errors import Unavailable
+from annotations.jobs.models import Job, Priority
+from annotations.jobs.sending import enqueue
+from annotations.recordings.deployments.timeline import SEAM_S, Piece, Timeline
+from annotations.recordings.media.sound import summary_of
+from annotations.recordings.models import (
+    ChannelStation,
+    Deployment,
+    LongTermColumns,
+    LongTermDay,
+    Recording,
+    RecordingQuerySet,
+)
+from annotations.recordings.storage.derived_files import DerivedFiles
+from annotations.recordings.storage.repairs import read_derived
+
+TASK = "recordings.long_term"
+DAY_S = 86_400
+FILE_COLUMN_S, DAY_COLUMNS = 15, 288
+# The widest views, in seconds and in files, that are drawn from each finer source.
+_FROM_OVERVIEWS_S, _MOST_OVERVIEWS = 2 * 3600, 26
+_FROM_FILES_S, _MOST_FILES = 3 * DAY_S, 1500
+_AT_ONCE = 500
+
+
+def refresh_later(deployments: Iterable[int | None]) -> None:
+    for pk in sorted(set(filter(None, deployments))):
+        enqueue(TASK, Priority.LONG, key=f"deployment {pk}", deployment_id=pk)
+
+
+def is_being_drawn(deployment: Deployment) -> bool:
+    return Job.objects.unfinished().filter(task=TASK, key=f"deployment {deployment.pk}").exists()
+
+
+def request_long_term_spectrograms(recordings: RecordingQuerySet) -> None:
+    """Queue those of the recordings' deployments."""
+    refresh_later(ChannelStation.objects.filter(recording__in=recordings).values_list("deployment", flat=True))
+
+
+def request_collections_spectrograms(recordings: RecordingQuerySet) -> None:
+    """Queue the long-term spectrogram of every deployment of their collections, since any may have lost a file."""
+    deployments = Deployment.objects.filter(collection__in=recordings.values("collection"))
+    refresh_later(deployments.values_list("pk", flat=True))
+
+
+def forget_days_of(recording: Recording) -> None:
+    """At once, for a recording that leaves its collection: its sound may no longer be for the same eyes."""
+    deployments = list(recording.stations.values_list("deployment", flat=True))
+    if recording.starts_at:
+        start = recording.starts_at.timestamp()
+        days = (start // DAY_S, (start + recording.duration_s) // DAY_S)
+        LongTermDay.objects.filter(deployment__in=deployments, day__range=days).delete()
+    refresh_later(deployments)
+
+
+def high_hz_of(deployment: Deployment) -> float:
+    if stored := deployment.days.values_list("high_hz", flat=True).first():
+        return stored
+    return default_high_hz(deployment.channels.values_list("recording__rate", flat=True).first() or 48_000)
+
+
+def view(deployment: Deployment, start: float, end: float, width: int) -> Columns:
+    columns = Columns(start, end, width, high_hz_of(deployment))
+    if end - start <= _FROM_FILES_S:
+        pieces = _without_seams(Timeline(deployment=deployment.pk).between(start, end))
+        if end - start <= _FROM_OVERVIEWS_S and len(pieces) <= _MOST_OVERVIEWS:
+            recordings = Recording.objects.in_bulk([piece.recording for piece in pieces])
+            for piece in pieces:
+                try:
+                    _add_overview(columns, recordings[piece.recording], piece)
+                except Unavailable:
+                    _add_files(columns, [piece])
+            return columns
+        if len(pieces) <= _MOST_FILES:
+            _add_files(columns, pieces)
+            return columns
+    days = deployment.days.filter(day__range=(start // DAY_S, end // DAY_S))
+    for day, high_hz, recorded_s, stored in days.values_list("day", "high_hz", "recorded_s", "levels").iterator(100):
+        edges = np.linspace(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS + 1)
+        share = np.frombuffer(recorded_s, "<f4").astype(np.float64) * DAY_COLUMNS / DAY_S
+        levels = np.frombuffer(stored, np.uint8).reshape(-1, ROWS)
+        if (unmeasured := (share > 0) & ~levels.any(axis=1)).any():
+            columns.add(edges, None, high_hz, share * unmeasured)
+        columns.add(edges, POWER.take(levels), high_hz, share * ~unmeasured)
+    return columns
+
+
+def _without_seams(pieces: list[Piece]) -> list[Piece]:
+    """Each file runs on to the next, where only a name's rounding parts them."""
+    closed = (
+        piece._replace(end=later.start) if 0 < later.start - piece.end <= SEAM_S else piece
+        for piece, later in pairwise(pieces)
+    )
+    return [*closed, *pieces[-1:]]
+
+
+def _add_overview(columns: Columns, recording: Recording, piece: Piece) -> None:
+    # It loads SciPy, which the site can start without.
+    from analysis.spectrogram.overview import Geometry, even_rows, map_tiers
+
+    summary, geometry = summary_of(recording), Geometry(recording.rate)
+    overview = DerivedFiles(recording.sha256).overview
+    steps = read_derived(recording, overview, lambda path: map_tiers(path, geometry, summary))[0][:, piece.channel - 1]
+    edges = np.minimum(piece.start + np.arange(len(steps) + 1) * geometry.column_s, piece.end)
+    edges[-1] = piece.end
+    first, last = np.searchsorted(edges, [columns.start, columns.start + columns.count * columns.column_s])
+    background = summary.backgrounds[piece.channel - 1]
+    for at in range(max(first - 1, 0), min(last, len(steps)), 8 * _AT_ONCE):
+        until = min(at + 8 * _AT_ONCE, last, len(steps))
+        power = even_rows(steps[at:until], geometry, background, columns.high_hz, ROWS)
+        columns.add(edges[at : until + 1], power, columns.high_hz)
+
+
+def _batches(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    return (pieces[at : at + _AT_ONCE] for at in range(0, len(pieces), _AT_ONCE))
+
+
+def _add_files(columns: Columns, pieces: list[Piece]) -> None:
+    for batch in _batches(pieces):
+        rows = LongTermColumns.objects.filter(link__recording__in=[piece.recording for piece in batch])
+        found = rows.values_list("link__recording", "link__channel", "link__recording__rate", "levels")
+        stored = {(pk, channel): (rate, levels) for pk, channel, rate, levels in found}
+        for piece in batch:
+            rate, levels = stored.get((piece.recording, piece.channel), (0, b""))
+            power = POWER.take(np.frombuffer(levels, np.uint8).reshape(-1, ROWS)) if rate else None
+            edges = np.linspace(piece.start, piece.end, max(len(levels) // ROWS, 1) + 1)
+            columns.add(edges, power, default_high_hz(rate))
+
+
+def refresh(deployment: Deployment, report: Callable[[float], None]) -> None:
+    """Make again each day whose files have changed. A day is stored as soon as it is made."""
+    by_day = defaultdict(list)
+    for piece in _without_seams(Timeline(deployment=deployment.pk).all()):
+        for day in range(int(piece.start // DAY_S), int(-(-piece.end // DAY_S))):
+            by_day[day].append(piece)
+    keys = dict(deployment.days.values_list("day", "key"))
+    for day in keys.keys() - by_day.keys():
+        deployment.days.filter(day=day).delete()
+    lacking = deployment.channels.filter(long_term=None).values_list("recording", "channel", "pk")
+    links = {(recording, channel): pk for recording, channel, pk in lacking}
+    present = deployment.channels.filter(recording__deleted=False)
+    high_hz = default_high_hz(present.aggregate(rate=Max("recording__rate", default=0))["rate"])
+    for done, (day, pieces) in enumerate(sorted(by_day.items(), reverse=True)):
+        measured = False
+        for piece in pieces:
+            if link := links.pop((piece.recording, piece.channel), None):
+                measured |= _measure(link)
+                report(done / len(by_day))
+        key = hashlib.sha256(np.array([*pieces, [high_hz] * 4]).tobytes()).hexdigest()
+        if measured or key != keys.get(day):
+            columns = Columns(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS, high_hz)
+            _add_files(columns, pieces)
+            made = {"recorded_s": columns.recorded_s.astype("<f4").tobytes(), "levels": columns.levels().tobytes()}
+            with suppress(IntegrityError):
+                deployment.days.update_or_create(day=day, defaults={"key": key, "high_hz": high_hz, **made})
+            report(done / len(by_day))
+
+
+def _measure(link_id: int) -> bool:
+    """A file that is away, or has meanwhile left its station, is passed over."""
+    with suppress(Unavailable, IntegrityError, ChannelStation.DoesNotExist):
+        link = ChannelStation.objects.select_related("recording").get(pk=link_id)
+        recording, length_s = link.recording, link.recording.duration_s
+        columns = Columns(0, length_s, max(round(length_s / FILE_COLUMN_S), 1), recording.default_high_hz)
+        _add_overview(columns, recording, Piece(recording.pk, link.channel, 0, length_s))
+        with transaction.atomic():
+            LongTermColumns.objects.create(link=link, levels=columns.levels().tobytes())
+        return True
+    return False
+
+
+def unmeasured_deployments() -> Iterable[int | None]:
+    """Those with files that lack columns, as after an upgrade or a restore."""
+    dated = ChannelStation.objects.filter(recording__deleted=False, recording__starts_at__isnull=False)
+    earlier = ChannelStation.objects.filter(
+        recording=OuterRef("recording"), deployment=OuterRef("deployment"), channel__lt=OuterRef("channel")
+    )
+    return dated.filter(~Exists(earlier), long_term=None).values_list("deployment", flat=True).distinct()

@@ -1,0 +1,1 @@
+"""Where audio and the files that are made from it lie."""

@@ -1,0 +1,79 @@
+"""Making a recording's derived files again when one of them is found missing or damaged."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
+
+from analysis.audio.errors import UnreadableAudio
+from annotations.core.errors import Unavailable
+from annotations.jobs.models import Priority
+from annotations.jobs.sending import enqueue
+from annotations.recordings.models import Recording
+from annotations.recordings.storage.buckets import StoreAway
+from annotations.recordings.storage.derived_files import DerivedFiles, Progress
+from annotations.recordings.storage.fingerprints import hash_of
+
+# A stereo tape, which takes a few seconds. Anything longer, or slower to decode, is left to the bulk worker.
+MOST_SAMPLES_WHILE_WAITING = 300_000_000
+_DECODING_COST = 4
+CHANGED = "its file has changed since it was added"
+
+Result = TypeVar("Result")
+
+
+def out_of_reach(recording: Recording, cause: object) -> Unavailable:
+    told = f"The audio of {recording.name} cannot be read: {cause}. Its annotations are safe."
+    if isinstance(cause, StoreAway):
+        return Unavailable(told)
+    return Unavailable(f"{told} An admin can put the file or its folder back, or ingest it from where it now lies.")
+
+
+def prepare_later(recording: Recording) -> Unavailable:
+    enqueue("recordings.rebuild", Priority.SHORT, key=f"recording {recording.pk}", recording_id=recording.pk)
+    return Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
+
+
+def read_derived(recording: Recording, derived: Path, read: Callable[[Path], Result]) -> Result:
+    """Read one of the recording's derived files, which is rebuilt if it is missing or turns out to be damaged."""
+    made_at = _require(recording, derived).stat().st_mtime_ns
+    with suppress(UnreadableAudio, BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
+        return read(derived)
+    # Another thread may have met the same damage, and mended it already.
+    with suppress(FileNotFoundError):
+        if derived.stat().st_mtime_ns == made_at:
+            derived.unlink()
+    return read(_require(recording, derived))
+
+
+def _require(recording: Recording, derived: Path) -> Path:
+    if not derived.exists():
+        # With a bucket, a worker may have a home folder of its own, where this process would never find its work.
+        if isinstance(recording.file, Path):
+            if not recording.file.exists():
+                raise out_of_reach(recording, "there is no such file")
+            cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
+            if cost > MOST_SAMPLES_WHILE_WAITING:
+                raise prepare_later(recording)
+        rebuild(recording)
+    return derived
+
+
+def rebuild(recording: Recording, progress: Progress | None = None, *, afresh: bool = False) -> None:
+    """Read the file through again if any of its derived files is missing or, with `afresh`, in any case."""
+    files = DerivedFiles(recording.sha256)
+    with files.lock():
+        if (
+            not afresh
+            and files.summary.exists()
+            and files.overview.exists()
+            and (files.working_copy.exists() or not recording.decoded)
+        ):
+            return
+        try:
+            if hash_of(recording.file) != recording.sha256:
+                raise UnreadableAudio(CHANGED)
+            files.build(recording.file, progress)
+        except (UnreadableAudio, StoreAway) as error:
+            raise out_of_reach(recording, error) from error

@@ -1,0 +1,1 @@
+"""Which sound is usable, as measured and as experts have marked it."""

@@ -1,0 +1,1 @@
+"""How well the matcher does on the site's verified calls."""

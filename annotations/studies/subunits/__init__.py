@@ -1,0 +1,1 @@
+"""Studies of the subunits that calls are built from."""

@@ -1,0 +1,42 @@
+"""A comment on an encounter is held to the sound that it is about, and goes to whichever encounter has that."""
+
+from typing import Any
+
+from django.db.models import OuterRef, Q, Subquery
+
+from annotations.core.errors import Refused
+from annotations.presence.encounters.assembly import TICK_S
+from annotations.presence.hours.places import Place
+from annotations.presence.models import Encounter
+from annotations.recordings.models import ChannelStation, RecordingQuerySet
+from annotations.threads.models import Comment
+
+HELD = ("recording_id", "channel", "start_s", "end_s")
+
+
+def sound_of(encounter: Encounter) -> dict[str, Any]:
+    """The `HELD` fields for a comment on it."""
+    start, end = encounter.span
+    if not (sounds := Place(encounter.station, encounter.collection).sounds(start, end + TICK_S)):
+        raise Refused("This encounter's recordings have been moved or deleted.")
+    first = sounds[0]
+    return dict(zip(HELD, (first.recording, first.channels[0], start - first.start, end - first.start), strict=True))
+
+
+def move_comments(recordings: RecordingQuerySet) -> None:
+    """Give each comment in these recordings' collections to the encounter that now has its sound, if one does."""
+    links = ChannelStation.objects.filter(recording=OuterRef("recording"), channel=OuterRef("channel"))
+    comments = Comment.objects.filter(encounter__isnull=False).annotate(station=Subquery(links.values("station")))
+    collections = recordings.values("collection")
+    concerned = comments.filter(Q(recording__collection__in=collections) | Q(encounter__collection__in=collections))
+    for comment in concerned.select_related("encounter", "recording"):
+        held_by, recording = comment.encounter, comment.recording
+        if not (held_by and recording and recording.starts_at):
+            continue
+        start, end = (recording.starts_at.timestamp() + edge_s for edge_s in (comment.start_s, comment.end_s))
+        place = {"station_id": comment.station, "collection_id": recording.collection_id}
+        holds_it = held_by.span[0] - TICK_S <= start and end <= held_by.span[1] + TICK_S
+        if not (held_by.calls and holds_it and place.items() <= vars(held_by).items()):
+            found = Encounter.objects.present().filter(**place).fitting_best(start - TICK_S, end + TICK_S)
+            if found and found != held_by:
+                Comment.objects.filter(pk=comment.pk).update(encounter=found)
