@@ -24,7 +24,7 @@ LIKELY = 0.8
 
 
 @dataclass(frozen=True)
-class Heard:
+class TypeCount:
     """The calls of one type. A machine's count for their confidence each."""
 
     pods: frozenset[str]
@@ -32,7 +32,7 @@ class Heard:
     by_machine: float = 0
 
 
-def pod_probabilities(heard: Sequence[Heard], repertoires: Mapping[str, set[Hashable]]) -> dict[str, float]:
+def pod_probabilities(heard: Sequence[TypeCount], repertoires: Mapping[str, set[Hashable]]) -> dict[str, float]:
     """The chance that each pod was there, the likeliest first. Several can be, so these may add up to over 1.
 
     >>> types = {"J": {1, 2, 3}, "L": {3, 4, 5}}

@@ -10,12 +10,12 @@ from celery import current_app
 from django.db import transaction
 from rest_framework.test import APIClient
 
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box
 from annotations.calls.saving.boxes import change, draw
 from annotations.calls.saving.edits import Edit
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.jobs.models import Job, State
 from annotations.jobs.running import run_job
 from annotations.matching.models import Prediction
@@ -105,7 +105,7 @@ class World:
         """A box of the detector's."""
         recording, fields = recording or self.recording, {"start_s": 2.5, "end_s": 3.5, "score": 0.9, **fields}
         box = Box(recording=recording, kind=Kind.DETECTED, source="detector", **fields)
-        near = Neighbourhood(recording, count_change(recording.pk), [box])
+        near = NearbyCalls(recording, lock_recording(recording.pk), [box])
         near.place(box)
         near.save()
         if suggested_type:

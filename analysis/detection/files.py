@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Heard:
+class FileDetections:
     """The calls of each channel, by its number from 1."""
 
     duration_s: float
@@ -31,10 +31,10 @@ def detect_in_file(
     channel: int | None = None,
     progress: Callable[[float, float], None] | None = None,
     detector: Detector = DETECTOR,
-) -> Heard:
+) -> FileDetections:
     """Scan one channel, counted from 1, or all. `progress` is told the frames done and in all, where that is known."""
 
-    def consume(audio: Audio) -> Heard:
+    def consume(audio: Audio) -> FileDetections:
         if channel is not None and not 1 <= channel <= audio.channels:
             raise UnreadableAudio(f"it has no channel {channel}, only {audio.channels}")
         scanners = {
@@ -53,7 +53,7 @@ def detect_in_file(
             raise UnreadableAudio(NO_AUDIO)
         for number, scanner in scanners.items():
             found[number] += scanner.finish()
-        return Heard(frames / audio.rate, audio.damage, found)
+        return FileDetections(frames / audio.rate, audio.damage, found)
 
     return read_through(path, consume)
 

@@ -21,7 +21,7 @@ GAP_COST = 8
 
 
 @dataclass(frozen=True)
-class Shape:
+class RidgeShape:
     """A kind of ridge, in frames and in columns of `bins` bins each."""
 
     bins: int
@@ -34,9 +34,9 @@ class Shape:
 
 
 SHAPES = (
-    Shape(1, 11, (-1.1, -0.85, -0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.85, 1.1), (2, 10), 0.75),
-    Shape(3, 5, (-3, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3), (2, 6), 0.85),
-    Shape(5, 5, (-4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4), (2, 6), 0.76),
+    RidgeShape(1, 11, (-1.1, -0.85, -0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.85, 1.1), (2, 10), 0.75),
+    RidgeShape(3, 5, (-3, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3), (2, 6), 0.85),
+    RidgeShape(5, 5, (-4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4), (2, 6), 0.76),
 )
 """A faint held note, a sweep of up to 8 kHz a second, and a blurred or steeper one."""
 
@@ -48,7 +48,7 @@ def loudness(relative: Grid, bins: int = 1) -> Grid:
 
 
 def ridge_heights(
-    relative: Grid, shape: Shape, lowest: float
+    relative: Grid, shape: RidgeShape, lowest: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]:
     """How far the best straight stroke through a cell stands above the higher of its two flanks, as a share of chance.
 

@@ -7,7 +7,7 @@ from scipy import fft
 
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
-from analysis.simulation.repertoire import CallType, Subunit
+from analysis.simulation.repertoire import CallType, SimulatedSubunit
 from analysis.simulation.voices import Signal, pulse_rate, voice_contour, voice_sound
 
 PEAK = 0.5
@@ -68,14 +68,14 @@ def vary(call_type: CallType, rng: np.random.Generator, variation: float = 1.0) 
     old_s = np.linspace(0, call_type.duration_s, 5)
     new_s = factor(0.09) * np.cumsum([0] + [old_s[1] * factor(0.1) for _ in old_s[1:]])
 
-    def fluttering(subunit: Subunit) -> tuple[float, ...]:
+    def fluttering(subunit: SimulatedSubunit) -> tuple[float, ...]:
         count = max(round((subunit.end_s - subunit.start_s) / FLUTTER_S), 2 * len(subunit.knots_hz))
         smooth_hz = pulse_rate(subunit, np.linspace(subunit.start_s, subunit.end_s, count))
         return tuple((smooth_hz * np.exp(rng.normal(0, variation * FLUTTER, count))).tolist())
 
-    def vary_voice(subunits: tuple[Subunit, ...], pitch: float, wobble: float) -> tuple[Subunit, ...]:
+    def vary_voice(subunits: tuple[SimulatedSubunit, ...], pitch: float, wobble: float) -> tuple[SimulatedSubunit, ...]:
         return tuple(
-            Subunit(
+            SimulatedSubunit(
                 float(np.interp(subunit.start_s, old_s, new_s)),
                 float(np.interp(subunit.end_s, old_s, new_s)),
                 fluttering(replace(subunit, knots_hz=tuple(hz * pitch * factor(wobble) for hz in subunit.knots_hz))),

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Subunit:
+class SimulatedSubunit:
     """An unbroken stretch of one voice, whose pulse rate passes smoothly through evenly spaced knots.
 
     Under about 100 Hz it is a buzz, and under about 40 Hz one hears the single clicks.
@@ -24,8 +24,8 @@ class CallType:
 
     name: str
     pods: tuple[str, ...]
-    low: tuple[Subunit, ...]
-    high: tuple[Subunit, ...] = ()
+    low: tuple[SimulatedSubunit, ...]
+    high: tuple[SimulatedSubunit, ...] = ()
     formants_hz: tuple[float, ...] = (2200, 5500)
     fundamental_db: float = -6.0
     """The first harmonic's level beside what the formants alone would give it; `-inf` leaves it out."""
@@ -40,28 +40,28 @@ REPERTOIRE: tuple[CallType, ...] = (
     CallType(
         "SIM01",
         ("X",),
-        (Subunit(0, 0.85, (930, 1040, 1070, 1130, 1290)), Subunit(0.85, 1.15, (620, 520, 560), -2)),
+        (SimulatedSubunit(0, 0.85, (930, 1040, 1070, 1130, 1290)), SimulatedSubunit(0.85, 1.15, (620, 520, 560), -2)),
     ),
     # A buzz, then an upsweep that levels off.
     CallType(
         "SIM02",
         ("X", "Y"),
-        (Subunit(0, 0.3, (85, 110, 150), -4), Subunit(0.3, 1.05, (650, 820, 1650, 1900, 1950, 1850))),
+        (SimulatedSubunit(0, 0.3, (85, 110, 150), -4), SimulatedSubunit(0.3, 1.05, (650, 820, 1650, 1900, 1950, 1850))),
         formants_hz=(3200, 6500),
     ),
     # A high voice that leads, and a low arch under it.
     CallType(
         "SIM03",
         ("Y",),
-        (Subunit(0.25, 1.3, (520, 760, 830, 800, 700, 480)),),
-        (Subunit(0, 1.2, (4300, 5900, 6250, 6350, 6400, 6450, 6300), -5),),
+        (SimulatedSubunit(0.25, 1.3, (520, 760, 830, 800, 700, 480)),),
+        (SimulatedSubunit(0, 1.2, (4300, 5900, 6250, 6350, 6400, 6450, 6300), -5),),
         formants_hz=(1700, 4000),
     ),
     # A falling note with no fundamental.
     CallType(
         "SIM04",
         ("X", "Z"),
-        (Subunit(0, 0.95, (1150, 1380, 1300, 1080, 760, 520, 450)),),
+        (SimulatedSubunit(0, 0.95, (1150, 1380, 1300, 1080, 760, 520, 450)),),
         formants_hz=(2800, 6000),
         fundamental_db=-np.inf,
     ),
@@ -70,10 +70,10 @@ REPERTOIRE: tuple[CallType, ...] = (
         "SIM05",
         ("Z",),
         (
-            Subunit(0, 0.13, (1200, 1900, 2200)),
-            Subunit(0.26, 0.39, (1200, 1950, 2250)),
-            Subunit(0.52, 0.65, (1250, 2000, 2300)),
-            Subunit(0.78, 1.3, (430, 590, 610, 560), 1),
+            SimulatedSubunit(0, 0.13, (1200, 1900, 2200)),
+            SimulatedSubunit(0.26, 0.39, (1200, 1950, 2250)),
+            SimulatedSubunit(0.52, 0.65, (1250, 2000, 2300)),
+            SimulatedSubunit(0.78, 1.3, (430, 590, 610, 560), 1),
         ),
         formants_hz=(2400, 4500),
         fundamental_db=-2,
@@ -82,7 +82,7 @@ REPERTOIRE: tuple[CallType, ...] = (
     CallType(
         "SIM06",
         ("Y", "Z"),
-        (Subunit(0, 1.2, (800, 1450, 1000, 1550, 1050, 1600, 1100, 750)),),
+        (SimulatedSubunit(0, 1.2, (800, 1450, 1000, 1550, 1050, 1600, 1100, 750)),),
         formants_hz=(2000, 4800),
         fundamental_db=-3,
     ),
@@ -91,9 +91,9 @@ REPERTOIRE: tuple[CallType, ...] = (
         "SIM07",
         ("X",),
         (
-            Subunit(0, 0.35, (28, 40, 75), -5),
-            Subunit(0.35, 0.85, (340, 410, 420, 430)),
-            Subunit(0.85, 1.25, (980, 1010, 930, 760), 1),
+            SimulatedSubunit(0, 0.35, (28, 40, 75), -5),
+            SimulatedSubunit(0.35, 0.85, (340, 410, 420, 430)),
+            SimulatedSubunit(0.85, 1.25, (980, 1010, 930, 760), 1),
         ),
         formants_hz=(1800, 4200),
         fundamental_db=-14,
@@ -102,8 +102,8 @@ REPERTOIRE: tuple[CallType, ...] = (
     CallType(
         "SIM08",
         ("Z",),
-        (Subunit(0, 0.55, (1500, 1000, 860, 840)), Subunit(0.68, 1.35, (700, 760, 980, 1500, 1750))),
-        (Subunit(0.1, 0.7, (7200, 7600, 7650), -7), Subunit(0.7, 1.3, (8700, 8900, 9300), -7)),
+        (SimulatedSubunit(0, 0.55, (1500, 1000, 860, 840)), SimulatedSubunit(0.68, 1.35, (700, 760, 980, 1500, 1750))),
+        (SimulatedSubunit(0.1, 0.7, (7200, 7600, 7650), -7), SimulatedSubunit(0.7, 1.3, (8700, 8900, 9300), -7)),
         formants_hz=(2100, 4600),
     ),
 )
@@ -115,19 +115,19 @@ def random_repertoire(n_types: int, rng: np.random.Generator) -> tuple[CallType,
 
 
 def _random_type(name: str, rng: np.random.Generator) -> CallType:
-    low: list[Subunit] = []
+    low: list[SimulatedSubunit] = []
     if rng.random() < 0.25:
-        low.append(Subunit(0, rng.uniform(0.15, 0.4), (rng.uniform(30, 110), rng.uniform(80, 180)), -4))
+        low.append(SimulatedSubunit(0, rng.uniform(0.15, 0.4), (rng.uniform(30, 110), rng.uniform(80, 180)), -4))
     n_notes = int(rng.integers(1, 4))
     for _ in range(n_notes):
         gap_s = rng.uniform(0.11, 0.18) if rng.random() < 0.3 else 0.0
         start_s = low[-1].end_s + gap_s if low else 0.0
         end_s = start_s + rng.uniform(0.45, 1.3) / n_notes**0.7
-        low.append(Subunit(start_s, end_s, _random_knots(250, 2200, 0.25, rng), rng.uniform(-3, 1)))
-    high: tuple[Subunit, ...] = ()
+        low.append(SimulatedSubunit(start_s, end_s, _random_knots(250, 2200, 0.25, rng), rng.uniform(-3, 1)))
+    high: tuple[SimulatedSubunit, ...] = ()
     if rng.random() < 0.33:
         start_s, end_s = low[-1].end_s * rng.uniform((0, 0.65), (0.3, 1))
-        high = (Subunit(start_s, end_s, _random_knots(3500, 10500, 0.08, rng), rng.uniform(-9, -2)),)
+        high = (SimulatedSubunit(start_s, end_s, _random_knots(3500, 10500, 0.08, rng), rng.uniform(-9, -2)),)
     return CallType(
         name,
         (str(rng.choice(("X", "Y", "Z"))),),

@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.interpolate import PchipInterpolator
 
 from analysis.contour import Contour
-from analysis.simulation.repertoire import Subunit
+from analysis.simulation.repertoire import SimulatedSubunit
 
 Signal: TypeAlias = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ DISPERSION_S = 0.002
 """How long a pulse lasts: its highest frequencies arrive this much after its lowest."""
 
 
-def voice_contour(subunits: Sequence[Subunit]) -> Contour:
+def voice_contour(subunits: Sequence[SimulatedSubunit]) -> Contour:
     """The pulse rate every 5 ms while the voice sounds."""
     times_s = np.arange(0, subunits[-1].end_s if subunits else 0, CONTOUR_STEP_S, dtype=np.float64)
     frequencies_hz = np.zeros_like(times_s)
@@ -37,7 +37,7 @@ def voice_contour(subunits: Sequence[Subunit]) -> Contour:
 
 
 def voice_sound(
-    subunits: Sequence[Subunit],
+    subunits: Sequence[SimulatedSubunit],
     formants_hz: Sequence[float],
     fundamental_db: float,
     length: int,
@@ -62,7 +62,7 @@ def voice_sound(
     return sound
 
 
-def pulse_rate(subunit: Subunit, times_s: Signal) -> Signal:
+def pulse_rate(subunit: SimulatedSubunit, times_s: Signal) -> Signal:
     knot_times_s = np.linspace(subunit.start_s, subunit.end_s, len(subunit.knots_hz))
     return np.asarray(np.exp(PchipInterpolator(knot_times_s, np.log(subunit.knots_hz))(times_s)))
 
@@ -88,7 +88,7 @@ def _resonate(source: Signal, formants_hz: Sequence[float], rate: int) -> Signal
     return np.asarray(fft.irfft(fft.rfft(source, size) * gain * delay, size)[: len(source)])
 
 
-def _envelope(subunit: Subunit, times_s: Signal, rng: np.random.Generator) -> Signal:
+def _envelope(subunit: SimulatedSubunit, times_s: Signal, rng: np.random.Generator) -> Signal:
     edges = np.minimum((times_s - subunit.start_s) / ATTACK_S, (subunit.end_s - times_s) / RELEASE_S)
     knot_times_s = np.linspace(subunit.start_s, subunit.end_s, 9)
     swell_db = np.interp(times_s, knot_times_s, rng.normal((-4, -1, 0, 0, 0, 0, 0, -1, -4), 1.2))

@@ -35,7 +35,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Classification:
     """`label` is the likeliest type, or None for a call with no contour.
 
     `is_typical` is false if the call is too far from that type's exemplars for the label to mean much.
@@ -100,10 +100,10 @@ class SubunitModel:
                 readings[number].append(Reading(voice, part.start_s, part.end_s, name, percentile))
         return readings
 
-    def judge(self, voices: Voices, boundaries: Sequence[Subunit] | None = None) -> Verdict:
+    def judge(self, voices: Voices, boundaries: Sequence[Subunit] | None = None) -> Classification:
         call = StudyCall("", "", voices, boundaries)
         if call.is_silent:
-            return Verdict(None, False, [], [])
+            return Classification(None, False, [], [])
         stretches = [stretches_of([call], voice) for voice in VOICES]
         pattern = np.column_stack([voice.counts for voice in stretches])
         allowed = None if self.seen_patterns is None else candidates(self.seen_patterns, pattern, len(self.labels))
@@ -111,7 +111,9 @@ class SubunitModel:
         best, *others = (number for number in np.argsort(-scores, kind="stable") if np.isfinite(scores[number]))
         readings = self.read([call])[0]
         is_typical = scores[best] / pattern.sum() >= self.typical_scores[best] and any(r.percentile for r in readings)
-        return Verdict(self.labels[best], bool(is_typical), [self.labels[n] for n in others[:RUNNERS_UP]], readings)
+        return Classification(
+            self.labels[best], bool(is_typical), [self.labels[n] for n in others[:RUNNERS_UP]], readings
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from analysis.voices.ridges import HOP, RATE, Excerpt, Grid, power_spectra
+from analysis.voices.ridges import HOP, RATE, Grid, RidgeWindow, power_spectra
 
 PULSE_WINDOW, PULSE_HOP = 64, 8
 ENVELOPE_RATE = RATE // PULSE_HOP
@@ -21,7 +21,7 @@ WEIGHT = 3.0
 """Puts a correlation on the scale of a comb's salience."""
 
 
-def buzz_salience(sound: Excerpt, rates_hz: NDArray[np.float64]) -> Grid:
+def buzz_salience(sound: RidgeWindow, rates_hz: NDArray[np.float64]) -> Grid:
     """How well the envelope repeats at each pulse rate, and at no faster one: [rate, frame]."""
     envelope = _envelope(sound)
     loudness = ndimage.uniform_filter1d(envelope**2, WINDOW // 2)[WINDOW // 2 :: HOP // PULSE_HOP][: len(sound.times_s)]
@@ -39,7 +39,7 @@ def buzz_salience(sound: Excerpt, rates_hz: NDArray[np.float64]) -> Grid:
     )
 
 
-def _envelope(sound: Excerpt) -> Grid:
+def _envelope(sound: RidgeWindow) -> Grid:
     """The loudness over the noise, from half a window before the box to half a window after it."""
     margin = (WINDOW * PULSE_HOP + PULSE_WINDOW) // 2
     samples = np.pad(sound.samples, (margin, margin + 2 * HOP))[sound.first :][: len(sound.times_s) * HOP + 2 * margin]

@@ -11,7 +11,7 @@ SILENT = -1
 
 
 @dataclass(frozen=True)
-class Costs:
+class PathCosts:
     glide: float
     """For each row that the path moves between two frames."""
     jump: float
@@ -20,7 +20,7 @@ class Costs:
     """For starting or stopping."""
 
 
-def best_path(evidence: Grid, costs: Costs) -> NDArray[np.intp]:
+def best_path(evidence: Grid, costs: PathCosts) -> NDArray[np.intp]:
     """Each frame's row of `evidence` [row, frame], or SILENT, which earns nothing."""
     rows, frames = evidence.shape
     ramp = costs.glide * np.arange(rows)

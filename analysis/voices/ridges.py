@@ -33,7 +33,7 @@ CREST_REACH = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class RidgeWindow:
     """A box at the tracker's rate, with the sound before and after it."""
 
     samples: Samples
@@ -43,7 +43,7 @@ class Excerpt:
     band: Band
 
 
-def excerpt(clip: Clip, box: Span, band: Band | None) -> Excerpt:
+def excerpt(clip: Clip, box: Span, band: Band | None) -> RidgeWindow:
     start_s = max(box[0] - CONTEXT_S, 0)
     heard = np.nan_to_num(clip.between(start_s, box[1] + CONTEXT_S).samples, posinf=0, neginf=0)
     heard = heard - heard.mean()
@@ -51,7 +51,7 @@ def excerpt(clip: Clip, box: Span, band: Band | None) -> Excerpt:
     low_hz, high_hz = band or (0, RATE)
     times_s = box[0] + HOP_S * np.arange(int((box[1] - box[0]) / HOP_S + 1e-6) + 1, dtype=np.float64)
     heard_band = max(low_hz, RUMBLE_HZ), min(high_hz, 0.49 * min(clip.rate, RATE))
-    return Excerpt(samples, round((box[0] - start_s) * RATE), times_s, heard_band)
+    return RidgeWindow(samples, round((box[0] - start_s) * RATE), times_s, heard_band)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class Ridges:
         return np.asarray(np.clip(np.rint(np.divide(hz, self.bin_hz)), 0, len(self.heights_db) - 1), np.intp)
 
 
-def find_ridges(sound: Excerpt, window_s: float, top_hz: float = RATE / 2) -> Ridges:
+def find_ridges(sound: RidgeWindow, window_s: float, top_hz: float = RATE / 2) -> Ridges:
     size = round(window_s * RATE)
     bin_hz = RATE / (2 * size)
     windows = sliding_window_view(np.pad(sound.samples, (size // 2, size + HOP)), size)

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.clip import Band, Clip
 from analysis.contour import Contour
-from analysis.voices.paths import Costs, best_path
+from analysis.voices.paths import PathCosts, best_path
 from analysis.voices.ridges import excerpt, find_ridges
 from analysis.voices.salience import compressed
 from analysis.voices.track_repair import refined, smoothed
@@ -16,7 +16,7 @@ HARMONICS = {"low": 10, "high": 1}
 STEPS = 30
 PULL = 0.5
 """What the furthest move costs in each frame, so that the line stays as drawn where there is no ridge."""
-COSTS = Costs(glide=0.08, jump=8.0, switch=8.0)
+COSTS = PathCosts(glide=0.08, jump=8.0, switch=8.0)
 LONGEST_S = 20
 
 

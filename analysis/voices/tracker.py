@@ -9,8 +9,8 @@ from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
 from analysis.voices import track_repair
 from analysis.voices.buzzes import buzz_salience
-from analysis.voices.paths import SILENT, Costs, best_path
-from analysis.voices.ridges import HOP_S, Excerpt, Grid, Ridges, excerpt, find_ridges
+from analysis.voices.paths import SILENT, PathCosts, best_path
+from analysis.voices.ridges import HOP_S, Grid, Ridges, RidgeWindow, excerpt, find_ridges
 from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
 from analysis.voices.track_repair import Track
 from analysis.voices.voices import Voices
@@ -27,8 +27,8 @@ FASTEST_BUZZ_HZ = 300
 CLEAR_BUZZ = (0.9, 1.6)
 """Between these saliences, a buzz comes to rule out all faster rates."""
 REFINING_HARMONICS = 5
-LOW_THRESHOLD, LOW_COSTS = 0.55, Costs(glide=0.06, jump=5.5, switch=3.0)
-HIGH_THRESHOLD, HIGH_COSTS = 0.55, Costs(glide=0.13, jump=7.0, switch=4.0)
+LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.06, jump=5.5, switch=3.0)
+HIGH_THRESHOLD, HIGH_COSTS = 0.55, PathCosts(glide=0.13, jump=7.0, switch=4.0)
 FLANK_COST = 0.25
 HIDDEN_EVIDENCE = (-0.15, 0.12)
 """On a harmonic of the low voice, a high voice can be neither seen nor ruled out."""
@@ -52,7 +52,7 @@ def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) 
     return Voices(_contour(start_s, low, low_evidence), _contour(start_s, high, high_evidence))
 
 
-def _trace(sound: Excerpt) -> NDArray[np.float64]:
+def _trace(sound: RidgeWindow) -> NDArray[np.float64]:
     ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
     ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
     low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
@@ -68,7 +68,7 @@ def _trace(sound: Excerpt) -> NDArray[np.float64]:
     return np.array([track_repair.smoothed(low), low_evidence, track_repair.smoothed(high), high_evidence])
 
 
-def _low_evidence(sound: Excerpt, ridges: dict[float, Ridges]) -> Grid:
+def _low_evidence(sound: RidgeWindow, ridges: dict[float, Ridges]) -> Grid:
     salience = np.zeros((len(LOW_HZ), len(sound.times_s)), np.float32)
     for window_s, limits in WINDOWS.items():
         rows = slice(*np.searchsorted(LOW_HZ, limits))
@@ -93,7 +93,7 @@ def _high_evidence(ridges: Ridges, low: Track) -> Grid:
     return evidence
 
 
-def _follow(evidence: Grid, scale_hz: NDArray[np.float64], costs: Costs) -> tuple[Track, Track]:
+def _follow(evidence: Grid, scale_hz: NDArray[np.float64], costs: PathCosts) -> tuple[Track, Track]:
     """The best track, and the evidence along it."""
     path = best_path(evidence, costs)
     return np.where(path == SILENT, np.nan, scale_hz[path]), evidence[path, np.arange(len(path))].astype(np.float64)

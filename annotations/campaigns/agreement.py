@@ -22,7 +22,7 @@ def _share(hits: int, trials: int) -> Estimate:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairAgreement:
     """One person's calls, with another's or the verdicts taken as right."""
 
     person: str
@@ -74,8 +74,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Agreement:
-    pairs: list[Comparison]
-    against_verdicts: list[Comparison]
+    pairs: list[PairAgreement]
+    against_verdicts: list[PairAgreement]
     unsettled: int
 
 
@@ -93,8 +93,8 @@ def agreement(calls: Iterable[CallReadings]) -> Agreement:
         User.objects.filter(pk__in={*judged, *(x for pair in pairs for x in pair)}).values_list("pk", "username")
     )
     return Agreement(
-        [Comparison(names[one], names[other], +counts) for (one, other), counts in sorted(pairs.items())],
-        [Comparison(names[person], VERDICTS, +counts) for person, counts in sorted(judged.items())],
+        [PairAgreement(names[one], names[other], +counts) for (one, other), counts in sorted(pairs.items())],
+        [PairAgreement(names[person], VERDICTS, +counts) for person, counts in sorted(judged.items())],
         unsettled,
     )
 

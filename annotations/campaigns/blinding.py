@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotations.calls import visibility
 from annotations.calls.saving.blinding import set_sealed
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.models import Campaign
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
@@ -27,6 +27,6 @@ def settle(recording: Recording) -> None:
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):
             model.objects.filter(call__recording=recording).delete()
-        touch(recording.pk, recording.calls.filter(cursor__gte=0).values_list("pk", flat=True))
+        mark_changed(recording.pk, recording.calls.filter(cursor__gte=0).values_list("pk", flat=True))
     else:
-        touch(recording.pk)
+        mark_changed(recording.pk)

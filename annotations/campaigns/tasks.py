@@ -28,7 +28,7 @@ def _list_calls(recording: Recording) -> None:
     if not (pieces := Piece.objects.filter(recording=recording)):
         return
     read = {(each.piece.campaign_id, each.call_id): each for each in readings(pieces)}
-    calls = list(recording.calls.heard().values_list("pk", "channel", "start_s"))
+    calls = list(recording.calls.counted().values_list("pk", "channel", "start_s"))
     rows = []
     for piece in pieces:
         for pk, channel, start_s in calls:

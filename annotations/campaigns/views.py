@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotations.calls import visibility
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
 from annotations.campaigns.forms import CampaignForm, ReassignForm, workers_in
@@ -109,7 +109,7 @@ def finish(request: HttpRequest, pk: int) -> HttpResponse:
     with transaction.atomic():
         stored.update(done_at=None if undoing else assignment.done_at or timezone.now())
         if not assignment.piece.campaign.is_hiding:
-            touch(assignment.piece.recording_id)
+            mark_changed(assignment.piece.recording_id)
     return redirect(assignment) if undoing else redirect("next-piece", assignment.piece.campaign_id)
 
 

@@ -17,7 +17,7 @@ ACTIVITY_PARTS = 120
 def count_activity(recordings: RecordingQuerySet) -> None:
     """Store how many of each scanned recording's orca calls a detector finds likely, and where they lie."""
     here = Call.objects.filter(recording__in=recordings)
-    calls = here.once().of_orcas().filter(score__gte=DEFAULT_THRESHOLD)
+    calls = here.without_twins().of_orcas().filter(score__gte=DEFAULT_THRESHOLD)
     # Those that a person's longer orca box holds back are still calls that the detector hears.
     calls |= here.filter(Exists(Box.objects.likely_orcas().filter(call=OuterRef("pk"))), status=CallStatus.COVERED)
     spans = defaultdict(list)

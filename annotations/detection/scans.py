@@ -12,10 +12,10 @@ from analysis.clip import Span
 from analysis.detection.detector import DETECTOR, Detector
 from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import shared_s
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import OWN_DETECTOR, Kind
 from annotations.calls.models import Box
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.detection.models import Scan, TrainedModel
 from annotations.jobs.models import Job
 from annotations.recordings.media.sound import read_channels
@@ -96,7 +96,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     """A proposal belongs to the step that holds its middle. Those that people have decided on are never touched."""
     recording = scan.recording
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
-    near = Neighbourhood(recording, count_change(recording.pk), [step, *found])
+    near = NearbyCalls(recording, lock_recording(recording.pk), [step, *found])
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
     decided = [box for box in known if is_decided(box, near)]
     spare = [box for box in known if box not in decided and _middle_s(box) >= span[0]]
@@ -127,7 +127,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     near.save()
 
 
-def is_decided(box: Box, near: Neighbourhood) -> bool:
+def is_decided(box: Box, near: NearbyCalls) -> bool:
     accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
     return accepted or box.pin is not None or any(other.uuid in near.dismissed for other in near.group_of(box).boxes)
 

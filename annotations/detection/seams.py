@@ -7,10 +7,10 @@ from django.db import transaction
 
 from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import shared_s
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Unavailable
 from annotations.detection.models import Scan, TrainedModel
 from annotations.detection.scans import SOURCE, detector_with, is_decided
@@ -23,7 +23,7 @@ HEARD_S = 9.0
 """On each side of a seam: the detector's longest box, and the context that it judges one by."""
 
 
-def mend_seams(recording: Recording) -> None:
+def join_across_files(recording: Recording) -> None:
     """After a file's scan. Every scan does so for both its ends, so the order in which files come does not matter."""
     for channel in range(1, recording.channels + 1):
         for former, latter in ((preceding(recording, channel), recording), (recording, following(recording, channel))):
@@ -51,7 +51,7 @@ def _join(former: Recording, latter: Recording, channel: int, whole: Detection, 
     """The whole takes the place of its parts, unless a person has decided on one of those."""
     rest = _shifted(whole, -former.duration_s)
     here, there = (
-        Neighbourhood(file, count_change(file.pk), [place]) for file, place in ((former, whole), (latter, rest))
+        NearbyCalls(file, lock_recording(file.pk), [place]) for file, place in ((former, whole), (latter, rest))
     )
     heads, tails = _parts(here, channel, whole), _parts(there, channel, rest)
     decided = [box for box in heads if is_decided(box, here)]
@@ -69,7 +69,7 @@ def _join(former: Recording, latter: Recording, channel: int, whole: Detection, 
     there.save()
 
 
-def _parts(near: Neighbourhood, channel: int, whole: Detection) -> list[Box]:
+def _parts(near: NearbyCalls, channel: int, whole: Detection) -> list[Box]:
     return [
         box
         for box in near.boxes.values()
@@ -78,7 +78,7 @@ def _parts(near: Neighbourhood, channel: int, whole: Detection) -> list[Box]:
     ]
 
 
-def _withdraw(near: Neighbourhood, boxes: list[Box]) -> None:
+def _withdraw(near: NearbyCalls, boxes: list[Box]) -> None:
     for box in boxes:
         box.deleted = True
         near.place(box)

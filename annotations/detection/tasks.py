@@ -5,16 +5,16 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, Q
 
 from annotations.calls.models import Call
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Unavailable
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import request_scans, wanting_a_scan
 from annotations.detection.scans import Superseded, advance, find_calls
-from annotations.detection.seams import mend_seams
+from annotations.detection.seams import join_across_files
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
-from annotations.matching.predictions import needs_typing, predict_recording, undescribed, unpredicted
+from annotations.matching.predictions import missing_features, missing_prediction, needs_typing, predict_recording
 from annotations.matching.requests import PREDICT, request_predictions
 from annotations.recordings.models import Collection, Recording
 from annotations.recordings.storage.buckets import SCHEME
@@ -26,7 +26,7 @@ def _of_an_object() -> Q:
 
 
 def _needing_no_clips() -> Q:
-    return _of_an_object() & ~Q(Exists(undescribed(Call.objects.exemplars(Catalog.objects.all()))))
+    return _of_an_object() & ~Q(Exists(missing_features(Call.objects.exemplars(Catalog.objects.all()))))
 
 
 @job_task("detection.scan", anywhere=_of_an_object)
@@ -41,7 +41,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
                     advance(scan, stage=Stage.FINDING, error="")
                 share = 1 - scan.progress
                 find_calls(scan, job)
-                mend_seams(scan.recording)
+                join_across_files(scan.recording)
                 _finish_finding(scan, Priority.NEW if job.priority == Priority.NEW else Priority.LAST)
                 return _pace(scan.recording, started, share)
         except (OperationalError, InterfaceError):
@@ -55,7 +55,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
 def _finish_finding(scan: Scan, priority: Priority) -> None:
     """Queue the typing of what was found, if anything was, and have the recording's hours counted as examined."""
     recording, has_calls = scan.recording, needs_typing(scan.recording)
-    touch(recording.pk)
+    mark_changed(recording.pk)
     advance(scan, stage=Stage.TYPING if has_calls else Stage.DONE, obsolete=False)
     if has_calls:
         request_predictions(recording.pk, priority)
@@ -76,7 +76,7 @@ def type_calls(job: Job, recording: int) -> dict[str, float] | None:
 
 def _untyped_share(recording: Recording) -> float:
     calls = recording.calls.of_orcas()
-    return unpredicted(calls).count() / (calls.count() or 1)
+    return missing_prediction(calls).count() / (calls.count() or 1)
 
 
 def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, float]:

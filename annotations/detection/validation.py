@@ -61,7 +61,7 @@ def draw_sample(collection: Collection, run: Run | None, each: int, author: User
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     """A threshold, the band just above it, and the figures for all that lies above it."""
 
     threshold: float
@@ -73,7 +73,7 @@ class Point:
 @dataclass(frozen=True)
 class Curve:
     name: str
-    points: list[Point]
+    points: list[CurvePoint]
     known_calls: int
     """People's orca calls in fully annotated stretches, on which recall rests."""
 
@@ -86,7 +86,7 @@ def curve(run: Run | None, validation: Validation | None, recordings: QuerySet[R
         bands = [Band(size, *counts.get(band, (0, 0))) for band, size in enumerate(validation.sizes)]
     best = list(_best_scores(run, covered(run, recordings)))
     recalls = [Share.of(sum(score >= least for score in best), len(best)) if best else None for least in THRESHOLDS]
-    points = [Point(THRESHOLDS[n], bands[n], precision(bands[n:]), recalls[n]) for n in range(BANDS)]
+    points = [CurvePoint(THRESHOLDS[n], bands[n], precision(bands[n:]), recalls[n]) for n in range(BANDS)]
     return Curve(name_of(run), points, len(best))
 
 

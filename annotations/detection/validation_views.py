@@ -135,7 +135,7 @@ class Judge(APIView):
         return Response({"answer": box.answer})
 
 
-class Comparison(forms.Form):
+class RunComparisonForm(forms.Form):
     """A validation's run, and perhaps another on the recordings that both have been through."""
 
     threshold = _threshold_field(empty_value=DEFAULT_THRESHOLD, label="This run from")
@@ -170,7 +170,7 @@ class Comparison(forms.Form):
 @requires(Level.EXPERT)
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
-    comparison = Comparison(validation, request)
+    comparison = RunComparisonForm(validation, request)
     context = {
         "validation": validation,
         "comparison": comparison,
@@ -192,7 +192,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def download(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
     validation = _visible(request, pk)
-    curves = Comparison(validation, request).curves
+    curves = RunComparisonForm(validation, request).curves
     if suffix == "csv":
         return attachment("validation.csv", table(_rows(curves)))
     title = f"{validation}{' (simulated)' * validation.collection.simulated}, with 95% intervals"

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 
 from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet, Exemplar
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import add_exemplar, open_catalog
@@ -44,7 +44,7 @@ def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, report: Ca
             add_exemplar(catalog, clips, file, editor)
             with transaction.atomic():
                 shown.update(shown=False, group=file.group)
-                touch(call.recording_id, [call.pk])
+                mark_changed(call.recording_id, [call.pk])
             report(done / len(calls))
 
 

@@ -15,7 +15,7 @@ from annotations.core.errors import Refused
 from annotations.core.streams import attachment, table
 from annotations.exchange.export_views import FilterForm
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.differences import CHANGES, Change, changes
+from annotations.exchange.releasing.differences import CHANGES, Difference, changes
 from annotations.exchange.releasing.freeze import FREEZE, reserve, slug_of
 from annotations.jobs.models import Priority, State
 from annotations.jobs.sending import enqueue
@@ -98,8 +98,8 @@ def compare(request: HttpRequest, slug: str, earlier: str, suffix: str = "") -> 
     for each in pair:
         each.whole_file()
     if suffix:
-        return attachment(f"{slug}-since-{earlier}.csv", table(chain([Change._fields], changes(*pair))))
-    counts, shown = Counter[str](), list[Change]()
+        return attachment(f"{slug}-since-{earlier}.csv", table(chain([Difference._fields], changes(*pair))))
+    counts, shown = Counter[str](), list[Difference]()
     for change in changes(*pair):
         counts[change.change] += 1
         shown += [change] * (len(shown) < MOST_CHANGES_SHOWN)

@@ -38,7 +38,7 @@ def _where_it_was(path: str) -> Q:
     return Q(**{f"{path}__{bound}": F(bound) for bound in ("channel", "start_s", "end_s")})
 
 
-class Place(models.Model):
+class PlayedBounds(models.Model):
     """Where in its recording a call was when it was prepared or shown. Its box may have moved since."""
 
     channel = models.PositiveSmallIntegerField(default=1)
@@ -49,7 +49,7 @@ class Place(models.Model):
         abstract = True
 
 
-def place_of(box: Place | Bounded) -> dict[str, Any]:
+def place_of(box: PlayedBounds | Bounded) -> dict[str, Any]:
     return {"channel": box.channel, "start_s": box.start_s, "end_s": box.end_s}
 
 
@@ -72,7 +72,7 @@ class PuzzleQuerySet(models.QuerySet["Puzzle"]):
         return self.exclude(_where_it_was("call"))
 
 
-class Puzzle(Place):
+class Puzzle(PlayedBounds):
     """An unlabelled call, as the players get it."""
 
     call = models.OneToOneField(Call, models.CASCADE, related_name="puzzle")
@@ -99,7 +99,7 @@ class LineupQuerySet(models.QuerySet["Lineup"]):
         return self.filter(Exists(still_known), _where_it_was("known"), collection=collection)
 
 
-class Lineup(Place):
+class Lineup(PlayedBounds):
     """All that a round needs, made ahead by a worker: for a puzzle, or for a verified call that serves as a probe."""
 
     derived = True
@@ -146,7 +146,7 @@ class Choice(models.TextChoices):
     NOT_SURE = "not_sure"
 
 
-class Round(Place):
+class Round(PlayedBounds):
     """What one player was shown, and what they answered."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)

@@ -10,7 +10,7 @@ from analysis.crowd.consensus import Abstention, Answer, Pair, Vote, outcome, ta
 from analysis.crowd.skill import RIGHT, habits
 from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.game.models import Choice, Lineup, Player, Puzzle, PuzzleState, Round, place_of
 from annotations.game.skill import records
 from annotations.recordings.models import Collection
@@ -97,7 +97,7 @@ def _count_votes(puzzle_id: int, collection: Collection) -> None:
         lineup.delete()
     if result.settled:
         puzzle.label_id, puzzle.settled_at = result.leader, timezone.now()
-        touch(puzzle.call.recording_id, [puzzle.call_id])
+        mark_changed(puzzle.call.recording_id, [puzzle.call_id])
     puzzle.save()
 
 

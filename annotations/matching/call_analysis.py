@@ -23,15 +23,15 @@ from analysis.matching.methods import SUGGESTIONS, LabelledCall
 from analysis.measurements import measure_sound
 from analysis.voices import tracker
 from annotations.calls.models import Call
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.digests import digest
 from annotations.core.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.index_entries import relist
+from annotations.matching.index_entries import update_index_entries
 from annotations.matching.indexes import load_features
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
-from annotations.matching.neighbours import Judgement, judge_calls, stored_chances
+from annotations.matching.neighbours import RankedCall, judge_calls, stored_chances
 from annotations.matching.scope import RANKING_VERSION, Scope, scope_for
 
 LARGEST_COST_SIDE = 96
@@ -48,7 +48,7 @@ _PREDICTED = ["scope", "edition", "call_type_id", "confidence", "suggestions", "
 Part = TypeVar("Part", bound=Derived)
 
 
-def edition_of(scope: Scope) -> str:
+def reference_version_of(scope: Scope) -> str:
     """A digest that changes when a type gets its first reference or the references double, and so seldom.
 
     It is read from the calls and not from their features, so that a restored site keeps its predictions.
@@ -102,8 +102,8 @@ class CallAnalysis:
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
         (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
-        (prediction,) = store_predictions({self.call: judgement}, scope, edition_of(scope))
-        touch(self.call.recording_id, [self.call.pk])
+        (prediction,) = store_predictions({self.call: judgement}, scope, reference_version_of(scope))
+        mark_changed(self.call.recording_id, [self.call.pk])
         return prediction
 
     def compare(self, pod: str) -> Comparison:
@@ -165,11 +165,11 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
         rows.append(row)
     _store_all(Features, new, ["vector", "frames", "sequence"])
     if not all(row.sequence for row in rows):
-        relist(Call.objects.filter(pk__in=ids))
+        update_index_entries(Call.objects.filter(pk__in=ids))
     return {row.pk: MATCHER.from_bytes(bytes(row.frames)) for row in rows}
 
 
-def store_predictions(judged: dict[Call, Judgement], scope: Scope, edition: str) -> list[Prediction]:
+def store_predictions(judged: dict[Call, RankedCall], scope: Scope, edition: str) -> list[Prediction]:
     """The caller then touches the calls, so that their readers follow."""
     predictions = []
     for call, judgement in judged.items():
@@ -215,7 +215,7 @@ def _store_all(model: type[Part], rows: list[Part], fields: list[str]) -> None:
         )
 
 
-def _suggestions(call: Call, judgement: Judgement) -> list[dict[str, Any]]:
+def _suggestions(call: Call, judgement: RankedCall) -> list[dict[str, Any]]:
     return [
         {
             "label": suggestion.type,

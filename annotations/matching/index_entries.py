@@ -42,7 +42,7 @@ def _listing(call: Call, key: str) -> tuple[Any, ...]:
     return call.recording_id, call.recording.collection_id, *listed
 
 
-def relist(calls: CallQuerySet) -> None:
+def update_index_entries(calls: CallQuerySet) -> None:
     """List these calls' features as the calls now stand. New features, whose sequence is 0, are always counted."""
     ids = list(calls.filter(features__isnull=False).values_list("pk", flat=True))
     for first in range(0, len(ids), BATCH):

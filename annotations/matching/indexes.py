@@ -38,7 +38,7 @@ def load_features(ids: Sequence[int]) -> dict[int, CallFeatures]:
     return {pk: _unpacked(bytes(frames)) for pk, frames in rows}
 
 
-class FollowingIndex:
+class CallIndex:
     """Keys are call ids, groups are recording ids, and types are one column of the features, where that is not null."""
 
     def __init__(self, type_column: str, counter_column: str) -> None:
@@ -46,7 +46,7 @@ class FollowingIndex:
         self.collection_of = np.zeros(1, np.int64)
         self._type_column, self._counter_column, self._seen = type_column, counter_column, 0
 
-    def catch_up(self) -> None:
+    def load_changes(self) -> None:
         counter = IndexCounter.read()
         if getattr(counter, self._counter_column) <= self._seen:
             return
@@ -68,13 +68,13 @@ class FollowingIndex:
         self._seen = counter.count
 
 
-class SiteReferences(FollowingIndex):
+class SiteReferences(CallIndex):
     def __init__(self) -> None:
         super().__init__("reference_type", "references_changed")
         self._counts: dict[Hashable, dict[int, int]] = {}
 
     def rank(self, query: CallFeatures, scope: Scope, without: Sequence[int] = (), count: int = 5) -> Ranking:
-        self.catch_up()
+        self.load_changes()
         index = self.index
         allowed = (
             np.isin(index.types, scope.types)
@@ -103,7 +103,7 @@ class SiteReferences(FollowingIndex):
         return self._counts[key]
 
 
-class Archive(FollowingIndex):
+class Archive(CallIndex):
     def __init__(self) -> None:
         super().__init__("search_code", "count")
 
@@ -116,7 +116,7 @@ class Archive(FollowingIndex):
         status: str = "",
     ) -> list[dict[str, Any]]:
         """Twins are found once: as the one that counts or, at a station, as that station heard them."""
-        self.catch_up()
+        self.load_changes()
         index = self.index
         allowed = np.isin(index.groups, list(recordings.values_list("pk", flat=True)))
         if status:

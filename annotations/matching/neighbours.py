@@ -33,7 +33,7 @@ FILES_EACH_SIDE, LONGEST_FILE = 10, timedelta(days=1)
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class RankedCall:
     ranking: Ranking
     alone: Chances
     another_population: bool
@@ -44,7 +44,7 @@ def stored_chances(chances: Chances) -> dict[str, Any]:
     return {"is_call": round(chances.is_call, 3), "types": types}
 
 
-def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[Judgement]:
+def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[RankedCall]:
     """Rank the types for some calls of one recording."""
     recording, references = calls[0].recording, site_references()
     span = min(call.start_s for call in calls), max(call.end_s for call in calls)
@@ -55,7 +55,7 @@ def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], sco
         rankings.append(references.rank(features[call.pk], scope, [call.pk, *same_time], RANKED_TYPES))
     # A catalog's clips were not heard together, and without references there is nothing to lend.
     if recording.collection.clips_of_id or not any(ranking.suggestions for ranking in rankings):
-        return [Judgement(ranking, ranking.chances, False) for ranking in rankings]
+        return [RankedCall(ranking, ranking.chances, False) for ranking in rankings]
 
     stations = sorted(set(recording.stations.values_list("station", flat=True)))
     heard = [
@@ -66,7 +66,7 @@ def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], sco
     strange = may_be_another_population([each.chances for each in heard])
     counts = references.type_counts(scope, recording.collection_id, stations)
     return [
-        Judgement(ranking.revised(by_commonness(chances, counts)), ranking.chances, strange)
+        RankedCall(ranking.revised(by_commonness(chances, counts)), ranking.chances, strange)
         for ranking, chances in zip(rankings, MATCHER.together(heard), strict=False)
     ]
 
@@ -92,7 +92,13 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
     )
     time_s = F("start_s") + Case(*(When(recording=pk, then=offset_s) for pk, offset_s in offsets_s.items()))
     ranked = Q(prediction__key=F("key"), prediction__alone__isnull=False)
-    nearby = visibility.calls(None).filter(reduce(or_, windows)).exclude(pk__in=besides).of_orcas_or_unlabelled().once()
+    nearby = (
+        visibility.calls(None)
+        .filter(reduce(or_, windows))
+        .exclude(pk__in=besides)
+        .of_orcas_or_unlabelled()
+        .without_twins()
+    )
     nearby = nearby.filter(ranked | Q(status=CallStatus.VERIFIED), features__key=F("key"))
     nearby = nearby.select_related("label", "prediction").defer("prediction__suggestions")
     calls = list(nearby.order_by(Abs(time_s - (start_s + end_s) / 2), "pk")[:NEIGHBOURS])

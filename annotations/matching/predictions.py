@@ -9,15 +9,15 @@ from django.db.models import Exists, F, Max, Min, OuterRef, Q
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call, CallQuerySet
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.matching.call_analysis import (
     METHODS,
     CallAnalysis,
     copy_predictions,
-    edition_of,
     features_of,
+    reference_version_of,
     store_predictions,
 )
 from annotations.matching.models import Features, PredictedRecording, Prediction
@@ -37,7 +37,7 @@ def _wanted(calls: CallQuerySet) -> CallQuerySet:
     return (calls.annotated() | calls.of_orcas()).analysable()
 
 
-def undescribed(calls: CallQuerySet) -> CallQuerySet:
+def missing_features(calls: CallQuerySet) -> CallQuerySet:
     """A proposal that is another's twin needs features only for a search at a station that has no other channel."""
     links = ChannelStation.objects.filter(recording=OuterRef("recording"))
     shared = links.filter(station=OuterRef("station")).exclude(channel=OuterRef("channel"))
@@ -46,7 +46,7 @@ def undescribed(calls: CallQuerySet) -> CallQuerySet:
     return _wanted(calls).filter(~_PROPOSED_TWIN | Q(own_station)).exclude(described)
 
 
-def unpredicted(calls: CallQuerySet, **current: str) -> CallQuerySet:
+def missing_prediction(calls: CallQuerySet, **current: str) -> CallQuerySet:
     predicted = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], **current)
     return _wanted(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
 
@@ -61,10 +61,14 @@ def request_analyses(changed: CallQuerySet) -> None:
         request_check()
     if not _wanted(changed).exists():
         return
-    for pk in sorted(recordings_of(undescribed(changed.references()))):
+    for pk in sorted(recordings_of(missing_features(changed.references()))):
         request_references(pk)
-    by_people = recordings_of(undescribed(changed.annotated()))
-    lacking = recordings_of(unpredicted(changed)) | recordings_of(undescribed(changed)) | _outdate_neighbours(changed)
+    by_people = recordings_of(missing_features(changed.annotated()))
+    lacking = (
+        recordings_of(missing_prediction(changed))
+        | recordings_of(missing_features(changed))
+        | _outdate_neighbours(changed)
+    )
     for pk in sorted(lacking):
         request_predictions(pk, Priority.BACKLOG if pk in by_people else Priority.LAST)
 
@@ -108,23 +112,23 @@ def complete_catalogs(
     checkpoint: Checkpoint = no_checkpoint,
 ) -> None:
     """Describe the exemplars that lack it. A ranking against half a catalog would name the wrong type confidently."""
-    describe_calls(track(list(undescribed(Call.objects.exemplars(catalogs)).with_sound())), checkpoint)
+    describe_calls(track(list(missing_features(Call.objects.exemplars(catalogs)).with_sound())), checkpoint)
 
 
 def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Give each of a recording's calls features and a suggested type. Run again, it goes on from what is stored."""
     collection, calls = recording.collection, recording.calls.with_sound().order_by("start_s")
     complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
-    whole = describe_calls(list(undescribed(calls.verified())), checkpoint)
+    whole = describe_calls(list(missing_features(calls.verified())), checkpoint)
     scope = scope_for(collection)
-    edition = edition_of(scope)
-    waiting = unpredicted(calls, edition=edition)
+    edition = reference_version_of(scope)
+    waiting = missing_prediction(calls, edition=edition)
     with suppress(Unavailable, UnreadableAudio):
         _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, edition, checkpoint)
         _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), edition)
         _predict(recording, waiting, scope, edition, checkpoint)
         # Without this row, as when audio is away, the hourly check asks again.
-        if describe_calls(list(undescribed(calls)), checkpoint) and whole:
+        if describe_calls(list(missing_features(calls)), checkpoint) and whole:
             PredictedRecording.objects.update_or_create(recording=recording, defaults={"edition": edition})
             return
     PredictedRecording.objects.filter(recording=recording).delete()
@@ -134,7 +138,7 @@ def _predict(recording: Recording, calls: CallQuerySet, scope: Scope, edition: s
     ids = list(calls.values_list("pk", flat=True))
     for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
         _predict_batch(recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, edition)
-        touch(recording.pk, batch.tolist())
+        mark_changed(recording.pk, batch.tolist())
         checkpoint()
 
 
@@ -147,7 +151,7 @@ def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> Non
         by_address = {each.call.lead_id: each for each in lenders.select_related("call")}
         if lent := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
             copy_predictions(lent)
-            touch(recording.pk, [twin.pk for twin in lent])
+            mark_changed(recording.pk, [twin.pk for twin in lent])
 
 
 def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
@@ -155,7 +159,7 @@ def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
         return
     judgements = judge_calls(calls, features_of(calls), scope)
     # Somebody may have opened one of them meanwhile, and what they were shown stands.
-    waiting = set(unpredicted(batch, edition=edition).values_list("pk", flat=True))
+    waiting = set(missing_prediction(batch, edition=edition).values_list("pk", flat=True))
     store_predictions(
         {call: each for call, each in zip(calls, judgements, strict=True) if call.pk in waiting}, scope, edition
     )
@@ -165,9 +169,9 @@ def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
     """Ask for the recordings that have not been gone through with their references' present edition."""
     for collection in Collection.objects.all():
         worked_on = collection.recordings.filter(Exists(_wanted(Call.objects.filter(recording=OuterRef("pk")))))
-        outdated = worked_on.exclude(predicted__edition=edition_of(scope_for(collection)))
+        outdated = worked_on.exclude(predicted__edition=reference_version_of(scope_for(collection)))
         if collection.clips_of_id:
-            outdated = worked_on.filter(Exists(undescribed(Call.objects.filter(recording=OuterRef("pk")))))
+            outdated = worked_on.filter(Exists(missing_features(Call.objects.filter(recording=OuterRef("pk")))))
         queued = Job.objects.in_turn().filter(task=PREDICT).values_list("arguments__recording", flat=True)
         for pk in sorted(set(outdated.filter(deleted=False).values_list("pk", flat=True)) - set(queued)):
             request_predictions(pk, Priority.LAST)

@@ -44,7 +44,7 @@ def analyse(job: Job, call: int, pod: str) -> None:
 @job_task(DESCRIBE)
 def describe_references(job: Job, recording: int) -> None:
     references = visibility.calls(None).references().filter(recording=recording)
-    predictions.describe_calls(list(predictions.undescribed(references).with_sound()), job.checkpoint)
+    predictions.describe_calls(list(predictions.missing_features(references).with_sound()), job.checkpoint)
 
 
 @job_task("matching.check_predictions")
@@ -110,8 +110,8 @@ def warm_up() -> None:
     tone = Clip(np.sin(np.arange(8000, dtype=np.float32) / 4), 16_000)
     trace_voices(tone)
     denoise(tone)
-    site_references().catch_up()
-    archive().catch_up()
+    site_references().load_changes()
+    archive().load_changes()
 
 
 def renew_analyses() -> None:

@@ -15,7 +15,7 @@ from annotations.calls.inheritance import inherits_pod
 from annotations.calls.models import Box, Call, CallQuerySet, LabField
 from annotations.pages.filters import CallFilters, group_name, year_field
 from annotations.pages.models import By, recordings_with, recordings_with_pod
-from annotations.pages.totals import Coverage, by_type, scope_of
+from annotations.pages.totals import FigureScope, by_type, scope_of
 from annotations.people.models import User
 from annotations.recordings.models import Recording, RecordingQuerySet
 
@@ -46,11 +46,11 @@ class GalleryFilters(CallFilters):
         hints = {"list": "conditions", "placeholder": "Any", "title": lab_fields.FILTER_HELP}
         self.fields["field"].widget = forms.SearchInput(hints) if own else forms.HiddenInput()
 
-    def offer_years(self, scope: Coverage) -> None:
+    def offer_years(self, scope: FigureScope) -> None:
         years = {held.year for held in scope.collection_years} | {self.chosen.get("year")}
         self.fields["year"].widget.choices = [("", "Any"), *((x, x) for x in sorted(filter(None, years)))]
 
-    def first_ids(self, scope: Coverage, count: int) -> list[int]:
+    def first_ids(self, scope: FigureScope, count: int) -> list[int]:
         """A page usually fills from the first few recordings, so more are searched only while it does not."""
         recordings, calls = self._matching(scope)
         newest, found = recordings.order_by("-pk").values_list("pk", flat=True), list[int]()
@@ -62,11 +62,11 @@ class GalleryFilters(CallFilters):
                 break
         return found
 
-    def _matching(self, scope: Coverage) -> tuple[RecordingQuerySet, CallQuerySet]:
+    def _matching(self, scope: FigureScope) -> tuple[RecordingQuerySet, CallQuerySet]:
         """The recordings that the tallies do not rule out, and the calls to look for in them."""
         chosen = self.chosen
         recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
-        calls = Call.objects.annotated().once()
+        calls = Call.objects.annotated().without_twins()
         boxes = Box.objects.present().filter(call=OuterRef("pk"))
         if "year" in chosen:
             recordings = recordings.filter(year=chosen["year"])
@@ -122,7 +122,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/gallery.html", context)
 
 
-def _types(filters: GalleryFilters, scope: Coverage) -> list[dict[str, Any]]:
+def _types(filters: GalleryFilters, scope: FigureScope) -> list[dict[str, Any]]:
     collection_years = [held for held in scope.collection_years if filters.chosen.get("year", held.year) == held.year]
     found = by_type(collection_years, filters.labels)
     return [{"label": label, "group": group_name(label), "sums": sums} for label, sums in found if label]

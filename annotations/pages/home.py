@@ -12,7 +12,7 @@ from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
 from annotations.pages.desk import desk_of
 from annotations.pages.filters import all_labels
-from annotations.pages.totals import Coverage, Holdings, by_type, scope_of, visible_collections
+from annotations.pages.totals import ArchiveTotals, FigureScope, by_type, scope_of, visible_collections
 from annotations.people.models import User, Visitor
 from annotations.vocabulary.models import Catalog
 
@@ -26,7 +26,7 @@ def home(request: HttpRequest) -> HttpResponse:
     calls = _calls_of_the_day(request.user, scope)
     context = {
         "scope": scope,
-        "holdings": Holdings.of(scope.collection_years),
+        "holdings": ArchiveTotals.of(scope.collection_years),
         "call": calls[0] if calls else None,
         "picture": _large_picture(calls[0]) if calls else None,
         "more": calls[1 : 1 + MORE_CALLS],
@@ -38,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/home.html", context)
 
 
-def _calls_of_the_day(visitor: Visitor, scope: Coverage) -> list[Call]:
+def _calls_of_the_day(visitor: Visitor, scope: FigureScope) -> list[Call]:
     """A call of each type, starting with another each day. A catalog's are the clearest, but any real call comes
     before a simulated one."""
     exemplars = list(exemplars_for(visitor).select_related("recording__collection", "label"))
@@ -54,7 +54,7 @@ def _real(calls: Sequence[Call]) -> list[Call]:
     return [call for call in calls if not call.recording.collection.simulated]
 
 
-def _examples(visitor: Visitor, scope: Coverage) -> list[Call]:
+def _examples(visitor: Visitor, scope: FigureScope) -> list[Call]:
     types = by_type(scope.collection_years, all_labels(visitor))
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
     return list(

@@ -26,7 +26,7 @@ from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import CallFilters, year_field
 from annotations.pages.models import By, recordings_with, recordings_with_pod
-from annotations.pages.totals import TOUCHED, Holdings
+from annotations.pages.totals import TOUCHED, ArchiveTotals
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
@@ -180,18 +180,18 @@ def _ids(request: HttpRequest, name: str) -> list[int]:
     return [int(pk) for pk in request.POST.getlist(name)[:TABLE_PAGE_SIZE] if re.fullmatch("[0-9]{1,18}", pk)]
 
 
-def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], Holdings, Holdings]:
+def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], ArchiveTotals, ArchiveTotals]:
     """In one pass: each year's recordings whatever the chosen date, and the real and the simulated ones found."""
     dated = filters.of_chosen_date()
     rows = filters.of_any_date().values_list("year", "collection").order_by(F("year").asc(nulls_last=True))
     sums = rows.annotate(all=Count("pk"), found=Count("pk", filter=dated), s=Sum("duration_s", filter=dated, default=0))
     simulated = {collection.pk: collection.simulated for collection in filters.visible}
     years: Counter[int | None] = Counter()
-    kinds: dict[bool, list[Holdings]] = {False: [], True: []}
+    kinds: dict[bool, list[ArchiveTotals]] = {False: [], True: []}
     for year, collection, of_any_date, found, held_s in sums:
         years[year] += of_any_date
-        kinds[simulated[collection]].append(Holdings(recordings=found, held_s=held_s))
-    return list(years.items()), Holdings.of(kinds[False]), Holdings.of(kinds[True])
+        kinds[simulated[collection]].append(ArchiveTotals(recordings=found, held_s=held_s))
+    return list(years.items()), ArchiveTotals.of(kinds[False]), ArchiveTotals.of(kinds[True])
 
 
 def _calendar(filters: RecordingFilters) -> list[Month]:

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from annotations.pages.charts import sparkline, year_chart
 from annotations.pages.filters import Filters, all_labels, group_name
-from annotations.pages.totals import CollectionYear, Holdings, by_author, by_type, scope_of
+from annotations.pages.totals import ArchiveTotals, CollectionYear, by_author, by_type, scope_of
 from annotations.people.models import User
 from annotations.vocabulary.models import Label
 
@@ -26,7 +26,7 @@ def statistics(request: HttpRequest) -> HttpResponse:
     context = {
         "filters": filters,
         "scope": scope,
-        "holdings": Holdings.of(scope.collection_years),
+        "holdings": ArchiveTotals.of(scope.collection_years),
         "years": years,
         "undated": years.get(None),
         "span": span,
@@ -38,14 +38,14 @@ def statistics(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/statistics.html", context)
 
 
-def _by_year(collection_years: Sequence[CollectionYear]) -> dict[int | None, Holdings]:
+def _by_year(collection_years: Sequence[CollectionYear]) -> dict[int | None, ArchiveTotals]:
     years = defaultdict(list)
     for held in sorted(collection_years, key=lambda held: (held.year is None, held.year)):
         years[held.year].append(held)
-    return {year: Holdings.of(found) for year, found in years.items()}
+    return {year: ArchiveTotals.of(found) for year, found in years.items()}
 
 
-def _charts(years: dict[int, Holdings]) -> dict[str, Any]:
+def _charts(years: dict[int, ArchiveTotals]) -> dict[str, Any]:
     unit, unit_s = ("Hours", 3600) if any(each.held_s >= 7200 for each in years.values()) else ("Minutes", 60)
     times = {year: (each.held_s / unit_s, each.annotated_s / unit_s) for year, each in years.items()}
     counts = {year: (each.total, each.verified) for year, each in years.items()}

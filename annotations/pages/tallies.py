@@ -29,7 +29,7 @@ def count_tallies(recordings: RecordingQuerySet) -> None:
 
 
 def _recount(recording: Recording) -> None:
-    calls, boxes = recording.calls.annotated().once(), recording.boxes.annotations().present()
+    calls, boxes = recording.calls.annotated().without_twins(), recording.boxes.annotations().present()
     counted = boxes.filter(call__in=calls)
     # A person's box on a twin is their work all the same.
     worked = boxes.filter(call__in=recording.calls.annotated())

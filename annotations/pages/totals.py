@@ -17,7 +17,7 @@ TOUCHED = Q(tally__total__gt=0) | Q(tally__annotated_s__gt=0)
 
 
 @dataclass(frozen=True)
-class Holdings:
+class ArchiveTotals:
     recordings: int = 0
     touched: int = 0
     done: int = 0
@@ -32,7 +32,7 @@ class Holdings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CollectionYear(Holdings):
+class CollectionYear(ArchiveTotals):
     collection: int
     year: int | None
     stamp: int
@@ -50,7 +50,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Coverage:
+class FigureScope:
     """The collections that a figure is about: either real ones or simulated ones, never both."""
 
     collections: list[Collection]
@@ -66,14 +66,14 @@ def visible_collections(visitor: Visitor) -> list[Collection]:
     return list(Collection.objects.visible_to(visitor).in_archive())
 
 
-def scope_of(collections: Sequence[Collection]) -> Coverage:
+def scope_of(collections: Sequence[Collection]) -> FigureScope:
     """The real collections among these, or the simulated ones if only they hold recordings."""
     collection_years = _collection_years(collections)
     filled = {held.collection for held in collection_years}
     real = [each for each in collections if each.pk in filled and not each.simulated]
     simulated = [each for each in collections if each.pk in filled and each.simulated]
     kept = {collection.pk for collection in real or simulated}
-    return Coverage(
+    return FigureScope(
         real or simulated, simulated if real else [], [each for each in collection_years if each.collection in kept]
     )
 

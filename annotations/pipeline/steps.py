@@ -18,7 +18,7 @@ from annotations.detection.requests import request_first_scans
 from annotations.game.votes import drop_moved_puzzles
 from annotations.matching.groups.machine_labels import restore_group_labels
 from annotations.matching.groups.tasks import request_group_offers
-from annotations.matching.index_entries import relist
+from annotations.matching.index_entries import update_index_entries
 from annotations.matching.predictions import request_analyses
 from annotations.matching.tasks import request_missing_traces
 from annotations.pages.tallies import count_tallies
@@ -49,7 +49,7 @@ AFTER_A_NEW_RECORDING = Steps(
 AFTER_A_CHANGED_CALL = Steps(
     on_calls=[
         restore_group_labels,
-        relist,  # In the workers' indexes of references and of calls to search.
+        update_index_entries,  # In the workers' indexes of references and of calls to search.
         request_analyses,  # A suggested type comes back here as a changed call.
         request_missing_traces,
         drop_moved_puzzles,

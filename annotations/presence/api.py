@@ -21,7 +21,7 @@ from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.encounters.tracks import orca_calls
 from annotations.presence.forms import PresenceChoice
 from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
-from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Bout, Count, Encounter
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.recordings.deployments.assignment import visible_deployments
@@ -163,7 +163,7 @@ class Marks(APIView):
         query = validated(MarksQuery(data=request.query_params))
         deployment = get_object_or_404(visible_deployments(request.user), pk=query["deployment"])
         place, start, end = (
-            Place(deployment.station, deployment.collection),
+            StationInCollection(deployment.station, deployment.collection),
             query["from"].timestamp(),
             query["to"].timestamp(),
         )

@@ -17,7 +17,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import Visitor
 from annotations.presence.hours.heard_calls import ORCAS
 from annotations.presence.hours.pending import pending_channels
-from annotations.presence.hours.places import Place, detected_by
+from annotations.presence.hours.places import StationInCollection, detected_by
 from annotations.presence.hours.series import Series, Subject, merged, midnight, stored_hours
 from annotations.presence.models import Encounter, Hour
 from annotations.recordings.deployments.assignment import visible_deployments
@@ -30,10 +30,13 @@ USUAL_DAYS = 366
 MOST_DAYS = 3660
 
 
-def visible_places(visitor: Visitor) -> list[Place]:
+def visible_places(visitor: Visitor) -> list[StationInCollection]:
     """Those with dated sound, real ones first."""
     deployments = visible_deployments(visitor)
-    places = {Place(each.station, each.collection) for each in deployments.select_related("station", "collection")}
+    places = {
+        StationInCollection(each.station, each.collection)
+        for each in deployments.select_related("station", "collection")
+    }
     counted = [
         place for place in places if Hour.objects.filter(**place.where).exists() or pending_channels(place).exists()
     ]
@@ -73,7 +76,7 @@ class PresenceChoice(forms.Form):
         refuse_errors(self)
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[StationInCollection]:
         """One station's. Simulated sound is never added to real."""
         asked = self.cleaned_data
         places = [x for x in self.offered if asked["collection"] in ("", x.collection.pk)]

@@ -43,7 +43,7 @@ class FileLabel(models.Model):
         return self.label_as_typed
 
 
-class Whereabouts(NamedTuple):
+class StationSpan(NamedTuple):
     station: int
     collection: int
     start: float
@@ -74,8 +74,8 @@ class Placement(Placed):
         return f"placement of recording {self.recording_id}"
 
     @property
-    def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self.station_id, self.collection_id, self.start, self.end)
+    def whereabouts(self) -> StationSpan:
+        return StationSpan(self.station_id, self.collection_id, self.start, self.end)
 
 
 class Hour(Placed):
@@ -253,13 +253,13 @@ class Encounter(CallSums):
         return [(pod, 1.0) for pod in self.pods.split()] or [(pod, chance) for pod, chance in self.guesses]
 
     @property
-    def whereabouts(self) -> Whereabouts:
+    def whereabouts(self) -> StationSpan:
         """Where its sound lies now, which a corrected clock or station changes before it is counted again."""
         anchor, station, (start, end) = self.anchor, vars(self)["anchor_station"], self.span
         if not (anchor and anchor.starts_at and station) or anchor.deleted:
-            return Whereabouts(self.station_id, self.collection_id, start, end)
+            return StationSpan(self.station_id, self.collection_id, start, end)
         shift_s = round(anchor.starts_at.timestamp() + self.anchor_s - start, 3)
-        return Whereabouts(station, anchor.collection_id, start + shift_s, end + shift_s)
+        return StationSpan(station, anchor.collection_id, start + shift_s, end + shift_s)
 
 
 class Bout(CallSums):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from annotations.core.spans import Span, merged
 from annotations.presence.hours.counts import HOURS_AT_ONCE
-from annotations.presence.hours.places import HOUR_S, Place, dated_channels
-from annotations.presence.models import Placement, Whereabouts
+from annotations.presence.hours.places import HOUR_S, StationInCollection, dated_channels
+from annotations.presence.models import Placement, StationSpan
 from annotations.presence.refresh import refresh
 from annotations.recordings.models import Collection, RecordingQuerySet, Station
 
@@ -18,7 +18,7 @@ def count_presence(recordings: RecordingQuerySet) -> None:
         "recording", "station", "recording__collection", "recording__starts_at", "recording__duration_s"
     )
     now = {
-        (pk, Whereabouts(station, collection, at.timestamp(), at.timestamp() + duration_s))
+        (pk, StationSpan(station, collection, at.timestamp(), at.timestamp() + duration_s))
         for pk, station, collection, at, duration_s in rows
         if at
     }
@@ -29,14 +29,14 @@ def count_presence(recordings: RecordingQuerySet) -> None:
     Placement.objects.filter(pk__in=[pk for pk, placed in before.items() if placed not in now]).delete()
 
 
-def _refresh_all(wheres: Iterable[Whereabouts]) -> set[Whereabouts]:
+def _refresh_all(wheres: Iterable[StationSpan]) -> set[StationSpan]:
     """Refresh a day at most in each transaction, and return the spans that encounters have been moved away from."""
     by_place: dict[tuple[int, int], list[Span]] = defaultdict(list)
     for where in wheres:
         by_place[where.station, where.collection].append((where.start, where.end))
     left = set()
     for (station, collection), spans in sorted(by_place.items()):
-        place = Place(Station.objects.get(pk=station), Collection.objects.get(pk=collection))
+        place = StationInCollection(Station.objects.get(pk=station), Collection.objects.get(pk=collection))
         touched = (place.hours(*span) for span in spans)
         for start, end in merged((hours[0], hours[-1] + HOUR_S) for hours in touched):
             for first in range(int(start), int(end), HOURS_AT_ONCE * HOUR_S):

@@ -12,7 +12,7 @@ from annotations.presence.encounters.assembly import (
     MOST_PAUSED_S,
     TICK_S,
     Curated,
-    Draft,
+    EncounterDraft,
     Listening,
     assemble,
     curated_at,
@@ -22,8 +22,8 @@ from annotations.presence.encounters.assembly import (
 from annotations.presence.encounters.evidence import ESTIMATED, Repertoires
 from annotations.presence.encounters.subscriptions import request_announcement
 from annotations.presence.hours.counts import count_hours
-from annotations.presence.hours.places import HOUR_S, Place, Sound
-from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, Whereabouts, anchor_station
+from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
+from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, StationSpan, anchor_station
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
 from annotations.recordings.models import Station
 from annotations.vocabulary.models import Pod
@@ -36,13 +36,13 @@ _EMPTY: dict[str, Any] = {
 _FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *_EMPTY]
 
 
-def lock(place: Place) -> None:
+def lock(place: StationInCollection) -> None:
     """Whoever changes a station's hours or encounters takes this in turn, until their commit."""
     list(Station.objects.select_for_update(no_key=True).filter(pk=place.station.pk))
 
 
 @transaction.atomic
-def refresh(place: Place, *spans: tuple[float, float]) -> set[Whereabouts]:
+def refresh(place: StationInCollection, *spans: tuple[float, float]) -> set[StationSpan]:
     """Count the hours of some spans again, and bring the encounters from the first to the last into line.
 
     Returns where the encounters were that have come here with their sound. Those spans need a refresh too.
@@ -63,7 +63,7 @@ def refresh(place: Place, *spans: tuple[float, float]) -> set[Whereabouts]:
     return _reassemble(place, start - reach_s, end + reach_s, curated, gap_s)
 
 
-def _note_placements(place: Place, sounds: Sequence[Sound]) -> None:
+def _note_placements(place: StationInCollection, sounds: Sequence[Sound]) -> None:
     """Store where each recording has just been counted, even if the count was for a neighbour's sake."""
     stored = Placement.objects.filter(**place.where, recording__in=[sound.recording for sound in sounds])
     known = set(stored.values_list("recording", "start", "end"))
@@ -73,7 +73,9 @@ def _note_placements(place: Place, sounds: Sequence[Sound]) -> None:
     )
 
 
-def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curated], gap_s: float) -> set[Whereabouts]:
+def _reassemble(
+    place: StationInCollection, start: float, end: float, curated: Sequence[Curated], gap_s: float
+) -> set[StationSpan]:
     """Make the encounters of a span, widened until it cuts none, from the stored bouts."""
     while True:
         near = [each for each in curated if each.end >= start and each.start <= end]
@@ -86,7 +88,7 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
         start, end = wider
     Attribution.objects.filter(encounter__in=[row.pk for row in rows]).delete()
     arrived = [row for row in rows if row.calls and not (_is_at(row, place) and start <= row.span[0] <= end)]
-    left = {row.pk: Whereabouts(row.station_id, row.collection_id, *row.span) for row in arrived}
+    left = {row.pk: StationSpan(row.station_id, row.collection_id, *row.span) for row in arrived}
     spare, repertoires = {row.pk: row for row in rows}, Repertoires()
     listening = Listening(
         Hour.objects.filter(**place.where, hour__range=(start - HOUR_S, end)).only("hour", "usable_spans")
@@ -106,11 +108,11 @@ def _reassemble(place: Place, start: float, end: float, curated: Sequence[Curate
     return {where for pk, where in left.items() if pk not in spare}
 
 
-def _is_at(row: Encounter, place: Place) -> bool:
+def _is_at(row: Encounter, place: StationInCollection) -> bool:
     return (row.station_id, row.collection_id) == (place.station.pk, place.collection.pk)
 
 
-def _shared_s(row: Encounter, place: Place, start: float, end: float) -> float:
+def _shared_s(row: Encounter, place: StationInCollection, start: float, end: float) -> float:
     """The time that an encounter's sound now shares with a span at a place. Negative where they are apart."""
     now = row.whereabouts
     if (now.station, now.collection) != (place.station.pk, place.collection.pk):
@@ -118,7 +120,9 @@ def _shared_s(row: Encounter, place: Place, start: float, end: float) -> float:
     return min(now.end, end) - max(now.start, start)
 
 
-def _encounters_near(place: Place, start: float, end: float, curated: Sequence[Curated]) -> list[Encounter]:
+def _encounters_near(
+    place: StationInCollection, start: float, end: float, curated: Sequence[Curated]
+) -> list[Encounter]:
     """Those that are stored in a span, and those whose sound has been moved into it."""
     rows = Encounter.objects.with_anchors()
     stored = rows.filter(**place.where).overlapping(start, end) | rows.filter(pk__in=[each.pk for each in curated])
@@ -129,7 +133,7 @@ def _encounters_near(place: Place, start: float, end: float, curated: Sequence[C
     return list({*stored, *arrived})
 
 
-def _current_bouts(place: Place, start: float, end: float) -> list[Bout]:
+def _current_bouts(place: StationInCollection, start: float, end: float) -> list[Bout]:
     """Those of a span, less any whose sound has been moved and whose hour is still to be counted again."""
     bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end))
     bouts = bouts.filter(end__gte=start - TICK_S, start__lte=end + TICK_S)
@@ -138,7 +142,7 @@ def _current_bouts(place: Place, start: float, end: float) -> list[Bout]:
     return [x for x in timed if x.origin and abs(x.origin.timestamp() + x.anchor_s - x.start) < TICK_S]
 
 
-def _row_for(draft: Draft, place: Place, spare: dict[int, Encounter]) -> Encounter:
+def _row_for(draft: EncounterDraft, place: StationInCollection, spare: dict[int, Encounter]) -> Encounter:
     """An encounter keeps its row, and so its address, while it grows, shrinks, takes in another or is moved."""
     if draft.curated:
         return spare.pop(draft.curated.pk)
@@ -148,7 +152,7 @@ def _row_for(draft: Draft, place: Place, spare: dict[int, Encounter]) -> Encount
     return spare.pop(best.pk) if best else Encounter()
 
 
-def _attributions(place: Place, encounter: Encounter) -> Iterable[Attribution]:
+def _attributions(place: StationInCollection, encounter: Encounter) -> Iterable[Attribution]:
     pods: list[Pod | None] = [*Pod.objects.named(encounter.pods.split())] or [None] * bool(encounter.ecotype)
     start, end = encounter.span[0] - TICK_S, encounter.span[1] + TICK_S
     return [

@@ -8,7 +8,7 @@ from django.db.models import Q
 from annotations.calls import visibility
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
-from annotations.presence.hours.places import Place, places_in
+from annotations.presence.hours.places import StationInCollection, places_in
 from annotations.recordings.models import Collection
 
 
@@ -16,7 +16,7 @@ class StationCommand(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--collection", metavar="NAME", help="default: all real ones or, with none, the simulated")
 
-    def stations(self, name: str | None, quiet: bool) -> list[list[Place]]:
+    def stations(self, name: str | None, quiet: bool) -> list[list[StationInCollection]]:
         """Each station's places."""
         collections = Collection.objects.in_archive()
         if name:

@@ -14,7 +14,7 @@ from annotations.people.rights import requires
 from annotations.presence.forms import MOST_DAYS, PresenceChoice
 from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S
-from annotations.presence.hours.series import UNRECORDED, Bin, State, total
+from annotations.presence.hours.series import UNRECORDED, Bin, HourState, total
 from annotations.presence.models import Count
 from annotations.presence.outputs.charts import column_chart
 from annotations.presence.outputs.night import is_night
@@ -23,7 +23,7 @@ from annotations.recordings.models import Deployment
 FIRST_VIEW_S = 30
 MOST_ROWS = 40
 """The grid shows a longer period a month at a time."""
-_WORDS = {state.value: state.label.lower() for state in State}
+_WORDS = {state.value: state.label.lower() for state in HourState}
 
 
 def presence(request: HttpRequest) -> HttpResponse:
@@ -46,7 +46,7 @@ def presence(request: HttpRequest) -> HttpResponse:
             "longest": (max(choice.extent[0], choice.extent[1] - timedelta(MOST_DAYS - 1)), choice.extent[1]),
             "clock": range(24),
             "position": position,
-            "states": State.choices,
+            "states": HourState.choices,
             "charts": [column_chart(by, each) for by, each in rates.items()],
             "of_orcas": choice.subject.key == ORCAS,
         }

@@ -19,7 +19,7 @@ PROPOSED = -2000
 
 
 @dataclass(frozen=True)
-class Reason:
+class DoubtReason:
     """Something that speaks against a call's label or, if it has no `weight`, only offers a closer one."""
 
     kind: str
@@ -28,30 +28,30 @@ class Reason:
     weight: int = 0
 
 
-def reasons(evidence: CallEvidence) -> list[Reason]:
+def reasons(evidence: CallEvidence) -> list[DoubtReason]:
     """The weightiest first."""
     call, prediction, puzzle = evidence.call, evidence.prediction, evidence.puzzle
     label, found = call.label, []
     if evidence.lead is None:
-        found.append(Reason(DETECTOR, f"The detector proposes this box, with a score of {call.score:.2f}"))
+        found.append(DoubtReason(DETECTOR, f"The detector proposes this box, with a score of {call.score:.2f}"))
     for other in evidence.others:
         if other.label and other.label != label and other.status != Status.REJECTED:
             who = other.author.username if other.author else "an imported file"
             text = f"The box by {who} is labelled {other.label}"
             weight = WEIGHTS["people"] if label and disagree(label, other.label) else 0
-            found.append(Reason("people", text, other.label, weight))
+            found.append(DoubtReason("people", text, other.label, weight))
     if puzzle and puzzle.label:
         named = label is None or vague(label)
         weight = WEIGHTS["named"] if named else WEIGHTS["game"] if label and disagree(label, puzzle.label) else 0
         text = f"The game's players settled on {puzzle.label} ({min(puzzle.probability, 0.99):.0%})"
-        found.append(Reason("game", text, puzzle.label, weight))
+        found.append(DoubtReason("game", text, puzzle.label, weight))
     if prediction and prediction.call_type and not (label and label.call_type_id == prediction.call_type_id):
         against = label and label.catalog_id and prediction.confidence >= LEAST_CONFIDENCE
         weight = WEIGHTS["matcher"] + round(CONFIDENCE_WEIGHT * prediction.confidence) if against else 0
         text = f"The matcher suggests {prediction.call_type} ({prediction.confidence:.0%})"
-        found.append(Reason("matcher", text, prediction.call_type, weight))
+        found.append(DoubtReason("matcher", text, prediction.call_type, weight))
     if call.unsure:
-        found.append(Reason("unsure", "The label is marked as unsure", None, WEIGHTS["unsure"]))
+        found.append(DoubtReason("unsure", "The label is marked as unsure", None, WEIGHTS["unsure"]))
     return sorted(found, key=lambda reason: -reason.weight)
 
 

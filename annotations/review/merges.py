@@ -10,7 +10,7 @@ from django.db.models import ForeignKey, QuerySet
 from annotations.calls.models import Box, Call, CallQuerySet, MergedLabel, Opinion, Revision
 from annotations.calls.saving.bulk import change_all
 from annotations.calls.saving.edits import Edit
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
@@ -62,7 +62,7 @@ def merge(source: Label, target: Label, editor: User | None, report: Callable[[f
     for done, recording in enumerate(recordings):
         change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
         report(done / len(recordings))
-    _follow_in_history(source, target)
+    _relabel_history(source, target)
     concerned = defaultdict(list)
     for recording_id, pk in _concerned(source, target).values_list("recording", "pk"):
         concerned[recording_id].append(pk)
@@ -84,7 +84,7 @@ def _finish(source: Label, target: Label, edit: Edit, concerned: dict[int, list[
     counted = _counted_without_a_box(source)
     _retire(source, target)
     for recording_id, ids in sorted(concerned.items()):
-        touch(recording_id, ids)
+        mark_changed(recording_id, ids)
     request_check()
     record_change(Change.CLOCK, counted)
 
@@ -110,7 +110,7 @@ def _recordings(label: Label) -> QuerySet[Recording]:
     return Recording.objects.filter(pk__in=Box.objects.filter(label=label).values("recording")).order_by("pk")
 
 
-def _follow_in_history(source: Label, target: Label) -> None:
+def _relabel_history(source: Label, target: Label) -> None:
     """Old versions keep the name that they had, and can still be restored."""
     ever_labelled = Opinion.objects.filter(label=source).values("box")
     ids = list(Revision.objects.filter(box__in=ever_labelled, state__label=source.pk).values_list("pk", flat=True))

@@ -16,7 +16,7 @@ from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
 from annotations.recordings.models import ChannelStation, Collection, Recording
-from annotations.review.doubt import Reason, likely_label, reasons
+from annotations.review.doubt import DoubtReason, likely_label, reasons
 from annotations.review.evidence import gather
 from annotations.review.models import DETECTOR, Listing, Waiting, WaitingQuerySet
 from annotations.vocabulary.models import Label
@@ -63,7 +63,7 @@ class QueueCursor(NamedTuple):
 class Item(NamedTuple):
     call: Call
     label: Label | None
-    reasons: list[Reason]
+    reasons: list[DoubtReason]
     source: str
     others: list[Box]
     comments: list[Revision]
@@ -161,7 +161,7 @@ def _overlapping(calls: list[Call]) -> dict[int, list[Call]]:
         near |= Q(recording=call.recording_id, channel=call.channel, start_s__range=begun, end_s__gte=call.start_s)
     others = [
         x
-        for x in Call.objects.filter(near).heard().select_related("label", "lead__author")
+        for x in Call.objects.filter(near).counted().select_related("label", "lead__author")
         if x.duration_s <= LONGEST_CALL_S
     ]
     found = {}
@@ -172,7 +172,7 @@ def _overlapping(calls: list[Call]) -> dict[int, list[Call]]:
     return found
 
 
-def _missed(ids: Sequence[int]) -> dict[int, list[Reason]]:
+def _missed(ids: Sequence[int]) -> dict[int, list[DoubtReason]]:
     """By call, a line that names those who finished its piece of a campaign and drew no box round it."""
     people = defaultdict(set)
     for call, missed_by in Listing.objects.filter(call__in=ids).values_list("call", "missed_by"):
@@ -180,7 +180,7 @@ def _missed(ids: Sequence[int]) -> dict[int, list[Reason]]:
     names = dict(User.objects.filter(pk__in=set().union(*people.values())).values_list("pk", "username"))
     named = {call: sorted(names[pk] for pk in who if pk in names) for call, who in people.items()}
     return {
-        call: [Reason("missed", f"Missed in a campaign by {get_text_list(list(who), 'and')}")]
+        call: [DoubtReason("missed", f"Missed in a campaign by {get_text_list(list(who), 'and')}")]
         for call, who in named.items()
         if who
     }

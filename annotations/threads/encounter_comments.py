@@ -6,7 +6,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from annotations.core.errors import Refused
 from annotations.presence.encounters.assembly import TICK_S
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
 from annotations.recordings.models import ChannelStation, RecordingQuerySet
 from annotations.threads.models import Comment
@@ -17,7 +17,7 @@ HELD = ("recording_id", "channel", "start_s", "end_s")
 def sound_of(encounter: Encounter) -> dict[str, Any]:
     """The `HELD` fields for a comment on it."""
     start, end = encounter.span
-    if not (sounds := Place(encounter.station, encounter.collection).sounds(start, end + TICK_S)):
+    if not (sounds := StationInCollection(encounter.station, encounter.collection).sounds(start, end + TICK_S)):
         raise Refused("This encounter's recordings have been moved or deleted.")
     first = sounds[0]
     return dict(zip(HELD, (first.recording, first.channels[0], start - first.start, end - first.start), strict=True))

@@ -17,7 +17,7 @@ from analysis.detection.scanner import LIKELY as LIKELY_SCORE
 from analysis.detection.scanner import detect
 from analysis.matching.methods import FrameMethod, LabelledCall
 from analysis.matching.neighbours import HeardCall, judge_together
-from analysis.pods import LIKELY, Heard, pod_probabilities
+from analysis.pods import LIKELY, TypeCount, pod_probabilities
 from analysis.population import CLEAR_CALL, Fit, population_probabilities
 from benchmarks.accuracy.real_calls import (
     QUERY_SETS,
@@ -60,7 +60,7 @@ class Site:
                 unmatched += Fit(0, 1, chances.types[best])
         share = population_probabilities({"": sum(by_type.values(), Fit())}, unmatched)[""]
         heard = [
-            Heard(frozenset(pod for pod, types in self.repertoires.items() if label in types), 0, fit.confidence)
+            TypeCount(frozenset(pod for pod, types in self.repertoires.items() if label in types), 0, fit.confidence)
             for label, fit in by_type.items()
         ]
         return {pod: share * p for pod, p in pod_probabilities(heard, self.repertoires).items()} if share > 0.5 else {}

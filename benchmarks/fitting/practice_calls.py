@@ -10,7 +10,7 @@ from analysis.clip import Clip
 from analysis.matching.levels import RATE
 from analysis.simulation.calls import simulate_call, vary
 from analysis.simulation.noise import mix, simulate_noise
-from analysis.simulation.repertoire import CallType, Subunit, random_repertoire
+from analysis.simulation.repertoire import CallType, SimulatedSubunit, random_repertoire
 
 CALL_BAND = (500, 10_000)
 
@@ -18,7 +18,7 @@ CALL_BAND = (500, 10_000)
 def practice_types(count: int, rng: np.random.Generator) -> list[CallType]:
     """Random call types. Half of their notes are made nearly level, as so many real notes are."""
 
-    def calmed(subunit: Subunit) -> Subunit:
+    def calmed(subunit: SimulatedSubunit) -> SimulatedSubunit:
         knots_hz = np.array(subunit.knots_hz)
         movement = rng.uniform(0.03, 0.3) if rng.random() < 0.5 else 1
         return replace(subunit, knots_hz=tuple(knots_hz.mean() * (knots_hz / knots_hz.mean()) ** movement))
@@ -49,7 +49,7 @@ def practice_twins(call_type: CallType, rng: np.random.Generator) -> Iterator[Cl
     timed = vary(call_type, rng)
     lead_s, tail_s = rng.uniform(0.1, 0.5, 2)
 
-    def transposed(voice: tuple[Subunit, ...], factor: float) -> tuple[Subunit, ...]:
+    def transposed(voice: tuple[SimulatedSubunit, ...], factor: float) -> tuple[SimulatedSubunit, ...]:
         return tuple(
             replace(note, knots_hz=tuple(np.multiply(note.knots_hz, factor * rng.lognormal(0, 0.02)))) for note in voice
         )

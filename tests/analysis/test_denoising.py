@@ -13,10 +13,10 @@ from analysis.denoising.separation import BLOCK_S
 from analysis.denoising.tonal import tonal_probability
 from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, place, simulate_noise
-from analysis.simulation.repertoire import REPERTOIRE, CallType, Subunit
+from analysis.simulation.repertoire import REPERTOIRE, CallType, SimulatedSubunit
 
 RATE = 24_000
-NOTE = (Subunit(0, 0.8, (900, 1100, 1000)),)
+NOTE = (SimulatedSubunit(0, 0.8, (900, 1100, 1000)),)
 
 
 @pytest.fixture
@@ -84,19 +84,23 @@ def test_a_call_at_0_db_is_cleaned_and_bounded(call_type, rng):
 @pytest.mark.parametrize("pulse_rates_hz", [(10, 16), (25, 60), (90, 130)])
 def test_an_opening_click_train_or_buzz_is_kept(pulse_rates_hz, rng):
     noise = sea(3.5, rng)
-    noisy = with_call(noise, rng, (Subunit(0, 0.5, pulse_rates_hz, -5), Subunit(0.5, 1.2, (900, 1100))))
+    noisy = with_call(
+        noise, rng, (SimulatedSubunit(0, 0.5, pulse_rates_hz, -5), SimulatedSubunit(0.5, 1.2, (900, 1100)))
+    )
     result = denoise(noisy)
     assert result.span == pytest.approx((1.0, 2.2), abs=0.11)
     assert kept_share(result, noisy, noise, 1.0, 1.5) > 0.75
 
 
 def test_a_buzz_alone_is_a_call(rng):
-    assert denoise(with_call(sea(3, rng), rng, (Subunit(0, 0.4, (60, 70)),))).span == pytest.approx((1, 1.4), abs=0.05)
+    assert denoise(with_call(sea(3, rng), rng, (SimulatedSubunit(0, 0.4, (60, 70)),))).span == pytest.approx(
+        (1, 1.4), abs=0.05
+    )
 
 
 def test_a_note_held_for_most_of_a_clip_is_not_taken_for_a_boat(rng):
     noise = sea(1.7, rng)
-    noisy = with_call(noise, rng, (Subunit(0, 1.5, (1000, 1000)),), at_s=0.1)
+    noisy = with_call(noise, rng, (SimulatedSubunit(0, 1.5, (1000, 1000)),), at_s=0.1)
     assert kept_share(denoise(noisy), noisy, noise, 0, 1.7) > 0.9
 
 
@@ -121,7 +125,7 @@ def test_a_loose_box_snaps_past_the_end_of_a_neighbour(rng):
 
 
 def test_the_band_holds_the_harmonics_and_stays_in_the_box(rng):
-    noisy = with_call(sea(3, rng), rng, (Subunit(0, 0.8, (1500, 1600)),), snr_db=5)
+    noisy = with_call(sea(3, rng), rng, (SimulatedSubunit(0, 0.8, (1500, 1600)),), snr_db=5)
     low_hz, high_hz = denoise(noisy).band
     assert 1200 < low_hz < 1500
     assert high_hz > 6400
@@ -157,7 +161,7 @@ def test_noise_round_a_dropout_is_no_call(rng):
 @pytest.mark.parametrize("rate", [2000, 8000, 44_100, 500_000])
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0.66), (1e-3, 0), (3e4, 0)])
 def test_rate_gain_and_offset_do_not_move_the_span(rate, gain, offset, rng):
-    noisy = with_call(sea(3, rng, 44_100), rng, (Subunit(0, 0.8, (600, 800)),), snr_db=25).resampled(rate)
+    noisy = with_call(sea(3, rng, 44_100), rng, (SimulatedSubunit(0, 0.8, (600, 800)),), snr_db=25).resampled(rate)
     result = denoise(Clip(noisy.samples * gain + offset, rate))
     assert result.span == pytest.approx((1.0, 1.8), abs=0.06)
     assert (result.cleaned.rate, len(result.cleaned.samples)) == (rate, len(noisy.samples))

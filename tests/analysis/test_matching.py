@@ -11,7 +11,7 @@ from analysis.matching.vectors import VectorTable
 from analysis.matching.warping import match_scores
 from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, place, simulate_noise
-from analysis.simulation.repertoire import REPERTOIRE, CallType, Subunit
+from analysis.simulation.repertoire import REPERTOIRE, CallType, SimulatedSubunit
 
 RATE = 22_050
 TYPES = len(REPERTOIRE)
@@ -88,8 +88,8 @@ def test_a_louder_neighbour_outside_the_box_is_ignored(index):
 
 
 def test_the_band_chooses_between_two_sounds_at_once():
-    low = CallType("low", (), (Subunit(0, 1, (500, 700, 450)),), formants_hz=(900,))
-    high = CallType("high", (), (), (Subunit(0, 1, (6000, 8000, 7000)),))
+    low = CallType("low", (), (SimulatedSubunit(0, 1, (500, 700, 450)),), formants_hz=(900,))
+    high = CallType("high", (), (), (SimulatedSubunit(0, 1, (6000, 8000, 7000)),))
     alone = [describe(recorded(call_type, 1)) for call_type in (low, high)]
     clip = recorded(low, 2)
     whistle = simulate_call(high, np.random.default_rng(3), RATE)
@@ -142,8 +142,8 @@ def test_a_score_does_not_depend_on_what_is_scored_with_it():
 
 
 def test_the_explanation_shows_a_slower_and_higher_copy_for_what_it_is():
-    note = Subunit(0, 1, (800, 1400, 900, 1200))
-    changed = Subunit(0, 1.4, tuple(1.055 * hz for hz in note.knots_hz))
+    note = SimulatedSubunit(0, 1, (800, 1400, 900, 1200))
+    changed = SimulatedSubunit(0, 1.4, tuple(1.055 * hz for hz in note.knots_hz))
     rng = np.random.default_rng(0)
     clips = [simulate_call(CallType("", (), (n,)), rng, RATE, variation=0).clip for n in (changed, note)]
     alignment = explain(*(describe(mix(clip, simulate_noise(2.2, rng, RATE), 15, 0.4)) for clip in clips))

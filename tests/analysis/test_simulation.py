@@ -7,7 +7,7 @@ from scipy import signal
 from analysis.clip import Clip
 from analysis.simulation.calls import simulate_call, vary
 from analysis.simulation.noise import mix, simulate_noise
-from analysis.simulation.repertoire import REPERTOIRE, CallType, Subunit, random_repertoire
+from analysis.simulation.repertoire import REPERTOIRE, CallType, SimulatedSubunit, random_repertoire
 from analysis.simulation.scene import simulate_scene
 
 RATE = 32_000
@@ -24,7 +24,7 @@ def level_db(clip, low_hz, high_hz):
 
 
 def steady_note(hz, **timbre):
-    return CallType("note", (), (Subunit(0, 1, (hz, hz)),), **timbre)
+    return CallType("note", (), (SimulatedSubunit(0, 1, (hz, hz)),), **timbre)
 
 
 @pytest.mark.parametrize("call_type", REPERTOIRE, ids=lambda call_type: call_type.name)

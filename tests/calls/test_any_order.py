@@ -11,11 +11,11 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from annotations.calls.assignment.box_assignment import assign
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box, Call
 from annotations.calls.saving.blinding import set_sealed
 from annotations.calls.saving.bulk import add_imported
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.calls.saving.regrouping import regroup_collection
 from annotations.people.models import Level
 from annotations.recordings.ingest.files import ingest_file
@@ -59,7 +59,7 @@ def test_three_peoples_boxes_round_two_real_calls_are_two_calls_in_every_order(w
                         world.draw(recording, people[name], start_s=start_s, end_s=end_s, label=label)
                 set_sealed(recording, lambda: False)
                 assert [call.boxes.annotations().count() for call in recording.calls.annotated()] == [3, 3]
-                assert [recording.calls.heard().overlapping(at_s, at_s).count() for at_s in (19.9, 25.4)] == [1, 1]
+                assert [recording.calls.counted().overlapping(at_s, at_s).count() for at_s in (19.9, 25.4)] == [1, 1]
                 outcomes.append(outcome(recording))
                 transaction.set_rollback(True)
     assert all(each == outcomes[0] for each in outcomes)
@@ -69,7 +69,7 @@ def test_a_proposal_does_not_take_a_box_from_the_people_that_it_fits(world, tape
     world.propose(start_s=19.1, end_s=19.9), world.propose(start_s=19.9, end_s=20.7)
     for name, ((start_s, end_s), _) in THREE_PEOPLE.items():
         world.draw(by=world.user(Level.ANNOTATOR, name), start_s=start_s, end_s=end_s, label=world.label())
-    assert Call.objects.heard().count() == 1
+    assert Call.objects.counted().count() == 1
 
 
 def scatter(chance):
@@ -87,7 +87,7 @@ def live_through(world, chance, wanted):
     @transaction.atomic
     def rescan(box, **fields):
         box = Box.objects.get(pk=box.pk)
-        near = Neighbourhood(recording, count_change(recording.pk), [box, SimpleNamespace(**vars(box) | fields)])
+        near = NearbyCalls(recording, lock_recording(recording.pk), [box, SimpleNamespace(**vars(box) | fields)])
         vars(box := near.boxes[box.uuid]).update(fields)
         near.place(box)
         near.save()

@@ -67,7 +67,7 @@ def expert(world):
 
 
 def standing():
-    calls = Call.objects.annotated().once().order_by("start_s", "pk")
+    calls = Call.objects.annotated().without_twins().order_by("start_s", "pk")
     return [(call.label and call.label.name, call.status) for call in calls]
 
 
@@ -239,9 +239,9 @@ def test_a_proposal_counts_again_while_its_twin_is_held_back(world, stereo, ada)
     world.propose(start_s=20, end_s=26)
     world.propose(start_s=23.7, end_s=26, channel=2, score=0.8)
     box = ada.draw("N4", 5, 23.1)
-    assert [call.channel for call in Call.objects.proposed().once()] == [2]
+    assert [call.channel for call in Call.objects.proposed().without_twins()] == [2]
     ada.change(box, deleted=True)
-    assert [call.channel for call in Call.objects.proposed().once()] == [1]
+    assert [call.channel for call in Call.objects.proposed().without_twins()] == [1]
 
 
 def test_two_people_who_accept_one_proposal_make_one_call(world, ada, ben):

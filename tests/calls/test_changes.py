@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.pages import feed as changes
 from annotations.people.models import Level
 
@@ -39,7 +39,7 @@ def test_a_call_that_a_worker_touches_during_the_last_part_is_in_it(world, monke
     box, boxes = world.draw(), changes.sight.boxes
 
     def touched_first(visitor):
-        touch(world.recording.pk, [box.call_id])
+        mark_changed(world.recording.pk, [box.call_id])
         return boxes(visitor)
 
     monkeypatch.setattr(changes.sight, "boxes", touched_first)

@@ -54,12 +54,12 @@ def test_rejecting_a_call_turns_down_the_proposal_of_that_very_sound(world):
 def test_a_box_that_is_no_orcas_leaves_the_proposal_on_the_other_channel_counted(world, name):
     world.propose(start_s=1, end_s=2, channel=2)
     world.draw(label=label_named(world, name))
-    assert (Call.objects.of_orcas().once().count(), Call.objects.annotated().once().count()) == (1, 1)
+    assert (Call.objects.of_orcas().without_twins().count(), Call.objects.annotated().without_twins().count()) == (1, 1)
 
 
 def test_a_surer_humpback_leaves_the_orca_on_the_other_channel_counted(world):
     world.propose(channel=2, score=0.6), world.propose(score=0.99, label=label_named(world, "humpback"))
-    assert Call.objects.of_orcas().once().count() == 1
+    assert Call.objects.of_orcas().without_twins().count() == 1
 
 
 def test_proposals_come_and_go_when_a_labels_species_is_corrected(world):

@@ -85,7 +85,7 @@ def test_other_sounds_are_kept_by_name_and_count_as_no_calls(world, work):
     work()
     listed = world.client(Level.ANNOTATOR).get(f"/api/recordings/{recording.pk}/proposals/").json()["results"]
     assert {(each["label_name"], each["score"] < 0.5) for each in listed} == {("humpback", True)}
-    assert (recording.calls.heard().count(), Scan.objects.get().calls) == (0, 0)
+    assert (recording.calls.counted().count(), Scan.objects.get().calls) == (0, 0)
     dismiss(recording.boxes.first(), Edit(world.user(Level.ANNOTATOR)))
     assert Opinion.objects.get().label is None
 
@@ -95,7 +95,7 @@ def test_a_guess_at_another_sound_does_not_hide_an_orca_on_the_next_channel(worl
     recording = ingest_file(world.folder / "two.wav", world.collection).recording
     world.propose(recording, channel=1, score=0.1, label=Label.objects.get(name="humpback"))
     world.propose(recording, channel=2, score=0.9)
-    assert recording.calls.once().heard().of_orcas().get().channel == 2
+    assert recording.calls.without_twins().counted().of_orcas().get().channel == 2
 
 
 @pytest.mark.parametrize(
@@ -209,9 +209,9 @@ def test_twins_are_typed_once_and_described_again_only_for_another_station(
     assert [each.suggested_type_name for each in proposals(recording)] == [call.type_name for call in heard.calls] * 2
     described = Features.objects.filter(call__recording=recording)
     assert described.count() == len(heard.calls) * len(stations)
-    dismiss(recording.calls.once().first().lead, Edit(None))
+    dismiss(recording.calls.without_twins().first().lead, Edit(None))
     work()
-    assert not recording.calls.once().proposed().filter(features=None).exists()
+    assert not recording.calls.without_twins().proposed().filter(features=None).exists()
 
 
 def test_the_backlog_shows_its_time_left_at_the_measured_pace_and_hides_private_recordings(world, tape):

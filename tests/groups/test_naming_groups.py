@@ -11,9 +11,9 @@ import pytest
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import simulate_scene
 from annotations.calls import visibility
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box, Call, ChangeCounter, Opinion
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.campaigns import blinding
 from annotations.detection.models import Run
 from annotations.detection.runs import orca_boxes
@@ -122,7 +122,7 @@ def test_not_a_call_leaves_no_proposal_among_the_orcas_even_after_a_new_scan(wor
         ("unverified", None): 1
     }
     boxes = list(Box.objects.proposals())
-    near = Neighbourhood(world.recording, count_change(world.recording.pk), boxes)
+    near = NearbyCalls(world.recording, lock_recording(world.recording.pk), boxes)
     for box in boxes:
         near.boxes[box.uuid].label = None
         near.place(near.boxes[box.uuid])

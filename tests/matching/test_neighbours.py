@@ -78,7 +78,7 @@ def test_how_common_a_type_is_counts_at_its_station_and_never_from_a_private_col
     here, there = verified(0), verified(1, station="Reef")
     verified(2, collection=Collection.objects.create(name="Apart", private=True))
     work()
-    site_references().catch_up()
+    site_references().load_changes()
     scope, point = scope_for(world.collection), Station.objects.get(name="Point")
     assert site_references().type_counts(scope, world.collection.pk, [point.pk]) == here
     assert site_references().type_counts(scope, world.collection.pk, []) == here | there

@@ -4,7 +4,7 @@ from annotations.calls.models import Box
 from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
 from annotations.pages.models import Breakdown, RecordingTally
-from annotations.pages.totals import Holdings
+from annotations.pages.totals import ArchiveTotals
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.curation.corrections import shift_clock
@@ -29,7 +29,7 @@ def test_overlapping_stretches_count_once_on_any_channel(world):
     mark(world, recording, 0, 1200)
     mark(world, recording, 600, 900)
     second_channel = mark(world, recording, 600, 1800, channel=2)
-    assert holdings(world) == Holdings(recordings=2, touched=1, held_s=7200, annotated_s=1800)
+    assert holdings(world) == ArchiveTotals(recordings=2, touched=1, held_s=7200, annotated_s=1800)
     assert "Fully annotated 25%" in words(visit(world, "statistics"))
     assert "Recordings touched 50%" in words(visit(world, "statistics"))
     world.client(Level.ANNOTATOR).delete(second_channel)
@@ -84,7 +84,7 @@ def test_catalog_clips_and_private_collections_do_not_count(world, catalog_folde
     private = collection("Navy", private=True)
     world.draw(tape(world, collection=private), by=world.user(Level.ANNOTATOR, "spy"), label=world.label())
     tape(world)
-    assert holdings(world) == Holdings(recordings=1, held_s=3600)
+    assert holdings(world) == ArchiveTotals(recordings=1, held_s=3600)
     assert "spy" not in visit(world, "statistics", collection=private.pk).text
     private.members.add(world.user(Level.ACCOUNT))
     assert visit(world, "statistics", level=Level.ACCOUNT).context["contributors"] == [("spy", 1, 0)]
@@ -97,7 +97,7 @@ def test_simulated_recordings_are_counted_only_apart_and_are_named_as_such(world
     assert holdings(world).total == 1
     assert "Simulated. Everything on this page" in words(visit(world, "statistics"))
     tape(world)
-    assert holdings(world) == Holdings(recordings=1, held_s=3600)
+    assert holdings(world) == ArchiveTotals(recordings=1, held_s=3600)
     assert "Left out, as simulated: Sample" in words(visit(world, "statistics"))
     assert "Simulated. Everything on this page" in words(visit(world, "statistics", collection=sample.pk))
 

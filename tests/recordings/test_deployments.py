@@ -16,7 +16,7 @@ from annotations.pages import recordings as recordings_page
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import every_30_seconds, hourly
 from annotations.recordings.deployments import assignment
-from annotations.recordings.deployments.timeline import Coverage, Piece, following, preceding
+from annotations.recordings.deployments.timeline import TimeCoverage, TimelineFile, following, preceding
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.media import long_term
@@ -206,7 +206,7 @@ def test_files_follow_each_other_and_a_moment_opens_its_sound_or_says_there_is_n
 
 
 def test_a_duty_cycle_is_told_from_gaps_and_overlaps():
-    coverage = Coverage.of(Piece(1, 1, start, start + 60) for start in (0, 300, 600, 900, 950, 5000))
+    coverage = TimeCoverage.of(TimelineFile(1, 1, start, start + 60) for start in (0, 300, 600, 900, 950, 5000))
     assert (coverage.schedule, coverage.recorded_s) == ((60, 240), 350)
     assert (coverage.unplanned_gaps, coverage.overlaps) == ([(1010, 5000)], [(950, 960)])
 

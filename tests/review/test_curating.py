@@ -160,7 +160,7 @@ def test_the_grid_puts_a_stray_first(world, expert, work):
         add_imported(world.add_recording(heard.clip), [(calls[-1], [])], None)
     work()
     world.change(calls[0], status="verified")
-    undescribed = world.annotation
+    missing_features = world.annotation
 
     def shown(**query):
         run_pipeline()
@@ -168,7 +168,7 @@ def test_the_grid_puts_a_stray_first(world, expert, work):
 
     first, *rest, last = shown()
     assert (first["call"]["id"], len(rest)) == (str(calls[2].uuid), 3)
-    assert (last["call"]["id"], last["likeness"]) == (str(undescribed.uuid), None)
+    assert (last["call"]["id"], last["likeness"]) == (str(missing_features.uuid), None)
     assert [tile["call"]["id"] for tile in shown(verified=True)] == [str(calls[0].uuid)]
 
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotations.calls.models import Box
 from annotations.calls.saving.bulk import add_imported
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import Puzzle
 from annotations.matching.models import Prediction
@@ -30,12 +30,12 @@ def doubts(item):
 def settle(label, box):
     place = {"start_s": box.start_s, "end_s": box.end_s, "channel": box.channel}
     Puzzle.objects.create(call=box.call, **place, state="settled", label=label, probability=0.97)
-    touch(box.recording_id, [box.call_id])
+    mark_changed(box.recording_id, [box.call_id])
 
 
 def predict(label, box):
     Prediction.objects.create(call=box.call, key=box.call.key, call_type=label, confidence=0.8)
-    touch(box.recording_id, [box.call_id])
+    mark_changed(box.recording_id, [box.call_id])
 
 
 def propose(world, score, **fields):

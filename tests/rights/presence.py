@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from annotations.people.models import Level
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
 from annotations.presence.refresh import refresh
 from annotations.recordings.curation.corrections import name_stations
@@ -17,7 +17,7 @@ def encounter(world):
         world.recording.set_start(START)
         world.recording.save()
         name_stations(world.recording, [world.recording.station_names[0] or f"{SECRET} point"])
-        refresh(Place(world.recording.stations.get().station, world.collection), (HOUR, HOUR + 1))
+        refresh(StationInCollection(world.recording.stations.get().station, world.collection), (HOUR, HOUR + 1))
     return Encounter.objects.first()
 
 

@@ -14,7 +14,7 @@ def test_a_label_has_its_catalogs_species_unless_its_name_states_another(world):
 
     for start_s, label in enumerate([None, *labels]):
         world.draw(start_s=start_s, end_s=start_s + 0.5, label=label)
-    assert list(Call.objects.heard().of_orcas().order_by("start_s").values_list("start_s", flat=True)) == [1]
+    assert list(Call.objects.counted().of_orcas().order_by("start_s").values_list("start_s", flat=True)) == [1]
 
 
 def test_a_catalogs_new_ecotype_goes_to_the_labels_that_had_its_old_one(world):

@@ -16,7 +16,7 @@ from annotations.calls import visibility
 from annotations.calls.api.serializers import VisibleRecording
 from annotations.calls.models import Note, Remark, Stretch
 from annotations.calls.saving.limits import checked_times
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.people.models import Level
 from annotations.people.rights import person
@@ -39,7 +39,7 @@ class RemarkSerializer(serializers.ModelSerializer[Any]):
         remark: Remark = model.objects.get_or_create(uuid=validated_data["uuid"], defaults=defaults)[0]
         if remark.recording != validated_data["recording"] or not visibility.may_remove(user, remark):
             raise Refused("Something else has this id.")
-        touch(remark.recording_id)
+        mark_changed(remark.recording_id)
         return remark
 
 
@@ -90,7 +90,7 @@ class DeleteRemark(APIView):
         with transaction.atomic():
             remark.deleted = True
             remark.save()
-            touch(remark.recording_id)
+            mark_changed(remark.recording_id)
         return Response(status=204)
 
 

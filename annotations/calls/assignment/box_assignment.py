@@ -27,7 +27,7 @@ LOOSEST_S = 3.0
 """A box that says "no orca" is about a proposal only if it is at most this much longer. Beyond that, it is a period."""
 
 
-class Stage(IntEnum):
+class AssignmentStage(IntEnum):
     """The order in which links are taken."""
 
     PEOPLE = 0
@@ -39,7 +39,7 @@ class Stage(IntEnum):
 class Link(NamedTuple):
     """Two boxes that fit each other, by their places in a list. Links sort into the order in which they are taken."""
 
-    stage: Stage
+    stage: AssignmentStage
     outside_a_rejection: bool
     unlikeness: float
     one: int
@@ -85,7 +85,9 @@ def _links(boxes: Sequence[Box]) -> list[Link]:
         one, other = boxes[first], boxes[second]
         if one.source == other.source or not fits(one, other):
             continue
-        stage = (Stage.PEOPLE, Stage.PERSON_AND_PROPOSAL, Stage.PROPOSALS)[len(proposals([one, other]))]
+        stage = (AssignmentStage.PEOPLE, AssignmentStage.PERSON_AND_PROPOSAL, AssignmentStage.PROPOSALS)[
+            len(proposals([one, other]))
+        ]
         is_outside = one.call_id != other.call_id or one.call_id not in rejected_calls
         link = Link(stage, is_outside, -likeness(one, other) - shared_band(one, other), first, second)
         if same_sound(one, other):
@@ -93,20 +95,22 @@ def _links(boxes: Sequence[Box]) -> list[Link]:
         if _may_have_accepted(one, other):
             acceptances[first if one.kind == Kind.ACCEPTED else second].append(link)
     # People tighten what they accept, so the proposal that it is most like need only touch it.
-    return sorted([*links, *(min(found)._replace(stage=Stage.ACCEPTANCE) for found in acceptances.values())])
+    return sorted([*links, *(min(found)._replace(stage=AssignmentStage.ACCEPTANCE) for found in acceptances.values())])
 
 
-def _may_merge(one: list[Box], other: list[Box], stage: Stage) -> bool:
+def _may_merge(one: list[Box], other: list[Box], stage: AssignmentStage) -> bool:
     if {box.source for box in one} & {box.source for box in other}:
         return False  # That source heard two whales.
     if any(box.pin for box in one) and any(box.pin for box in other):
         return False
     these, those = peoples(one), peoples(other)
     if these and those:
-        return stage <= Stage.ACCEPTANCE and _verdicts_allow(these, those)
+        return stage <= AssignmentStage.ACCEPTANCE and _verdicts_allow(these, those)
     if these or those:
         lead = lead_of(these or those)
-        return stage == Stage.ACCEPTANCE or not any(_would_silence(lead, box) for box in (other if these else one))
+        return stage == AssignmentStage.ACCEPTANCE or not any(
+            _would_silence(lead, box) for box in (other if these else one)
+        )
     # Each score is for its own label, so a sure humpback must not come to stand for an unsure orca.
     return all(a.label_id == b.label_id or (for_an_orca(a) and for_an_orca(b)) for a in one for b in other)
 

@@ -17,7 +17,7 @@ VERDICTS = [Status.REJECTED, Status.UNCERTAIN, Status.VERIFIED]
 
 
 @dataclass(eq=False)
-class Group:
+class CallWithBoxes:
     """A call with all its boxes, deleted ones too."""
 
     call: Call
@@ -69,7 +69,7 @@ def _authority(box: Box) -> tuple[Any, ...]:
     return VERDICTS.index(Status(box.status)), given_at > 0, said, given_at, -box.created_at.timestamp()
 
 
-def restate(group: Group, dismissed: Collection[UUID], sealed: bool) -> None:
+def restate(group: CallWithBoxes, dismissed: Collection[UUID], sealed: bool) -> None:
     """Give a call the bounds, label and status of the box that stands for it. `mark_overlaps` does the rest."""
     call, present = group.call, group.present()
     call.score = max((box.score for box in present if box.score is not None), default=None)
@@ -99,7 +99,7 @@ def may_cover(box: Box, proposal: Box) -> bool:
     return box.channel == proposal.channel and box.duration_s <= LONGEST_CALL_S and holds(box, proposal)
 
 
-def mark_overlaps(groups: Sequence[Group]) -> None:
+def mark_overlaps(groups: Sequence[CallWithBoxes]) -> None:
     """Mark the proposals that people's orca calls hold back, and then the calls that are twins of others."""
     drawn = [(box, group) for group in groups for box in peoples(group.present()) or group.present()]
     pairs = [(drawn[one], drawn[other]) for one, other in overlapping_pairs([box for box, _ in drawn])]
@@ -120,14 +120,14 @@ def _stands_for_an_orca(box: Box, call: Call) -> bool:
     return call.status in LABELLED_BY_PEOPLE and is_orca(call.label) and (box.label is None or is_orca(box.label))
 
 
-def _counts_as_orca(group: Group) -> bool:
+def _counts_as_orca(group: CallWithBoxes) -> bool:
     """`is_orca_call`, for a call in memory that is neither rejected nor held back."""
     if group.call.status in LABELLED_BY_PEOPLE and group.call.label:
         return is_orca(group.call.label)
     return any((box.score or 0) >= DEFAULT_THRESHOLD and for_an_orca(box) for box in proposals(group.present()))
 
 
-def _weight(group: Group) -> tuple[Any, ...]:
+def _weight(group: CallWithBoxes) -> tuple[Any, ...]:
     """How much is known of a call. Of twins, the weightiest counts."""
     call = group.call
     by_people = call.status in LABELLED_BY_PEOPLE
@@ -136,7 +136,7 @@ def _weight(group: Group) -> tuple[Any, ...]:
     return *known, 0 if by_people else call.score, -call.channel, -call.start_s, -call.end_s
 
 
-def _may_stand_for(one: Group, twin: Group) -> bool:
+def _may_stand_for(one: CallWithBoxes, twin: CallWithBoxes) -> bool:
     """Whether a call is counted in place of the same sound on another channel. No orca's call is lost that way."""
     if not {one.call.status, twin.call.status} <= {*LABELLED_BY_PEOPLE, CallStatus.PROPOSED}:
         return False

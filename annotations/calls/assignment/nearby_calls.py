@@ -8,12 +8,12 @@ from uuid import UUID
 
 from annotations.calls.assignment.box_assignment import assign
 from annotations.calls.assignment.box_comparison import same_sound
-from annotations.calls.assignment.call_summary import Group, mark_overlaps, peoples, proposals, restate
+from annotations.calls.assignment.call_summary import CallWithBoxes, mark_overlaps, peoples, proposals, restate
 from annotations.calls.assignment.nearby_boxes import boxes_round, tangles
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box, Call
-from annotations.calls.saving.lock import Turn
+from annotations.calls.saving.lock import RecordingLock
 from annotations.jobs.models import Priority
 from annotations.recordings.changes import record_changed_calls
 from annotations.recordings.models import Recording
@@ -27,13 +27,13 @@ _CHANGEABLE = [
 _standing_of = attrgetter(*_STANDING)
 
 
-class Neighbourhood:
+class NearbyCalls:
     """Some of a recording's boxes, in memory. `place` each one that is new or has changed, and then `save`.
 
-    `cursor` comes from `count_change`. `places` are all that will be placed, where they were and where they go.
+    `cursor` comes from `lock_recording`. `places` are all that will be placed, where they were and where they go.
     """
 
-    def __init__(self, recording: Recording, cursor: Turn, places: Iterable[Any]) -> None:
+    def __init__(self, recording: Recording, cursor: RecordingLock, places: Iterable[Any]) -> None:
         self.recording, self._cursor = recording, cursor
         self.sealed = cursor.sealed
         """People's boxes are then kept from every other's: see `annotations.calls.saving.blinding`."""
@@ -42,16 +42,16 @@ class Neighbourhood:
         self.boxes: dict[UUID, Box] = {box.uuid: box for box in loaded}
         self.dismissed = {box.uuid for box in loaded if box.is_dismissed}
         """The uuids of the detector's boxes that somebody has dismissed."""
-        self._groups: dict[int, Group] = {}
+        self._groups: dict[int, CallWithBoxes] = {}
         for box in loaded:
-            group = self._groups.setdefault(box.call_id, Group(box.call))
+            group = self._groups.setdefault(box.call_id, CallWithBoxes(box.call))
             box.call = group.call
             box.recording = box.call.recording = recording
             group.boxes.append(box)
         self._placed: dict[UUID, Box] = {}
         self._doubted: set[UUID] = set()
 
-    def group_of(self, box: Box) -> Group:
+    def group_of(self, box: Box) -> CallWithBoxes:
         """The call that a stored box is on."""
         return self._groups[self.boxes[box.uuid].call_id]
 
@@ -86,7 +86,7 @@ class Neighbourhood:
         found = tangles(list(self.boxes.values())) if self._placed else self._tangles
         return [tangle for tangle in found if any(box.uuid in touched for box in tangle)]
 
-    def _settle(self, boxes: list[Box], joining: bool) -> list[tuple[Group, list[Box]]]:
+    def _settle(self, boxes: list[Box], joining: bool) -> list[tuple[CallWithBoxes, list[Box]]]:
         """Put a tangle's boxes on their calls. Returns each call that changed, with the boxes that came to it."""
         former = [self._groups[pk] for pk in dict.fromkeys(box.call_id for box in boxes) if pk]
         before = {group: (_standing_of(group.call), {box.uuid for box in group.boxes}) for group in former}
@@ -110,17 +110,19 @@ class Neighbourhood:
                 changed.append((group, [box for box in group.boxes if box.uuid not in held]))
         return changed
 
-    def _fill_calls(self, sounds: list[list[Box]], former: list[Group], deleted: list[Box]) -> list[Group]:
+    def _fill_calls(
+        self, sounds: list[list[Box]], former: list[CallWithBoxes], deleted: list[Box]
+    ) -> list[CallWithBoxes]:
         """Give each sound's boxes a call, new or former. Returns all of them, with the former ones that are left."""
         # While it is sealed, a proposal on a call that people have boxed would give their work away.
         hidden = {group for group in former if self.sealed and peoples(group.boxes)}
         claims = [(n, group) for n, group in self._claims(sounds) if group not in hidden or peoples(sounds[n])]
-        group_of: dict[int, Group] = {}
-        heirs: dict[Group, Group] = {}
+        group_of: dict[int, CallWithBoxes] = {}
+        heirs: dict[CallWithBoxes, CallWithBoxes] = {}
         for place, group in claims:
             if place not in group_of and group not in heirs:
                 group_of[place] = heirs[group] = group
-        new = {n: Group(Call(recording=self.recording)) for n in range(len(sounds)) if n not in group_of}
+        new = {n: CallWithBoxes(Call(recording=self.recording)) for n in range(len(sounds)) if n not in group_of}
         group_of |= new
         # Where a call becomes part of another, its deleted boxes go along, with the comments and dismissals on them.
         for place, group in claims:
@@ -135,11 +137,11 @@ class Neighbourhood:
             own = self._groups.get(box.call_id)
             home = own and heirs.get(own, own)
             if home is None or (box.kind == Kind.DETECTED and own in hidden):
-                groups.append(home := Group(Call(recording=self.recording)))
+                groups.append(home := CallWithBoxes(Call(recording=self.recording)))
             home.boxes.append(box)
         return groups
 
-    def _claims(self, sounds: list[list[Box]]) -> list[tuple[int, Group]]:
+    def _claims(self, sounds: list[list[Box]]) -> list[tuple[int, CallWithBoxes]]:
         """Each sound's place in the list with each call that its boxes are on, the best claim first.
 
         A call stays with the boxes that are still round its sound, and then with the one that is its address. Of calls

@@ -57,7 +57,7 @@ class CallQuerySet(models.QuerySet["Call"]):
     def in_archive(self) -> Self:
         return self.filter(recording__collection__clips_of=None)
 
-    def once(self) -> Self:
+    def without_twins(self) -> Self:
         """One of each set of twins."""
         return self.filter(twin_of=None)
 
@@ -69,7 +69,7 @@ class CallQuerySet(models.QuerySet["Call"]):
         """The detector's likely calls on which nobody has decided."""
         return self.filter(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
 
-    def heard(self) -> Self:
+    def counted(self) -> Self:
         """Both of those: every sound that somebody or something says is there, and nobody has turned down."""
         likely = Q(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
         return self.filter(Q(status__in=LABELLED_BY_PEOPLE) | likely)
@@ -98,7 +98,7 @@ class CallQuerySet(models.QuerySet["Call"]):
 
     def references(self) -> Self:
         """Verified, sure calls of one call type."""
-        return self.verified().once().filter(unsure=False, label__catalog__isnull=False)
+        return self.verified().without_twins().filter(unsure=False, label__catalog__isnull=False)
 
     def exemplars(self, catalogs: Iterable[Catalog]) -> Self:
         return self.on_show().filter(label__catalog__in=catalogs).order_by("label__catalog", "label__key", "pk")

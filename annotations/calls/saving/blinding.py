@@ -10,21 +10,21 @@ from types import SimpleNamespace
 
 from django.db import transaction
 
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import ChangeCounter
-from annotations.calls.saving.lock import Turn, count_change
+from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.recordings.models import Recording
 
 
 @transaction.atomic
 def set_sealed(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
     """Says whether that changed anything. `is_wanted` is asked under the recording's lock."""
-    turn = count_change(recording.pk)
+    turn = lock_recording(recording.pk)
     if turn.sealed == (sealed := is_wanted()):
         return False
     ChangeCounter.objects.filter(recording=recording).update(sealed=sealed)
     whole = SimpleNamespace(start_s=0, end_s=recording.duration_s)
-    near = Neighbourhood(recording, Turn(turn, sealed), [whole])
+    near = NearbyCalls(recording, RecordingLock(turn, sealed), [whole])
     for box in list(near.boxes.values()):
         near.place(box)
     near.save()

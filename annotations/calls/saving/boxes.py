@@ -12,8 +12,8 @@ from django.utils import timezone
 from annotations.calls import lab_fields, visibility
 from annotations.calls.assignment.box_assignment import fits
 from annotations.calls.assignment.box_comparison import shared_s
-from annotations.calls.assignment.call_summary import Group
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.call_summary import CallWithBoxes
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.bounded import BOUNDS, bounds_of
 from annotations.calls.choices import Action, CallStatus, Kind, Status
 from annotations.calls.models import Box, Exemplar, Revision
@@ -28,7 +28,7 @@ from annotations.calls.saving.edits import (
     state_of,
 )
 from annotations.calls.saving.limits import check_bounds, usable_label
-from annotations.calls.saving.lock import Turn, count_change
+from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.calls.saving.moves import Move
 from annotations.calls.saving.verdicts import overrule_others
 from annotations.core.errors import Refused
@@ -52,7 +52,7 @@ def draw(
 ) -> Saved:
     """Add a box. `accepting` a proposal draws it on that call, with its bounds unless `fields` has others."""
     edit.require(visibility.level_to_draw(recording.collection))
-    cursor = count_change(recording.pk)
+    cursor = lock_recording(recording.pk)
     box = Box(
         uuid=uuid or edit.change_id,
         recording=recording,
@@ -66,7 +66,7 @@ def draw(
     if known := Box.objects.filter(uuid=box.uuid).first():
         raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
-    near = Neighbourhood(recording, cursor, [box, accepting] if accepting else [box])
+    near = NearbyCalls(recording, cursor, [box, accepting] if accepting else [box])
     if accepting and not near.sealed:
         _check_acceptable(box, near.group_of(accepting), edit)
     near.place(box)
@@ -81,7 +81,7 @@ def draw(
     return saved
 
 
-def _check_acceptable(box: Box, group: Group, edit: Edit) -> None:
+def _check_acceptable(box: Box, group: CallWithBoxes, edit: Edit) -> None:
     """Refuse to accept a proposal twice, or over a decision that the editor has not seen."""
     call = group.call
     if own := [other for other in group.present() if other.source == box.source]:
@@ -94,7 +94,7 @@ def _check_acceptable(box: Box, group: Group, edit: Edit) -> None:
 @atomic_edit
 def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Saved:
     """Change the version that the editor saw. Deleting, restoring and an expert's verdict are all changes."""
-    cursor = count_change(seen.recording_id)
+    cursor = lock_recording(seen.recording_id)
     if saved := already_saved(edit, lambda stored: stored.pk == seen.pk):
         return saved
     near = _around(seen, cursor, fields)
@@ -135,13 +135,13 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     return _store(box, before, fields, edit, near)
 
 
-def _around(seen: Box, cursor: Turn, fields: Mapping[str, Any]) -> Neighbourhood:
+def _around(seen: Box, cursor: RecordingLock, fields: Mapping[str, Any]) -> NearbyCalls:
     """The calls where a box is and where it is going. It may have been moved while this save waited for the lock."""
     recording = seen.recording
     for _ in range(2):
         moved = SimpleNamespace(**{name: fields.get(name, getattr(seen, name)) for name in ("start_s", "end_s")})
         is_place = 0 <= moved.start_s <= moved.end_s <= 2 * recording.duration_s + LONGEST_FILE.total_seconds()
-        near = Neighbourhood(recording, cursor, [seen, moved] if is_place else [seen])
+        near = NearbyCalls(recording, cursor, [seen, moved] if is_place else [seen])
         if (box := near.boxes.get(seen.uuid)) and (box.call_id, bounds_of(box)) == (seen.call_id, bounds_of(seen)):
             break
         seen = Box.objects.get(pk=seen.pk)
@@ -192,9 +192,7 @@ def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
         box.judged_at = box.updated_at
 
 
-def _store(
-    box: Box, before: dict[str, Any] | None, fields: Mapping[str, Any], edit: Edit, near: Neighbourhood
-) -> Saved:
+def _store(box: Box, before: dict[str, Any] | None, fields: Mapping[str, Any], edit: Edit, near: NearbyCalls) -> Saved:
     pods = (
         Pod.objects.typed(fields["pods"], edit.editor, before["pods"] if before else ()) if "pods" in fields else None
     )

@@ -10,12 +10,12 @@ from django.db import connection, transaction
 from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from annotations.calls.assignment.nearby_calls import BATCH, Neighbourhood
+from annotations.calls.assignment.nearby_calls import BATCH, NearbyCalls
 from annotations.calls.choices import Action, Basis, Kind, Status
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.calls.saving.edits import Edit, opinion_of, revision_of
 from annotations.calls.saving.limits import check_bounds
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.jobs.models import Priority
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
@@ -36,7 +36,7 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Box, Sequence[Pod]]]
     for box in boxes:
         box.recording, box.kind, box.source = recording, Kind.IMPORTED, box.source or "import"
         check_bounds(box)
-    near = Neighbourhood(recording, count_change(recording.pk), boxes)
+    near = NearbyCalls(recording, lock_recording(recording.pk), boxes)
     for box in boxes:
         near.place(box)
     near.save()
@@ -68,14 +68,14 @@ def change_all(
     """
     for some in slices(list(picked.exclude(version=0).order_by("start_s").values_list("pk", flat=True))):
         with transaction.atomic():
-            cursor = count_change(recording.pk)
+            cursor = lock_recording(recording.pk)
             if still := list(picked.filter(pk__in=some)):
-                near = Neighbourhood(recording, cursor, still)
+                near = NearbyCalls(recording, cursor, still)
                 _change(near, [near.boxes[box.uuid] for box in still], fields, edit)
                 near.save(priority)
 
 
-def _change(near: Neighbourhood, boxes: list[Box], fields: Mapping[str, Any], edit: Edit) -> None:
+def _change(near: NearbyCalls, boxes: list[Box], fields: Mapping[str, Any], edit: Edit) -> None:
     prefetch_related_objects(boxes, "pods")
     for box in boxes:
         for name, value in {**fields, "version": box.version + 1, "updated_at": timezone.now()}.items():

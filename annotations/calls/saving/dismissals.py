@@ -5,12 +5,12 @@ from dataclasses import replace
 from django.core.exceptions import PermissionDenied
 
 from annotations.calls.assignment.nearby_boxes import standing_dismissals
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Action, Basis, Kind, Status
 from annotations.calls.models import Box
 from annotations.calls.saving import boxes
 from annotations.calls.saving.edits import Conflict, Edit, already_saved, atomic_edit, opinion_of, revision_of
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.people.models import Level
 
 
@@ -57,16 +57,16 @@ def reopen(proposal: Box, edit: Edit) -> None:
     _record(box, Action.REOPENED, edit, near)
 
 
-def _open(proposal: Box, edit: Edit) -> tuple[Neighbourhood, Box | None]:
+def _open(proposal: Box, edit: Edit) -> tuple[NearbyCalls, Box | None]:
     """The proposal as it now is, or None if this change is stored already."""
     edit.require(Level.ANNOTATOR)
-    cursor = count_change(proposal.recording_id)
-    near = Neighbourhood(proposal.recording, cursor, [Box.objects.get(pk=proposal.pk)])
+    cursor = lock_recording(proposal.recording_id)
+    near = NearbyCalls(proposal.recording, cursor, [Box.objects.get(pk=proposal.pk)])
     repeated = already_saved(edit, lambda stored: stored.call_id == near.boxes[proposal.uuid].call_id)
     return near, None if repeated else near.boxes[proposal.uuid]
 
 
-def _record(box: Box, action: Action, edit: Edit, near: Neighbourhood) -> None:
+def _record(box: Box, action: Action, edit: Edit, near: NearbyCalls) -> None:
     box.version += 1
     if near.sealed:
         # Its call must not stir, or the others' pages would hear of it.

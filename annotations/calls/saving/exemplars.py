@@ -5,14 +5,14 @@ from django.utils import timezone
 
 from annotations.calls.models import Box, Exemplar
 from annotations.calls.saving.edits import Conflict
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.people.models import User
 
 
 @transaction.atomic
 def make_exemplar(seen: Box, version: int, by: User | None) -> None:
-    touch(seen.recording_id, [seen.call_id])
+    mark_changed(seen.recording_id, [seen.call_id])
     box = Box.objects.select_related("call__label").get(pk=seen.pk)
     if box.version != version:
         raise Conflict(box)

@@ -6,12 +6,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.calls.assignment.box_comparison import disagree, shared_s
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import LONGEST_CALL_S, Action, Status
 from annotations.calls.models import Box, Revision
 from annotations.calls.saving.boxes import check_undoable
 from annotations.calls.saving.edits import Conflict, Edit, Saved, already_saved, atomic_edit, revision_of
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Refused
 from annotations.people.models import Level
 
@@ -26,7 +26,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     An undo gives all the boxes their former pins, so it leaves no word of the expert's behind.
     """
     edit.require(Level.EXPERT)
-    cursor = count_change(seen.recording_id)
+    cursor = lock_recording(seen.recording_id)
     if saved := already_saved(edit, lambda stored: stored.pk == seen.pk):
         return saved
     if cursor.sealed:
@@ -36,7 +36,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     undone = Revision.objects.filter(box=seen, change_id=edit.undoes).first() if edit.undoes else None
     restored: Pins | None = undone.former_pins if undone else None
     concerned = Q(pk__in=[seen.pk, (into or seen).pk]) | Q(uuid__in=list(restored or ()), recording=seen.recording)
-    near = Neighbourhood(seen.recording, cursor, Box.objects.filter(concerned))
+    near = NearbyCalls(seen.recording, cursor, Box.objects.filter(concerned))
     box = near.boxes[seen.uuid]
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
@@ -60,7 +60,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     return Saved(box, box.version, new=True)
 
 
-def _new_pins(box: Box, into: Box | None, near: Neighbourhood) -> Pins:
+def _new_pins(box: Box, into: Box | None, near: NearbyCalls) -> Pins:
     """One pin for all the boxes of two calls or, to part a box, one for it and another for the rest of its call."""
     own = near.group_of(box)
     target = near.group_of(into) if into else None
@@ -86,7 +86,7 @@ def _pin_for_undo(box: Box) -> str | None:
     return str(box.pin) if box.pin else None
 
 
-def _check_not_regrouped_since(undone: Revision, pins: Pins, near: Neighbourhood) -> None:
+def _check_not_regrouped_since(undone: Revision, pins: Pins, near: NearbyCalls) -> None:
     """Refuse an undo if another expert has joined or parted these calls since."""
     boxes = [near.boxes[uuid] for uuid in map(UUID, pins) if uuid in near.boxes]
     later = Revision.objects.filter(

@@ -9,7 +9,7 @@ from annotations.jobs.models import Priority
 from annotations.recordings.changes import record_changed_calls
 
 
-class Turn(int):
+class RecordingLock(int):
     """A count, with whether the recording is sealed: that changes only under the same lock."""
 
     sealed: bool
@@ -20,7 +20,7 @@ class Turn(int):
         return turn
 
 
-def count_change(recording_id: int, by: int = 1) -> Turn:
+def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:
     """The next count. The counter stays locked until the commit, so changes become visible in the order counted."""
     table = ChangeCounter._meta.db_table
     with connection.cursor() as cursor:
@@ -30,12 +30,12 @@ def count_change(recording_id: int, by: int = 1) -> Turn:
             [recording_id, by, by],
         )
         count, sealed = cursor.fetchone()
-        return Turn(count, bool(sealed))
+        return RecordingLock(count, bool(sealed))
 
 
 @transaction.atomic(savepoint=False)
-def touch(recording_id: int, calls: Iterable[int] = (), priority: Priority = Priority.FOLLOW_UP) -> None:
+def mark_changed(recording_id: int, calls: Iterable[int] = (), priority: Priority = Priority.FOLLOW_UP) -> None:
     """Tell open pages and the pipeline that more is known of some calls or of the recording."""
-    cursor = count_change(recording_id)
+    cursor = lock_recording(recording_id)
     Call.objects.filter(pk__in=list(calls)).update(cursor=cursor)
     record_changed_calls({recording_id: cursor}, priority)

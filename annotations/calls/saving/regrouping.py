@@ -8,11 +8,11 @@ from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
 from annotations.calls import visibility
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.jobs.models import Priority
 from annotations.recordings.changes import priority_for
 from annotations.recordings.models import Recording
@@ -39,10 +39,10 @@ def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, 
     changed = 0
     for some in slices(ids):
         with transaction.atomic():
-            cursor, count = count_change(recording.pk), 0
+            cursor, count = lock_recording(recording.pk), 0
             places = Box.objects.filter(pk__in=some).values_list("uuid", "call_id", "start_s", "end_s", named=True)
             if places:
-                near = Neighbourhood(recording, cursor, places)
+                near = NearbyCalls(recording, cursor, places)
                 near.reconsider(place.uuid for place in places)
                 count = near.save(priority, joining=joining)
             # A count that rose for nothing would set all the workers going.

@@ -5,7 +5,7 @@ from django.db.models import F
 
 from annotations.calls.bounded import sound_key
 from annotations.calls.models import Call
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.recordings.deployments.timeline import ending_at
 from annotations.recordings.models import RecordingQuerySet
 
@@ -20,5 +20,5 @@ def rekey_crossing_calls(recordings: RecordingQuerySet) -> None:
     for call in crossing.filter(recording__in={*ids, *ending_at(ids)}):
         if (key := sound_key(call, call.recording.sha256)) != call.key:
             with transaction.atomic():
-                touch(call.recording_id, [call.pk])
+                mark_changed(call.recording_id, [call.pk])
                 Call.objects.filter(pk=call.pk, key=call.key).update(key=key)

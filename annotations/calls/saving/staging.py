@@ -24,7 +24,7 @@ from annotations.calls.choices import Action, Basis, CallStatus, Kind
 from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opinion, Revision
 from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.edits import state_of
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.calls.saving.regrouping import regroup_boxes
 from annotations.core.inserting import insert
 from annotations.people.models import User
@@ -107,7 +107,7 @@ class Staging:
     def reveal(self, staged: BoxQuerySet) -> bool:
         """Make each box a call in sight. Says whether all were still there."""
         steps = {pk: 1 + count // BATCH for pk, count in sorted(self.counts.items())}
-        record_changed_calls({pk: count_change(pk, by=step) - step + 1 for pk, step in steps.items()})
+        record_changed_calls({pk: lock_recording(pk, by=step) - step + 1 for pk, step in steps.items()})
         ids, parameters = staged.values("pk").query.sql_with_params()
         with connection.cursor() as cursor:
             cursor.execute(

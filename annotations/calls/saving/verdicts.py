@@ -5,13 +5,13 @@ from uuid import uuid5
 
 from django.utils import timezone
 
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Action, Status
 from annotations.calls.models import Box
 from annotations.calls.saving.edits import Edit, revision_of, state_of
 
 
-def overrule_others(box: Box, edit: Edit, near: Neighbourhood) -> None:
+def overrule_others(box: Box, edit: Edit, near: NearbyCalls) -> None:
     """Withdraw the verdicts that differ from this box's. An undo brings back those that its change withdrew."""
     for other in near.group_of(box).present(but=box):
         status = _status_before_undone(other, edit) if edit.undoes else _status_beside(other, box)

@@ -67,7 +67,7 @@ class Export:
     def _calls(self) -> CallQuerySet:
         """Twins come once, unless a channel is asked for."""
         calls = Call.objects.filter(recording__in=self.places)
-        return calls if "channel" in self._picked else calls.once()
+        return calls if "channel" in self._picked else calls.without_twins()
 
     @cached_property
     def picked(self) -> BoxQuerySet | CallQuerySet:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from django.utils.dateparse import parse_datetime
 
 from annotations.core.errors import Refused
-from annotations.recordings.deployments.timeline import SEAM_S, Piece
+from annotations.recordings.deployments.timeline import SEAM_S, TimelineFile
 from annotations.recordings.models import RecordingQuerySet
 
 DATED = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[T ]+(.+))?")
@@ -90,9 +90,9 @@ class ClockFinder:
         rows = dated.values_list(
             "pk", "starts_at", "duration_s", *of_station, "collection__name", "collection__time_zone"
         )
-        self._pieces: dict[_Source, list[Piece]] = defaultdict(list)
+        self._pieces: dict[_Source, list[TimelineFile]] = defaultdict(list)
         for pk, at, duration_s, channel, station, zone, collection, usual_zone in rows.iterator():
-            piece = Piece(pk, channel or 1, at.timestamp(), at.timestamp() + duration_s)
+            piece = TimelineFile(pk, channel or 1, at.timestamp(), at.timestamp() + duration_s)
             self._pieces[_Source(station or "", collection, zone or usual_zone)].append(piece)
         self._reach = {source: list(accumulate((x.end for x in each), max)) for source, each in self._pieces.items()}
 

@@ -64,7 +64,7 @@ class Choices:
     """The label for rows that do not say what made the sound."""
 
 
-class Fate(StrEnum):
+class RowStatus(StrEnum):
     NEW = "new"
     KNOWN = "known"
     NO_CALL = "no_call"
@@ -77,7 +77,7 @@ class Planned:
     recording: Recording | None = None
     meaning: Meaning = NO_MEANING
     bounds: dict[str, Any] = field(default_factory=dict)
-    fate: Fate = Fate.NEW
+    fate: RowStatus = RowStatus.NEW
     problem: str = ""
     rounded: tuple[Any, ...] = ()
     fingerprint: str = ""
@@ -137,7 +137,7 @@ class Plan:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
         rows, seen = map(self._plan, self.selections), set[int]()
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
-            new = [row for row in chunk if row.fate == Fate.NEW]
+            new = [row for row in chunk if row.fate == RowStatus.NEW]
             # A detector repeats a row nearby if at all, and may give a million.
             if self._run and len(seen) > 10 * ROWS_AT_ONCE:
                 seen.clear()
@@ -159,7 +159,7 @@ class Plan:
     def _plan(self, selection: Selection) -> Planned:
         row = Planned(selection)
         if selection.left_out:
-            return Planned(selection, meaning=Meaning(skip=True), fate=Fate.NO_CALL)
+            return Planned(selection, meaning=Meaning(skip=True), fate=RowStatus.NO_CALL)
         sha256 = selection.text.get("recording_sha256", "")
         row.recording, row.problem = self._recording(selection.place, selection.path, sha256)
         if selection.at and not selection.problem:
@@ -191,7 +191,7 @@ class Plan:
                 row.fingerprint = digest(row.recording.pk, *row.rounded, selection.label.casefold(), *run)
         except Refused as error:
             row.problem = str(error)
-        row.fate = Fate.PROBLEM if row.problem else Fate.NO_CALL if row.meaning.skip else Fate.NEW
+        row.fate = RowStatus.PROBLEM if row.problem else RowStatus.NO_CALL if row.meaning.skip else RowStatus.NEW
         return row
 
     def _why_not_taken(self, selection: Selection) -> str:
@@ -285,7 +285,7 @@ class Plan:
                 (row.fingerprint, row.meaning.pods, *map(said.text.get, ("note", "author")), *said.other.values())
             )
             if row.repeats or whole in seen:
-                row.fate = Fate.KNOWN
+                row.fate = RowStatus.KNOWN
             seen.add(whole)
 
     def _hold(self, recordings: set[int]) -> None:
@@ -314,7 +314,7 @@ def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
     stored = dict(earlier.values_list("fingerprint", "pk"))
     for row in rows:
         row.repeats = [stored[row.fingerprint]] if row.fingerprint in stored else []
-        row.fate = Fate.KNOWN if row.repeats or hash(row.fingerprint) in seen else Fate.NEW
+        row.fate = RowStatus.KNOWN if row.repeats or hash(row.fingerprint) in seen else RowStatus.NEW
         seen.add(hash(row.fingerprint))
 
 

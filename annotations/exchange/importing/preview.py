@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotations.exchange.importing.plan import Fate, Planned
+from annotations.exchange.importing.plan import Planned, RowStatus
 
 MOST_LISTED = 300
 ROWS_SHOWN = 8
@@ -24,15 +24,15 @@ class Preview:
     def add(self, row: Planned) -> None:
         selection, recording = row.selection, row.recording
         self.counts[row.fate] += 1
-        self.counts["unclear"] += row.meaning.unclear and row.fate == Fate.NEW
-        self.counts["whole_file"] += selection.whole_file and row.fate == Fate.NEW
-        self.counts["unstated"] += row.meaning.unstated and row.fate != Fate.PROBLEM
+        self.counts["unclear"] += row.meaning.unclear and row.fate == RowStatus.NEW
+        self.counts["whole_file"] += selection.whole_file and row.fate == RowStatus.NEW
+        self.counts["unstated"] += row.meaning.unstated and row.fate != RowStatus.PROBLEM
         if selection.left_out:
             self.left_out[selection.left_out] += 1
             return
-        if row.fate == Fate.NEW:
+        if row.fate == RowStatus.NEW:
             self.pods.update(row.meaning.pods)
-        if row.fate == Fate.KNOWN and len(self.known_lines) < MOST_LISTED:
+        if row.fate == RowStatus.KNOWN and len(self.known_lines) < MOST_LISTED:
             self.known_lines.append(selection.line)
         if (problem := row_problem(row)) and len(self.problems) < MOST_LISTED:
             self.problems.append(problem)
@@ -64,7 +64,7 @@ class Preview:
         files = sorted(self.files.values(), key=lambda file: "problem" not in file)
         labels = sorted(self.labels.values(), key=lambda label: (not label["unclear"], -label["rows"]))
         return {
-            "counts": {name: self.counts[name] for name in (*Fate, "unclear")},
+            "counts": {name: self.counts[name] for name in (*RowStatus, "unclear")},
             "file_labels": self.counts["whole_file"],
             "unstated": self.counts["unstated"],
             "left_out": dict(self.left_out),

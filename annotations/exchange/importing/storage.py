@@ -20,7 +20,7 @@ from annotations.core.inserting import insert
 from annotations.detection import runs
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.labels import stored_label
-from annotations.exchange.importing.plan import ROWS_AT_ONCE, Fate, Plan, Planned
+from annotations.exchange.importing.plan import ROWS_AT_ONCE, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.presence.models import FileLabel
@@ -111,12 +111,12 @@ class _Writer:
                 self._names_orcas |= bool(row.meaning.label and row.meaning.label.species == ORCA)
                 if row.recording:
                     self._named[row.recording.pk] = self._named.get(row.recording.pk, True) and not row.problem
-            if good_rows_only or not preview.counts[Fate.PROBLEM]:
-                new = [row for row in chunk if row.fate == Fate.NEW]
+            if good_rows_only or not preview.counts[RowStatus.PROBLEM]:
+                new = [row for row in chunk if row.fate == RowStatus.NEW]
                 self._stage([row for row in new if not row.selection.whole_file])
                 self._file_labels += [self._file_label(row) for row in new if row.selection.whole_file]
             report(self.plan.progress)
-        if preview.counts[Fate.PROBLEM] and not good_rows_only:
+        if preview.counts[RowStatus.PROBLEM] and not good_rows_only:
             raise HasProblems(preview)
         with transaction.atomic():
             # Imports are revealed in turn, so that the second of two at once finds the first one's rows.

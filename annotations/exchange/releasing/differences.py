@@ -18,7 +18,7 @@ COMPARED = {
 CHANGES = ("added", "removed", *COMPARED)
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     change: str
     id: str
     file: str
@@ -33,18 +33,20 @@ def _calls(release: Release) -> Iterator[dict[str, str]]:
         yield from (row for row in rows if row["kind"] == CALL)
 
 
-def changes(earlier: Release, later: Release) -> Iterator[Change]:
+def changes(earlier: Release, later: Release) -> Iterator[Difference]:
     kept = ("file", *(name for names in COMPARED.values() for name in names))
     before = {row["id"]: tuple(row[name] for name in kept) for row in _calls(earlier)}
     for row in _calls(later):
         place = row["id"], unguarded(row["file"]), row["start_s"]
         if row["id"] not in before:
-            yield Change("added", *place, "", unguarded(row["label"]))
+            yield Difference("added", *place, "", unguarded(row["label"]))
             continue
         was = dict(zip(kept, before.pop(row["id"]), strict=True))
         for change, names in COMPARED.items():
             if differing := [name for name in names if was[name] != row[name]]:
-                yield Change(change, *place, *("; ".join(f"{n} {each[n]}" for n in differing) for each in (was, row)))
+                yield Difference(
+                    change, *place, *("; ".join(f"{n} {each[n]}" for n in differing) for each in (was, row))
+                )
     for pk, values in before.items():
         was = dict(zip(kept, values, strict=True))
-        yield Change("removed", pk, unguarded(was["file"]), was["start_s"], unguarded(was["label"]), "")
+        yield Difference("removed", pk, unguarded(was["file"]), was["start_s"], unguarded(was["label"]), "")

@@ -47,7 +47,7 @@ def slug_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Selection(Export):
+class ReleaseSelection(Export):
     """Real collections or, if there are none, simulated ones. Private ones only for a private release."""
 
     private: bool = False
@@ -62,10 +62,10 @@ class Selection(Export):
         return real if real.exists() else allowed
 
 
-def selection_of(release: Release) -> Selection:
+def selection_of(release: Release) -> ReleaseSelection:
     if release.author and release.author.level < Level.EXPERT:
         raise Refused("Only an expert can make a release.")
-    return Selection(release.author, {**release.filters, "status": Status.VERIFIED}, private=release.private)
+    return ReleaseSelection(release.author, {**release.filters, "status": Status.VERIFIED}, private=release.private)
 
 
 def check(release: Release) -> None:
@@ -171,7 +171,7 @@ def freeze(release: Release, report: Callable[[float], None]) -> None:
         link.objects.bulk_create((link(release=release, recording_id=pk) for pk in tally.recordings), 1000)
 
 
-def _collections_of(recordings: set[int], selection: Selection) -> QuerySet[Collection]:
+def _collections_of(recordings: set[int], selection: ReleaseSelection) -> QuerySet[Collection]:
     pairs = selection.within.values_list("pk", "collection").iterator()
     return Collection.objects.filter(pk__in={collection for pk, collection in pairs if pk in recordings})
 

@@ -81,7 +81,7 @@ def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
     spans = list(calls.filter(recording=recording).values_list("start_s", "end_s"))
     for channel in {stretch.channel for stretch in stretches if stretch.start_s < LONGEST_CALL_S}:
         if before := preceding(recording, channel):
-            last = visibility.calls(None).heard().filter(recording=before, end_s__gt=before.duration_s - MARGIN_S)
+            last = visibility.calls(None).counted().filter(recording=before, end_s__gt=before.duration_s - MARGIN_S)
             spans += [(0, end_s - before.duration_s) for end_s in last.values_list("end_s", flat=True)]
     taken = {
         slot

@@ -11,7 +11,7 @@ from annotations.core.digests import digest
 from annotations.presence.encounters.assembly import MOST_PAUSED_S, Listening, curated_at, usual_gap_s
 from annotations.presence.encounters.tracks import orca_calls
 from annotations.presence.hours.effort import effort_in
-from annotations.presence.hours.places import Place, places_in
+from annotations.presence.hours.places import StationInCollection, places_in
 from annotations.presence.hours.series import midnight
 from annotations.recordings.models import Collection
 
@@ -42,7 +42,7 @@ def joined_days(days: Iterable[str], collections: QuerySet[Collection], near: se
     return runs + [[day] for day in days if not _date(day)]
 
 
-def _bridged(place: Place, day: date, curated: list[tuple[float, float]]) -> bool:
+def _bridged(place: StationInCollection, day: date, curated: list[tuple[float, float]]) -> bool:
     """Whether an encounter runs through the midnight that begins a day. It reads the calls, not the workers' rows."""
     at, gap_s = midnight(day, place.collection.zone), usual_gap_s()
     reach_s = gap_s + MOST_PAUSED_S + 60

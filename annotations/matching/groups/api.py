@@ -131,7 +131,7 @@ class GroupList(GroupsView):
             }
             for group in groups.order_by("number")
         ]
-        unsorted = sheets.sortable(sorting).once().filter(Q(member=None) | Q(member__dropped=True)).count()
+        unsorted = sheets.sortable(sorting).without_twins().filter(Q(member=None) | Q(member__dropped=True)).count()
         catalogs = list(sorting.collection.applicable_catalogs().values("id", "name", "private"))
         return Response({**state, "groups": listed, "unsorted": unsorted, "catalogs": catalogs})
 

@@ -26,7 +26,7 @@ MOST_CALLS = 200_000
 
 
 def sort_calls(sorting: Sorting, report: Report) -> None:
-    calls, last_call = sortable(sorting).once(), _last_call()
+    calls, last_call = sortable(sorting).without_twins(), _last_call()
     if (count := calls.count()) > MOST_CALLS:
         raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
     ids, vectors = _described(calls, _part(report, 0, 0.3))
@@ -63,7 +63,7 @@ def offer_later_calls(sorting: Sorting, report: Report, *, again: bool) -> None:
     if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
         last_call = past_limit[0] - 1
         calls = calls.filter(pk__lte=last_call)
-    ids, vectors = _described(calls.once(), _part(report, 0, 0.5))
+    ids, vectors = _described(calls.without_twins(), _part(report, 0, 0.5))
     if len(ids):
         named, examples = _named_groups(sorting)
         offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
@@ -167,7 +167,7 @@ def split(decision: Decision, report: Report) -> None:
 
 def _described(calls: CallQuerySet, report: Report) -> tuple[Numbers, Vectors]:
     """The calls' ids and vectors, without those whose audio is away."""
-    missing = list(predictions.undescribed(calls).order_by("recording", "start_s").values_list("pk", flat=True))
+    missing = list(predictions.missing_features(calls).order_by("recording", "start_s").values_list("pk", flat=True))
     for first in range(0, len(missing), predictions.AT_ONCE):
         report(first / len(missing))
         predictions.describe_calls(

@@ -4,11 +4,11 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from annotations.calls import visibility
-from annotations.calls.assignment.nearby_calls import Neighbourhood
+from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import CallStatus, Kind
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
-from annotations.calls.saving.lock import Turn, count_change
+from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.models import Group, Member, MemberQuerySet, OwnLabel
@@ -44,7 +44,7 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:
     for some in slices(list(behind(members).order_by("call__start_s").values_list("pk", flat=True))):
         with transaction.atomic():
-            if (cursor := count_change(recording.pk)).sealed:
+            if (cursor := lock_recording(recording.pk)).sealed:
                 return
             labels = {each.pk: each.label for each in Member.objects.filter(pk__in=some).select_related("label")}
             found = list(Box.objects.present().filter(call__in=list(labels), kind=Kind.DETECTED))
@@ -59,11 +59,11 @@ def lift_labels(recording: Recording) -> None:
     """From a recording that has been sealed, since they are an expert's word. Its opening spreads them again."""
     labelled = recording.boxes.filter(own_label__isnull=False).order_by("start_s")
     for some in slices(list(labelled.values_list("pk", flat=True))):
-        _relabel(recording, count_change(recording.pk), dict.fromkeys(Box.objects.filter(pk__in=some)), Priority.LONG)
+        _relabel(recording, lock_recording(recording.pk), dict.fromkeys(Box.objects.filter(pk__in=some)), Priority.LONG)
     Member.objects.filter(recording=recording).update(spread=None)
 
 
-def _relabel(recording: Recording, cursor: Turn, labels: dict[Box, Label | None], priority: Priority) -> None:
+def _relabel(recording: Recording, cursor: RecordingLock, labels: dict[Box, Label | None], priority: Priority) -> None:
     """A box that is to have no group's label gets its own back."""
     if not labels:
         return
@@ -72,7 +72,7 @@ def _relabel(recording: Recording, cursor: Turn, labels: dict[Box, Label | None]
     freed = OwnLabel.objects.filter(box__in=[box for box, label in labels.items() if not label])
     own = {each.pk: each.label for each in freed.select_related("label")}
     freed.delete()
-    near = Neighbourhood(recording, cursor, labels)
+    near = NearbyCalls(recording, cursor, labels)
     for box in (near.boxes[each.uuid] for each in labels):
         box.label = labels[box] or own.get(box.pk, box.label)
         near.place(box)

@@ -15,7 +15,7 @@ from annotations.calls.saving import dismissals
 from annotations.calls.saving.edits import Conflict, Edit
 from annotations.calls.saving.exemplars import make_exemplar
 from annotations.calls.saving.limits import usable_label
-from annotations.calls.saving.lock import count_change
+from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Refused
 from annotations.matching.groups.models import Decision, Group, Step
 from annotations.matching.groups.sheets import calls_of, judged_as, members_of, unnamed
@@ -44,7 +44,7 @@ def name(group: Group, decision: Decision, asked: Mapping[str, Any]) -> None:
 
     # Under these locks, nobody can judge a call between the look at it and its verdict.
     for recording in sorted({member.recording_id for member in members}):
-        count_change(recording)
+        lock_recording(recording)
     calls = calls_of(group.sorting, decision.editor).filter(pk__in=[member.pk for member in members])
     named = judged_as(group, calls).with_sound().in_bulk()
     open_calls = unnamed(calls).with_sound().in_bulk() | named

@@ -10,7 +10,7 @@ from django.db.models import F
 
 from annotations.core.spans import merged, within
 from annotations.presence.hours.counts import add_types
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Bout, Encounter, Hour
 from annotations.recordings.deployments.timeline import moment
 
@@ -37,7 +37,7 @@ class Curated:
     fixed_end: bool
 
 
-def curated_at(place: Place) -> list[Curated]:
+def curated_at(place: StationInCollection) -> list[Curated]:
     here = Encounter.objects.filter(
         recording__collection=place.collection,
         recording__stations__station=place.station,
@@ -76,7 +76,7 @@ class Listening:
 
 
 @dataclass
-class Draft:
+class EncounterDraft:
     start: float
     end: float
     curated: Curated | None = None
@@ -103,10 +103,12 @@ class Draft:
         return encounter
 
 
-def assemble(bouts: Iterable[Bout], curated: Sequence[Curated], listening: Listening, gap_s: float) -> list[Draft]:
-    parts = [Draft(each.start - TICK_S, each.end, each) for each in curated]
-    parts += [Draft(bout.start, bout.end, None, [bout]) for bout in bouts]
-    drafts: list[Draft] = []
+def assemble(
+    bouts: Iterable[Bout], curated: Sequence[Curated], listening: Listening, gap_s: float
+) -> list[EncounterDraft]:
+    parts = [EncounterDraft(each.start - TICK_S, each.end, each) for each in curated]
+    parts += [EncounterDraft(bout.start, bout.end, None, [bout]) for bout in bouts]
+    drafts: list[EncounterDraft] = []
     for part in sorted(parts, key=lambda part: (part.start, part.curated is None)):
         if drafts and _joins(drafts[-1], part, listening, gap_s):
             last = drafts[-1]
@@ -118,7 +120,7 @@ def assemble(bouts: Iterable[Bout], curated: Sequence[Curated], listening: Liste
     return drafts
 
 
-def _joins(last: Draft, part: Draft, listening: Listening, gap_s: float) -> bool:
+def _joins(last: EncounterDraft, part: EncounterDraft, listening: Listening, gap_s: float) -> bool:
     if part.curated and (last.curated or part.curated.fixed_start):
         return False
     if last.curated and part.start < last.curated.end + TICK_S:

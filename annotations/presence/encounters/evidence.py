@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.template.defaultfilters import pluralize
 
-from analysis.pods import LIKELY, Heard, pod_probabilities
+from analysis.pods import LIKELY, TypeCount, pod_probabilities
 from analysis.population import Fit, population_probabilities
 from annotations.presence.models import Encounter
 from annotations.vocabulary.models import Label
@@ -34,7 +34,7 @@ def in_words(chance: float) -> str:
 
 
 @dataclass
-class Share:
+class TypeShare:
     """An encounter's calls of one type, or of none."""
 
     label: Label | None
@@ -121,7 +121,7 @@ class Repertoires:
         heard, catalogs = [], set()
         for kind in kinds:
             (label, named), fit = self._read(kind), Fit(*types[kind])
-            heard.append(Heard(frozenset(named) or self._users(label), fit.by_people, fit.confidence))
+            heard.append(TypeCount(frozenset(named) or self._users(label), fit.by_people, fit.confidence))
             catalogs.add(label and label.catalog_id)
         repertoires: dict[str, set[Hashable]] = defaultdict(set)
         for pk, pods in self._pods.items():
@@ -130,12 +130,12 @@ class Repertoires:
                     repertoires[pod].add(label.call_type_id)
         return pod_probabilities(heard, repertoires)
 
-    def mix(self, types: Types) -> list[Share]:
+    def mix(self, types: Types) -> list[TypeShare]:
         """The commonest type first, and the calls of none last."""
-        shares: dict[int | None, Share] = {}
+        shares: dict[int | None, TypeShare] = {}
         for kind, (by_people, by_machine, _) in types.items():
             label = self._labels.get(self.type_of(kind) or 0)
-            share = shares.setdefault(label.pk if label else None, Share(label, sorted(self._users(label))))
+            share = shares.setdefault(label.pk if label else None, TypeShare(label, sorted(self._users(label))))
             share.by_people += int(by_people)
             share.by_machine += int(by_machine)
         return sorted(shares.values(), key=lambda share: (not share.label, -share.calls, str(share.label)))

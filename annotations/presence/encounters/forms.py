@@ -14,7 +14,7 @@ from annotations.calls.models import LONGEST_NOTE
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.presence.encounters.assembly import curated_at
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
 from annotations.presence.refresh import lock, refresh
 from annotations.recordings.changes import record_change
@@ -94,7 +94,7 @@ class EncounterForm(forms.Form):
     @transaction.atomic
     def save(self, editor: User) -> None:
         encounter, data = self.encounter, self.cleaned_data
-        place = Place(encounter.station, encounter.collection)
+        place = StationInCollection(encounter.station, encounter.collection)
         lock(place)
         encounter.refresh_from_db()
         was = encounter.span

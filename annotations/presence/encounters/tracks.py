@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from annotations.presence.encounters.assembly import TICK_S
-from annotations.presence.encounters.evidence import Repertoires, Share
+from annotations.presence.encounters.evidence import Repertoires, TypeShare
 from annotations.presence.hours.heard_calls import HeardCall, calls_in, likeliest
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
 from annotations.vocabulary.species import ORCA
 
@@ -18,19 +18,19 @@ MOST_READ = 2000
 
 @dataclass(frozen=True)
 class Track:
-    share: Share
+    share: TypeShare
     marks: list[tuple[float, bool]]
     """Each time, and whether it is verified."""
 
 
-def orca_calls(place: Place, start: float, end: float) -> list[HeardCall]:
+def orca_calls(place: StationInCollection, start: float, end: float) -> list[HeardCall]:
     start, end = start - TICK_S, end + TICK_S
     return [call for call in calls_in(place.sounds(start, end), start, end) if call.species == ORCA]
 
 
 def tracks_of(encounter: Encounter, repertoires: Repertoires) -> tuple[list[Track], list[HeardCall]]:
     """With the calls that were read for them."""
-    place = Place(encounter.station, encounter.collection)
+    place = StationInCollection(encounter.station, encounter.collection)
     marks: dict[int | None, list[tuple[float, bool]]] = defaultdict(list)
     if encounter.calls <= MOST_READ:
         calls = orca_calls(place, *encounter.span)

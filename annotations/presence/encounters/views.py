@@ -34,7 +34,7 @@ from annotations.presence.encounters.forms import EncounterForm, Overtaken
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.encounters.tracks import Track, examples, tracks_of
 from annotations.presence.forms import offer, refuse_errors, visible_places
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.hours.series import midnight
 from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc
 from annotations.presence.outputs.figures import draw_tracks
@@ -76,7 +76,7 @@ class EncounterChoice(forms.Form):
             found = found.filter(Q(*map(self._in_period, self.places), Q(pk=0), _connector=Q.OR))
         return found.filter(calls__gte=asked["least"] or 0).select_related("station", "collection")
 
-    def _in_period(self, place: Place) -> Q:
+    def _in_period(self, place: StationInCollection) -> Q:
         """On its own station's calendar."""
         first, last, within = self.cleaned_data["first"], self.cleaned_data["last"], Q(**place.where)
         for lookup, day in (("ends_at__gte", first), ("starts_at__lt", last and last + timedelta(1))):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from annotations.calls import visibility
 from annotations.presence.hours.effort import EYE_S, effort_in
 from annotations.presence.hours.heard_calls import HeardCall, calls_in
-from annotations.presence.hours.places import HOUR_S, Place, Sound
+from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
 from annotations.presence.models import Bout, Count, FileLabel, Hour
 from annotations.vocabulary.species import ORCA
 
@@ -23,7 +23,7 @@ class Counted:
     bouts: list[Bout]
 
 
-def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
+def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
     """Nothing is stored. No bout runs across one of the sorted `cuts`."""
     start, end = hours[0], hours[-1] + HOUR_S
     sounds = place.sounds(start, end)
@@ -65,7 +65,7 @@ def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:
             yield from ((by_id[each.recording_id], subject) for subject in subjects)
 
 
-def count_all(place: Place, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:
+def count_all(place: StationInCollection, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:
     """From its first sound to its last, a day at a time, passing over the years between tapes."""
     reached = -math.inf
     for piece in place.timeline.all():

@@ -8,7 +8,7 @@ from django.db.models import F
 from annotations.calls import visibility
 from annotations.calls.models import Stretch
 from annotations.core.spans import Span, covered_s, merged, within, without
-from annotations.presence.hours.places import HOUR_S, Place, Sound
+from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
 from annotations.presence.models import FileLabel, Hour
 from annotations.recordings.deployments.timeline import SEAM_S
 from annotations.recordings.usable.spans import unusable_spans
@@ -19,7 +19,7 @@ BOUT_S = 5
 """A box that lasts longer than this into a later hour may hold calls there too."""
 
 
-def effort_in(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
+def effort_in(place: StationInCollection, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
     """A row for each of the hours that has sound. A moment is usable if any of the station's channels is."""
     by_id = {sound.recording: sound for sound in sounds}
     unusable, stretches = unusable_spans(by_id), _stretches(by_id)
@@ -64,7 +64,7 @@ def _stretches(sounds: dict[int, Sound]) -> dict[tuple[int, int], list[Span]]:
     return found
 
 
-def _undecided(place: Place, sounds: dict[int, Sound]) -> Iterable[Span]:
+def _undecided(place: StationInCollection, sounds: dict[int, Sound]) -> Iterable[Span]:
     """The spans in which an orca may have been heard, though none is counted there.
 
     All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.

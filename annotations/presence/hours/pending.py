@@ -5,18 +5,18 @@ from collections import defaultdict
 from django.db.models import QuerySet
 
 from annotations.core.spans import Span, covered_s, within
-from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Placement
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
 from annotations.recordings.models import ChannelStation, PendingChange
 
 
-def pending_channels(place: Place) -> QuerySet[ChannelStation]:
+def pending_channels(place: StationInCollection) -> QuerySet[ChannelStation]:
     """A place's channels whose recordings have changed since they were counted."""
     return place.channels.filter(recording__in=PendingChange.objects.awaiting("count_presence").values("recording"))
 
 
-def pending_hours(place: Place, start: int, end: int) -> tuple[dict[int, float], set[int]]:
+def pending_hours(place: StationInCollection, start: int, end: int) -> tuple[dict[int, float], set[int]]:
     """Of a span's hours: the seconds of such recordings in each, and those hours that some recording has left."""
     links = pending_channels(place).filter(recording__starts_at__range=(moment(start) - LONGEST_FILE, moment(end)))
     rows = links.values_list("recording", "recording__starts_at", "recording__duration_s")

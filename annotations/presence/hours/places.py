@@ -36,7 +36,7 @@ class Sound:
 
 
 @dataclass(frozen=True)
-class Place:
+class StationInCollection:
     station: Station
     collection: Collection
 
@@ -114,7 +114,7 @@ class Place:
         return self.channels.filter(starting | Q(recording__in=running))
 
 
-def detected_by(heard: Iterable[tuple[Place, QuerySet[ChannelStation]]]) -> str:
+def detected_by(heard: Iterable[tuple[StationInCollection, QuerySet[ChannelStation]]]) -> str:
     """In words, whose proposals count on some places' channels."""
     phrases = []
     for place, links in heard:
@@ -135,10 +135,10 @@ def _heard_by(run: Run, channels: dict[int, list[int]]) -> set[int]:
     return covered.difference(further) | {pk for pk, channel in boxed.distinct() if channel in channels[pk]}
 
 
-def places_in(collections: QuerySet[Collection]) -> list[Place]:
+def places_in(collections: QuerySet[Collection]) -> list[StationInCollection]:
     """Those with dated sound, by station."""
     places = [
-        Place(station, collection)
+        StationInCollection(station, collection)
         for collection in collections.filter(clips_of=None)
         for station in Station.objects.filter(
             Exists(dated_channels().filter(recording__collection=collection, station=OuterRef("pk")))

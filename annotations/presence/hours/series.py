@@ -12,7 +12,7 @@ from django.db import models
 from analysis.pods import LIKELY
 from annotations.presence.hours.heard_calls import ORCAS, UNTYPED
 from annotations.presence.hours.pending import pending_hours
-from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Bout, Count, Encounter, Hour
 from annotations.recordings.deployments.timeline import moment
 
@@ -22,7 +22,7 @@ LEAST_USABLE_S = 9.95
 Key = TypeVar("Key", date, int)
 
 
-class State(models.TextChoices):
+class HourState(models.TextChoices):
     CONFIRMED = "confirmed", "Confirmed by an expert"
     DETECTED = "detected", "Detected, not confirmed"
     ABSENT = "absent", "Examined, none heard"
@@ -31,7 +31,7 @@ class State(models.TextChoices):
     UNRECORDED = "unrecorded", "Not recorded"
 
 
-CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = State.values
+CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = HourState.values
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
     return hours
 
 
-def stored_hours(place: Place, subject: Subject, start: int, end: int) -> dict[int, Bin]:
+def stored_hours(place: StationInCollection, subject: Subject, start: int, end: int) -> dict[int, Bin]:
     """One subject's hours with sound, as the workers have counted them."""
     where = {**place.where, "hour__gte": start, "hour__lt": end}
     examined = "examined_s" if subject.of_orcas else "annotated_s"

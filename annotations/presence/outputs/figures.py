@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from annotations.presence.encounters.tracks import Track
-from annotations.presence.hours.series import Bin, Rate, Series, State
+from annotations.presence.hours.series import Bin, HourState, Rate, Series
 from annotations.presence.outputs.charts import labelled_slots, slot_name
 from annotations.presence.outputs.night import is_night
 from annotations.recordings.deployments.timeline import moment
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DARK, LIGHT, GREY = "#08415c", "#f0a030", "#c9ced2"
-COLOURS = dict(zip(State, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#8c3b46", "#ffffff"), strict=True))
+COLOURS = dict(zip(HourState, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#8c3b46", "#ffffff"), strict=True))
 """They differ in lightness too, for print in grey."""
 AXES = {"day": "Day", "month": "Month", "hour": "Hour of day"}
 FEWEST_SLOTS, MOST_PARTED = 5, 62
@@ -34,7 +34,7 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
             whole = Bin()
             for here in hours.values():
                 whole.add(here)
-            states[y, x], night[y, x] = State.values.index(whole.state), is_night(position, min(hours))
+            states[y, x], night[y, x] = HourState.values.index(whole.state), is_night(position, min(hours))
     axes = figure.subplots()
     place: Any = {
         "aspect": "auto",
@@ -43,7 +43,9 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
         "interpolation": "none",
     }
     axes.imshow(states, cmap=ListedColormap(list(COLOURS.values())), vmin=0, vmax=len(COLOURS) - 1, **place)
-    handles = [Patch(facecolor=COLOURS[state], edgecolor="0.4", linewidth=0.5, label=state.label) for state in State]
+    handles = [
+        Patch(facecolor=COLOURS[state], edgecolor="0.4", linewidth=0.5, label=state.label) for state in HourState
+    ]
     if position:
         # Hatching, since a tint would turn one state's colour into another's.
         shade: Any = {"facecolor": "none", "edgecolor": "0.35", "linewidth": 0, "hatch": "///"}
@@ -62,8 +64,8 @@ def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: st
     axes, effort = figure.subplots(2, sharex=True, height_ratios=(3, 1))
     edges, each = np.arange(len(rates) + 1) - 0.5, rates.values()
     for label, colour, shares in (
-        (State.DETECTED.label, LIGHT, [rate.share for rate in each]),
-        (State.CONFIRMED.label, DARK, [rate.confirmed_share for rate in each]),
+        (HourState.DETECTED.label, LIGHT, [rate.share for rate in each]),
+        (HourState.CONFIRMED.label, DARK, [rate.confirmed_share for rate in each]),
     ):
         axes.stairs([100 * (share or 0) for share in shares], edges, fill=True, color=colour, label=label)
     unknown: Any = {"facecolor": "none", "edgecolor": GREY, "hatch": "xxx", "linewidth": 0, "label": "No hour examined"}

@@ -11,7 +11,7 @@ from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.curation.publication import hidden_releases_warning
-from annotations.recordings.deployments.assignment import AT_ONCE, Placer, update_timeline
+from annotations.recordings.deployments.assignment import AT_ONCE, DeploymentAssigner, update_timeline
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.forms import CollectionChoice
 from annotations.recordings.models import START_FIELDS, Collection, NamedBy, Recording
@@ -72,7 +72,7 @@ def edit_recordings(
 def _edit_batch(
     ids: list[int], editor: User, station: str, channel: int | None, target: int | None, zone: str, publish: bool
 ) -> list[str]:
-    problems, placers = [], dict[int, Placer]()
+    problems, placers = [], dict[int, DeploymentAssigner]()
     destination = Collection.objects.visible_to(editor).get(pk=target) if target else None
     chosen = Recording.objects.visible_to(editor).filter(pk__in=ids).order_by("pk")
     for recording in chosen.exclude(collection=destination) if destination else ():
@@ -88,7 +88,7 @@ def _edit_batch(
             problems.append(f"{recording} has no channel {channel}.")
         elif station:
             if recording.collection_id not in placers:
-                placers[recording.collection_id] = Placer(recording.collection)
+                placers[recording.collection_id] = DeploymentAssigner(recording.collection)
             names = [station if channel in (None, n) else old for n, old in enumerate(recording.station_names, 1)]
             placers[recording.collection_id].name(recording, names)
             recording.stations.filter(station__name__iexact=station).update(named_by=NamedBy.PERSON)

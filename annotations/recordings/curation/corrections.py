@@ -25,7 +25,7 @@ from annotations.recordings.models import (
 @transaction.atomic
 def name_stations(recording: Recording, names: Sequence[str]) -> None:
     """Set the station of each channel in turn. An empty name means that it is not known."""
-    assignment.Placer(recording.collection).name(recording, names)
+    assignment.DeploymentAssigner(recording.collection).name(recording, names)
     assignment.update_timeline([recording.pk])
     recording.refresh_from_db(fields=START_FIELDS)
 
@@ -35,7 +35,7 @@ def follow_stations(collection: Collection, former: Sequence[str]) -> None:
     """Give the collection's stations to its recordings, except where one was given another station of its own."""
     old, new = dict(enumerate(former, 1)), dict(enumerate(collection.station_names, 1))
     changed = [channel for channel in sorted(old.keys() | new.keys()) if old.get(channel, "") != new.get(channel, "")]
-    placer = assignment.Placer(collection)
+    placer = assignment.DeploymentAssigner(collection)
     for channel in changed:
         links = ChannelStation.objects.filter(recording__collection=collection, channel=channel)
         links.filter(station__name__iexact=old.get(channel, "")).exclude(named_by=NamedBy.RULE).delete()

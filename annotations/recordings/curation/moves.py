@@ -5,7 +5,7 @@ from django.db import transaction
 
 from annotations.core.errors import Refused
 from annotations.recordings.changes import rebuild_derived, record_change
-from annotations.recordings.deployments.assignment import Placer, update_timeline
+from annotations.recordings.deployments.assignment import DeploymentAssigner, update_timeline
 from annotations.recordings.media.long_term import forget_days_of
 from annotations.recordings.models import START_FIELDS, Change, Collection, Recording, RecordingQuerySet
 
@@ -29,7 +29,7 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         recording.start_zone = "" if former_zone == target.time_zone else former_zone
         recording.year = recording.starts_at.astimezone(target.zone).year
     recording.save(update_fields=["collection", *START_FIELDS])
-    Placer(target).take_in(recording)
+    DeploymentAssigner(target).take_in(recording)
     _move_dependent_rows(recording, source)
     if source.applicable_catalogs().filter(private=True).exclude(pk__in=target.applicable_catalogs()).exists():
         forget_suggestions(Recording.objects.filter(pk=pk))

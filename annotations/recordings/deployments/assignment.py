@@ -29,7 +29,7 @@ def unclaimed(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
     return recordings.filter(~Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))), deleted=False)
 
 
-class Placer:
+class DeploymentAssigner:
     """Puts one collection's recordings in its deployments. Use it in a transaction, and then `update_timeline`."""
 
     def __init__(self, collection: Collection, *, keep_zone: bool = False) -> None:
@@ -172,12 +172,12 @@ def apply_rules_after(collection_id: int, after: int) -> int | None:
 
 
 def _apply_rules(ids: list[int]) -> list[int]:
-    placers: dict[int, Placer] = {}
+    placers: dict[int, DeploymentAssigner] = {}
     changed = []
     recordings = Recording.objects.filter(pk__in=ids).select_for_update().order_by("pk")
     for recording in recordings.prefetch_related("collection", "storage", "stations__station"):
         if recording.collection_id not in placers:
-            placers[recording.collection_id] = Placer(recording.collection)
+            placers[recording.collection_id] = DeploymentAssigner(recording.collection)
         links = {link.channel: link for link in recording.stations.all()}
         if placers[recording.collection_id].apply_rules(recording, links):
             changed.append(recording.pk)

@@ -17,7 +17,7 @@ LONGEST_FILE = timedelta(days=7)
 """A longer file is not looked for as the one before another."""
 
 
-class Piece(NamedTuple):
+class TimelineFile(NamedTuple):
     """One channel of one file, in seconds since 1970."""
 
     recording: int
@@ -54,37 +54,37 @@ class Timeline:
         timeline._files = alike.annotate(heard_on=Value(channel)).order_by("starts_at", "pk")
         return timeline
 
-    def all(self) -> list[Piece]:
+    def all(self) -> list[TimelineFile]:
         return _pieces(self._files)
 
-    def between(self, start: float, end: float) -> list[Piece]:
+    def between(self, start: float, end: float) -> list[TimelineFile]:
         inside = _pieces(self._files.filter(starts_at__gt=moment(start), starts_at__lt=moment(end)))
         return [piece for piece in self._begun_by(start)[::-1] if piece.end > start] + inside
 
-    def at(self, time: float) -> Piece | None:
+    def at(self, time: float) -> TimelineFile | None:
         """The file that holds a moment, or that begins a seam's width after it."""
         if holding := [piece for piece in self._begun_by(time) if piece.end > time]:
             return holding[0]
         later = self.after(time)
         return later if later and later.start - time <= SEAM_S else None
 
-    def before(self, time: float) -> Piece | None:
+    def before(self, time: float) -> TimelineFile | None:
         return max(self._begun_by(time), key=lambda piece: piece.end, default=None)
 
-    def after(self, time: float) -> Piece | None:
+    def after(self, time: float) -> TimelineFile | None:
         return next(iter(_pieces(self._files.filter(starts_at__gt=moment(time))[:1])), None)
 
     def bounds(self) -> tuple[float, float] | None:
         first, last = _pieces(self._files[:1]), _pieces(self._files.reverse()[:_EARLIER_FILES])
         return (first[0].start, max(piece.end for piece in last)) if first else None
 
-    def _begun_by(self, time: float) -> list[Piece]:
+    def _begun_by(self, time: float) -> list[TimelineFile]:
         return _pieces(self._files.filter(starts_at__lte=moment(time)).reverse()[:_EARLIER_FILES])
 
 
-def _pieces(files: QuerySet[Recording]) -> list[Piece]:
+def _pieces(files: QuerySet[Recording]) -> list[TimelineFile]:
     rows = files.values_list("pk", "heard_on", "starts_at", "duration_s")  # type: ignore[misc]
-    return [Piece(pk, channel, at.timestamp(), at.timestamp() + length) for pk, channel, at, length in rows]
+    return [TimelineFile(pk, channel, at.timestamp(), at.timestamp() + length) for pk, channel, at, length in rows]
 
 
 def following(recording: Recording, channel: int) -> Recording | None:
@@ -141,7 +141,7 @@ def _same_source(recording: Recording, channel: int) -> QuerySet[Recording]:
 
 
 @dataclass
-class Coverage:
+class TimeCoverage:
     """How files cover the time from the first one's start to the last one's end."""
 
     runs: list[tuple[float, float]] = field(default_factory=list)
@@ -149,7 +149,7 @@ class Coverage:
     overlaps: list[tuple[float, float]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, pieces: Iterable[Piece]) -> "Coverage":
+    def of(cls, pieces: Iterable[TimelineFile]) -> "TimeCoverage":
         """From pieces in order of time."""
         found = cls()
         for piece in pieces:

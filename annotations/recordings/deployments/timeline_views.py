@@ -12,7 +12,7 @@ from django.views.decorators.cache import cache_control
 from analysis.spectrogram.long_term import BAR_ROWS, ROWS
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.assignment import visible_deployments
-from annotations.recordings.deployments.timeline import Piece, Timeline, moment
+from annotations.recordings.deployments.timeline import Timeline, TimelineFile, moment
 from annotations.recordings.media import long_term
 from annotations.recordings.models import Recording
 
@@ -33,7 +33,7 @@ def read_time(request: HttpRequest, name: str, zone: ZoneInfo) -> float:
     return time.replace(tzinfo=time.tzinfo or zone).timestamp()
 
 
-def _annotator_url(piece: Piece, time: float) -> str:
+def _annotator_url(piece: TimelineFile, time: float) -> str:
     length_s = piece.end - piece.start
     start_s = min(max(time - piece.start, 0), max(length_s - OPENED_S / 6, 0))
     view = {"start": round(start_s, 3), "end": round(min(start_s + OPENED_S, length_s), 3), "channel": piece.channel}

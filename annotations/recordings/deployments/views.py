@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
-from annotations.recordings.deployments.assignment import Placer, unclaimed, visible_deployments
+from annotations.recordings.deployments.assignment import DeploymentAssigner, unclaimed, visible_deployments
 from annotations.recordings.deployments.forms import DeploymentForm, DriftForm, StationForm, remove_deployment, zone_at
-from annotations.recordings.deployments.timeline import Coverage, Timeline, moment
+from annotations.recordings.deployments.timeline import TimeCoverage, Timeline, moment
 from annotations.recordings.ingest.doubtful_starts import doubted
 from annotations.recordings.models import Collection, Deployment, Recording, WatchedPath
 from annotations.recordings.usable.views import usable_sound
@@ -59,7 +59,7 @@ def deployments(request: HttpRequest) -> HttpResponse:
 def unclaimed_files(request: HttpRequest, pk: int) -> HttpResponse:
     collection = get_object_or_404(_collections(request), pk=pk)
     files = unclaimed(collection.recordings.select_related("storage")).order_by("place", "pk")
-    page, placer = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), Placer(collection)
+    page, placer = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), DeploymentAssigner(collection)
     context = {"collection": collection, "page": page, "rows": [(each, placer.claimants(each)) for each in page]}
     return render(request, "recordings/unclaimed.html", context)
 
@@ -77,7 +77,7 @@ def _longest(spans: list[tuple[float, float]]) -> dict[str, Any]:
 def deployment(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _deployment(request, pk)
     pieces = Timeline(deployment=pk).all()
-    coverage = Coverage.of(pieces)
+    coverage = TimeCoverage.of(pieces)
     files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
     passed_over = shown.watched_paths.filter(status=WatchedPath.Status.PASSED_OVER).order_by("pk")
     context: dict[str, Any] = {

@@ -15,7 +15,7 @@ from annotations.jobs.models import Priority
 from annotations.people.models import User
 from annotations.recordings.changes import record_change
 from annotations.recordings.curation.corrections import name_stations, settle_start
-from annotations.recordings.deployments.assignment import Placer, update_timeline
+from annotations.recordings.deployments.assignment import DeploymentAssigner, update_timeline
 from annotations.recordings.deployments.time_zones import zone_name
 from annotations.recordings.ingest.doubtful_starts import start_note, take_stated_start
 from annotations.recordings.ingest.names import NameFacts
@@ -294,7 +294,9 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
     take_stated_start(recording, origin.start, arrival.hints.zone)
     recording.save()
     store_faults(recording, facts.faults)
-    Placer(collection, keep_zone=bool(arrival.hints.zone)).place_new(recording, arrival.stations_for(recording))
+    DeploymentAssigner(collection, keep_zone=bool(arrival.hints.zone)).place_new(
+        recording, arrival.stations_for(recording)
+    )
     extend_marks_to(recording)
     record_change(Change.NEW, [recording.pk], arrival.priority)
     return recording

@@ -15,7 +15,7 @@ from analysis.spectrogram.view import default_high_hz
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
-from annotations.recordings.deployments.timeline import SEAM_S, Piece, Timeline
+from annotations.recordings.deployments.timeline import SEAM_S, Timeline, TimelineFile
 from annotations.recordings.media.sound import summary_of
 from annotations.recordings.models import (
     ChannelStation,
@@ -99,7 +99,7 @@ def view(deployment: Deployment, start: float, end: float, width: int) -> Column
     return columns
 
 
-def _without_seams(pieces: list[Piece]) -> list[Piece]:
+def _without_seams(pieces: list[TimelineFile]) -> list[TimelineFile]:
     """Each file runs on to the next, where only a name's rounding parts them."""
     closed = (
         piece._replace(end=later.start) if 0 < later.start - piece.end <= SEAM_S else piece
@@ -108,7 +108,7 @@ def _without_seams(pieces: list[Piece]) -> list[Piece]:
     return [*closed, *pieces[-1:]]
 
 
-def _add_overview(columns: Columns, recording: Recording, piece: Piece) -> None:
+def _add_overview(columns: Columns, recording: Recording, piece: TimelineFile) -> None:
     # It loads SciPy, which the site can start without.
     from analysis.spectrogram.overview import Geometry, even_rows, map_tiers
 
@@ -125,11 +125,11 @@ def _add_overview(columns: Columns, recording: Recording, piece: Piece) -> None:
         columns.add(edges[at : until + 1], power, columns.high_hz)
 
 
-def _batches(pieces: list[Piece]) -> Iterator[list[Piece]]:
+def _batches(pieces: list[TimelineFile]) -> Iterator[list[TimelineFile]]:
     return (pieces[at : at + _AT_ONCE] for at in range(0, len(pieces), _AT_ONCE))
 
 
-def _add_files(columns: Columns, pieces: list[Piece]) -> None:
+def _add_files(columns: Columns, pieces: list[TimelineFile]) -> None:
     for batch in _batches(pieces):
         rows = LongTermColumns.objects.filter(link__recording__in=[piece.recording for piece in batch])
         found = rows.values_list("link__recording", "link__channel", "link__recording__rate", "levels")
@@ -176,7 +176,7 @@ def _measure(link_id: int) -> bool:
         link = ChannelStation.objects.select_related("recording").get(pk=link_id)
         recording, length_s = link.recording, link.recording.duration_s
         columns = Columns(0, length_s, max(round(length_s / FILE_COLUMN_S), 1), recording.default_high_hz)
-        _add_overview(columns, recording, Piece(recording.pk, link.channel, 0, length_s))
+        _add_overview(columns, recording, TimelineFile(recording.pk, link.channel, 0, length_s))
         with transaction.atomic():
             LongTermColumns.objects.create(link=link, levels=columns.levels().tobytes())
         return True

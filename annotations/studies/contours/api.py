@@ -22,6 +22,7 @@ from annotations.people.rights import person
 from annotations.studies.contours.boundaries import subunits_of
 from annotations.studies.contours.corrections import Stale, check_correctable, correct, latest_number, undo_correction
 from annotations.studies.contours.serializers import (
+    ContourVersionSerializer,
     CutContourSerializer,
     LineSerializer,
     NewCorrectionSerializer,
@@ -30,7 +31,6 @@ from annotations.studies.contours.serializers import (
     StandingContourSerializer,
     SubunitSerializer,
     UndoSerializer,
-    VersionSerializer,
 )
 from annotations.studies.subunits.opinion import second_opinion
 
@@ -90,7 +90,7 @@ class ContourUndo(APIView):
 
 
 class ContourHistory(APIView):
-    @extend_schema(responses=VersionSerializer(many=True))
+    @extend_schema(responses=ContourVersionSerializer(many=True))
     def get(self, request: Request, uuid: UUID) -> Response:
         """The corrections on the call's present channel, newest first, and then the tracker's contour."""
         call = visible_box(request, uuid).call
@@ -98,7 +98,7 @@ class ContourHistory(APIView):
         versions: list[dict[str, Any]] = [{"contour": each, "correction": each} for each in corrections]
         traced = Trace.objects.filter(call=call, key=call.key)
         versions += [{"contour": trace, "correction": None} for trace in traced]
-        return Response(VersionSerializer(versions, many=True).data)
+        return Response(ContourVersionSerializer(versions, many=True).data)
 
 
 class Draft(APIView):

@@ -10,7 +10,7 @@ from analysis.voices.voices import VOICES, contour_through
 from annotations.calls import visibility
 from annotations.calls.choices import Status
 from annotations.calls.models import Call
-from annotations.calls.saving.lock import touch
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.matching.contours import Points, contours_of, corrections_of, within
 from annotations.matching.models import Correction, CorrectionKind
@@ -38,7 +38,7 @@ def check_correctable(call: Call, person: User) -> None:
 @transaction.atomic
 def correct(call: Call, person: User, change_id: UUID, number: int, key: str, **contour: Any) -> bool:
     """Store `low`, `high` and `cuts` on top of version `number` of the sound `key`. False if already stored."""
-    touch(call.recording_id, [call.pk])
+    mark_changed(call.recording_id, [call.pk])
     call = Call.objects.select_related("recording").get(pk=call.pk)
     if earlier := Correction.objects.filter(change_id=change_id).first():
         if (earlier.box.call_id, earlier.author_id) != (call.pk, person.pk):
@@ -68,7 +68,7 @@ def correct(call: Call, person: User, change_id: UUID, number: int, key: str, **
 @transaction.atomic
 def undo_correction(call: Call, person: User, undoes: UUID) -> None:
     """Take back the person's own correction, so that the contour before it stands. A second time it does nothing."""
-    touch(call.recording_id, [call.pk])
+    mark_changed(call.recording_id, [call.pk])
     if (mine := Correction.objects.filter(change_id=undoes).select_related("box__call").first()) is None:
         return
     if (mine.box.call_id, mine.author_id) != (call.pk, person.pk):

@@ -13,7 +13,7 @@ MOST_CUTS = 100
 LARGEST_NUMBER = 1e7
 
 
-class Number(serializers.FloatField):
+class FiniteNumber(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
         number = super().to_internal_value(data)
         if not math.isfinite(number) or not 0 <= number <= LARGEST_NUMBER:
@@ -22,7 +22,7 @@ class Number(serializers.FloatField):
 
 
 class Points(Pairs):
-    child = serializers.ListField(child=Number(), min_length=2, max_length=2)
+    child = serializers.ListField(child=FiniteNumber(), min_length=2, max_length=2)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=MOST_POINTS, help_text="[seconds, hertz] pairs.", **options)
@@ -31,8 +31,8 @@ class Points(Pairs):
 class CutsSerializer(serializers.Serializer[Any]):
     """The times between a voice's subunits. A voice that is absent is cut by the rules."""
 
-    low = serializers.ListField(child=Number(), max_length=MOST_CUTS, required=False)
-    high = serializers.ListField(child=Number(), max_length=MOST_CUTS, required=False)
+    low = serializers.ListField(child=FiniteNumber(), max_length=MOST_CUTS, required=False)
+    high = serializers.ListField(child=FiniteNumber(), max_length=MOST_CUTS, required=False)
 
 
 class CutContourSerializer(serializers.Serializer[Any]):
@@ -59,7 +59,7 @@ class CorrectionSerializer(serializers.ModelSerializer[Correction]):
         fields = ["number", "kind", "author", "at"]
 
 
-class VersionSerializer(serializers.Serializer[Any]):
+class ContourVersionSerializer(serializers.Serializer[Any]):
     contour = CutContourSerializer()
     correction = CorrectionSerializer(allow_null=True, help_text="Null for the tracker's contour.")
 
@@ -87,7 +87,7 @@ class SecondOpinionSerializer(serializers.Serializer[Any]):
     subunits = ReadingSerializer(many=True)
 
 
-class StandingContourSerializer(VersionSerializer):
+class StandingContourSerializer(ContourVersionSerializer):
     contour = CutContourSerializer(allow_null=True, help_text="Null until the call has been analysed.")
     checked = serializers.BooleanField(help_text="False if any of it is the tracker's alone, as after the box grew.")
     number = serializers.IntegerField(help_text="How many corrections the call has.")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from analysis.subunits.splits import TEST_SHARE
-from annotations.studies.subunits.plots import Figure, Mark, Panel
+from annotations.studies.subunits.plots import Figure, Panel, PlotMark
 from annotations.studies.subunits.tables import Findings
 from annotations.vocabulary.spelling import label_key
 
@@ -72,8 +72,8 @@ def _histograms(findings: Findings) -> list[Panel]:
         panel = Panel.around(title, ("error", "splits"), extent)
         for number, count in sorted(bins.items()):
             left, right = edge(number), edge(number + 1)
-            panel.marks.append(Mark(panel.path([(left, 0), (left, count), (right, count), (right, 0)]), COLOURS[0]))
-        panel.marks.append(Mark(panel.path([(model["error"], 0), (model["error"], tallest)]), "currentColor", 1.5))
+            panel.marks.append(PlotMark(panel.path([(left, 0), (left, count), (right, count), (right, 0)]), COLOURS[0]))
+        panel.marks.append(PlotMark(panel.path([(model["error"], 0), (model["error"], tallest)]), "currentColor", 1.5))
         panel.note = f"{model['units']} units"
         panels.append(panel)
     return panels
@@ -88,7 +88,7 @@ def _unit(unit: Found, links: Links) -> Panel:
     rest = len(unit["labels"]) - len(colours)
     panel.key = colours | ({f"{rest} more": GREY} if rest else {})
     panel.marks = [_trace(panel, trace, colours.get(trace["label"], GREY), links) for trace in unit["traces"]]
-    panel.marks.append(Mark(panel.path(_in_khz(unit["mean_points"])), "currentColor", 2.2))
+    panel.marks.append(PlotMark(panel.path(_in_khz(unit["mean_points"])), "currentColor", 2.2))
     return panel
 
 
@@ -102,9 +102,9 @@ def _match(match: Found, unit: Found, links: Links) -> Panel:
     return panel
 
 
-def _trace(panel: Panel, trace: Found, colour: str, links: Links) -> Mark:
+def _trace(panel: Panel, trace: Found, colour: str, links: Links) -> PlotMark:
     title = f"{trace['label']} at {trace['start_s']:.2f} s"
-    return Mark(panel.path(_in_khz(trace["points"])), colour, 1.6, 0.7, title, links.get(trace["key"], ""))
+    return PlotMark(panel.path(_in_khz(trace["points"])), colour, 1.6, 0.7, title, links.get(trace["key"], ""))
 
 
 def _in_khz(points: list[list[float]]) -> list[tuple[float, float]]:

@@ -32,7 +32,7 @@ def chosen_calls(study: Study, collections: list[Collection]) -> CallQuerySet:
         wanted |= Q(label__in=Label.objects.filter(catalog=None).spelled(VARIABLE_CALL))
     if study.other_catalog:
         wanted |= Q(label__catalog=study.other_catalog)
-    verified = visibility.calls(None).verified().once().filter(unsure=False)
+    verified = visibility.calls(None).verified().without_twins().filter(unsure=False)
     return verified.filter(wanted, recording__collection__in=collections)
 
 

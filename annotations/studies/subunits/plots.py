@@ -35,7 +35,7 @@ class Axis:
         return round(self._first_px + (value - self._low) * self._px_per_unit, 1)
 
 
-class Mark(NamedTuple):
+class PlotMark(NamedTuple):
     """An SVG path. One with a `link` opens a call."""
 
     path: str
@@ -52,7 +52,7 @@ class Panel:
     title: str
     x: Axis
     y: Axis
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[PlotMark] = field(default_factory=list)
     key: dict[str, str] = field(default_factory=dict)
     """Colours by name. There is room for eight."""
     note: str = ""

@@ -9,7 +9,7 @@ from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.detection.models import Coverage
-from annotations.exchange.importing.plan import Choices, Fate, Plan, Planned
+from annotations.exchange.importing.plan import Choices, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storage import HasProblems, import_rows
 from annotations.exchange.importing.undo import undo
@@ -77,13 +77,13 @@ class Command(SiteCommand):
             with self.progress("Importing") as show:
                 preview = import_rows(batch, plan, good_rows_only=good_rows_only, report=lambda done: show(done, 1))
             assert preview, "the batch is new"
-            if not (preview.counts[Fate.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
+            if not (preview.counts[RowStatus.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
                 batch.delete()
         except HasProblems as error:
             batch.pk, preview = None, error.preview
             first = (preview.problems + preview.file_problems())[0]
             hints = ["--recording ID chooses one."] * bool(preview.file_problems())
-            hints += ["--good-rows imports the other rows."] * bool(preview.counts[Fate.NEW])
+            hints += ["--good-rows imports the other rows."] * bool(preview.counts[RowStatus.NEW])
             self.refuse(" ".join([f"{error} ({first}).", *hints]), batch.name)
         return preview
 

@@ -8,7 +8,7 @@ from annotations.core.errors import Refused
 from annotations.presence.encounters.assembly import Listening, assemble, curated_at, cuts_of, usual_gap_s
 from annotations.presence.encounters.evidence import Repertoires
 from annotations.presence.hours.counts import count_all
-from annotations.presence.hours.places import Place
+from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter, in_utc
 from annotations.presence.station_command import StationCommand
 
@@ -45,7 +45,7 @@ class Command(StationCommand):
             self.stdout.write("No station has heard an orca call.")
 
 
-def _encounters(places: list[Place], gap_s: float) -> Iterator[Encounter]:
+def _encounters(places: list[StationInCollection], gap_s: float) -> Iterator[Encounter]:
     curated = [each for place in places for each in curated_at(place)]
     bouts, hours = [], []
     for day in (day for place in places for day in count_all(place, gap_s, cuts_of(curated))):

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from annotations.presence.encounters.assembly import usual_gap_s
 from annotations.presence.hours.counts import count_all
 from annotations.presence.hours.heard_calls import ORCAS
-from annotations.presence.hours.places import Place, detected_by
+from annotations.presence.hours.places import StationInCollection, detected_by
 from annotations.presence.hours.series import Bin, Series, merged, midnight
 from annotations.presence.models import in_utc
 from annotations.presence.station_command import StationCommand
@@ -48,7 +48,7 @@ class Command(StationCommand):
             self.stdout.write("No station has dated recordings. `orchive ingest --station NAME` gives them one.")
 
 
-def _counted(place: Place) -> dict[int, Bin]:
+def _counted(place: StationInCollection) -> dict[int, Bin]:
     hours: dict[int, Bin] = defaultdict(Bin)
     for counted in count_all(place, usual_gap_s(), []):
         for hour in counted.hours:
@@ -59,7 +59,7 @@ def _counted(place: Place) -> dict[int, Bin]:
     return hours
 
 
-def _bins(places: list[Place], by: str) -> Iterator[tuple[int, Bin]]:
+def _bins(places: list[StationInCollection], by: str) -> Iterator[tuple[int, Bin]]:
     hours, zone = merged([_counted(place) for place in places]), places[0].zone
     if not hours:
         return
