@@ -13,7 +13,7 @@ from rest_framework.test import APIClient
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box
-from annotations.calls.saving.boxes import change, draw
+from annotations.calls.saving.box_changes import change, draw
 from annotations.calls.saving.edits import Edit
 from annotations.calls.saving.lock import lock_recording
 from annotations.jobs.models import Job, State

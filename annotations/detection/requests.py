@@ -28,10 +28,10 @@ def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any
 def request_first_scans(recordings: RecordingQuerySet) -> None:
     """Queue a scan of new or lengthened recordings. One that comes alone, as an upload does, goes before a crowd."""
     unscanned = recordings.in_archive().exclude(scan__frames=F("frames")).order_by("pk")
-    waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection__in=recordings.values("collection"))
-    ids = list(unscanned.values_list("pk", flat=True))
-    alone = len(ids) == 1 and not waiting.exclude(recording__in=ids).exists()
-    request_scans(ids, Priority.NEW if alone else Priority.BACKLOG)
+    for collection in unscanned.order_by("collection").values_list("collection", flat=True).distinct():
+        ids = list(unscanned.filter(collection=collection).values_list("pk", flat=True))
+        waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection=collection).exclude(recording__in=ids)
+        request_scans(ids, Priority.NEW if len(ids) == 1 and not waiting.exists() else Priority.BACKLOG)
 
 
 def grown_scans() -> QuerySet[Scan]:

@@ -25,10 +25,9 @@ from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table
 from annotations.core.validation import validated
-from annotations.detection import runs
-from annotations.detection import validation as validating
+from annotations.detection import precision_recall, runs
 from annotations.detection.models import Judgement, Run, Threshold, Validation, name_of
-from annotations.detection.validation import THRESHOLDS, Curve
+from annotations.detection.precision_recall import THRESHOLDS, Curve
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
@@ -95,7 +94,7 @@ def draw(request: HttpRequest) -> HttpResponse:
     run = offered[asked["run"]]
     # A second click must not leave two samples.
     just_drawn = Validation.objects.filter(collection=collection, run=run, drawn_at__gt=timezone.now() - A_CLICK)
-    validation = just_drawn.first() or validating.draw_sample(collection, run, asked["each"], person(request))
+    validation = just_drawn.first() or precision_recall.draw_sample(collection, run, asked["each"], person(request))
     return redirect("judge-validation", validation.pk)
 
 
@@ -152,18 +151,18 @@ class RunComparisonForm(forms.Form):
         asked = _clean(self)
         self.runs = [(validation.run, asked["threshold"])]
         self.runs += [(self.others[asked["against"]], asked["other_threshold"])] if asked["against"] else []
-        self.recordings = validating.open_recordings(validation.collection)
+        self.recordings = precision_recall.open_recordings(validation.collection)
         for run, _ in self.runs:
             self.recordings = runs.covered(run, self.recordings)
 
     @cached_property
     def curves(self) -> list[Curve]:
         """The other run's precision is that of its validation with the most answers."""
-        found = [validating.curve(self.validation.run, self.validation, self.recordings)]
+        found = [precision_recall.curve(self.validation.run, self.validation, self.recordings)]
         for run, _ in self.runs[1:]:
             theirs = Validation.objects.filter(collection=self.validation.collection, run=run)
             fullest = theirs.annotate(judged=Count("judgements__answer")).order_by("judged", "pk").last()
-            found.append(validating.curve(run, fullest, self.recordings))
+            found.append(precision_recall.curve(run, fullest, self.recordings))
         return found
 
 
@@ -182,7 +181,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         "chosen": Threshold.objects.filter(collection=validation.collection).first(),
     }
     if len(comparison.runs) > 1:
-        hours = validating.hours_found(comparison.runs, comparison.recordings)
+        hours = precision_recall.hours_found(comparison.runs, comparison.recordings)
         one, other = (each.name for each in comparison.curves)
         kinds = {"Both": (True, True), f"Only {one}": (True, False), f"Only {other}": (False, True)}
         context["hours"] = [(name, hours[kind]) for name, kind in (*kinds.items(), ("Neither", (False, False)))]

@@ -16,7 +16,6 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.core.processes import lower_priority
-from annotations.jobs import broker
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.jobs.running import busy, run_waiting, worker_name
 
@@ -61,13 +60,12 @@ def run_undelivered(queue: Queue) -> None:
 
 
 def remove_old_jobs() -> None:
-    """Delete the rows of old jobs and dead workers, expired sessions, and the broker's spent messages."""
+    """Delete the rows of old jobs and dead workers, and expired sessions."""
     now = timezone.now()
     Job.objects.filter(state=State.DONE, finished_at__lt=now - KEEP_DONE).delete()
     Job.objects.filter(state=State.FAILED, finished_at__lt=now - KEEP_FAILED).delete()
     Worker.objects.filter(seen_at__lt=now - KEEP_DONE).delete()
     call_command("clearsessions")
-    broker.prune()
 
 
 def repeat(action: Callable[[], object], every_s: float, until: threading.Event | None = None) -> threading.Thread:

@@ -23,7 +23,7 @@ class Derived(models.Model):
 
 
 class Features(Derived):
-    """What the matcher compares, and how `annotations.matching.index_entries` lists the call for the workers' indexes."""
+    """What the matcher compares, and the call's entry in the workers' indexes."""
 
     call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="features")
     vector = models.BinaryField()

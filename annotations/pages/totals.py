@@ -27,7 +27,7 @@ class ArchiveTotals:
     verified: int = 0
 
     @classmethod
-    def of(cls, collection_years: Sequence["Holdings"]) -> Self:
+    def of(cls, collection_years: Sequence["ArchiveTotals"]) -> Self:
         return cls(*(sum(getattr(held, field.name) for held in collection_years) for field in fields(cls)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from annotations.detection.requests import renew_scans, resume_scans
 from annotations.exchange.importing.storage import finish_interrupted
 from annotations.exchange.tasks import remove_killed_releases, remove_old_uploads
+from annotations.jobs import broker
 from annotations.jobs.watch import remove_old_jobs
 from annotations.matching.tasks import renew_analyses
 from annotations.pipeline.batches import retry_failed_steps
@@ -25,6 +26,7 @@ def hourly() -> None:
     """Remove what is left over and queue what is missing. It also runs as a worker starts, and so after an upgrade."""
     _do_each(
         remove_old_jobs,
+        broker.prune,
         remove_abandoned_files,
         remove_killed_releases,
         remove_old_uploads,

@@ -19,7 +19,7 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from annotations.calls.saving.boxes import draw
+from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.edits import Edit
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job

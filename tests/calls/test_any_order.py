@@ -47,7 +47,7 @@ def outcome(recording):
 def test_three_peoples_boxes_round_two_real_calls_are_two_calls_in_every_order(world, work, shared_data):
     (path,) = shared_data.glob("recordings/*l-pod.flac")
     recording = ingest_file(path, world.collection).recording
-    work(task__startswith="detection.scan")
+    work(task__in=["calls.catch_up", "detection.scan"])
     assert recording.calls.proposed().overlapping(19, 27).exists()
     people, label, outcomes = {name: world.user(Level.ANNOTATOR, name) for name in THREE_PEOPLE}, world.label(), []
     for order in permutations(THREE_PEOPLE):

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from annotations.calls.models import Box, Opinion, Revision
-from annotations.calls.saving.boxes import change
+from annotations.calls.saving.box_changes import change
 from annotations.calls.saving.edits import Conflict, Edit
 from annotations.people.models import Level
 from annotations.vocabulary.models import Catalog, Pod

@@ -14,7 +14,7 @@ from analysis.clip import Clip
 from analysis.detection import scanner
 from analysis.detection.scanner import detect
 from annotations.calls.models import Box, Opinion
-from annotations.calls.saving.boxes import draw
+from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
 from annotations.detection import models, scans
@@ -22,7 +22,7 @@ from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import renew_scans, resume_scans, scan_collection
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job, Priority, Queue, State, Worker
-from annotations.jobs.running import run_job, run_waiting
+from annotations.jobs.running import run_waiting
 from annotations.matching.models import Features, Prediction
 from annotations.matching.requests import request_predictions
 from annotations.matching.serializers import with_states
@@ -33,7 +33,7 @@ from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 from tests.scoring.nuisances import moans
 from tests.simulated import RATE, box_round, scene
-from tests.world import run_pipeline
+from tests.world import run_pipeline, run_waiting_jobs
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,9 @@ def assert_one_each(found, calls):
 
 
 def run_next_job():
-    run_job(Job.objects.in_turn().first().pk)
+    """Run the next job besides the pipeline's, with no pause."""
+    run_pipeline()
+    run_waiting_jobs(pk=Job.objects.in_turn().first().pk)
 
 
 def test_every_channel_of_a_new_recording_is_scanned(world, work, heard):
@@ -184,11 +186,11 @@ def test_channels_are_scanned_together_and_a_death_at_every_step_cuts_no_call(
     scenes = [scene(seed, duration_s=24) for seed in (3, 4, 5)]
     soundfile.write(world.folder / "three.wav", np.column_stack([each.clip.samples for each in scenes]), RATE)
     recording = ingest_file(world.folder / "three.wav", world.collection).recording
+    run_pipeline()
     job = Scan.objects.get().job
     with monkeypatch.context() as patch:
-        patch.setattr(scans, "give_way", lambda: None)
         patch.setattr(Job, "report", lambda job, done: sys.exit())
-        while Scan.objects.get().stage == Stage.FINDING:
+        while Scan.objects.get().channels:
             with suppress(SystemExit):
                 scans.find_calls(Scan.objects.get(), job)
     for channel, truth in enumerate(scenes, 1):
@@ -219,6 +221,7 @@ def test_the_backlog_shows_its_time_left_at_the_measured_pace_and_hides_private_
     Job.objects.filter(task="matching.predict").update(result={"sound_s": 1, "spent_s": 50})
     world.add_recording()
     world.add_recording(collection=Collection.objects.create(name="Navy", private=True))
+    run_pipeline()
     assert "no bulk worker is running" in world.client(Level.EXPERT).get("/detection/").text
     for name in "abc":
         Worker.objects.create(name=name, queue=Queue.BULK, seen_at=timezone.now())
@@ -233,6 +236,7 @@ def test_the_backlog_shows_its_time_left_at_the_measured_pace_and_hides_private_
 
 def test_a_worker_leaves_a_recordings_backlog_to_the_one_that_has_it_in_hand(world):
     recording = world.add_recording()
+    run_pipeline()
     Job.objects.filter(task="detection.scan").update(state=State.RUNNING, worker="elsewhere:1")
     request_predictions(recording.pk, Priority.LAST)
     run_waiting(Queue.BULK)
@@ -240,9 +244,10 @@ def test_a_worker_leaves_a_recordings_backlog_to_the_one_that_has_it_in_hand(wor
 
 
 def test_a_recording_that_comes_alone_goes_before_a_crowd_which_is_all_scanned_before_it_is_typed(world):
-    for _ in range(5):
-        world.add_recording()
-    upload = world.add_recording(collection=Collection.objects.create(name="Uploads"))
+    for seed in range(4):
+        world.add_recording(scene(seed, duration_s=6).clip)
+    upload = world.add_recording(scene(9, duration_s=6).clip, Collection.objects.create(name="Uploads"))
+    run_pipeline()
     while Scan.objects.get(recording=upload).stage != Stage.DONE:
         run_next_job()
     assert Scan.objects.filter(stage=Stage.FINDING, job__priority=Priority.BACKLOG).count() == 4

@@ -192,6 +192,7 @@ def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monk
 
 def test_catching_up_with_a_large_import_is_long_work(tape, load, monkeypatch):
     monkeypatch.setattr(tasks, "CALLS_AT_ONCE", 3)
+    run_pipeline()
     load()
     run_waiting_jobs(task=UPDATE_DERIVED, priority__lt=Priority.SHORT)
     assert Job.objects.get(task=UPDATE_DERIVED, state=State.QUEUED).priority == Priority.LONG

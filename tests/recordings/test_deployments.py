@@ -31,6 +31,7 @@ from annotations.recordings.models import (
     Station,
 )
 from tests.recordings.audio_files import RATE, write_noise
+from tests.world import run_pipeline
 
 NOON = datetime(2020, 7, 1, 12, tzinfo=UTC)
 
@@ -149,6 +150,7 @@ def test_the_scan_of_a_watched_file_is_urgent_only_if_it_came_alone(world, monke
         write_noise(world.folder / f"{seed}.wav", seed)
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     watched_folders.look(deploy(world, "North", folder=world.folder, watched=True), lambda share: None)
+    run_pipeline()
     assert [job.priority for job in Job.objects.filter(task="detection.scan")] == [priority] * count
 
 

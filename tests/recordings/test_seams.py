@@ -17,6 +17,7 @@ from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.people.models import Level
 from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.models import ChannelStation, Collection, Deployment, Station
+from tests.world import run_pipeline
 
 RATE = 16_000
 TIMES = np.arange(12 * RATE) / RATE
@@ -89,6 +90,7 @@ def test_a_crossing_box_outlives_the_next_file_but_keeps_none_of_its_sound(world
     hidden = Collection.objects.create(name="Hidden", private=True)
     sent = admin.post(f"/recordings/{files[1].pk}/{fate}/", {"collection": hidden.pk}, format="multipart")
     assert sent.status_code == 302
+    run_pipeline()
     call = Call.objects.get()
     assert call.key != key
     assert soundfile.info(io.BytesIO(world.client().get(call.sound_url).getvalue())).duration == pytest.approx(

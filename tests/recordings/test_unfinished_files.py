@@ -28,7 +28,7 @@ def test_a_watched_file_that_grows_on_is_the_same_recording_scanned_again(world,
     def settle():
         while watched_folders.has_news(deployment):
             watched_folders.look(deployment, lambda share: None)
-        work(task="detection.scan")
+        work(task__in=["calls.catch_up", "detection.scan"])
         return Recording.objects.get()
 
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from analysis.agreement import krippendorff_alpha
 from annotations.calls.models import Box
-from annotations.calls.saving.boxes import change, draw
+from annotations.calls.saving.box_changes import change, draw
 from annotations.calls.saving.bulk import add_imported
 from annotations.calls.saving.edits import Edit
 from annotations.game.models import Player, Round

@@ -27,7 +27,7 @@ from annotations.calls.api.serializers import (
 )
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
-from annotations.calls.saving import boxes as editing
+from annotations.calls.saving import box_changes
 from annotations.calls.saving.edits import Conflict, Saved
 from annotations.calls.saving.exemplars import drop_exemplar, make_exemplar
 from annotations.calls.saving.joins import regroup
@@ -81,7 +81,7 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     def post(self, request: Request) -> Response:
         edit, fields = DrawSerializer(data=request.data, context={"request": request}).split()
         uuid, recording = fields.pop("id", None), fields.pop("recording")
-        saved = editing.draw(recording, fields, edit, uuid)
+        saved = box_changes.draw(recording, fields, edit, uuid)
         return self.answer(saved, 201 if saved.new else 200)
 
 
@@ -99,7 +99,7 @@ class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Box]):
     def change(self, data: Any) -> Response:
         box = self.get_object()
         edit, fields = ChangeSerializer(data=data, context={"request": self.request}).split()
-        return self.answer(editing.change(box, fields.pop("version"), fields, edit))
+        return self.answer(box_changes.change(box, fields.pop("version"), fields, edit))
 
 
 class Regroup(AnnotationView):

@@ -216,7 +216,7 @@ class BoxQuerySet(models.QuerySet["Box"]):
 
 
 class Box(Bounded):
-    """One source's claim about a call. Change one only through `annotations.calls.saving.boxes`."""
+    """One source's claim about a call. Change one only through `annotations.calls.saving.box_changes`."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.PROTECT, related_name="boxes")

@@ -1,1 +1,1 @@
-"""The ways in which boxes and calls change. `boxes` is the way in for one."""
+"""The ways in which boxes and calls change. `box_changes` is the way in for one."""

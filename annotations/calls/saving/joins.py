@@ -9,7 +9,7 @@ from annotations.calls.assignment.box_comparison import disagree, shared_s
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import LONGEST_CALL_S, Action, Status
 from annotations.calls.models import Box, Revision
-from annotations.calls.saving.boxes import check_undoable
+from annotations.calls.saving.box_changes import check_undoable
 from annotations.calls.saving.edits import Conflict, Edit, Saved, already_saved, atomic_edit, revision_of
 from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Refused

@@ -14,7 +14,7 @@ class RecordingLock(int):
 
     sealed: bool
 
-    def __new__(cls, count: int, sealed: bool) -> "Turn":
+    def __new__(cls, count: int, sealed: bool) -> "RecordingLock":
         turn = super().__new__(cls, count)
         turn.sealed = sealed
         return turn

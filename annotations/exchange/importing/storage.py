@@ -37,7 +37,7 @@ Report = Callable[[float], None]
 
 class HasProblems(Refused):
     def __init__(self, preview: Preview) -> None:
-        super().__init__(f"nothing was imported, since {preview.counts[Fate.PROBLEM]:,} row(s) have a problem")
+        super().__init__(f"nothing was imported, since {preview.counts[RowStatus.PROBLEM]:,} row(s) have a problem")
         self.preview = preview
 
 

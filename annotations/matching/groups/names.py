@@ -10,8 +10,7 @@ from django.core.exceptions import PermissionDenied
 from annotations.calls import visibility
 from annotations.calls.choices import CallStatus, Kind, Status
 from annotations.calls.models import Box, Call, Exemplar
-from annotations.calls.saving import boxes as editing
-from annotations.calls.saving import dismissals
+from annotations.calls.saving import box_changes, dismissals
 from annotations.calls.saving.edits import Conflict, Edit
 from annotations.calls.saving.exemplars import make_exemplar
 from annotations.calls.saving.limits import usable_label
@@ -90,11 +89,11 @@ def _judge(call: Call, group: Group, edit: Edit) -> dict[str, Any]:
     verified = {"label": group.label, "status": Status.VERIFIED, "unsure": False}
     before = {"label": box.label_id, "status": box.status, "unsure": box.unsure}
     if box.kind != Kind.DETECTED:
-        editing.change(box, box.version, {"status": Status.REJECTED} if group.no_call else verified, edit)
+        box_changes.change(box, box.version, {"status": Status.REJECTED} if group.no_call else verified, edit)
     elif group.no_call:
         dismissals.dismiss(box, edit)
     else:
-        editing.draw(call.recording, verified, replace(edit, call_status=call.status), accepting=box)
+        box_changes.draw(call.recording, verified, replace(edit, call_status=call.status), accepting=box)
     return {"call": call.pk, "box": box.pk, "fields": before}
 
 
@@ -111,7 +110,7 @@ def unname(group: Group, decision: Decision) -> int:
             if box.kind == Kind.DETECTED:
                 dismissals.reopen(box, edit)
             else:
-                editing.change(box, box.version, verdicts[box.pk]["fields"], edit)
+                box_changes.change(box, box.version, verdicts[box.pk]["fields"], edit)
         except (Conflict, Refused, PermissionDenied):
             left += 1
         else:

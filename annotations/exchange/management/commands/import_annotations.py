@@ -114,8 +114,8 @@ class Command(SiteCommand):
             )
         added = f"were imported as batch {result['batch']}" if result["batch"] else "are new"
         self.stdout.write(
-            f"{counts[Fate.NEW]:,} rows {added}. {counts[Fate.KNOWN]:,} are already there, "
-            f"{counts[Fate.NO_CALL]:,} mark no call, and {counts[Fate.PROBLEM]:,} have a problem."
+            f"{counts[RowStatus.NEW]:,} rows {added}. {counts[RowStatus.KNOWN]:,} are already there, "
+            f"{counts[RowStatus.NO_CALL]:,} mark no call, and {counts[RowStatus.PROBLEM]:,} have a problem."
         )
 
 
