@@ -16,7 +16,7 @@ from annotations.calls.api.annotations import ANSWERS, AnnotationView
 from annotations.calls.api.serializers import ConflictSerializer, EditSerializer, HowSerializer, SavedSerializer
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.calls.models import Box, ChangeCounter
-from annotations.calls.saving import boxes, dismissals
+from annotations.calls.saving import box_changes, dismissals
 from annotations.calls.saving.edits import Edit
 from annotations.detection.activity import ACTIVITY_PARTS
 from annotations.detection.models import Scan, Stage
@@ -119,5 +119,5 @@ class Accept(ProposalView):
         proposal = self.get_object()
         edit, fields = AcceptSerializer(data=request.data, context={"request": request}).split()
         chosen: Any = fields.pop("id", None)
-        saved = boxes.draw(proposal.recording, fields, edit, chosen, accepting=proposal)
+        saved = box_changes.draw(proposal.recording, fields, edit, chosen, accepting=proposal)
         return self.answer(saved, 201 if saved.new else 200)

@@ -8,7 +8,7 @@ from annotations.calls.assignment.nearby_boxes import standing_dismissals
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Action, Basis, Kind, Status
 from annotations.calls.models import Box
-from annotations.calls.saving import boxes
+from annotations.calls.saving import box_changes
 from annotations.calls.saving.edits import Conflict, Edit, already_saved, atomic_edit, opinion_of, revision_of
 from annotations.calls.saving.lock import lock_recording
 from annotations.people.models import Level
@@ -39,7 +39,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
     for own in group.present():
         if own.kind == Kind.ACCEPTED and own.author == edit.editor:
             drawing = own.revisions.get(version=1).change_id
-            boxes.change(own, own.version, {"deleted": True}, replace(edit, undoes=drawing))
+            box_changes.change(own, own.version, {"deleted": True}, replace(edit, undoes=drawing))
             return
     dismissals = standing_dismissals().filter(box__in=group.boxes)
     if not dismissals.filter(person=edit.editor).update(withdrawn=True):
