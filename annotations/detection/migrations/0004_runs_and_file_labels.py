@@ -122,7 +122,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="judgements",
-                        to="detection.precision_recall",
+                        to="detection.validation",
                     ),
                 ),
             ],
