@@ -57,7 +57,7 @@ class Parts:
     def presence(self) -> Grid:
         """How far each cell is kept, from 0 to 1. A peak is kept with its window's whole main lobe."""
         patches = np.clip((self.lasting - RAISED) / (PULSED - RAISED), 0, 1)
-        voiced = ndimage.maximum_filter1d((self.counted() & self.in_voices).any(axis=1), 5)[:, None]
+        voiced = ndimage.maximum_filter1d((self.heard() & self.in_voices).any(axis=1), 5)[:, None]
         allowed = np.where(voiced, self.in_band, self.in_voices)
         return np.asarray(np.maximum(widened(self.peaks, 2, 2) | self.buzz, patches) * allowed)
 
@@ -84,7 +84,7 @@ def find_parts(whitened: Spectra, snr: Grid, framing: Framing, band: Band) -> Pa
 
 
 def measure_activity(parts: Parts, snr: Grid, bin_hz: Grid) -> Activity:
-    excess = np.maximum(snr - 1, 0) * parts.counted()
+    excess = np.maximum(snr - 1, 0) * parts.heard()
     voices = excess[:, parts.in_voices]
     before = ndimage.maximum_filter1d(voices, hops(ECHO_S), axis=0, origin=hops(ECHO_S) // 2, mode="constant")
     clear = excess > np.maximum(BAND_RANGE * excess.max(axis=1, keepdims=True), 2)

@@ -9,7 +9,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Visitor
 from annotations.recordings.models import Change, Collection, PendingChange, RecordingQuerySet
 
-UPDATE_DERIVED = "calls.load_changes"
+UPDATE_DERIVED = "calls.catch_up"
 """The job that runs the pipeline."""
 FEW_RECORDINGS = 20
 

@@ -40,7 +40,7 @@ def open_page(browser):
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         if path.startswith("/review/"):
             # The queue is filled a moment after each save.
-            site.wait_until_idle("calls.load_changes")
+            site.wait_until_idle("calls.catch_up")
         page.goto(path)
         return page
 

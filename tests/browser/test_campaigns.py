@@ -42,7 +42,7 @@ def test_two_people_work_blind_and_an_expert_opens_and_adjudicates(site, open_pa
     expert.get_by_label("I understand").check()
     expert.get_by_role("button", name="Open it").click()
     expect(ben.rows).to_have_count(1)
-    site.wait_until_idle("calls.load_changes")
+    site.wait_until_idle("calls.catch_up")
     expert.reload()
     queue = expert.get_by_role("link", name="Adjudicate 1 disagreement").get_attribute("href")
     phone = open_page(site, queue, "expert", **PHONE)

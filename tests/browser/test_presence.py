@@ -16,7 +16,7 @@ def test_an_expert_settles_hours_with_one_key_each_offline_and_takes_that_back(s
     grid = page.url.replace("presence/", "presence/grid.csv").removeprefix(site.url)
 
     def doubtful_hours():
-        site.wait_until_idle("calls.load_changes")
+        site.wait_until_idle("calls.catch_up")
         rows = site.api("GET", grid).text.splitlines()
         return [row.split(",")[6] for row in rows if re.search("06-28T20:00:00-|06-29T22:00:00-", row)]
 

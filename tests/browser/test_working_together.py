@@ -356,7 +356,7 @@ def test_every_kind_of_change_outlives_its_tab_and_is_sent_by_another_page(site,
     expect(tile(page, proposal)).to_contain_text("Creak")
     expect(status).to_have_text("1 unsaved change")
 
-    site.wait_until_idle("calls.load_changes")
+    site.wait_until_idle("calls.catch_up")
     page.goto(f"/review/?recording={tape.id}&person=annotator")
     expect(page.locator("#call-label")).to_have_text("boat")
     page.keyboard.press("v")

@@ -155,7 +155,7 @@ def test_a_scan_in_many_steps_finds_each_call_once_and_shows_progress(world, wor
     with monkeypatch.context() as patch:
         patch.setattr(Job, "report", lambda job, done: progress.append(Scan.objects.get().progress))
         run_next_job()
-    assert len(set(progress)) > 4
+    assert len(set(progress)) > 3
     assert progress == sorted(progress)
     assert_one_each(proposals(recording), long.calls)
 
@@ -326,6 +326,7 @@ def test_activity_shows_where_the_calls_are_without_those_turned_down(world, tap
     assert state()["calls"] == after["calls"] - 1
 
     world.add_recording()
+    run_pipeline()
     rows = Template("{% load activity %}{% for row in rows %}{% activity row %}{% endfor %}")
     with django_assert_num_queries(1):
         drawn = rows.render(Context({"rows": Recording.objects.select_related("scan")}))

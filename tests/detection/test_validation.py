@@ -134,7 +134,7 @@ def test_the_first_experts_answer_stands(world, simulated):
 def test_the_chosen_threshold_feeds_presence_until_its_run_is_removed(world, simulated, command, work):
     def hours():
         rows = command("presence", "--json")[1]
-        work(task="calls.load_changes")
+        work(task="calls.catch_up")
         page = expert.get("/presence/grid.csv")
         stored = csv.DictReader(io.StringIO(b"".join(page.streaming_content).decode("utf-8-sig")))
         recorded = [(int(x["calls"]), x["state"], x["detected_by"]) for x in stored if x["state"] != "unrecorded"]

@@ -32,7 +32,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def tape(world, monkeypatch):
-    for module in ("importing.storing.ROWS_AT_ONCE", "importing.plan.ROWS_AT_ONCE"):
+    for module in ("importing.storage.ROWS_AT_ONCE", "importing.plan.ROWS_AT_ONCE"):
         monkeypatch.setattr(f"annotations.exchange.{module}", 2)
     world.label("N4")
     return world.add_recording(name="tape.wav")

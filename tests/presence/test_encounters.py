@@ -216,7 +216,7 @@ def test_an_encounter_keeps_its_address_through_a_restore_whatever_order_its_fil
     (before,), rows = stored(lab), Encounter.objects.count()
     Bout.objects.all().delete()
     rebuild_derived(Recording.objects.all())
-    jobs = Job.objects.filter(task__in=["calls.load_changes", "presence.refresh"])
+    jobs = Job.objects.filter(task__in=["calls.catch_up", "presence.refresh"])
     while job := jobs.in_turn().first():
         run_job(job.pk)
     assert (stored(lab), Encounter.objects.count()) == ([before], rows)

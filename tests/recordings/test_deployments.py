@@ -236,6 +236,7 @@ def test_the_long_term_spectrogram_shows_a_tone_at_its_time_and_pitch_and_gaps_a
     assert np.flatnonzero((shown != GAP).any(axis=0)).tolist() == [0, 60]
     assert shown[:, 60].argmax() == 1015 * ROWS // 4000
     post(world, f"/recordings/{tone.pk}/delete/")
+    run_pipeline()
     work(task=long_term.TASK)
     assert (picture(world, deployment, hours)[:, 60] == GAP).all()
 
