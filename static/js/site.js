@@ -1,7 +1,7 @@
 /** What every page does: play cards, ignore double clicks, mark where you are, and close menus. */
 
-import "./double-clicks.js";
-import "./cards.js";
+import "./toolkit/page/double-clicks.js";
+import "./toolkit/calls/cards.js";
 
 for (const link of document.querySelectorAll(".site-nav a")) {
   if (!location.pathname.startsWith(link.getAttribute("href") ?? "")) continue;

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Scale } from "../../static/js/annotator/view/scale.js";
-import { boxesAt, dragged, drawn, gripAt } from "../../static/js/annotator/work/bounds.js";
+import { Scale } from "../../static/js/toolkit/canvas/scale.js";
+import { boxesAt, dragged, drawn, gripAt } from "../../static/js/toolkit/canvas/bounds.js";
 import { covered } from "../../static/js/annotator/work/coverage.js";
-import { matchLabels, parsePods } from "../../static/js/toolkit/spelling.js";
+import { matchLabels, parsePods } from "../../static/js/toolkit/calls/label-search.js";
 
 const limits = { duration_s: 10, nyquist_hz: 4000 };
 const scale = new Scale({ start_s: 0, end_s: 10, low_hz: 0, high_hz: 4000 }, 1000, 400);

@@ -6,8 +6,8 @@ import { Outbox, ownersOfChanges } from "../../static/js/toolkit/outbox.js";
 import { draw, exemplar, patch } from "../../static/js/toolkit/edits.js";
 import { inWords, UndoStack } from "../../static/js/toolkit/undo.js";
 import { Files } from "../../static/js/annotator/view/files.js";
-import { tagsOf } from "../../static/js/annotator/view/boxes.js";
-import { ApiError } from "../../static/js/api.js";
+import { tagsOf } from "../../static/js/toolkit/canvas/boxes.js";
+import { ApiError } from "../../static/js/toolkit/api.js";
 import { BLANK, Store } from "../../static/js/annotator/work/store.js";
 
 const RECORDING = 7;

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { formatTime, parseTime, stationClock } from "../../static/js/toolkit/format.js";
-import { keyName } from "../../static/js/toolkit/keys.js";
+import { keyName } from "../../static/js/toolkit/page/keys.js";
 import { readAddress, writeAddress } from "../../static/js/annotator/view/address.js";
 import { paletteFor } from "../../static/js/annotator/view/palette.js";
-import { between, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/annotator/view/scale.js";
-import { frequencyTicks, timeTicks } from "../../static/js/annotator/view/ticks.js";
+import { between, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/toolkit/canvas/scale.js";
+import { frequencyTicks, timeTicks } from "../../static/js/toolkit/canvas/ticks.js";
 
 const limits = { duration_s: 2700, nyquist_hz: 22050 };
 const view = { start_s: 100, end_s: 120, low_hz: 0, high_hz: 12000 };

@@ -1,10 +1,10 @@
-import { find } from "../dom.js";
-import { Commands } from "../toolkit/commands.js";
-import { CallPanel } from "./panels/call-panel.js";
+import { find } from "../toolkit/dom.js";
+import { Commands } from "../toolkit/page/commands.js";
+import { CallPanel } from "./panels/call/call-panel.js";
 import { files, firstPicture, page, settings, spectrogram, stage, usualBand, viewport, whole } from "./picture.js";
 import { Playback } from "./sound/playback.js";
-import { reveal } from "./view/scale.js";
-import { Surface } from "./view/surface.js";
+import { reveal } from "../toolkit/canvas/scale.js";
+import { Surface } from "../toolkit/canvas/surface.js";
 import { AnalysisWatch } from "./work/analysis.js";
 import { Editor } from "./work/editor.js";
 import { labFields } from "./work/lab-fields.js";
@@ -15,8 +15,8 @@ import { Store } from "./work/store.js";
 import { Feed } from "./work/feed.js";
 import { Vocabulary } from "./work/vocabulary.js";
 
-/** @import {Annotation} from "./types.js" */
-/** @import {BoxedCall} from "./work/calls.js" */
+/** @import {Annotation} from "../toolkit/types.js" */
+/** @import {BoxedCall} from "../toolkit/calls/boxed-calls.js" */
 
 const SAY_FOR_MS = 3000;
 

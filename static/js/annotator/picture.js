@@ -1,21 +1,21 @@
 /** The spectrogram alone. The page runs this first, so that tiles are on their way while the rest of it loads. */
 
-import { find, pageData } from "../dom.js";
+import { find, pageData } from "../toolkit/dom.js";
 import { Settings } from "./settings.js";
 import { readAddress } from "./view/address.js";
 import { Files } from "./view/files.js";
 import { Spectrogram } from "./view/spectrogram.js";
-import { Surface } from "./view/surface.js";
+import { Surface } from "../toolkit/canvas/surface.js";
 import { Viewport } from "./view/viewport.js";
 
-/** @import {Band, Label, Person, Recording} from "./types.js" */
+/** @import {Band, Label, Person, Recording} from "../toolkit/types.js" */
 
 const FIRST_PICTURE_MS = 800;
 
 /**
  * @type {{recording: Recording, neighbours: import("./view/files.js").Neighbours, person: Person | null,
  *   labels: Label[], fields: import("./work/lab-fields.js").LabField[],
- *   may: {annotate: boolean, verify: boolean}, campaign: import("./panels/campaign.js").Terms | null}}
+ *   may: {annotate: boolean, verify: boolean}, campaign: import("./panels/recording/campaign.js").Terms | null}}
  */
 export const page = pageData("annotator-data");
 const { recording } = page;

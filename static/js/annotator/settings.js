@@ -1,7 +1,7 @@
-import { inNameOf, request } from "../api.js";
+import { inNameOf, request } from "../toolkit/api.js";
 import { Signal } from "../toolkit/signal.js";
 
-/** @import {Person} from "./types.js" */
+/** @import {Person} from "../toolkit/types.js" */
 
 const PUBLIC_KEY = "orchive.preferences";
 const SAVE_AFTER_MS = 400;

@@ -1,7 +1,7 @@
 /** A round on the screen. */
 
-import { element, find } from "../dom.js";
-import { keyName } from "../toolkit/keys.js";
+import { element, find } from "../toolkit/dom.js";
+import { keyName } from "../toolkit/page/keys.js";
 import { hush, playInTurn } from "./playlist.js";
 import { showScreen } from "./screens.js";
 

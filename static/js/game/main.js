@@ -1,9 +1,9 @@
 /** The course of a game: the warm-up, rounds, practice, and what to do when there is no round. */
 
-import { ApiError } from "../api.js";
-import { find } from "../dom.js";
+import { ApiError } from "../toolkit/api.js";
+import { find } from "../toolkit/dom.js";
 import { showRound, showVerdict } from "./board.js";
-import "./install.js";
+import "./install-button.js";
 import { answer, drill, practiceRounds, realRounds } from "./rounds.js";
 import { showPause, showScreen } from "./screens.js";
 import { changePlayer, player, showPlayer } from "./standings.js";

@@ -1,6 +1,6 @@
 /** Playing a round's calls one after another, until the player takes over. */
 
-import { stopCards, toggleCard } from "../cards.js";
+import { stopCards, toggleCard } from "../toolkit/calls/cards.js";
 
 const PAUSE_MS = 400;
 

@@ -1,7 +1,7 @@
 /** Getting rounds from the site, always one ahead. */
 
 import { poll } from "../toolkit/polling.js";
-import { request } from "../api.js";
+import { request } from "../toolkit/api.js";
 
 /**
  * @typedef {"left" | "right" | "neither" | "not_sure"} Choice

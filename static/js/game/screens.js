@@ -1,6 +1,6 @@
 /** The game shows one screen at a time: the welcome, a round, or a pause between rounds. */
 
-import { element, find } from "../dom.js";
+import { element, find } from "../toolkit/dom.js";
 import { hush } from "./playlist.js";
 
 /** @param {"welcome" | "board" | "pause"} name */

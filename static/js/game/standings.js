@@ -1,7 +1,7 @@
 /** The player's score, skill and place on the leaderboard. */
 
-import { request } from "../api.js";
-import { element, find, pageData } from "../dom.js";
+import { request } from "../toolkit/api.js";
+import { element, find, pageData } from "../toolkit/dom.js";
 
 /** @type {import("./rounds.js").Player} */
 export let player = pageData("player");

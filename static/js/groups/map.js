@@ -1,6 +1,6 @@
 /** Every call as a point. One pass over a flat array draws them or finds the nearest, so 100,000 need no index. */
 
-import { keyName } from "../toolkit/keys.js";
+import { keyName } from "../toolkit/page/keys.js";
 
 /** @import {Group} from "./types.js" */
 

@@ -1,12 +1,12 @@
 /** The Groups page: the map, the list of groups, and the keys that decide on the one on show. */
 
-import { isPassing, request } from "../api.js";
-import { toggleCard } from "../cards.js";
-import { element, find, refiller } from "../dom.js";
-import { commands, loaded, openPage, say } from "../review/page-frame.js";
+import { isPassing, request } from "../toolkit/api.js";
+import { toggleCard } from "../toolkit/calls/cards.js";
+import { element, find, refiller } from "../toolkit/dom.js";
+import { commands, loaded, openPage, say } from "../toolkit/page/page-frame.js";
 import { showSaving } from "../toolkit/alerts.js";
 import { counted } from "../toolkit/format.js";
-import { labelPicker } from "../toolkit/label-picker.js";
+import { labelPicker } from "../toolkit/calls/label-picker.js";
 import { poll } from "../toolkit/polling.js";
 import { outbox } from "../toolkit/saving.js";
 import { Signal } from "../toolkit/signal.js";
@@ -14,7 +14,7 @@ import { CallMap } from "./map.js";
 import { memberCard, SheetView } from "./sheet.js";
 import { GroupStore } from "./store.js";
 
-/** @import {Label} from "../annotator/types.js" */
+/** @import {Label} from "../toolkit/types.js" */
 /** @import {Effect} from "./store.js" */
 /** @import {Group, Member} from "./types.js" */
 

@@ -1,9 +1,9 @@
 /** One group's calls as pictures that play. It knows which of them the expert has really had before their eyes. */
 
-import { card, toggleCard } from "../cards.js";
-import { element, find } from "../dom.js";
+import { card, toggleCard } from "../toolkit/calls/cards.js";
+import { element, find } from "../toolkit/dom.js";
 import { formatTime } from "../toolkit/format.js";
-import { keyName } from "../toolkit/keys.js";
+import { keyName } from "../toolkit/page/keys.js";
 
 /** @import {Member, Sheet} from "./types.js" */
 

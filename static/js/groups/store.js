@@ -1,6 +1,6 @@
 /** A collection's groups and sheets as the server has them, with this person's unsaved decisions laid over them. */
 
-import { request } from "../api.js";
+import { request } from "../toolkit/api.js";
 import { outbox, steps } from "../toolkit/saving.js";
 import { Signal } from "../toolkit/signal.js";
 import { JUDGED } from "./sheet.js";

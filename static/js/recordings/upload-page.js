@@ -1,8 +1,8 @@
 /** Sends files one after another, and follows the job that adds each. */
 
 import { jobResult } from "../toolkit/polling.js";
-import { upload } from "../api.js";
-import { element, find, pageData } from "../dom.js";
+import { upload } from "../toolkit/api.js";
+import { element, find, pageData } from "../toolkit/dom.js";
 import { chosenFiles, droppedFiles, isSidecar } from "./chosen-files.js";
 import { UploadRow } from "./upload-row.js";
 

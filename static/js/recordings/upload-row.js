@@ -1,6 +1,6 @@
 /** One file's line in the list of uploads. */
 
-import { element } from "../dom.js";
+import { element } from "../toolkit/dom.js";
 
 /** @typedef {"waiting" | "sending" | "reading" | "added" | "known" | "refused" | "failed"} Stage */
 /**

@@ -1,8 +1,8 @@
 /** The labels and exemplars that apply to each collection, fetched once. */
 
-import { request } from "../api.js";
+import { request } from "../toolkit/api.js";
 
-/** @import {Call} from "../annotator/types.js" */
+/** @import {Call} from "../toolkit/types.js" */
 /** @import {Label} from "./types.js" */
 
 export class Catalog {

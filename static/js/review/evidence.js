@@ -1,11 +1,11 @@
 /** What is said about the call under review, and the exemplars to compare it with. */
 
 import { formatDuration, formatTime } from "../toolkit/format.js";
-import { card } from "../cards.js";
-import { element, find } from "../dom.js";
+import { card } from "../toolkit/calls/cards.js";
+import { element, find } from "../toolkit/dom.js";
 import { boxOf, closeUp } from "./scene.js";
 
-/** @import {Label} from "../annotator/types.js" */
+/** @import {Label} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Item, Reason} from "./types.js" */
 /** @typedef {(box: Item["others"][0]) => void} Part */

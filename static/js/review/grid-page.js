@@ -4,17 +4,17 @@ import { showSaving } from "../toolkit/alerts.js";
 import { exemplar } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
 import { counted } from "../toolkit/format.js";
-import { request } from "../api.js";
-import { card, toggleCard } from "../cards.js";
-import { element, find } from "../dom.js";
-import { keyName } from "../toolkit/keys.js";
+import { request } from "../toolkit/api.js";
+import { card, toggleCard } from "../toolkit/calls/cards.js";
+import { element, find } from "../toolkit/dom.js";
+import { keyName } from "../toolkit/page/keys.js";
 import { catalogFor } from "./catalogs.js";
-import { commands, filtered, loaded, openPage, say } from "./page-frame.js";
-import { labelPicker } from "../toolkit/label-picker.js";
-import { Tile } from "../toolkit/tile.js";
-import { verdictOn } from "./verdict.js";
+import { commands, filtered, loaded, openPage, say } from "../toolkit/page/page-frame.js";
+import { labelPicker } from "../toolkit/calls/label-picker.js";
+import { Tile } from "../toolkit/calls/call-tile.js";
+import { verdictOn } from "../toolkit/calls/verdict.js";
 
-/** @import {Label, Status} from "../annotator/types.js" */
+/** @import {Label, Status} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Edit} from "../toolkit/undo.js" */
 

@@ -1,11 +1,11 @@
 /** A validation's sample as a grid, with a yes or a no for each box. */
 
-import { card, stopCards, toggleCard } from "../cards.js";
-import { element, find } from "../dom.js";
+import { card, stopCards, toggleCard } from "../toolkit/calls/cards.js";
+import { element, find } from "../toolkit/dom.js";
 import { showSaving } from "../toolkit/alerts.js";
 import { changeTo, expected } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { commands, openPage } from "./page-frame.js";
+import { commands, openPage } from "../toolkit/page/page-frame.js";
 
 /** @type {{id: string, recording: number, picture: string, sound: string, answer: boolean | null}[]} */
 const boxes = JSON.parse(find("#boxes", HTMLElement).textContent ?? "[]");

@@ -2,12 +2,12 @@
 
 import { showSaving } from "../toolkit/alerts.js";
 import { outbox } from "../toolkit/saving.js";
-import { dragged } from "../annotator/work/bounds.js";
-import { toggleCard } from "../cards.js";
-import { find } from "../dom.js";
-import { commands, openPage, say } from "./page-frame.js";
+import { dragged } from "../toolkit/canvas/bounds.js";
+import { toggleCard } from "../toolkit/calls/cards.js";
+import { find } from "../toolkit/dom.js";
+import { commands, openPage, say } from "../toolkit/page/page-frame.js";
 import { RIVAL_KEYS, rivalsOf } from "./evidence.js";
-import { labelPicker } from "../toolkit/label-picker.js";
+import { labelPicker } from "../toolkit/calls/label-picker.js";
 import { Review } from "./review.js";
 import { boxOf, limitsOf } from "./scene.js";
 

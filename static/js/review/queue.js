@@ -1,8 +1,8 @@
 /** The calls that this page has fetched from the queue, and the expert's place among them. */
 
 import { outbox } from "../toolkit/saving.js";
-import { request } from "../api.js";
-import { filtered } from "./page-frame.js";
+import { request } from "../toolkit/api.js";
+import { filtered } from "../toolkit/page/page-frame.js";
 import { boxOf } from "./scene.js";
 
 /** @import {Item} from "./types.js" */

@@ -3,16 +3,16 @@
 import { join, part } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
 import { counted } from "../toolkit/format.js";
-import { find, pageData } from "../dom.js";
+import { find, pageData } from "../toolkit/dom.js";
 import { catalogFor, forgetCatalogs } from "./catalogs.js";
-import { commands, loaded, say } from "./page-frame.js";
+import { commands, loaded, say } from "../toolkit/page/page-frame.js";
 import { nameOf, preloadCards, showEvidence } from "./evidence.js";
 import { Queue } from "./queue.js";
 import { boxOf, Scene } from "./scene.js";
 import { Stage } from "./stage.js";
-import { verdictOn } from "./verdict.js";
+import { verdictOn } from "../toolkit/calls/verdict.js";
 
-/** @import {Annotation, Call, Label, Status} from "../annotator/types.js" */
+/** @import {Annotation, Call, Label, Status} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Item} from "./types.js" */
 /** @import {Change} from "../toolkit/outbox.js" */

@@ -1,10 +1,10 @@
 /** The picture and the sound of a call in its context, which can be loaded before they are wanted. */
 
-import { audioUrl, withQuery } from "../annotator/urls.js";
-import { clamp, fit } from "../annotator/view/scale.js";
+import { audioUrl, withQuery } from "../toolkit/urls.js";
+import { clamp, fit } from "../toolkit/canvas/scale.js";
 import { preloadSound } from "../toolkit/player.js";
 
-/** @import {Bounds, Span} from "../annotator/types.js" */
+/** @import {Bounds, Span} from "../toolkit/types.js" */
 /** @import {Item, Proposal} from "./types.js" */
 
 /** As on the exemplars' cards, so that shapes compare. */

@@ -1,20 +1,20 @@
 /** The call in its context: it plays, and its box can be dragged. */
 
-import { followPointer } from "../toolkit/pointer.js";
-import { drawFrequencyAxis, drawTimeAxis } from "../annotator/view/axes.js";
-import { drawOutline } from "../annotator/view/boxes.js";
-import { INK, strokeWithEdge } from "../annotator/view/ink.js";
-import { Surface } from "../annotator/view/surface.js";
-import { cursorFor, dragged, drawn, gripAt } from "../annotator/work/bounds.js";
-import { find } from "../dom.js";
+import { followPointer } from "../toolkit/canvas/pointer.js";
+import { drawFrequencyAxis, drawTimeAxis } from "../toolkit/canvas/axes.js";
+import { drawOutline } from "../toolkit/canvas/boxes.js";
+import { INK, strokeWithEdge } from "../toolkit/canvas/ink.js";
+import { Surface } from "../toolkit/canvas/surface.js";
+import { cursorFor, dragged, drawn, gripAt } from "../toolkit/canvas/bounds.js";
+import { find } from "../toolkit/dom.js";
 import { audio, playSound, stopSound } from "../toolkit/player.js";
 import { nameOf } from "./evidence.js";
 import { boxOf, limitsOf, soundOf } from "./scene.js";
 
-/** @import {Span} from "../annotator/types.js" */
-/** @import {Scale} from "../annotator/view/scale.js" */
-/** @import {Drag} from "../annotator/view/surface.js" */
-/** @import {Point} from "../annotator/work/bounds.js" */
+/** @import {Span} from "../toolkit/types.js" */
+/** @import {Scale} from "../toolkit/canvas/scale.js" */
+/** @import {Drag} from "../toolkit/canvas/surface.js" */
+/** @import {Point} from "../toolkit/canvas/bounds.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Item} from "./types.js" */
 

@@ -1,9 +1,9 @@
 /**
  * The shapes that the review API sends.
  *
- * @import {Bounds, Call} from "../annotator/types.js"
+ * @import {Bounds, Call} from "../toolkit/types.js"
  *
- * @typedef {import("../annotator/types.js").Label & {catalog: number | null}} Label
+ * @typedef {import("../toolkit/types.js").Label & {catalog: number | null}} Label
  * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
  * @typedef {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}}
  *   Recording

@@ -1,10 +1,10 @@
 /** Labelling many of the calls that a search found at once. */
 
-import { find } from "../dom.js";
+import { find } from "../toolkit/dom.js";
 import { draw, patch } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
 
-/** @import {Tile} from "../toolkit/tile.js" */
+/** @import {Tile} from "../toolkit/calls/call-tile.js" */
 
 /** It is refused if the call has had a verdict since it was shown. @param {Tile} tile @param {object} label */
 function labelling({ annotation, found }, label) {

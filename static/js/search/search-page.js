@@ -2,10 +2,10 @@
 
 import { showSaving } from "../toolkit/alerts.js";
 import { formatTime } from "../toolkit/format.js";
-import { Tile } from "../toolkit/tile.js";
+import { Tile } from "../toolkit/calls/call-tile.js";
 import { poll } from "../toolkit/polling.js";
-import { request, upload } from "../api.js";
-import { element, find } from "../dom.js";
+import { request, upload } from "../toolkit/api.js";
+import { element, find } from "../toolkit/dom.js";
 import { installLabellingBar } from "./labelling-bar.js";
 
 const NEAREST_FIRST =

@@ -1,11 +1,11 @@
 /** A deployment's timeline: the view, its gestures and address, and loading what it shows. */
 
-import { keyName } from "../toolkit/keys.js";
+import { keyName } from "../toolkit/page/keys.js";
 import { confined, iso, panned, zoomed } from "./clock.js";
-import { LEFT, paint } from "./drawing.js";
+import { LEFT, paint } from "./picture.js";
 
 /** @import {Span} from "./clock.js" */
-/** @import {CallBin, Layout, Picture} from "./drawing.js" */
+/** @import {CallBin, Layout, Picture} from "./picture.js" */
 
 /** Closer than this, the annotator takes over. */
 const SHORTEST_S = 60;

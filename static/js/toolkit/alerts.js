@@ -1,6 +1,6 @@
 /** Whether the work is saved, and whatever keeps it from being saved. */
 
-import { element, find, refiller } from "../dom.js";
+import { element, find, refiller } from "./dom.js";
 import { counted } from "./format.js";
 import { ownersOfChanges } from "./outbox.js";
 import { outbox, username } from "./saving.js";

@@ -1,6 +1,6 @@
 /** The one way to ask the server again and again. */
 
-import { isPassing, request } from "../api.js";
+import { isPassing, request } from "./api.js";
 
 const HIDDEN_MS = 15_000;
 const SLOWING = 1.15;

@@ -1,14 +1,14 @@
 /** The page's outbox and undo stack, connected to the server and to this browser's other tabs. */
 
-import { ApiError, inNameOf, request } from "../api.js";
-import { find } from "../dom.js";
+import { ApiError, inNameOf, request } from "./api.js";
+import { find } from "./dom.js";
 import { requestFor } from "./edits.js";
 import { STATUS_BADGES } from "./format.js";
 import { Outbox } from "./outbox.js";
 import { poll } from "./polling.js";
 import { UndoStack } from "./undo.js";
 
-/** @import {Annotation, Revision} from "../annotator/types.js" */
+/** @import {Annotation, Revision} from "./types.js" */
 /** @import {Change, Reply} from "./outbox.js" */
 
 const PATIENCE_MS = 15_000;

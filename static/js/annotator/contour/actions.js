@@ -4,7 +4,7 @@ import { formatFrequency, formatTime } from "../../toolkit/format.js";
 import { erased, FRAME_S, smoothed, VOICES } from "./edits.js";
 import { toggleTone } from "./tone.js";
 
-/** @import {Command} from "../../toolkit/commands.js" */
+/** @import {Command} from "../../toolkit/page/commands.js" */
 /** @import {EditorState} from "./editor-state.js" */
 /** @import {CloseUp} from "./close-up.js" */
 

@@ -1,16 +1,16 @@
-import { find } from "../../dom.js";
-import { levelsUrl } from "../urls.js";
-import { drawFrequencyAxis, drawTimeAxis } from "../view/axes.js";
-import { drawContour, INK, strokeWithEdge } from "../view/ink.js";
+import { find } from "../../toolkit/dom.js";
+import { levelsUrl } from "../../toolkit/urls.js";
+import { drawFrequencyAxis, drawTimeAxis } from "../../toolkit/canvas/axes.js";
+import { drawContour, INK, strokeWithEdge } from "../../toolkit/canvas/ink.js";
 import { Levels } from "../view/levels.js";
-import { centreOn, clamp, fit, zoomFrequency, zoomTime } from "../view/scale.js";
-import { Surface } from "../view/surface.js";
+import { centreOn, clamp, fit, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.js";
+import { Surface } from "../../toolkit/canvas/surface.js";
 import { holds } from "./edits.js";
 import { drawHarmonics, drawSubunits, lineThrough, VOICE_INK } from "./marks.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {View} from "../types.js" */
-/** @import {Scale} from "../view/scale.js" */
+/** @import {View} from "../../toolkit/types.js" */
+/** @import {Scale} from "../../toolkit/canvas/scale.js" */
 /** @import {EditorState} from "./editor-state.js" */
 
 const MARGIN = 0.03;

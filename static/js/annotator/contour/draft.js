@@ -1,11 +1,11 @@
 import { formatTime } from "../../toolkit/format.js";
 import { changeTo } from "../../toolkit/edits.js";
 import { username } from "../../toolkit/saving.js";
-import { inNameOf, request } from "../../api.js";
+import { inNameOf, request } from "../../toolkit/api.js";
 import { Signal } from "../../toolkit/signal.js";
 
 /** @import {Edit} from "../../toolkit/undo.js" */
-/** @import {Annotation} from "../types.js" */
+/** @import {Annotation} from "../../toolkit/types.js" */
 /** @import {CutContour, Standing} from "./types.js" */
 
 /** @param {string} call its id */

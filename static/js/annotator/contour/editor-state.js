@@ -1,8 +1,8 @@
 import { Signal } from "../../toolkit/signal.js";
-import { clamp } from "../view/scale.js";
+import { clamp } from "../../toolkit/canvas/scale.js";
 import { endMoved, framesAlong, holds, multiplied, nearest, retraced } from "./edits.js";
 
-/** @import {Annotation, Pair, Span} from "../types.js" */
+/** @import {Annotation, Pair, Span} from "../../toolkit/types.js" */
 /** @import {Draft} from "./draft.js" */
 /** @import {Subunit, Voice} from "./types.js" */
 

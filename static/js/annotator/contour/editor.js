@@ -1,10 +1,10 @@
-import { Commands, keyList } from "../../toolkit/commands.js";
-import { request } from "../../api.js";
-import { stopCards, toggleCard } from "../../cards.js";
-import { element, find } from "../../dom.js";
+import { Commands, keyList } from "../../toolkit/page/commands.js";
+import { request } from "../../toolkit/api.js";
+import { stopCards, toggleCard } from "../../toolkit/calls/cards.js";
+import { element, find } from "../../toolkit/dom.js";
 import { formatMoment } from "../../toolkit/format.js";
 import { Signal } from "../../toolkit/signal.js";
-import { audioUrl } from "../urls.js";
+import { audioUrl } from "../../toolkit/urls.js";
 import { actionsFor } from "./actions.js";
 import { EditorState } from "./editor-state.js";
 import { CloseUp } from "./close-up.js";
@@ -13,8 +13,8 @@ import { addGestures } from "./gestures.js";
 import { stopTone } from "./tone.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Command} from "../../toolkit/commands.js" */
-/** @import {Annotation} from "../types.js" */
+/** @import {Command} from "../../toolkit/page/commands.js" */
+/** @import {Annotation} from "../../toolkit/types.js" */
 /** @import {Correction, Standing, Version} from "./types.js" */
 
 const HINTS = {

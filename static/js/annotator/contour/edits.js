@@ -1,6 +1,6 @@
 /** Changes to one voice of a contour. Each returns new points, in time order. */
 
-/** @import {Pair, Span} from "../types.js" */
+/** @import {Pair, Span} from "../../toolkit/types.js" */
 
 export const VOICES = /** @type {const} */ (["low", "high"]);
 export const FRAME_S = 0.005;

@@ -1,6 +1,6 @@
 /** A call's measurements, its subunits and a study's opinion, as the panel shows them. */
 
-import { element } from "../../dom.js";
+import { element } from "../../toolkit/dom.js";
 import { formatDuration, formatFrequency, formatTime } from "../../toolkit/format.js";
 import { VOICES } from "./edits.js";
 

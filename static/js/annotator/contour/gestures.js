@@ -1,9 +1,9 @@
 /** What a mouse, a pen or a finger does on the editor's picture. */
 
-import { followPointer } from "../../toolkit/pointer.js";
+import { followPointer } from "../../toolkit/canvas/pointer.js";
 import { nearest } from "./edits.js";
 
-/** @import {Pair} from "../types.js" */
+/** @import {Pair} from "../../toolkit/types.js" */
 /** @import {EditorState} from "./editor-state.js" */
 /** @import {CloseUp} from "./close-up.js" */
 

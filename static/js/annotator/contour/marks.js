@@ -1,10 +1,10 @@
 /** Subunits and harmonics, drawn over a spectrogram. */
 
-import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "../view/ink.js";
+import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "../../toolkit/canvas/ink.js";
 import { holds, runs } from "./edits.js";
 
-/** @import {Contour, Pair} from "../types.js" */
-/** @import {Scale} from "../view/scale.js" */
+/** @import {Contour, Pair} from "../../toolkit/types.js" */
+/** @import {Scale} from "../../toolkit/canvas/scale.js" */
 /** @import {Subunit} from "./types.js" */
 
 export const VOICE_INK = { low: INK.lowVoice, high: INK.highVoice };

@@ -1,12 +1,12 @@
 /** The selected call's voices, measurements and subunits, and the way into the contour editor. */
 
-import { boundsOf } from "../work/bounds.js";
-import { drawContour } from "../view/ink.js";
-import { request } from "../../api.js";
-import { element, find, refiller } from "../../dom.js";
-import { waiting } from "../panels/call-panel.js";
+import { boundsOf } from "../../toolkit/canvas/bounds.js";
+import { drawContour } from "../../toolkit/canvas/ink.js";
+import { request } from "../../toolkit/api.js";
+import { element, find, refiller } from "../../toolkit/dom.js";
+import { waiting } from "../panels/call/call-panel.js";
 import { Signal } from "../../toolkit/signal.js";
-import { withQuery } from "../urls.js";
+import { withQuery } from "../../toolkit/urls.js";
 import { contourUrl, correction, hasDraft } from "./draft.js";
 import { ContourEditor, origin } from "./editor.js";
 import { facts, secondOpinion, voicesTable } from "./figures.js";
@@ -14,7 +14,7 @@ import { drawSubunits } from "./marks.js";
 
 /** @import {Change} from "../../toolkit/outbox.js" */
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation} from "../types.js" */
+/** @import {Annotation} from "../../toolkit/types.js" */
 /** @import {Standing} from "./types.js" */
 
 const GROWN = "The box has grown since. The added part is traced automatically, and nobody has checked it.";
@@ -136,7 +136,7 @@ export function installContourSection(annotator) {
     outbox.changed,
   );
 
-  /** @type {import("../view/surface.js").Layer["draw"]} */
+  /** @type {import("../../toolkit/canvas/surface.js").Layer["draw"]} */
   const draw = (context, scale) => {
     const { contours, channel } = settings.values;
     const contour = watch.standing?.contour;

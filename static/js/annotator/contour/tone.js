@@ -3,7 +3,7 @@
 import { takeTurn } from "../../toolkit/player.js";
 import { runs, VOICES } from "./edits.js";
 
-/** @import {Contour, Span} from "../types.js" */
+/** @import {Contour, Span} from "../../toolkit/types.js" */
 
 const LEVEL = 0.15;
 const FADE_S = 0.004;

@@ -2,10 +2,10 @@
  * What the contour API sends.
  *
  * @typedef {"low" | "high"} Voice
- * @typedef {import("../types.js").Span & {voice: Voice}} Subunit
+ * @typedef {import("../../toolkit/types.js").Span & {voice: Voice}} Subunit
  *
  * @typedef {Partial<Record<Voice, number[]>>} Cuts The times between subunits, for a voice that a person has cut.
- * @typedef {import("../types.js").Contour & {cuts: Cuts}} CutContour
+ * @typedef {import("../../toolkit/types.js").Contour & {cuts: Cuts}} CutContour
  * @typedef {{number: number, kind: "corrected" | "checked" | "restored", author: string, at: string}} Correction
  * @typedef {{contour: CutContour, correction: Correction | null}} Version
  *

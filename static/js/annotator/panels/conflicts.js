@@ -2,9 +2,9 @@
 
 import { showSaving } from "../../toolkit/alerts.js";
 import { formatTime } from "../../toolkit/format.js";
-import { drawOutline } from "../view/boxes.js";
-import { INK } from "../view/ink.js";
-import { sameBounds } from "../work/bounds.js";
+import { drawOutline } from "../../toolkit/canvas/boxes.js";
+import { INK } from "../../toolkit/canvas/ink.js";
+import { sameBounds } from "../../toolkit/canvas/bounds.js";
 import { contrast } from "../work/differences.js";
 
 /** @import {Advice} from "../../toolkit/alerts.js" */

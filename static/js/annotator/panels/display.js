@@ -1,6 +1,6 @@
 /** How the spectrogram is drawn. */
 
-import { find } from "../../dom.js";
+import { find } from "../../toolkit/dom.js";
 import { formatDuration } from "../../toolkit/format.js";
 import { DISPLAY_DEFAULTS } from "../settings.js";
 

@@ -1,7 +1,7 @@
 /** The list of keys, made from the commands themselves. */
 
-import { element, find } from "../../dom.js";
-import { keyList } from "../../toolkit/commands.js";
+import { element, find } from "../../toolkit/dom.js";
+import { keyList } from "../../toolkit/page/commands.js";
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installHelp({ commands }) {

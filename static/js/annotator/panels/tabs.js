@@ -1,7 +1,7 @@
 /** The tabs beside the catalog. */
 
-import { find } from "../../dom.js";
-import { keyName } from "../../toolkit/keys.js";
+import { find } from "../../toolkit/dom.js";
+import { keyName } from "../../toolkit/page/keys.js";
 
 export function installTabs() {
   const tabs = [...document.querySelectorAll("[role=tab]")].filter((tab) => tab instanceof HTMLElement);

@@ -1,15 +1,15 @@
 /** Stepping through the detector's proposals, and accepting or dismissing each with one key. */
 
-import { boundsOf, boxesAt } from "../work/bounds.js";
+import { boundsOf, boxesAt } from "../../toolkit/canvas/bounds.js";
 import { formatPercent, formatTime } from "../../toolkit/format.js";
 import { dismiss, draw } from "../../toolkit/edits.js";
 import { Signal } from "../../toolkit/signal.js";
-import { find } from "../../dom.js";
-import { frame, reveal } from "../view/scale.js";
+import { find } from "../../toolkit/dom.js";
+import { frame, reveal } from "../../toolkit/canvas/scale.js";
 import { drawActivity, drawProposals, isOtherSound } from "./layers.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Proposal} from "../types.js" */
+/** @import {Proposal} from "../../toolkit/types.js" */
 
 /** In a wider view a call is too small to judge. */
 const WIDEST_VIEW_S = 60;

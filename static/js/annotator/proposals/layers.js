@@ -1,11 +1,11 @@
 /** How proposals look: bare corners, so that nobody takes one for a person's box. */
 
-import { drawMarks, drawTags } from "../view/boxes.js";
-import { INK, strokeWithEdge } from "../view/ink.js";
-import { overlaps } from "../view/scale.js";
+import { drawMarks, drawTags } from "../../toolkit/canvas/boxes.js";
+import { INK, strokeWithEdge } from "../../toolkit/canvas/ink.js";
+import { overlaps } from "../../toolkit/canvas/scale.js";
 
-/** @import {Scale} from "../view/scale.js" */
-/** @import {Proposal} from "../types.js" */
+/** @import {Scale} from "../../toolkit/canvas/scale.js" */
+/** @import {Proposal} from "../../toolkit/types.js" */
 
 const PROPOSED = "#8fb8ff";
 const OTHER = "#c9ccd4";

@@ -1,10 +1,10 @@
 import { audio, playSound, stopSound } from "../../toolkit/player.js";
 import { Signal } from "../../toolkit/signal.js";
-import { audioUrl } from "../urls.js";
-import { clamp, soundingTimes } from "../view/scale.js";
+import { audioUrl } from "../../toolkit/urls.js";
+import { clamp, soundingTimes } from "../../toolkit/canvas/scale.js";
 
 /** @import {Settings} from "../settings.js" */
-/** @import {Bounds} from "../types.js" */
+/** @import {Bounds} from "../../toolkit/types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 
 /** An instant or a click is heard with this much around it. */

@@ -1,8 +1,8 @@
 /** The controls for listening, and the cursor that follows the sound. */
 
-import { find } from "../../dom.js";
+import { find } from "../../toolkit/dom.js";
 import { formatTime } from "../../toolkit/format.js";
-import { centreOn, clamp, pan, soundingTimes } from "../view/scale.js";
+import { centreOn, clamp, pan, soundingTimes } from "../../toolkit/canvas/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
 

@@ -1,6 +1,6 @@
 /** The view and the selected call as a query string, so that any moment can be linked. */
 
-/** @import {Band, Span, View} from "../types.js" */
+/** @import {Band, Span, View} from "../../toolkit/types.js" */
 
 /** @param {View} view @param {number} channel @param {string | null} call */
 export function writeAddress(view, channel, call) {

@@ -3,11 +3,11 @@
  * at negative times. Opening a neighbour shifts that origin, and nothing moves on the screen.
  */
 
-import { request } from "../../api.js";
+import { request } from "../../toolkit/api.js";
 import { Signal } from "../../toolkit/signal.js";
-import { shift } from "./scale.js";
+import { shift } from "../../toolkit/canvas/scale.js";
 
-/** @import {Recording, Span} from "../types.js" */
+/** @import {Recording, Span} from "../../toolkit/types.js" */
 /** @typedef {{channel: number, before: Recording | null, after: Recording | null, time_zone: string}} Neighbours */
 /** @typedef {Span & {recording: Recording}} PlacedFile */
 
@@ -40,7 +40,7 @@ export class Files {
     return this.all.filter(({ recording }) => recording.id !== this.recording.id);
   }
 
-  /** @returns {import("./scale.js").Limits} */
+  /** @returns {import("../../toolkit/canvas/scale.js").Limits} */
   get limits() {
     const { duration_s, rate } = this.recording;
     return { duration_s, nyquist_hz: rate / 2, first_s: this.all[0].start_s, last_s: this.all.at(-1)?.end_s };

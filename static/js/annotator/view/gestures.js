@@ -1,12 +1,12 @@
 /** What the mouse, the wheel, a pen and fingers do on the stage and its axes. */
 
-import { followPointer, reachOf } from "../../toolkit/pointer.js";
-import { find } from "../../dom.js";
-import { pan, pinch, zoomFrequency, zoomTime } from "./scale.js";
+import { followPointer, reachOf } from "../../toolkit/canvas/pointer.js";
+import { find } from "../../toolkit/dom.js";
+import { pan, pinch, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Point} from "../work/bounds.js" */
-/** @import {Drag} from "./surface.js" */
+/** @import {Point} from "../../toolkit/canvas/bounds.js" */
+/** @import {Drag} from "../../toolkit/canvas/surface.js" */
 
 /** A view that is let go while it moves faster than this coasts on. */
 const FLICK_PX_PER_MS = 0.5;

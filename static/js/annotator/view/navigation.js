@@ -1,10 +1,10 @@
 /** Getting about: keys and buttons that move the view, step from call to call, and open the neighbouring files. */
 
 import { readAddress, writeAddress } from "./address.js";
-import { frame, pan, zoomFrequency, zoomTime } from "./scale.js";
+import { frame, pan, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation} from "../types.js" */
+/** @import {Annotation} from "../../toolkit/types.js" */
 
 /** Safari allows a page a hundred changes of address in ten seconds. */
 const WRITE_ADDRESS_AFTER_MS = 200;

@@ -1,7 +1,7 @@
 /** The strip that shows the whole recording, and where in it the stage is. */
 
-import { find } from "../../dom.js";
-import { centreOn, pan } from "./scale.js";
+import { find } from "../../toolkit/dom.js";
+import { centreOn, pan } from "../../toolkit/canvas/scale.js";
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installOverview({ overview, spectrogram, viewport, recording }) {

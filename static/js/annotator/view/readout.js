@@ -1,10 +1,10 @@
 /** What the stage says about itself: where the pointer is, and whether the picture is still coming. */
 
-import { request } from "../../api.js";
-import { find } from "../../dom.js";
+import { request } from "../../toolkit/api.js";
+import { find } from "../../toolkit/dom.js";
 import { formatFrequency, formatTime, stationClock } from "../../toolkit/format.js";
-import { partUrl } from "../panels/levels.js";
-import { clamp } from "./scale.js";
+import { partUrl } from "../panels/analysis/levels.js";
+import { clamp } from "../../toolkit/canvas/scale.js";
 
 const MEASURE_AFTER_MS = 300;
 
@@ -33,7 +33,7 @@ export function installReadout(annotator) {
     if (url === level.url) return;
     clearTimeout(level.timer);
     const ask = async () => {
-      /** @type {import("../panels/levels.js").Measured | null} */
+      /** @type {import("../panels/analysis/levels.js").Measured | null} */
       const found = pointer && (await request("GET", url).catch(() => null));
       if (!found || url !== level.url) return;
       const nearest = clamp(Math.round((hertz - found.first_hz) / found.step_hz), 0, found.spectrum_db.length - 1);
@@ -42,7 +42,7 @@ export function installReadout(annotator) {
     };
     level = { url, text: "", timer: setTimeout(ask, MEASURE_AFTER_MS) };
   };
-  /** @type {import("../work/bounds.js").Point | null} */
+  /** @type {import("../../toolkit/canvas/bounds.js").Point | null} */
   let pointer = null;
 
   const show = () => {

@@ -1,14 +1,14 @@
 import { Signal } from "../../toolkit/signal.js";
-import { levelsUrl } from "../urls.js";
+import { levelsUrl } from "../../toolkit/urls.js";
 import { Levels } from "./levels.js";
 import { paletteFor } from "./palette.js";
-import { clamp, shift } from "./scale.js";
+import { clamp, shift } from "../../toolkit/canvas/scale.js";
 import { standIns, tilesFor } from "./tile-grid.js";
 import { Tiles } from "./tiles.js";
 
 /** @import {Settings} from "../settings.js" */
 /** @import {Files, PlacedFile} from "./files.js" */
-/** @import {Scale} from "./scale.js" */
+/** @import {Scale} from "../../toolkit/canvas/scale.js" */
 /** @import {Patch} from "./tile-grid.js" */
 /** @import {Tile} from "./tiles.js" */
 /** @import {Viewport} from "./viewport.js" */
@@ -124,7 +124,7 @@ export class Spectrogram {
     return this.#orderOf(id, { start_s: 0, end_s: duration_s, low_hz: 0, high_hz: default_high_hz, ...WHOLE_TAPE });
   }
 
-  /** @param {import("../types.js").View} view @param {PlacedFile} file */
+  /** @param {import("../../toolkit/types.js").View} view @param {PlacedFile} file */
   #ordersFor(view, { recording, start_s, end_s }) {
     const { width, height } = this.#size;
     const limits = { duration_s: recording.duration_s, nyquist_hz: recording.rate / 2 };

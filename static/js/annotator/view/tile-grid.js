@@ -1,7 +1,7 @@
 /** Which tiles show a view. Tiles lie on a fixed grid, so panning and other people reuse them. */
 
-/** @import {Band, View} from "../types.js" */
-/** @import {Limits} from "./scale.js" */
+/** @import {Band, View} from "../../toolkit/types.js" */
+/** @import {Limits} from "../../toolkit/canvas/scale.js" */
 /** @typedef {View & {width: number, height: number}} Patch A window of a spectrogram and its size in pixels. */
 
 const TILE_COLUMNS = 512;

@@ -1,8 +1,8 @@
 import { Signal } from "../../toolkit/signal.js";
-import { between, fit, shift } from "./scale.js";
+import { between, fit, shift } from "../../toolkit/canvas/scale.js";
 
-/** @import {View} from "../types.js" */
-/** @import {Limits} from "./scale.js" */
+/** @import {View} from "../../toolkit/types.js" */
+/** @import {Limits} from "../../toolkit/canvas/scale.js" */
 
 const GLIDE_MS = 180;
 

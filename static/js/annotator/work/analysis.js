@@ -1,10 +1,10 @@
 import { poll } from "../../toolkit/polling.js";
-import { request } from "../../api.js";
+import { request } from "../../toolkit/api.js";
 import { Signal } from "../../toolkit/signal.js";
-import { withQuery } from "../urls.js";
-import { boundsOf, sameBounds } from "./bounds.js";
+import { withQuery } from "../../toolkit/urls.js";
+import { boundsOf, sameBounds } from "../../toolkit/canvas/bounds.js";
 
-/** @import {Analysis, Annotation} from "../types.js" */
+/** @import {Analysis, Annotation} from "../../toolkit/types.js" */
 /** @import {Selection} from "./selection.js" */
 /** @import {Store} from "./store.js" */
 

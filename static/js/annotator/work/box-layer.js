@@ -1,15 +1,15 @@
 /** The annotations' layer: picking, drawing, moving and resizing boxes. */
 
-import { overlaps, shift } from "../view/scale.js";
+import { overlaps, shift } from "../../toolkit/canvas/scale.js";
 import { formatDuration } from "../../toolkit/format.js";
-import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../view/boxes.js";
-import { INK } from "../view/ink.js";
-import { boxesAt, cursorFor, dragged, drawn, gripAt, tidy } from "./bounds.js";
+import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../../toolkit/canvas/boxes.js";
+import { INK } from "../../toolkit/canvas/ink.js";
+import { boxesAt, cursorFor, dragged, drawn, gripAt, tidy } from "../../toolkit/canvas/bounds.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation, Bounds} from "../types.js" */
-/** @import {Drag, Layer} from "../view/surface.js" */
-/** @import {Grip, Point} from "./bounds.js" */
+/** @import {Annotation, Bounds} from "../../toolkit/types.js" */
+/** @import {Drag, Layer} from "../../toolkit/canvas/surface.js" */
+/** @import {Grip, Point} from "../../toolkit/canvas/bounds.js" */
 
 /** A narrower drag is a slip of the hand. */
 const NARROWEST_DRAWN_PX = 3;

@@ -1,4 +1,4 @@
-/** How many seconds some spans cover, counting overlaps once. @param {import("../types.js").Span[]} spans */
+/** How many seconds some spans cover, counting overlaps once. @param {import("../../toolkit/types.js").Span[]} spans */
 export function covered(spans) {
   let [total_s, reached_s] = [0, 0];
   for (const { start_s, end_s } of spans.toSorted((one, other) => one.start_s - other.start_s)) {

@@ -3,7 +3,7 @@
 import { formatFrequency, formatTime } from "../../toolkit/format.js";
 import { tellValue, valuesOf, withBlanks } from "./lab-fields.js";
 
-/** @import {Content} from "../types.js" */
+/** @import {Content} from "../../toolkit/types.js" */
 
 /** @type {{fields: (keyof Content)[], tell: (call: Content) => string}[]} */
 const ASPECTS = [

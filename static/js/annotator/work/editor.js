@@ -6,7 +6,7 @@ import { valuesOf, withBlanks } from "./lab-fields.js";
 
 /** @import {Draft} from "../../toolkit/outbox.js" */
 /** @import {Edit, Step, UndoStack} from "../../toolkit/undo.js" */
-/** @import {Annotation, Bounds, Content, Note, Stretch} from "../types.js" */
+/** @import {Annotation, Bounds, Content, Note, Stretch} from "../../toolkit/types.js" */
 /** @import {Store} from "./store.js" */
 
 /** The changes that a person can make in the annotator. Each is queued for saving at once, and can be undone. */

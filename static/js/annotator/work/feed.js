@@ -1,11 +1,11 @@
-import { ApiError, request } from "../../api.js";
+import { ApiError, request } from "../../toolkit/api.js";
 import { poll } from "../../toolkit/polling.js";
 import { outbox, username } from "../../toolkit/saving.js";
 import { Signal } from "../../toolkit/signal.js";
-import { withQuery } from "../urls.js";
-import { shift } from "../view/scale.js";
+import { withQuery } from "../../toolkit/urls.js";
+import { shift } from "../../toolkit/canvas/scale.js";
 
-/** @import {News, Presence, Scan} from "../types.js" */
+/** @import {News, Presence, Scan} from "../../toolkit/types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 /** @import {Store} from "./store.js" */
 

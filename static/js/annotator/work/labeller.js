@@ -4,7 +4,7 @@ import { steps } from "../../toolkit/saving.js";
 import { inWords } from "../../toolkit/undo.js";
 
 /** @import {Annotator} from "../annotator.js" */
-/** @import {Annotation, Label} from "../types.js" */
+/** @import {Annotation, Label} from "../../toolkit/types.js" */
 
 /** Giving labels, from wherever they are chosen. */
 export class Labeller {

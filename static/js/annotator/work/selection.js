@@ -1,6 +1,6 @@
 import { Signal } from "../../toolkit/signal.js";
 
-/** @import {Annotation} from "../types.js" */
+/** @import {Annotation} from "../../toolkit/types.js" */
 /** @import {Store} from "./store.js" */
 
 /** The call that the person is working on. */

@@ -1,10 +1,10 @@
 import { creates } from "../../toolkit/outbox.js";
 import { Signal } from "../../toolkit/signal.js";
-import { callsOf } from "./calls.js";
+import { callsOf } from "../../toolkit/calls/boxed-calls.js";
 
 /** @import {Change, Outbox, Receipt} from "../../toolkit/outbox.js" */
-/** @import {Annotation, Content, News, Note, Proposal, Stretch} from "../types.js" */
-/** @import {BoxedCall} from "./calls.js" */
+/** @import {Annotation, Content, News, Note, Proposal, Stretch} from "../../toolkit/types.js" */
+/** @import {BoxedCall} from "../../toolkit/calls/boxed-calls.js" */
 
 /** @type {Omit<Content, "channel" | "start_s" | "end_s">} */
 export const BLANK = {

@@ -1,9 +1,9 @@
 import { outbox } from "../../toolkit/saving.js";
-import { request } from "../../api.js";
+import { request } from "../../toolkit/api.js";
 import { Signal } from "../../toolkit/signal.js";
-import { withQuery } from "../urls.js";
+import { withQuery } from "../../toolkit/urls.js";
 
-/** @import {Label} from "../types.js" */
+/** @import {Label} from "../../toolkit/types.js" */
 
 /** The labels on offer. An expert may change them, so they are fetched again on coming back, or on a refusal. */
 export class Vocabulary {

@@ -1,8 +1,0 @@
-import { stopCards } from "../cards.js";
-import { playInTurn } from "./in-turn.js";
-
-document.querySelector("#play-all")?.addEventListener("click", () => {
-  const buttons = [...document.querySelectorAll("#examples .playable")].filter((each) => each instanceof HTMLElement);
-  if (buttons.some((button) => button.ariaPressed === "true")) stopCards();
-  else playInTurn(buttons);
-});
