@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Scale } from "../../static/js/toolkit/canvas/scale.js";
-import { boxesAt, dragged, drawn, gripAt } from "../../static/js/toolkit/canvas/bounds.js";
-import { covered } from "../../static/js/annotator/work/coverage.js";
+import { boxesAt, draggedBox, boxFromDrag, gripAt } from "../../static/js/toolkit/canvas/bounds.js";
+import { coveredSeconds } from "../../static/js/annotator/work/coverage.js";
 import { matchLabels, parsePods } from "../../static/js/toolkit/calls/label-search.js";
 
 const limits = { duration_s: 10, nyquist_hz: 4000 };
@@ -12,7 +12,7 @@ const box = { start_s: 2, end_s: 3, low_hz: 1000, high_hz: 2000 };
 const whole = { time: null, frequency: null };
 
 test("a box drawn backwards and off the edge is put in order inside the recording", () => {
-  assert.deepEqual(drawn({ x: 300, y: 300 }, { x: -50, y: -50 }, scale, limits), {
+  assert.deepEqual(boxFromDrag({ x: 300, y: 300 }, { x: -50, y: -50 }, scale, limits), {
     start_s: 0,
     end_s: 3,
     low_hz: 1000,
@@ -21,7 +21,7 @@ test("a box drawn backwards and off the edge is put in order inside the recordin
 });
 
 test("a level drag marks time alone", () => {
-  assert.deepEqual(drawn({ x: 200, y: 300 }, { x: 300, y: 302 }, scale, limits), {
+  assert.deepEqual(boxFromDrag({ x: 200, y: 300 }, { x: 300, y: 302 }, scale, limits), {
     ...box,
     low_hz: null,
     high_hz: null,
@@ -29,11 +29,11 @@ test("a level drag marks time alone", () => {
 });
 
 test("a box that is pushed against the end keeps its size", () => {
-  assert.deepEqual(dragged(box, whole, 99, -9999, limits), { start_s: 9, end_s: 10, low_hz: 0, high_hz: 1000 });
+  assert.deepEqual(draggedBox(box, whole, 99, -9999, limits), { start_s: 9, end_s: 10, low_hz: 0, high_hz: 1000 });
 });
 
 test("an edge that is dragged past the opposite one becomes it", () => {
-  assert.deepEqual(dragged(box, { time: "start_s", frequency: null }, 2.5, 700, limits), {
+  assert.deepEqual(draggedBox(box, { time: "start_s", frequency: null }, 2.5, 700, limits), {
     ...box,
     start_s: 3,
     end_s: 4.5,
@@ -54,7 +54,7 @@ test("a call inside a bout is picked before the bout", () => {
 
 test("overlapping stretches count once", () => {
   assert.equal(
-    covered(
+    coveredSeconds(
       [
         [5, 8],
         [0, 2],

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Editor } from "../../static/js/annotator/work/editor.js";
 import { Outbox, ownersOfChanges } from "../../static/js/toolkit/outbox.js";
 import { draw, exemplar, patch } from "../../static/js/toolkit/edits.js";
-import { inWords, UndoStack } from "../../static/js/toolkit/undo.js";
+import { undoReporter, UndoStack } from "../../static/js/toolkit/undo.js";
 import { Files } from "../../static/js/annotator/view/files.js";
 import { tagsOf } from "../../static/js/toolkit/canvas/boxes.js";
 import { ApiError } from "../../static/js/toolkit/api.js";
@@ -352,7 +352,7 @@ test("an undo is called done only once the server has done it, and a refused one
   const { server, outbox, steps, change } = setUp();
   const said = [];
   const undo = async () => {
-    steps.undo(inWords("undo", (text) => said.push(text)));
+    steps.undo(undoReporter("undo", (text) => said.push(text)));
     await outbox.flush();
   };
   change("old", { label: 4 });

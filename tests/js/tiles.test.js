@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as settled } from "node:timers/promises";
 
-import { standIns, tilesFor } from "../../static/js/annotator/view/tile-grid.js";
+import { fallbackTiles, tilesFor } from "../../static/js/annotator/view/tile-grid.js";
 import { Tiles } from "../../static/js/annotator/view/tiles.js";
 
 const limits = { duration_s: 2700.3, nyquist_hz: 22050 };
@@ -30,7 +30,7 @@ test("the usual band is asked for as it is, and a small move in frequency needs 
 
 test("coarse tiles that overlap a missing one stand in for it, the sharpest on top", () => {
   const tile = (start_s, end_s) => ({ patch: { start_s, end_s, low_hz: 0, high_hz: 1, width: 1, height: 1 } });
-  assert.deepEqual(standIns(tile(8, 12).patch, [tile(8, 16), tile(12, 16), tile(0, 64)]), [tile(0, 64), tile(8, 16)]);
+  assert.deepEqual(fallbackTiles(tile(8, 12).patch, [tile(8, 16), tile(12, 16), tile(0, 64)]), [tile(0, 64), tile(8, 16)]);
 });
 
 test("tiles that are no longer wanted are cancelled, and make way for those that are", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { confined, iso, ticks, zoomed } from "../../static/js/timeline/clock.js";
+import { clampSpan, iso, ticks, zoomed } from "../../static/js/timeline/clock.js";
 
 const span = (from, to) => ({ from: Date.parse(from) / 1000, to: Date.parse(to) / 1000 });
 
@@ -21,5 +21,5 @@ test("a year is marked by months, and hours follow a zone with a half-hour offse
 
 test("zooming keeps the moment under the pointer, and a view keeps touching the sound", () => {
   assert.deepEqual(zoomed({ from: 0, to: 100 }, 0.5, 0.2), { from: 10, to: 60 });
-  assert.deepEqual(confined({ from: 900, to: 910 }, { from: 0, to: 100 }, [60, 500]), { from: 100, to: 160 });
+  assert.deepEqual(clampSpan({ from: 900, to: 910 }, { from: 0, to: 100 }, [60, 500]), { from: 100, to: 160 });
 });

@@ -5,7 +5,7 @@ import { formatTime, parseTime, stationClock } from "../../static/js/toolkit/for
 import { keyName } from "../../static/js/toolkit/page/keys.js";
 import { readAddress, writeAddress } from "../../static/js/annotator/view/address.js";
 import { paletteFor } from "../../static/js/annotator/view/palette.js";
-import { between, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/toolkit/canvas/scale.js";
+import { interpolateView, fit, pan, pinch, reveal, Scale, zoomTime } from "../../static/js/toolkit/canvas/scale.js";
 import { frequencyTicks, timeTicks } from "../../static/js/toolkit/canvas/ticks.js";
 
 const limits = { duration_s: 2700, nyquist_hz: 22050 };
@@ -15,7 +15,7 @@ const labels = (ticks) => ticks.map((tick) => tick.text).filter(Boolean);
 
 test("zooming keeps the moment under the pointer in place, all the way there", () => {
   const zoomed = zoomTime(view, limits, 1 / 8, 105);
-  for (const progress of [0, 0.3, 1]) near(new Scale(between(view, zoomed, progress), 1000, 400).x(105), 250);
+  for (const progress of [0, 0.3, 1]) near(new Scale(interpolateView(view, zoomed, progress), 1000, 400).x(105), 250);
 });
 
 test("zooming stops at 50 ms and at the whole recording, even one shorter than that", () => {

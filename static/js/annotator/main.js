@@ -19,13 +19,13 @@ import { installLabFields } from "./panels/call/lab-fields.js";
 import { installLabelField } from "./panels/call/label-field.js";
 import { installLevels } from "./panels/analysis/levels.js";
 import { installNotes } from "./panels/recording/notes.js";
-import { installPresence } from "./panels/recording/viewers.js";
-import { installSimilar } from "./panels/analysis/similar-calls.js";
+import { installViewers } from "./panels/recording/viewers.js";
+import { installSimilarCalls } from "./panels/analysis/similar-calls.js";
 import { installStretches } from "./panels/recording/stretches.js";
 import { installSuggestions } from "./panels/analysis/suggestions.js";
 import { installTabs } from "./panels/tabs.js";
 import { installVerdict } from "./panels/call/verdict.js";
-import { installWhy } from "./panels/analysis/explanation.js";
+import { installExplanation } from "./panels/analysis/explanation.js";
 import { installProposals } from "./proposals/controls.js";
 import { installTransport } from "./sound/transport.js";
 import { installAxes } from "./view/axes.js";
@@ -33,7 +33,7 @@ import { installGestures } from "./view/gestures.js";
 import { installNavigation } from "./view/navigation.js";
 import { installOverview } from "./view/overview.js";
 import { installReadout } from "./view/readout.js";
-import { installSeams } from "./view/file-boundaries.js";
+import { installFileBoundaries } from "./view/file-boundaries.js";
 import { installBoxLayer } from "./work/box-layer.js";
 import { installLabelling } from "./work/labeller.js";
 
@@ -45,18 +45,18 @@ const FEATURES = [
   installReadout,
   installNavigation,
   installClock,
-  installSeams,
+  installFileBoundaries,
   installDisplay,
   installTransport,
   installBoxLayer,
   installLabelField,
   installLabelling,
   installSuggestions,
-  installWhy,
+  installExplanation,
   installCleaning,
   installContourSection,
   installLevels,
-  installSimilar,
+  installSimilarCalls,
   installProposals,
   installVerdict,
   installCallBoxes,
@@ -69,7 +69,7 @@ const FEATURES = [
   installNotes,
   installStretches,
   installCampaign,
-  installPresence,
+  installViewers,
   installConflicts,
   installTabs,
   installFocus,

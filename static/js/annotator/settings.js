@@ -1,4 +1,4 @@
-import { inNameOf, request } from "../toolkit/api.js";
+import { userHeaders, request } from "../toolkit/api.js";
 import { Signal } from "../toolkit/signal.js";
 
 /** @import {Person} from "../toolkit/types.js" */
@@ -73,7 +73,7 @@ export class Settings {
     if (!Object.keys(preferences).length) return;
     this.#unsaved = {};
     if (this.#person) {
-      const options = { keepalive: true, headers: inNameOf(this.#person.username) };
+      const options = { keepalive: true, headers: userHeaders(this.#person.username) };
       request("PATCH", "/api/me/", { preferences }, options).catch(() => {
         this.#unsaved = { ...preferences, ...this.#unsaved };
       });

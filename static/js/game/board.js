@@ -2,7 +2,7 @@
 
 import { element, find } from "../toolkit/dom.js";
 import { keyName } from "../toolkit/page/keys.js";
-import { hush, playInTurn } from "./playlist.js";
+import { stopPlaylist, playInSequence } from "./playlist.js";
 import { showScreen } from "./screens.js";
 
 /** @typedef {import("./rounds.js").Choice} Choice */
@@ -30,7 +30,7 @@ let shownAt = 0;
  * @param {(choice: Choice) => void} onChoice Called at most once.
  */
 export function showRound(round, onChoice) {
-  hush();
+  stopPlaylist();
   for (const side of SIDES) {
     const [figure, button, media] = [figureOf(side), buttonOf(side), round[side]];
     URL.revokeObjectURL(button.dataset.sound ?? "");
@@ -50,7 +50,7 @@ export function showRound(round, onChoice) {
   setTimeout(enableChoices, SETTLING_MS, shownAt);
   showScreen("board");
   find("#question", HTMLElement).focus();
-  if (!document.querySelector("dialog[open]")) playInTurn(SIDES.map(buttonOf));
+  if (!document.querySelector("dialog[open]")) playInSequence(SIDES.map(buttonOf));
 }
 
 /**
@@ -103,7 +103,7 @@ for (const button of choices.querySelectorAll("button")) {
   button.addEventListener("click", () => {
     const chosen = choose;
     choose = null;
-    hush();
+    stopPlaylist();
     chosen?.(/** @type {Choice} */ (button.dataset.choice));
   });
 }

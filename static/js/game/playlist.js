@@ -25,7 +25,7 @@ function takeOver() {
   clearTimeout(timer);
 }
 
-export function hush() {
+export function stopPlaylist() {
   takeOver();
   stopCards();
 }
@@ -34,11 +34,11 @@ export function hush() {
  * A browser refuses sound until the page has been touched, so a page that has just loaded stays silent.
  * @param {HTMLElement[]} buttons
  */
-export function playInTurn(buttons) {
-  hush();
+export function playInSequence(buttons) {
+  stopPlaylist();
   waiting = [...buttons];
   if (navigator.userActivation?.hasBeenActive) playNext();
 }
 
 document.addEventListener("click", takeOver, { capture: true });
-document.addEventListener("visibilitychange", hush);
+document.addEventListener("visibilitychange", stopPlaylist);

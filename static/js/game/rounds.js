@@ -14,7 +14,7 @@ import { request } from "../toolkit/api.js";
  * @typedef {{choice: Choice, types: Types, points: number, settled_as?: string | null, player?: Player}} Feedback
  */
 
-export class Supply {
+export class RoundSource {
   /** @type {Promise<Deal | null> | null} */
   #ahead = null;
   #fetch;
@@ -43,7 +43,7 @@ export class Supply {
   }
 }
 
-export const realRounds = new Supply(async (holding) => {
+export const realRounds = new RoundSource(async (holding) => {
   /** @returns {Promise<Deal | undefined>} */
   const ask = () =>
     request("POST", "/api/game/rounds/", { holding }).then((deal) => (deal.why_not === "preparing" ? undefined : deal));
@@ -54,7 +54,7 @@ export const realRounds = new Supply(async (holding) => {
 /** On a drill's page, the way out of it. */
 export const drill = /** @type {HTMLElement | null} */ (document.querySelector("#leave-drill"));
 
-export const practiceRounds = new Supply(() =>
+export const practiceRounds = new RoundSource(() =>
   request("GET", drill ? `/api/game/drill/${location.search}` : "/api/game/practice/"),
 );
 

@@ -1,7 +1,7 @@
 /** The game shows one screen at a time: the welcome, a round, or a pause between rounds. */
 
 import { element, find } from "../toolkit/dom.js";
-import { hush } from "./playlist.js";
+import { stopPlaylist } from "./playlist.js";
 
 /** @param {"welcome" | "board" | "pause"} name */
 export function showScreen(name) {
@@ -17,7 +17,7 @@ export function showScreen(name) {
  * @param {{busy?: boolean}} [options]
  */
 export function showPause(heading, detail, actions, { busy = false } = {}) {
-  hush();
+  stopPlaylist();
   showScreen("pause");
   const words = [element("h2", {}, heading), element("p", { class: "muted" }, detail)];
   find("#pause-words", HTMLElement).replaceChildren(busy ? element("span", { class: "spinner" }) : "", ...words);

@@ -1,11 +1,11 @@
 /** The Groups page: the map, the list of groups, and the keys that decide on the one on show. */
 
-import { isPassing, request } from "../toolkit/api.js";
+import { isTransient, request } from "../toolkit/api.js";
 import { toggleCard } from "../toolkit/calls/cards.js";
 import { element, find, refiller } from "../toolkit/dom.js";
-import { commands, loaded, openPage, say } from "../toolkit/page/page-frame.js";
+import { commands, finishLoading, installPageFrame, say } from "../toolkit/page/page-frame.js";
 import { showSaving } from "../toolkit/alerts.js";
-import { counted } from "../toolkit/format.js";
+import { formatCount } from "../toolkit/format.js";
 import { labelPicker } from "../toolkit/calls/label-picker.js";
 import { poll } from "../toolkit/polling.js";
 import { outbox } from "../toolkit/saving.js";
@@ -86,10 +86,10 @@ async function playPoint(call, number) {
 
 /** @param {Group} group */
 function about({ name, loose, size, seen, checked, wrong, interval }) {
-  if (!name && loose) return `${counted(size, "call")}, each like no other. Name them only if they are one sound.`;
-  if (!name) return `${counted(size, "call")}. Tick the strays, then name the rest.`;
-  if (!seen) return `${counted(size, "call")}.`;
-  if (seen === size) return `${counted(size, "call")}, all seen by an expert.`;
+  if (!name && loose) return `${formatCount(size, "call")}, each like no other. Name them only if they are one sound.`;
+  if (!name) return `${formatCount(size, "call")}. Tick the strays, then name the rest.`;
+  if (!seen) return `${formatCount(size, "call")}.`;
+  if (seen === size) return `${formatCount(size, "call")}, all seen by an expert.`;
   const rate = interval
     ? `About ${percent(wrong / checked)} of those are wrong (95% interval ${interval.map(percent).join(" to ")}; ` +
       `${wrong} of ${checked} checked at random).`
@@ -98,8 +98,8 @@ function about({ name, loose, size, seen, checked, wrong, interval }) {
 }
 
 function showState() {
-  const { progress, error, unsorted, groups } = store.sorting;
-  const waiting = `${counted(unsorted, "unnamed call")} ${unsorted === 1 ? "is" : "are"} in no group.`;
+  const { progress, error, unsorted, groups } = store.clustering;
+  const waiting = `${formatCount(unsorted, "unnamed call")} ${unsorted === 1 ? "is" : "are"} in no group.`;
   const advice = unsorted
     ? `${waiting} Press “Sort the unnamed calls”, for all time or for a period.`
     : "There is no unnamed call here. Choose another period, scan the recordings, or box some calls.";
@@ -110,7 +110,7 @@ function showState() {
     return [failure, !groups.length && element("p", { class: "empty" }, advice)];
   });
   const named = store.groups.filter(({ name }) => name).length;
-  const summary = `${named} of ${counted(store.groups.length, "group")} named. ${unsorted ? waiting : ""}`;
+  const summary = `${named} of ${formatCount(store.groups.length, "group")} named. ${unsorted ? waiting : ""}`;
   find("#progress", HTMLElement).textContent = groups.length ? summary : "";
   find("button", HTMLButtonElement, sortForm).disabled = progress !== null;
 }
@@ -129,7 +129,7 @@ function showList() {
   const row = list.querySelector("[aria-current=true]");
   if (row instanceof HTMLElement && hadFocus) row.focus();
   if (row instanceof HTMLElement) list.scrollTop = row.offsetTop - list.clientHeight / 2;
-  const links = store.sorting.catalogs.flatMap((catalog) => [
+  const links = store.clustering.catalogs.flatMap((catalog) => [
     element("a", { href: `/catalogs/${catalog.id}/` }, catalog.name),
     catalog.private ? " (private) · " : " · ",
   ]);
@@ -176,7 +176,7 @@ function drop({ call }, dropped) {
 function nameGroup(name, as) {
   const [shown, former] = [sheetView.shown(), current()?.name];
   if (!sheet() || !shown.length) return say("Wait until some of the group's calls are on show.");
-  const words = `named ${name}, from ${counted(shown.length, "call")} seen`;
+  const words = `named ${name}, from ${formatCount(shown.length, "call")} seen`;
   decide(words, { step: "name", shown, ...as }, [{ name }, { name: former }]);
   open(former ? currentId : upcoming()[0]?.id);
 }
@@ -209,7 +209,7 @@ function askNewType() {
   const taken = new Set([...labels, ...store.groups].map(({ name }) => name));
   let number = 1;
   while (taken.has(`T${number}`)) number++;
-  const names = store.sorting.catalogs.map(({ name }) => element("option", { value: name }));
+  const names = store.clustering.catalogs.map(({ name }) => element("option", { value: name }));
   find("datalist", HTMLElement, typeDialog).replaceChildren(...names);
   const field = find("[name=new_type]", HTMLInputElement, typeDialog);
   field.value = `T${number}`;
@@ -238,19 +238,19 @@ function checkMore() {
 
 /** Whatever may have changed. It is asked again every second while a job runs. */
 async function follow() {
-  const jobs = [store.sorting, ...store.sorting.groups.map(({ split }) => split)];
+  const jobs = [store.clustering, ...store.clustering.groups.map(({ split }) => split)];
   if (!outdated && jobs.every(({ progress }) => progress === null)) return;
   outdated = false;
   try {
     [labels] = await Promise.all([request("GET", `/api/labels/?collection=${collection}`), store.refresh(wanted)]);
-    loaded();
+    finishLoading();
     // The map is large, so it is not fetched for a mere stray.
-    const shape = store.sorting.groups.map(({ id }) => id).join();
+    const shape = store.clustering.groups.map(({ id }) => id).join();
     if (shape !== mapped) map.load(await request("GET", `${store.url}map/`));
     mapped = shape;
   } catch (error) {
-    if (isPassing(error)) outdated = true;
-    else loaded(error, askAgain);
+    if (isTransient(error)) outdated = true;
+    else finishLoading(error, askAgain);
     return;
   }
   if (outdated) await follow();
@@ -291,9 +291,9 @@ outbox.changed.on(show);
 outbox.refused.on(askAgain);
 outbox.delivered.on(({ change, saved }) => {
   if (change.kind !== "groups") return;
-  if (saved.left) say(`In ${change.about}, ${counted(saved.left, "call")} stayed as somebody else had left it.`);
+  if (saved.left) say(`In ${change.about}, ${formatCount(saved.left, "call")} stayed as somebody else had left it.`);
   askAgain();
 });
 showSaving();
-openPage();
+installPageFrame();
 void poll(follow, { wake });

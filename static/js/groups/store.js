@@ -6,15 +6,15 @@ import { Signal } from "../toolkit/signal.js";
 import { JUDGED } from "./sheet.js";
 
 /** @import {Change} from "../toolkit/outbox.js" */
-/** @import {Group, Member, Sheet, Sorting} from "./types.js" */
+/** @import {Group, Member, Sheet, Clustering} from "./types.js" */
 /** @typedef {Partial<Group> & {call?: number, dropped?: boolean}} Effect What a change does, as far as it shows. */
 
 const FIRST_SAMPLE = 8;
 
 export class GroupStore {
   changed = new Signal();
-  /** @type {Sorting} */
-  sorting = { progress: null, error: "", groups: [], unsorted: 0, catalogs: [] };
+  /** @type {Clustering} */
+  clustering = { progress: null, error: "", groups: [], unsorted: 0, catalogs: [] };
   /** @type {Map<string, Sheet & {sample: number, stale?: boolean}>} */
   sheets = new Map();
   /** Saved, but perhaps not yet in what was fetched. @type {Change[]} */
@@ -30,7 +30,7 @@ export class GroupStore {
 
   /** @returns {Group[]} */
   get groups() {
-    const groups = this.sorting.groups.map((group) => Object.assign({}, group, ...this.#effects(group.id)));
+    const groups = this.clustering.groups.map((group) => Object.assign({}, group, ...this.#effects(group.id)));
     return groups.filter((group) => !group.merged);
   }
 
@@ -50,14 +50,14 @@ export class GroupStore {
   refresh(wanted, sample = 0) {
     const fetch = async () => {
       const known = this.#delivered.length;
-      /** @type {Sorting} */
-      const sorting = await request("GET", this.url);
-      for (const { id, version, size } of this.sorting.groups) {
-        const now = sorting.groups.find((group) => group.id === id);
+      /** @type {Clustering} */
+      const clustering = await request("GET", this.url);
+      for (const { id, version, size } of this.clustering.groups) {
+        const now = clustering.groups.find((group) => group.id === id);
         const sheet = this.sheets.get(id);
         if (sheet && (now?.version !== version || now.size !== size)) sheet.stale = true;
       }
-      this.sorting = sorting;
+      this.clustering = clustering;
       for (const [place, id] of wanted().entries()) {
         const held = this.sheets.get(id);
         const size = (place === 0 && sample) || held?.sample || FIRST_SAMPLE;

@@ -3,12 +3,12 @@
 import { request } from "../toolkit/api.js";
 import { card, stopCards, toggleCard } from "../toolkit/calls/cards.js";
 import { element, find } from "../toolkit/dom.js";
-import { commands, filtered, loaded, openPage, say } from "../toolkit/page/page-frame.js";
-import { verdictOn } from "../toolkit/calls/verdict.js";
+import { commands, filterQuery, finishLoading, installPageFrame, say } from "../toolkit/page/page-frame.js";
+import { verdictEdit } from "../toolkit/calls/verdict.js";
 import { showSaving } from "../toolkit/alerts.js";
-import { counted } from "../toolkit/format.js";
+import { formatCount } from "../toolkit/format.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { playInTurn } from "./playlist.js";
+import { playInSequence } from "./playlist.js";
 
 /** @import {Call} from "../toolkit/types.js" */
 /** @import {Subject} from "../toolkit/edits.js" */
@@ -34,7 +34,7 @@ const buttons = () => [...sheet.querySelectorAll(".playable")].filter((each) => 
 
 async function fetchMore() {
   while (hours.length < 3 && page.next !== null) {
-    const found = await request("GET", `/api/presence/doubtful/?${filtered({ after: page.next ?? null })}`);
+    const found = await request("GET", `/api/presence/doubtful/?${filterQuery({ after: page.next ?? null })}`);
     hours.push(...found.results);
     page = found;
     show();
@@ -43,7 +43,7 @@ async function fetchMore() {
 
 function fill() {
   fetching ??= fetchMore()
-    .catch((error) => void (hours.length || loaded(error, fill)))
+    .catch((error) => void (hours.length || finishLoading(error, fill)))
     .finally(() => (fetching = null));
 }
 
@@ -67,10 +67,10 @@ function choose(index) {
 function show() {
   const left = hours.length + page.remaining;
   find("#progress", HTMLElement).textContent = `${steps.done.length} done · ${left.toLocaleString("en")} to go`;
-  find("#skipped", HTMLElement).textContent = skipped ? `You skipped ${counted(skipped, "hour")}.` : "";
+  find("#skipped", HTMLElement).textContent = skipped ? `You skipped ${formatCount(skipped, "hour")}.` : "";
   find("#review", HTMLElement).hidden = !hours.length;
   find("#finished", HTMLElement).hidden = hours.length > 0 || page.next !== null;
-  if (hours.length || page.next === null) loaded();
+  if (hours.length || page.next === null) finishLoading();
   else find("#loading", HTMLElement).hidden = false;
   if (shown === hours[0]) return;
   stopCards();
@@ -80,7 +80,7 @@ function show() {
   if (!shown) return;
   const all = shown.calls.length + shown.others.length;
   find("#hour", HTMLElement).textContent = shown.title;
-  const about = shown.others.length ? `The likeliest ${shown.calls.length} of its ${all} calls.` : `${counted(all, "call")}, none verified.`;
+  const about = shown.others.length ? `The likeliest ${shown.calls.length} of its ${all} calls.` : `${formatCount(all, "call")}, none verified.`;
   find("#about", HTMLElement).textContent = about;
   find("#no", HTMLElement).textContent = `No orcas: turn down ${all > 1 ? `all ${all}` : "the call"}`;
   choose(0);
@@ -110,13 +110,13 @@ function settle(verdict, edits) {
 /** @param {Hour} hour */
 function confirmation({ calls }) {
   const call = calls[chosen];
-  return [verdictOn(call, { status: "verified", label: call.annotation?.label ?? page.orca_call })];
+  return [verdictEdit(call, { status: "verified", label: call.annotation?.label ?? page.orca_call })];
 }
 
 /** @param {Hour} hour */
 function refusal({ calls, others }) {
   const every = [...calls, ...others.map((proposal) => ({ annotation: null, proposal }))];
-  return every.map((call) => verdictOn(call, { status: "rejected" }, { comment: "No orcas in this hour." }));
+  return every.map((call) => verdictEdit(call, { status: "rejected" }, { comment: "No orcas in this hour." }));
 }
 
 /** @param {string} key */
@@ -137,7 +137,7 @@ function skip() {
 commands.add("Listening", [
   { id: "play", keys: ["Space"], does: "Play the chosen call", run: () => shown && toggleCard(buttons()[chosen]) },
   { id: "move", keys: ["ArrowRight", "ArrowLeft"], does: "Choose and play the next call, or the last", run: move },
-  { id: "all", keys: ["a"], does: "Play them all in turn", run: () => playInTurn(buttons()) },
+  { id: "all", keys: ["a"], does: "Play them all in turn", run: () => playInSequence(buttons()) },
 ]);
 commands.add("Settling", [
   { id: "yes", keys: ["y", "v"], does: "Orcas were here: verify the chosen call", run: () => settle("orcas confirmed", confirmation) },
@@ -145,6 +145,6 @@ commands.add("Settling", [
   { id: "skip", keys: ["s"], does: "Leave the hour as it is", run: skip },
 ]);
 showSaving();
-openPage();
+installPageFrame();
 await outbox.flush();
 fill();

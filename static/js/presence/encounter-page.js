@@ -1,8 +1,8 @@
 import { stopCards } from "../toolkit/calls/cards.js";
-import { playInTurn } from "./playlist.js";
+import { playInSequence } from "./playlist.js";
 
 document.querySelector("#play-all")?.addEventListener("click", () => {
   const buttons = [...document.querySelectorAll("#examples .playable")].filter((each) => each instanceof HTMLElement);
   if (buttons.some((button) => button.ariaPressed === "true")) stopCards();
-  else playInTurn(buttons);
+  else playInSequence(buttons);
 });

@@ -1,10 +1,10 @@
 /** The files that a person chose or dropped, each with the folders that it came in. */
 
-/** @typedef {{file: File, path: string}} Picked */
+/** @typedef {{file: File, path: string}} ChosenFile */
 
 /**
  * @param {HTMLInputElement} input
- * @returns {Picked[]}
+ * @returns {ChosenFile[]}
  */
 export function chosenFiles(input) {
   return [...(input.files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
@@ -12,7 +12,7 @@ export function chosenFiles(input) {
 
 /**
  * @param {DataTransfer} transfer
- * @returns {Promise<Picked[]>}
+ * @returns {Promise<ChosenFile[]>}
  */
 export async function droppedFiles(transfer) {
   // The items are gone once the event has been handled, so all are taken before the first wait.
@@ -26,7 +26,7 @@ export async function droppedFiles(transfer) {
 
 /**
  * @param {FileSystemEntry} entry
- * @returns {Promise<Picked[]>}
+ * @returns {Promise<ChosenFile[]>}
  */
 async function filesUnder(entry) {
   if (entry.isFile) {
@@ -47,7 +47,7 @@ async function filesUnder(entry) {
 
 /**
  * Whether a file in a folder is something other than audio, such as a log or a table. One picked by itself never is.
- * @param {Picked} picked
+ * @param {ChosenFile} picked
  * @param {string[]} audioSuffixes
  */
 export async function isSidecar({ file, path }, audioSuffixes) {

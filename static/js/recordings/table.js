@@ -1,6 +1,6 @@
 /** Selecting rows of the table of recordings: one, a run with Shift, the page, or all that match. */
 
-import { counted } from "../toolkit/format.js";
+import { formatCount } from "../toolkit/format.js";
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("recording-table"));
 /** @param {string} selector */
@@ -16,7 +16,7 @@ function show() {
   wholePage.indeterminate = ticked > 0 && !wholePage.checked;
   matching.checked &&= wholePage.checked;
   const count = matching.checked ? Number(matching.dataset.count) : ticked;
-  form.querySelector("[role=status]")?.replaceChildren(`${counted(count, "recording")} selected`);
+  form.querySelector("[role=status]")?.replaceChildren(`${formatCount(count, "recording")} selected`);
   form.querySelector("button")?.toggleAttribute("disabled", !count);
 }
 

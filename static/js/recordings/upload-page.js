@@ -6,7 +6,7 @@ import { element, find, pageData } from "../toolkit/dom.js";
 import { chosenFiles, droppedFiles, isSidecar } from "./chosen-files.js";
 import { UploadRow } from "./upload-row.js";
 
-/** @import {Picked} from "./chosen-files.js" */
+/** @import {ChosenFile} from "./chosen-files.js" */
 
 /** @type {{largest: number, suffixes: string[], logSuffix: string, pieceSuffix: string, playlistSuffix: string}} */
 const limits = pageData("limits");
@@ -64,7 +64,7 @@ function showStarts() {
 }
 
 /**
- * @param {Picked} picked
+ * @param {ChosenFile} picked
  * @param {Record<string, string | File>} fields
  * @param {UploadRow} row
  */
@@ -87,18 +87,18 @@ function queue(picked, fields, row) {
   sending = sending.then(send).catch(fail);
 }
 
-/** Where a SoundTrap's software would have put this file's log. @param {Picked} picked */
+/** Where a SoundTrap's software would have put this file's log. @param {ChosenFile} picked */
 const logPath = ({ path }) => path.replace(/\.[^./]*$/, "") + limits.logSuffix;
 
-/** @param {Picked} picked */
+/** @param {ChosenFile} picked */
 const folderOf = ({ path }) => path.slice(0, path.lastIndexOf("/") + 1);
 
-/** @param {Picked} picked @param {string} suffix */
+/** @param {ChosenFile} picked @param {string} suffix */
 const endsIn = ({ path }, suffix) => path.toLowerCase().endsWith(suffix);
 
 /**
  * The HLS playlists that have pieces beside them, each with its text.
- * @param {Picked[]} files
+ * @param {ChosenFile[]} files
  */
 function playlistsAmong(files) {
   const folders = new Set(files.filter((each) => endsIn(each, limits.pieceSuffix)).map(folderOf));
@@ -106,7 +106,7 @@ function playlistsAmong(files) {
   return Promise.all(playlists.map(async (each) => ({ ...each, text: await each.file.text().catch(() => "") })));
 }
 
-/** @param {Picked[]} files */
+/** @param {ChosenFile[]} files */
 async function add(files) {
   const fields = { collection: collection.value, time_zone: timeZone.value, pattern: pattern.value };
   const wanted = new Set(files.map(logPath));

@@ -3,24 +3,24 @@
 import { showSaving } from "../toolkit/alerts.js";
 import { exemplar } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { counted } from "../toolkit/format.js";
+import { formatCount } from "../toolkit/format.js";
 import { request } from "../toolkit/api.js";
 import { card, toggleCard } from "../toolkit/calls/cards.js";
 import { element, find } from "../toolkit/dom.js";
 import { keyName } from "../toolkit/page/keys.js";
 import { catalogFor } from "./catalogs.js";
-import { commands, filtered, loaded, openPage, say } from "../toolkit/page/page-frame.js";
+import { commands, filterQuery, finishLoading, installPageFrame, say } from "../toolkit/page/page-frame.js";
 import { labelPicker } from "../toolkit/calls/label-picker.js";
-import { Tile } from "../toolkit/calls/call-tile.js";
-import { verdictOn } from "../toolkit/calls/verdict.js";
+import { CallTile } from "../toolkit/calls/call-tile.js";
+import { verdictEdit } from "../toolkit/calls/verdict.js";
 
 /** @import {Label, Status} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
 /** @import {Edit} from "../toolkit/undo.js" */
 
 const sheet = find("#sheet", HTMLElement);
-const typeId = Number(filtered().get("type"));
-/** @type {Tile[]} */
+const typeId = Number(filterQuery().get("type"));
+/** @type {CallTile[]} */
 let tiles = [];
 /** @type {Catalog | undefined} */
 let catalog;
@@ -42,24 +42,24 @@ function showPicked() {
   commands.refresh();
 }
 
-/** @param {(tile: Tile) => boolean} wanted */
+/** @param {(tile: CallTile) => boolean} wanted */
 function pick(wanted) {
   for (const tile of tiles) tile.tick.checked = wanted(tile);
   showPicked();
 }
 
-/** @param {string} what @param {(tile: Tile) => Edit} editOf */
+/** @param {string} what @param {(tile: CallTile) => Edit} editOf */
 function judge(what, editOf) {
   const edits = picked().map(editOf);
   if (!edits.length) return say("Pick some calls first.");
-  const { name } = steps.make(`${counted(edits.length, "call")} ${what}`, edits);
+  const { name } = steps.make(`${formatCount(edits.length, "call")} ${what}`, edits);
   say(`${name}.`);
   pick(() => false);
 }
 
 /**
  * A call without a type of its own is here because the game gave it the sheet's.
- * @param {Tile} tile @param {Label} [chosen]
+ * @param {CallTile} tile @param {Label} [chosen]
  */
 function verified({ annotation }, chosen) {
   const own = catalog?.label(annotation?.label ?? null);
@@ -69,12 +69,12 @@ function verified({ annotation }, chosen) {
 
 /** @param {Label} [label] */
 function verify(label) {
-  judge(label ? `verified as ${label.name}` : "verified", (tile) => verdictOn(tile, verified(tile, label)));
+  judge(label ? `verified as ${label.name}` : "verified", (tile) => verdictEdit(tile, verified(tile, label)));
 }
 
 /** @param {Status} status @param {string} what */
 function mark(status, what) {
-  judge(what, (tile) => verdictOn(tile, { status }));
+  judge(what, (tile) => verdictEdit(tile, { status }));
 }
 
 function toggleExemplars() {
@@ -82,7 +82,7 @@ function toggleExemplars() {
     return judge("taken out of the exemplars", ({ annotation, found }) => exemplar(annotation ?? found, false));
   }
   judge("verified and put among the exemplars", (tile) =>
-    verdictOn(tile, verified(tile), {}, tile.exemplar ? undefined : true),
+    verdictEdit(tile, verified(tile), {}, tile.exemplar ? undefined : true),
   );
 }
 
@@ -113,7 +113,7 @@ function follow({ target, shiftKey }) {
 }
 
 async function load() {
-  const [found, labels] = await Promise.all([request("GET", `/api/review/grid/?${filtered()}`), catalogFor()]);
+  const [found, labels] = await Promise.all([request("GET", `/api/review/grid/?${filterQuery()}`), catalogFor()]);
   catalog = labels;
   const type = catalog.label(typeId);
   const exemplars = type ? catalog.exemplarsOf(type) : [];
@@ -121,12 +121,12 @@ async function load() {
   const cards = exemplars.map((call) => card(call, element("a", { href: call.page }, call.label_name)));
   find("#exemplars .strip", HTMLElement).replaceChildren(...cards);
   find("#exemplars", HTMLElement).hidden = !cards.length;
-  tiles = found.results.map((/** @type {any} */ row) => new Tile(row, row.likeness?.toFixed(2) ?? "not analysed"));
+  tiles = found.results.map((/** @type {any} */ row) => new CallTile(row, row.likeness?.toFixed(2) ?? "not analysed"));
   sheet.replaceChildren(...tiles.map((tile) => tile.element));
   for (const control of sheet.querySelectorAll("a, button")) control.setAttribute("tabindex", "-1");
   find(tiles.length ? "#review" : "#finished", HTMLElement).hidden = false;
   const next = find("#next-sheet", HTMLAnchorElement);
-  const query = filtered();
+  const query = filterQuery();
   query.set("after", found.next);
   next.search = String(query);
   next.hidden = !found.next;
@@ -159,12 +159,12 @@ commands.add("Judging", [
 document.addEventListener("keydown", walk);
 sheet.addEventListener("click", follow);
 showSaving();
-openPage();
+installPageFrame();
 if (typeId)
   await outbox
     .flush()
     .then(load)
     .then(
-      () => loaded(),
-      (error) => loaded(error, () => location.reload()),
+      () => finishLoading(),
+      (error) => finishLoading(error, () => location.reload()),
     );

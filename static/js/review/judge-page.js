@@ -3,9 +3,9 @@
 import { card, stopCards, toggleCard } from "../toolkit/calls/cards.js";
 import { element, find } from "../toolkit/dom.js";
 import { showSaving } from "../toolkit/alerts.js";
-import { changeTo, expected } from "../toolkit/edits.js";
+import { changeTo, withPendingChanges } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { commands, openPage } from "../toolkit/page/page-frame.js";
+import { commands, installPageFrame } from "../toolkit/page/page-frame.js";
 
 /** @type {{id: string, recording: number, picture: string, sound: string, answer: boolean | null}[]} */
 const boxes = JSON.parse(find("#boxes", HTMLElement).textContent ?? "[]");
@@ -19,7 +19,7 @@ let chosen = 0;
 
 /** @param {number} index */
 function answerAt(index) {
-  return expected(boxes[index], outbox.changesTo({ kind: "judgements", target: boxes[index].id })).answer;
+  return withPendingChanges(boxes[index], outbox.changesTo({ kind: "judgements", target: boxes[index].id })).answer;
 }
 
 function show() {
@@ -94,4 +94,4 @@ find("#sheet", HTMLElement).replaceChildren(...cards);
 show();
 choose(Math.max(nextWaiting(0), 0));
 showSaving();
-openPage();
+installPageFrame();

@@ -2,10 +2,10 @@
 
 import { showSaving } from "../toolkit/alerts.js";
 import { outbox } from "../toolkit/saving.js";
-import { dragged } from "../toolkit/canvas/bounds.js";
+import { draggedBox } from "../toolkit/canvas/bounds.js";
 import { toggleCard } from "../toolkit/calls/cards.js";
 import { find } from "../toolkit/dom.js";
-import { commands, openPage, say } from "../toolkit/page/page-frame.js";
+import { commands, installPageFrame, say } from "../toolkit/page/page-frame.js";
 import { RIVAL_KEYS, rivalsOf } from "./evidence.js";
 import { labelPicker } from "../toolkit/calls/label-picker.js";
 import { Review } from "./review.js";
@@ -48,7 +48,7 @@ function nudge(time, earlier) {
   const item = review.shown?.item;
   if (!item) return;
   const seconds = earlier ? -NUDGE_S : NUDGE_S;
-  item.bounds = dragged(item.bounds ?? boxOf(item), { time, frequency: null }, seconds, 0, limitsOf(item));
+  item.bounds = draggedBox(item.bounds ?? boxOf(item), { time, frequency: null }, seconds, 0, limitsOf(item));
   review.redraw();
 }
 
@@ -118,5 +118,5 @@ autoplay.checked = localStorage.getItem(AUTOPLAY) !== "off";
 autoplay.addEventListener("change", () => localStorage.setItem(AUTOPLAY, autoplay.checked ? "on" : "off"));
 new MutationObserver(() => (exemplarsPlayed = 0)).observe(find("#comparison", HTMLElement), { childList: true });
 showSaving((change) => review.advise(change));
-openPage();
+installPageFrame();
 review.show();

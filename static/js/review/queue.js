@@ -2,7 +2,7 @@
 
 import { outbox } from "../toolkit/saving.js";
 import { request } from "../toolkit/api.js";
-import { filtered } from "../toolkit/page/page-frame.js";
+import { filterQuery } from "../toolkit/page/page-frame.js";
 import { boxOf } from "./scene.js";
 
 /** @import {Item} from "./types.js" */
@@ -82,7 +82,7 @@ export class Queue {
 
   /** A box's call, if that is waiting. @param {string} id @returns {Promise<Item[]>} */
   async fetchCall(id) {
-    return (await request("GET", `/api/review/queue/?${filtered({ call: id })}`)).results;
+    return (await request("GET", `/api/review/queue/?${filterQuery({ call: id })}`)).results;
   }
 
   /** Fetches until enough lie ahead. */
@@ -94,7 +94,7 @@ export class Queue {
   async #fetch() {
     while (!this.finished && this.items.length - this.place <= KEPT_AHEAD) {
       /** @type {{results: Item[], next: string | null, remaining: number}} */
-      const page = await request("GET", `/api/review/queue/?${filtered({ after: this.#after })}`);
+      const page = await request("GET", `/api/review/queue/?${filterQuery({ after: this.#after })}`);
       for (const item of page.results) {
         if (!this.#seen.has(boxOf(item).id)) this.items.push(item);
         this.#seen.add(boxOf(item).id);

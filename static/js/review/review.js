@@ -2,15 +2,15 @@
 
 import { join, part } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { counted } from "../toolkit/format.js";
+import { formatCount } from "../toolkit/format.js";
 import { find, pageData } from "../toolkit/dom.js";
 import { catalogFor, forgetCatalogs } from "./catalogs.js";
-import { commands, loaded, say } from "../toolkit/page/page-frame.js";
+import { commands, finishLoading, say } from "../toolkit/page/page-frame.js";
 import { nameOf, preloadCards, showEvidence } from "./evidence.js";
 import { Queue } from "./queue.js";
 import { boxOf, Scene } from "./scene.js";
 import { Stage } from "./stage.js";
-import { verdictOn } from "../toolkit/calls/verdict.js";
+import { verdictEdit } from "../toolkit/calls/verdict.js";
 
 /** @import {Annotation, Call, Label, Status} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
@@ -74,9 +74,9 @@ export class Review {
       const catalog = item && (await catalogFor(item.recording.collection));
       if (turn !== this.#showing) return;
       this.shown = item && catalog ? { item, catalog } : null;
-      loaded();
+      finishLoading();
     } catch (error) {
-      loaded(error, () => this.show());
+      finishLoading(error, () => this.show());
     }
     find("#review", HTMLElement).hidden = !this.shown;
     find("#finished", HTMLElement).hidden = Boolean(this.queue.current) || !this.queue.finished;
@@ -93,7 +93,7 @@ export class Review {
     const waiting = `${uncounted ? "over " : ""}${(uncounted ? left - 1 : left).toLocaleString("en")} to go`;
     const verdicts = steps.done.filter(({ edits }) => edits[0].last.action !== "regroup");
     find("#progress", HTMLElement).textContent = `${verdicts.length} done · ${waiting}`;
-    find("#skipped", HTMLElement).textContent = place ? `You skipped ${counted(place, "call")}.` : "";
+    find("#skipped", HTMLElement).textContent = place ? `You skipped ${formatCount(place, "call")}.` : "";
     if (this.shown)
       showEvidence(this.shown.item, this.shown.catalog, {
         verifyAs: (label) => this.judge("verified", label),
@@ -137,7 +137,7 @@ export class Review {
       proposal: item.proposal && subjectOf(item, item.proposal),
     };
     const words = inWords(item, status, label);
-    const { edits } = steps.make(words, [verdictOn(subject, fields, how, exemplar)], () => this.#lookAgain(id));
+    const { edits } = steps.make(words, [verdictEdit(subject, fields, how, exemplar)], () => this.#lookAgain(id));
     const { id } = edits[0].last;
     this.#judged.set(id, item);
     say(`${words}${exemplar ? " and made an exemplar" : ""}.`);

@@ -5,7 +5,7 @@ import { drawFrequencyAxis, drawTimeAxis } from "../toolkit/canvas/axes.js";
 import { drawOutline } from "../toolkit/canvas/boxes.js";
 import { INK, strokeWithEdge } from "../toolkit/canvas/ink.js";
 import { Surface } from "../toolkit/canvas/surface.js";
-import { cursorFor, dragged, drawn, gripAt } from "../toolkit/canvas/bounds.js";
+import { cursorFor, draggedBox, boxFromDrag, gripAt } from "../toolkit/canvas/bounds.js";
 import { find } from "../toolkit/dom.js";
 import { audio, playSound, stopSound } from "../toolkit/player.js";
 import { nameOf } from "./evidence.js";
@@ -126,7 +126,7 @@ export class Stage {
       cursor: grip ? cursorFor(grip) : "crosshair",
       move(to) {
         const [seconds, hertz] = [(to.x - from.x) * scale.secondsPerPixel, (from.y - to.y) * scale.hertzPerPixel];
-        show(grip ? dragged(box, grip, seconds, hertz, limits) : drawn(from, to, scale, limits));
+        show(grip ? draggedBox(box, grip, seconds, hertz, limits) : boxFromDrag(from, to, scale, limits));
       },
       end: this.#onBounds,
       tap: () => this.play(grip ? undefined : { start_s: scale.seconds(from.x), end_s: scene.view.end_s }),

@@ -4,22 +4,22 @@ import { find } from "../toolkit/dom.js";
 import { draw, patch } from "../toolkit/edits.js";
 import { outbox, steps } from "../toolkit/saving.js";
 
-/** @import {Tile} from "../toolkit/calls/call-tile.js" */
+/** @import {CallTile} from "../toolkit/calls/call-tile.js" */
 
-/** It is refused if the call has had a verdict since it was shown. @param {Tile} tile @param {object} label */
+/** It is refused if the call has had a verdict since it was shown. @param {CallTile} tile @param {object} label */
 function labelling({ annotation, found }, label) {
   if (annotation) return patch(annotation, label, { call_status: annotation.call_status });
   const { channel, start_s, end_s, low_hz, high_hz } = found;
   return draw(found, { channel, start_s, end_s, low_hz, high_hz, ...label, call_status: "proposed" }, found.id);
 }
 
-/** @returns {(tiles: Tile[]) => void} gives the bar the calls to work on */
+/** @returns {(tiles: CallTile[]) => void} gives the bar the calls to work on */
 export function installLabellingBar() {
   const bar = document.querySelector("#labelling");
   if (!(bar instanceof HTMLFormElement)) return (tiles) => tiles.forEach(({ tick }) => (tick.hidden = true));
   const [apply, undo, all] = ["#apply", "#undo", "#choose-all"].map((id) => find(id, HTMLButtonElement));
   const note = find("#labelled", HTMLElement);
-  /** @type {Tile[]} */
+  /** @type {CallTile[]} */
   let tiles = [];
   const ticked = () => tiles.filter(({ tick }) => tick.checked);
   const update = () => {

@@ -2,7 +2,7 @@
 
 import { showSaving } from "../toolkit/alerts.js";
 import { formatTime } from "../toolkit/format.js";
-import { Tile } from "../toolkit/calls/call-tile.js";
+import { CallTile } from "../toolkit/calls/call-tile.js";
 import { poll } from "../toolkit/polling.js";
 import { request, upload } from "../toolkit/api.js";
 import { element, find } from "../toolkit/dom.js";
@@ -36,7 +36,7 @@ async function searched(data, superseded) {
 /** The tile's badge gives the status. @param {any} found */
 function tileOf(found) {
   const { recording_name, start_s } = found.call ?? found.proposal;
-  const tile = new Tile(found, "Open");
+  const tile = new CallTile(found, "Open");
   const lines = [
     `${formatTime(start_s)} in ${recording_name}`,
     found.heard_at && `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC`,
@@ -57,7 +57,7 @@ async function run() {
   const mine = ++latest;
   grid.ariaBusy = "true";
   status.replaceChildren(element("p", { class: "muted" }, element("span", { class: "spinner" }), " Searching…"));
-  /** @type {Tile[]} */
+  /** @type {CallTile[]} */
   let hits = [];
   /** @type {HTMLElement} */
   let words;

@@ -23,7 +23,7 @@ export function panned({ from, to }, share) {
 }
 
 /** Of a length within limits, and touching `whole`. @param {Span} span @param {Span} whole @param {number[]} limits */
-export function confined(span, whole, [shortest, longest]) {
+export function clampSpan(span, whole, [shortest, longest]) {
   const length = Math.min(Math.max(span.to - span.from, shortest), longest);
   const middle = Math.min(Math.max((span.from + span.to) / 2, whole.from - length / 2), whole.to + length / 2);
   return { from: middle - length / 2, to: middle + length / 2 };

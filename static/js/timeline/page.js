@@ -1,7 +1,7 @@
 /** A deployment's timeline: the view, its gestures and address, and loading what it shows. */
 
 import { keyName } from "../toolkit/page/keys.js";
-import { confined, iso, panned, zoomed } from "./clock.js";
+import { clampSpan, iso, panned, zoomed } from "./clock.js";
 import { LEFT, paint } from "./picture.js";
 
 /** @import {Span} from "./clock.js" */
@@ -48,7 +48,7 @@ function draw() {
 
 /** @param {Span} span */
 function show(span, waitMs = SETTLE_MS) {
-  view = confined(span, whole, [SHORTEST_S, data.longest]);
+  view = clampSpan(span, whole, [SHORTEST_S, data.longest]);
   changedAt = performance.now();
   draw();
   clearTimeout(timer);

@@ -1,7 +1,7 @@
 /** Whether the work is saved, and whatever keeps it from being saved. */
 
 import { element, find, refiller } from "./dom.js";
-import { counted } from "./format.js";
+import { formatCount } from "./format.js";
 import { ownersOfChanges } from "./outbox.js";
 import { outbox, username } from "./saving.js";
 
@@ -85,7 +85,7 @@ function connectionAlerts(trouble) {
       }),
     ...[...new Set(owners)].map((name) => {
       const count = owners.filter((each) => each === name).length;
-      const title = `This browser holds ${counted(count, "unsaved change")} by ${name}.`;
+      const title = `This browser holds ${formatCount(count, "unsaved change")} by ${name}.`;
       return alert("warn", { title, lines: [`Sign in as ${name} to save that work.`], choices });
     }),
   ];
@@ -102,7 +102,7 @@ export function showSaving(advise = () => undefined, trouble = () => null) {
     const count = outbox.changes.length;
     const state = !count ? "saved" : outbox.overdue ? "unsaved" : "saving";
     status.dataset.state = state;
-    status.textContent = { saved: "All saved", saving: "Saving…", unsaved: counted(count, "unsaved change") }[state];
+    status.textContent = { saved: "All saved", saving: "Saving…", unsaved: formatCount(count, "unsaved change") }[state];
     const problems = outbox.changes
       .filter(({ problem }) => problem)
       .map((change) => ({ change, advice: advise(change) }));

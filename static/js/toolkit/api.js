@@ -26,12 +26,12 @@ function explain(status, body) {
 }
 
 /** Whether the same request may yet succeed. @param {unknown} error */
-export function isPassing(error) {
+export function isTransient(error) {
   return error instanceof ApiError && (error.status === 0 || error.status >= 429);
 }
 
 /** Headers that make the server refuse a request if another tab has signed someone else in. @param {string} username */
-export function inNameOf(username) {
+export function userHeaders(username) {
   return { "X-Orchive-User": encodeURIComponent(username) };
 }
 

@@ -71,7 +71,7 @@ export function join(box, into) {
  * A box as it will be once its changes are saved.
  * @template T @param {T} saved @param {Change[]} changes @returns {T}
  */
-export function expected(saved, changes) {
+export function withPendingChanges(saved, changes) {
   const fields = changes.filter(({ problem }) => !problem).map((change) => change.fields);
   return Object.assign({}, saved, ...fields);
 }

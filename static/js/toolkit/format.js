@@ -33,7 +33,7 @@ export function formatFrequency(hertz) {
 }
 
 /** @param {number} count @param {string} noun */
-export function counted(count, noun) {
+export function formatCount(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 

@@ -24,7 +24,7 @@ export function stopSound(failed = false) {
 }
 
 /** Makes room for a sound that does not come from a file. @param {OnStop} onStop */
-export function takeTurn(onStop) {
+export function claimPlayer(onStop) {
   stopSound();
   current = { onStop };
 }

@@ -1,6 +1,6 @@
 /** The one way to ask the server again and again. */
 
-import { isPassing, request } from "./api.js";
+import { isTransient, request } from "./api.js";
 
 const HIDDEN_MS = 15_000;
 const SLOWING = 1.15;
@@ -23,7 +23,7 @@ export async function poll(ask, { longest_ms = 1000, first_ms = longest_ms, sign
       const answer = await ask();
       if (answer !== undefined) return answer;
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
     }
     const pause = new AbortController();
     await new Promise((resolve) => {

@@ -1,6 +1,6 @@
 /** The page's outbox and undo stack, connected to the server and to this browser's other tabs. */
 
-import { ApiError, inNameOf, request } from "./api.js";
+import { ApiError, userHeaders, request } from "./api.js";
 import { find } from "./dom.js";
 import { requestFor } from "./edits.js";
 import { STATUS_BADGES } from "./format.js";
@@ -18,7 +18,7 @@ export const outbox = new Outbox(username, localStorage, send);
 export const steps = new UndoStack(outbox);
 
 /** Who decided what last on a call that is in conflict. @param {Change} change @param {Annotation} now */
-async function lastWord({ target, version }, now) {
+async function latestDecision({ target, version }, now) {
   const id = now.id === target && now.version !== version ? now.id : now.lead;
   const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
   /** @type {Revision[]} */
@@ -32,12 +32,12 @@ async function lastWord({ target, version }, now) {
 /** @param {Change} change @returns {Promise<Reply>} */
 async function send(change) {
   const { url, body } = requestFor(change);
-  const options = { headers: inNameOf(username), signal: AbortSignal.timeout(PATIENCE_MS) };
+  const options = { headers: userHeaders(username), signal: AbortSignal.timeout(PATIENCE_MS) };
   try {
     return { status: 200, body: await request(change.method, url, body, options), message: "" };
   } catch (error) {
     const { status, body, message } = error instanceof ApiError ? error : new ApiError(0, null);
-    return { status, body, message: message + (body?.current?.lead ? await lastWord(change, body.current) : "") };
+    return { status, body, message: message + (body?.current?.lead ? await latestDecision(change, body.current) : "") };
   }
 }
 

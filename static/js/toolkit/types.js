@@ -65,9 +65,9 @@
  * @typedef {Contribution & Span & {channel: number}} Stretch
  * @typedef {Annotation & {picture: string, sound: string, page: string, recording_name: string}} Call
  * @typedef {{version: number, editor: string, at: string, action: string, comment: string, state: Content}} Revision
- * @typedef {{username: string, start_s: number | null, end_s: number | null}} Presence
+ * @typedef {{username: string, start_s: number | null, end_s: number | null}} Viewer
  *
- * @typedef {object} News What has happened on a recording since a cursor.
+ * @typedef {object} RecordingChanges What has happened on a recording since a cursor.
  * @property {number} cursor
  * @property {boolean} more
  * @property {Annotation[]} annotations
@@ -75,7 +75,7 @@
  * @property {Scan} scan
  * @property {Note[]} notes
  * @property {Stretch[]} stretches
- * @property {Presence[]} people
+ * @property {Viewer[]} people
  * @property {string | null} me
  *
  * @typedef {[number, number]} Pair

@@ -7,7 +7,7 @@ import { uuid } from "./uuid.js";
  * @typedef {{make: Draft[], undo: Draft[], redo?: Draft[]}} Edit In each list, a change needs the one before it.
  * @typedef {{name: string, edits: {edit: Edit, last: Change}[], show?: (undone: boolean) => unknown}} Step
  * @typedef {"waiting" | "done" | "refused"} Outcome
- * @typedef {(outcome: Outcome, step: Step) => unknown} Tell
+ * @typedef {(outcome: Outcome, step: Step) => unknown} UndoListener
  */
 
 const WORDS = {
@@ -16,8 +16,8 @@ const WORDS = {
 };
 
 /** Says how an undo or a redo stands. @param {"undo" | "redo"} direction @param {(text: string) => unknown} say */
-export function inWords(direction, say) {
-  /** @type {Tell} */
+export function undoReporter(direction, say) {
+  /** @type {UndoListener} */
   const tell = (outcome, { name }) => say(`${WORDS[direction][outcome]}: ${name}${outcome === "waiting" ? "…" : "."}`);
   return tell;
 }
@@ -40,7 +40,7 @@ export class UndoStack {
    * @type {Map<string, string>}
    */
   #newIds = new Map();
-  /** The undos and redos that the server has yet to answer. @type {Set<{ids: string[], step: Step, tell: Tell}>} */
+  /** The undos and redos that the server has yet to answer. @type {Set<{ids: string[], step: Step, tell: UndoListener}>} */
   #awaited = new Set();
   /** The step that was last made, undone or redone. @type {Step | undefined} */
   #latest;
@@ -68,12 +68,12 @@ export class UndoStack {
     return step;
   }
 
-  /** The step that is being taken back, if there is one. @param {Tell} [tell] hears whether the server did so */
+  /** The step that is being taken back, if there is one. @param {UndoListener} [tell] hears whether the server did so */
   undo(tell) {
     return this.#reverse(this.done, this.undone, true, tell);
   }
 
-  /** The step that is being done again, if there is one. @param {Tell} [tell] */
+  /** The step that is being done again, if there is one. @param {UndoListener} [tell] */
   redo(tell) {
     return this.#reverse(this.undone, this.done, false, tell);
   }
@@ -89,7 +89,7 @@ export class UndoStack {
     }
   }
 
-  /** @param {Step[]} from @param {Step[]} to @param {boolean} undoing @param {Tell} [tell] */
+  /** @param {Step[]} from @param {Step[]} to @param {boolean} undoing @param {UndoListener} [tell] */
   #reverse(from, to, undoing, tell = () => {}) {
     const outbox = this.#outbox;
     /** @param {Step["edits"][0]} each */

@@ -26,7 +26,7 @@ export function actionsFor(state, closeUp) {
   const edit = (id, keys, does, work) =>
     action(id, keys, does, () => {
       const [at_s] = state.cursor;
-      state.inTurn(() => work(at_s));
+      state.enqueue(() => work(at_s));
     });
   /** @param {"snaps" | "harmonics"} id @param {string} key @param {string} does @returns {Command} */
   const toggle = (id, key, does) => ({
@@ -53,7 +53,7 @@ export function actionsFor(state, closeUp) {
   const markLine = () => {
     const stroke = [...(state.stroke.length === 1 ? state.stroke : []), state.cursor];
     state.set({ stroke });
-    if (stroke.length === 2) state.inTurn(() => state.retrace(stroke));
+    if (stroke.length === 2) state.enqueue(() => state.retrace(stroke));
     else state.said.emit("Move to the end of the stretch, and press Enter again.");
   };
   const playTone = () => toggleTone(state.draft.contour, state.span) || state.said.emit("There is no contour to hear.");

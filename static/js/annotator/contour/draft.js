@@ -1,12 +1,12 @@
 import { formatTime } from "../../toolkit/format.js";
 import { changeTo } from "../../toolkit/edits.js";
 import { username } from "../../toolkit/saving.js";
-import { inNameOf, request } from "../../toolkit/api.js";
+import { userHeaders, request } from "../../toolkit/api.js";
 import { Signal } from "../../toolkit/signal.js";
 
 /** @import {Edit} from "../../toolkit/undo.js" */
 /** @import {Annotation} from "../../toolkit/types.js" */
-/** @import {CutContour, Standing} from "./types.js" */
+/** @import {CutContour, StoredContour} from "./types.js" */
 
 /** @param {string} call its id */
 export function contourUrl(call) {
@@ -46,7 +46,7 @@ export class Draft {
   #base;
   #call;
 
-  /** @param {string} call @param {Standing} standing */
+  /** @param {string} call @param {StoredContour} standing */
   constructor(call, { contour, number, key }) {
     this.#call = call;
     this.#stored = contour ?? { low: [], high: [], cuts: {} };
@@ -89,14 +89,14 @@ export class Draft {
     this.#step(this.#undone, this.#done);
   }
 
-  /** Builds on a newer version, which the person has been told of. @param {Standing} standing */
+  /** Builds on a newer version, which the person has been told of. @param {StoredContour} standing */
   rebase({ contour, number, key }) {
     this.#stored = contour ?? this.#stored;
     this.#base = { number, key };
     this.#show(this.contour);
   }
 
-  /** Whether somebody has saved the contour since this began. @param {Standing} standing */
+  /** Whether somebody has saved the contour since this began. @param {StoredContour} standing */
   isBehind({ number }) {
     return number > this.#base.number;
   }
@@ -113,7 +113,7 @@ export class Draft {
 
   /** @param {string} path under the contour's address @param {unknown} body */
   post(path, body) {
-    const options = { headers: inNameOf(username), signal: AbortSignal.timeout(30_000) };
+    const options = { headers: userHeaders(username), signal: AbortSignal.timeout(30_000) };
     return request("POST", contourUrl(this.#call) + path, body, options);
   }
 

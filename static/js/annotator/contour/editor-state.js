@@ -73,7 +73,7 @@ export class EditorState {
    * Does one thing after another, so that none builds on a line or on subunits still to come.
    * @param {() => unknown} work
    */
-  inTurn(work) {
+  enqueue(work) {
     this.#queue = this.#queue
       .then(work)
       .then(() => this.#cut())

@@ -15,7 +15,7 @@ import { stopTone } from "./tone.js";
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Command} from "../../toolkit/page/commands.js" */
 /** @import {Annotation} from "../../toolkit/types.js" */
-/** @import {Correction, Standing, Version} from "./types.js" */
+/** @import {Correction, StoredContour, Version} from "./types.js" */
 
 const HINTS = {
   retrace: "Draw along the voice to replace that stretch.",
@@ -61,7 +61,7 @@ export class ContourEditor {
     });
   }
 
-  /** @param {Annotation} call @param {Standing} standing */
+  /** @param {Annotation} call @param {StoredContour} standing */
   open(call, standing) {
     const { viewport } = this.#annotator;
     const draft = new Draft(call.id, standing);
@@ -71,7 +71,7 @@ export class ContourEditor {
     const actions = [
       ...actionsFor(state, this.closeUp),
       { id: "play", keys: ["a", "Space"], does: "Hear the call", run: play },
-      { id: "save", keys: ["Ctrl+s", "Ctrl+Enter"], does: "Save", run: () => state.inTurn(() => this.#save(state)) },
+      { id: "save", keys: ["Ctrl+s", "Ctrl+Enter"], does: "Save", run: () => state.enqueue(() => this.#save(state)) },
       { id: "leave", keys: ["Escape"], does: "Drop the selection, or close", run: (key) => this.#leave(state, key) },
     ];
     this.#commands.clear();
@@ -81,7 +81,7 @@ export class ContourEditor {
     find("#contour-editor-title", HTMLElement).textContent = `Contour of ${call.label_name || "this call"}`;
     this.#status.textContent = "";
     this.#tell(draft.resume() ? "This is the correction that you left unsaved. Undo goes back to the saved one." : "");
-    state.inTurn(() => {});
+    state.enqueue(() => {});
     find("#contour-keys", HTMLElement).replaceChildren(...keyList(actions));
     this.#refresh(state);
     this.#dialog.showModal();
@@ -124,7 +124,7 @@ export class ContourEditor {
       this.#dialog.close();
     };
     const choices = { "Save and close": () => this.#commands.run("save"), Discard: discard, "Keep editing": () => {} };
-    state.inTurn(() => (draft.unsaved ? this.#tell("This correction is not saved.", choices) : this.#dialog.close()));
+    state.enqueue(() => (draft.unsaved ? this.#tell("This correction is not saved.", choices) : this.#dialog.close()));
   }
 
   /** @param {EditorState} state */
@@ -137,7 +137,7 @@ export class ContourEditor {
 
   /**
    * Takes in what a colleague has saved meanwhile, and asks first if that would hide any work.
-   * @param {Standing} now
+   * @param {StoredContour} now
    */
   follow(now) {
     const { state } = this.closeUp;
@@ -154,12 +154,12 @@ export class ContourEditor {
       this.#save(state);
     };
     const choices = {
-      "Show the saved one": () => state.inTurn(look),
-      "Save mine after it": () => state.inTurn(insist),
+      "Show the saved one": () => state.enqueue(look),
+      "Save mine after it": () => state.enqueue(insist),
     };
     const news = `${now.correction?.author ?? "Somebody"} has saved this contour since you opened it.`;
     if (draft.unsaved) this.#tell(news, choices, false);
-    else state.inTurn(look);
+    else state.enqueue(look);
     void this.#listVersions(state);
   }
 
@@ -173,7 +173,7 @@ export class ContourEditor {
         state.draft.change(contour);
         state.said.emit("This is the version that you picked. Save it to make it stand.");
       };
-      const button = element("button", { class: "small quiet", onclick: () => state.inTurn(restore) }, "Restore");
+      const button = element("button", { class: "small quiet", onclick: () => state.enqueue(restore) }, "Restore");
       return element("li", {}, origin(correction), button);
     };
     const rows = await request("GET", `${contourUrl(state.call.id)}history/`).then(

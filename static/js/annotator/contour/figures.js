@@ -4,11 +4,11 @@ import { element } from "../../toolkit/dom.js";
 import { formatDuration, formatFrequency, formatTime } from "../../toolkit/format.js";
 import { VOICES } from "./edits.js";
 
-/** @import {Opinion, Standing, Subunit} from "./types.js" */
+/** @import {Opinion, StoredContour, Subunit} from "./types.js" */
 
 const EXTREMES = { start_hz: "Start", end_hz: "End", lowest_hz: "Lowest", highest_hz: "Highest" };
 
-/** @param {Standing["measurements"]} measured */
+/** @param {StoredContour["measurements"]} measured */
 export function voicesTable(measured) {
   const sounding = VOICES.filter((voice) => measured[`${voice}_voice_start_hz`]);
   if (!sounding.length) return element("p", { class: "muted" }, "No voice is traced in this box.");
@@ -21,7 +21,7 @@ export function voicesTable(measured) {
   return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
 }
 
-/** @param {Standing} standing @param {(Subunit & {unit?: string | null})[]} subunits */
+/** @param {StoredContour} standing @param {(Subunit & {unit?: string | null})[]} subunits */
 export function facts({ measurements: measured }, subunits) {
   /** @param {string[]} names @param {(value: number) => string} format */
   const shown = (names, format) =>

@@ -20,7 +20,7 @@ const GESTURES = {
         stroke.push(to);
         state.set({ stroke });
       },
-      end: () => state.inTurn(() => state.retrace(stroke)),
+      end: () => state.enqueue(() => state.retrace(stroke)),
     };
   },
 
@@ -41,10 +41,10 @@ const GESTURES = {
     return {
       move: ([to_s]) => state.set({ dragged_s: held < 0 ? null : to_s }),
       end([to_s]) {
-        if (held >= ends.length) state.inTurn(() => state.moveCut(cuts[held - ends.length], to_s));
-        else if (held >= 0) state.inTurn(() => state.moveEnd(held ? "end" : "start", to_s));
+        if (held >= ends.length) state.enqueue(() => state.moveCut(cuts[held - ends.length], to_s));
+        else if (held >= 0) state.enqueue(() => state.moveEnd(held ? "end" : "start", to_s));
       },
-      tap: () => state.inTurn(() => state.toggleCut(from_s, reach_s)),
+      tap: () => state.enqueue(() => state.toggleCut(from_s, reach_s)),
     };
   },
 };

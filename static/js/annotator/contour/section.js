@@ -4,7 +4,7 @@ import { boundsOf } from "../../toolkit/canvas/bounds.js";
 import { drawContour } from "../../toolkit/canvas/ink.js";
 import { request } from "../../toolkit/api.js";
 import { element, find, refiller } from "../../toolkit/dom.js";
-import { waiting } from "../panels/call/call-panel.js";
+import { waitingLine } from "../panels/call/call-panel.js";
 import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../../toolkit/urls.js";
 import { contourUrl, correction, hasDraft } from "./draft.js";
@@ -15,14 +15,14 @@ import { drawSubunits } from "./marks.js";
 /** @import {Change} from "../../toolkit/outbox.js" */
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation} from "../../toolkit/types.js" */
-/** @import {Standing} from "./types.js" */
+/** @import {StoredContour} from "./types.js" */
 
 const GROWN = "The box has grown since. The added part is traced automatically, and nobody has checked it.";
 
 /** The selected call's contour as it is stored. It is asked for once the analysis has traced the call. */
 class ContourWatch {
   changed = new Signal();
-  /** @type {Standing | null} */
+  /** @type {StoredContour | null} */
   #saved = null;
   trouble = "";
   #subject = "";
@@ -54,7 +54,7 @@ class ContourWatch {
     return this.#annotator.outbox.changes.findLast((change) => this.#concerns(change) && !change.problem);
   }
 
-  /** What a further correction builds on. @returns {Standing | null} */
+  /** What a further correction builds on. @returns {StoredContour | null} */
   get standing() {
     if (!this.#saved || !this.waiting) return this.#saved;
     const { low, high, cuts, number } = this.waiting.fields;
@@ -113,7 +113,7 @@ export function installContourSection(annotator) {
     const coming = !trouble && (analysis.state === "pending" || Boolean(analysis.result?.contour));
     const type = vocabulary.get(vocabulary.get(call.label)?.call_type ?? null)?.name;
     show([standing, trouble, unsaved, watch.waiting?.id, coming, type], () => {
-      if (!standing && coming) return [waiting("Tracing the voices…")];
+      if (!standing && coming) return [waitingLine("Tracing the voices…")];
       if (!standing) return [element("p", { class: "muted" }, trouble || "This call has no contour.")];
       return [
         unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again."),
@@ -159,7 +159,7 @@ function installCorrecting(annotator, watch) {
   editor.closed.on(() => watch.refresh());
   watch.changed.on(() => watch.standing && editor.follow(watch.standing));
 
-  /** @param {(call: Annotation, standing: Standing) => unknown} act */
+  /** @param {(call: Annotation, standing: StoredContour) => unknown} act */
   const withContour = (act) => () => {
     const call = labeller.editable();
     if (call && watch.standing) act({ ...call, ...boundsOf(store.callOf(call).lead) }, watch.standing);

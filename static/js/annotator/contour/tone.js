@@ -1,6 +1,6 @@
 /** A contour heard as a tone, to compare with the call. */
 
-import { takeTurn } from "../../toolkit/player.js";
+import { claimPlayer } from "../../toolkit/player.js";
 import { runs, VOICES } from "./edits.js";
 
 /** @import {Contour, Span} from "../../toolkit/types.js" */
@@ -33,7 +33,7 @@ export function toggleTone(contour, { start_s, end_s }) {
     return runs(audible).map((run) => ({ voice, run }));
   });
   if (!stretches.length) return false;
-  takeTurn(stopTone);
+  claimPlayer(stopTone);
   const audio = (playing = new AudioContext());
   const offset_s = audio.currentTime + 0.05 - start_s;
   let sounding = stretches.length;

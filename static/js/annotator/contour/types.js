@@ -20,7 +20,7 @@
  * @property {boolean} learned_from
  * @property {(Subunit & {unit: string | null, percentile: number})[]} subunits
  *
- * @typedef {object} Standing
+ * @typedef {object} StoredContour
  * @property {CutContour | null} contour
  * @property {Correction | null} correction
  * @property {boolean} checked

@@ -5,7 +5,7 @@ import { formatTime } from "../../toolkit/format.js";
 import { drawOutline } from "../../toolkit/canvas/boxes.js";
 import { INK } from "../../toolkit/canvas/ink.js";
 import { sameBounds } from "../../toolkit/canvas/bounds.js";
-import { contrast } from "../work/differences.js";
+import { describeDifferences } from "../work/differences.js";
 
 /** @import {Advice} from "../../toolkit/alerts.js" */
 /** @import {Change} from "../../toolkit/outbox.js" */
@@ -28,13 +28,13 @@ function advise(annotator, change) {
 
   const deleted = outbox.changesTo(change).findLast((each) => "deleted" in each.fields)?.fields.deleted ?? false;
   const wanted = { ...mine, deleted };
-  const yours = contrast(wanted, theirs);
+  const yours = describeDifferences(wanted, theirs);
   const revived = theirs.deleted && !("deleted" in fields) && { deleted: false };
   const insist = () => outbox.retry(change, { ...revived, call_status: undefined }, store.saved(target)?.version);
   return {
     title: `Someone else ${theirs.deleted ? "deleted" : "changed"} the call at ${formatTime(mine.start_s)} first.`,
     lines: [
-      yours ? `Theirs: ${contrast(theirs, wanted)}` : "They made the same change as you.",
+      yours ? `Theirs: ${describeDifferences(theirs, wanted)}` : "They made the same change as you.",
       yours && `Yours: ${yours}`,
       fields.comment && `You wrote: “${fields.comment}”`,
       problem.message,

@@ -1,7 +1,7 @@
 import { audio, playSound, stopSound } from "../../toolkit/player.js";
 import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../../toolkit/urls.js";
-import { clamp, soundingTimes } from "../../toolkit/canvas/scale.js";
+import { clamp, audioExtent } from "../../toolkit/canvas/scale.js";
 
 /** @import {Settings} from "../settings.js" */
 /** @import {Bounds} from "../../toolkit/types.js" */
@@ -77,7 +77,7 @@ export class Playback {
 
   /** @param {number} seconds */
   seek(seconds) {
-    const [first_s, last_s] = soundingTimes(this.#viewport.limits);
+    const [first_s, last_s] = audioExtent(this.#viewport.limits);
     this.#cursor_s = clamp(seconds, first_s, last_s);
     if (this.playing) {
       this.box = null;
@@ -120,7 +120,7 @@ export class Playback {
   #stopped = (failed) => {
     if (failed) this.failed.emit("The sound could not be loaded. Press play to try again.");
     const { position_s } = this;
-    const [, last_s] = soundingTimes(this.#viewport.limits);
+    const [, last_s] = audioExtent(this.#viewport.limits);
     const goesOn = position_s > this.#cursor_s + 0.01 && position_s < last_s - 0.01;
     if (!failed && !this.box && audio.ended && goesOn) return this.#start(position_s);
     this.#cursor_s = this.box && audio.ended ? this.box.start_s : this.position_s;

@@ -2,7 +2,7 @@
 
 import { find } from "../../toolkit/dom.js";
 import { formatTime } from "../../toolkit/format.js";
-import { centreOn, clamp, pan, soundingTimes } from "../../toolkit/canvas/scale.js";
+import { centreOn, clamp, pan, audioExtent } from "../../toolkit/canvas/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
 
@@ -64,7 +64,7 @@ export function installTransport(annotator) {
     if (player.playing) return player.pause();
     const { start_s, end_s } = viewport.target;
     const { position_s } = player;
-    if (position_s < start_s || position_s >= Math.min(end_s, soundingTimes(viewport.limits)[1] - 0.01)) player.seek(start_s);
+    if (position_s < start_s || position_s >= Math.min(end_s, audioExtent(viewport.limits)[1] - 0.01)) player.seek(start_s);
     player.play();
   };
   const playCall = () => {

@@ -5,7 +5,7 @@ import { drawProposals } from "../proposals/layers.js";
 import { boxesAt } from "../../toolkit/canvas/bounds.js";
 import { drawCalls } from "../../toolkit/canvas/boxes.js";
 import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "../../toolkit/canvas/ink.js";
-import { overlaps, soundingTimes } from "../../toolkit/canvas/scale.js";
+import { overlaps, audioExtent } from "../../toolkit/canvas/scale.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {PlacedFile} from "./files.js" */
@@ -75,7 +75,7 @@ function followView({ files, viewport, selection, recording }) {
     const { view, target, limits } = viewport;
     if (held || view !== target || document.querySelector("dialog[open]")) return soon();
     if (selection.record && overlaps(selection.record, view)) return;
-    const [first_s, last_s] = soundingTimes(limits);
+    const [first_s, last_s] = audioExtent(limits);
     const [atFirst, atLast] = [view.start_s <= first_s + 1e-6, view.end_s >= last_s - 1e-6];
     const share = (Math.min(view.end_s, recording.duration_s) - Math.max(view.start_s, 0)) / (view.end_s - view.start_s);
     if (atFirst !== atLast) files.open(files.at(atFirst ? first_s : last_s).recording.id);
@@ -113,7 +113,7 @@ function followHeading({ files, recording, settings, say }) {
 }
 
 /** @param {Annotator} annotator */
-export function installSeams(annotator) {
+export function installFileBoundaries(annotator) {
   addLayers(annotator);
   followView(annotator);
   followHeading(annotator);

@@ -152,7 +152,7 @@ function followAddress(annotator) {
     if (!awaited || !store.loaded) return;
     const id = awaited;
     awaited = null;
-    if (!store.get(id)) await feed.catchUp(1).catch(() => {});
+    if (!store.get(id)) await feed.fetchChanges(1).catch(() => {});
     const call = store.get(id);
     if (!call) return say("The linked call is not on this recording.");
     selection.select(call.id);

@@ -3,7 +3,7 @@ import { levelsUrl } from "../../toolkit/urls.js";
 import { Levels } from "./levels.js";
 import { paletteFor } from "./palette.js";
 import { clamp, shift } from "../../toolkit/canvas/scale.js";
-import { standIns, tilesFor } from "./tile-grid.js";
+import { fallbackTiles, tilesFor } from "./tile-grid.js";
 import { Tiles } from "./tiles.js";
 
 /** @import {Settings} from "../settings.js" */
@@ -72,24 +72,24 @@ export class Spectrogram {
         const tile = this.tiles.held.get(order.url);
         if (!tile) this.complete = false;
         const slot = { ...order.patch, end_s: Math.min(order.patch.end_s, file.recording.duration_s) };
-        for (const shown of tile ? [tile] : this.#standIns(order)) this.#paint(context, scale.within(file), shown, slot);
+        for (const shown of tile ? [tile] : this.#fallbackTiles(order)) this.#paint(context, scale.within(file), shown, slot);
       }
     }
   }
 
   /**
    * While a new window length loads, the old picture is better than none; another channel's is not.
-   * @param {import("./tiles.js").Order} order
+   * @param {import("./tiles.js").TileRequest} order
    */
-  #standIns({ recording, patch, rendering }) {
+  #fallbackTiles({ recording, patch, rendering }) {
     const held = [...this.tiles.held.values()].filter((tile) => tile.recording === recording);
     const channel = rendering.split(" ")[0];
     const others = held.filter((tile) => tile.rendering !== rendering && tile.rendering.split(" ")[0] === channel);
-    const alike = standIns(
+    const alike = fallbackTiles(
       patch,
       held.filter((tile) => tile.rendering === rendering),
     );
-    return alike.length ? alike : standIns(patch, others);
+    return alike.length ? alike : fallbackTiles(patch, others);
   }
 
   /**

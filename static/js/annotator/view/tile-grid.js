@@ -57,7 +57,7 @@ export function tilesFor(view, width, height, limits, usualHigh_hz) {
  * @template {{patch: Patch}} T
  * @param {Patch} missing @param {Iterable<T>} held
  */
-export function standIns(missing, held) {
+export function fallbackTiles(missing, held) {
   const MOST = 8;
   /** @param {Patch} patch */
   const length = (patch) => patch.end_s - patch.start_s;

@@ -3,10 +3,10 @@ import { Signal } from "../../toolkit/signal.js";
 /** @import {Levels} from "./levels.js" */
 /** @import {Patch} from "./tile-grid.js" */
 /**
- * @typedef {{url: string, recording: number, patch: Patch, rendering: string}} Order
+ * @typedef {{url: string, recording: number, patch: Patch, rendering: string}} TileRequest
  *   A recording's tiles of one `rendering` differ only in their patch.
  */
-/** @typedef {Order & {levels: Levels}} Tile */
+/** @typedef {TileRequest & {levels: Levels}} Tile */
 
 /** Browsers open six connections to a site; the rest are left for sound, saving and news. */
 const REQUESTS_AT_ONCE = 3;
@@ -21,7 +21,7 @@ export class Tiles {
   held = new Map();
   /** Why the last request failed. */
   trouble = "";
-  /** @type {Order[]} */
+  /** @type {TileRequest[]} */
   #wanted = [];
   /** @type {Map<string, AbortController>} */
   #requests = new Map();
@@ -34,7 +34,7 @@ export class Tiles {
     this.#load = load;
   }
 
-  /** @param {Order[]} orders most urgent first */
+  /** @param {TileRequest[]} orders most urgent first */
   want(orders) {
     this.#wanted = orders;
     for (const [url, request] of this.#requests) {
@@ -59,7 +59,7 @@ export class Tiles {
     }
   }
 
-  /** @param {Order} order */
+  /** @param {TileRequest} order */
   async #fetch(order) {
     const request = new AbortController();
     this.#requests.set(order.url, request);

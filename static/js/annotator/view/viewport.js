@@ -1,5 +1,5 @@
 import { Signal } from "../../toolkit/signal.js";
-import { between, fit, shift } from "../../toolkit/canvas/scale.js";
+import { interpolateView, fit, shift } from "../../toolkit/canvas/scale.js";
 
 /** @import {View} from "../../toolkit/types.js" */
 /** @import {Limits} from "../../toolkit/canvas/scale.js" */
@@ -47,7 +47,7 @@ export class Viewport {
     const began = performance.now();
     const step = () => {
       const progress = (performance.now() - began) / duration_ms;
-      this.view = progress < 1 ? between(from, this.target, 1 - (1 - progress) ** 3) : this.target;
+      this.view = progress < 1 ? interpolateView(from, this.target, 1 - (1 - progress) ** 3) : this.target;
       if (progress < 1) this.#animation = requestAnimationFrame(step);
       this.changed.emit();
     };

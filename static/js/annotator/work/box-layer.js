@@ -4,7 +4,7 @@ import { overlaps, shift } from "../../toolkit/canvas/scale.js";
 import { formatDuration } from "../../toolkit/format.js";
 import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../../toolkit/canvas/boxes.js";
 import { INK } from "../../toolkit/canvas/ink.js";
-import { boxesAt, cursorFor, dragged, drawn, gripAt, tidy } from "../../toolkit/canvas/bounds.js";
+import { boxesAt, cursorFor, draggedBox, boxFromDrag, gripAt, normaliseBox } from "../../toolkit/canvas/bounds.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Bounds} from "../../toolkit/types.js" */
@@ -98,17 +98,17 @@ class AnnotationLayer {
   }
 
   /** Opens the file in which a box starts, and gives the box in that file's time. @param {Bounds} box */
-  #atHome(box) {
+  #openFileOf(box) {
     const { files, viewport } = this.#annotator;
     const home = files.at(box.start_s);
     files.open(home.recording.id);
-    return tidy(shift(box, -home.start_s), viewport.limits);
+    return normaliseBox(shift(box, -home.start_s), viewport.limits);
   }
 
   /** @param {Bounds} box */
   add(box) {
     const { editor, selection, settings } = this.#annotator;
-    selection.select(editor.draw({ ...this.#atHome(box), channel: settings.values.channel }));
+    selection.select(editor.draw({ ...this.#openFileOf(box), channel: settings.values.channel }));
   }
 
   /** @param {string} name @param {Annotation} seen @param {Bounds} box */
@@ -118,7 +118,7 @@ class AnnotationLayer {
     // It is drawn anew there, which would put another's work under this person's name, or lose a verdict.
     if (seen.author !== username || seen.status !== "unverified")
       return say("Only your own box, without a verdict, can be made to start in another file.");
-    selection.select(editor.redraw(name, seen, this.#atHome(box)));
+    selection.select(editor.redraw(name, seen, this.#openFileOf(box)));
   }
 
   /** @param {Point} from @returns {Drag} */
@@ -128,7 +128,7 @@ class AnnotationLayer {
     return this.#drag(
       "crosshair",
       true,
-      (to) => drawn({ x: stage.scale.x(from_s), y: from.y }, to, stage.scale, viewport.limits),
+      (to) => boxFromDrag({ x: stage.scale.x(from_s), y: from.y }, to, stage.scale, viewport.limits),
       (box) => box.end_s - box.start_s >= NARROWEST_DRAWN_PX * stage.scale.secondsPerPixel && this.add(box),
     );
   }
@@ -141,7 +141,7 @@ class AnnotationLayer {
       cursorFor(grip),
       false,
       ({ x, y }) =>
-        dragged(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, viewport.limits),
+        draggedBox(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, viewport.limits),
       (box) => this.#change(grip.time || grip.frequency ? "resize" : "move", seen, box),
     );
   }
@@ -205,7 +205,7 @@ export function installBoxLayer(annotator) {
         const start_s = layer.begun_s;
         begin(start_s === null ? player.position_s : null);
         if (start_s === null) return;
-        layer.add(tidy({ start_s, end_s: player.position_s, low_hz: null, high_hz: null }, viewport.limits));
+        layer.add(normaliseBox({ start_s, end_s: player.position_s, low_hz: null, high_hz: null }, viewport.limits));
       },
     },
   ]);

@@ -1,7 +1,7 @@
 /** How two versions of an annotation differ, as fields and in words. */
 
 import { formatFrequency, formatTime } from "../../toolkit/format.js";
-import { tellValue, valuesOf, withBlanks } from "./lab-fields.js";
+import { formatLabValue, valuesOf, withBlanks } from "./lab-fields.js";
 
 /** @import {Content} from "../../toolkit/types.js" */
 
@@ -42,11 +42,11 @@ export function differences(content, fields) {
  * What `call` has in the respects in which `other` differs, such as "N04 · 0:01.20 to 0:02.50".
  * @param {Content} call @param {Content} other
  */
-export function contrast(call, other) {
+export function describeDifferences(call, other) {
   const different = differences(call, withBlanks(other, call));
   const values = Object.entries(valuesOf(withBlanks(call, other))).filter(([key]) => different.includes(key));
   return ASPECTS.filter(({ fields }) => fields.some((field) => different.includes(field)))
     .map(({ tell }) => tell(call))
-    .concat(values.map(([key, value]) => tellValue(key, value)))
+    .concat(values.map(([key, value]) => formatLabValue(key, value)))
     .join(" · ");
 }

@@ -87,8 +87,8 @@ export class Editor {
     // News may have arrived since the person looked. Deleting and judging concern the whole annotation;
     // other changes concern their own fields, and that it is still there.
     const concerned = fields.deleted || fields.status ? CONTENT : [...names, "deleted"];
-    const overtaken = differences(current, withBlanks(seen, current)).some((field) => concerned.includes(field));
-    if (overtaken) edit.make[0].problem = { conflict: true, message: "" };
+    const conflicts = differences(current, withBlanks(seen, current)).some((field) => concerned.includes(field));
+    if (conflicts) edit.make[0].problem = { conflict: true, message: "" };
     this.make(name, edit);
   }
 

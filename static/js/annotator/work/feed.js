@@ -5,7 +5,7 @@ import { Signal } from "../../toolkit/signal.js";
 import { withQuery } from "../../toolkit/urls.js";
 import { shift } from "../../toolkit/canvas/scale.js";
 
-/** @import {News, Presence, Scan} from "../../toolkit/types.js" */
+/** @import {RecordingChanges, Viewer, Scan} from "../../toolkit/types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 /** @import {Store} from "./store.js" */
 
@@ -19,7 +19,7 @@ export class Feed {
   changed = new Signal();
   /** @type {"offline" | "signed-out" | "gone" | null} */
   trouble = null;
-  /** @type {Presence[]} */
+  /** @type {Viewer[]} */
   people = [];
   /** @type {Scan | null} */
   scan = null;
@@ -66,18 +66,18 @@ export class Feed {
   /** @param {import("../view/files.js").PlacedFile} file */
   async #follow(file) {
     const { id } = file.recording;
-    this.#cursors.set(id, await this.catchUp(this.#cursors.get(id) ?? 0, file));
+    this.#cursors.set(id, await this.fetchChanges(this.#cursors.get(id) ?? 0, file));
   }
 
   /** Returns the latest cursor. From 1 it brings deleted boxes too, which 0 leaves out. @param {number} since */
-  async catchUp(since, file = this.#files.at(0)) {
+  async fetchChanges(since, file = this.#files.at(0)) {
     const { id } = file.recording;
     for (let more = true; more;) {
       const { deliveries, loaded } = this.#store;
       const { start_s, end_s } = shift(this.#viewport.target, -file.start_s);
       const parameters = { since, proposals: this.#withProposals, start: start_s.toFixed(2), end: end_s.toFixed(2) };
       const url = withQuery(`/api/recordings/${id}/changes/`, parameters);
-      /** @type {News} */
+      /** @type {RecordingChanges} */
       const news = await request("GET", url, undefined, loaded ? { signal: AbortSignal.timeout(PATIENCE_MS) } : {});
       ({ cursor: since, more } = news);
       if (id !== this.#files.recording.id) {

@@ -22,7 +22,7 @@ export function withBlanks(box, other) {
 }
 
 /** Such as "quality good". @param {string} key @param {unknown} value */
-export function tellValue(key, value) {
+export function formatLabValue(key, value) {
   const { name = "newly added field", choices = [] } = labFields.find((field) => field.key === key) ?? {};
   return (value ?? null) === null ? `no ${name}` : `${name} ${choices.find(({ id }) => id === value)?.name ?? value}`;
 }

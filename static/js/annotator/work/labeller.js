@@ -1,7 +1,7 @@
 /** Keys and buttons that change the selected call. */
 
 import { steps } from "../../toolkit/saving.js";
-import { inWords } from "../../toolkit/undo.js";
+import { undoReporter } from "../../toolkit/undo.js";
 
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation, Label} from "../../toolkit/types.js" */
@@ -24,7 +24,7 @@ export class Labeller {
     if (call?.can_edit) return call;
     if (!may.annotate) say("You can look and listen here, but not change anything.");
     else if (!call) say("Select or draw a call first.");
-    else say(whyLocked(call));
+    else say(lockReason(call));
     return null;
   }
 
@@ -46,7 +46,7 @@ export class Labeller {
 }
 
 /** Why an annotator cannot change a call. @param {Annotation} call */
-export function whyLocked(call) {
+export function lockReason(call) {
   if (call.status === "verified") return "Only an expert can change a verified call.";
   return `Only ${call.author || "its author"} or an expert can change this call.`;
 }
@@ -62,7 +62,7 @@ export function installLabelling(annotator) {
     if (call) change(call);
   };
   /** @param {"undo" | "redo"} direction */
-  const travel = (direction) => () => steps[direction](inWords(direction, say)) ?? say(`There is nothing to ${direction}.`);
+  const travel = (direction) => () => steps[direction](undoReporter(direction, say)) ?? say(`There is nothing to ${direction}.`);
 
   steps.changed.on(() => commands.refresh());
   editor.revisited.on((id) => {

@@ -3,7 +3,7 @@ import { Signal } from "../../toolkit/signal.js";
 import { callsOf } from "../../toolkit/calls/boxed-calls.js";
 
 /** @import {Change, Outbox, Receipt} from "../../toolkit/outbox.js" */
-/** @import {Annotation, Content, News, Note, Proposal, Stretch} from "../../toolkit/types.js" */
+/** @import {Annotation, Content, RecordingChanges, Note, Proposal, Stretch} from "../../toolkit/types.js" */
 /** @import {BoxedCall} from "../../toolkit/calls/boxed-calls.js" */
 
 /** @type {Omit<Content, "channel" | "start_s" | "end_s">} */
@@ -107,7 +107,7 @@ export class Store {
   }
 
   /**
-   * @param {Pick<News, "annotations" | "proposals" | "notes" | "stretches" | "more">} news
+   * @param {Pick<RecordingChanges, "annotations" | "proposals" | "notes" | "stretches" | "more">} news
    * @param {number} deliveries the count when the news was asked for
    */
   receive({ annotations, proposals, notes, stretches, more }, deliveries = this.deliveries) {
@@ -124,12 +124,12 @@ export class Store {
     if (changed) this.#rebuild();
   }
 
-  /** News of a file that is not the open one. @param {Pick<News, "annotations" | "proposals">} news */
+  /** News of a file that is not the open one. @param {Pick<RecordingChanges, "annotations" | "proposals">} news */
   receiveBoxes(news) {
     if (this.#keepBoxes(news)) this.#rebuild();
   }
 
-  /** @param {Pick<News, "annotations" | "proposals">} news */
+  /** @param {Pick<RecordingChanges, "annotations" | "proposals">} news */
   #keepBoxes({ annotations, proposals }) {
     return [
       ...annotations.map((box) => this.#keep("annotations", box)),
@@ -190,8 +190,8 @@ export class Store {
     const open = ({ state, call, cursor }) =>
       state === "open" || (["accepted", "covered"].includes(state) && (emptied.get(call) ?? 0) > cursor);
     // In a blind campaign the server leaves every proposal open, for the others.
-    const sealed = calls.map(({ lead }) => lead).filter(({ call_status }) => call_status === "sealed");
-    const proposed = [...this.#overlaid("proposals", {}, file).values()].filter((each) => !sealed.some((box) => holds(box, each)));
+    const blinded = calls.map(({ lead }) => lead).filter(({ call_status }) => call_status === "sealed");
+    const proposed = [...this.#overlaid("proposals", {}, file).values()].filter((each) => !blinded.some((box) => holds(box, each)));
     return { boxes, calls, byId, proposals: proposed.filter((each) => open(each) && !byId.has(each.call)).sort(byTime) };
   }
 

@@ -2,14 +2,14 @@
 
 import { playable } from "./cards.js";
 import { element } from "../dom.js";
-import { expected } from "../edits.js";
+import { withPendingChanges } from "../edits.js";
 import { STATUS_BADGES } from "../format.js";
 import { outbox } from "../saving.js";
 
 /** @import {Call} from "../types.js" */
 /** @import {Change} from "../outbox.js" */
 
-export class Tile {
+export class CallTile {
   /** As on show; null for a proposal. @type {Call | null} */
   annotation = null;
   exemplar = false;
@@ -67,7 +67,7 @@ export class Tile {
     const shown = JSON.stringify([this.#saved, changes]);
     if (shown === this.#shown) return;
     this.#shown = shown;
-    const call = saved && expected(saved, changes);
+    const call = saved && withPendingChanges(saved, changes);
     // The verdict may sit on a colleague's box.
     const judged = fresh || changes.some(({ fields, problem }) => fields.status && !problem);
     if (call) call.call_status = judged ? call.status : (saved.call_status ?? call.status);

@@ -2,7 +2,7 @@
 
 import { element, find } from "../dom.js";
 import { askForLabel } from "./new-label.js";
-import { key, matchLabels } from "./label-search.js";
+import { spellingKey, matchLabels } from "./label-search.js";
 
 /** @import {Label} from "../types.js" */
 
@@ -51,7 +51,7 @@ export function labelPicker({ labels, choose, say, removal, leave, adding }) {
       return { name: label.name, also: [...label.aliases, label.pods.join(" ")], act: () => choose(label, typed) };
     });
     unmatched = Boolean(typed) && !options.length;
-    const isNew = key(typed) && !options.some(({ name }) => key(name) === key(typed));
+    const isNew = spellingKey(typed) && !options.some(({ name }) => spellingKey(name) === spellingKey(typed));
     const place = isNew && !input.readOnly && adding?.();
     if (place) options.push({ name: `Add “${typed}”…`, also: ["a new label"], act: () => void add(typed, place.collection) });
     const remove = !typed && !input.readOnly && removal?.();

@@ -11,22 +11,22 @@ function parts(text) {
  * What all spellings of a label share: "n4", "N04" and " N 4" are one, but "N9.2" is not "N92".
  * @param {string} text
  */
-export function key(text) {
+export function spellingKey(text) {
   return parts(text)
     .join(" ")
     .replace(/(?<!\d) | (?!\d)/g, "");
 }
 
 /** How well a name fits, from 0 (exactly) to 3; Infinity if not at all. @param {string} name @param {string} typed */
-function misfit(name, typed) {
-  const [whole, wanted] = [key(name), key(typed)];
+function matchRank(name, typed) {
+  const [whole, wanted] = [spellingKey(name), spellingKey(typed)];
   if (whole === wanted) return 0;
   // After "s2", the subtype S02i is a likelier goal than S22.
   if (whole.startsWith(wanted)) return /\d/.test(whole[wanted.length]) ? 2 : 1;
   // "s0" is on the way to "s01", although its key is not.
   if (name.toLowerCase().startsWith(typed.trim().toLowerCase())) return 2;
   const words = parts(name);
-  return words.some((_, index) => key(words.slice(index).join(" ")).startsWith(wanted)) ? 3 : Infinity;
+  return words.some((_, index) => spellingKey(words.slice(index).join(" ")).startsWith(wanted)) ? 3 : Infinity;
 }
 
 /**
@@ -34,11 +34,11 @@ function misfit(name, typed) {
  * @param {Label[]} labels @param {string} typed
  */
 export function matchLabels(labels, typed) {
-  if (!key(typed)) return typed.trim() ? [] : labels;
+  if (!spellingKey(typed)) return typed.trim() ? [] : labels;
   return labels
     .map((label) => ({
       label,
-      rank: Math.min(misfit(label.name, typed), ...label.aliases.map((alias) => misfit(alias, typed) + 0.5)),
+      rank: Math.min(matchRank(label.name, typed), ...label.aliases.map((alias) => matchRank(alias, typed) + 0.5)),
     }))
     .filter(({ rank }) => rank < Infinity)
     .sort((one, other) => one.rank - other.rank)

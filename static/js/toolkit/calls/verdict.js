@@ -11,7 +11,7 @@ import { dismiss, draw, exemplar, patch } from "../edits.js";
  * @param {{comment?: string, suggestion_shown?: boolean, call_status?: string}} how @param {boolean} [shown] whether
  * it is to be an exemplar
  */
-export function verdictOn({ annotation, proposal }, fields, how = {}, shown = undefined) {
+export function verdictEdit({ annotation, proposal }, fields, how = {}, shown = undefined) {
   const subject = /** @type {Subject} */ (annotation ?? proposal);
   if (!annotation && fields.status === "rejected") return dismiss(subject, how.comment);
   const verdict = annotation

@@ -1,6 +1,6 @@
 /** The geometry of drawing, grabbing and dragging boxes. None can leave the open file and those that adjoin it. */
 
-import { clamp, soundingTimes } from "./scale.js";
+import { clamp, audioExtent } from "./scale.js";
 
 /** @import {Bounds} from "../types.js" */
 /** @import {Limits, Scale} from "./scale.js" */
@@ -26,11 +26,11 @@ export function sameBounds(one, other) {
  * @param {Bounds} box @param {Limits} limits
  * @returns {Bounds}
  */
-export function tidy(box, limits) {
+export function normaliseBox(box, limits) {
   /** @param {number} one @param {number} other @param {number[]} range @param {number} decimals */
   const ordered = (one, other, [least, most], decimals) =>
     [Math.min(one, other), Math.max(one, other)].map((edge) => clamp(Number(edge.toFixed(decimals)), least, most));
-  const [start_s, end_s] = ordered(box.start_s, box.end_s, soundingTimes(limits), 5);
+  const [start_s, end_s] = ordered(box.start_s, box.end_s, audioExtent(limits), 5);
   if (box.low_hz === null || box.high_hz === null) return { start_s, end_s, low_hz: null, high_hz: null };
   const [low_hz, high_hz] = ordered(box.low_hz, box.high_hz, [0, limits.nyquist_hz], 1);
   return { start_s, end_s, low_hz, high_hz };
@@ -40,24 +40,24 @@ export function tidy(box, limits) {
  * The box that a drag draws. A level drag marks a stretch of time, with no frequency bounds.
  * @param {Point} from @param {Point} to @param {Scale} scale @param {Limits} limits
  */
-export function drawn(from, to, scale, limits) {
+export function boxFromDrag(from, to, scale, limits) {
   const LEVEL_PX = 6;
   const [start_s, end_s] = [from.x, clamp(to.x, 0, scale.width)].map((x) => scale.seconds(x));
   const [low_hz, high_hz] = [from.y, clamp(to.y, 0, scale.height)].map((y) => scale.hertz(y));
   const band = Math.abs(to.y - from.y) < LEVEL_PX ? { low_hz: null, high_hz: null } : { low_hz, high_hz };
-  return tidy({ start_s, end_s, ...band }, limits);
+  return normaliseBox({ start_s, end_s, ...band }, limits);
 }
 
 /**
  * The box after its grip has moved.
  * @param {Bounds} box @param {Grip} grip @param {number} seconds @param {number} hertz @param {Limits} limits
  */
-export function dragged(box, grip, seconds, hertz, limits) {
+export function draggedBox(box, grip, seconds, hertz, limits) {
   const moved = boundsOf(box);
   if (grip.time) moved[grip.time] += seconds;
   if (grip.frequency) moved[grip.frequency] = (box[grip.frequency] ?? 0) + hertz;
   if (!grip.time && !grip.frequency) {
-    const [first_s, last_s] = soundingTimes(limits);
+    const [first_s, last_s] = audioExtent(limits);
     const later_s = clamp(seconds, first_s - box.start_s, last_s - box.end_s);
     moved.start_s += later_s;
     moved.end_s += later_s;
@@ -67,7 +67,7 @@ export function dragged(box, grip, seconds, hertz, limits) {
       moved.high_hz = box.high_hz + higher_hz;
     }
   }
-  return tidy(moved, limits);
+  return normaliseBox(moved, limits);
 }
 
 /**

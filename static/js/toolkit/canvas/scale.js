@@ -27,7 +27,7 @@ export function shift(span, seconds) {
 }
 
 /** The first and the last time at which there is sound. @param {Limits} limits */
-export function soundingTimes({ duration_s, first_s = 0, last_s = duration_s }) {
+export function audioExtent({ duration_s, first_s = 0, last_s = duration_s }) {
   return [first_s, last_s];
 }
 
@@ -95,7 +95,7 @@ function scaled(from, to, factor, anchor, shortest, longest, [first, last] = [0,
  * @returns {View}
  */
 export function zoomTime(view, limits, factor, anchor_s = (view.start_s + view.end_s) / 2) {
-  const [first_s, last_s] = soundingTimes(limits);
+  const [first_s, last_s] = audioExtent(limits);
   const longest_s = Math.max(limits.duration_s, Math.min(last_s - first_s, LONGEST_VIEW_OF_SHORT_FILES_S));
   const [start_s, end_s] = scaled(view.start_s, view.end_s, factor, anchor_s, SHORTEST_VIEW_S, longest_s, [
     first_s,
@@ -166,7 +166,7 @@ export function reveal(view, box) {
  * @param {View} from @param {View} to @param {number} progress 0 to 1
  * @returns {View}
  */
-export function between(from, to, progress) {
+export function interpolateView(from, to, progress) {
   const growth = (to.end_s - to.start_s) / (from.end_s - from.start_s);
   const share = Math.abs(growth - 1) < 1e-6 ? progress : (growth ** progress - 1) / (growth - 1);
   return {

@@ -15,7 +15,7 @@ import { keyCap, keyName } from "./keys.js";
  */
 
 /** Keys that a focused control needs for itself. @param {EventTarget | null} target @param {string} key */
-function belongsTo(target, key) {
+function controlNeedsKey(target, key) {
   if (!(target instanceof Element)) return false;
   if (target.matches("[type=range], [type=checkbox]")) return /^(Space|Arrow|Home|End)/.test(key);
   if (target.matches("input, select, textarea")) return true;
@@ -93,7 +93,7 @@ export class Commands {
     const inMenu = event.target instanceof Element && event.target.closest("details.menu[open]");
     if (inMenu || event.defaultPrevented || document.querySelector("dialog[open]") !== this.#dialog) return;
     const key = keyName(event);
-    const command = key && !belongsTo(event.target, key) && this.#byKey.get(key);
+    const command = key && !controlNeedsKey(event.target, key) && this.#byKey.get(key);
     if (!command) return;
     event.preventDefault();
     if (command.repeats || !event.repeat) this.run(command.id, key);

@@ -13,7 +13,7 @@ let last = { timeStamp: -Infinity, clientX: 0, clientY: 0 };
 const sent = new Map();
 
 /** Phones count every tap as a first one. @param {MouseEvent} press */
-function isSecond({ detail, timeStamp, clientX, clientY }) {
+function isSecondClick({ detail, timeStamp, clientX, clientY }) {
   if (!touching) return detail > 1;
   const near = Math.hypot(clientX - last.clientX, clientY - last.clientY) < DOUBLE_TAP.px;
   return near && timeStamp - last.timeStamp < DOUBLE_TAP.ms;
@@ -30,7 +30,7 @@ addEventListener("pointerdown", ({ pointerType }) => (touching = pointerType !==
 addEventListener(
   "mousedown",
   (event) => {
-    second = isSecond(event);
+    second = isSecondClick(event);
     last = event;
     // Otherwise the button would get the focus, and with it the next Space.
     if (second) ignore(event);

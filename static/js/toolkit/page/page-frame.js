@@ -3,7 +3,7 @@
 import { element, find } from "../dom.js";
 import { Commands, keyList } from "./commands.js";
 import { outbox, steps } from "../saving.js";
-import { inWords } from "../undo.js";
+import { undoReporter } from "../undo.js";
 
 export const commands = new Commands();
 
@@ -16,7 +16,7 @@ export function say(text) {
  * Ends the wait for calls or, given an error, says why none came.
  * @param {unknown} [error] @param {() => void} [retry]
  */
-export function loaded(error, retry) {
+export function finishLoading(error, retry) {
   const loading = find("#loading", HTMLElement);
   loading.hidden = !error;
   const again = element("button", { class: "small", onclick: retry }, "Try again");
@@ -24,7 +24,7 @@ export function loaded(error, retry) {
 }
 
 /** The page's filters, as a query. @param {Record<string, string | number | null>} [more] */
-export function filtered(more = {}) {
+export function filterQuery(more = {}) {
   const given = [...new URLSearchParams(location.search), ...Object.entries(more)].filter(([, value]) => value);
   return new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
 }
@@ -35,13 +35,13 @@ function showKeys() {
 }
 
 /** Call once the page has added its own commands. */
-export function openPage() {
+export function installPageFrame() {
   const filters = find("#filters", HTMLFormElement);
   filters.addEventListener("change", ({ target }) => {
     if (target instanceof Element && !target.closest("dialog")) filters.requestSubmit();
   });
   outbox.refused.on(() => say(""));
-  const undo = () => steps.undo(inWords("undo", say));
+  const undo = () => steps.undo(undoReporter("undo", say));
   steps.changed.on(() => commands.refresh());
   commands.add("Help", [
     { id: "undo", keys: ["z", "Ctrl+z"], does: "Undo", run: undo, enabled: () => steps.done.length > 0 },

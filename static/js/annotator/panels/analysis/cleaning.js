@@ -2,8 +2,8 @@
 
 import { toggleCard } from "../../../toolkit/calls/cards.js";
 import { element, find, refiller } from "../../../toolkit/dom.js";
-import { sameBounds, tidy } from "../../../toolkit/canvas/bounds.js";
-import { waiting } from "../call/call-panel.js";
+import { sameBounds, normaliseBox } from "../../../toolkit/canvas/bounds.js";
+import { waitingLine } from "../call/call-panel.js";
 
 const SOUNDS = /** @type {const} */ ({ original: "Original", cleaned: "Cleaned", removed: "Removed" });
 
@@ -26,7 +26,7 @@ export function installCleaning(annotator) {
     const cause = settings.values.suggestions ? "" : analysis.message;
     const none = element("p", { class: "muted" }, `There is no cleaned sound. ${cause}`);
     show(cleaning?.cleaned ?? [coming, cause], () =>
-      cleaning ? buttons : [coming ? waiting("Cleaning the sound…") : none],
+      cleaning ? buttons : [coming ? waitingLine("Cleaning the sound…") : none],
     );
   };
   panel.add({ order: 40, element: find("#cleaning-section", HTMLElement), update }, analysis.changed, feed.changed);
@@ -46,7 +46,7 @@ export function installCleaning(annotator) {
     const cleaning = analysis.result?.cleaning;
     if (!cleaning) return say(analysis.message || "The call has not been analysed yet.");
     if (!cleaning.snap) return say("No call stands out in this box, so it stays as it is.");
-    const box = tidy(cleaning.snap, { ...viewport.limits, first_s: 0 });
+    const box = normaliseBox(cleaning.snap, { ...viewport.limits, first_s: 0 });
     if (sameBounds({ ...call, ...box }, call)) say("The box already fits the call.");
     else editor.change("snap", call, box);
   };

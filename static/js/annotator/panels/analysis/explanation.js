@@ -7,7 +7,7 @@ import { keyName } from "../../../toolkit/page/keys.js";
 import { drawFrequencyAxis, drawTimeAxis } from "../../../toolkit/canvas/axes.js";
 import { clamp, Scale } from "../../../toolkit/canvas/scale.js";
 import { excerpt, viewOf } from "./excerpt.js";
-import { narrowBy, suggestionsOf, whyNone } from "./suggestions.js";
+import { narrowBy, suggestionsOf, emptyMessage } from "./suggestions.js";
 import { warpingPicture } from "./warping-path.js";
 
 /** @import {Annotator} from "../../annotator.js" */
@@ -90,7 +90,7 @@ function warping({ alignment, name }) {
 }
 
 /** @param {Annotator} annotator */
-export function installWhy(annotator) {
+export function installExplanation(annotator) {
   const { commands, analysis, selection, player, say } = annotator;
   const dialog = find("#why", HTMLDialogElement);
   const body = find("#why-body", HTMLElement);
@@ -123,7 +123,7 @@ export function installWhy(annotator) {
     );
     [...choices.children].forEach((choice, place) => (choice.ariaPressed = String(place === chosen)));
     showBody([call.id, suggestion ?? analysis.state, annotator.settings.values], () =>
-      suggestion ? [comparison(annotator, call, suggestion), warping(suggestion)] : [whyNone(annotator)],
+      suggestion ? [comparison(annotator, call, suggestion), warping(suggestion)] : [emptyMessage(annotator)],
     );
   };
   /** @param {string} key */

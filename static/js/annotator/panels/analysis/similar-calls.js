@@ -3,7 +3,7 @@
 import { element } from "../../../toolkit/dom.js";
 
 /** @param {import("../../annotator.js").Annotator} annotator */
-export function installSimilar({ panel, commands, selection, say }) {
+export function installSimilarCalls({ panel, commands, selection, say }) {
   const link = element("a", { target: "_blank" }, "Find more like this");
   const section = element(
     "section",

@@ -3,7 +3,7 @@
 import { formatPercent } from "../../../toolkit/format.js";
 import { playable, toggleCard } from "../../../toolkit/calls/cards.js";
 import { element, find, refiller } from "../../../toolkit/dom.js";
-import { waiting } from "../call/call-panel.js";
+import { waitingLine } from "../call/call-panel.js";
 import { excerpt, viewOf } from "./excerpt.js";
 
 /** @import {Annotator} from "../../annotator.js" */
@@ -46,12 +46,12 @@ export function narrowBy({ analysis, vocabulary }, select) {
 }
 
 /** What to say while there are no suggestions to show. @param {Annotator} annotator */
-export function whyNone({ analysis, outbox }) {
+export function emptyMessage({ analysis, outbox }) {
   if (analysis.state === "unsaved" && outbox.overdue) {
     return element("p", { class: "muted" }, "Suggestions will come once this box is saved.");
   }
   if (["unsaved", "pending"].includes(analysis.state) && !analysis.result?.ranking)
-    return waiting("Comparing with the catalog…");
+    return waitingLine("Comparing with the catalog…");
   const again = element("button", { class: "small", onclick: () => analysis.retry() }, "Try again");
   return element(
     "p",
@@ -133,7 +133,7 @@ export function installSuggestions(annotator) {
     if (!toggle.checked) {
       show("off", () => [element("p", { class: "muted" }, "Suggestions are off, so your labels are yours alone.")]);
     } else if (!suggestions.length) {
-      show([analysis.state, analysis.message, !analysis.result?.ranking, outbox.overdue], () => [whyNone(annotator)]);
+      show([analysis.state, analysis.message, !analysis.result?.ranking, outbox.overdue], () => [emptyMessage(annotator)]);
     } else {
       show([call.id, analysis.result?.ranking], () => [
         !match && caution(suggestions[0]),

@@ -54,6 +54,6 @@ export class CallPanel {
 }
 
 /** A line that says what is being waited for. @param {string} text */
-export function waiting(text) {
+export function waitingLine(text) {
   return element("p", { class: "muted waiting" }, element("span", { class: "spinner" }), text);
 }

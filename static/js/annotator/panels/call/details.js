@@ -2,7 +2,7 @@
 
 import { find } from "../../../toolkit/dom.js";
 import { formatDuration, formatTime, parseTime } from "../../../toolkit/format.js";
-import { boundsOf, tidy } from "../../../toolkit/canvas/bounds.js";
+import { boundsOf, normaliseBox } from "../../../toolkit/canvas/bounds.js";
 import { parsePods } from "../../../toolkit/calls/label-search.js";
 
 /** @import {Annotator} from "../../annotator.js" */
@@ -28,7 +28,7 @@ function timeField(edge) {
       const seconds = parseTime(text);
       if (seconds === null) return "Type a time such as 1:23.5 or 83.5.";
       const box = { ...boundsOf(call), [edge]: seconds };
-      return box.start_s > box.end_s ? "A call cannot end before it starts." : tidy(box, limits);
+      return box.start_s > box.end_s ? "A call cannot end before it starts." : normaliseBox(box, limits);
     },
   };
 }
@@ -46,7 +46,7 @@ function frequencyField(edge) {
       const band = { low_hz: call.low_hz ?? 0, high_hz: call.high_hz ?? limits.nyquist_hz, [edge]: Number(text) };
       return band.low_hz >= band.high_hz
         ? "The low frequency must be below the high one."
-        : tidy({ ...call, ...band }, limits);
+        : normaliseBox({ ...call, ...band }, limits);
     },
   };
 }

@@ -3,10 +3,10 @@
 import { request } from "../../../toolkit/api.js";
 import { element, find, refiller } from "../../../toolkit/dom.js";
 import { formatMoment } from "../../../toolkit/format.js";
-import { contrast, differences } from "../../work/differences.js";
+import { describeDifferences, differences } from "../../work/differences.js";
 import { withBlanks } from "../../work/lab-fields.js";
 import { BLANK } from "../../work/store.js";
-import { waiting } from "./call-panel.js";
+import { waitingLine } from "./call-panel.js";
 
 /** @import {Annotation, Content, Revision} from "../../../toolkit/types.js" */
 
@@ -53,7 +53,7 @@ export function installHistory({ panel, editor, selection, store, commands }) {
         element("strong", {}, ACTIONS[action] ?? action),
         whose,
         element("span", { class: "muted" }, ` ${who ? `by ${who}, ` : ""}${formatMoment(at)}`),
-        !ACTIONS[action] && element("div", {}, contrast(state, earlier)),
+        !ACTIONS[action] && element("div", {}, describeDifferences(state, earlier)),
         comment && element("q", {}, comment),
       ),
       call.can_edit &&
@@ -88,7 +88,7 @@ export function installHistory({ panel, editor, selection, store, commands }) {
     show([call, loaded], () => {
       if (!call.version) return [element("p", { class: "muted" }, "The history begins once this call is saved.")];
       if (failure) return [element("p", { class: "muted" }, `${failure} Close and open the history to try again.`)];
-      if (!revisions) return [waiting("Loading the history…")];
+      if (!revisions) return [waitingLine("Loading the history…")];
       return [element("ol", {}, ...revisions.map((revision) => entry(call, revision)))];
     });
   };

@@ -1,7 +1,7 @@
 /** The selected box's values for the lab's own fields. */
 
 import { element, find } from "../../../toolkit/dom.js";
-import { labFields, tellValue, valuesOf } from "../../work/lab-fields.js";
+import { labFields, formatLabValue, valuesOf } from "../../work/lab-fields.js";
 import { bind } from "./details.js";
 
 /** @import {Change, Outbox} from "../../../toolkit/outbox.js" */
@@ -30,7 +30,7 @@ function choiceField({ editor, selection, stage, say }, { key, name, choices }, 
   select.addEventListener("change", () => {
     const value = Number(select.value) || null;
     if (selection.annotation) editor.change(name, selection.annotation, { [key]: value });
-    say(`Set: ${tellValue(key, value)}.`);
+    say(`Set: ${formatLabValue(key, value)}.`);
   });
   select.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;

@@ -1,7 +1,7 @@
 /** The top of the call's panel: its label, typed with suggestions. */
 
 import { element, find, refiller } from "../../../toolkit/dom.js";
-import { whyLocked } from "../../work/labeller.js";
+import { lockReason } from "../../work/labeller.js";
 import { labelPicker } from "../../../toolkit/calls/label-picker.js";
 import { STATUS_BADGES } from "../../../toolkit/format.js";
 
@@ -61,7 +61,7 @@ export function installLabelField({
         { class: "small", onclick: () => editor.change("restore", call, { deleted: false }) },
         "Bring it back",
       ),
-    may.annotate && !call.can_edit && element("span", {}, whyLocked(call)),
+    may.annotate && !call.can_edit && element("span", {}, lockReason(call)),
   ];
   const section = find("#label-section", HTMLElement);
   /** @param {Annotation} call */

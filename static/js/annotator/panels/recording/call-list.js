@@ -5,7 +5,7 @@ import { element, find } from "../../../toolkit/dom.js";
 import { formatDuration, formatTime } from "../../../toolkit/format.js";
 import { titleOf } from "../../../toolkit/canvas/boxes.js";
 import { clamp } from "../../../toolkit/canvas/scale.js";
-import { waiting } from "../call/call-panel.js";
+import { waitingLine } from "../call/call-panel.js";
 
 /** @import {Annotator} from "../../annotator.js" */
 /** @import {BoxedCall} from "../../../toolkit/calls/boxed-calls.js" */
@@ -54,7 +54,7 @@ class CallList {
       heading.addEventListener("click", () => this.#sortBy(heading));
     this.#deleted.addEventListener("change", async () => {
       this.#sort();
-      if (this.#deleted.checked) await feed.catchUp(1).catch((error) => say(error.message));
+      if (this.#deleted.checked) await feed.fetchChanges(1).catch((error) => say(error.message));
     });
     this.#sort();
   }
@@ -79,7 +79,7 @@ class CallList {
     const advice = may.annotate ? "No calls yet. Drag a box round one." : "Nobody has marked a call here yet.";
     this.#empty.hidden = this.#calls.length > 0;
     this.#empty.replaceChildren(
-      !store.loaded ? waiting("Loading the calls…") : this.#deleted.checked ? "No call has been deleted." : advice,
+      !store.loaded ? waitingLine("Loading the calls…") : this.#deleted.checked ? "No call has been deleted." : advice,
     );
     this.#show();
   }

@@ -4,7 +4,7 @@ import { page } from "../../picture.js";
 import { INK } from "../../../toolkit/canvas/ink.js";
 
 /**
- * @typedef {object} Terms
+ * @typedef {object} CampaignTerms
  * @property {import("../../../toolkit/types.js").Span & {recording: number}} piece
  * @property {boolean} suggestions
  * @property {boolean} proposals

@@ -3,7 +3,7 @@
 import { request } from "../../../toolkit/api.js";
 import { card } from "../../../toolkit/calls/cards.js";
 import { element, find } from "../../../toolkit/dom.js";
-import { counted } from "../../../toolkit/format.js";
+import { formatCount } from "../../../toolkit/format.js";
 import { withQuery } from "../../../toolkit/urls.js";
 import { offerPods } from "../analysis/suggestions.js";
 
@@ -44,7 +44,7 @@ export function installCatalog({ recording, vocabulary, labeller, selection, fir
   const typeCards = (calls) =>
     [...new Set(calls.map(typeOf))].map((type) => {
       const alike = calls.filter((call) => typeOf(call) === type);
-      const title = `Show ${counted(alike.length, "example")} of ${vocabulary.get(type)?.name}`;
+      const title = `Show ${formatCount(alike.length, "example")} of ${vocabulary.get(type)?.name}`;
       const all = element(
         "button",
         { class: "small quiet", title, "aria-label": title, onclick: () => open(type) },

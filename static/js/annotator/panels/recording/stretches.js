@@ -2,11 +2,11 @@
 
 import { element, find, refiller } from "../../../toolkit/dom.js";
 import { dismiss } from "../../../toolkit/edits.js";
-import { counted, formatTime } from "../../../toolkit/format.js";
+import { formatCount, formatTime } from "../../../toolkit/format.js";
 import { drawMarks } from "../../../toolkit/canvas/boxes.js";
 import { INK } from "../../../toolkit/canvas/ink.js";
-import { tidy } from "../../../toolkit/canvas/bounds.js";
-import { covered } from "../../work/coverage.js";
+import { normaliseBox } from "../../../toolkit/canvas/bounds.js";
+import { coveredSeconds } from "../../work/coverage.js";
 import { remarkItem } from "./notes.js";
 
 /** @import {Proposal, Span, Stretch} from "../../../toolkit/types.js" */
@@ -55,7 +55,7 @@ export function installStretches(annotator) {
   };
   const update = () => {
     const marked = stretches();
-    const share = Math.floor((100 * covered(marked)) / recording.duration_s + 0.01);
+    const share = Math.floor((100 * coveredSeconds(marked)) / recording.duration_s + 0.01);
     const summary = marked.length
       ? `${share}% of this channel is fully annotated.`
       : "No stretch is marked as fully annotated.";
@@ -71,7 +71,7 @@ export function installStretches(annotator) {
   if (!may.annotate) return;
   const question = find("#open-proposals", HTMLDialogElement);
   const mark = () => {
-    const { start_s, end_s } = tidy(viewport.target, { ...viewport.limits, first_s: 0, last_s: recording.duration_s });
+    const { start_s, end_s } = normaliseBox(viewport.target, { ...viewport.limits, first_s: 0, last_s: recording.duration_s });
     if (start_s === end_s) return;
     if (stretches().some((stretch) => stretch.start_s <= start_s && stretch.end_s >= end_s))
       return say("This is already marked.");
@@ -88,7 +88,7 @@ export function installStretches(annotator) {
       (each) => each.channel === channel && each.score >= least && holdsHalf({ start_s, end_s }, each),
     );
     if (!open.length) return save([]);
-    find("h2", HTMLElement, question).textContent = `${counted(open.length, "proposal")} in view, still open`;
+    find("h2", HTMLElement, question).textContent = `${formatCount(open.length, "proposal")} in view, still open`;
     find("form", HTMLFormElement, question).onsubmit = ({ submitter }) => {
       const answer = submitter?.getAttribute("value");
       if (answer === "dismiss") save(open);

@@ -5,7 +5,7 @@ import { drawTag, INK, TAG_HEIGHT } from "../../../toolkit/canvas/ink.js";
 import { clamp } from "../../../toolkit/canvas/scale.js";
 
 /** @param {import("../../annotator.js").Annotator} annotator */
-export function installPresence({ feed, overview, viewport }) {
+export function installViewers({ feed, overview, viewport }) {
   /** @param {string} username */
   const join = (username) => {
     const { start_s = null, end_s = null } = feed.people.find((person) => person.username === username) ?? {};
