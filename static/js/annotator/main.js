@@ -37,7 +37,7 @@ import { installFileBoundaries } from "./view/file-boundaries.js";
 import { installBoxLayer } from "./work/box-layer.js";
 import { installLabelling } from "./work/labeller.js";
 
-/** The list of keys follows this order. */
+/** The page's features, in the order in which their keys are listed. */
 const FEATURES = [
   installAxes,
   installGestures,

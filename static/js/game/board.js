@@ -7,7 +7,7 @@ import { showScreen } from "./screens.js";
 
 /** @typedef {import("./rounds.js").Choice} Choice */
 
-/** The second half of a double tap must not answer a round that nobody has heard. */
+/** How long a new round ignores answers, so that the second half of a double tap answers nothing. */
 const SETTLING_MS = 450;
 const CAPTIONS = { call: "Mystery call", left: "A", right: "B" };
 const SIDES = /** @type {const} */ (["call", "left", "right"]);
@@ -54,7 +54,7 @@ export function showRound(round, onChoice) {
 }
 
 /**
- * The pictures stay, so that the player can listen again knowing the answer.
+ * Shows how an answer went. The pictures stay, so that the player can listen again knowing the answer.
  * @param {import("./verdict.js").Verdict} verdict
  * @param {import("./rounds.js").Feedback} answered
  * @param {() => void} onNext

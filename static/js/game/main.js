@@ -10,7 +10,7 @@ import { changePlayer, player, showPlayer } from "./standings.js";
 import { thanksFor, verdictOf } from "./verdict.js";
 
 const WARM_UP_ROUNDS = 2;
-/** A wait shorter than this is not worth a screen of its own. */
+/** The shortest wait that gets a screen of its own. */
 const PATIENCE_MS = 300;
 /** @type {Record<string, [string, string]>} */
 const WHY_NOT = {

@@ -31,7 +31,8 @@ export function stopPlaylist() {
 }
 
 /**
- * A browser refuses sound until the page has been touched, so a page that has just loaded stays silent.
+ * Plays some cards one after another. A browser refuses sound until the page has been touched, so until then it does
+ * nothing.
  * @param {HTMLElement[]} buttons
  */
 export function playInSequence(buttons) {

@@ -29,7 +29,7 @@ export class RoundSource {
     this.#ahead ??= this.#fetch(holding).catch(() => null);
   }
 
-  /** A prefetch that failed or found nothing is old news, so it is tried again. */
+  /** The next round. A prefetch that failed or found nothing is tried again. */
   async take() {
     const ahead = this.#ahead;
     this.#ahead = null;
@@ -37,7 +37,7 @@ export class RoundSource {
     return deal?.round ? deal : this.#fetch(null);
   }
 
-  /** After leaving a round unanswered, which the site will then deal again first. */
+  /** Drops the prefetched round, as after leaving one unanswered, which the site will deal again first. */
   forget() {
     this.#ahead = null;
   }

@@ -7,7 +7,7 @@
 const LETTERS = { left: "A", right: "B" };
 
 /**
- * Null for a vote on a call that nobody knows yet, which need not hold the player up.
+ * What to tell the player of an answer; null for a vote on a call that nobody knows yet.
  * @param {import("./rounds.js").Feedback} feedback
  * @returns {Verdict | null}
  */

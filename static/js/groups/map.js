@@ -66,7 +66,7 @@ export class CallMap {
     this.#redraw();
   }
 
-  /** About the point that was last picked. @param {number} factor */
+  /** Zooms about the point that was last picked. @param {number} factor */
   zoom(factor) {
     this.#zoom = Math.min(Math.max(this.#zoom * factor, 1), MOST_ZOOM);
     this.#centre = this.#zoom > 1 && this.#picked >= 0 ? this.#place(this.#picked) : [0.5, 0.5];

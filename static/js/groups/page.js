@@ -236,7 +236,7 @@ function checkMore() {
   store.refresh(wanted, sample).catch((error) => say(error.message));
 }
 
-/** Whatever may have changed. It is asked again every second while a job runs. */
+/** Fetches the labels and groups if they may have changed, as while a job runs. */
 async function follow() {
   const jobs = [store.clustering, ...store.clustering.groups.map(({ split }) => split)];
   if (!outdated && jobs.every(({ progress }) => progress === null)) return;

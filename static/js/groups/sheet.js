@@ -46,7 +46,7 @@ export class SheetView {
     document.addEventListener("keydown", (event) => this.#walk(event));
   }
 
-  /** In place of calls. @param {...(Node | string)} words */
+  /** Shows a message in place of calls. @param {...(Node | string)} words */
   say(...words) {
     [this.#tiles, this.#laidOut] = [[], ""];
     this.#holder.replaceChildren(element("p", { class: "empty" }, ...words));

@@ -17,7 +17,7 @@ export class GroupStore {
   clustering = { progress: null, error: "", groups: [], unsorted: 0, catalogs: [] };
   /** @type {Map<string, Sheet & {sample: number, stale?: boolean}>} */
   sheets = new Map();
-  /** Saved, but perhaps not yet in what was fetched. @type {Change[]} */
+  /** The decisions that are saved, but perhaps not yet in what was fetched. @type {Change[]} */
   #delivered = [];
   /** @type {Promise<unknown>} */
   #fetching = Promise.resolve();
@@ -34,7 +34,10 @@ export class GroupStore {
     return groups.filter((group) => !group.merged);
   }
 
-  /** None while the one held is of a name that has been undone: its calls have changed since. @param {string} id */
+  /**
+   * A group's sheet; none while the one held is of a name that has been undone, since its calls have changed.
+   * @param {string} id
+   */
   sheet(id) {
     const sheet = this.sheets.get(id);
     const undone = this.#effects(id).findLast((effect) => "name" in effect)?.name === "";

@@ -9,7 +9,11 @@ function makeStop(chosen) {
   for (const link of links) link.tabIndex = link === chosen ? 0 : -1;
 }
 
-/** Passes over hours without sound, and stops at both halves of an hour that came twice. @param {KeyboardEvent} event */
+/**
+ * Moves the focus by an arrow key. It passes over hours without sound, and stops at both halves of an hour that came
+ * twice.
+ * @param {KeyboardEvent} event
+ */
 function walk(event) {
   const cell = event.target instanceof Element && event.target.closest("#hours td");
   const row = cell && cell.closest("tr");

@@ -18,7 +18,7 @@ export class Catalog {
     return this.labels.find((label) => label.id === id);
   }
 
-  /** The label's own, then the rest of its type's. @param {Pick<Label, "id" | "call_type">} label */
+  /** A label's exemplars, then the rest of its type's. @param {Pick<Label, "id" | "call_type">} label */
   exemplarsOf({ id, call_type }) {
     const ofType = this.exemplars.filter((call) => this.label(call.label)?.call_type === call_type);
     return ofType.sort((one, other) => Number(other.label === id) - Number(one.label === id));
@@ -28,7 +28,7 @@ export class Catalog {
 /** @type {Map<number | undefined, Promise<Catalog>>} */
 const known = new Map();
 
-/** Without a collection, all catalogs. @param {number} [collection] */
+/** A collection's catalog or, without a collection, all catalogs. @param {number} [collection] */
 export function catalogFor(collection) {
   const query = collection ? `?collection=${collection}` : "";
   const catalog =

@@ -100,7 +100,7 @@ function opinions({ annotation, others }, part) {
   });
 }
 
-/** Such as "ben's N4". @param {Item["overlapping"][0]} call */
+/** A call in words, such as "ben's N4". @param {Item["overlapping"][0]} call */
 export function nameOf({ author, label_name, call_status }) {
   if (call_status === "proposed") return "a proposal";
   return `${author ? `${author}'s` : "an imported"} ${label_name || "box"}${call_status === "verified" ? " ✓" : ""}`;

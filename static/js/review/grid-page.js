@@ -58,7 +58,7 @@ function judge(what, editOf) {
 }
 
 /**
- * A call without a type of its own is here because the game gave it the sheet's.
+ * The fields that verify a call: as the chosen label, or else its own type, or else the sheet's.
  * @param {CallTile} tile @param {Label} [chosen]
  */
 function verified({ annotation }, chosen) {
@@ -98,7 +98,7 @@ function walk(event) {
 }
 
 /**
- * With Shift, those since the last pick follow suit, but none with a verdict that this one lacks.
+ * Handles a pick. With Shift, those since the last pick follow suit, but none with a verdict that this one lacks.
  * @param {MouseEvent} event
  */
 function follow({ target, shiftKey }) {

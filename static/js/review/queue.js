@@ -10,18 +10,18 @@ import { boxOf } from "./scene.js";
 const KEPT_AHEAD = 5;
 
 export class Queue {
-  /** Those before `place` were skipped. @type {Item[]} */
+  /** The fetched calls. Those before `place` were skipped. @type {Item[]} */
   items = [];
   place = 0;
   /** How many the server still holds. */
   unfetched = 0;
   /** Whether there are more than the server would count. */
   uncounted = false;
-  /** Null at the end. @type {string | null} */
+  /** Where the next fetch starts; null at the end. @type {string | null} */
   #after = "";
   /** @type {Promise<void> | null} */
   #fetching = null;
-  /** A call's doubt can fall, so that the server offers it again; and a verdict may wait from an earlier visit. */
+  /** The calls not to offer again. The server may repeat one whose doubt fell, or whose verdict is still unsent. */
   #seen = new Set(
     outbox.changes.flatMap(({ problem, accepts, target, fields, action }) =>
       !problem && (fields.status || action) ? (accepts ?? target) : [],

@@ -19,7 +19,10 @@ import { verdictEdit } from "../toolkit/calls/verdict.js";
 
 const LOADED_AHEAD = 2;
 
-/** A new item, so that no verdict meant for the old one can apply to it. @param {Item} item @param {Annotation} now */
+/**
+ * An item as its call now is. It is a new object, so that no verdict meant for the old one can apply to it.
+ * @param {Item} item @param {Annotation} now
+ */
 function updated(item, now) {
   if (item.proposal && now.id === item.proposal.id) return { ...item, seen_status: now.call_status };
   const page = `/recordings/${now.recording}/?call=${now.id}`;
@@ -42,7 +45,7 @@ function inWords(item, status, label) {
 export class Review {
   queue = new Queue(pageData("most-counted"));
   stage = new Stage(() => this.redraw());
-  /** Null while nothing is on show, when no key may give a verdict. @type {{item: Item, catalog: Catalog} | null} */
+  /** What is on show. While it is null, no key may give a verdict. @type {{item: Item, catalog: Catalog} | null} */
   shown = null;
   /** The call that each of this page's changes is about, by the change's id. @type {Map<string, Item>} */
   #judged = new Map();
@@ -207,7 +210,10 @@ export class Review {
     this.show();
   }
 
-  /** A parted box comes next, and what is said about the call on show has changed. @param {Change} change */
+  /**
+   * Updates the queue after a join or a parting: a parted box comes next, and the call on show is described afresh.
+   * @param {Change} change
+   */
   async #regrouped({ target, fields }) {
     const item = this.queue.current;
     const [own] = fields.into ? [] : await this.queue.fetchCall(target);

@@ -7,7 +7,7 @@ import { preloadSound } from "../toolkit/player.js";
 /** @import {Bounds, Span} from "../toolkit/types.js" */
 /** @import {Item, Proposal} from "./types.js" */
 
-/** As on the exemplars' cards, so that shapes compare. */
+/** The top of the picture: as on the exemplars' cards, so that shapes compare. */
 const TOP_HZ = 11_000;
 const LEAST_MARGIN_S = 1.2;
 const HEARD_MARGIN_S = 0.15;

@@ -66,7 +66,7 @@ export class Stage {
     stopSound();
   }
 
-  /** By default the box. @param {Span} [span] */
+  /** Plays a span, by default the box. @param {Span} [span] */
   play(span) {
     if (!this.#shown) return;
     const { item } = this.#shown;
@@ -108,7 +108,7 @@ export class Stage {
   }
 
   /**
-   * A drag moves the box or its edge, or from outside draws it anew. A click plays.
+   * Starts a drag, which moves the box or its edge, or from outside draws it anew. A click plays.
    * @param {Point} from @param {PointerEvent} event @returns {Drag | null}
    */
   #grab(from, { button, pointerType }) {

@@ -6,7 +6,10 @@ import { outbox, steps } from "../toolkit/saving.js";
 
 /** @import {CallTile} from "../toolkit/calls/call-tile.js" */
 
-/** It is refused if the call has had a verdict since it was shown. @param {CallTile} tile @param {object} label */
+/**
+ * The edit that labels a found call. It is refused if the call has had a verdict since it was shown.
+ * @param {CallTile} tile @param {object} label
+ */
 function labelling({ annotation, found }, label) {
   if (annotation) return patch(annotation, label, { call_status: annotation.call_status });
   const { channel, start_s, end_s, low_hz, high_hz } = found;

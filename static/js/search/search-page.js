@@ -33,7 +33,7 @@ async function searched(data, superseded) {
   return results.map(tileOf);
 }
 
-/** The tile's badge gives the status. @param {any} found */
+/** The tile of a found call. Its badge gives the status. @param {any} found */
 function tileOf(found) {
   const { recording_name, start_s } = found.call ?? found.proposal;
   const tile = new CallTile(found, "Open");

@@ -17,12 +17,15 @@ export function zoomed({ from, to }, factor, share = 0.5) {
   return { from: fixed - (fixed - from) * factor, to: fixed + (to - fixed) * factor };
 }
 
-/** Moved by `share` of its length. @param {Span} span @param {number} share */
+/** A span moved by `share` of its length. @param {Span} span @param {number} share */
 export function panned({ from, to }, share) {
   return { from: from + share * (to - from), to: to + share * (to - from) };
 }
 
-/** Of a length within limits, and touching `whole`. @param {Span} span @param {Span} whole @param {number[]} limits */
+/**
+ * The nearest span that has a length within limits, and touches `whole`.
+ * @param {Span} span @param {Span} whole @param {number[]} limits
+ */
 export function clampSpan(span, whole, [shortest, longest]) {
   const length = Math.min(Math.max(span.to - span.from, shortest), longest);
   const middle = Math.min(Math.max((span.from + span.to) / 2, whole.from - length / 2), whole.to + length / 2);

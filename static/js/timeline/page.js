@@ -7,7 +7,7 @@ import { LEFT, paint } from "./picture.js";
 /** @import {Span} from "./clock.js" */
 /** @import {CallBin, Layout, Picture} from "./picture.js" */
 
-/** Closer than this, the annotator takes over. */
+/** The shortest view. Closer than this, the annotator takes over. */
 const SHORTEST_S = 60;
 const SETTLE_MS = 80;
 
@@ -105,7 +105,7 @@ function listen(share) {
   location.assign(`${data.moment}&at=${iso(view.from + share * (view.to - view.from))}`);
 }
 
-/** Only a fresh push at the closest view leaves the page, so that a wheel's momentum does not. */
+/** Zooms the view. A fresh push at the closest view opens the annotator, but a wheel's momentum does not. */
 function zoom(factor = 1, share = 0.5) {
   const length = view.to - view.from;
   if (factor >= 1 || length > SHORTEST_S + 0.01) {

@@ -19,7 +19,10 @@ export class ApiError extends Error {
  */
 function explain(status, body) {
   if (status === 0) return "The server cannot be reached.";
-  /** A field's errors may be nested, as for each item of a list. @param {any} part @returns {string[]} */
+  /**
+   * The messages in a refusal. A field's errors may be nested, as for each item of a list.
+   * @param {any} part @returns {string[]}
+   */
   const sentences = (part) => (part && typeof part === "object" ? Object.values(part).flatMap(sentences) : [part]);
   if (body) return [...new Set(sentences(body.detail ?? body))].join(" ");
   return `The server answered with error ${status}.`;
@@ -35,7 +38,7 @@ export function userHeaders(username) {
   return { "X-Orchive-User": encodeURIComponent(username) };
 }
 
-/** Read anew for each request, since signing in from another tab changes it. */
+/** The CSRF token, read anew for each request since signing in from another tab changes it. */
 export function csrfToken() {
   return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 }

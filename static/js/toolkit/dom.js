@@ -1,7 +1,8 @@
 /** Building and finding elements. Strings always become text, never markup. */
 
 /**
- * An attribute that is `false`, `null` or `undefined` is left out, and one such as `onclick` is a listener.
+ * Builds an element. An attribute that is `false`, `null` or `undefined` is left out, and one such as `onclick` is a
+ * listener.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} [attributes]

@@ -62,7 +62,7 @@ export class Outbox {
   delivered = new Signal();
   /** A change has come back with a problem. @type {Signal<Change>} */
   refused = new Signal();
-  /** Oldest first. @type {Change[]} */
+  /** The waiting changes, oldest first. @type {Change[]} */
   changes = [];
   /** The ids of the changes that were given up in this tab. @type {Set<string>} */
   discarded = new Set();
@@ -209,7 +209,7 @@ export class Outbox {
     return null;
   }
 
-  /** Whether there was room. @param {string} key @param {object} value */
+  /** Writes to the browser's storage, and says whether there was room. @param {string} key @param {object} value */
   #store(key, value) {
     try {
       this.#storage.setItem(key, JSON.stringify(value));

@@ -23,14 +23,14 @@ export function stopSound(failed = false) {
   if (failed) loaded = "";
 }
 
-/** Makes room for a sound that does not come from a file. @param {OnStop} onStop */
+/** Stops what is playing, for a sound that does not come from a file. @param {OnStop} onStop */
 export function claimPlayer(onStop) {
   stopSound();
   current = { onStop };
 }
 
 /**
- * Whoever is playing already may call this again, with the same `onStop`, to carry on with another sound.
+ * Plays a sound. Whoever is playing already may call this again, with the same `onStop`, to carry on with another.
  * @param {string} url @param {OnStop} onStop
  */
 export function playSound(url, onStop, { from_s = 0, loop = false } = {}) {

@@ -15,7 +15,10 @@ const WORDS = {
   redo: { waiting: "Redoing", done: "Redone", refused: "Not redone" },
 };
 
-/** Says how an undo or a redo stands. @param {"undo" | "redo"} direction @param {(text: string) => unknown} say */
+/**
+ * A listener that says in words how an undo or a redo stands.
+ * @param {"undo" | "redo"} direction @param {(text: string) => unknown} say
+ */
 export function undoReporter(direction, say) {
   /** @type {UndoListener} */
   const tell = (outcome, { name }) => say(`${WORDS[direction][outcome]}: ${name}${outcome === "waiting" ? "…" : "."}`);
@@ -68,12 +71,15 @@ export class UndoStack {
     return step;
   }
 
-  /** The step that is being taken back, if there is one. @param {UndoListener} [tell] hears whether the server did so */
+  /**
+   * Takes back the last step and returns it, if there is one.
+   * @param {UndoListener} [tell] hears whether the server did so
+   */
   undo(tell) {
     return this.#reverse(this.done, this.undone, true, tell);
   }
 
-  /** The step that is being done again, if there is one. @param {UndoListener} [tell] */
+  /** Does the last undone step again and returns it, if there is one. @param {UndoListener} [tell] */
   redo(tell) {
     return this.#reverse(this.undone, this.done, false, tell);
   }
@@ -114,7 +120,10 @@ export class UndoStack {
     return step;
   }
 
-  /** Returns the first change, which the others need. @param {Draft[]} drafts @param {string} [undoes] */
+  /**
+   * Puts changes in the outbox and returns the first, which the others need.
+   * @param {Draft[]} drafts @param {string} [undoes]
+   */
   #send(drafts, undoes) {
     /** @type {Change[]} */
     const sent = [];

@@ -41,7 +41,7 @@ export class CloseUp {
     });
   }
 
-  /** Its picture comes from the call's own file, which runs on but not back. */
+  /** How far the view may go. The picture comes from the call's own file, which runs on but not back. */
   get #limits() {
     return { ...this.#annotator.viewport.limits, first_s: 0 };
   }

@@ -4,11 +4,11 @@
 
 export const VOICES = /** @type {const} */ (["low", "high"]);
 export const FRAME_S = 0.005;
-/** A longer pause between two points is a silence. */
+/** The longest pause between two points that is not a silence. */
 const GAP_S = 0.04;
 const SMOOTHING_FRAMES = 4;
 
-/** As the server stores it. @param {number} seconds @param {number} hertz @returns {Pair} */
+/** A point, rounded as the server stores it. @param {number} seconds @param {number} hertz @returns {Pair} */
 function point(seconds, hertz) {
   return [Number(seconds.toFixed(4)), Number(hertz.toFixed(1))];
 }
@@ -61,7 +61,8 @@ export function multiplied(points, span, factor) {
 }
 
 /**
- * A median, which removes spikes, and then a mean. Windows are centred within a run, so a sweep keeps its ends.
+ * The points smoothed by a median, which removes spikes, and then a mean. Windows are centred within a run, so a sweep
+ * keeps its ends.
  * @param {Pair[]} points @param {Span} span
  */
 export function smoothed(points, span) {

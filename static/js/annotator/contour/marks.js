@@ -44,7 +44,7 @@ export function drawSubunits(context, scale, contour, subunits) {
 }
 
 /**
- * If a contour is right, each of these lies on a ridge and no ridge lies between them.
+ * Draws the multiples of a contour. If it is right, each lies on a ridge and no ridge lies between them.
  * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Pair[]} points
  */
 export function drawHarmonics(context, scale, points) {

@@ -61,7 +61,7 @@ class ContourWatch {
     return { ...this.#saved, contour: { low, high, cuts }, number: this.waiting.action ? number : number + 1 };
   }
 
-  /** Unit names hint at a type, so they go with the opinion. */
+  /** The subunits to show. Unit names hint at a type, so they come only with the study's opinion. */
   get subunits() {
     return this.standing?.opinion?.subunits ?? this.standing?.subunits ?? [];
   }

@@ -8,7 +8,7 @@ import { runs, VOICES } from "./edits.js";
 const LEVEL = 0.15;
 const FADE_S = 0.004;
 const HIGHEST_AUDIBLE_HZ = 20_000;
-/** Small speakers cannot play a low pulse rate, but its harmonics carry the pitch. */
+/** Each voice's waveform. Small speakers cannot play a low pulse rate, but its harmonics carry the pitch. */
 const WAVES = /** @type {const} */ ({ low: "sawtooth", high: "sine" });
 
 /** @type {AudioContext | null} */

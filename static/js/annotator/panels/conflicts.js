@@ -1,4 +1,4 @@
-/** A change of the person's that a colleague's has overtaken: both versions, and the choice between them. */
+/** A change of the person's that conflicts with a colleague's: both versions, and the choice between them. */
 
 import { showSaving } from "../../toolkit/alerts.js";
 import { formatTime } from "../../toolkit/format.js";

@@ -11,7 +11,7 @@ import { drawActivity, drawProposals, isOtherSound } from "./layers.js";
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Proposal} from "../../toolkit/types.js" */
 
-/** In a wider view a call is too small to judge. */
+/** The widest view in which a call is large enough to judge. */
 const WIDEST_VIEW_S = 60;
 const linked = new URLSearchParams(location.search).get("proposal");
 
@@ -85,7 +85,7 @@ export function installProposals(annotator) {
   const { stage, overview, settings, commands, player, store, feed, may } = annotator;
   const focus = new Focus(annotator);
   /**
-   * The score is the detector's, that this is an orca's call. The share is the matcher's, of the type.
+   * A proposal's tag: the detector's score that it is an orca's call, and the matcher's confidence in its type.
    * @param {Proposal} proposal
    */
   const title = ({ score, run, label_name, suggested_type_name, confidence }) => {

@@ -7,7 +7,7 @@ import { clamp, audioExtent } from "../../toolkit/canvas/scale.js";
 /** @import {Bounds} from "../../toolkit/types.js" */
 /** @import {Viewport} from "../view/viewport.js" */
 
-/** An instant or a click is heard with this much around it. */
+/** The least sound that is played, so that an instant or a click can be heard. */
 const SHORTEST_EXCERPT_S = 0.25;
 /** How far past its end a file is asked for. The server joins on what follows, so the seam is not heard. */
 const RUN_ON_S = 600;

@@ -11,7 +11,7 @@ import { overlaps, audioExtent } from "../../toolkit/canvas/scale.js";
 /** @import {PlacedFile} from "./files.js" */
 
 const AT_REST_MS = 150;
-/** The open file stays so while it has this much of the view, as it does round any call that starts in it. */
+/** The share of the view that keeps a file open. It has this much round any call that starts in it. */
 const LEAST_SHARE = 1 / 4;
 
 /** @param {Annotator} annotator */
@@ -96,7 +96,7 @@ function followView({ files, viewport, selection, recording }) {
   }
 }
 
-/** The heading's parts about the file come from that file's own page. @param {Annotator} annotator */
+/** Replaces the heading's parts about the file with those of the open file's own page. @param {Annotator} annotator */
 function followHeading({ files, recording, settings, say }) {
   files.shifted.on(async () => {
     const { id, name } = recording;

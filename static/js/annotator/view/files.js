@@ -51,7 +51,7 @@ export class Files {
     return this.all.findLast(({ start_s }) => start_s <= seconds) ?? this.all[0];
   }
 
-  /** Whether the file could be opened, as any that was met before can. @param {number} id */
+  /** Opens a file and says whether it could, as it can any that was met before. @param {number} id */
   open(id) {
     const file = this.#met.get(id);
     if (!file || id === this.recording.id) return Boolean(file);

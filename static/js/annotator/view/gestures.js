@@ -8,7 +8,7 @@ import { pan, pinch, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.
 /** @import {Point} from "../../toolkit/canvas/bounds.js" */
 /** @import {Drag} from "../../toolkit/canvas/surface.js" */
 
-/** A view that is let go while it moves faster than this coasts on. */
+/** The speed above which a view coasts on when it is let go. */
 const FLICK_PX_PER_MS = 0.5;
 const COAST_MS = 600;
 

@@ -6,7 +6,7 @@ import { frame, pan, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.
 /** @import {Annotator} from "../annotator.js" */
 /** @import {Annotation} from "../../toolkit/types.js" */
 
-/** Safari allows a page a hundred changes of address in ten seconds. */
+/** The pause before the address is rewritten. Safari allows a page a hundred changes of address in ten seconds. */
 const WRITE_ADDRESS_AFTER_MS = 200;
 
 /** @param {Annotator} annotator */

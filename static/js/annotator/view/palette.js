@@ -1,9 +1,9 @@
 /** Colours for the server's grey levels. */
 
-/** The server puts a recording's usual background at this level, and four levels make a decibel. */
+/** The grey level at which the server puts a recording's usual background. Four levels make a decibel. */
 const BACKGROUND_LEVEL = 64;
 const LEVELS_PER_DB = 4;
-/** Spending more colours near the threshold shows faint calls without burning out loud ones. */
+/** How far colours crowd towards the threshold, which shows faint calls without burning out loud ones. */
 const FAINT_BEND = 2.5;
 
 /** Evenly spaced colours, quiet to loud. The first two sample van der Walt and Smith's uniform maps (CC0). */

@@ -13,7 +13,10 @@ export function installReadout(annotator) {
   const { stage, files, spectrogram } = annotator;
   const readout = find("#readout", HTMLElement);
   const trouble = find("#picture-trouble", HTMLElement);
-  /** Making a formatter is slow. @type {Map<string, (seconds: number) => string>} */
+  /**
+   * The station clocks made so far, kept because making a formatter is slow.
+   * @type {Map<string, (seconds: number) => string>}
+   */
   const clocks = new Map();
   /** @param {string} startsAt */
   const clockFrom = (startsAt) => {
@@ -22,7 +25,9 @@ export function installReadout(annotator) {
     clocks.set(key, clock);
     return clock;
   };
-  /** Tiles hold levels above the background, and clip. So the server measures the place where the pointer rests. */
+  /**
+   * The level under the resting pointer. The server measures it, since tiles hold clipped levels above the background.
+   */
   let level = { url: "", text: "", timer: 0 };
   /** @param {number} seconds @param {number} hertz */
   const measure = (seconds, hertz) => {

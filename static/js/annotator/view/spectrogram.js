@@ -13,14 +13,17 @@ import { Tiles } from "./tiles.js";
 /** @import {Tile} from "./tiles.js" */
 /** @import {Viewport} from "./viewport.js" */
 
-/** A spinning wheel passes through many zooms, and the server works on a tile even after it is cancelled. */
+/**
+ * The least time between orders for tiles. A spinning wheel passes through many zooms, and the server works on a tile
+ * even after it is cancelled.
+ */
 const ORDER_EVERY_MS = 90;
 const WHOLE_TAPE = { width: 1536, height: 128 };
 
 /** The stage's lowest layer: the spectrogram of the open file and its neighbours, each made of its own tiles. */
 export class Spectrogram {
   order = 0;
-  /** New tiles or new colours call for painting again. */
+  /** Fires when new tiles or new colours call for painting again. */
   changed = new Signal();
   tiles = new Tiles(Levels.load);
   /** Whether the last painting had every tile that it needed. */
@@ -78,7 +81,7 @@ export class Spectrogram {
   }
 
   /**
-   * While a new window length loads, the old picture is better than none; another channel's is not.
+   * The held tiles to paint while one loads. Those of another window length will do, but not another channel's.
    * @param {import("./tiles.js").TileRequest} order
    */
   #fallbackTiles({ recording, patch, rendering }) {

@@ -8,16 +8,16 @@ import { Signal } from "../../toolkit/signal.js";
  */
 /** @typedef {TileRequest & {levels: Levels}} Tile */
 
-/** Browsers open six connections to a site; the rest are left for sound, saving and news. */
+/** The most tile requests in flight. Browsers open six connections to a site; the rest are for sound and the API. */
 const REQUESTS_AT_ONCE = 3;
-/** Each pixel is held as a level and as a colour: 5 bytes, so 80 MB in all. */
+/** The most pixels held. Each is a level and a colour: 5 bytes, so 80 MB in all. */
 const MOST_PIXELS = 16_000_000;
 const RETRY_MS = 2000;
 
 /** Fetches the tiles that are wanted, cancels the others, and keeps a bounded number. */
 export class Tiles {
   changed = new Signal();
-  /** Least recently wanted first. @type {Map<string, Tile>} */
+  /** The loaded tiles by address, least recently wanted first. @type {Map<string, Tile>} */
   held = new Map();
   /** Why the last request failed. */
   trouble = "";

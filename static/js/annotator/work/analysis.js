@@ -72,7 +72,10 @@ export class AnalysisWatch {
     this.changed.emit();
   }
 
-  /** Goes on after a failure, as the server or its worker may come back. @param {string} id @param {Annotation} lead */
+  /**
+   * Polls a call's analysis. It goes on after a failure, as the server or its worker may come back.
+   * @param {string} id @param {Annotation} lead
+   */
   #watch(id, lead, /** @type {AbortSignal} */ signal) {
     const url = withQuery(`/api/annotations/${id}/analysis/`, { pod: this.pod });
     /** @param {Error} error */

@@ -11,7 +11,7 @@ import { boxesAt, cursorFor, draggedBox, boxFromDrag, gripAt, normaliseBox } fro
 /** @import {Drag, Layer} from "../../toolkit/canvas/surface.js" */
 /** @import {Grip, Point} from "../../toolkit/canvas/bounds.js" */
 
-/** A narrower drag is a slip of the hand. */
+/** The narrowest drag that draws a box. Less is a slip of the hand. */
 const NARROWEST_DRAWN_PX = 3;
 
 /** @implements {Layer} */
@@ -68,7 +68,8 @@ class AnnotationLayer {
   }
 
   /**
-   * Only the selected box can be dragged, so that a call can be drawn over another and none moves by accident.
+   * Starts a drag that moves the selected box or draws a new one. No other box moves, so a call can be drawn over
+   * another.
    * @param {Point} point @param {number} reach
    */
   grab(point, reach) {
@@ -80,7 +81,7 @@ class AnnotationLayer {
   }
 
   /**
-   * Tapping again where boxes overlap takes the next larger one.
+   * Selects the box under a tap. Tapping again where boxes overlap takes the next larger one.
    * @param {Point} point @param {number} reach @param {boolean} twice
    */
   tap(point, reach, twice) {

@@ -29,7 +29,10 @@ export class Editor {
     this.#steps = steps;
   }
 
-  /** Returns the id of the box that it changes. @param {string} name @param {Edit} edit @param {Step["show"]} [show] */
+  /**
+   * Makes an edit as a step that can be undone, and returns the id of the box that it changes.
+   * @param {string} name @param {Edit} edit @param {Step["show"]} [show]
+   */
   make(name, edit, show) {
     const [{ target, recording }] = edit.make;
     this.#steps.make(name, [edit], (undone) => {

@@ -10,12 +10,12 @@ import { shift } from "../../toolkit/canvas/scale.js";
 /** @import {Store} from "./store.js" */
 
 const PATIENCE_MS = 15000;
-/** A neighbour is followed while the view is this near to it, since its calls may reach in. */
+/** How near the view must be to a neighbouring file for its changes to be fetched, since its calls may reach in. */
 const NEAR_S = 30;
 
 /** Keeps the store up to date, and knows who else is here and how far the detector has come. */
 export class Feed {
-  /** The connection, the company, the scan, or whether a save is overdue. */
+  /** Fires when the connection, the viewers or the scan change, or a save becomes overdue. */
   changed = new Signal();
   /** @type {"offline" | "signed-out" | "gone" | null} */
   trouble = null;
@@ -23,7 +23,7 @@ export class Feed {
   people = [];
   /** @type {Scan | null} */
   scan = null;
-  /** By the id of each file. @type {Map<number, number>} */
+  /** The latest cursor of each file, by its id. @type {Map<number, number>} */
   #cursors = new Map();
   #announced = "";
   #files;
@@ -69,7 +69,10 @@ export class Feed {
     this.#cursors.set(id, await this.fetchChanges(this.#cursors.get(id) ?? 0, file));
   }
 
-  /** Returns the latest cursor. From 1 it brings deleted boxes too, which 0 leaves out. @param {number} since */
+  /**
+   * Fetches a file's changes and returns the latest cursor. From 1 it brings deleted boxes too, which 0 leaves out.
+   * @param {number} since
+   */
   async fetchChanges(since, file = this.#files.at(0)) {
     const { id } = file.recording;
     for (let more = true; more;) {

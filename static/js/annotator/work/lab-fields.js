@@ -5,7 +5,7 @@
  * @typedef {{key: string, name: string, kind: string, retired: boolean, choices: Choice[]}} LabField
  */
 
-/** The page fills this in. @type {LabField[]} */
+/** The lab's fields, which the page fills in. @type {LabField[]} */
 export const labFields = [];
 
 /** @param {object} box @returns {Record<string, any>} */
@@ -21,7 +21,7 @@ export function withBlanks(box, other) {
   return { ...Object.fromEntries(Object.keys(valuesOf(other)).map((key) => [key, null])), ...box };
 }
 
-/** Such as "quality good". @param {string} key @param {unknown} value */
+/** A lab field's value in words, such as "quality good". @param {string} key @param {unknown} value */
 export function formatLabValue(key, value) {
   const { name = "newly added field", choices = [] } = labFields.find((field) => field.key === key) ?? {};
   return (value ?? null) === null ? `no ${name}` : `${name} ${choices.find(({ id }) => id === value)?.name ?? value}`;

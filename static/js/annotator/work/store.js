@@ -33,11 +33,11 @@ function holds(box, { channel, start_s, end_s }) {
 /** All that is on the open file, and the boxes of its neighbours: what the server last said, with the outbox laid over it. */
 export class Store {
   changed = new Signal();
-  /** People's, in order of time. @type {BoxedCall[]} */
+  /** The calls that people have boxed, in order of time. @type {BoxedCall[]} */
   calls = [];
-  /** The open ones, in order of time. @type {Proposal[]} */
+  /** The open proposals, in order of time. @type {Proposal[]} */
   proposals = [];
-  /** By the id of each neighbour. @type {Map<number, {calls: BoxedCall[], proposals: Proposal[]}>} */
+  /** What is on each neighbouring file, by its id. @type {Map<number, {calls: BoxedCall[], proposals: Proposal[]}>} */
   elsewhere = new Map();
   /** @type {Note[]} */
   notes = [];
@@ -101,7 +101,7 @@ export class Store {
     return this.#saved.annotations.get(id);
   }
 
-  /** A deleted box is on its own. @param {Annotation} box @returns {BoxedCall} */
+  /** The call that a box belongs to. A deleted box is on its own. @param {Annotation} box @returns {BoxedCall} */
   callOf(box) {
     return (!box.deleted && this.#calls.get(box.call)) || { lead: box, boxes: [box], status: box.status };
   }
@@ -124,7 +124,10 @@ export class Store {
     if (changed) this.#rebuild();
   }
 
-  /** News of a file that is not the open one. @param {Pick<RecordingChanges, "annotations" | "proposals">} news */
+  /**
+   * Takes in the changes to a file that is not the open one.
+   * @param {Pick<RecordingChanges, "annotations" | "proposals">} news
+   */
   receiveBoxes(news) {
     if (this.#keepBoxes(news)) this.#rebuild();
   }
@@ -137,7 +140,10 @@ export class Store {
     ].includes(true);
   }
 
-  /** Whether it was news: replies can overtake each other. @param {string} kind @param {Annotation | Proposal} box */
+  /**
+   * Stores a box unless a newer one is held, and says whether it did. Replies can arrive out of order.
+   * @param {string} kind @param {Annotation | Proposal} box
+   */
   #keep(kind, box) {
     const known = this.#saved[kind].get(box.id);
     const newer = !known || box.cursor > known.cursor || box.version > known.version;
@@ -164,7 +170,11 @@ export class Store {
     return { ...fields, ...(call && { call }), ...(fields.status && { judged: order }) };
   }
 
-  /** What the person typed stays on show when it is refused, but no decision does. @param {Change["kind"]} kind */
+  /**
+   * A file's saved things with the outbox's changes applied. A refused edit stays on show, but no refused decision
+   * does.
+   * @param {Change["kind"]} kind
+   */
   #overlaid(kind, blank = {}, file = this.#recording) {
     const things = new Map([...this.#saved[kind]].filter(([, { recording = file }]) => recording === file));
     for (const change of this.#outbox.changes) {

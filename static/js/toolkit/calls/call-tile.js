@@ -10,7 +10,7 @@ import { outbox } from "../saving.js";
 /** @import {Change} from "../outbox.js" */
 
 export class CallTile {
-  /** As on show; null for a proposal. @type {Call | null} */
+  /** The box as it is shown; null for a proposal. @type {Call | null} */
   annotation = null;
   exemplar = false;
   #name = element("span");

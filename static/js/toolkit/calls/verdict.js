@@ -6,7 +6,7 @@ import { dismiss, draw, exemplar, patch } from "../edits.js";
 /** @import {Subject} from "../edits.js" */
 
 /**
- * It is refused if the call has had another verdict since it was shown.
+ * The edit that gives a verdict. It is refused if the call has had another verdict since it was shown.
  * @param {{annotation: Call | null, proposal?: Subject | null}} subject @param {Partial<Content>} fields
  * @param {{comment?: string, suggestion_shown?: boolean, call_status?: string}} how @param {boolean} [shown] whether
  * it is to be an exemplar

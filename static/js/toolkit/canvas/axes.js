@@ -20,7 +20,7 @@ function axisContext(canvas, width, height) {
 }
 
 /**
- * Each of several adjoining files counts from its own start.
+ * Draws the time axis. Each of several adjoining files counts from its own start.
  * @param {HTMLCanvasElement} canvas @param {Scale} scale @param {number[]} starts_s
  */
 export function drawTimeAxis(canvas, scale, starts_s = [0]) {

@@ -8,7 +8,7 @@ import { clamp, overlaps } from "./scale.js";
 /** @import {BoxedCall} from "../calls/boxed-calls.js" */
 /** @import {Scale} from "./scale.js" */
 
-/** A narrower box would hide its own call, and becomes a mark on the top edge. */
+/** The narrowest box that is outlined. A narrower one would hide its own call, and becomes a mark on the top edge. */
 const NARROWEST_BOX_PX = 7;
 const NARROWEST_TAGGED_PX = 16;
 const MARK_HEIGHT = 7;
@@ -23,7 +23,7 @@ export function titleOf({ status, label_name, unsure }, unlabelled = "Unlabelled
   return `${STATUS_SIGNS[status]}${label_name || unlabelled}${unsure ? "?" : ""}`;
 }
 
-/** Turning by the golden angle keeps the hues of a catalog's labels, whose ids run on, far apart. */
+/** The step in hue from one label's id to the next: the golden angle, which keeps a catalog's hues far apart. */
 const HUE_STEP = 137.508;
 
 /** A light colour, to carry dark text and show on a dark picture. @param {number | null} label */

@@ -21,7 +21,7 @@ export const INK = {
 export const FONT = "600 11px Inter, system-ui, sans-serif";
 export const TAG_HEIGHT = 17;
 
-/** A longer pause between two points of a contour is a silence. */
+/** The longest pause between two points of a contour that is not a silence. */
 const CONTOUR_GAP_S = 0.04;
 
 /** Strokes the current path. @param {CanvasRenderingContext2D} context @param {string} colour @param {number} width */
@@ -52,7 +52,7 @@ export function drawTag(context, text, x, y, colour) {
 }
 
 /**
- * The low voice is a solid line, and the high voice a dotted one.
+ * Draws a contour: the low voice as a solid line, and the high voice as a dotted one.
  * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Contour} contour
  */
 export function drawContour(context, scale, contour) {

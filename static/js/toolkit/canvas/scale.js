@@ -7,7 +7,7 @@
  */
 
 const SHORTEST_VIEW_S = 0.05;
-/** A view is no longer than the open file, or than this where short files adjoin. */
+/** The longest view where short files adjoin. Otherwise a view is no longer than the open file. */
 const LONGEST_VIEW_OF_SHORT_FILES_S = 30;
 const NARROWEST_SHARE_OF_BAND = 1 / 500;
 

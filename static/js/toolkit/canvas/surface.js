@@ -23,7 +23,7 @@ import { Scale } from "./scale.js";
 /** A canvas that shows a view of the recording as layers, and paints at most once a frame. */
 export class Surface {
   painted = new Signal();
-  /** Lowest first. @type {Layer[]} */
+  /** The layers, lowest first. @type {Layer[]} */
   layers = [];
   #size;
   #due = false;

@@ -14,7 +14,7 @@ import { keyCap, keyName } from "./keys.js";
  * @property {boolean} [repeats] whether holding its key, or a double click, runs it again
  */
 
-/** Keys that a focused control needs for itself. @param {EventTarget | null} target @param {string} key */
+/** Whether a focused control needs a key for itself. @param {EventTarget | null} target @param {string} key */
 function controlNeedsKey(target, key) {
   if (!(target instanceof Element)) return false;
   if (target.matches("[type=range], [type=checkbox]")) return /^(Space|Arrow|Home|End)/.test(key);
@@ -32,7 +32,7 @@ export function keyList(commands) {
 
 /** Every command of the page, or of a dialog that has its own, by key and by button. */
 export class Commands {
-  /** By the heading under which they are listed. @type {Map<string, Command[]>} */
+  /** The commands, by the heading under which they are listed. @type {Map<string, Command[]>} */
   groups = new Map();
   /** @type {Map<string, Command>} */
   #byKey = new Map();

@@ -1,9 +1,9 @@
 /** A double click, a double tap or a held Enter does a thing once, on every button and form of the site. */
 
-/** A button that is meant to be pressed in quick succession, such as "Zoom in", has `data-repeats`. */
+/** What ignores a second press. A button that is meant to be pressed in quick succession has `data-repeats`. */
 const PRESSABLE = ":is(button, a, summary, [type=submit], [role=option]):not([data-repeats])";
 const DOUBLE_TAP = { ms: 400, px: 30 };
-/** A page is not told when its loading is stopped, so a form can be sent again after this long. */
+/** How long until a form can be sent again. A page is not told when its loading is stopped. */
 const RESEND_AFTER_MS = 10_000;
 
 let touching = false;
@@ -12,7 +12,10 @@ let last = { timeStamp: -Infinity, clientX: 0, clientY: 0 };
 /** When each form was sent. @type {Map<EventTarget | null, number>} */
 const sent = new Map();
 
-/** Phones count every tap as a first one. @param {MouseEvent} press */
+/**
+ * Whether a click is the second of a pair. Phones count every tap as a first one, so taps go by time and place.
+ * @param {MouseEvent} press
+ */
 function isSecondClick({ detail, timeStamp, clientX, clientY }) {
   if (!touching) return detail > 1;
   const near = Math.hypot(clientX - last.clientX, clientY - last.clientY) < DOUBLE_TAP.px;

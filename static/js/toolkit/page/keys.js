@@ -16,7 +16,7 @@ const US_SYMBOLS = {
 };
 
 /**
- * Such as "n", "Shift+n", "Ctrl+z", "?" or "ArrowLeft"; null for a press that belongs to the browser.
+ * A key press's name, such as "n", "Shift+n", "Ctrl+z", "?" or "ArrowLeft"; null if it belongs to the browser.
  * @param {Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">} event
  */
 export function keyName({ key: typed, code, ctrlKey, metaKey, altKey, shiftKey }) {

@@ -1,4 +1,4 @@
-/** What the queue and the grid share: the filters, the messages, undo and the list of keys. */
+/** The frame of a page of calls: its filters, messages, undo and list of keys. */
 
 import { element, find } from "../dom.js";
 import { Commands, keyList } from "./commands.js";
@@ -34,7 +34,7 @@ function showKeys() {
   find("#keys", HTMLDialogElement).showModal();
 }
 
-/** Call once the page has added its own commands. */
+/** Sets up the filters, undo and the list of keys. Call it once the page has added its own commands. */
 export function installPageFrame() {
   const filters = find("#filters", HTMLFormElement);
   filters.addEventListener("change", ({ target }) => {

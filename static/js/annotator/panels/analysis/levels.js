@@ -17,7 +17,7 @@ import { frequencyTicks } from "../../../toolkit/canvas/ticks.js";
  *   waveform_unit: string, spectrum_db: number[], first_hz: number, step_hz: number}} Measured
  */
 
-/** Suggestions come first, and someone who holds down "next" wants neither. */
+/** The pause before levels are asked for. Suggestions come first, and someone who holds down "next" wants neither. */
 const ASK_AFTER_MS = 300;
 const SHORTEST_MEASURED_S = 0.01;
 const [LEFT_PX, TOP_PX, BOTTOM_PX] = [38, 20, 18];

@@ -9,7 +9,7 @@ import { excerpt, viewOf } from "./excerpt.js";
 /** @import {Annotator} from "../../annotator.js" */
 /** @import {Annotation, Suggestion} from "../../../toolkit/types.js" */
 
-/** The catalog's pictures reach this high, which holds the harmonics that people compare. */
+/** The top of the catalog's pictures, which holds the harmonics that people compare. */
 const PICTURE_TOP_HZ = 10_000;
 /** The least confidence that shows as 50%. */
 const LIKELIER_THAN_NOT = 0.495;

@@ -4,7 +4,7 @@ import { Levels } from "../../view/levels.js";
 import { gradient } from "../../view/palette.js";
 import { Surface } from "../../../toolkit/canvas/surface.js";
 
-/** Alike is bright, unlike is dark. The stylesheet's legend has the same colours. */
+/** The cost matrix's colours, from alike (bright) to unlike (dark). The stylesheet's legend has the same. */
 const LIKENESS = [0xf4fbff, 0x58b7d3, 0x14496b, 0x070b14];
 
 /**

@@ -7,7 +7,7 @@ import { titleOf } from "../../../toolkit/canvas/boxes.js";
 
 /** @import {Annotation} from "../../../toolkit/types.js" */
 
-/** A call that is further off is not offered for joining. */
+/** The furthest that a call may be, to be offered for joining. */
 const NEAR_S = 1;
 
 /** @param {import("../../annotator.js").Annotator} annotator */

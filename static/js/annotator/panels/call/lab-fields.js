@@ -48,7 +48,7 @@ function choiceField({ editor, selection, stage, say }, { key, name, choices }, 
 }
 
 /**
- * Where a colleague has changed other things than the fields that wait to be saved, there is nothing to choose.
+ * Sends refused fields again if the colleague's conflicting change was to other things.
  * @param {Outbox} outbox @param {Change} refused
  */
 function merge(outbox, refused) {

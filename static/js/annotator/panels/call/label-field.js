@@ -38,7 +38,7 @@ export function installLabelField({
   input.addEventListener("focus", () => (seen = selection.annotation ?? undefined));
   input.addEventListener("blur", () => selection.record && update(selection.record, false));
 
-  /** The status is the call's, whichever box the verdict is on. @param {Annotation} box */
+  /** A box's status badge. The status is the call's, whichever box the verdict is on. @param {Annotation} box */
   const badge = (box) => {
     const { lead, status } = store.callOf(box);
     const other = status === "verified" && lead.label !== box.label ? ` as ${lead.label_name}` : "";
