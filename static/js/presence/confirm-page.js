@@ -80,7 +80,9 @@ function show() {
   if (!shown) return;
   const all = shown.calls.length + shown.others.length;
   find("#hour", HTMLElement).textContent = shown.title;
-  const about = shown.others.length ? `The likeliest ${shown.calls.length} of its ${all} calls.` : `${formatCount(all, "call")}, none verified.`;
+  const about = shown.others.length
+    ? `The likeliest ${shown.calls.length} of its ${all} calls.`
+    : `${formatCount(all, "call")}, none verified.`;
   find("#about", HTMLElement).textContent = about;
   find("#no", HTMLElement).textContent = `No orcas: turn down ${all > 1 ? `all ${all}` : "the call"}`;
   choose(0);

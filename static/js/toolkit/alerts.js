@@ -102,7 +102,8 @@ export function showSaving(advise = () => undefined, trouble = () => null) {
     const count = outbox.changes.length;
     const state = !count ? "saved" : outbox.overdue ? "unsaved" : "saving";
     status.dataset.state = state;
-    status.textContent = { saved: "All saved", saving: "Saving…", unsaved: formatCount(count, "unsaved change") }[state];
+    const unsaved = formatCount(count, "unsaved change");
+    status.textContent = { saved: "All saved", saving: "Saving…", unsaved }[state];
     const problems = outbox.changes
       .filter(({ problem }) => problem)
       .map((change) => ({ change, advice: advise(change) }));

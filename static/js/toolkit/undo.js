@@ -43,7 +43,10 @@ export class UndoStack {
    * @type {Map<string, string>}
    */
   #newIds = new Map();
-  /** The undos and redos that the server has yet to answer. @type {Set<{ids: string[], step: Step, tell: UndoListener}>} */
+  /**
+   * The undos and redos that the server has yet to answer.
+   * @type {Set<{ids: string[], step: Step, tell: UndoListener}>}
+   */
   #awaited = new Set();
   /** The step that was last made, undone or redone. @type {Step | undefined} */
   #latest;

@@ -64,7 +64,8 @@ export function installTransport(annotator) {
     if (player.playing) return player.pause();
     const { start_s, end_s } = viewport.target;
     const { position_s } = player;
-    if (position_s < start_s || position_s >= Math.min(end_s, audioExtent(viewport.limits)[1] - 0.01)) player.seek(start_s);
+    if (position_s < start_s || position_s >= Math.min(end_s, audioExtent(viewport.limits)[1] - 0.01))
+      player.seek(start_s);
     player.play();
   };
   const playCall = () => {

@@ -75,7 +75,8 @@ export class Spectrogram {
         const tile = this.tiles.held.get(order.url);
         if (!tile) this.complete = false;
         const slot = { ...order.patch, end_s: Math.min(order.patch.end_s, file.recording.duration_s) };
-        for (const shown of tile ? [tile] : this.#fallbackTiles(order)) this.#paint(context, scale.within(file), shown, slot);
+        for (const shown of tile ? [tile] : this.#fallbackTiles(order))
+          this.#paint(context, scale.within(file), shown, slot);
       }
     }
   }

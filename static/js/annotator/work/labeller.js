@@ -62,7 +62,8 @@ export function installLabelling(annotator) {
     if (call) change(call);
   };
   /** @param {"undo" | "redo"} direction */
-  const travel = (direction) => () => steps[direction](undoReporter(direction, say)) ?? say(`There is nothing to ${direction}.`);
+  const travel = (direction) => () =>
+    steps[direction](undoReporter(direction, say)) ?? say(`There is nothing to ${direction}.`);
 
   steps.changed.on(() => commands.refresh());
   editor.revisited.on((id) => {

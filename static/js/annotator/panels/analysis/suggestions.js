@@ -133,7 +133,8 @@ export function installSuggestions(annotator) {
     if (!toggle.checked) {
       show("off", () => [element("p", { class: "muted" }, "Suggestions are off, so your labels are yours alone.")]);
     } else if (!suggestions.length) {
-      show([analysis.state, analysis.message, !analysis.result?.ranking, outbox.overdue], () => [emptyMessage(annotator)]);
+      const state = [analysis.state, analysis.message, !analysis.result?.ranking, outbox.overdue];
+      show(state, () => [emptyMessage(annotator)]);
     } else {
       show([call.id, analysis.result?.ranking], () => [
         !match && caution(suggestions[0]),

@@ -71,7 +71,8 @@ export function installStretches(annotator) {
   if (!may.annotate) return;
   const question = find("#open-proposals", HTMLDialogElement);
   const mark = () => {
-    const { start_s, end_s } = normaliseBox(viewport.target, { ...viewport.limits, first_s: 0, last_s: recording.duration_s });
+    const inFile = { ...viewport.limits, first_s: 0, last_s: recording.duration_s };
+    const { start_s, end_s } = normaliseBox(viewport.target, inFile);
     if (start_s === end_s) return;
     if (stretches().some((stretch) => stretch.start_s <= start_s && stretch.end_s >= end_s))
       return say("This is already marked.");
