@@ -34,7 +34,7 @@ class CallStatus(models.TextChoices):
     PROPOSED = "proposed"
     DISMISSED = "dismissed"
     COVERED = "covered", "inside a person's longer box"
-    SEALED = "sealed", "people's work that a blind campaign hides from everybody else"
+    BLINDED = "sealed", "people's work that a blind campaign hides from everybody else"
     GONE = "gone", "no box is left"
 
 

@@ -2,7 +2,7 @@
 
 A visitor of None is a command or a worker, and sees everything. Which collections a person sees is settled beside
 the collections, since pictures and sound need it too; all else follows from that. Nobody sees what an import
-has only staged. On a recording that a blind campaign has sealed, people's work is seen by its author alone: not by
+has only staged. On a recording that a blind campaign has blinded, people's work is seen by its author alone: not by
 an admin, and not by a command.
 """
 
@@ -32,7 +32,7 @@ def calls(visitor: Visitor | None) -> CallQuerySet:
     """In any status: chain `annotated`, `proposed` or the like."""
     own = Exists(Box.objects.filter(call=OuterRef("pk"), author=_id(visitor)))
     # A call whose boxes were deleted, or drawn and undone, still tells where somebody was.
-    others = Q(status__in=[CallStatus.SEALED, CallStatus.GONE], recording__in=sealed_recordings()) & ~Q(own)
+    others = Q(status__in=[CallStatus.BLINDED, CallStatus.GONE], recording__in=blinded_recordings()) & ~Q(own)
     return rows(Call.objects.filter(cursor__gte=0).exclude(others), visitor)
 
 
@@ -41,22 +41,22 @@ def boxes(visitor: Visitor | None) -> BoxQuerySet:
     return rows(Box.objects.exclude(version=0).filter(Q(score__isnull=False) | unhidden(visitor)), visitor)
 
 
-def sealed_recordings() -> Any:
-    return ChangeCounter.objects.filter(sealed=True).values("recording")
+def blinded_recordings() -> Any:
+    return ChangeCounter.objects.filter(blinded=True).values("recording")
 
 
-def is_sealed(recording: Recording) -> bool:
-    return bool(sealed_recordings().filter(recording=recording).exists())
+def is_blinded(recording: Recording) -> bool:
+    return bool(blinded_recordings().filter(recording=recording).exists())
 
 
 def unsealed(of: Rows) -> Rows:
     """Of any rows that belong to a recording, those that no blind campaign concerns."""
-    return of.exclude(recording__in=sealed_recordings())
+    return of.exclude(recording__in=blinded_recordings())
 
 
 def unhidden(visitor: Visitor | None, author: str = "author", recording: str = "recording") -> Q:
-    """For people's work: it is the visitor's own, or its recording is not sealed."""
-    return ~Q(**{f"{recording}__in": sealed_recordings()}) | Q(**{author: _id(visitor)})
+    """For people's work: it is the visitor's own, or its recording is not blinded."""
+    return ~Q(**{f"{recording}__in": blinded_recordings()}) | Q(**{author: _id(visitor)})
 
 
 def _id(visitor: Visitor | None) -> int:

@@ -1,9 +1,9 @@
-"""A recording is sealed while any blind campaign that has not been opened holds a piece of it."""
+"""A recording is blinded while any blind campaign that has not been opened holds a piece of it."""
 
 from django.db import transaction
 
 from annotations.calls import visibility
-from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.models import Campaign
 from annotations.jobs.models import Priority
@@ -21,8 +21,8 @@ def request_settling(campaign: Campaign) -> None:
 
 @transaction.atomic
 def settle(recording: Recording) -> None:
-    if set_sealed(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
-        if visibility.is_sealed(recording):
+    if set_blinded(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
+        if visibility.is_blinded(recording):
             lift_labels(recording)
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):

@@ -93,7 +93,7 @@ def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
     waiting = Assignment.objects.open_to(person(request)).filter(piece__campaign=shown, done_at=None)
     if (assignment := waiting.first()) is None or shown.opened_at:
         return redirect(shown)
-    if shown.is_hiding and not visibility.is_sealed(assignment.piece.recording):
+    if shown.is_hiding and not visibility.is_blinded(assignment.piece.recording):
         settle(assignment.piece.recording)
     return redirect(assignment)
 

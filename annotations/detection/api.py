@@ -53,7 +53,7 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
 
     def get_changes(self, scan: Scan) -> int:
         counter = getattr(scan.recording, "change_counter", ChangeCounter())
-        return 0 if counter.sealed else int(counter.count)
+        return 0 if counter.blinded else int(counter.count)
 
     def get_activity(self, scan: Scan) -> list[int]:
         return list(bytes(scan.activity).ljust(ACTIVITY_PARTS, b"\0"))

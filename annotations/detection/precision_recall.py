@@ -31,7 +31,7 @@ def band_of(score: float) -> int:
 
 
 def open_recordings(collection: Collection) -> QuerySet[Recording]:
-    return collection.recordings.filter(deleted=False).exclude(pk__in=visibility.sealed_recordings())
+    return collection.recordings.filter(deleted=False).exclude(pk__in=visibility.blinded_recordings())
 
 
 def draw_sample(collection: Collection, run: Run | None, each: int, author: User) -> Validation:

@@ -30,7 +30,7 @@ def wants_a_type(path: str = "") -> Q:
     return (
         (drawn | proposed)
         & where(twin_of=None, recording__deleted=False)
-        & ~where(recording__in=visibility.sealed_recordings())
+        & ~where(recording__in=visibility.blinded_recordings())
     )
 
 

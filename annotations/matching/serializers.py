@@ -24,15 +24,15 @@ class ProposalState(models.TextChoices):
 
 
 def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
-    """The proposals among some boxes, ready for ProposalSerializer. On a sealed recording, as the visitor left them."""
-    sealed, me = Q(recording__in=visibility.sealed_recordings()), visitor.pk or 0
+    """The proposals among some boxes, ready for ProposalSerializer. On a blinded recording, as the visitor left them."""
+    blinded, me = Q(recording__in=visibility.blinded_recordings()), visitor.pk or 0
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk"), person=me))
     decisions = Revision.objects.filter(box=OuterRef("pk"), editor=me).values("box").annotate(count=Count("pk"))
     accepted = Box.objects.present().filter(call=OuterRef("call"), kind=Kind.ACCEPTED).order_by("pk")
     fits = Q(call__prediction__key=F("call__key"))
     states = (
         (Q(deleted=True), ProposalState.WITHDRAWN),
-        (sealed & Q(dismissed), ProposalState.DISMISSED),
+        (blinded & Q(dismissed), ProposalState.DISMISSED),
         (Q(call__status=CallStatus.PROPOSED, call__lead=F("uuid")), ProposalState.OPEN),
         (Q(call__status=CallStatus.DISMISSED), ProposalState.DISMISSED),
         (Q(accepted_as__isnull=False), ProposalState.ACCEPTED),
@@ -51,7 +51,7 @@ def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
         label_name=Coalesce("label__name", models.Value("")),
         cursor=F("call__cursor"),
         seen_version=Case(
-            When(sealed, 1 + Coalesce(Subquery(decisions.values("count")), 0)),
+            When(blinded, 1 + Coalesce(Subquery(decisions.values("count")), 0)),
             default="version",
             output_field=models.IntegerField(),
         ),

@@ -35,6 +35,6 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "fields": LabFieldSerializer(LabField.objects.all(), many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
-    context |= {"assignment": assignment, "sealed": visibility.is_sealed(recording)}
+    context |= {"assignment": assignment, "blinded": visibility.is_blinded(recording)}
     context["file_labels"] = visibility.unsealed(recording.file_labels.order_by("pk"))
     return render(request, "pages/annotator.html", {**context, "data": data})

@@ -123,9 +123,9 @@ class Changes(APIView):
         )
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
-        sealed = getattr(recording, "change_counter", ChangeCounter()).sealed
-        remarks = Q(deleted=False) & (visibility.unhidden(request.user) if sealed else Q())
-        calls = visibility.calls(request.user).filter(recording=recording) if sealed else recording.calls
+        blinded = getattr(recording, "change_counter", ChangeCounter()).blinded
+        remarks = Q(deleted=False) & (visibility.unhidden(request.user) if blinded else Q())
+        calls = visibility.calls(request.user).filter(recording=recording) if blinded else recording.calls
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
         rows, proposals = [], []
@@ -148,7 +148,7 @@ class Changes(APIView):
             "notes": recording.note_set.filter(remarks).select_related("author").order_by("pk"),
             "stretches": recording.stretch_set.filter(remarks).select_related("author").order_by("start_s"),
             "people": update_viewers(recording, me, start_s, end_s)
-            if me and me.level >= Level.ANNOTATOR and not sealed
+            if me and me.level >= Level.ANNOTATOR and not blinded
             else [],
             "me": me and me.username,
         }

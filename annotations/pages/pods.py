@@ -57,7 +57,7 @@ def _obstacle(pod: Pod, user: User) -> str:
     used_in = {*_recordings(pod).values_list("collection", flat=True), *(x.collection_id for x in _encounters(pod))}
     if hidden & used_in or pod.labels.exclude(pk__in=Label.objects.visible_to(user)).exists():
         return f"{pod} is also used where you cannot see it, so only an admin can remove it."
-    if _recordings(pod).filter(pk__in=visibility.sealed_recordings()).exists():
+    if _recordings(pod).filter(pk__in=visibility.blinded_recordings()).exists():
         return f"A blind campaign is under way where {pod} is used. It can be removed once that is opened."
     return ""
 

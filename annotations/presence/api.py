@@ -104,7 +104,7 @@ class Doubtful(APIView):
     def hour(self, choice: PresenceChoice, hour: int) -> dict[str, Any] | None:
         """As it is now, since the counts follow a moment later."""
         sounds = [sound for place in choice.places for sound in place.sounds(hour, hour + HOUR_S)]
-        if visibility.sealed_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
+        if visibility.blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             return None
         heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
         if not heard or heard[0].verified:

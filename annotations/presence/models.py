@@ -143,15 +143,15 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
 
     def unhidden(self) -> Self:
         """What an expert has said of some sound would unblind a campaign on it."""
-        sealed = visibility.sealed_recordings()
-        attributed = Attribution.objects.filter(recording__in=sealed).values("encounter")
-        noted = Encounter.objects.filter(models.Exists(sealed)).exclude(notes="").on_sealed_sound()
-        return self.exclude(Q(recording__in=sealed) | Q(pk__in=attributed) | Q(pk__in=noted))
+        blinded = visibility.blinded_recordings()
+        attributed = Attribution.objects.filter(recording__in=blinded).values("encounter")
+        noted = Encounter.objects.filter(models.Exists(blinded)).exclude(notes="").on_blinded_sound()
+        return self.exclude(Q(recording__in=blinded) | Q(pk__in=attributed) | Q(pk__in=noted))
 
-    def on_sealed_sound(self) -> Self:
+    def on_blinded_sound(self) -> Self:
         """Those with calls in any recording of a blind campaign, be it not their first."""
         placed = Placement.objects.filter(
-            recording__in=visibility.sealed_recordings(),
+            recording__in=visibility.blinded_recordings(),
             station=OuterRef("station"),
             start__lte=OuterRef("end"),
             end__gte=OuterRef("start"),

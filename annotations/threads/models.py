@@ -17,8 +17,8 @@ class CommentQuerySet(models.QuerySet["Comment"]):
         """Whoever may see what it is about. During a blind campaign, only its author."""
         box = models.Exists(visibility.boxes(visitor).filter(pk=models.OuterRef("box")))
         encounter = models.Exists(Encounter.objects.within_reach_of(visitor).filter(pk=models.OuterRef("encounter")))
-        sealed = models.Exists(Encounter.objects.on_sealed_sound().filter(pk=models.OuterRef("encounter")))
-        unhidden = visibility.unhidden(visitor) & (~sealed | models.Q(author=visitor.pk or 0))
+        blinded = models.Exists(Encounter.objects.on_blinded_sound().filter(pk=models.OuterRef("encounter")))
+        unhidden = visibility.unhidden(visitor) & (~blinded | models.Q(author=visitor.pk or 0))
         return visibility.rows(self.filter(unhidden, box | encounter), visitor)
 
 

@@ -13,7 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from annotations.calls.assignment.box_assignment import assign
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box, Call
-from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.bulk import add_imported
 from annotations.calls.saving.lock import lock_recording
 from annotations.calls.saving.regrouping import regroup_collection
@@ -53,11 +53,11 @@ def test_three_peoples_boxes_round_two_real_calls_are_two_calls_in_every_order(w
     for order in permutations(THREE_PEOPLE):
         for blind in (False, True):
             with transaction.atomic():
-                set_sealed(recording, lambda blind=blind: blind)
+                set_blinded(recording, lambda blind=blind: blind)
                 for name in order:
                     for start_s, end_s in THREE_PEOPLE[name]:
                         world.draw(recording, people[name], start_s=start_s, end_s=end_s, label=label)
-                set_sealed(recording, lambda: False)
+                set_blinded(recording, lambda: False)
                 assert [call.boxes.annotations().count() for call in recording.calls.annotated()] == [3, 3]
                 assert [recording.calls.counted().overlapping(at_s, at_s).count() for at_s in (19.9, 25.4)] == [1, 1]
                 outcomes.append(outcome(recording))
@@ -114,10 +114,10 @@ def live_through(world, chance, wanted):
         world.change(box, person, deleted=True)
 
     def campaign():
-        set_sealed(recording, lambda: True)
+        set_blinded(recording, lambda: True)
         for _ in range(3):
             yield
-        set_sealed(recording, lambda: False)
+        set_blinded(recording, lambda: False)
 
     stories = [*(story(*each) for each in wanted), passer_by(), campaign()]
     while stories:

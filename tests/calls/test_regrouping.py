@@ -3,7 +3,7 @@
 import pytest
 
 from annotations.calls.models import Box, Call, Revision
-from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.blinding import set_blinded
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
@@ -70,7 +70,7 @@ def test_blinding_keeps_joins_and_partings_of_proposals_too(world, expert):
 
     before = calls()
     assert [parted.pk] in before
-    set_sealed(world.recording, lambda: True)
+    set_blinded(world.recording, lambda: True)
     assert Call.objects.proposed().count() == 2
-    set_sealed(world.recording, lambda: False)
+    set_blinded(world.recording, lambda: False)
     assert calls() == before

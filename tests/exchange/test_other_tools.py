@@ -280,7 +280,7 @@ def test_a_whole_files_label_is_exported_and_comes_back(load, command, world, ta
     command("import_annotations", "--undo", batch)
     assert load(table)["file_labels"] == 3
     assert (exported(), boxes()) == (table, [])
-    ChangeCounter.objects.update(sealed=True)
+    ChangeCounter.objects.update(blinded=True)
     assert "tape.wav" not in exported()
 
 

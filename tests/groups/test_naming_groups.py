@@ -148,8 +148,8 @@ def test_a_call_that_somebody_judged_meanwhile_stays_theirs(world, page):
     }
 
 
-def test_a_sealed_recording_is_left_out(world, page):
-    ChangeCounter.objects.update(sealed=True)
+def test_a_blinded_recording_is_left_out(world, page):
+    ChangeCounter.objects.update(blinded=True)
     assert page.groups() == []
     page.name(400, label=world.label().pk)
     assert page.open(page.uuid).shown == []

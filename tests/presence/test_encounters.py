@@ -203,7 +203,7 @@ def test_mail_and_feeds_tell_each_person_only_the_news_that_they_may_see(lab, wo
 
 def test_an_expert_cannot_make_an_encounter_vanish_from_a_blind_campaign(lab, visit):
     first, _ = stored(lab)
-    ChangeCounter.objects.filter(recording=visit[1]).update(sealed=True)
+    ChangeCounter.objects.filter(recording=visit[1]).update(blinded=True)
     assert "blind campaign" in curate(lab, first, pods="J").text
     assert lab.get(first.get_absolute_url()).context["encounter"].pods == ""
 

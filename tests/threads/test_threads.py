@@ -100,7 +100,7 @@ def test_only_an_admins_desk_counts_the_requests_for_rights(world):
     assert ["1 person asks for rights" in desk for desk in desks] == [True, False]
 
 
-def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_sealed(world):
+def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_blinded(world):
     lab = Lab(world)
     first, second = lab.file(0), lab.file(5)
     for file in (first, second):
@@ -110,7 +110,7 @@ def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_seal
     say(world, "ada", "S1 in the second file", encounter=encounter.pk)
     readers = [world.user(Level.ANNOTATOR, name) for name in ("ada", "ben")]
     assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 1]
-    ChangeCounter.objects.filter(recording=second).update(sealed=True)
+    ChangeCounter.objects.filter(recording=second).update(blinded=True)
     assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 0]
     Encounter.objects.update(recording=first, notes="S1 in the second file")
     assert not Encounter.objects.unhidden().exists()

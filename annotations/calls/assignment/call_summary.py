@@ -69,16 +69,16 @@ def _authority(box: Box) -> tuple[Any, ...]:
     return VERDICTS.index(Status(box.status)), given_at > 0, said, given_at, -box.created_at.timestamp()
 
 
-def restate(group: CallWithBoxes, dismissed: Collection[UUID], sealed: bool) -> None:
+def restate(group: CallWithBoxes, dismissed: Collection[UUID], blinded: bool) -> None:
     """Give a call the bounds, label and status of the box that stands for it. `mark_overlaps` does the rest."""
     call, present = group.call, group.present()
     call.score = max((box.score for box in present if box.score is not None), default=None)
     if people := peoples(present):
         lead = lead_of(people)
-        call.status = CallStatus.SEALED if sealed else lead.status
+        call.status = CallStatus.BLINDED if blinded else lead.status
     elif present:
         lead = max(present, key=lambda box: (box.score or 0, box.source))
-        is_dismissed = not sealed and any(box.uuid in dismissed for box in group.boxes)
+        is_dismissed = not blinded and any(box.uuid in dismissed for box in group.boxes)
         call.status = CallStatus.DISMISSED if is_dismissed else CallStatus.PROPOSED
     else:
         call.status, call.label, call.unsure = CallStatus.GONE, None, False

@@ -35,7 +35,7 @@ class NearbyCalls:
 
     def __init__(self, recording: Recording, cursor: RecordingLock, places: Iterable[Any]) -> None:
         self.recording, self._cursor = recording, cursor
-        self.sealed = cursor.sealed
+        self.blinded = cursor.blinded
         """People's boxes are then kept from every other's: see `annotations.calls.saving.blinding`."""
         self._tangles = boxes_round(recording, list(places))
         loaded: list[Any] = sorted((box for tangle in self._tangles for box in tangle), key=attrgetter("pk"))
@@ -94,13 +94,13 @@ class NearbyCalls:
         if not joining:
             sets = _by_call(present)
         else:
-            sets = [proposals(present), *_by_call(peoples(present))] if self.sealed else [present]
+            sets = [proposals(present), *_by_call(peoples(present))] if self.blinded else [present]
         sounds = [sound for some in sets for sound in assign(some)]
         groups = self._fill_calls(sounds, former, [box for box in boxes if box.deleted])
         for group in groups:
             for box in group.boxes:
                 box.call = group.call
-            restate(group, self.dismissed, self.sealed)
+            restate(group, self.dismissed, self.blinded)
         mark_overlaps(groups)
         changed = []
         for group in groups:
@@ -114,8 +114,8 @@ class NearbyCalls:
         self, sounds: list[list[Box]], former: list[CallWithBoxes], deleted: list[Box]
     ) -> list[CallWithBoxes]:
         """Give each sound's boxes a call, new or former. Returns all of them, with the former ones that are left."""
-        # While it is sealed, a proposal on a call that people have boxed would give their work away.
-        hidden = {group for group in former if self.sealed and peoples(group.boxes)}
+        # While it is blinded, a proposal on a call that people have boxed would give their work away.
+        hidden = {group for group in former if self.blinded and peoples(group.boxes)}
         claims = [(n, group) for n, group in self._claims(sounds) if group not in hidden or peoples(sounds[n])]
         group_of: dict[int, CallWithBoxes] = {}
         heirs: dict[CallWithBoxes, CallWithBoxes] = {}

@@ -46,7 +46,7 @@ class Opinion(models.Model):
     source = models.CharField(max_length=10, choices=Basis.choices)
     verdict = models.CharField(max_length=10, choices=Status.choices, blank=True)
     suggestion_shown = models.BooleanField(default=False)
-    blind = models.BooleanField(default=False, db_default=False, help_text="Given while others' work was sealed.")
+    blind = models.BooleanField(default=False, db_default=False, help_text="Given while its recording was blinded.")
     withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
     at = models.DateTimeField(default=timezone.now)
 
@@ -70,10 +70,12 @@ class ChangeCounter(models.Model):
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
     count = models.BigIntegerField(default=0)
-    sealed = models.BooleanField(default=False, db_default=False, help_text="See `annotations.calls.saving.blinding`.")
+    blinded = models.BooleanField(
+        default=False, db_default=False, db_column="sealed", help_text="See `annotations.calls.saving.blinding`."
+    )
 
     class Meta:
-        indexes = [models.Index(fields=["recording"], condition=Q(sealed=True), name="sealed_recordings")]
+        indexes = [models.Index(fields=["recording"], condition=Q(blinded=True), name="sealed_recordings")]
 
     def __str__(self) -> str:
         return f"{self.count} changes"

@@ -1,6 +1,6 @@
-"""Sealing a recording for a blind campaign, and opening it again.
+"""Blinding a recording for a blind campaign, and opening it again.
 
-While it is sealed, people's boxes join no call but their own, and those calls have the status `sealed`, which no
+While it is blinded, people's boxes join no call but their own, and those calls have the status `BLINDED`, which no
 count, reference or list takes. The detector's boxes stay as if nobody had decided on them. Pins stay too, so the
 opening brings back what experts have joined and parted.
 """
@@ -17,14 +17,14 @@ from annotations.recordings.models import Recording
 
 
 @transaction.atomic
-def set_sealed(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
+def set_blinded(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
     """Says whether that changed anything. `is_wanted` is asked under the recording's lock."""
     turn = lock_recording(recording.pk)
-    if turn.sealed == (sealed := is_wanted()):
+    if turn.blinded == (blinded := is_wanted()):
         return False
-    ChangeCounter.objects.filter(recording=recording).update(sealed=sealed)
+    ChangeCounter.objects.filter(recording=recording).update(blinded=blinded)
     whole = SimpleNamespace(start_s=0, end_s=recording.duration_s)
-    near = NearbyCalls(recording, RecordingLock(turn, sealed), [whole])
+    near = NearbyCalls(recording, RecordingLock(turn, blinded), [whole])
     for box in list(near.boxes.values()):
         near.place(box)
     near.save()

@@ -67,7 +67,7 @@ def draw(
         raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
     near = NearbyCalls(recording, cursor, [box, accepting] if accepting else [box])
-    if accepting and not near.sealed:
+    if accepting and not near.blinded:
         _check_acceptable(box, near.group_of(accepting), edit)
     near.place(box)
     if not edit.moved_from:
@@ -100,13 +100,13 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     near = _around(seen, cursor, fields)
     box = near.boxes[seen.uuid]
     group = near.group_of(box)
-    if near.sealed and edit.editor and box.author_id != edit.editor.pk:
+    if near.blinded and edit.editor and box.author_id != edit.editor.pk:
         raise PermissionDenied("A blind campaign has just hidden this call.")
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
     if box.version != version:
         raise _outdated(box, version)
-    if edit.call_status and edit.call_status != group.call.status and not near.sealed:
+    if edit.call_status and edit.call_status != group.call.status and not near.blinded:
         raise _overtaken(box, group.call.status)
     if edit.editor and not visibility.may_change(edit.editor, box.author_id, box.status):
         if box.status == Status.VERIFIED:
@@ -217,5 +217,5 @@ def _store(box: Box, before: dict[str, Any] | None, fields: Mapping[str, Any], e
         action = Action.VERDICT if verdict else Action.CHANGED
     revision_of(box, names, action, edit).save()
     if verdict or (relabelled and (before or box.label_id)):
-        opinion_of(box, edit, verdict, blind=near.sealed).save()
+        opinion_of(box, edit, verdict, blind=near.blinded).save()
     return Saved(box, box.version, new=True)

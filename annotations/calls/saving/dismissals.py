@@ -43,7 +43,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
             return
     dismissals = standing_dismissals().filter(box__in=group.boxes)
     if not dismissals.filter(person=edit.editor).update(withdrawn=True):
-        if edit.undoes or near.sealed:
+        if edit.undoes or near.blinded:
             return
         if any(other.kind == Kind.ACCEPTED for other in group.present()):
             raise PermissionDenied("Somebody else has accepted this proposal. Only they can take that back.")
@@ -68,7 +68,7 @@ def _open(proposal: Box, edit: Edit) -> tuple[NearbyCalls, Box | None]:
 
 def _record(box: Box, action: Action, edit: Edit, near: NearbyCalls) -> None:
     box.version += 1
-    if near.sealed:
+    if near.blinded:
         # Its call must not stir, or the others' pages would hear of it.
         box.save(update_fields=["version"])
     else:

@@ -29,7 +29,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     cursor = lock_recording(seen.recording_id)
     if saved := already_saved(edit, lambda stored: stored.pk == seen.pk):
         return saved
-    if cursor.sealed:
+    if cursor.blinded:
         raise Refused("Calls can be joined and parted once the blind campaign on this recording is opened.")
     if into and (into.recording_id, into.channel) != (seen.recording_id, seen.channel):
         raise Refused("Only boxes on one channel of one recording can be round one call.")

@@ -10,13 +10,13 @@ from annotations.recordings.changes import record_changed_calls
 
 
 class RecordingLock(int):
-    """A count, with whether the recording is sealed: that changes only under the same lock."""
+    """A count, with whether the recording is blinded: that changes only under the same lock."""
 
-    sealed: bool
+    blinded: bool
 
-    def __new__(cls, count: int, sealed: bool) -> "RecordingLock":
+    def __new__(cls, count: int, blinded: bool) -> "RecordingLock":
         turn = super().__new__(cls, count)
-        turn.sealed = sealed
+        turn.blinded = blinded
         return turn
 
 
@@ -29,8 +29,8 @@ def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:
             f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + %s RETURNING count, sealed",
             [recording_id, by, by],
         )
-        count, sealed = cursor.fetchone()
-        return RecordingLock(count, bool(sealed))
+        count, blinded = cursor.fetchone()
+        return RecordingLock(count, bool(blinded))
 
 
 @transaction.atomic(savepoint=False)

@@ -30,7 +30,7 @@ class Move:
             raise Refused("A box can move only into a file that adjoins its own.")
         self._former, self._box = former, box
         # What a blind campaign hides must not be carried out of its recording.
-        self._only = edit.editor if visibility.is_sealed(former.recording) else None
+        self._only = edit.editor if visibility.is_blinded(former.recording) else None
 
     def history(self) -> list[Revision]:
         """Unsaved copies of the former box's versions, in the times of the new one's file."""

@@ -125,7 +125,7 @@ class Plan:
         self.selections, self._run = Selections(self.layout), self.run()
         self._clocks = cache(lambda: ClockFinder(within))
         self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
-        self._sealed = set(visibility.sealed_recordings().values_list("recording", flat=True))
+        self._blinded = set(visibility.blinded_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
         self.labeller = Labeller(
@@ -169,7 +169,7 @@ class Plan:
         collection = row.recording.collection if row.recording else None
         row.meaning = self.labeller.meaning(LabelCells.of(selection), collection)
         row.problem = selection.problem or row.problem or self._why_not_taken(selection)
-        if row.recording and row.recording.pk in self._sealed:
+        if row.recording and row.recording.pk in self._blinded:
             row.problem = f"a blind campaign is under way on {row.recording}; import this once it is opened"
         try:
             if row.recording and not row.problem and not row.meaning.skip and selection.whole_file:

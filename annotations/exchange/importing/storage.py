@@ -125,7 +125,7 @@ class _Writer:
             free = (
                 visibility.recordings(self.batch.author)
                 .exclude(pk__in=rivals)
-                .exclude(pk__in=visibility.sealed_recordings())
+                .exclude(pk__in=visibility.blinded_recordings())
                 .values_list("pk", flat=True)
             )
             if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):

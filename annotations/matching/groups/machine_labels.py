@@ -44,7 +44,7 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:
     for some in slices(list(behind(members).order_by("call__start_s").values_list("pk", flat=True))):
         with transaction.atomic():
-            if (cursor := lock_recording(recording.pk)).sealed:
+            if (cursor := lock_recording(recording.pk)).blinded:
                 return
             labels = {each.pk: each.label for each in Member.objects.filter(pk__in=some).select_related("label")}
             found = list(Box.objects.present().filter(call__in=list(labels), kind=Kind.DETECTED))
@@ -56,7 +56,7 @@ def spread_labels(recording: Recording, members: MemberQuerySet, priority: Prior
 
 
 def lift_labels(recording: Recording) -> None:
-    """From a recording that has been sealed, since they are an expert's word. Its opening spreads them again."""
+    """From a recording that has been blinded, since they are an expert's word. Its opening spreads them again."""
     labelled = recording.boxes.filter(own_label__isnull=False).order_by("start_s")
     for some in slices(list(labelled.values_list("pk", flat=True))):
         _relabel(recording, lock_recording(recording.pk), dict.fromkeys(Box.objects.filter(pk__in=some)), Priority.LONG)

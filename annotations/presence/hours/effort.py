@@ -70,7 +70,7 @@ def _undecided(place: StationInCollection, sounds: dict[int, Sound]) -> Iterable
     All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.
     """
     ids = list(sounds)
-    blind = visibility.sealed_recordings().filter(recording__in=ids).values_list("recording", flat=True)
+    blind = visibility.blinded_recordings().filter(recording__in=ids).values_list("recording", flat=True)
     nameless = FileLabel.objects.filter(recording__in=ids, label=None).values_list("recording", flat=True)
     yield from ((sounds[pk].start, sounds[pk].end) for pk in (*blind, *nameless))
     calls, bounds = visibility.calls(None).filter(recording__in=ids), ("recording", "channel", "start_s", "end_s")

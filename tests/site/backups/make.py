@@ -14,7 +14,7 @@ from django.db.models import F
 
 from analysis.audio.reading import write_clip
 from annotations.calls.models import Box, LabField, Note, Stretch
-from annotations.calls.saving.blinding import set_sealed
+from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
 from annotations.campaigns.models import Assignment, Campaign, Piece
@@ -73,7 +73,7 @@ def add_a_labs_work(world, command, tmp_path):
     campaign = Campaign.objects.create(name="Simulated", collection=world.collection, author=expert)
     piece = Piece.objects.create(campaign=campaign, recording=blind, channel=1, start_s=0, end_s=4)
     Assignment.objects.create(piece=piece, person=world.user(Level.ANNOTATOR))
-    set_sealed(blind, lambda: True)
+    set_blinded(blind, lambda: True)
     world.draw(blind, label=world.label())
     return [f"/api/comments/?call={call.uuid}", f"/api/recordings/{blind.pk}/changes/"]
 
