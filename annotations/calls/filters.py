@@ -6,13 +6,14 @@ from django.db.models import Max, Min, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from annotations.calls import lab_fields, visibility
+from annotations.calls import lab_fields
 from annotations.calls.choices import Status
 from annotations.calls.inheritance import inherits_pod, of_ecotype
 from annotations.calls.models import Box, Call
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.pods import pod_to_find
 
@@ -71,7 +72,7 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
 
     def of_recordings(self, rows: QuerySet[Any], name: str, value: int) -> QuerySet[Any]:
         """The range of ids lets an index skip whatever was imported before these recordings."""
-        recordings = visibility.recordings(self.request and self.request.user)
+        recordings = Recording.objects.visible_to(self.request and self.request.user)
         ids = recordings.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
         return rows.filter(recording__gte=ids["first"], recording__lte=ids["last"], **{f"recording__{name}": value})
 

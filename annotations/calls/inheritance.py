@@ -4,14 +4,13 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
-from annotations.calls import visibility
 from annotations.calls.models import Attribution, Box, is_orca_call
 from annotations.vocabulary.models import Label
 
 
 def _attributed(call: str, **to: Any) -> Q:
     """Orca calls, or their boxes, that lie in such an encounter. The list of recordings spares most rows a look."""
-    given = visibility.unsealed(Attribution.objects.filter(**to))
+    given = Attribution.objects.filter(**to).not_blinded()
     start_s, here = OuterRef("start_s"), {"recording": OuterRef("recording"), "channel": OuterRef("channel")}
     within = Exists(given.filter(**here, start_s__lte=start_s, end_s__gte=start_s))
     orca = is_orca_call("" if call == "pk" else f"{call}__")

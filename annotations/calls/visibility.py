@@ -1,66 +1,12 @@
-"""Who may see and change which calls and boxes. Every reader starts here.
-
-A visitor of None is a command or a worker, and sees everything. Which collections a person sees is settled beside
-the collections, since pictures and sound need it too; all else follows from that. Nobody sees what an import
-has only staged. On a recording that a blind campaign has blinded, people's work is seen by its author alone: not by
-an admin, and not by a command.
-"""
-
-from typing import Any, TypeVar
+"""What follows from `visible_to`: the pods and stations on show, the references in use, and who may change a box."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotations.calls.choices import CallStatus, Status
-from annotations.calls.models import Attribution, Box, BoxQuerySet, Call, CallQuerySet, ChangeCounter, Remark
+from annotations.calls.choices import Status
+from annotations.calls.models import Attribution, Box, Call, CallQuerySet, Remark
 from annotations.people.models import Level, Visitor, level_of
-from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Station
+from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from annotations.vocabulary.models import Label, Pod
-
-Rows = TypeVar("Rows", bound=QuerySet[Any])
-
-
-def recordings(visitor: Visitor | None) -> RecordingQuerySet:
-    return Recording.objects.filter(deleted=False) if visitor is None else Recording.objects.visible_to(visitor)
-
-
-def rows(of: Rows, visitor: Visitor | None) -> Rows:
-    """Of any rows that belong to a recording, those that may be seen."""
-    return of.filter(Exists(recordings(visitor).filter(pk=OuterRef("recording"))))
-
-
-def calls(visitor: Visitor | None) -> CallQuerySet:
-    """In any status: chain `annotated`, `proposed` or the like."""
-    own = Exists(Box.objects.filter(call=OuterRef("pk"), author=_id(visitor)))
-    # A call whose boxes were deleted, or drawn and undone, still tells where somebody was.
-    others = Q(status__in=[CallStatus.BLINDED, CallStatus.GONE], recording__in=blinded_recordings()) & ~Q(own)
-    return rows(Call.objects.filter(cursor__gte=0).exclude(others), visitor)
-
-
-def boxes(visitor: Visitor | None) -> BoxQuerySet:
-    """Deleted ones too, since they can be brought back: chain `present` to leave them out."""
-    return rows(Box.objects.exclude(version=0).filter(Q(score__isnull=False) | unhidden(visitor)), visitor)
-
-
-def blinded_recordings() -> Any:
-    return ChangeCounter.objects.filter(blinded=True).values("recording")
-
-
-def is_blinded(recording: Recording) -> bool:
-    return bool(blinded_recordings().filter(recording=recording).exists())
-
-
-def unsealed(of: Rows) -> Rows:
-    """Of any rows that belong to a recording, those that no blind campaign concerns."""
-    return of.exclude(recording__in=blinded_recordings())
-
-
-def unhidden(visitor: Visitor | None, author: str = "author", recording: str = "recording") -> Q:
-    """For people's work: it is the visitor's own, or its recording is not blinded."""
-    return ~Q(**{f"{recording}__in": blinded_recordings()}) | Q(**{author: _id(visitor)})
-
-
-def _id(visitor: Visitor | None) -> int:
-    return (visitor and visitor.pk) or 0
 
 
 def shared_with(collection: Collection | None) -> QuerySet[Collection]:
@@ -83,12 +29,16 @@ def references(collection: Collection) -> CallQuerySet:
 def pods(visitor: Visitor) -> QuerySet[Pod]:
     """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
     in_catalog = Exists(Label.objects.visible_to(visitor).filter(pods=OuterRef("pk")))
-    of_encounter = Exists(rows(unsealed(Attribution.objects.filter(pod=OuterRef("pk"))), visitor))
-    return Pod.objects.filter(in_catalog | of_encounter | Exists(boxes(visitor).present().filter(pods=OuterRef("pk"))))
+    of_encounter = Exists(Attribution.objects.visible_to(visitor).filter(pod=OuterRef("pk")))
+    return Pod.objects.filter(
+        in_catalog | of_encounter | Exists(Box.objects.visible_to(visitor).present().filter(pods=OuterRef("pk")))
+    )
 
 
 def stations(visitor: Visitor) -> QuerySet[Station]:
-    return Station.objects.filter(Exists(rows(ChannelStation.objects.filter(station=OuterRef("pk")), visitor)))
+    """The stations of the recordings that a visitor may see."""
+    seen = Exists(Recording.objects.visible_to(visitor).filter(pk=OuterRef("recording")))
+    return Station.objects.filter(Exists(ChannelStation.objects.filter(seen, station=OuterRef("pk"))))
 
 
 def level_to_draw(collection: Collection) -> Level:

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from annotations.calls import visibility
+from annotations.calls.models import is_blinded
 from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.models import Campaign
@@ -22,7 +22,7 @@ def request_settling(campaign: Campaign) -> None:
 @transaction.atomic
 def settle(recording: Recording) -> None:
     if set_blinded(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
-        if visibility.is_blinded(recording):
+        if is_blinded(recording):
             lift_labels(recording)
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):

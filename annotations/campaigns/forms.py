@@ -10,13 +10,12 @@ from django import forms
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from annotations.calls import visibility
 from annotations.campaigns.blinding import request_settling
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.campaigns.samples import periods, sample, share_out
 from annotations.core.dates import day_field
 from annotations.people.models import Level, User
-from annotations.recordings.models import ChannelStation, Collection, Station
+from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from annotations.vocabulary.models import Label
 
 MOST_PIECES = 5000
@@ -130,7 +129,7 @@ class CampaignForm(forms.ModelForm[Campaign]):
         data, zone = self.cleaned_data, self.collection.zone
         hidden = Piece.objects.filter(campaign__in=Campaign.objects.hiding()).values("recording")
         recordings = (
-            visibility.recordings(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
+            Recording.objects.visible_to(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
         )
         links = ChannelStation.objects.filter(recording=OuterRef("pk")).order_by("channel")
         if data["station"]:

@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls.models import LONGEST_NOTE
+from annotations.calls.models import LONGEST_NOTE, OnRecordingQuerySet
 from annotations.people.models import Level, User, Visitor, level_of
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
@@ -13,11 +13,11 @@ from annotations.vocabulary.models import Label
 class CampaignQuerySet(models.QuerySet["Campaign"]):
     def visible_to(self, visitor: Visitor) -> Self:
         """To experts, and to its own people, for as long as they may see its collection."""
-        within_reach = self.filter(collection__in=Collection.objects.visible_to(visitor))
+        seen = self.filter(collection__in=Collection.objects.visible_to(visitor))
         if level_of(visitor) >= Level.EXPERT:
-            return within_reach
+            return seen
         own = Assignment.objects.filter(piece__campaign=models.OuterRef("pk"), person=visitor.pk or 0)
-        return within_reach.filter(models.Exists(own))
+        return seen.filter(models.Exists(own))
 
     def hiding(self) -> Self:
         return self.filter(blind=True, opened_at=None)
@@ -54,6 +54,10 @@ class Campaign(models.Model):
         return self.blind and not self.opened_at
 
 
+class PieceQuerySet(OnRecordingQuerySet["Piece"]):
+    """What people made of a piece is read through these, so nobody sees them on a blinded recording."""
+
+
 class Piece(models.Model):
     """A period of one channel of a recording. A call is in it if it starts there."""
 
@@ -62,6 +66,8 @@ class Piece(models.Model):
     channel = models.PositiveSmallIntegerField()
     start_s = models.FloatField()
     end_s = models.FloatField()
+
+    objects = PieceQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.start_s:.0f} to {self.end_s:.0f} s of {self.recording}"

@@ -9,10 +9,9 @@ from functools import lru_cache
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import likeness, same_sound
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
-from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.campaigns.blind_boxes import BlindBox, blind_calls
 from annotations.campaigns.models import Assignment, Piece
 from annotations.review.evidence import CallEvidence, gather
@@ -65,13 +64,13 @@ def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
     labels, finishers = Label.objects.in_bulk(), defaultdict(list)
     names = {pk: labels[label.call_type_id].name for pk, label in labels.items()}
     in_time = Q(piece__campaign__blind=False) | Q(done_at__lte=F("piece__campaign__opened_at"))
-    done = Assignment.objects.filter(in_time, piece__in=visibility.unsealed(pieces)).exclude(done_at=None)
+    done = Assignment.objects.filter(in_time, piece__in=pieces.not_blinded()).exclude(done_at=None)
     for piece_id, person in done.order_by("person").values_list("piece", "person"):
         finishers[piece_id].append(person)
 
     @lru_cache(maxsize=1)
     def blind_calls_of(recording: int, opened_at: datetime) -> list[list[BlindBox]]:
-        return blind_calls(visibility.boxes(None).filter(recording=recording), opened_at)
+        return blind_calls(Box.objects.visible_to(None).filter(recording=recording), opened_at)
 
     finished = pieces.filter(pk__in=done.values("piece")).select_related("campaign")
     for piece in finished.order_by("recording", "campaign", "pk"):
@@ -117,7 +116,7 @@ class _PieceReader:
 
     def _calls(self) -> CallQuerySet:
         here = {"recording": self.piece.recording_id, "channel": self.piece.channel}
-        return visibility.calls(None).filter(**here, status__in=Status.values).order_by("start_s")
+        return Call.objects.visible_to(None).filter(**here, status__in=Status.values).order_by("start_s")
 
     def _readings(self, call: Call | None, said: dict[int, str | None], is_rejected: bool = False) -> CallReadings:
         if call is None:

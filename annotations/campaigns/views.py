@@ -9,7 +9,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from annotations.calls import visibility
+from annotations.calls.models import Call, is_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
@@ -51,7 +51,9 @@ def new_campaign(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "collection": collection}
     if form.is_valid():
         boxed = (
-            visibility.calls(request.user).annotated().filter(recording__in={each.recording for each in form.pieces})
+            Call.objects.visible_to(request.user)
+            .annotated()
+            .filter(recording__in={each.recording for each in form.pieces})
         )
         context["hidden"] = boxed.count() if form.instance.blind and "knowing" not in request.POST else 0
         if not context["hidden"]:
@@ -93,7 +95,7 @@ def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
     waiting = Assignment.objects.open_to(person(request)).filter(piece__campaign=shown, done_at=None)
     if (assignment := waiting.first()) is None or shown.opened_at:
         return redirect(shown)
-    if shown.is_hiding and not visibility.is_blinded(assignment.piece.recording):
+    if shown.is_hiding and not is_blinded(assignment.piece.recording):
         settle(assignment.piece.recording)
     return redirect(assignment)
 
@@ -145,7 +147,7 @@ def _readable_pieces(request: HttpRequest, shown: Campaign) -> QuerySet[Piece]:
         raise Refused("A blind campaign has no figures until it is opened.")
     if Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {shown.pk}").exists():
         raise Refused("Its recordings are still being opened. Try again in a moment.")
-    return visibility.unsealed(visibility.rows(shown.pieces.all(), request.user))
+    return shown.pieces.visible_to(request.user)
 
 
 @requires(Level.EXPERT)

@@ -11,7 +11,6 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.calls import visibility
 from annotations.calls.api.annotations import ANSWERS, AnnotationView
 from annotations.calls.api.serializers import ConflictSerializer, EditSerializer, HowSerializer, SavedSerializer
 from annotations.calls.choices import DEFAULT_THRESHOLD
@@ -36,8 +35,10 @@ class ProposalList(generics.ListAPIView[Box]):
     filterset_class = ProposalFilter
 
     def get_queryset(self) -> Any:
-        recording = get_object_or_404(visibility.recordings(self.request.user), pk=self.kwargs["pk"])
-        proposals = with_states(visibility.boxes(self.request.user).filter(recording=recording), self.request.user)
+        recording = get_object_or_404(Recording.objects.visible_to(self.request.user), pk=self.kwargs["pk"])
+        proposals = with_states(
+            Box.objects.visible_to(self.request.user).filter(recording=recording), self.request.user
+        )
         return proposals if self.request.query_params.get("state") else proposals.filter(state=ProposalState.OPEN)
 
 
@@ -70,7 +71,7 @@ class ScanDetail(generics.RetrieveAPIView[Scan]):
     serializer_class = ScanSerializer
 
     def get_object(self) -> Scan:
-        recordings = visibility.recordings(self.request.user).select_related("scan", "change_counter")
+        recordings = Recording.objects.visible_to(self.request.user).select_related("scan", "change_counter")
         return scan_of(get_object_or_404(recordings, pk=self.kwargs["pk"]))
 
 
@@ -78,7 +79,7 @@ class ProposalView(AnnotationView):
     serializer_class = ProposalSerializer
 
     def get_queryset(self) -> Any:
-        return with_states(visibility.boxes(self.request.user), self.request.user).select_related(
+        return with_states(Box.objects.visible_to(self.request.user), self.request.user).select_related(
             "recording__collection"
         )
 

@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 from analysis.detection.classifier import Sound
 from analysis.detection.excerpt import Excerpt
 from analysis.detection.scanner import CONTEXT_S, Detection
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import holds, shared_s
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.models import Call, Stretch
@@ -56,7 +55,7 @@ def marks_in(collections: QuerySet[Collection]) -> list[MarkedSound]:
         (verified.filter(OTHER_SPECIES), Sound.OTHER_SPECIES),
         (verified.filter(NOT_CALLS), Sound.BACKGROUND),
         (Call.objects.filter(here, status=CallStatus.DISMISSED), Sound.BACKGROUND),
-        (visibility.unsealed(Stretch.objects.filter(here, deleted=False)), Sound.BACKGROUND),
+        (Stretch.objects.visible_to(None).filter(here, deleted=False), Sound.BACKGROUND),
     )
     marks: list[MarkedSound] = []
     for rows, sound in sources:

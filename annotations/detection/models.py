@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotations.calls.bounded import Bounded
 from annotations.calls.choices import LONGEST_RUN_NAME, OWN_DETECTOR, RUN_PREFIX
-from annotations.calls.models import Cutoff
+from annotations.calls.models import Cutoff, OnRecordingQuerySet
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
@@ -143,6 +143,10 @@ class Validation(models.Model):
         return reverse("validation", args=[self.pk])
 
 
+class JudgementQuerySet(OnRecordingQuerySet["Judgement"]):
+    """Nobody sees these on a blinded recording."""
+
+
 class Judgement(Bounded):
     """One box of a sample. It keeps its own bounds, since a new scan may move the box."""
 
@@ -152,6 +156,8 @@ class Judgement(Bounded):
     score_band = models.PositiveSmallIntegerField()
     answer = models.BooleanField(null=True, blank=True, help_text="Whether an orca calls in it.")
     judge = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    objects = JudgementQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"box {self.pk} of {self.validation}"

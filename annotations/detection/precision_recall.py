@@ -11,10 +11,9 @@ from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Floor
 
 from analysis.detection.precision import Band, Share, precision
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import holds
 from annotations.calls.bounded import BOUNDS, bounds_of
-from annotations.calls.models import Box, Stretch
+from annotations.calls.models import Box, Call, Stretch, blinded_recordings
 from annotations.core.errors import Refused
 from annotations.detection.models import Judgement, Run, Validation, name_of
 from annotations.detection.runs import covered, orca_boxes
@@ -31,7 +30,7 @@ def band_of(score: float) -> int:
 
 
 def open_recordings(collection: Collection) -> QuerySet[Recording]:
-    return collection.recordings.filter(deleted=False).exclude(pk__in=visibility.blinded_recordings())
+    return collection.recordings.filter(deleted=False).exclude(pk__in=blinded_recordings())
 
 
 def draw_sample(collection: Collection, run: Run | None, each: int, author: User) -> Validation:
@@ -101,7 +100,7 @@ def _best_scores(run: Run | None, recordings: QuerySet[Recording]) -> Iterator[f
             for second in range(int(box.start_s), int(box.end_s) + 1):
                 seconds[box.channel, second].append(box)
         # Only people's labels, or a detector would be judged by its own word.
-        known = visibility.calls(None).annotated().filter(recording=pk, label__in=Label.objects.of_orcas())
+        known = Call.objects.visible_to(None).annotated().filter(recording=pk, label__in=Label.objects.of_orcas())
         for call in known.values_list(*BOUNDS, named=True):
             if any(each.channel == call.channel and holds(each, call) for each in marked):
                 near = (x for at in range(int(call.start_s), int(call.end_s) + 1) for x in seconds[call.channel, at])

@@ -19,7 +19,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
@@ -102,7 +101,7 @@ def draw(request: HttpRequest) -> HttpResponse:
 def judge(request: HttpRequest, pk: int) -> HttpResponse:
     validation = _visible(request, pk)
     own_or_open = validation.judgements.filter(Q(answer=None) | Q(judge=person(request)))
-    rows = visibility.unsealed(visibility.rows(own_or_open, request.user))
+    rows = own_or_open.visible_to(request.user)
     boxes = [
         {"id": x.uuid, "recording": x.recording_id, "picture": x.picture_url, "sound": x.sound_url, "answer": x.answer}
         for x in rows.select_related("recording").order_by("pk")
@@ -122,7 +121,7 @@ class Judge(APIView):
         """Say whether an orca calls in one box of a validation's sample. The first expert's answer stands."""
         visible = Judgement.objects.filter(validation__collection__in=Collection.objects.visible_to(request.user))
         box, me = (
-            get_object_or_404(visibility.unsealed(visibility.rows(visible, request.user)), uuid=uuid),
+            get_object_or_404(visible.visible_to(request.user), uuid=uuid),
             person(request),
         )
         answer = validated(AnswerSerializer(data=request.data))["answer"]

@@ -7,7 +7,6 @@ from pathlib import Path
 from django.db import transaction
 from django.utils.text import slugify
 
-from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet, Exemplar
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.digests import digest
@@ -25,7 +24,7 @@ PUBLISH_CLIPS = "exchange.publish_clips"
 
 def hidden_exemplars(catalog: Catalog, visitor: Visitor) -> CallQuerySet:
     """The exemplars that this person can hear, and the public cannot."""
-    return visibility.calls(visitor).exemplars([catalog]).filter(recording__collection__private=True)
+    return Call.objects.visible_to(visitor).exemplars([catalog]).filter(recording__collection__private=True)
 
 
 def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, report: Callable[[float], None]) -> None:

@@ -71,7 +71,7 @@ class Batch(models.Model):
     def files_for(self, user: User) -> list[dict[str, Any]]:
         """The preview's sound files, less those whose recordings are now out of this person's reach."""
         files = (self.preview or {}).get("files", [])
-        found = Recording.objects.within_reach_of(user).filter(pk__in=[file.get("id") for file in files])
+        found = Recording.objects.visible_to(user, with_deleted=True).filter(pk__in=[file.get("id") for file in files])
         ids = {None, *found.values_list("pk", flat=True)}
         return [file for file in files if file.get("id") in ids]
 

@@ -64,7 +64,7 @@ def preview_file(job: Job, batch: int) -> None:
     """The layout is stored first, so that a person can choose the columns of a table that is not understood."""
     stored = Batch.objects.filter(pk=batch)
     plan = _plan(stored.get())
-    private = Collection.objects.visible_to(plan.person) if plan.person else Collection.objects.all()
+    private = Collection.objects.visible_to(plan.person)
     layout = plan.layout
     seen: dict[str, Any] = {
         "sheets": layout.sheets,

@@ -10,7 +10,7 @@ from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.bounded import Bounded
 from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
-from annotations.calls.models import Call, is_orca_call
+from annotations.calls.models import Call, blinded_recordings, is_orca_call
 from annotations.game.media import Media
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -28,9 +28,7 @@ def wants_a_type(path: str = "") -> Q:
     drawn = where(status__in=LABELLED_BY_PEOPLE) & (where(label=None) | where(label__in=general))
     proposed = where(status=CallStatus.PROPOSED) & is_orca_call(path)
     return (
-        (drawn | proposed)
-        & where(twin_of=None, recording__deleted=False)
-        & ~where(recording__in=visibility.blinded_recordings())
+        (drawn | proposed) & where(twin_of=None, recording__deleted=False) & ~where(recording__in=blinded_recordings())
     )
 
 

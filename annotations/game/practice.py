@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from annotations.calls import visibility
 from annotations.calls.models import Call
 from annotations.core.errors import Refused, Unavailable
 from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
@@ -38,7 +37,7 @@ class Practice:
 def practice_for(user: User) -> Practice:
     for catalog in Catalog.objects.filter(simulated=False).order_by("?"):
         by_type = defaultdict(list)
-        exemplars = visibility.calls(user).exemplars([catalog])
+        exemplars = Call.objects.visible_to(user).exemplars([catalog])
         for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
             by_type[parent_name or name].append(pk)
         if picked := _pick(by_type):
@@ -54,12 +53,12 @@ def drill_for(visitor: Visitor, ids: Sequence[int]) -> Practice:
     if not chosen:
         raise Refused("Choose the call types to drill from a catalog.")
     by_type: dict[str, set[int]] = defaultdict(set)
-    exemplars = visibility.calls(visitor).exemplars(Catalog.objects.filter(labels__in=chosen))
+    exemplars = Call.objects.visible_to(visitor).exemplars(Catalog.objects.filter(labels__in=chosen))
     for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
         by_type[parent_name or name].add(pk)
     names = {label.name for label in chosen}
     for label in chosen:
-        verified = visibility.calls(visitor).references().analysable().labelled(label).order_by("-pk")
+        verified = Call.objects.visible_to(visitor).references().analysable().labelled(label).order_by("-pk")
         by_type[label.name].update(verified.values_list("pk", flat=True)[:DRILLED_CALLS])
     examples = {name: list(calls) for name, calls in by_type.items() if calls}
     among_themselves = {name: calls for name, calls in examples.items() if name in names}

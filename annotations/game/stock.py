@@ -5,14 +5,13 @@ from datetime import timedelta
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 
-from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet, Exemplar
 from annotations.game.models import Lineup, Player, Puzzle, Round
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import DESCRIBE
 from annotations.recordings.changes import UPDATE_DERIVED
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
 TASK = "game.prepare"
@@ -30,7 +29,7 @@ class Shortage(TextChoices):
 
 def plays_simulated(player: Player) -> bool:
     """Nobody's time goes on the sample once there are real recordings and a real catalog."""
-    real = visibility.recordings(player.person).in_archive().filter(collection__simulated=False)
+    real = Recording.objects.visible_to(player.person).in_archive().filter(collection__simulated=False)
     return not (real.exists() and Label.objects.filter(catalog__simulated=False).exists())
 
 
@@ -74,7 +73,9 @@ def is_being_stocked(player: Player) -> bool:
 
 
 def why_none(player: Player) -> Shortage:
-    references = visibility.calls(player.person).references().filter(label__catalog__simulated=plays_simulated(player))
+    references = (
+        Call.objects.visible_to(player.person).references().filter(label__catalog__simulated=plays_simulated(player))
+    )
     if not has_two_types(references):
         return Shortage.TOO_FEW_REFERENCES
     being_described = Job.objects.unfinished().filter(task__in=[UPDATE_DERIVED, DESCRIBE]).exists()

@@ -96,7 +96,7 @@ def priority_of(request: Request) -> Priority:
 def visible_box(request: Request, uuid: UUID) -> Box:
     """A person's or the detector's, with its call."""
     box = get_object_or_404(
-        visibility.boxes(request.user).select_related("recording__collection", "call__label"), uuid=uuid
+        Box.objects.visible_to(request.user).select_related("recording__collection", "call__label"), uuid=uuid
     )
     box.call.recording = box.recording
     return box

@@ -19,7 +19,6 @@ from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from analysis.matching.neighbours import HeardCall, by_commonness, may_be_another_population
 from analysis.matching.ranking import RANKED_TYPES, Ranking
-from annotations.calls import visibility
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
 from annotations.matching.indexes import load_features, site_references
@@ -76,7 +75,9 @@ def _offsets_s(recording: Recording, stations: Sequence[int]) -> dict[int, float
     start = recording.starts_at
     if not (start and stations):
         return {recording.pk: 0.0}
-    series = visibility.recordings(None).filter(collection=recording.collection_id, stations__station__in=stations)
+    series = Recording.objects.visible_to(None).filter(
+        collection=recording.collection_id, stations__station__in=stations
+    )
     starts = series.exclude(pk=recording.pk).values_list("pk", "starts_at").distinct()
     end = start + timedelta(seconds=recording.duration_s + NEARBY_S)
     before = starts.filter(starts_at__range=(start - LONGEST_FILE, start)).order_by("-starts_at")[:FILES_EACH_SIDE]
@@ -93,7 +94,7 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
     time_s = F("start_s") + Case(*(When(recording=pk, then=offset_s) for pk, offset_s in offsets_s.items()))
     ranked = Q(prediction__key=F("key"), prediction__alone__isnull=False)
     nearby = (
-        visibility.calls(None)
+        Call.objects.visible_to(None)
         .filter(reduce(or_, windows))
         .exclude(pk__in=besides)
         .of_orcas_or_unlabelled()

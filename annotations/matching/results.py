@@ -6,7 +6,6 @@ from typing import Any
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls import visibility
 from annotations.calls.models import Box, Call
 from annotations.jobs.models import Job, Priority, State, Worker
 from annotations.matching.contours import contours_of
@@ -61,7 +60,7 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
 def _shown_ranking(ranking: Comparison, visitor: Visitor) -> dict[str, Any]:
     """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
     ids = [suggestion["reference"] for suggestion in ranking.suggestions]
-    visible = visibility.calls(visitor).for_display().select_related("label__parent")
+    visible = Call.objects.visible_to(visitor).for_display().select_related("label__parent")
     references = visible.in_bulk(ids)
     contours = contours_of(list(references.values()))
     shown = []

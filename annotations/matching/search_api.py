@@ -14,7 +14,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
 from annotations.calls.api.serializers import LARGEST_ID, CallSerializer, PlayableSerializer
 from annotations.calls.models import Box, Call
 from annotations.core.errors import Refused
@@ -42,7 +41,7 @@ def held_clip(key: str) -> Path:
 
 def source_call(visitor: Visitor, call: UUID | None, proposal: UUID | None) -> Call | None:
     if uuid := call or proposal:
-        return get_object_or_404(visibility.calls(visitor).for_display(), boxes__uuid=uuid)
+        return get_object_or_404(Call.objects.visible_to(visitor).for_display(), boxes__uuid=uuid)
     return None
 
 
@@ -106,7 +105,7 @@ def _whereabouts(call: Call) -> dict[str, Any]:
 def answer(request: Request, job: Job, status: int = 200) -> Response:
     """What is no longer there, or no longer visible, is left out."""
     scores = {found["call"]: found["score"] for found in job.result or []}
-    calls = visibility.calls(request.user).filter(pk__in=scores)
+    calls = Call.objects.visible_to(request.user).filter(pk__in=scores)
     annotated = calls.annotated().for_display().in_bulk()
     proposals = with_states(
         Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"), request.user

@@ -7,11 +7,10 @@ from django.db.models import Case, Count, Exists, F, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
 from rest_framework import serializers
 
-from annotations.calls import visibility
 from annotations.calls.assignment.nearby_boxes import standing_dismissals
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Kind, Status, run_name
-from annotations.calls.models import Box, BoxQuerySet, Revision
+from annotations.calls.models import Box, BoxQuerySet, Revision, blinded_recordings
 from annotations.people.models import Visitor
 
 
@@ -24,8 +23,8 @@ class ProposalState(models.TextChoices):
 
 
 def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
-    """The proposals among some boxes, ready for ProposalSerializer. On a blinded recording, as the visitor left them."""
-    blinded, me = Q(recording__in=visibility.blinded_recordings()), visitor.pk or 0
+    """The proposals among some boxes, for ProposalSerializer. On a blinded recording, as the visitor left them."""
+    blinded, me = Q(recording__in=blinded_recordings()), visitor.pk or 0
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk"), person=me))
     decisions = Revision.objects.filter(box=OuterRef("pk"), editor=me).values("box").annotate(count=Count("pk"))
     accepted = Box.objects.present().filter(call=OuterRef("call"), kind=Kind.ACCEPTED).order_by("pk")

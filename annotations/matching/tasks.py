@@ -12,7 +12,6 @@ from analysis.clip import Clip
 from analysis.denoising.denoiser import denoise
 from analysis.matching.matcher import MATCHER
 from analysis.voices.tracker import trace_voices
-from annotations.calls import visibility
 from annotations.calls.choices import LONGEST_CALL_S
 from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Refused, Unavailable
@@ -25,6 +24,7 @@ from annotations.matching.indexes import archive, site_references
 from annotations.matching.models import Cleaning, Comparison, Trace
 from annotations.matching.requests import DESCRIBE, MEASURE, PREDICT, request_check, request_measurements
 from annotations.matching.search_api import SEARCH, held_clip
+from annotations.recordings.models import Recording
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
 
@@ -43,7 +43,7 @@ def analyse(job: Job, call: int, pod: str) -> None:
 
 @job_task(DESCRIBE)
 def describe_references(job: Job, recording: int) -> None:
-    references = visibility.calls(None).references().filter(recording=recording)
+    references = Call.objects.visible_to(None).references().filter(recording=recording)
     predictions.describe_calls(list(predictions.missing_features(references).with_sound()), job.checkpoint)
 
 
@@ -51,7 +51,7 @@ def describe_references(job: Job, recording: int) -> None:
 def check_predictions(job: Job) -> None:
     """Queue the predictions that are out of date, and the measurements that verified calls lack."""
     predictions.request_outdated(job.checkpoint)
-    request_missing_traces(visibility.calls(None))
+    request_missing_traces(Call.objects.visible_to(None))
 
 
 def request_missing_traces(calls: CallQuerySet) -> None:
@@ -63,7 +63,7 @@ def request_missing_traces(calls: CallQuerySet) -> None:
 @job_task(MEASURE)
 def measure_verified(job: Job, recording: int) -> None:
     """Trace and measure a recording's verified calls. Where the audio is away, the hourly check asks again."""
-    waiting = unmeasured(visibility.calls(None).verified().filter(recording=recording))
+    waiting = unmeasured(Call.objects.visible_to(None).verified().filter(recording=recording))
     with suppress(Unavailable):
         for pk in list(waiting.values_list("pk", flat=True)):
             with suppress(UnreadableAudio):
@@ -98,7 +98,7 @@ def search(
             raise Refused(f"The clip cannot be used: {error}.") from error
         finally:
             held_clip(job.key).unlink(missing_ok=True)
-    recordings = visibility.recordings(job.owner or AnonymousUser()).in_archive()
+    recordings = Recording.objects.visible_to(job.owner or AnonymousUser()).in_archive()
     recordings = recordings.filter(collection__simulated=bool(call and call.recording.collection.simulated))
     recordings = recordings.filter(collection=collection) if collection else recordings
     return archive().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)

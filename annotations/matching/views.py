@@ -4,7 +4,7 @@ from django.shortcuts import render
 
 from annotations.calls import visibility
 from annotations.matching.search_api import STATUSES, source_call
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Label
 
 
@@ -18,7 +18,7 @@ def search(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         raise Http404
     source = source_call(request.user, **form.cleaned_data)
-    recordings = visibility.recordings(request.user).in_archive()
+    recordings = Recording.objects.visible_to(request.user).in_archive()
     is_simulated = source and source.recording.collection.simulated
     catalogs = (
         source.recording.collection.applicable_catalogs()

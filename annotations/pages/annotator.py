@@ -5,11 +5,12 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotations.calls import visibility
 from annotations.calls.api.annotations import LabelSerializer, LabFieldSerializer
-from annotations.calls.models import LONGEST_NOTE, LabField
+from annotations.calls.models import LONGEST_NOTE, LabField, is_blinded
 from annotations.campaigns.progress import assignment_on, terms_of
 from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
 from annotations.recordings.api import RecordingInSeriesSerializer, neighbours_of
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 
@@ -17,7 +18,7 @@ from annotations.vocabulary.models import Label
 @ensure_csrf_cookie
 def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     """The page carries all that its script needs to ask for the first tiles."""
-    recordings = visibility.recordings(request.user).select_related("collection")
+    recordings = Recording.objects.visible_to(request.user).select_related("collection")
     recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
     catalogs = recording.collection.applicable_catalogs()
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
@@ -35,6 +36,6 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "fields": LabFieldSerializer(LabField.objects.all(), many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
-    context |= {"assignment": assignment, "blinded": visibility.is_blinded(recording)}
-    context["file_labels"] = visibility.unsealed(recording.file_labels.order_by("pk"))
+    context |= {"assignment": assignment, "blinded": is_blinded(recording)}
+    context["file_labels"] = recording.file_labels.visible_to(request.user).order_by("pk")
     return render(request, "pages/annotator.html", {**context, "data": data})

@@ -11,10 +11,9 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import Basis
-from annotations.calls.models import Call, Opinion
+from annotations.calls.models import Box, Call, Opinion
 from annotations.matching.contours import Points, contours_of
 from annotations.matching.models import Prediction
 from annotations.matching.requests import request_traces
@@ -41,7 +40,7 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("call-type", label.parent_id)
     family = list(labels.filter(pk__in=label.with_subtypes()).prefetch_related("pods"))
     exemplars = list(exemplars_for(request.user).filter(label__in=family).for_display()[:MOST_EXEMPLARS])
-    verified = visibility.calls(request.user).references().filter(label__in=family)
+    verified = Call.objects.visible_to(request.user).references().filter(label__in=family)
     ids = list(verified.order_by("-pk").values_list("pk", flat=True)[:MOST_COUNTED])
     drawn = verified.analysable().filter(pk__in=ids[:: math.ceil(len(ids) / MOST_CONTOURS) or 1])
     calls = list(drawn.select_related("recording__collection").order_by("pk"))
@@ -125,8 +124,8 @@ def _mistakes(label: Label, ids: list[int], visitor: Visitor) -> list[dict[str, 
                 calls[others[other].call_type_id].add(call)
         return calls
 
-    said = Opinion.objects.filter(visibility.unhidden(visitor, "person", "box__recording"), withdrawn=False)
-    said = said.filter(box__in=visibility.boxes(visitor).present().filter(call__in=ids))
+    said = Opinion.objects.visible_to(visitor).filter(withdrawn=False)
+    said = said.filter(box__in=Box.objects.visible_to(visitor).present().filter(call__in=ids))
     people = by_type(said.filter(source__in=GIVEN).values_list("box__call", "label"))
     matcher = by_type(Prediction.objects.filter(call__in=ids, key=F("call__key")).values_list("call", "call_type"))
     most = sorted({*people, *matcher}, key=lambda pk: (-len(people[pk]) - len(matcher[pk]), pk))[:MOST_MISTAKES]

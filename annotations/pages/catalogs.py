@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from annotations.calls import visibility
 from annotations.calls.models import Call, CallQuerySet
 from annotations.exchange.hidden_exemplars import hidden_exemplars
 from annotations.people.models import Level, Visitor, level_of
@@ -17,7 +16,7 @@ PREVIEWED = 6
 
 
 def exemplars_for(visitor: Visitor) -> CallQuerySet:
-    return visibility.calls(visitor).exemplars(Catalog.objects.visible_to(visitor))
+    return Call.objects.visible_to(visitor).exemplars(Catalog.objects.visible_to(visitor))
 
 
 def one_of_each_type(exemplars: Iterable[Call]) -> list[Call]:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from annotations.calls import visibility
 from annotations.campaigns.progress import standings
 from annotations.people.models import Level, RightsRequest, User
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.models import Encounter
+from annotations.recordings.models import Recording
 from annotations.review.queue import MOST_COUNTED, waiting_for
 from annotations.threads.models import Notice
 
@@ -14,13 +14,13 @@ SHOWN = 5
 
 
 def desk_of(me: User) -> dict[str, Any]:
-    encounters = Encounter.objects.within_reach_of(me).present().select_related("station", "collection")
+    encounters = Encounter.objects.visible_to(me).present().select_related("station", "collection")
     return {
         "standings": standings(me) if me.level >= Level.ANNOTATOR else [],
         "notices": Notice.objects.inbox_of(me).for_display()[:SHOWN],
         "waiting": waiting_for(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
         "askers": RightsRequest.objects.count() if me.level >= Level.ADMIN else 0,
         "most_counted": MOST_COUNTED,
-        "new_files": visibility.recordings(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
+        "new_files": Recording.objects.visible_to(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
         "encounters": [(each, headline(each)) for each in encounters.order_by("-starts_at")[:SHOWN]],
     }

@@ -119,19 +119,22 @@ class Changes(APIView):
     def get(self, request: Request, pk: int) -> Response:
         """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
         recording = get_object_or_404(
-            visibility.recordings(request.user).select_related("scan", "change_counter"), pk=pk
+            Recording.objects.visible_to(request.user).select_related("scan", "change_counter"), pk=pk
         )
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
         blinded = getattr(recording, "change_counter", ChangeCounter()).blinded
-        remarks = Q(deleted=False) & (visibility.unhidden(request.user) if blinded else Q())
-        calls = visibility.calls(request.user).filter(recording=recording) if blinded else recording.calls
+        calls, notes, stretches = (
+            # The recording is known to be visible, so only blinding could hide more.
+            rows.visible_to(request.user) if blinded else rows.all()
+            for rows in (recording.calls, recording.note_set, recording.stretch_set)
+        )
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
         rows, proposals = [], []
         # Most polls find nothing, and even building these queries would take longer than all the rest.
         if cursors:
-            boxes = visibility.boxes(request.user).filter(call__recording=recording, call__cursor__gt=since)
+            boxes = Box.objects.visible_to(request.user).filter(call__recording=recording, call__cursor__gt=since)
             # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
             boxes = boxes.filter(call__cursor__lte=cursor) if more else boxes
             boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk")
@@ -145,8 +148,8 @@ class Changes(APIView):
             "annotations": [],
             "proposals": proposals,
             "scan": scan_of(recording) if detected else None,
-            "notes": recording.note_set.filter(remarks).select_related("author").order_by("pk"),
-            "stretches": recording.stretch_set.filter(remarks).select_related("author").order_by("start_s"),
+            "notes": notes.filter(deleted=False).select_related("author").order_by("pk"),
+            "stretches": stretches.filter(deleted=False).select_related("author").order_by("start_s"),
             "people": update_viewers(recording, me, start_s, end_s)
             if me and me.level >= Level.ANNOTATOR and not blinded
             else [],

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls import lab_fields, visibility
+from annotations.calls import lab_fields
 from annotations.calls.choices import Status
 from annotations.calls.filters import check_conditions
 from annotations.calls.inheritance import inherits_pod
@@ -108,7 +108,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     ids = filters.first_ids(scope, PAGE_SIZE + 1)
     types = _types(filters, scope) if filters.chosen.keys() <= COUNTED_BY else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
-    loaded = visibility.calls(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
+    loaded = Call.objects.visible_to(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
     calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
     context = {
         "filters": filters,

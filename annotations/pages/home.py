@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from annotations.calls import visibility
 from annotations.calls.models import Call
 from annotations.pages.catalogs import exemplars_for, one_of_each_type
 from annotations.pages.desk import desk_of
@@ -58,7 +57,7 @@ def _examples(visitor: Visitor, scope: FigureScope) -> list[Call]:
     types = by_type(scope.collection_years, all_labels(visitor))
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
     return list(
-        visibility.calls(visitor)
+        Call.objects.visible_to(visitor)
         .annotated()
         .filter(pk__in=ids)
         .select_related("recording__collection", "label")

@@ -9,7 +9,6 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from annotations.calls import visibility
 from annotations.calls.models import Attribution
 from annotations.recordings.models import Recording
 
@@ -64,5 +63,5 @@ def recordings_with(by: By, keys: Iterable[int]) -> Any:
 
 def recordings_with_pod(pod: int) -> Q:
     """Those in which a box names a pod, or an expert has confirmed it for an encounter."""
-    confirmed = visibility.unsealed(Attribution.objects.filter(pod=pod)).values("recording")
+    confirmed = Attribution.objects.filter(pod=pod).not_blinded().values("recording")
     return Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=confirmed)

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.calls import visibility
-from annotations.calls.models import Box
+from annotations.calls.models import Box, blinded_recordings
 from annotations.calls.saving.bulk import change_all, slices
 from annotations.calls.saving.edits import Edit
 from annotations.core.errors import Refused
@@ -57,7 +57,7 @@ def _obstacle(pod: Pod, user: User) -> str:
     used_in = {*_recordings(pod).values_list("collection", flat=True), *(x.collection_id for x in _encounters(pod))}
     if hidden & used_in or pod.labels.exclude(pk__in=Label.objects.visible_to(user)).exists():
         return f"{pod} is also used where you cannot see it, so only an admin can remove it."
-    if _recordings(pod).filter(pk__in=visibility.blinded_recordings()).exists():
+    if _recordings(pod).filter(pk__in=blinded_recordings()).exists():
         return f"A blind campaign is under way where {pod} is used. It can be removed once that is opened."
     return ""
 
@@ -128,7 +128,7 @@ def edit_pod(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "pod": pod,
         "form": form,
-        "boxes": visibility.boxes(user).present().filter(pods=pod).count(),
+        "boxes": Box.objects.visible_to(user).present().filter(pods=pod).count(),
         "types": pod.labels.visible_to(user).count(),
         "casts_doubt": _casts_doubt(pod),
     }

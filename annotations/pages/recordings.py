@@ -81,7 +81,7 @@ class RecordingFilters(CallFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        self.notes = Note.objects.filter(visibility.unhidden(request.user), deleted=False)
+        self.notes = Note.objects.visible_to(request.user).filter(deleted=False)
         self.stations = dict(visibility.stations(request.user).values_list("name", "pk"))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])

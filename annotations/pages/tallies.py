@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, Max, OuterRef, Q
 from django.db.models.functions import Coalesce
 
-from annotations.calls import visibility
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Stretch
 from annotations.core.spans import covered_s
@@ -55,7 +54,7 @@ def _recount(recording: Recording) -> None:
         worked_at=worked.aggregate(at=Max("updated_at"))["at"],
         stamp=secrets.randbits(STAMP_BITS),
     )
-    if stretches := list(visibility.unsealed(recording.stretch_set.filter(deleted=False))):
+    if stretches := list(recording.stretch_set.filter(deleted=False).not_blinded()):
         _add_stretches(tally, stretches)
     with transaction.atomic():
         tally.save()

@@ -10,11 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
 from annotations.calls.api.serializers import LARGEST_ID, CallSerializer
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import CallStatus
-from annotations.calls.models import Call
+from annotations.calls.models import Call, blinded_recordings
 from annotations.core.validation import validated
 from annotations.people.models import Level
 from annotations.presence.encounters.subscriptions import headline
@@ -104,12 +103,12 @@ class Doubtful(APIView):
     def hour(self, choice: PresenceChoice, hour: int) -> dict[str, Any] | None:
         """As it is now, since the counts follow a moment later."""
         sounds = [sound for place in choice.places for sound in place.sounds(hour, hour + HOUR_S)]
-        if visibility.blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
+        if blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             return None
         heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
         if not heard or heard[0].verified:
             return None
-        count, visible = max(SHOWN, sum(call.by_people for call in heard)), visibility.calls(self.request.user)
+        count, visible = max(SHOWN, sum(call.by_people for call in heard)), Call.objects.visible_to(self.request.user)
         shown: dict[int, Call] = visible.for_display().in_bulk([call.pk for call in heard[:count]])
         calls = []
         for each in heard[:count]:
@@ -178,7 +177,7 @@ class Marks(APIView):
         for first, last, calls, verified in heard:
             held = bins.setdefault(int(MOST_MARKS * (first - start) / (end - start)), [first, last, 0, 0])
             held[1:] = max(held[1], last), held[2] + calls, held[3] + verified
-        found = Encounter.objects.within_reach_of(request.user).present().filter(**place.where).overlapping(start, end)
+        found = Encounter.objects.visible_to(request.user).present().filter(**place.where).overlapping(start, end)
         encounters = list(found.defer("types", "guesses", "notes").order_by("-calls")[:MOST_MARKS])
         for each in encounters:
             each.station, each.collection = place.station, place.collection

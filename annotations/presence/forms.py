@@ -156,7 +156,7 @@ def _subjects(visitor: Visitor, collections: list[Collection]) -> dict[str, tupl
     """Each with the heading that it is listed under."""
     catalogs = Catalog.objects.filter(pk__in={x.pk for each in collections for x in each.applicable_catalogs()})
     labels = list(Label.objects.usable_with(catalogs).select_related("catalog").order_by("catalog", "key"))
-    confirmed = Encounter.objects.within_reach_of(visitor).exclude(ecotype="").values_list("ecotype", flat=True)
+    confirmed = Encounter.objects.visible_to(visitor).exclude(ecotype="").values_list("ecotype", flat=True)
     species = sorted({label.species for label in labels} - {"", ORCA})
     ecotypes = sorted({*(label.ecotype for label in labels), *confirmed.distinct()} - {""})
     listed = [

@@ -8,8 +8,7 @@ from django.db.models import F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls import visibility
-from annotations.calls.models import LONGEST_NOTE, Attribution
+from annotations.calls.models import LONGEST_NOTE, Attribution, OnRecordingQuerySet, blinded_recordings
 from annotations.people.models import User, Visitor
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
@@ -26,6 +25,10 @@ def in_utc(seconds: float) -> str:
     return moment(round(seconds, 3)).isoformat(timespec="milliseconds").replace(".000", "").replace("+00:00", "Z")
 
 
+class FileLabelQuerySet(OnRecordingQuerySet["FileLabel"]):
+    """Nobody sees these on a blinded recording."""
+
+
 class FileLabel(models.Model):
     """Somebody heard this somewhere in a recording. That is presence, and not a call."""
 
@@ -38,6 +41,8 @@ class FileLabel(models.Model):
     other = models.JSONField(default=dict, help_text="The other cells of its row.")
     batch = models.BigIntegerField(db_index=True, help_text="The import that brought it.")
     fingerprint = models.CharField(max_length=24, unique=True)
+
+    objects = FileLabelQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.label_as_typed
@@ -134,16 +139,18 @@ class CallSums(Placed):
 
 
 class EncounterQuerySet(models.QuerySet["Encounter"]):
-    def within_reach_of(self, visitor: Visitor) -> Self:
+    def visible_to(self, visitor: Visitor | None) -> Self:
         """Those that a visitor may see. One goes with its sound, even before a worker has followed a move."""
+        if visitor is None:
+            return self._left_by_blinding()
         collections = Collection.objects.visible_to(visitor)
         said = Q(recording=None) | Q(recording__collection__in=collections)
         heard = Q(anchor__collection__in=collections) & (Q(anchor__deleted=False) | Q(calls__gt=0))
-        return self.unhidden().filter(said, heard | Q(anchor=None, calls__gt=0), collection__in=collections)
+        return self._left_by_blinding().filter(said, heard | Q(anchor=None, calls__gt=0), collection__in=collections)
 
-    def unhidden(self) -> Self:
-        """What an expert has said of some sound would unblind a campaign on it."""
-        blinded = visibility.blinded_recordings()
+    def _left_by_blinding(self) -> Self:
+        """Those of which no expert has said anything about blinded sound, since that would unblind its campaign."""
+        blinded = blinded_recordings()
         attributed = Attribution.objects.filter(recording__in=blinded).values("encounter")
         noted = Encounter.objects.filter(models.Exists(blinded)).exclude(notes="").on_blinded_sound()
         return self.exclude(Q(recording__in=blinded) | Q(pk__in=attributed) | Q(pk__in=noted))
@@ -151,7 +158,7 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
     def on_blinded_sound(self) -> Self:
         """Those with calls in any recording of a blind campaign, be it not their first."""
         placed = Placement.objects.filter(
-            recording__in=visibility.blinded_recordings(),
+            recording__in=blinded_recordings(),
             station=OuterRef("station"),
             start__lte=OuterRef("end"),
             end__gte=OuterRef("start"),

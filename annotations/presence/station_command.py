@@ -5,11 +5,10 @@ from itertools import groupby
 from django.core.management import CommandParser
 from django.db.models import Q
 
-from annotations.calls import visibility
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.presence.hours.places import StationInCollection, places_in
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 
 
 class StationCommand(SiteCommand):
@@ -23,9 +22,11 @@ class StationCommand(SiteCommand):
             collections = collections.filter(name=name) or collections.filter(name__iexact=name)
             if not collections:
                 raise Refused(f"There is no collection {name}.")
-        elif visibility.recordings(None).in_archive().filter(collection__simulated=False).exists():
+        elif Recording.objects.visible_to(None).in_archive().filter(collection__simulated=False).exists():
             collections = collections.filter(simulated=False)
-        unplaced = visibility.recordings(None).filter(Q(starts_at=None) | Q(stations=None), collection__in=collections)
+        unplaced = Recording.objects.visible_to(None).filter(
+            Q(starts_at=None) | Q(stations=None), collection__in=collections
+        )
         if not quiet and (count := unplaced.distinct().count()):
             self.stdout.write(f"Recordings that are left out, for want of a start time or a station: {count:,}")
         return [list(places) for _, places in groupby(places_in(collections), lambda place: place.station)]

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 
-from annotations.calls import visibility
+from annotations.calls.models import Call
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.presence.forms import MOST_DAYS, PresenceChoice
@@ -97,11 +97,16 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
     calls = likeliest(calls_in(sounds, start, start + HOUR_S))
     for key in (choice.subject.key, ORCAS):
         for call in calls:
-            if key in dict(call.subjects()) and (found := visibility.calls(request.user).filter(pk=call.pk).first()):
+            if key in dict(call.subjects()) and (
+                found := Call.objects.visible_to(request.user).filter(pk=call.pk).first()
+            ):
                 return redirect(found)
     by_id = {sound.recording: sound for sound in sounds}
     for marked in (
-        visibility.calls(request.user).unidentified().filter(recording__in=by_id).order_by("recording", "start_s")
+        Call.objects.visible_to(request.user)
+        .unidentified()
+        .filter(recording__in=by_id)
+        .order_by("recording", "start_s")
     ):
         sound = by_id[marked.recording_id]
         if marked.channel in sound.channels and 0 <= sound.start + marked.start_s - start < HOUR_S:

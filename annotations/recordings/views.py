@@ -68,7 +68,7 @@ def _with_totals(collections: QuerySet[Collection]) -> QuerySet[Collection]:
 
 
 def _recording(request: HttpRequest, pk: int) -> Recording:
-    return get_object_or_404(Recording.objects.within_reach_of(request.user).in_archive(), pk=pk)
+    return get_object_or_404(Recording.objects.visible_to(request.user, with_deleted=True).in_archive(), pk=pk)
 
 
 def _offers(collection: Collection) -> QuerySet[Recording]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 
 from analysis.agreement import krippendorff_alpha, wilson_interval
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import disagree, vague
 from annotations.people.models import User
 from annotations.review.models import Reading
@@ -65,7 +64,7 @@ class Alpha:
 
 def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExperts:
     """At the level of call types. "Orca call" is neither right nor wrong about a call that an expert gave a type."""
-    readings = visibility.rows(Reading.objects.all(), reader).filter(judged=True)
+    readings = Reading.objects.visible_to(reader).filter(judged=True)
     if people is not None:
         readings = readings.filter(person__in=list(people))
     labels, found = Label.objects.in_bulk(), WithExperts()
@@ -85,9 +84,7 @@ def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExper
 def between_people(reader: User) -> dict[str, Alpha]:
     """Krippendorff's alpha on call types for the "unaided" labels, the "aided" ones and "all"."""
     types = {label.pk: label.call_type_id for label in Label.objects.all() if not vague(label)}
-    readings = (
-        visibility.rows(Reading.objects.all(), reader).filter(unit__isnull=False, label__in=types).order_by("box_id")
-    )
+    readings = Reading.objects.visible_to(reader).filter(unit__isnull=False, label__in=types).order_by("box_id")
     units: dict[str, dict[int | None, dict[int, int]]] = {
         name: defaultdict(dict) for name in ("unaided", "aided", "all")
     }

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.calls import visibility
+from annotations.calls.models import Call
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, State
 from annotations.people.models import Level
@@ -35,7 +35,7 @@ def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("curate-label", label.pk)
     labels = _catalog_labels(request).filter(catalog=catalog).prefetch_related("aliases", "pods").in_bulk()
     exemplars = defaultdict(list)
-    for call in visibility.calls(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
+    for call in Call.objects.visible_to(request.user).exemplars(Catalog.objects.filter(pk=pk)).for_display():
         for label_id in {call.label_id, call.verified_type_id}:
             exemplars[label_id].append(call)
     unfinished = [
@@ -56,7 +56,7 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         messages.success(request, f"{form.save()} was saved.")
         return redirect("curate-label", pk)
-    calls = visibility.calls(request.user).labelled(label)
+    calls = Call.objects.visible_to(request.user).labelled(label)
     references = calls.references().for_display().order_by("pk")
     chosen = list(calls.on_show().for_display().order_by("pk"))
     context = {

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.strays import likeness
-from annotations.calls import visibility
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call, Exemplar
 from annotations.matching.models import Features
@@ -33,7 +32,7 @@ class Sheet(NamedTuple):
 
 def sheet(user: User, call_type: Label, verified: bool = False, after: int = 0) -> Sheet:
     """The next calls by id that are waiting or, to look for strays among the references, that are verified."""
-    visible = visibility.calls(user)
+    visible = Call.objects.visible_to(user)
     confirmed = visible.verified().labelled(call_type)
     rows = (
         confirmed if verified else waiting_for(user).filter(call_type=call_type, source__in=SOURCES.keys() - {DETECTOR})

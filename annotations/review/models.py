@@ -5,7 +5,7 @@ from typing import Self
 from django.db import models
 from django.db.models import Q, Value
 
-from annotations.calls.models import Box, Call
+from annotations.calls.models import Box, Call, OnRecordingQuerySet
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
@@ -14,7 +14,7 @@ CORRECTED, WAITING = "corrected", "waiting"
 DETECTOR = "detector"
 
 
-class WaitingQuerySet(models.QuerySet["Waiting"]):
+class WaitingQuerySet(OnRecordingQuerySet["Waiting"]):
     def in_queue(self, uncertain: bool = False) -> Self:
         # For a plain False Django writes `NOT uncertain`, on which SQLite uses no index.
         return self.filter(uncertain=Value(uncertain))
@@ -67,6 +67,10 @@ class Listing(models.Model):
         return f"call {self.call_id} in campaign {self.campaign}"
 
 
+class ReadingQuerySet(OnRecordingQuerySet["Reading"]):
+    author_field = "person"
+
+
 class Reading(models.Model):
     """A person's box: the label that they gave it, and what the experts made of its call."""
 
@@ -86,6 +90,8 @@ class Reading(models.Model):
         max_length=10, help_text="The call's verdict, or corrected, or waiting; empty if deleted."
     )
     at = models.DateTimeField()
+
+    objects = ReadingQuerySet.as_manager()
 
     class Meta:
         indexes = [

@@ -8,7 +8,6 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotations.calls import visibility
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Action, Status
 from annotations.calls.models import Call, Revision
@@ -52,7 +51,7 @@ def _fate(reading: Reading, history: list[Revision]) -> ReviewedBox:
 def my_work(request: HttpRequest) -> HttpResponse:
     """There may be 100,000 boxes, so only indexes are read until the page's own are known."""
     me = person(request)
-    mine = visibility.rows(Reading.objects.filter(person=me), me)
+    mine = Reading.objects.filter(person=me).visible_to(me)
     each = Counter(dict(mine.values_list("outcome").annotate(Count("pk"))))
     counts = {name: sum(each[outcome] for outcome in outcomes) for name, outcomes in OUTCOMES.items()}
     outcome = request.GET["outcome"] if request.GET.get("outcome") in OUTCOMES else "reviewed"

@@ -10,7 +10,6 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.text import get_text_list
 
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import shared_s
 from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
 from annotations.calls.models import Box, Call, Revision
@@ -78,7 +77,7 @@ class Page(NamedTuple):
 
 
 def waiting_for(user: User, uncertain: bool = False) -> WaitingQuerySet:
-    return visibility.rows(visibility.unsealed(Waiting.objects.in_queue(uncertain)), user)
+    return Waiting.objects.in_queue(uncertain).visible_to(user)
 
 
 def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
@@ -86,7 +85,7 @@ def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None)
         # One call is read as it now is, whether or not the queue has caught up with it.
         items = _items(
             list(
-                visibility.unsealed(visibility.calls(user)).filter(boxes__uuid=choice.call).values_list("pk", flat=True)
+                Call.objects.visible_to(user).not_blinded().filter(boxes__uuid=choice.call).values_list("pk", flat=True)
             ),
             user,
             choice,

@@ -35,7 +35,7 @@ def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
     query = QueueQuery(data={"recording": request.GET.get("recording")})
     if query.is_valid():
         ids.add(query.validated_data["recording"])
-    return visibility.recordings(request.user).filter(pk__in=ids).only("name").order_by("name")
+    return Recording.objects.visible_to(request.user).filter(pk__in=ids).only("name").order_by("name")
 
 
 @ensure_csrf_cookie

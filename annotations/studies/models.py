@@ -7,8 +7,7 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from analysis.subunits.results import HoldOut, Settings
-from annotations.calls import visibility
-from annotations.calls.models import Box, CallQuerySet
+from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection
@@ -19,7 +18,9 @@ Kind = TypeVar("Kind", bound="Report")
 
 def reported_calls(visitor: Visitor, box_ids: Iterable[int]) -> CallQuerySet:
     """A report names each call by the box that then stood for it, which stays true when calls are joined or parted."""
-    return visibility.calls(visitor).filter(pk__in=Box.objects.present().filter(pk__in=list(box_ids)).values("call"))
+    return Call.objects.visible_to(visitor).filter(
+        pk__in=Box.objects.present().filter(pk__in=list(box_ids)).values("call")
+    )
 
 
 class ReportQuerySet(models.QuerySet[Kind]):

@@ -12,9 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
 from annotations.calls.api.serializers import LARGEST_ID
-from annotations.calls.models import LONGEST_NOTE
+from annotations.calls.models import LONGEST_NOTE, Box
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.people.models import Level, Visitor, level_of
@@ -71,10 +70,10 @@ def _thread(visitor: Visitor, asked: dict[str, Any]) -> tuple[dict[str, Any], Co
     """What a new comment would be on, and those that are there."""
     visible = Comment.objects.visible_to(visitor)
     if "call" in asked:
-        box = get_object_or_404(visibility.boxes(visitor), uuid=asked["call"])
+        box = get_object_or_404(Box.objects.visible_to(visitor), uuid=asked["call"])
         return {"box": box}, visible.filter(box__call=box.call_id)
-    within_reach = Encounter.objects.within_reach_of(visitor)
-    encounter = within_reach.standing_for(get_object_or_404(within_reach, pk=asked["encounter"]))
+    encounters = Encounter.objects.visible_to(visitor)
+    encounter = encounters.standing_for(get_object_or_404(encounters, pk=asked["encounter"]))
     return {"encounter": encounter}, visible.filter(encounter=encounter)
 
 

@@ -5,21 +5,25 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.calls import visibility
-from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.calls.models import LONGEST_NOTE, Box, OnRecordingQuerySet
 from annotations.people.models import User, Visitor
 from annotations.presence.models import Encounter
 from annotations.recordings.models import Recording
 
 
-class CommentQuerySet(models.QuerySet["Comment"]):
-    def visible_to(self, visitor: Visitor) -> Self:
-        """Whoever may see what it is about. During a blind campaign, only its author."""
-        box = models.Exists(visibility.boxes(visitor).filter(pk=models.OuterRef("box")))
-        encounter = models.Exists(Encounter.objects.within_reach_of(visitor).filter(pk=models.OuterRef("encounter")))
-        blinded = models.Exists(Encounter.objects.on_blinded_sound().filter(pk=models.OuterRef("encounter")))
-        unhidden = visibility.unhidden(visitor) & (~blinded | models.Q(author=visitor.pk or 0))
-        return visibility.rows(self.filter(unhidden, box | encounter), visitor)
+class CommentQuerySet(OnRecordingQuerySet["Comment"]):
+    author_field = "author"
+
+    def visible_to(self, visitor: Visitor | None) -> Self:
+        """The comments on the boxes and encounters that a visitor may see."""
+        box = models.Exists(Box.objects.visible_to(visitor).filter(pk=models.OuterRef("box")))
+        encounter = models.Exists(Encounter.objects.visible_to(visitor).filter(pk=models.OuterRef("encounter")))
+        return super().visible_to(visitor).filter(box | encounter)
+
+    def _on_blinded_recording(self) -> models.Q:
+        """Counts every file of an encounter, and not only its first."""
+        encounter = Encounter.objects.on_blinded_sound().filter(pk=models.OuterRef("encounter"))
+        return super()._on_blinded_recording() | models.Q(models.Exists(encounter))
 
 
 class Comment(models.Model):

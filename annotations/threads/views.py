@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotations.calls import visibility
+from annotations.calls.models import Box
 from annotations.people.addresses import mail_address
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
@@ -19,7 +19,9 @@ PAGE_SIZE = 30
 
 @ensure_csrf_cookie
 def thread(request: HttpRequest, uuid: UUID) -> HttpResponse:
-    box = get_object_or_404(visibility.boxes(request.user).select_related("call__recording", "call__label"), uuid=uuid)
+    box = get_object_or_404(
+        Box.objects.visible_to(request.user).select_related("call__recording", "call__label"), uuid=uuid
+    )
     return render(request, "threads/thread.html", {"box": box, "call": box.call})
 
 

@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
+from annotations.calls.models import Box
 from annotations.calls.saving.lock import mark_changed
 from annotations.pages import feed as changes
 from annotations.people.models import Level
@@ -36,13 +37,13 @@ def test_a_crowded_tape_arrives_in_parts(world, monkeypatch):
 
 
 def test_a_call_that_a_worker_touches_during_the_last_part_is_in_it(world, monkeypatch):
-    box, boxes = world.draw(), changes.sight.boxes
+    box, boxes = world.draw(), Box.objects.visible_to
 
     def touched_first(visitor):
         mark_changed(world.recording.pk, [box.call_id])
         return boxes(visitor)
 
-    monkeypatch.setattr(changes.sight, "boxes", touched_first)
+    monkeypatch.setattr(Box.objects, "visible_to", touched_first)
     answer = poll(world, world.client())
     assert ([call["id"] for call in answer["annotations"]], answer["more"]) == ([str(box.uuid)], False)
 

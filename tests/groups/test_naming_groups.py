@@ -10,7 +10,6 @@ import pytest
 
 from analysis.simulation.repertoire import REPERTOIRE
 from analysis.simulation.scene import simulate_scene
-from annotations.calls import visibility
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box, Call, ChangeCounter, Opinion
 from annotations.calls.saving.lock import lock_recording
@@ -258,7 +257,7 @@ def test_a_blind_campaign_hides_a_groups_name_until_it_is_opened(world, page):
     page.name(label=world.label().pk)
     before, sheet = states(), page.open(page.uuid).shown
     with blind(world):
-        assert Counter(visibility.calls(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {
+        assert Counter(Call.objects.visible_to(world.user(Level.ANNOTATOR, "ada")).values_list("label", flat=True)) == {
             None: 28
         }
         assert not Box.objects.proposals().exclude(label=None).exists()

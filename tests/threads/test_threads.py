@@ -113,7 +113,7 @@ def test_talk_and_notes_on_an_encounter_are_hidden_when_any_of_its_files_is_blin
     ChangeCounter.objects.filter(recording=second).update(blinded=True)
     assert [Comment.objects.visible_to(each).count() for each in readers] == [1, 0]
     Encounter.objects.update(recording=first, notes="S1 in the second file")
-    assert not Encounter.objects.unhidden().exists()
+    assert not Encounter.objects.visible_to(None).exists()
 
 
 @pytest.mark.parametrize("hours", [7, 1, -1])

@@ -11,7 +11,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
 from annotations.calls.api.new_labels import NewLabelSerializer, add_label
 from annotations.calls.api.serializers import (
     LARGEST_ID,
@@ -49,7 +48,12 @@ class AnnotationView(generics.GenericAPIView[Box]):
     lookup_field = "uuid"
 
     def get_queryset(self) -> BoxQuerySet:
-        return visibility.boxes(self.request.user).annotations().for_display().select_related("recording__collection")
+        return (
+            Box.objects.visible_to(self.request.user)
+            .annotations()
+            .for_display()
+            .select_related("recording__collection")
+        )
 
     def answer(self, saved: Saved, status: int = 200) -> Response:
         context = {"request": self.request, "saved_version": saved.version}
@@ -70,7 +74,7 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     def get_queryset(self) -> BoxQuerySet:
         # Joined, these would be read for every box that matches, and not just for a page of them.
         present = (
-            visibility.boxes(self.request.user)
+            Box.objects.visible_to(self.request.user)
             .annotations()
             .present()
             .prefetch_related("call", "label", "author", "pods")
@@ -106,7 +110,7 @@ class Regroup(AnnotationView):
     write_level = Level.EXPERT
 
     def get_queryset(self) -> BoxQuerySet:
-        return visibility.boxes(self.request.user).for_display()
+        return Box.objects.visible_to(self.request.user).for_display()
 
     @extend_schema(request=RegroupSerializer, responses=ANSWERS)
     def post(self, request: Request, uuid: UUID) -> Response:
@@ -146,10 +150,10 @@ class History(generics.ListAPIView[Revision]):
     pagination_class = None
 
     def get_queryset(self) -> QuerySet[Revision]:
-        boxes, query = visibility.boxes(self.request.user), HistoryQuery(data=self.request.query_params)
+        boxes, query = Box.objects.visible_to(self.request.user), HistoryQuery(data=self.request.query_params)
         box = get_object_or_404(boxes, uuid=self.kwargs["uuid"])
         query.is_valid(raise_exception=True)
-        revisions = Revision.objects.filter(visibility.unhidden(self.request.user, "editor", "box__recording"))
+        revisions = Revision.objects.visible_to(self.request.user)
         if query.validated_data["call"]:
             revisions = revisions.filter(box__in=boxes.filter(call=box.call_id))
             return revisions.select_related("editor", "box").order_by("-at", "-version")
@@ -246,4 +250,4 @@ class ExemplarList(generics.ListAPIView[Call]):
     pagination_class = None
 
     def get_queryset(self) -> CallQuerySet:
-        return visibility.calls(self.request.user).exemplars(chosen_catalogs(self.request)).for_display()
+        return Call.objects.visible_to(self.request.user).exemplars(chosen_catalogs(self.request)).for_display()

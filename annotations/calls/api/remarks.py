@@ -82,9 +82,7 @@ class DeleteRemark(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, uuid: UUID) -> Response:
-        remark = get_object_or_404(
-            visibility.rows(self.model.objects.filter(visibility.unhidden(request.user)), request.user), uuid=uuid
-        )
+        remark = get_object_or_404(self.model.objects.visible_to(request.user), uuid=uuid)
         if not visibility.may_remove(request.user, remark):
             raise PermissionDenied("Only its author or an expert can delete this.")
         with transaction.atomic():

@@ -27,7 +27,7 @@ class VisibleRecording(serializers.PrimaryKeyRelatedField[Recording]):
         super().__init__(**related_id(queryset=Recording.objects.none()))
 
     def get_queryset(self) -> QuerySet[Recording]:
-        return visibility.recordings(self.context["request"].user).select_related("collection")
+        return Recording.objects.visible_to(self.context["request"].user).select_related("collection")
 
 
 class AnnotationSerializer(serializers.ModelSerializer[Box]):
@@ -147,7 +147,7 @@ class EditSerializer(HowSerializer):
     status = serializers.ChoiceField(Status.choices, required=False, help_text="Experts only. It settles the call.")
 
     def validate_moved_from(self, uuid: UUID) -> Box:
-        if box := visibility.boxes(self.context["request"].user).annotations().filter(uuid=uuid).first():
+        if box := Box.objects.visible_to(self.context["request"].user).annotations().filter(uuid=uuid).first():
             return box
         raise serializers.ValidationError("There is no such annotation.")
 

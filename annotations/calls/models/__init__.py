@@ -9,9 +9,11 @@ from annotations.calls.models.calls import (
     Exemplar,
     is_orca_call,
 )
-from annotations.calls.models.changes import ChangeCounter, MergedLabel, Opinion, Revision, Viewer
+from annotations.calls.models.changes import MergedLabel, Opinion, Revision, Viewer
+from annotations.calls.models.counter import ChangeCounter, blinded_recordings, is_blinded
 from annotations.calls.models.lab_fields import FieldKind, LabField
 from annotations.calls.models.remarks import Note, Remark, Stretch
+from annotations.calls.models.visibility import OnRecordingQuerySet, id_of
 
 __all__ = [
     "LONGEST_NOTE",
@@ -27,10 +29,14 @@ __all__ = [
     "LabField",
     "MergedLabel",
     "Note",
+    "OnRecordingQuerySet",
     "Opinion",
     "Remark",
     "Revision",
     "Stretch",
     "Viewer",
+    "blinded_recordings",
+    "id_of",
+    "is_blinded",
     "is_orca_call",
 ]

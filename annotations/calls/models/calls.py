@@ -21,7 +21,8 @@ from annotations.calls.choices import (
     Kind,
     Status,
 )
-from annotations.people.models import User
+from annotations.calls.models.visibility import OnRecordingQuerySet, id_of
+from annotations.people.models import User, Visitor
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
 from annotations.vocabulary.species import ORCA, UNKNOWN
@@ -53,7 +54,17 @@ def is_orca_call(path: str = "", cutoff: Cutoff | None = None) -> Q:
     return (by_people & where(label__in=Label.objects.of_orcas())) | (undecided & likely)
 
 
-class CallQuerySet(models.QuerySet["Call"]):
+class CallQuerySet(OnRecordingQuerySet["Call"]):
+    def visible_to(self, visitor: Visitor | None) -> Self:
+        """The calls that a visitor may see, in any status: chain `annotated`, `proposed` or the like."""
+        return super().visible_to(visitor).filter(cursor__gte=0)
+
+    def _left_by_blinding(self, visitor: Visitor | None) -> Q:
+        """The detector's calls, and those that the visitor has boxed."""
+        own = Exists(Box.objects.filter(call=OuterRef("pk"), author=id_of(visitor)))
+        # A call whose boxes were deleted, or drawn and undone, still tells where somebody was.
+        return ~(Q(status__in=[CallStatus.BLINDED, CallStatus.GONE]) & self._on_blinded_recording() & ~Q(own))
+
     def in_archive(self) -> Self:
         return self.filter(recording__collection__clips_of=None)
 
@@ -186,7 +197,17 @@ def page_of(recording_id: int, box: uuid.UUID, is_proposal: bool) -> str:
     return f"{reverse('annotator', args=[recording_id])}?{'proposal' if is_proposal else 'call'}={box}"
 
 
-class BoxQuerySet(models.QuerySet["Box"]):
+class BoxQuerySet(OnRecordingQuerySet["Box"]):
+    author_field = "author"
+
+    def visible_to(self, visitor: Visitor | None) -> Self:
+        """The boxes that a visitor may see, with the deleted ones: chain `present` to leave those out."""
+        return super().visible_to(visitor).exclude(version=0)
+
+    def _left_by_blinding(self, visitor: Visitor | None) -> Q:
+        """The detector's boxes, and the visitor's own."""
+        return Q(score__isnull=False) | super()._left_by_blinding(visitor)
+
     def present(self) -> Self:
         return self.filter(deleted=False)
 
@@ -298,6 +319,10 @@ class Exemplar(models.Model):
         return f"exemplar {self.pk}"
 
 
+class AttributionQuerySet(OnRecordingQuerySet["Attribution"]):
+    """Nobody sees these on a blinded recording."""
+
+
 class Attribution(models.Model):
     """The pod and ecotype that an expert gave an encounter. The orca calls that start here inherit them."""
 
@@ -310,6 +335,8 @@ class Attribution(models.Model):
     end_s = models.FloatField()
     pod = models.ForeignKey(Pod, models.CASCADE, null=True, blank=True, related_name="+")
     ecotype = models.CharField(max_length=LONGEST_LABEL_NAME, blank=True)
+
+    objects = AttributionQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.pod or self.ecotype} from {self.start_s:.1f} s"

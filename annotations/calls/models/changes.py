@@ -1,7 +1,6 @@
 """What people have done to boxes, and what lets a page follow it."""
 
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 
 from annotations.calls.choices import (
@@ -10,9 +9,15 @@ from annotations.calls.choices import (
     Status,
 )
 from annotations.calls.models.calls import Box
+from annotations.calls.models.visibility import OnRecordingQuerySet
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
+
+
+class RevisionQuerySet(OnRecordingQuerySet["Revision"]):
+    recording_field = "box__recording"
+    author_field = "editor"
 
 
 class Revision(models.Model):
@@ -28,11 +33,18 @@ class Revision(models.Model):
     editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="revisions")
     at = models.DateTimeField(default=timezone.now)
 
+    objects = RevisionQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["box", "version"], name="one_revision_per_version")]
 
     def __str__(self) -> str:
         return f"version {self.version} of box {self.box_id}"
+
+
+class OpinionQuerySet(OnRecordingQuerySet["Opinion"]):
+    recording_field = "box__recording"
+    author_field = "person"
 
 
 class Opinion(models.Model):
@@ -50,6 +62,8 @@ class Opinion(models.Model):
     withdrawn = models.BooleanField(default=False, help_text="A dismissal that was taken back.")
     at = models.DateTimeField(default=timezone.now)
 
+    objects = OpinionQuerySet.as_manager()
+
     def __str__(self) -> str:
         return f"{self.label} ({self.source})"
 
@@ -63,22 +77,6 @@ class MergedLabel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} was merged into {self.into}"
-
-
-class ChangeCounter(models.Model):
-    """Counts the changes to a recording's calls. Ids would not do: PostgreSQL commits them out of order."""
-
-    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="change_counter")
-    count = models.BigIntegerField(default=0)
-    blinded = models.BooleanField(
-        default=False, db_default=False, db_column="sealed", help_text="See `annotations.calls.saving.blinding`."
-    )
-
-    class Meta:
-        indexes = [models.Index(fields=["recording"], condition=Q(blinded=True), name="sealed_recordings")]
-
-    def __str__(self) -> str:
-        return f"{self.count} changes"
 
 
 class Viewer(models.Model):

@@ -6,8 +6,13 @@ from django.db import models
 from django.utils import timezone
 
 from annotations.calls.models.calls import LONGEST_NOTE
+from annotations.calls.models.visibility import OnRecordingQuerySet, Row
 from annotations.people.models import User
 from annotations.recordings.models import Recording
+
+
+class RemarkQuerySet(OnRecordingQuerySet[Row]):
+    author_field = "author"
 
 
 class Remark(models.Model):
@@ -18,6 +23,8 @@ class Remark(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="%(class)s_set")
     created_at = models.DateTimeField(default=timezone.now)
     deleted = models.BooleanField(default=False)
+
+    objects = RemarkQuerySet.as_manager()
 
     class Meta:
         abstract = True

@@ -6,9 +6,8 @@ from uuid import uuid5
 from django.core.exceptions import PermissionDenied
 from django.db.models import Max
 
-from annotations.calls import visibility
 from annotations.calls.choices import Status
-from annotations.calls.models import Box, Opinion, Revision
+from annotations.calls.models import Box, Opinion, Revision, is_blinded
 from annotations.calls.saving.edits import Conflict, Edit
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.timeline import following
@@ -30,11 +29,11 @@ class Move:
             raise Refused("A box can move only into a file that adjoins its own.")
         self._former, self._box = former, box
         # What a blind campaign hides must not be carried out of its recording.
-        self._only = edit.editor if visibility.is_blinded(former.recording) else None
+        self._only = edit.editor if is_blinded(former.recording) else None
 
     def history(self) -> list[Revision]:
         """Unsaved copies of the former box's versions, in the times of the new one's file."""
-        revisions = list(self._in_sight(self._former.revisions, "editor").order_by("version"))
+        revisions = list(self._visible(self._former.revisions, "editor").order_by("version"))
         for revision in revisions:
             revision.pk, revision.change_id = None, uuid5(revision.change_id, str(self._box.uuid))
             revision.state |= {name: self._moved(revision.state[name]) for name in ("start_s", "end_s")}
@@ -43,7 +42,7 @@ class Move:
 
     def store_history(self, revisions: list[Revision]) -> None:
         """Give the new box those versions, and the opinions that were given on them."""
-        opinions = list(self._in_sight(self._former.opinions, "person").order_by("pk"))
+        opinions = list(self._visible(self._former.opinions, "person").order_by("pk"))
         for row in (*revisions, *opinions):
             row.pk, row.box = None, self._box
         Revision.objects.bulk_create(revisions)
@@ -53,17 +52,17 @@ class Move:
         """Hand the contour's corrections and the comments on."""
         box = self._box
         last = box.corrections.aggregate(last=Max("number", default=0))["last"]
-        for correction in self._in_sight(self._former.corrections, "author"):
+        for correction in self._visible(self._former.corrections, "author"):
             correction.box, correction.number = box, correction.number + last
             correction.low, correction.high = (
                 [[self._moved(time_s), hz] for time_s, hz in voice] for voice in correction.voices
             )
             correction.cuts = {voice: list(map(self._moved, times_s)) for voice, times_s in correction.cuts.items()}
             correction.save()
-        self._in_sight(self._former.comments, "author").update(box=box, recording=box.recording)
+        self._visible(self._former.comments, "author").update(box=box, recording=box.recording)
 
     def _moved(self, time_s: float) -> float:
         return round(time_s + self._later_s, 5)
 
-    def _in_sight(self, rows: Any, author: str) -> Any:
+    def _visible(self, rows: Any, author: str) -> Any:
         return rows.filter(**{author: self._only}) if self._only else rows.all()

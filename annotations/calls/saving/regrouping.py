@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
-from annotations.calls import visibility
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, CallQuerySet
@@ -65,7 +64,7 @@ def recheck_overlaps(calls: CallQuerySet) -> None:
 
 def regroup_collection(collection: int, report: Callable[[float], None] = lambda _: None) -> Regrouped:
     """Put every box of a collection on the call that the rule gives it. It is safe to run again."""
-    boxed = visibility.calls(None).filter(recording__collection=collection, status__in=Status.values)
+    boxed = Call.objects.visible_to(None).filter(recording__collection=collection, status__in=Status.values)
     recordings = list(Recording.objects.filter(collection=collection, change_counter__count__gt=0).order_by("pk"))
     before, changed = boxed.count(), 0
     for done, recording in enumerate(recordings):

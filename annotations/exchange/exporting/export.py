@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
-from annotations.calls import lab_fields, visibility
+from annotations.calls import lab_fields
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status, run_name
 from annotations.calls.filters import AnnotationFilter, CallFilter
@@ -54,7 +54,7 @@ class Export:
 
     @cached_property
     def within(self) -> RecordingQuerySet:
-        return visibility.recordings(self.visitor)
+        return Recording.objects.visible_to(self.visitor)
 
     @cached_property
     def places(self) -> RecordingQuerySet:
@@ -73,9 +73,7 @@ class Export:
     def picked(self) -> BoxQuerySet | CallQuerySet:
         """What each row is of. Rejected ones are no calls, so they too come only when asked for."""
         if self.boxes:
-            boxes = (
-                Box.objects.annotations().present().filter(visibility.unhidden(self.visitor), recording__in=self.places)
-            )
+            boxes = Box.objects.visible_to(self.visitor).annotations().present().filter(recording__in=self.places)
             picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
             rejected = Q(status=Status.REJECTED) | Q(call__status=CallStatus.REJECTED)
             return picked if self._picked.get("status") == Status.REJECTED else picked.exclude(rejected)
@@ -104,7 +102,7 @@ class Export:
 
     @cached_property
     def stretches(self) -> QuerySet[Stretch]:
-        marked = Stretch.objects.filter(visibility.unhidden(self.visitor), deleted=False, recording__in=self.places)
+        marked = Stretch.objects.visible_to(self.visitor).filter(deleted=False, recording__in=self.places)
         return marked.filter(channel=self._picked["channel"]) if "channel" in self._picked else marked
 
     @cached_property
@@ -114,7 +112,7 @@ class Export:
         if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
             return FileLabel.objects.none()
         asked = {lookups[n]: x.with_subtypes() if n == "label" else x for n, x in self._picked.items() if n in lookups}
-        return visibility.unsealed(FileLabel.objects.filter(recording__in=self.places, **asked))
+        return FileLabel.objects.visible_to(self.visitor).filter(recording__in=self.places, **asked)
 
     @cached_property
     def _distinct_names(self) -> dict[int, str]:
@@ -172,7 +170,7 @@ class Export:
         }
         here, attributions = (
             self.all.filter(recording=recording),
-            list(visibility.unsealed(recording.attributions.select_related("pod"))),
+            list(recording.attributions.visible_to(self.visitor).select_related("pod")),
         )
         ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):

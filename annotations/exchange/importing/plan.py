@@ -9,10 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from annotations.calls import visibility
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import LONGEST_RUN_NAME, Status
-from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.calls.models import LONGEST_NOTE, Box, blinded_recordings
 from annotations.calls.saving.limits import check_band, checked_times
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
@@ -96,9 +95,7 @@ class Plan:
         if person and person.level < (Level.EXPERT if choices.verified else Level.ANNOTATOR):
             raise Refused(f"{person} lacks the rights: annotators import, and only experts import as verified")
         self.layout = recognise(path, choices.sheet, choices.columns)
-        self._recordings = (
-            Recording.objects.visible_to(person) if person else Recording.objects.filter(deleted=False)
-        ).in_archive()
+        self._recordings = (Recording.objects.visible_to(person)).in_archive()
         self.progress = 0.0
         suggested = Path(name).stem[:LONGEST_RUN_NAME] * self.layout.is_machine_made
         self.detector = " ".join((suggested if choices.detector is None else choices.detector).split())
@@ -125,7 +122,7 @@ class Plan:
         self.selections, self._run = Selections(self.layout), self.run()
         self._clocks = cache(lambda: ClockFinder(within))
         self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
-        self._blinded = set(visibility.blinded_recordings().values_list("recording", flat=True))
+        self._blinded = set(blinded_recordings().values_list("recording", flat=True))
         self._finder = RecordingFinder(within, self.selections.paths)
         self._recording = lru_cache(10_000)(self._find_recording)
         self.labeller = Labeller(

@@ -10,9 +10,8 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
-from annotations.calls import visibility
 from annotations.calls.choices import Status
-from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet
+from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet, blinded_recordings
 from annotations.calls.saving.staging import NewBox, Staging, discard, group_revealed
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
@@ -25,7 +24,7 @@ from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.presence.models import FileLabel
 from annotations.recordings.changes import record_change
-from annotations.recordings.models import Change, Collection
+from annotations.recordings.models import Change, Collection, Recording
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.species import ORCA
 
@@ -123,9 +122,9 @@ class _Writer:
             Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
             rivals = Origin.objects.filter(batch__in=set(imported.all()) - earlier).values("box__recording")
             free = (
-                visibility.recordings(self.batch.author)
+                Recording.objects.visible_to(self.batch.author)
                 .exclude(pk__in=rivals)
-                .exclude(pk__in=visibility.blinded_recordings())
+                .exclude(pk__in=blinded_recordings())
                 .values_list("pk", flat=True)
             )
             if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):

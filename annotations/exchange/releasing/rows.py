@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from annotations.calls import visibility
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus
+from annotations.calls.models import Call
 from annotations.exchange.exporting.clips import LONGEST_S, SHORTEST_S
 from annotations.exchange.exporting.export import Export
 from annotations.presence.models import in_utc
@@ -67,7 +67,7 @@ def negative_rows(export: Export, count: int) -> Iterator[Row]:
 
 def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
     """Channels and starts, clear of whatever anybody has boxed on any channel, or the detector finds likely."""
-    stretches = list(visibility.unsealed(export.stretches.filter(recording=recording)))
+    stretches = list(export.stretches.filter(recording=recording).not_blinded())
     slots = {
         (stretch.channel, slot)
         for stretch in stretches
@@ -75,13 +75,17 @@ def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
             math.ceil(stretch.start_s / NEGATIVE_S), int(min(stretch.end_s, recording.duration_s) / NEGATIVE_S)
         )
     }
-    calls = visibility.calls(None).exclude(status__in=[CallStatus.GONE, CallStatus.DISMISSED, CallStatus.REJECTED])
+    calls = Call.objects.visible_to(None).exclude(
+        status__in=[CallStatus.GONE, CallStatus.DISMISSED, CallStatus.REJECTED]
+    )
     calls = calls.exclude(Q(status=CallStatus.PROPOSED) & ~Q(pk__in=calls.proposed().filter(recording=recording)))
     calls = calls.exclude(label__catalog=None, label__name="background")
     spans = list(calls.filter(recording=recording).values_list("start_s", "end_s"))
     for channel in {stretch.channel for stretch in stretches if stretch.start_s < LONGEST_CALL_S}:
         if before := preceding(recording, channel):
-            last = visibility.calls(None).counted().filter(recording=before, end_s__gt=before.duration_s - MARGIN_S)
+            last = (
+                Call.objects.visible_to(None).counted().filter(recording=before, end_s__gt=before.duration_s - MARGIN_S)
+            )
             spans += [(0, end_s - before.duration_s) for end_s in last.values_list("end_s", flat=True)]
     taken = {
         slot

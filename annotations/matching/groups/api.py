@@ -15,7 +15,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from analysis.agreement import wilson_interval
-from annotations.calls import visibility
 from annotations.calls.api.serializers import LARGEST_ID, PlayableSerializer
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
@@ -164,7 +163,7 @@ class Point(GroupsView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """One call of a map, as a picture that plays."""
-        return Response(_tile(get_object_or_404(visibility.unsealed(visibility.calls(request.user)), pk=pk)))
+        return Response(_tile(get_object_or_404(Call.objects.visible_to(request.user).not_blinded(), pk=pk)))
 
 
 class GroupDetail(GroupsView):

@@ -3,7 +3,6 @@
 from django.db import transaction
 from django.db.models import F, Q
 
-from annotations.calls import visibility
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import CallStatus, Kind
 from annotations.calls.models import Box, Call, CallQuerySet
@@ -22,8 +21,8 @@ SPREAD = "groups.spread"
 def relabel_members(group: Group) -> None:
     """After a change to a group's label or its strays. A worker then tells the calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
-    within_reach = visibility.unsealed(kept).filter(recording__collection=group.sorting_id)
-    within_reach.update(label=group.label)
+    members = kept.not_blinded().filter(recording__collection=group.sorting_id)
+    members.update(label=group.label)
     kept.exclude(label=None).update(label=None)  # Those out of reach must not keep a former name.
     group.members.filter(dropped=True).exclude(label=None).update(label=None)
     if group.members.exclude(label=None, spread=None).exists():
@@ -38,7 +37,7 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
         return ~(same | Q(**{field: None}, label=None))
 
     wiped = Q(label__isnull=False, call__status=CallStatus.PROPOSED) & differs("call__label")
-    return visibility.unsealed(members).filter(differs("spread") | wiped)
+    return members.not_blinded().filter(differs("spread") | wiped)
 
 
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotations.calls.models import Box, Call
+from annotations.calls.models import Box, Call, OnRecordingQuerySet
 from annotations.jobs.models import Job
 from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording
@@ -55,7 +55,7 @@ class Group(models.Model):
         return "not a call" if self.no_call else self.label.name if self.label else ""
 
 
-class MemberQuerySet(models.QuerySet["Member"]):
+class MemberQuerySet(OnRecordingQuerySet["Member"]):
     def with_twins(self, calls: list[int]) -> Self:
         return self.filter(Q(call__in=calls) | Q(twin_of__in=calls))
 

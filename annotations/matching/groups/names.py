@@ -7,7 +7,6 @@ from uuid import uuid4, uuid5
 
 from django.core.exceptions import PermissionDenied
 
-from annotations.calls import visibility
 from annotations.calls.choices import CallStatus, Kind, Status
 from annotations.calls.models import Box, Call, Exemplar
 from annotations.calls.saving import box_changes, dismissals
@@ -101,7 +100,7 @@ def unname(group: Group, decision: Decision) -> int:
     """Returns how many verdicts stay, because somebody has worked on their calls since or they are hidden."""
     verdicts, left = {each["box"]: each for each in decision.before["verdicts"]}, 0
     boxes = list(
-        visibility.unsealed(visibility.boxes(decision.editor)).filter(pk__in=verdicts).order_by("recording", "pk")
+        Box.objects.visible_to(decision.editor).not_blinded().filter(pk__in=verdicts).order_by("recording", "pk")
     )
     for box in boxes:
         made = _edit_of(decision, verdicts[box.pk]["call"])

@@ -5,10 +5,9 @@ from datetime import datetime, time, timedelta
 
 from django.db.models import F, Q
 
-from annotations.calls import visibility
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import CallStatus
-from annotations.calls.models import CallQuerySet
+from annotations.calls.models import Call, CallQuerySet
 from annotations.matching.groups.models import Group, Member, MemberQuerySet, Sorting
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Label
@@ -39,7 +38,7 @@ def judged_as(group: Group, calls: CallQuerySet) -> CallQuerySet:
 
 
 def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
-    return visibility.unsealed(visibility.calls(visitor).filter(recording__collection=sorting.pk))
+    return Call.objects.visible_to(visitor).filter(recording__collection=sorting.pk).not_blinded()
 
 
 def sortable(sorting: Sorting) -> CallQuerySet:
@@ -65,7 +64,7 @@ def _nameless(sorting: Sorting) -> CallQuerySet:
 def members_of(sorting: Sorting, visitor: Visitor | None) -> MemberQuerySet:
     """Those in sight, twins once."""
     members = Member.objects.filter(group__sorting=sorting, recording__collection=sorting.pk, twin_of=None)
-    return visibility.unsealed(visibility.rows(members.exclude(call__status=CallStatus.GONE, shown=False), visitor))
+    return members.exclude(call__status=CallStatus.GONE, shown=False).visible_to(visitor)
 
 
 def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:

@@ -9,8 +9,7 @@ from django import forms
 from django.db import transaction
 from django.utils import timezone
 
-from annotations.calls import visibility
-from annotations.calls.models import LONGEST_NOTE
+from annotations.calls.models import LONGEST_NOTE, blinded_recordings
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.presence.encounters.assembly import curated_at
@@ -115,7 +114,7 @@ class EncounterForm(forms.Form):
         sounds = place.sounds(start, end + 1e-3)
         if not sounds:
             raise Refused("The station has no sound between these times.")
-        if visibility.blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
+        if blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             raise Refused("A blind campaign is under way on its sound. It can be changed once that is opened.")
         encounter.recording_id, encounter.channel = sounds[0].recording, sounds[0].channels[0]
         encounter.start_s, encounter.end_s = start - sounds[0].start, end - sounds[0].start

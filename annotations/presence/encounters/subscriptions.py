@@ -50,7 +50,7 @@ def announce() -> None:
         return
     Encounter.objects.present().filter(announced_at=None).update(announced_at=now)
     for subscription in subscriptions:
-        new = Encounter.objects.within_reach_of(subscription.person).filter(announced_at=now)
+        new = Encounter.objects.visible_to(subscription.person).filter(announced_at=now)
         new = new.filter(station=subscription.station_id) if subscription.station_id else new
         if (count := new.count()) and (address := mail_address(subscription.person)):
             newest = list(new.select_related("station", "collection").order_by("-starts_at")[:MOST_LISTED])

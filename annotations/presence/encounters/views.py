@@ -21,6 +21,7 @@ from django.utils.html import linebreaks
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotations.calls import visibility
+from annotations.calls.models import Call
 from annotations.core.dates import day_field
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
@@ -64,7 +65,7 @@ class EncounterChoice(forms.Form):
         refuse_errors(self)
 
     def encounters(self) -> EncounterQuerySet:
-        asked, found = self.cleaned_data, Encounter.objects.within_reach_of(self.visitor).present()
+        asked, found = self.cleaned_data, Encounter.objects.visible_to(self.visitor).present()
         if asked["station"]:
             found = found.filter(station=asked["station"])
         if asked["pod"]:
@@ -121,15 +122,13 @@ def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
 
 
 def _visible(request: HttpRequest, pk: int) -> Encounter:
-    return get_object_or_404(
-        Encounter.objects.within_reach_of(request.user).select_related("station", "collection"), pk=pk
-    )
+    return get_object_or_404(Encounter.objects.visible_to(request.user).select_related("station", "collection"), pk=pk)
 
 
 @ensure_csrf_cookie
 def encounter(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _visible(request, pk)
-    if (successor := Encounter.objects.within_reach_of(request.user).standing_for(shown)) != shown:
+    if (successor := Encounter.objects.visible_to(request.user).standing_for(shown)) != shown:
         return redirect(successor)
     return _page(request, shown, EncounterForm(None, shown))
 
@@ -157,7 +156,9 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
     repertoires, zone = Repertoires(), ZoneInfo(shown.zone_name)
     tracks, calls = tracks_of(shown, repertoires)
     heard = examples(calls, EXAMPLES)
-    loaded = visibility.calls(request.user).select_related("recording", "label").in_bulk([call.pk for call in heard])
+    loaded = (
+        Call.objects.visible_to(request.user).select_related("recording", "label").in_bulk([call.pk for call in heard])
+    )
     repertoires.estimate(shown)
     start, end = shown.span
     clock = "%H:%M:%S" if end - start < 600 else "%H:%M" if end - start < 86_400 else "%d %b"

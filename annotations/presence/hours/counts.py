@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from annotations.calls import visibility
 from annotations.presence.hours.effort import EYE_S, effort_in
 from annotations.presence.hours.heard_calls import HeardCall, calls_in
 from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
@@ -58,7 +57,7 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
 
 def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:
     by_id = {sound.recording: sound for sound in sounds}
-    for each in visibility.unsealed(FileLabel.objects.filter(recording__in=list(by_id))).select_related("label"):
+    for each in FileLabel.objects.visible_to(None).filter(recording__in=list(by_id)).select_related("label"):
         if (label := each.label) and label.species:
             subjects = [f"species:{label.species}", *[f"ecotype:{label.ecotype}"] * bool(label.ecotype)]
             subjects += [f"type:{label.call_type_id}"] * bool(label.catalog_id)

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import F
 
-from annotations.calls import visibility
-from annotations.calls.models import Stretch
+from annotations.calls.models import Call, Stretch, blinded_recordings
 from annotations.core.spans import Span, covered_s, merged, within, without
 from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
 from annotations.presence.models import FileLabel, Hour
@@ -55,7 +54,7 @@ def effort_in(place: StationInCollection, hours: range, sounds: Sequence[Sound])
 def _stretches(sounds: dict[int, Sound]) -> dict[tuple[int, int], list[Span]]:
     """What is marked fully annotated on each recording's channel, on the clock."""
     found = defaultdict(list)
-    stretches = visibility.unsealed(Stretch.objects.filter(recording__in=list(sounds), deleted=False))
+    stretches = Stretch.objects.visible_to(None).filter(recording__in=list(sounds), deleted=False)
     for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
         sound = sounds[recording]
         start, end = sound.start + start_s, sound.start + end_s
@@ -70,10 +69,13 @@ def _undecided(place: StationInCollection, sounds: dict[int, Sound]) -> Iterable
     All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.
     """
     ids = list(sounds)
-    blind = visibility.blinded_recordings().filter(recording__in=ids).values_list("recording", flat=True)
+    blind = blinded_recordings().filter(recording__in=ids).values_list("recording", flat=True)
     nameless = FileLabel.objects.filter(recording__in=ids, label=None).values_list("recording", flat=True)
     yield from ((sounds[pk].start, sounds[pk].end) for pk in (*blind, *nameless))
-    calls, bounds = visibility.calls(None).filter(recording__in=ids), ("recording", "channel", "start_s", "end_s")
+    calls, bounds = (
+        Call.objects.visible_to(None).filter(recording__in=ids),
+        ("recording", "channel", "start_s", "end_s"),
+    )
     for pk, channel, start_s, end_s in calls.unidentified().values_list(*bounds):
         if channel in (sound := sounds[pk]).channels:
             yield sound.start + start_s, sound.start + max(end_s, start_s + 1e-3)

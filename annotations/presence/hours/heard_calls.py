@@ -8,9 +8,8 @@ from typing import Any
 from django.db.models import F, Q
 
 from analysis.population import CLEAR_CALL
-from annotations.calls import visibility
 from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
-from annotations.calls.models import Box, CallQuerySet, Cutoff
+from annotations.calls.models import Box, Call, CallQuerySet, Cutoff
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.presence.hours.places import Sound
 from annotations.vocabulary.models import Label
@@ -86,7 +85,7 @@ def _near(sounds: dict[int, Sound], start: float, end: float) -> CallQuerySet:
         if sound.start < start or sound.end > end:
             span_s = start - sound.start - TWIN_MARGIN_S, end - sound.start + TWIN_MARGIN_S
             inside |= Q(recording=pk, start_s__range=span_s)
-    return visibility.calls(None).filter(inside)
+    return Call.objects.visible_to(None).filter(inside)
 
 
 def _calls_of(

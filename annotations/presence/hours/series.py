@@ -112,7 +112,7 @@ def stored_hours(place: StationInCollection, subject: Subject, start: int, end: 
         for hour, calls in counts.filter(subject=UNTYPED).values_list("hour", "calls"):
             hours[hour].undecided |= 2 * calls > orcas.get(hour, 0)
     if kind in ("pod", "ecotype"):
-        encounters = Encounter.objects.unhidden().filter(**place.where).overlapping(start, end)
+        encounters = Encounter.objects.visible_to(None).filter(**place.where).overlapping(start, end)
         bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
         (_inherit_pod if kind == "pod" else _inherit_ecotype)(name, hours, encounters, bouts)
     labelled = counts.filter(possible=True, subject__in={subject.key, ORCAS} if subject.of_orcas else [subject.key])

@@ -145,7 +145,7 @@ def _find(sha256: str, collection: Collection, by: User | None) -> Recording | N
     here = same.filter(collection=collection).first()
     if here or collection.clips_of_id:
         return here
-    return (same.within_reach_of(by) if by else same).in_archive().first()
+    return same.visible_to(by, with_deleted=True).in_archive().first()
 
 
 def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:

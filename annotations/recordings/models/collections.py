@@ -13,8 +13,10 @@ from annotations.vocabulary.models import Catalog
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
-    def visible_to(self, user: Visitor) -> Self:
-        """The one rule that guards every way to a sound or a label."""
+    def visible_to(self, user: Visitor | None) -> Self:
+        """The collections that a visitor may see, which guards every way to a sound or a label. None is a command."""
+        if user is None:
+            return self.all()
         if not isinstance(user, User):
             return self.filter(private=False)
         if level_of(user) >= Level.ADMIN:

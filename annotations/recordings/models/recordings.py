@@ -49,12 +49,10 @@ class StorageFolder(models.Model):
 
 
 class RecordingQuerySet(models.QuerySet["Recording"]):
-    def visible_to(self, user: Visitor) -> Self:
-        return self.within_reach_of(user).filter(deleted=False)
-
-    def within_reach_of(self, user: Visitor) -> Self:
-        """With the deleted ones, which only the experts who can bring them back should be shown."""
-        return self.filter(collection__in=Collection.objects.visible_to(user))
+    def visible_to(self, visitor: Visitor | None, *, with_deleted: bool = False) -> Self:
+        """Those in the collections that a visitor sees. `with_deleted` is for the experts who can restore them."""
+        seen = self if visitor is None else self.filter(collection__in=Collection.objects.visible_to(visitor))
+        return seen.all() if with_deleted else seen.filter(deleted=False)
 
     def in_archive(self) -> Self:
         return self.filter(collection__clips_of=None)

@@ -13,8 +13,8 @@ from annotations.recordings.models.recordings import Recording
 class UploadQuerySet(models.QuerySet["Upload"]):
     def visible_to(self, user: User) -> Self:
         collections = Collection.objects.visible_to(user)
-        within_reach = models.Q(recording=None) | models.Q(recording__collection__in=collections)
-        return self.filter(within_reach, sender=user, collection__in=collections)
+        seen = models.Q(recording=None) | models.Q(recording__collection__in=collections)
+        return self.filter(seen, sender=user, collection__in=collections)
 
     def with_stage(self) -> Self:
         """Adds `stage`: the status or, until there is one, reading or failed."""

@@ -9,12 +9,12 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotations.calls import visibility
 from annotations.core import streams
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
+from annotations.recordings.models import Recording
 from annotations.studies.evaluations.tables import Table, evaluation_tables
 from annotations.studies.models import Evaluation, reported_calls
 from annotations.studies.subunits.forms import ReportForm
@@ -56,7 +56,7 @@ def evaluation(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "studies/evaluation_cell.html", {"report": report, "cell": cell, "calls": calls})
     context = {"report": report, "scored": len(scored), "tables": list(evaluation_tables(report.result["methods"]))}
     unreadable = report.result.get("unreadable", [])
-    away = visibility.recordings(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
+    away = Recording.objects.visible_to(request.user).filter(boxes__in=unreadable).distinct().order_by("name")
     context |= {"unreadable": len(unreadable), "away": away, "taken": len(report.result["calls"]) + len(unreadable)}
     return render(request, "studies/evaluation.html", context | _confusion(scored))
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotations.calls import visibility
-from annotations.calls.models import CallQuerySet
+from annotations.calls.models import Call, CallQuerySet
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
@@ -32,7 +32,7 @@ def chosen_calls(study: Study, collections: list[Collection]) -> CallQuerySet:
         wanted |= Q(label__in=Label.objects.filter(catalog=None).spelled(VARIABLE_CALL))
     if study.other_catalog:
         wanted |= Q(label__catalog=study.other_catalog)
-    verified = visibility.calls(None).verified().without_twins().filter(unsure=False)
+    verified = Call.objects.visible_to(None).verified().without_twins().filter(unsure=False)
     return verified.filter(wanted, recording__collection__in=collections)
 
 

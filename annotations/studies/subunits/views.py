@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.voices.voices import VOICES
-from annotations.calls import visibility
+from annotations.calls.models import Box
 from annotations.core import streams
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
@@ -110,7 +110,7 @@ def _finished(request: HttpRequest, pk: int) -> tuple[Study, Findings]:
 def _figures(request: HttpRequest, found: Findings) -> dict[str, Figure]:
     keys = {trace["key"] for unit in found["inventory"] for trace in unit["traces"]}
     keys |= {match["trace"]["key"] for others in found["others"] for match in others["best_matches"]}
-    calls = visibility.boxes(request.user).filter(pk__in=keys).only("recording", "uuid", "kind")
+    calls = Box.objects.visible_to(request.user).filter(pk__in=keys).only("recording", "uuid", "kind")
     return study_figures(found, {call.pk: call.get_absolute_url() for call in calls})
 
 

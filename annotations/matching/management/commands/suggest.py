@@ -11,7 +11,6 @@ from analysis.matching.matcher import MATCHER
 from analysis.matching.methods import METHOD_NAMES, SUGGESTIONS, LabelledCall, build_method
 from analysis.matching.neighbours import HeardCall, may_be_another_population
 from analysis.matching.ranking import RANKED_TYPES, Ranking
-from annotations.calls import visibility
 from annotations.calls.choices import LONGEST_CALL_S
 from annotations.calls.models import Call
 from annotations.core.commands import SiteCommand, add_channel
@@ -45,7 +44,7 @@ class Command(SiteCommand):
         if options["together"] and options["method"] != "default":
             raise Refused("--together works only with the default method.")
         scope = scope_for_files()
-        references = visibility.calls(None).references().filter(recording__collection__in=scope.collections)
+        references = Call.objects.visible_to(None).references().filter(recording__collection__in=scope.collections)
         if not references.exists():
             raise Refused("There is no catalog of real calls to compare with. Add one with `orchive import_catalog`.")
         stretch: dict[str, bool] = {}
