@@ -5,6 +5,14 @@ class Refused(Exception):
     """The input cannot be used. The message says why, in words for the person who gave it."""
 
 
+class Conflict(Refused):
+    """Somebody has changed the thing since it was last seen. `current` is how it now stands, where that is known."""
+
+    def __init__(self, message: str, current: object = None) -> None:
+        super().__init__(message)
+        self.current = current
+
+
 class Unavailable(Exception):
     """Something that the server needs is out of reach for now, such as an audio folder or free disk space."""
 

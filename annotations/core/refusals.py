@@ -13,7 +13,7 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from annotations.core.errors import Refused, Unavailable
+from annotations.core.errors import Conflict, Refused, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,8 @@ FULL_DISK = "The server's disk is full, so nothing was changed. An admin needs t
 
 def explain(error: BaseException) -> tuple[int, str] | None:
     """The HTTP status and the plain words for an error that is no fault in the code."""
+    if isinstance(error, Conflict):
+        return 409, str(error)
     if isinstance(error, Refused):
         return 400, str(error)
     if isinstance(error, RequestDataTooBig):
@@ -41,9 +43,13 @@ def explain(error: BaseException) -> tuple[int, str] | None:
 
 
 def api_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
+    """The API's reply to an error. A view that has `current_state(conflict)` adds that to a conflict's reply."""
     if explained := explain(error):
         status, message = explained
-        return Response({"detail": message}, status, content_type="application/json")
+        reply = {"detail": message}
+        if isinstance(error, Conflict) and hasattr(view := context["view"], "current_state"):
+            reply["current"] = view.current_state(error)
+        return Response(reply, status, content_type="application/json")
     return exception_handler(error, context)
 
 

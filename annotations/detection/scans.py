@@ -16,6 +16,7 @@ from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import OWN_DETECTOR, Kind
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recording
+from annotations.core.errors import Conflict
 from annotations.detection.models import Scan, TrainedModel
 from annotations.jobs.models import Job
 from annotations.recordings.media.sound import read_channels
@@ -30,17 +31,13 @@ UNMOVED_S = 0.1
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
 
 
-class Superseded(Exception):
-    """The scan was started afresh, or removed, while this job worked on it."""
-
-
 def detector_with(model: TrainedModel | None) -> Detector:
     return DETECTOR.trained(bytes(model.arrays)) if model else DETECTOR
 
 
 def advance(scan: Scan, **progress: object) -> None:
     if not Scan.objects.filter(pk=scan.pk, job=scan.job_id).update(**progress):
-        raise Superseded
+        raise Conflict("The scan was started afresh, or removed, while this job worked on it.")
     vars(scan).update(progress)
 
 

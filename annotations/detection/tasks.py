@@ -6,10 +6,10 @@ from django.db.models import Exists, Q
 
 from annotations.calls.models import Call
 from annotations.calls.saving.lock import mark_changed
-from annotations.core.errors import Unavailable
+from annotations.core.errors import Conflict, Unavailable
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import request_scans, wanting_a_scan
-from annotations.detection.scans import Superseded, advance, find_calls
+from annotations.detection.scans import advance, find_calls
 from annotations.detection.seams import join_across_files
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority
@@ -36,7 +36,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
     scans = Scan.objects.filter(recording=recording, job=job, recording__deleted=False)
     for scan in scans.select_related("recording__collection", "recording__storage"):
         try:
-            with suppress(Superseded):
+            with suppress(Conflict):
                 if scan.stage == Stage.FAILED:
                     advance(scan, stage=Stage.FINDING, error="")
                 share = 1 - scan.progress

@@ -6,7 +6,8 @@ from django.db import connection
 
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.calls.saving.box_changes import change
-from annotations.calls.saving.edits import Conflict, Edit
+from annotations.calls.saving.edits import Edit
+from annotations.core.errors import Conflict
 from annotations.people.models import Level
 from annotations.vocabulary.models import Catalog, Pod
 

@@ -27,9 +27,10 @@ from annotations.calls.api.serializers import (
 from annotations.calls.filters import AnnotationFilter, CallFilter
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
 from annotations.calls.saving import box_changes
-from annotations.calls.saving.edits import Conflict, Saved
+from annotations.calls.saving.edits import Saved
 from annotations.calls.saving.exemplars import drop_exemplar, make_exemplar
 from annotations.calls.saving.joins import regroup
+from annotations.core.errors import Conflict
 from annotations.core.validation import validated
 from annotations.people.models import Level
 from annotations.people.rights import person
@@ -59,11 +60,8 @@ class AnnotationView(generics.GenericAPIView[Box]):
         context = {"request": self.request, "saved_version": saved.version}
         return Response(SavedSerializer(saved.box, context=context).data, status)
 
-    def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, Conflict):
-            conflict = {"detail": str(error), "current": error.current}
-            return Response(ConflictSerializer(conflict, context={"request": self.request}).data, 409)
-        return super().handle_exception(error)
+    def current_state(self, conflict: Conflict) -> Any:
+        return AnnotationSerializer(conflict.current, context={"request": self.request}).data
 
 
 class AnnotationList(AnnotationView, generics.ListAPIView[Box]):

@@ -18,11 +18,11 @@ from annotations.calls.bounded import BOUNDS, bounds_of
 from annotations.calls.choices import Action, CallStatus, Kind, Status
 from annotations.calls.models import Box, Exemplar, Revision
 from annotations.calls.saving.edits import (
-    Conflict,
     Edit,
     Saved,
     already_saved,
     atomic_edit,
+    box_conflict,
     opinion_of,
     revision_of,
     state_of,
@@ -31,7 +31,7 @@ from annotations.calls.saving.limits import check_bounds, usable_label
 from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.calls.saving.moves import Move
 from annotations.calls.saving.verdicts import overrule_others
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.people.models import Level, User
 from annotations.recordings.deployments.timeline import LONGEST_FILE
 from annotations.recordings.models import Recording
@@ -64,7 +64,7 @@ def draw(
     if saved := already_saved(edit, lambda stored: (stored.uuid, stored.recording_id) == (box.uuid, recording.pk)):
         return saved
     if known := Box.objects.filter(uuid=box.uuid).first():
-        raise Conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
+        raise box_conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
     near = NearbyCalls(recording, cursor, [box, accepting] if accepting else [box])
     if accepting and not near.blinded:
@@ -85,10 +85,10 @@ def _check_acceptable(box: Box, group: CallWithBoxes, edit: Edit) -> None:
     """Refuse to accept a proposal twice, or over a decision that the editor has not seen."""
     call = group.call
     if own := [other for other in group.present() if other.source == box.source]:
-        raise Conflict(own[0], "You have boxed this call already")
+        raise box_conflict(own[0], "You have boxed this call already")
     undecided = (CallStatus.PROPOSED, CallStatus.COVERED, CallStatus.GONE, CallStatus.UNVERIFIED)
     if call.status != edit.call_status and call.status not in undecided:
-        raise _overtaken(call.lead, call.status)
+        raise _status_conflict(call.lead, call.status)
 
 
 @atomic_edit
@@ -105,9 +105,9 @@ def change(seen: Box, version: int, fields: Mapping[str, Any], edit: Edit) -> Sa
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
     if box.version != version:
-        raise _outdated(box, version)
+        raise _version_conflict(box, version)
     if edit.call_status and edit.call_status != group.call.status and not near.blinded:
-        raise _overtaken(box, group.call.status)
+        raise _status_conflict(box, group.call.status)
     if edit.editor and not visibility.may_change(edit.editor, box.author_id, box.status):
         if box.status == Status.VERIFIED:
             raise PermissionDenied("Only an expert can change a verified call.")
@@ -148,29 +148,29 @@ def _around(seen: Box, cursor: RecordingLock, fields: Mapping[str, Any]) -> Near
     return near
 
 
-def _outdated(current: Box, seen_version: int) -> Conflict:
+def _version_conflict(current: Box, seen_version: int) -> Conflict:
     """With the reason where one was given, as a merge of labels does."""
     changes = current.revisions.filter(version__gt=seen_version, action=Action.CHANGED)
     if explained := changes.exclude(comment="").order_by("version").last():
-        return Conflict(current, f"This call was changed after you last saw it ({explained.comment.rstrip('.')})")
-    return Conflict(current)
+        return box_conflict(current, f"This call was changed after you last saw it ({explained.comment.rstrip('.')})")
+    return box_conflict(current)
 
 
-def _overtaken(current: Box, status: str) -> Conflict:
-    return Conflict(current, f"{_NOW.get(status, 'This call was changed')} since you saw it")
+def _status_conflict(current: Box, status: str) -> Conflict:
+    return box_conflict(current, f"{_NOW.get(status, 'This call was changed')} since you saw it")
 
 
 def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
     """Undo takes back only one's own change, and only if nobody else has worked on the box or judged its call since."""
     mine = Revision.objects.filter(box=box, change_id=undoes, editor=editor).first()
     if mine is None:
-        raise Conflict(box, "The change that you are undoing is not one that you saved")
+        raise box_conflict(box, "The change that you are undoing is not one that you saved")
     judged = Q(box__call=box.call_id, action=Action.VERDICT, at__gt=mine.at)
     later = Revision.objects.filter(box__call=box.call_id).filter(Q(box=box, version__gt=mine.version) | judged)
     displayed = Exemplar.objects.filter(box=box, shown=True, chosen_at__gt=mine.at)
     for rows, name in ((later, "editor"), (displayed, "chosen_by"), (box.corrections.filter(at__gt=mine.at), "author")):
         if other := rows.exclude(**{name: editor}).values_list(f"{name}__username").first():
-            raise Conflict(box, f"{other[0] or 'Somebody'} has worked on this call since")
+            raise box_conflict(box, f"{other[0] or 'Somebody'} has worked on this call since")
 
 
 def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:

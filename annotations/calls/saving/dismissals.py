@@ -9,7 +9,7 @@ from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import Action, Basis, Kind, Status
 from annotations.calls.models import Box
 from annotations.calls.saving import box_changes
-from annotations.calls.saving.edits import Conflict, Edit, already_saved, atomic_edit, opinion_of, revision_of
+from annotations.calls.saving.edits import Edit, already_saved, atomic_edit, box_conflict, opinion_of, revision_of
 from annotations.calls.saving.lock import lock_recording
 from annotations.people.models import Level
 
@@ -21,7 +21,7 @@ def dismiss(proposal: Box, edit: Edit) -> None:
         return
     if box.call.status in Status.values:
         what = "An expert has verified" if box.call.status == Status.VERIFIED else "Somebody has boxed"
-        raise Conflict(box.call.lead, f"{what} this sound since you saw it")
+        raise box_conflict(box.call.lead, f"{what} this sound since you saw it")
     near.dismissed.add(box.uuid)
     _record(box, Action.DISMISSED, edit, near)
     opinion = opinion_of(box, replace(edit, source=Basis.DISMISSAL))

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Action, Basis
 from annotations.calls.models import Box, Opinion, Revision
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.people.models import Level, User
 from annotations.people.rights import lacking
 
@@ -51,12 +51,9 @@ class Saved(NamedTuple):
     new: bool
 
 
-class Conflict(Exception):
-    """A box or its call is no longer as the editor saw it."""
-
-    def __init__(self, current: Box, what: str = "This call was changed after you last saw it") -> None:
-        super().__init__(f"{what}, so your change was not applied.")
-        self.current = current
+def box_conflict(current: Box, what: str = "This call was changed after you last saw it") -> Conflict:
+    """The error for a box, or its call, that is no longer as the editor saw it."""
+    return Conflict(f"{what}, so your change was not applied.", current)
 
 
 def atomic_edit(edit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotations.calls.models import Box, Exemplar
-from annotations.calls.saving.edits import Conflict
+from annotations.calls.saving.edits import box_conflict
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.people.models import User
@@ -15,7 +15,7 @@ def make_exemplar(seen: Box, version: int, by: User | None) -> None:
     mark_changed(seen.recording_id, [seen.call_id])
     box = Box.objects.select_related("call__label").get(pk=seen.pk)
     if box.version != version:
-        raise Conflict(box)
+        raise box_conflict(box)
     if box.call.verified_type_id is None:
         raise Refused("Only a verified, sure call of one of a catalog's types can be an exemplar.")
     if box.call.why_not_analysable:

@@ -10,7 +10,7 @@ from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.choices import LONGEST_CALL_S, Action, Status
 from annotations.calls.models import Box, Revision
 from annotations.calls.saving.box_changes import check_undoable
-from annotations.calls.saving.edits import Conflict, Edit, Saved, already_saved, atomic_edit, revision_of
+from annotations.calls.saving.edits import Edit, Saved, already_saved, atomic_edit, box_conflict, revision_of
 from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Refused
 from annotations.people.models import Level
@@ -41,7 +41,7 @@ def regroup(seen: Box, version: int, into: Box | None, edit: Edit) -> Saved:
     if edit.undoes:
         check_undoable(box, edit.undoes, edit.editor)
     if box.version != version or box.deleted:
-        raise Conflict(box)
+        raise box_conflict(box)
     if undone and restored:
         _check_not_regrouped_since(undone, restored, near)
     pins = restored or _new_pins(box, into, near)
@@ -93,4 +93,6 @@ def _check_not_regrouped_since(undone: Revision, pins: Pins, near: NearbyCalls) 
         box__call__in={box.call_id for box in boxes}, action__in=[Action.JOINED, Action.PARTED], pk__gt=undone.pk
     )
     if other := later.exclude(editor=undone.editor_id).values_list("editor__username").first():
-        raise Conflict(near.boxes[undone.box.uuid], f"{other[0] or 'Somebody'} has joined or parted this call since")
+        raise box_conflict(
+            near.boxes[undone.box.uuid], f"{other[0] or 'Somebody'} has joined or parted this call since"
+        )

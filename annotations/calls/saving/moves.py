@@ -8,7 +8,7 @@ from django.db.models import Max
 
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Opinion, Revision, is_blinded
-from annotations.calls.saving.edits import Conflict, Edit
+from annotations.calls.saving.edits import Edit, box_conflict
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.timeline import following
 
@@ -20,7 +20,7 @@ class Move:
         if edit.editor and {former.author_id, box.author_id} != {edit.editor.pk}:
             raise PermissionDenied("Only your own box can be made to start in another file.")
         if former.status != Status.UNVERIFIED and not former.deleted:
-            raise Conflict(former, "An expert has judged this box since you saw it")
+            raise box_conflict(former, "An expert has judged this box since you saw it")
         if following(box.recording, box.channel) == former.recording:
             self._later_s = box.recording.duration_s
         elif following(former.recording, box.channel) == box.recording:

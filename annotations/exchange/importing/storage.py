@@ -14,7 +14,7 @@ from annotations.calls.choices import Status
 from annotations.calls.models import LONGEST_NOTE, Box, BoxQuerySet, blinded_recordings
 from annotations.calls.saving.staging import NewBox, Staging, discard, group_revealed
 from annotations.core.digests import digest
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.core.inserting import insert
 from annotations.detection import runs
 from annotations.exchange.exporting.columns import COMPUTED
@@ -40,10 +40,6 @@ class HasProblems(Refused):
         self.preview = preview
 
 
-class _Overtaken(Exception):
-    """The site is no longer as it was when the rows were planned."""
-
-
 def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool, report: Report = lambda _: None) -> Preview | None:
     """What it came to, or None if the batch has been imported already."""
     finish_interrupted()
@@ -56,7 +52,7 @@ def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool, report: Repor
             for _ in range(MOST_TRIES):
                 discard(_boxes_of(batch))
                 # The database refuses a label that has been merged away, or an id that another import has taken.
-                with suppress(_Overtaken, IntegrityError):
+                with suppress(Conflict, IntegrityError):
                     return _Writer(batch, plan).store(good_rows_only, report)
             raise Refused("nothing was imported, since its recordings or labels kept changing meanwhile; try again")
         finally:
@@ -128,7 +124,7 @@ class _Writer:
                 .values_list("pk", flat=True)
             )
             if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):
-                raise _Overtaken
+                raise Conflict("The site is no longer as it was when the rows were planned.")
             # A detector that is not known to listen for orcas cannot show that there were none.
             self._reveal(shows_absence=self._names_orcas or not preview.counts["unstated"])
             self._note_repeats()
@@ -146,7 +142,7 @@ class _Writer:
                 raise Refused(f"{label} is from a catalog that does not apply to the collection {collection}")
             self._staging.give_label(waiting, label)
         if not self._staging.reveal(_boxes_of(self.batch)):
-            raise _Overtaken
+            raise Conflict("The site is no longer as it was when the rows were planned.")
         for each, planned_label in self._file_labels:
             each.label = planned_label and stored_label(planned_label)
         FileLabel.objects.bulk_create([each for each, _ in self._file_labels], 500, ignore_conflicts=True)

@@ -23,7 +23,7 @@ from annotations.core.validation import validated
 from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups import sheets
-from annotations.matching.groups.decisions import Overtaken, decide
+from annotations.matching.groups.decisions import decide
 from annotations.matching.groups.models import MAP_SIDE, Group, Sorting, Step
 from annotations.people.models import Level
 from annotations.people.rights import person
@@ -180,8 +180,5 @@ class GroupDetail(GroupsView):
     @extend_schema(request=DecisionSerializer, responses={200: OpenApiTypes.OBJECT, 409: OpenApiTypes.OBJECT})
     def post(self, request: Request, uuid: UUID) -> Response:
         """Drop or keep a call; split, merge or name a group; or undo one of those."""
-        try:
-            decision = decide(self.group(uuid), person(request), validated(DecisionSerializer(data=request.data)))
-        except Overtaken as error:
-            return Response({"detail": str(error)}, 409)
+        decision = decide(self.group(uuid), person(request), validated(DecisionSerializer(data=request.data)))
         return Response({"left": decision.left})

@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 
 from annotations.calls.assignment.nearby_calls import BATCH
 from annotations.calls.saving.edits import atomic_edit
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups import names
@@ -19,10 +19,6 @@ from annotations.people.models import User
 SPLIT, OFFER = "groups.split", "groups.offer"
 
 
-class Overtaken(Exception):
-    """The group is no longer as the expert saw it."""
-
-
 @atomic_edit
 def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
     sorting = Sorting.lock(seen.sorting_id)
@@ -31,7 +27,7 @@ def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
             raise Refused("Another change has this change_id.")
         return stored
     if (group := sorting.groups.filter(pk=seen.pk).first()) is None:
-        raise Overtaken("The calls have been sorted again since you saw this group.")
+        raise Conflict("The calls have been sorted again since you saw this group.")
     step = asked["step"]
     decision = Decision(change_id=asked["change_id"], group=group, step=step, editor=editor)
     if step == Step.UNDO:
@@ -65,7 +61,7 @@ def _standing(group: Group, after: int) -> QuerySet[Decision]:
 def _check_none(later: QuerySet[Decision]) -> None:
     if last := later.order_by("pk").last():
         now = f", and it is now named {last.group.name}" if last.group.label else ""
-        raise Overtaken(f"{last.editor} has worked on this group since{now}.")
+        raise Conflict(f"{last.editor} has worked on this group since{now}.")
 
 
 def _divide_or_join(group: Group, decision: Decision, into: UUID | None) -> None:
@@ -78,7 +74,7 @@ def _divide_or_join(group: Group, decision: Decision, into: UUID | None) -> None
         return
     other = groups.exclude(pk=group.pk).filter(uuid=into).first() if into else None
     if other is None or other.label or not other.members.exists():
-        raise Overtaken("The group to merge this one into has since been named or merged.")
+        raise Conflict("The group to merge this one into has since been named or merged.")
     decision.other, decision.before = other, {"members": list(group.members.values_list("pk", flat=True))}
     group.members.update(group=other)
 
@@ -86,7 +82,7 @@ def _divide_or_join(group: Group, decision: Decision, into: UUID | None) -> None
 def _undo(group: Group, undoing: Decision, change_id: UUID) -> None:
     mine = group.decisions.filter(change_id=change_id, editor=undoing.editor).exclude(step=Step.UNDO).first()
     if mine is None or mine.undone:
-        raise Overtaken("The change that you are undoing is not one of yours that still stands.")
+        raise Conflict("The change that you are undoing is not one of yours that still stands.")
     other = undoing.other = mine.other
     for each in (group, other) if other else (group,):
         _check_none(_standing(each, mine.pk))

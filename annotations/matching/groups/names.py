@@ -10,7 +10,7 @@ from django.core.exceptions import PermissionDenied
 from annotations.calls.choices import CallStatus, Kind, Status
 from annotations.calls.models import Box, Call, Exemplar
 from annotations.calls.saving import box_changes, dismissals
-from annotations.calls.saving.edits import Conflict, Edit
+from annotations.calls.saving.edits import Edit
 from annotations.calls.saving.exemplars import make_exemplar
 from annotations.calls.saving.limits import usable_label
 from annotations.calls.saving.lock import lock_recording
@@ -110,7 +110,7 @@ def unname(group: Group, decision: Decision) -> int:
                 dismissals.reopen(box, edit)
             else:
                 box_changes.change(box, box.version, verdicts[box.pk]["fields"], edit)
-        except (Conflict, Refused, PermissionDenied):
+        except (Refused, PermissionDenied):
             left += 1
         else:
             _restore_exemplar(box, verdicts[box.pk])

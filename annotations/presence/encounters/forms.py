@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotations.calls.models import LONGEST_NOTE, blinded_recordings
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.people.models import User
 from annotations.presence.encounters.assembly import curated_at
 from annotations.presence.hours.places import StationInCollection
@@ -26,10 +26,6 @@ from annotations.vocabulary.species import ecotype_in
 FURTHEST_S = 7 * 86_400
 SAID = ("pods", "ecotype", "notes")
 _HELD = ("recording", "channel", "start_s", "end_s", "fixed_start", "fixed_end")
-
-
-class Overtaken(Refused):
-    pass
 
 
 class ClockField(forms.CharField):
@@ -102,7 +98,7 @@ class EncounterForm(forms.Form):
         if data["version"] != encounter.version:
             if (start, end) == was and all(data[name] == getattr(encounter, name) for name in SAID):
                 return
-            raise Overtaken(f"{encounter.editor} has changed this encounter since you opened it, as is shown above.")
+            raise Conflict(f"{encounter.editor} has changed this encounter since you opened it, as is shown above.")
         curated = curated_at(place)
         former = [edge for each in curated if each.pk == encounter.pk for edge in (each.start, each.end)]
         if not (encounter.calls or former):

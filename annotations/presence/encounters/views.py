@@ -23,7 +23,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from annotations.calls import visibility
 from annotations.calls.models import Call
 from annotations.core.dates import day_field
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.core.figures import figure_response
 from annotations.core.streams import attachment, table
 from annotations.people.addresses import mail_address
@@ -31,7 +31,7 @@ from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
 from annotations.presence.encounters import subscriptions
 from annotations.presence.encounters.evidence import Repertoires, in_words, listed
-from annotations.presence.encounters.forms import EncounterForm, Overtaken
+from annotations.presence.encounters.forms import EncounterForm
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.encounters.tracks import Track, examples, tracks_of
 from annotations.presence.forms import offer, refuse_errors, visible_places
@@ -144,7 +144,7 @@ def curate(request: HttpRequest, pk: int) -> HttpResponse:
             form.save(person(request))
             messages.success(request, "The encounter is saved.")
             return redirect(shown)
-    except Overtaken as error:
+    except Conflict as error:
         form.data["version"] = shown.version  # type: ignore[index]
         form.add_error(None, f"{error} What you typed is kept here. Save again to replace theirs.")
     except Refused as error:

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from analysis.voices.voices import Voices
 from annotations.calls.models import Call
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.core.validation import validated
 from annotations.matching.api import visible_box
 from annotations.matching.contours import contours_of, corrections_of, within
@@ -20,7 +20,7 @@ from annotations.matching.models import Trace
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.studies.contours.boundaries import subunits_of
-from annotations.studies.contours.corrections import Stale, check_correctable, correct, latest_number, undo_correction
+from annotations.studies.contours.corrections import check_correctable, correct, latest_number, undo_correction
 from annotations.studies.contours.serializers import (
     ContourVersionSerializer,
     CutContourSerializer,
@@ -53,9 +53,16 @@ def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
     return StandingContourSerializer(known).data
 
 
-class ContourView(APIView):
+class CorrectionView(APIView):
+    """A view that changes a contour, and answers a conflict with the contour as it stands."""
+
     write_level = Level.ANNOTATOR
 
+    def current_state(self, conflict: Conflict) -> Any:
+        return _standing(self.request, self.kwargs["uuid"])
+
+
+class ContourView(CorrectionView):
     @extend_schema(parameters=[OpinionQuery], responses=StandingContourSerializer)
     def get(self, request: Request, uuid: UUID) -> Response:
         """A call's contour as it stands, with its measurements and subunits."""
@@ -68,24 +75,16 @@ class ContourView(APIView):
     def post(self, request: Request, uuid: UUID) -> Response:
         """Correct a contour. Send it unchanged to mark it as checked, or an earlier version to restore that."""
         call = visible_box(request, uuid).call
-        try:
-            is_new = correct(call, person(request), **validated(NewCorrectionSerializer(data=request.data)))
-        except Stale as stale:
-            return Response({"detail": str(stale), "current": _standing(request, uuid)}, status.HTTP_409_CONFLICT)
+        is_new = correct(call, person(request), **validated(NewCorrectionSerializer(data=request.data)))
         return Response(_standing(request, uuid), status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
 
-class ContourUndo(APIView):
-    write_level = Level.ANNOTATOR
-
+class ContourUndo(CorrectionView):
     @extend_schema(request=UndoSerializer, responses={200: StandingContourSerializer, 409: StaleContourSerializer})
     def post(self, request: Request, uuid: UUID) -> Response:
         """Take back your own correction, if it is the call's latest."""
         call = visible_box(request, uuid).call
-        try:
-            undo_correction(call, person(request), **validated(UndoSerializer(data=request.data)))
-        except Stale as stale:
-            return Response({"detail": str(stale), "current": _standing(request, uuid)}, status.HTTP_409_CONFLICT)
+        undo_correction(call, person(request), **validated(UndoSerializer(data=request.data)))
         return Response(_standing(request, uuid))
 
 

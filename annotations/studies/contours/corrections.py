@@ -11,14 +11,10 @@ from annotations.calls import visibility
 from annotations.calls.choices import Status
 from annotations.calls.models import Call
 from annotations.calls.saving.lock import mark_changed
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.matching.contours import Points, contours_of, corrections_of, within
 from annotations.matching.models import Correction, CorrectionKind
 from annotations.people.models import User
-
-
-class Stale(Exception):
-    """The contour or its box has changed since the person saw it. The message says which."""
 
 
 def latest_number(call: Call) -> int:
@@ -47,9 +43,11 @@ def correct(call: Call, person: User, change_id: UUID, number: int, key: str, **
     check_correctable(call, person)
     if number != latest_number(call):
         latest = corrections_of([call.pk]).last()
-        raise Stale(f"{latest.author.username if latest else 'Somebody'} has saved this contour since you opened it.")
+        raise Conflict(
+            f"{latest.author.username if latest else 'Somebody'} has saved this contour since you opened it."
+        )
     if key != call.key:
-        raise Stale("The call's box has been changed since you opened its contour.")
+        raise Conflict("The call's box has been changed since you opened its contour.")
     low, high = (_tidy(call, contour[voice]) for voice in VOICES)
     cuts = {voice: sorted({round(time_s, 4) for time_s in times_s}) for voice, times_s in contour["cuts"].items()}
     call.lead.corrections.create(
@@ -75,7 +73,7 @@ def undo_correction(call: Call, person: User, undoes: UUID) -> None:
         raise Refused("The correction that you are undoing is not one that you saved on this call.")
     check_correctable(mine.box.call, person)
     if (latest := corrections_of([call.pk]).last()) and latest != mine:
-        raise Stale(f"{latest.author.username} has saved this contour since.")
+        raise Conflict(f"{latest.author.username} has saved this contour since.")
     mine.delete()
 
 
