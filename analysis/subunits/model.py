@@ -21,7 +21,7 @@ RUNNERS_UP = 2
 
 
 @dataclass(frozen=True)
-class Reading:
+class SubunitReading:
     """A subunit and the shared unit that it is most like, if the study had any for its voice.
 
     `percentile` is the share of that unit's own correct matches that fit it worse, from 0 to 100.
@@ -44,7 +44,7 @@ class Classification:
     label: str | None
     is_typical: bool
     runners_up: list[str]
-    subunits: list[Reading]
+    subunits: list[SubunitReading]
 
 
 def unit_name(voice: Voice, unit: int) -> str:
@@ -88,16 +88,16 @@ class SubunitModel:
             corpus.seen_patterns() if use_filter else None,
         )
 
-    def read(self, calls: Sequence[StudyCall]) -> list[list[Reading]]:
+    def read(self, calls: Sequence[StudyCall]) -> list[list[SubunitReading]]:
         """Each call's subunits, the low voice's first."""
-        readings: list[list[Reading]] = [[] for _ in calls]
+        readings: list[list[SubunitReading]] = [[] for _ in calls]
         for voice, model, levels in zip(VOICES, self.voices, self.match_levels, strict=True):
             parts = [(number, part) for number, call in enumerate(calls) for part in call.subunits[voice]]
             best = _best_units(model, stretches_of(calls, voice).rows)
             for (number, part), unit, level in zip(parts, *best, strict=True):
                 name = None if unit == NO_UNIT else unit_name(voice, unit)
                 percentile = round(float(np.interp(level, levels[unit], PERCENTILES)), 1) if name else 0.0
-                readings[number].append(Reading(voice, part.start_s, part.end_s, name, percentile))
+                readings[number].append(SubunitReading(voice, part.start_s, part.end_s, name, percentile))
         return readings
 
     def judge(self, voices: Voices, boundaries: Sequence[Subunit] | None = None) -> Classification:

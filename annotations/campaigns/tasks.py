@@ -7,7 +7,7 @@ from annotations.campaigns.readings import readings
 from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
 from annotations.recordings.models import Recording, RecordingQuerySet
-from annotations.review.models import Listing
+from annotations.review.models import CampaignCall
 
 
 @job_task(SETTLE)
@@ -35,7 +35,9 @@ def _list_calls(recording: Recording) -> None:
             if channel == piece.channel and piece.start_s <= start_s < piece.end_s:
                 found = read.get((piece.campaign_id, pk))
                 disputed, missed_by = (found.is_disputed, found.missed_by) if found else (False, [])
-                rows.append(Listing(call_id=pk, campaign=piece.campaign_id, disputed=disputed, missed_by=missed_by))
+                rows.append(
+                    CampaignCall(call_id=pk, campaign=piece.campaign_id, disputed=disputed, missed_by=missed_by)
+                )
     with transaction.atomic():
-        Listing.objects.filter(call__recording=recording).delete()
-        Listing.objects.bulk_create(rows, 500, ignore_conflicts=True)
+        CampaignCall.objects.filter(call__recording=recording).delete()
+        CampaignCall.objects.bulk_create(rows, 500, ignore_conflicts=True)

@@ -23,7 +23,7 @@ from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
-from annotations.review.queue import waiting_for
+from annotations.review.queue import review_queue
 
 MOST_LISTED = 200
 
@@ -84,7 +84,9 @@ def campaign(request: HttpRequest, pk: int) -> HttpResponse:
             "unfinished": sum(row["total"] - row["done"] for row in counted),
             "reassign": ReassignForm(None, shown),
             "job": Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {pk}").first(),
-            "disputes": waiting_for(me).filter(call__listings__campaign=pk, call__listings__disputed=True).count(),
+            "disputes": review_queue(me)
+            .filter(call__in_campaigns__campaign=pk, call__in_campaigns__disputed=True)
+            .count(),
         }
     return render(request, "campaigns/campaign.html", context)
 

@@ -43,7 +43,7 @@ METHODS: dict[type[Derived], str] = {
     Cleaning: f"tonal {denoiser.VERSION}",
 }
 
-_PREDICTED = ["scope", "edition", "call_type_id", "confidence", "suggestions", "alone", "another_population"]
+_PREDICTED = ["scope", "reference_version", "call_type_id", "confidence", "suggestions", "alone", "another_population"]
 
 Part = TypeVar("Part", bound=Derived)
 
@@ -169,7 +169,7 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
     return {row.pk: MATCHER.from_bytes(bytes(row.frames)) for row in rows}
 
 
-def store_predictions(judged: dict[Call, RankedCall], scope: Scope, edition: str) -> list[Prediction]:
+def store_predictions(judged: dict[Call, RankedCall], scope: Scope, reference_version: str) -> list[Prediction]:
     """The caller then touches the calls, so that their readers follow."""
     predictions = []
     for call, judgement in judged.items():
@@ -180,7 +180,7 @@ def store_predictions(judged: dict[Call, RankedCall], scope: Scope, edition: str
                 key=call.key,
                 method=METHODS[Prediction],
                 scope=scope.stamp,
-                edition=edition,
+                reference_version=reference_version,
                 call_type_id=suggestions[0]["label"] if match else None,
                 confidence=suggestions[0]["confidence"] if match else 0,
                 suggestions=suggestions,

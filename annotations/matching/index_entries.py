@@ -11,7 +11,7 @@ from annotations.matching.models import Features, IndexCounter
 
 BATCH = 500
 CHANNEL_SHIFT = 5
-_LISTING = ("recording_number", "collection_number", "reference_type_id", "search_code")
+_INDEXED = ("recording_number", "collection_number", "reference_type_id", "search_code")
 
 
 class Findable(IntFlag):
@@ -36,7 +36,7 @@ def _search_code(call: Call) -> int | None:
     return call.channel << CHANNEL_SHIFT | findable | (Findable.TWIN if call.twin_of else 0)
 
 
-def _listing(call: Call, key: str) -> tuple[Any, ...]:
+def _indexed_values(call: Call, key: str) -> tuple[Any, ...]:
     """Features from before a move list the call nowhere."""
     listed = (call.reference_type_id, _search_code(call)) if key == call.key else (None, None)
     return call.recording_id, call.recording.collection_id, *listed
@@ -52,13 +52,16 @@ def update_index_entries(calls: CallQuerySet) -> None:
             stored = Features.objects.filter(pk__in=ids[first : first + BATCH]).defer("vector", "frames")
             changed = []
             for features in stored.select_related("call__recording", "call__label"):
-                old, new = tuple(getattr(features, name) for name in _LISTING), _listing(features.call, features.key)
+                old, new = (
+                    tuple(getattr(features, name) for name in _INDEXED),
+                    _indexed_values(features.call, features.key),
+                )
                 if (old[:3] != new[:3] or not features.sequence) and (old[2] or new[2]):
                     counter.references_changed = counter.count + 1
                 if old != new or not features.sequence:
                     changed.append(features)
-                    vars(features).update(zip(_LISTING, new, strict=True), sequence=counter.count + 1)
+                    vars(features).update(zip(_INDEXED, new, strict=True), sequence=counter.count + 1)
             if changed:
-                Features.objects.bulk_update(changed, [*_LISTING, "sequence"], 100)
+                Features.objects.bulk_update(changed, [*_INDEXED, "sequence"], 100)
                 counter.count += 1
                 counter.save()

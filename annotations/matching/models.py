@@ -62,7 +62,9 @@ class Prediction(Derived):
 
     call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="prediction")
     scope = models.CharField(max_length=24, help_text="The stamp of the references that were ranked.")
-    edition = models.CharField(max_length=24, help_text="Their edition, which changes far more seldom.")
+    reference_version = models.CharField(
+        max_length=24, db_column="edition", help_text="Their version, which changes far more seldom."
+    )
     call_type = models.ForeignKey(
         Label, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Empty for no good match."
     )
@@ -87,10 +89,10 @@ def prediction_of(call: Call) -> Prediction | None:
 
 
 class PredictedRecording(models.Model):
-    """The edition of the references with which a recording's calls were last gone through."""
+    """The version of the references with which a recording's calls were last gone through."""
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="predicted")
-    edition = models.CharField(max_length=24)
+    reference_version = models.CharField(max_length=24, db_column="edition")
 
     def __str__(self) -> str:
         return f"predictions for recording {self.pk}"

@@ -85,7 +85,7 @@ def _outdate_neighbours(changed: CallQuerySet) -> set[int]:
     for pk, first_s, last_s, since in spans.annotate(Min("start_s"), Max("start_s"), Max("lead__updated_at")):
         nearby = Call.objects.filter(recording=pk).overlapping(first_s - NEARBY_S, last_s + NEARBY_S)
         older = Prediction.objects.filter(call__in=_wanted(nearby).exclude(status=CallStatus.VERIFIED))
-        if older.filter(made_at__lt=since).update(edition=""):
+        if older.filter(made_at__lt=since).update(reference_version=""):
             outdated.add(pk)
     return outdated
 
@@ -121,30 +121,38 @@ def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoi
     complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
     whole = describe_calls(list(missing_features(calls.verified())), checkpoint)
     scope = scope_for(collection)
-    edition = reference_version_of(scope)
-    waiting = missing_prediction(calls, edition=edition)
+    reference_version = reference_version_of(scope)
+    waiting = missing_prediction(calls, reference_version=reference_version)
     with suppress(Unavailable, UnreadableAudio):
-        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, edition, checkpoint)
-        _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), edition)
-        _predict(recording, waiting, scope, edition, checkpoint)
+        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, reference_version, checkpoint)
+        _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), reference_version)
+        _predict(recording, waiting, scope, reference_version, checkpoint)
         # Without this row, as when audio is away, the hourly check asks again.
         if describe_calls(list(missing_features(calls)), checkpoint) and whole:
-            PredictedRecording.objects.update_or_create(recording=recording, defaults={"edition": edition})
+            PredictedRecording.objects.update_or_create(
+                recording=recording, defaults={"reference_version": reference_version}
+            )
             return
     PredictedRecording.objects.filter(recording=recording).delete()
 
 
-def _predict(recording: Recording, calls: CallQuerySet, scope: Scope, edition: str, checkpoint: Checkpoint) -> None:
+def _predict(
+    recording: Recording, calls: CallQuerySet, scope: Scope, reference_version: str, checkpoint: Checkpoint
+) -> None:
     ids = list(calls.values_list("pk", flat=True))
     for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
-        _predict_batch(recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, edition)
+        _predict_batch(
+            recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, reference_version
+        )
         mark_changed(recording.pk, batch.tolist())
         checkpoint()
 
 
-def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> None:
+def _lend_to_twins(recording: Recording, twins: list[Call], reference_version: str) -> None:
     """One sound has one type, and the channel that hears it best knows best."""
-    current = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], edition=edition)
+    current = Prediction.objects.filter(
+        key=F("call__key"), method=METHODS[Prediction], reference_version=reference_version
+    )
     for first in range(0, len(twins), AT_ONCE):
         batch = twins[first : first + AT_ONCE]
         lenders = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
@@ -154,22 +162,24 @@ def _lend_to_twins(recording: Recording, twins: list[Call], edition: str) -> Non
             mark_changed(recording.pk, [twin.pk for twin in lent])
 
 
-def _predict_batch(batch: CallQuerySet, scope: Scope, edition: str) -> None:
+def _predict_batch(batch: CallQuerySet, scope: Scope, reference_version: str) -> None:
     if not (calls := list(batch.analysable())):
         return
     judgements = judge_calls(calls, features_of(calls), scope)
     # Somebody may have opened one of them meanwhile, and what they were shown stands.
-    waiting = set(missing_prediction(batch, edition=edition).values_list("pk", flat=True))
+    waiting = set(missing_prediction(batch, reference_version=reference_version).values_list("pk", flat=True))
     store_predictions(
-        {call: each for call, each in zip(calls, judgements, strict=True) if call.pk in waiting}, scope, edition
+        {call: each for call, each in zip(calls, judgements, strict=True) if call.pk in waiting},
+        scope,
+        reference_version,
     )
 
 
 def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
-    """Ask for the recordings that have not been gone through with their references' present edition."""
+    """Ask for the recordings that have not been gone through with their references' present version."""
     for collection in Collection.objects.all():
         worked_on = collection.recordings.filter(Exists(_wanted(Call.objects.filter(recording=OuterRef("pk")))))
-        outdated = worked_on.exclude(predicted__edition=reference_version_of(scope_for(collection)))
+        outdated = worked_on.exclude(predicted__reference_version=reference_version_of(scope_for(collection)))
         if collection.clips_of_id:
             outdated = worked_on.filter(Exists(missing_features(Call.objects.filter(recording=OuterRef("pk")))))
         queued = Job.objects.in_turn().filter(task=PREDICT).values_list("arguments__recording", flat=True)

@@ -7,7 +7,7 @@ from annotations.people.models import Level, RightsRequest, User
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.models import Encounter
 from annotations.recordings.models import Recording
-from annotations.review.queue import MOST_COUNTED, waiting_for
+from annotations.review.queue import MOST_COUNTED, review_queue
 from annotations.threads.models import Notice
 
 SHOWN = 5
@@ -18,7 +18,7 @@ def desk_of(me: User) -> dict[str, Any]:
     return {
         "standings": standings(me) if me.level >= Level.ANNOTATOR else [],
         "notices": Notice.objects.inbox_of(me).for_display()[:SHOWN],
-        "waiting": waiting_for(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
+        "waiting": review_queue(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
         "askers": RightsRequest.objects.count() if me.level >= Level.ADMIN else 0,
         "most_counted": MOST_COUNTED,
         "new_files": Recording.objects.visible_to(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],

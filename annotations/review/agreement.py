@@ -9,7 +9,7 @@ from django.db.models import Count
 from analysis.agreement import krippendorff_alpha, wilson_interval
 from annotations.calls.assignment.box_comparison import disagree, vague
 from annotations.people.models import User
-from annotations.review.models import Reading
+from annotations.review.models import LabelOutcome
 from annotations.vocabulary.models import Label
 
 
@@ -64,11 +64,11 @@ class Alpha:
 
 def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExperts:
     """At the level of call types. "Orca call" is neither right nor wrong about a call that an expert gave a type."""
-    readings = Reading.objects.visible_to(reader).filter(judged=True)
+    outcomes = LabelOutcome.objects.visible_to(reader).filter(judged=True)
     if people is not None:
-        readings = readings.filter(person__in=list(people))
+        outcomes = outcomes.filter(person__in=list(people))
     labels, found = Label.objects.in_bulk(), WithExperts()
-    groups = readings.values_list("person", "label", "expert_label", "suggestion_shown").annotate(Count("pk"))
+    groups = outcomes.values_list("person", "label", "expert_label", "suggestion_shown").annotate(Count("pk"))
     for person, label_id, expert_id, aided, count in groups:
         given = labels[labels[label_id].call_type_id]
         truth = labels[labels[expert_id].call_type_id] if expert_id else None
@@ -84,11 +84,11 @@ def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExper
 def between_people(reader: User) -> dict[str, Alpha]:
     """Krippendorff's alpha on call types for the "unaided" labels, the "aided" ones and "all"."""
     types = {label.pk: label.call_type_id for label in Label.objects.all() if not vague(label)}
-    readings = Reading.objects.visible_to(reader).filter(unit__isnull=False, label__in=types).order_by("box_id")
+    outcomes = LabelOutcome.objects.visible_to(reader).filter(unit__isnull=False, label__in=types).order_by("box_id")
     units: dict[str, dict[int | None, dict[int, int]]] = {
         name: defaultdict(dict) for name in ("unaided", "aided", "all")
     }
-    for unit, person, label, aided in readings.values_list("unit", "person", "label", "suggestion_shown"):
+    for unit, person, label, aided in outcomes.values_list("unit", "person", "label", "suggestion_shown"):
         for name in ("aided" if aided else "unaided", "all"):
             units[name][unit][person] = types[label]
     return {name: _alpha(by_person.values() for by_person in found.values()) for name, found in units.items()}

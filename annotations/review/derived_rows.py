@@ -1,4 +1,4 @@
-"""Keeping the queue and the readings true. Each row is worked out afresh from the evidence, so no error builds up."""
+"""Keeping the queue and the labels' outcomes true. Each row is worked out afresh, so no error builds up."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from annotations.calls.choices import CallStatus, Status
 from annotations.calls.models import CallQuerySet
 from annotations.review.doubt import doubt, likely_label
 from annotations.review.evidence import CallEvidence, gather
-from annotations.review.models import CORRECTED, WAITING, Reading, Waiting
+from annotations.review.models import CORRECTED, WAITING, LabelOutcome, ReviewQueueItem
 
 BATCH = 500
 
@@ -20,19 +20,21 @@ def update_review_queue(calls: CallQuerySet) -> None:
         batch = ids[first : first + BATCH]
         evidence = gather(calls.model.objects.filter(pk__in=batch))
         with transaction.atomic():
-            Waiting.objects.filter(call__in=batch).delete()
-            Waiting.objects.bulk_create(filter(None, map(_waiting, evidence)), ignore_conflicts=True)
-            Reading.objects.filter(box__in=[box.pk for each in evidence for box in each.boxes]).delete()
-            Reading.objects.bulk_create([row for each in evidence for row in _readings(each)], ignore_conflicts=True)
+            ReviewQueueItem.objects.filter(call__in=batch).delete()
+            ReviewQueueItem.objects.bulk_create(filter(None, map(_queue_item, evidence)), ignore_conflicts=True)
+            LabelOutcome.objects.filter(box__in=[box.pk for each in evidence for box in each.boxes]).delete()
+            LabelOutcome.objects.bulk_create(
+                [row for each in evidence for row in _outcomes(each)], ignore_conflicts=True
+            )
 
 
-def _waiting(evidence: CallEvidence) -> Waiting | None:
+def _queue_item(evidence: CallEvidence) -> ReviewQueueItem | None:
     call = evidence.call
     is_proposal = call.is_proposed or (call.status == CallStatus.PROPOSED and evidence.puzzle)
     if call.status not in (CallStatus.UNVERIFIED, CallStatus.UNCERTAIN) and (call.twin_of or not is_proposal):
         return None
     label = likely_label(evidence)
-    return Waiting(
+    return ReviewQueueItem(
         call_id=call.pk,
         recording_id=call.recording_id,
         call_type_id=label.call_type_id if label else None,
@@ -43,7 +45,7 @@ def _waiting(evidence: CallEvidence) -> Waiting | None:
     )
 
 
-def _readings(evidence: CallEvidence) -> Iterator[Reading]:
+def _outcomes(evidence: CallEvidence) -> Iterator[LabelOutcome]:
     call = evidence.call
     authors = {box.author_id for box in evidence.boxes if not box.deleted}
     for box in evidence.boxes:
@@ -55,7 +57,7 @@ def _readings(evidence: CallEvidence) -> Iterator[Reading]:
         by_another = verdict is None or verdict.person_id != box.author_id
         judged = label_id is not None and status in (Status.VERIFIED, Status.REJECTED) and by_another
         corrected = judged and status == Status.VERIFIED and label_id != call.label_id
-        yield Reading(
+        yield LabelOutcome(
             box_id=box.pk,
             recording_id=call.recording_id,
             person_id=box.author_id,

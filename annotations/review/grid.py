@@ -11,7 +11,7 @@ from annotations.calls.models import Call, Exemplar
 from annotations.matching.models import Features
 from annotations.people.models import User
 from annotations.review.models import DETECTOR
-from annotations.review.queue import SOURCES, waiting_for
+from annotations.review.queue import SOURCES, review_queue
 from annotations.vocabulary.models import Label
 
 SHEET_SIZE = 200
@@ -35,7 +35,9 @@ def sheet(user: User, call_type: Label, verified: bool = False, after: int = 0) 
     visible = Call.objects.visible_to(user)
     confirmed = visible.verified().labelled(call_type)
     rows = (
-        confirmed if verified else waiting_for(user).filter(call_type=call_type, source__in=SOURCES.keys() - {DETECTOR})
+        confirmed
+        if verified
+        else review_queue(user).filter(call_type=call_type, source__in=SOURCES.keys() - {DETECTOR})
     )
     ids = list(rows.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[: SHEET_SIZE + 1])
     shown = visible.filter(pk__in=ids[:SHEET_SIZE], status=CallStatus.VERIFIED if verified else CallStatus.UNVERIFIED)

@@ -19,7 +19,7 @@ from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
 from annotations.recordings.changes import record_change
 from annotations.recordings.models import Change, Recording
-from annotations.review.models import Reading, Waiting
+from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.vocabulary.models import Alias, Label
 
 TASK = "review.merge"
@@ -100,8 +100,8 @@ def _counted_without_a_box(label: Label) -> list[int]:
 
 def _concerned(source: Label, target: Label) -> CallQuerySet:
     """Calls that keep their label, but whose type changes or whose doubts and corrections may be about these two."""
-    doubted = Waiting.objects.filter(call_type=target.call_type_id, doubt__gt=0).values("call")
-    corrected = Reading.objects.filter(judged=True, label=source, expert_label=target).values("box__call")
+    doubted = ReviewQueueItem.objects.filter(call_type=target.call_type_id, doubt__gt=0).values("call")
+    corrected = LabelOutcome.objects.filter(judged=True, label=source, expert_label=target).values("box__call")
     parts = (Call.objects.filter(label__parent=source).values("pk"), doubted, corrected)
     return Call.objects.filter(pk__in=parts[0].union(*parts[1:]))
 

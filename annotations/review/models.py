@@ -14,18 +14,18 @@ CORRECTED, WAITING = "corrected", "waiting"
 DETECTOR = "detector"
 
 
-class WaitingQuerySet(OnRecordingQuerySet["Waiting"]):
+class ReviewQueueQuerySet(OnRecordingQuerySet["ReviewQueueItem"]):
     def in_queue(self, uncertain: bool = False) -> Self:
         # For a plain False Django writes `NOT uncertain`, on which SQLite uses no index.
         return self.filter(uncertain=Value(uncertain))
 
 
-class Waiting(models.Model):
+class ReviewQueueItem(models.Model):
     """A call that has no final verdict, and how much it needs one."""
 
     derived = True
 
-    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="waiting")
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="queue_item")
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", db_index=False)
     call_type = models.ForeignKey(Label, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False)
     source = models.CharField(max_length=10, help_text="The basis of its label, or the detector.")
@@ -33,9 +33,10 @@ class Waiting(models.Model):
     played = models.BooleanField(help_text="The game has settled on a type.")
     doubt = models.SmallIntegerField()
 
-    objects = WaitingQuerySet.as_manager()
+    objects = ReviewQueueQuerySet.as_manager()
 
     class Meta:
+        db_table = "review_waiting"
         indexes = [
             models.Index(fields=["uncertain", "-doubt", "call", "recording"], name="queue_all"),
             models.Index(
@@ -50,33 +51,34 @@ class Waiting(models.Model):
         return f"call {self.pk}, waiting"
 
 
-class Listing(models.Model):
+class CampaignCall(models.Model):
     """A call that lies in a campaign's piece. `annotations.campaigns` keeps these."""
 
     derived = True
 
-    call = models.ForeignKey(Call, models.CASCADE, related_name="listings")
+    call = models.ForeignKey(Call, models.CASCADE, related_name="in_campaigns")
     campaign = models.BigIntegerField()
     disputed = models.BooleanField(help_text="Those who finished the piece did not all find it and name it alike.")
     missed_by = models.JSONField(default=list, db_default=[], help_text="The ids of those of them who drew no box.")
 
     class Meta:
+        db_table = "review_listing"
         constraints = [models.UniqueConstraint(fields=["campaign", "call"], name="one_listing_per_campaign")]
 
     def __str__(self) -> str:
         return f"call {self.call_id} in campaign {self.campaign}"
 
 
-class ReadingQuerySet(OnRecordingQuerySet["Reading"]):
+class LabelOutcomeQuerySet(OnRecordingQuerySet["LabelOutcome"]):
     author_field = "person"
 
 
-class Reading(models.Model):
+class LabelOutcome(models.Model):
     """A person's box: the label that they gave it, and what the experts made of its call."""
 
     derived = True
 
-    box = models.OneToOneField(Box, models.CASCADE, primary_key=True, related_name="reading")
+    box = models.OneToOneField(Box, models.CASCADE, primary_key=True, related_name="label_outcome")
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
     person = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     label = models.ForeignKey(Label, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
@@ -91,9 +93,10 @@ class Reading(models.Model):
     )
     at = models.DateTimeField()
 
-    objects = ReadingQuerySet.as_manager()
+    objects = LabelOutcomeQuerySet.as_manager()
 
     class Meta:
+        db_table = "review_reading"
         indexes = [
             models.Index(
                 fields=["person", "label", "expert_label", "suggestion_shown", "recording"],
@@ -105,4 +108,4 @@ class Reading(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"reading of box {self.pk}"
+        return f"outcome of box {self.pk}"

@@ -14,7 +14,7 @@ from annotations.calls.models import Call, Revision
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.review.agreement import with_experts
-from annotations.review.models import CORRECTED, WAITING, Reading
+from annotations.review.models import CORRECTED, WAITING, LabelOutcome
 
 PER_PAGE = 24
 REVIEWED = (Status.VERIFIED, CORRECTED, Status.UNCERTAIN, Status.REJECTED)
@@ -31,18 +31,18 @@ class ReviewedBox(NamedTuple):
     comments: list[Revision]
 
 
-def _fate(reading: Reading, history: list[Revision]) -> ReviewedBox:
-    call = reading.box.call
-    revisions = [each for each in history if each.box_id == reading.pk or each.box.uuid == call.lead_id]
-    own = [each for each in revisions if (each.box_id, each.editor_id) == (reading.pk, reading.person_id)]
+def _reviewed_box(labelled: LabelOutcome, history: list[Revision]) -> ReviewedBox:
+    call = labelled.box.call
+    revisions = [each for each in history if each.box_id == labelled.pk or each.box.uuid == call.lead_id]
+    own = [each for each in revisions if (each.box_id, each.editor_id) == (labelled.pk, labelled.person_id)]
     verdicts = [each for each in revisions if each.action == Action.VERDICT]
     undone = max((each.pk for each in verdicts if each.state["status"] == Status.UNVERIFIED), default=0)
     return ReviewedBox(
         call,
-        reading.outcome,
-        own_label=reading.label.name if reading.label and reading.outcome == CORRECTED else "",
-        moved=bool(own) and any(own[-1].state[edge] != getattr(reading.box, edge) for edge in BOUNDS),
-        verdict=verdicts[-1] if verdicts and reading.outcome != WAITING else None,
+        labelled.outcome,
+        own_label=labelled.label.name if labelled.label and labelled.outcome == CORRECTED else "",
+        moved=bool(own) and any(own[-1].state[edge] != getattr(labelled.box, edge) for edge in BOUNDS),
+        verdict=verdicts[-1] if verdicts and labelled.outcome != WAITING else None,
         comments=[each for each in revisions if each.comment and each.pk >= undone and each not in own],
     )
 
@@ -51,21 +51,21 @@ def _fate(reading: Reading, history: list[Revision]) -> ReviewedBox:
 def my_work(request: HttpRequest) -> HttpResponse:
     """There may be 100,000 boxes, so only indexes are read until the page's own are known."""
     me = person(request)
-    mine = Reading.objects.filter(person=me).visible_to(me)
+    mine = LabelOutcome.objects.filter(person=me).visible_to(me)
     each = Counter(dict(mine.values_list("outcome").annotate(Count("pk"))))
     counts = {name: sum(each[outcome] for outcome in outcomes) for name, outcomes in OUTCOMES.items()}
     outcome = request.GET["outcome"] if request.GET.get("outcome") in OUTCOMES else "reviewed"
     page = Paginator(range(counts[outcome]), PER_PAGE).get_page(request.GET.get("page"))
     newest = mine.filter(outcome__in=OUTCOMES[outcome]).order_by("-at", "-box_id").values_list("pk", flat=True)
     ids = list(newest[max(page.start_index() - 1, 0) : page.end_index()])
-    shown = Reading.objects.select_related("label", "box__call__label", "box__call__recording").in_bulk(ids)
-    calls = [reading.box.call_id for reading in shown.values()]
+    shown = LabelOutcome.objects.select_related("label", "box__call__label", "box__call__recording").in_bulk(ids)
+    calls = [labelled.box.call_id for labelled in shown.values()]
     history = list(Revision.objects.filter(box__call__in=calls).select_related("editor", "box").order_by("pk"))
     context = {
         "counts": counts,
         "outcome": outcome,
         "page": page,
-        "fates": [_fate(shown[pk], history) for pk in ids if pk in shown],
+        "reviewed_boxes": [_reviewed_box(shown[pk], history) for pk in ids if pk in shown],
         "accuracy": with_experts(me, [me.pk]).overall,
     }
     return render(request, "review/my_work.html", context)

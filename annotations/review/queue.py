@@ -17,7 +17,7 @@ from annotations.people.models import User
 from annotations.recordings.models import ChannelStation, Collection, Recording
 from annotations.review.doubt import DoubtReason, likely_label, reasons
 from annotations.review.evidence import gather
-from annotations.review.models import DETECTOR, Listing, Waiting, WaitingQuerySet
+from annotations.review.models import DETECTOR, CampaignCall, ReviewQueueItem, ReviewQueueQuerySet
 from annotations.vocabulary.models import Label
 
 PAGE_SIZE = 12
@@ -76,8 +76,8 @@ class Page(NamedTuple):
     """With these items, and at most `MOST_COUNTED`."""
 
 
-def waiting_for(user: User, uncertain: bool = False) -> WaitingQuerySet:
-    return Waiting.objects.in_queue(uncertain).visible_to(user)
+def review_queue(user: User, uncertain: bool = False) -> ReviewQueueQuerySet:
+    return ReviewQueueItem.objects.in_queue(uncertain).visible_to(user)
 
 
 def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
@@ -100,7 +100,7 @@ def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None)
     return Page(items, following, len(places) - len(places[:PAGE_SIZE]) + len(items))
 
 
-def _chosen(user: User, choice: QueueFilter) -> WaitingQuerySet:
+def _chosen(user: User, choice: QueueFilter) -> ReviewQueueQuerySet:
     conditions = {
         "recording": choice.recording,
         "call__in": choice.person and Box.objects.present().filter(author=choice.person).values("call"),
@@ -111,9 +111,9 @@ def _chosen(user: User, choice: QueueFilter) -> WaitingQuerySet:
         **({"played": True} if choice.source == Basis.GAME else {"source": choice.source or None}),
     }
     given = {lookup: value for lookup, value in conditions.items() if value is not None}
-    chosen = waiting_for(user, choice.uncertain).filter(**given)
+    chosen = review_queue(user, choice.uncertain).filter(**given)
     if choice.campaign or choice.disputed:
-        listed = Listing.objects.filter(disputed=True) if choice.disputed else Listing.objects.all()
+        listed = CampaignCall.objects.filter(disputed=True) if choice.disputed else CampaignCall.objects.all()
         chosen = chosen.filter(
             call__in=(listed.filter(campaign=choice.campaign) if choice.campaign else listed).values("call")
         )
@@ -174,7 +174,7 @@ def _overlapping(calls: list[Call]) -> dict[int, list[Call]]:
 def _missed(ids: Sequence[int]) -> dict[int, list[DoubtReason]]:
     """By call, a line that names those who finished its piece of a campaign and drew no box round it."""
     people = defaultdict(set)
-    for call, missed_by in Listing.objects.filter(call__in=ids).values_list("call", "missed_by"):
+    for call, missed_by in CampaignCall.objects.filter(call__in=ids).values_list("call", "missed_by"):
         people[call].update(missed_by)
     names = dict(User.objects.filter(pk__in=set().union(*people.values())).values_list("pk", "username"))
     named = {call: sorted(names[pk] for pk in who if pk in names) for call, who in people.items()}

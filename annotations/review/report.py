@@ -12,7 +12,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.review.agreement import Accuracy, between_people, with_experts
-from annotations.review.models import Reading
+from annotations.review.models import LabelOutcome
 
 TASK = "review.agreement"
 MOST_COUNTED_AT_ONCE = 10_000
@@ -29,8 +29,8 @@ class AgreementReport(NamedTuple):
 
 
 def report_for(reader: User) -> AgreementReport:
-    counted = (Reading.objects.filter(judged=True), Reading.objects.filter(unit__isnull=False))
-    if not any(readings[MOST_COUNTED_AT_ONCE:].exists() for readings in counted):
+    counted = (LabelOutcome.objects.filter(judged=True), LabelOutcome.objects.filter(unit__isnull=False))
+    if not any(outcomes[MOST_COUNTED_AT_ONCE:].exists() for outcomes in counted):
         return AgreementReport(figures_for(reader))
     key = audience_of(reader)
     jobs = Job.objects.filter(task=TASK, key=key)

@@ -12,7 +12,7 @@ from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection, Recording
-from annotations.review.queue import MOST_COUNTED, SOURCES, waiting_for
+from annotations.review.queue import MOST_COUNTED, SOURCES, review_queue
 from annotations.review.report import report_for
 from annotations.review.serializers import QueueQuery
 from annotations.vocabulary.models import Label
@@ -30,7 +30,7 @@ def _filters(request: HttpRequest) -> dict[str, Any]:
 
 def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
     """An archive has too many to list, so: the chosen one, and those at the head of the queue."""
-    waiting = waiting_for(person(request)).order_by("-doubt", "pk")
+    waiting = review_queue(person(request)).order_by("-doubt", "pk")
     ids = set(waiting.values_list("recording", flat=True)[:MOST_COUNTED])
     query = QueueQuery(data={"recording": request.GET.get("recording")})
     if query.is_valid():

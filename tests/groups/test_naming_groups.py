@@ -18,7 +18,7 @@ from annotations.detection.models import Run
 from annotations.detection.runs import orca_boxes
 from annotations.game.models import wants_a_type
 from annotations.jobs.models import Job
-from annotations.matching.groups.models import Group, Member, Sorting
+from annotations.matching.groups.models import Clustering, Group, Member
 from annotations.matching.models import Prediction
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
@@ -69,7 +69,7 @@ class Page:
 @pytest.fixture
 def page(world):
     """Open at a group of 30 calls. The most typical and the 11th are people's, and the rest are proposals."""
-    group = Sorting.objects.create(collection=world.collection).groups.create(number=1)
+    group = Clustering.objects.create(collection=world.collection).groups.create(number=1)
     for n in range(30):
         box = (world.draw if n in (0, 10) else world.propose)(start_s=n / 8, end_s=n / 8 + 0.1)
         Member.objects.create(call=box.call, recording=world.recording, group=group, typicality=-n, lot=-n)

@@ -1,7 +1,7 @@
 import pytest
 
 from annotations.matching.groups.machine_labels import relabel_members
-from annotations.matching.groups.models import Member, Sorting
+from annotations.matching.groups.models import Clustering, Member
 from annotations.review.merges import merge
 from annotations.vocabulary.models import Label
 from tests.presence.test_presence import general, states
@@ -11,7 +11,7 @@ from tests.presence.test_presence import general, states
 def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
     file = lab.file(0)
     box = world.draw(file, label=general("orca call")) if boxed else lab.propose(file, 10)
-    group = Sorting.objects.create(collection=file.collection).groups.create(number=1)
+    group = Clustering.objects.create(collection=file.collection).groups.create(number=1)
     Member.objects.create(call=box.call, recording=file, group=group)
     heard = states(lab, 1)
 
@@ -30,7 +30,7 @@ def test_a_groups_label_counts_as_the_machines(lab, world, work, boxed):
 
 def test_an_encounter_follows_the_merge_of_a_groups_subtype(lab, world):
     file, subtype = lab.file(0), world.catalog.label_named("S01", "i")
-    group = Sorting.objects.create(collection=file.collection).groups.create(number=1, label=subtype)
+    group = Clustering.objects.create(collection=file.collection).groups.create(number=1, label=subtype)
     Member.objects.create(
         call=world.draw(file, label=general("orca call")).call,
         recording=file,

@@ -16,7 +16,7 @@ from annotations.matching.scope import scope_for
 from annotations.people.models import Level
 from annotations.review import merges
 from annotations.review.agreement import Share, with_experts
-from annotations.review.models import Waiting
+from annotations.review.models import ReviewQueueItem
 from annotations.vocabulary.models import Catalog, Label, Pod
 from tests.simulated import TYPES, box_round, scene
 from tests.world import run_pipeline
@@ -122,7 +122,7 @@ def test_a_merge_loses_no_annotation_opinion_or_history(world, box, expert, work
     }
     run_pipeline()
     assert as_a_job or expert.get(f"/api/proposals/{proposal.uuid}/").json()["suggested_type_name"] == "N9"
-    assert list(Waiting.objects.filter(doubt__gte=0).values_list("call_type", "doubt")) == [(n9.pk, 0)]
+    assert list(ReviewQueueItem.objects.filter(doubt__gte=0).values_list("call_type", "doubt")) == [(n9.pk, 0)]
     assert with_experts(world.user(Level.EXPERT)).overall.unaided == Share(2, 2)
 
 

@@ -13,7 +13,7 @@ from annotations.matching.models import Prediction
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import Recording
-from annotations.review.models import Reading, Waiting
+from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.vocabulary.models import Label
 from tests.simulated import TYPES, box_round, scene
 from tests.world import run_pipeline
@@ -44,7 +44,7 @@ def propose(world, score, **fields):
 
 def doubted():
     run_pipeline()
-    return Waiting.objects.filter(doubt__gt=0).count()
+    return ReviewQueueItem.objects.filter(doubt__gt=0).count()
 
 
 def test_the_doubtful_come_first_and_say_why(world, box, queue):
@@ -167,11 +167,11 @@ def test_after_any_edits_the_rows_equal_those_that_a_restore_rebuilds(world, box
         run_pipeline()
 
     def rows():
-        return [list(model.objects.order_by("pk").values()) for model in (Waiting, Reading)]
+        return [list(model.objects.order_by("pk").values()) for model in (ReviewQueueItem, LabelOutcome)]
 
     kept = rows()
-    Waiting.objects.all().delete()
-    Reading.objects.all().delete()
+    ReviewQueueItem.objects.all().delete()
+    LabelOutcome.objects.all().delete()
     rebuild_derived(Recording.objects.all())
     run_pipeline()
     assert all(kept)

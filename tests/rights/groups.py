@@ -1,16 +1,16 @@
 from uuid import uuid4
 
-from annotations.matching.groups.models import Member, Sorting
+from annotations.matching.groups.models import Clustering, Member
 from annotations.people.models import Level
 from tests.rights.case import Case
 
 
 def collection(world):
-    return [group_of(world).sorting_id]
+    return [group_of(world).clustering_id]
 
 
 def group_of(world):
-    group = Sorting.objects.get_or_create(collection=world.collection)[0].groups.create(number=1)
+    group = Clustering.objects.get_or_create(collection=world.collection)[0].groups.create(number=1)
     Member.objects.create(call=world.propose().call, recording=world.recording, group=group, x=1, y=1)
     return group
 

@@ -22,7 +22,7 @@ from annotations.pages.models import RecordingTally
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import hourly
 from annotations.recordings.models import Recording
-from annotations.review.models import Waiting
+from annotations.review.models import ReviewQueueItem
 from annotations.studies.models import Study
 from orchive.backup import restoring
 from tests.site.test_backup import holds
@@ -142,7 +142,7 @@ def check_what_workers_finish(work):
     tallies = {each.recording.name: (each.total, each.verified, each.done) for each in RecordingTally.objects.all()}
     assert (tallies["simulated-tape.flac"], tallies["simulated-quiet.flac"]) == ((15, 2, False), (0, 0, True))
     assert box("covered too").call.status == "proposed", "an unlabelled box holds no proposal back"
-    assert Waiting.objects.filter(recording=box("left").recording).count() == 19
+    assert ReviewQueueItem.objects.filter(recording=box("left").recording).count() == 19
     assert Job.objects.unfinished().filter(task__in=[PREDICT, "matching.check_predictions"]).exists()
     Job.objects.filter(task__startswith="matching.").delete()
     # The tape's obsolete scan is being renewed, which would withdraw its made-up proposals.

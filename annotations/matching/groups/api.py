@@ -24,7 +24,7 @@ from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups import sheets
 from annotations.matching.groups.decisions import decide
-from annotations.matching.groups.models import MAP_SIDE, Group, Sorting, Step
+from annotations.matching.groups.models import MAP_SIDE, Clustering, Group, Step
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.recordings.models import Collection
@@ -96,26 +96,26 @@ def _tile(call: Call) -> dict[str, Any]:
 class GroupsView(APIView):
     read_level = write_level = Level.EXPERT
 
-    def sorting(self, pk: int) -> Sorting:
+    def clustering(self, pk: int) -> Clustering:
         collection = get_object_or_404(Collection.objects.visible_to(self.request.user).in_archive(), pk=pk)
-        return Sorting.objects.filter(pk=pk).first() or Sorting(collection=collection)
+        return Clustering.objects.filter(pk=pk).first() or Clustering(collection=collection)
 
     def group(self, uuid: UUID) -> Group:
         visible = Collection.objects.visible_to(self.request.user)
-        return get_object_or_404(Group, uuid=uuid, sorting__collection__in=visible)
+        return get_object_or_404(Group, uuid=uuid, clustering__collection__in=visible)
 
 
 class GroupList(GroupsView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A collection's groups, how far their sorting is, and how many unnamed calls are in none."""
-        sorting = self.sorting(pk)
-        state = _progress(sorting.job)
+        clustering = self.clustering(pk)
+        state = _progress(clustering.job)
         if state["progress"] is not None:
             return Response({**state, "groups": [], "unsorted": 0, "catalogs": []})
-        kept = sheets.members_of(sorting, request.user).filter(dropped=False).values("group")
+        kept = sheets.members_of(clustering, request.user).filter(dropped=False).values("group")
         counts = {row["group"]: row for row in kept.annotate(size=Count("pk"), seen=Count("pk", filter=Q(shown=True)))}
-        groups = Group.objects.filter(sorting=pk, pk__in=counts).select_related(
+        groups = Group.objects.filter(clustering=pk, pk__in=counts).select_related(
             "label", "offered_for__label", "split_job"
         )
         listed = [
@@ -130,8 +130,8 @@ class GroupList(GroupsView):
             }
             for group in groups.order_by("number")
         ]
-        unsorted = sheets.sortable(sorting).without_twins().filter(Q(member=None) | Q(member__dropped=True)).count()
-        catalogs = list(sorting.collection.applicable_catalogs().values("id", "name", "private"))
+        unsorted = sheets.sortable(clustering).without_twins().filter(Q(member=None) | Q(member__dropped=True)).count()
+        catalogs = list(clustering.collection.applicable_catalogs().values("id", "name", "private"))
         return Response({**state, "groups": listed, "unsorted": unsorted, "catalogs": catalogs})
 
     @extend_schema(request=PeriodSerializer, responses={202: None})
@@ -139,12 +139,12 @@ class GroupList(GroupsView):
     def post(self, request: Request, pk: int) -> Response:
         """Sort the unnamed calls, of a period or of all time. Named groups stay, and are offered the calls that fit."""
         period = validated(PeriodSerializer(data=request.data))
-        Sorting.objects.get_or_create(collection=self.sorting(pk).collection)
-        sorting = Sorting.lock(pk)
-        if _progress(sorting.job)["progress"] is None:
+        Clustering.objects.get_or_create(collection=self.clustering(pk).collection)
+        clustering = Clustering.lock(pk)
+        if _progress(clustering.job)["progress"] is None:
             job = enqueue(SORT, Priority.LONG, owner=person(request), sorting=pk)
-            Sorting.objects.filter(pk=pk).update(job=job, **period)
-        elif period != {"first_day": sorting.first_day, "last_day": sorting.last_day}:
+            Clustering.objects.filter(pk=pk).update(job=job, **period)
+        elif period != {"first_day": clustering.first_day, "last_day": clustering.last_day}:
             raise Refused("Another period of this collection is being sorted. Try again when that is done.")
         return Response(status=202)
 
@@ -153,7 +153,7 @@ class GroupMap(GroupsView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """Every call of the last sorting, as four numbers: its id, its group's number (0 if dropped), x and y."""
-        members = sheets.members_of(self.sorting(pk), request.user).exclude(x=None)
+        members = sheets.members_of(self.clustering(pk), request.user).exclude(x=None)
         rows = members.values_list("pk", "group__number", "dropped", "x", "y")
         points = [value for call, number, dropped, x, y in rows for value in (call, 0 if dropped else number, x, y)]
         return Response({"side": MAP_SIDE, "points": points})

@@ -1,4 +1,4 @@
-"""The workers' part: sorting a collection's calls, offering them to named groups, and splitting a group."""
+"""The workers' part: clustering a collection's calls, offering them to named groups, and splitting a group."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from annotations.calls.saving.bulk import slices
 from annotations.core.errors import Refused
 from annotations.matching import predictions
 from annotations.matching.groups.machine_labels import spread_all
-from annotations.matching.groups.models import MAP_SIDE, Decision, Group, Member, Sorting
+from annotations.matching.groups.models import MAP_SIDE, Clustering, Decision, Group, Member
 from annotations.matching.groups.sheets import calls_of, later_calls, members_of, sortable
 from annotations.matching.indexes import load_features
 from annotations.matching.models import Features
@@ -25,15 +25,15 @@ from annotations.matching.models import Features
 MOST_CALLS = 200_000
 
 
-def sort_calls(sorting: Sorting, report: Report) -> None:
-    calls, last_call = sortable(sorting).without_twins(), _last_call()
+def sort_calls(clustering: Clustering, report: Report) -> None:
+    calls, last_call = sortable(clustering).without_twins(), _last_call()
     if (count := calls.count()) > MOST_CALLS:
         raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
     ids, vectors = _described(calls, _part(report, 0, 0.3))
     if not len(ids):
-        _clear(sorting, last_call)
+        _clear(clustering, last_call)
         return
-    named, examples = _named_groups(sorting)
+    named, examples = _named_groups(clustering)
     offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.3, 0.5))
     found = MATCHER.group(vectors, _loader(ids), _part(report, 0.5 if named else 0.3, 0.95))
     # Offers are numbered below NO_GROUP, and keep their places on the map.
@@ -41,39 +41,39 @@ def sort_calls(sorting: Sorting, report: Report) -> None:
     places = np.where(offered, NO_GROUP - 1 - offers.groups, found.groups)
     typicality, points = np.where(offered, offers.typicality, found.typicality), np.rint(found.points * MAP_SIDE)
 
-    number = _clear(sorting, last_call)
+    number = _clear(clustering, last_call)
     groups = {}
     for place in sorted(set(places.tolist()), key=lambda place: (place == NO_GROUP, place)):
         number += 1
         offered_for = named[NO_GROUP - 1 - place] if place < NO_GROUP else None
-        groups[place] = sorting.groups.create(number=number, loose=place == NO_GROUP, offered_for=offered_for)
-    _enrol(sortable(sorting), ids, [groups[place] for place in places], typicality, points)
+        groups[place] = clustering.groups.create(number=number, loose=place == NO_GROUP, offered_for=offered_for)
+    _enrol(sortable(clustering), ids, [groups[place] for place in places], typicality, points)
 
 
-def offer_later_calls(sorting: Sorting, report: Report, *, again: bool) -> None:
+def offer_later_calls(clustering: Clustering, report: Report, *, again: bool) -> None:
     """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting.
 
     They are tried `again` when there is a new name, from the last call on the map onwards.
     """
     if again:
-        mapped = Member.objects.filter(group__sorting=sorting).exclude(x=None)
-        sorting.last_call = mapped.aggregate(last=Max("pk", default=sorting.last_call))["last"]
+        mapped = Member.objects.filter(group__clustering=clustering).exclude(x=None)
+        clustering.last_call = mapped.aggregate(last=Max("pk", default=clustering.last_call))["last"]
     last_call = _last_call()
-    calls = later_calls(sorting).filter(pk__lte=last_call)
+    calls = later_calls(clustering).filter(pk__lte=last_call)
     if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
         last_call = past_limit[0] - 1
         calls = calls.filter(pk__lte=last_call)
     ids, vectors = _described(calls.without_twins(), _part(report, 0, 0.5))
     if len(ids):
-        named, examples = _named_groups(sorting)
+        named, examples = _named_groups(clustering)
         offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
         fitting = offers.groups != NO_GROUP
         with transaction.atomic():
-            if Sorting.lock(sorting.pk).job_id != sorting.job_id:
+            if Clustering.lock(clustering.pk).job_id != clustering.job_id:
                 return  # The sorting that an expert has asked for meanwhile makes its own offers.
             groups = {place: _offer_for(named[place]) for place in sorted(set(offers.groups[fitting].tolist()))}
         _enrol(calls, ids[fitting], [groups[place] for place in offers.groups[fitting]], offers.typicality[fitting])
-    Sorting.objects.filter(pk=sorting.pk, last_call__lt=last_call).update(last_call=last_call)
+    Clustering.objects.filter(pk=clustering.pk, last_call__lt=last_call).update(last_call=last_call)
 
 
 def _last_call() -> int:
@@ -82,7 +82,7 @@ def _last_call() -> int:
 
 def _offer_for(named: Group) -> Group:
     """One that an expert has begun to work on is left as they saw it."""
-    groups = named.sorting.groups
+    groups = named.clustering.groups
     untouched = groups.filter(offered_for=named, label=None, version=0).first()
     return untouched or groups.create(number=groups.aggregate(last=Max("number"))["last"] + 1, offered_for=named)
 
@@ -114,25 +114,25 @@ def _enrol(calls: CallQuerySet, ids: Numbers, groups: Sequence[Group], typicalit
         Member.objects.bulk_create([*members.values(), *followers], ignore_conflicts=True)
 
 
-def _clear(sorting: Sorting, last_call: int) -> int:
+def _clear(clustering: Clustering, last_call: int) -> int:
     """Free every call that has no label from a group. Returns the highest number of the groups that stay."""
-    members = Member.objects.filter(recording__collection=sorting.pk)
+    members = Member.objects.filter(recording__collection=clustering.pk)
     spread_all(members)
     with transaction.atomic():
-        Sorting.lock(sorting.pk)
-        Sorting.objects.filter(pk=sorting.pk).update(last_call=last_call)
+        Clustering.lock(clustering.pk)
+        Clustering.objects.filter(pk=clustering.pk).update(last_call=last_call)
         members.filter(label=None).delete()
         members.update(x=None, y=None)
-        sorting.groups.filter(label=None).delete()
-        return int(sorting.groups.aggregate(last=Max("number"))["last"] or 0)
+        clustering.groups.filter(label=None).delete()
+        return int(clustering.groups.aggregate(last=Max("number"))["last"] or 0)
 
 
-def _named_groups(sorting: Sorting) -> tuple[list[Group], list[list[CallFeatures]]]:
+def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFeatures]]]:
     """One group for each name, since groups of one name would compete, with random calls of that name."""
-    named = {(group.label_id, group.no_call): group for group in sorting.groups.exclude(label=None).order_by("-pk")}
+    named = {(group.label_id, group.no_call): group for group in clustering.groups.exclude(label=None).order_by("-pk")}
     examples = []
     for label, no_call in named:
-        members = members_of(sorting, None).filter(label=label, group__no_call=no_call).order_by("lot")
+        members = members_of(clustering, None).filter(label=label, group__no_call=no_call).order_by("lot")
         ids = list(members.values_list("pk", flat=True)[:MEMBERS_OF_A_NAMED_GROUP])
         predictions.describe_calls(Call.objects.filter(pk__in=ids).exclude(features__method=str(MATCHER)).with_sound())
         features = load_features(ids)
@@ -144,7 +144,7 @@ def split(decision: Decision, report: Report) -> None:
     """Unless the split is undone, or the group named, before the halves are known."""
     group = decision.group
     ids, vectors = _described(
-        calls_of(group.sorting, None).filter(member__group=group, member__twin_of=None, member__dropped=False),
+        calls_of(group.clustering, None).filter(member__group=group, member__twin_of=None, member__dropped=False),
         _part(report, 0, 0.1),
     )
     halves = MATCHER.split(vectors, _loader(ids), _part(report, 0.1, 1)) if len(ids) > 1 else None
@@ -159,7 +159,7 @@ def split(decision: Decision, report: Report) -> None:
         Member.objects.bulk_update([members[row] for row in rows], ["typicality", "lot"], 100)
     moved = ids[halves.groups == 1].tolist()
     with transaction.atomic():
-        Sorting.lock(group.sorting_id)
+        Clustering.lock(group.clustering_id)
         if Decision.objects.filter(pk=decision.pk, undone=False, group__label=None, other__isnull=False).exists():
             for first in range(0, len(moved), 400):
                 group.members.with_twins(moved[first : first + 400]).update(group=decision.other)

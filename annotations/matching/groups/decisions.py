@@ -13,7 +13,7 @@ from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups import names
 from annotations.matching.groups.machine_labels import relabel_members
-from annotations.matching.groups.models import Decision, Group, Sorting, Step
+from annotations.matching.groups.models import Clustering, Decision, Group, Step
 from annotations.people.models import User
 
 SPLIT, OFFER = "groups.split", "groups.offer"
@@ -21,12 +21,12 @@ SPLIT, OFFER = "groups.split", "groups.offer"
 
 @atomic_edit
 def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
-    sorting = Sorting.lock(seen.sorting_id)
+    clustering = Clustering.lock(seen.clustering_id)
     if stored := Decision.objects.filter(change_id=asked["change_id"]).first():
         if (stored.group_id, stored.editor) != (seen.pk, editor):
             raise Refused("Another change has this change_id.")
         return stored
-    if (group := sorting.groups.filter(pk=seen.pk).first()) is None:
+    if (group := clustering.groups.filter(pk=seen.pk).first()) is None:
         raise Conflict("The calls have been sorted again since you saw this group.")
     step = asked["step"]
     decision = Decision(change_id=asked["change_id"], group=group, step=step, editor=editor)
@@ -37,7 +37,7 @@ def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
     if step == Step.NAME:
         names.name(group, decision, asked)
         if group.label != decision.former_label:
-            enqueue(OFFER, Priority.BACKLOG, key=f"sorting {sorting.pk} again", sorting=sorting.pk, again=True)
+            enqueue(OFFER, Priority.BACKLOG, key=f"sorting {clustering.pk} again", sorting=clustering.pk, again=True)
     elif step in (Step.DROP, Step.KEEP):
         members = group.members.with_twins([asked["call"]]).filter(dropped=step == Step.KEEP)
         decision.before = {"members": list(members.values_list("pk", flat=True))}
@@ -49,7 +49,7 @@ def decide(seen: Group, editor: User, asked: Mapping[str, Any]) -> Decision:
         group.split_job = enqueue(SPLIT, Priority.SHORT, owner=editor, decision=decision.pk)
     group.version = decision.pk
     group.save()
-    sorting.groups.filter(pk=decision.other_id or 0).update(version=decision.pk)
+    clustering.groups.filter(pk=decision.other_id or 0).update(version=decision.pk)
     relabel_members(group)
     return decision
 
@@ -65,7 +65,7 @@ def _check_none(later: QuerySet[Decision]) -> None:
 
 
 def _divide_or_join(group: Group, decision: Decision, into: UUID | None) -> None:
-    groups = group.sorting.groups
+    groups = group.clustering.groups
     if group.label:
         raise Refused("A named group cannot be split or merged. Drop its strays, or give it another name.")
     if decision.step == Step.SPLIT:

@@ -21,12 +21,12 @@ SPREAD = "groups.spread"
 def relabel_members(group: Group) -> None:
     """After a change to a group's label or its strays. A worker then tells the calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
-    members = kept.not_blinded().filter(recording__collection=group.sorting_id)
+    members = kept.not_blinded().filter(recording__collection=group.clustering_id)
     members.update(label=group.label)
     kept.exclude(label=None).update(label=None)  # Those out of reach must not keep a former name.
     group.members.filter(dropped=True).exclude(label=None).update(label=None)
     if group.members.exclude(label=None, spread=None).exists():
-        enqueue(SPREAD, Priority.SHORT, key=f"group {group.pk}", sorting=group.sorting_id)
+        enqueue(SPREAD, Priority.SHORT, key=f"group {group.pk}", sorting=group.clustering_id)
 
 
 def behind(members: MemberQuerySet) -> MemberQuerySet:

@@ -15,20 +15,23 @@ MAP_SIDE = 10_000
 """Places on the map are whole numbers up to this, which keeps a large map small to send."""
 
 
-class Sorting(models.Model):
+class Clustering(models.Model):
     """How a collection's calls were last sorted. Its row is the lock that changes to its groups take in turn."""
 
-    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="sorting")
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="clustering")
     first_day = models.DateField(null=True, blank=True)
     last_day = models.DateField(null=True, blank=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
     last_call = models.BigIntegerField(default=0, help_text="Calls with higher ids are yet to be offered to groups.")
 
+    class Meta:
+        db_table = "groups_sorting"
+
     def __str__(self) -> str:
-        return f"sorting of collection {self.pk}"
+        return f"clustering of collection {self.pk}"
 
     @classmethod
-    def lock(cls, pk: int) -> "Sorting":
+    def lock(cls, pk: int) -> "Clustering":
         return cls.objects.select_for_update().get(pk=pk)
 
 
@@ -36,7 +39,7 @@ class Group(models.Model):
     """Calls that sound alike. Sorting again replaces those that have no label."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
-    sorting = models.ForeignKey(Sorting, models.CASCADE, related_name="groups")
+    clustering = models.ForeignKey(Clustering, models.CASCADE, related_name="groups", db_column="sorting_id")
     number = models.PositiveIntegerField()
     loose = models.BooleanField(default=False, help_text="It holds the calls that are like no other.")
     offered_for = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")

@@ -32,10 +32,10 @@ def name(group: Group, decision: Decision, asked: Mapping[str, Any]) -> None:
     every verdict that the former name gave, on the screen or not.
     """
     seen = {each["call"]: each for each in asked["shown"]}
-    in_group = members_of(group.sorting, decision.editor).filter(group=group)
+    in_group = members_of(group.clustering, decision.editor).filter(group=group)
     if not in_group.filter(pk__in=seen).exists():
         raise Refused("None of the calls that you were shown is in this group any more.")
-    label, no_call = _label(group.sorting.collection, asked), asked["no_call"]
+    label, no_call = _label(group.clustering.collection, asked), asked["no_call"]
     is_new_name = (label, no_call) != (group.label, group.no_call)
     earlier = _judged_by_naming(group) if is_new_name else set()
     members = list(in_group.filter(pk__in={*seen, *earlier}).order_by("-typicality"))
@@ -43,7 +43,7 @@ def name(group: Group, decision: Decision, asked: Mapping[str, Any]) -> None:
     # Under these locks, nobody can judge a call between the look at it and its verdict.
     for recording in sorted({member.recording_id for member in members}):
         lock_recording(recording)
-    calls = calls_of(group.sorting, decision.editor).filter(pk__in=[member.pk for member in members])
+    calls = calls_of(group.clustering, decision.editor).filter(pk__in=[member.pk for member in members])
     named = judged_as(group, calls).with_sound().in_bulk()
     open_calls = unnamed(calls).with_sound().in_bulk() | named
     decision.former_label, decision.before = group.label, {field: getattr(group, field) for field in _RESTORED}

@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call, CallQuerySet
-from annotations.matching.groups.models import Group, Member, MemberQuerySet, Sorting
+from annotations.matching.groups.models import Clustering, Group, Member, MemberQuerySet
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Label
 
@@ -27,7 +27,7 @@ def unnamed(calls: CallQuerySet) -> CallQuerySet:
 
 def labelled_by_groups(calls: CallQuerySet) -> CallQuerySet:
     """Unnamed ones with a `member__label`. A call that has left the collection must not take a private type along."""
-    return unnamed(calls).filter(member__label__isnull=False, member__group__sorting=F("recording__collection"))
+    return unnamed(calls).filter(member__label__isnull=False, member__group__clustering=F("recording__collection"))
 
 
 def judged_as(group: Group, calls: CallQuerySet) -> CallQuerySet:
@@ -37,40 +37,40 @@ def judged_as(group: Group, calls: CallQuerySet) -> CallQuerySet:
     return calls.verified().filter(label=group.label) if group.label else calls.none()
 
 
-def calls_of(sorting: Sorting, visitor: Visitor | None) -> CallQuerySet:
-    return Call.objects.visible_to(visitor).filter(recording__collection=sorting.pk).not_blinded()
+def calls_of(clustering: Clustering, visitor: Visitor | None) -> CallQuerySet:
+    return Call.objects.visible_to(visitor).filter(recording__collection=clustering.pk).not_blinded()
 
 
-def sortable(sorting: Sorting) -> CallQuerySet:
+def sortable(clustering: Clustering) -> CallQuerySet:
     """The period's unnamed calls that no group has given a label, twins too. A recording counts by its start."""
-    calls, zone = _nameless(sorting), sorting.collection.zone
-    if sorting.first_day:
-        calls = calls.filter(recording__starts_at__gte=datetime.combine(sorting.first_day, time.min, zone))
-    if sorting.last_day:
-        end = datetime.combine(sorting.last_day + timedelta(days=1), time.min, zone)
+    calls, zone = _nameless(clustering), clustering.collection.zone
+    if clustering.first_day:
+        calls = calls.filter(recording__starts_at__gte=datetime.combine(clustering.first_day, time.min, zone))
+    if clustering.last_day:
+        end = datetime.combine(clustering.last_day + timedelta(days=1), time.min, zone)
         calls = calls.filter(recording__starts_at__lt=end)
     return calls
 
 
-def later_calls(sorting: Sorting) -> CallQuerySet:
+def later_calls(clustering: Clustering) -> CallQuerySet:
     """Unnamed ones, of any period, that have come since calls were last sorted or offered."""
-    return _nameless(sorting).filter(pk__gt=sorting.last_call, member=None)
+    return _nameless(clustering).filter(pk__gt=clustering.last_call, member=None)
 
 
-def _nameless(sorting: Sorting) -> CallQuerySet:
-    return unnamed(calls_of(sorting, None)).of_orcas_or_unlabelled().analysable().filter(member__label=None)
+def _nameless(clustering: Clustering) -> CallQuerySet:
+    return unnamed(calls_of(clustering, None)).of_orcas_or_unlabelled().analysable().filter(member__label=None)
 
 
-def members_of(sorting: Sorting, visitor: Visitor | None) -> MemberQuerySet:
+def members_of(clustering: Clustering, visitor: Visitor | None) -> MemberQuerySet:
     """Those in sight, twins once."""
-    members = Member.objects.filter(group__sorting=sorting, recording__collection=sorting.pk, twin_of=None)
+    members = Member.objects.filter(group__clustering=clustering, recording__collection=clustering.pk, twin_of=None)
     return members.exclude(call__status=CallStatus.GONE, shown=False).visible_to(visitor)
 
 
 def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:
     """Dropped calls keep their places, so that the random ones stay a fair sample of those that are not shown."""
-    calls = calls_of(group.sorting, visitor).filter(member__group=group)
-    members = members_of(group.sorting, visitor).filter(group=group).select_related("call__recording", "call__label")
+    calls = calls_of(group.clustering, visitor).filter(member__group=group)
+    members = members_of(group.clustering, visitor).filter(group=group).select_related("call__recording", "call__label")
     waiting = members.filter(call__in=unnamed(calls))
     if group.label:
         judged = members.filter(call__in=judged_as(group, calls), shown=True, dropped=False)
@@ -91,8 +91,8 @@ def suggestion(group: Group) -> dict[str, object] | None:
     if named and named.label:
         return {"label": None if named.no_call else named.label_id, "name": named.name, "share": None}
     some = list(group.members.filter(twin_of=None, dropped=False).order_by("lot").values_list("pk")[:SUGGESTED_FROM])
-    usable = Label.objects.usable_with(group.sorting.collection.applicable_catalogs())
-    predicted = calls_of(group.sorting, None).filter(pk__in=[pk for (pk,) in some], prediction__key=F("key"))
+    usable = Label.objects.usable_with(group.clustering.collection.applicable_catalogs())
+    predicted = calls_of(group.clustering, None).filter(pk__in=[pk for (pk,) in some], prediction__key=F("key"))
     types = predicted.filter(prediction__call_type__in=usable)
     votes = Counter(types.values_list("prediction__call_type", "prediction__call_type__name"))
     for (label, name), count in votes.most_common(1):

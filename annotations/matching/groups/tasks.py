@@ -5,20 +5,20 @@ from annotations.matching.groups.api import SORT
 from annotations.matching.groups.clustering import offer_later_calls, sort_calls, split
 from annotations.matching.groups.decisions import OFFER, SPLIT
 from annotations.matching.groups.machine_labels import SPREAD, spread_all
-from annotations.matching.groups.models import Decision, Member, Sorting
+from annotations.matching.groups.models import Clustering, Decision, Member
 from annotations.matching.groups.sheets import later_calls
 from annotations.recordings.models import RecordingQuerySet
 
 
 @job_task(OFFER)
 def offer(job: Job, sorting: int, again: bool = False) -> None:
-    for found in Sorting.objects.filter(pk=sorting).exclude(job__in=Job.objects.unfinished()):
+    for found in Clustering.objects.filter(pk=sorting).exclude(job__in=Job.objects.unfinished()):
         offer_later_calls(found, job.report, again=again)
 
 
 @job_task(SORT)
 def sort(job: Job, sorting: int) -> None:
-    for found in Sorting.objects.filter(pk=sorting):
+    for found in Clustering.objects.filter(pk=sorting):
         sort_calls(found, job.report)
 
 
@@ -30,11 +30,13 @@ def split_group(job: Job, decision: int) -> None:
 
 @job_task(SPREAD)
 def spread(job: Job, sorting: int) -> None:
-    spread_all(Member.objects.filter(group__sorting=sorting))
+    spread_all(Member.objects.filter(group__clustering=sorting))
 
 
 def request_group_offers(recordings: RecordingQuerySet) -> None:
     """Queue the offer of new unnamed calls to named groups. It waits in the backlog, so that one job takes many."""
-    for named in Sorting.objects.filter(pk__in=recordings.values("collection"), groups__label__isnull=False).distinct():
+    for named in Clustering.objects.filter(
+        pk__in=recordings.values("collection"), groups__label__isnull=False
+    ).distinct():
         if later_calls(named).filter(recording__in=recordings).exists():
             enqueue(OFFER, Priority.BACKLOG, key=f"sorting {named.pk}", sorting=named.pk)

@@ -23,7 +23,7 @@ from annotations.detection.precision_recall import draw_sample
 from annotations.detection.runs import choose_threshold
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
-from annotations.matching.groups.models import Member, Sorting
+from annotations.matching.groups.models import Clustering, Member
 from annotations.people.models import Level, RightsRequest, Token
 from annotations.presence.models import Encounter, Subscription
 from annotations.recordings.curation.corrections import name_stations
@@ -61,7 +61,7 @@ def add_a_labs_work(world, command, tmp_path):
     client.patch(f"/api/judgements/{judged.uuid}/", {"answer": True})
     choose_threshold(world.collection, run, 0.7)
 
-    group = Sorting.objects.create(collection=world.collection).groups.create(number=1)
+    group = Clustering.objects.create(collection=world.collection).groups.create(number=1)
     for box in tape.boxes.filter(source=run.source):
         Member.objects.create(call=box.call, recording=tape, group=group)
     sheet = Page(world).open(group.uuid)
