@@ -2,11 +2,9 @@
 
 import csv
 import io
-import pickle
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -67,33 +65,11 @@ class _Pipe(io.RawIOBase):
         return data
 
 
-class _Directory:
-    """Stands in for a zip's lists of its entries, which would take a kilobyte of memory for each."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._count = file, 0
-
-    def append(self, entry: zipfile.ZipInfo) -> None:
-        pickle.dump(entry, self._file)
-        self._count += 1
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[zipfile.ZipInfo]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
-
-
 def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip of named files, piece by piece. Its directory stays in memory until the end, at 0.7 kB a file."""
     pipe = _Pipe()
-    with (
-        tempfile.TemporaryFile() as entries,
-        zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.filelist = _Directory(entries)  # type: ignore[assignment]
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, chunks in files:
-            archive.NameToInfo.clear()
             with archive.open(name, "w", force_zip64=True) as entry:
                 for chunk in chunks:
                     entry.write(chunk)
