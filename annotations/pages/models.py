@@ -24,7 +24,7 @@ class RecordingTally(models.Model):
     annotated_s = models.FloatField(default=0, help_text="The time that is fully annotated on some channel.")
     done = models.BooleanField(default=False)
     worked_at = models.DateTimeField(null=True, blank=True)
-    stamp = models.BigIntegerField(default=0, help_text="Random, and new at each count.")
+    checksum = models.BigIntegerField(default=0, help_text="Of the recording's Breakdown rows.")
 
     def __str__(self) -> str:
         return f"{self.total} calls"

@@ -1,6 +1,5 @@
 """Keeping the tallies true. A change has its whole recording counted again, so no error can build up."""
 
-import secrets
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -9,14 +8,15 @@ from django.db.models.functions import Coalesce
 
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Stretch
+from annotations.core.digests import digest
 from annotations.core.spans import covered_s
 from annotations.pages.models import Breakdown, By, RecordingTally
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 SLACK_S = 0.5
-"""Stretches are marked by eye, so a recording is done when no more than this, or a hundredth of it, is left."""
-STAMP_BITS = 36
-"""Few enough that the stamps of a hundred million recordings add up within 63 bits."""
+"""A recording is done when no more than this, or a hundredth of it, is left, since stretches are marked by eye."""
+CHECKSUM_DIGITS = 9
+"""A checksum's hexadecimal digits: few enough that those of a hundred million recordings add up within 63 bits."""
 
 
 def count_tallies(recordings: RecordingQuerySet) -> None:
@@ -52,7 +52,7 @@ def _recount(recording: Recording) -> None:
         total=sum(row.total for row in rows if row.by == By.LABEL),
         verified=sum(row.verified for row in rows if row.by == By.LABEL),
         worked_at=worked.aggregate(at=Max("updated_at"))["at"],
-        stamp=secrets.randbits(STAMP_BITS),
+        checksum=_checksum(recording, rows),
     )
     if stretches := list(recording.stretch_set.filter(deleted=False).not_blinded()):
         _add_stretches(tally, stretches)
@@ -60,6 +60,12 @@ def _recount(recording: Recording) -> None:
         tally.save()
         Breakdown.objects.filter(recording=recording).delete()
         Breakdown.objects.bulk_create(rows)
+
+
+def _checksum(recording: Recording, rows: Sequence[Breakdown]) -> int:
+    """A number that stands for a recording's breakdown, in any order of its rows."""
+    values = [(str(row.by), row.key or 0, row.total, row.verified, row.newest, row.newest_verified) for row in rows]
+    return int(digest(recording.pk, sorted(values))[:CHECKSUM_DIGITS], 16)
 
 
 def _add_stretches(tally: RecordingTally, stretches: Sequence[Stretch]) -> None:

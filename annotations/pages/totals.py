@@ -35,8 +35,8 @@ class ArchiveTotals:
 class CollectionYear(ArchiveTotals):
     collection: int
     year: int | None
-    stamp: int
-    """Changes whenever a recording of these is counted again, and whenever a counted one arrives or leaves."""
+    checksum: int
+    """The sum of its recordings' checksums, which changes with any of their counts, and as one arrives or leaves."""
 
 
 class Part(NamedTuple):
@@ -88,14 +88,18 @@ def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]
         annotated_s=Sum("tally__annotated_s", default=0),
         total=Sum("tally__total", default=0),
         verified=Sum("tally__verified", default=0),
-        stamp=Sum("tally__stamp", default=0),
+        checksum=Sum("tally__checksum", default=0),
     )
     return [CollectionYear(**row) for row in rows]
 
 
 @lru_cache(2000)
 def _parts(held: CollectionYear, by: By) -> list[Part]:
-    """One that was worked on has a new stamp, so what is remembered is never out of date."""
+    """A collection-year's calls by label or by author.
+
+    The answer is cached, since adding up a million calls' rows takes 160 ms of a page's 200. It is never out of date,
+    because `held` holds the checksum of the rows.
+    """
     here = {"recording__collection": held.collection, "recording__year": held.year, "recording__deleted": False}
     rows = Breakdown.objects.filter(by=by, **here).values_list("key")
     return list(map(Part._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified"))))

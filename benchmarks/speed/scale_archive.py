@@ -132,7 +132,7 @@ SELECT recording, kind, key, count(*), count(verified), max(id), max(verified)
 FROM (SELECT *, 'label' AS kind, label AS key FROM counted WHERE id = box
     UNION ALL SELECT *, 'author', author FROM counted
     UNION ALL SELECT counted.*, 'pod', pod_id FROM counted JOIN calls_box_pods ON box_id = box) parts GROUP BY 1, 2, 3;
-INSERT INTO pages_recordingtally (recording_id, total, verified, annotated_s, done, worked_at, stamp)
+INSERT INTO pages_recordingtally (recording_id, total, verified, annotated_s, done, worked_at, checksum)
 SELECT recording, count(*), count(verified), CASE recording % 5 WHEN 2 THEN 2700 WHEN 3 THEN 900 ELSE 0 END,
     recording % 5 = 2, {minutes_ago(f"{ANNOTATIONS} - max(id) / 5")}, max(id) FROM counted WHERE id = box GROUP BY 1;
 INSERT INTO detection_scan (recording_id, stage, detector, channel, done_s, error, audio_away, calls, activity)

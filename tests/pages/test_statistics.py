@@ -79,6 +79,16 @@ def test_figures_follow_a_merge_of_labels(world):
     assert types(world) == {"N4": {1990: 2}}
 
 
+def test_figures_follow_recordings_that_swap_years_with_equal_totals(world):
+    first, second = tape(world, year=1990), tape(world, year=1991)
+    world.draw(first, label=world.label("N4"))
+    world.draw(second, label=world.label("N5"))
+    assert types(world) == {"N4": {1990: 1}, "N5": {1991: 1}}
+    for recording, year in ((first, 1991), (second, 1990)):
+        Recording.objects.filter(pk=recording.pk).update(year=year)
+    assert types(world) == {"N4": {1991: 1}, "N5": {1990: 1}}
+
+
 def test_catalog_clips_and_private_collections_do_not_count(world, catalog_folder):
     import_catalog(catalog_folder, "Clips")
     private = collection("Navy", private=True)
@@ -114,7 +124,7 @@ def test_a_chart_keeps_empty_years_and_draws_to_scale(world):
 def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     def tallies():
         run_pipeline()
-        rows = [list(RecordingTally.objects.order_by("pk").values_list("pk", "total", "verified", "annotated_s"))]
+        rows = [list(RecordingTally.objects.order_by("pk").values_list())]
         return [*rows, set(Breakdown.objects.values_list("recording", "by", "key", "total", "verified", "newest"))]
 
     first, second = tape(world), tape(world)
@@ -124,7 +134,7 @@ def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     world.change(world.draw(second, label=world.label(), pods=["A1", "A5"]), status="verified")
     mark(world, second, 0, 60)
     before = tallies()
-    assert before[0] == [(first.pk, 6, 0, 0), (second.pk, 1, 1, 60)]
+    assert [row[:4] for row in before[0]] == [(first.pk, 6, 0, 0), (second.pk, 1, 1, 60)]
     RecordingTally.objects.all().delete()
     Breakdown.objects.update(total=99)
     rebuild_derived(Recording.objects.all())
