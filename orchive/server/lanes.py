@@ -1,36 +1,76 @@
 """Sharing the web threads out, by the kind of work and then among visitors. A request that waits holds no thread."""
 
 import os
-import re
 import threading
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.urls import Resolver404, resolve
 from waitress.task import ThreadedTaskDispatcher
+
+from annotations.recordings.media.ranges import requested_range
+
+
+class LaneSize(NamedTuple):
+    threads: int
+    per_visitor: int
+
 
 _CORES_EACH = min(max((os.cpu_count() or 1) // 2, 2), 4)
 LANES = {
-    # name: (threads, of which one visitor may hold, what it takes). A request goes to the first that matches.
-    "downloads": (3, 2, r"GET /api/exports/|GET .*(\.csv|\.zip|/problems/|/since/[^/]+/|[0-9]/agreement/)$"),
-    "uploads": (2, 1, r"POST /(api/uploads|api/catalogs|imports)/$"),
-    "sound": (4, 3, r"GET /api/.*/(audio|sound)/"),
-    "computing": (
-        _CORES_EACH + 2,
-        _CORES_EACH,
-        r"GET .*(/spectrogram/|/levels/|\.svg|\.png)$|\w+ .*/(snap|subunits)/$|POST /accounts/"
-        r"|GET /deployments/(\d+/)?$|GET /types/\d+/$|GET /api/game/drill/$"
-        r"|\w+ /detection/validations/(\d+/)?$",
-    ),
-    "polls": (3, 2, r"GET /api/recordings/\d+/changes/$"),
-    "reads": (4, 3, "GET"),
-    "saves": (4, 2, ""),
+    "computing": LaneSize(_CORES_EACH + 2, _CORES_EACH),
+    "sound": LaneSize(4, 3),
+    "downloads": LaneSize(3, 2),
+    "uploads": LaneSize(2, 1),
+    "polls": LaneSize(3, 2),
+    "reads": LaneSize(4, 3),
+    "saves": LaneSize(4, 2),
 }
+READ_LANES = {
+    "computing": {
+        *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
+        *("deployments", "deployment", "deployment-spectrogram"),
+        *("call-type", "game-drill", "study-figure", "validation"),
+    },
+    "sound": {"recording-audio", "annotation-sound"},
+    "downloads": {
+        *("export-file", "import-problems", "release-file", "release-changes", "release-changes-file"),
+        *("campaign-agreement", "campaign-table", "encounter-table", "makara-file"),
+        *("evaluation-report", "model-report", "study-table"),
+    },
+    "polls": {"recording-changes"},
+}
+"""The names of the URLs whose GETs are slow or many, by lane. Any other goes to "reads"."""
+WRITE_LANES = {
+    "computing": {
+        *("contour-snap", "contour-subunits", "draw-validation", "validation"),
+        # These hash a password.
+        *("account_login", "account_signup", "account_reauthenticate"),
+        *("account_change_password", "account_set_password", "account_reset_password_from_key"),
+    },
+    "uploads": {"recording-upload", "catalog-list", "imports"},
+}
+"""The same for the other methods. Any other goes to "saves"."""
+
+
+def lane_of(method: str, path: str, range_header: str = "") -> str:
+    """The name of the lane that serves a request."""
+    try:
+        # Waitress drops extra leading slashes before Django sees a path.
+        name = resolve("/" + path.lstrip("/")).url_name
+    except Resolver404:
+        name = None
+    if method == "GET" and name == "recording-audio" and requested_range(range_header, 0) is None:
+        # Players ask for ranges. A whole tape holds its thread for as long as it takes to download.
+        return "downloads"
+    lanes, otherwise = (READ_LANES, "reads") if method in ("GET", "HEAD") else (WRITE_LANES, "saves")
+    return next((lane for lane, names in lanes.items() if name in names), otherwise)
 
 
 @dataclass(frozen=True, eq=False)
-class _Turn:
+class _QueuedRequest:
     """A connection with a request that is ready, as a task for waitress's threads."""
 
     lane: "Lane"
@@ -49,12 +89,14 @@ class _Turn:
 
 
 class Lane:
-    def __init__(self, threads: int, most_each: int) -> None:
+    """Some threads, and the requests that wait for them."""
+
+    def __init__(self, size: LaneSize) -> None:
         self.threads = ThreadedTaskDispatcher()
-        self.threads.set_thread_count(threads)
-        self._most, self._most_each = threads, most_each
-        self._waiting: list[_Turn] = []
-        self._running: list[_Turn] = []
+        self.threads.set_thread_count(size.threads)
+        self._size = size
+        self._waiting: list[_QueuedRequest] = []
+        self._running: list[_QueuedRequest] = []
         self._lock = threading.Lock()
 
     def add(self, channel: Any) -> None:
@@ -63,36 +105,36 @@ class Lane:
         address = hops[-1 - min(proxies, len(hops) - 1)].strip()
         with self._lock:
             visitor = (address, headers.get("COOKIE", ""), headers.get("AUTHORIZATION", ""))
-            self._waiting.append(_Turn(self, channel, address, visitor))
+            self._waiting.append(_QueuedRequest(self, channel, address, visitor))
             self._start_next()
 
-    def end(self, turn: _Turn) -> None:
+    def end(self, queued: _QueuedRequest) -> None:
         with self._lock:
-            self._running.remove(turn)
+            self._running.remove(queued)
             self._start_next()
 
     def _start_next(self) -> None:
-        """Cookies tell apart the people of one address, but can be made up. So the least served address goes first."""
-        if len(self._running) < self._most:
-            held = Counter(key for turn in self._running for key in (turn.address, turn.visitor))
-            allowed = (turn for turn in self._waiting if held[turn.visitor] < self._most_each)
-            if turn := min(allowed, key=lambda turn: (held[turn.address], held[turn.visitor]), default=None):
-                self._waiting.remove(turn)
-                self._running.append(turn)
-                self.threads.add_task(turn)  # type: ignore[arg-type]
+        """Give a free thread to the least served address, and then visitor, since cookies can be made up."""
+        if len(self._running) < self._size.threads:
+            held = Counter(key for queued in self._running for key in (queued.address, queued.visitor))
+            allowed = (queued for queued in self._waiting if held[queued.visitor] < self._size.per_visitor)
+            if queued := min(allowed, key=lambda each: (held[each.address], held[each.visitor]), default=None):
+                self._waiting.remove(queued)
+                self._running.append(queued)
+                self.threads.add_task(queued)  # type: ignore[arg-type]
 
 
 class Lanes:
-    """Stands in for waitress's one queue, in which a save waits behind every picture that was asked for before it."""
+    """Hands each request to its lane. In waitress's one queue, a save would wait behind every earlier picture."""
 
     def __init__(self) -> None:
-        self._lanes = [(re.compile(takes), Lane(threads, most_each)) for threads, most_each, takes in LANES.values()]
+        self._lanes = {name: Lane(size) for name, size in LANES.items()}
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]
-        line = "GET" if request.error else f"{request.command.replace('HEAD', 'GET')} {request.path}"
-        next(lane for takes, lane in self._lanes if takes.match(line)).add(channel)
+        name = "reads" if request.error else lane_of(request.command, request.path, request.headers.get("RANGE", ""))
+        self._lanes[name].add(channel)
 
     def shutdown(self) -> None:
-        for _, lane in self._lanes:
+        for lane in self._lanes.values():
             lane.threads.shutdown(timeout=1)

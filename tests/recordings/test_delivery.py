@@ -13,7 +13,7 @@ from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from annotations.people.models import Level
 from annotations.recordings.ingest.files import ingest_file
-from annotations.recordings.media import pictures, ranges, sound
+from annotations.recordings.media import pictures, sound
 from annotations.recordings.media.sound import wav_response
 from annotations.recordings.storage import repairs, tile_cache
 from tests.recordings.audio_files import RATE, files_under, write_noise
@@ -60,19 +60,15 @@ def test_speed_and_band_reach_the_sound(world):
     assert power[1900:4100].sum() > 0.99 * power.sum()
 
 
-def test_replies_are_capped_and_long_downloads_cannot_take_every_thread(world):
+def test_ranges_are_capped_and_a_long_download_is_streamed(world):
     url = f"/api/recordings/{added(world, 'long.wav', duration_s=40).pk}/audio/?speed=0.0625"
     client = world.client()
     part = client.get(url, headers={"Range": "bytes=0-"})
     assert (part.status_code, len(part.content)) == (206, 2 * 2**20)
-    stalled = [client.get(url) for _ in range(ranges.MOST_DOWNLOADS)]
-    assert client.get(url).status_code == 503
     assert client.head(url).status_code == 200
-    for download in stalled:
-        data = download.getvalue()
-        assert (len(data), data[: 2 * 2**20]) == (int(download["Content-Length"]), part.content)
-    assert next(parts := iter(client.get(url))) == part.content
-    assert sum(map(len, parts)) == len(data) - len(part.content)
+    whole = client.get(url)
+    data = whole.getvalue()
+    assert (whole.streaming, len(data), data[: 2 * 2**20]) == (True, int(whole["Content-Length"]), part.content)
 
 
 @pytest.mark.parametrize("header", ["bytes=999999-", "bytes=9-3", "bytes=-0", "bytes=x", f"bytes={'9' * 5000}-"])

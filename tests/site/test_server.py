@@ -12,15 +12,16 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-from django.urls import reverse
+from django.urls import get_resolver, reverse
 from waitress.adjustments import Adjustments
 
 from orchive.server import connections
-from orchive.server.lanes import LANES, Lanes
+from orchive.server.lanes import LANES, READ_LANES, WRITE_LANES, Lanes, lane_of
 from tests.recordings.audio_files import write_noise
 from tests.sites import Site, free_port, wait_for
 
 PICTURE = "/api/recordings/1/spectrogram/"
+SOUND = "/api/recordings/1/audio/"
 FORM = "multipart/form-data; boundary=x"
 
 
@@ -47,18 +48,53 @@ def ask():
 def test_one_visitors_pictures_hold_up_only_their_own(ask):
     for _ in range(32):
         ask("GET", PICTURE)
-    for _ in range(LANES["computing"][1]):
+    for _ in range(LANES["computing"].per_visitor):
         ask.started.get(timeout=10)
-    for request in (("POST", "/api/annotations/"), ("GET", "/"), ("GET", "/api/recordings/1/audio/")):
-        assert ask(*request) is ask.started.get(timeout=10)
+    for request in (("POST", "/api/annotations/"), ("GET", "/"), ("GET", SOUND)):
+        assert ask(*request, RANGE="bytes=0-") is ask.started.get(timeout=10)
     assert ask("GET", PICTURE, COOKIE="sessionid=colleague") is ask.started.get(timeout=10)
     assert ask.started.empty()
+
+
+def test_downloads_of_whole_tapes_wait_for_each_other_and_hold_up_no_listener(ask):
+    for number in range(8):
+        ask("GET", SOUND, COOKIE=f"sessionid={number}")
+    running = [ask.started.get(timeout=10) for _ in range(LANES["downloads"].threads)]
+    assert ask("GET", SOUND, RANGE="bytes=0-") is ask.started.get(timeout=10)
+    running[0].done.set()
+    assert ask.started.get(timeout=10).requests[0].headers == {"COOKIE": f"sessionid={len(running)}"}
+
+
+def test_lanes_name_only_urls_that_exist():
+    for lane, names in [*READ_LANES.items(), *WRITE_LANES.items()]:
+        assert lane in LANES
+        assert names <= set(get_resolver().reverse_dict)
+
+
+@pytest.mark.parametrize(
+    ("request_", "lane"),
+    [
+        (("HEAD", PICTURE), "computing"),
+        (("GET", f"/{PICTURE}"), "computing"),
+        (("GET", SOUND, "seconds=0-"), "downloads"),
+        (("HEAD", SOUND), "sound"),
+        (("GET", "/accounts/login/"), "reads"),
+        (("POST", "/accounts/login/"), "computing"),
+        (("GET", "/imports/"), "reads"),
+        (("POST", "/imports/"), "uploads"),
+        (("GET", "/static/logo.svg"), "reads"),
+        (("GET", f"/types/{'9' * 5000}/"), "reads"),
+        (("DELETE", "/nowhere/"), "saves"),
+    ],
+)
+def test_a_requests_lane_follows_its_view_and_method(request_, lane):
+    assert lane_of(*request_) == lane
 
 
 def test_a_crowd_of_open_annotators_holds_up_no_page(ask):
     for number in range(50):
         ask("GET", reverse("recording-changes", args=[1]), COOKIE=f"sessionid={number}")
-    for _ in range(LANES["polls"][0]):
+    for _ in range(LANES["polls"].threads):
         ask.started.get(timeout=10)
     assert ask("GET", "/") is ask.started.get(timeout=10)
 
@@ -66,7 +102,7 @@ def test_a_crowd_of_open_annotators_holds_up_no_page(ask):
 def test_made_up_cookies_and_headers_win_no_turn_from_another_address(ask):
     for number in range(32):
         ask("GET", PICTURE, COOKIE=f"sessionid={number}", X_FORWARDED_FOR=f"198.51.100.{number}")
-    running = [ask.started.get(timeout=10) for _ in range(LANES["computing"][0])]
+    running = [ask.started.get(timeout=10) for _ in range(LANES["computing"].threads)]
     other = ask("GET", PICTURE, "192.0.2.2")
     running[0].done.set()
     assert ask.started.get(timeout=10) is other

@@ -1,22 +1,17 @@
 """Byte ranges of sound over HTTP (RFC 9110), in replies small enough that a stalled listener holds no thread."""
 
 import re
-import threading
-from collections.abc import Iterator
 from itertools import chain
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from rest_framework.request import Request
 
 from analysis.audio.playback import Playback
-from annotations.core.errors import Unavailable
 
 LARGEST_REPLY = 2 * 2**20
-# Waitress buffers 16 MiB for a slow client. A larger download holds one of the server's few threads throughout.
+# Waitress buffers 16 MiB for a slow client. A larger download holds a thread of the downloads' lane throughout.
 LARGEST_BUFFERED = 12 * 2**20
-MOST_DOWNLOADS = 2
 
-_downloads = threading.BoundedSemaphore(MOST_DOWNLOADS)
 _WAV = "audio/wav"
 
 
@@ -62,19 +57,4 @@ def _whole(sound: Playback, step: int) -> HttpResponseBase:
     # The first part is made now, while a failure can still be told.
     first = sound.bytes_between(0, step)
     rest = (sound.bytes_between(start, start + step) for start in range(step, sound.size, step))
-    return StreamingHttpResponse(_Download(chain([first], rest)), _WAV)
-
-
-class _Download:
-    """Holds one of the few places for long downloads until the server closes it."""
-
-    def __init__(self, parts: Iterator[bytes]) -> None:
-        if not _downloads.acquire(blocking=False):
-            raise Unavailable("Too many long downloads are running. Try again shortly, or ask for byte ranges.")
-        self._parts = parts
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self._parts
-
-    def close(self) -> None:
-        _downloads.release()
+    return StreamingHttpResponse(chain([first], rest), _WAV)

@@ -45,8 +45,11 @@ export function playSound(url, onStop, { from_s = 0, loop = false } = {}) {
 
 /** Fetches a short sound that will soon be wanted. A failure shows when it is played. @param {string} url */
 export async function preloadSound(url) {
-  const sound = await fetch(url)
-    .then((reply) => (reply.ok ? reply.blob() : null))
+  // Asked for as a range, it waits behind no download. One that is too long for a single reply is not kept.
+  const isWhole = (/** @type {Response} */ { headers }) =>
+    headers.get("Content-Range")?.endsWith(`/${headers.get("Content-Length")}`);
+  const sound = await fetch(url, { headers: { Range: "bytes=0-" } })
+    .then((reply) => (reply.ok && isWhole(reply) ? reply.blob() : null))
     .catch(() => null);
   if (!sound || preloaded.has(url)) return;
   preloaded.set(url, URL.createObjectURL(sound));
