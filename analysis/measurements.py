@@ -17,7 +17,7 @@ WINDOW_S = 0.024
 MOST_FRAMES = 4000
 ENERGY_BOUNDS = (0.05, 0.95)
 OVER_NOISE = 5
-"""A cell belongs to the call if it and its neighbours in time hold this many times the background's power."""
+"""The multiple of the background's power at which a cell, with its neighbours in time, belongs to the call."""
 DYNAMIC_RANGE = 1e-9
 
 
@@ -32,7 +32,10 @@ class VoiceMeasurements:
 
 @dataclass(frozen=True)
 class ContourMeasurements:
-    """`duration_s` runs from the first sounding frame of either voice to the last. What is silent is None."""
+    """What a call's contours measure.
+
+    `duration_s` runs from the first sounding frame of either voice to the last. What is silent is None.
+    """
 
     duration_s: float | None
     low: VoiceMeasurements | None
@@ -41,7 +44,7 @@ class ContourMeasurements:
 
 @dataclass(frozen=True)
 class SoundMeasurements:
-    """Of the energy that stands above the background. Times are the clip's."""
+    """Measurements of the energy that stands above the background. Times are the clip's."""
 
     peak_hz: float
     time_5_s: float
@@ -51,12 +54,13 @@ class SoundMeasurements:
     snr_db: float
     """The call's power over the background's, within the band and between the two times."""
     rms_dbfs: float
-    """Of all the sound in the box, background included."""
+    """The level of all the sound in the box, background included."""
     peak_dbfs: float
 
 
 def measure_contours(voices: Voices) -> ContourMeasurements:
-    """
+    """Measure both voices of a call.
+
     >>> measure_contours(Voices.from_points(low=[[1, 700], [1.5, 900], [2, 800]])).low
     VoiceMeasurements(duration_s=1.0, start_hz=700.0, end_hz=800.0, lowest_hz=700.0, highest_hz=900.0)
     """
@@ -74,7 +78,10 @@ def _measure_voice(contour: Contour) -> VoiceMeasurements | None:
 
 
 def measure_sound(clip: Clip, box: Span | None = None, band: Band | None = None) -> SoundMeasurements | None:
-    """None where nothing in the box stands above the background, which the sound round the box gives."""
+    """Measure what stands above the background in a box, or None if nothing does.
+
+    The sound round it is the background.
+    """
     start_s, end_s = (max(box[0], 0), min(box[1], clip.duration_s)) if box else (0, clip.duration_s)
     size = fft.next_fast_len(round(WINDOW_S * clip.rate), real=True)
     hz = fft.rfftfreq(size, 1 / clip.rate)

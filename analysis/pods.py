@@ -9,7 +9,7 @@ import numpy as np
 
 WRONG_BY_PERSON = 0.08
 WRONG_BY_MACHINE = 0.15
-"""Of its calls as they are counted, by confidence, which already discounts most of its mistakes."""
+"""The share of the machine's calls that have the wrong type, counted by confidence, which discounts most mistakes."""
 COMPANIES = {
     1: (0.8, [[1.0]]),
     2: (0.16, [[0.25, 0.75], [0.5, 0.5], [0.75, 0.25]]),
@@ -19,7 +19,7 @@ COMPANIES = {
 MOST_COMPANIES = 600
 MOST_CALLS = 60
 MOST_CALLS_PER_TYPE = 3
-"""Whales repeat themselves and the machine repeats its mistakes, so a long encounter counts for no more than this."""
+"""The most that the calls of one type count for. Whales repeat themselves, and the machine repeats its mistakes."""
 LIKELY = 0.8
 
 

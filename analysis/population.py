@@ -14,11 +14,17 @@ CLEAR_CALL = 0.7
 PERSONS_TYPE = 3.0
 """The log odds that one call with a person's type gives its population."""
 EVEN_FIT, LOG_ODDS_PER_FIT = 0.335, 5.0
-"""The confidence of a call's likeliest type is about 0.45 among the catalog's own whales, and 0.27 among others."""
+"""The fit that gives even odds, and the log odds per unit of fit.
+
+The confidence of a call's likeliest type is about 0.45 among the catalog's own whales, and 0.27 among others.
+"""
 CHANCE_FIT, CHANCE_CALLS = 8.5, 4
-"""Strangers that repeat a few types can fit by luck. Up to these log odds go against the machine, half at 4 calls."""
+"""The most log odds taken from the machine's fit, and the count of calls at which half are.
+
+Strangers that repeat a few types can fit by luck.
+"""
 MOST_CALLS = 30
-"""The machine repeats its mistakes, so more calls than this say no more."""
+"""The most calls that count, since the machine repeats its mistakes."""
 
 
 @dataclass(frozen=True)

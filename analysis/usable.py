@@ -49,7 +49,7 @@ _WITNESS_WINDOWS = 3
 _SAME_FLOOR_DB = 3
 
 Levels: TypeAlias = NDArray[np.float32]
-"""In dBFS/Hz, by column and row."""
+"""Levels in dBFS/Hz, by column and row."""
 
 
 class Fault(StrEnum):

@@ -5,7 +5,7 @@ from django.db.backends.signals import connection_created
 
 
 def plan_for_short_queries(connection: Any, **kwargs: Any) -> None:
-    """PostgreSQL's defaults suit long reports on spinning disks. They scan whole tables, and compile for 0.5 s."""
+    """Tune a PostgreSQL connection for short queries. Its defaults scan whole tables, and compile for 0.5 s."""
     if connection.vendor == "postgresql":
         with connection.connection.cursor() as cursor:
             cursor.execute("SET jit = off; SET random_page_cost = 1.1")

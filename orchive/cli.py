@@ -10,7 +10,7 @@ from orchive.overview import OVERVIEW
 
 
 def use_one_thread() -> None:
-    """Calls are small, so more workers beat more threads, and idle BLAS threads spin on cores that others need."""
+    """Keep numerical libraries to one thread. Calls are small, and idle BLAS threads spin on cores that others need."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
 

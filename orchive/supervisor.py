@@ -17,7 +17,7 @@ from annotations.jobs.watch import any_unfinished
 log = logging.getLogger(__name__)
 
 SHORTEST_LIFE_S = 2
-"""A worker that dies at once is restarted no more often than this."""
+"""The least time between two starts of a worker that dies at once."""
 LOOK_EVERY_S = 2
 
 

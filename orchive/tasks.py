@@ -7,7 +7,7 @@ from annotations.jobs.running import job_task
 
 @job_task("orchive.send_mail")
 def send_mail(job: Job, subject: str = "", body: str = "", to: list[str] | None = None) -> None:
-    """The job forgets a mail that has gone, with its address and its link. A second run then sends nothing."""
+    """Send a mail, and have the job forget it, with its address and its link. A second run then sends nothing."""
     try:
         EmailMessage(subject, body, to=to).send()
     except OSError as error:

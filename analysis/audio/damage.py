@@ -5,7 +5,8 @@ CUT_OFF = "The file is cut off before its end."
 
 
 def cut_off(held_s: float, declared_s: float) -> str:
-    """
+    """The words for a file that is shorter than its header declares.
+
     >>> cut_off(12.34, 60)
     'The file is cut off: it holds 12.3 s of the 60.0 s that its header declares.'
     """

@@ -11,7 +11,7 @@ from analysis.audio.framing import opens_like_mp3
 
 
 class Format(StrEnum):
-    """The values are FFmpeg's names."""
+    """A file format. The values are FFmpeg's names."""
 
     WAV = "wav"
     AIFF = "aiff"
@@ -50,7 +50,7 @@ Source: TypeAlias = Path | Remote
 
 
 def open_descriptor(path: Path) -> int:
-    """From a descriptor, no library can take a hint of the file's name."""
+    """Open a file and return its descriptor, from which no library can take a hint of the file's name."""
     try:
         if path.exists() and not path.is_file():
             raise UnreadableAudio("it is a folder" if path.is_dir() else "it is not an ordinary file")
@@ -62,7 +62,7 @@ def open_descriptor(path: Path) -> int:
 
 
 def open_file(path: Source) -> BinaryIO:
-    """The one way to a recording's bytes."""
+    """Open a recording's bytes for reading. Every reader goes through this."""
     if isinstance(path, Path):
         return os.fdopen(open_descriptor(path), "rb")
     return io.BufferedReader(path.open_remote(), _REMOTE_BUFFER)

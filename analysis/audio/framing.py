@@ -28,7 +28,7 @@ def mp3_frame_size(data: bytes) -> int:
 
 
 def opens_like_mp3(opening: bytes) -> bool:
-    """Any bytes may hold something like one frame, but only an MP3 opens with a run of them.
+    """Whether some bytes open with a run of MP3 frames. Any bytes may hold something like one frame.
 
     Zeros may come first, or the rest of a frame where the file was cut from a stream.
     """
@@ -44,7 +44,7 @@ def opens_like_mp3(opening: bytes) -> bool:
 
 
 def ogg_has_its_last_page(file: BinaryIO) -> bool:
-    """RFC 3533: the last page carries the end-of-stream flag, and its segment table gives its length."""
+    """Whether an Ogg file ends with a whole page that has the end-of-stream flag (RFC 3533)."""
     file.seek(max(file.seek(0, io.SEEK_END) - _LONGEST_OGG_PAGE, 0))
     tail = file.read()
     page = tail[tail.rfind(b"OggS\0") :]

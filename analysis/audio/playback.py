@@ -33,7 +33,7 @@ class Playback:
     speed: float = 1.0
     offset: float = 0.0
     gain: float | None = None
-    """Applied with soft limiting. Without it, the samples stay as they are."""
+    """The gain, applied with soft limiting. Without one, the samples stay as they are."""
     band: Band | None = None
 
     @classmethod
@@ -43,7 +43,7 @@ class Playback:
 
     @cached_property
     def rate(self) -> int:
-        """Where it can, the header alone changes the speed."""
+        """The sample rate in the WAV's header. Where it can, this alone changes the speed."""
         wanted = self.source_rate * self.speed
         if _LOWEST_RATE <= wanted <= _HIGHEST_RATE and abs(wanted - round(wanted)) < 1e-6:
             return round(wanted)
@@ -69,7 +69,7 @@ class Playback:
 
     @property
     def affordable_bytes(self) -> int:
-        """How much can be made in a fraction of a second, which is little where ultrasound is resampled."""
+        """How many bytes can be made in a fraction of a second: few, where ultrasound is resampled."""
         return 2 * int(_MOST_SOURCE_FRAMES / self._step)
 
     def bytes_between(self, start: int, end: int) -> bytes:

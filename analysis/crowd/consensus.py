@@ -12,13 +12,13 @@ Pair: TypeAlias = tuple[int, int]
 UNLISTED = 0.1
 """The chance, before any vote, that a call is of none of its candidate types."""
 SURE = 0.9
-"""A call is settled when a type is this likely."""
+"""The chance of one type at which a call is settled."""
 FEWEST_BACKERS = 2
-"""Nobody settles a call alone, however skilled."""
+"""The fewest players who can settle a call. Nobody does so alone, however skilled."""
 HOPELESS = 0.8
-"""A call is retired when it is this likely to be of none of its candidates."""
+"""The chance of being none of its candidates at which a call is retired."""
 PATIENCE = 6
-"""Or when this many faultless players, or as many others as equal them, have not settled it."""
+"""How many faultless players, or others who equal them, may fail to settle a call before it is retired."""
 
 
 class Abstention(Enum):
@@ -39,7 +39,7 @@ class Vote:
 @dataclass(frozen=True)
 class Tally:
     chances: dict[int, float]
-    """Of each type, likeliest first. What they lack of 1 is the chance of some other type."""
+    """The chance of each type, likeliest first. What they lack of 1 is the chance of some other type."""
     settled: bool
     retired: bool
 
@@ -66,7 +66,7 @@ def _likelihood(vote: Vote, truth: int | None) -> float:
 
 
 def tally(candidates: Sequence[int], votes: Sequence[Vote]) -> Tally:
-    """Bayes' rule, from a prior that falls as 1 / rank over the matcher's `candidates`, nearest first."""
+    """The chance of each type by Bayes' rule, from a prior that falls as 1 / rank over `candidates`, nearest first."""
     heeded = [vote for vote in votes if vote.habits.heeded]
     types = list(dict.fromkeys([*candidates, *(shown for vote in votes for shown in vote.shown)]))
     weights: dict[int | None, float] = {call_type: 1 / rank for rank, call_type in enumerate(types, 1)}

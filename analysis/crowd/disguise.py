@@ -32,7 +32,7 @@ def disguise(clip: Clip, box: Span, model: Clip, model_box: Span, surroundings: 
 
 
 def _echoes(rate: int) -> NDArray[np.float64]:
-    """The direct sound, then a dying tail. Without one, a call that was cut out ends too suddenly."""
+    """An impulse response: the direct sound, then a dying tail. Without one, a cut-out call ends too suddenly."""
     time_s = np.arange(round(6 * ECHO_DECAY_S * rate)) / rate
     response = np.random.default_rng().normal(size=len(time_s)) * np.exp(-time_s / ECHO_DECAY_S)
     response *= 10 ** (ECHO_DB / 20) / np.linalg.norm(response)

@@ -36,9 +36,9 @@ NEWCOMER_PROBES = 6
 NEWCOMER_SHARE = 0.5
 REGULAR_SHARE = 0.1
 DOUBTED_SHARE = 0.33
-"""A player whose votes do not count needs the feedback, and the chance to show that they have learned."""
+"""The share of probes for a player whose votes do not count, who needs feedback and a chance to show learning."""
 LEAST_INSIGHT = 0.15
-"""A player with less is guessing or contrary, and their votes count for nothing."""
+"""The least insight at which votes count. A player with less is guessing or contrary."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Habits:
 
     @property
     def insight(self) -> float:
-        """0 for a player whose picks say nothing about the call, or mislead, and 1 for one who is never wrong."""
+        """How much a player's picks say about a call: 0 if nothing or they mislead, and 1 if never wrong."""
         return max(self.chances[Outcome.PICKED_IT] - self.chances[Outcome.PICKED_THE_OTHER], 0.0)
 
     @property
@@ -102,7 +102,8 @@ def answered(record: Record) -> int:
 
 @lru_cache(maxsize=10_000)
 def habits(record: Record) -> Habits:
-    """
+    """How a player answers, estimated from their record on probes.
+
     >>> habits((13, 0, 0, 7, 0, 0)).heeded, habits((0, 0, 13, 7, 0, 0)).heeded
     (True, False)
     """

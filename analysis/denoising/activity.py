@@ -25,17 +25,19 @@ Activity: TypeAlias = NDArray[np.void]
 and without what could be an echo; and the frequencies that they reach."""
 
 VOICES_HZ = (500, 12_000)
-"""Every call sounds in here. Waves and knocks come and go below, and echolocation above, so sound outside is kept only
-along with sound inside."""
+"""The band in which every call sounds.
+
+Waves and knocks come and go below, and echolocation above, so sound outside is kept only along with sound inside.
+"""
 CLEAR_PEAK = 0.25
 """The evidence that one clear peak gives. Loud pulses give the same if they are regular, and half if they are not."""
 RAISED, PULSED, LOUD = 1.2, 2.0, 3.0
 """Lasting SNRs: where a patch begins to be kept, where it is beyond chance, and where it is beyond the sea's swells."""
 ECHO_SHARE = 0.1
 ECHO_S = 1.2
-"""A cell could be an echo if its bin was ten times as strong within this time before."""
+"""How far back an echo's source is sought. A cell could be an echo if its bin was ten times as strong then."""
 BAND_RANGE = 1e-3
-"""A call's band holds the cells within 30 dB of their frame's clearest."""
+"""The faintest cell in a call's band, as a share of its frame's clearest: 30 dB under it."""
 
 
 @dataclass(frozen=True, eq=False)

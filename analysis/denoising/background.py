@@ -6,13 +6,13 @@ from scipy import ndimage
 from analysis.denoising.frames import BIN_HZ, Grid, bins, hops
 
 STEP_S = 0.09
-"""Power is averaged over steps this long, to steady it."""
+"""The step over which power is averaged, to steady it."""
 LONGEST_SOUND_S = 2.0
-"""A broadband rise that lasts longer than this is a change in the background."""
+"""The longest broadband rise that is a sound, and not a change in the background."""
 LONGEST_AT_EDGE_S = 0.7
-"""So is one that lasts longer than this and runs off an end of the clip."""
+"""The same for a rise that runs off an end of the clip."""
 ONE_CALL_S = 3.0
-"""A shorter clip may hold little but one call."""
+"""The length under which a clip may hold little but one call."""
 DEEPEST_DUCKING = 4
 QUIET_SHARE = 0.2
 QUIET_BIAS = 1.45
@@ -21,10 +21,12 @@ LEVEL_BAND_HZ = 700
 DIP_BIAS = 1.2
 """The mean level over that of its dips, which an opening follows."""
 STEEPEST_FALL, ROLL_OFF_HZ = 8, 4000
-"""Above this frequency the background is taken to fall no faster than this power of it: 24 dB an octave. Near a lossy
-codec's cut-off, bands switch on and off, and against the emptiness there they would look like whistles."""
+"""The background's steepest fall, as a power of the frequency (24 dB an octave), and where that limit starts.
+
+Near a lossy codec's cut-off, bands switch on and off, and against the emptiness there they would look like whistles.
+"""
 DYNAMIC_RANGE = 1e-9
-"""The background is taken to be no further under the loudest cell than this, so clean audio has one too."""
+"""The least background, as a share of the loudest cell, so that clean audio has one too."""
 
 
 def background_power(power: Grid) -> Grid:

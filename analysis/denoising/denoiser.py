@@ -12,14 +12,17 @@ from analysis.denoising.trimming import Frames, find_calls, trim
 VERSION = 1
 CALL_BAND: Band = (150.0, 22_000.0)
 HIGHEST_RATE = 48_000
-"""Faster audio is analysed at this rate, which holds all of `CALL_BAND`."""
+"""The rate at which faster audio is analysed. It holds all of `CALL_BAND`."""
 SHORTEST_S = 0.05
 FADE_S = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Denoised:
-    """`cleaned` and `residual` sum to the input. `span` and `band` bound the call, and are None if there is none."""
+    """A clip split into its call and the rest.
+
+    `cleaned` and `residual` sum to the input. `span` and `band` bound the call, and are None if there is none.
+    """
 
     cleaned: Clip
     residual: Clip

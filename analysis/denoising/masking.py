@@ -11,7 +11,7 @@ LOWEST_HZ = 80
 BAND_BARK = 0.25
 LOWER_SLOPE_DB_PER_BARK = 27
 ADDITION_EXPONENT = 0.4
-"""Maskers add up as this power of their energies."""
+"""The power of their energies by which maskers add up."""
 REACH_BARK = 6
 """How far masking is followed upwards. Even at 70 dB it has fallen by 60 dB there."""
 

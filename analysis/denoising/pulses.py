@@ -10,9 +10,9 @@ from analysis.denoising.frames import HOP_S, Cells, Framing, Grid, Spectra, bins
 
 PATCH_HZ = 700
 PATCH_S = 0.075
-"""A lone click fills under half of this, and clicks that follow at 20 a second fill more than half."""
+"""The length of a patch. A lone click fills under half of it, and clicks at 20 a second more than half."""
 CLIPPED_SNR = 6
-"""A ridge counts only up to here in deciding whether a whole patch is raised."""
+"""The most that a ridge counts in deciding whether a whole patch is raised."""
 
 BUZZ_HZ = 2500
 FAINTEST_BUZZ_SNR = 1.25
@@ -20,17 +20,17 @@ ENVELOPE_RATE = 2000
 PULSE_RATES_HZ = (20, 300)
 PERIODICITY_S = 0.15
 PERIODIC = 0.3
-"""The autocorrelation of a noise's envelope seldom passes 0.2 over that time."""
+"""The autocorrelation from which an envelope counts as periodic. That of noise seldom passes 0.2."""
 
 CLICK_TOP_HZ = 6000
-"""The clicks that open a call are loud under this. Echolocation lies mostly above it."""
+"""The top of the band in which a call's opening clicks are loud. Echolocation lies mostly above it."""
 CLICK_RISE = 1.7
 LONGEST_CLICK_INTERVAL_S = 0.14
 QUICK_INTERVAL_S = 0.06
 SHORTEST_NOTE_S = 0.05
 FEWEST_CLICKS = 4
 LONGEST_TRAIN_S = 1.2
-"""Echolocation goes on for seconds."""
+"""The longest click train that is part of a call. Echolocation goes on for seconds."""
 
 
 def lasting_snr(snr: Grid) -> Grid:

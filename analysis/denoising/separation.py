@@ -12,9 +12,9 @@ from analysis.denoising.frames import Framing, hops
 
 BLOCK_S = 16
 MARGIN_S = 2
-"""Each block is analysed with this much of its neighbours, so a call that straddles two is whole in both."""
+"""How much of its neighbours each block is analysed with, so that a call that straddles two is whole in both."""
 OWN_SHARE = 0.3
-"""A cell's SNR is this much its own and for the rest its neighbourhood's, which keeps the gain from twinkling."""
+"""The share of a cell's SNR that is its own. The rest is its neighbourhood's, which keeps the gain from twinkling."""
 
 
 def separate(clip: Clip, band: Band) -> tuple[Samples, Activity]:

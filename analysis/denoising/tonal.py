@@ -17,22 +17,22 @@ SMOOTHING_HZ = 700
 
 FREQUENCY_TOLERANCE_BINS = 0.8
 BACKGROUND_SPL = 1e3
-"""The ear model hears the background at 30 dB in each bin."""
+"""The power at which the ear model hears the background: 30 dB in each bin."""
 FULLY_AUDIBLE_DB = 12
 STEADY_S = 0.08
 SLOPES = (0, 0.2, 0.45, 0.75, 1.1, 1.5, 2, 2.6)
-"""In bins per frame, up or down. 1 is 7 kHz a second."""
+"""The slopes along which peaks are smoothed, in bins per frame, up or down. 1 is 7 kHz a second."""
 SPORADIC, STEADY = 1.1, 2.1
 """The smoothed peak spectrogram's amplitude at a typical peak of noise, and at one that noise hardly ever makes."""
 
 LIKELY = 0.72
-"""One candidate in a hundred reaches this probability in plain noise."""
+"""The probability from which a peak is likely to be tonal. One candidate in a hundred reaches it in plain noise."""
 LEAST_RIDGE = 1.0
 """The summed probability over `LIKELY` that linked peaks need: 25 ms of a clear tone, or more of a faint one."""
 
 
 def tonal_probability(spectra: Spectra, snr: Grid, bin_hz: Grid, in_range: Cells) -> Grid:
-    """From 0 to 1 at each candidate peak, and 0 elsewhere."""
+    """The probability that each candidate peak is tonal, and 0 elsewhere."""
     smoothed = _smoothed(snr)
     frames, peaks = np.nonzero(_candidates(snr, smoothed) & in_range)
     threshold = masking_threshold(snr * BACKGROUND_SPL, bin_hz)[frames, peaks] / BACKGROUND_SPL

@@ -9,20 +9,20 @@ from analysis.denoising.activity import Activity
 from analysis.denoising.frames import HOP_S, runs
 
 AUDIBLE_LEVEL = 6
-"""A frame sounds if its peaks and pulses hold this many times the background's power in one bin."""
+"""The least power in a sounding frame's peaks and pulses, as a multiple of the background's in one bin."""
 LONGEST_GAP_S = 0.25
-"""Longer silences part two calls. The gaps inside a call last about 0.1 to 0.2 s."""
+"""The longest silence inside one call. Such gaps usually last 0.1 to 0.2 s."""
 LEAST_EVIDENCE = 4.0
 """What makes a sound a call: 0.1 s of one clear harmonic, or of a buzz."""
 
 EDGE_RANGE_DB = 20
-"""Sound further under a call's loud frames than this does not extend it."""
+"""How far under a call's loud frames a sound may be, and still extend it."""
 PLAIN_LEVEL = 500
-"""But sound as plain to hear as this always does."""
+"""The level from which a sound extends a call, however loud the call is."""
 SILENCE_COST = 0.25
-"""To join the call, a clear sound must last this share of the silence that lies between them."""
+"""The share of the silence between them that a clear sound must last, to join a call."""
 FAINT_SHARE = 0.25
-"""Beside a call, another with less than this share of its weight is an echo or a distant whale."""
+"""The share of a call's weight under which its neighbour is an echo or a distant whale."""
 NEARBY_S = 3
 BAND_PERCENTILE = 10
 BAND_MARGIN_HZ = 120

@@ -15,19 +15,22 @@ FAINTEST = 0.08
 LONGEST_PAUSE_S = 0.25
 SHORTEST_S = 0.09
 LONGEST_S = 4.0
-"""Whales that call over each other for longer than this get several boxes."""
+"""The longest box. Whales that call over each other for longer get several."""
 SHORTEST_PART_S = 0.45
 PARTING_DIPS = ((1.5, 2.5, LONGEST_S), (0.1, 0.25, 0.6))
-"""The longer a sound, in seconds, the shallower the dip that parts it, as a share of the peaks on both sides."""
+"""Lengths of a sound in seconds, and the dip that parts one of each length, as a share of the peaks on both sides."""
 ONE_CALL_S, LESSER_PART = 2.2, 0.2
-"""In a sound this short, a part with under this share of the evidence is the same call's opening or close."""
+"""The length of one call, and the share of its evidence under which a part is that call's opening or close."""
 TAIL = 0.004
 """The share of a call's evidence that is left off each end, which is mostly echo."""
 CLEAR = 0.3
-"""Faint evidence shows how far a call reaches, but only what passes this shows that it is one: a passing boat's noise
-is striped by its own reflections, and makes many faint ridges."""
+"""The evidence that shows that a sound is a call.
+
+Less only shows how far one reaches: a passing boat's noise is striped by its own reflections, and makes many faint
+ridges.
+"""
 BLOW_FRAMES = 2
-"""The strongest frames do not count, since one blow could fill them."""
+"""How many of the strongest frames are left out, since one blow could fill them."""
 EVEN_ODDS = 0.13
 """The clear evidence, summed over seconds, whose salience is a half."""
 BAND_SHARE = (0.005, 0.995)

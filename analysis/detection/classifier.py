@@ -15,7 +15,7 @@ SHRINKAGE = 2.0
 """The precision of the weights' prior, on traits of unit spread. It keeps a few examples from teaching too much."""
 LEAST_SPREAD = 0.05
 SUREST = 0.95
-"""The built-in score counts as no surer than this either way, so that a site's examples can overturn it."""
+"""The surest that the built-in score counts as, either way, so that a site's examples can overturn it."""
 
 
 class Sound(IntEnum):
@@ -38,7 +38,7 @@ class Classifier:
 
     @classmethod
     def fit(cls, traits: ArrayLike, built_in: ArrayLike, heard: ArrayLike) -> "Classifier":
-        """Each sound weighs the same, since how many examples it has says only what people chose to label."""
+        """Train a classifier. Each sound weighs the same, since its count says only what people chose to label."""
         rows = np.asarray(traits, np.float64)
         sounds, columns, counts = np.unique(heard, return_inverse=True, return_counts=True)
         centre, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), LEAST_SPREAD)
@@ -55,7 +55,7 @@ class Classifier:
         return cls(sounds, centre, spread, best.x.reshape(-1, len(sounds)), corrects=True)
 
     def probabilities(self, traits: ArrayLike, built_in: ArrayLike) -> Numbers:
-        """A row for each box, and a column for each `Sound`."""
+        """The chance of each sound: a row for each box, and a column for each `Sound`."""
         inputs = _with_bias((np.asarray(traits)[:, : len(self.centre)] - self.centre) / self.spread)
         start = _starting_logits(built_in, self.sounds) if self.corrects else 0
         result = np.zeros((len(inputs), len(Sound)))
@@ -74,7 +74,7 @@ class Classifier:
 
 
 def _starting_logits(built_in: ArrayLike, sounds: NDArray[np.int64]) -> Numbers:
-    """Those that give each box its built-in score, and share the rest evenly between the other sounds."""
+    """The logits that give each box its built-in score, and share the rest evenly between the other sounds."""
     orca = np.clip(np.asarray(built_in, np.float64), 1 - SUREST, SUREST)[:, None]
     return np.log(np.where(sounds == Sound.ORCA, orca, (1 - orca) / max(len(sounds) - 1, 1)))
 

@@ -1,4 +1,4 @@
-"""The one door through which a site finds calls and scores them."""
+"""The interface through which a site finds calls and scores them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,19 +9,19 @@ from analysis.detection.scanner import LIKELY, Detection, Scanner
 
 @dataclass(frozen=True)
 class Detector:
-    """A scan that one name and version began is never carried on by another."""
+    """A way to find and score calls. A scan that one name and version began is never carried on by another."""
 
     name: str
     version: int
     scanner: Callable[[int, float], Scanner]
-    """For a sample rate, from a time on."""
+    """Makes a scanner for a sample rate, from a time on."""
     classifier: Classifier | None = None
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
 
     def trained(self, arrays: bytes) -> "Detector":
-        """The same boxes, scored by a stored classifier."""
+        """A detector that finds the same boxes, and scores them by a stored classifier."""
         return replace(self, classifier=Classifier.from_bytes(arrays))
 
     def scored(self, found: list[Detection]) -> list[Detection]:

@@ -18,9 +18,12 @@ class Steadiness(NamedTuple):
 
 
 HELD = (Steadiness(3, 2.0, 2.0), Steadiness(8, 5.0, 4.0))
-"""A voice wavers, and its echoes beat with it, by more. Noise shakes a faint tone, which shows by lasting longer."""
+"""The limits within which a tone is electronic.
+
+A voice wavers, and its echoes beat with it, by more. Noise shakes a faint tone, which shows by lasting longer.
+"""
 ELECTRONIC_SHARE = 0.5
-"""Of a box's evidence. Among 518 boxes round real orca calls the most was 0.31."""
+"""The share of a box's evidence that makes it electronic. Among 518 boxes round real orca calls the most was 0.31."""
 
 
 def is_electronic(evidence: Evidence, call: slice) -> bool:

@@ -9,11 +9,11 @@ from analysis.detection import ridges, whitening
 from analysis.detection.whitening import BIN_HZ, BINS, Grid
 
 KNOCKS_HZ = (350, 800)
-"""Moorings knock and flow rumbles under the first frequency, and less and less up to the second."""
+"""Where a mooring's knocks and the rumble of flow begin to fade, and where they are gone."""
 USABLE_SHARE = 0.94
-"""Of the frequencies that a sample rate can hold. A recorder's filter shapes the rest."""
+"""The share of a sample rate's frequencies that is used. A recorder's filter shapes the rest."""
 SWELL_CREDIT = 0.25
-"""A ridge counts this much higher where the sound also swells. That finds buzzes, whose harmonics blur together."""
+"""How much higher a ridge counts where the sound also swells. That finds buzzes, whose harmonics blur together."""
 
 HZ = np.arange(BINS) * BIN_HZ
 
@@ -30,7 +30,7 @@ class Evidence:
 
 
 def weigh(samples: Samples, source_rate: int) -> Evidence:
-    """`samples` are at the detector's own rate, and were recorded at `source_rate`."""
+    """The evidence for a call in `samples`, which are at the detector's rate and were recorded at `source_rate`."""
     from analysis.detection.kernels import whiten
 
     recorded = USABLE_SHARE * source_rate / 2 > HZ

@@ -8,7 +8,10 @@ from analysis.detection.whitening import RATE, frames
 
 
 class Excerpt:
-    """`clip` begins at `start_s` of its recording, and all times are the recording's."""
+    """A piece of a recording, as the detector sees it.
+
+    `clip` begins at `start_s` of its recording, and all times are the recording's.
+    """
 
     def __init__(self, clip: Clip, start_s: float) -> None:
         self._first, self._top_hz = frames(start_s), clip.rate / 2

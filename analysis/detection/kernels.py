@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from analysis.detection.whitening import Cells, Grid
 
 CELLS_AT_ONCE = 4096
-"""Few enough to stay in the processor's first cache."""
+"""How many cells are worked on together: few enough to stay in the processor's first cache."""
 
 
 @numba.njit(cache=True)

@@ -23,13 +23,13 @@ NAMED = KINDS[1:-2]
 """The kinds that are general classes on every site."""
 GOOD_GUESS = 0.7
 FURTHEST = 4.0
-"""In deviations. A trait far outside what was learned from must not settle the answer alone."""
+"""The limit on a trait, in deviations. One far outside what was learned from must not settle the answer alone."""
 NEIGHBOURS_WEIGHT, LOUDEST_VOTE = 1.2, 3.0
-"""Sounds come in bouts, so a doubtful box leans the way of those round it. No vote passes these log odds."""
+"""How far a box leans the way of those round it, as sounds come in bouts; and the most log odds that one lends."""
 MOST_LOST = 0.7
-"""Of a box's log odds to its neighbours, since orcas also call among other species."""
+"""The share of its log odds that a box can lose to its neighbours, since orcas also call among other species."""
 BENEFIT = 0.3
-"""The network learned from sounds, not from chance ridges, so a box's log odds pass its salience's by this at most."""
+"""The most by which a box's log odds pass its salience's. The network learned from sounds, not chance ridges."""
 FILE = Path(__file__).with_suffix(".npz")
 
 
@@ -43,7 +43,7 @@ class Network:
     output_bias: NDArray[np.float32]
 
     def probabilities(self, traits: ArrayLike) -> NDArray[np.float64]:
-        """A row for each box, and a column for each of KINDS."""
+        """The chance of each kind of sound: a row for each box, and a column for each of KINDS."""
         inputs = ((np.reshape(traits, (-1, len(self.centre))) - self.centre) / self.spread).clip(-FURTHEST, FURTHEST)
         logits = np.maximum(inputs @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
         return np.asarray(special.softmax(logits.astype(np.float64), axis=1))

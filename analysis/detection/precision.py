@@ -13,7 +13,7 @@ class Band(NamedTuple):
 
 
 class Share(NamedTuple):
-    """With its 95% interval."""
+    """A share, with its 95% interval."""
 
     value: float
     low: float
@@ -25,7 +25,7 @@ class Share(NamedTuple):
 
 
 def precision(bands: Sequence[Band]) -> Share | None:
-    """Of all these bands' boxes together. None until every band that has boxes has one judged.
+    """The precision of all these bands' boxes together. None until every band that has boxes has one judged.
 
     Each band counts by its size. The interval is Wilson's at the effective size of the sample (Korn and Graubard,
     1998). That size is worked out with half a box added to either answer, so that no band seems certain by luck.

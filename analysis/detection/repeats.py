@@ -10,7 +10,7 @@ from analysis.detection.whitening import FRAME_S, Grid, frames, pooled
 REACH_S = 5.0
 REPEATS = 3
 POOLED_BINS = (2, 12)
-"""An exact repeat matches in narrow columns, and one at a slightly different pitch in wide ones."""
+"""The widths of columns. An exact repeat matches in narrow ones, and one at a slightly different pitch in wide."""
 BAND_STARTS = np.searchsorted(HZ, (0, 800, 1500, 3000, 5500))
 LOW_STARTS = np.searchsorted(HZ, (100, 250, 450, 700))
 NOTE_HEIGHT = 3.0

@@ -9,14 +9,14 @@ from scipy import ndimage
 from analysis.detection.whitening import Cells, Grid, frames, in_steps, pooled
 
 LOUDEST_CELL = 3.0
-"""A cell counts no more than this, so that a ridge has to last, and a ringing knock cannot stand in for one."""
+"""The most that a cell counts, so that a ridge has to last, and a ringing knock cannot stand in for one."""
 UNITS = 256
-"""Strokes are summed as 16-bit integers, which is twice as quick."""
+"""The scale at which strokes are summed as 16-bit integers, which is twice as quick."""
 
 TONE_STEP = 5
 TONE_HEIGHT = 1.25
 LONGEST_NOTE_S = 4.0
-"""No whale holds one note for this long."""
+"""The length from which a line is a tone. No whale holds one note for this long."""
 GAP_COST = 8
 
 
@@ -42,7 +42,7 @@ SHAPES = (
 
 
 def loudness(relative: Grid, bins: int = 1) -> Grid:
-    """Nearly power for what is faint, and nearly decibels for what is loud, in columns of several bins."""
+    """Loudness in columns of several bins: nearly power for what is faint, and nearly decibels for what is loud."""
     loud = 1 + (relative if bins == 1 else pooled(relative, bins))
     return np.log(loud, out=loud).clip(0, LOUDEST_CELL, out=loud)
 

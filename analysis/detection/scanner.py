@@ -20,9 +20,9 @@ CONTEXT_S = 5.0
 LIKELY = 0.5
 """The score from which a box counts as an orca's call."""
 LOWEST_SALIENCE = 0.25
-"""Fainter boxes are mostly chance."""
+"""The least salience that gets a box. Fainter ones are mostly chance."""
 MARGIN_S = 0.06
-"""A call's first and last moments are too faint to make a ridge."""
+"""What is added to each end of a box, since a call's first and last moments are too faint to make a ridge."""
 
 
 @dataclass(frozen=True, eq=False)

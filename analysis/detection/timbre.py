@@ -16,9 +16,9 @@ PITCH_BANDS = 12
 LEAP_OCTAVES = 0.2
 BAND_STARTS = np.searchsorted(HZ, (60, 170, 300, 450, 650, 900, 1300, 1900, 2800, 4000, 5600, 7600))
 LOW_BINS = 128
-"""Up to 2.8 kHz, under which lie most of a voice and of a humpback's song."""
+"""The bins up to 2.8 kHz, under which lie most of a voice and of a humpback's song."""
 RIPPLE_STARTS = np.unique(np.geomspace(5, 200, 11).astype(int))
-"""In cycles across 11 kHz of the spectrum: harmonics from 2.2 kHz down to 55 Hz apart."""
+"""The bands of spectral ripple, in cycles across 11 kHz: harmonics from 2.2 kHz down to 55 Hz apart."""
 LAGS = (1, 3, 8, 20)
 FLOOR_S = 4.0
 

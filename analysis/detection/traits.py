@@ -17,7 +17,7 @@ QUIET_SHARE = 0.25
 
 
 def traits_of(evidence: Evidence, call: slice) -> Traits:
-    """Stored classifiers read the traits by their places, so new ones go at the end."""
+    """A box's traits. Stored classifiers read them by their places, so new ones go at the end."""
     parts = (_outline(evidence, call), timbre.traits(evidence, call), repeats.traits(evidence, call))
     return np.concatenate(parts).astype(np.float32)
 

@@ -17,32 +17,34 @@ RATE = 22_050
 WINDOW, HOP = 1024, 512
 FRAME_S, BIN_HZ = HOP / RATE, RATE / WINDOW
 BINS = 480
-"""Up to 10.3 kHz, where the resampler's filter begins."""
+"""The bins that are used: up to 10.3 kHz, where the resampler's filter begins."""
 GROUP = 8
-"""Broad levels are worked out for this many bins at a time."""
+"""How many bins share a broad level."""
 BROAD_GROUPS = 7
 LOG_BIAS = 1.78
 """The mean of a noise's power over its geometric mean."""
 DYNAMIC_RANGE = 1e-6
-"""What lies this far under a frame's loudest bin is the window's leakage."""
+"""The share of a frame's loudest bin under which all is the window's leakage."""
 ROUNDING = 1e-10
-"""A dropout is a constant, and what lies this far under it is rounding."""
+"""The share of a dropout's constant under which all is rounding."""
 STEEPEST_FALL, ROLL_OFF_HZ = 8, 3000
-"""Above this frequency the level is taken to fall no faster than this power of it. Near a lossy codec's cut-off,
-bands switch on and off, and against the emptiness there they would look like whistles."""
+"""The level's steepest fall, as a power of the frequency, and where that limit starts.
+
+Near a lossy codec's cut-off, bands switch on and off, and against the emptiness there they would look like whistles.
+"""
 
 STEP = 11
 """The frames, a quarter of a second, over which power is averaged in looking for what lasts."""
 STEADY_STEPS = 20
-"""What fills half of these five seconds, either before or after a moment, is background at that moment."""
+"""The steps, five seconds, before or after a moment. What fills half of them is background at that moment."""
 ONE_CALL_STEPS = 11
-"""A shorter file may hold little but one call."""
+"""The length under which a file may hold little but one call."""
 FAINTEST_LINE = 1.5
-"""A line that usually stands this high swells and fades as its boat moves, so it is taken at its loudest."""
+"""The usual height from which a line is taken at its loudest, since it swells and fades as its boat moves."""
 RINGING_FALL = 0.15
-"""What is dying away this quickly is not being sung: it is a knock ringing on."""
+"""The share of its power under which a dying sound is taken for a knock that rings on."""
 SWELL = (0.25, 0.6)
-"""A rise of 1 dB begins to count, and one of 2.6 dB counts fully."""
+"""The rise that begins to count as a swell, 1 dB, and the one that counts fully, 2.6 dB."""
 SWELL_GROUPS, SWELL_REACH = 5, 3
 
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
@@ -54,7 +56,7 @@ def frames(seconds: float) -> int:
 
 
 def power_spectrogram(samples: Samples, recorded_bins: int) -> Grid:
-    """Row i is centred between frames i and i + 1. Bins that were not recorded mirror those that were."""
+    """Power by frame and bin. Row i is centred between frames i and i + 1. Unrecorded bins mirror recorded ones."""
     padded = np.pad(samples, (WINDOW - HOP) // 2, "reflect")
     padded -= samples.mean()
     windows = sliding_window_view(padded, WINDOW)[::HOP]

@@ -48,10 +48,10 @@ PAIRS_PER_PLACING = 40
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """One entry for each call, in the order of the vectors."""
+    """Calls sorted into groups. Each array has an entry for each call, in the order of the vectors."""
 
     groups: Numbers
-    """From 0, or `NO_GROUP` for a call that is like no other."""
+    """Each call's group from 0, or `NO_GROUP` for a call that is like no other."""
     typicality: Scores
     """The call's mean score on its nearest of the group: about 0.2 if doubtful, 0.7 for a copy, 0 in no group."""
 
@@ -59,7 +59,7 @@ class Grouping:
 @dataclass(frozen=True, eq=False)
 class MappedGrouping(Grouping):
     points: Scores
-    """`[call, (x, y)]`, from 0 to 1, to be drawn at one scale on both axes."""
+    """Each call's place on the map: `[call, (x, y)]`, from 0 to 1, to be drawn at one scale on both axes."""
 
 
 def _unreported(share: float) -> None:
@@ -187,7 +187,7 @@ def _placed(
 
 
 def _by_size(groups: Numbers) -> Numbers:
-    """Renumbered with the largest first, and without groups of one."""
+    """The groups renumbered with the largest first, and without groups of one."""
     sizes = np.bincount(groups + 1, minlength=1)[1:]
     numbers = np.where(sizes > 1, np.argsort(np.argsort(-sizes, kind="stable")), NO_GROUP)
     return np.asarray(np.append(numbers, NO_GROUP)[groups], np.int64)

@@ -28,7 +28,7 @@ class Landmarks:
         self._mean_products = self._vectors @ vectors.mean(axis=0)
         mates = (groups[:, None] == groups) & ~np.eye(len(groups), dtype=bool)
         self.fits = np.array([_fit(row[own]) for row, own in zip(scores, mates, strict=True)])
-        """Of each landmark to the rest of its group."""
+        """The fit of each landmark to the rest of its group."""
         self._bars = [_bar(self.fits[groups == group]) for group in range(groups.max() + 1)]
 
     def place(self, call: CallFeatures) -> tuple[int, float, bool]:

@@ -12,7 +12,7 @@ GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 def lay_out(vectors: NDArray[np.float32], groups: Numbers, typicality: Scores) -> Scores:
-    """`[call, (x, y)]`, from 0 to 1. Calls of no group share a disc."""
+    """Each call's place on the map: `[call, (x, y)]`, from 0 to 1. Calls of no group share a disc."""
     points = np.zeros((len(groups), 2))
     if not len(groups):
         return points

@@ -55,7 +55,7 @@ def usual_scores(scores: Scores) -> Scores:
 
 
 def likeness(scores: Scores) -> Scores:
-    """Of each pair among two calls or more: about 0 for unrelated calls, and over 1 for likely repeats."""
+    """The likeness of each pair among two calls or more: about 0 if unrelated, and over 1 for likely repeats."""
     count = len(scores)
     others = np.where(np.eye(count, dtype=bool), np.nan, scores)
     variances = (np.nanvar(others, axis=1) * (count - 1) + PRIOR_CALLS * USUAL_SPREAD**2) / (count - 1 + PRIOR_CALLS)
@@ -77,7 +77,7 @@ def cluster(scores: Scores) -> Numbers:
 
 
 def extend(groups: Numbers, scores: Scores) -> Numbers:
-    """The first calls are of these `groups`. Each other call joins one that it is like, or else a new cluster."""
+    """Each call's cluster, given the first calls' `groups`. Each other joins one that it is like, or else a new one."""
     alike, known = likeness(scores), len(groups)
     # A named group may hold several variants, so a call need only be like the nearer half of it.
     ranked = [np.sort(alike[known:, :known][:, groups == group]) for group in range(groups.max() + 1)]
@@ -96,7 +96,10 @@ def _joined(alike: Scores) -> Numbers:
 
 
 def halve(scores: Scores) -> Numbers:
-    """0 or 1 for each of two calls or more. Ward's linkage parts two bodies of calls, not one stray from the rest."""
+    """Each call's half, 0 or 1, of two or more.
+
+    Ward's linkage parts two bodies of calls, not one stray from the rest.
+    """
     others = np.where(np.eye(len(scores), dtype=bool), np.nan, scores)
     means = np.nanmean(others, axis=1)
     centred = others - means - means[:, None]

@@ -16,7 +16,7 @@ from analysis.matching.warping import best_paths
 @dataclass(frozen=True, eq=False)
 class Alignment:
     cost: NDArray[np.float32]
-    """`[reference frame, query frame]`; near 0 for frames that are alike, and about 1 for unrelated ones."""
+    """The cost of each `[reference frame, query frame]`: near 0 if they are alike, and about 1 if unrelated."""
     path: NDArray[np.int64]
     """Rows of `(reference frame, query frame)`; none if either call is empty."""
     query_times_s: NDArray[np.float64]

@@ -1,4 +1,4 @@
-"""Some references resemble everything. Each is judged against how it usually scores on a cohort of other calls."""
+"""Judging each reference against how it usually scores on a cohort of other calls, since some resemble everything."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ REMEMBERED_REFERENCES = 50_000
 
 
 class Cohort:
-    """Scores are worked out when first needed and kept, so a change costs only the pairs that it touches."""
+    """References' scores on other calls. Each is kept once worked out, so a change costs only the pairs it touches."""
 
     def __init__(self) -> None:
         self.members: dict[int, CallFeatures] = {}

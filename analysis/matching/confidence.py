@@ -48,14 +48,14 @@ class Chances:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Two questions in turn: is the box a call at all, and if so of which type, or of none that is known?"""
+    """The weights that turn scores into chances: first that a box is a call, and then of each type or of none known."""
 
     call_weights: tuple[float, ...]
-    """Of `call_signs`, for the log odds of a call against background."""
+    """The weights of `call_signs`, for the log odds of a call against background."""
     type_weights: tuple[float, ...]
-    """Of `type_signs`, for the log odds of each type against the best one."""
+    """The weights of `type_signs`, for the log odds of each type against the best one."""
     unknown_weights: tuple[float, ...]
-    """Of `unknown_signs`, for the log odds of a type that the catalog lacks against the best one."""
+    """The weights of `unknown_signs`, for the log odds of a type that the catalog lacks against the best one."""
 
     def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
         is_call = special.expit(call_signs(query, scores) @ self.call_weights)
@@ -76,14 +76,17 @@ def type_signs(query: CallFeatures, scores: Values) -> Values:
 
 
 def unknown_signs(query: CallFeatures, scores: Values) -> Values:
-    """The best score says less if the losing types score well too, if there are many, or if the call is very clear."""
+    """The evidence for a type that the catalog lacks.
+
+    The best score says less if the losing types score well too, if there are many, or if the call is very clear.
+    """
     field = (scores.sum() - scores.max()) / (len(scores) - 1 + IMAGINED_RIVALS)
     clearness = query.steadiness**2 / USUAL_STEADINESS
     return np.array([1, field, np.log(len(scores)), clearness, scores.max(), _length(query)])
 
 
 def _length(query: CallFeatures) -> float:
-    """Clicks, echoes and other calls that draw out a box's sound lower all its scores, and narrow their gaps."""
+    """The log of a call's length over the usual. Sounds that draw a box out lower its scores, and narrow their gaps."""
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 

@@ -75,7 +75,7 @@ class Evaluation:
     types: list[TypeResult]
     calibration: list[CalibrationBin]
     outcomes: list[QueryResult]
-    """One for each query, in the order given."""
+    """The result of each query, in the order given."""
 
 
 def evaluate(

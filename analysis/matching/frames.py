@@ -27,7 +27,7 @@ SURROUNDINGS_S, SURROUNDINGS_SHARE, CLIP_SHARE = 0.35, 0.18, 0.01
 @dataclass(frozen=True, eq=False)
 class CallFrames:
     frames: Frames
-    """Of length up to 1; frames that are quiet for their surroundings are shorter."""
+    """Vectors of length up to 1. Frames that are quiet for their surroundings are shorter."""
     activity: Frames
     """How much tonal sound each frame holds above the background, in squared decibels."""
 

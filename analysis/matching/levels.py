@@ -38,7 +38,7 @@ OUT_OF_BAND_WEIGHT, BAND_EDGE_OCTAVES = 0.3, 0.5
 @dataclass(frozen=True, eq=False)
 class Levels:
     decibels: Frames
-    """`[hop, bin]`, with a little of what surrounds the box."""
+    """The levels by `[hop, bin]`, with a little of what surrounds the box."""
     box: slice
     """The hops inside the box."""
 

@@ -1,4 +1,4 @@
-"""The one door through which a site describes, ranks, aligns and groups calls."""
+"""The interface through which a site describes, ranks, aligns and groups calls."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from analysis.matching.ranking import ReferenceIndex
 
 @dataclass(frozen=True)
 class Matcher:
-    """What is stored under one name and version is never compared with what another made."""
+    """A way to compare calls. What is stored under one name and version is never compared with what another made."""
 
     name: str
     version: int
@@ -28,7 +28,7 @@ class Matcher:
     """The chances of calls from one place and time, once they have informed each other."""
     align: Callable[[CallFeatures, CallFeatures], Alignment]
     group: Callable[[Vectors, Load, Report], MappedGrouping]
-    """`analysis.grouping.groups` documents this and the next two."""
+    """Sorts calls into groups. `analysis.grouping.groups` documents this and the next two."""
     split: Callable[[Vectors, Load, Report], Grouping]
     fit: Callable[[Sequence[Sequence[CallFeatures]], Vectors, Load, Report], Grouping]
     warm_up: Callable[[], None]

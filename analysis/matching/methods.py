@@ -93,7 +93,7 @@ class FrameMethod:
         self._index.put(range(len(references)), self._vectors, types, range(len(references)))
 
     def rank(self, query: LabelledCall) -> Ranking:
-        """Its types are places in `labels`."""
+        """The likeliest types of a call, as places in `labels`."""
         allowed = comparable(query, self._references)
         return self._index.rank(query.features, allowed=allowed[self._index.keys], count=SUGGESTIONS)
 

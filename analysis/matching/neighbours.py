@@ -24,9 +24,9 @@ STRETCH_CALLS, STRANGE_SHARE = 8, 0.6
 class HeardCall:
     features: CallFeatures
     chances: Chances
-    """Going by its own sound alone, or by an expert's verdict."""
+    """The call's chances, going by its own sound alone or by an expert's verdict."""
     span: Span | None = None
-    """Calls whose spans overlap may be one sound, and lend each other nothing."""
+    """Where the call lies. Calls whose spans overlap may be one sound, and lend each other nothing."""
 
 
 def judge_together(calls: Sequence[HeardCall]) -> list[Chances]:
@@ -44,7 +44,7 @@ def judge_together(calls: Sequence[HeardCall]) -> list[Chances]:
 
 
 def _links(calls: Sequence[HeardCall]) -> Scores:
-    """From 0 for calls that would only just be grouped, to 1 for those that are twice as alike."""
+    """How strongly each pair is linked: 0 for calls that would only just be grouped, and 1 if twice as alike."""
     features = [call.features for call in calls]
     links = np.clip(likeness(pair_scores(features) / clarity(features)) - 1, 0, 1)
     copies = np.unique([call.vector for call in features], axis=0, return_inverse=True)[1].ravel()

@@ -18,7 +18,7 @@ PITCH_SHIFTS = (1.0, 1 / 1.055, 1.055)
 @dataclass(frozen=True, eq=False)
 class Projections:
     frame: Frames
-    """From a frame of evidence to the directions that tell calls apart and that distance and noise disturb least."""
+    """Maps a frame of evidence to the directions that tell calls apart and that distance and noise disturb least."""
     shifts: Frames
     """For each of `PITCH_SHIFTS`, from a short frame to that of the same sound at the shifted pitch."""
 

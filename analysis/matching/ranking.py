@@ -41,7 +41,7 @@ class Suggestion:
     """The type's best reference."""
     confidence: float
     score: float
-    """In deviations above what calls of other types score."""
+    """The type's score, in deviations above what calls of other types score."""
     span: Span
     """The stretch that matched, from the start of the query's box."""
 
@@ -83,7 +83,7 @@ class _Candidates:
 
 
 class ReferenceIndex(VectorTable):
-    """Short vectors pick a shortlist, whose frames are fetched with `load` and aligned with the query.
+    """The references, ready to rank. Short vectors pick a shortlist, whose frames are fetched with `load` and aligned.
 
     `load` may leave out keys that have since been deleted. One thread at a time may use an index.
     """
@@ -204,7 +204,7 @@ def _pooled(scores: Frames) -> float:
 def _with_other_calls_lifted(
     scores: NDArray[np.float64], spans: Sequence[Span], query: CallFeatures
 ) -> NDArray[np.float64]:
-    """Where a box holds two calls, the fainter one's best type goes before the louder one's runners-up."""
+    """The scores, with the best type of a box's second, fainter call lifted above the louder one's runners-up."""
     times_s = (np.arange(len(query.codes)) + 0.5) * FRAME_S
     covered = np.array([(start_s < times_s) & (times_s < end_s) for start_s, end_s in spans])
     shared = (covered * query.query_weights) @ covered.T

@@ -49,7 +49,7 @@ class QueryBank:
         return cls([call.frames[part] for call, part in pairs], [call.query_weights[part] for call, part in pairs])
 
     def scores(self, references: Sequence[CallFeatures]) -> Frames:
-        """`[reference, query]`. No reference may be empty."""
+        """The score of each `[reference, query]`. No reference may be empty."""
         scores = np.empty((len(references), len(self.edges) - 1), np.float32)
         rows = np.cumsum([len(reference.reference_weights) for reference in references])
         firsts = np.unique(rows * len(self.weights) // BATCH_CELLS, return_index=True)[1].tolist()

@@ -17,11 +17,11 @@ class Costs:
 
     voicing_threshold: float
     octave: float
-    """Per octave down: a sound that repeats after one period also repeats after two."""
+    """The cost per octave down: a sound that repeats after one period also repeats after two."""
     jump: float
-    """Per octave between neighbouring frames."""
+    """The cost per octave between neighbouring frames."""
     switch: float
-    """For starting or stopping."""
+    """The cost of starting or stopping."""
 
 
 def candidates(

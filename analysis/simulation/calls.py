@@ -12,7 +12,7 @@ from analysis.simulation.voices import Signal, pulse_rate, voice_contour, voice_
 
 PEAK = 0.5
 FLUTTER, FLUTTER_S = 0.003, 0.03
-"""No whale holds a pitch exactly: it strays by about this share, this often."""
+"""The share by which a pitch strays, and how often. No whale holds one exactly."""
 ECHO_TAIL_S = 0.5
 REVERBERATION_DECAY_S = 0.12
 """The time in which the reverberation's amplitude falls to 1/e."""

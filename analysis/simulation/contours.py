@@ -67,7 +67,7 @@ class SimulatedContours:
 
 
 def simulate_contours(rng: np.random.Generator, calls: int = 3530) -> list[SimulatedContours]:
-    """Some types are far commoner than others, and each has at least ten calls."""
+    """Simulate labelled contours. Some types are far commoner than others, and each has at least ten calls."""
     types = _call_types(rng)
     weights = rng.lognormal(0, 0.8, len(types))
     sizes = LEAST_CALLS + rng.multinomial(calls - LEAST_CALLS * len(types), weights / weights.sum())
@@ -79,7 +79,7 @@ def simulate_contours(rng: np.random.Generator, calls: int = 3530) -> list[Simul
 
 
 def _shapes(voice: Voice, rng: np.random.Generator) -> list[Shape]:
-    """No two are so alike that a person would call them one subunit."""
+    """A voice's subunit shapes, no two so alike that a person would call them one."""
     inventory = INVENTORIES[voice]
     shapes: list[Shape] = []
     while len(shapes) < inventory.shared + inventory.own:

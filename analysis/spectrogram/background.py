@@ -38,7 +38,7 @@ class Background:
 
 
 def estimate_background(spectra_db: NDArray[np.float32], shown_bins: int, duration_s: float) -> Background:
-    """From averaged spectra, in rows, taken evenly throughout a recording."""
+    """The background of some averaged spectra, in rows, taken evenly throughout a recording."""
     sounding = spectra_db[spectra_db.max(axis=1) > SILENCE_DB + 1]
     if not len(sounding):
         return Background(np.zeros(spectra_db.shape[1], np.float32), 0.0, 0.0)

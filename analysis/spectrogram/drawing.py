@@ -39,7 +39,10 @@ class _Grid:
 
 
 def draw(view: View, summary: Summary, read: ReadFrames, tiers: Callable[[Geometry], list[Levels]]) -> Levels:
-    """Rows by columns, the highest frequency first. What lies past the end, or above half the rate, is level 0."""
+    """A view's levels, rows by columns, highest frequency first.
+
+    What lies past the end, or above half the rate, is 0.
+    """
     picture = np.zeros((view.height, view.width), np.uint8)
     # The tolerance keeps rounding from adding a pixel where the audio ends exactly on an edge.
     width = min(math.ceil((summary.frames / summary.rate - view.start_s) / view.column_s - 1e-6), view.width)

@@ -44,7 +44,7 @@ def long_term_png(picture: NDArray[np.uint8]) -> bytes:
 
 
 def _png(levels: NDArray[np.uint8], palette: ArrayLike, **options: int) -> bytes:
-    """Noise defeats PNG's filters and zlib's search for repeats. A palette spares the first, and Z_RLE the second."""
+    """Levels as a PNG. Noise defeats PNG's filters and zlib's search for repeats, which a palette and Z_RLE spare."""
     image = Image.fromarray(levels)
     image.putpalette(np.asarray(palette, np.uint8).tobytes())
     file = io.BytesIO()

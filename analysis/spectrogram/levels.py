@@ -43,7 +43,7 @@ class Densities:
     row_hz: float
     analyser: Analyser
     share: float
-    """Of the sound, how much was analysed. Past a bound on the work, only the middle of each column is."""
+    """The share of the sound that was analysed. Past a bound on the work, only the middle of each column is."""
 
 
 def densities(

@@ -35,7 +35,10 @@ class Columns:
         high_hz: float,
         share: NDArray[np.float64] | None = None,
     ) -> None:
-        """Cells between `edges` in time, of which `share` was recorded. Without `power`, only that they were."""
+        """Pool cells between `edges` in time, of which `share` was recorded.
+
+        Without `power`, note only that they were.
+        """
         places = ((edges - self.start) / self.column_s).clip(0, self.count)
         first, last = int(places[0]), int(np.ceil(places[-1]))
         # Each part between two cuts lies in one cell and one column.
@@ -56,7 +59,7 @@ class Columns:
             self._measured_s[first:last] += totals
 
     def levels(self) -> NDArray[np.uint8]:
-        """By column and row. A column with nothing measured is all zero."""
+        """The levels by column and row. A column with nothing measured is all zero."""
         return to_levels((self._energy / np.maximum(self._measured_s, 1e-9)[:, None]).astype(np.float32))
 
     def picture(self) -> NDArray[np.uint8]:

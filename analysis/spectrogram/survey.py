@@ -89,7 +89,10 @@ class _Surveyor:
         self._frames += frames
 
     def _check_samples(self, channel: int, samples: Samples) -> None:
-        """The last column is judged without its padding, or like the one before if there is little else in it."""
+        """Note a channel's faults by column.
+
+        The last is judged without its padding, or like the one before if short.
+        """
         faults, size = self._sample_faults[channel], self._geometry.column_frames
         whole, rest = divmod(len(samples), size)
         faults += sample_faults(samples[: whole * size].reshape(whole, size))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 VERSION = 1
-"""Raise this when pictures or overviews change, so that stored ones are rebuilt."""
+"""The version of pictures and overviews. Raise it when they change, so that stored ones are rebuilt."""
 
 BACKGROUND_LEVEL = 64
 DB_PER_LEVEL = 0.25
@@ -37,7 +37,8 @@ class View:
 
 
 def default_high_hz(rate: int) -> float:
-    """
+    """The top of the default view at a sample rate.
+
     >>> [default_high_hz(rate) for rate in (2000, 48000, 500000)]
     [1000.0, 12000.0, 250000.0]
     """
@@ -45,7 +46,7 @@ def default_high_hz(rate: int) -> float:
 
 
 def default_window_s(rate: int) -> float:
-    """Long enough to part harmonics 100 Hz apart, and short enough to follow a sweep.
+    """The default window's length: long enough to part harmonics 100 Hz apart, and short enough to follow a sweep.
 
     >>> [default_window_s(rate) for rate in (2000, 48000, 500000)]
     [0.064, 0.023, 0.023]

@@ -25,7 +25,7 @@ class Models:
 
     @property
     def unit_counts(self) -> list[int]:
-        """In the order of MODELS. The whole-call model's units are the call types."""
+        """How many units each of MODELS has. The whole-call model's units are the call types."""
         unshared, shared = (sum(len(voice.units.means) for voice in model) for model in (self.unshared, self.shared))
         return [len(np.unique(self.seen_patterns[:, 0])), unshared, unshared, shared]
 
@@ -38,7 +38,10 @@ def train(
     repeats: int = 1,
     pause: Callable[[], None] = lambda: None,
 ) -> Models:
-    """`wholes` and `parts` are the same calls, uncut and in subunits. `pause` is called between short steps."""
+    """Fit the three models.
+
+    `wholes` and `parts` are the same calls, uncut and in subunits. `pause` is called between short steps.
+    """
     whole, unshared, sums = [], [], []
     for uncut, cut in zip(wholes.voices, parts.voices, strict=True):
         spellings = unshared_spellings(uncut.counts, parts.types, parts.type_count)
@@ -52,7 +55,7 @@ def train(
 
 
 def mistakes(models: Models, wholes: Corpus, parts: Corpus, use_filter: bool) -> NDArray[np.bool_]:
-    """[model, call], in the order of MODELS."""
+    """Which calls each model gets wrong: [model, call], in the order of MODELS."""
     allowed = candidates(models.seen_patterns, parts.patterns, parts.type_count) if use_filter else None
     whole, unshared, shared = (
         type_scores(model, corpus.voices, allowed).argmax(axis=0)

@@ -16,7 +16,7 @@ BASIS = legendre.legvander(2 * PLACES - 1, 3)
 PROJECTION = np.linalg.pinv(BASIS)
 LEAST_DURATION_S = 0.01
 LEAST_ERROR = 0.003
-"""A share of the frequency. Smaller errors of fit tell of the tracing, and not of the call."""
+"""The least error of fit, as a share of the frequency. Smaller ones tell of the tracing, and not of the call."""
 
 
 def polynomial_fit(times_s: Values, hz: Values) -> tuple[Values, Values]:

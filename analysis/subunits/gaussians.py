@@ -9,9 +9,12 @@ from analysis.subunits.features import FEATURES, Numbers, Values
 
 SIZE = len(FEATURES)
 PRIOR_EXEMPLARS = 6
-"""The covariance that all classes have in common counts as this many exemplars of each."""
+"""How many exemplars of each class the covariance that all have in common counts as."""
 USUAL_DEVIATIONS = np.array([0.2, 0.06, 0.03, 0.03, 0.02, 0.4])
-"""Of the proportional features within a call type. They count as one exemplar, so no covariance is singular."""
+"""The usual deviations of the proportional features within a call type.
+
+They count as one exemplar, so no covariance is singular.
+"""
 ROWS, COLUMNS = np.triu_indices(SIZE + 1)
 
 
@@ -33,7 +36,7 @@ class Gaussians:
 
     @classmethod
     def fit(cls, sums: Values) -> "Gaussians":
-        """From each class's summed `products`."""
+        """Fit a Gaussian to each class's summed `products`."""
         moments = np.zeros((len(sums), SIZE + 1, SIZE + 1))
         moments[:, ROWS, COLUMNS] = moments[:, COLUMNS, ROWS] = sums
         counts = np.maximum(moments[:, :1, :1], 1)
@@ -49,7 +52,7 @@ class Gaussians:
         return self._quadratic @ rows.T
 
     def log_likelihoods(self, rows: Values) -> Values:
-        """[class, row], of rows of `products`."""
+        """Log-likelihoods [class, row] of rows of `products`."""
         volumes = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
         return np.asarray(-0.5 * (self.squared_distances(rows) + volumes[:, None]))
 

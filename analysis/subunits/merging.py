@@ -72,7 +72,7 @@ def _merges(sums: Values) -> list[Numbers]:
 
 
 def _distances(units: Gaussians, sizes: Values) -> Values:
-    """Between the units' means, in deviations, less what chance puts between the means of so few exemplars."""
+    """The distances between the units' means, in deviations, less what chance gives with so few exemplars."""
     squared = units.squared_distances(products(units.means))
     distances = np.sqrt(np.maximum((squared + squared.T - SIZE * (1 / sizes + 1 / sizes[:, None])) / 2, 0))
     np.fill_diagonal(distances, np.inf)

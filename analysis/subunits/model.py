@@ -16,7 +16,7 @@ from analysis.voices.voices import VOICES, Voice, Voices
 PERCENTILES = np.linspace(0, 100, 21)
 FOLDS = 10
 FEWEST_MATCHES = 5
-"""A unit with fewer correct matches than this is measured against those of its whole voice."""
+"""The fewest correct matches by which a unit is measured. With fewer, those of its whole voice are used."""
 RUNNERS_UP = 2
 
 
@@ -36,7 +36,7 @@ class SubunitReading:
 
 @dataclass(frozen=True)
 class Classification:
-    """`label` is the likeliest type, or None for a call with no contour.
+    """What the model makes of a call. `label` is the likeliest type, or None for a call with no contour.
 
     `is_typical` is false if the call is too far from that type's exemplars for the label to mean much.
     """
@@ -60,7 +60,7 @@ class SubunitModel:
     typical_scores: Values
     """For each type, the score per subunit that all but the oddest of its held-out calls reach."""
     seen_patterns: Numbers | None
-    """For the candidate filter, if the study used it."""
+    """The subunit counts seen for each type, if the study used the candidate filter."""
 
     @classmethod
     def calibrated(
@@ -160,7 +160,7 @@ def _best_units(model: VoiceModel, rows: Values) -> tuple[Numbers, Values]:
 
 
 def _match_levels(matches: Values, model: VoiceModel) -> Values:
-    """From rows of a unit and the log-likelihood of one correct match to it."""
+    """Each unit's percentiles of log-likelihood, from rows of a unit and that of one correct match to it."""
     units, levels = matches[:, 0].astype(int), matches[:, 1]
     peaks = np.diag(model.units.log_likelihoods(products(model.units.means)))
     # With no correct match at all, only a subunit at a unit's very centre can be said to match it.

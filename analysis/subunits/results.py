@@ -12,7 +12,7 @@ HoldOut: TypeAlias = Literal["days", "calls"]
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's, except that it held out single calls."""
+    """How a study is run. The defaults are the paper's, except that it held out single calls."""
 
     min_exemplars: int = 10
     use_filter: bool = True
@@ -23,7 +23,9 @@ class Settings:
 
 @dataclass(frozen=True)
 class ModelError:
-    """`errors` has one value for each split (Figure 4). As in the paper, `standard_error` is their deviation.
+    """One model's error.
+
+    `errors` has a value for each split (Figure 4), and as in the paper `standard_error` is their deviation.
 
     `units` counts the classes of the model fitted to all calls.
     """
@@ -132,7 +134,7 @@ class HeldOut:
     days: int
     undated_calls: int
     untested_types: list[str]
-    """Heard on one day only, so that nothing is left to learn them from when that day is held out."""
+    """The types that were heard on one day only, so that nothing is left to learn them from when it is held out."""
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ MOST_GRADUAL_PARTS = 3
 
 STEP_S = 0.01
 ABRUPTNESS = 3
-"""A jump is at least this many times as steep as the contour on either side of it."""
+"""How many times as steep as the contour on either side a jump must be."""
 SIDE_S = 0.08
 SHORTEST_S = 0.03
 GRADUAL_ERROR = 0.035
-"""A stretch is split if the RMS error of its fit is more than this share of its frequency."""
+"""The RMS error of fit, as a share of the frequency, above which a stretch is split."""
 SHORTEST_GRADUAL_S = 0.1
 
 

@@ -12,7 +12,7 @@ from analysis.subunits.gaussians import Gaussians, sums_by_class
 
 NO_UNIT = -1
 RARE = 0.1
-"""A way of cutting a type that is rarer than this is a slip of the segmentation, and defines no units."""
+"""The share under which a way of cutting a type is a slip of the segmentation, and defines no units."""
 MISMATCH = 5.0
 """The log-likelihood lost for a subunit that a spelling lacks, and for a unit that the call lacks."""
 
@@ -23,9 +23,9 @@ class Spellings:
 
     types: Numbers
     units: Numbers
-    """[spelling, position], filled up with NO_UNIT."""
+    """The unit at each [spelling, position], filled up with NO_UNIT."""
     shares: Values
-    """Of the type's calls."""
+    """Each spelling's share of its type's calls."""
 
     @property
     def lengths(self) -> Numbers:

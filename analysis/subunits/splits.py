@@ -12,7 +12,7 @@ TEST_SHARE = 0.1
 
 
 class Splitter:
-    """A call whose day is not known is a group of its own, as is every call in the paper's splits."""
+    """Splits calls by day. One whose day is not known is a group of its own, as is every call in the paper's splits."""
 
     def __init__(self, calls: Sequence[StudyCall], hold_out: HoldOut) -> None:
         labels, self._types = np.unique([call.label for call in calls], return_inverse=True)

@@ -16,16 +16,16 @@ from analysis.voices.voices import VOICES
 
 VERSION = 2
 FINAL_REPEATS = 10
-"""Of the cross-validation that picks the inventory that is reported, which should not hang on one deal of the folds."""
+"""The repeats of the cross-validation that picks the reported inventory, which should not hang on one deal of folds."""
 FEWEST_EXEMPLARS = 2
-"""One to learn from and one to test."""
+"""The fewest calls of a type: one to learn from and one to test."""
 MOST_SUBUNITS = 30
-"""In one voice. More is a bout of calls or a broken tracing, and would slow every alignment."""
+"""The most subunits in one voice. More is a bout of calls or a broken tracing, and would slow every alignment."""
 DEFAULT_SETTINGS = Settings()
 
 
 class TooFewExemplars(ValueError):
-    """The message says what the calls hold and what a study needs."""
+    """There are too few calls for a study. The message says what they hold and what it needs."""
 
 
 def run_study(
@@ -34,7 +34,9 @@ def run_study(
     settings: Settings = DEFAULT_SETTINGS,
     progress: Callable[[float], None] | None = None,
 ) -> StudyResult:
-    """The same calls, in any order and under any keys, give the same study. The seed changes only the splits.
+    """Run the paper's experiments on labelled calls.
+
+    The same calls, in any order and under any keys, give the same study. The seed changes only the splits.
 
     `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
     """
@@ -86,7 +88,10 @@ def run_study(
 
 
 def _in_order(calls: Sequence[StudyCall]) -> list[StudyCall]:
-    """By type and then by contour. Keys only part identical calls, since they often tell the order of arrival."""
+    """The calls by type and then by contour.
+
+    Keys only part identical calls, since they often tell the order of arrival.
+    """
 
     def contents(call: StudyCall) -> tuple[object, ...]:
         frames = [[call.frames(part) for part in call.subunits[voice]] for voice in VOICES]

@@ -11,11 +11,14 @@ PULSE_WINDOW, PULSE_HOP = 64, 8
 ENVELOPE_RATE = RATE // PULSE_HOP
 WINDOW = round(0.06 * ENVELOPE_RATE)
 SHORTEST_LAG = round(0.002 * ENVELOPE_RATE)
-"""Any envelope resembles itself over less than this."""
+"""The shortest lag that is tried. Any envelope resembles itself over less."""
 LOWEST_HZ = 800
-"""Under this frequency, engines throb at a buzz's rate."""
+"""The bottom of the envelope's band. Under it, engines throb at a buzz's rate."""
 AUDIBLE = (1.7, 2.4)
-"""Power over its median, which is 1.44 in noise. Mains buzz is as rhythmic as a whale's, but never louder."""
+"""The power over its median at which a buzz begins to count, and counts fully.
+
+Noise has 1.44, and mains buzz, which is as rhythmic as a whale's, is never louder.
+"""
 CHANCE = 0.25
 WEIGHT = 3.0
 """Puts a correlation on the scale of a comb's salience."""
@@ -52,6 +55,6 @@ def _envelope(sound: RidgeWindow) -> Grid:
 
 
 def _autocorrelation(windows: Grid) -> Grid:
-    """[lag, frame], up to a third of the window."""
+    """Each window's autocorrelation by [lag, frame], up to a third of the window."""
     size = WINDOW + WINDOW // 3
     return np.asarray(fft.irfft(np.abs(fft.rfft(windows, size)) ** 2, size)[:, : WINDOW // 3].T)

@@ -13,11 +13,11 @@ SILENT = -1
 @dataclass(frozen=True)
 class PathCosts:
     glide: float
-    """For each row that the path moves between two frames."""
+    """The cost of each row that the path moves between two frames."""
     jump: float
     """The most that any move costs."""
     switch: float
-    """For starting or stopping."""
+    """The cost of starting or stopping."""
 
 
 def best_path(evidence: Grid, costs: PathCosts) -> NDArray[np.intp]:

@@ -23,12 +23,12 @@ RUMBLE_HZ = 60
 DYNAMIC_RANGE_DB = 50
 FRAME_RANGE_DB = 40
 ECHO_DB, ECHO_DECAY_DB_S = 17, 40
-"""A cell this far under an earlier one of the same frequency, which fades at this rate, is taken for its echo."""
+"""How far under an earlier cell of the same frequency an echo lies, and how fast that cell fades."""
 CHANCE_DB = 3
-"""Noise often rises this far above its mean."""
+"""How far above its mean noise often rises."""
 LONGEST_STEADY_CALL_S = 6
 HUM_TOP_HZ, HUM_LEVEL = 300, 1000
-"""Under this frequency, mains hum may stand this far above the floor."""
+"""The top of the band of mains hum, and how far above the floor hum may stand there."""
 CREST_REACH = 4
 
 
@@ -140,7 +140,7 @@ def _noise(power: Grid, context: list[Grid], size: int, bin_hz: float) -> Grid:
 
 
 def _is_the_call(lines: Grid, spectrum: Grid, floor: Grid, bin_hz: float) -> bool:
-    """With no context to compare a box with, lines that make up most of what stands out in it are the call itself."""
+    """Whether steady lines make up most of what stands out in a box. With no context, they are then the call itself."""
     least = np.where(bin_hz * np.arange(len(floor)) < HUM_TOP_HZ, HUM_LEVEL, 3) * floor + 1e-5 * spectrum.max() + 1e-12
     steady, everything = (np.maximum(part / least - 1, 0).sum() for part in (lines, spectrum))
     return bool(steady > 0.5 * everything)

@@ -24,9 +24,9 @@ ALONE, MOST_ALONE = 0.25, 0.3
 """What a harmonic counts for when its neighbours are missing, and what all such can reach with no other support."""
 RIDGE_WIDTH_HZ = 50
 DENSE_HZ = 350
-"""The upper harmonics of slower pulses lie too close for their places to be known."""
+"""The pulse rate under which upper harmonics lie too close for their places to be known."""
 SIDELOBES, SIDELOBE_LEVEL = np.array([-7, -5, 5, 7])[:, None], 0.004
-"""The window puts false crests these many bins from a loud one, with less than this share of its power."""
+"""How many bins from a loud crest the window puts false ones, and the most that they have of its power."""
 
 
 def compressed(ridges: Ridges) -> Ridges:

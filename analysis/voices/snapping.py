@@ -21,7 +21,7 @@ LONGEST_S = 20
 
 
 def snap_to_ridge(clip: Clip, points: Points, voice: Voice, band: Band | None = None) -> Contour:
-    """A frame every 5 ms from the first point to the last, in the clip's seconds.
+    """The ridge that a drawn line follows, every 5 ms from its first point to its last, in the clip's seconds.
 
     The low voice snaps by its harmonics as well, so its fundamental may be missing.
     """

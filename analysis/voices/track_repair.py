@@ -18,13 +18,13 @@ JUMP_OCTAVES = 0.15
 SHORTEST_S = 0.04
 NEAR_S = 0.06
 FADED_DB = 19
-"""The end of a stretch that lies this far under its body is an echo."""
+"""How far under its body the end of a stretch must lie to be an echo."""
 STRAY_DB = 17
-"""A stretch this far under the call's loudest, with little evidence of its own, belongs to the background."""
+"""How far under the call's loudest a stretch with little evidence of its own must lie to be background."""
 CONVINCING = 40
 """Evidence, summed over frames, that keeps a stretch however quiet it is."""
 RUMBLE_TOP_HZ, LEAST_IN_RUMBLE = 180, 0.45
-"""Under this frequency, surf and engines mimic a faint voice, so a stretch needs this much evidence in a frame."""
+"""The top of the band in which surf and engines mimic a faint voice, and the evidence that a frame needs there."""
 SAME_SOUND_S = 3.0
 ECHO_S, ECHO_RATIO = 0.3, 4
 CLEAR_CREST_DB = 4
@@ -43,7 +43,7 @@ def stretches(track: Track) -> list[slice]:
 
 
 def with_octaves_mended(track: Track, evidence: Track) -> Track:
-    """Where a comb fades, the track leaps to the harmonic that lasts. Such a stretch takes its neighbour's rate."""
+    """The track with each leap to a harmonic undone. Where a comb fades, a track leaps to the harmonic that lasts."""
     track = track.copy()
     for before, after in pairwise(stretches(track)):
         if (after.start - before.stop) * HOP_S > 2 * NEAR_S:
@@ -100,7 +100,7 @@ def without_harmonics(high: Track, evidence: Track, low: Track, ridges: Ridges) 
 
 
 def handed_over(low: Track, high: Track) -> tuple[Track, Track]:
-    """The voices' ranges overlap. A low stretch in the overlap that runs on as the high voice is part of it."""
+    """Both tracks, with any low stretch that runs on as the high voice given to that voice. Their ranges overlap."""
     low, high = low.copy(), high.copy()
     reach = round(NEAR_S / HOP_S)
     for part in stretches(low):
@@ -113,7 +113,7 @@ def handed_over(low: Track, high: Track) -> tuple[Track, Track]:
 
 
 def refined(track: Track, ridges: Ridges, harmonics: int) -> Track:
-    """Moved onto the crests of its first harmonics, which are far sharper than the evidence."""
+    """The track moved onto the crests of its first harmonics, which are far sharper than the evidence."""
     numbers = np.arange(1, harmonics + 1)[:, None]
     crests_hz, heights_db = ridges.crests_near(numbers * track)
     weights = numbers * np.maximum(heights_db - CLEAR_CREST_DB, 0)
@@ -121,7 +121,7 @@ def refined(track: Track, ridges: Ridges, harmonics: int) -> Track:
 
 
 def smoothed(track: Track) -> Track:
-    """Without the jitter of single frames."""
+    """The track without the jitter of single frames."""
     track = track.copy()
     for part in stretches(track):
         padded = np.pad(track[part], 2, "reflect", reflect_type="odd")

@@ -18,20 +18,20 @@ from analysis.voices.voices import Voices
 VERSION = 1
 
 LONGEST_PIECE_S = 20
-"""A longer box is traced in pieces, which bounds the memory."""
+"""The longest piece of a box that is traced at once, which bounds the memory."""
 LONG_S, MIDDLE_S, SHORT_S = 0.05, 0.02, 0.01
 WINDOWS = {LONG_S: (0, 420), MIDDLE_S: (180, 2500), SHORT_S: (520, 2500)}
 """Window lengths, and the pulse rates that each serves: slow pulses need a long one, and sweeps a short one."""
 SLOW_HARMONICS_TOP_HZ = 6400
 FASTEST_BUZZ_HZ = 300
 CLEAR_BUZZ = (0.9, 1.6)
-"""Between these saliences, a buzz comes to rule out all faster rates."""
+"""The saliences between which a buzz comes to rule out all faster rates."""
 REFINING_HARMONICS = 5
 LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.06, jump=5.5, switch=3.0)
 HIGH_THRESHOLD, HIGH_COSTS = 0.55, PathCosts(glide=0.13, jump=7.0, switch=4.0)
 FLANK_COST = 0.25
 HIDDEN_EVIDENCE = (-0.15, 0.12)
-"""On a harmonic of the low voice, a high voice can be neither seen nor ruled out."""
+"""The limits on a high voice's evidence on a harmonic of the low, where it can be neither seen nor ruled out."""
 
 
 def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) -> Voices:

@@ -30,7 +30,7 @@ def contour_through(points: Points) -> Contour:
 
 @dataclass(frozen=True, eq=False)
 class Voices:
-    """Either contour is empty where the call lacks that voice."""
+    """A call's low and high contours. Either contour is empty where the call lacks that voice."""
 
     low: Contour
     high: Contour

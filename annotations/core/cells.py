@@ -8,7 +8,7 @@ NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+")
 PATH = re.compile(r"([a-z]:[\\/]|\\\\\w|~?/[^/\s][^/]*/)[^\n]*", re.IGNORECASE)
 NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--"}
-"""As people, R, Excel, pandas and Praat write a missing value, in lower case."""
+"""The ways in which people, R, Excel, pandas and Praat write a missing value, in lower case."""
 
 
 def without_addresses(text: str) -> str:
@@ -30,7 +30,8 @@ def unguarded(text: str) -> str:
 
 
 def without_folders(text: str) -> str:
-    r"""
+    r"""A file's name in place of a path that holds it.
+
     >>> without_folders(r"E:\Oct\a.wav"), without_folders("/home/ann/a.wav"), without_folders("orca/rub")
     ('a.wav', 'a.wav', 'orca/rub')
     """

@@ -49,13 +49,16 @@ def add_workers(parser: CommandParser, what: str = "the most recordings to work 
 
 
 def progress_bar(*, own_estimate: bool = False) -> Progress:
-    """With `own_estimate`, it leaves the time left to the caller's description."""
+    """A progress bar on standard error. With `own_estimate`, it leaves the time left to the caller's description."""
     console, columns = Console(stderr=True), Progress.get_default_columns()[: -1 if own_estimate else None]
     return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 
 
 class SiteCommand(BaseCommand):
-    """Subclasses implement `run`, whose result is what `--json` prints, and `show`, which prints it for people."""
+    """A command of the site.
+
+    Subclasses implement `run`, whose result `--json` prints, and `show`, which prints it for people.
+    """
 
     needs_database = True
     requires_system_checks = []

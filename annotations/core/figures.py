@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 STYLE: Any = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "orchive", "text.parse_math": False}
-"""Text stays text, and a dollar sign in a name starts no formula."""
+"""matplotlib's settings. Text stays text, and a dollar sign in a name starts no formula."""
 
 _drawing = threading.Lock()
-"""matplotlib's settings are shared by every thread."""
+"""Held while a figure is drawn, since matplotlib's settings are shared by every thread."""
 
 
 def figure_response(

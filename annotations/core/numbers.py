@@ -27,7 +27,8 @@ def _without_unit(cell: str) -> tuple[str, str]:
 
 
 def split_unit(heading: str, units: Mapping[str, float]) -> tuple[str, str]:
-    """
+    """A heading without its unit, and the unit.
+
     >>> split_unit("start_min", SECONDS), split_unit("Low Freq (kHz)", HERTZ), split_unit("f_min", HERTZ)
     (('start', 'min'), ('Low Freq', 'khz'), ('f_min', ''))
     """
@@ -45,9 +46,9 @@ class Notation:
 
     decimal_marks: frozenset[str] = frozenset()
     has_minutes_first: bool = False
-    """Some of its times are m:ss."""
+    """Whether some of its times are m:ss."""
     whole_minutes: bool = False
-    """It has several times, and each is h:mm:00, which is what a spreadsheet makes of m:ss."""
+    """Whether it has several times, and each is h:mm:00, which is what a spreadsheet makes of m:ss."""
 
     @classmethod
     def of(cls, cells: Iterable[str], separator: str = "") -> "Notation":

@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 MOST_WORKERS = 16
-"""More would mostly wait for the database's one writer, or for the disk."""
+"""The most workers. More would mostly wait for the database's one writer, or for the disk."""
 MEMORY_FOR_EACH = 10**9
-"""Twice what a worker takes, which leaves room for the site."""
+"""The memory allowed for a worker: twice what one takes, which leaves room for the site."""
 BULK_NICENESS = 10
 _CONTAINER = Path("/sys/fs/cgroup")
 
@@ -34,7 +34,10 @@ def usable_cores() -> int:
 
 
 def lower_priority() -> None:
-    """Let annotators go first. On Linux this holds for the calling thread and whatever it then starts."""
+    """Lower this process's priority, so that annotators go first.
+
+    On Linux this holds for the calling thread and whatever it then starts.
+    """
     if hasattr(os, "nice"):
         os.nice(max(BULK_NICENESS - os.nice(0), 0))
 

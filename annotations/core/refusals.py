@@ -55,7 +55,7 @@ def api_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
-        """PostgreSQL cannot even look for a name that holds a null character."""
+        """Answer 404 to a path that holds a null character, which PostgreSQL cannot even look for."""
         if "\0" in request.path:
             raise Http404
 

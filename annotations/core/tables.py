@@ -55,7 +55,7 @@ class Grid:
         return list(islice(self.lines(), HEADER_WITHIN))
 
     def headings(self, header: Line) -> list[str]:
-        """With the units that a row under the header gives them, as in "low (kHz)"."""
+        """The header's cells, with the units that a row under it gives them, as in "low (kHz)"."""
         units = next((_units(cells) for number, cells in self.lines() if number > header[0]), [])
         return [
             f"{name} ({unit})" if unit and not split_unit(name, UNITS)[1] else name
@@ -88,15 +88,16 @@ def _is_total(cells: list[str]) -> bool:
 class Row(NamedTuple):
     line: int
     cells: dict[str, str]
-    """By column. A column that the table lacks is empty."""
+    """The row's cells, by column. A column that the table lacks is empty."""
     spilled: bool
     """Whether the row has more cells than the header, as when a separator in a cell is not quoted."""
     headings: Mapping[str, str] = {}
-    """By column, as the table has them."""
+    """The headings by column, as the table has them."""
 
 
 def heading_key(heading: str) -> str:
-    """
+    """What all spellings of a heading share.
+
     >>> heading_key(" Begin Time (s)") == heading_key("begin_time_s")
     True
     """
@@ -166,7 +167,10 @@ def _file_rows(path: Path, encoding: str, separator: str) -> Iterator[tuple[int,
 
 
 def _text_rows(unread: Iterator[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Quoted as spreadsheets quote. Raven and Audacity never do, so a line with a stray mark is cut as it stands."""
+    """Numbered rows of text, quoted as spreadsheets quote.
+
+    Raven and Audacity never quote, so a line with a stray mark is cut as it stands.
+    """
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -201,7 +205,10 @@ def _is_row(line: str, separator: str, first: str) -> bool:
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:
-    """Excel stores a typed 0:23 as 23 minutes. So a time is given as shown, unless that hides seconds."""
+    """A sheet's numbered rows.
+
+    A time is given as shown, unless that hides seconds: Excel stores a typed 0:23 as 23 minutes.
+    """
 
     @cache
     def hides_seconds(column: int) -> bool:
@@ -226,7 +233,8 @@ def _shows_no_seconds(cell: Any) -> bool:
 
 
 def _as_clock(value: time | timedelta) -> str:
-    """
+    """A cell's time as h:mm:ss.
+
     >>> _as_clock(time(0, 1, 2, 500_000)), _as_clock(timedelta(hours=25, minutes=30))
     ('0:01:02.5', '25:30:00')
     """

@@ -4,6 +4,6 @@ from annotations.people.models import User
 
 
 def mail_address(user: User) -> str:
-    """Only one that its owner has confirmed, lest the site mail a stranger."""
+    """A person's confirmed address, or nothing. An unconfirmed one may be a stranger's."""
     confirmed = EmailAddress.objects.filter(user=user, verified=True).order_by("-primary").first()
     return confirmed.email if confirmed else ""

@@ -12,7 +12,7 @@ from annotations.people.models import Token, User
 
 class SessionAuthentication(authentication.SessionAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
-        """Work that a page queued as one person is never stored as another who has signed in since."""
+        """The signed-in person, unless the request names another: queued work is never stored as somebody else's."""
         intended = request.headers.get("X-Orchive-User")
         if intended is not None and unquote(intended) != request._request.user.get_username():
             return None

@@ -20,7 +20,7 @@ def first_admin_path() -> str | None:
 
 
 def opens_first_admin(token: str) -> bool:
-    """A site never loses its last admin, so a token that has made one never works again."""
+    """Whether a token may still create the first admin. A site never loses its last admin, so each works once."""
     try:
         signing.loads(token, salt=FIRST_ADMIN_SALT, max_age=timedelta(days=7))
     except signing.BadSignature:

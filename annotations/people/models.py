@@ -20,7 +20,7 @@ USERNAME_VALIDATORS = [
 
 
 class Level(IntEnum):
-    """Each level has the rights of those below it."""
+    """A level of rights. Each has the rights of those below it."""
 
     PUBLIC = 0
     ACCOUNT = 1
@@ -48,7 +48,7 @@ class User(AbstractUser):
 
     @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """A new password ends the person's tokens, since whoever knew the old one could have made some."""
+        """Save. A new password ends the person's tokens, since whoever knew the old one could have made some."""
         if self.pk and self._password is not None:  # type: ignore[attr-defined]
             self.tokens.all().delete()
         super().save(*args, **kwargs)

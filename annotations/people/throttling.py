@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MINUTE_S = 60
 WRITE_SHARE = 0.1
 PUBLIC_WRITE_SHARE = 0.025
-"""All that the public can post is a request for a worker's time."""
+"""The public's writes, as a share of the limit on requests. All that it can post is a request for a worker's time."""
 
 
 class PerMinute(BaseThrottle):

@@ -18,7 +18,7 @@ from annotations.vocabulary.spelling import label_key
 MOST_CLIPS = 20_000
 YAML = (".yaml", ".yml")
 SOUND_SUFFIXES = AUDIO_SUFFIXES | {".aac", ".au", ".caf", ".m4a", ".mp4", ".w64", ".webm", ".wma", ".wv"}
-"""With some that may prove unreadable, since a sound that does not become an exemplar is a problem to be named."""
+"""The suffixes of files that are taken for sounds. Some may prove unreadable, which is then named as a problem."""
 LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/]*/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
 """What systems leave in a folder, and nobody chose to send."""
 COLUMNS = {
@@ -46,13 +46,16 @@ class LabelledFile:
 class LabelledFolder:
     files: list[LabelledFile] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """Each names a file, or a line of the table, and what is wrong with it."""
+    """What is wrong, each naming a file or a line of the table."""
     notes: list[str] = field(default_factory=list)
     """Likewise, for what is no fault: with these, every file is accounted for."""
 
 
 def read_folder(folder: Path, clips_in: Path | None = None) -> LabelledFolder:
-    """`folder` may be the index itself, and `clips_in` is where its clips are if they lie elsewhere."""
+    """The labelled calls of a folder.
+
+    `folder` may be the index itself, and `clips_in` is where its clips are if they lie elsewhere.
+    """
     named = [folder] if folder.is_file() and folder.suffix.lower() in (*YAML, ".csv", ".tsv") else []
     files = _files(folder.parent if named else folder)
     beside = _files(clips_in) if clips_in else files
@@ -98,7 +101,8 @@ def _from_index(index: Path, clips: list[Path]) -> LabelledFolder:
 
 
 def split_subtype(label: str) -> tuple[str, str]:
-    """
+    """A label's type and its subtype.
+
     >>> split_subtype("S02iii"), split_subtype("N4"), split_subtype("upsweep")
     (('S02', 'iii'), ('N4', ''), ('upsweep', ''))
     """

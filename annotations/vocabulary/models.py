@@ -54,7 +54,9 @@ class Pod(models.Model):
 
 class CatalogQuerySet(models.QuerySet["Catalog"]):
     def visible_to(self, visitor: Visitor) -> Self:
-        """The one rule for a catalog's name, types and pods. A private one is seen where it is used, and by admins.
+        """The catalogs whose name, types and pods a visitor may see.
+
+        A private one is seen where it is used, and by admins.
 
         Its types are on calls too, so `Collection.applicable_catalogs` keeps it to private collections.
         """
@@ -66,7 +68,10 @@ class CatalogQuerySet(models.QuerySet["Catalog"]):
         return self.filter(models.Q(private=False) | models.Exists(used))
 
     def named(self, name: str) -> Self:
-        """In any letter case. SQLite knows the case of ASCII alone, and there are few catalogs to compare here."""
+        """The catalogs of a name, in any letter case.
+
+        Names are compared here, since SQLite knows the case of ASCII alone.
+        """
         names = self.values_list("pk", "name")
         return self.filter(pk__in=[pk for pk, other in names if name_key(other) == name_key(name)])
 

@@ -21,7 +21,10 @@ GENERAL_CLASSES = {
     "sonar": "",
     UNKNOWN: "",
 }
-"""Each with its species. Clicks and rubbing have none, since they do not show that an orca called."""
+"""The general classes, each with its species.
+
+Clicks and rubbing have none, since they do not show that an orca called.
+"""
 
 _SPECIES = {
     ORCA: r"orcas?|killer whales?",
@@ -51,7 +54,8 @@ def _stated(name: str, patterns: dict[str, str], otherwise: str) -> str:
 
 
 def species_in(name: str, otherwise: str) -> str:
-    """
+    """The species that a label's name states, or else `otherwise`.
+
     >>> species_in("Humpback_song2", ORCA), species_in("S01", ORCA), species_in("ship", ORCA)
     ('humpback', 'orca', '')
     """
@@ -59,7 +63,8 @@ def species_in(name: str, otherwise: str) -> str:
 
 
 def ecotype_in(name: str, otherwise: str = "") -> str:
-    """
+    """The ecotype that a name states, or else `otherwise`.
+
     >>> ecotype_in("Bigg’s of the Salish Sea"), ecotype_in("SRKW-2024"), ecotype_in("Norway")
     ("Bigg's", 'Southern Resident', '')
     """

@@ -5,7 +5,8 @@ import unicodedata
 
 
 def name_key(name: str) -> str:
-    """
+    """What all spellings of a name share, whatever their letter case and spacing.
+
     >>> name_key("Île  Nord ") == name_key("île nord")
     True
     """

@@ -69,7 +69,7 @@ def _restore_audio(archive: zipfile.ZipFile, files: Iterable[dict[str, str]]) ->
 
 
 def _extract(archive: zipfile.ZipFile, name: str, target: Path) -> None:
-    """A file that was missing when the backup was made is among the manifest's problems."""
+    """Copy one file out of a backup, if it is there. One that was missing is among the manifest's problems."""
     if name in archive.NameToInfo:
         target.parent.mkdir(parents=True, exist_ok=True)
         with archive.open(name) as held, target.open("wb") as copy:

@@ -18,7 +18,7 @@ from annotations.people.models import Level, Token, level_of
 from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 
 SMALL_BODY = 2**22
-"""Up to this, a request is left to its view. It is also the room that a form takes beside its files."""
+"""The largest request that is left to its view. It is also the room that a form takes beside its files."""
 LARGEST_FILES = {
     Level.ACCOUNT: LARGEST_CLIP,
     Level.ANNOTATOR: LARGEST_TABLE,
@@ -28,7 +28,7 @@ LARGEST_FILES = {
 
 
 class TooLarge(Exception):
-    """Its arguments are an HTTP status, and words for the sender."""
+    """A request is over its limit. The arguments are an HTTP status, and words for the sender."""
 
 
 def free_bytes() -> int:

@@ -1,4 +1,7 @@
-"""Waitress stores a whole request before the site sees it, and a long reply after. These keep that off a full disk."""
+"""Connections that survive a full disk.
+
+Waitress stores a whole request before the site sees it, and a long reply after.
+"""
 
 import json
 import socket
@@ -24,7 +27,7 @@ LONGEST_UNREAD_S = 120
 
 
 class Refusal(Error):
-    """In the forms of the site's other refusals."""
+    """An error of the server's own, as a page or as JSON like the site's other refusals."""
 
     def __init__(self, status: int, message: str, *, as_page: bool) -> None:
         self.code, self.body, self._as_page = status, message, as_page
@@ -71,13 +74,16 @@ class Connection(HTTPChannel):
         return taken
 
     def readable(self) -> bool:
-        """Asked every second, so the place to drop a reader who has stopped, and who would hold a thread for ever."""
+        """Whether to read on.
+
+        Waitress asks every second, so this also drops a reader who has stopped and holds a thread.
+        """
         if self.total_outbufs_len and time.time() - self.last_activity > LONGEST_UNREAD_S:
             self.handle_close()
         return self.connected and super().readable()
 
     def write_soon(self, data: bytes) -> int:
-        """A long reply waits in a temporary file or, where the disk has no room for that, in memory."""
+        """Queue part of a reply. A long one waits in a temporary file or, where the disk has no room, in memory."""
         if (
             len(data) + self.total_outbufs_len >= self.adj.outbuf_overflow
             and free_bytes() < 8 * self.adj.outbuf_high_watermark
