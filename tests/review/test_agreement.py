@@ -179,7 +179,7 @@ def test_volunteers_see_what_became_of_their_work(world, box):
     assert page.text.count("The box was adjusted") == 1
     assert "slip" not in page.text
     assert "Ben alone" not in page.text
-    assert [fate.call for fate in ada.get("/my-work/?outcome=corrected").context["reviewed_boxes"]] == [corrected.call]
+    assert [each.call for each in ada.get("/my-work/?outcome=corrected").context["reviewed_boxes"]] == [corrected.call]
     world.collection.private = True
     world.collection.save()
     assert not ada.get("/my-work/").context["reviewed_boxes"]
