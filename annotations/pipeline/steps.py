@@ -40,6 +40,7 @@ class Steps:
 AFTER_A_NEW_RECORDING = Steps(
     on_recordings=[
         request_first_scans,  # The scan stores proposals, which are changed calls, and then queues their typing.
+        count_activity,  # Of any calls that were imported before it had a scan to keep this on.
         rekey_crossing_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
         count_presence,  # Its hours are now recorded, and not yet examined.

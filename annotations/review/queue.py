@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.text import get_text_list
 
-from annotations.calls.assignment.box_comparison import shared_s
+from annotations.calls.assignment.box_comparison import overlap, shared_s
 from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
@@ -166,7 +166,7 @@ def _overlapping(calls: list[Call]) -> dict[int, list[Call]]:
     found = {}
     for call in calls:
         here = (x for x in others if x != call and (x.recording_id, x.channel) == (call.recording_id, call.channel))
-        sharing = sorted((-shared_s(call, x), x.pk, x) for x in here if shared_s(call, x) >= 0)
+        sharing = sorted((-shared_s(call, x), x.pk, x) for x in here if overlap(call, x))
         found[call.pk] = [other for *_, other in sharing[:MOST_OVERLAPPING]]
     return found
 

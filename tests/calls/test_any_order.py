@@ -167,3 +167,10 @@ def test_a_call_keeps_its_row_and_address_as_others_come_and_go(world, tape):
     assert Call.objects.get(pk=first.call_id).lead == first
     assert world.change(first, start_s=9, end_s=10).call_id != proposal.call_id
     assert Call.objects.get(pk=proposal.call_id).lead == second
+
+
+@pytest.mark.parametrize("order", permutations([("ada", 1, 2), ("ben", 2.2, 3.2), ("cy", 1, 3.2)]))
+def test_a_wide_box_does_not_tie_two_sounds_together(world, tape, order):
+    boxes = {name: world.draw(by=world.user(Level.ANNOTATOR, name), start_s=a, end_s=b) for name, a, b in order}
+    calls = {name: Box.objects.get(pk=box.pk).call_id for name, box in boxes.items()}
+    assert (calls["ada"] != calls["ben"], len(set(calls.values()))) == (True, 2)

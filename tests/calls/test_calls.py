@@ -160,10 +160,10 @@ def test_an_import_does_not_take_over_a_verified_call(world, ada, expert):
 
 
 @pytest.mark.parametrize("change", [{"deleted": True}, {"end_s": 1.2}])
-def test_boxes_that_only_a_long_one_held_together_part_when_it_goes(world, ada, ben, change):
+def test_two_sounds_under_a_long_box_stay_two_calls_when_it_goes(world, ada, ben, change):
     long = ada.draw("N4", 0, 4)
     ben.draw("N4", 0, 1.2), Person(world, "cy").draw("N9", 2.8, 4)
-    assert len(standing()) == 1
+    assert len(standing()) == 2
     ada.change(long, **change)
     assert standing() == [("N4", "unverified"), ("N9", "unverified")]
 

@@ -143,6 +143,7 @@ def test_the_chosen_threshold_feeds_presence_until_its_run_is_removed(world, sim
 
     expert = world.client(Level.EXPERT)
     world.propose(simulated, start_s=190, end_s=191)
+    work(task="calls.catch_up")
     Scan.objects.update_or_create(recording=simulated, defaults={"stage": Stage.DONE})
     sample(world)
     validation = Validation.objects.get()

@@ -463,3 +463,31 @@ def test_a_species_that_is_no_other_animals_leaves_an_orcas_label(load, row):
 def test_a_frequency_that_may_have_a_thousands_point_is_never_guessed(load):
     (problem,) = load("file;start;end;low;high\ntape.wav;1;2;500;3.000")["problems"]
     assert "could be 3 or 3000 Hz" in problem
+
+
+def test_instruments_other_species_pods_and_other_species_types_are_no_orcas(load):
+    rows = ["C-POD,", "F-POD,", "dolphin-pod,", "N4,Minke", "N4,Tursiops truncatus", "N4,UndBio", "N4,Resident"]
+    load(
+        "\n".join(
+            ["file,start,end,call type,species", *(f"tape.wav,{n / 2},{n / 2 + 0.3},{x}" for n, x in enumerate(rows))]
+        )
+    )
+    assert (Box.objects.count(), [call.start_s for call in Call.objects.of_orcas()]) == (7, [3])
+    assert not Pod.objects.exists()
+
+
+def test_undoing_an_import_leaves_the_rows_of_a_longer_version_of_its_file(load, command):
+    table = "file,start,end,label\ntape.wav,0,1,N4\n"
+    first, _ = load(table), load(f"{table}tape.wav,2,3,N4\n")
+    command("import_annotations", "--undo", first["batch"])
+    assert len(boxes()) == 2
+
+
+def test_a_colleagues_row_with_other_pods_and_note_is_a_box_of_its_own(load, world):
+    ada, ben = (world.user(Level.EXPERT, name) for name in ("ada", "ben"))
+    for author, said in ((ada, "K,wrong"), (ben, "K,"), (ben, "J,right"), (ben, "J,right")):
+        load(f"file,start,end,label,pods,note\ntape.wav,1,2,N4,{said}", "--author", author)
+    assert [(box.pod_names, box.note) for box in Call.objects.annotated().get().boxes.order_by("pk")] == [
+        (["K"], "wrong"),
+        (["J"], "right"),
+    ]

@@ -20,6 +20,7 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
+from annotations.recordings.models import Change, PendingChange
 from annotations.vocabulary.models import Label
 from tests.game.arcade import Seat, shown
 from tests.simulated import box_round, scene
@@ -43,6 +44,7 @@ def look(ada, work):
     """Ask for a round as the page does, leaving out the jobs of other apps."""
     Player.objects.update(stocked_at=None)
     Job.objects.all().delete()
+    PendingChange.objects.filter(change=Change.NEW).delete()
     ada.ask()
     work()
     return ada.ask().json()

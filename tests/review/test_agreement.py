@@ -119,7 +119,6 @@ def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(worl
     world.change(box("ada", "N4", 2.0), status="verified", label=world.label("N9"))
     assert "<td>N4</td><td>N9</td>" in page()
     monkeypatch.setattr("annotations.review.report.MOST_COUNTED_AT_ONCE", 1)
-    work()
     Job.objects.all().delete()
     assert "being counted" in page()
     work()

@@ -29,7 +29,8 @@ def test_markup_stays_text_on_every_page(world):
     for model in (Collection, Catalog):
         for row in model.objects.all():
             model.objects.filter(pk=row.pk).update(name=f"{MARKUP}{row.pk}", credit=MARKUP, licence=MARKUP)
-    for model in (Label, Pod, Recording):
+    Pod.objects.filter(name="J").update(name=MARKUP)
+    for model in (Label, Recording):
         model.objects.update(name=MARKUP)
 
     shown = 0

@@ -14,6 +14,7 @@ from annotations.calls.assignment.box_comparison import (
     disagree,
     is_orca,
     likeness,
+    overlap,
     overlapping_pairs,
     same_sound,
     shared_band,
@@ -105,7 +106,7 @@ def _may_merge(one: list[Box], other: list[Box], stage: AssignmentStage) -> bool
         return False
     these, those = peoples(one), peoples(other)
     if these and those:
-        return stage <= AssignmentStage.ACCEPTANCE and _verdicts_allow(these, those)
+        return stage <= AssignmentStage.ACCEPTANCE and _all_overlap(these, those) and _verdicts_allow(these, those)
     if these or those:
         lead = lead_of(these or those)
         return stage == AssignmentStage.ACCEPTANCE or not any(
@@ -113,6 +114,11 @@ def _may_merge(one: list[Box], other: list[Box], stage: AssignmentStage) -> bool
         )
     # Each score is for its own label, so a sure humpback must not come to stand for an unsure orca.
     return all(a.label_id == b.label_id or (for_an_orca(a) and for_an_orca(b)) for a in one for b in other)
+
+
+def _all_overlap(these: list[Box], those: list[Box]) -> bool:
+    """Whether each box overlaps each of the others, so that one wide box does not tie two sounds together."""
+    return all(one.pin or other.pin or overlap(one, other) for one in these for other in those)
 
 
 def _verdicts_allow(these: list[Box], those: list[Box]) -> bool:

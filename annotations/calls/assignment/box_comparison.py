@@ -31,6 +31,12 @@ def same_sound(one: Any, other: Any) -> bool:
     return likeness(one, other) >= SAME_SOUND
 
 
+def overlap(one: Any, other: Any) -> bool:
+    """Whether two boxes share more than their edges: a fifth of the shorter one's time."""
+    (start, end), (other_start, other_end) = span_of(one), span_of(other)
+    return min(end, other_end) - max(start, other_start) >= min(end - start, other_end - other_start) / 5
+
+
 def holds(outer: Any, inner: Any) -> bool:
     """Whether at least half of `inner` lies in `outer`."""
     return shared_s(outer, inner) >= (inner.end_s - inner.start_s) / 2 and _bands_meet(outer, inner)

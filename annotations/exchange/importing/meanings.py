@@ -29,6 +29,9 @@ PLURALS = {"orcas", "calls"}
 # Northern residents' matrilines, such as A30 or "A4s", and southern residents' pods. N and S start call types.
 MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
 NAMED_POD = re.compile(rf"\b({POD}|\w+(?=-))[ -]?pod\b")
+RESIDENT = re.compile(r"resident|\b[sn]r\b")
+CLICK_LOGGER = re.compile(r"\b[cft]-?pod\b")
+"""A C-POD is an instrument, where "C pod" is whales."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,12 @@ class Vocabulary:
         named = "" if named == ORCA and is_not_orca else named
         if (label := meaning.label) and label.species == ORCA and named != ORCA:
             # A whistle or a call is an orca's only where no other species is given, and never on a detector's word.
-            is_other = (named or is_not_orca) if label.catalog_id else not of_species.unstated
-            if species and is_other and not (of_species.label and of_species.label.species == ORCA):
+            if (
+                species
+                and not of_species.unstated
+                and not RESIDENT.search(text)
+                and not (of_species.label and of_species.label.species == ORCA)
+            ):
                 return Meaning(of_species.label or self.of_species(named), meaning.unsure, unclear=True)
             if by_machine and not label.catalog_id and not meaning.pods:
                 return Meaning(unsure=meaning.unsure, unstated=True)
@@ -111,6 +118,8 @@ class Vocabulary:
             return Meaning(skip=True)
         text = KILLER_WHALE.sub("orca", text.replace("_", " "))
         pods = NAMED_POD.findall(text)
+        if CLICK_LOGGER.search(text) or any(species_in(pod, ORCA) != ORCA for pod in pods):
+            return Meaning(unsure=unsure, unclear=True)
         rest = NAMED_POD.sub(" ", text)
         words = [rest] if self.named(rest) else [word for word in re.split(r"[\s,_()-]+", rest) if word]
         if words == [UNLABELLED] and (named := read_pods(",".join(pods))) is not None:

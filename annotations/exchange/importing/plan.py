@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import LONGEST_RUN_NAME, Status
-from annotations.calls.models import LONGEST_NOTE, Box, blinded_recordings
+from annotations.calls.choices import LONGEST_RUN_NAME, Action, Status
+from annotations.calls.models import LONGEST_NOTE, Box, Revision, blinded_recordings
 from annotations.calls.saving.limits import check_band, checked_times
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
@@ -277,6 +277,9 @@ class Plan:
             bands = self._held.get(row.recording.pk, {}).get((*rounded[:3], label and (label.pk or 0)), [])
             row.repeats = [box for each in (row.fingerprint, *others) for box in imported.get(each, ())]
             row.repeats += [box for band, box in bands if band == rounded[3:] or None in (*band, *rounded)]
+        if not (self._run or self.layout.is_own):
+            self._unmark_those_that_say_more(rows)
+        for row in rows:
             said = row.selection
             whole = hash(
                 (row.fingerprint, row.meaning.pods, *map(said.text.get, ("note", "author")), *said.other.values())
@@ -284,6 +287,17 @@ class Plan:
             if row.repeats or whole in seen:
                 row.fate = RowStatus.KNOWN
             seen.add(whole)
+
+    def _unmark_those_that_say_more(self, rows: list[Planned]) -> None:
+        """Take a row for new where only colleagues have imported its box, and it brings other pods or another note."""
+        telling = [row for row in rows if row.repeats and (row.meaning.pods or row.selection.text.get("note"))]
+        first = Revision.objects.filter(box__in={pk for row in telling for pk in row.repeats}, action=Action.IMPORTED)
+        theirs = dict(first.exclude(editor=self.person).values_list("box", "state")) if telling else {}
+        for row in telling:
+            pods, note = set(row.meaning.pods), row.selection.text.get("note", "")
+            states = [theirs.get(pk) for pk in row.repeats]
+            if all(state and not (pods <= set(state["pods"]) and note in state["note"]) for state in states):
+                row.repeats = []
 
     def _hold(self, recordings: set[int]) -> None:
         """Read the bands of these recordings' boxes, by their times and label."""

@@ -158,8 +158,10 @@ class _Writer:
             Batch.objects.filter(pk=self.batch.pk).update(run=self._run)
 
     def _note_repeats(self) -> None:
-        """Record the rows of other imports that this one holds too. One person's file, sent again, is no other."""
-        others = Batch.objects.exclude(author=self.batch.author, name=self.batch.name).values("pk")
+        """Record the rows of other imports that this one holds too, unless it is just the same file sent again."""
+        others = Batch.objects.values("pk")
+        if not (self._staging.counts or self._file_labels):
+            others = others.exclude(author=self.batch.author, name=self.batch.name)
         for column, model in (("box", Origin), ("file_label", FileLabel)):
             ids = iter(sorted(self._repeated[column]))
             while some := list(islice(ids, ROWS_AT_ONCE)):
