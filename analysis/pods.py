@@ -10,7 +10,7 @@ import numpy as np
 WRONG_BY_PERSON = 0.08
 WRONG_BY_MACHINE = 0.15
 """The share of the machine's calls that have the wrong type, counted by confidence, which discounts most mistakes."""
-COMPANIES = {
+POD_MIXES = {
     1: (0.8, [[1.0]]),
     2: (0.16, [[0.25, 0.75], [0.5, 0.5], [0.75, 0.25]]),
     3: (0.04, [[1 / 3] * 3]),
@@ -66,7 +66,7 @@ def pod_probabilities(heard: Sequence[TypeCount], repertoires: Mapping[str, set[
         return math.exp((counts * np.log(np.outer(used, 1 - wrong) + wrong / types)).sum())
 
     companies: dict[tuple[str, ...], float] = {}
-    for size, (prior, mixtures) in COMPANIES.items():
+    for size, (prior, mixtures) in POD_MIXES.items():
         # Matrilines can be too many to try in threes.
         if math.comb(len(pods), size) <= MOST_COMPANIES or size == 1:
             for company in combinations(pods, size):

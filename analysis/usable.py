@@ -135,7 +135,7 @@ def find_faults(
     edges = np.linspace(0, count, max(round(grid.duration_s / _WINDOW_S), 1) + 1).astype(int).tolist()
     windows = [_judge(levels(first, end)[sounding[first:end]], grid) for first, end in pairwise(edges)]
     for at, (first, end) in enumerate(pairwise(edges)):
-        if windows[at].fault and not _has_witness(windows, at):
+        if windows[at].fault and not _has_sound_nearby(windows, at):
             faults[first:end] = [fault or windows[at].fault for fault in faults[first:end]]
     return _spans(channel, faults, grid)
 
@@ -177,7 +177,7 @@ def _greatest_rise(above_usual: Levels) -> float:
     )
 
 
-def _has_witness(windows: list[_Window], at: int) -> bool:
+def _has_sound_nearby(windows: list[_Window], at: int) -> bool:
     """Whether something was heard nearby over the same floor. The step by which a hydrophone fails does not count."""
     return any(
         windows[near].eventful

@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
 
-def plan_for_short_queries(connection: Any, **kwargs: Any) -> None:
+def tune_postgresql(connection: Any, **kwargs: Any) -> None:
     """Tune a PostgreSQL connection for short queries. Its defaults scan whole tables, and compile for 0.5 s."""
     if connection.vendor == "postgresql":
         with connection.connection.cursor() as cursor:
@@ -18,4 +18,4 @@ class OrchiveConfig(AppConfig):
         # Importing the Celery app makes it the one that jobs are sent through.
         from orchive import celery  # noqa: F401
 
-        connection_created.connect(plan_for_short_queries)
+        connection_created.connect(tune_postgresql)

@@ -12,7 +12,7 @@ from annotations.recordings.storage.locations import SITE_STORAGE
 FILES_TRIED = 5
 
 
-def fault_in(recording: Recording) -> str:
+def audio_fault(recording: Recording) -> str:
     file = recording.file
     if isinstance(file, Path) and not file.exists():
         return "missing"
@@ -34,6 +34,6 @@ def relocate(folder: StorageFolder, location: AudioPath) -> None:
         raise Refused(f"{location}: this is not the full path of a folder on the server")
     folder.location = str(location)
     smallest = list(folder.recordings.order_by("frames")[:FILES_TRIED])
-    if smallest and (fault := fault_in(smallest[0])) and all(map(fault_in, smallest[1:])):
+    if smallest and (fault := audio_fault(smallest[0])) and all(map(audio_fault, smallest[1:])):
         raise Refused(f"{location}: this folder's audio was not found there; {smallest[0].path} is {fault}")
     folder.save()

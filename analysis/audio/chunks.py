@@ -171,7 +171,7 @@ def _tags(chunks: dict[bytes, bytes]) -> Tags:
     return Tags(*(text.decode(errors="replace") for text in texts))
 
 
-class MendedFile(io.RawIOBase):
+class RepairedFile(io.RawIOBase):
     """A file's samples behind their true header. The file itself is left as it is."""
 
     def __init__(self, file: BinaryIO, layout: Layout) -> None:

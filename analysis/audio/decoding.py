@@ -12,7 +12,7 @@ import av
 import numpy as np
 
 from analysis.audio import damage
-from analysis.audio.chunks import Layout, MendedFile, read_layout
+from analysis.audio.chunks import Layout, RepairedFile, read_layout
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, TS_PACKET, Format
 from analysis.audio.framing import TAGS, mp3_frame_size, ogg_has_its_last_page
@@ -156,7 +156,7 @@ def open_decoder(file: BinaryIO, form: Format, start: int) -> Iterator[Decoder]:
     # Without a Xing header, an MP3's length is a guess from its bit rate.
     declares_length |= form == Format.MP3 and (b"Xing" in opening or b"Info" in opening)
     file.seek(0)
-    source = MendedFile(file, layout) if layout else file
+    source = RepairedFile(file, layout) if layout else file
     try:
         # Naming the format keeps FFmpeg from following playlists, or anything else that a file might hold.
         container = av.open(source, "r", format=form.value, **_ANY_TAGS)

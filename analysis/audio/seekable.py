@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from analysis.audio.chunks import Layout, MendedFile, read_layout
+from analysis.audio.chunks import Layout, RepairedFile, read_layout
 from analysis.audio.errors import BrokenSamples
 from analysis.audio.formats import CHUNKED, Source, identify, open_descriptor, open_file
 from analysis.clip import Samples
@@ -93,5 +93,5 @@ def _open_sound(path: Source, file: BinaryIO, layout: Layout | None, start: int)
             return soundfile.SoundFile(open_descriptor(path) if isinstance(path, Path) else file)
     if layout:
         with suppress(soundfile.LibsndfileError):
-            return soundfile.SoundFile(MendedFile(file, layout))
+            return soundfile.SoundFile(RepairedFile(file, layout))
     raise BrokenSamples("its header is broken, or its encoding is not supported")

@@ -15,9 +15,9 @@ SURE = 0.9
 """The chance of one type at which a call is settled."""
 FEWEST_BACKERS = 2
 """The fewest players who can settle a call. Nobody does so alone, however skilled."""
-HOPELESS = 0.8
+RETIRING_CHANCE = 0.8
 """The chance of being none of its candidates at which a call is retired."""
-PATIENCE = 6
+MOST_EFFORT = 6
 """How many faultless players, or others who equal them, may fail to settle a call before it is retired."""
 
 
@@ -82,4 +82,4 @@ def tally(candidates: Sequence[int], votes: Sequence[Vote]) -> Tally:
     backers = sum(vote.answer == likeliest[0] for vote in heeded)
     settled = chances[likeliest[0]] >= SURE and backers >= FEWEST_BACKERS
     effort = sum(vote.habits.insight * vote.habits.answering for vote in heeded)
-    return Tally(chances, settled, settled or weights[None] / total >= HOPELESS or effort >= PATIENCE)
+    return Tally(chances, settled, settled or weights[None] / total >= RETIRING_CHANCE or effort >= MOST_EFFORT)

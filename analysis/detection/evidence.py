@@ -29,7 +29,7 @@ class Evidence:
     """The same, summed over each frame, with a column for each shape of ridge."""
 
 
-def weigh(samples: Samples, source_rate: int) -> Evidence:
+def evidence_of(samples: Samples, source_rate: int) -> Evidence:
     """The evidence for a call in `samples`, which are at the detector's rate and were recorded at `source_rate`."""
     from analysis.detection.kernels import whiten
 

@@ -2,7 +2,7 @@
 
 from analysis.clip import Clip
 from analysis.detection import boxes
-from analysis.detection.evidence import weigh
+from analysis.detection.evidence import evidence_of
 from analysis.detection.scanner import Detection, described, detections_in, judged
 from analysis.detection.whitening import RATE, frames
 
@@ -19,7 +19,7 @@ class Excerpt:
         self.detections: list[Detection] = []
         if clip.duration_s >= boxes.SHORTEST_S:
             centred = Clip(clip.samples - clip.samples.mean(), clip.rate)
-            self._evidence = weigh(centred.resampled(RATE).samples, clip.rate)
+            self._evidence = evidence_of(centred.resampled(RATE).samples, clip.rate)
             calls = list(boxes.find_calls(self._evidence))
             self.detections = judged(detections_in(self._evidence, calls, self._first, clip.rate))
 

@@ -28,7 +28,7 @@ NEIGHBOURS_WEIGHT, LOUDEST_VOTE = 1.2, 3.0
 """How far a box leans the way of those round it, as sounds come in bouts; and the most log odds that one lends."""
 MOST_LOST = 0.7
 """The share of its log odds that a box can lose to its neighbours, since orcas also call among other species."""
-BENEFIT = 0.3
+MOST_OVER_SALIENCE = 0.3
 """The most by which a box's log odds pass its salience's. The network learned from sounds, not chance ridges."""
 FILE = Path(__file__).with_suffix(".npz")
 
@@ -58,7 +58,7 @@ class Network:
         votes *= NEIGHBOURS_WEIGHT / (votes.sum(axis=1, keepdims=True) + 1)
         logits = (own + votes @ own.clip(-LOUDEST_VOTE, LOUDEST_VOTE)) / (1 + votes.sum(axis=1))
         logits = np.maximum(logits, own - MOST_LOST)
-        scores = special.expit(np.minimum(logits, special.logit(salience) + BENEFIT)).round(3)
+        scores = special.expit(np.minimum(logits, special.logit(salience) + MOST_OVER_SALIENCE)).round(3)
         clear = (chances.max(axis=1) >= GOOD_GUESS) & (scores < 0.5) & (salience >= 0.5)
         guesses = [KINDS[best] if sure else "" for best, sure in zip(chances.argmax(axis=1), clear, strict=True)]
         return [(float(score), kind if kind in NAMED else "") for score, kind in zip(scores, guesses, strict=True)]

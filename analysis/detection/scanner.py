@@ -9,7 +9,7 @@ import soxr
 from analysis.clip import Band, Clip, Samples, Span
 from analysis.detection import boxes
 from analysis.detection.electronic import is_electronic
-from analysis.detection.evidence import Evidence, weigh
+from analysis.detection.evidence import Evidence, evidence_of
 from analysis.detection.network import BUILT_IN, Network
 from analysis.detection.traits import Traits, traits_of
 from analysis.detection.whitening import FRAME_S, HOP, RATE, frames
@@ -81,7 +81,7 @@ class Scanner:
         """Give out the calls that start before the frame `until`, whole, and start the next block after the last."""
         samples = np.concatenate(self._pieces)
         self._pieces.clear()
-        evidence = weigh(samples[:length], self._rate)
+        evidence = evidence_of(samples[:length], self._rate)
         start = self._done - self._first
         # The context is boxed too, lest the echo of the last block's last call pass for a call of its own.
         heard = list(boxes.find_calls(evidence))

@@ -51,31 +51,31 @@ class Calibration:
     """The weights that turn scores into chances: first that a box is a call, and then of each type or of none known."""
 
     call_weights: tuple[float, ...]
-    """The weights of `call_signs`, for the log odds of a call against background."""
+    """The weights of `call_predictors`, for the log odds of a call against background."""
     type_weights: tuple[float, ...]
-    """The weights of `type_signs`, for the log odds of each type against the best one."""
+    """The weights of `type_predictors`, for the log odds of each type against the best one."""
     unknown_weights: tuple[float, ...]
-    """The weights of `unknown_signs`, for the log odds of a type that the catalog lacks against the best one."""
+    """The weights of `unknown_predictors`, for the log odds of a type that the catalog lacks against the best one."""
 
     def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
-        is_call = special.expit(call_signs(query, scores) @ self.call_weights)
+        is_call = special.expit(call_predictors(query, scores) @ self.call_weights)
         odds = np.append(
-            type_signs(query, scores) @ self.type_weights, unknown_signs(query, scores) @ self.unknown_weights
+            type_predictors(query, scores) @ self.type_weights, unknown_predictors(query, scores) @ self.unknown_weights
         )
         return Chances(float(is_call), dict(zip(types, special.softmax(odds)[:-1].tolist(), strict=True)))
 
 
-def call_signs(query: CallFeatures, scores: Values) -> Values:
+def call_predictors(query: CallFeatures, scores: Values) -> Values:
     return np.array([1, query.steadiness, np.log(query.prominence_db + 0.1), scores.max()])
 
 
-def type_signs(query: CallFeatures, scores: Values) -> Values:
+def type_predictors(query: CallFeatures, scores: Values) -> Values:
     """Each type's gap to the best. It counts for more among many types, whose scores are better normalised."""
     gaps = (scores - scores.max()) / (1 + LEAD_DAMPING * max(scores.max(), 0))
     return np.outer(gaps, (1, np.log(len(scores)), _length(query)))
 
 
-def unknown_signs(query: CallFeatures, scores: Values) -> Values:
+def unknown_predictors(query: CallFeatures, scores: Values) -> Values:
     """The evidence for a type that the catalog lacks.
 
     The best score says less if the losing types score well too, if there are many, or if the call is very clear.

@@ -63,7 +63,7 @@ def _mixed(own: Chances, lent: Sequence[tuple[float, Chances]]) -> Chances:
     return Chances(own.is_call, dict(zip(own.types, (odds[:-1] / odds.sum()).tolist(), strict=True)))
 
 
-def by_commonness(chances: Chances, counts: Mapping[int, int]) -> Chances:
+def weighted_by_counts(chances: Chances, counts: Mapping[int, int]) -> Chances:
     """Favour the types of which most calls have been verified at a site. The chance of an unknown type stays."""
     known = np.array(list(chances.types.values()))
     if not (counts and known.any()):

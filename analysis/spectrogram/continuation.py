@@ -13,7 +13,7 @@ _UNFINISHED_COLUMNS = 2
 _ROUNDING_DB, _MOST_UNLIKE = 1.5 * DB_PER_STEP, 0.1
 
 
-def goes_on_from(later: tuple[Path, Summary], earlier: tuple[Path, Summary]) -> bool:
+def is_continuation(later: tuple[Path, Summary], earlier: tuple[Path, Summary]) -> bool:
     """Whether a file begins with all the sound of an earlier one, of the same rate and channels, and has more.
 
     Each is given as its overview and its summary. Silence at the earlier one's end is taken for room not yet filled.

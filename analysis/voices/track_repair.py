@@ -42,7 +42,7 @@ def stretches(track: Track) -> list[slice]:
     return [slice(start, last + 1) for start, last in zip(starts.tolist(), lasts.tolist(), strict=True)]
 
 
-def with_octaves_mended(track: Track, evidence: Track) -> Track:
+def correct_octaves(track: Track, evidence: Track) -> Track:
     """The track with each leap to a harmonic undone. Where a comb fades, a track leaps to the harmonic that lasts."""
     track = track.copy()
     for before, after in pairwise(stretches(track)):
@@ -99,7 +99,7 @@ def without_harmonics(high: Track, evidence: Track, low: Track, ridges: Ridges) 
     return kept
 
 
-def handed_over(low: Track, high: Track) -> tuple[Track, Track]:
+def reassign_overlap(low: Track, high: Track) -> tuple[Track, Track]:
     """Both tracks, with any low stretch that runs on as the high voice given to that voice. Their ranges overlap."""
     low, high = low.copy(), high.copy()
     reach = round(NEAR_S / HOP_S)

@@ -56,7 +56,7 @@ def _trace(sound: RidgeWindow) -> NDArray[np.float64]:
     ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
     ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
     low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
-    low = track_repair.with_octaves_mended(low, low_evidence)
+    low = track_repair.correct_octaves(low, low_evidence)
     low = np.where(low > WINDOWS[MIDDLE_S][0], track_repair.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
     low = np.where(low < FASTEST_BUZZ_HZ, track_repair.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
     high, high_evidence = _follow(_high_evidence(ridges[MIDDLE_S], low), HIGH_HZ, HIGH_COSTS)
@@ -64,7 +64,7 @@ def _trace(sound: RidgeWindow) -> NDArray[np.float64]:
         track_repair.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
     )
     high = track_repair.without_harmonics(high, high_evidence, low, ridges[MIDDLE_S])
-    low, high = track_repair.handed_over(track_repair.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
+    low, high = track_repair.reassign_overlap(track_repair.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
     return np.array([track_repair.smoothed(low), low_evidence, track_repair.smoothed(high), high_evidence])
 
 

@@ -15,17 +15,17 @@ def without_addresses(text: str) -> str:
     return ADDRESS.sub("[address removed]", text) if "@" in text else text
 
 
-def guarded(text: str) -> str:
+def escaped(text: str) -> str:
     """Text that no spreadsheet takes for a formula, without e-mail addresses.
 
-    >>> guarded("=1+1"), guarded("-3.5"), guarded("ask ann@example.org")
+    >>> escaped("=1+1"), guarded("-3.5"), guarded("ask ann@example.org")
     ("'=1+1", '-3.5', 'ask [address removed]')
     """
     text = without_addresses(text)
     return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
-def unguarded(text: str) -> str:
+def unescaped(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 

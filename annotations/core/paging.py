@@ -5,7 +5,7 @@ from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.request import Request
 
 
-class StablePages(CursorPagination):
+class StableCursorPagination(CursorPagination):
     """Pages that neither skip nor repeat a row while people work, and cost the same at any depth."""
 
     ordering = "pk"

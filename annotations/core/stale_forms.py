@@ -19,10 +19,10 @@ class RefusesStale(forms.BaseForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields[SEEN] = forms.CharField(
-            required=False, widget=forms.HiddenInput, initial=lambda: " ".join(self._stamps().values())
+            required=False, widget=forms.HiddenInput, initial=lambda: " ".join(self._digests().values())
         )
 
-    def _stamps(self) -> dict[str, str]:
+    def _digests(self) -> dict[str, str]:
         """A digest of each field's stored value, by the field's name."""
         return {name: digest(name, _plain(self[name].initial))[:10] for name in self.fields if name != SEEN}
 
@@ -30,7 +30,7 @@ class RefusesStale(forms.BaseForm):
         super().full_clean()
         if not (self.is_bound and (seen := self.cleaned_data.pop(SEEN, "").split())):
             return
-        since = [name for name, stamp in self._stamps().items() if stamp not in seen]
+        since = [name for name, stamp in self._digests().items() if stamp not in seen]
         if overwritten := [f"“{self[name].label}”" for name in since if name in self.changed_data]:
             self.add_error(
                 None,

@@ -10,7 +10,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from numpy import format_float_positional
 
-from annotations.core.cells import guarded
+from annotations.core.cells import escaped
 
 CHUNK = 2**16
 
@@ -18,7 +18,7 @@ CHUNK = 2**16
 def cell(value: Any) -> str:
     match value:
         case str():
-            return guarded(value)
+            return escaped(value)
         case None:
             return ""
         case bool():

@@ -17,7 +17,7 @@ from django.db.models.functions import Abs
 from analysis.matching.confidence import Chances
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
-from analysis.matching.neighbours import HeardCall, by_commonness, may_be_another_population
+from analysis.matching.neighbours import HeardCall, may_be_another_population, weighted_by_counts
 from analysis.matching.ranking import RANKED_TYPES, Ranking
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
@@ -65,7 +65,7 @@ def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], sco
     strange = may_be_another_population([each.chances for each in heard])
     counts = references.type_counts(scope, recording.collection_id, stations)
     return [
-        RankedCall(ranking.revised(by_commonness(chances, counts)), ranking.chances, strange)
+        RankedCall(ranking.revised(weighted_by_counts(chances, counts)), ranking.chances, strange)
         for ranking, chances in zip(rankings, MATCHER.together(heard), strict=False)
     ]
 

@@ -26,7 +26,7 @@ from annotations.recordings.changes import FEW_RECORDINGS, priority_for, record_
 from annotations.recordings.models import Change, Collection, Recording
 from annotations.studies.models import Study
 from annotations.vocabulary.models import Label, Pod
-from annotations.vocabulary.pods import DOUBT_WORD, read_pods, sure_pods
+from annotations.vocabulary.pods import DOUBT_WORD, parse_pods, read_pods
 
 REMOVE_POD = "pages.remove_pod"
 
@@ -103,7 +103,7 @@ class RemovalForm(forms.Form):
 @require_POST
 @requires(Level.EXPERT)
 def add_pods(request: HttpRequest) -> HttpResponse:
-    if names := sure_pods(request.POST.get("pods", "")):
+    if names := parse_pods(request.POST.get("pods", "")):
         Pod.objects.named(names)
         messages.success(request, f"Annotators can now name {', '.join(names)}.")
     return redirect("terms")

@@ -19,7 +19,7 @@ def first_admin_path() -> str | None:
     return reverse("first-admin", args=[signing.dumps("", salt=FIRST_ADMIN_SALT)])
 
 
-def opens_first_admin(token: str) -> bool:
+def is_first_admin_token(token: str) -> bool:
     """Whether a token may still create the first admin. A site never loses its last admin, so each works once."""
     try:
         signing.loads(token, salt=FIRST_ADMIN_SALT, max_age=timedelta(days=7))

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.core.errors import Refused
 from annotations.people.closure import close_account
-from annotations.people.links import opens_first_admin, password_reset_path
+from annotations.people.links import is_first_admin_token, password_reset_path
 from annotations.people.models import Level, RightsRequest, Token, User
 from annotations.people.rights import person, requires
 
@@ -22,7 +22,7 @@ ACCOUNT_LEVELS = {str(level): level for level in Level if level >= Level.ACCOUNT
 
 @never_cache
 def first_admin(request: HttpRequest, token: str) -> HttpResponse:
-    if not opens_first_admin(token):
+    if not is_first_admin_token(token):
         message = "This link has been used or has expired. While there is no admin, starting the site prints a new one."
         return render(request, "refused.html", {"message": message}, status=404)
     form = SignupForm(request.POST or None)

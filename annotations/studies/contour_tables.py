@@ -10,7 +10,7 @@ from pathlib import Path
 from analysis.subunits.corpus import StudyCall
 from analysis.voices.voices import Voice, Voices
 from annotations.calls.choices import LONGEST_CALL_S
-from annotations.core.cells import NO_VALUE, unguarded
+from annotations.core.cells import NO_VALUE, unescaped
 from annotations.core.errors import Refused
 from annotations.core.numbers import HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import read_table
@@ -52,7 +52,7 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
     calls: dict[str, _Call] = defaultdict(_Call)
     spellings: dict[tuple[str, str], str] = {}
     labels = sorted({row.cells["label"] for row in rows})
-    names = {label: spellings.setdefault(_spelling(label), unguarded(label)) for label in labels}
+    names = {label: spellings.setdefault(_spelling(label), unescaped(label)) for label in labels}
     for line, cells, spilled, _ in rows:
         try:
             if spilled:
@@ -77,7 +77,7 @@ def _spelling(label: str) -> tuple[str, str]:
     >>> _spelling("n4") == _spelling("N04"), _spelling("-1") == _spelling("1")
     (True, False)
     """
-    label = unicodedata.normalize("NFKC", unguarded(label))
+    label = unicodedata.normalize("NFKC", unescaped(label))
     return label_key(label), re.sub(r"\w(.*\w)?", "", label)
 
 

@@ -19,7 +19,7 @@ MOST_CLIPS = 20_000
 YAML = (".yaml", ".yml")
 SOUND_SUFFIXES = AUDIO_SUFFIXES | {".aac", ".au", ".caf", ".m4a", ".mp4", ".w64", ".webm", ".wma", ".wv"}
 """The suffixes of files that are taken for sounds. Some may prove unreadable, which is then named as a problem."""
-LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/]*/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
+SYSTEM_FILES = re.compile(r"(^|/)(__MACOSX/|\.[^/]*/|\._|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
 """What systems leave in a folder, and nobody chose to send."""
 COLUMNS = {
     "file": ("filename", "path", "clip", "wav file", "sound file"),
@@ -82,7 +82,7 @@ def _files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise Refused(f"{folder.name} is not a folder" if folder.exists() else f"there is no folder {folder.name}")
     files = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path for path in files if not LITTER.search(path.relative_to(folder).as_posix()))
+    return sorted(path for path in files if not SYSTEM_FILES.search(path.relative_to(folder).as_posix()))
 
 
 def _clips(files: list[Path]) -> list[Path]:

@@ -6,7 +6,7 @@ from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
 from annotations.people.models import Level, User, Visitor, level_of
-from annotations.vocabulary.pods import LONGEST_POD_NAME, sure_pods
+from annotations.vocabulary.pods import LONGEST_POD_NAME, parse_pods
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key, name_key
 
@@ -27,7 +27,7 @@ class PodQuerySet(models.QuerySet["Pod"]):
         Names in `held` are there already, and stay however they are spelled.
         """
         kept = set(held).intersection(texts := list(texts))
-        names = {*kept, *sure_pods(", ".join(text for text in texts if text not in kept))}
+        names = {*kept, *parse_pods(", ".join(text for text in texts if text not in kept))}
         if editor is None or editor.level >= Level.EXPERT:
             return self.named(names)
         known = list(self.filter(name__in=names))

@@ -46,7 +46,7 @@ def read_pods(text: str) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(pods)) if pods or not populations else None
 
 
-def sure_pods(text: str) -> tuple[str, ...]:
+def parse_pods(text: str) -> tuple[str, ...]:
     """The pods that a text plainly names. Any other text is refused, with the reason."""
     if (names := read_pods(text)) is None:
         if _POPULATION.search(text) and not _POPULATION.sub("", text).strip(" ,"):
@@ -72,6 +72,6 @@ class PodsField(forms.CharField):
 
     def clean(self, value: Any) -> tuple[str, ...]:
         try:
-            return sure_pods(super().clean(value))
+            return parse_pods(super().clean(value))
         except Refused as error:
             raise forms.ValidationError(str(error)) from error

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from analysis.matching.confidence import Calibration, Values, call_signs, type_signs, unknown_signs
+from analysis.matching.confidence import Calibration, Values, call_predictors, type_predictors, unknown_predictors
 from analysis.matching.features import CallFeatures
 from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
@@ -62,7 +62,7 @@ def trials_against(
 
 
 def fit_call_weights(trials: list[Trial]) -> Values:
-    signs = np.array([call_signs(trial.query, trial.scores) for trial in trials])
+    signs = np.array([call_predictors(trial.query, trial.scores) for trial in trials])
     sides, weights = np.array([(1 if trial.is_call else -1, trial.weight) for trial in trials]).T
 
     def loss(values: Values) -> float:
@@ -75,9 +75,9 @@ def fit_call_weights(trials: list[Trial]) -> Values:
 
 def fit_type_weights(trials: list[Trial]) -> list[Values]:
     """The weights for known types, and those for an unknown one."""
-    unknown = np.array([unknown_signs(trial.query, trial.scores) for trial in trials])
+    unknown = np.array([unknown_predictors(trial.query, trial.scores) for trial in trials])
     known = np.array(
-        [np.pad(type_signs(t.query, t.scores), ((0, RANKED_TYPES - len(t.scores)), (0, 0))) for t in trials]
+        [np.pad(type_predictors(t.query, t.scores), ((0, RANKED_TYPES - len(t.scores)), (0, 0))) for t in trials]
     )
     present = np.array([np.arange(RANKED_TYPES) < len(trial.scores) for trial in trials])
     answers = [trial.answer if trial.answer < len(trial.scores) else RANKED_TYPES for trial in trials]

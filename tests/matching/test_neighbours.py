@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.matching.confidence import Chances
-from analysis.matching.neighbours import by_commonness
+from analysis.matching.neighbours import weighted_by_counts
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.indexes import site_references
@@ -83,7 +83,7 @@ def test_how_common_a_type_is_counts_at_its_station_and_never_from_a_private_col
     assert site_references().type_counts(scope, world.collection.pk, [point.pk]) == here
     assert site_references().type_counts(scope, world.collection.pk, []) == here | there
 
-    tipped = by_commonness(Chances(1, {1: 0.45, 2: 0.35}), {2: 40}).types
+    tipped = weighted_by_counts(Chances(1, {1: 0.45, 2: 0.35}), {2: 40}).types
     assert tipped[2] > tipped[1]
     assert sum(tipped.values()) == pytest.approx(0.8)
 

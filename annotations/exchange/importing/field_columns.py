@@ -5,7 +5,7 @@ from typing import Any
 
 from annotations.calls import lab_fields
 from annotations.calls.models import FieldKind, LabField
-from annotations.core.cells import NO_VALUE, unguarded
+from annotations.core.cells import NO_VALUE, unescaped
 from annotations.core.errors import Refused
 from annotations.vocabulary.spelling import name_key
 
@@ -19,7 +19,7 @@ class FieldColumns:
     def values(self, cells: Sequence[str]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for place, field in self._places:
-            value = _value(field, unguarded(cells[place])) if place < len(cells) else None
+            value = _value(field, unescaped(cells[place])) if place < len(cells) else None
             if value is not None and found.setdefault(field.key, value) != value:
                 raise Refused(f"two of its columns give different values for {field}")
         return found

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import starmap
 
-from annotations.core.cells import NO_VALUE, unguarded, without_folders
+from annotations.core.cells import NO_VALUE, unescaped, without_folders
 from annotations.core.errors import Refused
 from annotations.core.numbers import EITHER_WAY, HERTZ, SECONDS, Notation, split_unit
 from annotations.core.tables import heading_key
@@ -181,13 +181,13 @@ class Selections:
 
     def _selection(self, line: int, cells: list[str]) -> Selection:
         values = self._by_role(cells)
-        selection = Selection(line, cells, text={role: unguarded(text) for role, text in values.items()})
+        selection = Selection(line, cells, text={role: unescaped(text) for role, text in values.items()})
         selection.path = _path(values)
         selection.place = self._tails.get(selection.path, selection.path)
         by_heading = dict(zip(self.layout.headings, cells, strict=False))
         for heading in self.other_headings:
             if text := by_heading.get(heading):
-                selection.other[heading] = without_folders(unguarded(text))
+                selection.other[heading] = without_folders(unescaped(text))
         self._read_verdict(selection)
         try:
             if any(cells[len(self.layout.headings) :]):
@@ -339,5 +339,5 @@ def _first_channel(bits: str) -> str:
 
 def _path(values: dict[str, str]) -> str:
     """Raven may give both the file's name and its path."""
-    file, path = unguarded(values.get("file", "")), values.get("path", "")
+    file, path = unescaped(values.get("file", "")), values.get("path", "")
     return path if path and path.replace("\\", "/").rpartition("/")[2] == file else file

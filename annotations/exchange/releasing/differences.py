@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from annotations.core.cells import unguarded
+from annotations.core.cells import unescaped
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.rows import CALL
 
@@ -37,9 +37,9 @@ def changes(earlier: Release, later: Release) -> Iterator[Difference]:
     kept = ("file", *(name for names in COMPARED.values() for name in names))
     before = {row["id"]: tuple(row[name] for name in kept) for row in _calls(earlier)}
     for row in _calls(later):
-        place = row["id"], unguarded(row["file"]), row["start_s"]
+        place = row["id"], unescaped(row["file"]), row["start_s"]
         if row["id"] not in before:
-            yield Difference("added", *place, "", unguarded(row["label"]))
+            yield Difference("added", *place, "", unescaped(row["label"]))
             continue
         was = dict(zip(kept, before.pop(row["id"]), strict=True))
         for change, names in COMPARED.items():
@@ -49,4 +49,4 @@ def changes(earlier: Release, later: Release) -> Iterator[Difference]:
                 )
     for pk, values in before.items():
         was = dict(zip(kept, values, strict=True))
-        yield Difference("removed", pk, unguarded(was["file"]), was["start_s"], unguarded(was["label"]), "")
+        yield Difference("removed", pk, unescaped(was["file"]), was["start_s"], unescaped(was["label"]), "")

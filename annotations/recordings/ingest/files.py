@@ -211,7 +211,7 @@ def _add(
                 old.save(update_fields=["sha256", "damage", "decoded"])
                 forget_unused({former})
                 return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
-            if _goes_on_from(old, files, facts):
+            if _continues(old, files, facts):
                 return _lengthen(old, arrival, facts)
         kept, origin = arrival.copy_for(collection), arrival.origin()
         with transaction.atomic():
@@ -235,11 +235,11 @@ def _add(
     return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
 
 
-def _goes_on_from(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
+def _continues(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
     """Whether a file is the finished form of a recording that was added from its path while it was being written."""
     if (old.rate, old.channels) != (facts.rate, facts.channels) or facts.frames < old.frames:
         return False
-    goes_on = files.goes_on_from(DerivedFiles(old.sha256))
+    goes_on = files.is_continuation(DerivedFiles(old.sha256))
     return bool(old.damage) and facts.frames > old.frames if goes_on is None else goes_on
 
 

@@ -73,13 +73,15 @@ class DerivedFiles:
         """Whether two files' overviews are alike to the byte, as they are when only a header was edited."""
         return other.overview.exists() and filecmp.cmp(self.overview, other.overview, shallow=False)
 
-    def goes_on_from(self, earlier: "DerivedFiles") -> bool | None:
+    def is_continuation(self, earlier: "DerivedFiles") -> bool | None:
         """Whether this file begins with all of another's sound, and has more. None if the other's overview is gone."""
-        from analysis.spectrogram.continuation import goes_on_from  # It loads SciPy, which the site can start without.
+        from analysis.spectrogram.continuation import (
+            is_continuation,  # It loads SciPy, which the site can start without.
+        )
         from analysis.spectrogram.overview import Summary
 
         with suppress(BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
-            return goes_on_from(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
+            return is_continuation(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
         return None
 
     def build(self, source: AudioPath, progress: Progress | None = None) -> Facts:

@@ -4,7 +4,7 @@ from annotations.core.commands import SiteCommand
 from annotations.exchange.models import Release
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.fingerprints import hash_of
-from orchive.storage import fault_in
+from orchive.storage import audio_fault
 
 
 class Command(SiteCommand):
@@ -14,7 +14,7 @@ class Command(SiteCommand):
         recordings = list(Recording.objects.select_related("storage").order_by("storage", "path"))
         problems: list[dict[str, Any]] = []
         for recording in self.tracked(recordings, "Reading"):
-            if fault := fault_in(recording):
+            if fault := audio_fault(recording):
                 problems.append({"id": recording.pk, "path": str(recording.file), "problem": fault})
                 self.refuse(fault, recording.file)
         releases = list(Release.objects.exclude(sha256=""))
