@@ -36,17 +36,17 @@ def pod_probabilities(heard: Sequence[TypeCount], repertoires: Mapping[str, set[
     """The chance that each pod was there, the likeliest first. Several can be, so these may add up to over 1.
 
     >>> types = {"J": {1, 2, 3}, "L": {3, 4, 5}}
-    >>> {pod: round(p, 1) for pod, p in pod_probabilities([Heard(frozenset("J"), 9)], types).items()}
+    >>> {pod: round(p, 1) for pod, p in pod_probabilities([TypeCount(frozenset("J"), 9)], types).items()}
     {'J': 1.0, 'L': 0.1}
-    >>> {pod: round(p, 1) for pod, p in pod_probabilities([Heard(frozenset("JL"), 9)], types).items()}
+    >>> {pod: round(p, 1) for pod, p in pod_probabilities([TypeCount(frozenset("JL"), 9)], types).items()}
     {'J': 0.6, 'L': 0.6}
 
     Repeats of a type that all share name nobody, and do not outweigh calls that only one pod makes.
 
     >>> types = {"J": {0, *range(20, 36)}, "K": {*range(6)}, "L": {*range(16)}}
-    >>> max(pod_probabilities([Heard(frozenset("JKL"), 20)], types).values()) < LIKELY
+    >>> max(pod_probabilities([TypeCount(frozenset("JKL"), 20)], types).values()) < LIKELY
     True
-    >>> next(iter(pod_probabilities([Heard(frozenset("KL"), 4), Heard(frozenset("L"), 0, 1)], types)))
+    >>> next(iter(pod_probabilities([TypeCount(frozenset("KL"), 4), TypeCount(frozenset("L"), 0, 1)], types)))
     'L'
     """
     heard = [each for each in heard if each.pods and each.by_people + each.by_machine > 0]

@@ -23,7 +23,7 @@ from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.edits import Edit
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
-from annotations.pages.tallies import recount
+from annotations.pages.tallies import count_tallies
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.review import report as agreement
@@ -117,7 +117,7 @@ def work_on_a_tape() -> None:
     recording = Recording.objects.get(pk=random.randrange(6, RECORDINGS, 5))
     fields = {"start_s": (start_s := random.uniform(0, 2690)), "end_s": start_s + 1, "label": Label.objects.get(pk=9)}
     draw(recording, fields, Edit(User.objects.get(username="person-1")))
-    recount(recording)
+    count_tallies(Recording.objects.filter(pk=recording.pk))
 
 
 def processor_s() -> float:
