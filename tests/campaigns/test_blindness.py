@@ -14,7 +14,9 @@ from annotations.vocabulary.models import Pod
 from tests.campaigns.conftest import settle
 from tests.rights.test_every_endpoint import CASES, send
 
-TOKEN = re.compile(r'<updated>[^<]*|name="csrfmiddlewaretoken" value="\w+"|\d+.(second|minute)s? ago|X-CSRFTOKEN"\] = "\w+"|\bnow\b')
+TOKEN = re.compile(
+    r'<updated>[^<]*|name="csrfmiddlewaretoken" value="\w+"|\d+.(second|minute)s? ago|X-CSRFTOKEN"\] = "\w+"|\bnow\b'
+)
 LEFT_OUT = {"status", "schema", "api-docs", "game-practice", "game-drill"}
 """These are about the site itself, or deal catalog calls at random."""
 
