@@ -18,7 +18,7 @@ def without_addresses(text: str) -> str:
 def escaped(text: str) -> str:
     """Text that no spreadsheet takes for a formula, without e-mail addresses.
 
-    >>> escaped("=1+1"), guarded("-3.5"), guarded("ask ann@example.org")
+    >>> escaped("=1+1"), escaped("-3.5"), escaped("ask ann@example.org")
     ("'=1+1", '-3.5', 'ask [address removed]')
     """
     text = without_addresses(text)
