@@ -6,14 +6,14 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.db import connection
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.core.errors import Refused
 from annotations.detection.backlog import backlog
-from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.jobs.models import Job, Queue, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.recordings.models import Recording, StorageFolder
@@ -25,13 +25,13 @@ FAILURES_SHOWN = 50
 
 @requires(Level.ADMIN)
 def status(request: HttpRequest) -> HttpResponse:
-    failed = Job.objects.filter(state=State.FAILED)
+    failed = Job.objects.failed()
     folders = StorageFolder.objects.annotate(files=Count("recordings"), first=Min("recordings")).order_by("name")
     firsts = Recording.objects.select_related("storage").in_bulk([folder.first for folder in folders if folder.first])
     context = {
         "queues": [_queue(queue) for queue in Queue],
         "backlog": backlog(),
-        "running": Job.objects.filter(state=State.RUNNING).order_by("pk"),
+        "running": Job.objects.running().order_by("pk"),
         "failed": failed.order_by("-pk")[:FAILURES_SHOWN],
         "failures": failed.count(),
         "home": settings.ORCHIVE_HOME,
@@ -44,9 +44,7 @@ def status(request: HttpRequest) -> HttpResponse:
 
 
 def _queue(queue: Queue) -> dict[str, Any]:
-    waiting = Q(state=State.QUEUED)
-    counts = Job.objects.unfinished().on(queue)
-    totals = counts.aggregate(waiting=Count("pk", filter=waiting), oldest=Min("created_at", filter=waiting))
+    totals = Job.objects.waiting().on(queue).aggregate(waiting=Count("pk"), oldest=Min("created_at"))
     return {"name": queue.value, "workers": Worker.objects.alive().filter(queue=queue).order_by("name"), **totals}
 
 

@@ -83,7 +83,7 @@ def campaign(request: HttpRequest, pk: int) -> HttpResponse:
             "able": set(workers_in(shown.collection).values_list("pk", flat=True)),
             "unfinished": sum(row["total"] - row["done"] for row in counted),
             "reassign": ReassignForm(None, shown),
-            "job": Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {pk}").first(),
+            "job": Job.objects.of(SETTLE, key=f"campaign {pk}").unfinished().first(),
             "disputes": review_queue(me)
             .filter(call__in_campaigns__campaign=pk, call__in_campaigns__disputed=True)
             .count(),
@@ -147,7 +147,7 @@ def open_campaign(request: HttpRequest, pk: int) -> HttpResponse:
 def _readable_pieces(request: HttpRequest, shown: Campaign) -> QuerySet[Piece]:
     if shown.is_hiding:
         raise Refused("A blind campaign has no figures until it is opened.")
-    if Job.objects.unfinished().filter(task=SETTLE, key=f"campaign {shown.pk}").exists():
+    if Job.objects.under_way(SETTLE, key=f"campaign {shown.pk}"):
         raise Refused("Its recordings are still being opened. Try again in a moment.")
     return shown.pieces.visible_to(request.user)
 

@@ -8,7 +8,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Least
 
 from annotations.detection.models import CHANNELS_AT_ONCE, Scan, Stage
-from annotations.jobs.models import Job, Queue, State, Worker
+from annotations.jobs.models import Job, Queue, Worker
 from annotations.matching.requests import PREDICT
 from annotations.recordings.models import Collection
 
@@ -76,7 +76,7 @@ def backlog(collections: QuerySet[Collection] | None = None) -> Backlog:
 
 def _cost(task: str) -> float | None:
     """A worker's seconds for each second of a channel, which these jobs leave as their result."""
-    done = Job.objects.filter(task=task, state=State.DONE, result__has_key="sound_s").order_by("-pk")
+    done = Job.objects.of(task).done().filter(result__has_key="sound_s").order_by("-pk")
     results = list(filter(None, done.values_list("result", flat=True)[:MEASURED_JOBS]))
     sound_s = sum(result["sound_s"] for result in results)
     return sum(result["spent_s"] for result in results) / sound_s if sound_s else None

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from annotations.calls.choices import OWN_DETECTOR
 from annotations.calls.models import Box
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import PREDICT
 from annotations.people.models import User
@@ -42,10 +42,10 @@ def grown_scans() -> QuerySet[Scan]:
 def resume_scans() -> None:
     """Those whose audio was away, and those that lost their job, as when their recording was deleted for a while."""
     scans = Scan.objects.filter(recording__deleted=False)
-    for scan in scans.filter(stage=Stage.FINDING, job__state=State.FAILED).select_related("job"):
+    for scan in scans.filter(stage=Stage.FINDING, job__in=Job.objects.failed()).select_related("job"):
         scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
-    lost = scans.filter(stage=Stage.FINDING).exclude(job__state__in=[State.QUEUED, State.RUNNING])
-    if not Job.objects.unfinished().filter(task=PREDICT).exists():
+    lost = scans.filter(stage=Stage.FINDING).exclude(job__in=Job.objects.unfinished())
+    if not Job.objects.under_way(PREDICT):
         lost |= scans.filter(stage=Stage.TYPING)
     away = scans.filter(stage=Stage.FAILED, audio_away=True)
     request_scans(list((lost | away).values_list("pk", flat=True)), Priority.LAST)

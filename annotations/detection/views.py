@@ -18,7 +18,7 @@ from annotations.detection.backlog import backlog, scanned_s
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
 from annotations.detection.reports import report_rows
 from annotations.detection.validation_views import runs_by_collection
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
@@ -59,7 +59,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     rows = _with_scans(collections)
     failures = Scan.objects.filter(stage=Stage.FAILED, recording__collection__in=collections, recording__deleted=False)
     trained = TrainedModel.objects.visible_to(request.user).select_related("job", "trained_by").order_by("-pk")
-    training = Job.objects.filter(pk__in=trained.values("job"), state__in=[State.QUEUED, State.RUNNING])
+    training = Job.objects.unfinished().filter(pk__in=trained.values("job"))
     context = {
         "form": form,
         "collections": rows,

@@ -23,7 +23,7 @@ from annotations.detection.models import Run
 from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
-from annotations.jobs.models import Priority, State
+from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level, Visitor
 from annotations.people.rights import person, requires
@@ -60,7 +60,7 @@ def _own(request: HttpRequest, pk: int) -> Batch:
 
 
 def _is_busy(batch: Batch) -> bool:
-    return batch.job is not None and batch.job.state in (State.QUEUED, State.RUNNING)
+    return batch.job is not None and batch.job.is_unfinished
 
 
 @requires(Level.ANNOTATOR)

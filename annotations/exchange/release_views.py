@@ -17,7 +17,7 @@ from annotations.exchange.export_views import FilterForm
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.differences import CHANGES, Difference, changes
 from annotations.exchange.releasing.freeze import FREEZE, reserve, slug_of
-from annotations.jobs.models import Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
@@ -56,9 +56,7 @@ def new_release(request: HttpRequest) -> HttpResponse:
         release.author = me
         release.filters = {name: filters.data[name] for name, value in filters.cleaned_data.items() if value}
         same = {name: getattr(release, name) for name in ("author", "description", "private")}
-        sent_before = Release.objects.filter(
-            slug=slug_of(release.name), job__state__in=[State.QUEUED, State.RUNNING], **same
-        )
+        sent_before = Release.objects.filter(slug=slug_of(release.name), job__in=Job.objects.unfinished(), **same)
         if twin := sent_before.first():
             return redirect(twin)
         try:

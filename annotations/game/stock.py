@@ -69,7 +69,7 @@ def restock(player: Player, *, waiting: bool) -> None:
 
 
 def is_being_stocked(player: Player) -> bool:
-    return Job.objects.unfinished().filter(key=_job_key(player), priority=Priority.PLAYER).exists()
+    return Job.objects.filter(priority=Priority.PLAYER).under_way(TASK, key=_job_key(player))
 
 
 def why_none(player: Player) -> Shortage:
@@ -78,7 +78,7 @@ def why_none(player: Player) -> Shortage:
     )
     if not has_two_types(references):
         return Shortage.TOO_FEW_REFERENCES
-    being_described = Job.objects.unfinished().filter(task__in=[UPDATE_DERIVED, DESCRIBE]).exists()
+    being_described = Job.objects.under_way(UPDATE_DERIVED, DESCRIBE)
     if being_described and not has_two_types(references.filter(features__reference_type__isnull=False)):
         return Shortage.PREPARING
     return Shortage.PREPARING if is_being_stocked(player) or puzzles_for(player).exists() else Shortage.NOTHING_TO_LABEL

@@ -58,18 +58,43 @@ class State(models.TextChoices):
 
 
 class JobQuerySet(models.QuerySet["Job"]):
+    def of(self, *tasks: str, key: str | None = None) -> Self:
+        """The jobs of these tasks and, with `key`, only those about that thing."""
+        jobs = self.filter(task__in=tasks)
+        return jobs if key is None else jobs.filter(key=key)
+
+    def under_way(self, *tasks: str, key: str | None = None) -> bool:
+        """Whether such a job is waiting, paused or running."""
+        return self.of(*tasks, key=key).unfinished().exists()
+
+    def waiting(self) -> Self:
+        return self.filter(state=State.QUEUED)
+
+    def running(self) -> Self:
+        return self.filter(state=State.RUNNING)
+
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, State.RUNNING])
+
+    def done(self) -> Self:
+        return self.filter(state=State.DONE)
+
+    def failed(self) -> Self:
+        return self.filter(state=State.FAILED)
+
+    def not_done(self) -> Self:
+        """The unfinished jobs, and the failed ones, which can be tried again."""
+        return self.exclude(state=State.DONE)
 
     def on(self, queue: Queue) -> Self:
         return self.filter(priority__in=[priority for priority in Priority if Queue.of(priority) == queue])
 
     def in_turn(self) -> Self:
-        return self.filter(state=State.QUEUED).order_by("priority", "pk")
+        return self.waiting().order_by("priority", "pk")
 
     def release(self) -> None:
         """Take back running jobs from workers that died. One that keeps killing its worker ends as failed."""
-        running = self.filter(state=State.RUNNING)
+        running = self.running()
         if running.exists():
             running.filter(attempts__gte=MOST_ATTEMPTS).update(
                 state=State.FAILED,
@@ -82,7 +107,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.exclude(worker__in=Worker.objects.alive().values("name"))
 
     def retry(self) -> int:
-        return self.filter(state=State.FAILED).update(state=State.QUEUED, attempts=0, error="", finished_at=None)
+        return self.failed().update(state=State.QUEUED, attempts=0, error="", finished_at=None)
 
 
 class Job(models.Model):
@@ -118,6 +143,26 @@ class Job(models.Model):
     @property
     def queue(self) -> Queue:
         return Queue.of(self.priority)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state == State.QUEUED
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == State.RUNNING
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.is_waiting or self.is_running
+
+    @property
+    def is_done(self) -> bool:
+        return self.state == State.DONE
+
+    @property
+    def has_failed(self) -> bool:
+        return self.state == State.FAILED
 
     def report(self, progress: float) -> None:
         """Store how far the job has come, from 0 to 1."""

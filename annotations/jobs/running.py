@@ -63,7 +63,7 @@ def jobs_for(queue: Queue) -> JobQuerySet:
     if is_remote_worker.is_set():
         jobs = jobs.filter(reduce(or_, (Q(task=task) & picked() for task, picked in _anywhere.items())))
     # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
-    in_hand = Job.objects.filter(state=State.RUNNING).exclude(worker=worker_name()).exclude(key="").values("key")
+    in_hand = Job.objects.running().exclude(worker=worker_name()).exclude(key="").values("key")
     return jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand).in_turn()
 
 
@@ -81,7 +81,7 @@ def run_job(job_id: int) -> None:
         job = _claim(job_id)
         if job is None:
             return
-        mine = Job.objects.filter(pk=job.pk, state=State.RUNNING, worker=job.worker, attempts=job.attempts)
+        mine = Job.objects.running().filter(pk=job.pk, worker=job.worker, attempts=job.attempts)
         job.ahead = jobs_for(job.queue).filter(priority__lt=job.priority)
         try:
             result = _work[job.task](job, **job.arguments)
@@ -98,7 +98,7 @@ def run_job(job_id: int) -> None:
 
 @transaction.atomic
 def _claim(job_id: int) -> Job | None:
-    waiting = Job.objects.filter(pk=job_id, state=State.QUEUED)
+    waiting = Job.objects.waiting().filter(pk=job_id)
     if waiting.update(state=State.RUNNING, attempts=F("attempts") + 1, worker=worker_name()):
         return Job.objects.get(pk=job_id)
     return None

@@ -7,7 +7,7 @@ from typing import Any
 from celery import current_app
 from django.db import transaction
 
-from annotations.jobs.models import Job, JobQuerySet, Priority, Queue, State
+from annotations.jobs.models import Job, JobQuerySet, Priority, Queue
 from annotations.people.models import User
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
 
 def _not_begun(task: str) -> JobQuerySet:
     """A paused job that has saved its place would pass over what changed behind it, so it stands for no new one."""
-    return Job.objects.filter(task=task, state=State.QUEUED, saved={})
+    return Job.objects.of(task).waiting().filter(saved={})
 
 
 def _wake(queue: Queue) -> None:

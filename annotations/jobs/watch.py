@@ -36,7 +36,7 @@ def forget_worker(name: str, *, blameless: bool = False) -> None:
     """Take back at once the job of a worker that is known to be dead. A planned stop costs the job no attempt."""
     Worker.objects.filter(name=name).delete()
     if blameless:
-        Job.objects.filter(worker=name, state=State.RUNNING).update(state=State.QUEUED, attempts=F("attempts") - 1)
+        Job.objects.running().filter(worker=name).update(state=State.QUEUED, attempts=F("attempts") - 1)
     Job.objects.filter(worker=name).release()
 
 
@@ -62,8 +62,8 @@ def run_undelivered(queue: Queue) -> None:
 def remove_old_jobs() -> None:
     """Delete the rows of old jobs and dead workers, and expired sessions."""
     now = timezone.now()
-    Job.objects.filter(state=State.DONE, finished_at__lt=now - KEEP_DONE).delete()
-    Job.objects.filter(state=State.FAILED, finished_at__lt=now - KEEP_FAILED).delete()
+    Job.objects.done().filter(finished_at__lt=now - KEEP_DONE).delete()
+    Job.objects.failed().filter(finished_at__lt=now - KEEP_FAILED).delete()
     Worker.objects.filter(seen_at__lt=now - KEEP_DONE).delete()
     call_command("clearsessions")
 

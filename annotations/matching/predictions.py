@@ -182,7 +182,7 @@ def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
         outdated = worked_on.exclude(predicted__reference_version=reference_version_of(scope_for(collection)))
         if collection.clips_of_id:
             outdated = worked_on.filter(Exists(missing_features(Call.objects.filter(recording=OuterRef("pk")))))
-        queued = Job.objects.in_turn().filter(task=PREDICT).values_list("arguments__recording", flat=True)
+        queued = Job.objects.of(PREDICT).waiting().values_list("arguments__recording", flat=True)
         for pk in sorted(set(outdated.filter(deleted=False).values_list("pk", flat=True)) - set(queued)):
             request_predictions(pk, Priority.LAST)
             checkpoint()

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.models import Box, Call
-from annotations.jobs.models import Job, Priority, State, Worker
+from annotations.jobs.models import Job, Priority, Worker
 from annotations.matching.contours import contours_of
 from annotations.matching.models import Cleaning, Comparison, Trace
 from annotations.matching.requests import job_key, request_analysis
@@ -23,7 +23,7 @@ def reopen(call: Call, pod: str) -> None:
     """Forget a comparison whose references have changed, and give a failed analysis another go."""
     stamp = scope_for(call.recording.collection, pod).stamp
     outdated = call.comparisons.filter(pod=pod).exclude(scope=stamp)
-    failed = Job.objects.filter(key=job_key(call, pod), state=State.FAILED)
+    failed = Job.objects.failed().filter(key=job_key(call, pod))
     for rows in (outdated, failed):
         if rows.exists():
             rows.delete()
@@ -37,7 +37,7 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
         return {**answer, "state": "unsuitable", "message": call.why_not_analysable}
 
     # The job is read first, so that one which ends during this request is not taken for lost.
-    job = Job.objects.filter(key=job_key(call, pod)).exclude(state=State.DONE).order_by("pk").last()
+    job = Job.objects.not_done().filter(key=job_key(call, pod)).order_by("pk").last()
     contour = contours_of([call]).get(call.pk)
     comparison = call.comparisons.filter(key=call.key, pod=pod).first()
     cleaning = Cleaning.objects.filter(call=call, key=call.key).defer("flac").first()
@@ -46,11 +46,11 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
         "ranking": comparison and _shown_ranking(comparison, visitor),
         "cleaning": cleaning and _shown_cleaning(box, cleaning),
     }
-    if contour and comparison and cleaning and not (job and job.state == State.RUNNING):
+    if contour and comparison and cleaning and not (job and job.is_running):
         return {**answer, "state": "ready", "message": "" if comparison.suggestions else _why_nothing(call, pod)}
-    if job is None or (job.state == State.QUEUED and priority < job.priority):
+    if job is None or (job.is_waiting and priority < job.priority):
         job = request_analysis(call, pod, priority)
-    if job.state == State.FAILED:
+    if job.has_failed:
         return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
     if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=job.queue):
         return {**answer, "state": "failed", "message": NO_WORKER}

@@ -18,7 +18,7 @@ from annotations.calls.api.serializers import LARGEST_ID, CallSerializer, Playab
 from annotations.calls.models import Box, Call
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job
 from annotations.jobs.sending import enqueue
 from annotations.matching.api import priority_of
 from annotations.matching.serializers import ProposalSerializer, with_states
@@ -117,7 +117,7 @@ def answer(request: Request, job: Job, status: int = 200) -> Response:
         for pk, score in scores.items()
         if pk in placed and (pk in annotated or pk in proposed)
     ]
-    state = "ready" if job.state == State.DONE else "failed" if job.state == State.FAILED else "pending"
+    state = "ready" if job.is_done else "failed" if job.has_failed else "pending"
     search = {"id": job.key, "state": state, "message": job.error, "results": results}
     return Response(SearchSerializer(search, context={"request": request}).data, status)
 

@@ -120,5 +120,5 @@ def renew_analyses() -> None:
         model.objects.exclude(method=METHODS[model]).delete()
     for model in (Comparison, Cleaning):
         model.objects.filter(made_at__lt=timezone.now() - KEEP_BULKY_RESULTS).delete()
-    if not Job.objects.unfinished().filter(task=PREDICT).exists():
+    if not Job.objects.under_way(PREDICT):
         request_check()

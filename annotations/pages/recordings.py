@@ -143,7 +143,7 @@ def recordings(request: HttpRequest) -> HttpResponse:
 
 
 def _edit_jobs(request: HttpRequest) -> QuerySet[Job]:
-    return Job.objects.filter(task="recordings.edit_many", owner=person(request))
+    return Job.objects.of("recordings.edit_many").filter(owner=person(request))
 
 
 @require_POST

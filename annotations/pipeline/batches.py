@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Min, Q, QuerySet
 
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.recordings.changes import request_update
 from annotations.recordings.models import PendingChange
 
@@ -37,7 +37,7 @@ def claim_batch(job: Job, besides: Sequence[int]) -> list[PendingChange] | None:
 
 def _free(job: Job | None) -> QuerySet[PendingChange]:
     """All but those whose recording another running job has, and those that wait for a failed job to be retried."""
-    others = PendingChange.objects.filter(job__in=Job.objects.filter(state=State.RUNNING).exclude(pk=job and job.pk))
+    others = PendingChange.objects.filter(job__in=Job.objects.running().exclude(pk=job and job.pk))
     retried = Q(failed_step="") | Q(job=None) | Q(job=job)
     return PendingChange.objects.filter(retried).exclude(
         recording__in=others.filter(failed_step="").values("recording")

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, Q
 
 from annotations.core.errors import Refused
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import argument, job_task
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
@@ -123,8 +123,7 @@ def look_at_watched_folders() -> None:
     """Queue a look at each watched folder in which something has changed."""
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
-        looking = Job.objects.unfinished().filter(task="recordings.watch", key=key)
-        if not looking.exists() and watched_folders.has_news(deployment):
+        if not Job.objects.under_way("recordings.watch", key=key) and watched_folders.has_news(deployment):
             enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
 
 
@@ -133,7 +132,7 @@ def request_missing_measurements() -> None:
     long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists():
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
-    if unmeasured().exists() and not Job.objects.unfinished().filter(task="recordings.measure_usable").exists():
+    if unmeasured().exists() and not Job.objects.under_way("recordings.measure_usable"):
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all")
 
 
@@ -144,5 +143,5 @@ def remove_abandoned_files() -> None:
         if draft.stat().st_mtime < long_ago:
             shutil.rmtree(draft, ignore_errors=True)
     for upload in waiting_room().iterdir():
-        if upload.stat().st_mtime < long_ago and not Job.objects.filter(key=upload.name).exclude(state=State.DONE):
+        if upload.stat().st_mtime < long_ago and not Job.objects.not_done().filter(key=upload.name):
             upload.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.calls.models import Call
 from annotations.core.errors import Refused
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.review import merges
@@ -40,7 +40,7 @@ def curate_catalog(request: HttpRequest, pk: int) -> HttpResponse:
             exemplars[label_id].append(call)
     unfinished = [
         (job, labels[job.arguments["source"]], labels[job.arguments["target"]])
-        for job in Job.objects.filter(task=merges.TASK).exclude(state=State.DONE)
+        for job in Job.objects.of(merges.TASK).not_done()
         if set(job.arguments.values()) <= set(labels)
     ]
     rows = [(label, exemplars[label.pk]) for label in labels.values()]

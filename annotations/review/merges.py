@@ -30,7 +30,7 @@ POLITE_TRIES = 20
 
 
 def unfinished_merges() -> QuerySet[Job]:
-    return Job.objects.unfinished().filter(task=TASK)
+    return Job.objects.of(TASK).unfinished()
 
 
 def merge_targets(source: Label) -> QuerySet[Label]:

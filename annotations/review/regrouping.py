@@ -15,7 +15,7 @@ from annotations.recordings.models import Collection
 def regroup(request: HttpRequest, pk: int) -> HttpResponse:
     collection = get_object_or_404(Collection.objects.visible_to(request.user), pk=pk)
     key = f"collection {pk}"
-    jobs = Job.objects.filter(task=REGROUP, key=key)
+    jobs = Job.objects.of(REGROUP, key=key)
     running = jobs.unfinished().first()
     if request.method == "POST":
         if not running:

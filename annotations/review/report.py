@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from annotations.core.digests import digest
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
@@ -33,8 +33,8 @@ def report_for(reader: User) -> AgreementReport:
     if not any(outcomes[MOST_COUNTED_AT_ONCE:].exists() for outcomes in counted):
         return AgreementReport(figures_for(reader))
     key = audience_of(reader)
-    jobs = Job.objects.filter(task=TASK, key=key)
-    last = jobs.filter(state=State.DONE, result__isnull=False).order_by("pk").last()
+    jobs = Job.objects.of(TASK, key=key)
+    last = jobs.done().filter(result__isnull=False).order_by("pk").last()
     fresh = last and last.finished_at and last.finished_at > timezone.now() - FRESH_FOR
     if not fresh and not jobs.unfinished().exists():
         enqueue(TASK, Priority.SHORT, key=key, reader=reader.pk)

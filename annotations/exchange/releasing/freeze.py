@@ -26,7 +26,7 @@ from annotations.exchange.models import Release
 from annotations.exchange.releasing.contents import files_of
 from annotations.exchange.releasing.rows import CALL, NEGATIVE, Row, call_rows, negative_rows
 from annotations.exchange.releasing.splits import SHARES, assign, joined_days
-from annotations.jobs.models import State
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.presence.encounters.assembly import usual_gap_s
 from annotations.recordings.models import Collection, RecordingQuerySet
@@ -97,7 +97,7 @@ def reserve(release: Release) -> Release:
     try:
         with transaction.atomic():
             unfrozen = Release.objects.filter(slug=release.slug, sha256="")
-            unfrozen.exclude(job__state__in=[State.QUEUED, State.RUNNING]).delete()
+            unfrozen.exclude(job__in=Job.objects.unfinished()).delete()
             release.save()
     except IntegrityError:
         raise Refused("Another release has this name, or one just like it.") from None

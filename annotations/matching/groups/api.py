@@ -20,7 +20,7 @@ from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups import sheets
 from annotations.matching.groups.decisions import decide
@@ -31,7 +31,6 @@ from annotations.recordings.models import Collection
 from annotations.vocabulary.models import LONGEST_LABEL_NAME
 
 SORT = "groups.sort"
-_UNFINISHED = (State.QUEUED, State.RUNNING)
 
 
 def _id_field(**options: Any) -> serializers.IntegerField:
@@ -84,7 +83,7 @@ class DecisionSerializer(serializers.Serializer[Any]):
 
 
 def _progress(job: Job | None) -> dict[str, Any]:
-    running = job and job.state in _UNFINISHED
+    running = job and job.is_unfinished
     return {"progress": job.progress if job and running else None, "error": job.error if job and not running else ""}
 
 

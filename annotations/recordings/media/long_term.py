@@ -43,7 +43,7 @@ def refresh_later(deployments: Iterable[int | None]) -> None:
 
 
 def is_being_drawn(deployment: Deployment) -> bool:
-    return Job.objects.unfinished().filter(task=TASK, key=f"deployment {deployment.pk}").exists()
+    return Job.objects.under_way(TASK, key=f"deployment {deployment.pk}")
 
 
 def request_long_term_spectrograms(recordings: RecordingQuerySet) -> None:

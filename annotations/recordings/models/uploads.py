@@ -4,7 +4,7 @@ from typing import Self
 
 from django.db import models
 
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job
 from annotations.people.models import User
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.recordings import Recording
@@ -18,7 +18,7 @@ class UploadQuerySet(models.QuerySet["Upload"]):
 
     def with_stage(self) -> Self:
         """Adds `stage`: the status or, until there is one, reading or failed."""
-        unfinished = models.When(status="", job__state__in=[State.QUEUED, State.RUNNING], then=models.Value("reading"))
+        unfinished = models.When(status="", job__in=Job.objects.unfinished(), then=models.Value("reading"))
         return self.annotate(
             stage=models.Case(unfinished, models.When(status="", then=models.Value("failed")), default="status")
         )

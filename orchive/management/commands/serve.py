@@ -68,10 +68,8 @@ class Command(SiteCommand):
         self.say("Making the simulated sample and compiling the analysis, on this first start only…")
         began = timezone.now()
         add_sample()
-        describing = Job.objects.unfinished().filter(
-            priority__lte=Priority.NEW, task__in=[UPDATE_DERIVED, DESCRIBE], created_at__gte=began
-        )
-        while describing.exists() and timezone.now() - began < LONGEST_WAIT:
+        since = Job.objects.filter(priority__lte=Priority.NEW, created_at__gte=began)
+        while since.under_way(UPDATE_DERIVED, DESCRIBE) and timezone.now() - began < LONGEST_WAIT:
             time.sleep(0.2)
 
     def print_addresses(self, address: str) -> None:
