@@ -175,7 +175,7 @@ def test_the_verdict_above_the_suggestions_agrees_with_their_confidence(site, op
 
     call = site.api("GET", "/api/annotations/?status=unverified").json()["results"][-1]
     page = open_page(site, "/", "annotator")
-    page.route("**/analysis/*", short_of_a_match)
+    page.route("**/api/**/analysis/*", short_of_a_match)
     page.goto(f"/recordings/{call['recording']}/?call={call['id']}")
     expect(page.locator(".best")).to_contain_text(f"{confidence:.0%}")
     expect(page.locator("#suggestions .notice")).to_contain_text(

@@ -437,7 +437,7 @@ def test_open_panels_follow_a_worker_that_is_back_and_a_colleagues_correction(si
     ada = annotate(tape, "annotator")
     page, url = ada.page, f"/api/annotations/{box['id']}/contour/"
     no_worker = {"state": "failed", "message": "No worker is running.", "bounds": box, "call_bounds": box}
-    page.route("**/analysis/*", lambda route: route.fulfill(json=no_worker))
+    page.route("**/api/**/analysis/*", lambda route: route.fulfill(json=no_worker))
     ada.press("n")
     expect(page.locator("#suggestions")).to_contain_text("No worker is running.")
     page.unroute_all(behavior="ignoreErrors")
@@ -463,8 +463,8 @@ def test_open_panels_follow_a_worker_that_is_back_and_a_colleagues_correction(si
     assert site.api("GET", url).json()["contour"]["low"][0][1] == pytest.approx(2 * higher[0][1], abs=1)
 
     ranked_anew = {"state": "pending", "message": "", "bounds": box, "call_bounds": box, "ranking": None}
-    page.route("**/analysis/*", lambda route: route.fulfill(json=ranked_anew))
-    with page.expect_response("**/analysis/*"):
+    page.route("**/api/**/analysis/*", lambda route: route.fulfill(json=ranked_anew))
+    with page.expect_response("**/api/**/analysis/*"):
         tape.change("expert", box, note="Faint")
     wait_for(lambda: ada.ask("annotator.analysis.state") == "pending")
     ada.press("w")
