@@ -1,4 +1,12 @@
-from typing import Any
+"""The one filter for calls and boxes, which the API, the pages, exports, releases, studies and commands all use.
+
+A box has its own label, status, pods and author. A call has the label and status that stand, and the pods, authors
+and changes of all the boxes round its sound, on whichever channel.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
 
 import django_filters as filters
 from django import forms
@@ -7,15 +15,23 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
 from annotations.calls import lab_fields
-from annotations.calls.choices import Status
-from annotations.calls.inheritance import inherits_pod, of_ecotype
-from annotations.calls.models import Box, Call
+from annotations.calls.choices import CallStatus, Status
+from annotations.calls.inheritance import inherits_ecotype, inherits_pod, of_ecotype
+from annotations.calls.models import Box, BoxQuerySet, Call, is_orca_call
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
-from annotations.recordings.models import Recording
-from annotations.vocabulary.models import Label
+from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import pod_to_find
+from annotations.vocabulary.species import ORCA
+
+Rows = TypeVar("Rows", bound=QuerySet[Any])
+
+OF_RECORDINGS = {"recording": "pk", "collection": "collection", "year": "year"}
+"""The conditions that a recording meets for all its calls, each with the recording's field."""
+OF_BOXES = ("pod", "author", "changed_since")
+"""The conditions that a call meets if any box round its sound does."""
 
 
 @extend_schema_field(OpenApiTypes.INT)
@@ -27,23 +43,30 @@ class IntegerFilter(filters.NumberFilter):  # type: ignore[misc]
 
 
 def check_conditions(text: str) -> None:
+    """A form's validator for conditions on a lab's own fields."""
     try:
         lab_fields.matching(text)
     except Refused as error:
         raise forms.ValidationError(str(error)) from error
 
 
-class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
-    """The ways to pick boxes, shared by the API and the exports."""
+def users_named(username: str) -> list[int]:
+    """The ids of those with this name. Given ids, the planner knows how much they drew, and never reads all boxes."""
+    return list(User.objects.filter(username__iexact=username).values_list("pk", flat=True))
+
+
+class CallFilter(filters.FilterSet):  # type: ignore[misc]
+    """Conditions as a query string gives them. An API view has it as `filterset_class`, and others call `pick`."""
 
     recording = IntegerFilter()
-    collection: IntegerFilter | None = IntegerFilter(method="of_recordings")
-    year = IntegerFilter(method="of_recordings")
+    collection: IntegerFilter | None = IntegerFilter(method="by_recording")
+    year = IntegerFilter(method="by_recording")
     channel = IntegerFilter()
-    label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="labelled", help_text="With its subtypes.")
+    label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="by_label", help_text="With its subtypes.")
     unlabelled = filters.BooleanFilter("label", "isnull")
-    pod = filters.CharFilter(method="of_pod", help_text="Named on a box, or confirmed for its encounter.")
-    species = filters.CharFilter("label__species", "iexact")
+    unsure = filters.BooleanFilter()
+    pod = filters.CharFilter(method="by_pod", help_text="Named on a box, or confirmed for its encounter.")
+    species = filters.CharFilter(method="by_species", help_text="Its label's or, with none, orca if its call is one's.")
     ecotype = filters.CharFilter(method="by_ecotype", help_text="Its encounter's, or else its label's.")
     field = filters.CharFilter(method="by_fields", validators=[check_conditions], help_text=lab_fields.FILTER_HELP)
     author = filters.CharFilter(method="by_author")
@@ -52,46 +75,85 @@ class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     end = filters.NumberFilter("start_s", "lte", help_text="Those that begin by this time.")
     changed_since = filters.IsoDateTimeFilter("updated_at", "gte", validators=STORABLE_MOMENT)
 
-    class Meta:
-        model = Box
-        fields = ["unsure"]
+    def __init__(self, data: Mapping[str, Any] | None, queryset: QuerySet[Any] | None = None, **options: Any) -> None:
+        super().__init__(data, Call.objects.none() if queryset is None else queryset, **options)
 
-    def labelled(self, rows: QuerySet[Any], name: str, label: Label) -> QuerySet[Any]:
-        return rows.filter(label__in=label.with_subtypes())
+    @cached_property
+    def conditions(self) -> dict[str, Any]:
+        """The conditions that were given, by name, as typed values. One that makes no sense is refused."""
+        if not self.form.is_valid():
+            raise Refused(" ".join(f"{name}: {' '.join(errors)}" for name, errors in self.form.errors.items()))
+        return {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "")}
 
-    def of_pod(self, boxes: QuerySet[Any], name: str, pod: str) -> QuerySet[Any]:
-        pod = pod_to_find(pod)
-        named = Box.pods.through.objects.filter(pod__name__iexact=pod).values("box")
-        return boxes.filter(Q(pk__in=named) | inherits_pod(pod, "call"))
+    def recordings(self, among: RecordingQuerySet) -> RecordingQuerySet:
+        """Those that meet the conditions on recordings."""
+        return among.filter(**{OF_RECORDINGS[name]: x for name, x in self.conditions.items() if name in OF_RECORDINGS})
 
-    def by_fields(self, rows: QuerySet[Any], name: str, conditions: str) -> QuerySet[Any]:
-        return rows.filter(lab_fields.matching(conditions, "lead__" if rows.model is Call else ""))
+    def pick(self, rows: Rows, *, within: Sequence[int] | None = None, without: Sequence[str] = ()) -> Rows:
+        """The calls or boxes that meet every condition but those that `without` names.
 
-    def by_ecotype(self, rows: QuerySet[Any], name: str, ecotype: str) -> QuerySet[Any]:
-        return rows.filter(of_ecotype(ecotype, "pk" if rows.model is Call else "call"))
+        `within` is the ids of some of `recordings`. Only their rows are read, which is quick in a large archive.
+        """
+        here = Q() if within is None else Q(recording__in=within)
+        rows = rows.filter(here)
+        for name, value in self.conditions.items():
+            if name in without or (within is not None and name in OF_RECORDINGS):
+                continue
+            if rows.model is Call and name in OF_BOXES:
+                boxes = self.filters[name].filter(Box.objects.annotations().present().filter(here), value)
+                rows = rows.filter(pk__in=_sounds_of(boxes))
+            else:
+                rows = self.filters[name].filter(rows, value)
+        return rows
 
-    def of_recordings(self, rows: QuerySet[Any], name: str, value: int) -> QuerySet[Any]:
-        """The range of ids lets an index skip whatever was imported before these recordings."""
+    def filter_queryset(self, queryset: Rows) -> Rows:
+        return self.pick(queryset)
+
+    def by_recording(self, rows: Rows, name: str, value: int) -> Rows:
+        """Those in a collection or a year. The range of ids lets an index skip whatever was imported before."""
         recordings = Recording.objects.visible_to(self.request and self.request.user)
         ids = recordings.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
         return rows.filter(recording__gte=ids["first"], recording__lte=ids["last"], **{f"recording__{name}": value})
 
-    def by_author(self, rows: QuerySet[Any], name: str, username: str) -> QuerySet[Any]:
-        """Given the id, the planner knows how much this person has drawn, and never reads all to find none."""
-        return rows.filter(author__in=list(User.objects.filter(username__iexact=username)))
+    def by_label(self, rows: Rows, name: str, label: Label) -> Rows:
+        return rows.filter(label__in=label.with_subtypes())
+
+    def by_species(self, rows: Rows, name: str, species: str) -> Rows:
+        """Those with a label of the species. Orcas are as `is_orca_call` says, and some of them have no label."""
+        labelled = Q(label__in=Label.objects.filter(species__iexact=species))
+        if species.lower() == ORCA and rows.model is Call:
+            # A rejected call counts as nothing, but is found by its label when rejected ones are asked for.
+            return rows.filter(is_orca_call() | (labelled & Q(status=CallStatus.REJECTED)))
+        if species.lower() == ORCA and rows.model is Box:
+            return rows.filter(labelled | (Q(label=None) & is_orca_call("call__")))
+        return rows.filter(labelled)
+
+    def by_ecotype(self, rows: Rows, name: str, ecotype: str) -> Rows:
+        """Those of the ecotype, and the calls whose twin is at a station where an expert confirmed it."""
+        if rows.model is not Call:
+            return rows.filter(of_ecotype(ecotype, "call"))
+        twins = Call.objects.exclude(twin_of=None).filter(inherits_ecotype(ecotype, "pk"))
+        return rows.filter(of_ecotype(ecotype, "pk") | Q(lead__in=twins.values("twin_of")))
+
+    def by_fields(self, rows: Rows, name: str, conditions: str) -> Rows:
+        return rows.filter(lab_fields.matching(conditions, "lead__" if rows.model is Call else ""))
+
+    def by_pod(self, boxes: BoxQuerySet, name: str, typed: str) -> BoxQuerySet:
+        pod = pod_named(typed)
+        named = Box.pods.through.objects.filter(pod__name__iexact=pod).values("box")
+        return boxes.filter(Q(pk__in=named) | inherits_pod(pod, "call"))
+
+    def by_author(self, boxes: BoxQuerySet, name: str, username: str) -> BoxQuerySet:
+        return boxes.filter(author__in=users_named(username))
 
 
-class CallFilter(AnnotationFilter):
-    """The same ways to pick calls. A call has the pods, the authors and the changes of its and its twins' boxes."""
+def pod_named(typed: str) -> str:
+    """The name that a `pod` condition looks for: as typed if the site has that very pod, or else in its usual form."""
+    usual = pod_to_find(typed)
+    return typed if typed != usual and Pod.objects.filter(name=typed).exists() else usual
 
-    pod = filters.CharFilter(method="by_boxes")
-    author = filters.CharFilter(method="by_boxes")
-    changed_since = filters.IsoDateTimeFilter(method="by_boxes", validators=STORABLE_MOMENT)
 
-    class Meta:
-        model = Call
-        fields = ["unsure"]
-
-    def by_boxes(self, calls: QuerySet[Call], name: str, value: Any) -> QuerySet[Call]:
-        boxes = AnnotationFilter({name: self.data[name]}, Box.objects.annotations().present()).qs
-        return calls.filter(Q(pk__in=boxes.values("call")) | Q(lead__in=boxes.values("call__twin_of")))
+def _sounds_of(boxes: BoxQuerySet) -> QuerySet[Any]:
+    """The ids of these boxes' calls, and of the calls on other channels that are counted in place of those."""
+    leads = Box.objects.filter(uuid__in=boxes.values("call__twin_of"))
+    return boxes.values("call").union(leads.values("call"), all=True)

@@ -18,17 +18,22 @@ def _attributed(call: str, **to: Any) -> Q:
 
 
 def inherits_pod(name: str, call: str) -> Q:
-    """`call` is the field that holds a row's call."""
+    """The rows whose call has this pod from its encounter. `call` is the field that holds a row's call."""
     if not Attribution.objects.filter(pod__name__iexact=name).exists():
         return Q(pk__in=[])
     own = Box.pods.through.objects.filter(box__call=OuterRef(call), box__deleted=False)
     return _attributed(call, pod__name__iexact=name) & ~Q(Exists(own))
 
 
+def inherits_ecotype(name: str, call: str) -> Q:
+    """The rows whose call has this ecotype from its encounter."""
+    return _attributed(call, ecotype__iexact=name)
+
+
 def of_ecotype(name: str, call: str) -> Q:
-    """Its encounter's or, where an expert gave that none, its label's."""
+    """The rows of an ecotype: their encounter's or, where an expert gave that none, their label's."""
     by_label = Q(label__in=Label.objects.filter(ecotype__iexact=name)) & ~_attributed(call, ecotype__gt="")
-    return _attributed(call, ecotype__iexact=name) | by_label
+    return inherits_ecotype(name, call) | by_label
 
 
 def inherited(attributions: list[Attribution], channel: int, start_s: float) -> tuple[set[str], str]:

@@ -15,7 +15,7 @@ from rest_framework import exceptions, generics
 from rest_framework.request import Request
 
 from annotations.calls.choices import Status
-from annotations.calls.filters import AnnotationFilter, check_conditions
+from annotations.calls.filters import CallFilter, check_conditions
 from annotations.calls.lab_fields import FILTER_HELP
 from annotations.calls.models import Box
 from annotations.exchange.exporting.export import Export
@@ -38,7 +38,7 @@ class ExportFile(generics.GenericAPIView[Box]):
     # A whole archive is minutes of work, which the public should not be able to order without limit.
     read_level = Level.ACCOUNT
     queryset = Box.objects.none()
-    filterset_class = AnnotationFilter
+    filterset_class = CallFilter
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)

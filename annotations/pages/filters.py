@@ -11,11 +11,15 @@ from django.db.models import F
 from django.http import HttpRequest
 
 from annotations.calls import visibility
+from annotations.calls.choices import Status
+from annotations.calls.filters import CallFilter, pod_named, users_named
+from annotations.pages.models import By, recordings_with, recordings_with_pod
 from annotations.pages.totals import visible_collections
 from annotations.people.models import Visitor
 from annotations.recordings.ingest.names import YEARS
-from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Label
+from annotations.recordings.models import Collection, RecordingQuerySet
+from annotations.vocabulary.models import Label, Pod
+from annotations.vocabulary.species import ORCA
 
 
 def all_labels(visitor: Visitor) -> list[Label]:
@@ -64,7 +68,9 @@ class Filters(forms.Form):
         return [each for each in self.visible if self.chosen.get("collection", each.pk) == each.pk]
 
 
-class CallFilters(Filters):
+class LabelAndPodFilters(Filters):
+    """Offers the labels and pods that the visitor may see. `CallFilter` does the picking."""
+
     label = forms.TypedChoiceField(coerce=int, required=False)
     pod = forms.ChoiceField(required=False)
 
@@ -73,13 +79,22 @@ class CallFilters(Filters):
         self.labels = all_labels(request.user)
         groups = groupby(self.labels, group_name)
         self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
-        self.pods = dict(visibility.pods(request.user).values_list("name", "pk"))
-        self.offer("pod", zip(self.pods, self.pods, strict=True))
+        self.offer("pod", visibility.pods(request.user).values_list("name", "name"))
 
-    @property
-    def label_ids(self) -> list[int]:
-        """The chosen label and its subtypes."""
-        return [label.pk for label in self.labels if self.chosen["label"] in (label.pk, label.parent_id)]
+
+def likely_to_hold(wanted: CallFilter, recordings: RecordingQuerySet) -> RecordingQuerySet:
+    """The recordings whose tallies do not rule out a call that the filter picks. It reads no call, and so is quick."""
+    asked, found = wanted.conditions, wanted.recordings(recordings)
+    if label := asked.get("label"):
+        found = found.filter(pk__in=recordings_with(By.LABEL, label.with_subtypes()))
+    if species := asked.get("species"):
+        labels = Label.objects.filter(species__iexact=species).values_list("pk", flat=True)
+        found = found.filter(pk__in=recordings_with(By.LABEL, labels, or_none=species.lower() == ORCA))
+    if pod := asked.get("pod"):
+        found = found.filter(recordings_with_pod(Pod.objects.filter(name__iexact=pod_named(pod))))
+    if author := asked.get("author"):
+        found = found.filter(pk__in=recordings_with(By.AUTHOR, users_named(author)))
+    return found.filter(tally__verified__gt=0) if asked.get("status") == Status.VERIFIED else found
 
 
 def _marked(collection: Collection) -> str:

@@ -4,20 +4,17 @@ from itertools import pairwise
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotations.calls import lab_fields
 from annotations.calls.choices import Status
-from annotations.calls.filters import check_conditions
-from annotations.calls.inheritance import inherits_pod
-from annotations.calls.models import Box, Call, CallQuerySet, LabField
-from annotations.pages.filters import CallFilters, group_name, year_field
-from annotations.pages.models import By, recordings_with, recordings_with_pod
+from annotations.calls.filters import CallFilter, check_conditions
+from annotations.calls.models import Call, LabField
+from annotations.pages.filters import LabelAndPodFilters, group_name, likely_to_hold, year_field
 from annotations.pages.totals import FigureScope, by_type, scope_of
-from annotations.people.models import User
-from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.recordings.models import Recording
 
 PAGE_SIZE = 42
 LOOKED_AT = (0, 50, 500, 5000, None)
@@ -25,7 +22,7 @@ COUNTED_BY = {"collection", "year"}
 """The filters under which the types' counts are at hand."""
 
 
-class GalleryFilters(CallFilters):
+class GalleryFilters(LabelAndPodFilters):
     year = year_field(forms.Select)
     status = forms.ChoiceField(required=False)
     author = forms.CharField(required=False, max_length=150, widget=forms.SearchInput({"placeholder": "Anyone"}))
@@ -51,54 +48,21 @@ class GalleryFilters(CallFilters):
         self.fields["year"].widget.choices = [("", "Any"), *((x, x) for x in sorted(filter(None, years)))]
 
     def first_ids(self, scope: FigureScope, count: int) -> list[int]:
-        """A page usually fills from the first few recordings, so more are searched only while it does not."""
-        recordings, calls = self._matching(scope)
-        newest, found = recordings.order_by("-pk").values_list("pk", flat=True), list[int]()
+        """The ids of a page's calls. It usually fills from the first few recordings, so only then are more searched."""
+        recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
+        wanted, calls = CallFilter(self.query()), Call.objects.annotated().without_twins()
+        if "after" in self.chosen:
+            recording, call = map(int, self.chosen["after"].split("-"))
+            recordings = recordings.filter(pk__lte=recording)
+            calls = calls.filter(Q(recording__lt=recording) | Q(pk__gt=call), recording__lte=recording)
+        newest, found = likely_to_hold(wanted, recordings).order_by("-pk").values_list("pk", flat=True), list[int]()
         for first, last in pairwise(LOOKED_AT):
             some = list(newest[first:last])
-            ids = calls.filter(recording__in=some).order_by("-recording", "pk").values_list("pk", flat=True)
+            ids = wanted.pick(calls, within=some).order_by("-recording", "pk").values_list("pk", flat=True)
             found += ids[: count - len(found)]
             if len(found) == count or (first or 0) + len(some) != last:
                 break
         return found
-
-    def _matching(self, scope: FigureScope) -> tuple[RecordingQuerySet, CallQuerySet]:
-        """The recordings that the tallies do not rule out, and the calls to look for in them."""
-        chosen = self.chosen
-        recordings = Recording.objects.filter(deleted=False, collection__in=scope.collections, tally__total__gt=0)
-        calls = Call.objects.annotated().without_twins()
-        boxes = Box.objects.present().filter(call=OuterRef("pk"))
-        if "year" in chosen:
-            recordings = recordings.filter(year=chosen["year"])
-        if "label" in chosen:
-            recordings = recordings.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
-            calls = calls.filter(label__in=self.label_ids)
-        if "species" in chosen:
-            of_species = [label.pk for label in self.labels if label.species == chosen["species"]]
-            recordings = recordings.filter(pk__in=recordings_with(By.LABEL, of_species))
-            calls = calls.filter(label__in=of_species)
-        if "field" in chosen:
-            calls = calls.filter(lab_fields.matching(chosen["field"], "lead__"))
-        if "pod" in chosen:
-            pod = self.pods[chosen["pod"]]
-            recordings = recordings.filter(recordings_with_pod(pod))
-            of_pod = Q(Exists(boxes.filter(pods=pod))) | inherits_pod(chosen["pod"], "pk")
-            # The channel on which a sound counts need not be the one whose station had the encounter confirmed.
-            twins = Call.objects.filter(of_pod, recording=OuterRef("recording"), twin_of=OuterRef("lead"))
-            calls = calls.filter(of_pod | Q(Exists(twins)))
-        if "author" in chosen:
-            authors = list(User.objects.filter(username__iexact=chosen["author"]).values_list("pk", flat=True))
-            recordings = recordings.filter(pk__in=recordings_with(By.AUTHOR, authors))
-            calls = calls.filter(Exists(boxes.filter(author__in=authors)))
-        if "status" in chosen:
-            calls = calls.filter(status=chosen["status"])
-        if chosen.get("status") == Status.VERIFIED:
-            recordings = recordings.filter(tally__verified__gt=0)
-        if "after" in chosen:
-            recording, call = map(int, chosen["after"].split("-"))
-            recordings = recordings.filter(pk__lte=recording)
-            calls = calls.filter(Q(recording__lt=recording) | Q(pk__gt=call), recording__lte=recording)
-        return recordings, calls
 
 
 def gallery(request: HttpRequest) -> HttpResponse:

@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from annotations.calls.models import Attribution
 from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Pod
 
 
 class RecordingTally(models.Model):
@@ -56,12 +57,15 @@ class Breakdown(models.Model):
         return f"{self.total} calls"
 
 
-def recordings_with(by: By, keys: Iterable[int]) -> Any:
-    """The ids of the recordings that have calls with one of these labels, authors or pods."""
-    return Breakdown.objects.filter(by=by, key__in=list(keys)).values("recording")
+def recordings_with(by: By, keys: Iterable[int], *, or_none: bool = False) -> Any:
+    """The ids of the recordings that have calls with one of these labels, authors or pods, or also with none."""
+    return Breakdown.objects.filter(Q(key__in=list(keys)) | (Q(key=None) if or_none else Q()), by=by).values(
+        "recording"
+    )
 
 
-def recordings_with_pod(pod: int) -> Q:
-    """Those in which a box names a pod, or an expert has confirmed it for an encounter."""
-    confirmed = Attribution.objects.filter(pod=pod).not_blinded().values("recording")
-    return Q(pk__in=recordings_with(By.POD, [pod])) | Q(pk__in=confirmed)
+def recordings_with_pod(pods: Iterable[Pod]) -> Q:
+    """Those in which a box names one of these pods, or an expert has confirmed it for an encounter."""
+    ids = [pod.pk for pod in pods]
+    confirmed = Attribution.objects.filter(pod__in=ids).not_blinded().values("recording")
+    return Q(pk__in=recordings_with(By.POD, ids)) | Q(pk__in=confirmed)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -19,13 +20,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotations.calls import visibility
-from annotations.calls.models import Note, Viewer
+from annotations.calls.filters import CallFilter
+from annotations.calls.models import Call, Note, Viewer
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
-from annotations.pages.filters import CallFilters, year_field
-from annotations.pages.models import By, recordings_with, recordings_with_pod
+from annotations.pages.filters import LabelAndPodFilters, likely_to_hold, year_field
 from annotations.pages.totals import TOUCHED, ArchiveTotals
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
@@ -62,7 +63,7 @@ ORDERS: dict[str, tuple[str, list[Any]]] = {
 }
 
 
-class RecordingFilters(CallFilters):
+class RecordingFilters(LabelAndPodFilters):
     q = forms.CharField(
         label="Search",
         required=False,
@@ -92,6 +93,11 @@ class RecordingFilters(CallFilters):
             raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
         return words
 
+    @cached_property
+    def of_calls(self) -> CallFilter:
+        """The filters that a recording meets by holding such a call."""
+        return CallFilter({name: value for name, value in self.query().items() if name in ("label", "pod")})
+
     def of_any_date(self) -> RecordingQuerySet:
         chosen = self.chosen
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
@@ -102,10 +108,12 @@ class RecordingFilters(CallFilters):
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
-        if "label" in chosen:
-            found = found.filter(pk__in=recordings_with(By.LABEL, self.label_ids))
-        if "pod" in chosen:
-            found = found.filter(recordings_with_pod(self.pods[chosen["pod"]]))
+        found = likely_to_hold(self.of_calls, found)
+        if len(self.of_calls.conditions) > 1:
+            # The tallies cannot say whether it is one call that has both the label and the pod.
+            found = found.filter(
+                pk__in=self.of_calls.pick(Call.objects.annotated().without_twins()).values("recording")
+            )
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
     def of_chosen_date(self) -> Q:

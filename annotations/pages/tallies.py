@@ -29,14 +29,13 @@ def count_tallies(recordings: RecordingQuerySet) -> None:
 
 def _recount(recording: Recording) -> None:
     calls, boxes = recording.calls.annotated().without_twins(), recording.boxes.annotations().present()
-    counted = boxes.filter(call__in=calls)
     # A person's box on a twin is their work all the same.
     worked = boxes.filter(call__in=recording.calls.annotated())
     rows: list[Breakdown] = []
     for by, among, column, path in (
         (By.LABEL, calls, "label", ""),
         (By.AUTHOR, worked.exclude(author=None), "author", "call__"),
-        (By.POD, counted.exclude(pods=None), "pods", "call__"),
+        (By.POD, worked.exclude(pods=None), "pods", "call__"),
     ):
         pk, verified = f"{path}pk", Q(**{f"{path}status": CallStatus.VERIFIED})
         sound = Coalesce(f"{path}twin_of", f"{path}lead")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,6 +12,7 @@ from django.utils.text import get_text_list
 
 from annotations.calls.assignment.box_comparison import overlap, shared_s
 from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
+from annotations.calls.filters import CallFilter
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
 from annotations.recordings.models import ChannelStation, Collection, Recording
@@ -103,7 +104,7 @@ def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None)
 def _chosen(user: User, choice: QueueFilter) -> ReviewQueueQuerySet:
     conditions = {
         "recording": choice.recording,
-        "call__in": choice.person and Box.objects.present().filter(author=choice.person).values("call"),
+        "call__in": choice.person and _boxed_by(choice.person),
         "call_type": choice.type,
         "recording__collection": choice.collection,
         "call__score__gte": choice.least_score,
@@ -121,6 +122,11 @@ def _chosen(user: User, choice: QueueFilter) -> ReviewQueueQuerySet:
         links = ChannelStation.objects.filter(station=choice.station, recording=OuterRef("recording"))
         chosen = chosen.filter(Exists(links.filter(channel=OuterRef("call__channel"))))
     return chosen.filter(recording__in=_begun_in_period(user, choice)) if choice.first or choice.last else chosen
+
+
+def _boxed_by(person: User) -> QuerySet[Any]:
+    """The ids of the calls that hold a box of theirs. The queue lists twins apart, so each stands for itself."""
+    return CallFilter({"author": person.username}).pick(Box.objects.present()).values("call")
 
 
 def _begun_in_period(user: User, choice: QueueFilter) -> QuerySet[Recording]:

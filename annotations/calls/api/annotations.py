@@ -24,7 +24,7 @@ from annotations.calls.api.serializers import (
     SavedSerializer,
     VersionSerializer,
 )
-from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.filters import CallFilter
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
 from annotations.calls.saving import box_changes
 from annotations.calls.saving.edits import Saved
@@ -67,7 +67,7 @@ class AnnotationView(generics.GenericAPIView[Box]):
 class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     """Annotations that are not deleted. Catalog clips are listed only when asked for by recording or collection."""
 
-    filterset_class = AnnotationFilter
+    filterset_class = CallFilter
 
     def get_queryset(self) -> BoxQuerySet:
         # Joined, these would be read for every box that matches, and not just for a page of them.

@@ -14,10 +14,9 @@ from django.db.models.functions import Coalesce
 from annotations.calls import lab_fields
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status, run_name
-from annotations.calls.filters import AnnotationFilter, CallFilter
+from annotations.calls.filters import OF_RECORDINGS, CallFilter
 from annotations.calls.inheritance import inherited
 from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, Stretch
-from annotations.core.errors import Refused
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
@@ -46,11 +45,12 @@ class Export:
     """How many annotations, proposals, stretches, file labels and clips have gone into the file so far."""
 
     @cached_property
-    def _picked(self) -> dict[str, Any]:
-        form = AnnotationFilter(self.filters, Box.objects.none()).form
-        if not form.is_valid():
-            raise Refused(" ".join(f"{name}: {' '.join(errors)}" for name, errors in form.errors.items()))
-        return {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
+    def _filter(self) -> CallFilter:
+        return CallFilter(self.filters)
+
+    def _asks_only_for(self, *names: str) -> bool:
+        """Whether there is no condition but these and those on recordings."""
+        return self._filter.conditions.keys() <= {*names, *OF_RECORDINGS}
 
     @cached_property
     def within(self) -> RecordingQuerySet:
@@ -59,28 +59,24 @@ class Export:
     @cached_property
     def places(self) -> RecordingQuerySet:
         """The recordings that the filters allow. Catalog clips are among them only when asked for."""
-        fields = {"recording": "pk", "collection": "collection", "year": "year"}
-        asked = {fields[name]: value for name, value in self._picked.items() if name in fields}
-        return (self.within if asked.keys() & {"pk", "collection"} else self.within.in_archive()).filter(**asked)
+        is_named = self._filter.conditions.keys() & {"recording", "collection"}
+        return self._filter.recordings(self.within if is_named else self.within.in_archive())
 
     @cached_property
     def _calls(self) -> CallQuerySet:
         """Twins come once, unless a channel is asked for."""
         calls = Call.objects.filter(recording__in=self.places)
-        return calls if "channel" in self._picked else calls.without_twins()
+        return calls if "channel" in self._filter.conditions else calls.without_twins()
 
     @cached_property
     def picked(self) -> BoxQuerySet | CallQuerySet:
         """What each row is of. Rejected ones are no calls, so they too come only when asked for."""
         if self.boxes:
             boxes = Box.objects.visible_to(self.visitor).annotations().present().filter(recording__in=self.places)
-            picked: BoxQuerySet = AnnotationFilter(self.filters, boxes).qs
+            picked = self._filter.pick(boxes)
             rejected = Q(status=Status.REJECTED) | Q(call__status=CallStatus.REJECTED)
-            return picked if self._picked.get("status") == Status.REJECTED else picked.exclude(rejected)
-        calls: CallQuerySet = CallFilter(
-            self.filters, self._calls if "status" in self._picked else self._calls.annotated()
-        ).qs
-        return calls
+            return picked if self._filter.conditions.get("status") == Status.REJECTED else picked.exclude(rejected)
+        return self._filter.pick(self._calls if "status" in self._filter.conditions else self._calls.annotated())
 
     @cached_property
     def all(self) -> BoxQuerySet:
@@ -91,28 +87,33 @@ class Export:
 
     @cached_property
     def proposed(self) -> CallQuerySet:
-        """A proposal has no author, pod or status, so a filter on any of those leaves none."""
-        lookups = {"channel": "channel", "start": "end_s__gte", "end": "start_s__lte", "label": "machine_label"}
-        if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
+        """The likely proposals that the filter picks. They have no author, pod or status, so those leave none."""
+        if not self._asks_only_for("channel", "start", "end", "label", "species"):
             return Call.objects.none()
-        proposed = self._calls.proposed().alias(machine_label=Coalesce("label", "prediction__call_type"))
-        return proposed.filter(
-            **{lookups[n]: getattr(value, "pk", value) for n, value in self._picked.items() if n in lookups}
-        )
+        proposed = self._filter.pick(self._calls.proposed(), without=["label", *OF_RECORDINGS])
+        if label := self._filter.conditions.get("label"):
+            named = proposed.alias(machine_label=Coalesce("label", "prediction__call_type"))
+            return named.filter(machine_label__in=label.with_subtypes())
+        return proposed
 
     @cached_property
     def stretches(self) -> QuerySet[Stretch]:
         marked = Stretch.objects.visible_to(self.visitor).filter(deleted=False, recording__in=self.places)
-        return marked.filter(channel=self._picked["channel"]) if "channel" in self._picked else marked
+        return (
+            marked.filter(channel=self._filter.conditions["channel"])
+            if "channel" in self._filter.conditions
+            else marked
+        )
 
     @cached_property
     def file_labels(self) -> QuerySet[FileLabel]:
-        """They have no bounds, pod or status, so a filter on any of those leaves none."""
-        lookups = {"label": "label__in", "species": "label__species__iexact", "author": "annotator__iexact"}
-        if self._picked.keys() - {*lookups, "recording", "collection", "year"}:
+        """The file labels that the filter picks. They have no bounds, pod or status, so those leave none."""
+        if not self._asks_only_for("label", "species", "author"):
             return FileLabel.objects.none()
-        asked = {lookups[n]: x.with_subtypes() if n == "label" else x for n, x in self._picked.items() if n in lookups}
-        return FileLabel.objects.visible_to(self.visitor).filter(recording__in=self.places, **asked)
+        labels = FileLabel.objects.visible_to(self.visitor).filter(recording__in=self.places)
+        if author := self._filter.conditions.get("author"):
+            labels = labels.filter(annotator__iexact=author)
+        return self._filter.pick(labels, without=["author", *OF_RECORDINGS])
 
     @cached_property
     def _distinct_names(self) -> dict[int, str]:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotations.calls import visibility
+from annotations.calls.filters import CallFilter
 from annotations.calls.models import Call, CallQuerySet
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
@@ -23,7 +24,7 @@ def chosen_calls(study: Study, collections: list[Collection]) -> CallQuerySet:
     """The catalog's verified calls, and the other calls that are to be matched against their subunits."""
     wanted = Q(label__catalog=study.catalog)
     if study.pod:
-        wanted &= Q(pk__in=study.pod.boxes.filter(deleted=False).values("call"))
+        wanted &= Q(pk__in=CallFilter({"pod": study.pod.name}).pick(Call.objects.verified()).values("pk"))
     if study.first_year is not None:
         wanted &= Q(recording__year__gte=study.first_year)
     if study.last_year is not None:
