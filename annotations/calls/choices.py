@@ -36,6 +36,7 @@ class CallStatus(models.TextChoices):
     COVERED = "covered", "inside a person's longer box"
     BLINDED = "sealed", "people's work that a blind campaign hides from everybody else"
     GONE = "gone", "no box is left"
+    STAGED = "staged", "stored by an import that has not finished"
 
 
 LABELLED_BY_PEOPLE = (CallStatus.UNVERIFIED, CallStatus.VERIFIED, CallStatus.UNCERTAIN)
@@ -49,6 +50,7 @@ class Kind(models.TextChoices):
     ACCEPTED = "accepted", "drawn by accepting a proposal"
     IMPORTED = "imported"
     DETECTED = "detected"
+    STAGED = "staged", "stored by an import that has not finished"
 
 
 class Action(models.TextChoices):

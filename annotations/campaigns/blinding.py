@@ -27,6 +27,6 @@ def settle(recording: Recording) -> None:
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):
             model.objects.filter(call__recording=recording).delete()
-        mark_changed(recording.pk, recording.calls.filter(cursor__gte=0).values_list("pk", flat=True))
+        mark_changed(recording.pk, recording.calls.without_staged().values_list("pk", flat=True))
     else:
         mark_changed(recording.pk)

@@ -57,7 +57,9 @@ def _follow(job: Job, batch: list[PendingChange]) -> dict[int, str]:
 def _changed_calls(batch: Sequence[PendingChange]) -> list[int]:
     """The ids of the first calls that are still to do, and one more if there are more than can be done at once."""
     changed = reduce(or_, (Q(recording=x.recording_id, cursor__gte=x.cursor, pk__gt=x.after_call) for x in batch))
-    return list(Call.objects.filter(changed).order_by("pk").values_list("pk", flat=True)[: CALLS_AT_ONCE + 1])
+    return list(
+        Call.objects.without_staged().filter(changed).order_by("pk").values_list("pk", flat=True)[: CALLS_AT_ONCE + 1]
+    )
 
 
 def _run(

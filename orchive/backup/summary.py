@@ -11,7 +11,7 @@ def summarise(file: Path, manifest: dict[str, Any]) -> dict[str, Any]:
     return {
         "file": str(file),
         "recordings": manifest["tables"]["recordings.recording"]["rows"],
-        "annotations": Box.objects.annotations().exclude(version=0).count(),
+        "annotations": Box.objects.annotations().without_staged().count(),
         "audio_files": len(manifest["audio"]),
         "folders_not_included": Counter(audio["folder"] for audio in manifest["audio_in_place"]),
         "problems": manifest["problems"],

@@ -1,8 +1,10 @@
 """An import takes many transactions, and is still all or nothing."""
 
+from importlib import import_module
 from unittest.mock import patch
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
@@ -107,6 +109,25 @@ def test_a_killed_import_shows_nothing_and_is_cleared_away(load, then):
     load() if then == "again" else storage.finish_interrupted()
     left = (Box.objects.count(), Call.objects.count(), Batch.objects.count(), Box.objects.filter(uuid=ID).count())
     assert left == ((4, 4, 1, 1) if then == "again" else (0, 0, 0, 0))
+
+
+def test_rows_that_an_earlier_release_had_staged_stay_unseen_and_are_cleared_away(world, tape, load):
+    kept = world.change(world.draw(tape), deleted=True)
+    with patch.object(storage, "_finish"), pytest.raises(Killed):
+        load(meanwhile=kill)
+    Box.objects.filter(kind="staged").update(kind="imported", version=0)
+    Call.objects.filter(status="staged").update(status="gone", cursor=-1)
+    import_module("annotations.calls.migrations.0013_staged").name_staged_rows(apps, None)
+    assert (list(Box.objects.visible_to(None)), list(Call.objects.visible_to(None))) == ([kept], [kept.call])
+    storage.finish_interrupted()
+    assert (list(Box.objects.all()), list(Call.objects.all()), Batch.objects.count()) == ([kept], [kept.call], 0)
+
+
+def test_a_crowded_recording_is_shown_in_several_changes(tape, load, monkeypatch):
+    monkeypatch.setattr(staging, "BATCH", 2)
+    load()
+    cursors = list(Call.objects.order_by("pk").values_list("cursor", flat=True))
+    assert cursors == [3, 3, 2, 2]
 
 
 def test_an_import_that_is_killed_once_it_shows_is_grouped_later(world, tape, load):

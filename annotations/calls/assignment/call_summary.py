@@ -121,7 +121,10 @@ def _stands_for_an_orca(box: Box, call: Call) -> bool:
 
 
 def _counts_as_orca(group: CallWithBoxes) -> bool:
-    """`is_orca_call`, for a call in memory that is neither rejected nor held back."""
+    """Whether a call in memory, which is neither rejected nor held back, is an orca's. It mirrors `is_orca_call`.
+
+    It trusts an obsolete scan too, since twins are not worked out again when a scan becomes obsolete.
+    """
     if group.call.status in LABELLED_BY_PEOPLE and group.call.label:
         return is_orca(group.call.label)
     return any((box.score or 0) >= DEFAULT_THRESHOLD and for_an_orca(box) for box in proposals(group.present()))

@@ -93,7 +93,7 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 
 def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Iterable[Box]:
     """All the boxes of the `own` calls, and of each call that has a box in one of the spans."""
-    calls, others = Call.objects.filter(recording=recording).exclude(cursor__lt=0), []
+    calls, others = Call.objects.filter(recording=recording).without_staged(), []
     for start_s, end_s in spans:
         # Only calls are indexed by time, and a call's boxes lie this near to the one that stands for it.
         reach_s = 2 * LONGEST_CALL_S + LONGEST_FIT * min(end_s - start_s, recording.duration_s)

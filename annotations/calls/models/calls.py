@@ -57,7 +57,7 @@ def is_orca_call(path: str = "", cutoff: Cutoff | None = None) -> Q:
 class CallQuerySet(OnRecordingQuerySet["Call"]):
     def visible_to(self, visitor: Visitor | None) -> Self:
         """The calls that a visitor may see, in any status: chain `annotated`, `proposed` or the like."""
-        return super().visible_to(visitor).filter(cursor__gte=0)
+        return super().visible_to(visitor).without_staged()
 
     def _left_by_blinding(self, visitor: Visitor | None) -> Q:
         """The detector's calls, and those that the visitor has boxed."""
@@ -67,6 +67,10 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
 
     def in_archive(self) -> Self:
         return self.filter(recording__collection__clips_of=None)
+
+    def without_staged(self) -> Self:
+        """Leave out those of imports that have not finished."""
+        return self.exclude(status=CallStatus.STAGED)
 
     def without_twins(self) -> Self:
         """One of each set of twins."""
@@ -202,11 +206,15 @@ class BoxQuerySet(OnRecordingQuerySet["Box"]):
 
     def visible_to(self, visitor: Visitor | None) -> Self:
         """The boxes that a visitor may see, with the deleted ones: chain `present` to leave those out."""
-        return super().visible_to(visitor).exclude(version=0)
+        return super().visible_to(visitor).without_staged()
 
     def _left_by_blinding(self, visitor: Visitor | None) -> Q:
         """The detector's boxes, and the visitor's own."""
         return Q(score__isnull=False) | super()._left_by_blinding(visitor)
+
+    def without_staged(self) -> Self:
+        """Leave out those of imports that have not finished. They are marked as deleted, so `present` does too."""
+        return self.exclude(kind=Kind.STAGED)
 
     def present(self) -> Self:
         return self.filter(deleted=False)

@@ -7,12 +7,12 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import connection, transaction
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from annotations.calls.assignment.nearby_calls import BATCH, NearbyCalls
 from annotations.calls.choices import Action, Basis, Kind, Status
-from annotations.calls.models import Box, Opinion, Revision
+from annotations.calls.models import Box, BoxQuerySet, Opinion, Revision
 from annotations.calls.saving.edits import Edit, opinion_of, revision_of
 from annotations.calls.saving.limits import check_bounds
 from annotations.calls.saving.lock import lock_recording
@@ -57,7 +57,7 @@ def slices(ids: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def change_all(
     recording: Recording,
-    picked: QuerySet[Box],
+    picked: BoxQuerySet,
     fields: Mapping[str, Any],
     edit: Edit,
     priority: Priority = Priority.FOLLOW_UP,
@@ -66,7 +66,7 @@ def change_all(
 
     That is nobody's judgement of a call, so it gives revisions but no opinions. Staged boxes are left alone.
     """
-    for some in slices(list(picked.exclude(version=0).order_by("start_s").values_list("pk", flat=True))):
+    for some in slices(list(picked.without_staged().order_by("start_s").values_list("pk", flat=True))):
         with transaction.atomic():
             cursor = lock_recording(recording.pk)
             if still := list(picked.filter(pk__in=some)):

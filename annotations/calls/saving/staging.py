@@ -1,6 +1,6 @@
 """The way in for a whole import: stored unseen in short transactions, shown in one, and then grouped into calls.
 
-A staged box is deleted and has version 0. It has a call of its own, which is gone and has a cursor below 0.
+A staged box is of the kind `STAGED` and is marked as deleted. It has a call of its own, with the status `STAGED`.
 """
 
 from array import array
@@ -72,14 +72,11 @@ class Staging:
             return list(map(attrgetter(name), boxes))
 
         place = {"recording": column("recording.pk"), **{name: column(name) for name in BOUNDS}}
-        keys, cursors = [sound_key(box, box.recording.sha256) for box in boxes], []
-        for pk in place["recording"]:
-            # An open page asks for whole changes, so a crowded recording gets several.
-            cursors.append(-1 - self.counts[pk] // BATCH)
-            self.counts[pk] += 1
-        calls = insert(Call, {**place, "lead": column("uuid"), "key": keys, "cursor": cursors})
+        keys = [sound_key(box, box.recording.sha256) for box in boxes]
+        self.counts.update(place["recording"])
+        calls = insert(Call, {**place, "lead": column("uuid"), "key": keys}, status=CallStatus.STAGED.value)
         own = {name: column(name) for name in ("uuid", "source", "unsure", "note", "status", "field_values", "score")}
-        same = {"kind": self._kind.value, "author": self._author, "deleted": True, "version": 0}
+        same = {"kind": Kind.STAGED.value, "author": self._author, "deleted": True}
         ids = insert(Box, {**place, **own, "call": calls, "label": column("label_id")}, **same)
         if self._kind == Kind.DETECTED:
             return ids
@@ -105,7 +102,8 @@ class Staging:
             Revision.objects.filter(box__in=some).update(state=Cast(state, JSONField()))
 
     def reveal(self, staged: BoxQuerySet) -> bool:
-        """Make each box a call in sight. Says whether all were still there."""
+        """Make each staged box and its call visible. Returns whether all were still there."""
+        # An open page asks for whole changes, so a crowded recording gets several, of `BATCH` calls each.
         steps = {pk: 1 + count // BATCH for pk, count in sorted(self.counts.items())}
         record_changed_calls({pk: lock_recording(pk, by=step) - step + 1 for pk, step in steps.items()})
         ids, parameters = staged.values("pk").query.sql_with_params()
@@ -113,17 +111,20 @@ class Staging:
             cursor.execute(
                 f"UPDATE {Call._meta.db_table} AS shown SET score = box.score, label_id = box.label_id, "
                 f"status = CASE WHEN box.score IS NULL THEN box.status ELSE '{CallStatus.PROPOSED}' END, "
-                f"unsure = box.unsure, cursor = shown.cursor + 1 + (SELECT count FROM {ChangeCounter._meta.db_table} "
-                f"WHERE recording_id = box.recording_id) FROM {Box._meta.db_table} box "
-                f"WHERE shown.id = box.call_id AND box.id IN ({ids})",
+                f"unsure = box.unsure, cursor = (SELECT count FROM {ChangeCounter._meta.db_table} "
+                f"WHERE recording_id = box.recording_id) - box.step "
+                f"FROM (SELECT call_id, recording_id, score, label_id, status, unsure, "
+                f"(ROW_NUMBER() OVER (PARTITION BY recording_id ORDER BY id) - 1) / {BATCH} AS step "
+                f"FROM {Box._meta.db_table} WHERE id IN ({ids})) box WHERE shown.id = box.call_id",
                 parameters,
             )
-        return staged.update(deleted=False, version=1, updated_at=timezone.now()) == self.counts.total()
+        return staged.update(kind=self._kind, deleted=False, updated_at=timezone.now()) == self.counts.total()
 
 
 def discard(staged: BoxQuerySet) -> None:
-    for some in slices(list(staged.filter(version=0).values_list("call", flat=True))):
-        Call.objects.filter(pk__in=some, cursor__lt=0).delete()
+    """Delete those of these boxes that are still staged, with their calls."""
+    for some in slices(list(staged.filter(kind=Kind.STAGED).values_list("call", flat=True))):
+        Call.objects.filter(pk__in=some, status=CallStatus.STAGED).delete()
 
 
 def group_revealed(revealed: BoxQuerySet) -> None:
