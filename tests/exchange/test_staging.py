@@ -172,7 +172,7 @@ def test_an_open_page_gets_a_large_import_in_parts(world, tape, load, monkeypatc
 
 
 def test_the_queries_do_not_grow_with_the_recordings(world, load, django_assert_max_num_queries, monkeypatch):
-    for module in ("storing", "plan"):
+    for module in ("storage", "plan"):
         monkeypatch.setattr(f"annotations.exchange.importing.{module}.ROWS_AT_ONCE", 100)
     names = [world.add_recording().name for _ in range(12)]
     with django_assert_max_num_queries(1000) as few:

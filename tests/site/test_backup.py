@@ -127,7 +127,7 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
     rows = {model._meta.label_lower: model._base_manager.count() for model in writing.backed_up_models()}
     tables = json.loads(zipfile.ZipFile(backup).read("manifest.json"))["tables"]
     rows |= {"calls.annotation": Box.objects.annotations().count(), "calls.annotation_pods": rows["calls.box_pods"]}
-    rows |= {"detection.proposal": Box.objects.proposals().count()}
+    rows |= {"detection.proposal": Box.objects.proposals().count(), "groups.sorting": rows["groups.clustering"]}
     lost = [label for label, table in tables.items() if label not in REBUILT and rows[label] < table["rows"]]
     assert lost == []
     admin = world.client(Level.ADMIN)

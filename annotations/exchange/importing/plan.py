@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.choices import LONGEST_RUN_NAME, Action, Status
+from annotations.calls.choices import LONGEST_RUN_NAME, Action, Kind, Status
 from annotations.calls.models import LONGEST_NOTE, Box, Revision, blinded_recordings
 from annotations.calls.saving.limits import check_band, checked_times
 from annotations.core.digests import digest
@@ -265,11 +265,11 @@ class Plan:
         former = [() if self._run else _former_fingerprints(row) for row in rows]
         fingerprints = [*(row.fingerprint for row in rows), *chain.from_iterable(former)]
         earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
-            "fingerprint", "box", "undone", "box__version"
+            "fingerprint", "box", "undone", "box__kind"
         )
         imported = defaultdict[str, list[int]](list)
-        for fingerprint, box, undone, version in earlier:
-            imported[fingerprint] += [box] if version and not undone else []
+        for fingerprint, box, undone, kind in earlier:
+            imported[fingerprint] += [box] if kind != Kind.STAGED and not undone else []
         self._hold({row.recording.pk for row in rows if row.recording and not self._run})
         for row, others in zip(rows, former, strict=True):
             assert row.recording, "a row without one is a problem"
