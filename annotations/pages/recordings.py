@@ -94,9 +94,17 @@ class RecordingFilters(LabelAndPodFilters):
         return words
 
     @cached_property
-    def of_calls(self) -> CallFilter:
-        """The filters that a recording meets by holding such a call."""
-        return CallFilter({name: value for name, value in self.query().items() if name in ("label", "pod")})
+    def _holding_calls(self) -> Q:
+        """The recordings that hold a call with the chosen label and pod."""
+        wanted = CallFilter({name: value for name, value in self.query().items() if name in ("label", "pod")})
+        if not wanted.conditions:
+            return Q()
+        likely = likely_to_hold(wanted, Recording.objects.all()).values_list("pk", flat=True)
+        if len(wanted.conditions) == 1:
+            return Q(pk__in=likely)
+        # The tallies cannot say whether it is one call that has both.
+        calls = wanted.pick(Call.objects.annotated().without_twins(), within=list(likely))
+        return Q(pk__in=set(calls.values_list("recording", flat=True)))
 
     def of_any_date(self) -> RecordingQuerySet:
         chosen = self.chosen
@@ -108,12 +116,7 @@ class RecordingFilters(LabelAndPodFilters):
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
-        found = likely_to_hold(self.of_calls, found)
-        if len(self.of_calls.conditions) > 1:
-            # The tallies cannot say whether it is one call that has both the label and the pod.
-            found = found.filter(
-                pk__in=self.of_calls.pick(Call.objects.annotated().without_twins()).values("recording")
-            )
+        found = found.filter(self._holding_calls)
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
     def of_chosen_date(self) -> Q:
