@@ -11,12 +11,12 @@ LONGEST_RUN_NAME = 36
 
 
 def run_name(source: str) -> str:
-    """Empty for Orchive's own detector."""
+    """The name of the run that a detector's source stands for. It is empty for Orchive's own detector."""
     return "" if source == OWN_DETECTOR else source.removeprefix(RUN_PREFIX)
 
 
 class Status(models.TextChoices):
-    """Of a box: the verdict that an expert gave on it, if any."""
+    """The verdict that an expert gave on a box, if any."""
 
     UNVERIFIED = "unverified"
     VERIFIED = "verified"
@@ -25,7 +25,7 @@ class Status(models.TextChoices):
 
 
 class CallStatus(models.TextChoices):
-    """The first four are those of a call that people have boxed, and the next three of one that only a detector has."""
+    """Where a call stands. The first four are for one that people have boxed, and the next three for a detector's."""
 
     UNVERIFIED = "unverified"
     VERIFIED = "verified"

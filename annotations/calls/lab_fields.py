@@ -26,7 +26,7 @@ _LOOKUPS: dict[str, dict[str, str]] = {
 
 
 def by_name() -> dict[str, LabField]:
-    """By the `name_key` of each name that a field has or had."""
+    """The lab's fields, by the `name_key` of each name that they have or had."""
     fields = list(LabField.objects.all())
     return {name_key(name): each for each in fields for name in each.former_names} | {
         name_key(each.name): each for each in fields
@@ -72,7 +72,7 @@ def updated(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
 
 
 def matching(conditions: str, box: str = "") -> Q:
-    """For text like FILTER_HELP's. `box` leads from the rows to their box, as `lead__` does."""
+    """The boxes that meet conditions such as FILTER_HELP's. `box` leads from a row to its box, as `lead__` does."""
     fields, found = by_name(), Q()
     parts = [part.strip() for part in conditions.split(";") if part.strip()]
     if len(parts) > MOST_CONDITIONS:

@@ -10,9 +10,10 @@ from annotations.vocabulary.models import Label, Pod
 
 
 def shared_with(collection: Collection | None) -> QuerySet[Collection]:
-    """Everybody who sees a call sees its suggestions, so references come from public collections and from its own.
+    """The collections that a collection's references may come from: the public ones and itself.
 
-    Simulated ones serve only where their catalog applies, which is never for sound from outside the site.
+    Everybody who sees a call sees its suggestions. Simulated collections serve only where their catalog applies, which
+    is never for sound from outside the site.
     """
     shared = Q(private=False, simulated=False)
     if collection:
@@ -27,7 +28,7 @@ def references(collection: Collection) -> CallQuerySet:
 
 
 def pods(visitor: Visitor) -> QuerySet[Pod]:
-    """The catalogs' pods and any others on boxes in sight: a name typed in a private collection stays private."""
+    """The pods of the catalogs, boxes and encounters that a visitor may see. A name typed in private stays private."""
     in_catalog = Exists(Label.objects.visible_to(visitor).filter(pods=OuterRef("pk")))
     of_encounter = Exists(Attribution.objects.visible_to(visitor).filter(pod=OuterRef("pk")))
     return Pod.objects.filter(
@@ -46,7 +47,7 @@ def level_to_draw(collection: Collection) -> Level:
 
 
 def may_change(visitor: Visitor, author_id: int | None, status: str) -> bool:
-    """A box, by its author and its status."""
+    """Whether a visitor may change a box with this author and status."""
     is_own = author_id == visitor.pk and status != Status.VERIFIED
     return level_of(visitor) >= (Level.ANNOTATOR if is_own else Level.EXPERT)
 

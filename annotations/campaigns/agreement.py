@@ -52,7 +52,7 @@ class PairAgreement:
 
     @property
     def kappa(self) -> Estimate:
-        """With "no box" as one more label, so that missing a call is a disagreement."""
+        """Cohen's kappa, with "no box" as one more label, so that missing a call is a disagreement."""
         return cohen_kappa(self.counts)
 
     @property

@@ -42,7 +42,7 @@ STRATA: dict[str, tuple[str, Callable[[Candidate], Hashable]]] = {
 
 
 def workers_in(collection: Collection) -> QuerySet[User]:
-    """Those who may draw boxes there."""
+    """The people who may draw boxes in a collection."""
     allowed = User.objects.filter(groups__name__in=[str(x) for x in Level if x >= Level.ANNOTATOR], is_active=True)
     if collection.private:
         allowed = allowed.filter(collections=collection) | allowed.filter(groups__name=str(Level.ADMIN))
@@ -187,7 +187,7 @@ class ReassignForm(forms.Form):
 
     @transaction.atomic
     def save(self) -> tuple[int, int]:
-        """How many were moved, and how many more would have been if the taker did not have them already."""
+        """Move the pieces. Returns how many moved, and how many more would have if the taker had not had them."""
         giver, taker = self.cleaned_data["giver"], self.cleaned_data["taker"]
         own = self.assignments.select_for_update(of=["self"]).filter(person=giver, done_at=None).order_by("-piece")
         unfinished, taken = list(own), set(self.assignments.filter(person=taker).values_list("piece", flat=True))

@@ -12,7 +12,7 @@ from annotations.vocabulary.models import Label
 
 class CampaignQuerySet(models.QuerySet["Campaign"]):
     def visible_to(self, visitor: Visitor) -> Self:
-        """To experts, and to its own people, for as long as they may see its collection."""
+        """The campaigns in a visitor's collections: all for an expert, and for others those that they are in."""
         seen = self.filter(collection__in=Collection.objects.visible_to(visitor))
         if level_of(visitor) >= Level.EXPERT:
             return seen
@@ -55,7 +55,7 @@ class Campaign(models.Model):
 
 
 class PieceQuerySet(OnRecordingQuerySet["Piece"]):
-    """What people made of a piece is read through these, so nobody sees them on a blinded recording."""
+    """Pieces, which nobody sees on a blinded recording, since what people made of them is read through these."""
 
 
 class Piece(models.Model):
@@ -75,7 +75,7 @@ class Piece(models.Model):
 
 class AssignmentQuerySet(models.QuerySet["Assignment"]):
     def open_to(self, person: User) -> Self:
-        """A person's own, in their order, less those whose sound they may no longer hear."""
+        """A person's assignments, in their order, less those whose sound they may no longer hear."""
         audible = Recording.objects.visible_to(person).filter(pk=models.OuterRef("piece__recording"))
         campaigns = models.Q(piece__campaign__collection__in=Collection.objects.visible_to(person))
         return self.filter(models.Exists(audible), campaigns, person=person).order_by("piece")

@@ -18,7 +18,7 @@ class Standing:
 
 
 def standings(person: User) -> list[Standing]:
-    """In the campaigns that are still under way."""
+    """How far a person has come in each of their campaigns that is still under way."""
     own = Assignment.objects.open_to(person).filter(piece__campaign__opened_at=None).order_by()
     counts = own.values_list("piece__campaign").annotate(done=Count("pk", filter=~Q(done_at=None)), total=Count("pk"))
     campaigns = Campaign.objects.in_bulk([pk for pk, _, _ in counts])
@@ -26,7 +26,7 @@ def standings(person: User) -> list[Standing]:
 
 
 def assignment_on(recording: Recording, visitor: Visitor, asked: str = "") -> Assignment | None:
-    """The one that is asked for, or else the person's first that is not done. It sets the annotator's terms."""
+    """The person's assignment on a recording: the one asked for, or else their first that is not done."""
     if not isinstance(visitor, User):
         return None
     own = Assignment.objects.open_to(visitor).filter(piece__recording=recording, piece__campaign__opened_at=None)
@@ -35,7 +35,7 @@ def assignment_on(recording: Recording, visitor: Visitor, asked: str = "") -> As
 
 
 def terms_of(assignment: Assignment) -> dict[str, Any]:
-    """For the annotator's page."""
+    """What the annotator's page needs of an assignment: its piece, its place in the list, and what is on offer."""
     piece, campaign = assignment.piece, assignment.piece.campaign
     own = Assignment.objects.open_to(assignment.person).filter(piece__campaign=campaign)
     return {

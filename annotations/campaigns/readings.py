@@ -43,7 +43,7 @@ class CallReadings:
 
     @property
     def is_settled(self) -> bool:
-        """By an expert, or by several people who all say the same."""
+        """Whether an expert has decided on the call, or several people all say the same."""
         if self.status in (CallStatus.VERIFIED, CallStatus.REJECTED):
             return True
         return (
@@ -55,12 +55,12 @@ class CallReadings:
 
     @property
     def truth(self) -> str | None:
-        """Of a settled call: its type, or None if it is no call."""
+        """A settled call's type, or None if it is no call."""
         return self.verdict if self.status != CallStatus.UNVERIFIED else next(iter(self.said.values()))
 
 
 def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
-    """Of the calls that people have boxed. In a blind campaign, only what they did before its opening counts."""
+    """What each person said of each boxed call in some pieces. In a blind campaign, only before its opening."""
     labels, finishers = Label.objects.in_bulk(), defaultdict(list)
     names = {pk: labels[label.call_type_id].name for pk, label in labels.items()}
     in_time = Q(piece__campaign__blind=False) | Q(done_at__lte=F("piece__campaign__opened_at"))
@@ -93,7 +93,7 @@ class _PieceReader:
             yield self._readings(evidence.call, {person: self._said_by(person, evidence) for person in self.finishers})
 
     def as_opened(self, blind: list[list[BlindBox]]) -> Iterator[CallReadings]:
-        """What people said is as it was then. The verdicts, and the calls that they all missed, are as they are now."""
+        """The piece's calls, with what people had said at the opening. Verdicts and missed calls are as of now."""
         piece = self.piece
         first_s, last_s = piece.start_s - MARGIN_S, piece.end_s + MARGIN_S
         sounds = [

@@ -12,7 +12,7 @@ Person = TypeVar("Person", bound=Hashable)
 
 
 def periods(duration_s: float, length_s: float | None) -> Iterator[tuple[float, float]]:
-    """The last takes in a remainder of less than half a period.
+    """Cut a length into periods. The last takes in a remainder of less than half a period.
 
     >>> list(periods(130, 60)), list(periods(20, 60))
     ([(0, 60), (60, 130)], [(0, 20)])
@@ -23,7 +23,7 @@ def periods(duration_s: float, length_s: float | None) -> Iterator[tuple[float, 
 
 
 def sample(items: Sequence[Item], count: int, stratum: Callable[[Item], Hashable], rng: Random) -> list[Item]:
-    """In random order, with as many from each stratum as from any other, while it has more.
+    """Draw `count` items in random order, with as many from each stratum as from any other, while it has more.
 
     >>> sorted(sample("aaaaaaaabbbc", 5, str, Random(0)))
     ['a', 'a', 'b', 'b', 'c']

@@ -31,7 +31,7 @@ class Share:
 
 @dataclass
 class Accuracy:
-    """A suggestion sways people, so labels given with one on show are counted apart."""
+    """How often experts agreed with labels. Those given with a suggestion on show are apart, since it sways people."""
 
     unaided: Share = field(default_factory=Share)
     aided: Share = field(default_factory=Share)
@@ -63,7 +63,10 @@ class Alpha:
 
 
 def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExperts:
-    """At the level of call types. "Orca call" is neither right nor wrong about a call that an expert gave a type."""
+    """How people's labels compare with the experts' verdicts, at the level of call types.
+
+    "Orca call" is neither right nor wrong about a call that an expert gave a type.
+    """
     outcomes = LabelOutcome.objects.visible_to(reader).filter(judged=True)
     if people is not None:
         outcomes = outcomes.filter(person__in=list(people))

@@ -29,7 +29,7 @@ class DoubtReason:
 
 
 def reasons(evidence: CallEvidence) -> list[DoubtReason]:
-    """The weightiest first."""
+    """The reasons to doubt a call's label, the weightiest first."""
     call, prediction, puzzle = evidence.call, evidence.prediction, evidence.puzzle
     label, found = call.label, []
     if evidence.lead is None:

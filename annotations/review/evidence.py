@@ -39,7 +39,7 @@ class CallEvidence:
         return given[-1] if given else Basis.IMPORT if self.lead.kind == Kind.IMPORTED else Basis.TYPED
 
     def verdict_on(self, box: Box) -> Opinion | None:
-        """The one that stands on a box's call or, for a box that was rejected and then deleted, that one."""
+        """The verdict that stands on a box's call or, for a box that was rejected and then deleted, that rejection."""
         judged = box if box.deleted else self.lead
         if judged is None or judged.status == Status.UNVERIFIED:
             return None

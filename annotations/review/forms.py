@@ -62,7 +62,7 @@ class LabelForm(RefusesStale, forms.Form):
 
     @transaction.atomic
     def save(self) -> Label:
-        """A renamed label keeps its old name as an alias, so that old files still import."""
+        """Store the label. A renamed one keeps its old name as an alias, so that old files still import."""
         data = self.cleaned_data
         label = self.label or Label(catalog=self.catalog, parent=data["parent"])
         names = [label.name, *data["aliases"]] if self.label else data["aliases"]

@@ -34,7 +34,7 @@ def unfinished_merges() -> QuerySet[Job]:
 
 
 def merge_targets(source: Label) -> QuerySet[Label]:
-    """A subtype can go into any label of its catalog, and a type into another type."""
+    """The labels that one can be merged into: any of its catalog for a subtype, and the other types for a type."""
     labels = Label.objects.filter(catalog=source.catalog_id).exclude(pk=source.pk)
     return labels if source.parent_id else labels.filter(parent=None)
 
@@ -55,7 +55,7 @@ def start_merge(source: Label, target: Label, editor: User) -> Job | None:
 
 
 def merge(source: Label, target: Label, editor: User | None, report: Callable[[float], None] = lambda _: None) -> None:
-    """One recording at a time, so that people can work on, and a merge that was cut short can be run again."""
+    """Merge one label into another, a recording at a time, so that people can work on. It is safe to run again."""
     edit = Edit(editor, comment=f"{source} was merged into {target}.")
     edit.require(Level.EXPERT)
     recordings = list(_recordings(source))
@@ -111,7 +111,7 @@ def _recordings(label: Label) -> QuerySet[Recording]:
 
 
 def _relabel_history(source: Label, target: Label) -> None:
-    """Old versions keep the name that they had, and can still be restored."""
+    """Point old versions at the label that remains, so that they can be restored. They keep the name that they had."""
     ever_labelled = Opinion.objects.filter(label=source).values("box")
     ids = list(Revision.objects.filter(box__in=ever_labelled, state__label=source.pk).values_list("pk", flat=True))
     for first in range(0, len(ids), BATCH):

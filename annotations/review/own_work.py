@@ -49,7 +49,7 @@ def _reviewed_box(labelled: LabelOutcome, history: list[Revision]) -> ReviewedBo
 
 @requires(Level.ANNOTATOR)
 def my_work(request: HttpRequest) -> HttpResponse:
-    """There may be 100,000 boxes, so only indexes are read until the page's own are known."""
+    """The page of one's own boxes and their verdicts. There may be 100,000, so they are paged from an index alone."""
     me = person(request)
     mine = LabelOutcome.objects.filter(person=me).visible_to(me)
     each = Counter(dict(mine.values_list("outcome").annotate(Count("pk"))))

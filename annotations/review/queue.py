@@ -130,7 +130,7 @@ def _boxed_by(person: User) -> QuerySet[Any]:
 
 
 def _begun_in_period(user: User, choice: QueueFilter) -> QuerySet[Recording]:
-    """On each collection's own calendar."""
+    """The recordings that start in the chosen days, on each collection's own calendar."""
     first, following = choice.first or date(1800, 1, 1), (choice.last or date(2200, 1, 1)) + timedelta(1)
     within = Q(pk__in=[])
     for zone in {collection.zone for collection in Collection.objects.visible_to(user)}:
@@ -140,7 +140,7 @@ def _begun_in_period(user: User, choice: QueueFilter) -> QuerySet[Recording]:
 
 
 def _items(ids: Sequence[int], user: User, choice: QueueFilter) -> list[Item]:
-    """Less those that were judged a moment ago."""
+    """What the queue shows of these calls, less those that were judged a moment ago."""
     statuses = [CallStatus.UNCERTAIN] if choice.uncertain else [CallStatus.UNVERIFIED, CallStatus.PROPOSED]
     comments = defaultdict(list)
     said = Revision.objects.filter(box__call__in=ids).exclude(comment="").select_related("editor", "box")

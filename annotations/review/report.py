@@ -42,12 +42,12 @@ def report_for(reader: User) -> AgreementReport:
 
 
 def audience_of(reader: User) -> str:
-    """Stored figures are shared only by readers who see the very same collections."""
+    """A digest of the collections that a reader sees. Only readers with the same one share stored figures."""
     return digest(*Collection.objects.visible_to(reader).order_by("pk").values_list("pk", flat=True))
 
 
 def figures_for(reader: User) -> dict[str, Any]:
-    """In a form that JSON can hold."""
+    """The agreement figures over what a reader may see, in a form that JSON can hold."""
     alphas, experts = between_people(reader), with_experts(reader)
     types = sorted(experts.by_type, key=lambda label: label.key)
     confusions = experts.confusions.most_common(MOST_CONFUSIONS)

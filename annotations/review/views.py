@@ -29,7 +29,7 @@ def _filters(request: HttpRequest) -> dict[str, Any]:
 
 
 def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
-    """An archive has too many to list, so: the chosen one, and those at the head of the queue."""
+    """The recordings that the filter offers: the chosen one, and those at the head of the queue. All are too many."""
     waiting = review_queue(person(request)).order_by("-doubt", "pk")
     ids = set(waiting.values_list("recording", flat=True)[:MOST_COUNTED])
     query = QueueQuery(data={"recording": request.GET.get("recording")})

@@ -74,7 +74,7 @@ def _may_have_accepted(box: Box, other: Box) -> bool:
 
 
 def _position(box: Box) -> tuple[Any, ...]:
-    """What breaks a tie between links. It does not say when a box came."""
+    """The sort key that breaks a tie between links. It does not say when a box came."""
     return box.start_s, box.end_s, box.low_hz or 0, box.high_hz or 0, box.source, box.label_id or 0, box.uuid
 
 

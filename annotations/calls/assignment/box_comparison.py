@@ -14,7 +14,7 @@ INSTANT_S = 1.0
 
 
 def shared_s(one: Any, other: Any) -> float:
-    """Negative where there is a gap between them."""
+    """The seconds that two boxes have in common, which is negative where there is a gap between them."""
     return float(min(one.end_s, other.end_s) - max(one.start_s, other.start_s))
 
 
@@ -27,7 +27,10 @@ def likeness(one: Any, other: Any) -> float:
 
 
 def same_sound(one: Any, other: Any) -> bool:
-    """The one rule. Boxes of one length must share half of it, and one inside another must fill a quarter of that."""
+    """Whether two boxes are round the same sound. This is the one rule for that.
+
+    Boxes of one length must share half of it, and one inside another must fill a quarter of that.
+    """
     return likeness(one, other) >= SAME_SOUND
 
 
@@ -65,7 +68,10 @@ def vague(label: Label) -> bool:
 
 
 def disagree(one: Label | None, other: Label | None) -> bool:
-    """Subtypes of one type agree, "orca call" agrees with any call, and no label agrees with anything."""
+    """Whether two labels contradict each other.
+
+    Subtypes of one type agree, "orca call" agrees with any call, and no label agrees with anything.
+    """
     if one is None or other is None:
         return False
     if vague(one) or vague(other):

@@ -58,12 +58,15 @@ def _type_of(box: Box) -> int | None:
 
 
 def _precision(label: Label | None) -> int:
-    """Any label says more than "orca call", and that says more than none."""
+    """How much a label says: 0 for none, 1 for "orca call", and 2 for any other."""
     return 0 if label is None else 1 if vague(label) else 2
 
 
 def _authority(box: Box) -> tuple[Any, ...]:
-    """Of like verdicts, one given on this site stands before an imported one, then the more exact, then the latest."""
+    """The sort key by which the greatest verdict stands.
+
+    Of like verdicts, one given on this site stands before an imported one, then the more exact, then the latest.
+    """
     given_at = box.judged_at.timestamp() if box.judged_at else 0
     said = (_precision(box.label), not box.unsure)
     return VERDICTS.index(Status(box.status)), given_at > 0, said, given_at, -box.created_at.timestamp()

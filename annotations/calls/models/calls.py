@@ -85,7 +85,7 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
         return self.filter(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
 
     def counted(self) -> Self:
-        """Both of those: every sound that somebody or something says is there, and nobody has turned down."""
+        """Annotated and proposed calls: every sound that somebody or something says is there, and none turned down."""
         likely = Q(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
         return self.filter(Q(status__in=LABELLED_BY_PEOPLE) | likely)
 
@@ -119,7 +119,10 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
         return self.on_show().filter(label__catalog__in=catalogs).order_by("label__catalog", "label__key", "pk")
 
     def on_show(self) -> Self:
-        """The few ids are read first. Given them as one more of many joins, PostgreSQL would start from all calls."""
+        """The calls that a catalog displays.
+
+        The few ids are read first. Given them as one more of many joins, PostgreSQL would start from all calls.
+        """
         return self.filter(pk__in=list(Exemplar.objects.on_show().values_list("box__call", flat=True)))
 
     def labelled(self, label: Label) -> Self:
@@ -224,7 +227,7 @@ class BoxQuerySet(OnRecordingQuerySet["Box"]):
         return self.filter(score=None)
 
     def proposals(self) -> Self:
-        """The detector's."""
+        """The detectors' boxes."""
         return self.filter(score__isnull=False)
 
     def likely_orcas(self, cutoff: Cutoff | None = None) -> Self:
@@ -304,7 +307,7 @@ class Box(Bounded):
 
 class ExemplarQuerySet(models.QuerySet["Exemplar"]):
     def on_show(self) -> Self:
-        """While its box is verified, and the call stands as it was chosen: sure, and with this label."""
+        """The exemplars whose box is verified, and whose call stands as it was chosen: sure, and with this label."""
         verified = self.filter(shown=True, box__status=Status.VERIFIED, box__deleted=False)
         return verified.filter(label=F("box__call__label"), box__call__unsure=False, box__call__status=Status.VERIFIED)
 
@@ -328,7 +331,7 @@ class Exemplar(models.Model):
 
 
 class AttributionQuerySet(OnRecordingQuerySet["Attribution"]):
-    """Nobody sees these on a blinded recording."""
+    """Attributions, which nobody sees on a blinded recording."""
 
 
 class Attribution(models.Model):

@@ -18,7 +18,7 @@ from annotations.recordings.models import Recording
 
 @transaction.atomic
 def set_blinded(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
-    """Says whether that changed anything. `is_wanted` is asked under the recording's lock."""
+    """Blind a recording or open it, as `is_wanted` says under its lock. Returns whether that changed anything."""
     turn = lock_recording(recording.pk)
     if turn.blinded == (blinded := is_wanted()):
         return False

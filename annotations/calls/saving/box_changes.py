@@ -149,7 +149,7 @@ def _around(seen: Box, cursor: RecordingLock, fields: Mapping[str, Any]) -> Near
 
 
 def _version_conflict(current: Box, seen_version: int) -> Conflict:
-    """With the reason where one was given, as a merge of labels does."""
+    """The error for a box with a newer version, with the reason where one was given, as a merge of labels does."""
     changes = current.revisions.filter(version__gt=seen_version, action=Action.CHANGED)
     if explained := changes.exclude(comment="").order_by("version").last():
         return box_conflict(current, f"This call was changed after you last saw it ({explained.comment.rstrip('.')})")
@@ -161,7 +161,7 @@ def _status_conflict(current: Box, status: str) -> Conflict:
 
 
 def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
-    """Undo takes back only one's own change, and only if nobody else has worked on the box or judged its call since."""
+    """Refuse to undo another's change, or one's own if somebody else has since worked on the box or judged its call."""
     mine = Revision.objects.filter(box=box, change_id=undoes, editor=editor).first()
     if mine is None:
         raise box_conflict(box, "The change that you are undoing is not one that you saved")

@@ -58,7 +58,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
 
 
 def _open(proposal: Box, edit: Edit) -> tuple[NearbyCalls, Box | None]:
-    """The proposal as it now is, or None if this change is stored already."""
+    """Lock a proposal's recording, and return the calls round it and the proposal, or None for a change sent again."""
     edit.require(Level.ANNOTATOR)
     cursor = lock_recording(proposal.recording_id)
     near = NearbyCalls(proposal.recording, cursor, [Box.objects.get(pk=proposal.pk)])

@@ -57,7 +57,7 @@ def box_conflict(current: Box, what: str = "This call was changed after you last
 
 
 def atomic_edit(edit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """One transaction. If a label is merged away just before its commit, a second try can say so."""
+    """Run an edit in one transaction. If its label is merged away just before the commit, a second try says so."""
 
     @wraps(edit)
     def attempt(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -25,5 +25,5 @@ def make_exemplar(seen: Box, version: int, by: User | None) -> None:
 
 
 def drop_exemplar(box: Box) -> None:
-    """The call stays verified, and so stays a reference for suggestions."""
+    """Stop displaying a call in its catalog. It stays verified, and so stays a reference for suggestions."""
     Exemplar.objects.filter(box__call=box.call_id).update(shown=False)

@@ -15,7 +15,10 @@ ROUNDING_S = 0.002
 def checked_times(
     recording: Recording, channel: int, start_s: float, end_s: float, *, runs_on: bool = True, held_end_s: float = 0
 ) -> tuple[float, float]:
-    """A box may run on into the file that follows. If that file has gone, it may keep the end that it `held`."""
+    """The start and end to store for a box. Times that do not lie in its recording are refused.
+
+    A box may run on into the file that follows. If that file has gone, it may keep `held_end_s`, the end that it had.
+    """
     if not 1 <= channel <= recording.channels:
         raise Refused(f"There is no channel {channel}: the recording has {recording.channels}, counted from 1.")
     if not (math.isfinite(start_s) and math.isfinite(end_s)):

@@ -10,7 +10,7 @@ from annotations.recordings.changes import record_changed_calls
 
 
 class RecordingLock(int):
-    """A count, with whether the recording is blinded: that changes only under the same lock."""
+    """A locked recording's count of changes, and whether it is blinded: that changes only under the same lock."""
 
     blinded: bool
 
@@ -21,7 +21,7 @@ class RecordingLock(int):
 
 
 def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:
-    """The next count. The counter stays locked until the commit, so changes become visible in the order counted."""
+    """Lock a recording until the commit, and return its next count. So changes become visible in the order counted."""
     table = ChangeCounter._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(

@@ -14,7 +14,7 @@ from annotations.recordings.deployments.timeline import following
 
 
 class Move:
-    """From one of the editor's boxes to another of theirs, in an adjoining file."""
+    """Carries a box's history from one of the editor's boxes to another of theirs, in an adjoining file."""
 
     def __init__(self, former: Box, box: Box, edit: Edit) -> None:
         if edit.editor and {former.author_id, box.author_id} != {edit.editor.pk}:

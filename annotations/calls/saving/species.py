@@ -9,7 +9,7 @@ from annotations.vocabulary.models import Catalog, Label
 
 
 def pass_on_species(source: Catalog | Label, was: tuple[str, str], heirs: QuerySet[Label]) -> None:
-    """Those that had its former species and ecotype get the new ones, and their calls are counted again."""
+    """Give a new species and ecotype to the `heirs` that had the former ones, and count their calls again."""
     if was == (source.species, source.ecotype):
         return
     changed = list(heirs.filter(species=was[0], ecotype=was[1]).values_list("pk", flat=True))

@@ -35,7 +35,7 @@ from annotations.vocabulary.models import Label, Pod
 
 @dataclass(slots=True)
 class NewBox:
-    """Its bounds have been checked. Its label may be unsaved, and is then given to it by `give_label`."""
+    """A box to import, with checked bounds. Its label may be unsaved, and is then given to it by `give_label`."""
 
     recording: Recording
     source: str
@@ -57,10 +57,10 @@ class NewBox:
 
 
 class Staging:
-    """The caller checks the rights, and makes each step a transaction."""
+    """Stores an import's boxes unseen, and then shows them. The caller checks rights and makes each step atomic."""
 
     def __init__(self, author: User | None, *, detected: bool = False) -> None:
-        """A detector's boxes have scores, and no author, history or opinions."""
+        """`detected` is for a detector's boxes, which have scores, and no author, history or opinions."""
         self._author, self._kind = (None, Kind.DETECTED) if detected else (author and author.pk, Kind.IMPORTED)
         self.counts = Counter[int]()
         """Of the boxes, by recording."""
@@ -94,7 +94,7 @@ class Staging:
         return ids
 
     def give_label(self, ids: Sequence[int], label: Label) -> None:
-        """For boxes that were staged before their label was saved."""
+        """Put a label on boxes that were staged before it was saved, and in their history and opinions."""
         state = Replace(Cast("state", TextField()), Value('"label": null'), Value(f'"label": {label.pk}'))
         for some in slices(ids):
             Box.objects.filter(pk__in=some).update(label=label)

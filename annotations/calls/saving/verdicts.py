@@ -29,7 +29,10 @@ def _status_beside(other: Box, judged: Box) -> str:
 
 
 def _status_before_undone(other: Box, edit: Edit) -> str:
-    """Unless the box has been reworked since, for a verdict is about what the expert saw."""
+    """The verdict that a box had before the undone change overruled it.
+
+    A box that has been reworked since keeps its present status, for a verdict is about what the expert saw.
+    """
     assert edit.undoes
     overruled = other.revisions.filter(change_id=uuid5(edit.undoes, str(other.uuid))).first()
     if overruled is None or overruled.state != state_of(other, other.pod_names):

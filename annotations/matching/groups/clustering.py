@@ -51,7 +51,7 @@ def sort_calls(clustering: Clustering, report: Report) -> None:
 
 
 def offer_later_calls(clustering: Clustering, report: Report, *, again: bool) -> None:
-    """Those that fit a named group join the group that is offered its name. The rest wait for the next sorting.
+    """Put each new call that fits a named group into a group that is offered its name. The rest wait for a sorting.
 
     They are tried `again` when there is a new name, from the last call on the map onwards.
     """
@@ -81,7 +81,7 @@ def _last_call() -> int:
 
 
 def _offer_for(named: Group) -> Group:
-    """One that an expert has begun to work on is left as they saw it."""
+    """The group that is offered a named group's name. A new one is made if an expert has begun work on the last."""
     groups = named.clustering.groups
     untouched = groups.filter(offered_for=named, label=None, version=0).first()
     return untouched or groups.create(number=groups.aggregate(last=Max("number"))["last"] + 1, offered_for=named)
@@ -128,7 +128,7 @@ def _clear(clustering: Clustering, last_call: int) -> int:
 
 
 def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFeatures]]]:
-    """One group for each name, since groups of one name would compete, with random calls of that name."""
+    """One group for each name, and random calls of that name. Several groups of one name would compete."""
     named = {(group.label_id, group.no_call): group for group in clustering.groups.exclude(label=None).order_by("-pk")}
     examples = []
     for label, no_call in named:
@@ -141,7 +141,7 @@ def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFe
 
 
 def split(decision: Decision, report: Report) -> None:
-    """Unless the split is undone, or the group named, before the halves are known."""
+    """Split a group in two, unless the split is undone, or the group named, before the halves are known."""
     group = decision.group
     ids, vectors = _described(
         calls_of(group.clustering, None).filter(member__group=group, member__twin_of=None, member__dropped=False),

@@ -19,7 +19,7 @@ SPREAD = "groups.spread"
 
 
 def relabel_members(group: Group) -> None:
-    """After a change to a group's label or its strays. A worker then tells the calls."""
+    """Give a group's label to its members, and take it from the dropped ones. A worker then tells their calls."""
     kept = group.members.filter(dropped=False).exclude(label=group.label)
     members = kept.not_blinded().filter(recording__collection=group.clustering_id)
     members.update(label=group.label)
@@ -30,7 +30,7 @@ def relabel_members(group: Group) -> None:
 
 
 def behind(members: MemberQuerySet) -> MemberQuerySet:
-    """Those whose label has changed, and those whose label a new scan has wiped off."""
+    """The members whose call lacks their label, since the label has changed or a new scan has wiped it off."""
 
     def differs(field: str) -> Q:
         same = Q(**{f"{field}__isnull": False}, label__isnull=False) & Q(label=F(field))
@@ -55,7 +55,7 @@ def spread_labels(recording: Recording, members: MemberQuerySet, priority: Prior
 
 
 def lift_labels(recording: Recording) -> None:
-    """From a recording that has been blinded, since they are an expert's word. Its opening spreads them again."""
+    """Take groups' labels off a blinded recording, since they are an expert's word. Its opening spreads them again."""
     labelled = recording.boxes.filter(own_label__isnull=False).order_by("start_s")
     for some in slices(list(labelled.values_list("pk", flat=True))):
         _relabel(recording, lock_recording(recording.pk), dict.fromkeys(Box.objects.filter(pk__in=some)), Priority.LONG)
@@ -63,7 +63,7 @@ def lift_labels(recording: Recording) -> None:
 
 
 def _relabel(recording: Recording, cursor: RecordingLock, labels: dict[Box, Label | None], priority: Priority) -> None:
-    """A box that is to have no group's label gets its own back."""
+    """Put groups' labels on detectors' boxes. A box that is to have none gets its own back."""
     if not labels:
         return
     kept = [OwnLabel(box=box, label_id=box.label_id) for box, label in labels.items() if label]

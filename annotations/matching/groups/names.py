@@ -83,7 +83,7 @@ def _edit_of(decision: Decision, call: int) -> Edit:
 
 
 def _judge(call: Call, group: Group, edit: Edit) -> dict[str, Any]:
-    """Returns what an undo needs."""
+    """Give a call the verdict that its group's name means, and return what an undo needs."""
     box = call.lead
     verified = {"label": group.label, "status": Status.VERIFIED, "unsure": False}
     before = {"label": box.label_id, "status": box.status, "unsure": box.unsure}
@@ -97,7 +97,7 @@ def _judge(call: Call, group: Group, edit: Edit) -> dict[str, Any]:
 
 
 def unname(group: Group, decision: Decision) -> int:
-    """Returns how many verdicts stay, because somebody has worked on their calls since or they are hidden."""
+    """Undo a naming's verdicts. Returns how many stay, since somebody has worked on their calls or they are hidden."""
     verdicts, left = {each["box"]: each for each in decision.before["verdicts"]}, 0
     boxes = list(
         Box.objects.visible_to(decision.editor).not_blinded().filter(pk__in=verdicts).order_by("recording", "pk")

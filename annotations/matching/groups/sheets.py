@@ -26,7 +26,7 @@ def unnamed(calls: CallQuerySet) -> CallQuerySet:
 
 
 def labelled_by_groups(calls: CallQuerySet) -> CallQuerySet:
-    """Unnamed ones with a `member__label`. A call that has left the collection must not take a private type along."""
+    """The unnamed calls with a label from a group of their collection. One that left takes no private type along."""
     return unnamed(calls).filter(member__label__isnull=False, member__group__clustering=F("recording__collection"))
 
 
@@ -53,7 +53,7 @@ def sortable(clustering: Clustering) -> CallQuerySet:
 
 
 def later_calls(clustering: Clustering) -> CallQuerySet:
-    """Unnamed ones, of any period, that have come since calls were last sorted or offered."""
+    """The unnamed calls, of any period, that have come since calls were last sorted or offered."""
     return _nameless(clustering).filter(pk__gt=clustering.last_call, member=None)
 
 
@@ -62,13 +62,16 @@ def _nameless(clustering: Clustering) -> CallQuerySet:
 
 
 def members_of(clustering: Clustering, visitor: Visitor | None) -> MemberQuerySet:
-    """Those in sight, twins once."""
+    """The members of a collection's groups that a visitor may see, with twins once."""
     members = Member.objects.filter(group__clustering=clustering, recording__collection=clustering.pk, twin_of=None)
     return members.exclude(call__status=CallStatus.GONE, shown=False).visible_to(visitor)
 
 
 def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:
-    """Dropped calls keep their places, so that the random ones stay a fair sample of those that are not shown."""
+    """The members to show for a group, by part of the page.
+
+    Dropped calls keep their places, so that the random ones stay a fair sample of those that are not shown.
+    """
     calls = calls_of(group.clustering, visitor).filter(member__group=group)
     members = members_of(group.clustering, visitor).filter(group=group).select_related("call__recording", "call__label")
     waiting = members.filter(call__in=unnamed(calls))
