@@ -61,6 +61,7 @@ class ScanSerializer(serializers.ModelSerializer[Scan]):
 
 
 def scan_of(recording: Recording) -> Scan:
+    """A recording's scan, or an unsaved, finished one if it has none."""
     return getattr(recording, "scan", None) or Scan(recording=recording, stage=Stage.DONE)
 
 

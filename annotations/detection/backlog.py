@@ -30,15 +30,17 @@ def waiting_scans() -> QuerySet[Scan]:
 
 @dataclass(frozen=True)
 class Backlog:
+    """How many recordings wait to be scanned or typed, and how much sound they hold."""
+
     recordings: int
     duration_s: float
     to_scan_s: float
-    """This and the next count every channel."""
+    """The seconds of sound that are still to scan. Like `to_type_s`, it counts every channel."""
     to_type_s: float
 
     @property
     def useful_workers(self) -> int:
-        """A recording is one worker's."""
+        """How many workers the backlog can keep busy. No two share a recording."""
         return min(self.recordings, 1 + int(self.to_type_s // SOUND_FOR_A_WORKER_S))
 
     @cached_property
@@ -47,7 +49,10 @@ class Backlog:
 
     @cached_property
     def left_s(self) -> float | None:
-        """At the pace of the latest jobs. Unknown while no worker runs, and until one has finished a scan."""
+        """The seconds left, at the pace of the latest jobs.
+
+        None while no worker runs, and until one has finished a scan.
+        """
         scanning, typing = _cost("detection.scan"), _cost(PREDICT)
         if scanning is None or not self.workers or not self.recordings:
             return None
@@ -83,7 +88,8 @@ def _cost(task: str) -> float | None:
 
 
 def roughly(seconds: float) -> str:
-    """
+    """A length of time in round words.
+
     >>> [roughly(seconds) for seconds in (20, 70, 3000, 30_000, 300_000)]
     ['under a minute', 'about a minute', 'about 50 minutes', 'about 8 hours', 'about 3 days']
     """

@@ -17,7 +17,10 @@ from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
 MOST_OF_A_KIND = 500
-"""Of each source of examples, at random. That many settle a hundred weights, in under a minute."""
+"""The most examples that are drawn, at random, from each source.
+
+That many settle a hundred weights, in under a minute.
+"""
 CALLS = Q(label__in=Label.objects.of_orcas())
 OTHER_SPECIES = Q(label__species__gt="") & ~CALLS
 NOISES = ("background", "boat", "echolocation", "rub", "sonar")

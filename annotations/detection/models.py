@@ -14,12 +14,12 @@ from annotations.recordings.models import Collection, Recording
 
 BUILT_IN = "Built-in detector"
 CHANNELS_AT_ONCE = 4
-"""A scan hears this many in one pass, from its `channel` on. Each holds about 12 MB of sound."""
+"""How many channels a scan reads in one pass, from its `channel` on. Each holds about 12 MB of sound."""
 
 
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
     def visible_to(self, user: Visitor) -> Self:
-        """A model's report counts its examples, so it takes the right to see every collection that they came from."""
+        """The models whose every training collection a visitor may see, since a report counts their examples."""
         return self.exclude(collections__in=Collection.objects.hidden_from(user))
 
     def in_use(self) -> "TrainedModel | None":
@@ -78,12 +78,12 @@ class Scan(models.Model):
 
     @property
     def channels(self) -> range:
-        """Those of the present pass, which are all done up to `done_s`."""
+        """The channels of the present pass, which are all done up to `done_s`."""
         return range(self.channel, min(self.channel + CHANNELS_AT_ONCE, self.recording.channels + 1))
 
     @property
     def progress(self) -> float:
-        """Of the finding, from 0 to 1."""
+        """The share of the recording that has been searched for calls, from 0 to 1."""
         recording = self.recording
         return min((self.channel - 1 + len(self.channels) * self.done_s / recording.duration_s) / recording.channels, 1)
 
@@ -113,7 +113,7 @@ class Run(models.Model):
 
 
 class Coverage(models.Model):
-    """A run has been through a recording."""
+    """The record that a run has been through a recording."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="coverage", db_index=False)
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
@@ -144,7 +144,7 @@ class Validation(models.Model):
 
 
 class JudgementQuerySet(OnRecordingQuerySet["Judgement"]):
-    """Nobody sees these on a blinded recording."""
+    """Judgements, which nobody sees on a blinded recording."""
 
 
 class Judgement(Bounded):
@@ -164,7 +164,7 @@ class Judgement(Bounded):
 
 
 class Threshold(models.Model):
-    """Of all detectors' orcas in a collection, presence counts only this run's, from this score up."""
+    """The run and the least score that presence counts in a collection, in place of all detectors' orcas."""
 
     collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="+")
     run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")

@@ -30,11 +30,12 @@ def band_of(score: float) -> int:
 
 
 def open_recordings(collection: Collection) -> QuerySet[Recording]:
+    """A collection's recordings that are neither deleted nor blinded."""
     return collection.recordings.filter(deleted=False).exclude(pk__in=blinded_recordings())
 
 
 def draw_sample(collection: Collection, run: Run | None, each: int, author: User) -> Validation:
-    """In one pass, keeping a reservoir for each band."""
+    """Store a validation with up to `each` random boxes from each band of scores, by reservoir sampling."""
     sizes, drawn = [0] * BANDS, defaultdict[int, list[int]](list)
     boxes = orca_boxes(run).filter(recording__in=open_recordings(collection))
     for pk, score in boxes.values_list("pk", "score").iterator(10_000):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from annotations.detection.models import TrainedModel
 
 SOUNDS = ("orca", "other_species", "background", "voice_over")
-"""A report of release 0.1.0 has no other species."""
+"""The kinds of sound that a report counts. One of release 0.1.0 has no other species."""
 
 
 def report_rows(model: TrainedModel) -> Iterator[list[object]]:
-    """What there was to learn from and to test on, and how much of the latter each model proposes as orcas."""
+    """The rows of a report: the examples learned from and held out, and how many of the latter each model proposes."""
     report = model.report or {}
     yield ["row", "model", "recordings", *SOUNDS, "precision", "recall", "held_out_recordings_learned_from"]
     for row, name, figures in (

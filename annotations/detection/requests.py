@@ -17,7 +17,7 @@ from annotations.recordings.models import Collection, Recording, RecordingQueryS
 
 
 def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any) -> None:
-    """Each gets a job, which takes the scan over from any that had it."""
+    """Queue a scan of each recording. The new job takes the scan over from any that had it."""
     for pk in recording_ids:
         with transaction.atomic():
             job = enqueue("detection.scan", priority, key=f"recording {pk}", recording=pk)
@@ -35,12 +35,15 @@ def request_first_scans(recordings: RecordingQuerySet) -> None:
 
 
 def grown_scans() -> QuerySet[Scan]:
-    """Those of a file that was unfinished when it was scanned."""
+    """The scans of files that have grown since they were scanned."""
     return Scan.objects.exclude(frames=0).exclude(frames=F("recording__frames"))
 
 
 def resume_scans() -> None:
-    """Those whose audio was away, and those that lost their job, as when their recording was deleted for a while."""
+    """Queue again the scans whose audio was away, and those that lost their job.
+
+    A scan loses its job when, say, its recording is deleted for a while. One whose job failed is marked as failed.
+    """
     scans = Scan.objects.filter(recording__deleted=False)
     for scan in scans.filter(stage=Stage.FINDING, job__in=Job.objects.failed()).select_related("job"):
         scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
@@ -62,20 +65,21 @@ def renew_scans() -> None:
 
 
 def outdated_scans() -> QuerySet[Scan]:
-    """Those that an earlier detector finished, whose scores may mean something else."""
+    """The scans that an earlier detector finished, whose scores may mean something else."""
     from analysis.detection.detector import DETECTOR  # It brings SciPy, which the web process starts without.
 
     return Scan.objects.filter(stage__in=[Stage.TYPING, Stage.DONE]).exclude(detector__in=["", str(DETECTOR)])
 
 
 def wanting_a_scan(collection: Collection, *, again: bool) -> QuerySet[Recording]:
-    """What was never scanned, what failed and what is outdated or, with `again`, all."""
+    """A collection's recordings whose scan is missing, failed or outdated or, with `again`, all of them."""
     recordings = collection.recordings.in_archive().filter(deleted=False)
     scanned = Q(scan__stage__in=[Stage.FINDING, Stage.TYPING, Stage.DONE])
     return recordings if again else recordings.filter(~scanned | Q(scan__in=outdated_scans()))
 
 
 def scan_collection(collection: Collection, *, again: bool) -> int:
+    """Queue the scans that a collection needs, and return how many there are."""
     key = f"collection {collection.pk} {again}"
     enqueue("detection.scan_collection", Priority.SHORT, key=key, collection=collection.pk, again=again)
     return wanting_a_scan(collection, again=again).count()

@@ -14,11 +14,11 @@ from annotations.recordings.models import Change, Collection, Recording
 from annotations.vocabulary.species import ORCA
 
 DECLARED = 0
-"""In place of an import: an expert has said that the run went through a recording and heard nothing."""
+"""The `batch` of a `Coverage` that no import made: an expert has said that the run heard nothing there."""
 
 
 def orca_boxes(run: Run | None) -> BoxQuerySet:
-    """Those whose score is for an orca. Orchive's always is, whatever other sound it guesses at."""
+    """A run's boxes whose score is for an orca. Orchive's always is, whatever other sound it guesses at."""
     boxes = Box.objects.proposals().present().filter(source=run.source if run else OWN_DETECTOR)
     # By the run's own label, or it would look better for each false box that a group has since named.
     as_it_is = Q(own_label=None) & (Q(label=None) | Q(label__species=ORCA))
@@ -27,6 +27,7 @@ def orca_boxes(run: Run | None) -> BoxQuerySet:
 
 
 def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    """Those of the recordings that a run has been all the way through."""
     if run:
         return recordings.filter(Exists(run.coverage.filter(recording=OuterRef("pk"), whole=True)))
     return recordings.filter(scan__stage__in=[Stage.TYPING, Stage.DONE])
@@ -39,12 +40,14 @@ def unnamed_in(collection: Collection, run: Run) -> QuerySet[Recording]:
 
 
 def named_by(run: Run) -> set[int]:
-    """The recordings that its tables name so far. The run need not be stored yet."""
+    """The ids of the recordings that a run's tables name so far. The run need not be stored yet."""
     return set(Coverage.objects.filter(run__name=run.name).exclude(batch=DECLARED).values_list("recording", flat=True))
 
 
 def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[int] = ()) -> None:
-    """Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
+    """Record that an imported table of a run covers these recordings.
+
+    Only a recording's first table covers it, so that undoing that one leaves no false absence behind.
 
     Of the recordings in `partly`, some rows were left out.
     """
@@ -58,7 +61,10 @@ def add_table(run: Run, batch: int, recordings: Sequence[int], partly: Sequence[
 
 
 def remove_table(run: Run, batch: int) -> None:
-    """A collection in which nothing is left of the run loses its validations, and counts every detector again."""
+    """Forget what an imported table of a run covered.
+
+    A collection in which nothing is left of the run loses its validations, and counts every detector again.
+    """
     rows = run.coverage.filter(batch=batch)
     record_change(Change.CLOCK, list(rows.values_list("recording", flat=True)))
     # A table of mended rows covered a recording only together with this one.
@@ -73,7 +79,11 @@ def remove_table(run: Run, batch: int) -> None:
 
 @transaction.atomic
 def choose_threshold(collection: Collection, run: Run | None, score: float | None, *, quiet: bool = False) -> None:
-    """With `quiet`, the run has also been through the recordings that its tables do not name."""
+    """Set the run and the least score that presence counts in a collection.
+
+    With no score, every detector counts again. With `quiet`, the run has also been through the recordings that its
+    tables do not name.
+    """
     Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
     if run and score is not None:
         run.coverage.filter(batch=DECLARED, recording__collection=collection).delete()

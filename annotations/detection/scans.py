@@ -25,9 +25,9 @@ from annotations.vocabulary.models import Label
 SOURCE = OWN_DETECTOR
 SAMPLES_AT_ONCE = 1 << 19
 STORE_EVERY_S = 3.0
-"""The work that a killed worker loses. Each step also sets the pipeline going."""
+"""How often a scan stores its boxes and queues the pipeline. A killed worker loses no more work than this."""
 UNMOVED_S = 0.1
-"""A box whose ends move less than this keeps its bounds, and with them its features and the players' votes."""
+"""How far a box's ends may move in a new scan while it keeps its bounds, its features and the players' votes."""
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
 
 
@@ -36,6 +36,7 @@ def detector_with(model: TrainedModel | None) -> Detector:
 
 
 def advance(scan: Scan, **progress: object) -> None:
+    """Store a scan's progress, or raise `Conflict` if it is no longer this job's."""
     if not Scan.objects.filter(pk=scan.pk, job=scan.job_id).update(**progress):
         raise Conflict("The scan was started afresh, or removed, while this job worked on it.")
     vars(scan).update(progress)
@@ -61,7 +62,10 @@ def find_calls(scan: Scan, job: Job) -> None:
 
 
 def _resuming_s(scan: Scan, channel: int) -> float:
-    """The checkpoint is that of the channel that was last. A call across it, in another, is already stored whole."""
+    """The time from which a channel's scan goes on: the checkpoint, or the end of a box across it.
+
+    The checkpoint is that of the channel that was furthest behind, so in another such a call is already stored whole.
+    """
     boxes = scan.recording.boxes.filter(source=SOURCE, channel=channel, deleted=False)
     across = boxes.filter(start_s__lt=scan.done_s, end_s__gt=scan.done_s)
     return min(float(across.aggregate(end_s=Max("end_s"))["end_s"] or scan.done_s), scan.recording.duration_s)
@@ -70,9 +74,9 @@ def _resuming_s(scan: Scan, channel: int) -> float:
 def _steps(
     scan: Scan, from_s: dict[int, float], detector: Detector, should_pause: Callable[[], bool]
 ) -> Iterator[dict[int, tuple[list[Detection], float]]]:
-    """A few seconds' work at a time: each channel's calls, and the time up to which they are all. Infinity is the end.
+    """Scan, and every few seconds yield each channel's calls with the time up to which they are complete.
 
-    The channels are heard together, since a file cannot be decoded for one alone.
+    At the end that time is infinity. The channels are heard together, since a file cannot be decoded for one alone.
     """
     scanners = {channel: detector.scanner(scan.recording.rate, time_s) for channel, time_s in from_s.items()}
     found: dict[int, list[Detection]] = {channel: [] for channel in scanners}
@@ -90,7 +94,10 @@ def _steps(
 
 
 def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], model: TrainedModel | None) -> None:
-    """A proposal belongs to the step that holds its middle. Those that people have decided on are never touched."""
+    """Add, update and withdraw a channel's proposals in a span, so that they match what was found.
+
+    A proposal belongs to the step that holds its middle. Those that people have decided on are never touched.
+    """
     recording = scan.recording
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
     near = NearbyCalls(recording, lock_recording(recording.pk), [step, *found])
@@ -125,6 +132,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
 
 
 def is_decided(box: Box, near: NearbyCalls) -> bool:
+    """Whether a person has accepted or dismissed a proposal's call, or pinned the proposal."""
     accepted = any(other.kind == Kind.ACCEPTED for other in near.group_of(box).present())
     return accepted or box.pin is not None or any(other.uuid in near.dismissed for other in near.group_of(box).boxes)
 

@@ -1,4 +1,4 @@
-"""One proposal for a call that runs from one file into the next, which each file's scan hears only part of."""
+"""Joining the proposals for a call that runs from one file into the next, of which each scan hears only part."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,11 +20,14 @@ from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 HEARD_S = 9.0
-"""On each side of a seam: the detector's longest box, and the context that it judges one by."""
+"""The sound that is scanned on each side of a seam: the detector's longest box, and the context for judging one."""
 
 
 def join_across_files(recording: Recording) -> None:
-    """After a file's scan. Every scan does so for both its ends, so the order in which files come does not matter."""
+    """Give one proposal to each call that crosses either end of a scanned file.
+
+    Every scan does so for both its ends, so the order in which files come does not matter.
+    """
     for channel in range(1, recording.channels + 1):
         for former, latter in ((preceding(recording, channel), recording), (recording, following(recording, channel))):
             if former and latter and Scan.objects.filter(recording=former, channel__gt=channel).exists():
@@ -34,6 +37,7 @@ def join_across_files(recording: Recording) -> None:
 
 
 def _mend(former: Recording, latter: Recording, channel: int) -> None:
+    """Scan the sound round the seam between two files, and join each call that crosses it."""
     model, seam_s = TrainedModel.objects.in_use(), former.duration_s
     detector = detector_with(model)
     scanner = detector.scanner(former.rate, 0)
@@ -48,7 +52,7 @@ def _mend(former: Recording, latter: Recording, channel: int) -> None:
 
 @transaction.atomic
 def _join(former: Recording, latter: Recording, channel: int, whole: Detection, model: TrainedModel | None) -> None:
-    """The whole takes the place of its parts, unless a person has decided on one of those."""
+    """Replace the proposals for a call's two parts with one for the whole, unless a person has decided on a part."""
     rest = _shifted(whole, -former.duration_s)
     here, there = (
         NearbyCalls(file, lock_recording(file.pk), [place]) for file, place in ((former, whole), (latter, rest))

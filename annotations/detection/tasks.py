@@ -31,7 +31,7 @@ def _needing_no_clips() -> Q:
 
 @job_task("detection.scan", anywhere=_of_an_object)
 def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
-    """Its result, like that of typing, gives the backlog its pace."""
+    """Find a recording's calls, and queue their typing. Returns its pace, for the backlog's estimate."""
     started = time.monotonic()
     scans = Scan.objects.filter(recording=recording, job=job, recording__deleted=False)
     for scan in scans.select_related("recording__collection", "recording__storage"):

@@ -13,7 +13,7 @@ from annotations.detection.scans import detector_with
 
 HELD_OUT_SHARE = 0.25
 FEWEST_EXAMPLES = 5
-"""Of calls to learn from, and of other sounds."""
+"""The fewest calls, and the fewest other sounds, that a model learns from."""
 
 
 def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
@@ -37,7 +37,10 @@ def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
 
 
 def _lessons(examples: list[Example], held_out: set[int]) -> list[Example]:
-    """A call in which the detector sees nothing would only teach that nothing is a call."""
+    """The examples to train on: those not held out, less the calls that the detector draws no box round.
+
+    Such a call would only teach that nothing is a call.
+    """
     kept = (example for example in examples if example.recording_id not in held_out)
     return [example for example in kept if example.proposed or example.sound != Sound.ORCA]
 
@@ -48,7 +51,10 @@ def _calls_and_others(examples: list[Example]) -> tuple[int, int]:
 
 
 def _held_out(examples: list[Example], seen: set[int]) -> set[int]:
-    """A quarter of the recordings with each sound, and first those that the model in use has not learned from."""
+    """The ids of the recordings to test on: a quarter of those with each sound.
+
+    Those that the model in use has not learned from are taken first.
+    """
     held_out: set[int] = set()
     for sound in Sound:
         holding = {example.recording_id for example in examples if example.sound == sound}
@@ -75,7 +81,10 @@ def _counts(examples: list[Example]) -> dict[str, int]:
 
 
 def _figures(tests: list[Example], model: TrainedModel | None) -> dict[str, float | None]:
-    """At the default threshold. A call that the detector draws no box round is missed by every model."""
+    """A model's precision, recall and counts on the test examples, at the default threshold.
+
+    A call that the detector draws no box round is missed by every model.
+    """
     proposed = [example for example in tests if example.proposed]
     boxes = detector_with(model).scored([example.box for example in proposed])
     shown = Counter(each.sound for each, box in zip(proposed, boxes, strict=True) if box.score >= DEFAULT_THRESHOLD)

@@ -134,7 +134,7 @@ class Judge(APIView):
 
 
 class RunComparisonForm(forms.Form):
-    """A validation's run, and perhaps another on the recordings that both have been through."""
+    """Chooses the thresholds of a validation's run and of another, to compare them where both have been."""
 
     threshold = _threshold_field(empty_value=DEFAULT_THRESHOLD, label="This run from")
     against = forms.ChoiceField(required=False, label="Compare with")
@@ -156,7 +156,7 @@ class RunComparisonForm(forms.Form):
 
     @cached_property
     def curves(self) -> list[Curve]:
-        """The other run's precision is that of its validation with the most answers."""
+        """Each compared run's curve. The other run's precision is that of its validation with the most answers."""
         found = [precision_recall.curve(self.validation.run, self.validation, self.recordings)]
         for run, _ in self.runs[1:]:
             theirs = Validation.objects.filter(collection=self.validation.collection, run=run)

@@ -89,12 +89,12 @@ class PodQuery(serializers.Serializer[Any]):
 
 
 def priority_of(request: Request) -> Priority:
-    """Anybody can make an account, so it takes the right to annotate to go before visitors."""
+    """The priority of a request's analysis. Annotators go before visitors and mere accounts, which anybody can make."""
     return Priority.WAITING if level_of(request.user) >= Level.ANNOTATOR else Priority.VISITOR
 
 
 def visible_box(request: Request, uuid: UUID) -> Box:
-    """A person's or the detector's, with its call."""
+    """A box that the visitor may see, a person's or the detector's, with its call. Otherwise a 404."""
     box = get_object_or_404(
         Box.objects.visible_to(request.user).select_related("recording__collection", "call__label"), uuid=uuid
     )

@@ -61,7 +61,7 @@ def reference_version_of(scope: Scope) -> str:
 
 
 class CallAnalysis:
-    """Select the call with `with_sound()`."""
+    """Computes and stores one call's features, contour, cleaned sound and ranking. Select it `with_sound()`."""
 
     def __init__(self, call: Call) -> None:
         self.call = call
@@ -98,7 +98,7 @@ class CallAnalysis:
         self._store(Cleaning, {"gain": gain, "flac": flac, "snap": self._snap(denoised)})
 
     def prediction(self, scope: Scope) -> Prediction:
-        """Against the references as they are now."""
+        """The call's prediction against the references as they are now, made and stored if need be."""
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
         (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
@@ -151,7 +151,7 @@ class CallAnalysis:
 
 
 def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
-    """By call, with the same few queries for any number."""
+    """The calls' features by id, computed and stored where missing, with the same few queries for any number."""
     ids = [call.pk for call in calls]
     stored = Features.objects.filter(pk__in=ids, method=METHODS[Features]).defer("vector").in_bulk()
     rows, new = [], []
@@ -170,7 +170,7 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
 
 
 def store_predictions(judged: dict[Call, RankedCall], scope: Scope, reference_version: str) -> list[Prediction]:
-    """The caller then touches the calls, so that their readers follow."""
+    """Store a prediction for each ranked call. The caller then calls `mark_changed`, which queues the pipeline."""
     predictions = []
     for call, judgement in judged.items():
         suggestions, match = _suggestions(call, judgement), judgement.ranking.match
@@ -194,7 +194,7 @@ def store_predictions(judged: dict[Call, RankedCall], scope: Scope, reference_ve
 
 
 def copy_predictions(lent: dict[Call, Prediction]) -> None:
-    """Give each call what was predicted for the same sound on another channel. The caller then touches them."""
+    """Give each call what was predicted for the same sound on another channel. The caller then calls `mark_changed`."""
     copies = [
         Prediction(call_id=call.pk, key=call.key, method=each.method, **{name: vars(each)[name] for name in _PREDICTED})
         for call, each in lent.items()
@@ -228,7 +228,10 @@ def _suggestions(call: Call, judgement: RankedCall) -> list[dict[str, Any]]:
 
 
 def trace_references(comparison: Comparison) -> None:
-    """Their contours are shown beside the suggestions, but are not worth making anybody wait for those."""
+    """Trace the references that a comparison suggests.
+
+    Their contours are shown beside the suggestions, but are not worth making anybody wait for those.
+    """
     for reference in Call.objects.with_sound().filter(pk__in=[each["reference"] for each in comparison.suggestions]):
         # A reference whose audio is away still names a type; it is shown without a contour.
         with suppress(Unavailable):

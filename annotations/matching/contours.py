@@ -28,7 +28,7 @@ MEASUREMENTS = (
 
 @dataclass(frozen=True)
 class CallContour:
-    """Times are the recording's."""
+    """A call's two voices, in the recording's time, with its measurements and any correction."""
 
     low: Points
     high: Points
@@ -62,17 +62,17 @@ def within(call: Bounded, points: Points) -> Points:
 
 
 def unmeasured(calls: CallQuerySet) -> CallQuerySet:
-    """Those that could have a contour and measurements, and lack them for their present bounds."""
+    """The calls that could have a contour and measurements, and lack them for their present bounds."""
     return calls.analysable().exclude(trace__key=F("key"))
 
 
 def corrections_of(call_ids: Iterable[int]) -> QuerySet[Correction]:
-    """Oldest first."""
+    """The corrections of these calls' contours, oldest first."""
     return Correction.objects.filter(box__call__in=list(call_ids)).select_related("author", "box").order_by("at", "pk")
 
 
 def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
-    """By id, for the calls that have one. Their recordings should be loaded."""
+    """The contour of each call that has one, by id. The calls' recordings should be loaded."""
     by_id = {call.pk: call for call in calls}
     traces = {trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == by_id[trace.pk].key}
     _calibrate(traces, by_id)
@@ -100,7 +100,10 @@ def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
 
 
 def _calibrate(traces: dict[int, Trace], calls: dict[int, Call]) -> None:
-    """Levels are stored in dBFS, and a sensitivity is added as they are read, so none is stale when it changes."""
+    """Add levels in dB re 1 µPa to the traces whose deployment has a sensitivity.
+
+    Only dBFS is stored, so that no level is stale when a sensitivity changes.
+    """
     links = ChannelStation.objects.filter(recording__in={calls[pk].recording_id for pk in traces})
     rows = links.values_list("recording", "channel", "deployment__sensitivity_db")
     sensitivities = {(recording, channel): db for recording, channel, db in rows}

@@ -37,13 +37,16 @@ def _search_code(call: Call) -> int | None:
 
 
 def _indexed_values(call: Call, key: str) -> tuple[Any, ...]:
-    """Features from before a move list the call nowhere."""
+    """A call's values for the `_INDEXED` fields. Features from before its bounds changed list it in no index."""
     listed = (call.reference_type_id, _search_code(call)) if key == call.key else (None, None)
     return call.recording_id, call.recording.collection_id, *listed
 
 
 def update_index_entries(calls: CallQuerySet) -> None:
-    """List these calls' features as the calls now stand. New features, whose sequence is 0, are always counted."""
+    """Update these calls' index entries, and count the change so that workers load it.
+
+    New features, whose sequence is 0, are always counted.
+    """
     ids = list(calls.filter(features__isnull=False).values_list("pk", flat=True))
     for first in range(0, len(ids), BATCH):
         with transaction.atomic():

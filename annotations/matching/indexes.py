@@ -1,4 +1,4 @@
-"""A worker's indexes of the site's calls, which follow the database without ever being rebuilt."""
+"""A worker's indexes of the site's calls, which load the database's changes and are never rebuilt."""
 
 from collections.abc import Hashable, Sequence
 from functools import cache, lru_cache
@@ -39,7 +39,10 @@ def load_features(ids: Sequence[int]) -> dict[int, CallFeatures]:
 
 
 class CallIndex:
-    """Keys are call ids, groups are recording ids, and types are one column of the features, where that is not null."""
+    """An index of calls' features in a worker's memory.
+
+    Keys are call ids, groups are recording ids, and types are one column of the features, where that is not null.
+    """
 
     def __init__(self, type_column: str, counter_column: str) -> None:
         self.index = MATCHER.index(load_features)
@@ -69,6 +72,8 @@ class CallIndex:
 
 
 class SiteReferences(CallIndex):
+    """The index of the verified calls that others are ranked against."""
+
     def __init__(self) -> None:
         super().__init__("reference_type", "references_changed")
         self._counts: dict[Hashable, dict[int, int]] = {}
@@ -104,6 +109,8 @@ class SiteReferences(CallIndex):
 
 
 class Archive(CallIndex):
+    """The index of all calls that a search by sound can find."""
+
     def __init__(self) -> None:
         super().__init__("search_code", "count")
 
@@ -115,7 +122,10 @@ class Archive(CallIndex):
         station: str = "",
         status: str = "",
     ) -> list[dict[str, Any]]:
-        """Twins are found once: as the one that counts or, at a station, as that station heard them."""
+        """The ids and scores of the calls in `recordings` that sound most like a query.
+
+        Twins are found once: as the one that counts or, at a station, as that station heard them.
+        """
         self.load_changes()
         index = self.index
         allowed = np.isin(index.groups, list(recordings.values_list("pk", flat=True)))

@@ -76,14 +76,17 @@ class Prediction(Derived):
     another_population = models.BooleanField(db_default=False, help_text="Most calls round it have no good match.")
 
     derived = False
-    """It is a result that pods were named from, and depends on the references of its day, so backups keep it."""
+    """Backups keep predictions: pods were named from them, and they depend on the references of their day."""
 
     def __str__(self) -> str:
         return f"prediction for call {self.pk}"
 
 
 def prediction_of(call: Call) -> Prediction | None:
-    """Unless the call has moved since. Select calls with `select_related("prediction__call_type")`."""
+    """A call's prediction, or None if it has none or has moved since.
+
+    Select calls with `select_related("prediction__call_type")`.
+    """
     prediction: Prediction | None = getattr(call, "prediction", None)
     return prediction if prediction and prediction.key == call.key else None
 

@@ -86,7 +86,7 @@ def _offsets_s(recording: Recording, stations: Sequence[int]) -> dict[int, float
 
 
 def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, besides: list[int]) -> list[HeardCall]:
-    """The nearest calls of which something is known already. Nobody waits for others to be described."""
+    """The nearest calls in time that are already verified or ranked. Nobody waits for others to be described."""
     windows = (
         Q(recording=pk, start_s__range=(start_s - NEARBY_S - offset_s, end_s + NEARBY_S - offset_s))
         for pk, offset_s in offsets_s.items()
@@ -113,6 +113,7 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
 
 
 def _lent_by(call: Call) -> Chances | None:
+    """The chances that a call gives its neighbours: its verified type, or else what its sound alone says."""
     if call.verified_type_id:
         return Chances(1, {call.verified_type_id: 1})
     prediction = prediction_of(call)

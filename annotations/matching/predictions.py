@@ -33,12 +33,15 @@ _PROPOSED_TWIN = Q(twin_of__isnull=False, status=CallStatus.PROPOSED)
 
 
 def _wanted(calls: CallQuerySet) -> CallQuerySet:
-    """People's calls, and the detector's likely orcas. Any other sound is analysed when somebody asks."""
+    """The calls that are typed unasked: people's, and the detector's likely orcas. Others wait until somebody asks."""
     return (calls.annotated() | calls.of_orcas()).analysable()
 
 
 def missing_features(calls: CallQuerySet) -> CallQuerySet:
-    """A proposal that is another's twin needs features only for a search at a station that has no other channel."""
+    """The calls that should have features, and lack current ones.
+
+    A proposal that is another's twin needs features only for a search at a station that has no other channel.
+    """
     links = ChannelStation.objects.filter(recording=OuterRef("recording"))
     shared = links.filter(station=OuterRef("station")).exclude(channel=OuterRef("channel"))
     own_station = Exists(links.filter(~Exists(shared), channel=OuterRef("channel")))
@@ -47,6 +50,7 @@ def missing_features(calls: CallQuerySet) -> CallQuerySet:
 
 
 def missing_prediction(calls: CallQuerySet, **current: str) -> CallQuerySet:
+    """The unverified calls that should have a prediction, and lack one for their bounds that matches `current`."""
     predicted = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], **current)
     return _wanted(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
 
@@ -149,7 +153,10 @@ def _predict(
 
 
 def _lend_to_twins(recording: Recording, twins: list[Call], reference_version: str) -> None:
-    """One sound has one type, and the channel that hears it best knows best."""
+    """Copy to each twin the prediction of the call that counts for it.
+
+    One sound has one type, and the channel that hears it best knows best.
+    """
     current = Prediction.objects.filter(
         key=F("call__key"), method=METHODS[Prediction], reference_version=reference_version
     )
@@ -176,7 +183,7 @@ def _predict_batch(batch: CallQuerySet, scope: Scope, reference_version: str) ->
 
 
 def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
-    """Ask for the recordings that have not been gone through with their references' present version."""
+    """Queue the typing of the recordings whose calls were not ranked against the references' present version."""
     for collection in Collection.objects.all():
         worked_on = collection.recordings.filter(Exists(_wanted(Call.objects.filter(recording=OuterRef("pk")))))
         outdated = worked_on.exclude(predicted__reference_version=reference_version_of(scope_for(collection)))

@@ -30,7 +30,7 @@ def reopen(call: Call, pod: str) -> None:
 
 
 def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[str, Any]:
-    """The parts that fit the present bounds of a box's call. If any is missing, it is asked for."""
+    """The analysis of a box's call, as far as it fits the present bounds. If any part is missing, it is queued."""
     call = box.call
     answer: dict[str, Any] = {"bounds": box, "call_bounds": call, "contour": None, "ranking": None, "cleaning": None}
     if call.why_not_analysable:

@@ -16,6 +16,8 @@ RANKING_VERSION = 2
 
 @dataclass(frozen=True)
 class Scope:
+    """The call types and collections whose references a call may be matched against."""
+
     types: list[int]
     collections: list[int]
     deleted_recordings: list[int]
@@ -23,7 +25,7 @@ class Scope:
 
     @property
     def stamp(self) -> str:
-        """Changes whenever a ranking within this scope could."""
+        """A digest that changes whenever a ranking within this scope could."""
         return digest(self, RANKING_VERSION)
 
 
@@ -32,7 +34,7 @@ def scope_for(collection: Collection, pod: str = "") -> Scope:
 
 
 def scope_for_files() -> Scope:
-    """For sound from outside the site: every real, published catalog, and every real public collection."""
+    """The scope for sound from outside the site: every real, published catalog and real, public collection."""
     return _scope(Catalog.objects.filter(simulated=False, private=False), visibility.shared_with(None))
 
 

@@ -36,6 +36,7 @@ STATUSES = {
 
 
 def held_clip(key: str) -> Path:
+    """The path at which an uploaded clip waits for its search."""
     return Path(settings.ORCHIVE_HOME, "incoming", f"clip-{key}")
 
 
@@ -46,7 +47,7 @@ def source_call(visitor: Visitor, call: UUID | None, proposal: UUID | None) -> C
 
 
 class SearchesPerMinute(PerMinute):
-    """Each search takes a worker most of a second."""
+    """Limits how often somebody may search, since each search takes a worker most of a second."""
 
     scope = "searches"
 
@@ -103,7 +104,7 @@ def _whereabouts(call: Call) -> dict[str, Any]:
 
 
 def answer(request: Request, job: Job, status: int = 200) -> Response:
-    """What is no longer there, or no longer visible, is left out."""
+    """The reply for a search job: its state and results, less the calls that are gone or no longer visible."""
     scores = {found["call"]: found["score"] for found in job.result or []}
     calls = Call.objects.visible_to(request.user).filter(pk__in=scores)
     annotated = calls.annotated().for_display().in_bulk()

@@ -31,7 +31,7 @@ KEEP_BULKY_RESULTS = timedelta(days=30)
 
 @job_task("matching.analyse")
 def analyse(job: Job, call: int, pod: str) -> None:
-    """Everything that the annotator shows, in the order in which a person wants it."""
+    """Compute all that the annotator shows of a call, in the order in which a person wants it."""
     for found in Call.objects.with_sound().analysable().filter(pk=call):
         analysis = CallAnalysis(found)
         predictions.complete_catalogs(found.recording.collection.applicable_catalogs())
@@ -84,7 +84,7 @@ def trace(job: Job, calls: list[int]) -> None:
 def search(
     job: Job, source: int | None, channel: int, year: int | None, collection: int | None = None, **filters: str
 ) -> list[dict[str, Any]]:
-    """From a call or, with no source, from the job's uploaded clip."""
+    """Find the calls that sound most like the call `source` or, without one, like the job's uploaded clip."""
     call = None
     if source:
         call = Call.objects.with_sound().analysable().filter(pk=source).first()

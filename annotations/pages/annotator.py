@@ -17,7 +17,7 @@ from annotations.vocabulary.models import Label
 @never_cache
 @ensure_csrf_cookie
 def annotator(request: HttpRequest, pk: int) -> HttpResponse:
-    """The page carries all that its script needs to ask for the first tiles."""
+    """The annotator's page, which carries all that its script needs to ask for the first tiles."""
     recordings = Recording.objects.visible_to(request.user).select_related("collection")
     recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
     catalogs = recording.collection.applicable_catalogs()

@@ -28,9 +28,9 @@ MOST_EXEMPLARS = 24
 MOST_MISTAKES = 6
 GIVEN = (Basis.TYPED, Basis.SUGGESTION, Basis.IMPORT)
 GAP_S = 0.05
-"""A voice that is silent for longer is not joined up."""
+"""The longest silence across which a voice's line is drawn."""
 SIDE = 1000
-"""Of the square that contours are drawn in, which the page stretches."""
+"""The side of the square that contours are drawn in, which the page stretches."""
 
 
 def call_type(request: HttpRequest, pk: int) -> HttpResponse:
@@ -61,7 +61,8 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _ticks(top: float, *, downwards: bool = False) -> list[dict[str, str]]:
-    """
+    """An axis's round values from 0 to `top`, each with its place as a percentage.
+
     >>> [tick["text"] for tick in _ticks(11)], _ticks(0.8)[1]
     (['0', '2', '4', '6', '8', '10'], {'text': '0.2', 'at': '25.0%'})
     """
@@ -81,7 +82,10 @@ def _picture_axes(call: Call) -> dict[str, Any]:
 
 
 def _spread(calls: list[Call]) -> dict[str, Any]:
-    """Each call's voices from the moment that its first one starts. A worker traces those that nobody has opened."""
+    """The calls' contours as SVG paths, each from the start of its first voice.
+
+    Calls that nobody has opened have none yet, and are queued for tracing.
+    """
     contours = contours_of(calls)
     with transaction.atomic():
         request_traces(untraced := [call.pk for call in calls if call.pk not in contours])

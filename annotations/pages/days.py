@@ -16,7 +16,7 @@ SHADES = 3
 
 
 class Day(NamedTuple):
-    """In words, since a template takes long to format a year's worth of numbers."""
+    """One cell of the calendar. Its fields are text already, since a template is slow to format a year's numbers."""
 
     number: str
     recordings: int = 0
@@ -31,7 +31,7 @@ class Month(NamedTuple):
     name: str
     recordings: int
     days: list[Day]
-    """From the Monday of its first week, with blanks before the first day."""
+    """Its cells, from the Monday of its first week, with blanks before the first day."""
 
 
 def local_day(collections: Sequence[Collection]) -> Case:

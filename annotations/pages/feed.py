@@ -32,7 +32,7 @@ from annotations.recordings.models import Recording
 MOST_AT_ONCE = 2000
 PRESENT_FOR = timedelta(seconds=12)
 REFRESH_AFTER = timedelta(seconds=5)
-"""A person who has not moved is written down only this often, to spare the database."""
+"""The time before a viewer who has not moved is stored again, which spares the database."""
 
 
 class ChangesQuery(serializers.Serializer[Any]):
@@ -94,7 +94,7 @@ def update_viewers(recording: Recording, me: User, start_s: float | None, end_s:
 
 
 def _annotation_rows(boxes: BoxQuerySet, visitor: Visitor) -> list[dict[str, Any]]:
-    """As `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
+    """The boxes as `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
     own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
     of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
     rows: list[Any] = list(

@@ -23,7 +23,7 @@ from annotations.vocabulary.species import ORCA
 
 
 def all_labels(visitor: Visitor) -> list[Label]:
-    """Catalog by catalog, real ones first, and then the general classes."""
+    """The labels that a visitor may see: catalog by catalog, real ones first, and then the general classes."""
     order = (F("catalog__simulated").asc(nulls_last=True), "catalog__name", "key", "pk")
     return list(Label.objects.visible_to(visitor).select_related("catalog").order_by(*order))
 
@@ -39,7 +39,10 @@ def year_field(widget: type[forms.Widget]) -> forms.IntegerField:
 
 
 class Filters(forms.Form):
-    """A value that makes no sense is named on the page and left out, and the other filters still apply."""
+    """The base of the lists' filter forms.
+
+    A value that makes no sense is named on the page and left out, and the other filters still apply.
+    """
 
     collection = forms.TypedChoiceField(coerce=int, required=False)
 

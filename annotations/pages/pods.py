@@ -1,4 +1,4 @@
-"""The site's pods: adding one, and being rid of one that is a slip, by removing it or merging it into another."""
+"""The site's pods: adding one, and removing a mistaken one or merging it into another."""
 
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +47,7 @@ def _recordings(pod: Pod) -> QuerySet[Recording]:
 
 
 def _casts_doubt(pod: Pod) -> bool:
-    """Whether the pods beside it were guesses too, as J and K were beside OR."""
+    """Whether a pod's name is a word of doubt, such as OR in "J or K", so that the pods beside it were guesses."""
     return bool(DOUBT_WORD.fullmatch(pod.name))
 
 

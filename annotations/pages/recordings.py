@@ -37,7 +37,7 @@ PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
 MOST_EDITED_WHILE_WAITING = 200
 MOST_WORDS = 6
 TAKEN_FOR = timedelta(minutes=30)
-"""A tape that somebody opened this recently is handed out last."""
+"""How long a tape counts as taken after somebody opened it. Taken tapes are handed out last."""
 
 DATE_LOOKUPS = {"year": "year", "month": "date__month", "day": "date__day", "undated": "year__isnull"}
 UNTOUCHED = Q(tally=None) | Q(tally__total=0, tally__annotated_s=0)
@@ -192,7 +192,7 @@ def _ids(request: HttpRequest, name: str) -> list[int]:
 
 
 def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], ArchiveTotals, ArchiveTotals]:
-    """In one pass: each year's recordings whatever the chosen date, and the real and the simulated ones found."""
+    """Count, in one pass, each year's recordings whatever the chosen date, and the real and simulated ones found."""
     dated = filters.of_chosen_date()
     rows = filters.of_any_date().values_list("year", "collection").order_by(F("year").asc(nulls_last=True))
     sums = rows.annotate(all=Count("pk"), found=Count("pk", filter=dated), s=Sum("duration_s", filter=dated, default=0))
@@ -215,7 +215,10 @@ def _calendar(filters: RecordingFilters) -> list[Month]:
 
 @never_cache
 def next_recording(request: HttpRequest) -> HttpResponse:
-    """Pick at random among those that pass the list's filters, so that people who ask together get different tapes."""
+    """Redirect to an unfinished recording that passes the list's filters.
+
+    It is picked at random, so that people who ask together get different tapes.
+    """
     filters = RecordingFilters(request)
     found = filters.of_any_date().filter(filters.of_chosen_date())
     taken = Exists(Viewer.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))

@@ -1,4 +1,4 @@
-"""Keeping the tallies true. A change has its whole recording counted again, so no error can build up."""
+"""Counting each recording's tallies. A change has its whole recording counted again, so no error can build up."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,10 @@ from annotations.pages.models import Breakdown, By, RecordingTally
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 SLACK_S = 0.5
-"""A recording is done when no more than this, or a hundredth of it, is left, since stretches are marked by eye."""
+"""The most that may be left unmarked in a recording that is done, since stretches are marked by eye.
+
+In a short recording it is a hundredth of the length.
+"""
 CHECKSUM_DIGITS = 9
 """A checksum's hexadecimal digits: few enough that those of a hundred million recordings add up within 63 bits."""
 

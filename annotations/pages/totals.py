@@ -126,7 +126,10 @@ class Sums:
 
 
 def by_type(collection_years: Sequence[CollectionYear], labels: Iterable[Label]) -> list[tuple[Label | None, Sums]]:
-    """In the order of `labels`, which must be all of them, with the unlabelled last. Subtypes count as their type."""
+    """The sums for each call type, in the order of `labels` and with the unlabelled last.
+
+    `labels` must be all of them. Subtypes count as their type.
+    """
     known = {label.pk: label for label in labels}
     types = {pk: label.call_type_id for pk, label in known.items()}
     sums: dict[int | None, Sums] = defaultdict(Sums)

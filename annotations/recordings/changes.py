@@ -25,7 +25,7 @@ def record_change(change: Change, recording_ids: Iterable[int], priority: Priori
 
 
 def record_changed_calls(cursors: Mapping[int, int], priority: Priority | None = None) -> None:
-    """Likewise for each recording's calls from a cursor on."""
+    """Store that each recording's calls have changed from a cursor on, and queue the pipeline."""
     _record(Change.CALLS, cursors, priority)
 
 
@@ -47,11 +47,11 @@ def _record(change: Change, cursors: Mapping[int, int], priority: Priority | Non
 
 
 def request_update(priority: Priority, key: str = "") -> None:
-    """Queue a job that follows every pending change which is at least this urgent."""
+    """Queue a job that runs the pipeline for every pending change which is at least this urgent."""
     enqueue(UPDATE_DERIVED, priority, key=key or f"changes of priority {priority}")
 
 
 def is_counting(visitor: Visitor) -> bool:
-    """Whether the pipeline has still to follow a change in a collection that a visitor sees."""
+    """Whether a change in a collection that a visitor sees still waits for the pipeline."""
     collections = Collection.objects.visible_to(visitor).in_archive()
     return PendingChange.objects.filter(recording__collection__in=collections).exists()

@@ -79,7 +79,7 @@ class NewCollectionForm(forms.ModelForm[Collection]):
         return name
 
     def save_members(self, members: list[User]) -> None:
-        """An expert cannot lock themselves out."""
+        """Set the members. An expert who edits a private collection stays one, so as not to be locked out."""
         stays = self.instance.private and self.editor.level < Level.ADMIN
         self.instance.members.set([*members, self.editor] if stays else members)
 
@@ -187,7 +187,10 @@ class DoubtForm(forms.Form):
 
 
 class StartField(forms.DateTimeField):
-    """A start that is left as it was shown is kept, even in the hour that a clock goes through twice."""
+    """A recording's start.
+
+    One that is left as it was shown is kept, even in the hour that a clock goes through twice.
+    """
 
     def to_python(self, value: Any) -> datetime | None:
         shown: datetime | None = self.initial
@@ -198,7 +201,10 @@ class StartField(forms.DateTimeField):
 
 
 class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
-    """Use it with the collection's time zone active, in which the start is shown and read."""
+    """Edits a recording's name, start, tape and stations.
+
+    Use it with the collection's time zone active, in which the start is shown and read.
+    """
 
     start = StartField(
         required=False,
@@ -238,7 +244,7 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
         return str(self.cleaned_data["side"]).upper()
 
     def clean_year(self) -> int | None:
-        """The year of a recording with a start is that start's, so one follows the other."""
+        """Check the year against the start, and move the start to it if only the year was changed."""
         year: int | None = self.cleaned_data["year"]
         start = self.cleaned_data.get("start")
         if year and start and "year" in self.changed_data and year != timezone.localtime(start).year:

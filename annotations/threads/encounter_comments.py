@@ -1,4 +1,7 @@
-"""A comment on an encounter is held to the sound that it is about, and goes to whichever encounter has that."""
+"""Keeping comments with their encounter.
+
+Each stores the sound that it is about, and goes to the encounter with that.
+"""
 
 from typing import Any
 
@@ -15,7 +18,7 @@ HELD = ("recording_id", "channel", "start_s", "end_s")
 
 
 def sound_of(encounter: Encounter) -> dict[str, Any]:
-    """The `HELD` fields for a comment on it."""
+    """The `HELD` fields for a comment on an encounter: its first recording and channel, and its span from there."""
     start, end = encounter.span
     if not (sounds := StationInCollection(encounter.station, encounter.collection).sounds(start, end + TICK_S)):
         raise Refused("This encounter's recordings have been moved or deleted.")

@@ -21,13 +21,16 @@ class CommentQuerySet(OnRecordingQuerySet["Comment"]):
         return super().visible_to(visitor).filter(box | encounter)
 
     def _on_blinded_recording(self) -> models.Q:
-        """Counts every file of an encounter, and not only its first."""
+        """The condition that a comment is on a blinded recording, be it any of its encounter's files."""
         encounter = Encounter.objects.on_blinded_sound().filter(pk=models.OuterRef("encounter"))
         return super()._on_blinded_recording() | models.Q(models.Exists(encounter))
 
 
 class Comment(models.Model):
-    """On an encounter or a box. A call's thread is that of all its boxes, so it is joined and parted with them."""
+    """A comment on an encounter or a box.
+
+    A call's thread is that of all its boxes, so it is joined and parted with them.
+    """
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", help_text="An encounter's first.")
@@ -60,7 +63,7 @@ class Reason(models.TextChoices):
 
 class NoticeQuerySet(models.QuerySet["Notice"]):
     def inbox_of(self, person: User) -> Self:
-        """Sight is checked at each reading, so a notice comes and goes with the right to see its comment."""
+        """A person's notices whose comment they may now see, so that a notice comes and goes with that right."""
         readable = Comment.objects.visible_to(person).filter(pk=models.OuterRef("comment"), removed_by=None)
         return self.filter(models.Exists(readable), person=person)
 

@@ -14,12 +14,13 @@ from annotations.threads.models import Comment, Notice, Reason
 
 MAIL = "threads.mail"
 WANTS_MAIL = "mail_comments"
-"""The preference that asks for it."""
+"""The key of the preference by which a person asks for mail about comments."""
 MOST_MENTIONS = 20
 
 
 def mentioned(text: str) -> list[str]:
-    """
+    """The user names that a text may mention with @, each with and without a closing stop or hyphen.
+
     >>> mentioned("@Ada, ask @ben.b. Not cyd@example.org")
     ['Ada', 'ben.b.', 'ben.b']
     """

@@ -5,7 +5,7 @@ register = template.Library()
 
 @register.filter
 def share_of(part: float, whole: float) -> str:
-    """Only nothing reads as 0% and only everything as 100%.
+    """A part of a whole as a percentage. Only nothing reads as 0%, and only everything as 100%.
 
     >>> [share_of(part, 10_000) for part in (0, 1, 250, 4260, 9999, 10_000)]
     ['0%', '<0.1%', '2.5%', '43%', '>99%', '100%']

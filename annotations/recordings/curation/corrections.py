@@ -99,7 +99,10 @@ def settle_start(recording: Recording, origin: NameFacts, hints: TimeHints) -> s
 
 
 def place_after_rereading(recording: Recording, origin: NameFacts) -> str:
-    """Its folders stay as they were, since an upload's are kept nowhere else."""
+    """A recording's `place`, with its name's part read afresh.
+
+    Its folders stay as they were, since an upload's are kept nowhere else.
+    """
     folders, slash, _ = recording.place.rpartition("/")
     return (folders + slash + origin.place.rpartition("/")[2])[-500:]
 
@@ -131,7 +134,10 @@ def _dated(collection: Collection) -> QuerySet[Recording]:
 
 
 def _update_years(collection: Collection) -> None:
-    """By ranges of time, since Django misreads the name of a zone such as Etc/GMT+10 when it builds SQL."""
+    """Set each dated recording's year, in its collection's zone.
+
+    It goes by ranges of time, since Django misreads the name of a zone such as Etc/GMT+10 when it builds SQL.
+    """
     first, last = _dated(collection).aggregate(Min("starts_at"), Max("starts_at")).values()
     for year in range(first.year - 1, last.year + 2) if first else ():
         start, end = (datetime(year + later, 1, 1, tzinfo=collection.zone) for later in (0, 1))

@@ -12,7 +12,10 @@ from annotations.recordings.models import START_FIELDS, Change, Collection, Reco
 
 @transaction.atomic
 def move_recording(pk: int, source: Collection, target: Collection, *, reread_clock: bool = False) -> Recording:
-    """Its start stays the same moment or, with `reread_clock`, the same clock time in the target's zone."""
+    """Move a recording, with all that is on it, to another collection.
+
+    Its start stays the same moment or, with `reread_clock`, the same clock time in the target's zone.
+    """
     recording = Recording.objects.select_for_update().get(pk=pk)
     if recording.collection_id != source.pk:
         raise Refused("Somebody has just moved this recording. Open its settings again.")

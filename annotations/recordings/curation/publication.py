@@ -1,4 +1,4 @@
-"""Who comes to see a collection's sound, and what is hidden when it becomes private."""
+"""Publishing a collection, and warning of the releases that are hidden when one becomes private."""
 
 from collections.abc import Iterable
 

@@ -13,7 +13,7 @@ from annotations.recordings.changes import record_change
 from annotations.recordings.models import Change, ChannelStation, Collection, Deployment, NamedBy, Recording, Station
 
 AT_ONCE = 500
-"""Recordings to which rules are applied in one transaction. More are left to a job."""
+"""The most recordings to which rules are applied in one transaction. More are left to a job."""
 
 
 def visible_deployments(user: Visitor) -> QuerySet[Deployment]:
@@ -26,6 +26,7 @@ def station_named(name: str) -> Station:
 
 
 def unclaimed(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    """Those of the recordings that have no station on any channel, and are not deleted."""
     return recordings.filter(~Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))), deleted=False)
 
 
@@ -64,7 +65,10 @@ class DeploymentAssigner:
                 self.link(recording, channel, name, named_by, old.station.time_zone if old else "").save()
 
     def place_new(self, recording: Recording, names: Sequence[str] = ()) -> None:
-        """The collection's setting serves only where no deployment has a rule, so that no stray file is guessed at."""
+        """Give a new recording its stations and deployments: by `names`, the collection's setting or the rules.
+
+        The collection's setting serves only where no deployment has a rule, so that no stray file is guessed at.
+        """
         if names:
             self.name(recording, names)
         elif self.collection.station_names and not any(each.has_rule for each in self._deployments):
@@ -73,7 +77,7 @@ class DeploymentAssigner:
             self.apply_rules(recording, self._links(recording))
 
     def take_in(self, recording: Recording) -> None:
-        """A recording from another collection keeps its stations, in deployments of this one."""
+        """Put a recording from another collection in deployments of this one. It keeps its stations."""
         links = self._links(recording)
         for link in links.values():
             link.deployment, link.named_by = self._deployment_at(link.station, recording), NamedBy.PERSON
@@ -151,7 +155,10 @@ def _ids(deployment: Deployment) -> tuple[int, int]:
 
 @transaction.atomic
 def update_timeline(recordings: Iterable[int]) -> None:
-    """Call it after any change of these recordings' start, stations, deployment, collection or deletion."""
+    """Apply the deployments' rules to these recordings, and queue the pipeline for a changed clock.
+
+    Call it after any change of their start, stations, deployment, collection or deletion.
+    """
     ids = list(recordings)
     if len(ids) <= AT_ONCE:
         _apply_rules(ids)

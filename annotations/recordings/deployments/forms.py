@@ -19,12 +19,12 @@ from annotations.recordings.ingest.watched_folders import permitted_folder
 from annotations.recordings.models import Collection, Deployment, Station
 
 MOST_DRIFT = 0.01
-"""Recorders' crystals err by under a hundredth of this, so more is a typing mistake."""
+"""The fastest drift that is accepted. Recorders' crystals err by under a hundredth of it, so more is a slip."""
 DRIFT_FIELDS = ["first_check_at", "first_error_s", "second_check_at", "second_error_s"]
 
 
 class ClockTime(forms.DateTimeField):
-    """Read in the active time zone."""
+    """An optional date and time, which is read in the active time zone."""
 
     def __init__(self, label: str, help_text: str = "") -> None:
         widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
@@ -120,14 +120,17 @@ class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
 
 
 def _forget_unused_position(station: Station) -> None:
-    """Or the next person to use its name would be shown where a private collection's hydrophone lay."""
+    """Clear the position and depth of a station that no deployment uses.
+
+    Otherwise the next person to use its name would be shown where a private collection's hydrophone lay.
+    """
     unused = Station.objects.filter(pk=station.pk, deployments=None)
     unused.update(latitude=None, longitude=None, position_public=False, depth_m=None)
 
 
 @transaction.atomic
 def remove_deployment(deployment: Deployment) -> None:
-    """Its recordings stay, without a station unless another deployment claims them."""
+    """Delete a deployment. Its recordings stay, without a station unless another deployment claims them."""
     deployment.channels.all().delete()
     deployment.delete()
     _forget_unused_position(deployment.station)

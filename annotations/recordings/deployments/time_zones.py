@@ -18,7 +18,8 @@ _FIXED = {f"Etc/GMT{-hours:+}": f"UTC{hours:+} all year" for hours in range(-12,
 
 
 def zone_name(zone: str) -> str:
-    """
+    """A time zone's name as people are shown it.
+
     >>> zone_name("Etc/GMT+8"), zone_name("America/Los_Angeles")
     ('UTC-8 all year', 'America/Los Angeles')
     """
@@ -32,7 +33,8 @@ def zone_choices() -> list[tuple[str, str]]:
 
 
 def zone_called(given: str) -> str:
-    """
+    """The IANA name of the zone that somebody typed as a place, an offset or an abbreviation.
+
     >>> [zone_called(name) for name in ("america/los angeles", "UTC-8", "+02:00", "PDT", "gmt")]
     ['America/Los_Angeles', 'Etc/GMT+8', 'Etc/GMT-2', 'Etc/GMT+7', 'UTC']
     """

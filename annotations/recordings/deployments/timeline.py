@@ -10,11 +10,11 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 from annotations.recordings.models import ChannelStation, Recording
 
 SEAM_S = 1.0
-"""Names round to the second, so files that meet within this follow each other without a gap."""
+"""The widest gap or overlap at which one file still follows another, since names round to the second."""
 # Files that began before a moment and are looked at to see if they reach it. More than one, since files can overlap.
 _EARLIER_FILES = 16
 LONGEST_FILE = timedelta(days=7)
-"""A longer file is not looked for as the one before another."""
+"""How far back the file before another is looked for."""
 
 
 class TimelineFile(NamedTuple):
@@ -46,7 +46,7 @@ class Timeline:
 
     @classmethod
     def through(cls, recording: Recording, channel: int, visible: QuerySet[Recording]) -> "Timeline":
-        """Of a channel's station or, if it has none, of the collection's files that are like this one."""
+        """The timeline of a channel's station or, if it has none, of the collection's files that are like this one."""
         if link := recording.link_of(channel):
             return cls(visible, station=link.station_id)
         timeline = cls()
@@ -150,7 +150,7 @@ class TimeCoverage:
 
     @classmethod
     def of(cls, pieces: Iterable[TimelineFile]) -> "TimeCoverage":
-        """From pieces in order of time."""
+        """The coverage by some files, which are in order of time."""
         found = cls()
         for piece in pieces:
             if not found.runs or piece.start > found.runs[-1][1] + SEAM_S:

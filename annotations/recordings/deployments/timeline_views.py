@@ -1,4 +1,4 @@
-"""Addresses on a station's clock."""
+"""Views that go by a station's clock: opening the annotator at a time, and a deployment's long-term spectrogram."""
 
 import re
 from datetime import datetime

@@ -118,7 +118,7 @@ def new_deployment(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Level.EXPERT)
 def deployment_settings(request: HttpRequest, pk: int) -> HttpResponse:
-    """Three forms, of which a POST names one as `part`."""
+    """A deployment's settings page. It has three forms, of which a POST names one as `part`."""
     shown, edited, part = _deployment(request, pk), _deployment(request, pk), request.POST.get("part", "form")
 
     def data(name: str) -> Any:

@@ -82,6 +82,7 @@ def start_note(recording: Recording, stated: datetime | None) -> str:
 
 
 def doubted(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+    """Those of the recordings whose start is in doubt, in order of the start that they state."""
     return recordings.filter(deleted=False).exclude(start_doubt="").order_by("offered_start", "pk")
 
 

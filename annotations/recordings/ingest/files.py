@@ -54,7 +54,7 @@ class IngestResult:
 
 @dataclass(frozen=True)
 class _Arrival:
-    """A file on its way in."""
+    """A file that is being added, with what is known of it and how it is to be kept."""
 
     file: AudioPath
     known_as: PurePath
@@ -68,7 +68,7 @@ class _Arrival:
 
     @property
     def priority(self) -> Priority:
-        """Of the steps that follow it."""
+        """The priority of the pipeline's steps for it."""
         return Priority.LONG if self.one_of_many else Priority.NEW
 
     def origin(self) -> NameFacts:
@@ -130,7 +130,7 @@ def ingest_file(
 
 
 def hashes_on_record(file: AudioPath) -> dict[str, str]:
-    """Of an object in a bucket, by the stamp that it had when any machine added it."""
+    """The stored hashes of an object in a bucket, by the stamp that it had when any machine added it."""
     added = locations.recordings_at(file) if isinstance(file, BucketPath) else []
     return {old.object_stamp: old.sha256 for old in added if old.object_stamp}
 
@@ -149,6 +149,7 @@ def _find(sha256: str, collection: Collection, by: User | None) -> Recording | N
 
 
 def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
+    """The result for audio that is already a recording, which takes the file's path, stations and start if need be."""
     audience = "private" if recording.collection.private else "public"
     reason = f"the same audio is {recording.name} in the {audience} collection {recording.collection}"
     if recording.deleted:
@@ -323,7 +324,7 @@ def erase_collection(collection: Collection) -> None:
 
 
 def erase_recording(recording: Recording) -> None:
-    """Likewise for one recording."""
+    """Remove for good a recording that has no annotations, with the site's copy of its audio."""
     file, kept = recording.file, locations.kept_folder(recording.collection_id)
     recording.delete()
     if isinstance(file, Path) and file.is_relative_to(kept):
@@ -337,6 +338,7 @@ def _forget_cached(erased: list[Recording]) -> None:
 
 
 def forget_unused(hashes: set[str]) -> set[str]:
+    """Delete the derived files of those hashes that no recording has, and return those hashes."""
     unused = {sha256 for sha256 in hashes if not Recording.objects.filter(sha256=sha256).exists()}
     for sha256 in unused:
         DerivedFiles(sha256).delete()

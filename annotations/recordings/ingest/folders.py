@@ -29,7 +29,11 @@ class Contents:
 
 
 def search_folder(folder: Path) -> Contents:
-    """Whatever is audio or is named as audio, at any depth and in order of name. So is a folder that is locked."""
+    """List a folder at any depth, in order of name.
+
+    Whatever is audio or is named as audio counts as audio. So does a folder that cannot be opened, so that it is
+    refused by name.
+    """
     contents = Contents()
     for path, reason in _walk(folder, {Path(settings.ORCHIVE_HOME)}):
         if reason:
@@ -60,7 +64,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, str]]:
 
 
 def search_prefix(prefix: BucketPath) -> Contents:
-    """Likewise in a bucket, but by suffix alone, since looking into every object would cost a request each."""
+    """List a prefix in a bucket. Audio is told by suffix alone, since looking into an object costs a request."""
     contents = Contents()
     for address, _ in prefix.objects():
         if reason := why_not_by_name(address.removeprefix(f"{prefix}/")):

@@ -66,8 +66,10 @@ _DIRECTIVES = {
 
 @dataclass(frozen=True)
 class NameFacts:
+    """What a file's name and folders say: its start, year, tape and side, and its place in a series."""
+
     start: datetime | None
-    """Without a zone where the recorder states none."""
+    """The start, without a zone where the recorder states none."""
     doubt: str
     """What is unclear about the start, if anything."""
     year: int | None
@@ -78,7 +80,8 @@ class NameFacts:
 
 
 def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> NameFacts:
-    """
+    """Read a file's start, year, tape and side from its name and folders.
+
     >>> origin = read_origin(PurePath("2005/449A.wav"))
     >>> origin.year, origin.tape, origin.side
     (2005, '449', 'A')
@@ -102,7 +105,7 @@ def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> NameFac
 
 
 class NamePattern:
-    """A person's own account, in strftime's terms, of the time in some names. It may match any part of a path."""
+    """A strftime pattern that somebody gave for the time in file names. It may match any part of a path."""
 
     def __init__(self, pattern: str) -> None:
         parts = re.split("%(.?)", pattern)
@@ -202,7 +205,10 @@ def _offset(found: re.Match[str]) -> timezone:
 
 
 def _other_meaning(found: re.Match[str], start: datetime) -> str:
-    """Outside a strict ISO time, a hyphen may also lead to the end of a range, or to a channel's number."""
+    """Why an offset after a time may be no zone, or nothing if it must be one.
+
+    Outside a strict ISO time, a hyphen may also lead to the end of a range, or to a channel's number.
+    """
     if not found[0].startswith("-"):
         return ""
     if not found["minutes"]:

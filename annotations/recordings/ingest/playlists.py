@@ -88,7 +88,10 @@ def is_piece_beside(entry: str) -> bool:
 
 
 def start_of_piece(file: AudioPath, known_as: PurePath) -> datetime | None:
-    """By a playlist beside it or, where none tells, by its number in an Orcasound stream. None for any other file."""
+    """The start of an HLS piece, by a playlist beside it or else by its number in an Orcasound stream.
+
+    None for any other file.
+    """
     if known_as.suffix.lower() != PIECE_SUFFIX:
         return None
     for playlist in _playlists_beside(file) if file.name == known_as.name else ():
@@ -102,7 +105,10 @@ def start_of_piece(file: AudioPath, known_as: PurePath) -> datetime | None:
 
 
 def _playlists_beside(piece: AudioPath) -> list[AudioPath]:
-    """In a bucket only the one that is named like its pieces, since a listing for each piece would cost too much."""
+    """The playlists in a piece's folder.
+
+    In a bucket it is only the one that is named like its pieces, since a listing for each piece would cost too much.
+    """
     if isinstance(piece, Path):
         return sorted(piece.parent.glob(f"*{PLAYLIST_SUFFIX}"))
     return [piece.with_name(piece.stem.rstrip("0123456789_-") + PLAYLIST_SUFFIX)]

@@ -20,7 +20,10 @@ AHEAD_FOR_EACH_THREAD = 8
 
 
 class ReadAhead:
-    """Only ever a saving: `ingest_file` reads again whatever is not in `facts`, and says what is wrong with it."""
+    """Hashes files and builds their derived files in threads, ahead of `ingest_file`.
+
+    It only saves time: `ingest_file` reads again whatever is not in `facts`, and says what is wrong with it.
+    """
 
     def __init__(self, threads: int) -> None:
         self.facts: dict[str, Facts] = {}

@@ -21,7 +21,10 @@ def unchecked() -> QuerySet[Recording]:
 
 
 def check_start(recording: Recording) -> None:
-    """Read its name and header again. One whose file is away stays unchecked."""
+    """Read a recording's name and header again, and offer the start that they state if the stored one looks wrong.
+
+    One whose file is away stays unchecked.
+    """
     if not recording.file.exists():
         return
     uploaded = recording.storage.name == SITE_STORAGE

@@ -39,6 +39,7 @@ class TimeHints:
 
 
 def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFacts:
+    """The facts in a file's name, with the best start that its name, header, log or playlist states."""
     origin = read_origin(known_as, hints.pattern)
     by_pattern = hints.pattern and hints.pattern.find(known_as)
     tags = _tags(file)
@@ -53,7 +54,7 @@ def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFa
 
 
 def start_in_log(log: IO[bytes], named: datetime | None) -> datetime | None:
-    """From the log that a SoundTrap's software writes beside each file, whose name is often in local time.
+    """The start in the log that a SoundTrap's software writes beside each file, whose name is often in local time.
 
     `named` is the time in that name, which tells the day from the month where the log does not.
     """
@@ -109,7 +110,10 @@ def _audiomoth_start(comment: str) -> datetime | None:
 
 
 def _bext_start(origination: str, origin: NameFacts) -> datetime | None:
-    """Editors write here too: for a tape, or against its folder's year, this is when the sound was copied."""
+    """The start in a Broadcast WAV header, or None if that may be when the sound was copied.
+
+    Editors write there too, so it is not believed for a tape, or against its folder's year.
+    """
     found = _BEXT.fullmatch(origination)
     start = _moment("{}-{}-{}T{}:{}:{}".format(*found.groups())) if found else None
     if start is None or start.year == 1970 or origin.tape or origin.year not in (None, start.year):

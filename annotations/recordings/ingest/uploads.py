@@ -35,6 +35,7 @@ LARGEST_LOG = 2**24
 
 
 def waiting_room() -> Path:
+    """The folder in which uploaded files wait for a worker."""
     return site_folder("uploads", "recordings")
 
 

@@ -27,12 +27,16 @@ from annotations.recordings.storage.fingerprints import Fingerprint
 SETTLED_AFTER = timedelta(seconds=60)
 PREFIX_LISTED_EVERY = timedelta(minutes=2)
 FOLLOWED_FOR = timedelta(hours=1)
-"""A file that was added is looked at for this long, in case its writer only paused. After that, listings find it."""
+"""How long an added file is still watched, in case its writer only paused. After that, listings find it."""
 Status = WatchedPath.Status
 
 
 def permitted_folder(given: str, user: User) -> str:
-    """Whoever names a folder can hear what is in it. So an expert keeps to the folders of collections that they see."""
+    """The real path of a folder that this person may name for a deployment.
+
+    Any other is refused. Whoever names a folder can hear what is in it, so an expert keeps to the folders of
+    collections that they see.
+    """
     if given.startswith(SCHEME):
         return permitted_prefix(given, user)
     if not Path(given).is_absolute():
@@ -59,6 +63,8 @@ def permitted_prefix(given: str, user: User) -> str:
 
 
 def _is_within_sight(folder: Path, user: User) -> bool:
+    """Whether a folder lies in one that a visible collection uses, and overlaps none that a hidden one uses."""
+
     def folders(collections: Q) -> list[AudioPath]:
         stored = StorageFolder.objects.filter(pk__in=Recording.objects.filter(collections).values("storage"))
         named = Deployment.objects.filter(collections).exclude(folder="").values_list("folder", flat=True)
@@ -85,7 +91,10 @@ def _is_due(row: WatchedPath) -> bool:
 
 
 def has_news(deployment: Deployment) -> bool:
-    """It lists no folder, since a folder's own time of change says whether a file has come."""
+    """Whether anything in a watched folder is due to be listed or added.
+
+    It lists no folder, since a folder's own time of change says whether a file has come.
+    """
     rows = list(deployment.watched_paths.exclude(status=Status.PASSED_OVER))
     return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
 
@@ -149,7 +158,10 @@ def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
 
 
 def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) -> str:
-    """Returns why not, if it was not added. A file that stops the worker gets one more try, and then stands refused."""
+    """Add a watched file, and return why not if it was not added.
+
+    A file that stops the worker gets one more try, and then stands refused.
+    """
     status = Status.REFUSED if row.reason else Status.GROWING
     WatchedPath.objects.filter(pk=row.pk).update(status=status, reason="the worker stopped while reading it")
     file, root = _path(row), audio_path(deployment.folder)
@@ -252,6 +264,9 @@ def _recorded_under(folder: AudioPath) -> dict[str, list[_Added]]:
 
 
 def list_everything_again() -> None:
-    """A disk that keeps coarse times can take a file without its folder's time changing. So can a file grow."""
+    """Mark every watched folder to be listed again, and stop watching the files that were added long ago.
+
+    A disk that keeps coarse times can take a file without its folder's time changing. So can a file grow.
+    """
     WatchedPath.objects.filter(status=Status.ADDED, stamped_at__lt=timezone.now() - FOLLOWED_FOR).delete()
     WatchedPath.objects.filter(status=Status.FOLDER).update(stamp="unlisted")

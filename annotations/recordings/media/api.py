@@ -91,10 +91,12 @@ class SoundQuery(PartQuery):
 
 
 class Delivery(APIView):
+    """The base of the views that send part of a recording, which check the query and set the caching headers."""
+
     query: ClassVar[type[PartQuery]]
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """Errors are JSON even for an <img> or <audio> that does not ask for it."""
+        """Choose JSON for errors, even for an <img> or <audio> that does not ask for it."""
         return super().perform_content_negotiation(request, force=True)
 
     def deliver(self, recording: Recording, part: dict[str, Any]) -> HttpResponseBase:

@@ -191,7 +191,7 @@ def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) 
 
 
 def _printable(text: str) -> str:
-    """XML has no place for control characters."""
+    """Text with spaces in place of control characters, which XML cannot hold."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 

@@ -47,7 +47,7 @@ def is_being_drawn(deployment: Deployment) -> bool:
 
 
 def request_long_term_spectrograms(recordings: RecordingQuerySet) -> None:
-    """Queue those of the recordings' deployments."""
+    """Queue the long-term spectrograms of these recordings' deployments."""
     refresh_later(ChannelStation.objects.filter(recording__in=recordings).values_list("deployment", flat=True))
 
 
@@ -58,7 +58,10 @@ def request_collections_spectrograms(recordings: RecordingQuerySet) -> None:
 
 
 def forget_days_of(recording: Recording) -> None:
-    """At once, for a recording that leaves its collection: its sound may no longer be for the same eyes."""
+    """Delete the pooled days that hold a recording which leaves its collection, and queue them to be made again.
+
+    It cannot wait for a worker, since the same people may no longer see its sound.
+    """
     deployments = list(recording.stations.values_list("deployment", flat=True))
     if recording.starts_at:
         start = recording.starts_at.timestamp()
@@ -100,7 +103,7 @@ def view(deployment: Deployment, start: float, end: float, width: int) -> Column
 
 
 def _without_seams(pieces: list[TimelineFile]) -> list[TimelineFile]:
-    """Each file runs on to the next, where only a name's rounding parts them."""
+    """The files, each lengthened to the next one's start where only a name's rounding parts them."""
     closed = (
         piece._replace(end=later.start) if 0 < later.start - piece.end <= SEAM_S else piece
         for piece, later in pairwise(pieces)
@@ -171,7 +174,10 @@ def refresh(deployment: Deployment, report: Callable[[float], None]) -> None:
 
 
 def _measure(link_id: int) -> bool:
-    """A file that is away, or has meanwhile left its station, is passed over."""
+    """Store the long-term columns of one channel of a file, and say whether that was done.
+
+    A file that is away, or has meanwhile left its station, is passed over.
+    """
     with suppress(Unavailable, IntegrityError, ChannelStation.DoesNotExist):
         link = ChannelStation.objects.select_related("recording").get(pk=link_id)
         recording, length_s = link.recording, link.recording.duration_s
@@ -184,7 +190,7 @@ def _measure(link_id: int) -> bool:
 
 
 def unmeasured_deployments() -> Iterable[int | None]:
-    """Those with files that lack columns, as after an upgrade or a restore."""
+    """The ids of the deployments with files that lack columns, as after an upgrade or a restore."""
     dated = ChannelStation.objects.filter(recording__deleted=False, recording__starts_at__isnull=False)
     earlier = ChannelStation.objects.filter(
         recording=OuterRef("recording"), deployment=OuterRef("deployment"), channel__lt=OuterRef("channel")

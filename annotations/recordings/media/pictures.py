@@ -17,7 +17,7 @@ from annotations.recordings.storage.repairs import read_derived
 
 
 def picture(recording: Recording, view: View, *, coloured: bool) -> bytes:
-    """A view that passes the recording's end runs on into the file that follows."""
+    """The PNG of a view, from the cache if it is there. Past the recording's end it runs on into the next file."""
     with Reader(recording, view.channel) as reader:
         key = f"{VERSION} {view} {coloured}{reader.neighbours_key((view.start_s, view.end_s))}"
         return tile_cache.cached(recording.sha256, key, lambda: _draw(recording, view, reader, coloured))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from analysis.spectrogram.overview import Summary
 
 LONGEST_EXCERPT_S = 30
-"""Sound up to this long is brought to a comfortable level by itself, and anything longer with its whole recording."""
+"""The longest sound that is brought to a comfortable level by itself. Longer sound takes its recording's gain."""
 # Two of the longest windows that a picture can have.
 _MARGIN_S = 2.0
 
@@ -170,7 +170,10 @@ def read_excerpt(recording: Recording, channel: int, start_s: float, end_s: floa
 
 
 def read_whole(recording: Recording, channel: int, start_s: float, end_s: float) -> Clip:
-    """An excerpt for a data set, which must not pass for a call if it is only the first part of one."""
+    """Read an excerpt for a data set, or raise `Unavailable` if it runs on into a file that no longer follows.
+
+    The first part of a call must not pass for all of it.
+    """
     clip = read_excerpt(recording, channel, start_s, end_s)
     if end_s > recording.duration_s and len(clip.samples) < (end_s - start_s) * recording.rate - 2:
         raise Unavailable(f"A call runs on into a file that no longer follows {recording.name}.")

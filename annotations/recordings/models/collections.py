@@ -1,4 +1,4 @@
-"""Who may hear a recording, and which catalogs apply to it."""
+"""Collections, which say who may hear a recording and which catalogs apply to it."""
 
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -80,7 +80,7 @@ class Collection(models.Model):
         return Catalog.objects.filter(models.Q(pk__in=chosen) | (models.Q() if self.no_catalog else by_default))
 
     def start_catalog(self, name: str) -> Catalog:
-        """An empty one, which is private if the collection is. Those that applied still do."""
+        """Make an empty catalog for the collection, which is private if that is. Those that applied still do."""
         if Catalog.objects.named(name).exists():
             raise Refused("A catalog cannot have that name here. Choose another.")
         applicable = list(self.applicable_catalogs())

@@ -43,7 +43,10 @@ class Station(models.Model):
         return (self.position_public or level_of(user) >= Level.EXPERT) and self.is_open_to(user)
 
     def is_open_to(self, user: Visitor) -> bool:
-        """Whether they may see every collection here, which it takes to see its position and depth or change it."""
+        """Whether a visitor may see every collection here.
+
+        Only then may they see its position and depth, or change it.
+        """
         return not self.deployments.filter(collection__in=Collection.objects.hidden_from(user)).exists()
 
 
@@ -81,7 +84,7 @@ class Deployment(models.Model):
         return bool(self.folder or self.name_pattern)
 
     def holds(self, start: datetime | None) -> bool:
-        """A file without a time cannot be ruled out."""
+        """Whether a start lies in the deployment's period. An unknown one cannot be ruled out, and so does."""
         return start is None or not (
             (self.starts_at and start < self.starts_at) or (self.ends_at and start >= self.ends_at)
         )

@@ -1,4 +1,4 @@
-"""The changes that the pipeline has still to follow."""
+"""The changes that still wait for the pipeline."""
 
 from typing import Self
 
@@ -19,12 +19,12 @@ class Change(models.TextChoices):
 
 class PendingChangeQuerySet(models.QuerySet["PendingChange"]):
     def awaiting(self, step: str) -> Self:
-        """Those that a step has not got through, be it still to come or failed."""
+        """The changes that a step has not got through, be it still to come or failed."""
         return self.filter(failed_step__in=["", step])
 
 
 class PendingChange(models.Model):
-    """Stored with the change, and deleted once every step has followed it."""
+    """A change that waits for the pipeline. It is stored with the change, and deleted once every step has run."""
 
     derived = True
 

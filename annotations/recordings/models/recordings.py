@@ -50,7 +50,10 @@ class StorageFolder(models.Model):
 
 class RecordingQuerySet(models.QuerySet["Recording"]):
     def visible_to(self, visitor: Visitor | None, *, with_deleted: bool = False) -> Self:
-        """Those in the collections that a visitor sees. `with_deleted` is for the experts who can restore them."""
+        """The recordings in the collections that a visitor sees.
+
+        `with_deleted` is for experts, who can restore them.
+        """
         seen = self if visitor is None else self.filter(collection__in=Collection.objects.visible_to(visitor))
         return seen.all() if with_deleted else seen.filter(deleted=False)
 
@@ -58,7 +61,10 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
         return self.filter(collection__clips_of=None)
 
     def private_catalogs(self) -> list[Catalog]:
-        """Those whose types people have put on these recordings, even in history, and would show wherever they do."""
+        """The private catalogs whose types people have put on these recordings, even in history.
+
+        Those types would show wherever the recordings do.
+        """
         holders = ("boxes", "boxes__opinions", "boxes__own_label", "file_labels", "calls__member", "calls__puzzle")
         return [
             each
@@ -215,7 +221,7 @@ class Recording(models.Model):
         return start
 
     def set_start(self, moment: datetime | None, zone: str = "") -> None:
-        """A time without a zone is read in `zone`, or else follows the collection's. Does not save."""
+        """Set the start, without saving. A time without a zone is read in `zone`, or else in the collection's."""
         self.drift_s, self.start_doubt = 0, ""
         self.start_is_local = moment is not None and moment.tzinfo is None
         self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""

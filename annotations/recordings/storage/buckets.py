@@ -21,9 +21,12 @@ from annotations.recordings.storage import tile_cache
 
 SCHEME = "s3://"
 BLOCK_SIZES = (2**20, 2**18, 2**16, 2**14)
-"""A reader's blocks grow to a quarter of what it has asked for: a short read wastes little, a long one asks seldom."""
+"""The sizes in which an object is fetched and cached.
+
+A reader's blocks grow to a quarter of what it has asked for: a short read wastes little, a long one asks seldom.
+"""
 LONGEST_FETCH = 2**24
-"""Of several of the largest blocks at once. A store takes about as long to answer as to send a few megabytes."""
+"""The most bytes that one request fetches. A store takes about as long to answer as to send a few megabytes."""
 _BUCKET_NAME = re.compile(r"[\w.-]{1,255}", re.ASCII)
 
 
@@ -53,7 +56,7 @@ _CAUSES: dict[str, tuple[type[Exception], str]] = {
 
 @cache
 def client() -> Any:
-    """With no key configured, its requests are anonymous."""
+    """The process's S3 client. With no key configured, its requests are anonymous."""
     import boto3
     import botocore.session
     from botocore.config import Config
@@ -83,6 +86,7 @@ def _offer_to_pay(params: dict[str, Any], **event: Any) -> None:
 
 @contextmanager
 def _asking() -> Iterator[Any]:
+    """Give the S3 client, and turn its errors into `StoreAway` or `UnreadableAudio` with a plain cause."""
     try:
         from botocore import exceptions
         from urllib3.exceptions import HTTPError
@@ -188,7 +192,7 @@ class BucketPath(PurePosixPath):
                     yield f"{SCHEME}{self.bucket}/{each['Key']}", Version(each["Size"], each["ETag"])
 
     def hash_in_store(self) -> str:
-        """Of the bytes that the store holds, whatever the cache does."""
+        """The SHA-256 of the bytes that the store holds, read without the cache."""
         digest = hashlib.sha256()
         with _asking() as store, closing(store.get_object(Bucket=self.bucket, Key=self.key)["Body"]) as body:
             for chunk in body.iter_chunks(BLOCK_SIZES[0]):

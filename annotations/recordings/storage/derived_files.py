@@ -62,7 +62,7 @@ class DerivedFiles:
         return self.folder / f"{self.sha256}.flac"
 
     def lock(self) -> BaseFileLock:
-        """Held by whoever adds these bytes or builds their files."""
+        """The file lock that is held while these bytes are added, or their files are built."""
         return FileLock(site_folder("derived", "locks") / self.sha256[:3])
 
     def delete(self, *, spare: tuple[Path, ...] = ()) -> None:
@@ -85,7 +85,10 @@ class DerivedFiles:
         return None
 
     def build(self, source: AudioPath, progress: Progress | None = None) -> Facts:
-        """Read the file through, once. Nothing appears under its final name before it is whole."""
+        """Make the derived files, in one pass over the audio.
+
+        Nothing appears under its final name before it is whole.
+        """
         with tempfile.TemporaryDirectory(dir=site_folder(*DRAFTS)) as name:
             drafts = Path(name)
             facts = read_through(source, lambda audio: self._draft(audio, drafts, progress))

@@ -50,7 +50,7 @@ class Fingerprint:
         return None
 
     def remember(self, sha256: str) -> None:
-        """A note that cannot be written only costs time."""
+        """Note the file's hash on disk, for `recall`. A note that cannot be written only costs time."""
         if self.stamp and self.recall() != sha256:
             with suppress(OSError):
                 self._note.parent.mkdir(parents=True, exist_ok=True)

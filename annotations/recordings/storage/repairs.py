@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 
 def out_of_reach(recording: Recording, cause: object) -> Unavailable:
+    """The error to raise when a recording's audio cannot be read, with the cause and what to do."""
     told = f"The audio of {recording.name} cannot be read: {cause}. Its annotations are safe."
     if isinstance(cause, StoreAway):
         return Unavailable(told)
@@ -31,6 +32,7 @@ def out_of_reach(recording: Recording, cause: object) -> Unavailable:
 
 
 def prepare_later(recording: Recording) -> Unavailable:
+    """Queue the rebuilding of a recording's derived files, and return the error to raise meanwhile."""
     enqueue("recordings.rebuild", Priority.SHORT, key=f"recording {recording.pk}", recording_id=recording.pk)
     return Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
 

@@ -55,7 +55,7 @@ def held_block(path: Path, size: int) -> bytes | None:
 
 
 def hold_block(path: Path, block: bytes) -> None:
-    """Under a cap of their own, so that a scan does not push out the pictures."""
+    """Cache a block of audio. Blocks have a cap of their own, so that a scan does not push out the pictures."""
     _hold(path, block, settings.ORCHIVE_BUCKET_CACHE_MB)
 
 

@@ -21,7 +21,7 @@ class Period:
 
 
 def period_of(mark: PeriodMark) -> Period | None:
-    """When a mark lies by the clock as it now is, which its first file keeps. None if that has lost its start."""
+    """A mark's period by the clock as it now is, counted from its first file's start. None if that has none."""
     first = mark.spans.select_related("recording").order_by("pk").first()
     if first is None or first.recording.starts_at is None:
         return None
@@ -30,7 +30,7 @@ def period_of(mark: PeriodMark) -> Period | None:
 
 
 def marks_on(deployment: Deployment) -> QuerySet[PeriodMark]:
-    """Those that cover any of its sound, the latest first."""
+    """The marks that cover any of a deployment's sound, the latest first."""
     return PeriodMark.objects.filter(pk__in=_spans_in(deployment).values("mark")).order_by("-pk")
 
 

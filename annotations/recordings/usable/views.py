@@ -37,7 +37,7 @@ CAUSES: dict[str, str] = {
 
 @dataclass
 class UnusablePeriod:
-    """It may run through many files. Its ends are in seconds since 1970."""
+    """Unusable time on one channel, which may run through many files. Its ends are in seconds since 1970."""
 
     channel: int
     start_s: float
@@ -69,7 +69,7 @@ class ChannelTotals:
     periods: list[UnusablePeriod] = field(default_factory=list)
 
     def add_period(self, period: UnusablePeriod) -> None:
-        """Periods come in order of time, and one that goes on from the last is joined to it."""
+        """Add the next period in order of time, joining it to the last if it goes on from that."""
         self.unusable_s += period.length_s
         if self.periods and period.start_s <= (last := self.periods[-1]).end_s + SEAM_S:
             last.end_s, last.causes = max(last.end_s, period.end_s), last.causes | period.causes
@@ -108,7 +108,7 @@ def usable_sound(deployment: Deployment) -> dict[str, Any]:
 
 
 class MarkForm(forms.Form):
-    """Use it with the deployment's time zone active."""
+    """Marks a period as unusable, or as usable. Use it with the deployment's time zone active."""
 
     start = ClockTime("From")
     end = ClockTime("Until")

@@ -108,6 +108,7 @@ def as_json(detection: Detection, channels: list[int]) -> dict[str, Any]:
 
 
 def type_namer() -> Callable[[Clip, Span, Band], str | None]:
+    """A function that names the best call type for a box in a clip, or gives None if none fits."""
     # The matcher is slow to load, and finding calls does not need it.
     from analysis.matching.matcher import MATCHER
     from annotations.matching.indexes import site_references

@@ -201,7 +201,7 @@ def _ingest(
 
 
 def _why_empty(prefix: BucketPath) -> str:
-    """Asking the store again raises the cause, if it was that the listing or the object could not be had."""
+    """Why a prefix gave no audio. It asks the store again, which raises the cause if the store was at fault."""
     contents = search_prefix(prefix)
     if not contents.audio and not contents.passed_over:
         with suppress(NoSuchObject):
