@@ -8,7 +8,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.models import Campaign
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
-from annotations.matching.groups.machine_labels import lift_labels
+from annotations.matching.groups.machine_labels import remove_group_labels
 from annotations.matching.models import Comparison, Prediction
 from annotations.recordings.models import Recording
 
@@ -23,7 +23,7 @@ def request_settling(campaign: Campaign) -> None:
 def settle(recording: Recording) -> None:
     if set_blinded(recording, Campaign.objects.hiding().filter(pieces__recording=recording).exists):
         if is_blinded(recording):
-            lift_labels(recording)
+            remove_group_labels(recording)
         # Suggestions borrow from the verified calls nearby, so they would give those away.
         for model in (Prediction, Comparison):
             model.objects.filter(call__recording=recording).delete()

@@ -41,7 +41,7 @@ STRATA: dict[str, tuple[str, Callable[[Candidate], Hashable]]] = {
 }
 
 
-def workers_in(collection: Collection) -> QuerySet[User]:
+def annotators_in(collection: Collection) -> QuerySet[User]:
     """The people who may draw boxes in a collection."""
     allowed = User.objects.filter(groups__name__in=[str(x) for x in Level if x >= Level.ANNOTATOR], is_active=True)
     if collection.private:
@@ -91,7 +91,7 @@ class CampaignForm(forms.ModelForm[Campaign]):
         super().__init__(data, instance=Campaign(collection=collection, author=author), label_suffix="")
         self.collection, self.pieces = collection, list[Candidate]()
         _choose_from(self.fields["station"], Station.objects.filter(deployments__collection=collection).distinct())
-        _choose_from(self.fields["people"], workers_in(collection))
+        _choose_from(self.fields["people"], annotators_in(collection))
         _choose_from(
             self.fields["labels"], Label.objects.usable_with(collection.applicable_catalogs()).filter(parent=None)
         )
@@ -183,7 +183,7 @@ class ReassignForm(forms.Form):
         _choose_from(
             self.fields["giver"], User.objects.filter(pk__in=self.assignments.values("person")).order_by("username")
         )
-        _choose_from(self.fields["taker"], workers_in(campaign.collection))
+        _choose_from(self.fields["taker"], annotators_in(campaign.collection))
 
     @transaction.atomic
     def save(self) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from annotations.calls.models import Call, is_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
-from annotations.campaigns.forms import CampaignForm, ReassignForm, workers_in
+from annotations.campaigns.forms import CampaignForm, ReassignForm, annotators_in
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.campaigns.progress import standings
 from annotations.campaigns.readings import readings
@@ -80,7 +80,7 @@ def campaign(request: HttpRequest, pk: int) -> HttpResponse:
         )
         context |= {
             "people": counted,
-            "able": set(workers_in(shown.collection).values_list("pk", flat=True)),
+            "able": set(annotators_in(shown.collection).values_list("pk", flat=True)),
             "unfinished": sum(row["total"] - row["done"] for row in counted),
             "reassign": ReassignForm(None, shown),
             "job": Job.objects.of(SETTLE, key=f"campaign {pk}").unfinished().first(),

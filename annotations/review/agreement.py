@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 
 from analysis.agreement import krippendorff_alpha, wilson_interval
-from annotations.calls.assignment.box_comparison import disagree, vague
+from annotations.calls.assignment.box_comparison import disagree, is_vague
 from annotations.people.models import User
 from annotations.review.models import LabelOutcome
 from annotations.vocabulary.models import Label
@@ -86,7 +86,7 @@ def with_experts(reader: User, people: Iterable[int] | None = None) -> WithExper
 
 def between_people(reader: User) -> dict[str, Alpha]:
     """Krippendorff's alpha on call types for the "unaided" labels, the "aided" ones and "all"."""
-    types = {label.pk: label.call_type_id for label in Label.objects.all() if not vague(label)}
+    types = {label.pk: label.call_type_id for label in Label.objects.all() if not is_vague(label)}
     outcomes = LabelOutcome.objects.visible_to(reader).filter(unit__isnull=False, label__in=types).order_by("box_id")
     units: dict[str, dict[int | None, dict[int, int]]] = {
         name: defaultdict(dict) for name in ("unaided", "aided", "all")

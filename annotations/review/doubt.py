@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotations.calls.assignment.box_comparison import disagree, vague
+from annotations.calls.assignment.box_comparison import disagree, is_vague
 from annotations.calls.choices import Status
 from annotations.review.evidence import CallEvidence
 from annotations.review.models import DETECTOR
@@ -41,7 +41,7 @@ def reasons(evidence: CallEvidence) -> list[DoubtReason]:
             weight = WEIGHTS["people"] if label and disagree(label, other.label) else 0
             found.append(DoubtReason("people", text, other.label, weight))
     if puzzle and puzzle.label:
-        named = label is None or vague(label)
+        named = label is None or is_vague(label)
         weight = WEIGHTS["named"] if named else WEIGHTS["game"] if label and disagree(label, puzzle.label) else 0
         text = f"The game's players settled on {puzzle.label} ({min(puzzle.probability, 0.99):.0%})"
         found.append(DoubtReason("game", text, puzzle.label, weight))
@@ -67,7 +67,7 @@ def doubt(evidence: CallEvidence) -> int:
 def likely_label(evidence: CallEvidence) -> Label | None:
     """What verifying the call would confirm: its own label or else the game's or, for a proposal, the matcher's."""
     label = evidence.call.label
-    if label and not vague(label):
+    if label and not is_vague(label):
         return label
     if evidence.puzzle:
         return evidence.puzzle.label

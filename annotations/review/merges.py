@@ -46,7 +46,7 @@ def start_merge(source: Label, target: Label, editor: User) -> Job | None:
     if any({source.pk, target.pk} & set(job.arguments.values()) for job in unfinished_merges()):
         raise Refused("One of these types is being merged already. Try again when that has finished.")
     if (
-        _recordings(source).count() + _concerned(source, target).values("recording").distinct().count()
+        _recordings(source).count() + _affected_calls(source, target).values("recording").distinct().count()
         > MOST_RECORDINGS_AT_ONCE
     ):
         return enqueue(TASK, Priority.LONG, owner=editor, source=source.pk, target=target.pk)
@@ -64,7 +64,7 @@ def merge(source: Label, target: Label, editor: User | None, report: Callable[[f
         report(done / len(recordings))
     _relabel_history(source, target)
     concerned = defaultdict(list)
-    for recording_id, pk in _concerned(source, target).values_list("recording", "pk"):
+    for recording_id, pk in _affected_calls(source, target).values_list("recording", "pk"):
         concerned[recording_id].append(pk)
     # On PostgreSQL, whoever writes the label waits for it at their commit, with locks that the merge may come to need.
     # So the merge lets go before a deadlock would be declared, and tries again.
@@ -98,7 +98,7 @@ def _counted_without_a_box(label: Label) -> list[int]:
     return sorted(pk for (pk,) in parts[0].union(*parts[1:]))
 
 
-def _concerned(source: Label, target: Label) -> CallQuerySet:
+def _affected_calls(source: Label, target: Label) -> CallQuerySet:
     """Calls that keep their label, but whose type changes or whose doubts and corrections may be about these two."""
     doubted = ReviewQueueItem.objects.filter(call_type=target.call_type_id, doubt__gt=0).values("call")
     corrected = LabelOutcome.objects.filter(judged=True, label=source, expert_label=target).values("box__call")

@@ -63,7 +63,7 @@ def shared_band(one: Any, other: Any) -> float:
     return float((min(one.high_hz, other.high_hz) - max(one.low_hz, other.low_hz)) / (whole or 1))
 
 
-def vague(label: Label) -> bool:
+def is_vague(label: Label) -> bool:
     return label.catalog_id is None and label.name == ANY_CALL
 
 
@@ -74,7 +74,7 @@ def disagree(one: Label | None, other: Label | None) -> bool:
     """
     if one is None or other is None:
         return False
-    if vague(one) or vague(other):
+    if is_vague(one) or is_vague(other):
         return not all(label.catalog_id or label.name.endswith(" call") for label in (one, other))
     return (one.parent_id or one.pk) != (other.parent_id or other.pk)
 

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from annotations.calls.assignment.box_comparison import disagree, holds, is_orca, overlapping_pairs, same_sound, vague
+from annotations.calls.assignment.box_comparison import (
+    disagree,
+    holds,
+    is_orca,
+    is_vague,
+    overlapping_pairs,
+    same_sound,
+)
 from annotations.calls.bounded import BOUNDS, sound_key
 from annotations.calls.choices import DEFAULT_THRESHOLD, LABELLED_BY_PEOPLE, LONGEST_CALL_S, CallStatus, Kind, Status
 from annotations.calls.models import Box, Call
@@ -59,7 +66,7 @@ def _type_of(box: Box) -> int | None:
 
 def _precision(label: Label | None) -> int:
     """How much a label says: 0 for none, 1 for "orca call", and 2 for any other."""
-    return 0 if label is None else 1 if vague(label) else 2
+    return 0 if label is None else 1 if is_vague(label) else 2
 
 
 def _authority(box: Box) -> tuple[Any, ...]:

@@ -69,7 +69,7 @@ class NearbyCalls:
         Without `joining`, no box comes onto a call that it is not on already.
         """
         calls, boxes = list[Call](), dict(self._placed)
-        for tangle in self._disturbed():
+        for tangle in self._changed_tangles():
             for group, moved in self._settle(tangle, joining):
                 group.call.cursor = self._cursor
                 calls.append(group.call)
@@ -79,7 +79,7 @@ class NearbyCalls:
         record_changed_calls({self.recording.pk: self._cursor}, priority)
         return len(calls)
 
-    def _disturbed(self) -> list[list[Box]]:
+    def _changed_tangles(self) -> list[list[Box]]:
         """The tangles that hold a placed box, or one that was in a tangle with it."""
         touched = {*self._placed, *self._doubted}
         touched |= {box.uuid for each in self._tangles if any(x.uuid in touched for x in each) for box in each}

@@ -19,12 +19,12 @@ from annotations.recordings.models import Recording
 @transaction.atomic
 def set_blinded(recording: Recording, is_wanted: Callable[[], bool]) -> bool:
     """Blind a recording or open it, as `is_wanted` says under its lock. Returns whether that changed anything."""
-    turn = lock_recording(recording.pk)
-    if turn.blinded == (blinded := is_wanted()):
+    lock = lock_recording(recording.pk)
+    if lock.blinded == (blinded := is_wanted()):
         return False
     ChangeCounter.objects.filter(recording=recording).update(blinded=blinded)
     whole = SimpleNamespace(start_s=0, end_s=recording.duration_s)
-    near = NearbyCalls(recording, RecordingLock(turn, blinded), [whole])
+    near = NearbyCalls(recording, RecordingLock(lock, blinded), [whole])
     for box in list(near.boxes.values()):
         near.place(box)
     near.save()

@@ -16,7 +16,7 @@ from annotations.people.models import Level
 
 @atomic_edit
 def dismiss(proposal: Box, edit: Edit) -> None:
-    near, box = _open(proposal, edit)
+    near, box = _lock_proposal(proposal, edit)
     if box is None:
         return
     if box.call.status in Status.values:
@@ -32,7 +32,7 @@ def dismiss(proposal: Box, edit: Edit) -> None:
 @atomic_edit
 def reopen(proposal: Box, edit: Edit) -> None:
     """Take back one's own acceptance or dismissal. An expert who has made neither overrules the others' dismissals."""
-    near, box = _open(proposal, edit)
+    near, box = _lock_proposal(proposal, edit)
     if box is None:
         return
     group = near.group_of(box)
@@ -57,7 +57,7 @@ def reopen(proposal: Box, edit: Edit) -> None:
     _record(box, Action.REOPENED, edit, near)
 
 
-def _open(proposal: Box, edit: Edit) -> tuple[NearbyCalls, Box | None]:
+def _lock_proposal(proposal: Box, edit: Edit) -> tuple[NearbyCalls, Box | None]:
     """Lock a proposal's recording, and return the calls round it and the proposal, or None for a change sent again."""
     edit.require(Level.ANNOTATOR)
     cursor = lock_recording(proposal.recording_id)

@@ -15,9 +15,9 @@ class RecordingLock(int):
     blinded: bool
 
     def __new__(cls, count: int, blinded: bool) -> "RecordingLock":
-        turn = super().__new__(cls, count)
-        turn.blinded = blinded
-        return turn
+        lock = super().__new__(cls, count)
+        lock.blinded = blinded
+        return lock
 
 
 def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:

@@ -134,13 +134,13 @@ def group_revealed(revealed: BoxQuerySet) -> None:
     for first in range(0, len(ids), BATCH):
         near = Box.objects.present().filter(recording__in=ids[first : first + BATCH]).order_by("recording", "start_s")
         rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
-        found = {pk: array("q", _crowded(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
+        found = {pk: array("q", _near_other_sources(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
         for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
             own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
             regroup_boxes(recording, [box for box in found[recording.pk] if box in own], priority)
 
 
-def _crowded(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:
+def _near_other_sources(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:
     """Of one recording's boxes, those that share a second with one of another source or channel."""
 
     def seconds(start_s: float, end_s: float) -> Iterable[int]:

@@ -29,7 +29,7 @@ def sort_calls(clustering: Clustering, report: Report) -> None:
     calls, last_call = sortable(clustering).without_twins(), _last_call()
     if (count := calls.count()) > MOST_CALLS:
         raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
-    ids, vectors = _described(calls, _part(report, 0, 0.3))
+    ids, vectors = _feature_vectors(calls, _part(report, 0, 0.3))
     if not len(ids):
         _clear(clustering, last_call)
         return
@@ -63,7 +63,7 @@ def offer_later_calls(clustering: Clustering, report: Report, *, again: bool) ->
     if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
         last_call = past_limit[0] - 1
         calls = calls.filter(pk__lte=last_call)
-    ids, vectors = _described(calls.without_twins(), _part(report, 0, 0.5))
+    ids, vectors = _feature_vectors(calls.without_twins(), _part(report, 0, 0.5))
     if len(ids):
         named, examples = _named_groups(clustering)
         offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
@@ -143,7 +143,7 @@ def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFe
 def split(decision: Decision, report: Report) -> None:
     """Split a group in two, unless the split is undone, or the group named, before the halves are known."""
     group = decision.group
-    ids, vectors = _described(
+    ids, vectors = _feature_vectors(
         calls_of(group.clustering, None).filter(member__group=group, member__twin_of=None, member__dropped=False),
         _part(report, 0, 0.1),
     )
@@ -165,7 +165,7 @@ def split(decision: Decision, report: Report) -> None:
                 group.members.with_twins(moved[first : first + 400]).update(group=decision.other)
 
 
-def _described(calls: CallQuerySet, report: Report) -> tuple[Numbers, Vectors]:
+def _feature_vectors(calls: CallQuerySet, report: Report) -> tuple[Numbers, Vectors]:
     """The calls' ids and vectors, without those whose audio is away."""
     missing = list(predictions.missing_features(calls).order_by("recording", "start_s").values_list("pk", flat=True))
     for first in range(0, len(missing), predictions.AT_ONCE):

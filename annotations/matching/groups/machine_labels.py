@@ -29,7 +29,7 @@ def relabel_members(group: Group) -> None:
         enqueue(SPREAD, Priority.SHORT, key=f"group {group.pk}", sorting=group.clustering_id)
 
 
-def behind(members: MemberQuerySet) -> MemberQuerySet:
+def out_of_date(members: MemberQuerySet) -> MemberQuerySet:
     """The members whose call lacks their label, since the label has changed or a new scan has wiped it off."""
 
     def differs(field: str) -> Q:
@@ -41,7 +41,7 @@ def behind(members: MemberQuerySet) -> MemberQuerySet:
 
 
 def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:
-    for some in slices(list(behind(members).order_by("call__start_s").values_list("pk", flat=True))):
+    for some in slices(list(out_of_date(members).order_by("call__start_s").values_list("pk", flat=True))):
         with transaction.atomic():
             if (cursor := lock_recording(recording.pk)).blinded:
                 return
@@ -54,7 +54,7 @@ def spread_labels(recording: Recording, members: MemberQuerySet, priority: Prior
                 Member.objects.filter(pk__in=[pk for pk in labels if labels[pk] == label]).update(spread=label)
 
 
-def lift_labels(recording: Recording) -> None:
+def remove_group_labels(recording: Recording) -> None:
     """Take groups' labels off a blinded recording, since they are an expert's word. Its opening spreads them again."""
     labelled = recording.boxes.filter(own_label__isnull=False).order_by("start_s")
     for some in slices(list(labelled.values_list("pk", flat=True))):
@@ -79,7 +79,7 @@ def _relabel(recording: Recording, cursor: RecordingLock, labels: dict[Box, Labe
 
 
 def spread_all(members: MemberQuerySet) -> None:
-    recordings = list(Recording.objects.filter(pk__in=behind(members).values("recording")))
+    recordings = list(Recording.objects.filter(pk__in=out_of_date(members).values("recording")))
     for recording in recordings:
         spread_labels(recording, members.filter(recording=recording), priority_for(len(recordings)))
 

@@ -21,8 +21,8 @@ LEAST_SUGGESTED_SHARE = 1 / 3
 
 def unnamed(calls: CallQuerySet) -> CallQuerySet:
     """The detector's likely proposals, and people's calls that are unlabelled or just "orca call"."""
-    vague = Q(label=None) | Q(label__in=Label.objects.filter(catalog=None, name=ANY_CALL))
-    return calls.proposed() | calls.filter(vague, status__in=[CallStatus.UNVERIFIED, CallStatus.VERIFIED])
+    is_vague = Q(label=None) | Q(label__in=Label.objects.filter(catalog=None, name=ANY_CALL))
+    return calls.proposed() | calls.filter(is_vague, status__in=[CallStatus.UNVERIFIED, CallStatus.VERIFIED])
 
 
 def labelled_by_groups(calls: CallQuerySet) -> CallQuerySet:
