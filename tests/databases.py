@@ -13,7 +13,7 @@ from filelock import FileLock
 ROOT = Path(__file__).parents[1]
 KEPT_IN = ROOT / ".pytest_cache" / "databases"
 SHAPED_BY = (
-    "annotations/*/migrations/*.py",
+    "annotations/**/migrations/*.py",
     "annotations/*/apps.py",
     "annotations/vocabulary/*.py",
     "requirements.txt",

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.calls.assignment.box_comparison import likeness, same_sound
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.campaigns.blind_boxes import BlindBox, blind_calls
-from annotations.campaigns.models import Assignment, Piece
+from annotations.campaigns.models import Assignment, Piece, PieceQuerySet
 from annotations.review.evidence import CallEvidence, gather
 from annotations.vocabulary.models import Label
 
@@ -59,7 +59,7 @@ class CallReadings:
         return self.verdict if self.status != CallStatus.UNVERIFIED else next(iter(self.said.values()))
 
 
-def readings(pieces: QuerySet[Piece]) -> Iterator[CallReadings]:
+def readings(pieces: PieceQuerySet) -> Iterator[CallReadings]:
     """What each person said of each boxed call in some pieces. In a blind campaign, only before its opening."""
     labels, finishers = Label.objects.in_bulk(), defaultdict(list)
     names = {pk: labels[label.call_type_id].name for pk, label in labels.items()}

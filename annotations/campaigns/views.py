@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import IntegrityError, transaction
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -14,7 +14,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
 from annotations.campaigns.forms import CampaignForm, ReassignForm, annotators_in
-from annotations.campaigns.models import Assignment, Campaign, Piece
+from annotations.campaigns.models import Assignment, Campaign, PieceQuerySet
 from annotations.campaigns.progress import standings
 from annotations.campaigns.readings import readings
 from annotations.core.errors import Refused
@@ -144,7 +144,7 @@ def open_campaign(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(shown)
 
 
-def _readable_pieces(request: HttpRequest, shown: Campaign) -> QuerySet[Piece]:
+def _readable_pieces(request: HttpRequest, shown: Campaign) -> PieceQuerySet:
     if shown.is_hiding:
         raise Refused("A blind campaign has no figures until it is opened.")
     if Job.objects.under_way(SETTLE, key=f"campaign {shown.pk}"):

@@ -1,5 +1,7 @@
 """Refusals that the API, the pages and the commands each show in their own way."""
 
+from typing import Any
+
 
 class Refused(Exception):
     """The input cannot be used. The message says why, in words for the person who gave it."""
@@ -8,7 +10,7 @@ class Refused(Exception):
 class Conflict(Refused):
     """Somebody has changed the thing since it was last seen. `current` is how it now stands, where that is known."""
 
-    def __init__(self, message: str, current: object = None) -> None:
+    def __init__(self, message: str, current: Any = None) -> None:
         super().__init__(message)
         self.current = current
 

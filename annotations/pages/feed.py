@@ -124,11 +124,11 @@ class Changes(APIView):
         query = validated(ChangesQuery(data=request.query_params))
         since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
         blinded = getattr(recording, "change_counter", ChangeCounter()).blinded
-        calls, notes, stretches = (
-            # The recording is known to be visible, so only blinding could hide more.
-            rows.visible_to(request.user) if blinded else rows.all()
-            for rows in (recording.calls, recording.note_set, recording.stretch_set)
-        )
+        calls, notes, stretches = recording.calls.all(), recording.note_set.all(), recording.stretch_set.all()
+        # The recording is known to be visible, so only blinding could hide more.
+        if blinded:
+            user = request.user
+            calls, notes, stretches = calls.visible_to(user), notes.visible_to(user), stretches.visible_to(user)
         cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
         cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
         rows, proposals = [], []

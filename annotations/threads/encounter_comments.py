@@ -37,7 +37,7 @@ def move_comments(recordings: RecordingQuerySet) -> None:
         if not (held_by and recording and recording.starts_at):
             continue
         start, end = (recording.starts_at.timestamp() + edge_s for edge_s in (comment.start_s, comment.end_s))
-        place = {"station_id": comment.station, "collection_id": recording.collection_id}
+        place = {"station_id": comment.station, "collection_id": recording.collection_id}  # type: ignore[attr-defined]
         holds_it = held_by.span[0] - TICK_S <= start and end <= held_by.span[1] + TICK_S
         if not (held_by.calls and holds_it and place.items() <= vars(held_by).items()):
             found = Encounter.objects.present().filter(**place).fitting_best(start - TICK_S, end + TICK_S)

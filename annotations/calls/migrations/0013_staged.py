@@ -1,13 +1,15 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def name_staged_rows(apps, schema_editor):
+def name_staged_rows(apps: Any, schema_editor: Any) -> None:
     """Give the named state to the rows of an import that was under way, so that they stay unseen until cleared away."""
     apps.get_model("calls", "Box").objects.filter(version=0).update(kind="staged", version=1)
     apps.get_model("calls", "Call").objects.filter(cursor__lt=0).update(status="staged", cursor=0)
 
 
-def unname_staged_rows(apps, schema_editor):
+def unname_staged_rows(apps: Any, schema_editor: Any) -> None:
     staged = apps.get_model("calls", "Box").objects.filter(kind="staged")
     staged.filter(score=None).update(kind="imported", version=0)
     staged.update(kind="detected", version=0)

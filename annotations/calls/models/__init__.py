@@ -12,7 +12,7 @@ from annotations.calls.models.calls import (
 from annotations.calls.models.changes import MergedLabel, Opinion, Revision, Viewer
 from annotations.calls.models.counter import ChangeCounter, blinded_recordings, is_blinded
 from annotations.calls.models.lab_fields import FieldKind, LabField
-from annotations.calls.models.remarks import Note, Remark, Stretch
+from annotations.calls.models.remarks import Note, Remark, RemarkQuerySet, Stretch
 from annotations.calls.models.visibility import OnRecordingQuerySet, id_of
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "OnRecordingQuerySet",
     "Opinion",
     "Remark",
+    "RemarkQuerySet",
     "Revision",
     "Stretch",
     "Viewer",

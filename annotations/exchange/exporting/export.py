@@ -16,7 +16,7 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status, run_name
 from annotations.calls.filters import OF_RECORDINGS, CallFilter
 from annotations.calls.inheritance import inherited
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, Stretch
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, RemarkQuerySet, Stretch
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
@@ -97,7 +97,7 @@ class Export:
         return proposed
 
     @cached_property
-    def stretches(self) -> QuerySet[Stretch]:
+    def stretches(self) -> RemarkQuerySet[Stretch]:
         marked = Stretch.objects.visible_to(self.visitor).filter(deleted=False, recording__in=self.places)
         return (
             marked.filter(channel=self._filter.conditions["channel"])
