@@ -99,7 +99,7 @@ def _fresh_process():
     vars(connection.ops).pop("_references_graph", None)
     if indexes := sys.modules.get("annotations.matching.indexes"):
         indexes.site_references.cache_clear()
-        indexes.archive.cache_clear()
+        indexes.search_index.cache_clear()
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ class Backlog:
 
         None while no worker runs, and until one has finished a scan.
         """
-        scanning, typing = _cost("detection.scan"), _cost(PREDICT)
+        scanning, typing = _work_per_sound_s("detection.scan"), _work_per_sound_s(PREDICT)
         if scanning is None or not self.workers or not self.recordings:
             return None
         # All is scanned before any is typed, so the first guess at typing is the share that it usually takes.
@@ -79,7 +79,7 @@ def backlog(collections: QuerySet[Collection] | None = None) -> Backlog:
     return Backlog(**totals)
 
 
-def _cost(task: str) -> float | None:
+def _work_per_sound_s(task: str) -> float | None:
     """A worker's seconds for each second of a channel, which these jobs leave as their result."""
     done = Job.objects.of(task).done().filter(result__has_key="sound_s").order_by("-pk")
     results = list(filter(None, done.values_list("result", flat=True)[:MEASURED_JOBS]))

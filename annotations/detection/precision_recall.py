@@ -29,7 +29,7 @@ def band_of(score: float) -> int:
     return sum(score >= threshold for threshold in THRESHOLDS) - 1
 
 
-def open_recordings(collection: Collection) -> QuerySet[Recording]:
+def unblinded_recordings(collection: Collection) -> QuerySet[Recording]:
     """A collection's recordings that are neither deleted nor blinded."""
     return collection.recordings.filter(deleted=False).exclude(pk__in=blinded_recordings())
 
@@ -37,7 +37,7 @@ def open_recordings(collection: Collection) -> QuerySet[Recording]:
 def draw_sample(collection: Collection, run: Run | None, each: int, author: User) -> Validation:
     """Store a validation with up to `each` random boxes from each band of scores, by reservoir sampling."""
     sizes, drawn = [0] * BANDS, defaultdict[int, list[int]](list)
-    boxes = orca_boxes(run).filter(recording__in=open_recordings(collection))
+    boxes = orca_boxes(run).filter(recording__in=unblinded_recordings(collection))
     for pk, score in boxes.values_list("pk", "score").iterator(10_000):
         band = band_of(score or 0)
         sizes[band] += 1

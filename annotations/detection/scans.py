@@ -35,7 +35,7 @@ def detector_with(model: TrainedModel | None) -> Detector:
     return DETECTOR.trained(bytes(model.arrays)) if model else DETECTOR
 
 
-def advance(scan: Scan, **progress: object) -> None:
+def store_progress(scan: Scan, **progress: object) -> None:
     """Store a scan's progress, or raise `Conflict` if it is no longer this job's."""
     if not Scan.objects.filter(pk=scan.pk, job=scan.job_id).update(**progress):
         raise Conflict("The scan was started afresh, or removed, while this job worked on it.")
@@ -47,13 +47,15 @@ def find_calls(scan: Scan, job: Job) -> None:
     model = TrainedModel.objects.in_use()
     detector = detector_with(model)
     if (scan.detector, scan.frames) != (str(detector), scan.recording.frames):
-        advance(scan, detector=str(detector), frames=scan.recording.frames, channel=1, done_s=0)
+        store_progress(scan, detector=str(detector), frames=scan.recording.frames, channel=1, done_s=0)
     while channels := scan.channels:
         stored_s = {channel: _resuming_s(scan, channel) for channel in channels}
         for step in _steps(scan, stored_s.copy(), detector, job.should_pause):
             done_s = min(until_s for _, until_s in step.values())
             with transaction.atomic():
-                advance(scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channels.stop, "done_s": 0}))
+                store_progress(
+                    scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channels.stop, "done_s": 0})
+                )
                 for channel, (found, until_s) in step.items():
                     _reconcile(scan, channel, (stored_s[channel], until_s), detector.scored(found), model)
                     stored_s[channel] = until_s

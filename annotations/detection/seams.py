@@ -33,10 +33,10 @@ def join_across_files(recording: Recording) -> None:
             if former and latter and Scan.objects.filter(recording=former, channel__gt=channel).exists():
                 # A neighbour whose audio is away must not fail this file's scan.
                 with suppress(Unavailable):
-                    _mend(former, latter, channel)
+                    _join_at_seam(former, latter, channel)
 
 
-def _mend(former: Recording, latter: Recording, channel: int) -> None:
+def _join_at_seam(former: Recording, latter: Recording, channel: int) -> None:
     """Scan the sound round the seam between two files, and join each call that crosses it."""
     model, seam_s = TrainedModel.objects.in_use(), former.duration_s
     detector = detector_with(model)

@@ -9,7 +9,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Conflict, Unavailable
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import request_scans, wanting_a_scan
-from annotations.detection.scans import advance, find_calls
+from annotations.detection.scans import find_calls, store_progress
 from annotations.detection.seams import join_across_files
 from annotations.detection.training import train
 from annotations.jobs.models import Job, Priority
@@ -21,15 +21,15 @@ from annotations.recordings.storage.buckets import SCHEME
 from annotations.vocabulary.models import Catalog
 
 
-def _of_an_object() -> Q:
+def _is_in_a_bucket() -> Q:
     return Q(Exists(Recording.objects.filter(pk=argument("recording"), storage__location__startswith=SCHEME)))
 
 
-def _needing_no_clips() -> Q:
-    return _of_an_object() & ~Q(Exists(missing_features(Call.objects.exemplars(Catalog.objects.all()))))
+def _needs_no_local_audio() -> Q:
+    return _is_in_a_bucket() & ~Q(Exists(missing_features(Call.objects.exemplars(Catalog.objects.all()))))
 
 
-@job_task("detection.scan", anywhere=_of_an_object)
+@job_task("detection.scan", anywhere=_is_in_a_bucket)
 def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
     """Find a recording's calls, and queue their typing. Returns its pace, for the backlog's estimate."""
     started = time.monotonic()
@@ -38,7 +38,7 @@ def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
         try:
             with suppress(Conflict):
                 if scan.stage == Stage.FAILED:
-                    advance(scan, stage=Stage.FINDING, error="")
+                    store_progress(scan, stage=Stage.FINDING, error="")
                 share = 1 - scan.progress
                 find_calls(scan, job)
                 join_across_files(scan.recording)
@@ -56,12 +56,12 @@ def _finish_finding(scan: Scan, priority: Priority) -> None:
     """Queue the typing of what was found, if anything was, and have the recording's hours counted as examined."""
     recording, has_calls = scan.recording, needs_typing(scan.recording)
     mark_changed(recording.pk)
-    advance(scan, stage=Stage.TYPING if has_calls else Stage.DONE, obsolete=False)
+    store_progress(scan, stage=Stage.TYPING if has_calls else Stage.DONE, obsolete=False)
     if has_calls:
         request_predictions(recording.pk, priority)
 
 
-@job_task(PREDICT, anywhere=_needing_no_clips)
+@job_task(PREDICT, anywhere=_needs_no_local_audio)
 def type_calls(job: Job, recording: int) -> dict[str, float] | None:
     """Suggest a type for each of a recording's calls, which ends its scan if one was waiting for that."""
     started, found = time.monotonic(), Recording.objects.filter(pk=recording, deleted=False).first()

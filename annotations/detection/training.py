@@ -21,14 +21,14 @@ def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
     seen = set(current.learned_from) if current else set()
     examples = examples_for(marks_in(model.collections.all()), progress)
     held_out = _held_out(examples, seen)
-    lessons = _lessons(examples, held_out)
+    training = _training_examples(examples, held_out)
     tests = [example for example in examples if example.recording_id in held_out]
 
-    traits, scores, sounds = zip(*((each.box.traits, each.box.score, each.sound) for each in lessons), strict=True)
+    traits, scores, sounds = zip(*((each.box.traits, each.box.score, each.sound) for each in training), strict=True)
     model.arrays = Classifier.fit(traits, scores, sounds).to_bytes()
-    model.learned_from = sorted({example.recording_id for example in lessons})
+    model.learned_from = sorted({example.recording_id for example in training})
     model.report = {
-        "learned": _counts(lessons),
+        "learned": _counts(training),
         "held_out": _counts(tests),
         "new": _figures(tests, model),
         "current": {"name": str(current or BUILT_IN), "has_seen": len(held_out & seen), **_figures(tests, current)},
@@ -36,7 +36,7 @@ def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
     model.save(update_fields=["arrays", "learned_from", "report"])
 
 
-def _lessons(examples: list[Example], held_out: set[int]) -> list[Example]:
+def _training_examples(examples: list[Example], held_out: set[int]) -> list[Example]:
     """The examples to train on: those not held out, less the calls that the detector draws no box round.
 
     Such a call would only teach that nothing is a call.
@@ -62,7 +62,7 @@ def _held_out(examples: list[Example], seen: set[int]) -> set[int]:
         for pk in sorted(holding - held_out, key=lambda pk: (pk in seen, digest(pk))):
             if len(held_out & holding) >= wanted:
                 break
-            if min(_calls_and_others(_lessons(examples, held_out | {pk}))) >= FEWEST_EXAMPLES:
+            if min(_calls_and_others(_training_examples(examples, held_out | {pk}))) >= FEWEST_EXAMPLES:
                 held_out.add(pk)
     if not all(_calls_and_others([example for example in examples if example.recording_id in held_out])):
         calls, others = _calls_and_others(examples)

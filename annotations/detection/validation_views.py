@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OWN = "own"
-A_CLICK = timedelta(seconds=10)
+DOUBLE_CLICK_WINDOW = timedelta(seconds=10)
 STYLES = (("#08415c", "o"), ("#c25e00", "s"))
 
 
@@ -92,7 +92,9 @@ def draw(request: HttpRequest) -> HttpResponse:
         raise Refused("That run has been removed.")
     run = offered[asked["run"]]
     # A second click must not leave two samples.
-    just_drawn = Validation.objects.filter(collection=collection, run=run, drawn_at__gt=timezone.now() - A_CLICK)
+    just_drawn = Validation.objects.filter(
+        collection=collection, run=run, drawn_at__gt=timezone.now() - DOUBLE_CLICK_WINDOW
+    )
     validation = just_drawn.first() or precision_recall.draw_sample(collection, run, asked["each"], person(request))
     return redirect("judge-validation", validation.pk)
 
@@ -150,7 +152,7 @@ class RunComparisonForm(forms.Form):
         asked = _clean(self)
         self.runs = [(validation.run, asked["threshold"])]
         self.runs += [(self.others[asked["against"]], asked["other_threshold"])] if asked["against"] else []
-        self.recordings = precision_recall.open_recordings(validation.collection)
+        self.recordings = precision_recall.unblinded_recordings(validation.collection)
         for run, _ in self.runs:
             self.recordings = runs.covered(run, self.recordings)
 

@@ -31,7 +31,7 @@ from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.index_entries import update_index_entries
 from annotations.matching.indexes import load_features
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
-from annotations.matching.neighbours import RankedCall, judge_calls, stored_chances
+from annotations.matching.neighbours import RankedCall, rank_calls, stored_chances
 from annotations.matching.scope import RANKING_VERSION, Scope, scope_for
 
 LARGEST_COST_SIDE = 96
@@ -101,8 +101,8 @@ class CallAnalysis:
         """The call's prediction against the references as they are now, made and stored if need be."""
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
-        (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
-        (prediction,) = store_predictions({self.call: judgement}, scope, reference_version_of(scope))
+        (ranked_call,) = rank_calls([self.call], {self.call.pk: self.features}, scope)
+        (prediction,) = store_predictions({self.call: ranked_call}, scope, reference_version_of(scope))
         mark_changed(self.call.recording_id, [self.call.pk])
         return prediction
 
@@ -112,8 +112,8 @@ class CallAnalysis:
             return stored
         if pod:
             # Calls fit one pod's types badly if they are another pod's, which says nothing of their population.
-            (judgement,) = judge_calls([self.call], {self.call.pk: self.features}, scope)
-            suggestions, verdict = _suggestions(self.call, judgement), {"match": judgement.ranking.match}
+            (ranked_call,) = rank_calls([self.call], {self.call.pk: self.features}, scope)
+            suggestions, verdict = _suggestions(self.call, ranked_call), {"match": ranked_call.ranking.match}
         else:
             prediction = self.prediction(scope)
             suggestions = prediction.suggestions
@@ -169,11 +169,11 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
     return {row.pk: MATCHER.from_bytes(bytes(row.frames)) for row in rows}
 
 
-def store_predictions(judged: dict[Call, RankedCall], scope: Scope, reference_version: str) -> list[Prediction]:
+def store_predictions(ranked_calls: dict[Call, RankedCall], scope: Scope, reference_version: str) -> list[Prediction]:
     """Store a prediction for each ranked call. The caller then calls `mark_changed`, which queues the pipeline."""
     predictions = []
-    for call, judgement in judged.items():
-        suggestions, match = _suggestions(call, judgement), judgement.ranking.match
+    for call, ranked_call in ranked_calls.items():
+        suggestions, match = _suggestions(call, ranked_call), ranked_call.ranking.match
         predictions.append(
             Prediction(
                 call_id=call.pk,
@@ -184,22 +184,22 @@ def store_predictions(judged: dict[Call, RankedCall], scope: Scope, reference_ve
                 call_type_id=suggestions[0]["label"] if match else None,
                 confidence=suggestions[0]["confidence"] if match else 0,
                 suggestions=suggestions,
-                alone=stored_chances(judgement.alone) if suggestions else None,
-                another_population=judgement.another_population,
+                alone=stored_chances(ranked_call.alone) if suggestions else None,
+                another_population=ranked_call.another_population,
             )
         )
-    Comparison.objects.filter(call__in=list(judged), pod="").exclude(scope=scope.stamp).delete()
+    Comparison.objects.filter(call__in=list(ranked_calls), pod="").exclude(scope=scope.stamp).delete()
     _store_all(Prediction, predictions, _PREDICTED)
     return predictions
 
 
-def copy_predictions(lent: dict[Call, Prediction]) -> None:
+def copy_predictions(sources: dict[Call, Prediction]) -> None:
     """Give each call what was predicted for the same sound on another channel. The caller then calls `mark_changed`."""
     copies = [
         Prediction(call_id=call.pk, key=call.key, method=each.method, **{name: vars(each)[name] for name in _PREDICTED})
-        for call, each in lent.items()
+        for call, each in sources.items()
     ]
-    Comparison.objects.filter(call__in=list(lent), pod="").delete()
+    Comparison.objects.filter(call__in=list(sources), pod="").delete()
     _store_all(Prediction, copies, _PREDICTED)
 
 
@@ -215,7 +215,7 @@ def _store_all(model: type[Part], rows: list[Part], fields: list[str]) -> None:
         )
 
 
-def _suggestions(call: Call, judgement: RankedCall) -> list[dict[str, Any]]:
+def _suggestions(call: Call, ranked_call: RankedCall) -> list[dict[str, Any]]:
     return [
         {
             "label": suggestion.type,
@@ -223,7 +223,7 @@ def _suggestions(call: Call, judgement: RankedCall) -> list[dict[str, Any]]:
             "confidence": round(suggestion.confidence, 3),
             "span": [round(call.start_s + time_s, 3) for time_s in suggestion.span],
         }
-        for suggestion in judgement.ranking.suggestions[:CANDIDATES]
+        for suggestion in ranked_call.ranking.suggestions[:CANDIDATES]
     ]
 
 

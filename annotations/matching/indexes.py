@@ -108,7 +108,7 @@ class SiteReferences(CallIndex):
         return self._counts[key]
 
 
-class Archive(CallIndex):
+class SearchIndex(CallIndex):
     """The index of all calls that a search by sound can find."""
 
     def __init__(self) -> None:
@@ -138,12 +138,12 @@ class Archive(CallIndex):
         else:
             allowed &= index.types & Findable.TWIN == 0
         if source:
-            allowed &= ~np.isin(index.keys, _holding_the_sound_of(source))
+            allowed &= ~np.isin(index.keys, _calls_of_same_sound(source))
         found = index.nearest(query, allowed, RESULTS)
         return [{"call": neighbour.key, "score": round(neighbour.score, 2)} for neighbour in found]
 
 
-def _holding_the_sound_of(source: Call) -> list[int]:
+def _calls_of_same_sound(source: Call) -> list[int]:
     """The call itself, its twins, and whatever else spans its middle."""
     middle_s = (source.start_s + source.end_s) / 2
     same_time = source.recording.calls.overlapping(source.start_s, source.end_s)
@@ -156,5 +156,5 @@ def site_references() -> SiteReferences:
 
 
 @cache
-def archive() -> Archive:
-    return Archive()
+def search_index() -> SearchIndex:
+    return SearchIndex()

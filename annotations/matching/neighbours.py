@@ -43,7 +43,7 @@ def stored_chances(chances: Chances) -> dict[str, Any]:
     return {"is_call": round(chances.is_call, 3), "types": types}
 
 
-def judge_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[RankedCall]:
+def rank_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[RankedCall]:
     """Rank the types for some calls of one recording."""
     recording, references = calls[0].recording, site_references()
     span = min(call.start_s for call in calls), max(call.end_s for call in calls)
@@ -108,11 +108,11 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
         HeardCall(features[call.pk], chances, (call.start_s + offset_s, call.end_s + offset_s))
         for call in calls
         for offset_s in [offsets_s[call.recording_id]]
-        if call.pk in features and (chances := _lent_by(call))
+        if call.pk in features and (chances := _chances_as_neighbour(call))
     ]
 
 
-def _lent_by(call: Call) -> Chances | None:
+def _chances_as_neighbour(call: Call) -> Chances | None:
     """The chances that a call gives its neighbours: its verified type, or else what its sound alone says."""
     if call.verified_type_id:
         return Chances(1, {call.verified_type_id: 1})

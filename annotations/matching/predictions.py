@@ -21,7 +21,7 @@ from annotations.matching.call_analysis import (
     store_predictions,
 )
 from annotations.matching.models import Features, PredictedRecording, Prediction
-from annotations.matching.neighbours import NEARBY_S, judge_calls
+from annotations.matching.neighbours import NEARBY_S, rank_calls
 from annotations.matching.requests import PREDICT, request_check, request_predictions, request_references
 from annotations.matching.scope import Scope, scope_for
 from annotations.recordings.models import ChannelStation, Collection, Recording
@@ -32,7 +32,7 @@ AT_ONCE = 50
 _PROPOSED_TWIN = Q(twin_of__isnull=False, status=CallStatus.PROPOSED)
 
 
-def _wanted(calls: CallQuerySet) -> CallQuerySet:
+def _calls_to_type(calls: CallQuerySet) -> CallQuerySet:
     """The calls that are typed unasked: people's, and the detector's likely orcas. Others wait until somebody asks."""
     return (calls.annotated() | calls.of_orcas()).analysable()
 
@@ -46,13 +46,13 @@ def missing_features(calls: CallQuerySet) -> CallQuerySet:
     shared = links.filter(station=OuterRef("station")).exclude(channel=OuterRef("channel"))
     own_station = Exists(links.filter(~Exists(shared), channel=OuterRef("channel")))
     described = Q(features__key=F("key"), features__method=METHODS[Features], features__sequence__gt=0)
-    return _wanted(calls).filter(~_PROPOSED_TWIN | Q(own_station)).exclude(described)
+    return _calls_to_type(calls).filter(~_PROPOSED_TWIN | Q(own_station)).exclude(described)
 
 
 def missing_prediction(calls: CallQuerySet, **current: str) -> CallQuerySet:
     """The unverified calls that should have a prediction, and lack one for their bounds that matches `current`."""
     predicted = Prediction.objects.filter(key=F("call__key"), method=METHODS[Prediction], **current)
-    return _wanted(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
+    return _calls_to_type(calls).exclude(status=CallStatus.VERIFIED).exclude(pk__in=predicted.filter(call__in=calls))
 
 
 def request_analyses(changed: CallQuerySet) -> None:
@@ -63,7 +63,7 @@ def request_analyses(changed: CallQuerySet) -> None:
 
     if changed.exclude(recording__collection__clips_of=None).exists():
         request_check()
-    if not _wanted(changed).exists():
+    if not _calls_to_type(changed).exists():
         return
     for pk in sorted(recordings_of(missing_features(changed.references()))):
         request_references(pk)
@@ -79,7 +79,7 @@ def request_analyses(changed: CallQuerySet) -> None:
 
 def needs_typing(recording: Recording) -> bool:
     """Whether it has any call that should have features and a suggested type."""
-    return _wanted(recording.calls.all()).exists()
+    return _calls_to_type(recording.calls.all()).exists()
 
 
 def _outdate_neighbours(changed: CallQuerySet) -> set[int]:
@@ -88,7 +88,7 @@ def _outdate_neighbours(changed: CallQuerySet) -> set[int]:
     outdated = set()
     for pk, first_s, last_s, since in spans.annotate(Min("start_s"), Max("start_s"), Max("lead__updated_at")):
         nearby = Call.objects.filter(recording=pk).overlapping(first_s - NEARBY_S, last_s + NEARBY_S)
-        older = Prediction.objects.filter(call__in=_wanted(nearby).exclude(status=CallStatus.VERIFIED))
+        older = Prediction.objects.filter(call__in=_calls_to_type(nearby).exclude(status=CallStatus.VERIFIED))
         if older.filter(made_at__lt=since).update(reference_version=""):
             outdated.add(pk)
     return outdated
@@ -129,7 +129,7 @@ def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoi
     waiting = missing_prediction(calls, reference_version=reference_version)
     with suppress(Unavailable, UnreadableAudio):
         _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, reference_version, checkpoint)
-        _lend_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), reference_version)
+        _copy_predictions_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), reference_version)
         _predict(recording, waiting, scope, reference_version, checkpoint)
         # Without this row, as when audio is away, the hourly check asks again.
         if describe_calls(list(missing_features(calls)), checkpoint) and whole:
@@ -152,7 +152,7 @@ def _predict(
         checkpoint()
 
 
-def _lend_to_twins(recording: Recording, twins: list[Call], reference_version: str) -> None:
+def _copy_predictions_to_twins(recording: Recording, twins: list[Call], reference_version: str) -> None:
     """Copy to each twin the prediction of the call that counts for it.
 
     One sound has one type, and the channel that hears it best knows best.
@@ -162,21 +162,21 @@ def _lend_to_twins(recording: Recording, twins: list[Call], reference_version: s
     )
     for first in range(0, len(twins), AT_ONCE):
         batch = twins[first : first + AT_ONCE]
-        lenders = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
-        by_address = {each.call.lead_id: each for each in lenders.select_related("call")}
-        if lent := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
-            copy_predictions(lent)
-            mark_changed(recording.pk, [twin.pk for twin in lent])
+        originals = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
+        by_address = {each.call.lead_id: each for each in originals.select_related("call")}
+        if sources := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
+            copy_predictions(sources)
+            mark_changed(recording.pk, [twin.pk for twin in sources])
 
 
 def _predict_batch(batch: CallQuerySet, scope: Scope, reference_version: str) -> None:
     if not (calls := list(batch.analysable())):
         return
-    judgements = judge_calls(calls, features_of(calls), scope)
+    ranked_calls = rank_calls(calls, features_of(calls), scope)
     # Somebody may have opened one of them meanwhile, and what they were shown stands.
     waiting = set(missing_prediction(batch, reference_version=reference_version).values_list("pk", flat=True))
     store_predictions(
-        {call: each for call, each in zip(calls, judgements, strict=True) if call.pk in waiting},
+        {call: each for call, each in zip(calls, ranked_calls, strict=True) if call.pk in waiting},
         scope,
         reference_version,
     )
@@ -185,7 +185,7 @@ def _predict_batch(batch: CallQuerySet, scope: Scope, reference_version: str) ->
 def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
     """Queue the typing of the recordings whose calls were not ranked against the references' present version."""
     for collection in Collection.objects.all():
-        worked_on = collection.recordings.filter(Exists(_wanted(Call.objects.filter(recording=OuterRef("pk")))))
+        worked_on = collection.recordings.filter(Exists(_calls_to_type(Call.objects.filter(recording=OuterRef("pk")))))
         outdated = worked_on.exclude(predicted__reference_version=reference_version_of(scope_for(collection)))
         if collection.clips_of_id:
             outdated = worked_on.filter(Exists(missing_features(Call.objects.filter(recording=OuterRef("pk")))))

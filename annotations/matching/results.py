@@ -15,7 +15,7 @@ from annotations.matching.scope import scope_for
 from annotations.matching.sounds import SOUNDS
 from annotations.people.models import Visitor
 
-PATIENCE = timedelta(seconds=10)
+NO_WORKER_AFTER = timedelta(seconds=10)
 NO_WORKER = "The call is saved, but no worker is running to analyse it. It will be analysed when one starts."
 
 
@@ -52,7 +52,7 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
         job = request_analysis(call, pod, priority)
     if job.has_failed:
         return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
-    if timezone.now() - job.created_at > PATIENCE and not Worker.objects.alive().filter(queue=job.queue):
+    if timezone.now() - job.created_at > NO_WORKER_AFTER and not Worker.objects.alive().filter(queue=job.queue):
         return {**answer, "state": "failed", "message": NO_WORKER}
     return {**answer, "state": "pending", "message": ""}
 

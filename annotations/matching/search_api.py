@@ -35,7 +35,7 @@ STATUSES = {
 }
 
 
-def held_clip(key: str) -> Path:
+def uploaded_clip_path(key: str) -> Path:
     """The path at which an uploaded clip waits for its search."""
     return Path(settings.ORCHIVE_HOME, "incoming", f"clip-{key}")
 
@@ -94,7 +94,7 @@ class SearchSerializer(serializers.Serializer[Any]):
     results = FoundSerializer(many=True, help_text="The nearest first.")
 
 
-def _whereabouts(call: Call) -> dict[str, Any]:
+def _place_and_time(call: Call) -> dict[str, Any]:
     recording = call.recording
     return {
         "collection": recording.collection.name,
@@ -114,7 +114,7 @@ def answer(request: Request, job: Job, status: int = 200) -> Response:
     proposed = {box.call_id: box for box in proposals}
     placed = calls.select_related("recording__collection").prefetch_related("recording__stations__station").in_bulk()
     results = [
-        {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk), **_whereabouts(placed[pk])}
+        {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk), **_place_and_time(placed[pk])}
         for pk, score in scores.items()
         if pk in placed and (pk in annotated or pk in proposed)
     ]
@@ -139,7 +139,7 @@ class Searches(APIView):
         if clip := fields.pop("clip"):
             if owner is None:
                 raise exceptions.NotAuthenticated("Sign in to search with a clip of your own.")
-            FileSystemStorage(held_clip(token).parent).save(held_clip(token).name, clip)
+            FileSystemStorage(uploaded_clip_path(token).parent).save(uploaded_clip_path(token).name, clip)
         fields["source"] = source and source.pk
         return answer(request, enqueue(SEARCH, priority_of(request), key=token, owner=owner, **fields), 202)
 

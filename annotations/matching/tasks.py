@@ -20,10 +20,10 @@ from annotations.jobs.running import job_task
 from annotations.matching import predictions
 from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_references
 from annotations.matching.contours import unmeasured
-from annotations.matching.indexes import archive, site_references
+from annotations.matching.indexes import search_index, site_references
 from annotations.matching.models import Cleaning, Comparison, Trace
 from annotations.matching.requests import DESCRIBE, MEASURE, PREDICT, request_check, request_measurements
-from annotations.matching.search_api import SEARCH, held_clip
+from annotations.matching.search_api import SEARCH, uploaded_clip_path
 from annotations.recordings.models import Recording
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
@@ -93,15 +93,17 @@ def search(
         query = CallAnalysis(call).features
     else:
         try:
-            query = MATCHER.describe(read_clip(held_clip(job.key), channel, longest_s=LONGEST_CALL_S), None, None)
+            query = MATCHER.describe(
+                read_clip(uploaded_clip_path(job.key), channel, longest_s=LONGEST_CALL_S), None, None
+            )
         except UnreadableAudio as error:
             raise Refused(f"The clip cannot be used: {error}.") from error
         finally:
-            held_clip(job.key).unlink(missing_ok=True)
+            uploaded_clip_path(job.key).unlink(missing_ok=True)
     recordings = Recording.objects.visible_to(job.owner or AnonymousUser()).in_archive()
     recordings = recordings.filter(collection__simulated=bool(call and call.recording.collection.simulated))
     recordings = recordings.filter(collection=collection) if collection else recordings
-    return archive().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)
+    return search_index().nearest(query, recordings.filter(year=year) if year else recordings, call, **filters)
 
 
 def warm_up() -> None:
@@ -111,7 +113,7 @@ def warm_up() -> None:
     trace_voices(tone)
     denoise(tone)
     site_references().load_changes()
-    archive().load_changes()
+    search_index().load_changes()
 
 
 def renew_analyses() -> None:

@@ -25,7 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     calls = _calls_of_the_day(request.user, scope)
     context = {
         "scope": scope,
-        "holdings": ArchiveTotals.of(scope.collection_years),
+        "totals": ArchiveTotals.of(scope.collection_years),
         "call": calls[0] if calls else None,
         "picture": _large_picture(calls[0]) if calls else None,
         "more": calls[1 : 1 + MORE_CALLS],

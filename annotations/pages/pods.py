@@ -46,12 +46,12 @@ def _recordings(pod: Pod) -> QuerySet[Recording]:
     return Recording.objects.filter(pk__in=pod.boxes.values("recording")).order_by("pk")
 
 
-def _casts_doubt(pod: Pod) -> bool:
+def _is_doubt_word(pod: Pod) -> bool:
     """Whether a pod's name is a word of doubt, such as OR in "J or K", so that the pods beside it were guesses."""
     return bool(DOUBT_WORD.fullmatch(pod.name))
 
 
-def _obstacle(pod: Pod, user: User) -> str:
+def _why_not_removable(pod: Pod, user: User) -> str:
     """Why this person cannot remove a pod now, or nothing."""
     hidden = set(Collection.objects.hidden_from(user).values_list("pk", flat=True))
     used_in = {*_recordings(pod).values_list("collection", flat=True), *(x.collection_id for x in _encounters(pod))}
@@ -71,7 +71,7 @@ def remove_pod(pod: Pod, into: Pod | None, editor: User, report: Callable[[float
         for ids in slices(list(pod.boxes.filter(recording=recording).values_list("pk", flat=True))):
             with transaction.atomic():
                 here = links.filter(box__in=ids)
-                (here if _casts_doubt(pod) and not into else here.filter(pod=pod)).delete()
+                (here if _is_doubt_word(pod) and not into else here.filter(pod=pod)).delete()
                 if into:
                     into.boxes.add(*ids)
                 change_all(recording, Box.objects.filter(pk__in=ids), {}, edit, priority_for(len(recordings)))
@@ -115,7 +115,7 @@ def edit_pod(request: HttpRequest, pk: int) -> HttpResponse:
     pod = get_object_or_404(listed_pods(user), pk=pk)
     form = RemovalForm(request.POST or None, pod, user)
     if form.is_valid():
-        if obstacle := _obstacle(pod, user):
+        if obstacle := _why_not_removable(pod, user):
             raise Refused(obstacle)
         into = form.cleaned_data["into"]
         if _recordings(pod).count() > FEW_RECORDINGS:
@@ -130,6 +130,6 @@ def edit_pod(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "boxes": Box.objects.visible_to(user).present().filter(pods=pod).count(),
         "types": pod.labels.visible_to(user).count(),
-        "casts_doubt": _casts_doubt(pod),
+        "casts_doubt": _is_doubt_word(pod),
     }
     return render(request, "pages/pod.html", context)

@@ -21,12 +21,12 @@ def statistics(request: HttpRequest) -> HttpResponse:
     filters = Filters(request)
     scope = scope_of(filters.collections)
     years = _by_year(scope.collection_years)
-    dated = {year: holdings for year, holdings in years.items() if year}
+    dated = {year: totals for year, totals in years.items() if year}
     span = range(min(dated), max(dated) + 1) if dated else range(0)
     context = {
         "filters": filters,
         "scope": scope,
-        "holdings": ArchiveTotals.of(scope.collection_years),
+        "totals": ArchiveTotals.of(scope.collection_years),
         "years": years,
         "undated": years.get(None),
         "span": span,

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import Level, User
-from annotations.recordings.curation.corrections import follow_stations, follow_time_zone, name_stations
+from annotations.recordings.curation.corrections import apply_collection_stations, apply_collection_zone, name_stations
 from annotations.recordings.curation.moves import forget_suggestions
 from annotations.recordings.curation.publication import check_publishable, hidden_releases_warning
 from annotations.recordings.deployments.forms import ClockTime
@@ -148,9 +148,9 @@ class CollectionForm(RefusesStale, WithStations, HidingReleases, NewCollectionFo
         if private - set(collection.applicable_catalogs()):
             forget_suggestions(collection.recordings.all())
         self.save_members(self.cleaned_data["member_names"])
-        follow_stations(collection, former.station_names)
+        apply_collection_stations(collection, former.station_names)
         if collection.time_zone != former.time_zone:
-            follow_time_zone(collection, former.time_zone)
+            apply_collection_zone(collection, former.time_zone)
         return collection
 
 

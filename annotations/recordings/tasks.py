@@ -18,7 +18,7 @@ from annotations.recordings.ingest.files import IngestResult, ingest_file
 from annotations.recordings.ingest.names import NamePattern
 from annotations.recordings.ingest.start_offers import check_start, unchecked
 from annotations.recordings.ingest.starts import TimeHints
-from annotations.recordings.ingest.uploads import waiting_room
+from annotations.recordings.ingest.uploads import upload_folder
 from annotations.recordings.media import long_term
 from annotations.recordings.models import Collection, Deployment, Recording, Upload
 from annotations.recordings.storage.buckets import SCHEME
@@ -34,7 +34,7 @@ MEASURED_AT_ONCE = 200
 
 @job_task("recordings.upload")
 def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern: str = "", logged: str = "") -> Any:
-    waiting = waiting_room() / job.key
+    waiting = upload_folder() / job.key
     if job.result is None:
         outcome = IngestResult("refused", "its collection was removed")
         if collection := Collection.objects.filter(pk=collection_id).first():
@@ -142,6 +142,6 @@ def remove_abandoned_files() -> None:
     for draft in site_folder(*DRAFTS).iterdir():
         if draft.stat().st_mtime < long_ago:
             shutil.rmtree(draft, ignore_errors=True)
-    for upload in waiting_room().iterdir():
+    for upload in upload_folder().iterdir():
         if upload.stat().st_mtime < long_ago and not Job.objects.not_done().filter(key=upload.name):
             upload.unlink(missing_ok=True)

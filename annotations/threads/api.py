@@ -21,7 +21,7 @@ from annotations.people.rights import person
 from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
 from annotations.presence.refresh import lock
-from annotations.threads.encounter_comments import HELD, sound_of
+from annotations.threads.encounter_comments import ANCHOR_FIELDS, anchor_of
 from annotations.threads.models import Comment, CommentQuerySet, Notice
 from annotations.threads.notices import notify
 
@@ -103,7 +103,7 @@ class Comments(APIView):
         if "box" in on:
             on["recording_id"] = on["box"].recording_id
         else:
-            on |= {name: getattr(parent, name) for name in HELD} if parent else sound_of(on["encounter"])
+            on |= {name: getattr(parent, name) for name in ANCHOR_FIELDS} if parent else anchor_of(on["encounter"])
         said = {"author": me, "text": given["text"], "parent": parent and (parent.parent or parent)}
         comment, new = Comment.objects.get_or_create(uuid=given["id"], defaults=on | said)
         if new:

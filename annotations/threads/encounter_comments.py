@@ -14,16 +14,18 @@ from annotations.presence.models import Encounter
 from annotations.recordings.models import ChannelStation, RecordingQuerySet
 from annotations.threads.models import Comment
 
-HELD = ("recording_id", "channel", "start_s", "end_s")
+ANCHOR_FIELDS = ("recording_id", "channel", "start_s", "end_s")
 
 
-def sound_of(encounter: Encounter) -> dict[str, Any]:
-    """The `HELD` fields for a comment on an encounter: its first recording and channel, and its span from there."""
+def anchor_of(encounter: Encounter) -> dict[str, Any]:
+    """The `ANCHOR_FIELDS` of a comment on an encounter: its first recording and channel, and its span from there."""
     start, end = encounter.span
     if not (sounds := StationInCollection(encounter.station, encounter.collection).sounds(start, end + TICK_S)):
         raise Refused("This encounter's recordings have been moved or deleted.")
     first = sounds[0]
-    return dict(zip(HELD, (first.recording, first.channels[0], start - first.start, end - first.start), strict=True))
+    return dict(
+        zip(ANCHOR_FIELDS, (first.recording, first.channels[0], start - first.start, end - first.start), strict=True)
+    )
 
 
 def move_comments(recordings: RecordingQuerySet) -> None:

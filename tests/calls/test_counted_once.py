@@ -49,7 +49,7 @@ def rows(client, query=""):
 def test_statistics_exports_studies_and_references_hold_it_once(world, work, verified):
     expert = world.client(Level.EXPERT)
     statistics = expert.get("/statistics/").context
-    assert (statistics["holdings"].total, statistics["holdings"].verified) == (1, 1)
+    assert (statistics["totals"].total, statistics["totals"].verified) == (1, 1)
     assert sorted(name for name, _, _ in statistics["contributors"]) == ["ada", "ben", "cy", "dee"]
     assert len(expert.get("/calls/", {"author": "ben"}).context["calls"]) == 1
     assert expert.get("/api/review/queue/", {"source": "typed"}).json()["results"] == []

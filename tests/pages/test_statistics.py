@@ -14,8 +14,8 @@ from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import run_pipeline
 
 
-def holdings(world, **options):
-    return visit(world, "statistics", **options).context["holdings"]
+def totals(world, **options):
+    return visit(world, "statistics", **options).context["totals"]
 
 
 def types(world):
@@ -29,28 +29,28 @@ def test_overlapping_stretches_count_once_on_any_channel(world):
     mark(world, recording, 0, 1200)
     mark(world, recording, 600, 900)
     second_channel = mark(world, recording, 600, 1800, channel=2)
-    assert holdings(world) == ArchiveTotals(recordings=2, touched=1, held_s=7200, annotated_s=1800)
+    assert totals(world) == ArchiveTotals(recordings=2, touched=1, held_s=7200, annotated_s=1800)
     assert "Fully annotated 25%" in words(visit(world, "statistics"))
     assert "Recordings touched 50%" in words(visit(world, "statistics"))
     world.client(Level.ANNOTATOR).delete(second_channel)
-    assert holdings(world).annotated_s == 1200
+    assert totals(world).annotated_s == 1200
 
 
 def test_a_tape_is_done_when_no_more_than_a_sliver_is_left(world):
     recording = tape(world)
     mark(world, recording, 2, 3600)
-    assert holdings(world).done == 0
+    assert totals(world).done == 0
     mark(world, recording, 0.3, 2)
-    assert (holdings(world).done, holdings(world).annotated_s) == (1, 3600)
+    assert (totals(world).done, totals(world).annotated_s) == (1, 3600)
 
 
 def test_figures_follow_every_change_to_a_call(world):
     call = world.draw(tape(world, year=1990), label=world.label("N4"))
     assert types(world) == {"N4": {1990: 1}}
     world.change(call, label=world.catalog.label_named("N9", "ii"), status="verified")
-    assert (types(world), holdings(world).verified) == ({"N9": {1990: 1}}, 1)
+    assert (types(world), totals(world).verified) == ({"N9": {1990: 1}}, 1)
     world.change(call, status="rejected")
-    assert (types(world), holdings(world).total, holdings(world).touched) == ({}, 0, 0)
+    assert (types(world), totals(world).total, totals(world).touched) == ({}, 0, 0)
     world.change(call, status="uncertain", label=None)
     assert types(world) == {"None": {1990: 1}}
     world.change(call, deleted=True)
@@ -67,7 +67,7 @@ def test_figures_follow_recordings_that_are_deleted_or_dated_anew(world):
     gone.deleted = True
     gone.save()
     assert types(world) == {"N4": {1991: 1}}
-    assert holdings(world).recordings == 1
+    assert totals(world).recordings == 1
 
 
 def test_figures_follow_a_merge_of_labels(world):
@@ -94,7 +94,7 @@ def test_catalog_clips_and_private_collections_do_not_count(world, catalog_folde
     private = collection("Navy", private=True)
     world.draw(tape(world, collection=private), by=world.user(Level.ANNOTATOR, "spy"), label=world.label())
     tape(world)
-    assert holdings(world) == ArchiveTotals(recordings=1, held_s=3600)
+    assert totals(world) == ArchiveTotals(recordings=1, held_s=3600)
     assert "spy" not in visit(world, "statistics", collection=private.pk).text
     private.members.add(world.user(Level.ACCOUNT))
     assert visit(world, "statistics", level=Level.ACCOUNT).context["contributors"] == [("spy", 1, 0)]
@@ -104,10 +104,10 @@ def test_catalog_clips_and_private_collections_do_not_count(world, catalog_folde
 def test_simulated_recordings_are_counted_only_apart_and_are_named_as_such(world):
     sample = collection("Sample", simulated=True)
     world.draw(tape(world, collection=sample))
-    assert holdings(world).total == 1
+    assert totals(world).total == 1
     assert "Simulated. Everything on this page" in words(visit(world, "statistics"))
     tape(world)
-    assert holdings(world) == ArchiveTotals(recordings=1, held_s=3600)
+    assert totals(world) == ArchiveTotals(recordings=1, held_s=3600)
     assert "Left out, as simulated: Sample" in words(visit(world, "statistics"))
     assert "Simulated. Everything on this page" in words(visit(world, "statistics", collection=sample.pk))
 

@@ -109,7 +109,7 @@ def assert_hiding_makes_no_absence(world, season, work):
 
 def forget_the_workers_memory():
     indexes.site_references.cache_clear()
-    indexes.archive.cache_clear()
+    indexes.search_index.cache_clear()
 
 
 def rebuild_from_nothing(work):
@@ -142,9 +142,11 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
             season.work_a_little()
         work()
         assert not PendingChange.objects.exists()
-        archive = Recording.objects.in_archive()
-        assert hours_shown(world.client(Level.ADMIN)) == hours_expected(archive), season.story
-        assert hours_shown(world.client()) == hours_expected(archive.filter(collection__private=False)), season.story
+        search_index = Recording.objects.in_archive()
+        assert hours_shown(world.client(Level.ADMIN)) == hours_expected(search_index), season.story
+        assert hours_shown(world.client()) == hours_expected(search_index.filter(collection__private=False)), (
+            season.story
+        )
         assert_counts_agree(world, season)
         grown = figures(world)
         rebuild_from_nothing(work)

@@ -78,11 +78,11 @@ def test_an_upload_past_the_limit_or_onto_a_full_disk_is_refused(world, home, mo
 def test_tidying_removes_abandoned_uploads_but_not_those_still_waiting(world, work):
     work()
     send(world, b"waiting")
-    (uploads.waiting_room() / "abandoned").touch()
-    for path in uploads.waiting_room().iterdir():
+    (uploads.upload_folder() / "abandoned").touch()
+    for path in uploads.upload_folder().iterdir():
         os.utime(path, (0, 0))
     hourly()
-    assert [path.read_bytes() for path in uploads.waiting_room().iterdir()] == [b"waiting"]
+    assert [path.read_bytes() for path in uploads.upload_folder().iterdir()] == [b"waiting"]
 
 
 def test_a_corrected_time_zone_moves_only_the_times_that_stated_none(world):

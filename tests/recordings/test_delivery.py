@@ -117,7 +117,7 @@ def test_a_browser_must_ask_again_for_private_pictures(world):
 
 def test_the_tile_cache_keeps_within_its_cap_and_keeps_what_is_used(home, settings, monkeypatch):
     settings.ORCHIVE_TILE_CACHE_MB = 1
-    monkeypatch.setattr(tile_cache, "SHELVES", 2)
+    monkeypatch.setattr(tile_cache, "SUBFOLDERS", 2)
     for number in range(60):
         assert tile_cache.cached("abc", "favourite", lambda: bytes([number]) * 50_000 + tile_cache.PNG_END)[0] == 0  # noqa: B023
         tile_cache.cached("abc", str(number), lambda: bytes(50_000))

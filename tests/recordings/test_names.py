@@ -5,7 +5,7 @@ from pathlib import PurePath
 import pytest
 
 from annotations.core.errors import Refused
-from annotations.recordings.ingest.names import NamePattern, read_origin
+from annotations.recordings.ingest.names import NamePattern, read_name_facts
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ from annotations.recordings.ingest.names import NamePattern, read_origin
     ],
 )
 def test_a_start_time_is_read_from_the_name_and_never_guessed(name, start):
-    found = read_origin(PurePath(name)).start
+    found = read_name_facts(PurePath(name)).start
     assert (found and found.isoformat()) == start
 
 
@@ -90,7 +90,7 @@ def test_a_start_time_is_read_from_the_name_and_never_guessed(name, start):
     ],
 )
 def test_a_name_with_two_meanings_says_so(name, start, doubt):
-    origin = read_origin(PurePath(name))
+    origin = read_name_facts(PurePath(name))
     assert (origin.start and origin.start.isoformat()) == start
     assert doubt in origin.doubt
 
@@ -99,7 +99,7 @@ def test_the_names_that_users_report_are_read(shared_data):
     with (shared_data / "recorder-names.csv").open() as table:
         for row in csv.DictReader(table):
             expected = datetime.fromisoformat(row["start"]).isoformat() if row["start"] else None
-            found = read_origin(PurePath(row["name"])).start
+            found = read_name_facts(PurePath(row["name"])).start
             assert (found and found.isoformat()) == expected, row["name"]
 
 
@@ -117,7 +117,7 @@ def test_the_names_that_users_report_are_read(shared_data):
     ],
 )
 def test_a_pattern_settles_the_names_that_it_fits(pattern, path, start):
-    assert read_origin(PurePath(path), NamePattern(pattern)).start.isoformat() == start
+    assert read_name_facts(PurePath(path), NamePattern(pattern)).start.isoformat() == start
 
 
 @pytest.mark.parametrize("pattern", ["%H%M%S", "YYMMDD", "%Y%m%d%", "%Y%m%d%Q"])
@@ -138,11 +138,11 @@ def test_a_pattern_that_cannot_give_a_date_is_refused(pattern):
     ],
 )
 def test_year_tape_and_side_are_read_from_the_path(path, expected):
-    origin = read_origin(PurePath(path))
+    origin = read_name_facts(PurePath(path))
     assert (origin.year, origin.tape, origin.side) == expected
 
 
 def test_files_sort_into_their_series():
     paths = ["2005/9A.wav", "2005/9B.wav", "2005/10A.wav", "moth/5E8860FC.WAV", "moth/5E88610A.WAV"]
     paths += ["st/1.181018013806.wav", "st/1.181018014306.wav", "st/2.181018013900.wav"]
-    assert (places := [read_origin(PurePath(path)).place for path in paths]) == sorted(set(places))
+    assert (places := [read_name_facts(PurePath(path)).place for path in paths]) == sorted(set(places))

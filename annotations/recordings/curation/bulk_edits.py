@@ -72,7 +72,7 @@ def edit_recordings(
 def _edit_batch(
     ids: list[int], editor: User, station: str, channel: int | None, target: int | None, zone: str, publish: bool
 ) -> list[str]:
-    problems, placers = [], dict[int, DeploymentAssigner]()
+    problems, assigners = [], dict[int, DeploymentAssigner]()
     destination = Collection.objects.visible_to(editor).get(pk=target) if target else None
     chosen = Recording.objects.visible_to(editor).filter(pk__in=ids).order_by("pk")
     for recording in chosen.exclude(collection=destination) if destination else ():
@@ -87,10 +87,10 @@ def _edit_batch(
         if station and (channel or 1) > recording.channels:
             problems.append(f"{recording} has no channel {channel}.")
         elif station:
-            if recording.collection_id not in placers:
-                placers[recording.collection_id] = DeploymentAssigner(recording.collection)
+            if recording.collection_id not in assigners:
+                assigners[recording.collection_id] = DeploymentAssigner(recording.collection)
             names = [station if channel in (None, n) else old for n, old in enumerate(recording.station_names, 1)]
-            placers[recording.collection_id].name(recording, names)
+            assigners[recording.collection_id].name(recording, names)
             recording.stations.filter(station__name__iexact=station).update(named_by=NamedBy.PERSON)
         if zone and not recording.start_is_local:
             problems.append(f"{recording} keeps its start, which is unknown or states its own zone.")

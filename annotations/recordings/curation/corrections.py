@@ -31,24 +31,24 @@ def name_stations(recording: Recording, names: Sequence[str]) -> None:
 
 
 @transaction.atomic
-def follow_stations(collection: Collection, former: Sequence[str]) -> None:
+def apply_collection_stations(collection: Collection, former: Sequence[str]) -> None:
     """Give the collection's stations to its recordings, except where one was given another station of its own."""
     old, new = dict(enumerate(former, 1)), dict(enumerate(collection.station_names, 1))
     changed = [channel for channel in sorted(old.keys() | new.keys()) if old.get(channel, "") != new.get(channel, "")]
-    placer = assignment.DeploymentAssigner(collection)
+    assigner = assignment.DeploymentAssigner(collection)
     for channel in changed:
         links = ChannelStation.objects.filter(recording__collection=collection, channel=channel)
         links.filter(station__name__iexact=old.get(channel, "")).exclude(named_by=NamedBy.RULE).delete()
         if name := new.get(channel):
             bare = collection.recordings.filter(channels__gte=channel).exclude(pk__in=links.values("recording"))
-            added = [placer.link(recording, channel, name, NamedBy.COLLECTION) for recording in bare]
+            added = [assigner.link(recording, channel, name, NamedBy.COLLECTION) for recording in bare]
             ChannelStation.objects.bulk_create(added, batch_size=1000)
     if changed:
         assignment.update_timeline(collection.recordings.values_list("pk", flat=True))
 
 
 @transaction.atomic
-def follow_time_zone(collection: Collection, former: str) -> None:
+def apply_collection_zone(collection: Collection, former: str) -> None:
     """Read again, in the collection's zone, the start times that stated no zone of their own."""
     following = collection.recordings.filter(start_is_local=True, start_zone="")
     following.filter(stations__station__time_zone=former).update(start_zone=former)
@@ -62,7 +62,7 @@ def follow_time_zone(collection: Collection, former: str) -> None:
 
 
 @transaction.atomic
-def follow_station_zone(station: Station, former: str, which: Q | None = None) -> None:
+def apply_station_zone(station: Station, former: str, which: Q | None = None) -> None:
     """Read again, in the station's zone, the start times that were read in its former one or the collection's."""
     there = Recording.objects.filter(which or Q(), pk__in=station.channels.values("recording"))
     local = [each for each in there.select_related("collection") if each.follows_zone(former)]

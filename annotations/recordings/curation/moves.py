@@ -32,7 +32,7 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         recording.start_zone = "" if former_zone == target.time_zone else former_zone
         recording.year = recording.starts_at.astimezone(target.zone).year
     recording.save(update_fields=["collection", *START_FIELDS])
-    DeploymentAssigner(target).take_in(recording)
+    DeploymentAssigner(target).assign_moved(recording)
     _move_dependent_rows(recording, source)
     if source.applicable_catalogs().filter(private=True).exclude(pk__in=target.applicable_catalogs()).exists():
         forget_suggestions(Recording.objects.filter(pk=pk))

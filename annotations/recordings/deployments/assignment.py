@@ -46,7 +46,7 @@ class DeploymentAssigner:
         if name not in self._stations:
             self._stations[name] = station_named(name)
         station = self._stations[name]
-        self._follow_zone(recording, former, station.time_zone)
+        self._apply_zone(recording, former, station.time_zone)
         deployment = self._deployment_at(station, recording)
         return ChannelStation(
             recording=recording, channel=channel, station=station, deployment=deployment, named_by=named_by
@@ -64,7 +64,7 @@ class DeploymentAssigner:
             if name:
                 self.link(recording, channel, name, named_by, old.station.time_zone if old else "").save()
 
-    def place_new(self, recording: Recording, names: Sequence[str] = ()) -> None:
+    def assign_new(self, recording: Recording, names: Sequence[str] = ()) -> None:
         """Give a new recording its stations and deployments: by `names`, the collection's setting or the rules.
 
         The collection's setting serves only where no deployment has a rule, so that no stray file is guessed at.
@@ -76,7 +76,7 @@ class DeploymentAssigner:
         if self._deployments:
             self.apply_rules(recording, self._links(recording))
 
-    def take_in(self, recording: Recording) -> None:
+    def assign_moved(self, recording: Recording) -> None:
         """Put a recording from another collection in deployments of this one. It keeps its stations."""
         links = self._links(recording)
         for link in links.values():
@@ -84,7 +84,7 @@ class DeploymentAssigner:
             link.save()
         if not links:
             self._keep_zone = True
-            self.place_new(recording)
+            self.assign_new(recording)
 
     def apply_rules(self, recording: Recording, links: dict[int, ChannelStation]) -> bool:
         """Give each channel to the one deployment that claims it, correct the start, and say if anything changed."""
@@ -99,7 +99,7 @@ class DeploymentAssigner:
                 changed = True
             elif deployment and (link is None or (link.deployment_id, link.station_id) != _ids(deployment)):
                 if link is None or link.station_id != deployment.station_id:
-                    self._follow_zone(recording, link.station.time_zone if link else "", deployment.station.time_zone)
+                    self._apply_zone(recording, link.station.time_zone if link else "", deployment.station.time_zone)
                     link = link or ChannelStation(recording=recording, channel=channel)
                     link.named_by = NamedBy.RULE
                 link.station, link.deployment = deployment.station, deployment
@@ -127,7 +127,7 @@ class DeploymentAssigner:
         self._deployments.append(Deployment.objects.create(collection=self.collection, station=station))
         return self._deployments[-1]
 
-    def _follow_zone(self, recording: Recording, former: str, zone: str) -> None:
+    def _apply_zone(self, recording: Recording, former: str, zone: str) -> None:
         if zone != former and not self._keep_zone and recording.follows_zone(former):
             recording.reread_start(recording.assumed_zone, zone)
             recording.save(update_fields=["starts_at", "start_zone", "year", "drift_s"])
@@ -179,13 +179,13 @@ def apply_rules_after(collection_id: int, after: int) -> int | None:
 
 
 def _apply_rules(ids: list[int]) -> list[int]:
-    placers: dict[int, DeploymentAssigner] = {}
+    assigners: dict[int, DeploymentAssigner] = {}
     changed = []
     recordings = Recording.objects.filter(pk__in=ids).select_for_update().order_by("pk")
     for recording in recordings.prefetch_related("collection", "storage", "stations__station"):
-        if recording.collection_id not in placers:
-            placers[recording.collection_id] = DeploymentAssigner(recording.collection)
+        if recording.collection_id not in assigners:
+            assigners[recording.collection_id] = DeploymentAssigner(recording.collection)
         links = {link.channel: link for link in recording.stations.all()}
-        if placers[recording.collection_id].apply_rules(recording, links):
+        if assigners[recording.collection_id].apply_rules(recording, links):
             changed.append(recording.pk)
     return changed

@@ -11,7 +11,7 @@ from django.db.models import Q
 from annotations.core.errors import Refused
 from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import User
-from annotations.recordings.curation.corrections import follow_station_zone
+from annotations.recordings.curation.corrections import apply_station_zone
 from annotations.recordings.deployments.assignment import station_named, update_timeline
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.ingest.names import YEARS, NamePattern
@@ -113,7 +113,7 @@ class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
         if former and former != station:
             moved = deployment.channels.values("recording")
             deployment.channels.update(station=station)
-            follow_station_zone(station, former.time_zone, Q(pk__in=moved))
+            apply_station_zone(station, former.time_zone, Q(pk__in=moved))
             _forget_unused_position(former)
         update_timeline(deployment.collection.recordings.values_list("pk", flat=True))
         return deployment
@@ -171,7 +171,7 @@ class StationForm(RefusesStale, forms.ModelForm[Station]):
             names = [station.name if name.lower() == former.name.lower() else name for name in collection.station_names]
             Collection.objects.filter(pk=collection.pk).update(station_names=names)
         if station.time_zone != former.time_zone:
-            follow_station_zone(station, former.time_zone)
+            apply_station_zone(station, former.time_zone)
         return station
 
 

@@ -59,8 +59,8 @@ def deployments(request: HttpRequest) -> HttpResponse:
 def unclaimed_files(request: HttpRequest, pk: int) -> HttpResponse:
     collection = get_object_or_404(_collections(request), pk=pk)
     files = unclaimed(collection.recordings.select_related("storage")).order_by("place", "pk")
-    page, placer = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), DeploymentAssigner(collection)
-    context = {"collection": collection, "page": page, "rows": [(each, placer.claimants(each)) for each in page]}
+    page, assigner = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), DeploymentAssigner(collection)
+    context = {"collection": collection, "page": page, "rows": [(each, assigner.claimants(each)) for each in page]}
     return render(request, "recordings/unclaimed.html", context)
 
 

@@ -19,11 +19,11 @@ from annotations.recordings.deployments.assignment import DeploymentAssigner, up
 from annotations.recordings.deployments.time_zones import zone_name
 from annotations.recordings.ingest.doubtful_starts import start_note, take_stated_start
 from annotations.recordings.ingest.names import NameFacts
-from annotations.recordings.ingest.starts import TimeHints, find_origin
+from annotations.recordings.ingest.starts import TimeHints, find_name_facts
 from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, Recording
 from annotations.recordings.storage import locations, tile_cache
 from annotations.recordings.storage.buckets import AudioPath, BucketPath
-from annotations.recordings.storage.derived_files import DerivedFiles, Facts, Progress
+from annotations.recordings.storage.derived_files import AudioFacts, DerivedFiles, Progress
 from annotations.recordings.storage.fingerprints import Fingerprint, hash_of
 from annotations.recordings.usable.measurement import store_faults
 from annotations.recordings.usable.period_marks import cover_newly_dated, extend_marks_to
@@ -53,7 +53,7 @@ class IngestResult:
 
 
 @dataclass(frozen=True)
-class _Arrival:
+class _IncomingFile:
     """A file that is being added, with what is known of it and how it is to be kept."""
 
     file: AudioPath
@@ -72,7 +72,7 @@ class _Arrival:
         return Priority.LONG if self.one_of_many else Priority.NEW
 
     def origin(self) -> NameFacts:
-        return find_origin(self.file, self.known_as, self.hints)
+        return find_name_facts(self.file, self.known_as, self.hints)
 
     def stations_for(self, recording: Recording) -> Sequence[str]:
         return [*self.stations] * recording.channels if len(self.stations) == 1 else self.stations
@@ -94,7 +94,7 @@ def ingest_file(
     hints: TimeHints | None = None,
     stations: Sequence[str] = (),
     progress: Progress | None = None,
-    built: MutableMapping[str, Facts] | None = None,
+    built: MutableMapping[str, AudioFacts] | None = None,
     one_of_many: bool = False,
 ) -> IngestResult:
     """Add a file where it lies or, with `keep_copy`, as a copy in the site's own storage.
@@ -114,11 +114,13 @@ def ingest_file(
     try:
         sha256 = fingerprint.recall() or hashes_on_record(file).get(stamp) or hash_of(file)
         hints = hints or TimeHints()
-        arrival = _Arrival(file, known_as, sha256, keep_copy, folder, hints, stations, stamp, one_of_many)
+        incoming = _IncomingFile(file, known_as, sha256, keep_copy, folder, hints, stations, stamp, one_of_many)
         with DerivedFiles(sha256).lock():
             known = _find(sha256, collection, by)
             facts = built.pop(sha256, None) if built else None
-            outcome = _recognise(known, arrival) if known else _add(arrival, fingerprint, collection, progress, facts)
+            outcome = (
+                _update_known(known, incoming) if known else _add(incoming, fingerprint, collection, progress, facts)
+            )
     except UnreadableAudio as error:
         return IngestResult("refused", str(error))
     if not keep_copy:
@@ -148,95 +150,99 @@ def _find(sha256: str, collection: Collection, by: User | None) -> Recording | N
     return same.visible_to(by, with_deleted=True).in_archive().first()
 
 
-def _recognise(recording: Recording, arrival: _Arrival) -> IngestResult:
+def _update_known(recording: Recording, incoming: _IncomingFile) -> IngestResult:
     """The result for audio that is already a recording, which takes the file's path, stations and start if need be."""
     audience = "private" if recording.collection.private else "public"
     reason = f"the same audio is {recording.name} in the {audience} collection {recording.collection}"
     if recording.deleted:
         reason += ", where it was deleted; an expert can bring it back from the collection's page"
-    if not _still_holds(recording.file, arrival):
-        file = arrival.copy_for(recording.collection) or arrival.file
-        recording.storage, recording.path = locations.locate(file, arrival.root)
+    if not _still_holds(recording.file, incoming):
+        file = incoming.copy_for(recording.collection) or incoming.file
+        recording.storage, recording.path = locations.locate(file, incoming.root)
         with transaction.atomic():
             recording.save(update_fields=["storage", "path"])
             update_timeline([recording.pk])
         reason += "; its old file is gone, so it now uses this one"
-    notes = [reason, *_overwritten(arrival)]
-    if arrival.stations:
-        name_stations(recording, arrival.stations_for(recording))
-    if arrival.hints != TimeHints() or recording.starts_at is None:
-        origin, was_undated = arrival.origin(), recording.starts_at is None
-        notes += [settle_start(recording, origin, arrival.hints), "" if recording.starts_at else origin.doubt]
+    notes = [reason, *_overwritten(incoming)]
+    if incoming.stations:
+        name_stations(recording, incoming.stations_for(recording))
+    if incoming.hints != TimeHints() or recording.starts_at is None:
+        origin, was_undated = incoming.origin(), recording.starts_at is None
+        notes += [settle_start(recording, origin, incoming.hints), "" if recording.starts_at else origin.doubt]
         notes.append(start_note(recording, origin.start))
         if was_undated and recording.starts_at:
             cover_newly_dated([recording.pk])
     return IngestResult("known", "; ".join(filter(None, notes)), recording)
 
 
-def _still_holds(old: AudioPath, arrival: _Arrival) -> bool:
+def _still_holds(old: AudioPath, incoming: _IncomingFile) -> bool:
     try:
-        return old == arrival.file or Fingerprint.of(old).sha256() == arrival.sha256
+        return old == incoming.file or Fingerprint.of(old).sha256() == incoming.sha256
     except UnreadableAudio:
         return False
 
 
-def _formerly_at(arrival: _Arrival) -> list[Recording]:
+def _formerly_at(incoming: _IncomingFile) -> list[Recording]:
     """The recordings that were added from this very path, when it held other bytes."""
     return (
         []
-        if arrival.keep_copy
-        else [old for old in locations.recordings_at(arrival.file) if old.sha256 != arrival.sha256]
+        if incoming.keep_copy
+        else [old for old in locations.recordings_at(incoming.file) if old.sha256 != incoming.sha256]
     )
 
 
-def _overwritten(arrival: _Arrival) -> list[str]:
+def _overwritten(incoming: _IncomingFile) -> list[str]:
     return [
         f"it has overwritten the file of recording {old.pk}, which keeps its annotations and needs its own file back"
-        for old in _formerly_at(arrival)
+        for old in _formerly_at(incoming)
         if not old.deleted
     ]
 
 
 def _add(
-    arrival: _Arrival, fingerprint: Fingerprint, collection: Collection, progress: Progress | None, facts: Facts | None
+    incoming: _IncomingFile,
+    fingerprint: Fingerprint,
+    collection: Collection,
+    progress: Progress | None,
+    facts: AudioFacts | None,
 ) -> IngestResult:
-    kept, files = None, DerivedFiles(arrival.sha256)
+    kept, files = None, DerivedFiles(incoming.sha256)
     try:
         if not (facts and files.summary.exists()):
-            facts = files.build(arrival.file, progress)
-        if Fingerprint.of(arrival.file) != fingerprint:
+            facts = files.build(incoming.file, progress)
+        if Fingerprint.of(incoming.file) != fingerprint:
             raise UnreadableAudio("it is still being written; add it once it is finished")
-        for old in _formerly_at(arrival):
+        for old in _formerly_at(incoming):
             if (old.frames, old.rate) == (facts.frames, facts.rate) and files.sounds_like(DerivedFiles(old.sha256)):
-                former, old.sha256, old.damage, old.decoded = old.sha256, arrival.sha256, facts.damage, facts.decoded
+                former, old.sha256, old.damage, old.decoded = old.sha256, incoming.sha256, facts.damage, facts.decoded
                 old.save(update_fields=["sha256", "damage", "decoded"])
-                forget_unused({former})
+                delete_unused_derived_files({former})
                 return IngestResult("known", "its file has changed since it was added, but its sound has not", old)
             if _continues(old, files, facts):
-                return _lengthen(old, arrival, facts)
-        kept, origin = arrival.copy_for(collection), arrival.origin()
+                return _lengthen(old, incoming, facts)
+        kept, origin = incoming.copy_for(collection), incoming.origin()
         with transaction.atomic():
             # A worker with another home folder does not share the lock on these bytes.
             Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
-            if twin := collection.recordings.filter(sha256=arrival.sha256).first():
-                return _recognise(twin, arrival)
-            recording = _create(arrival, kept or arrival.file, collection, facts, origin)
+            if twin := collection.recordings.filter(sha256=incoming.sha256).first():
+                return _update_known(twin, incoming)
+            recording = _create(incoming, kept or incoming.file, collection, facts, origin)
     except Exception:
         if kept:
             locations.discard(kept)
-        forget_unused({arrival.sha256})
+        delete_unused_derived_files({incoming.sha256})
         raise
     notes = [
         facts.damage and f"Damaged. {facts.damage}",
         origin.doubt,
         start_note(recording, origin.start),
         _station_note(recording),
-        *_overwritten(arrival),
+        *_overwritten(incoming),
     ]
     return IngestResult("added", "; ".join(filter(None, notes)).replace(".; ", "; "), recording)
 
 
-def _continues(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
+def _continues(old: Recording, files: DerivedFiles, facts: AudioFacts) -> bool:
     """Whether a file is the finished form of a recording that was added from its path while it was being written."""
     if (old.rate, old.channels) != (facts.rate, facts.channels) or facts.frames < old.frames:
         return False
@@ -244,10 +250,10 @@ def _continues(old: Recording, files: DerivedFiles, facts: Facts) -> bool:
     return bool(old.damage) and facts.frames > old.frames if goes_on is None else goes_on
 
 
-def _lengthen(recording: Recording, arrival: _Arrival, facts: Facts) -> IngestResult:
+def _lengthen(recording: Recording, incoming: _IncomingFile, facts: AudioFacts) -> IngestResult:
     """Give a recording its finished file. It keeps all that people made, and is scanned and counted as if new."""
-    former_sha256, former_s, origin = recording.sha256, recording.duration_s, arrival.origin()
-    finished = {"sha256": arrival.sha256, "frames": facts.frames, "duration_s": facts.frames / facts.rate}
+    former_sha256, former_s, origin = recording.sha256, recording.duration_s, incoming.origin()
+    finished = {"sha256": incoming.sha256, "frames": facts.frames, "duration_s": facts.frames / facts.rate}
     finished |= {"damage": facts.damage, "decoded": facts.decoded}
     with transaction.atomic():
         Recording.objects.filter(pk=recording.pk).update(**finished)
@@ -255,12 +261,12 @@ def _lengthen(recording: Recording, arrival: _Arrival, facts: Facts) -> IngestRe
         store_faults(recording, facts.faults)
         LongTermColumns.objects.filter(link__recording=recording).delete()
         # A recorder writes its log, and some headers, only on closing the file.
-        settled = settle_start(recording, origin, arrival.hints)
+        settled = settle_start(recording, origin, incoming.hints)
         extend_marks_to(recording)
         update_timeline([recording.pk])
         record_change(Change.REBUILD, [recording.pk])
-        record_change(Change.NEW, [recording.pk], arrival.priority)
-    forget_unused({former_sha256})
+        record_change(Change.NEW, [recording.pk], incoming.priority)
+    delete_unused_derived_files({former_sha256})
     grown = f"it was added unfinished, at {former_s:,.1f} s, and now has all its sound; its annotations are kept"
     return IngestResult("known", "; ".join(filter(None, [grown, settled])), recording)
 
@@ -274,12 +280,14 @@ def _station_note(recording: Recording) -> str:
     return ""
 
 
-def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: Facts, origin: NameFacts) -> Recording:
+def _create(
+    incoming: _IncomingFile, file: AudioPath, collection: Collection, facts: AudioFacts, origin: NameFacts
+) -> Recording:
     recording = Recording(
         collection=collection,
-        name=" ".join(arrival.known_as.name.split())[:255],
-        sha256=arrival.sha256,
-        object_stamp=arrival.object_stamp,
+        name=" ".join(incoming.known_as.name.split())[:255],
+        sha256=incoming.sha256,
+        object_stamp=incoming.object_stamp,
         frames=facts.frames,
         rate=facts.rate,
         channels=facts.channels,
@@ -291,15 +299,15 @@ def _create(arrival: _Arrival, file: AudioPath, collection: Collection, facts: F
         side=origin.side,
         place=origin.place,
     )
-    recording.storage, recording.path = locations.locate(file, arrival.root)
-    take_stated_start(recording, origin.start, arrival.hints.zone)
+    recording.storage, recording.path = locations.locate(file, incoming.root)
+    take_stated_start(recording, origin.start, incoming.hints.zone)
     recording.save()
     store_faults(recording, facts.faults)
-    DeploymentAssigner(collection, keep_zone=bool(arrival.hints.zone)).place_new(
-        recording, arrival.stations_for(recording)
+    DeploymentAssigner(collection, keep_zone=bool(incoming.hints.zone)).assign_new(
+        recording, incoming.stations_for(recording)
     )
     extend_marks_to(recording)
-    record_change(Change.NEW, [recording.pk], arrival.priority)
+    record_change(Change.NEW, [recording.pk], incoming.priority)
     return recording
 
 
@@ -334,10 +342,10 @@ def erase_recording(recording: Recording) -> None:
 
 def _forget_cached(erased: list[Recording]) -> None:
     objects = {each.file.cache_name for each in erased if isinstance(each.file, BucketPath)}
-    tile_cache.forget(forget_unused({each.sha256 for each in erased}) | objects)
+    tile_cache.forget(delete_unused_derived_files({each.sha256 for each in erased}) | objects)
 
 
-def forget_unused(hashes: set[str]) -> set[str]:
+def delete_unused_derived_files(hashes: set[str]) -> set[str]:
     """Delete the derived files of those hashes that no recording has, and return those hashes."""
     unused = {sha256 for sha256 in hashes if not Recording.objects.filter(sha256=sha256).exists()}
     for sha256 in unused:

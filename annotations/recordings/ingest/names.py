@@ -79,13 +79,13 @@ class NameFacts:
     """Sorts the files of a series into their order."""
 
 
-def read_origin(path: PurePath, pattern: "NamePattern | None" = None) -> NameFacts:
+def read_name_facts(path: PurePath, pattern: "NamePattern | None" = None) -> NameFacts:
     """Read a file's start, year, tape and side from its name and folders.
 
-    >>> origin = read_origin(PurePath("2005/449A.wav"))
+    >>> origin = read_name_facts(PurePath("2005/449A.wav"))
     >>> origin.year, origin.tape, origin.side
     (2005, '449', 'A')
-    >>> read_origin(PurePath("67674121.181018013806.wav")).start
+    >>> read_name_facts(PurePath("67674121.181018013806.wav")).start
     datetime.datetime(2018, 10, 18, 1, 38, 6)
     """
     at, named, doubt = (pattern and pattern.find(path)) or next(_stamps(path.stem), (0, None, ""))

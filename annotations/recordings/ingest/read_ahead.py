@@ -11,9 +11,9 @@ from contextlib import suppress
 from typing import Self
 
 from annotations.core.processes import lower_priority
-from annotations.recordings.ingest.files import forget_unused, hashes_on_record
+from annotations.recordings.ingest.files import delete_unused_derived_files, hashes_on_record
 from annotations.recordings.storage.buckets import AudioPath
-from annotations.recordings.storage.derived_files import DerivedFiles, Facts
+from annotations.recordings.storage.derived_files import AudioFacts, DerivedFiles
 from annotations.recordings.storage.fingerprints import Fingerprint, hash_of
 
 AHEAD_FOR_EACH_THREAD = 8
@@ -26,7 +26,7 @@ class ReadAhead:
     """
 
     def __init__(self, threads: int) -> None:
-        self.facts: dict[str, Facts] = {}
+        self.facts: dict[str, AudioFacts] = {}
         """By hash, of the files whose derived files have been built."""
         self._threads, self._stopping = threads, threading.Event()
         self._pool = ThreadPoolExecutor(threads, initializer=lower_priority)
@@ -39,7 +39,7 @@ class ReadAhead:
         self._pool.shutdown(cancel_futures=True)
         for sha256 in self.facts:
             with DerivedFiles(sha256).lock():
-                forget_unused({sha256})
+                delete_unused_derived_files({sha256})
 
     def in_turn(self, files: Iterable[AudioPath]) -> Iterator[AudioPath]:
         """Each file once it has been read."""

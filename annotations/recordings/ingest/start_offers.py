@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotations.recordings.curation.corrections import place_after_rereading
 from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest.doubtful_starts import doubt_about
-from annotations.recordings.ingest.starts import TimeHints, find_origin
+from annotations.recordings.ingest.starts import TimeHints, find_name_facts
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
 from annotations.recordings.storage.locations import SITE_STORAGE
 from annotations.recordings.usable.period_marks import cover_newly_dated
@@ -29,7 +29,7 @@ def check_start(recording: Recording) -> None:
         return
     uploaded = recording.storage.name == SITE_STORAGE
     known_as = PurePath(str(recording.year or ""), recording.name) if uploaded else recording.file
-    origin = find_origin(recording.file, known_as, TimeHints())
+    origin = find_name_facts(recording.file, known_as, TimeHints())
     stored = recording.stated_start
     recording.offered_start = origin.start.isoformat() if origin.start else ""
     stated = recording.offered_starts_at

@@ -12,7 +12,7 @@ from defusedxml import ElementTree
 from analysis.audio.chunks import Tags, read_layout
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, identify, open_file
-from annotations.recordings.ingest.names import YEARS, NameFacts, NamePattern, read_origin
+from annotations.recordings.ingest.names import YEARS, NameFacts, NamePattern, read_name_facts
 from annotations.recordings.ingest.playlists import start_of_piece
 from annotations.recordings.storage.buckets import AudioPath
 
@@ -38,9 +38,9 @@ class TimeHints:
     """From a log or a playlist that was sent with the file."""
 
 
-def find_origin(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFacts:
+def find_name_facts(file: AudioPath, known_as: PurePath, hints: TimeHints) -> NameFacts:
     """The facts in a file's name, with the best start that its name, header, log or playlist states."""
-    origin = read_origin(known_as, hints.pattern)
+    origin = read_name_facts(known_as, hints.pattern)
     by_pattern = hints.pattern and hints.pattern.find(known_as)
     tags = _tags(file)
     guano = _GUANO.search(tags.guano)

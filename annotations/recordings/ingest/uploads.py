@@ -24,7 +24,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.recordings.deployments.time_zones import zone_called
-from annotations.recordings.ingest.names import NamePattern, read_origin
+from annotations.recordings.ingest.names import NamePattern, read_name_facts
 from annotations.recordings.ingest.playlists import LARGEST_PLAYLIST, read_playlist
 from annotations.recordings.ingest.starts import start_in_log
 from annotations.recordings.models import Collection, Upload
@@ -34,7 +34,7 @@ LARGEST_UPLOAD = 16 * 2**30
 LARGEST_LOG = 2**24
 
 
-def waiting_room() -> Path:
+def upload_folder() -> Path:
     """The folder in which uploaded files wait for a worker."""
     return site_folder("uploads", "recordings")
 
@@ -75,7 +75,7 @@ class AcceptedUploadSerializer(serializers.Serializer[Any]):
 def _start_sent_beside(path: PurePath, sent: dict[str, Any]) -> datetime | None:
     """The start that the log or the playlist gives, if either came with the file."""
     if "log" in sent and sent["log"].size < LARGEST_LOG:
-        return start_in_log(sent["log"], read_origin(path).start)
+        return start_in_log(sent["log"], read_name_facts(path).start)
     if "playlist" in sent:
         with suppress(UnreadableAudio):
             return read_playlist(sent["playlist"].read(LARGEST_PLAYLIST), path.parent.name).get(path.name)
@@ -102,7 +102,7 @@ class Uploads(APIView):
         parts = [part for part in re.split(r"[\\/]", sent.get("path", "")) if part.strip(". ")]
         name = "/".join(parts) or sent["file"].name
         logged = _start_sent_beside(PurePath(name), sent)
-        waiting = waiting_room() / uuid.uuid4().hex
+        waiting = upload_folder() / uuid.uuid4().hex
         try:
             FileSystemStorage(waiting.parent).save(waiting.name, sent["file"])
             flush_to_disk(waiting)

@@ -42,7 +42,7 @@ def permitted_folder(given: str, user: User) -> str:
     if not Path(given).is_absolute():
         raise Refused("Give the folder's whole path on the server, such as /data/buoy.")
     folder = Path(os.path.realpath(given))
-    if user.level < Level.ADMIN and not _is_within_sight(folder, user):
+    if user.level < Level.ADMIN and not _is_visible_folder(folder, user):
         raise Refused("Only an admin can name that folder. Ask one, or name a folder that this site already uses.")
     if folder.is_relative_to(Path(settings.ORCHIVE_HOME).resolve()):
         raise Refused("That is the site's own folder. Claim uploaded files by a name pattern.")
@@ -62,7 +62,7 @@ def permitted_prefix(given: str, user: User) -> str:
     return str(prefix)
 
 
-def _is_within_sight(folder: Path, user: User) -> bool:
+def _is_visible_folder(folder: Path, user: User) -> bool:
     """Whether a folder lies in one that a visible collection uses, and overlaps none that a hidden one uses."""
 
     def folders(collections: Q) -> list[AudioPath]:
@@ -209,7 +209,7 @@ def _list_changed_folders(deployment: Deployment) -> None:
         files = []
         for entry in (entry for entry in entries if entry.path not in rows):
             if not entry.is_dir(follow_symlinks=False):
-                if _is_news(entry, recorded.get(entry.path, [])) and deployment.fits_name(entry.name):
+                if _is_new_or_changed(entry, recorded.get(entry.path, [])) and deployment.fits_name(entry.name):
                     why_not = "" if entry.path in recorded else why_not_by_name(entry.name)
                     files.append(_found(deployment, entry.path, Fingerprint.of(Path(entry.path)).stamp, why_not))
             elif is_hidden(entry.name):
@@ -239,7 +239,7 @@ class _Added:
     added_at: datetime
 
 
-def _is_news(entry: os.DirEntry[str], added: list[_Added]) -> bool:
+def _is_new_or_changed(entry: os.DirEntry[str], added: list[_Added]) -> bool:
     """Whether a file is no recording yet, or may have been written to since it became one."""
     with suppress(OSError):
         if added and max(entry.stat().st_mtime, entry.stat().st_ctime) < added[-1].added_at.timestamp():

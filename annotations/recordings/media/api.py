@@ -90,7 +90,7 @@ class SoundQuery(PartQuery):
     gain_db = Number(min_value=-20, max_value=40, default=0.0, help_text="Added to a level that is already audible.")
 
 
-class Delivery(APIView):
+class RecordingPartView(APIView):
     """The base of the views that send part of a recording, which check the query and set the caching headers."""
 
     query: ClassVar[type[PartQuery]]
@@ -121,7 +121,7 @@ class Delivery(APIView):
         return response
 
 
-class Spectrogram(Delivery):
+class Spectrogram(RecordingPartView):
     """A picture of any window. Pixel edges lie exactly on its bounds, so windows that adjoin have no seam."""
 
     query = PictureQuery
@@ -136,7 +136,7 @@ class Spectrogram(Delivery):
         return HttpResponse(picture(recording, view, coloured=part["palette"] == "colour"), "image/png")
 
 
-class AudioView(Delivery):
+class AudioView(RecordingPartView):
     """A mono 16-bit WAV that any browser plays, with byte ranges. Recording time is start + playing time × speed."""
 
     query = SoundQuery

@@ -22,7 +22,7 @@ from rest_framework.response import Response
 from analysis.clip import Clip
 from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
-from annotations.recordings.media.api import Delivery, Number, PartQuery
+from annotations.recordings.media.api import Number, PartQuery, RecordingPartView
 from annotations.recordings.media.sound import Reader
 from annotations.recordings.models import Recording
 
@@ -93,7 +93,7 @@ class Excerpt:
             return densities(reader.read, self.recording.rate, self.frames, self.band, self.part["window_s"], columns)
 
 
-class Levels(Delivery):
+class Levels(RecordingPartView):
     """The levels, waveform and spectrum of up to 6,000,000 samples."""
 
     query = LevelsQuery
@@ -129,7 +129,7 @@ class Levels(Delivery):
         return response
 
 
-class SpectrogramFigure(Delivery):
+class SpectrogramFigure(RecordingPartView):
     query = FigureQuery
     suffix: ClassVar[str]
 

@@ -21,7 +21,7 @@ from annotations.recordings.media.ranges import ranged_response
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import AudioPath, StoreAway
 from annotations.recordings.storage.derived_files import DerivedFiles
-from annotations.recordings.storage.repairs import CHANGED, out_of_reach, prepare_later, read_derived
+from annotations.recordings.storage.repairs import CHANGED, read_derived, request_rebuild, unavailable_error
 
 if TYPE_CHECKING:
     from analysis.spectrogram.overview import Summary
@@ -118,7 +118,7 @@ class _File:
             working_copy = DerivedFiles(recording.sha256).working_copy
             return read_derived(recording, working_copy, lambda path: self._read(path, read))
         except (UnreadableAudio, StoreAway) as error:
-            raise out_of_reach(recording, error) from error
+            raise unavailable_error(recording, error) from error
 
     def _read(self, path: AudioPath, read: Callable[[SeekableAudio], Samples]) -> Samples:
         try:
@@ -137,7 +137,7 @@ class _File:
             return audio
         overwritten = audio.frames != recording.frames or (not recording.decoded and recording.is_overwritten())
         if overwritten is None:
-            raise prepare_later(recording) if isinstance(path, Path) else StoreAway("the store does not answer")
+            raise request_rebuild(recording) if isinstance(path, Path) else StoreAway("the store does not answer")
         if overwritten:
             raise UnreadableAudio(CHANGED)
         return audio

@@ -85,7 +85,7 @@ def _offer_to_pay(params: dict[str, Any], **event: Any) -> None:
 
 
 @contextmanager
-def _asking() -> Iterator[Any]:
+def _client_with_plain_errors() -> Iterator[Any]:
     """Give the S3 client, and turn its errors into `StoreAway` or `UnreadableAudio` with a plain cause."""
     try:
         from botocore import exceptions
@@ -166,7 +166,7 @@ class BucketPath(PurePosixPath):
     def version(self) -> Version:
         if not self.key:
             raise NoSuchObject("the bucket holds no audio files")
-        with _asking() as store:
+        with _client_with_plain_errors() as store:
             try:
                 head = store.head_object(Bucket=self.bucket, Key=self.key)
             except store.exceptions.ClientError as error:
@@ -185,7 +185,7 @@ class BucketPath(PurePosixPath):
 
     def objects(self) -> Iterator[tuple[str, Version]]:
         """The addresses of all under this prefix, at any depth and in order of name."""
-        with _asking() as store:
+        with _client_with_plain_errors() as store:
             pages = store.get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self.bucket, Prefix=self.key and f"{self.key}/"):
                 for each in page.get("Contents", ()):
@@ -194,14 +194,17 @@ class BucketPath(PurePosixPath):
     def hash_in_store(self) -> str:
         """The SHA-256 of the bytes that the store holds, read without the cache."""
         digest = hashlib.sha256()
-        with _asking() as store, closing(store.get_object(Bucket=self.bucket, Key=self.key)["Body"]) as body:
+        with (
+            _client_with_plain_errors() as store,
+            closing(store.get_object(Bucket=self.bucket, Key=self.key)["Body"]) as body,
+        ):
             for chunk in body.iter_chunks(BLOCK_SIZES[0]):
                 digest.update(chunk)
         return digest.hexdigest()
 
     def fetch(self, version: Version, start: int, end: int) -> bytes:
         wanted = {"Bucket": self.bucket, "Key": self.key, "Range": f"bytes={start}-{end - 1}", "IfMatch": version.etag}
-        with _asking() as store, closing(store.get_object(**wanted)["Body"]) as body:
+        with _client_with_plain_errors() as store, closing(store.get_object(**wanted)["Body"]) as body:
             data: bytes = body.read()
         if len(data) != end - start:
             raise StoreAway("the store did not send the range of bytes that was asked for")
@@ -268,7 +271,7 @@ class _ObjectFile(io.RawIOBase):
             return start, end, tile_cache.block_path(self._path.cache_name, f"{self._version.stamp} {start} {end}")
 
         for start, end, file in map(place, BLOCK_SIZES):
-            if block := tile_cache.held_block(file, end - start):
+            if block := tile_cache.cached_block(file, end - start):
                 return start, block
         reach = min(max(wanted, (self._delivered + wanted) // 4), LONGEST_FETCH)
         size = next((size for size in BLOCK_SIZES if size <= reach), BLOCK_SIZES[-1])
@@ -277,7 +280,7 @@ class _ObjectFile(io.RawIOBase):
         first = blocks[0][0]
         fetched = self._path.fetch(self._version, first, blocks[-1][1])
         for start, end, file in blocks:
-            tile_cache.hold_block(file, fetched[start - first : end - first])
+            tile_cache.cache_block(file, fetched[start - first : end - first])
         return first, fetched
 
     def close(self) -> None:

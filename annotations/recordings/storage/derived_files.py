@@ -30,7 +30,7 @@ _FLAC_CHANNELS, _FLAC_RATE = 8, 655_350
 
 
 @dataclass(frozen=True)
-class Facts:
+class AudioFacts:
     """What reading a file from start to end showed."""
 
     rate: int
@@ -84,7 +84,7 @@ class DerivedFiles:
             return is_continuation(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
         return None
 
-    def build(self, source: AudioPath, progress: Progress | None = None) -> Facts:
+    def build(self, source: AudioPath, progress: Progress | None = None) -> AudioFacts:
         """Make the derived files, in one pass over the audio.
 
         Nothing appears under its final name before it is whole.
@@ -100,7 +100,7 @@ class DerivedFiles:
         self.delete(spare=made)
         return facts
 
-    def _draft(self, audio: Audio, drafts: Path, progress: Progress | None) -> Facts:
+    def _draft(self, audio: Audio, drafts: Path, progress: Progress | None) -> AudioFacts:
         from analysis.spectrogram.survey import survey  # It loads SciPy, which the site can start without.
 
         seekable = audio if isinstance(audio, SeekableAudio) else None
@@ -109,7 +109,7 @@ class DerivedFiles:
             blocks = _copied(blocks, audio, drafts / self.working_copy.name)
         summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
         summary.save(drafts / self.summary.name)
-        return Facts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [])
+        return AudioFacts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [])
 
 
 def _counted(blocks: Iterator[Samples], expected: int, progress: Progress | None) -> Iterator[Samples]:

@@ -23,7 +23,7 @@ CHANGED = "its file has changed since it was added"
 Result = TypeVar("Result")
 
 
-def out_of_reach(recording: Recording, cause: object) -> Unavailable:
+def unavailable_error(recording: Recording, cause: object) -> Unavailable:
     """The error to raise when a recording's audio cannot be read, with the cause and what to do."""
     told = f"The audio of {recording.name} cannot be read: {cause}. Its annotations are safe."
     if isinstance(cause, StoreAway):
@@ -31,7 +31,7 @@ def out_of_reach(recording: Recording, cause: object) -> Unavailable:
     return Unavailable(f"{told} An admin can put the file or its folder back, or ingest it from where it now lies.")
 
 
-def prepare_later(recording: Recording) -> Unavailable:
+def request_rebuild(recording: Recording) -> Unavailable:
     """Queue the rebuilding of a recording's derived files, and return the error to raise meanwhile."""
     enqueue("recordings.rebuild", Priority.SHORT, key=f"recording {recording.pk}", recording_id=recording.pk)
     return Unavailable(f"{recording.name} is being prepared again. Try again in a minute.")
@@ -54,10 +54,10 @@ def _require(recording: Recording, derived: Path) -> Path:
         # With a bucket, a worker may have a home folder of its own, where this process would never find its work.
         if isinstance(recording.file, Path):
             if not recording.file.exists():
-                raise out_of_reach(recording, "there is no such file")
+                raise unavailable_error(recording, "there is no such file")
             cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
             if cost > MOST_SAMPLES_WHILE_WAITING:
-                raise prepare_later(recording)
+                raise request_rebuild(recording)
         rebuild(recording)
     return derived
 
@@ -78,4 +78,4 @@ def rebuild(recording: Recording, progress: Progress | None = None, *, afresh: b
                 raise UnreadableAudio(CHANGED)
             files.build(recording.file, progress)
         except (UnreadableAudio, StoreAway) as error:
-            raise out_of_reach(recording, error) from error
+            raise unavailable_error(recording, error) from error

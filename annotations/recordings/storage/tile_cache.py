@@ -1,6 +1,6 @@
 """Pictures that were drawn before, and blocks of audio that were fetched before, on disk and each within a size cap.
 
-Each of many shelves has an equal share of the cap, so making room means listing a few files, never the whole cache.
+Each subfolder has an equal share of the cap, so making room means listing a few files, never the whole cache.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-SHELVES = 256
+SUBFOLDERS = 256
 # A file takes at least this much of a disk.
 _SMALLEST_FILE = 4096
 _LEFT_FOR_SAVES = 2**26
@@ -24,29 +24,29 @@ def _folder(kind: str) -> Path:
     return Path(settings.ORCHIVE_HOME, "derived", kind)
 
 
-def _shelved(kind: str, owner: str, description: str, suffix: str = "") -> Path:
+def _cache_path(kind: str, owner: str, description: str, suffix: str = "") -> Path:
     digest = hashlib.sha256(f"{owner} {description}".encode()).hexdigest()
-    return _folder(kind) / f"{int(digest, 16) % SHELVES:02x}" / f"{owner}.{digest[:32]}{suffix}"
+    return _folder(kind) / f"{int(digest, 16) % SUBFOLDERS:02x}" / f"{owner}.{digest[:32]}{suffix}"
 
 
 def cached(sha256: str, description: str, make: Callable[[], bytes]) -> bytes:
     """The picture of some audio, from `make` if it is not held. A cache that cannot be written is only slower."""
-    path = _shelved("tiles", sha256, description, ".png")
+    path = _cache_path("tiles", sha256, description, ".png")
     with suppress(OSError):
         # A power cut can leave a file short.
         if (picture := path.read_bytes()).endswith(PNG_END):
             path.touch()
             return picture
     picture = make()
-    _hold(path, picture, settings.ORCHIVE_TILE_CACHE_MB)
+    _cache(path, picture, settings.ORCHIVE_TILE_CACHE_MB)
     return picture
 
 
 def block_path(owner: str, description: str) -> Path:
-    return _shelved("blocks", owner, description)
+    return _cache_path("blocks", owner, description)
 
 
-def held_block(path: Path, size: int) -> bytes | None:
+def cached_block(path: Path, size: int) -> bytes | None:
     with suppress(OSError):
         if len(block := path.read_bytes()) == size:
             path.touch()
@@ -54,13 +54,13 @@ def held_block(path: Path, size: int) -> bytes | None:
     return None
 
 
-def hold_block(path: Path, block: bytes) -> None:
+def cache_block(path: Path, block: bytes) -> None:
     """Cache a block of audio. Blocks have a cap of their own, so that a scan does not push out the pictures."""
-    _hold(path, block, settings.ORCHIVE_BUCKET_CACHE_MB)
+    _cache(path, block, settings.ORCHIVE_BUCKET_CACHE_MB)
 
 
-def _hold(path: Path, content: bytes, cap_mb: int) -> None:
-    room = cap_mb * 1_000_000 // SHELVES - max(len(content), _SMALLEST_FILE)
+def _cache(path: Path, content: bytes, cap_mb: int) -> None:
+    room = cap_mb * 1_000_000 // SUBFOLDERS - max(len(content), _SMALLEST_FILE)
     if room >= 0:
         with suppress(OSError):
             _store(path, content, room)

@@ -63,7 +63,7 @@ def mark_period(
 
 
 @transaction.atomic
-def take_back(deployment: Deployment, mark_id: int) -> None:
+def remove_mark(deployment: Deployment, mark_id: int) -> None:
     """Remove a mark from the deployment's sound. Files that have since left the deployment keep their part of it."""
     spans = _spans_in(deployment).filter(mark=mark_id)
     recordings = set(spans.values_list("recording", flat=True))

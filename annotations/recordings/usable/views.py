@@ -21,7 +21,7 @@ from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.forms import ClockTime
 from annotations.recordings.deployments.timeline import SEAM_S, moment
 from annotations.recordings.models import Deployment, MarkedSpan, UnusableSpan
-from annotations.recordings.usable.period_marks import Period, mark_period, marks_on, period_of, take_back
+from annotations.recordings.usable.period_marks import Period, mark_period, marks_on, period_of, remove_mark
 from annotations.recordings.usable.spans import unusable_spans
 
 MOST_SHOWN = 20
@@ -154,6 +154,6 @@ def marks(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Level.EXPERT)
 def take_back_mark(request: HttpRequest, pk: int, mark_id: int) -> HttpResponse:
-    take_back(get_object_or_404(visible_deployments(request.user), pk=pk), mark_id)
+    remove_mark(get_object_or_404(visible_deployments(request.user), pk=pk), mark_id)
     messages.success(request, "The mark was taken back. Its hours are being counted again.")
     return redirect("deployment-marks", pk)

@@ -51,7 +51,7 @@ class Command(SiteCommand):
                     for detection in detector.scored(detections)
                     if options["all"] or detection.score >= options["threshold"]
                 ]
-                calls = once_each(found)
+                calls = merge_channels(found)
                 rows = [as_json(detection, channels) for detection, channels in calls]
                 if options["all"]:
                     for row, (detection, _) in zip(rows, calls, strict=True):
@@ -87,7 +87,7 @@ def trained_model(pk: int) -> TrainedModel:
     raise Refused(f"The site has no trained model {pk}. Its page /detection/ lists those that it has.")
 
 
-def once_each(found: list[tuple[int, Detection]]) -> list[tuple[Detection, list[int]]]:
+def merge_channels(found: list[tuple[int, Detection]]) -> list[tuple[Detection, list[int]]]:
     """Each call in order of time, as its best channel hears it, with all its channels from the best down."""
     groups: list[list[tuple[int, Detection]]] = []
     for channel, box in sorted(found, key=lambda each: each[1].start_s):

@@ -35,7 +35,7 @@ class Command(SiteCommand):
         # Somebody's study, in the hands of the site's own worker, is nothing to wait for.
         unfinished = Job.objects.unfinished().on(Queue.BULK)
         awaited = unfinished.exclude(priority=Priority.LONG, owner__isnull=False)
-        with self.directing(options["workers"]), working_for_a_while(Queue.BULK):
+        with self.managing_workers(options["workers"]), working_for_a_while(Queue.BULK):
             run_undelivered(Queue.BULK)
             while awaited.exists():
                 time.sleep(0.1)
@@ -50,11 +50,11 @@ class Command(SiteCommand):
         return {"recordings": len(done), "calls": sum(done)}
 
     @contextmanager
-    def directing(self, most_workers: int) -> Iterator[None]:
+    def managing_workers(self, most_workers: int) -> Iterator[None]:
         """While this process works, a thread keeps the other workers going and the bar moving."""
         first, over = backlog(), threading.Event()
 
-        def direct() -> None:
+        def manage() -> None:
             while not over.wait(LOOK_EVERY_S):
                 with suppress(Error):
                     left = backlog()
@@ -67,7 +67,7 @@ class Command(SiteCommand):
         with ExtraWorkers() as extra, progress_bar(own_estimate=True) as bar:
             task = bar.add_task("Scanning", total=1)
             extra.keep(min(first.useful_workers, most_workers) - 1)
-            thread = threading.Thread(target=direct, daemon=True)
+            thread = threading.Thread(target=manage, daemon=True)
             thread.start()
             try:
                 yield
