@@ -37,7 +37,7 @@ def claim_batch(job: Job, besides: Sequence[int]) -> list[PendingChange] | None:
 
 def _free(job: Job | None) -> QuerySet[PendingChange]:
     """All but those whose recording another running job has, and those that wait for a failed job to be retried."""
-    others = PendingChange.objects.filter(job__in=Job.objects.running().exclude(pk=job and job.pk))
+    others = PendingChange.objects.filter(job__in=Job.objects.running().exclude(pk=job.pk if job else 0))
     retried = Q(failed_step="") | Q(job=None) | Q(job=job)
     return PendingChange.objects.filter(retried).exclude(
         recording__in=others.filter(failed_step="").values("recording")
