@@ -1,6 +1,6 @@
 """Running counts per recording, because counting a million calls takes longer than a page may.
 
-`annotations.pages.tallies` keeps them. They count the calls that people have boxed, less rejected ones and twins.
+`annotations.pages.tallying` keeps them. They count the calls that people have boxed, less rejected ones and twins.
 """
 
 from collections.abc import Iterable

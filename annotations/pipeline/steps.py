@@ -21,7 +21,7 @@ from annotations.matching.groups.tasks import request_group_offers
 from annotations.matching.index_entries import update_index_entries
 from annotations.matching.predictions import request_analyses
 from annotations.matching.tasks import request_missing_traces
-from annotations.pages.tallies import count_tallies
+from annotations.pages.tallying import count_tallies
 from annotations.presence.placements import count_presence
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet

@@ -23,7 +23,7 @@ from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.edits import Edit
 from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
-from annotations.pages.tallies import count_tallies
+from annotations.pages.tallying import count_tallies
 from annotations.people.models import User
 from annotations.recordings.models import Recording
 from annotations.review import report as agreement

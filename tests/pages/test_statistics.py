@@ -4,9 +4,9 @@ from annotations.calls.models import Box
 from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
 from annotations.pages.models import Breakdown, RecordingTally
+from annotations.pages.tallying import rebuild_tallies
 from annotations.pages.totals import ArchiveTotals
 from annotations.people.models import Level
-from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.models import Recording
 from annotations.review.merges import merge
@@ -137,5 +137,5 @@ def test_the_rebuild_after_a_restore_gives_what_imports_and_edits_left(world):
     assert [row[:4] for row in before[0]] == [(first.pk, 6, 0, 0), (second.pk, 1, 1, 60)]
     RecordingTally.objects.all().delete()
     Breakdown.objects.update(total=99)
-    rebuild_derived(Recording.objects.all())
+    rebuild_tallies()
     assert tallies() == before

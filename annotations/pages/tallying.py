@@ -11,6 +11,7 @@ from annotations.calls.models import Box, Stretch
 from annotations.core.digests import digest
 from annotations.core.spans import covered_s
 from annotations.pages.models import Breakdown, By, RecordingTally
+from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import Recording, RecordingQuerySet
 
 SLACK_S = 0.5
@@ -28,6 +29,14 @@ def count_tallies(recordings: RecordingQuerySet) -> None:
     marked = Exists(Stretch.objects.filter(recording=OuterRef("pk")))
     for recording in recordings.filter(boxed | marked | Q(tally__isnull=False)):
         _recount(recording)
+
+
+def rebuild_tallies() -> None:
+    """Have the workers count every recording again, and make all else that is derived from its calls.
+
+    The manual gives this for `orchive shell`.
+    """
+    rebuild_derived(Recording.objects.all())
 
 
 def _recount(recording: Recording) -> None:
