@@ -17,11 +17,12 @@ from annotations.calls.models import Call, blinded_recordings
 from annotations.core.validation import validated
 from annotations.people.models import Level
 from annotations.presence.encounters.subscriptions import headline
-from annotations.presence.encounters.tracks import orca_calls
+from annotations.presence.encounters.tracks import call_marks
 from annotations.presence.forms import PresenceChoice
-from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
+from annotations.presence.hours.heard_calls import calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S, StationInCollection
-from annotations.presence.models import Bout, Count, Encounter
+from annotations.presence.models import Count, Encounter
+from annotations.presence.records import ORCAS
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.timeline import moment
@@ -33,8 +34,6 @@ from annotations.vocabulary.spelling import label_key
 HOURS_AT_ONCE = 2
 SHOWN = 8
 MOST_MARKS = 1500
-LONGEST_READ_S = 6 * HOUR_S
-"""The marks of a longer span are its bouts."""
 
 
 class HourProposal(ReviewedProposal):
@@ -88,7 +87,7 @@ class Doubtful(APIView):
         verified: dict[int, int] = defaultdict(int)
         start, end = choice.asked_span
         for place in choice.places:
-            counts = Count.objects.filter(**place.where, subject=ORCAS, calls__gt=0, hour__gt=after["after"])
+            counts = Count.objects.filter(**place.where, subject=ORCAS.key, calls__gt=0, hour__gt=after["after"])
             for hour, count in counts.filter(hour__gte=start, hour__lt=end).values_list("hour", "verified"):
                 verified[hour] += count
         hours = sorted(hour for hour, count in verified.items() if not count)
@@ -168,22 +167,14 @@ class Marks(APIView):
         )
         if end <= start:
             raise serializers.ValidationError("The span must end after it starts.")
-        if end - start <= LONGEST_READ_S:
-            heard: Any = [(call.start, call.end, 1, call.verified) for call in orca_calls(place, start, end)]
-        else:
-            bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end), end__gte=start)
-            heard = bouts.order_by("start").values_list("start", "end", "calls", "verified")
-        bins: dict[int, list[Any]] = {}
-        for first, last, calls, verified in heard:
-            held = bins.setdefault(int(MOST_MARKS * (first - start) / (end - start)), [first, last, 0, 0])
-            held[1:] = max(held[1], last), held[2] + calls, held[3] + verified
         found = Encounter.objects.visible_to(request.user).present().filter(**place.where).overlapping(start, end)
         encounters = list(found.defer("types", "guesses", "notes").order_by("-calls")[:MOST_MARKS])
         for each in encounters:
             each.station, each.collection = place.station, place.collection
         marks = {
             "calls": [
-                {"start": moment(a), "end": moment(b), "count": n, "verified": v} for a, b, n, v in bins.values()
+                {"start": moment(x.start), "end": moment(x.end), "count": x.calls, "verified": x.verified}
+                for x in call_marks(place, start, end, MOST_MARKS)
             ],
             "encounters": [
                 {"start": x.starts_at, "end": x.ends_at, "url": x.get_absolute_url(), "title": headline(x)}

@@ -15,11 +15,11 @@ from annotations.calls import visibility
 from annotations.core.dates import day_field
 from annotations.core.errors import Refused
 from annotations.people.models import Visitor
-from annotations.presence.hours.heard_calls import ORCAS
 from annotations.presence.hours.pending import pending_channels
 from annotations.presence.hours.places import StationInCollection, detected_by
-from annotations.presence.hours.series import Series, Subject, merged, midnight, stored_hours
+from annotations.presence.hours.series import Series, merged, midnight, stored_hours
 from annotations.presence.models import Encounter, Hour
+from annotations.presence.records import ORCAS, Subject, SubjectKind
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import Collection, Station
@@ -100,7 +100,7 @@ class PresenceChoice(forms.Form):
 
     @property
     def subject(self) -> Subject:
-        return self._subjects[self.cleaned_data["of"] or ORCAS][1]
+        return self._subjects[self.cleaned_data["of"] or ORCAS.key][1]
 
     @cached_property
     def extent(self) -> tuple[date, date]:
@@ -160,12 +160,12 @@ def _subjects(visitor: Visitor, collections: list[Collection]) -> dict[str, tupl
     species = sorted({label.species for label in labels} - {"", ORCA})
     ecotypes = sorted({*(label.ecotype for label in labels), *confirmed.distinct()} - {""})
     listed = [
-        ("Species", Subject()),
-        *(("Species", Subject(f"species:{name}", name.capitalize(), False)) for name in species),
-        *(("Ecotypes", Subject(f"ecotype:{name}", name)) for name in ecotypes),
-        *(("Pods", Subject(f"pod:{pod}", f"{pod} pod")) for pod in visibility.pods(visitor)),
+        ("Species", ORCAS),
+        *(("Species", Subject(SubjectKind.SPECIES, name, name.capitalize(), of_orcas=False)) for name in species),
+        *(("Ecotypes", Subject(SubjectKind.ECOTYPE, name, name)) for name in ecotypes),
+        *(("Pods", Subject(SubjectKind.POD, pod.name, f"{pod} pod")) for pod in visibility.pods(visitor)),
         *(
-            (str(label.catalog), Subject(f"type:{label.pk}", label.name, label.species == ORCA))
+            (str(label.catalog), Subject(SubjectKind.TYPE, str(label.pk), label.name, label.species == ORCA))
             for label in labels
             if label.catalog and not label.parent_id
         ),

@@ -1,15 +1,17 @@
 """Presence and encounters, for each station and collection. Times that are numbers are seconds since 1970 in UTC."""
 
 from datetime import timedelta
-from typing import NamedTuple, Self
+from typing import Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
+from analysis.population import Fit
 from annotations.calls.models import LONGEST_NOTE, Attribution, OnRecordingQuerySet, blinded_recordings
 from annotations.people.models import User, Visitor
+from annotations.presence.records import CallKind, PodChance, StationSpan
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
@@ -46,13 +48,6 @@ class FileLabel(models.Model):
 
     def __str__(self) -> str:
         return self.label_as_typed
-
-
-class StationSpan(NamedTuple):
-    station: int
-    collection: int
-    start: float
-    end: float
 
 
 class Placed(models.Model):
@@ -127,7 +122,7 @@ class CallSums(Placed):
 
     calls = models.PositiveIntegerField(default=0)
     verified = models.PositiveIntegerField(default=0)
-    types = models.JSONField(default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence.")
+    types = models.JSONField(default=dict, help_text="By `CallKind.key`: people's, the machine's, its confidence.")
     unmatched = models.PositiveIntegerField(default=0, help_text="Clear calls that match no type of any catalog.")
     unmatched_fit = models.FloatField(default=0, help_text="The summed confidence of their likeliest types.")
     anchor = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -136,6 +131,16 @@ class CallSums(Placed):
 
     class Meta:
         abstract = True
+
+    @property
+    def fits(self) -> dict[CallKind, Fit]:
+        """How many calls of each kind there are, and how sure the machine is of those that it typed."""
+        return {CallKind.from_key(key): Fit(*numbers) for key, numbers in self.types.items()}
+
+    def add_fit(self, kind: CallKind, more: Fit) -> None:
+        """Add some calls of one kind to `types`. Does not save."""
+        whole = Fit(*self.types.get(kind.key, ())) + more
+        self.types[kind.key] = [whole.by_people, whole.by_machine, round(whole.confidence, 3)]
 
 
 class EncounterQuerySet(models.QuerySet["Encounter"]):
@@ -256,8 +261,9 @@ class Encounter(CallSums):
         return self.station.time_zone or self.collection.time_zone
 
     @property
-    def pod_chances(self) -> list[tuple[str, float]]:
-        return [(pod, 1.0) for pod in self.pods.split()] or [(pod, chance) for pod, chance in self.guesses]
+    def pod_chances(self) -> list[PodChance]:
+        """The pods that an expert confirmed, or else the estimate, the likeliest first."""
+        return [PodChance(pod, 1.0) for pod in self.pods.split()] or [PodChance(*each) for each in self.guesses]
 
     @property
     def whereabouts(self) -> StationSpan:

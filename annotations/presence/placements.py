@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from annotations.core.spans import Span, merged
 from annotations.presence.hours.counts import HOURS_AT_ONCE
 from annotations.presence.hours.places import HOUR_S, StationInCollection, dated_channels
-from annotations.presence.models import Placement, StationSpan
+from annotations.presence.models import Placement
+from annotations.presence.records import StationSpan
 from annotations.presence.refresh import refresh
 from annotations.recordings.models import Collection, RecordingQuerySet, Station
 

@@ -23,7 +23,8 @@ from annotations.presence.encounters.evidence import ESTIMATED, Repertoires
 from annotations.presence.encounters.subscriptions import request_announcement
 from annotations.presence.hours.counts import count_hours
 from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
-from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, StationSpan, anchor_station
+from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, anchor_station
+from annotations.presence.records import StationSpan
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
 from annotations.recordings.models import Station
 from annotations.vocabulary.models import Pod

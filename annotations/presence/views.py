@@ -12,12 +12,13 @@ from annotations.calls.models import Call
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.presence.forms import MOST_DAYS, PresenceChoice
-from annotations.presence.hours.heard_calls import ORCAS, calls_in, likeliest
+from annotations.presence.hours.heard_calls import calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S
 from annotations.presence.hours.series import UNRECORDED, Bin, HourState, total
 from annotations.presence.models import Count
 from annotations.presence.outputs.charts import column_chart
 from annotations.presence.outputs.night import is_night
+from annotations.presence.records import ORCAS
 from annotations.recordings.models import Deployment
 
 FIRST_VIEW_S = 30
@@ -48,7 +49,7 @@ def presence(request: HttpRequest) -> HttpResponse:
             "position": position,
             "states": HourState.choices,
             "charts": [column_chart(by, each) for by, each in rates.items()],
-            "of_orcas": choice.subject.key == ORCAS,
+            "of_orcas": choice.subject == ORCAS,
         }
     return render(request, "presence/presence.html", context)
 
@@ -95,9 +96,9 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
     if not sounds:
         raise Http404
     calls = likeliest(calls_in(sounds, start, start + HOUR_S))
-    for key in (choice.subject.key, ORCAS):
+    for subject in (choice.subject, ORCAS):
         for call in calls:
-            if key in dict(call.subjects()) and (
+            if subject in call.subjects() and (
                 found := Call.objects.visible_to(request.user).filter(pk=call.pk).first()
             ):
                 return redirect(found)
@@ -119,7 +120,7 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
 @requires(Level.EXPERT)
 def confirm(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
-    doubtful, here = Count.objects.filter(subject=ORCAS, calls__gt=0, verified=0), choice.places
+    doubtful, here = Count.objects.filter(subject=ORCAS.key, calls__gt=0, verified=0), choice.places
     start, end = choice.asked_span
     # Another period or collection of this station is somewhere to go on to as well.
     rest = {x: doubtful.exclude(hour__gte=start, hour__lt=end) if x in here else doubtful for x in choice.offered}

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db.models import F
 
 from annotations.core.spans import merged, within
-from annotations.presence.hours.counts import add_types
 from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Bout, Encounter, Hour
 from annotations.recordings.deployments.timeline import moment
@@ -99,7 +98,8 @@ class EncounterDraft:
             encounter.anchor_s = encounter.start_s
         encounter.types = {}
         for bout in bouts:
-            add_types(encounter.types, bout.types)
+            for kind, fit in bout.fits.items():
+                encounter.add_fit(kind, fit)
         return encounter
 
 

@@ -1,17 +1,19 @@
 """What an encounter's call types say about its population and then its pods, in numbers and in words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.template.defaultfilters import pluralize
 
 from analysis.pods import LIKELY, TypeCount, pod_probabilities
 from analysis.population import Fit, population_probabilities
 from annotations.presence.models import Encounter
+from annotations.presence.records import CallKind
 from annotations.vocabulary.models import Label
 
-Types = Mapping[str, Sequence[float]]
+Fits = Mapping[CallKind, Fit]
 ESTIMATED = ["guesses", "likely_pods", "likely_ecotype", "other_whales"]
 """The fields of an encounter that `Repertoires.estimate` sets."""
 
@@ -51,6 +53,14 @@ class TypeShare:
         return self.by_people + self.by_machine
 
 
+class PodHint(NamedTuple):
+    """The pods that a call points to."""
+
+    pods: tuple[str, ...]
+    by_name: bool
+    """People named them on its box. Otherwise they are those that use its type."""
+
+
 def _population(label: Label) -> str:
     """A call type's ecotype or, if it has none, a name for its catalog."""
     return label.ecotype or f"catalog {label.catalog_id}"
@@ -70,12 +80,12 @@ class Repertoires:
                 self._pods[pk].add(pod)
                 self._pods[label.call_type_id].add(pod)
 
-    def _read(self, kind: str) -> tuple[Label | None, list[str]]:
-        pk, *named = kind.split(" ")
-        return self._labels.get(int(pk or 0)), named
+    def _label(self, kind: CallKind) -> Label | None:
+        return self._labels.get(kind.label or 0)
 
-    def type_of(self, kind: str) -> int | None:
-        label = self._read(kind)[0]
+    def type_of(self, kind: CallKind) -> int | None:
+        """The id of the call type that a kind of call is of, be its label a subtype."""
+        label = self._label(kind)
         return label.call_type_id if label else None
 
     def _users(self, label: Label | None) -> frozenset[str]:
@@ -83,8 +93,8 @@ class Repertoires:
 
     def estimate(self, encounter: Encounter) -> None:
         """Set who was probably there: a population or other whales, and only then its pods. Does not save."""
-        heard = self._by_population(encounter.types)
-        fits = {name: sum((Fit(*encounter.types[kind]) for kind in kinds), Fit()) for name, kinds in heard.items()}
+        heard = self._by_population(encounter.fits)
+        fits = {name: sum(its.values(), Fit()) for name, its in heard.items()}
         unmatched = Fit(0, encounter.unmatched, encounter.unmatched_fit)
         chances = population_probabilities(fits, unmatched)
         other_whales = 1 - sum(chances.values())
@@ -93,23 +103,22 @@ class Repertoires:
             population, chance = next(((x, 1.0) for x in chances if self._agrees(x, encounter)), (None, 0.0))
         elif chance <= other_whales:
             population = None
-        pods = self._pod_chances(encounter.types, heard[population]) if population is not None else {}
+        pods = self._pod_chances(heard[population]) if population is not None else {}
         encounter.other_whales = round(other_whales, 3) if fits or encounter.unmatched else None
         encounter.guesses = [[pod, round(chance * each, 3)] for pod, each in pods.items()]
         encounter.likely_pods = " ".join(pod for pod, each in encounter.pod_chances if each >= LIKELY)
         likely = population if population in self._ecotypes and chance >= LIKELY else ""
         encounter.likely_ecotype = encounter.ecotype or likely or ""
 
-    def _by_population(self, types: Types) -> dict[str, list[str]]:
-        """The kinds of call that speak for each population. Pods that people name belong to the one that has them."""
-        kinds = defaultdict(list)
-        for kind in types:
-            label, named = self._read(kind)
-            if label:
-                kinds[_population(label)].append(kind)
-            elif named:
-                kinds[next((x for x, pods in self._members.items() if pods.issuperset(named)), "")].append(kind)
-        return kinds
+    def _by_population(self, fits: Fits) -> dict[str, dict[CallKind, Fit]]:
+        """The calls that speak for each population. Pods that people name belong to the one that has them."""
+        found: dict[str, dict[CallKind, Fit]] = defaultdict(dict)
+        for kind, fit in fits.items():
+            if label := self._label(kind):
+                found[_population(label)][kind] = fit
+            elif kind.pods:
+                found[next((x for x, pods in self._members.items() if pods.issuperset(kind.pods)), "")][kind] = fit
+        return found
 
     def _agrees(self, population: str, encounter: Encounter) -> bool:
         """Whether it is the population of which an expert has given the ecotype or a pod."""
@@ -117,11 +126,12 @@ class Repertoires:
             return population.casefold() == encounter.ecotype.casefold()
         return not self._members[population].isdisjoint(encounter.pods.split())
 
-    def _pod_chances(self, types: Types, kinds: list[str]) -> dict[str, float]:
+    def _pod_chances(self, fits: Fits) -> dict[str, float]:
+        """The chance of each pod, given that these calls are all of one population."""
         heard, catalogs = [], set()
-        for kind in kinds:
-            (label, named), fit = self._read(kind), Fit(*types[kind])
-            heard.append(TypeCount(frozenset(named) or self._users(label), fit.by_people, fit.confidence))
+        for kind, fit in fits.items():
+            label = self._label(kind)
+            heard.append(TypeCount(frozenset(kind.pods) or self._users(label), fit.by_people, fit.confidence))
             catalogs.add(label and label.catalog_id)
         repertoires: dict[str, set[Hashable]] = defaultdict(set)
         for pk, pods in self._pods.items():
@@ -130,30 +140,29 @@ class Repertoires:
                     repertoires[pod].add(label.call_type_id)
         return pod_probabilities(heard, repertoires)
 
-    def mix(self, types: Types) -> list[TypeShare]:
-        """The commonest type first, and the calls of none last."""
+    def mix(self, encounter: Encounter) -> list[TypeShare]:
+        """An encounter's calls by type: the commonest first, and the calls of none last."""
         shares: dict[int | None, TypeShare] = {}
-        for kind, (by_people, by_machine, _) in types.items():
+        for kind, fit in encounter.fits.items():
             label = self._labels.get(self.type_of(kind) or 0)
             share = shares.setdefault(label.pk if label else None, TypeShare(label, sorted(self._users(label))))
-            share.by_people += int(by_people)
-            share.by_machine += int(by_machine)
+            share.by_people += int(fit.by_people)
+            share.by_machine += int(fit.by_machine)
         return sorted(shares.values(), key=lambda share: (not share.label, -share.calls, str(share.label)))
 
     def reasons(self, encounter: Encounter) -> Iterator[str]:
-        """Such as "7 calls of types that only J uses", the most telling first."""
-        calls, by_machine = Counter[tuple[bool, tuple[str, ...]]](), Counter[tuple[bool, tuple[str, ...]]]()
-        for kind, numbers in encounter.types.items():
-            label, named = self._read(kind)
-            key = (bool(named), tuple(sorted(named or self._users(label))))
-            calls[key] += int(numbers[0] + numbers[1])
-            by_machine[key] += int(numbers[1])
-        calls[False, ()] -= encounter.unmatched
-        for key in sorted(+calls, key=lambda key: (not key[0], len(key[1]) or 99, -calls[key])):
-            (is_named, pods), count, guessed = key, calls[key], by_machine[key]
+        """The evidence for pods in words, such as "7 calls of types that only J uses", the most telling first."""
+        calls, by_machine = Counter[PodHint](), Counter[PodHint]()
+        for kind, fit in encounter.fits.items():
+            hint = PodHint(tuple(sorted(kind.pods or self._users(self._label(kind)))), by_name=bool(kind.pods))
+            calls[hint] += int(fit.by_people + fit.by_machine)
+            by_machine[hint] += int(fit.by_machine)
+        calls[PodHint((), by_name=False)] -= encounter.unmatched
+        for hint in sorted(+calls, key=lambda hint: (not hint.by_name, not hint.pods, len(hint.pods), -calls[hint])):
+            pods, count, guessed = hint.pods, calls[hint], by_machine[hint]
             if not pods:
                 about = "of no known type, or of one whose pods the catalog does not give"
-            elif is_named:
+            elif hint.by_name:
                 about = f"that people put down to {listed(pods)}"
             else:
                 users = f"only {pods[0]} uses" if len(pods) == 1 else f"{listed(pods)} share"

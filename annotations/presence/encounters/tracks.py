@@ -1,26 +1,45 @@
-"""An encounter in time: a track of marks for each call type, and some calls to hear."""
+"""Orca calls as marks in time, on an encounter's tracks and a deployment's timeline, and some calls to hear."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from annotations.presence.encounters.assembly import TICK_S
 from annotations.presence.encounters.evidence import Repertoires, TypeShare
 from annotations.presence.hours.heard_calls import HeardCall, calls_in, likeliest
-from annotations.presence.hours.places import StationInCollection
-from annotations.presence.models import Encounter
+from annotations.presence.hours.places import HOUR_S, StationInCollection
+from annotations.presence.models import Bout, Encounter
 from annotations.vocabulary.species import ORCA
 
 MOST_READ = 2000
 """Past this many calls, a mark stands for a bout, and the calls to hear come from the busiest."""
+LONGEST_READ_S = 6 * HOUR_S
+"""On a deployment's timeline, the marks of a longer span are its bouts."""
+
+
+class Tick(NamedTuple):
+    at: float
+    verified: bool
 
 
 @dataclass(frozen=True)
 class Track:
+    """When an encounter's calls of one type were heard."""
+
     share: TypeShare
-    marks: list[tuple[float, bool]]
-    """Each time, and whether it is verified."""
+    marks: list[Tick]
+
+
+@dataclass(slots=True)
+class CallsMark:
+    """Some calls that lie too close on a timeline to be drawn apart."""
+
+    start: float
+    end: float
+    calls: int
+    verified: int
 
 
 def orca_calls(place: StationInCollection, start: float, end: float) -> list[HeardCall]:
@@ -28,21 +47,38 @@ def orca_calls(place: StationInCollection, start: float, end: float) -> list[Hea
     return [call for call in calls_in(place.sounds(start, end), start, end) if call.species == ORCA]
 
 
+def call_marks(place: StationInCollection, start: float, end: float, most: int) -> list[CallsMark]:
+    """The orca calls of a span, gathered into about `most` marks at most."""
+    if end - start <= LONGEST_READ_S:
+        heard = [CallsMark(call.start, call.end, 1, int(call.verified)) for call in orca_calls(place, start, end)]
+    else:
+        bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end), end__gte=start)
+        heard = [CallsMark(*row) for row in bouts.order_by("start").values_list("start", "end", "calls", "verified")]
+    marks: dict[int, CallsMark] = {}
+    for each in heard:
+        mark = marks.setdefault(int(most * (each.start - start) / (end - start)), CallsMark(each.start, each.end, 0, 0))
+        mark.end = max(mark.end, each.end)
+        mark.calls += each.calls
+        mark.verified += each.verified
+    return list(marks.values())
+
+
 def tracks_of(encounter: Encounter, repertoires: Repertoires) -> tuple[list[Track], list[HeardCall]]:
-    """With the calls that were read for them."""
+    """A track for each call type of an encounter, and the calls that were read for them."""
     place = StationInCollection(encounter.station, encounter.collection)
-    marks: dict[int | None, list[tuple[float, bool]]] = defaultdict(list)
+    marks: dict[int | None, list[Tick]] = defaultdict(list)
     if encounter.calls <= MOST_READ:
         calls = orca_calls(place, *encounter.span)
         for call in calls:
-            marks[call.type_id].append((call.start, call.verified and call.confidence is None))
+            marks[call.type_id].append(Tick(call.start, call.verified and call.confidence is None))
     else:
-        bouts = list(encounter.bouts.values_list("calls", "start", "end", "types"))
-        calls = orca_calls(place, *max(bouts, key=lambda bout: bout[0])[1:3]) if bouts else []
-        for _, start, end, types in bouts:
-            for kind in types:
-                marks[repertoires.type_of(kind)].append(((start + end) / 2, False))
-    mix = repertoires.mix(encounter.types)
+        bouts = list(encounter.bouts.only("encounter", "calls", "start", "end", "types"))
+        busiest = max(bouts, key=lambda bout: bout.calls, default=None)
+        calls = orca_calls(place, busiest.start, busiest.end) if busiest else []
+        for bout in bouts:
+            for kind in bout.fits:
+                marks[repertoires.type_of(kind)].append(Tick((bout.start + bout.end) / 2, verified=False))
+    mix = repertoires.mix(encounter)
     return [Track(x, marks[x.label.pk if x.label else None]) for x in mix], calls
 
 

@@ -39,6 +39,7 @@ from annotations.presence.hours.places import StationInCollection
 from annotations.presence.hours.series import midnight
 from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc
 from annotations.presence.outputs.figures import draw_tracks
+from annotations.presence.records import PodChance
 from annotations.recordings.changes import is_counting
 from annotations.recordings.deployments.timeline import moment
 from annotations.vocabulary.species import ECOTYPES
@@ -88,7 +89,7 @@ class EncounterChoice(forms.Form):
 def encounters(request: HttpRequest) -> HttpResponse:
     choice, repertoires = EncounterChoice(request.user, request.GET), Repertoires()
     page = Paginator(choice.encounters().order_by("-starts_at", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = [(each, [share for share in repertoires.mix(each.types) if share.label][:3]) for each in page]
+    rows = [(each, [share for share in repertoires.mix(each) if share.label][:3]) for each in page]
     context = {"choice": choice, "page": page, "rows": rows, "narrowed": any(choice.cleaned_data.values())}
     return render(request, "presence/encounters.html", context)
 
@@ -104,7 +105,7 @@ def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
     yield ["id", "station", "collection", *heard, *said, "simulated", "still_counting"]
     repertoires = Repertoires()
     for each in found:
-        types = "; ".join(f"{share.name} {share.calls}" for share in repertoires.mix(each.types))
+        types = "; ".join(f"{share.name} {share.calls}" for share in repertoires.mix(each))
         pods = "; ".join(f"{pod} {chance:.2f}" for pod, chance in each.pod_chances)
         place = [each.pk, each.station.name, each.collection.name, *map(in_utc, each.span)]
         yield [
@@ -173,17 +174,17 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
         "verdict": shown.likely_pods and listed(shown.likely_pods.split()),
         "last_day": shown.ends_at.astimezone(zone).date(),
         "reasons": list(repertoires.reasons(shown)),
-        "guesses": [] if shown.pods else [(*x, in_words(x[1])) for x in _chances(shown)],
+        "guesses": [] if shown.pods else [(*x, in_words(x.chance)) for x in _chances(shown)],
         "examples": [(loaded[x.pk], x, f"{moment(x.start, zone):%H:%M:%S}") for x in heard if x.pk in loaded],
         "at": in_utc(start),
     }
     return render(request, "presence/encounter.html", context)
 
 
-def _chances(shown: Encounter) -> list[tuple[str, float]]:
+def _chances(shown: Encounter) -> list[PodChance]:
     """The likeliest pods and, unless an expert has given the ecotype, other whales."""
-    others = [] if shown.other_whales is None or shown.ecotype else [("Other whales", shown.other_whales)]
-    return [*((pod, chance) for pod, chance in shown.guesses[:MOST_PODS_SHOWN]), *others]
+    others = [] if shown.other_whales is None or shown.ecotype else [PodChance("Other whales", shown.other_whales)]
+    return [*shown.pod_chances[:MOST_PODS_SHOWN], *others]
 
 
 def _paths(track: Track, start: float, end: float) -> Iterator[str]:
@@ -200,7 +201,7 @@ def _paths(track: Track, start: float, end: float) -> Iterator[str]:
 def encounter_figure(request: HttpRequest, pk: int, suffix: str) -> HttpResponseBase:
     shown, repertoires = _visible(request, pk), Repertoires()
     if suffix == "csv":
-        rows = [[x.name, " ".join(x.pods), x.calls, x.by_people, x.by_machine] for x in repertoires.mix(shown.types)]
+        rows = [[x.name, " ".join(x.pods), x.calls, x.by_people, x.by_machine] for x in repertoires.mix(shown)]
         return attachment(
             f"encounter-{pk}.csv", table([["type", "used_by", "calls", "by_people", "by_machine"], *rows])
         )

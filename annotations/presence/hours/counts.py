@@ -5,10 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from analysis.population import Fit
 from annotations.presence.hours.effort import EYE_S, effort_in
 from annotations.presence.hours.heard_calls import HeardCall, calls_in
 from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
 from annotations.presence.models import Bout, Count, FileLabel, Hour
+from annotations.presence.records import Subject, SubjectKind
 from annotations.vocabulary.species import ORCA
 
 HOURS_AT_ONCE = 24
@@ -27,12 +29,12 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
     start, end = hours[0], hours[-1] + HOUR_S
     sounds = place.sounds(start, end)
     calls = calls_in(sounds, start, end)
-    counts: dict[tuple[int, str], Count] = {}
+    counts: dict[tuple[int, Subject], Count] = {}
     bouts: list[Bout] = []
 
-    def count(hour: int, subject: str) -> Count:
+    def count(hour: int, subject: Subject) -> Count:
         if (hour, subject) not in counts:
-            counts[hour, subject] = Count(**place.where, hour=hour, subject=subject)
+            counts[hour, subject] = Count(**place.where, hour=hour, subject=subject.key)
         return counts[hour, subject]
 
     for sound, subject in _file_labels(sounds):
@@ -42,7 +44,7 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
             count(hour, subject).reported |= is_short and hour <= (sound.start + sound.end) / 2 < hour + HOUR_S
     for call in calls:
         hour = hours[int(call.start - start) // HOUR_S]
-        for subject, verified in call.subjects():
+        for subject, verified in call.subjects().items():
             here = count(hour, subject)
             here.calls, here.verified = here.calls + 1, here.verified + verified
         if call.species == ORCA:
@@ -55,13 +57,17 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
     return Counted(sounds, list(effort_in(place, hours, sounds)), list(counts.values()), bouts)
 
 
-def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, str]]:
+def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, Subject]]:
+    """What whole files' labels say is somewhere in each sound."""
     by_id = {sound.recording: sound for sound in sounds}
     for each in FileLabel.objects.visible_to(None).filter(recording__in=list(by_id)).select_related("label"):
         if (label := each.label) and label.species:
-            subjects = [f"species:{label.species}", *[f"ecotype:{label.ecotype}"] * bool(label.ecotype)]
-            subjects += [f"type:{label.call_type_id}"] * bool(label.catalog_id)
-            yield from ((by_id[each.recording_id], subject) for subject in subjects)
+            sound = by_id[each.recording_id]
+            yield sound, Subject(SubjectKind.SPECIES, label.species)
+            if label.ecotype:
+                yield sound, Subject(SubjectKind.ECOTYPE, label.ecotype)
+            if label.catalog_id:
+                yield sound, Subject(SubjectKind.TYPE, str(label.call_type_id))
 
 
 def count_all(place: StationInCollection, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:
@@ -84,9 +90,4 @@ def _add(call: HeardCall, bout: Bout) -> None:
         bout.unmatched += 1
         bout.unmatched_fit = round(bout.unmatched_fit + call.unmatched_fit, 3)
     by_machine = call.confidence is not None and not call.pods
-    add_types(bout.types, {call.kind: [0, 1, call.confidence or 0] if by_machine else [1, 0, 0]})
-
-
-def add_types(total: dict[str, list[float]], more: dict[str, list[float]]) -> None:
-    for kind, numbers in more.items():
-        total[kind] = [round(a + b, 3) for a, b in zip(total.get(kind, (0, 0, 0)), numbers, strict=True)]
+    bout.add_fit(call.kind, Fit(by_machine=1, confidence=call.confidence or 0) if by_machine else Fit(by_people=1))

@@ -1,7 +1,7 @@
 """The calls that a station heard in a span of time, each with what people or the machine take it for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,11 @@ from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
 from annotations.calls.models import Box, Call, CallQuerySet, Cutoff
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.presence.hours.places import Sound
+from annotations.presence.records import UNTYPED, CallKind, Subject, SubjectKind
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
 
 RECORDINGS_AT_ONCE = 400
-ORCAS = f"species:{ORCA}"
-UNTYPED = "type:?"
-"""Orca calls that may yet turn out to be of any type."""
 GROUP_CONFIDENCE = 0.85
 """In the type of a call that nobody was shown, from about how pure groups are."""
 TWIN_MARGIN_S = 30
@@ -54,18 +52,20 @@ class HeardCall:
         return self.label.call_type_id if self.label else None
 
     @property
-    def kind(self) -> str:
-        """Its label's id or nothing, and then any pods that its boxes name."""
-        return " ".join([str(self.label.pk if self.label else ""), *self.pods])
+    def kind(self) -> CallKind:
+        return CallKind(self.label.pk if self.label else None, self.pods)
 
-    def subjects(self) -> Iterator[tuple[str, bool]]:
-        """What it counts for, and whether an expert has confirmed that. Its ecotype is its encounter's."""
-        yield f"species:{self.species}", self.verified
+    def subjects(self) -> dict[Subject, bool]:
+        """What it counts for, each with whether an expert has confirmed that. Its ecotype is its encounter's."""
+        found = {Subject(SubjectKind.SPECIES, self.species): self.verified}
         if self.label:
-            yield f"type:{self.label.call_type_id}", self.verified and self.sure and self.confidence is None
+            is_confirmed = self.verified and self.sure and self.confidence is None
+            found[Subject(SubjectKind.TYPE, str(self.type_id))] = is_confirmed
+        elif self.species == ORCA:
+            found[UNTYPED] = False
         if self.species == ORCA:
-            yield from [] if self.label else [(UNTYPED, False)]
-            yield from ((f"pod:{pod}", pod in self.verified_pods) for pod in self.pods)
+            found |= {Subject(SubjectKind.POD, pod): pod in self.verified_pods for pod in self.pods}
+        return found
 
 
 def calls_in(sounds: Sequence[Sound], start: float, end: float) -> list[HeardCall]:

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, tzinfo
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from django.db import models
 
 from analysis.pods import LIKELY
-from annotations.presence.hours.heard_calls import ORCAS, UNTYPED
 from annotations.presence.hours.pending import pending_hours
 from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Bout, Count, Encounter, Hour
+from annotations.presence.records import ORCAS, UNTYPED, Subject, SubjectKind
 from annotations.recordings.deployments.timeline import moment
 
 SLACK_S = 0.01
@@ -32,16 +32,6 @@ class HourState(models.TextChoices):
 
 
 CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = HourState.values
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What is present or not. Its key is a kind, a colon and a name or id."""
-
-    key: str = ORCAS
-    name: str = "Orcas"
-    of_orcas: bool = True
-    """The detector listens for orcas alone, so only people can say that any other species was absent."""
 
 
 @dataclass(slots=True)
@@ -106,16 +96,17 @@ def stored_hours(place: StationInCollection, subject: Subject, start: int, end: 
     counts = Count.objects.filter(**where)
     for hour, calls, verified in counts.filter(subject=subject.key).values_list("hour", "calls", "verified"):
         hours[hour].calls, hours[hour].verified = calls, verified
-    kind, _, name = subject.key.partition(":")
-    if kind == "type" and subject.of_orcas:
-        orcas = dict(counts.filter(subject=ORCAS).values_list("hour", "calls"))
-        for hour, calls in counts.filter(subject=UNTYPED).values_list("hour", "calls"):
+    if subject.kind == SubjectKind.TYPE and subject.of_orcas:
+        orcas = dict(counts.filter(subject=ORCAS.key).values_list("hour", "calls"))
+        for hour, calls in counts.filter(subject=UNTYPED.key).values_list("hour", "calls"):
             hours[hour].undecided |= 2 * calls > orcas.get(hour, 0)
-    if kind in ("pod", "ecotype"):
-        encounters = Encounter.objects.visible_to(None).filter(**place.where).overlapping(start, end)
-        bouts = Bout.objects.filter(**where).values_list("hour", "encounter", "calls", "verified", "named")
-        (_inherit_pod if kind == "pod" else _inherit_ecotype)(name, hours, encounters, bouts)
-    labelled = counts.filter(possible=True, subject__in={subject.key, ORCAS} if subject.of_orcas else [subject.key])
+    if subject.kind in (SubjectKind.POD, SubjectKind.ECOTYPE):
+        near = Encounter.objects.visible_to(None).filter(**place.where).overlapping(start, end)
+        encounters = near.only("pods", "likely_pods", "guesses", "ecotype", "likely_ecotype").in_bulk()
+        inherit, unknown = _inherit_pod if subject.kind == SubjectKind.POD else _inherit_ecotype, Encounter()
+        for hour, encounter, *sums in Bout.objects.filter(**where).values_list("hour", "encounter", *BoutSums._fields):
+            inherit(subject.value, hours[hour], encounters.get(encounter, unknown), BoutSums(*sums))
+    labelled = counts.filter(possible=True, subject__in=[subject.key, *[ORCAS.key] * subject.of_orcas])
     for hour, key, reported in labelled.values_list("hour", "subject", "reported"):
         hours[hour].add(Bin(undecided=True, reported=reported and key == subject.key))
     sounding, left = pending_hours(place, start, end)
@@ -126,27 +117,28 @@ def stored_hours(place: StationInCollection, subject: Subject, start: int, end: 
     return dict(hours)
 
 
-def _inherit_pod(pod: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
-    """Add the calls of the encounters at which a pod was, or probably was. It is absent only where it is unlikely."""
-    found = {each.pk: each for each in encounters.only("pods", "likely_pods", "guesses")}
-    for hour, pk, calls, verified, named in bouts:
-        here, encounter = hours[hour], found.get(pk, Encounter())
-        if pod in encounter.likely_pods.split():
-            here.calls += calls - named
-            here.verified += max(verified - named, 0) * bool(encounter.pods)
-        ruled_out = encounter.likely_pods and dict(encounter.pod_chances).get(pod, 0) <= 1 - LIKELY
-        here.undecided |= not ruled_out and 2 * named < calls
+class BoutSums(NamedTuple):
+    """The fields of a `Bout` that a series needs. A year's bouts are too many to load as models."""
+
+    calls: int
+    verified: int
+    named: int
 
 
-def _inherit_ecotype(ecotype: str, hours: dict[int, Bin], encounters: Any, bouts: Iterable[Any]) -> None:
-    """Add the calls of the encounters with an ecotype. Only an expert's word on the encounter confirms it."""
-    rows = encounters.values_list("pk", "likely_ecotype", "ecotype")
-    found = {pk: (likely, bool(said)) for pk, likely, said in rows}
-    for hour, encounter, calls, verified, _ in bouts:
-        likely, confirmed = found.get(encounter, ("", False))
-        hours[hour].undecided |= not likely
-        if likely == ecotype:
-            hours[hour].add(Bin(calls=calls, verified=verified * confirmed))
+def _inherit_pod(pod: str, here: Bin, encounter: Encounter, bout: BoutSums) -> None:
+    """Add a bout's calls if the pod was, or probably was, at its encounter. It is absent only where it is unlikely."""
+    if pod in encounter.likely_pods.split():
+        here.calls += bout.calls - bout.named
+        here.verified += max(bout.verified - bout.named, 0) * bool(encounter.pods)
+    ruled_out = encounter.likely_pods and dict(encounter.pod_chances).get(pod, 0) <= 1 - LIKELY
+    here.undecided |= not ruled_out and 2 * bout.named < bout.calls
+
+
+def _inherit_ecotype(ecotype: str, here: Bin, encounter: Encounter, bout: BoutSums) -> None:
+    """Add a bout's calls if its encounter has the ecotype. Only an expert's word on the encounter confirms it."""
+    here.undecided |= not encounter.likely_ecotype
+    if encounter.likely_ecotype == ecotype:
+        here.add(Bin(calls=bout.calls, verified=bout.verified * bool(encounter.ecotype)))
 
 
 def midnight(day: date, zone: tzinfo) -> int:

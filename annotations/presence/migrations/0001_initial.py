@@ -100,7 +100,7 @@ class Migration(migrations.Migration):
                 (
                     "types",
                     models.JSONField(
-                        default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence."
+                        default=dict, help_text="By `CallKind.key`: people's, the machine's, its confidence."
                     ),
                 ),
                 ("gap_s", models.FloatField(help_text="The silence that ended a bout when this one was made.")),

@@ -106,7 +106,7 @@ class Migration(migrations.Migration):
             model_name="encounter",
             name="types",
             field=models.JSONField(
-                default=dict, help_text="By `HeardCall.kind`: people's, the machine's, its confidence."
+                default=dict, help_text="By `CallKind.key`: people's, the machine's, its confidence."
             ),
         ),
         migrations.AlterField(

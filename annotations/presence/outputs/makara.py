@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from operator import itemgetter
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.text import slugify
@@ -16,17 +16,24 @@ from annotations.presence.forms import PresenceChoice
 from annotations.presence.hours.places import HOUR_S, PEOPLE_ALONE
 from annotations.presence.hours.series import ABSENT, CONFIRMED, DETECTED, Bin
 from annotations.presence.models import in_utc
+from annotations.presence.records import ORCAS, Subject, SubjectKind
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import Deployment
 
+
+class MakaraSound(NamedTuple):
+    source: str
+    call_type: str
+
+
 SOUNDS = {
-    "species:orca": ("KIWH", "OD_MIX"),
-    "ecotype:Southern Resident": ("KIWHRE", "OD_MIX"),
-    "ecotype:Northern Resident": ("KIWHRE", "OD_MIX"),
-    "ecotype:Bigg's": ("KIWHTR", "OD_MIX"),
-    "ecotype:Offshore": ("KIWHOF", "OD_MIX"),
-    "species:humpback": ("HUWH", "HUWH_MIX"),
-    "species:dolphin": ("UNDO", "OD_MIX"),
+    ORCAS: MakaraSound("KIWH", "OD_MIX"),
+    Subject(SubjectKind.ECOTYPE, "Southern Resident"): MakaraSound("KIWHRE", "OD_MIX"),
+    Subject(SubjectKind.ECOTYPE, "Northern Resident"): MakaraSound("KIWHRE", "OD_MIX"),
+    Subject(SubjectKind.ECOTYPE, "Bigg's"): MakaraSound("KIWHTR", "OD_MIX"),
+    Subject(SubjectKind.ECOTYPE, "Offshore"): MakaraSound("KIWHOF", "OD_MIX"),
+    Subject(SubjectKind.SPECIES, "humpback"): MakaraSound("HUWH", "HUWH_MIX"),
+    Subject(SubjectKind.SPECIES, "dolphin"): MakaraSound("UNDO", "OD_MIX"),
 }
 """Makara's sound source and call type for each subject that it has a code for."""
 RESULTS = {CONFIRMED: "DETECTED", DETECTED: "POSSIBLY_DETECTED", ABSENT: "NOT_DETECTED"}
@@ -67,7 +74,7 @@ class MakaraForm(forms.Form):
 
 
 def obstacle(choice: PresenceChoice) -> str:
-    if choice.subject.key not in SOUNDS:
+    if choice.subject not in SOUNDS:
         return f"Makara has no code for {choice.subject.name}. Choose orcas, an ecotype, humpbacks or dolphins."
     station = choice.chosen_station
     if not (station.position_for(choice.visitor) and station.shows_exact_position_to(choice.visitor)):
@@ -178,7 +185,7 @@ def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[i
     band_khz = DETECTOR_BAND_KHZ if choice.subject.of_orcas else (0, rate_khz / 2)
     return {"recording_codes": ",".join(each["recording_code"] for each in recordings)} | _prefixed(
         "analysis",
-        sound_source_codes=SOUNDS[choice.subject.key][0],
+        sound_source_codes=SOUNDS[choice.subject].source,
         granularity_code="INTERVAL",
         start_datetime=in_utc(hours[0][0]),
         end_datetime=in_utc(hours[-1][0] + HOUR_S),
@@ -195,7 +202,7 @@ def _analysis(choice: PresenceChoice, recordings: list[Row], hours: list[tuple[i
 
 
 def _detection(choice: PresenceChoice, hour: int, here: Bin) -> Row:
-    source, call_type = SOUNDS[choice.subject.key]
+    source, call_type = SOUNDS[choice.subject]
     return _prefixed(
         "detection",
         start_datetime=in_utc(hour),

@@ -67,7 +67,7 @@ def _stored_id(encounter: Encounter) -> int | None:
 def _row(encounter: Encounter, repertoires: Repertoires) -> dict[str, Any]:
     repertoires.estimate(encounter)
     types: dict[str, int] = {}
-    for share in repertoires.mix(encounter.types):
+    for share in repertoires.mix(encounter):
         if share.label:
             types[share.label.name] = types.get(share.label.name, 0) + share.calls
     return {

@@ -6,10 +6,10 @@ from django.core.management import CommandParser
 
 from annotations.presence.encounters.assembly import usual_gap_s
 from annotations.presence.hours.counts import count_all
-from annotations.presence.hours.heard_calls import ORCAS
 from annotations.presence.hours.places import StationInCollection, detected_by
 from annotations.presence.hours.series import Bin, Series, merged, midnight
 from annotations.presence.models import in_utc
+from annotations.presence.records import ORCAS
 from annotations.presence.station_command import StationCommand
 from annotations.recordings.deployments.timeline import moment
 
@@ -54,8 +54,10 @@ def _counted(place: StationInCollection) -> dict[int, Bin]:
         for hour in counted.hours:
             hours[hour.hour].add(Bin(hour.recorded_s, hour.usable_s, hour.examined_s, undecided=hour.undecided))
         for count in counted.counts:
-            if count.subject == ORCAS:
-                hours[count.hour].add(Bin(0, 0, 0, count.calls, count.verified, count.possible, count.reported))
+            if count.subject == ORCAS.key:
+                hours[count.hour].add(
+                    Bin(calls=count.calls, verified=count.verified, undecided=count.possible, reported=count.reported)
+                )
     return hours
 
 
