@@ -9,6 +9,7 @@ from django.db import connection
 from hypothesis import settings
 
 from tests.databases import copy_empty_database
+from tests.running import unavailable
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,7 +39,7 @@ def shared_data():
     """The folder of real recordings, which is not part of the project."""
     folder = Path(os.environ.get("ORCHIVE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip(f"no real recordings at {folder}; set ORCHIVE_TEST_DATA")
+        unavailable(f"no real recordings at {folder}; set ORCHIVE_TEST_DATA")
     return folder
 
 
