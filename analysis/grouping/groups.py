@@ -5,8 +5,7 @@ A site reaches these as `MATCHER.group`, `MATCHER.split` and `MATCHER.fit`. All 
 - `vectors`: `[call, value]`, each call's `CallFeatures.vector`. A call is known by its position here.
 - `load(positions)`: the features of up to `AT_ONCE` positions, by position. It may leave out calls that have since
   gone, which end in no group, as do silent ones.
-- `report(share)`: is told the share of the work that is done, several times a second and never from inside `load`. A
-  job gives way there, and may stop the work by raising.
+- `report(share)`: is told the share of the work that is done, several times a second and never from inside `load`.
 
     grouping = MATCHER.group(vectors, load, report)
     members = np.flatnonzero(grouping.groups == 0)

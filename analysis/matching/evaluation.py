@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.matching.methods import LabelledCall, Verdict, build_method, comparable
 
-__all__ = ["CalibrationBin", "Evaluation", "LabelledCall", "QueryResult", "TypeResult", "evaluate"]
+__all__ = ["CalibrationBin", "Evaluation", "LabelledCall", "QueryResult", "TypeResult", "evaluate", "score_verdicts"]
 
 Interval: TypeAlias = tuple[float, float]
 """A 95% confidence interval."""
@@ -82,33 +82,39 @@ def evaluate(
     references: Sequence[LabelledCall],
     queries: Sequence[LabelledCall] | None = None,
     methods: Sequence[str] = ("default",),
-    progress: Callable[[int, int], None] | None = None,
+    report: Callable[[int, int], None] | None = None,
 ) -> list[Evaluation]:
     """Match each query, or else each reference, against the references outside its group.
 
-    `progress` is told the steps done and the steps in all.
+    `report` is told the steps done and the steps in all.
     """
     queries = references if queries is None else queries
-    labels = np.array([call.label for call in references], str)
-    relevant_counts = [int(np.sum(comparable(query, references) & (labels == query.label))) for query in queries]
     evaluations = []
     for number, method in enumerate(methods):
         # Each call keeps what is worked out of it. Left to the method, that would be minutes without a word.
         for call in references:
             _ = call.features if method == "default" else call.contour(method.partition("-")[0])
-            if progress:
-                progress(number * len(queries), len(methods) * len(queries))
+            if report:
+                report(number * len(queries), len(methods) * len(queries))
         matcher = build_method(method, references)
         verdicts = []
         for query in queries:
             verdicts.append(matcher.judge(query))
-            if progress:
-                progress(number * len(queries) + len(verdicts), len(methods) * len(queries))
-        rankings = [labels[verdict.order] for verdict in verdicts]
-        outcomes = [_outcome(*facts) for facts in zip(queries, verdicts, rankings, relevant_counts, strict=True)]
-        subsets = _four_type_means(outcomes, rankings, sorted(set(labels.tolist())))
-        evaluations.append(_summarised(method, outcomes, *subsets))
+            if report:
+                report(number * len(queries) + len(verdicts), len(methods) * len(queries))
+        evaluations.append(score_verdicts(method, references, queries, verdicts))
     return evaluations
+
+
+def score_verdicts(
+    method: str, references: Sequence[LabelledCall], queries: Sequence[LabelledCall], verdicts: Sequence[Verdict]
+) -> Evaluation:
+    """The figures of a method that has given a verdict on each query."""
+    labels = np.array([call.label for call in references], str)
+    relevant_counts = [int(np.sum(comparable(query, references) & (labels == query.label))) for query in queries]
+    rankings = [labels[verdict.order] for verdict in verdicts]
+    outcomes = [_outcome(*facts) for facts in zip(queries, verdicts, rankings, relevant_counts, strict=True)]
+    return _summarised(method, outcomes, *_four_type_means(outcomes, rankings, sorted(set(labels.tolist()))))
 
 
 def calibration_of(outcomes: Sequence[QueryResult]) -> list[CalibrationBin]:

@@ -1,9 +1,9 @@
 """Every way of naming a call's type from labelled clips, behind one interface."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,23 @@ class LabelledCall:
                 self.clip.between(*self.box) if self.box else self.clip, extractor
             )
         return self._contours[extractor]
+
+    def analyses(self, methods: Sequence[str]) -> dict[str, Any]:
+        """All that these methods need of the sound, as plain data and arrays."""
+        extractors = {method.partition("-")[0] for method in methods} - {"default"}
+        core = self.features.core
+        return {
+            "features": asdict(self.features) | {"core": [core.start, core.stop]},
+            "contours": {extractor: asdict(self.contour(extractor)) for extractor in extractors},
+        }
+
+    @classmethod
+    def from_analyses(cls, analyses: dict[str, Any], label: str, group: Hashable | None) -> Self:
+        """A call that has those analyses, and no sound."""
+        call, features = cls(Clip(np.zeros(0, np.float32), 1), label, group), analyses["features"]
+        vars(call)["features"] = CallFeatures(**features | {"core": slice(*features["core"])})
+        call._contours.update({extractor: Contour(**fields) for extractor, fields in analyses["contours"].items()})
+        return call
 
 
 @dataclass(frozen=True, eq=False)

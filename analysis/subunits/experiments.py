@@ -1,11 +1,11 @@
 """The paper's three experiments on one split of the calls."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.parts import Once, afresh
 from analysis.subunits.corpus import Corpus, candidates
 from analysis.subunits.features import Numbers
 from analysis.subunits.merging import merged_classes, shared_model
@@ -36,11 +36,11 @@ def train(
     use_filter: bool,
     rng: np.random.Generator,
     repeats: int = 1,
-    pause: Callable[[], None] = lambda: None,
+    once: Once = afresh,
 ) -> Models:
     """Fit the three models.
 
-    `wholes` and `parts` are the same calls, uncut and in subunits. `pause` is called between short steps.
+    Fit the models. `wholes` and `parts` are the same calls, uncut and in subunits.
     """
     whole, unshared, sums = [], [], []
     for uncut, cut in zip(wholes.voices, parts.voices, strict=True):
@@ -50,7 +50,7 @@ def train(
         sums.append(unit_sums(spellings, cut, parts.types))
         unshared.append(VoiceModel.fit(spellings, sums[-1]))
     spelled = [model.spellings for model in unshared]
-    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng, repeats, pause)))
+    shared = list(map(shared_model, spelled, sums, merged_classes(parts, spelled, use_filter, rng, repeats, once)))
     return Models(whole, unshared, shared, parts.seen_patterns())
 
 

@@ -1,10 +1,13 @@
 """Collapse the most confusable units of a voice into shared ones, for as long as cross-validation allows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
+from analysis.parts import Once
 from analysis.subunits.corpus import Corpus, candidates
 from analysis.subunits.features import Numbers, Values
 from analysis.subunits.gaussians import SIZE, Gaussians, products, sums_by_class
@@ -21,7 +24,7 @@ def merged_classes(
     use_filter: bool,
     rng: np.random.Generator,
     repeats: int,
-    pause: Callable[[], None],
+    once: Once,
 ) -> tuple[Numbers, ...]:
     """For each voice, the shared class of each unit.
 
@@ -29,18 +32,21 @@ def merged_classes(
     """
     sums = [unit_sums(spelled, voice, corpus.types) for spelled, voice in zip(spellings, corpus.voices, strict=True)]
     inventories = list(zip(*map(_merges, sums), strict=True))
-    wrong = np.zeros((len(inventories), len(corpus.types)))
-    for fold in (fold for _ in range(repeats) for fold in corpus.folds(FOLDS, rng)):
-        pause()
+
+    def mistakes_in(fold: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """[inventory, call of the fold]."""
         held = corpus.of(fold)
         rest = [
             total - unit_sums(spelled, voice, held.types)
             for total, spelled, voice in zip(sums, spellings, held.voices, strict=True)
         ]
         allowed = candidates(corpus.of(~fold).seen_patterns(), held.patterns, held.type_count) if use_filter else None
-        for number, inventory in enumerate(inventories):
-            models = list(map(shared_model, spellings, rest, inventory))
-            wrong[number, fold] += type_scores(models, held.voices, allowed).argmax(axis=0) != held.types
+        models = (list(map(shared_model, spellings, rest, inventory)) for inventory in inventories)
+        return np.array([type_scores(each, held.voices, allowed).argmax(axis=0) != held.types for each in models])
+
+    wrong = np.zeros((len(inventories), len(corpus.types)))
+    for number, fold in enumerate(fold for _ in range(repeats) for fold in corpus.folds(FOLDS, rng)):
+        wrong[:, fold] += once(f"fold {number}", partial(mistakes_in, fold))
     # The inventories are tried on the same calls, so only those on which they disagree add to the uncertainty.
     changes = wrong - wrong[wrong.sum(axis=1).argmin()]
     return inventories[int(np.flatnonzero(changes.sum(axis=1) <= np.linalg.norm(changes, axis=1))[-1])]

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
+from analysis.parts import Once, afresh, within
 from analysis.subunits.corpus import Corpus, StudyCall
 from analysis.subunits.experiments import MODELS, mistakes, train
 from analysis.subunits.inventory import count_compositions, list_units, match_others, spell_types
@@ -32,19 +34,15 @@ def run_study(
     calls: Sequence[StudyCall],
     others: Sequence[StudyCall] = (),
     settings: Settings = DEFAULT_SETTINGS,
-    progress: Callable[[float], None] | None = None,
+    report: Callable[[float], None] = lambda _: None,
+    once: Once = afresh,
 ) -> StudyResult:
     """Run the paper's experiments on labelled calls.
 
     The same calls, in any order and under any keys, give the same study. The seed changes only the splits.
 
-    `others` are matched against the shared subunits, label by label. `progress` hears the share done, up to 1.
+    `others` are matched against the shared subunits, label by label. `report` hears the share done, up to 1.
     """
-
-    def report(steps: int) -> None:
-        if progress:
-            progress(steps / (settings.splits + 2))
-
     if settings.splits < 1 or settings.seed < 0:
         raise ValueError("A study needs at least one split, and a seed of 0 or more.")
     calls, left_out = _eligible(_in_order(calls), max(settings.min_exemplars, FEWEST_EXEMPLARS))
@@ -52,17 +50,23 @@ def run_study(
     if silent := [call.key for call in others if call.is_silent]:
         left_out.append(LeftOut("other calls with no contour", silent, []))
     labels = sorted({call.label for call in calls})
-    report(0)
     wholes, parts = Corpus.build(calls, labels, whole=True), Corpus.build(calls, labels)
     splitter = Splitter(calls, settings.hold_out)
+
+    def score_split(split: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        report(split / (settings.splits + 2))
+        learn, test = splitter.split(rng)
+        folds = within(once, f"split {split}")
+        models = train(wholes.of(learn), parts.of(learn), settings.use_filter, rng, once=folds)
+        return np.asarray(mistakes(models, wholes.of(test), parts.of(test), settings.use_filter).mean(axis=1))
+
     errors = np.empty((len(MODELS), settings.splits))
     for split, rng in enumerate(np.random.default_rng(settings.seed).spawn(settings.splits)):
-        learn, test = splitter.split(rng)
-        models = train(wholes.of(learn), parts.of(learn), settings.use_filter, rng, pause=partial(report, split + 1))
-        errors[:, split] = mistakes(models, wholes.of(test), parts.of(test), settings.use_filter).mean(axis=1)
+        errors[:, split] = once(f"split {split}", partial(score_split, split, rng))
 
+    report(settings.splits / (settings.splits + 2))
     final_rng = np.random.default_rng(0)
-    final = train(wholes, parts, settings.use_filter, final_rng, FINAL_REPEATS, partial(report, settings.splits + 1))
+    final = train(wholes, parts, settings.use_filter, final_rng, FINAL_REPEATS, within(once, "final"))
     model = SubunitModel.calibrated(labels, final.shared, parts, settings.use_filter, final_rng)
     inventory = list_units(model, calls, parts)
     spellings = spell_types(model, parts, inventory)
@@ -83,7 +87,7 @@ def run_study(
         composition=count_compositions(spellings),
         others=match_others(model, [call for call in others if not call.is_silent]),
     )
-    report(settings.splits + 2)
+    report(1)
     return StudyResult(findings, model)
 
 

@@ -5,4 +5,4 @@ from annotations.jobs.running import job_task
 
 @job_task(REGROUP)
 def regroup(job: Job, collection: int) -> dict[str, int]:
-    return regroup_collection(collection, job.report)._asdict()
+    return regroup_collection(collection, job)._asdict()

@@ -12,10 +12,9 @@ from annotations.review.models import CampaignCall
 
 @job_task(SETTLE)
 def settle_recordings(job: Job, campaign: int) -> None:
-    recordings = list(Recording.objects.filter(pk__in=Piece.objects.filter(campaign=campaign).values("recording")))
-    for done, recording in enumerate(recordings):
+    recordings = Recording.objects.filter(pk__in=Piece.objects.filter(campaign=campaign).values("recording"))
+    for [recording] in job.batches(recordings):
         settle(recording)
-        job.report(done / len(recordings))
 
 
 def list_campaign_calls(recordings: RecordingQuerySet) -> None:

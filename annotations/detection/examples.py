@@ -1,8 +1,10 @@
 """What people have said about sounds, as examples for the classifier."""
 
 import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -12,6 +14,7 @@ from analysis.detection.scanner import CONTEXT_S, Detection
 from annotations.calls.assignment.box_comparison import holds, shared_s
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.models import Call, Stretch
+from annotations.jobs.models import Job
 from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
@@ -80,25 +83,30 @@ def _pieces(mark: MarkedSound) -> Iterator[MarkedSound]:
         )
 
 
-def examples_for(marks: list[MarkedSound], progress: Callable[[float], None]) -> list[Example]:
-    """Each sound counts once, even if it was both dismissed and left out of a fully annotated stretch."""
-    recordings = Recording.objects.select_related("storage").in_bulk({mark.recording_id for mark in marks})
-    examples: list[Example] = []
-    channels: list[int] = []
-    for done, mark in enumerate(marks):
-        recording = recordings[mark.recording_id]
-        start_s = max(mark.start_s - CONTEXT_S, 0)
-        excerpt = Excerpt(read_excerpt(recording, mark.channel, start_s, mark.end_s + CONTEXT_S), start_s)
-        earlier = [
-            example.box
-            for example, channel in zip(examples, channels, strict=True)
-            if (example.recording_id, channel, example.sound) == (mark.recording_id, mark.channel, mark.sound)
-        ]
-        new = [each for each in _examples(mark, excerpt) if not any(_coincide(each.box, box) for box in earlier)]
-        examples += new
-        channels += [mark.channel] * len(new)
-        progress(done / len(marks))
-    return examples
+def examples_in(collections: QuerySet[Collection], job: Job) -> list[Example]:
+    """The examples in all that people have marked there, with a checkpoint after each mark is listened to.
+
+    Each sound counts once, even if it was both dismissed and left out of a fully annotated stretch.
+    """
+    marks = job.once("marks", lambda: [asdict(mark) for mark in marks_in(collections)])
+    examples: dict[tuple[int, int, Sound], list[Example]] = {}
+    for done, fields in enumerate(marks):
+        mark = MarkedSound(**fields | {"sound": Sound(fields["sound"])})
+        heard = job.once(f"mark {done}", partial(_listen, mark), done / len(marks))
+        found = [Example(mark.recording_id, mark.sound, Detection(**each["box"]), each["proposed"]) for each in heard]
+        earlier = examples.setdefault((mark.recording_id, mark.channel, mark.sound), [])
+        earlier += [each for each in found if not any(_coincide(each.box, other.box) for other in earlier)]
+    return [example for alike in examples.values() for example in alike]
+
+
+def _listen(mark: MarkedSound) -> list[dict[str, Any]]:
+    """The examples in one marked part, as plain data. There are none if its recording has been erased meanwhile."""
+    recording = Recording.objects.select_related("storage").filter(pk=mark.recording_id).first()
+    if recording is None:
+        return []
+    start_s = max(mark.start_s - CONTEXT_S, 0)
+    excerpt = Excerpt(read_excerpt(recording, mark.channel, start_s, mark.end_s + CONTEXT_S), start_s)
+    return [asdict(example) for example in _examples(mark, excerpt)]
 
 
 def _coincide(one: Detection, other: Detection | MarkedSound) -> bool:

@@ -20,6 +20,8 @@ from annotations.recordings.models import Collection, Recording
 from annotations.recordings.storage.buckets import SCHEME
 from annotations.vocabulary.models import Catalog
 
+QUEUED_AT_ONCE = 50
+
 
 def _is_in_a_bucket() -> Q:
     return Q(Exists(Recording.objects.filter(pk=argument("recording"), storage__location__startswith=SCHEME)))
@@ -86,13 +88,12 @@ def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, f
 @job_task("detection.scan_collection")
 def scan_collection(job: Job, collection: int, again: bool) -> None:
     for found in Collection.objects.filter(pk=collection):
-        ids = list(wanting_a_scan(found, again=again).order_by("pk").values_list("pk", flat=True))
-        for done, pk in enumerate(ids):
-            request_scans([pk], Priority.LAST, **({"channel": 1, "done_s": 0} if again else {}))
-            job.report(done / len(ids))
+        reset = {"channel": 1, "done_s": 0} if again else {}
+        for some in job.batches(wanting_a_scan(found, again=again).only("pk"), QUEUED_AT_ONCE):
+            request_scans([recording.pk for recording in some], Priority.LAST, **reset)
 
 
 @job_task("detection.train")
 def train_model(job: Job, model: int) -> None:
     for waiting in TrainedModel.objects.filter(pk=model, report__isnull=True):
-        train(waiting, job.report)
+        train(waiting, job)

@@ -1,25 +1,25 @@
 """Training a classifier on some recordings, and judging it on the others beside the model in use."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from analysis.detection.classifier import Classifier, Sound
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
-from annotations.detection.examples import Example, examples_for, marks_in
+from annotations.detection.examples import Example, examples_in
 from annotations.detection.models import BUILT_IN, TrainedModel
 from annotations.detection.scans import detector_with
+from annotations.jobs.models import Job
 
 HELD_OUT_SHARE = 0.25
 FEWEST_EXAMPLES = 5
 """The fewest calls, and the fewest other sounds, that a model learns from."""
 
 
-def train(model: TrainedModel, progress: Callable[[float], None]) -> None:
+def train(model: TrainedModel, job: Job) -> None:
     current = TrainedModel.objects.in_use()
     seen = set(current.learned_from) if current else set()
-    examples = examples_for(marks_in(model.collections.all()), progress)
+    examples = examples_in(model.collections.all(), job)
     held_out = _held_out(examples, seen)
     training = _training_examples(examples, held_out)
     tests = [example for example in examples if example.recording_id in held_out]

@@ -2,8 +2,9 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from django.db import IntegrityError, transaction
@@ -19,6 +20,7 @@ from annotations.core.errors import Unavailable
 from annotations.game import stock
 from annotations.game.media import LONGEST_S, MARGIN_S, SHORTEST_S, excerpt_of, media_of, reference_media
 from annotations.game.models import Lineup, Player, Puzzle, place_of, wants_a_type
+from annotations.jobs.models import Job
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.indexes import site_references
@@ -33,19 +35,22 @@ TRIES = 4
 NOISE_EXCERPTS = 4
 
 
-def prepare(player: Player, count: int) -> bool:
+def prepare(player: Player, count: int, job: Job) -> bool:
     """Make up to `count` each of the puzzles and probes that a player is short of, and say whether any was made."""
+
+    def make(kind: str, add: Callable[[Call], bool], calls: Iterable[Call]) -> None:
+        for _ in islice(filter(add, calls), count - job.saved.get(kind, 0)):
+            job.checkpoint(**{kind: job.saved.get(kind, 0) + 1})
+
     Lineup.objects.filter(known=None).exclude(puzzle__in=Puzzle.objects.playable()).delete()
-    made = 0
     if stock.lacks_puzzles(player):
         collections = [
             each for each in stock.collections_of(player) if stock.has_two_types(visibility.references(each))
         ]
-        made += len(list(islice(filter(_add_puzzle, _waiting_calls(collections, count * TRIES)), count)))
-    for collection in stock.lacking_probes(player):
-        calls = _known_calls(collection, count * TRIES)
-        made += len(list(islice((call for call in calls if _add_probe(call, collection)), count)))
-    return made > 0
+        make("puzzles", _add_puzzle, _waiting_calls(collections, count * TRIES))
+    for each in stock.lacking_probes(player):
+        make(f"probes of {each.pk}", partial(_add_probe, collection=each), _known_calls(each, count * TRIES))
+    return bool(job.saved)
 
 
 def _some(calls: CallQuerySet, count: int) -> list[Call]:

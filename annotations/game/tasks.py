@@ -18,7 +18,7 @@ def prepare_rounds(job: Job, player: int) -> None:
     found = stocked.first()
     if found is None:
         return
-    made = prepare(found, AT_ONCE[job.queue])
+    made = prepare(found, AT_ONCE[job.queue], job)
     found.stocked_at = None if made else timezone.now()
     found.save(update_fields=["stocked_at"])
     restock(found, waiting=False)

@@ -1,4 +1,4 @@
-"""Bulk workers that are there only while there is a backlog."""
+"""Bulk workers that are there only while there is a backlog, or while urgent work is held up."""
 
 import logging
 import time
@@ -18,9 +18,10 @@ PAUSE_AFTER_A_DEATH_S = 5
 
 
 class ExtraWorkers:
-    """Each ends by itself once it finds nothing to do, and at the latest with the `with` block."""
+    """Bulk workers with these command-line options. Each ends once it is idle, or else with the `with` block."""
 
-    def __init__(self) -> None:
+    def __init__(self, *options: str) -> None:
+        self._options = options
         self._workers: list[BaseProcess] = []
         self._paused_until = 0.0
 
@@ -40,7 +41,7 @@ class ExtraWorkers:
                 log.warning("A bulk worker stopped (exit code %s). Another takes its job.", worker.exitcode)
                 self._paused_until = time.monotonic() + PAUSE_AFTER_A_DEATH_S
         while len(self._workers) < count and time.monotonic() >= self._paused_until:
-            self._workers.append(start_command("worker", Queue.BULK.value, "--until-idle"))
+            self._workers.append(start_command("worker", Queue.BULK.value, "--until-idle", *self._options))
 
 
 def stop_worker(worker: BaseProcess, *, blameless: bool) -> None:

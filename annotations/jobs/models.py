@@ -1,14 +1,23 @@
+import math
 import time
+from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import Any, Protocol, Self
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
 
 from django.db import models
 from django.utils import timezone
+
+from annotations.jobs.scratch import Part, kept_in, scratch_folder
 
 MOST_ATTEMPTS = 3
 LONGEST_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is taken for dead."""
 LOOK_UP_EVERY_S = 0.05
+QUICK_RESUME_S = 1
+"""A job that takes longer than this to get back to its place makes up for it before it pauses again."""
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 class Paused(BaseException):
@@ -23,6 +32,15 @@ class Checkpoint(Protocol):
 
 def no_checkpoint(progress: float | None = None, **saved: Any) -> None:
     """Stands in for `Job.checkpoint` where the work is no job's, or must not be broken off."""
+
+
+def part_of(checkpoint: Checkpoint, start: float, end: float = 1) -> Checkpoint:
+    """A checkpoint for one part of some work, whose progress from 0 to 1 is the whole's from `start` to `end`."""
+
+    def scaled(progress: float | None = None, **saved: Any) -> None:
+        checkpoint(None if progress is None else start + progress * (end - start), **saved)
+
+    return scaled
 
 
 class Priority(models.IntegerChoices):
@@ -107,7 +125,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.exclude(worker__in=Worker.objects.alive().values("name"))
 
     def retry(self) -> int:
-        return self.failed().update(state=State.QUEUED, attempts=0, error="", finished_at=None)
+        return self.failed().update(state=State.QUEUED, attempts=0, progress=0, error="", finished_at=None)
 
 
 class Job(models.Model):
@@ -132,7 +150,9 @@ class Job(models.Model):
 
     ahead: JobQuerySet | None = None
     """The waiting jobs for which it would pause. Its worker sets this."""
-    _overtaken, _looked_at = False, 0.0
+    resumed_at: float | None = None
+    """When this run began, on the monotonic clock, if it goes on from an earlier one. Its worker sets this too."""
+    _overtaken, _next_look = False, 0.0
 
     class Meta:
         indexes = [models.Index(fields=["state", "priority", "id"])]
@@ -179,15 +199,54 @@ class Job(models.Model):
             self.report(progress)
         if saved:
             self.saved |= saved
+        if saved and self.pk:
             Job.objects.filter(pk=self.pk).update(saved=self.saved)
         if self.should_pause():
             raise Paused
 
     def should_pause(self) -> bool:
         """Whether a more urgent job waits for this one's worker. It asks the database twenty times a second at most."""
-        if self.ahead is not None and not self._overtaken and time.monotonic() - self._looked_at >= LOOK_UP_EVERY_S:
-            self._overtaken, self._looked_at = self.ahead.exists(), time.monotonic()
+        now = time.monotonic()
+        if self.resumed_at is not None:
+            # So a stream of urgent jobs cannot make it spend all its time on resuming.
+            self._next_look, self.resumed_at = now + (now - self.resumed_at) - QUICK_RESUME_S, None
+        if self.ahead is not None and not self._overtaken and now >= self._next_look:
+            self._overtaken, self._next_look = self.ahead.exists(), time.monotonic() + LOOK_UP_EVERY_S
         return self._overtaken
+
+    def batches(self, rows: models.QuerySet[Row], size: int = 1) -> Iterator[list[Row]]:
+        """Yield the rows in order of id, from where the job had come, with a checkpoint after each batch."""
+
+        def rest() -> models.QuerySet[Row]:
+            return rows.filter(pk__gt=self.saved.get("after", 0)).order_by("pk")
+
+        total = self.saved["total"] = self.saved.get("total") or rest().count()
+        while batch := list(rest()[:size]):
+            yield batch
+            done = self.saved.get("done", 0) + len(batch)
+            self.checkpoint(done / max(total, done), after=batch[-1].pk, done=done)
+
+    @property
+    def scratch(self) -> Path:
+        """The job's own folder, which lasts until it ends. The time tells it from a restored job of the same id."""
+        return scratch_folder() / f"{self.pk}-{math.floor(self.created_at.timestamp())}"
+
+    def once(self, name: str, work: Callable[[], Part], progress: float | None = None) -> Part:
+        """The result of `work`, which is kept for the job's later runs, with a checkpoint if it was worked out now.
+
+        The result is JSON, which may hold numpy arrays. If its file is gone, it is worked out again.
+        """
+        result, is_new = kept_in(self.scratch / name, work)
+        if is_new:
+            self.checkpoint(progress)
+        return result
+
+
+def stand_in(report: Callable[[float], object] = lambda _: None) -> Job:
+    """An unsaved job, for long work that a command or a request does itself. It never pauses, and tells `report`."""
+    job = Job()
+    job.report = report  # type: ignore[assignment,method-assign]
+    return job
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

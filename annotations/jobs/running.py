@@ -2,8 +2,10 @@
 
 import logging
 import os
+import shutil
 import socket
 import threading
+import time
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
@@ -11,7 +13,7 @@ from typing import Any, TypeVar
 
 from celery import shared_task
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, IntegerField, OuterRef, Q
+from django.db.models import F, IntegerField, OuterRef, Q, Subquery
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -27,6 +29,8 @@ busy = threading.RLock()
 """Held while this process runs a job."""
 is_remote_worker = threading.Event()
 """Set in a worker that shares only the database, the broker and the buckets with the site."""
+is_spare_worker = threading.Event()
+"""Set in a worker that takes only the jobs that others hold up."""
 
 _work: dict[str, Callable[..., Any]] = {}
 _anywhere: dict[str, Callable[[], Q]] = {}
@@ -64,7 +68,14 @@ def jobs_for(queue: Queue) -> JobQuerySet:
         jobs = jobs.filter(reduce(or_, (Q(task=task) & picked() for task, picked in _anywhere.items())))
     # Two workers on one recording's backlog would each do all of it, as by typing its calls while they are found.
     in_hand = Job.objects.running().exclude(worker=worker_name()).exclude(key="").values("key")
-    return jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand).in_turn()
+    jobs = jobs.exclude(priority__gte=Priority.NEW, key__in=in_hand).in_turn()
+    return held_up(jobs) if is_spare_worker.is_set() else jobs
+
+
+def held_up(waiting: JobQuerySet) -> JobQuerySet:
+    """Those of the waiting jobs that are no backlog, and more urgent than one that another bulk worker is running."""
+    others = Job.objects.running().on(Queue.BULK).exclude(worker=worker_name()).order_by("-priority")
+    return waiting.filter(priority__lte=Priority.LONG, priority__lt=Subquery(others.values("priority")[:1]))
 
 
 @shared_task(name="jobs.wake")
@@ -83,6 +94,7 @@ def run_job(job_id: int) -> None:
             return
         mine = Job.objects.running().filter(pk=job.pk, worker=job.worker, attempts=job.attempts)
         job.ahead = jobs_for(job.queue).filter(priority__lt=job.priority)
+        job.resumed_at = time.monotonic() if job.progress or job.saved else None
         try:
             result = _work[job.task](job, **job.arguments)
         except Paused:
@@ -91,9 +103,12 @@ def run_job(job_id: int) -> None:
             # The job stays running, and the watch takes it back once the database answers.
             raise
         except Exception as error:
-            mine.update(state=State.FAILED, error=cause_of(job, error), finished_at=timezone.now())
+            # A retry may come weeks later, so it starts from the beginning.
+            if mine.update(state=State.FAILED, saved={}, error=cause_of(job, error), finished_at=timezone.now()):
+                shutil.rmtree(job.scratch, ignore_errors=True)
         else:
-            mine.update(state=State.DONE, progress=1, saved={}, result=result, finished_at=timezone.now())
+            if mine.update(state=State.DONE, progress=1, saved={}, result=result, finished_at=timezone.now()):
+                shutil.rmtree(job.scratch, ignore_errors=True)
 
 
 @transaction.atomic

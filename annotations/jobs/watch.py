@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from django.utils import timezone
 from annotations.core.processes import lower_priority
 from annotations.jobs.models import Job, Queue, State, Worker
 from annotations.jobs.running import busy, run_waiting, worker_name
+from annotations.jobs.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -60,11 +62,14 @@ def run_undelivered(queue: Queue) -> None:
 
 
 def remove_old_jobs() -> None:
-    """Delete the rows of old jobs and dead workers, and expired sessions."""
+    """Delete the rows of old jobs and dead workers, the folders of jobs that have ended, and expired sessions."""
     now = timezone.now()
     Job.objects.done().filter(finished_at__lt=now - KEEP_DONE).delete()
     Job.objects.failed().filter(finished_at__lt=now - KEEP_FAILED).delete()
     Worker.objects.filter(seen_at__lt=now - KEEP_DONE).delete()
+    if folders := set(scratch_folder().glob("*")):
+        for folder in folders - {job.scratch for job in Job.objects.unfinished().only("created_at").iterator()}:
+            shutil.rmtree(folder, ignore_errors=True)
     call_command("clearsessions")
 
 

@@ -74,8 +74,7 @@ def measure_verified(job: Job, recording: int) -> None:
 
 @job_task("matching.trace")
 def trace(job: Job, calls: list[int]) -> None:
-    for done, call in enumerate(Call.objects.with_sound().analysable().filter(pk__in=calls).order_by("recording")):
-        job.report(done / len(calls))
+    for [call] in job.batches(Call.objects.with_sound().analysable().filter(pk__in=calls)):
         with suppress(Unavailable):
             CallAnalysis(call).trace()
 

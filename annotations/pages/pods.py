@@ -1,6 +1,5 @@
 """The site's pods: adding one, and removing a mistaken one or merging it into another."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -16,7 +15,7 @@ from annotations.calls.models import Box, blinded_recordings
 from annotations.calls.saving.bulk import change_all, slices
 from annotations.calls.saving.edits import Edit
 from annotations.core.errors import Refused
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Checkpoint, Priority, no_checkpoint
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
@@ -62,7 +61,7 @@ def _why_not_removable(pod: Pod, user: User) -> str:
     return ""
 
 
-def remove_pod(pod: Pod, into: Pod | None, editor: User, report: Callable[[float], None] = lambda _: None) -> None:
+def remove_pod(pod: Pod, into: Pod | None, editor: User, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Take a pod off every box, call type and encounter, which get `into` in its place. Safe to run again."""
     edit = Edit(editor, comment=f"The pod {pod} was {f'merged into {into}' if into else 'removed'}.")
     edit.require(Level.EXPERT)
@@ -75,7 +74,7 @@ def remove_pod(pod: Pod, into: Pod | None, editor: User, report: Callable[[float
                 if into:
                     into.boxes.add(*ids)
                 change_all(recording, Box.objects.filter(pk__in=ids), {}, edit, priority_for(len(recordings)))
-        report(done / len(recordings))
+            checkpoint(done / len(recordings))
     with transaction.atomic():
         for encounter in _encounters(pod):
             names = set(encounter.pods.split()) - {pod.name} | ({into.name} if into else set())

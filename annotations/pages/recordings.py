@@ -23,7 +23,7 @@ from annotations.calls import visibility
 from annotations.calls.filters import CallFilter
 from annotations.calls.models import Call, Note, Viewer
 from annotations.core.errors import Refused
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Job, Priority, stand_in
 from annotations.jobs.sending import enqueue
 from annotations.pages.days import Month, local_day, months_of
 from annotations.pages.filters import LabelAndPodFilters, likely_to_hold, year_field
@@ -179,7 +179,7 @@ def edit_many(request: HttpRequest) -> HttpResponse:
     if len(ids) > MOST_EDITED_WHILE_WAITING:
         enqueue("recordings.edit_many", Priority.SHORT, owner=editor, ids=ids, changes=changes)
         messages.info(request, f"{len(ids):,} recordings are being changed. That goes on without this page.")
-    elif problems := edit_recordings(ids, editor, changes):
+    elif problems := edit_recordings(ids, editor, changes, stand_in()):
         more = f" And {len(problems) - 3} more." * (len(problems) > 3)
         messages.warning(request, f"Done, with exceptions. {' '.join(problems[:3])}{more}")
     else:

@@ -23,10 +23,8 @@ def check_encounters(job: Job) -> None:
     if not job.saved:
         outdated = Bout.objects.exclude(gap_s=usual_gap_s()).filter(anchor__pending_changes=None, anchor__isnull=False)
         record_change(Change.CLOCK, outdated.order_by("start").values_list("anchor", flat=True))
-    later = Encounter.objects.filter(calls__gt=0).order_by("pk")
-    while some := list(later.filter(pk__gt=job.saved.get("after", 0))[:AT_ONCE]):
+    for some in job.batches(Encounter.objects.filter(calls__gt=0), AT_ONCE):
         guess_again(some)
-        job.checkpoint(after=some[-1].pk)
     announce()
 
 

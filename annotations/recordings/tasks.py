@@ -12,7 +12,8 @@ from annotations.jobs.running import argument, job_task
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.recordings.curation.bulk_edits import edit_recordings
-from annotations.recordings.deployments.assignment import apply_rules_after, update_timeline
+from annotations.recordings.deployments import assignment
+from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.ingest.files import IngestResult, ingest_file
 from annotations.recordings.ingest.names import NamePattern
@@ -28,7 +29,7 @@ from annotations.recordings.storage.repairs import rebuild
 from annotations.recordings.usable.measurement import measure_faults, store_faults, unmeasured
 
 ABANDONED_AFTER_S = 24 * 3600
-STARTS_AT_ONCE = 200
+STARTS_AT_ONCE = 20
 MEASURED_AT_ONCE = 200
 
 
@@ -64,49 +65,49 @@ def rebuild_derived_files(job: Job, recording_id: int) -> None:
 
 @job_task("recordings.check_starts")
 def check_starts(job: Job, after: int = 0) -> None:
-    recordings = list(unchecked().filter(pk__gt=after).select_related("collection", "storage")[:STARTS_AT_ONCE])
-    for recording in recordings:
-        check_start(recording)
-    if recordings:
-        enqueue("recordings.check_starts", Priority.BACKLOG, key="all", after=recordings[-1].pk)
+    """Check the starts that have not been. Only a job that an earlier release queued has `after`."""
+    for some in job.batches(unchecked().filter(pk__gt=after).select_related("collection", "storage"), STARTS_AT_ONCE):
+        for recording in some:
+            check_start(recording)
 
 
 @job_task("recordings.measure_usable")
 def measure_usable(job: Job, after: int = 0) -> None:
-    """Measure the next recordings that lack it, and queue the rest. One whose sound is away is tried again hourly."""
-    recordings = list(unmeasured().filter(pk__gt=after).select_related("storage")[:MEASURED_AT_ONCE])
-    measured = {}
-    for done, recording in enumerate(recordings):
-        if (faults := measure_faults(recording)) is not None:
-            measured[recording] = faults
-        job.report(done / len(recordings))
-    with transaction.atomic():
-        for recording, faults in measured.items():
-            store_faults(recording, faults)
-        update_timeline(recording.pk for recording in measured)
-    if recordings:
-        enqueue("recordings.measure_usable", Priority.BACKLOG, key="all", after=recordings[-1].pk)
+    """Measure the recordings that lack it. One whose sound is away is tried again hourly."""
+    lacking = unmeasured().select_related("storage").order_by("pk")
+    while recordings := list(lacking.filter(pk__gt=job.saved.get("after", after))[:MEASURED_AT_ONCE]):
+        measured = {}
+        # Many are stored together, so that the pipeline follows them in one batch.
+        for recording in recordings:
+            last = recording.pk
+            if (faults := measure_faults(recording)) is not None:
+                measured[recording] = faults
+            if job.should_pause():
+                break
+        with transaction.atomic():
+            for recording, faults in measured.items():
+                store_faults(recording, faults)
+            update_timeline(recording.pk for recording in measured)
+        job.checkpoint(after=last)
 
 
 @job_task("recordings.apply_rules")
 def apply_rules(job: Job, collection_id: int) -> None:
-    while last := apply_rules_after(collection_id, job.result or 0):
-        job.result = last
-        job.save(update_fields=["result"])
-        job.report(job.progress)
+    for some in job.batches(Recording.objects.filter(collection=collection_id).only("pk"), assignment.AT_ONCE):
+        assignment.apply_rules_to([recording.pk for recording in some])
 
 
 @job_task("recordings.edit_many")
 def edit_many(job: Job, ids: list[int], changes: dict[str, Any]) -> list[str]:
     if job.owner is None or job.owner.level < Level.EXPERT:
         raise Refused("Whoever asked for this is no longer an expert.")
-    return edit_recordings(ids, job.owner, changes, job.report)
+    return edit_recordings(ids, job.owner, changes, job)
 
 
 @job_task(long_term.TASK)
 def refresh_long_term(job: Job, deployment_id: int) -> None:
     if deployment := Deployment.objects.filter(pk=deployment_id).first():
-        long_term.refresh(deployment, job.report)
+        long_term.refresh(deployment, job.checkpoint)
 
 
 def _of_a_prefix() -> Q:
@@ -116,7 +117,7 @@ def _of_a_prefix() -> Q:
 @job_task("recordings.watch", anywhere=_of_a_prefix)
 def add_watched_files(job: Job, deployment_id: int) -> int:
     deployment = Deployment.objects.filter(pk=deployment_id, watched=True).first()
-    return watched_folders.look(deployment, job.report) if deployment else 0
+    return watched_folders.look(deployment, job) if deployment else 0
 
 
 def look_at_watched_folders() -> None:
@@ -130,7 +131,7 @@ def look_at_watched_folders() -> None:
 def request_missing_measurements() -> None:
     """Queue the long-term spectrograms, the checks of starts and the usable time that recordings still lack."""
     long_term.refresh_later(long_term.unmeasured_deployments())
-    if unchecked().exists():
+    if unchecked().exists() and not Job.objects.under_way("recordings.check_starts"):
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
     if unmeasured().exists() and not Job.objects.under_way("recordings.measure_usable"):
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all")

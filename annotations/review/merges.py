@@ -1,8 +1,8 @@
 """Merging one label into another, losing no annotation, opinion or history."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import ForeignKey, QuerySet
@@ -12,12 +12,12 @@ from annotations.calls.saving.bulk import change_all
 from annotations.calls.saving.edits import Edit
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.jobs.sending import enqueue
 from annotations.matching.models import Features
 from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
-from annotations.recordings.changes import record_change
+from annotations.recordings.changes import priority_for, record_change
 from annotations.recordings.models import Change, Recording
 from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.vocabulary.models import Alias, Label
@@ -54,14 +54,14 @@ def start_merge(source: Label, target: Label, editor: User) -> Job | None:
     return None
 
 
-def merge(source: Label, target: Label, editor: User | None, report: Callable[[float], None] = lambda _: None) -> None:
+def merge(source: Label, target: Label, editor: User | None, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Merge one label into another, a recording at a time, so that people can work on. It is safe to run again."""
     edit = Edit(editor, comment=f"{source} was merged into {target}.")
     edit.require(Level.EXPERT)
     recordings = list(_recordings(source))
     for done, recording in enumerate(recordings):
-        change_all(recording, recording.boxes.filter(label=source), {"label": target}, edit)
-        report(done / len(recordings))
+        boxes, at_this_point = recording.boxes.filter(label=source), partial(checkpoint, done / len(recordings))
+        change_all(recording, boxes, {"label": target}, edit, priority_for(len(recordings)), at_this_point)
     _relabel_history(source, target)
     concerned = defaultdict(list)
     for recording_id, pk in _affected_calls(source, target).values_list("recording", "pk"):

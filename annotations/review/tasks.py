@@ -1,6 +1,6 @@
 from typing import Any
 
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, part_of
 from annotations.jobs.running import job_task
 from annotations.people.models import User
 from annotations.review import merges, report
@@ -19,4 +19,4 @@ def count_agreement(job: Job, reader: int) -> dict[str, Any] | None:
 def merge(job: Job, source: int, target: int) -> None:
     labels = Label.objects.in_bulk([source, target])
     if len(labels) == 2:
-        merges.merge(labels[source], labels[target], job.owner, job.report)
+        merges.merge(labels[source], labels[target], job.owner, part_of(job.checkpoint, job.progress))

@@ -8,10 +8,10 @@ from annotations.studies.subunits.job import run_site_study
 @job_task("studies.evaluate")
 def evaluate(job: Job, evaluation: int) -> None:
     for stored in Evaluation.objects.filter(pk=evaluation):
-        Evaluation.objects.filter(pk=evaluation).update(result=evaluate_site(stored, job.report))
+        Evaluation.objects.filter(pk=evaluation).update(result=evaluate_site(stored, job))
 
 
 @job_task("studies.study")
 def study(job: Job, study: int) -> None:
     for stored in Study.objects.filter(pk=study):
-        run_site_study(stored, job.report)
+        run_site_study(stored, job)

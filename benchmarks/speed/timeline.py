@@ -26,7 +26,7 @@ from datetime import timedelta
 from django.db import transaction
 from annotations.recordings import long_term, watching
 deployment = Deployment.objects.get()
-long_term.refresh(deployment, lambda share: None)
+long_term.refresh(deployment)
 originals = list(LongTermColumns.objects.select_related("link__recording__storage").order_by("pk"))
 first = originals[0].link.recording
 with transaction.atomic():
@@ -51,10 +51,10 @@ def timed(name, action):
     before = time.process_time()
     action()
     print(f"{{name}}: {{time.process_time() - before:.4f}} s of processor time")
-timed("pooling every day", lambda: long_term.refresh(deployment, lambda share: None))
-timed("finding that no day has changed", lambda: long_term.refresh(deployment, lambda share: None))
+timed("pooling every day", lambda: long_term.refresh(deployment))
+timed("finding that no day has changed", lambda: long_term.refresh(deployment))
 deployment.folder = str(first.storage.path)
-timed("listing the folder", lambda: watching.look(deployment, lambda share: None))
+timed("listing the folder", lambda: watching.look(deployment, stand_in()))
 timed("looking at the unchanged folder", lambda: watching.has_news(deployment))
 """
 PAINTED = """() => performance.getEntriesByType("resource").some(({ name }) => name.includes("/spectrogram/"))

@@ -136,7 +136,7 @@ def test_boundaries_that_a_person_set_replace_the_found_ones(study):
 def test_a_seed_gives_the_same_study_in_any_order_and_another_seed_does_not():
     calls = flat_calls("A", 800, 30) + flat_calls("B", 830, 30)
     shares = []
-    first = run_study(calls, settings=QUICK, progress=shares.append).to_json()
+    first = run_study(calls, settings=QUICK, report=shares.append).to_json()
     assert first == run_study(calls[::-1], settings=QUICK).to_json()
     assert first["models"] != run_study(calls, settings=replace(QUICK, seed=1)).to_json()["models"]
     assert shares == sorted(shares)

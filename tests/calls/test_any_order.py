@@ -17,6 +17,7 @@ from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.bulk import add_imported
 from annotations.calls.saving.lock import lock_recording
 from annotations.calls.saving.regrouping import regroup_collection
+from annotations.jobs.models import stand_in
 from annotations.people.models import Level
 from annotations.recordings.ingest.files import ingest_file
 
@@ -137,7 +138,7 @@ def test_the_same_boxes_make_the_same_calls_by_any_history(world, tape, seed):
         with transaction.atomic():
             live_through(world, chance, wanted)
             outcomes.append(outcome(tape))
-            assert regroup_collection(world.collection.pk).recordings == 0
+            assert regroup_collection(world.collection.pk, stand_in()).recordings == 0
             transaction.set_rollback(True)
     assert outcomes[0] == outcomes[1]
 
@@ -156,7 +157,7 @@ def test_a_long_chain_of_boxes_is_read_whole_in_a_few_queries(world, tape):
     with CaptureQueriesContext(connection) as captured:
         add_imported(tape, [(Box(source="one", start_s=149.6, end_s=150.6), [])], None)
     assert len(captured) <= 15
-    assert regroup_collection(world.collection.pk) == (151, 151, 0)
+    assert regroup_collection(world.collection.pk, stand_in()) == (151, 151, 0)
 
 
 def test_a_call_keeps_its_row_and_address_as_others_come_and_go(world, tape):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from annotations.jobs.models import stand_in
 from annotations.people.models import Level
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.ingest.files import ingest_file
@@ -27,7 +28,7 @@ def encoded(samples, form="WAV"):
 def test_a_watched_file_that_grows_on_is_the_same_recording_scanned_again(world, work, monkeypatch, pause):
     def settle():
         while watched_folders.has_news(deployment):
-            watched_folders.look(deployment, lambda share: None)
+            watched_folders.look(deployment, stand_in())
         work(task__in=["calls.catch_up", "detection.scan"])
         return Recording.objects.get()
 

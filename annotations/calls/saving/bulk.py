@@ -16,7 +16,7 @@ from annotations.calls.models import Box, BoxQuerySet, Opinion, Revision
 from annotations.calls.saving.edits import Edit, opinion_of, revision_of
 from annotations.calls.saving.limits import check_bounds
 from annotations.calls.saving.lock import lock_recording
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Checkpoint, Priority, no_checkpoint
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Pod
@@ -61,6 +61,7 @@ def change_all(
     fields: Mapping[str, Any],
     edit: Edit,
     priority: Priority = Priority.FOLLOW_UP,
+    checkpoint: Checkpoint = no_checkpoint,
 ) -> None:
     """Give many boxes the same label, or delete them, in short transactions. The caller checks the rights.
 
@@ -73,6 +74,7 @@ def change_all(
                 near = NearbyCalls(recording, cursor, still)
                 _change(near, [near.boxes[box.uuid] for box in still], fields, edit)
                 near.save(priority)
+        checkpoint()
 
 
 def _change(near: NearbyCalls, boxes: list[Box], fields: Mapping[str, Any], edit: Edit) -> None:

@@ -1,6 +1,6 @@
 """Working stored boxes' calls out again, in short transactions. No box changes, and so no label or verdict does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -12,7 +12,7 @@ from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.lock import lock_recording
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Job, Priority
 from annotations.recordings.changes import priority_for
 from annotations.recordings.models import Recording
 
@@ -62,16 +62,26 @@ def recheck_overlaps(calls: CallQuerySet) -> None:
         regroup_boxes(recording, list(boxes.values_list("pk", flat=True)), Priority.LONG, joining=False)
 
 
-def regroup_collection(collection: int, report: Callable[[float], None] = lambda _: None) -> Regrouped:
+def regroup_in_steps(recording: Recording, ids: Sequence[int], priority: Priority, job: Job) -> None:
+    """`regroup_boxes` with checkpoints. `job.saved["changed"]` counts the recordings in which a call changed."""
+    pk, done, changed = job.saved.get("boxes", (None, 0, False))
+    done, changed = (done, changed) if pk == recording.pk else (0, False)
+    for some in slices(ids[done:]):
+        is_first_change = bool(regroup_boxes(recording, some, priority)) and not changed
+        done, changed = done + len(some), changed or is_first_change
+        job.checkpoint(boxes=[recording.pk, done, changed], changed=job.saved.get("changed", 0) + is_first_change)
+
+
+def regroup_collection(collection: int, job: Job) -> Regrouped:
     """Put every box of a collection on the call that the rule gives it. It is safe to run again."""
-    boxed = Call.objects.visible_to(None).filter(recording__collection=collection, status__in=Status.values)
-    recordings = list(Recording.objects.filter(collection=collection, change_counter__count__gt=0).order_by("pk"))
-    before, changed = boxed.count(), 0
-    for done, recording in enumerate(recordings):
-        changed += bool(regroup_boxes(recording, _box_ids(recording), priority_for(len(recordings))))
-        report(done / len(recordings))
-    return Regrouped(before, boxed.count(), changed)
+    boxed = visibility.calls(None).filter(recording__collection=collection, status__in=Status.values)
+    recordings = Recording.objects.filter(collection=collection, change_counter__count__gt=0)
+    if not job.saved:
+        job.checkpoint(before=boxed.count(), recordings=recordings.count())
+    for [recording] in job.batches(recordings):
+        regroup_in_steps(recording, _box_ids(recording), priority_for(job.saved["recordings"]), job)
+    return Regrouped(job.saved["before"], boxed.count(), job.saved.get("changed", 0))
 
 
 def _box_ids(recording: Recording) -> list[int]:
-    return list(recording.boxes.present().order_by("start_s").values_list("pk", flat=True))
+    return list(recording.boxes.present().order_by("start_s", "pk").values_list("pk", flat=True))

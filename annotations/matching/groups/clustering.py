@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from analysis.matching.matcher import MATCHER
 from annotations.calls.models import Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
 from annotations.core.errors import Refused
+from annotations.jobs.models import Checkpoint, Job, part_of
 from annotations.matching import predictions
 from annotations.matching.groups.machine_labels import spread_all
 from annotations.matching.groups.models import MAP_SIDE, Clustering, Decision, Group, Member
@@ -25,17 +27,17 @@ from annotations.matching.models import Features
 MOST_CALLS = 200_000
 
 
-def sort_calls(clustering: Clustering, report: Report) -> None:
+def sort_calls(clustering: Clustering, job: Job) -> None:
     calls, last_call = sortable(clustering).without_twins(), _last_call()
     if (count := calls.count()) > MOST_CALLS:
         raise Refused(f"There are {count:,} unnamed calls, and {MOST_CALLS:,} can be sorted at once. Choose a period.")
-    ids, vectors = _feature_vectors(calls, _part(report, 0, 0.3))
+    ids, vectors = _feature_vectors(calls, part_of(job.checkpoint, 0, 0.3))
     if not len(ids):
         _clear(clustering, last_call)
         return
     named, examples = _named_groups(clustering)
-    offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.3, 0.5))
-    found = MATCHER.group(vectors, _loader(ids), _part(report, 0.5 if named else 0.3, 0.95))
+    offers = MATCHER.fit(examples, vectors, _loader(ids), _part(job.report, 0.3, 0.5))
+    found = MATCHER.group(vectors, _loader(ids), _part(job.report, 0.5 if named else 0.3, 0.95))
     # Offers are numbered below NO_GROUP, and keep their places on the map.
     offered = offers.groups != NO_GROUP
     places = np.where(offered, NO_GROUP - 1 - offers.groups, found.groups)
@@ -50,7 +52,7 @@ def sort_calls(clustering: Clustering, report: Report) -> None:
     _enrol(sortable(clustering), ids, [groups[place] for place in places], typicality, points)
 
 
-def offer_later_calls(clustering: Clustering, report: Report, *, again: bool) -> None:
+def offer_later_calls(clustering: Clustering, job: Job, *, again: bool) -> None:
     """Put each new call that fits a named group into a group that is offered its name. The rest wait for a sorting.
 
     They are tried `again` when there is a new name, from the last call on the map onwards.
@@ -63,10 +65,10 @@ def offer_later_calls(clustering: Clustering, report: Report, *, again: bool) ->
     if past_limit := list(calls.order_by("pk").values_list("pk", flat=True)[MOST_CALLS : MOST_CALLS + 1]):
         last_call = past_limit[0] - 1
         calls = calls.filter(pk__lte=last_call)
-    ids, vectors = _feature_vectors(calls.without_twins(), _part(report, 0, 0.5))
+    ids, vectors = _feature_vectors(calls.without_twins(), part_of(job.checkpoint, 0, 0.5))
     if len(ids):
         named, examples = _named_groups(clustering)
-        offers = MATCHER.fit(examples, vectors, _loader(ids), _part(report, 0.5, 0.95))
+        offers = MATCHER.fit(examples, vectors, _loader(ids), _part(job.report, 0.5, 0.95))
         fitting = offers.groups != NO_GROUP
         with transaction.atomic():
             if Clustering.lock(clustering.pk).job_id != clustering.job_id:
@@ -134,20 +136,21 @@ def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFe
     for label, no_call in named:
         members = members_of(clustering, None).filter(label=label, group__no_call=no_call).order_by("lot")
         ids = list(members.values_list("pk", flat=True)[:MEMBERS_OF_A_NAMED_GROUP])
-        predictions.describe_calls(Call.objects.filter(pk__in=ids).exclude(features__method=str(MATCHER)).with_sound())
+        lacking = Call.objects.filter(pk__in=ids).exclude(features__method=str(MATCHER))
+        predictions.describe_calls(lacking.with_sound(), checkpoint)
         features = load_features(ids)
         examples.append([features[pk] for pk in ids if pk in features])
     return list(named.values()), examples
 
 
-def split(decision: Decision, report: Report) -> None:
+def split(decision: Decision, job: Job) -> None:
     """Split a group in two, unless the split is undone, or the group named, before the halves are known."""
     group = decision.group
     ids, vectors = _feature_vectors(
         calls_of(group.clustering, None).filter(member__group=group, member__twin_of=None, member__dropped=False),
-        _part(report, 0, 0.1),
+        part_of(job.checkpoint, 0, 0.1),
     )
-    halves = MATCHER.split(vectors, _loader(ids), _part(report, 0.1, 1)) if len(ids) > 1 else None
+    halves = MATCHER.split(vectors, _loader(ids), _part(job.report, 0.1, 1)) if len(ids) > 1 else None
     if halves is None or not halves.groups.any():
         raise Refused("No two calls of this group differ, so it was not split.")
     # New lots, since the old sample is what made the expert split the group.
@@ -165,14 +168,13 @@ def split(decision: Decision, report: Report) -> None:
                 group.members.with_twins(moved[first : first + 400]).update(group=decision.other)
 
 
-def _feature_vectors(calls: CallQuerySet, report: Report) -> tuple[Numbers, Vectors]:
+def _feature_vectors(calls: CallQuerySet, checkpoint: Checkpoint) -> tuple[Numbers, Vectors]:
     """The calls' ids and vectors, without those whose audio is away."""
     missing = list(predictions.missing_features(calls).order_by("recording", "start_s").values_list("pk", flat=True))
+    total = calls.count()
     for first in range(0, len(missing), predictions.AT_ONCE):
-        report(first / len(missing))
-        predictions.describe_calls(
-            Call.objects.with_sound().filter(pk__in=missing[first : first + predictions.AT_ONCE])
-        )
+        batch = Call.objects.with_sound().filter(pk__in=missing[first : first + predictions.AT_ONCE])
+        predictions.describe_calls(batch, partial(checkpoint, 1 - (len(missing) - first) / total))
     ids: list[int] = []
     vectors = bytearray()
     for some in slices(list(calls.order_by("pk").values_list("pk", flat=True))):

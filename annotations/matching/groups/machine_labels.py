@@ -1,5 +1,7 @@
 """Giving a group's label to the calls that nobody was shown. It goes on the detector's box, never on a person's."""
 
+from functools import partial
+
 from django.db import transaction
 from django.db.models import F, Q
 
@@ -8,7 +10,7 @@ from annotations.calls.choices import CallStatus, Kind
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.lock import RecordingLock, lock_recording
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Checkpoint, Priority, no_checkpoint
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.models import Group, Member, MemberQuerySet, OwnLabel
 from annotations.recordings.changes import priority_for, record_changed_calls
@@ -40,7 +42,12 @@ def out_of_date(members: MemberQuerySet) -> MemberQuerySet:
     return members.not_blinded().filter(differs("spread") | wiped)
 
 
-def spread_labels(recording: Recording, members: MemberQuerySet, priority: Priority = Priority.FOLLOW_UP) -> None:
+def spread_labels(
+    recording: Recording,
+    members: MemberQuerySet,
+    priority: Priority = Priority.FOLLOW_UP,
+    checkpoint: Checkpoint = no_checkpoint,
+) -> None:
     for some in slices(list(out_of_date(members).order_by("call__start_s").values_list("pk", flat=True))):
         with transaction.atomic():
             if (cursor := lock_recording(recording.pk)).blinded:
@@ -52,6 +59,7 @@ def spread_labels(recording: Recording, members: MemberQuerySet, priority: Prior
             Call.objects.filter(pk__in=some).update(cursor=cursor)
             for label in set(labels.values()):
                 Member.objects.filter(pk__in=[pk for pk in labels if labels[pk] == label]).update(spread=label)
+        checkpoint()
 
 
 def remove_group_labels(recording: Recording) -> None:
@@ -78,10 +86,11 @@ def _relabel(recording: Recording, cursor: RecordingLock, labels: dict[Box, Labe
     near.save(priority)
 
 
-def spread_all(members: MemberQuerySet) -> None:
+def spread_all(members: MemberQuerySet, checkpoint: Checkpoint = no_checkpoint) -> None:
     recordings = list(Recording.objects.filter(pk__in=out_of_date(members).values("recording")))
-    for recording in recordings:
-        spread_labels(recording, members.filter(recording=recording), priority_for(len(recordings)))
+    for done, recording in enumerate(recordings):
+        at_this_point = partial(checkpoint, done / len(recordings))
+        spread_labels(recording, members.filter(recording=recording), priority_for(len(recordings)), at_this_point)
 
 
 def restore_group_labels(changed: CallQuerySet) -> None:

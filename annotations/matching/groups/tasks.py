@@ -1,4 +1,4 @@
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Job, Priority, part_of
 from annotations.jobs.running import job_task
 from annotations.jobs.sending import enqueue
 from annotations.matching.groups.api import SORT
@@ -13,24 +13,24 @@ from annotations.recordings.models import RecordingQuerySet
 @job_task(OFFER)
 def offer(job: Job, sorting: int, again: bool = False) -> None:
     for found in Clustering.objects.filter(pk=sorting).exclude(job__in=Job.objects.unfinished()):
-        offer_later_calls(found, job.report, again=again)
+        offer_later_calls(found, job, again=again)
 
 
 @job_task(SORT)
 def sort(job: Job, sorting: int) -> None:
     for found in Clustering.objects.filter(pk=sorting):
-        sort_calls(found, job.report)
+        sort_calls(found, job)
 
 
 @job_task(SPLIT)
 def split_group(job: Job, decision: int) -> None:
     for found in Decision.objects.filter(pk=decision, undone=False):
-        split(found, job.report)
+        split(found, job)
 
 
 @job_task(SPREAD)
 def spread(job: Job, sorting: int) -> None:
-    spread_all(Member.objects.filter(group__clustering=sorting))
+    spread_all(Member.objects.filter(group__clustering=sorting), part_of(job.checkpoint, job.progress))
 
 
 def request_group_offers(recordings: RecordingQuerySet) -> None:

@@ -1,6 +1,5 @@
 """Setting the station, collection or time zone of many recordings. Doing it again changes nothing more."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -8,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotations.core.errors import Refused
+from annotations.jobs.models import Job
 from annotations.people.models import User
 from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.curation.publication import hidden_releases_warning
@@ -57,14 +57,12 @@ class BulkForm(forms.Form):
         return changes | {"target": target and target.pk, "zone": given["time_zone"], "publish": given["publish"]}
 
 
-def edit_recordings(
-    ids: list[int], editor: User, changes: dict[str, Any], report: Callable[[float], None] = lambda share: None
-) -> list[str]:
-    """Returns what could not be done. Rights are looked at again for each batch."""
-    problems = []
-    for at in range(0, len(ids), BATCH):
+def edit_recordings(ids: list[int], editor: User, changes: dict[str, Any], job: Job) -> list[str]:
+    """Make the changes, and return what could not be done. Rights are looked at again for each batch."""
+    problems: list[str] = job.saved.get("problems", [])
+    for at in range(job.saved.get("done", 0), len(ids), BATCH):
         problems += _edit_batch(ids[at : at + BATCH], editor, **changes)
-        report(at / len(ids))
+        job.checkpoint(at / len(ids), done=at + BATCH, problems=problems)
     return problems
 
 

@@ -170,12 +170,9 @@ def update_timeline(recordings: Iterable[int]) -> None:
 
 
 @transaction.atomic
-def apply_rules_after(collection_id: int, after: int) -> int | None:
-    """Apply the rules to the collection's next recordings, and return the last one's id if there were any."""
-    later = Recording.objects.filter(collection=collection_id, pk__gt=after).order_by("pk")
-    ids = list(later.values_list("pk", flat=True)[:AT_ONCE])
+def apply_rules_to(ids: list[int]) -> None:
+    """Apply their collections' rules to some recordings, and queue the pipeline for those that changed."""
     record_change(Change.CLOCK, _apply_rules(ids))
-    return ids[-1] if ids else None
 
 
 def _apply_rules(ids: list[int]) -> list[int]:

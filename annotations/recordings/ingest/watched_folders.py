@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.jobs.models import Job
 from annotations.people.models import Level, User
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.ingest.folders import HIDDEN, is_hidden, why_not_by_name
@@ -28,6 +29,7 @@ SETTLED_AFTER = timedelta(seconds=60)
 PREFIX_LISTED_EVERY = timedelta(minutes=2)
 FOLLOWED_FOR = timedelta(hours=1)
 """How long an added file is still watched, in case its writer only paused. After that, listings find it."""
+ROWS_AT_ONCE = 100
 Status = WatchedPath.Status
 
 
@@ -99,16 +101,21 @@ def has_news(deployment: Deployment) -> bool:
     return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
 
 
-def look(deployment: Deployment, report: Callable[[float], None]) -> int:
-    """List the folders that have changed, add the files that have settled, and count those."""
+def look(deployment: Deployment, job: Job) -> int:
+    """List the folders that have changed, add the files that have settled, and count those.
+
+    A job that goes on after a pause has its rows from the listing already.
+    """
     folder = audio_path(deployment.folder)
     if not isinstance(folder, BucketPath):
-        _list_changed_folders(deployment)
-        return _add_due(deployment, report)
+        if not job.saved:
+            _list_changed_folders(deployment)
+        return _add_due(deployment, job)
     added, reason = 0, ""
     try:
-        _list_prefix(deployment, folder)
-        added = _add_due(deployment, report)
+        if not job.saved:
+            _list_prefix(deployment, folder)
+        added = _add_due(deployment, job)
     except (UnreadableAudio, StoreAway) as error:
         reason = str(error)
         deployment.watched_paths.filter(status=Status.GROWING).delete()
@@ -135,13 +142,14 @@ def _list_prefix(deployment: Deployment, prefix: BucketPath) -> None:
     WatchedPath.objects.bulk_create(new, batch_size=500)
 
 
-def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
+def _add_due(deployment: Deployment, job: Job) -> int:
+    """Add the files that have settled, in the order of their listing and with a checkpoint after each. Counts them."""
     files = deployment.watched_paths.exclude(status__in=[Status.FOLDER, Status.PASSED_OVER])
-    due = sorted(filter(_is_due, files), key=_path)
-    added = 0
-    for done, row in enumerate(due):
-        report(done / len(due))
-        if not Deployment.objects.filter(pk=deployment.pk, watched=True, folder=deployment.folder).exists():
+    if not job.saved:
+        job.checkpoint(added=0, many=len(list(islice(filter(_is_due, files.iterator()), 2))) > 1)
+    still_watched = Deployment.objects.filter(pk=deployment.pk, watched=True, folder=deployment.folder)
+    for row in (row for some in job.batches(files, ROWS_AT_ONCE) for row in some if _is_due(row)):
+        if not still_watched.exists():
             break
         rows, file = WatchedPath.objects.filter(pk=row.pk), _path(row)
         stamp = row.stamp if isinstance(file, BucketPath) else Fingerprint.of(file).stamp
@@ -149,12 +157,13 @@ def _add_due(deployment: Deployment, report: Callable[[float], None]) -> int:
             rows.delete()
         elif stamp != row.stamp:
             rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
-        elif reason := _try_adding(deployment, row, one_of_many=len(due) > 1):
+        elif reason := _try_adding(deployment, row, one_of_many=job.saved["many"]):
             rows.update(status=Status.REFUSED, reason=reason)
+            job.checkpoint()
         else:
             rows.update(status=Status.ADDED, stamped_at=timezone.now(), reason="")
-            added += 1
-    return added
+            job.checkpoint(added=job.saved["added"] + 1)
+    return int(job.saved["added"])
 
 
 def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) -> str:
@@ -202,11 +211,11 @@ def _list_changed_folders(deployment: Deployment) -> None:
         row.stamp, row.stamped_at, row.reason = Fingerprint.of(Path(folder)).stamp, timezone.now(), ""
         try:
             with os.scandir(folder) as listing:
-                entries = list(listing)
+                entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
             entries, row.reason = [], f"the folder cannot be opened: {error.strerror}"
         present.update(entry.path for entry in entries)
-        files = []
+        files, subfolders = [], []
         for entry in (entry for entry in entries if entry.path not in rows):
             if not entry.is_dir(follow_symlinks=False):
                 if _is_new_or_changed(entry, recorded.get(entry.path, [])) and deployment.fits_name(entry.name):
@@ -215,7 +224,8 @@ def _list_changed_folders(deployment: Deployment) -> None:
             elif is_hidden(entry.name):
                 files.append(_found(deployment, entry.path, "", HIDDEN))
             elif Path(entry.path) != Path(settings.ORCHIVE_HOME).resolve():
-                waiting.append(entry.path)
+                subfolders.append(entry.path)
+        waiting += reversed(subfolders)
         WatchedPath.objects.bulk_create(files, batch_size=500)
         listed.append(row)
     folders = {_path(row) for row in listed}

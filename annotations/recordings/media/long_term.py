@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
@@ -13,7 +13,7 @@ from django.db.models import Exists, Max, OuterRef
 from analysis.spectrogram.long_term import POWER, ROWS, Columns
 from analysis.spectrogram.view import default_high_hz
 from annotations.core.errors import Unavailable
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.jobs.sending import enqueue
 from annotations.recordings.deployments.timeline import SEAM_S, Timeline, TimelineFile
 from annotations.recordings.media.sound import summary_of
@@ -144,7 +144,7 @@ def _add_files(columns: Columns, pieces: list[TimelineFile]) -> None:
             columns.add(edges, power, default_high_hz(rate))
 
 
-def refresh(deployment: Deployment, report: Callable[[float], None]) -> None:
+def refresh(deployment: Deployment, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Make again each day whose files have changed. A day is stored as soon as it is made."""
     by_day = defaultdict(list)
     for piece in _without_seams(Timeline(deployment=deployment.pk).all()):
@@ -158,19 +158,20 @@ def refresh(deployment: Deployment, report: Callable[[float], None]) -> None:
     present = deployment.channels.filter(recording__deleted=False)
     high_hz = default_high_hz(present.aggregate(rate=Max("recording__rate", default=0))["rate"])
     for done, (day, pieces) in enumerate(sorted(by_day.items(), reverse=True)):
-        measured = False
         for piece in pieces:
-            if link := links.pop((piece.recording, piece.channel), None):
-                measured |= _measure(link)
-                report(done / len(by_day))
+            if (link := links.pop((piece.recording, piece.channel), None)) and _measure(link):
+                # Without its key the day is made again, by this run or by the next.
+                if keys.pop(day, None):
+                    deployment.days.filter(day=day).update(key="")
+                checkpoint(done / len(by_day))
         key = hashlib.sha256(np.array([*pieces, [high_hz] * 4]).tobytes()).hexdigest()
-        if measured or key != keys.get(day):
+        if key != keys.get(day):
             columns = Columns(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS, high_hz)
             _add_files(columns, pieces)
             made = {"recorded_s": columns.recorded_s.astype("<f4").tobytes(), "levels": columns.levels().tobytes()}
             with suppress(IntegrityError):
                 deployment.days.update_or_create(day=day, defaults={"key": key, "high_hz": high_hz, **made})
-            report(done / len(by_day))
+            checkpoint(done / len(by_day))
 
 
 def _measure(link_id: int) -> bool:

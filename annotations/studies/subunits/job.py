@@ -1,8 +1,8 @@
 """Running a subunit study on the site's verified calls, in a worker."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from analysis.audio.errors import UnreadableAudio
@@ -11,8 +11,9 @@ from analysis.subunits.results import LeftOut
 from analysis.subunits.segmentation import Subunit
 from analysis.subunits.study import TooFewExemplars, run_study
 from analysis.voices.voices import Voices
-from annotations.calls.models import Call
+from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Refused, Unavailable
+from annotations.jobs.models import Checkpoint, Job
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.contours import CallContour, contours_of
 from annotations.studies.contours.boundaries import subunits_of
@@ -25,19 +26,20 @@ TRACING_SHARE = 0.6
 """Of the progress bar."""
 
 
-def run_site_study(study: Study, report: Callable[[float], None]) -> None:
+def run_site_study(study: Study, job: Job) -> None:
+    def report(share: float) -> None:
+        job.report(TRACING_SHARE + (1 - TRACING_SHARE) * share)
+
     original = study.original
     if original.passed_over is None:
-        _take_inputs(original, lambda done: report(TRACING_SHARE * done))
+        _take_inputs(original, job)
     passed_over = original.passed_over or []
     calls: dict[bool, list[StudyCall]] = {False: [], True: []}
     for each in original.inputs.iterator(CALLS_AT_ONCE):
         voices, subunits = Voices.from_points(each.low, each.high), [Subunit(**part) for part in each.subunits]
         calls[each.is_other].append(StudyCall(each.box_id, each.label, voices, subunits, each.day))
     try:
-        found = run_study(
-            calls[False], calls[True], study.settings, lambda done: report(TRACING_SHARE + (1 - TRACING_SHARE) * done)
-        ).to_json()
+        found = run_study(calls[False], calls[True], study.settings, report, job.once).to_json()
     except TooFewExemplars as error:
         causes = "".join(f" Left out for {each['reason']}: {len(each['keys'])}." for each in passed_over)
         raise Refused(f"{error}{causes}") from error
@@ -47,36 +49,50 @@ def run_site_study(study: Study, report: Callable[[float], None]) -> None:
     Study.objects.filter(pk=study.pk).update(result=found, model=model)
 
 
-def _take_inputs(study: Study, report: Callable[[float], None]) -> None:
+def _take_inputs(study: Study, job: Job) -> None:
     """Copy the contours as they stand, so that no later change to a call can change the study."""
-    study.inputs.all().delete()
     chosen = chosen_calls(study, list(study.collections.all()))
-    ids = list(chosen.order_by("recording", "start_s").values_list("pk", flat=True))
-    passed: dict[str, list[StudyInput]] = defaultdict(list)
-    groups = exemplar_groups()
+
+    def begin() -> list[int]:
+        study.inputs.all().delete()
+        return list(chosen.order_by("recording", "start_s").values_list("pk", flat=True))
+
+    ids, groups, passed = job.once("calls", begin), exemplar_groups(), defaultdict(list)
     for first in range(0, len(ids), CALLS_AT_ONCE):
         batch = chosen.with_sound().filter(pk__in=ids[first : first + CALLS_AT_ONCE])
-        calls = list(batch.select_related("label__parent", "label__catalog", "lead"))
-        known, inputs = contours_of(calls), []
-        for done, call in enumerate(calls, first):
-            report(done / len(ids))
-            day = groups.get(call.pk) or day_of(call.recording, call.start_s)
-            taken = StudyInput(study=study, box=call.lead, day=day, **_naming(study, call))
-            contour = _contour(study, call, known.get(call.pk))
-            if isinstance(contour, str):
-                passed[contour].append(taken)
-                continue
-            taken.low, taken.high = contour.low, contour.high
-            taken.subunits = [asdict(part) for part in subunits_of(contour.voices, contour.cuts)]
-            inputs.append(taken)
-        StudyInput.objects.bulk_create(inputs)
+        take = partial(_take_batch, study, batch, groups, job.checkpoint)
+        for each in job.once(f"calls from {first}", take, TRACING_SHARE * first / len(ids)):
+            passed[each["reason"]].append(each)
     kept = set(study.inputs.values_list("label", flat=True))
     study.passed_over = []
     for reason, dropped in passed.items():
-        keys: list[Key] = [each.box_id for each in dropped]
-        lost = {each.label for each in dropped if not each.is_other} - kept
+        keys: list[Key] = [each["box"] for each in dropped]
+        lost = {each["label"] for each in dropped if not each["is_other"]} - kept
         study.passed_over.append(asdict(LeftOut(reason, keys, sorted(lost))))
     study.save(update_fields=["passed_over"])
+
+
+def _take_batch(
+    study: Study, batch: CallQuerySet, groups: dict[int, str], checkpoint: Checkpoint
+) -> list[dict[str, Any]]:
+    """Store some calls as the study's inputs, and return those that were passed over, each with the reason."""
+    calls = list(batch.select_related("label__parent", "label__catalog", "lead"))
+    known, inputs, passed = contours_of(calls), [], []
+    for call in calls:
+        contour, naming = _contour(study, call, known.get(call.pk)), _naming(study, call)
+        if isinstance(contour, str):
+            passed.append({"reason": contour, "box": call.lead.pk, **naming})
+            continue
+        if call.pk not in known:
+            checkpoint()
+        day = groups.get(call.pk) or day_of(call.recording, call.start_s)
+        taken = StudyInput(study=study, box=call.lead, day=day, low=contour.low, high=contour.high, **naming)
+        taken.subunits = [asdict(part) for part in subunits_of(contour.voices, contour.cuts)]
+        inputs.append(taken)
+    # A run that was killed may have stored them.
+    study.inputs.filter(box__in=[call.lead for call in calls]).delete()
+    StudyInput.objects.bulk_create(inputs)
+    return passed
 
 
 def _naming(study: Study, call: Call) -> dict[str, Any]:

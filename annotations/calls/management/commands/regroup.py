@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 from annotations.calls.saving.regrouping import Regrouped, regroup_collection
 from annotations.core.commands import SiteCommand, progress_bar
 from annotations.core.errors import Refused
+from annotations.jobs.models import stand_in
 from annotations.recordings.models import Collection
 
 
@@ -22,7 +23,8 @@ class Command(SiteCommand):
         with progress_bar() as bar:
             task = bar.add_task("Regrouping", total=len(collections))
             for collection in collections:
-                done.append(regroup_collection(collection.pk, lambda x: bar.update(task, completed=len(done) + x)))
+                job = stand_in(lambda share: bar.update(task, completed=len(done) + share))
+                done.append(regroup_collection(collection.pk, job))
         return {field: sum(getattr(each, field) for each in done) for field in Regrouped._fields}
 
     def show(self, result: dict[str, int]) -> None:

@@ -11,7 +11,7 @@ from annotations.core.errors import Refused
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
 from annotations.jobs.models import Queue
-from annotations.jobs.running import busy, is_remote_worker, jobs_for, worker_name
+from annotations.jobs.running import busy, is_remote_worker, is_spare_worker, jobs_for, worker_name
 from annotations.jobs.watch import keep_watch, repeat, run_undelivered, working_for_a_while
 
 LINGER_S = 10
@@ -24,6 +24,7 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=Queue.values)
         parser.add_argument("--until-idle", action="store_true", help="exit once no job has waited for ten seconds")
+        parser.add_argument("--spare", action="store_true", help="take only jobs that less urgent ones hold up")
         parser.add_argument(
             "--own-home", action="store_true", help="without the site's home folder: only ingest and scan buckets"
         )
@@ -34,6 +35,8 @@ class Command(SiteCommand):
             if queue != Queue.BULK:
                 raise Refused("Only a bulk worker can do without the site's home folder.")
             is_remote_worker.set()
+        if options["spare"]:
+            is_spare_worker.set()
         if options["until_idle"]:
             return work_until_idle(queue)
         if queue == Queue.BULK:
