@@ -1,6 +1,5 @@
 """Making a catalog from a folder of labelled calls, renaming it, and deleting it."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -14,6 +13,7 @@ from annotations.calls.models import Box, Call, Exemplar
 from annotations.calls.saving.bulk import add_imported
 from annotations.core.errors import Refused, unexpected
 from annotations.core.refusals import explain
+from annotations.jobs.models import Job, stand_in
 from annotations.people.models import User
 from annotations.recordings.ingest.files import erase_collection, erase_recording, ingest_file
 from annotations.recordings.models import Collection, Recording
@@ -22,6 +22,8 @@ from annotations.vocabulary.models import Catalog, Label, Pod
 
 LONGEST_NAME = 100
 LONGEST_LICENCE = 200
+COPYING_SHARE = 0.7
+"""Of a job's progress. The rest is describing the calls."""
 
 
 @dataclass(frozen=True)
@@ -52,32 +54,35 @@ def import_catalog(
     licence: str = "",
     simulated: bool = False,
     editor: User | None = None,
-    track: Callable[[list[LabelledFile]], Iterable[LabelledFile]] = iter,
+    job: Job | None = None,
 ) -> ImportedCatalog:
     """Add a folder's calls to the catalog of that name. The site keeps copies, and a repeat adds nothing."""
     found = read_folder(folder, clips_in)
     if not found.files:
         raise Refused(f"none of its calls could be used. {found.problems[0]}")
     catalog, clips = open_catalog(" ".join(name.split()), credit, licence, simulated)
-    added, problems, notes = 0, found.problems, found.notes
-    for file in track(found.files):
+    job, added, first, problems, notes = job or stand_in(), 0, 0, found.problems, found.notes
+    if job.saved.get("catalog") == catalog.pk:
+        added, first, problems, notes = (job.saved[name] for name in ("added", "done", "problems", "notes"))
+    for done, file in enumerate(found.files[first:], first + 1):
         shown = file.path.relative_to(folder) if folder in file.path.parents else file.path.name
         try:
             clip, is_new = add_exemplar(catalog, clips, file, editor)
         except Refused as error:
             problems.append(f"{shown}: {error}")
-            continue
         except Exception as error:
             # What stops every file, such as a full disk, stops the import.
             if explain(error):
                 raise
             problems.append(f"{shown}: {unexpected(error)}")
-            continue
-        added += is_new
-        if not is_new:
-            notes.append(f"{shown}: the catalog already holds this sound ({clip.name})")
-        if clip.damage:
-            notes.append(f"{shown}: it is an exemplar, but listen to it. {clip.damage}")
+        else:
+            added += is_new
+            if not is_new:
+                notes.append(f"{shown}: the catalog already holds this sound ({clip.name})")
+            if clip.damage:
+                notes.append(f"{shown}: it is an exemplar, but listen to it. {clip.damage}")
+        place = {"catalog": catalog.pk, "done": done, "added": added, "problems": problems, "notes": notes}
+        job.checkpoint(COPYING_SHARE * done / len(found.files), **place)
     if not catalog.labels.exists():
         delete_catalog(catalog)
         raise Refused(f"none of its calls could be used. {problems[-1]}")

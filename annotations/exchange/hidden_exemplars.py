@@ -1,7 +1,7 @@
 """A catalog's exemplars that lie in private recordings, and publishing just their clips."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from django.db import transaction
@@ -13,6 +13,7 @@ from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import add_exemplar, open_catalog
 from annotations.exchange.exporting.clips import wav_bytes
+from annotations.jobs.models import Checkpoint
 from annotations.people.models import Level, User, Visitor
 from annotations.recordings.media.sound import read_whole
 from annotations.studies.days import day_of
@@ -27,7 +28,7 @@ def hidden_exemplars(catalog: Catalog, visitor: Visitor) -> CallQuerySet:
     return Call.objects.visible_to(visitor).exemplars([catalog]).filter(recording__collection__private=True)
 
 
-def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, report: Callable[[float], None]) -> None:
+def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, checkpoint: Checkpoint) -> None:
     """Copy these hidden exemplars into the catalog's public clips, which take their place. Safe to run again.
 
     A clip has its call's sound, band, type and pods. It tells nothing of the recording, time, place or author.
@@ -44,7 +45,7 @@ def publish_clips(catalog: Catalog, ids: Sequence[int], editor: User, report: Ca
             with transaction.atomic():
                 shown.update(shown=False, group=file.group)
                 mark_changed(call.recording_id, [call.pk])
-            report(done / len(calls))
+            checkpoint(done / len(calls))
 
 
 def _cut(call: Call, folder: Path, group: str) -> LabelledFile:

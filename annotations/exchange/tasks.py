@@ -1,6 +1,5 @@
 import shutil
 import time
-from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -18,13 +17,12 @@ from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch, Release
 from annotations.exchange.releasing.freeze import FREEZE, freeze
 from annotations.exchange.uploads import holding_folder
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, part_of
 from annotations.jobs.running import job_task
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import User
 from annotations.recordings.ingest.files import erase_recording
 from annotations.recordings.models import Collection, Recording
-from annotations.vocabulary.folders import LabelledFile
 from annotations.vocabulary.models import Catalog
 
 KEEP_UPLOADS_S = 31 * 24 * 3600
@@ -32,18 +30,13 @@ KEEP_UPLOADS_S = 31 * 24 * 3600
 
 @job_task("exchange.import_catalog")
 def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence: str) -> dict[str, object]:
-    def track(files: list[LabelledFile]) -> Iterator[LabelledFile]:
-        for done, file in enumerate(files):
-            job.report(0.7 * done / len(files))
-            yield file
-
     folder = holding_folder(held)
     try:
-        imported = import_catalog(folder, name, credit=credit, licence=licence, editor=job.owner, track=track)
+        imported = import_catalog(folder, name, credit=credit, licence=licence, editor=job.owner, job=job)
     except Refused as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise Refused(f"The upload was refused: {error}") from error
-    complete_catalogs([imported.catalog])
+    complete_catalogs([imported.catalog], checkpoint=job.checkpoint)
     shutil.rmtree(folder)
     return imported.summary()
 
@@ -51,8 +44,8 @@ def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence
 @job_task(PUBLISH_CLIPS)
 def publish_exemplars(job: Job, catalog: int, calls: list[int]) -> None:
     if job.owner and (found := Catalog.objects.filter(pk=catalog).first()):
-        publish_clips(found, calls, job.owner, job.report)
-        complete_catalogs([found])
+        publish_clips(found, calls, job.owner, part_of(job.checkpoint, job.progress))
+        complete_catalogs([found], checkpoint=job.checkpoint)
 
 
 def _plan(batch: Batch) -> Plan:
@@ -73,36 +66,40 @@ def preview_file(job: Job, batch: int) -> None:
         "columns": layout.columns,
         "detector": plan.detector,
     }
-    seen["private"] = list(private.filter(private=True).values_list("pk", flat=True))
+    place = job.take_place() or {}
+    seen["private"] = sorted({*private.filter(private=True).values_list("pk", flat=True), *place.get("private", ())})
     stored.update(preview=seen)
-    preview = Preview()
-    for row in plan:
-        preview.add(row)
+    preview = Preview.at(place["preview"]) if place else Preview()
+    for chunk in plan.chunks(place.get("plan")):
+        for row in chunk:
+            preview.add(row)
         job.report(plan.progress)
+        if job.should_pause():
+            job.pause({"plan": plan.place(), "preview": preview.place(), "private": seen["private"]})
     stored.update(preview=seen | preview.as_json())
 
 
 @job_task("exchange.import")
 def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
     for waiting in Batch.objects.filter(pk=batch):
-        storage.import_rows(waiting, _plan(waiting), good_rows_only=good_rows_only, report=job.report)
+        storage.import_rows(waiting, _plan(waiting), job, good_rows_only=good_rows_only)
 
 
 @job_task("exchange.undo")
 def undo_import(job: Job, batch: int, editor: int) -> int:
-    return undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job.report)
+    return undo(Batch.objects.get(pk=batch), User.objects.get(pk=editor), job)
 
 
 @job_task("exchange.remove_run")
 def remove_run(job: Job, run: int, editor: int) -> None:
     for batch in Batch.objects.filter(run=run, undone_at=None).order_by("pk"):
-        undo(batch, User.objects.get(pk=editor), job.report)
+        undo(batch, User.objects.get(pk=editor), job)
 
 
 @job_task(FREEZE)
 def freeze_release(job: Job, release: int) -> None:
     for waiting in Release.objects.filter(pk=release, sha256=""):
-        freeze(waiting, job.report)
+        freeze(waiting, job)
 
 
 def remove_killed_releases() -> None:

@@ -3,12 +3,12 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, NoReturn, Protocol, Self, TypeVar
 
 from django.db import models
 from django.utils import timezone
 
-from annotations.jobs.scratch import Part, kept_in, scratch_folder
+from annotations.jobs.scratch import Part, kept_in, read_part, scratch_folder, write_part
 
 MOST_ATTEMPTS = 3
 LONGEST_SILENCE = timedelta(seconds=30)
@@ -240,6 +240,19 @@ class Job(models.Model):
         if is_new:
             self.checkpoint(progress)
         return result
+
+    def pause(self, place: dict[str, Any]) -> NoReturn:
+        """End this run, once `should_pause` has said so, with a place that is too large to store at each checkpoint."""
+        write_part(self.scratch / "place", place)
+        raise Paused
+
+    def take_place(self) -> dict[str, Any] | None:
+        """What `pause` kept. A run that is killed, or restored from a backup, leaves none: the job starts again."""
+        if self.pk is None:
+            return None
+        place: dict[str, Any] | None = read_part(self.scratch / "place")
+        (self.scratch / "place").unlink(missing_ok=True)
+        return place
 
 
 def stand_in(report: Callable[[float], object] = lambda _: None) -> Job:

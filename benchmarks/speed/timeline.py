@@ -24,7 +24,9 @@ import time
 from copy import copy
 from datetime import timedelta
 from django.db import transaction
-from annotations.recordings import long_term, watching
+from annotations.jobs.models import stand_in
+from annotations.recordings.ingest import watched_folders
+from annotations.recordings.media import long_term
 deployment = Deployment.objects.get()
 long_term.refresh(deployment)
 originals = list(LongTermColumns.objects.select_related("link__recording__storage").order_by("pk"))
@@ -54,8 +56,8 @@ def timed(name, action):
 timed("pooling every day", lambda: long_term.refresh(deployment))
 timed("finding that no day has changed", lambda: long_term.refresh(deployment))
 deployment.folder = str(first.storage.path)
-timed("listing the folder", lambda: watching.look(deployment, stand_in()))
-timed("looking at the unchanged folder", lambda: watching.has_news(deployment))
+timed("listing the folder", lambda: watched_folders.look(deployment, stand_in()))
+timed("looking at the unchanged folder", lambda: watched_folders.has_news(deployment))
 """
 PAINTED = """() => performance.getEntriesByType("resource").some(({ name }) => name.includes("/spectrogram/"))
   && !document.getElementById("state").textContent"""

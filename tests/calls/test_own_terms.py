@@ -9,6 +9,7 @@ import pytest
 from annotations.calls.models import Box, LabField
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.freeze import freeze, reserve
+from annotations.jobs.models import stand_in
 from annotations.matching.models import Prediction, Trace
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
@@ -92,7 +93,7 @@ def test_a_bad_value_is_a_problem_row(world, keys, command, tmp_path):
 
 def test_both_manifests_hold_the_fields(world, expert, keys):
     world.change(world.annotation, status="verified", **{keys[0]: "poor"})
-    freeze(release := reserve(Release(name="One", licence="CC0")), lambda done: None)
+    freeze(release := reserve(Release(name="One", licence="CC0")), stand_in())
     for file in (release.file, io.BytesIO(b"".join(expert.get("/api/exports/clips/")))):
         assert rows_of(zipfile.ZipFile(file).read("manifest.csv"))[0]["quality"] == "poor"
 

@@ -9,6 +9,7 @@ from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.storage import HasProblems, import_rows
 from annotations.exchange.models import Batch
 from annotations.game.models import wants_a_type
+from annotations.jobs.models import stand_in
 from annotations.people.models import Level
 from annotations.vocabulary.models import Pod
 from tests.campaigns.conftest import settle
@@ -140,5 +141,7 @@ def test_a_campaign_that_starts_during_an_import_leaves_none_of_it_behind(world,
     (path := tmp_path / "more.csv").write_text(f"file,start,end\n{world.recording.name},1,2\n")
     plan = Plan(path, path.name, Choices(), None)
     with pytest.raises(HasProblems):
-        import_rows(Batch(), plan, good_rows_only=False, report=lambda _: Campaign.objects.exists() or start("a", "b"))
+        import_rows(
+            Batch(), plan, stand_in(lambda _: Campaign.objects.exists() or start("a", "b")), good_rows_only=False
+        )
     assert not Call.objects.exists()

@@ -14,7 +14,7 @@ from annotations.exchange.exporting.formats import FORMATS
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.importing.storage import import_rows
 from annotations.exchange.models import Batch
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, stand_in
 from annotations.matching.requests import MEASURE, request_check
 from annotations.people.models import Level
 from annotations.recordings.changes import UPDATE_DERIVED
@@ -48,7 +48,7 @@ def rows(data):
 
 def load(path, data):
     path.write_bytes(data)
-    return import_rows(Batch(name=path.name), Plan(path, path.name, Choices(), None), good_rows_only=False)
+    return import_rows(Batch(name=path.name), Plan(path, path.name, Choices(), None), stand_in(), good_rows_only=False)
 
 
 def held(form):

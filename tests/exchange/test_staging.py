@@ -6,7 +6,6 @@ from unittest.mock import patch
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
 
 from annotations.calls.models import Box, Call, Opinion, Revision
 from annotations.calls.saving import staging
@@ -15,7 +14,7 @@ from annotations.exchange.importing import storage
 from annotations.exchange.importing.plan import Choices, Plan
 from annotations.exchange.models import Batch
 from annotations.jobs import running
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import Job, Priority, State, stand_in
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.pipeline import tasks
@@ -34,8 +33,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def tape(world, monkeypatch):
-    for module in ("importing.storage.ROWS_AT_ONCE", "importing.plan.ROWS_AT_ONCE"):
-        monkeypatch.setattr(f"annotations.exchange.{module}", 2)
+    monkeypatch.setattr("annotations.exchange.importing.plan.ROWS_AT_ONCE", 2)
     world.label("N4")
     return world.add_recording(name="tape.wav")
 
@@ -48,7 +46,7 @@ def load(tape, tmp_path):
         (path := tmp_path / "labels.csv").write_text(table)
         plan, steps = Plan(path, path.name, Choices(labels={"N9": "new:Northern residents"}), None), [meanwhile]
         return storage.import_rows(
-            Batch(name=path.name), plan, good_rows_only=False, report=lambda _: steps and steps.pop()()
+            Batch(name=path.name), plan, stand_in(lambda _: steps and steps.pop()()), good_rows_only=False
         )
 
     return load
@@ -172,8 +170,7 @@ def test_an_open_page_gets_a_large_import_in_parts(world, tape, load, monkeypatc
 
 
 def test_the_queries_do_not_grow_with_the_recordings(world, load, django_assert_max_num_queries, monkeypatch):
-    for module in ("storage", "plan"):
-        monkeypatch.setattr(f"annotations.exchange.importing.{module}.ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("annotations.exchange.importing.plan.ROWS_AT_ONCE", 100)
     names = [world.add_recording().name for _ in range(12)]
     with django_assert_max_num_queries(1000) as few:
         load("file,start,end\n" + "".join(f"{name},1,2\n" for name in names[:2]))
@@ -183,32 +180,38 @@ def test_the_queries_do_not_grow_with_the_recordings(world, load, django_assert_
 
 
 def test_a_long_preview_import_and_undo_let_an_upload_go_first(world, tape, monkeypatch):
-    """An upload has always just come when the job looks up."""
+    """An upload has always just come when the job looks up. The hourly tidying leaves a paused import alone."""
     monkeypatch.setattr(import_views, "QUICK_BYTES", 0)
-    monkeypatch.setattr(running, "LOOK_UP_EVERY_S", 0)
     monkeypatch.setattr("annotations.calls.saving.bulk.BATCH", 2)
-    client, depth, shown = world.client(Level.ANNOTATOR), len(connection.atomic_blocks), []
-    monkeypatch.setitem(
-        running._work,
-        "upload",
-        lambda job: shown.append(
-            (len(connection.atomic_blocks) - depth, Box.objects.count(), Call.objects.annotated().count())
-        ),
-    )
-    run_all = running._run_all
-    monkeypatch.setattr(running, "_run_all", lambda *a, **k: (enqueue("upload", Priority.SHORT), run_all(*a, **k)))
-    Job.objects.all().delete()
+    monkeypatch.setattr(Job, "should_pause", lambda _: True)
+    client = world.client(Level.ANNOTATOR)
+    run_pipeline()
 
-    def uploads_during(task, url, fields):
-        shown.clear()
-        reply = client.post(url, fields, format="multipart")
-        run_waiting_jobs(task=f"exchange.{task}")
-        return reply["Location"], set(shown)
+    def seen_at_pauses(task, url, fields):
+        reply, seen = client.post(url, fields, format="multipart"), set()
+        while job := Job.objects.of(f"exchange.{task}").waiting().first():
+            running.run_job(job.pk)
+            storage.finish_interrupted()
+            seen.add((Box.objects.count(), Call.objects.annotated().count()))
+        return reply["Location"], seen
 
-    url, states = uploads_during("preview", "/imports/", {"file": SimpleUploadedFile("mine.csv", TABLE.encode())})
-    assert states == {(0, 0, 0)}
-    assert uploads_during("import", url, {"import": "all"})[1] >= {(0, 0, 0), (0, 2, 0), (0, 4, 0)}
-    assert uploads_during("undo", f"{url}undo/", {})[1] == {(0, 4, 4), (0, 4, 2), (0, 4, 0)}
+    url, seen = seen_at_pauses("preview", "/imports/", {"file": SimpleUploadedFile("mine.csv", TABLE.encode())})
+    assert seen == {(0, 0)}
+    assert seen_at_pauses("import", url, {"import": "all"})[1] == {(2, 0), (4, 0), (4, 4)}
+    assert seen_at_pauses("undo", f"{url}undo/", {})[1] == {(4, 2), (4, 0)}
+
+
+def test_a_merge_while_an_import_is_paused_is_followed(world, tape):
+    batch = Batch.objects.create(name="labels.csv")
+    batch.file.parent.mkdir()
+    batch.file.write_text("file,start,end,label\ntape,0,1,N4\ntape,1,2,N4\ntape,2,3,N4")
+    run_pipeline()
+    job = enqueue("exchange.import", Priority.LONG, batch=batch.pk, good_rows_only=False)
+    with patch.object(Job, "should_pause", lambda _: True):
+        running.run_job(job.pk)
+    merge(world.label("N4"), world.label("N5"), None)
+    run_waiting_jobs(task="exchange.import")
+    assert labels() == ["N5"] * 3
 
 
 def test_catching_up_with_a_large_import_is_long_work(tape, load, monkeypatch):

@@ -82,29 +82,21 @@ def test_lost_lineups_are_rebuilt_and_a_moved_proposal_is_played_afresh(world, t
     assert Puzzle.objects.get(call=proposal.call).start_s != dropped.start_s
 
 
-@pytest.mark.parametrize(("queue", "served"), [(Priority.PLAYER, [0, 1, 2]), (Priority.LONG, [0, 0, 0])])
-def test_the_interactive_worker_serves_others_between_the_steps_of_preparing(
-    world, tape, work, monkeypatch, queue, served
+@pytest.mark.parametrize(("priority", "made"), [(Priority.PLAYER, 1), (Priority.LONG, 3)])
+def test_the_interactive_worker_serves_others_between_the_puzzles_that_it_prepares(
+    world, tape, work, monkeypatch, priority, made
 ):
     recording, calls = tape
-    world.draw(recording, **box_round(calls[0]))
-    Job.objects.all().delete()
-    answered, seen = [], []
-    monkeypatch.setattr(running, "LOOK_UP_EVERY_S", 0)
-    monkeypatch.setitem(running._work, "suggest", answered.append)
-    monkeypatch.setattr("annotations.game.tasks.restock", lambda *arguments, **named: None)
-    monkeypatch.setattr("annotations.game.stock.PROBES_AHEAD", 0)
-
-    def draw_while_an_annotator_asks(reference):
-        seen.append(len(answered))
-        enqueue("suggest", Priority.WAITING)
-
-    monkeypatch.setattr(lineups, "reference_media", draw_while_an_annotator_asks)
+    for call in calls[:3]:
+        world.draw(recording, **box_round(call))
     player = Player.objects.create(person=world.user(Level.ACCOUNT))
     work()
-    running.run_job(enqueue("game.prepare", queue, player=player.pk).pk)
-    assert seen[:3] == served
-    assert Puzzle.objects.count() == 1
+    monkeypatch.setattr("annotations.game.stock.PROBES_AHEAD", 0)
+    monkeypatch.setattr(lineups, "reference_media", lambda _: enqueue("suggest", Priority.WAITING))
+    job = enqueue("game.prepare", priority, player=player.pk)
+    running.run_job(job.pk)
+    job.refresh_from_db()
+    assert (Puzzle.objects.count(), job.is_waiting) == (made, priority == Priority.PLAYER)
 
 
 def test_a_call_whose_audio_is_away_is_passed_over(world, tape, ada, work):

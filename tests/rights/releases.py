@@ -1,5 +1,6 @@
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.freeze import freeze, reserve
+from annotations.jobs.models import stand_in
 from annotations.people.models import Level
 from tests.rights.case import Case
 
@@ -7,7 +8,7 @@ from tests.rights.case import Case
 def release(world):
     if not Release.objects.exists():
         world.draw(by=world.user(Level.EXPERT), start_s=3, end_s=3.9, label=world.label(), status="verified")
-        freeze(reserve(Release(name="Frozen", licence="CC0")), lambda share: None)
+        freeze(reserve(Release(name="Frozen", licence="CC0")), stand_in())
     return ["frozen"]
 
 

@@ -64,17 +64,19 @@ def recheck_overlaps(calls: CallQuerySet) -> None:
 
 def regroup_in_steps(recording: Recording, ids: Sequence[int], priority: Priority, job: Job) -> None:
     """`regroup_boxes` with checkpoints. `job.saved["changed"]` counts the recordings in which a call changed."""
-    pk, done, changed = job.saved.get("boxes", (None, 0, False))
-    done, changed = (done, changed) if pk == recording.pk else (0, False)
-    for some in slices(ids[done:]):
+    pk, last, changed = job.saved.get("boxes", (None, None, False))
+    # If the last box that was done has gone during a pause, the recording is done again.
+    first = ids.index(last) + 1 if last in ids else 0
+    changed = changed and pk == recording.pk
+    for some in slices(ids[first:]):
         is_first_change = bool(regroup_boxes(recording, some, priority)) and not changed
-        done, changed = done + len(some), changed or is_first_change
-        job.checkpoint(boxes=[recording.pk, done, changed], changed=job.saved.get("changed", 0) + is_first_change)
+        changed = changed or is_first_change
+        job.checkpoint(boxes=[recording.pk, some[-1], changed], changed=job.saved.get("changed", 0) + is_first_change)
 
 
 def regroup_collection(collection: int, job: Job) -> Regrouped:
     """Put every box of a collection on the call that the rule gives it. It is safe to run again."""
-    boxed = visibility.calls(None).filter(recording__collection=collection, status__in=Status.values)
+    boxed = Call.objects.visible_to(None).filter(recording__collection=collection, status__in=Status.values)
     recordings = Recording.objects.filter(collection=collection, change_counter__count__gt=0)
     if not job.saved:
         job.checkpoint(before=boxed.count(), recordings=recordings.count())

@@ -25,8 +25,9 @@ from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opin
 from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.edits import state_of
 from annotations.calls.saving.lock import lock_recording
-from annotations.calls.saving.regrouping import regroup_boxes
+from annotations.calls.saving.regrouping import regroup_in_steps
 from annotations.core.inserting import insert
+from annotations.jobs.models import Job
 from annotations.people.models import User
 from annotations.recordings.changes import priority_for, record_changed_calls
 from annotations.recordings.models import Recording
@@ -127,17 +128,20 @@ def discard(staged: BoxQuerySet) -> None:
         Call.objects.filter(pk__in=some, status=CallStatus.STAGED).delete()
 
 
-def group_revealed(revealed: BoxQuerySet) -> None:
+def group_revealed(revealed: BoxQuerySet, job: Job) -> None:
     """Put each box on its call, where it lies near another source's or another channel's. Safe to run again."""
     ids = list(revealed.order_by("recording").values_list("recording", flat=True).distinct())
-    priority = priority_for(len(ids))
+    priority, ids = priority_for(len(ids)), [pk for pk in ids if pk > job.saved.get("after", 0)]
     for first in range(0, len(ids), BATCH):
-        near = Box.objects.present().filter(recording__in=ids[first : first + BATCH]).order_by("recording", "start_s")
+        some = ids[first : first + BATCH]
+        near = Box.objects.present().filter(recording__in=some).order_by("recording", "start_s", "pk")
         rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
         found = {pk: array("q", _near_other_sources(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
-        for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]):
+        for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]).order_by("pk"):
             own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
-            regroup_boxes(recording, [box for box in found[recording.pk] if box in own], priority)
+            regroup_in_steps(recording, [box for box in found[recording.pk] if box in own], priority, job)
+            job.checkpoint(after=recording.pk)
+        job.checkpoint(after=some[-1])
 
 
 def _near_other_sources(boxes: Sequence[tuple[int, int, float, float, str, int]]) -> list[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotations.core.cells import NO_VALUE
-from annotations.core.errors import Refused
+from annotations.core.errors import Conflict, Refused
 from annotations.exchange.exporting.columns import UNCLEAR
 from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.selections import Selection
@@ -15,6 +15,8 @@ from annotations.vocabulary.folders import split_subtype
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key
+
+_DESCRIBED_BY = ("name", "species", "ecotype")
 
 
 class LabelCells(NamedTuple):
@@ -109,6 +111,23 @@ def _new_label(name: str, catalog_name: str, cells: LabelCells) -> Label | None:
     return Label(catalog=catalog, name=name, species=species, ecotype=ecotype if species == ORCA else "")
 
 
+def label_as_json(label: Label | None) -> int | dict[str, Any] | None:
+    """A stored label's id, or what is known of a new one."""
+    if label is None or label.pk:
+        return label.pk if label else None
+    catalog = label.catalog and {name: getattr(label.catalog, name) for name in ("id", *_DESCRIBED_BY)}
+    return {"catalog": catalog, **{name: getattr(label, name) for name in _DESCRIBED_BY}}
+
+
+def label_from_json(kept: int | dict[str, Any] | None, stored: Mapping[int, Label]) -> Label | None:
+    """The label that `label_as_json` was given. `stored` holds the site's labels by id."""
+    if isinstance(kept, dict):
+        return Label(**kept | {"catalog": kept["catalog"] and Catalog(**kept["catalog"])})
+    if kept and kept not in stored:
+        raise Conflict("A label has been merged away since the rows were planned.")
+    return stored[kept] if kept else None
+
+
 def stored_label(label: Label) -> Label:
     """The label itself or, for a new one, the one that is now added for it."""
     if label.pk:
@@ -117,7 +136,7 @@ def stored_label(label: Label) -> Label:
     if not label.catalog:
         classes = Label.objects.filter(catalog=None)
         return classes.spelled(label.name).first() or classes.create(name=label.name, **kind)
-    described = {name: getattr(label.catalog, name) for name in ("name", "species", "ecotype")}
+    described = {name: getattr(label.catalog, name) for name in _DESCRIBED_BY}
     catalog, _ = Catalog.objects.named(label.catalog.name).get_or_create(defaults=described)
     known = list(catalog.labels.values_list("pk", flat=True))
     stored = catalog.label_named(*split_subtype(label.name))

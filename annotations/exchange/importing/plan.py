@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, lru_cache
+from hashlib import blake2b
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import LONGEST_RUN_NAME, Action, Kind, Status
@@ -115,7 +118,10 @@ class Plan:
         return run
 
     def __iter__(self) -> Iterator[Planned]:
-        """Against the site as it is now."""
+        return chain.from_iterable(self.chunks())
+
+    def chunks(self, place: dict[str, Any] | None = None) -> Iterator[list[Planned]]:
+        """The rows, some at a time, planned against the site as it is now. They start at an earlier run's `place`."""
         within = (
             self._recordings.filter(collection=self.choices.collection) if self.choices.collection else self._recordings
         )
@@ -132,7 +138,9 @@ class Plan:
         self._held: dict[int, dict[tuple[Any, ...], list[tuple[tuple[Any, ...], int]]]] = {}
         if self.choices.recording and len(self.selections.files) > 1:
             raise Refused(f"it is about {len(self.selections.files)} sound files, so one recording cannot stand for it")
-        rows, seen = map(self._plan, self.selections), set[int]()
+        self._done: int = place["rows"] if place else 0
+        self._seen: set[int] = set(place["seen"].tolist() if place else ())
+        rows, seen = map(self._plan, self.selections.after(self._done)), self._seen
         while chunk := list(islice(rows, ROWS_AT_ONCE)):
             new = [row for row in chunk if row.fate == RowStatus.NEW]
             # A detector repeats a row nearby if at all, and may give a million.
@@ -141,7 +149,12 @@ class Plan:
             self._mark_known([row for row in new if not row.selection.whole_file], seen)
             _mark_known_labels([row for row in new if row.selection.whole_file], seen)
             self.progress = min(chunk[-1].selection.line / self.selections.last_line, 1)
-            yield from chunk
+            self._done += len(chunk)
+            yield chunk
+
+    def place(self) -> dict[str, Any]:
+        """How far `chunks` has come."""
+        return {"rows": self._done, "seen": np.fromiter(self._seen, np.int64)}
 
     def problem_rows(self) -> Iterator[list[Any]]:
         """A table of the rows that cannot be imported, each after its problem. Imported, they mean what they meant."""
@@ -281,7 +294,7 @@ class Plan:
             self._unmark_those_that_say_more(rows)
         for row in rows:
             said = row.selection
-            whole = hash(
+            whole = _hash(
                 (row.fingerprint, row.meaning.pods, *map(said.text.get, ("note", "author")), *said.other.values())
             )
             if row.repeats or whole in seen:
@@ -311,6 +324,11 @@ class Plan:
             self._held[recording][*rounded[:3], label].append((rounded[3:], pk))
 
 
+def _hash(value: object) -> int:
+    """64 bits that stand for a value. Unlike those of `hash`, they are the same in every process."""
+    return int.from_bytes(blake2b(repr(value).encode(), digest_size=8).digest(), signed=True)
+
+
 def _former_fingerprints(row: Planned) -> tuple[str, ...]:
     """Release 0.1.0 took one column for the label, where a row now has its call type and else its species."""
     said = row.selection
@@ -325,8 +343,8 @@ def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
     stored = dict(earlier.values_list("fingerprint", "pk"))
     for row in rows:
         row.repeats = [stored[row.fingerprint]] if row.fingerprint in stored else []
-        row.fate = RowStatus.KNOWN if row.repeats or hash(row.fingerprint) in seen else RowStatus.NEW
-        seen.add(hash(row.fingerprint))
+        row.fate = RowStatus.KNOWN if row.repeats or _hash(row.fingerprint) in seen else RowStatus.NEW
+        seen.add(_hash(row.fingerprint))
 
 
 def _bounds(selection: Selection, recording: Recording, *, is_window: bool) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from annotations.exchange.importing.plan import Planned, RowStatus
 
@@ -20,6 +20,18 @@ class Preview:
     known_lines: list[int] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     pods: set[str] = field(default_factory=set)
+
+    @classmethod
+    def at(cls, place: dict[str, Any]) -> Self:
+        """The preview whose `place` this was."""
+        preview = cls(**place)
+        preview.counts, preview.left_out = Counter(preview.counts), Counter(preview.left_out)
+        preview.pods = set(preview.pods)
+        return preview
+
+    def place(self) -> dict[str, Any]:
+        """All of it as plain data, for a job that pauses."""
+        return vars(self) | {"pods": sorted(self.pods)}
 
     def add(self, row: Planned) -> None:
         selection, recording = row.selection, row.recording

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from itertools import starmap
+from itertools import islice, starmap
 
 from annotations.core.cells import NO_VALUE, unescaped, without_folders
 from annotations.core.errors import Refused
@@ -110,7 +110,13 @@ class Selections:
         self._tails = distinct_tails(self.paths)
 
     def __iter__(self) -> Iterator[Selection]:
-        return self._audacity() if self.layout.is_audacity else self._table()
+        return self.after(0)
+
+    def after(self, count: int) -> Iterator[Selection]:
+        """The selections that follow the first `count`."""
+        if self.layout.is_audacity:
+            return islice(self._audacity(), count, None)
+        return starmap(self._selection, islice(self._table(), count, None))
 
     def standalone_cells(self, selection: Selection) -> list[str]:
         """A row's cells, with each number that only the rest of its file made plain now written out."""
@@ -141,10 +147,10 @@ class Selections:
     def _by_role(self, cells: list[str]) -> dict[str, str]:
         return {role: cells[place] if place < len(cells) else "" for role, place in self._places.items()}
 
-    def _table(self) -> Iterator[Selection]:
-        """Raven repeats a selection for each view, with that view's measurements filled in."""
+    def _table(self) -> Iterator[tuple[int, list[str]]]:
+        """Each selection's line and cells. Raven repeats one for each view, with that view's measurements filled in."""
         if "view" not in self.columns:
-            yield from starmap(self._selection, self.layout.lines())
+            yield from self.layout.lines()
             return
         waiting, seen = None, set()
         for number, cells in self.layout.lines():
@@ -157,10 +163,10 @@ class Selections:
                 continue
             seen.add(key)
             if waiting:
-                yield self._selection(*waiting[1:])
+                yield waiting[1:]
             waiting = (key, number, cells)
         if waiting:
-            yield self._selection(*waiting[1:])
+            yield waiting[1:]
 
     def _audacity(self) -> Iterator[Selection]:
         """A label may be followed by a line that starts with a backslash and gives its frequencies."""

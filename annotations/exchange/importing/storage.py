@@ -1,12 +1,14 @@
 """Carrying out a plan, all of it or none, while people go on working."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from itertools import islice
+from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.forms import model_to_dict
 from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -18,10 +20,11 @@ from annotations.core.errors import Conflict, Refused
 from annotations.core.inserting import insert
 from annotations.detection import runs
 from annotations.exchange.exporting.columns import COMPUTED
-from annotations.exchange.importing.labels import stored_label
+from annotations.exchange.importing.labels import label_as_json, label_from_json, stored_label
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.models import Batch, Origin, Repeat
+from annotations.jobs.models import Job, stand_in
 from annotations.presence.models import FileLabel
 from annotations.recordings.changes import record_change
 from annotations.recordings.models import Change, Collection, Recording
@@ -31,8 +34,6 @@ from annotations.vocabulary.species import ORCA
 MOST_TRIES = 5
 STATUSES = frozenset(Status.values)
 
-Report = Callable[[float], None]
-
 
 class HasProblems(Refused):
     def __init__(self, preview: Preview) -> None:
@@ -40,44 +41,71 @@ class HasProblems(Refused):
         self.preview = preview
 
 
-def import_rows(batch: Batch, plan: Plan, *, good_rows_only: bool, report: Report = lambda _: None) -> Preview | None:
-    """What it came to, or None if the batch has been imported already."""
-    finish_interrupted()
+def import_rows(batch: Batch, plan: Plan, job: Job, *, good_rows_only: bool) -> Preview | None:
+    """Import a batch, and return what it came to, or None if it had been imported already."""
+    finish_interrupted(besides=batch.pk)
+    preview = None
     with _lock(batch):
-        if Batch.objects.filter(pk=batch.pk).exclude(imported_at=None).exists():
-            return None
-        batch.unfinished = True
-        batch.save()
-        try:
-            for _ in range(MOST_TRIES):
+        if not Batch.objects.filter(pk=batch.pk).exclude(imported_at=None).exists():
+            batch.unfinished = True
+            batch.save()
+            try:
+                writer = _write(batch, plan, job, good_rows_only)
+            except BaseException:
+                _finish(batch.pk, stand_in())
+                raise
+            preview = writer.preview
+    if preview and not writer.is_revealed:
+        job.pause(writer.place())
+    _finish(batch.pk, job)
+    return preview
+
+
+def _write(batch: Batch, plan: Plan, job: Job, good_rows_only: bool) -> "_Writer":
+    """Stage the rows and reveal them, or stage some and stop for an urgent job. After a conflict it starts again."""
+    for _ in range(MOST_TRIES):
+        writer = _Writer(batch, plan)
+        # The database refuses a label that has been merged away, or an id that another import has taken.
+        with suppress(Conflict, IntegrityError):
+            if place := job.take_place():
+                writer.go_on_from(place)
+            else:
                 discard(_boxes_of(batch))
-                # The database refuses a label that has been merged away, or an id that another import has taken.
-                with suppress(Conflict, IntegrityError):
-                    return _Writer(batch, plan).store(good_rows_only, report)
-            raise Refused("nothing was imported, since its recordings or labels kept changing meanwhile; try again")
-        finally:
-            _finish(batch.pk)
+            if writer.stage_rest(job, good_rows_only):
+                writer.reveal(good_rows_only)
+            return writer
+    raise Refused("nothing was imported, since its recordings or labels kept changing meanwhile; try again")
 
 
-def finish_interrupted() -> None:
-    """Tidy up after the imports that were killed. One that is still running holds its lock."""
-    for batch in list(Batch.objects.filter(unfinished=True).only("uuid")):
+def finish_interrupted(besides: int | None = None) -> None:
+    """Tidy up after the imports that were killed. One that is running holds its lock, and a paused one has its job."""
+    interrupted = Batch.objects.filter(unfinished=True).exclude(job__in=Job.objects.unfinished())
+    for batch in list(interrupted.exclude(pk=besides or 0).only("uuid")):
         with suppress(Timeout), _lock(batch).acquire(blocking=False):
-            _finish(batch.pk)
+            _finish(batch.pk, stand_in())
 
 
 def _lock(batch: Batch) -> BaseFileLock:
     return FileLock(batch.file.with_suffix(".lock"))
 
 
+def _imported_batches() -> Iterable[int]:
+    return Batch.objects.exclude(imported_at=None).values_list("pk", flat=True)
+
+
 def _boxes_of(batch: Batch) -> BoxQuerySet:
     return Box.objects.filter(pk__in=batch.origins.values("box"))
 
 
-def _finish(pk: int) -> None:
+def _finish(pk: int, job: Job) -> None:
+    """Group an import's boxes into calls if they were revealed, and otherwise delete them."""
     stored = Batch.objects.filter(pk=pk, unfinished=True)
     for batch in list(stored):
-        (group_revealed if batch.imported_at else discard)(Box.objects.filter(origin__batch=batch))
+        boxes = Box.objects.filter(origin__batch=batch)
+        if batch.imported_at:
+            group_revealed(boxes, job)
+        else:
+            discard(boxes)
     stored.filter(preview__isnull=True).delete()
     stored.update(unfinished=False)
 
@@ -95,11 +123,46 @@ class _Writer:
         self._source = cache(lambda author: f"import {batch.pk} {digest(author)[:12]}")
         self._uses: dict[tuple[object, ...], tuple[Label, Collection, list[int]]] = {}
         """Each label in each collection and, for a new call type, the boxes that are waiting for it."""
+        self._earlier = set(_imported_batches())
+        self._plan_place: dict[str, Any] | None = None
+        self.preview, self.is_revealed = Preview(), False
 
-    def store(self, good_rows_only: bool, report: Report) -> Preview:
-        imported = Batch.objects.exclude(imported_at=None).values_list("pk", flat=True)
-        earlier, preview, rows = set(imported.all()), Preview(), iter(self.plan)
-        while chunk := list(islice(rows, ROWS_AT_ONCE)):
+    def place(self) -> dict[str, Any]:
+        """All that `go_on_from` needs, as plain data."""
+        return {
+            "plan": self.plan.place(),
+            "preview": self.preview.place(),
+            "earlier": list(self._earlier),
+            "staged": list(self._staging.counts.items()),
+            "named": list(self._named.items()),
+            "repeated": {column: list(ids) for column, ids in self._repeated.items()},
+            "names_orcas": self._names_orcas,
+            "file_labels": [(model_to_dict(each), label_as_json(label)) for each, label in self._file_labels],
+            "uses": [(label_as_json(label), collection.pk, ids) for label, collection, ids in self._uses.values()],
+        }
+
+    def go_on_from(self, place: dict[str, Any]) -> None:
+        """Take over the rows that an earlier run has staged. Raises `Conflict` if they are not as it left them."""
+        self._plan_place, self.preview = place["plan"], Preview.at(place["preview"])
+        self._earlier, self._named = set(place["earlier"]), dict(place["named"])
+        self._repeated = {column: set(ids) for column, ids in place["repeated"].items()}
+        self._names_orcas = place["names_orcas"]
+        self._staging.counts.update(dict(place["staged"]))
+        labels, collections = Label.objects.select_related("catalog").in_bulk(), Collection.objects.in_bulk()
+        lost_a_collection = any(collection not in collections for _, collection, _ in place["uses"])
+        if lost_a_collection or self.batch.origins.count() != self._staging.counts.total():
+            raise Conflict("The staged rows are no longer as they were left.")
+        for fields, kept in place["file_labels"]:
+            stored = FileLabel(recording_id=fields.pop("recording"), **fields)
+            self._file_labels.append((stored, label_from_json(kept, labels)))
+        for kept, collection, ids in place["uses"]:
+            if label := label_from_json(kept, labels):
+                self._waiting_for(label, collections[collection]).extend(ids)
+
+    def stage_rest(self, job: Job, good_rows_only: bool) -> bool:
+        """Plan and stage rows until the job should pause. Says whether it came to the end."""
+        preview = self.preview
+        for chunk in self.plan.chunks(self._plan_place):
             for row in chunk:
                 preview.add(row)
                 self._repeated["file_label" if row.selection.whole_file else "box"].update(row.repeats)
@@ -110,13 +173,20 @@ class _Writer:
                 new = [row for row in chunk if row.fate == RowStatus.NEW]
                 self._stage([row for row in new if not row.selection.whole_file])
                 self._file_labels += [self._file_label(row) for row in new if row.selection.whole_file]
-            report(self.plan.progress)
+            job.report(self.plan.progress)
+            if job.should_pause():
+                return False
+        return True
+
+    def reveal(self, good_rows_only: bool) -> None:
+        """Show all the staged rows in one transaction."""
+        preview = self.preview
         if preview.counts[RowStatus.PROBLEM] and not good_rows_only:
             raise HasProblems(preview)
         with transaction.atomic():
             # Imports are revealed in turn, so that the second of two at once finds the first one's rows.
             Label.objects.select_for_update(no_key=True).filter(catalog=None).order_by("pk").first()
-            rivals = Origin.objects.filter(batch__in=set(imported.all()) - earlier).values("box__recording")
+            rivals = Origin.objects.filter(batch__in=set(_imported_batches()) - self._earlier).values("box__recording")
             free = (
                 Recording.objects.visible_to(self.batch.author)
                 .exclude(pk__in=rivals)
@@ -126,16 +196,16 @@ class _Writer:
             if {*self._staging.counts, *(each.recording_id for each, _ in self._file_labels)} - set(free):
                 raise Conflict("The site is no longer as it was when the rows were planned.")
             # A detector that is not known to listen for orcas cannot show that there were none.
-            self._reveal(shows_absence=self._names_orcas or not preview.counts["unstated"])
+            self._store_all(shows_absence=self._names_orcas or not preview.counts["unstated"])
             self._note_repeats()
             Batch.objects.filter(pk=self.batch.pk).update(
                 other_columns=self._kept(self.plan.selections.other_headings),
                 imported_at=timezone.now(),
                 preview={**(self.batch.preview or {}), **preview.as_json()},
             )
-        return preview
+        self.is_revealed = True
 
-    def _reveal(self, *, shows_absence: bool) -> None:
+    def _store_all(self, *, shows_absence: bool) -> None:
         for planned, collection, waiting in self._uses.values():
             label = stored_label(planned)
             if label.catalog_id and not collection.applicable_catalogs().filter(pk=label.catalog_id).exists():
@@ -197,12 +267,15 @@ class _Writer:
             ids = self._staging.add(boxes)
             insert(Origin, {"box": ids, **origins}, batch=self.batch.pk)
         for pk, box in zip(ids, boxes, strict=True):
-            if label := box.label:
-                key = (box.recording.collection_id, box.label_id or (label.name, str(label.catalog)))
-                if key not in self._uses:
-                    self._uses[key] = (label, box.recording.collection, [])
+            if box.label:
+                waiting = self._waiting_for(box.label, box.recording.collection)
                 if not box.label_id:
-                    self._uses[key][2].append(pk)
+                    waiting.append(pk)
+
+    def _waiting_for(self, label: Label, collection: Collection) -> list[int]:
+        """Note that a label is used in a collection, and return the list of the boxes there that wait for it."""
+        key = (collection.pk, label.pk or (label.name, str(label.catalog)))
+        return self._uses.setdefault(key, (label, collection, []))[2]
 
     def _box(self, row: Planned) -> NewBox:
         assert row.recording, "a row without one is a problem"

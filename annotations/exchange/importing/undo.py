@@ -1,7 +1,8 @@
 """Undoing an import. Rows that a later import also holds pass to that one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F, Min
@@ -15,28 +16,30 @@ from annotations.core.errors import Refused
 from annotations.detection import runs
 from annotations.detection.models import Coverage
 from annotations.exchange.models import Batch, Origin, Repeat
+from annotations.jobs.models import Job, part_of
 from annotations.people.models import User
 from annotations.presence.models import FileLabel
 from annotations.recordings.changes import priority_for, record_change
 from annotations.recordings.models import Change, Recording
 
 
-def undo(batch: Batch, editor: User | None, report: Callable[[float], None] = lambda _: None) -> int:
+def undo(batch: Batch, editor: User | None, job: Job) -> int:
     """Delete what an import added, and say how many rows stay because people or other imports hold them."""
     if editor and (refusal := batch.undo_refusal(editor)):
         raise Refused(refusal)
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
     batch.repeats.all().delete()
-    passed_on = _pass_on_boxes(batch, edit) + _pass_on_file_labels(batch)
+    if passed_on := _pass_on_boxes(batch, edit) + _pass_on_file_labels(batch):
+        job.checkpoint(passed_on=job.saved.get("passed_on", 0) + passed_on)
     untouched = Box.objects.present().filter(origin__batch=batch)
     # What people made of a detector's boxes is in their own boxes and opinions, which stay.
     if not batch.run:
         untouched = untouched.filter(version=F("origin__version"), corrections=None).exclude(exemplar__shown=True)
     recordings = list(Recording.objects.filter(pk__in=untouched.values("recording")).order_by("pk"))
-    priority = priority_for(len(recordings))
+    priority, checkpoint = priority_for(len(recordings)), part_of(job.checkpoint, job.progress)
     for done, recording in enumerate(recordings):
-        change_all(recording, untouched.filter(recording=recording), {"deleted": True}, edit, priority)
-        report(done / len(recordings))
+        boxes, at_this_point = untouched.filter(recording=recording), partial(checkpoint, done / len(recordings))
+        change_all(recording, boxes, {"deleted": True}, edit, priority, at_this_point)
     batch.origins.filter(box__deleted=True).update(undone=True)
     with transaction.atomic():
         file_labels = FileLabel.objects.filter(batch=batch.pk)
@@ -46,7 +49,7 @@ def undo(batch: Batch, editor: User | None, report: Callable[[float], None] = la
             runs.remove_table(batch.run, batch.pk)
     batch.undone_at = timezone.now()
     batch.save(update_fields=["undone_at"])
-    return passed_on + batch.origins.filter(undone=False).count()
+    return int(job.saved.get("passed_on", 0)) + batch.origins.filter(undone=False).count()
 
 
 def _heirs(batch: Batch, row: str, **of_batch: object) -> dict[Batch, list[int]]:

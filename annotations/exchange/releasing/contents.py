@@ -1,17 +1,16 @@
 """The files in a release's zip."""
 
-import hashlib
 import json
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import IO, Any
 
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
 from annotations.core.cells import without_addresses
-from annotations.core.streams import CHUNK, table
+from annotations.core.streams import table
 from annotations.exchange.exporting.clips import wav_bytes
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.rows import NEGATIVE, Row
@@ -40,27 +39,15 @@ def clip_name(row: Row) -> str:
     return f"{folder}/{row['id']}.wav"
 
 
-def files_of(release: Release, frozen: IO[str], report: Callable[[int], None]) -> Files:
-    """`frozen` holds a row on each line. The checksums come last."""
-    with tempfile.TemporaryFile() as sums:
-
-        def summed(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-            digest = hashlib.sha256()
-            for chunk in chunks:
-                digest.update(chunk)
-                yield chunk
-            sums.write(f"{digest.hexdigest()}  {name}\n".encode())
-
-        yield from ((name, summed(name, chunks)) for name, chunks in _files(release, frozen, report))
-        sums.seek(0)
-        yield "SHA256SUMS", iter(lambda: sums.read(CHUNK), b"")
+def _rows(release: Release, frozen: IO[str], first: int = 0) -> Iterator[Row]:
+    frozen.seek(0)
+    for row in map(json.loads, islice(frozen, first, None)):
+        yield row | {"clip": clip_name(row), "split": release.splits[row["day"]]}
 
 
-def _files(release: Release, frozen: IO[str], report: Callable[[int], None]) -> Files:
-    def rows() -> Iterator[Row]:
-        frozen.seek(0)
-        for row in map(json.loads, frozen):
-            yield row | {"clip": clip_name(row), "split": release.splits[row["day"]]}
+def documents_of(release: Release, frozen: IO[str]) -> Files:
+    """The files that come before the clips. `frozen` holds a row on each line."""
+    rows = partial(_rows, release, frozen)
 
     def with_headings(headings: Iterable[str], lines: Iterable[Iterable[Any]]) -> Iterator[Iterable[Any]]:
         yield headings
@@ -75,11 +62,14 @@ def _files(release: Release, frozen: IO[str], report: Callable[[int], None]) -> 
     yield "manifest.csv", table(with_headings([*MANIFEST, *own], lines), marked=False)
     calls = (_dclde(row, release) for row in rows() if row["kind"] != NEGATIVE)
     yield "dclde.csv", table(with_headings(DCLDE, calls), marked=False)
+
+
+def clips_of(release: Release, frozen: IO[str], first: int) -> Files:
+    """The clip of each row, from the row `first` on."""
     recording = lru_cache(1)(lambda pk: Recording.objects.select_related("collection", "storage").get(pk=pk))
-    for done, row in enumerate(rows()):
+    for row in _rows(release, frozen, first):
         sound = read_whole(recording(row["recording"]), row["channel"], row["clip_start_s"], row["clip_end_s"])
         yield row["clip"], [wav_bytes(sound)]
-        report(done)
 
 
 def _dclde(row: Row, release: Release) -> list[Any]:

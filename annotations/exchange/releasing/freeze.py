@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
+import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,10 +22,9 @@ from django.utils.text import slugify
 
 from annotations.calls.choices import Status
 from annotations.core.errors import Refused
-from annotations.core.streams import zipped
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.models import Release
-from annotations.exchange.releasing.contents import files_of
+from annotations.exchange.releasing.contents import clips_of, documents_of
 from annotations.exchange.releasing.rows import CALL, NEGATIVE, Row, call_rows, negative_rows
 from annotations.exchange.releasing.splits import SHARES, assign, joined_days
 from annotations.jobs.models import Job
@@ -36,6 +37,7 @@ from annotations.vocabulary.models import Catalog
 FREEZE = "exchange.freeze"
 BOXED_BY = "Boxed by: "
 MOST_CALLS = 500_000
+ZIP, ROWS, SUMS = "release.zip", "rows.jsonl", "SHA256SUMS"
 
 
 def slug_of(name: str) -> str:
@@ -135,40 +137,94 @@ class _Tally:
         return {day for (day, (_, last)), (_, (first, _)) in pairwise(days) if first - last < usual_gap_s()}
 
 
-def freeze(release: Release, report: Callable[[float], None]) -> None:
-    """People can work on meanwhile, since the rows are read first. Safe to run again."""
-    selection, tally = selection_of(release), _Tally()
-    folder = site_folder("releases")
-    with (
-        tempfile.TemporaryFile("w+", encoding="ascii") as frozen,
-        tempfile.TemporaryDirectory(".part", dir=folder) as scratch,
-    ):
-        tally.add(call_rows(selection), frozen)
-        if not tally.rows:
-            raise Refused("No verified call matches any more.")
-        tally.add(negative_rows(selection, tally.rows), frozen)
-        collections = _collections_of(tally.recordings, selection)
-        earlier: dict[str, str] = {}
-        for splits in Release.objects.exclude(sha256="").order_by("pk").values_list("splits", flat=True):
-            earlier |= splits
-        sizes = {day: counts.total() for day, counts in tally.days.items()}
-        release.splits = assign(joined_days(sizes, collections, tally.near()), sizes, earlier)
-        release.made_at = timezone.now()
-        release.summary = _summary(release, tally, collections)
-        draft, digest = Path(scratch, "release.zip"), hashlib.sha256()
-        with draft.open("wb") as written:
-            for chunk in zipped(files_of(release, frozen, lambda done: report(done / tally.rows))):
-                digest.update(chunk)
-                written.write(chunk)
-        flush_to_disk(draft)
-        release.sha256, release.size = digest.hexdigest(), draft.stat().st_size
-        draft.replace(release.file)
+@dataclass
+class _Draft:
+    """A release whose rows have been read into a folder, where its zip is being written."""
+
+    folder: str
+    rows: int
+    recordings: list[int]
+    splits: dict[str, str]
+    summary: dict[str, Any]
+    made_at: str
+    clips_written: int = 0
+
+
+def freeze(release: Release, job: Job) -> None:
+    """Write a release's zip. People can work on meanwhile, since the rows are read first. Safe to run again."""
+    selection, place, releases = selection_of(release), job.take_place(), site_folder("releases")
+    draft = _Draft(**place) if place and (releases / place["folder"] / ZIP).exists() else None
+    folder = releases / (draft.folder if draft else tempfile.mkdtemp(".part", dir=releases))
+    try:
+        draft = draft or _read_rows(release, selection, folder)
+        release.splits, release.summary = draft.splits, draft.summary
+        release.made_at = datetime.fromisoformat(draft.made_at)
+        if is_whole := _write_zip(release, draft, folder, job):
+            flush_to_disk(folder / ZIP)
+            with (folder / ZIP).open("rb") as written:
+                release.sha256, release.size = hashlib.file_digest(written, "sha256").hexdigest(), written.tell()
+            (folder / ZIP).replace(release.file)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    if not is_whole:
+        job.pause(asdict(draft))
+    shutil.rmtree(folder)
     with transaction.atomic():
         made = {name: getattr(release, name) for name in ("sha256", "size", "summary", "splits", "made_at")}
         if not Release.objects.filter(pk=release.pk, sha256="").update(**made):
             raise Refused("Somebody else has made a release of this name meanwhile.")
         link = Release.recordings.through
-        link.objects.bulk_create((link(release=release, recording_id=pk) for pk in tally.recordings), 1000)
+        link.objects.bulk_create((link(release=release, recording_id=pk) for pk in draft.recordings), 1000)
+
+
+def _read_rows(release: Release, selection: ReleaseSelection, folder: Path) -> _Draft:
+    """Write the release's rows into the folder as they now stand, and deal their days to the splits."""
+    tally = _Tally()
+    (folder / ZIP).touch()
+    with (folder / ROWS).open("w", encoding="ascii") as frozen:
+        tally.add(call_rows(selection), frozen)
+        if not tally.rows:
+            raise Refused("No verified call matches any more.")
+        tally.add(negative_rows(selection, tally.rows), frozen)
+    collections = _collections_of(tally.recordings, selection)
+    earlier: dict[str, str] = {}
+    for splits in Release.objects.exclude(sha256="").order_by("pk").values_list("splits", flat=True):
+        earlier |= splits
+    sizes = {day: counts.total() for day, counts in tally.days.items()}
+    release.splits = assign(joined_days(sizes, collections, tally.near()), sizes, earlier)
+    release.made_at = timezone.now()
+    summary = _summary(release, tally, collections)
+    return _Draft(folder.name, tally.rows, list(tally.recordings), release.splits, summary, release.made_at.isoformat())
+
+
+def _write_zip(release: Release, draft: _Draft, folder: Path, job: Job) -> bool:
+    """Add to the zip until the job should pause, and say whether it is whole. The checksums come last."""
+    with (
+        zipfile.ZipFile(folder / ZIP, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        (folder / ROWS).open(encoding="ascii") as frozen,
+        (folder / SUMS).open("a+b") as sums,
+    ):
+
+        def add(name: str, chunks: Iterable[bytes]) -> bytes:
+            digest = hashlib.sha256()
+            with archive.open(name, "w", force_zip64=True) as entry:
+                for chunk in chunks:
+                    digest.update(chunk)
+                    entry.write(chunk)
+            return f"{digest.hexdigest()}  {name}\n".encode()
+
+        if not draft.clips_written:
+            sums.writelines(starmap(add, documents_of(release, frozen)))
+        for clip in clips_of(release, frozen, draft.clips_written):
+            sums.write(add(*clip))
+            draft.clips_written += 1
+            job.report(draft.clips_written / draft.rows)
+            if job.should_pause():
+                return False
+        sums.seek(0)
+        add(SUMS, sums)
+    return True
 
 
 def _collections_of(recordings: set[int], selection: ReleaseSelection) -> QuerySet[Collection]:

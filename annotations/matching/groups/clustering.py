@@ -35,7 +35,7 @@ def sort_calls(clustering: Clustering, job: Job) -> None:
     if not len(ids):
         _clear(clustering, last_call)
         return
-    named, examples = _named_groups(clustering)
+    named, examples = _named_groups(clustering, job.checkpoint)
     offers = MATCHER.fit(examples, vectors, _loader(ids), _part(job.report, 0.3, 0.5))
     found = MATCHER.group(vectors, _loader(ids), _part(job.report, 0.5 if named else 0.3, 0.95))
     # Offers are numbered below NO_GROUP, and keep their places on the map.
@@ -67,7 +67,7 @@ def offer_later_calls(clustering: Clustering, job: Job, *, again: bool) -> None:
         calls = calls.filter(pk__lte=last_call)
     ids, vectors = _feature_vectors(calls.without_twins(), part_of(job.checkpoint, 0, 0.5))
     if len(ids):
-        named, examples = _named_groups(clustering)
+        named, examples = _named_groups(clustering, job.checkpoint)
         offers = MATCHER.fit(examples, vectors, _loader(ids), _part(job.report, 0.5, 0.95))
         fitting = offers.groups != NO_GROUP
         with transaction.atomic():
@@ -129,7 +129,7 @@ def _clear(clustering: Clustering, last_call: int) -> int:
         return int(clustering.groups.aggregate(last=Max("number"))["last"] or 0)
 
 
-def _named_groups(clustering: Clustering) -> tuple[list[Group], list[list[CallFeatures]]]:
+def _named_groups(clustering: Clustering, checkpoint: Checkpoint) -> tuple[list[Group], list[list[CallFeatures]]]:
     """One group for each name, and random calls of that name. Several groups of one name would compete."""
     named = {(group.label_id, group.no_call): group for group in clustering.groups.exclude(label=None).order_by("-pk")}
     examples = []

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from analysis.audio.errors import UnreadableAudio
+from analysis.parts import within
 from analysis.subunits.corpus import Key, StudyCall
 from analysis.subunits.results import LeftOut
 from analysis.subunits.segmentation import Subunit
@@ -39,7 +40,9 @@ def run_site_study(study: Study, job: Job) -> None:
         voices, subunits = Voices.from_points(each.low, each.high), [Subunit(**part) for part in each.subunits]
         calls[each.is_other].append(StudyCall(each.box_id, each.label, voices, subunits, each.day))
     try:
-        found = run_study(calls[False], calls[True], study.settings, report, job.once).to_json()
+        # If a call is erased during a pause, the parts that were worked out with it are of no use.
+        once = within(job.once, f"{len(calls[False])} calls")
+        found = run_study(calls[False], calls[True], study.settings, report, once).to_json()
     except TooFewExemplars as error:
         causes = "".join(f" Left out for {each['reason']}: {len(each['keys'])}." for each in passed_over)
         raise Refused(f"{error}{causes}") from error

@@ -14,6 +14,7 @@ from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storage import HasProblems, import_rows
 from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch
+from annotations.jobs.models import stand_in
 from annotations.people.models import User
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
@@ -45,7 +46,7 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> dict[str, Any] | None:
         if options["undo"]:
             imported = Batch.objects.filter(pk=options["undo"]).exclude(imported_at=None)
-            return {"kept": undo(_one(imported, "import", options["undo"]), None)}
+            return {"kept": undo(_one(imported, "import", options["undo"]), None, stand_in())}
         path, name = options["file"], options["author"]
         author = _one(User.objects.filter(username__iexact=name), "account", name) if name else None
         with self.refusing(path):
@@ -75,7 +76,7 @@ class Command(SiteCommand):
     def store(self, batch: Batch, plan: Plan, good_rows_only: bool) -> Preview:
         try:
             with self.progress("Importing") as show:
-                preview = import_rows(batch, plan, good_rows_only=good_rows_only, report=lambda done: show(done, 1))
+                preview = import_rows(batch, plan, stand_in(lambda done: show(done, 1)), good_rows_only=good_rows_only)
             assert preview, "the batch is new"
             if not (preview.counts[RowStatus.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
                 batch.delete()

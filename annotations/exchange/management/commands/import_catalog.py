@@ -5,7 +5,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
-from annotations.exchange.catalogs import import_catalog
+from annotations.exchange.catalogs import COPYING_SHARE, import_catalog
+from annotations.jobs.models import stand_in
 from annotations.matching.predictions import complete_catalogs
 
 
@@ -22,14 +23,15 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> dict[str, object] | None:
         folder = options["folder"]
         with self.refusing(folder):
-            imported = import_catalog(
-                folder,
-                options["name"] or (folder.stem if folder.is_file() else folder.resolve().name),
-                clips_in=options["clips"],
-                credit=options["credit"],
-                licence=options["licence"],
-                track=partial(self.tracked, description="Copying calls"),
-            )
+            with self.progress("Copying calls") as show:
+                imported = import_catalog(
+                    folder,
+                    options["name"] or (folder.stem if folder.is_file() else folder.resolve().name),
+                    clips_in=options["clips"],
+                    credit=options["credit"],
+                    licence=options["licence"],
+                    job=stand_in(lambda share: show(share, COPYING_SHARE)),
+                )
             complete_catalogs([imported.catalog], partial(self.tracked, description="Describing calls"))
             for problem in imported.problems:
                 self.refuse(problem)

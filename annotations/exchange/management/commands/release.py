@@ -9,6 +9,7 @@ from annotations.core.errors import Refused
 from annotations.exchange.filter_options import add_filters, filters_in
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.freeze import freeze, reserve, slug_of
+from annotations.jobs.models import stand_in
 from annotations.recordings.storage.fingerprints import hash_of
 
 
@@ -52,7 +53,7 @@ class Command(SiteCommand):
         release = reserve(Release(**given, private=options["private"], filters=filters_in(options)))
         try:
             with self.progress("Freezing") as report:
-                freeze(release, lambda share: report(share, 1))
+                freeze(release, stand_in(lambda share: report(share, 1)))
         finally:
             Release.objects.filter(pk=release.pk, sha256="").delete()
         return release
