@@ -82,12 +82,12 @@ def test_lost_lineups_are_rebuilt_and_a_moved_proposal_is_played_afresh(world, t
     assert Puzzle.objects.get(call=proposal.call).start_s != dropped.start_s
 
 
-@pytest.mark.parametrize(("priority", "made"), [(Priority.PLAYER, 1), (Priority.LONG, 3)])
+@pytest.mark.parametrize(("priority", "made"), [(Priority.PLAYER, 1), (Priority.LONG, 4)])
 def test_the_interactive_worker_serves_others_between_the_puzzles_that_it_prepares(
     world, tape, work, monkeypatch, priority, made
 ):
     recording, calls = tape
-    for call in calls[:3]:
+    for call in calls[:4]:
         world.draw(recording, **box_round(call))
     player = Player.objects.create(person=world.user(Level.ACCOUNT))
     work()

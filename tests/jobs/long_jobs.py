@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 from datetime import timedelta
+from uuid import uuid4
 
 from analysis.matching.methods import METHOD_NAMES
 from annotations.calls.models import Box, Call, Exemplar
@@ -186,7 +187,11 @@ def offer(world):
 def split(world):
     group = group_of(world, proposals(world))
     other = group.clustering.groups.create(number=2)
-    return {"decision": Decision.objects.create(group=group, other=other, step="split").pk}, members
+    return {
+        "decision": Decision.objects.create(
+            group=group, other=other, step="split", change_id=uuid4(), editor=world.user(Level.EXPERT)
+        ).pk
+    }, members
 
 
 def spread(world):

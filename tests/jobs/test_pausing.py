@@ -97,7 +97,7 @@ def test_a_file_that_the_watcher_is_adding_can_be_uploaded(world, work, monkeypa
     def build_while_it_is_uploaded(files, *arguments):
         monkeypatch.setattr(DerivedFiles, "build", build)
         form = {"file": SimpleUploadedFile("a.wav", file.read_bytes()), "collection": world.collection.pk}
-        uploads.append(world.client(Level.EXPERT).post("/api/recordings/", form, format="multipart"))
+        uploads.append(world.client(Level.EXPERT).post("/api/uploads/", form, format="multipart"))
         return build(files, *arguments)
 
     monkeypatch.setattr(models, "LOOK_UP_EVERY_S", 0)
@@ -107,7 +107,7 @@ def test_a_file_that_the_watcher_is_adding_can_be_uploaded(world, work, monkeypa
     enqueue("recordings.watch", Priority.LONG, deployment_id=deployment.pk)
     work()
     assert [reply.status_code for reply in uploads] == [202]
-    assert (Upload.objects.get().recording, Upload.objects.get().status) == (Recording.objects.get(), "duplicate")
+    assert (Upload.objects.get().recording, Upload.objects.get().status) == (Recording.objects.get(), "known")
 
 
 def test_a_job_that_is_slow_to_resume_works_for_as_long_again(db, monkeypatch):
