@@ -54,9 +54,14 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
         raise Refused("it is not a backup made by `orchive backup`, or it is damaged") from error
     StorageFolder.objects.filter(name=SITE_STORAGE).update(location=AUDIO_FOLDER)
+    queue_rebuild()
+    return manifest
+
+
+def queue_rebuild() -> None:
+    """Have the pipeline make all derived rows, which a backup leaves out, once and from nothing."""
     PendingChange.objects.all().delete()
     rebuild_derived(Recording.objects.all())
-    return manifest
 
 
 def _restore_audio(archive: zipfile.ZipFile, files: Iterable[dict[str, str]]) -> None:

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 
@@ -12,9 +13,11 @@ from annotations.calls.models import Box, ChangeCounter
 from annotations.exchange.catalogs import import_catalog
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
-from orchive.backup import writing
+from orchive.backup import restoring, writing
+from tests.pipeline.test_any_history import figures, rebuild_from_nothing
 
 REBUILT = ("jobs.job", "matching.clock")
+RENAMED_DERIVED = ("review.waiting", "review.reading")
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -117,10 +120,14 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_the_backup_of_each_release_restores_whole(world, command, work, release):
-    """Beside each backup lie the API's answers at the time. A later release may add to them, never take away."""
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.2.0-in-use"])
+def test_the_backup_of_each_release_restores_whole(world, command, work, monkeypatch, release):
+    """Beside each backup lie the API's answers at the time. A later release may add to them, never take away.
 
+    One that is in use has its derived rows and waiting jobs too, and is only migrated, as a site is by an upgrade.
+    """
+    if release.endswith("in-use"):
+        monkeypatch.setattr(restoring, "queue_rebuild", lambda: None)
     backup = Path(__file__).parent / "backups" / f"{release}.zip"
     code, _, errors = command("restore", backup)
     assert (code, errors, command("verify")[0]) == (0, [], 0)
@@ -128,7 +135,9 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
     tables = json.loads(zipfile.ZipFile(backup).read("manifest.json"))["tables"]
     rows |= {"calls.annotation": Box.objects.annotations().count(), "calls.annotation_pods": rows["calls.box_pods"]}
     rows |= {"detection.proposal": Box.objects.proposals().count(), "groups.sorting": rows["groups.clustering"]}
-    lost = [label for label, table in tables.items() if label not in REBUILT and rows[label] < table["rows"]]
+    derived = {model._meta.label_lower for model in apps.get_models() if getattr(model, "derived", False)}
+    tables = {label: table for label, table in tables.items() if label not in {*derived, *RENAMED_DERIVED}}
+    lost = [label for label, table in tables.items() if label not in REBUILT and rows.get(label, 0) < table["rows"]]
     assert lost == []
     admin = world.client(Level.ADMIN)
     for url, then in json.loads(backup.with_suffix(".json").read_text()).items():
@@ -137,3 +146,7 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, release
             now = [label for label in now if label["catalog"] or label["id"] in {each["id"] for each in then}]
         assert holds(now, then), url
     work()
+    migrated = figures(world)
+    rebuild_from_nothing(work)
+    assert figures(world) == migrated
+    assert migrated["statistics"]

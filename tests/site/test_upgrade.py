@@ -79,7 +79,7 @@ def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypa
     with zipfile.ZipFile(BACKUP) as source, zipfile.ZipFile(tmp_path / "site.zip", "w") as target:
         manifest = json.loads(source.read("manifest.json"))
         if in_place:
-            monkeypatch.setattr(restoring, "rebuild_derived", lambda _: None)
+            monkeypatch.setattr(restoring, "queue_rebuild", lambda: None)
         else:
             manifest["tables"] = {
                 name: rows for name, rows in manifest["tables"].items() if name not in THEN["derived"]
@@ -149,7 +149,7 @@ def check_what_workers_finish(work):
     Job.objects.filter(pk=Scan.objects.get(recording=box("left").recording).job_id).delete()
     work(task__in=["detection.scan", "studies.study"])
     half.refresh_from_db()
-    assert (half.stage, half.detector) == (Stage.TYPING, str(DETECTOR))
+    assert (half.stage, half.detector) == (Stage.DONE, str(DETECTOR))
     first, second = Study.objects.order_by("pk")
     assert (first.inputs.count(), second.inputs.count(), bool(first.result and second.result)) == (8, 8, True)
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 import pytest
+from django.apps import apps
 from django.db.models import F
 
 from analysis.audio.reading import write_clip
@@ -29,7 +30,7 @@ from annotations.presence.models import Encounter, Subscription
 from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Recording
-from orchive.backup.writing import write_backup
+from orchive.backup import writing
 from tests.game.arcade import Arcade
 from tests.groups.test_naming_groups import Page
 from tests.simulated import TYPES, scene
@@ -119,10 +120,17 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     Recording.objects.update(place=F("name"))
     Job.objects.update(worker="")
 
-    backup = Path(__file__).with_name(f"{VERSION}.zip")
-    print("Empty:", *(name for name, table in write_backup(backup)["tables"].items() if not table["rows"]))
     urls += ["/api/recordings/", "/api/collections/", "/api/labels/", "/api/annotations/"]
     urls += [f"/api/annotations/{call.uuid}/history/", f"/api/recordings/{tape.pk}/proposals/?state=dismissed"]
     urls += [f"/api/recordings/{tape.pk}/changes/"]
     admin = world.client(Level.ADMIN)
-    backup.with_suffix(".json").write_text(json.dumps({url: admin.get(url).json() for url in urls}, indent=1) + "\n")
+    answers = json.dumps({url: admin.get(url).json() for url in urls}, indent=1) + "\n"
+    backup = Path(__file__).with_name(f"{VERSION}.zip")
+    print("Empty:", *(name for name, table in writing.write_backup(backup)["tables"].items() if not table["rows"]))
+    backup.with_suffix(".json").write_text(answers)
+
+    # With its derived rows too, it stands for the site's own database, which an upgrade migrates in place.
+    models = [*writing.backed_up_models(), *(each for each in apps.get_models() if getattr(each, "derived", False))]
+    monkeypatch.setattr(writing, "backed_up_models", lambda: models)
+    writing.write_backup(backup.with_name(f"{VERSION}-in-use.zip"))
+    backup.with_name(f"{VERSION}-in-use.json").write_text(answers)
