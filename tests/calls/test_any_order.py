@@ -10,6 +10,7 @@ import soundfile
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from annotations.calls.assignment import nearby_boxes
 from annotations.calls.assignment.box_assignment import assign
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box, Call
@@ -158,6 +159,32 @@ def test_a_long_chain_of_boxes_is_read_whole_in_a_few_queries(world, tape):
         add_imported(tape, [(Box(source="one", start_s=149.6, end_s=150.6), [])], None)
     assert len(captured) <= 15
     assert regroup_collection(world.collection.pk, stand_in()) == (151, 151, 0)
+    # Each box fits both its neighbours alike, so without the first, every other gets a new partner.
+    world.change(tape.boxes.get(start_s=0), world.user(Level.EXPERT), deleted=True)
+    assert [box.start_s for box in tape.boxes.get(start_s=140).call.boxes.order_by("start_s")] == [139.5, 140]
+    assert regroup_collection(world.collection.pk, stand_in()).recordings == 0
+
+
+def test_a_save_on_a_crowded_tape_reads_only_the_boxes_near_it_and_gives_what_all_would(world, tape):
+    chance, label = random.Random(0), world.label()
+
+    def place():
+        start_s = chance.uniform(0, 190)
+        return {"start_s": start_s, "end_s": start_s + chance.uniform(1, 3), "channel": chance.choice([1, 1, 2])}
+
+    for source in range(4):
+        add_imported(tape, [(Box(source=str(source), label=label, **place()), []) for _ in range(250)], None)
+    add_imported(tape, [(Box(source="last", start_s=99, end_s=101), [])], None)
+    for _ in range(15):
+        world.propose(**place())
+    near = NearbyCalls(tape, lock_recording(tape.pk), [tape.boxes.get(source="last")])
+    assert nearby_boxes.CROWD < len(near.boxes) < 400
+    for _ in range(8):
+        world.change(world.draw(label=label, **place()), **place())
+    boxes, before = list(tape.boxes.all()), outcome(tape)
+    whole = NearbyCalls(tape, lock_recording(tape.pk), boxes)
+    whole.reconsider(box.uuid for box in boxes)
+    assert (whole.save(), outcome(tape)) == (0, before)
 
 
 def test_a_call_keeps_its_row_and_address_as_others_come_and_go(world, tape):

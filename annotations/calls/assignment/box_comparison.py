@@ -37,7 +37,7 @@ def same_sound(one: Any, other: Any) -> bool:
 def overlap(one: Any, other: Any) -> bool:
     """Whether two boxes share more than their edges: a fifth of the shorter one's time."""
     (start, end), (other_start, other_end) = span_of(one), span_of(other)
-    return min(end, other_end) - max(start, other_start) >= min(end - start, other_end - other_start) / 5
+    return min(end, other_end) - max(start, other_start) >= min(end - start, other_end - other_start) / 5 - 1e-6
 
 
 def holds(outer: Any, inner: Any) -> bool:

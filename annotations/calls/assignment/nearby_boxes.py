@@ -2,10 +2,13 @@
 
 A tangle is a set of boxes whose calls depend on each other and on no other box: they share a call or a pin, could
 be one call or twins, or one could hold another back. A change has effects only within its tangles.
+
+On a crowded tape one tangle can run from end to end, and then only the part round the change is read. That is exact as
+long as no call at its edge gains or loses a box: two calls that the rule keeps apart stay apart whatever else is there.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -21,6 +24,17 @@ MARGIN_S = 5.0
 """Nearly every tangle lies within this of any of its boxes, and so is read in one query."""
 LONGEST_FIT = 4
 """A box is round the same sound as one of at most this many times its length."""
+CROWD = 100
+"""A tangle of more boxes than this is not followed to its ends."""
+
+
+class NearbyBoxes(NamedTuple):
+    tangles: list[list[Box]]
+    inner: list[Span] | None = None
+    """If a tangle was cut, the spans in which every box has all its neighbours."""
+
+    def is_at_edge(self, box: Box) -> bool:
+        return self.inner is not None and not _lies_within(span_of(box), self.inner)
 
 
 def standing_dismissals() -> QuerySet[Opinion]:
@@ -57,8 +71,8 @@ def _bear_on_each_other(one: Box, other: Box) -> bool:
     return one.source != other.source and (fits(one, other) or may_cover(one, other) or may_cover(other, one))
 
 
-def boxes_round(recording: Recording, places: Sequence[Any]) -> list[list[Box]]:
-    """The tangles near some places. Those that a box at one of the places can be part of are whole."""
+def boxes_round(recording: Recording, places: Sequence[Any], *, whole: bool = False) -> NearbyBoxes:
+    """Read the tangles near some places. Those that a box there can be part of are whole, unless they are a crowd."""
     own = {place.call_id for place in places if getattr(place, "call_id", None)}
     spans = _merged(map(span_of, places))
     longest_s = max(LONGEST_CALL_S, *(LONGEST_FIT * (place.end_s - place.start_s) for place in places))
@@ -73,11 +87,17 @@ def boxes_round(recording: Recording, places: Sequence[Any]) -> list[list[Box]]:
         read = _merged((start_s - margin_s, end_s + margin_s) for start_s, end_s in needed)
         found = tangles(list(_boxes_within(recording, read, own)))
         reached = [span_of(box) for tangle in found if any(map(matters, tangle)) for box in tangle if not box.deleted]
-        beyond = [span for span in reached if not any(first <= span[0] and span[1] <= last for first, last in read)]
-        if not beyond:
-            return found
+        if all(_lies_within(span, read) for span in reached):
+            return NearbyBoxes(found)
+        is_first = needed is spans
+        if not (whole or is_first) and len(reached) > CROWD:
+            return NearbyBoxes(found, needed)
         # A chain of boxes has no limit. Widening by more each time keeps the queries few.
-        margin_s, needed = 3 * margin_s, [*needed, *beyond]
+        margin_s, needed = margin_s if is_first else 3 * margin_s, _merged([*spans, *reached])
+
+
+def _lies_within(span: Span, spans: Iterable[Span]) -> bool:
+    return any(first <= span[0] and span[1] <= last for first, last in spans)
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:

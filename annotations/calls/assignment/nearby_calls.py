@@ -33,12 +33,14 @@ class NearbyCalls:
     `cursor` comes from `lock_recording`. `places` are all that will be placed, where they were and where they go.
     """
 
-    def __init__(self, recording: Recording, cursor: RecordingLock, places: Iterable[Any]) -> None:
+    def __init__(
+        self, recording: Recording, cursor: RecordingLock, places: Iterable[Any], *, whole: bool = False
+    ) -> None:
         self.recording, self._cursor = recording, cursor
         self.blinded = cursor.blinded
         """People's boxes are then kept from every other's: see `annotations.calls.saving.blinding`."""
-        self._tangles = boxes_round(recording, list(places))
-        loaded: list[Any] = sorted((box for tangle in self._tangles for box in tangle), key=attrgetter("pk"))
+        self._read = boxes_round(recording, list(places), whole=whole)
+        loaded: list[Any] = sorted((box for tangle in self._read.tangles for box in tangle), key=attrgetter("pk"))
         self.boxes: dict[UUID, Box] = {box.uuid: box for box in loaded}
         self.dismissed = {box.uuid for box in loaded if box.is_dismissed}
         """The uuids of the detector's boxes that somebody has dismissed."""
@@ -68,22 +70,29 @@ class NearbyCalls:
 
         Without `joining`, no box comes onto a call that it is not on already.
         """
-        calls, boxes = list[Call](), dict(self._placed)
+        changed, boxes = list[CallWithBoxes](), dict(self._placed)
         for tangle in self._changed_tangles():
             for group, moved in self._settle(tangle, joining):
                 group.call.cursor = self._cursor
-                calls.append(group.call)
+                changed.append(group)
                 boxes |= {box.uuid: box for box in moved}
+        calls = [group.call for group in changed]
         _write(Call, calls, [*_STANDING, "cursor"])
         _write(Box, list(boxes.values()), _CHANGEABLE)
         record_changed_calls({self.recording.pk: self._cursor}, priority)
-        return len(calls)
+        at_edge = [box for group in changed for box in group.present() if self._read.is_at_edge(box)]
+        if not at_edge:
+            return len(calls)
+        # The change has run along a chain of boxes, and may run on past those that were read.
+        farther = NearbyCalls(self.recording, self._cursor, at_edge, whole=True)
+        farther.reconsider(box.uuid for box in at_edge)
+        return len(calls) + farther.save(priority, joining=joining)
 
     def _changed_tangles(self) -> list[list[Box]]:
         """The tangles that hold a placed box, or one that was in a tangle with it."""
         touched = {*self._placed, *self._doubted}
-        touched |= {box.uuid for each in self._tangles if any(x.uuid in touched for x in each) for box in each}
-        found = tangles(list(self.boxes.values())) if self._placed else self._tangles
+        touched |= {box.uuid for each in self._read.tangles if any(x.uuid in touched for x in each) for box in each}
+        found = tangles(list(self.boxes.values())) if self._placed else self._read.tangles
         return [tangle for tangle in found if any(box.uuid in touched for box in tangle)]
 
     def _settle(self, boxes: list[Box], joining: bool) -> list[tuple[CallWithBoxes, list[Box]]]:
@@ -106,7 +115,9 @@ class NearbyCalls:
         for group in groups:
             standing, held = before.get(group, (None, set[UUID]()))
             holds = {box.uuid for box in group.boxes}
-            if (standing, held) != (_standing_of(group.call), holds) or not holds.isdisjoint(self._placed):
+            # A call at the edge of what was read lacks the neighbours that may hold it back, or be its twins.
+            is_restated = standing != _standing_of(group.call) and not any(map(self._read.is_at_edge, group.present()))
+            if is_restated or held != holds or not holds.isdisjoint(self._placed):
                 changed.append((group, [box for box in group.boxes if box.uuid not in held]))
         return changed
 
