@@ -92,14 +92,14 @@ def examples_in(collections: QuerySet[Collection], job: Job) -> list[Example]:
     examples: dict[tuple[int, int, Sound], list[Example]] = {}
     for done, fields in enumerate(marks):
         mark = MarkedSound(**fields | {"sound": Sound(fields["sound"])})
-        heard = job.once(f"mark {done}", partial(_listen, mark), done / len(marks))
+        heard = job.once(f"mark {done}", partial(_examples_as_data, mark), done / len(marks))
         found = [Example(mark.recording_id, mark.sound, Detection(**each["box"]), each["proposed"]) for each in heard]
         earlier = examples.setdefault((mark.recording_id, mark.channel, mark.sound), [])
         earlier += [each for each in found if not any(_coincide(each.box, other.box) for other in earlier)]
     return [example for alike in examples.values() for example in alike]
 
 
-def _listen(mark: MarkedSound) -> list[dict[str, Any]]:
+def _examples_as_data(mark: MarkedSound) -> list[dict[str, Any]]:
     """The examples in one marked part, as plain data. There are none if its recording has been erased meanwhile."""
     recording = Recording.objects.select_related("storage").filter(pk=mark.recording_id).first()
     if recording is None:

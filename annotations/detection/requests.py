@@ -71,7 +71,7 @@ def outdated_scans() -> QuerySet[Scan]:
     return Scan.objects.filter(stage__in=[Stage.TYPING, Stage.DONE]).exclude(detector__in=["", str(DETECTOR)])
 
 
-def wanting_a_scan(collection: Collection, *, again: bool) -> QuerySet[Recording]:
+def recordings_to_scan(collection: Collection, *, again: bool) -> QuerySet[Recording]:
     """A collection's recordings whose scan is missing, failed or outdated or, with `again`, all of them."""
     recordings = collection.recordings.in_archive().filter(deleted=False)
     scanned = Q(scan__stage__in=[Stage.FINDING, Stage.TYPING, Stage.DONE])
@@ -82,7 +82,7 @@ def scan_collection(collection: Collection, *, again: bool) -> int:
     """Queue the scans that a collection needs, and return how many there are."""
     key = f"collection {collection.pk} {again}"
     enqueue("detection.scan_collection", Priority.SHORT, key=key, collection=collection.pk, again=again)
-    return wanting_a_scan(collection, again=again).count()
+    return recordings_to_scan(collection, again=again).count()
 
 
 @transaction.atomic

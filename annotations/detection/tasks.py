@@ -8,7 +8,7 @@ from annotations.calls.models import Call
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Conflict, Unavailable
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.requests import request_scans, wanting_a_scan
+from annotations.detection.requests import recordings_to_scan, request_scans
 from annotations.detection.scans import find_calls, store_progress
 from annotations.detection.seams import join_across_files
 from annotations.detection.training import train
@@ -89,7 +89,7 @@ def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, f
 def scan_collection(job: Job, collection: int, again: bool) -> None:
     for found in Collection.objects.filter(pk=collection):
         reset = {"channel": 1, "done_s": 0} if again else {}
-        for some in job.batches(wanting_a_scan(found, again=again).only("pk"), QUEUED_AT_ONCE):
+        for some in job.batches(recordings_to_scan(found, again=again).only("pk"), QUEUED_AT_ONCE):
             request_scans([recording.pk for recording in some], Priority.LAST, **reset)
 
 

@@ -23,14 +23,14 @@ class Column(NamedTuple):
     labelled: bool
 
 
-class Tick(NamedTuple):
+class AxisTick(NamedTuple):
     value: float
     y: float
 
 
 class Chart(NamedTuple):
     columns: list[Column]
-    ticks: list[Tick]
+    ticks: list[AxisTick]
 
 
 def tick_values(largest: float, *, least_step: float = 0) -> list[float]:
@@ -59,7 +59,7 @@ def year_chart(values: Mapping[int, tuple[float, float]], *, least_step: float) 
         lengths = (round(x, 2) for x in (centre - width / 2, centre, width, whole * scale, part * scale))
         x, centre, width, whole_height, part_height = lengths
         columns.append(Column(year, whole, part, x, centre, width, whole_height, part_height, year % every == 0))
-    return Chart(columns, [Tick(value, round(100 - value * scale, 2)) for value in ticks])
+    return Chart(columns, [AxisTick(value, round(100 - value * scale, 2)) for value in ticks])
 
 
 def sparkline(values: Sequence[int]) -> str:

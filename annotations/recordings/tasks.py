@@ -110,21 +110,21 @@ def refresh_long_term(job: Job, deployment_id: int) -> None:
         long_term.refresh(deployment, job.checkpoint)
 
 
-def _of_a_prefix() -> Q:
+def _watches_a_bucket() -> Q:
     return Q(Exists(Deployment.objects.filter(pk=argument("deployment_id"), folder__startswith=SCHEME)))
 
 
-@job_task("recordings.watch", anywhere=_of_a_prefix)
+@job_task("recordings.watch", anywhere=_watches_a_bucket)
 def add_watched_files(job: Job, deployment_id: int) -> int:
     deployment = Deployment.objects.filter(pk=deployment_id, watched=True).first()
-    return watched_folders.look(deployment, job) if deployment else 0
+    return watched_folders.add_new_files(deployment, job) if deployment else 0
 
 
 def look_at_watched_folders() -> None:
     """Queue a look at each watched folder in which something has changed."""
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
-        if not Job.objects.under_way("recordings.watch", key=key) and watched_folders.has_news(deployment):
+        if not Job.objects.under_way("recordings.watch", key=key) and watched_folders.has_changes(deployment):
             enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
 
 

@@ -56,8 +56,8 @@ def timed(name, action):
 timed("pooling every day", lambda: long_term.refresh(deployment))
 timed("finding that no day has changed", lambda: long_term.refresh(deployment))
 deployment.folder = str(first.storage.path)
-timed("listing the folder", lambda: watched_folders.look(deployment, stand_in()))
-timed("looking at the unchanged folder", lambda: watched_folders.has_news(deployment))
+timed("listing the folder", lambda: watched_folders.add_new_files(deployment, stand_in()))
+timed("looking at the unchanged folder", lambda: watched_folders.has_changes(deployment))
 """
 PAINTED = """() => performance.getEntriesByType("resource").some(({ name }) => name.includes("/spectrogram/"))
   && !document.getElementById("state").textContent"""

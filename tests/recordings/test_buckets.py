@@ -265,7 +265,7 @@ def test_an_admin_alone_has_a_prefix_watched_and_it_outlasts_an_outage(store, li
     assert "no such bucket" in deploy(world, "North", folder="s3://absent")["folder"][0]
     deployment = deploy(world, "North", folder="s3://tapes/buoy/", watched=True)
     assert look() == ["20200101_120000.wav"]
-    assert not watched_folders.has_news(deployment)
+    assert not watched_folders.has_changes(deployment)
     assert "Only an admin" in deploy(world, "South", Level.EXPERT, folder="s3://tapes/buoy/july")["folder"][0]
     assert "s3://" not in world.client().get(deployment.get_absolute_url()).text
     monkeypatch.setattr(watched_folders, "PREFIX_LISTED_EVERY", timedelta(0))

@@ -149,7 +149,7 @@ def test_the_scan_of_a_watched_file_is_urgent_only_if_it_came_alone(world, monke
     for seed in range(count):
         write_noise(world.folder / f"{seed}.wav", seed)
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
-    watched_folders.look(deploy(world, "North", folder=world.folder, watched=True), stand_in())
+    watched_folders.add_new_files(deploy(world, "North", folder=world.folder, watched=True), stand_in())
     run_pipeline()
     assert [job.priority for job in Job.objects.filter(task="detection.scan")] == [priority] * count
 
@@ -163,8 +163,8 @@ def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch)
     monkeypatch.setattr(watched_folders, "ingest_file", die)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
-            watched_folders.look(deployment, stand_in())
-    assert not watched_folders.has_news(deployment)
+            watched_folders.add_new_files(deployment, stand_in())
+    assert not watched_folders.has_changes(deployment)
     assert "worker stopped" in world.client(Level.EXPERT).get(deployment.get_absolute_url()).text
 
 

@@ -87,7 +87,7 @@ def test_a_playlist_adds_only_the_pieces_beside_it_and_names_the_rest(world, str
 
 def test_watched_pieces_start_by_their_playlist(world, stream, monkeypatch):
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
-    watched_folders.look(deploy(world, "North", folder=world.folder, watched=True), stand_in())
+    watched_folders.add_new_files(deploy(world, "North", folder=world.folder, watched=True), stand_in())
     assert offsets_s() == [0, 2.5]
 
 

@@ -27,8 +27,8 @@ def encoded(samples, form="WAV"):
 @pytest.mark.parametrize("pause", ["minutes", "hours"])
 def test_a_watched_file_that_grows_on_is_the_same_recording_scanned_again(world, work, monkeypatch, pause):
     def settle():
-        while watched_folders.has_news(deployment):
-            watched_folders.look(deployment, stand_in())
+        while watched_folders.has_changes(deployment):
+            watched_folders.add_new_files(deployment, stand_in())
         work(task__in=["calls.catch_up", "detection.scan"])
         return Recording.objects.get()
 

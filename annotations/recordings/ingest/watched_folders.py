@@ -92,7 +92,7 @@ def _is_due(row: WatchedPath) -> bool:
     return row.status == Status.GROWING and timezone.now() - row.stamped_at >= SETTLED_AFTER
 
 
-def has_news(deployment: Deployment) -> bool:
+def has_changes(deployment: Deployment) -> bool:
     """Whether anything in a watched folder is due to be listed or added.
 
     It lists no folder, since a folder's own time of change says whether a file has come.
@@ -101,7 +101,7 @@ def has_news(deployment: Deployment) -> bool:
     return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
 
 
-def look(deployment: Deployment, job: Job) -> int:
+def add_new_files(deployment: Deployment, job: Job) -> int:
     """List the folders that have changed, add the files that have settled, and count those.
 
     A job that goes on after a pause has its rows from the listing already.
