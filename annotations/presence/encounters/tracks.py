@@ -33,7 +33,7 @@ class Track:
 
 
 @dataclass(slots=True)
-class CallsMark:
+class CallCluster:
     """Some calls that lie too close on a timeline to be drawn apart."""
 
     start: float
@@ -47,16 +47,18 @@ def orca_calls(place: StationInCollection, start: float, end: float) -> list[Hea
     return [call for call in calls_in(place.sounds(start, end), start, end) if call.species == ORCA]
 
 
-def call_marks(place: StationInCollection, start: float, end: float, most: int) -> list[CallsMark]:
+def call_marks(place: StationInCollection, start: float, end: float, most: int) -> list[CallCluster]:
     """The orca calls of a span, gathered into about `most` marks at most."""
     if end - start <= LONGEST_READ_S:
-        heard = [CallsMark(call.start, call.end, 1, int(call.verified)) for call in orca_calls(place, start, end)]
+        heard = [CallCluster(call.start, call.end, 1, int(call.verified)) for call in orca_calls(place, start, end)]
     else:
         bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end), end__gte=start)
-        heard = [CallsMark(*row) for row in bouts.order_by("start").values_list("start", "end", "calls", "verified")]
-    marks: dict[int, CallsMark] = {}
+        heard = [CallCluster(*row) for row in bouts.order_by("start").values_list("start", "end", "calls", "verified")]
+    marks: dict[int, CallCluster] = {}
     for each in heard:
-        mark = marks.setdefault(int(most * (each.start - start) / (end - start)), CallsMark(each.start, each.end, 0, 0))
+        mark = marks.setdefault(
+            int(most * (each.start - start) / (end - start)), CallCluster(each.start, each.end, 0, 0)
+        )
         mark.end = max(mark.end, each.end)
         mark.calls += each.calls
         mark.verified += each.verified
