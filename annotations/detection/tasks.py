@@ -33,7 +33,7 @@ def _needs_no_local_audio() -> Q:
 
 @job_task("detection.scan", anywhere=_is_in_a_bucket)
 def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
-    """Find a recording's calls, and queue their typing. Returns its pace, for the backlog's estimate."""
+    """Find a recording's calls, and queue their typing. Its result, like that of typing, gives the backlog its pace."""
     started = time.monotonic()
     scans = Scan.objects.filter(recording=recording, job=job, recording__deleted=False)
     for scan in scans.select_related("recording__collection", "recording__storage"):

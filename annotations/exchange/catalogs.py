@@ -23,7 +23,7 @@ from annotations.vocabulary.models import Catalog, Label, Pod
 LONGEST_NAME = 100
 LONGEST_LICENCE = 200
 COPYING_SHARE = 0.7
-"""Of a job's progress. The rest is describing the calls."""
+"""The share of a job's progress that copying the clips takes. The rest is describing the calls."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def open_catalog(name: str, credit: str, licence: str, simulated: bool) -> tuple
 
 @transaction.atomic
 def save_catalog(catalog: Catalog) -> None:
-    """Name, credit and licence also go on the catalog's clips, which are shown and exported as recordings."""
+    """Save a catalog, and put its name, credit and licence on its clips, which are shown and exported as recordings."""
     catalog.save()
     clips = Collection.objects.filter(clips_of=catalog)
     clips.update(name=_clips_name(catalog), credit=catalog.credit, licence=catalog.licence)
@@ -119,7 +119,7 @@ def _clips_name(catalog: Catalog) -> str:
 
 
 def delete_catalog(catalog: Catalog) -> None:
-    """With its types, its own clips and its reports. Nobody's work on a recording is ever lost this way."""
+    """Delete a catalog with its types, its own clips and its reports. Nobody's work on a recording is lost this way."""
     try:
         with transaction.atomic():
             for clips in Collection.objects.filter(clips_of=catalog):
@@ -136,7 +136,10 @@ def delete_catalog(catalog: Catalog) -> None:
 def add_exemplar(
     catalog: Catalog, clips: Collection, file: LabelledFile, editor: User | None
 ) -> tuple[Recording, bool]:
-    """The clip, and whether it is new. Clips are public, so one that is left out is erased again."""
+    """Add a file as an exemplar, and return its clip and whether that is new.
+
+    Clips are public, so one that is left out is erased again.
+    """
     outcome = ingest_file(file.path, clips, keep_copy=True)
     if (clip := outcome.recording) is None:
         raise Refused(outcome.reason)

@@ -32,7 +32,7 @@ from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
 QUICK_BYTES = 100_000
-"""A file up to this size, about a few recordings, is done in a moment, so it need not wait behind bulk work."""
+"""The size up to which a file about a few recordings is done in a moment, and need not wait behind bulk work."""
 
 
 class UploadForm(forms.Form):
@@ -127,7 +127,10 @@ def _label_options(batch: Batch, visitor: Visitor) -> list[tuple[str, str]]:
 
 
 def _read_choices(form: QueryDict, batch: Batch) -> Choices:
-    """Fields are numbered as the stored preview lists files and labels."""
+    """The choices that the preview's form sent.
+
+    Its fields are numbered as the stored preview lists files and labels.
+    """
     preview, choices = batch.preview or {}, Choices(**batch.choices)
     if form.get("sheet", "") != preview.get("sheet", ""):
         return Choices(sheet=form.get("sheet", ""))

@@ -30,7 +30,10 @@ class Sample(models.Model):
 
 class BatchQuerySet(models.QuerySet["Batch"]):
     def open_to(self, user: User) -> Self:
-        """An import's page shows its file, which may be about any collection, so it is its author's and the admins'."""
+        """The person's own imports, or all for an admin.
+
+        An import's page shows its file, which may be about any collection.
+        """
         listed = self.exclude(unfinished=True, preview__isnull=True)
         return listed if user.level >= Level.ADMIN else listed.filter(author=user)
 
@@ -112,7 +115,7 @@ class Origin(models.Model):
 
 
 class Repeat(models.Model):
-    """An import holds a row that an earlier one had added, so undoing the earlier one must leave it."""
+    """A row of one import that an earlier one had added. Undoing the earlier one must leave it."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="repeats")
     box = models.ForeignKey(Box, models.CASCADE, null=True, blank=True, related_name="+")
@@ -124,7 +127,7 @@ class Repeat(models.Model):
 
 class ReleaseQuerySet(models.QuerySet["Release"]):
     def visible_to(self, visitor: Visitor) -> Self:
-        """It takes the right to hear all of its sound, wherever that has since been moved."""
+        """The releases all of whose sound this person may hear, wherever that has since been moved."""
         held = Release.recordings.through.objects.filter(release=models.OuterRef("pk"))
         hidden = held.filter(recording__collection__in=Collection.objects.hidden_from(visitor))
         level, open_to_all = level_of(visitor), ~models.Q(sha256="") & models.Q(private=False)

@@ -108,7 +108,7 @@ def compare(request: HttpRequest, slug: str, earlier: str, suffix: str = "") -> 
 @require_POST
 @requires(Level.EXPERT)
 def withdraw(request: HttpRequest, slug: str) -> HttpResponse:
-    """Its page stays, since papers cite it, and so does its file, since this can be a slip."""
+    """Withdraw a release. Its page stays, since papers cite it, and so does its file, since this can be a slip."""
     shown, why = _visible(request, slug), request.POST.get("why", "").replace("\0", "").strip()
     if "reinstate" in request.POST:
         Release.objects.filter(pk=shown.pk).update(withdrawn_at=None, withdrawn_why="")

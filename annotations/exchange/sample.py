@@ -43,7 +43,7 @@ STATIONS = {
     BANK: {"latitude": 48.5, "longitude": -124.9, "depth_m": 70},
 }
 HOURS = {STRAIT: [*range(16, 37), *range(42, 58)], BANK: range(38, 55)}
-"""From the first midnight. The strait's recorder has an outage."""
+"""The hours that are recorded, counted from the first midnight. The strait's recorder has an outage."""
 MOORING_RATE = 22_050
 MOMENT_S, VISIT_S, VISIT_EVERY_MIN = 3, 10, 12
 # The station, the hour, the minutes that the pods stay, the pods, and how the first file's calls come.
@@ -58,7 +58,7 @@ SampleFile = tuple[str, str, Scene, Status | None]
 
 
 def add_sample() -> None:
-    """Everything here is seeded and adds nothing twice, so an interrupted start is simply finished by the next."""
+    """Add the simulated sample. It is seeded and adds nothing twice, so the next start finishes an interrupted one."""
     with tempfile.TemporaryDirectory() as folder:
         catalog = _add_catalog(Path(folder))
         collection, _ = Collection.objects.get_or_create(

@@ -54,7 +54,7 @@ def _plan(batch: Batch) -> Plan:
 
 @job_task("exchange.preview")
 def preview_file(job: Job, batch: int) -> None:
-    """The layout is stored first, so that a person can choose the columns of a table that is not understood."""
+    """Store a table's preview. Its layout comes first, so that a person can choose the columns if the rest fails."""
     stored = Batch.objects.filter(pk=batch)
     plan = _plan(stored.get())
     private = Collection.objects.visible_to(plan.person)

@@ -89,7 +89,7 @@ def _real_offer(player: Player) -> _Offer | None:
 
 
 def _probe_offer(player: Player, real: _Offer) -> _Offer | None:
-    """From the same collection as the real round, and with options from as far down the ranking."""
+    """A probe's options, from the same collection as the real round and from as far down the ranking."""
     unseen = list(stock.probes_for(player, real.lineup.collection).values_list("pk", flat=True))
     rng.shuffle(unseen)
     for pk in unseen:

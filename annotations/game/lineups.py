@@ -157,7 +157,7 @@ def _disguised(call: Call, collection: Collection) -> Clip | None:
 
 
 def _excerpts_near(box: Call, length_s: float) -> Iterator[Clip]:
-    """From within a minute of the box, where the sea sounds the same."""
+    """Random excerpts from within a minute of the box, where the sea sounds the same."""
     for _ in range(NOISE_EXCERPTS):
         start_s = random.uniform(max(box.start_s - 60, 0), min(box.start_s + 60, box.recording.duration_s - length_s))
         yield read_excerpt(box.recording, box.channel, start_s, start_s + length_s)

@@ -16,7 +16,7 @@ from annotations.recordings.storage import tile_cache
 VERSION = 1
 SHORTEST_S = 0.2
 LONGEST_S = 6
-"""A longer box holds more than one call, and three of them would not fit in 300 kB."""
+"""The longest box that is played. A longer one holds more than one call, and three would not fit in 300 kB."""
 MARGIN_S = 0.1
 RATE = 22_050
 TOP_HZ = 9000
@@ -49,7 +49,7 @@ def media_of(clip: Clip) -> Media:
 
 
 def reference_media(box: Bounded) -> Media:
-    """References are shown again and again, so they are kept with the recording's other pictures."""
+    """A reference's picture and sound. They are shown again and again, so they are kept with the recording's files."""
     name = f"game {VERSION} {box.channel} {box.start_s} {box.end_s}"
     picture = tile_cache.cached(box.recording.sha256, f"{name} picture", lambda: _jpeg(_levelled(excerpt_of(box))))
     sound = tile_cache.cached(box.recording.sha256, f"{name} sound", lambda: _mp3(_levelled(excerpt_of(box))))

@@ -59,11 +59,11 @@ class PuzzleState(models.TextChoices):
 
 class PuzzleQuerySet(models.QuerySet["Puzzle"]):
     def playable(self) -> Self:
-        """Open, with a call that still wants a type and is where it was."""
+        """The open puzzles whose call still wants a type and is where it was."""
         return self.filter(wants_a_type("call__"), _where_it_was("call"), state=PuzzleState.OPEN)
 
     def settled(self) -> Self:
-        """What the players settled is about the sound that they were shown."""
+        """The settled puzzles whose call is where it was, since the players settled the sound that they were shown."""
         return self.filter(_where_it_was("call"), state=PuzzleState.SETTLED, label__isnull=False)
 
     def moved(self) -> Self:
@@ -92,7 +92,7 @@ class Puzzle(PlayedBounds):
 
 class LineupQuerySet(models.QuerySet["Lineup"]):
     def probes(self, collection: Collection) -> Self:
-        """Those whose call is still a reference, and where it was."""
+        """The lineups of probes whose call is still a reference, and where it was."""
         still_known = visibility.references(collection).filter(pk=OuterRef("known"))
         return self.filter(Exists(still_known), _where_it_was("known"), collection=collection)
 

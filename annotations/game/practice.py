@@ -19,7 +19,7 @@ from annotations.vocabulary.models import Catalog, Label
 NEITHER_SHARE = 0.2
 SIMULATED_SNR_DB = (10, 20)
 DRILLED_CALLS = 40
-"""Of a type's verified calls, beside its exemplars."""
+"""How many of a type's verified calls are drilled, beside its exemplars."""
 
 Example = TypeVar("Example")
 

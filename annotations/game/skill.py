@@ -10,7 +10,7 @@ from annotations.game.models import Round
 
 
 def records(user_ids: Iterable[int], *, simulated: bool) -> defaultdict[int, Record]:
-    """Simulated calls are easier than real ones, so each sort has a record of its own."""
+    """Players' records on probes. Simulated calls are easier than real ones, so each sort has a record of its own."""
     probes = Round.objects.filter(player__in=list(user_ids), probe=True, collection__simulated=simulated)
     found: defaultdict[int, Record] = defaultdict(lambda: NO_RECORD)
     for player, outcome, count in probes.values_list("player", "outcome").annotate(Count("pk")):
@@ -19,5 +19,5 @@ def records(user_ids: Iterable[int], *, simulated: bool) -> defaultdict[int, Rec
 
 
 def skills(user_ids: Iterable[int]) -> dict[int, Skill]:
-    """On real calls. Those who have answered no probe are left out."""
+    """Players' skills on real calls. Those who have answered no probe are left out."""
     return {user: skill(record) for user, record in records(user_ids, simulated=False).items() if answered(record)}

@@ -28,7 +28,10 @@ class Shortage(TextChoices):
 
 
 def plays_simulated(player: Player) -> bool:
-    """Nobody's time goes on the sample once there are real recordings and a real catalog."""
+    """Whether the player gets the sample.
+
+    Nobody's time goes on it once there are real recordings and a real catalog.
+    """
     real = Recording.objects.visible_to(player.person).in_archive().filter(collection__simulated=False)
     return not (real.exists() and Label.objects.filter(catalog__simulated=False).exists())
 
@@ -38,7 +41,7 @@ def collections_of(player: Player) -> QuerySet[Collection]:
 
 
 def puzzles_for(player: Player) -> QuerySet[Puzzle]:
-    """Those that the player has not had, in turn: first what nobody holds, and of that what has the most votes."""
+    """The puzzles that the player has not had: first what nobody holds, and of that what has the most votes."""
     had = Round.objects.filter(puzzle=OuterRef("pk"), player=player)
     ready = Puzzle.objects.playable().filter(~Exists(had), lineup__collection__in=collections_of(player))
     held = ExpressionWrapper(Q(held_until__gt=timezone.now()), BooleanField())

@@ -33,5 +33,5 @@ def drill(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def service_worker(request: HttpRequest) -> HttpResponse:
-    """Not a static file, because a service worker controls only the addresses beneath its own."""
+    """Serve the game's service worker. It is no static file, because it controls only the addresses beneath its own."""
     return render(request, "game/service-worker.js", content_type="text/javascript")

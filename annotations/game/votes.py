@@ -45,7 +45,7 @@ def _answer_in(round_: Round) -> Answer:
 
 
 def votes_on(puzzle: Puzzle, collection: Collection) -> list[Vote]:
-    """Each is weighed by its player's record as it is now, not as it was when they voted."""
+    """A puzzle's votes, each weighed by its player's record as it is now, not as it was when they voted."""
     answered = puzzle.rounds.exclude(answered_at=None).filter(player__person__is_active=True)
     rounds = list(answered.select_related("left_type", "right_type").order_by("answered_at"))
     record_of = records((round_.player_id for round_ in rounds), simulated=collection.simulated)
@@ -60,7 +60,7 @@ def known_type(round_: Round) -> int | None:
 
 @transaction.atomic
 def take_answer(player: Player, uuid: UUID, choice: str) -> Round:
-    """Only a round's first answer counts."""
+    """Store a player's answer to a round. Only the first one counts."""
     player.refresh_from_db(from_queryset=Player.objects.select_for_update())
     visible = player.rounds.filter(collection__in=Collection.objects.visible_to(player.person))
     round_ = get_object_or_404(visible.select_related("collection", "left_type", "right_type"), uuid=uuid)

@@ -45,7 +45,7 @@ class ExtraWorkers:
 
 
 def stop_worker(worker: BaseProcess, *, blameless: bool) -> None:
-    """Jobs are safe to run again, so nobody has to wait for a long one to end."""
+    """Kill a worker and take its job back. Jobs are safe to run again, so nobody has to wait for a long one to end."""
     worker.kill()
     worker.join()
     try:

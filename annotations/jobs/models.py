@@ -12,10 +12,10 @@ from annotations.jobs.scratch import Part, kept_in, read_part, scratch_folder, w
 
 MOST_ATTEMPTS = 3
 LONGEST_SILENCE = timedelta(seconds=30)
-"""A worker that has not reported for this long is taken for dead."""
+"""How long a worker may go without reporting before it is taken for dead."""
 LOOK_UP_EVERY_S = 0.05
 QUICK_RESUME_S = 1
-"""A job that takes longer than this to get back to its place makes up for it before it pauses again."""
+"""How long a job may take to get back to its place. One that takes more works that much longer before it pauses."""
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -44,7 +44,7 @@ def part_of(checkpoint: Checkpoint, start: float, end: float = 1) -> Checkpoint:
 
 
 class Priority(models.IntegerChoices):
-    """The lowest goes first, and then the oldest."""
+    """How urgent a job is. The lowest goes first, and then the oldest."""
 
     WAITING = 0, "a moment's work that an annotator is waiting for"
     PLAYER = 1, "the first rounds for a player who has none"

@@ -30,7 +30,7 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
 
 
 def _not_begun(task: str) -> JobQuerySet:
-    """A paused job that has saved its place would pass over what changed behind it, so it stands for no new one."""
+    """The waiting jobs that can stand for a new one. One with a saved place would pass over what changed behind it."""
     return Job.objects.of(task).waiting().filter(saved={})
 
 

@@ -16,7 +16,10 @@ _WAITING = "SELECT 1 FROM kombu_message JOIN kombu_queue ON queue_id = kombu_que
 
 
 class Transport(sqlalchemy.Transport):
-    """Kombu takes a write lock and milliseconds to find a queue empty. This waits with one plain query instead."""
+    """Waits for a message with one plain query.
+
+    Kombu's own takes a write lock and milliseconds to find a queue empty.
+    """
 
     polling_interval = POLLING_INTERVAL_S[Queue.INTERACTIVE]
 

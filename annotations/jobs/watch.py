@@ -43,7 +43,10 @@ def forget_worker(name: str, *, blameless: bool = False) -> None:
 
 
 def any_unfinished() -> bool:
-    """In plain SQL, since building this query each second would be most of what an idle worker does."""
+    """Whether any job waits or runs.
+
+    It is plain SQL, since building the query would be most of an idle worker's work.
+    """
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT 1 FROM {Job._meta.db_table} WHERE state IN (%s, %s) LIMIT 1", [State.QUEUED, State.RUNNING]

@@ -31,7 +31,7 @@ KEEP_BULKY_RESULTS = timedelta(days=30)
 
 @job_task("matching.analyse")
 def analyse(job: Job, call: int, pod: str) -> None:
-    """Compute all that the annotator shows of a call, in the order in which a person wants it."""
+    """Work out everything that the annotator shows of a call, in the order in which a person wants it."""
     for found in Call.objects.with_sound().analysable().filter(pk=call):
         analysis = CallAnalysis(found)
         predictions.complete_catalogs(found.recording.collection.applicable_catalogs())

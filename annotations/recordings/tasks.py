@@ -43,7 +43,7 @@ def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern:
                 zone, NamePattern(pattern) if pattern else None, datetime.fromisoformat(logged) if logged else None
             )
             outcome = ingest_file(
-                waiting, collection, keep_copy=True, name=name, by=job.owner, hints=hints, progress=job.report
+                waiting, collection, keep_copy=True, name=name, by=job.owner, hints=hints, report=job.report
             )
         # Stored before the file goes, so that a second run gives the same answer.
         job.result = outcome.as_json()

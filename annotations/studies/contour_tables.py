@@ -28,7 +28,7 @@ COLUMNS = {
 VOICE_NAMES: dict[str, Voice] = {"low": "low", "l": "low", "lfc": "low", "high": "high", "h": "high", "hfc": "high"}
 HIGHEST_HZ = 500_000
 SAME_VOICE_RATIO = 1.2
-"""Frequencies at one time are averaged if they are this close, as where times were rounded."""
+"""The ratio within which frequencies at one time are averaged, as where times were rounded."""
 
 
 @dataclass
@@ -39,7 +39,10 @@ class _Call:
 
 
 def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
-    """Rows may come in any order. A call that no row labels has an empty label; without voices, all is the low one."""
+    """The calls in a table of contours, whose rows may come in any order.
+
+    A call that no row labels has an empty label. Without voices, all is the low one.
+    """
     required = ["call", *["label"] * labelled, "time_s", "frequency_hz"]
     rows = list(read_table(path, COLUMNS, required))
     if not rows:
@@ -72,7 +75,7 @@ def read_contours(path: Path, *, labelled: bool = True) -> list[StudyCall]:
 
 
 def _spelling(label: str) -> tuple[str, str]:
-    """Signs at a label's ends count, so that -1 is not 1.
+    """The key by which a label's spellings are matched. Signs at its ends count, so that -1 is not 1.
 
     >>> _spelling("n4") == _spelling("N04"), _spelling("-1") == _spelling("1")
     (True, False)

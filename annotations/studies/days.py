@@ -7,7 +7,7 @@ from annotations.recordings.models import Recording
 
 
 def exemplar_groups() -> dict[int, str]:
-    """By call, where its catalog says which clips are from one day."""
+    """Each exemplar's group by its call's id, where its catalog says which clips are from one day."""
     return dict(Exemplar.objects.exclude(group="").values_list("box__call", "group"))
 
 

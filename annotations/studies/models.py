@@ -17,7 +17,7 @@ Kind = TypeVar("Kind", bound="Report")
 
 
 def reported_calls(visitor: Visitor, box_ids: Iterable[int]) -> CallQuerySet:
-    """A report names each call by the box that then stood for it, which stays true when calls are joined or parted."""
+    """The calls that a report names, each by the box that then stood for it, which outlasts joining and parting."""
     return Call.objects.visible_to(visitor).filter(
         pk__in=Box.objects.present().filter(pk__in=list(box_ids)).values("call")
     )
@@ -25,14 +25,17 @@ def reported_calls(visitor: Visitor, box_ids: Iterable[int]) -> CallQuerySet:
 
 class ReportQuerySet(models.QuerySet[Kind]):
     def visible_to(self, user: Visitor) -> Self:
-        """A report shows calls and labels, so it takes the right to see every collection that it draws on."""
+        """The reports all of whose collections this person may see, since a report shows calls and labels."""
         reports = self.filter(catalog__in=Catalog.objects.visible_to(user))
         return reports.exclude(collections__in=Collection.objects.hidden_from(user))
 
 
 class StudyQuerySet(ReportQuerySet["Study"]):
     def visible_to(self, user: Visitor) -> Self:
-        """A study holds copies of contours, so it follows a recording that has since moved to a private collection."""
+        """The studies all of whose recordings this person may see, wherever they now are.
+
+        A study holds copies of contours.
+        """
         inputs = StudyInput.objects.filter(
             study=Coalesce(models.OuterRef("repeats"), models.OuterRef("pk"), output_field=models.BigIntegerField())
         )

@@ -18,11 +18,17 @@ BEHIND = """
 import shutil, time
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
+from annotations.recordings.storage.derived_files import DerivedFiles
 sample = Sample.objects.get()
 def report(model, task, name, **choices):
     made = model.objects.create(catalog=sample.catalog, author=User.objects.get(username="ada"), **choices)
     made.collections.add(sample.collection)
     enqueue(task, Priority.LONG, **{{name: made.pk}})
+def upload_waits_s():
+    job, sent = enqueue("recordings.rebuild", Priority.SHORT, recording_id=0), time.perf_counter()
+    while Job.objects.filter(pk=job.pk, state="queued").exists():
+        time.sleep(0.02)
+    return time.perf_counter() - sent
 def table():
     batch = Batch.objects.create(name="long.csv")
     shutil.copy({table!r}, batch.file)
@@ -34,14 +40,18 @@ for what, start in {{
 }}.items():
     began, waits_s = time.perf_counter(), []
     start()
-    while Job.objects.unfinished().filter(priority=Priority.LONG).exists():
-        job, sent = enqueue("recordings.rebuild", Priority.SHORT, recording_id=0), time.perf_counter()
-        while Job.objects.filter(pk=job.pk, state="queued").exists():
-            time.sleep(0.02)
-        waits_s.append(time.perf_counter() - sent)
+    while Job.objects.unfinished().filter(priority__lte=Priority.LONG).exists():
+        waits_s.append(upload_waits_s())
         time.sleep(0.5)
     assert not (failed := list(Job.objects.filter(state="failed").values_list("task", "error"))), failed
     print(f"Behind {{what}} ({{time.perf_counter() - began:.0f}} s), an upload waits up to {{max(waits_s):.1f}} s.")
+# A job that waits for a file's lock stands for one that cannot pause.
+tape = Recording.objects.first()
+with DerivedFiles(tape.sha256).lock():
+    enqueue("recordings.rebuild", Priority.LONG, recording_id=tape.pk)
+    while not Job.objects.of("recordings.rebuild").running().exists():
+        time.sleep(0.02)
+    print(f"Behind a job that cannot pause, an upload waits {{upload_waits_s():.1f}} s for a spare worker.")
 """
 
 

@@ -20,7 +20,7 @@ SHORTEST_S, LONGEST_S = 0.01, 60
 
 
 def clip_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """The manifest has a row for every call, and says why where there is no clip."""
+    """The files of a zip of clips. Its manifest has a row for every call, and says why where there is no clip."""
     collections: dict[int, Collection] = {}
     with tempfile.TemporaryFile() as manifest:
         manifest.writelines(table([["clip", "left_out", *call_headings(export), "credit", "licence"]]))
@@ -52,7 +52,10 @@ def _wav(recording: Recording, call: dict[str, Any]) -> bytes:
 
 
 def wav_bytes(clip: Clip) -> bytes:
-    """As floats, which hold any bit depth exactly. libsndfile would stamp each file with the time of its writing."""
+    """A clip as a WAV file of floats, which hold any bit depth exactly.
+
+    It is written here because libsndfile would stamp each file with the time of its writing.
+    """
     from scipy.io import wavfile
 
     wavfile.write(wav := io.BytesIO(), clip.rate, clip.samples)

@@ -7,12 +7,12 @@ WHAT = ("label", "unsure", "pods", "note", "status", "author", "catalog", "label
 CONTEXT = ("collection", "station", "starts_at_utc", "simulated")
 OF_CALLS = ("boxed_by", "call_species", "call_ecotype", "detector_scores", "machine_label")
 OF_LABELS = ("label_species", "label_ecotype")
-"""With the label's name and catalog, these let another site add it."""
+"""The columns that describe a label. With its name and catalog, they let another site add it."""
 UNCLEAR = "unclear"
-"""In place of a species, beside a text that nobody has mapped to a label."""
+"""What stands in place of a species, beside a text that nobody has mapped to a label."""
 UNLABELLED = "unlabelled"
 NOT_CALLS = ("proposal", "rejected")
-"""In a format with one text for each call, these statuses go before it, as in "rejected: N4"."""
+"""The statuses that go before the label in a format with one text for each call, as in "rejected: N4"."""
 STRETCHES = ("file", "channel", "start_s", "end_s", "author", "recording_sha256")
 COMPUTED = (*CONTEXT, *OF_LABELS, *MEASUREMENTS, *OF_CALLS, "source", "score", "clip", "left_out", "credit", "licence")
-"""Worked out for each export, so an import does not keep them."""
+"""The columns that are worked out for each export, and which an import therefore does not keep."""

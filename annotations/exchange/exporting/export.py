@@ -64,7 +64,7 @@ class Export:
 
     @cached_property
     def _calls(self) -> CallQuerySet:
-        """Twins come once, unless a channel is asked for."""
+        """The calls to export. Twins come once, unless a channel is asked for."""
         calls = Call.objects.filter(recording__in=self.places)
         return calls if "channel" in self._filter.conditions else calls.without_twins()
 
@@ -120,7 +120,7 @@ class Export:
         return distinct_names(self.within.in_archive())
 
     def file_name(self, recording: Recording) -> str:
-        """With the folders that tell it from a namesake on the site, whether or not that one is exported."""
+        """A recording's name, with the folders that tell it from a namesake on the site, exported or not."""
         return self._distinct_names.get(recording.pk, recording.name)
 
     def unmeasured(self) -> CallQuerySet:
@@ -129,7 +129,7 @@ class Export:
         return unmeasured(calls)
 
     def recordings(self) -> Iterator[Recording]:
-        """Those with something to export, in the order of their series."""
+        """The recordings with something to export, in the order of their series."""
         holding = Q(pk__in=self.all.values("recording"))
         if self.proposals:
             holding |= Q(pk__in=self.proposed.values("recording"))
@@ -150,7 +150,7 @@ class Export:
         return imported_headings(self.all.values("origin__batch"))
 
     def calls(self, recording: Recording, *, contours: bool = False, traced_only: bool = False) -> Iterator[CallRow]:
-        """One recording's, in order of time, and then its proposals if they were asked for."""
+        """The rows of one recording's calls, in order of time, and then of its proposals if they were asked for."""
         for call in self._rows(recording, contours):
             if not traced_only or (call.get("contour") and (call["contour"].low or call["contour"].high)):
                 self.written[f"{call['source']}s"] += 1
@@ -235,7 +235,7 @@ def _orca_calls(call_ids: list[int]) -> set[int]:
 
 
 def _scores(call_ids: list[int]) -> dict[int, str]:
-    """Such as "Orchive 0.93; BirdNET 0.81"."""
+    """The detectors' scores as one text, such as "Orchive 0.93; BirdNET 0.81"."""
     said = defaultdict(list)
     detected = Box.objects.proposals().present().filter(call__in=call_ids).order_by("source")
     for call, source, score in detected.values_list("call", "source", "score"):

@@ -58,7 +58,10 @@ def download(export: Export, form: str) -> Download:
 
 
 def _stem(export: Export, recording: Recording) -> str:
-    """A namesake's folders follow its name, as in 449A.2005, where an import looks for them."""
+    """The stem of a recording's exported file.
+
+    A namesake's folders follow its name, as in 449A.2005, where an import looks for them.
+    """
     *folders, name = export.file_name(recording).replace("\\", "_").split("/")
     stem = PurePosixPath(name).stem.lstrip(".") or "recording"
     return ".".join([stem, *(re.sub(r'[<>:"|?*]', "_", folder) for folder in folders)])

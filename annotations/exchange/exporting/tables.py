@@ -31,12 +31,15 @@ def _others(export: Export, call: CallRow) -> list[Any]:
 
 
 def _band(call: CallRow, recording: Recording) -> list[float]:
-    """The whole band for a call that has none, which an import reads as none again."""
+    """A call's band or, if it has none, the whole band, which an import reads as none again."""
     return [0.0, recording.rate / 2] if call["low_hz"] is None else [call["low_hz"], call["high_hz"]]
 
 
 def _text(call: CallRow) -> str:
-    """For formats in which people read one cell: the label or, while it waits to be mapped, what was typed."""
+    """A call's label or, while that waits to be mapped, what was typed.
+
+    It is for formats in which people read one cell.
+    """
     if not call["label"] and call.get("awaits_mapping"):
         return str(call["label_as_typed"])
     return f"{call['label'] or ''}{'?' if call['unsure'] else ''}"
@@ -73,7 +76,7 @@ def calls(export: Export) -> Rows:
 
 
 def raven(export: Export) -> Rows:
-    """Begin Time counts through the files in the order in which they appear, and File Offset within each."""
+    """A Raven selection table. Begin Time counts through the files in their order, and File Offset within each."""
     more = [name for name in WHAT if name not in ("label", "unsure")]
     last = [*OF_LABELS, *("score",) * export.proposals]
     taken = {heading.lower() for heading in RAVEN}
@@ -93,14 +96,14 @@ def raven(export: Export) -> Rows:
 
 
 def audacity(export: Export, recording: Recording) -> Rows:
-    """Every label has a frequency line, since some readers need one."""
+    """An Audacity label track. Every label has a frequency line, since some readers need one."""
     for call in export.calls(recording):
         yield [call["start_s"], call["end_s"], whole_label(call)]
         yield ["\\", *_band(call, recording)]
 
 
 def contours(export: Export) -> Rows:
-    """As `orchive subunits` reads it."""
+    """The table of contours, as `orchive subunits` reads it."""
     yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected", "day"]
     for recording in export.recordings():
         for call in export.calls(recording, contours=True, traced_only=True):
@@ -119,7 +122,7 @@ def stretches(export: Export) -> Rows:
 
 
 def file_labels(export: Export) -> Rows:
-    """The times are the file's own, and `whole_file` tells an import that they are no box."""
+    """The table of file labels. The times are the file's own, and `whole_file` tells an import that they are no box."""
     others = imported_headings(export.file_labels.values("batch"))
     said = ["label", "unsure", "note", "author", "catalog", "label_as_typed"]
     yield ["file", "start_s", "end_s", "whole_file", *said, "recording_sha256", *others.values(), *OF_LABELS]

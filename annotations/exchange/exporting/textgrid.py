@@ -13,7 +13,10 @@ INTERVALS, POINTS = "IntervalTier", "TextTier"
 
 
 def textgrid(export: Export, recording: Recording) -> Iterator[bytes]:
-    """Nothing in a tier may overlap, so a channel gets as many as it needs. An interval with no text is no call."""
+    """A recording's calls as a Praat TextGrid.
+
+    Nothing in a tier may overlap, so a channel gets as many as it needs. An interval with no text is no call.
+    """
     lanes: dict[tuple[int, str], list[list[Any]]] = {}
     end_s = recording.duration_s
     for call in sorted(export.calls(recording), key=lambda call: call["start_s"]):

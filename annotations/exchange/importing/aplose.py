@@ -8,11 +8,14 @@ from annotations.core.tables import heading_key
 SEGMENT = re.compile(r"\d{4}(_\d\d){5}(_\d{6})?([+-]\d{4})?(\.\w+)?")
 """How OSEkit names the piece of sound behind one spectrogram. It is cut from a recording of another name."""
 VERDICTS = {"true": True, "false": False, "vrai": True, "faux": False}
-"""A spreadsheet in French saves them in its own words."""
+"""The words for a checker's verdict, with those in which a spreadsheet in French saves them."""
 
 
 class Checks:
-    """A checker has a column under their own name, of True and False. A correction is a new row that names the old."""
+    """The checkers' verdicts in an APLOSE table.
+
+    A checker has a column under their own name, of True and False. A correction is a new row that names the old.
+    """
 
     def __init__(self, other_headings: Sequence[str]) -> None:
         self._checkers = [name for name in other_headings if not heading_key(name).startswith(("signal", "isbox"))]

@@ -42,7 +42,7 @@ class Calendar:
             self._day_first |= {first for first, number in ((True, found[1]), (False, found[3])) if int(number) > 12}
 
     def read(self, text: str, *, utc: bool) -> datetime:
-        """It has no zone unless the text states one, or `utc` does.
+        """The date and time in a text. It has no zone unless the text states one, or `utc` does.
 
         >>> str(Calendar().read("3.7.2021 9:15:30 PM", utc=False)), str(Calendar().read("2021/7/3 9:15 UTC", utc=False))
         ('2021-07-03 21:15:30', '2021-07-03 09:15:00+00:00')
@@ -82,7 +82,10 @@ class _Source(NamedTuple):
 
 
 class ClockFinder:
-    """Every station's timeline, read at once, since a table may ask a million times."""
+    """Finds the recording at a clock time.
+
+    It reads every station's timeline at once, since a table may ask very often.
+    """
 
     def __init__(self, recordings: RecordingQuerySet) -> None:
         dated = recordings.exclude(starts_at=None).order_by("starts_at", "pk", "-stations__channel")
@@ -97,7 +100,7 @@ class ClockFinder:
         self._reach = {source: list(accumulate((x.end for x in each), max)) for source, each in self._pieces.items()}
 
     def find(self, at: datetime, station: str = "", recording: int | None = None, channel: int | None = None) -> Heard:
-        """A time with no zone is read on each station's own clock."""
+        """The recording and offset at a clock time. A time with no zone is read on each station's own clock."""
         sources = [each for each in self._pieces if station.casefold() in ("", each.station.casefold())]
         if not sources:
             raise Refused(f"no recording {f'at a station named {station} ' * bool(station)}has a start time")

@@ -36,7 +36,7 @@ class LabelCells(NamedTuple):
 
 
 class Labeller:
-    """A label that the site lacks is unsaved until `stored_label` is given it."""
+    """Gives each row its label. One that the site lacks is unsaved until `stored_label` is given it."""
 
     def __init__(self, chosen: Mapping[str, str], holds: int | None, *, may_add: bool, by_machine: bool) -> None:
         self._chosen, self._may_add, self._by_machine = chosen, may_add, by_machine

@@ -57,7 +57,7 @@ PLUMBING = {
 APLOSE = {"shape": "type", "row_id": "annotation id, result id", "replaces": "is update of id"}
 CLOCK_ROLES = ("clock", "clock_end", "date", "station")
 KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "channel_bits", *APLOSE, *CLOCK_ROLES}
-"""These say more than Orchive takes from them, so they are exported again like the columns that have no role."""
+"""The roles whose columns are exported again like those with no role, since they say more than Orchive takes."""
 OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file", *OF_LABELS)
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
 PROBLEM = "problem"
@@ -77,7 +77,7 @@ class Layout:
     grid: Grid
     sheets: list[str]
     header: Line
-    """Audacity's labels have none, and get AUDACITY."""
+    """The line that holds the headings. Audacity's labels have none, and get AUDACITY."""
     chosen: Mapping[str, str]
 
     @property
@@ -101,7 +101,7 @@ class Layout:
 
     @cached_property
     def headings(self) -> list[str]:
-        """Made distinct, so that each can name its column."""
+        """The table's headings, made distinct so that each can name its column."""
         names: list[str] = []
         for place, heading in enumerate(self.grid.headings(self.header), 1):
             names.append(heading if heading and heading not in names else f"{heading} (column {place})".strip())
@@ -178,13 +178,13 @@ class Layout:
         return 2 * sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in filled) > len(filled)
 
     def _is_grade(self, heading: str) -> bool:
-        """A person's 1, 2 or 3 is no score, however often it is 1."""
+        """Whether a column holds a person's grades. A 1, 2 or 3 is no score, however often it is 1."""
         cells = self._filled(heading)
         return all(map(str.isdecimal, cells)) and bool(set(cells) - {"0", "1"})
 
     @cached_property
     def is_machine_made(self) -> bool:
-        """It holds predictions, or scores finer than a person's "no, perhaps, yes", and names no annotator.
+        """Whether it names no annotator, and holds predictions or scores finer than a person's "no, perhaps, yes".
 
         So do BirdNET's and PAMGuard's tables, whatever their scores.
         """
@@ -197,7 +197,10 @@ class Layout:
         return "author" not in self.columns and (predicts or bool(scores - {"", "5", "1"}))
 
     def _settle_times(self, found: dict[str, str]) -> None:
-        """A start or an end that holds dates is a clock. A file with a start in it needs none, except in APLOSE."""
+        """Settle which columns are offsets and which are clocks.
+
+        A start or an end that holds dates is a clock. A file with a start in it needs none, except in APLOSE.
+        """
         for offset, clock in (("start", "clock"), ("end", "clock_end")):
             if offset in found and any(self._holds(form.pattern, found[offset]) for form in (DATED, NAMED_MONTH)):
                 found[clock] = found.pop(offset)

@@ -22,7 +22,7 @@ SPECIES_CODES = {
     **dict.fromkeys(("hw", "mn", "huwh", "humpback whale", "megaptera novaeangliae"), "humpback"),
     **{"pwsd": "dolphin", "ab": "background", "undbio": "unknown"},
 }
-"""Of DCLDE, HALLO and NOAA. They hold only in a column of species, since AB is a pod too."""
+"""The species codes of DCLDE, HALLO and NOAA. They hold only in a column of species, since AB is a pod too."""
 OTHER_WHALE = re.compile(r"(?<!killer )whale|(false|pygmy)[ _]killer|porpoise", re.IGNORECASE)
 NEGATION = re.compile(r"(?<![a-z])(not?|non)(?![a-z])|(?<![a-z])no[nt]?(orca|kw)", re.IGNORECASE)
 PLURALS = {"orcas", "calls"}
@@ -31,7 +31,7 @@ MATRILINE = re.compile(r"([abcdghijklrw]\d{1,3})'?s?")
 NAMED_POD = re.compile(rf"\b({POD}|\w+(?=-))[ -]?pod\b")
 RESIDENT = re.compile(r"resident|\b[sn]r\b")
 CLICK_LOGGER = re.compile(r"\b[cft]-?pod\b")
-"""A C-POD is an instrument, where "C pod" is whales."""
+"""Matches the name of a click logger. A C-POD is an instrument, where "C pod" is whales."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ class Vocabulary:
                 self._spelled[key].add(label)
 
     def named(self, text: str) -> Label | None:
-        """None also where two catalogs spell a type alike. A catalog's goes before a general class."""
+        """The label of that name, or None, also where two catalogs spell a type alike.
+
+        A catalog's goes before a class.
+        """
         labels = self._spelled.get(label_key(text)) or self._spelled.get(label_key(SHORTHAND.get(text, "")), set())
         labels = {label for label in labels if label.catalog_id} or labels
         return next(iter(labels)) if len(labels) == 1 else None

@@ -20,7 +20,7 @@ _NOT_CALLS = {
         ("organization_code", "deployment_code"), "a Makara table, which is about deployments and hours, not calls"
     ),
 }
-"""By the headings that tell each."""
+"""Orchive's exports that hold no calls, by the headings that tell each."""
 
 
 def refuse_tables_without_calls(header: Iterable[str]) -> None:

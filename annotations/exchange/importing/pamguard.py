@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 WRAP = 2**32
-"""`startSample` is a signed 32-bit column (PamDetectionLogging.java), and so wraps after 12.4 hours at 48 kHz."""
+"""The count at which `startSample` wraps, after 12.4 hours at 48 kHz. It is 32 bits (PamDetectionLogging.java)."""
 USUAL_RATES = (
     *(48_000, 96_000, 192_000, 384_000, 576_000, 288_000, 144_000, 72_000, 36_000, 24_000, 12_000, 44_100, 22_050),
     *(500_000, 250_000, 256_000, 128_000, 64_000, 32_000, 16_000, 8_000, 4_000, 2_000, 1_000),

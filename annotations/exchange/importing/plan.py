@@ -36,12 +36,12 @@ from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
 
 ROWS_AT_ONCE = 2000
 MOST_HELD = 200_000
-"""Of the site's boxes, in memory to compare rows with."""
+"""The most of the site's boxes that are held in memory to compare rows with."""
 NO_MEANING = Meaning()
 YES = {"1", "true", "yes", "y", "x", "?"}
 NOT_SURE = {"0", "false", "no", "not sure", "unsure"}
 NYQUIST_SLACK = 1.02
-"""A box that was dragged to the top of a picture can end a pixel above it."""
+"""How far a band may pass the Nyquist frequency. A box dragged to the top of a picture can end a pixel above it."""
 
 
 @dataclass
@@ -52,14 +52,14 @@ class Choices:
     columns: dict[str, str] = field(default_factory=dict)
     collection: int | None = None
     recording: int | None = None
-    """For every row."""
+    """The recording for every row."""
     recordings: dict[str, int] = field(default_factory=dict)
-    """By `Selection.place`, which is "" for rows that name no file."""
+    """The chosen recordings by `Selection.place`, which is "" for rows that name no file."""
     labels: dict[str, str] = field(default_factory=dict)
     """By the label as typed: a label's id, "none", "skip", or "new:" and the name of a catalog to add it to."""
     verified: bool = False
     station: str = ""
-    """For rows with clock times that name none."""
+    """The station for rows with clock times that name none."""
     detector: str | None = None
     """The run that the rows belong to, "" for people's work, or None to tell by the table."""
     holds: int | None = None
@@ -90,7 +90,10 @@ class Planned:
 
 
 class Plan:
-    """`person` is None for a command, which may do anything. A new call type is an unsaved label until the import."""
+    """What each row of a file would become. A new call type is an unsaved label until the import.
+
+    `person` is None for a command, which may do anything.
+    """
 
     def __init__(self, path: Path, name: str, choices: Choices, person: User | None) -> None:
         self.name, self.choices, self.person = name, choices, person
@@ -102,10 +105,10 @@ class Plan:
         self.progress = 0.0
         suggested = Path(name).stem[:LONGEST_RUN_NAME] * self.layout.is_machine_made
         self.detector = " ".join((suggested if choices.detector is None else choices.detector).split())
-        """Empty for people's work."""
+        """The name of the run that the rows belong to. It is empty for people's work."""
 
     def run(self) -> Run | None:
-        """It is unsaved if it is new."""
+        """The run that the rows belong to, or None for people's work. It is unsaved if it is new."""
         if not self.detector:
             return None
         if len(self.detector) > LONGEST_RUN_NAME:
@@ -236,7 +239,10 @@ class Plan:
         )
 
     def _place_by_clock(self, row: Planned) -> None:
-        """An offset into a recording that is named or chosen goes first. PAMGuard's may count from an earlier file."""
+        """Give a row its recording and offset by its clock time.
+
+        An offset into a recording that is named or chosen goes first. PAMGuard's may count from an earlier file.
+        """
         said, known = row.selection, row.recording
         assert said.at, "only such rows come here"
         fits = known and (said.start_s <= known.duration_s and not self.selections.counts_samples)
@@ -274,7 +280,7 @@ class Plan:
             return None, str(error)
 
     def _mark_known(self, rows: list[Planned], seen: set[int]) -> None:
-        """Known are rows that were imported before, that repeat an earlier row, or that the recording already has."""
+        """Mark as known the rows that were imported before, repeat an earlier row, or are on their recording."""
         former = [() if self._run else _former_fingerprints(row) for row in rows]
         fingerprints = [*(row.fingerprint for row in rows), *chain.from_iterable(former)]
         earlier = Origin.objects.filter(fingerprint__in=fingerprints).values_list(
@@ -330,7 +336,10 @@ def _hash(value: object) -> int:
 
 
 def _former_fingerprints(row: Planned) -> tuple[str, ...]:
-    """Release 0.1.0 took one column for the label, where a row now has its call type and else its species."""
+    """The fingerprints that release 0.1.0 may have given a row.
+
+    It took one column for the label, where a row now has its call type and else its species.
+    """
     said = row.selection
     if not row.recording or not (species := said.text.get("species")) or (row.meaning.label or Label()).catalog_id:
         return ()
@@ -348,7 +357,10 @@ def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
 
 
 def _bounds(selection: Selection, recording: Recording, *, is_window: bool) -> dict[str, Any]:
-    """A detector's last window is padded past the end of its file, and its band is the same at any rate."""
+    """A row's checked channel, times and band.
+
+    A detector's last window is padded past the end of its file, and its band is the same at any rate.
+    """
     start_s, end_s = selection.start_s, selection.end_s
     if is_window and start_s < recording.duration_s < end_s:
         end_s = min(end_s, reach_s(recording, selection.channel))

@@ -72,7 +72,7 @@ class Preview:
         return [f"{file['rows']:,} row(s): {file['problem']}" for file in self.files.values() if "problem" in file]
 
     def as_json(self) -> dict[str, Any]:
-        """Those that need a decision come first."""
+        """The preview to store and show. The files and labels that need a decision come first."""
         files = sorted(self.files.values(), key=lambda file: "problem" not in file)
         labels = sorted(self.labels.values(), key=lambda label: (not label["unclear"], -label["rows"]))
         return {

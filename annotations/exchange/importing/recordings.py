@@ -25,7 +25,7 @@ def _stem(name: str) -> str:
 
 class RecordingFinder:
     def __init__(self, recordings: RecordingQuerySet, paths: Iterable[str]) -> None:
-        """Those that `paths` may name are read at once."""
+        """Read at once the recordings that `paths` may name."""
         self._recordings = recordings.select_related("collection")
         self._by_stem: dict[str, list[Whereabouts]] = defaultdict(list)
         for each in whereabouts(recordings):
@@ -35,7 +35,10 @@ class RecordingFinder:
         self._read = self._recordings.in_bulk(likely)
 
     def named(self, path: str, sha256: str = "") -> Recording:
-        """By file name, in any letter case or audio format. Its hash or its folders tell namesakes apart."""
+        """The recording of a file name, in any letter case or audio format.
+
+        Its hash or its folders tell namesakes apart.
+        """
         parts = _parts(path)
         found = self._by_stem.get(_stem(parts[-1]), [])
         same_sound = [each for each in found if each.sha256 == sha256]
@@ -58,7 +61,7 @@ class RecordingFinder:
         return self.with_id(found[0].pk)
 
     def for_table(self, table_name: str) -> Recording:
-        """For a table that names no file, the one that it is named after, as in tape.Table.1.selections.txt.
+        """The recording that a table which names no file is named after, as in tape.Table.1.selections.txt.
 
         What follows the name counts as its folders, as in 449A.2005.txt.
         """

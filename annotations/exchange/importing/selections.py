@@ -48,13 +48,13 @@ class Selection:
     """Its start by the clock."""
     clock_problem: str = ""
     has_offset: bool = False
-    """Without one, `start_s` is 0 until the clock has placed the row."""
+    """Whether the row gives an offset. Without one, `start_s` is 0 until the clock has placed the row."""
     whole_file: bool = False
     left_out: str = ""
     """Why the table itself says that the row is no call."""
     score: float | None = None
     bad_score: str = ""
-    """Why it has none. Only a detector's row needs one."""
+    """Why the row has no score. Only a detector's row needs one."""
     text: dict[str, str] = field(default_factory=dict)
     """By role: the label as typed, the note, the pods and so on."""
     other: dict[str, str] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class Selection:
 
     @property
     def label_as_typed(self) -> str:
-        """In the table that it first came from."""
+        """The label as it was typed in the table that it first came from."""
         return self.text.get("label_as_typed", self.label)
 
     @property
@@ -169,7 +169,7 @@ class Selections:
             yield waiting[1:]
 
     def _audacity(self) -> Iterator[Selection]:
-        """A label may be followed by a line that starts with a backslash and gives its frequencies."""
+        """The selections of Audacity's labels. A line that starts with a backslash gives the last one's frequencies."""
         waiting = None
         for number, cells in self.layout.lines():
             if waiting and cells[0] == "\\":
@@ -235,7 +235,7 @@ class Selections:
         return self.layout.is_aplose and bool(SEGMENT.fullmatch(selection.file))
 
     def _place(self, selection: Selection, values: dict[str, str]) -> None:
-        """A row may give both an offset and a clock time, and needs only one of them to be right."""
+        """Read a row's times. It may give both an offset and a clock time, and needs only one of them to be right."""
         failure = None
         if self._has_offsets:
             try:
@@ -261,7 +261,7 @@ class Selections:
         return self._calendar.read(text, utc=self._is_utc)
 
     def _length_s(self, values: dict[str, str], start: datetime) -> float:
-        """A table with times and no ends is of instants."""
+        """A row's length. A table with times and no ends is of instants."""
         if (ends := {"clock_end", "duration"} & values.keys()) and not any(values[role] for role in ends):
             raise Refused(f"it has no {self.columns[min(ends)]}")
         if not values.get("clock_end"):
@@ -320,7 +320,7 @@ class Selections:
         return round(start_s, 9), round(end_s, 9)
 
     def _is_in_later_file(self, values: dict[str, str]) -> bool:
-        """Among the rows that were given back to mend, a later file may now come first."""
+        """Whether a row lies in a later file of a series. Among rows given back to mend, such a file may come first."""
         return values["file"] != next(iter(self.files)) or NO_OFFSET in values.get(PROBLEM, "")
 
     def _read_hertz(self, text: str, role: str = "") -> float | None:
@@ -344,6 +344,6 @@ def _first_channel(bits: str) -> str:
 
 
 def _path(values: dict[str, str]) -> str:
-    """Raven may give both the file's name and its path."""
+    """The path of a row's sound file. Raven may give both the file's name and its path."""
     file, path = unescaped(values.get("file", "")), values.get("path", "")
     return path if path and path.replace("\\", "/").rpartition("/")[2] == file else file

@@ -246,7 +246,10 @@ class _Writer:
         return stored, row.meaning.label
 
     def _kept(self, headings: list[str]) -> list[str]:
-        """An export of Orchive's has columns that are worked out anew each time."""
+        """The headings whose cells are stored.
+
+        An export of Orchive's has others, which are worked out anew each time.
+        """
         dropped = {*self.plan.field_columns.fields, *(COMPUTED if self.plan.layout.is_own else ())}
         return [heading for heading in headings if heading not in dropped]
 
@@ -304,7 +307,7 @@ class _Writer:
         )
 
     def _keep_ids(self, rows: list[Planned], boxes: list[NewBox]) -> None:
-        """A call keeps the id that it was exported with, where that is free."""
+        """Give each box the id that it was exported with, where that is free."""
         wanted = {}
         for row, box in zip(rows, boxes, strict=True):
             if exported := row.selection.text.get("id"):

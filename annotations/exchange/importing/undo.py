@@ -88,7 +88,7 @@ def _withdraw_verdicts(ids: Sequence[int], edit: Edit) -> None:
 
 
 def _pass_on_coverage(batch: Batch, heir: Batch) -> None:
-    """The run stays on the recordings where the heir has boxes. Its silence shows nothing where others are to go."""
+    """Keep the run on the recordings where the heir has boxes. Its silence shows nothing where others are to go."""
     covered = Coverage.objects.filter(batch=batch.pk, recording__in=heir.origins.values("box__recording"))
     covered.filter(recording__in=batch.origins.values("box__recording")).update(whole=False)
     covered.filter(recording__in=Coverage.objects.filter(batch=heir.pk).values("recording")).delete()

@@ -50,7 +50,7 @@ def slug_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class ReleaseSelection(Export):
-    """Real collections or, if there are none, simulated ones. Private ones only for a private release."""
+    """What a release holds: real collections or, with none, simulated ones. Private ones need a private release."""
 
     private: bool = False
 

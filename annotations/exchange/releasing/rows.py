@@ -19,7 +19,7 @@ from annotations.studies.days import day_of
 CALL, NEGATIVE = "call", "negative"
 NEGATIVE_S = 2
 MARGIN_S = 1
-"""Between a negative and any call, for echoes and boxes that were drawn tightly."""
+"""The gap between a negative and any call, for echoes and boxes that were drawn tightly."""
 INSTANT_S = 1
 
 Row = dict[str, Any]
@@ -46,7 +46,7 @@ def call_rows(export: Export) -> Iterator[Row]:
 
 
 def negative_rows(export: Export, count: int) -> Iterator[Row]:
-    """At most `count`, spread evenly over all that there could be."""
+    """The rows of at most `count` negatives, spread evenly over all that there could be."""
     recordings = export.places.filter(pk__in=export.stretches.values("recording")).order_by("pk")
     recordings = recordings.select_related("collection").prefetch_related("stations__station")
     room, passed = sum(len(_quiet(export, recording)) for recording in recordings.iterator(200)), 0

@@ -16,7 +16,10 @@ from annotations.presence.hours.series import midnight
 from annotations.recordings.models import Collection
 
 SHARES = {"test": 0.15, "validation": 0.15, "train": 0.7}
-"""Where days from different splits come to be joined, the first of these takes them, so that no test was trained on."""
+"""Each split's share.
+
+Where days of different splits come to be joined, the first takes them, so no test is trained on.
+"""
 
 
 def _date(day: str) -> date | None:

@@ -93,7 +93,7 @@ def ingest_file(
     root: AudioPath | None = None,
     hints: TimeHints | None = None,
     stations: Sequence[str] = (),
-    progress: Progress | None = None,
+    report: Progress | None = None,
     built: MutableMapping[str, AudioFacts] | None = None,
     one_of_many: bool = False,
 ) -> IngestResult:
@@ -119,7 +119,7 @@ def ingest_file(
             known = _find(sha256, collection, by)
             facts = built.pop(sha256, None) if built else None
             outcome = (
-                _update_known(known, incoming) if known else _add(incoming, fingerprint, collection, progress, facts)
+                _update_known(known, incoming) if known else _add(incoming, fingerprint, collection, report, facts)
             )
     except UnreadableAudio as error:
         return IngestResult("refused", str(error))
@@ -203,13 +203,13 @@ def _add(
     incoming: _IncomingFile,
     fingerprint: Fingerprint,
     collection: Collection,
-    progress: Progress | None,
+    report: Progress | None,
     facts: AudioFacts | None,
 ) -> IngestResult:
     kept, files = None, DerivedFiles(incoming.sha256)
     try:
         if not (facts and files.summary.exists()):
-            facts = files.build(incoming.file, progress)
+            facts = files.build(incoming.file, report)
         if Fingerprint.of(incoming.file) != fingerprint:
             raise UnreadableAudio("it is still being written; add it once it is finished")
         for old in _formerly_at(incoming):

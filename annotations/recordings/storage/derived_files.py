@@ -84,14 +84,14 @@ class DerivedFiles:
             return is_continuation(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
         return None
 
-    def build(self, source: AudioPath, progress: Progress | None = None) -> AudioFacts:
+    def build(self, source: AudioPath, report: Progress | None = None) -> AudioFacts:
         """Make the derived files, in one pass over the audio.
 
         Nothing appears under its final name before it is whole.
         """
         with tempfile.TemporaryDirectory(dir=site_folder(*DRAFTS)) as name:
             drafts = Path(name)
-            facts = read_through(source, lambda audio: self._draft(audio, drafts, progress))
+            facts = read_through(source, lambda audio: self._draft(audio, drafts, report))
             self.folder.mkdir(parents=True, exist_ok=True)
             made = (self.working_copy,) * facts.decoded + (self.overview, self.summary)
             for path in made:
@@ -100,11 +100,11 @@ class DerivedFiles:
         self.delete(spare=made)
         return facts
 
-    def _draft(self, audio: Audio, drafts: Path, progress: Progress | None) -> AudioFacts:
+    def _draft(self, audio: Audio, drafts: Path, report: Progress | None) -> AudioFacts:
         from analysis.spectrogram.survey import survey  # It loads SciPy, which the site can start without.
 
         seekable = audio if isinstance(audio, SeekableAudio) else None
-        blocks = _counted(audio.blocks(), seekable.frames if seekable else 0, progress)
+        blocks = _counted(audio.blocks(), seekable.frames if seekable else 0, report)
         if not seekable:
             blocks = _copied(blocks, audio, drafts / self.working_copy.name)
         summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
@@ -112,12 +112,12 @@ class DerivedFiles:
         return AudioFacts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [])
 
 
-def _counted(blocks: Iterator[Samples], expected: int, progress: Progress | None) -> Iterator[Samples]:
+def _counted(blocks: Iterator[Samples], expected: int, report: Progress | None) -> Iterator[Samples]:
     frames = 0
     for block in blocks:
         frames += len(block)
-        if progress:
-            progress(frames / expected if expected else 0)
+        if report:
+            report(frames / expected if expected else 0)
         yield block
     if not frames:
         raise UnreadableAudio(NO_AUDIO)

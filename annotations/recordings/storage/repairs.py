@@ -62,7 +62,7 @@ def _require(recording: Recording, derived: Path) -> Path:
     return derived
 
 
-def rebuild(recording: Recording, progress: Progress | None = None, *, afresh: bool = False) -> None:
+def rebuild(recording: Recording, report: Progress | None = None, *, afresh: bool = False) -> None:
     """Read the file through again if any of its derived files is missing or, with `afresh`, in any case."""
     files = DerivedFiles(recording.sha256)
     with files.lock():
@@ -76,6 +76,6 @@ def rebuild(recording: Recording, progress: Progress | None = None, *, afresh: b
         try:
             if hash_of(recording.file) != recording.sha256:
                 raise UnreadableAudio(CHANGED)
-            files.build(recording.file, progress)
+            files.build(recording.file, report)
         except (UnreadableAudio, StoreAway) as error:
             raise unavailable_error(recording, error) from error

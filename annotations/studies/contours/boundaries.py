@@ -9,7 +9,7 @@ from analysis.voices.voices import Voices
 
 
 def subunits_of(voices: Voices, cuts: Mapping[str, Sequence[float]]) -> list[Subunit]:
-    """A frame at a cut begins the later subunit.
+    """A contour's subunits, at the given cuts or by the rules. A frame at a cut begins the later subunit.
 
     >>> subunits_of(Voices.from_points(low=[[t / 10, 700] for t in range(6)]), {"low": [0.2, 9]})
     [Subunit(voice='low', start_s=0.0, end_s=0.1), Subunit(voice='low', start_s=0.2, end_s=0.5)]

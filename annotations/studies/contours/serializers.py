@@ -8,7 +8,7 @@ from annotations.matching.api import Pairs
 from annotations.matching.models import Correction
 
 MOST_POINTS = 10_000
-"""In one voice. The longest call has 6,000 frames."""
+"""The most points in one voice. The longest call has 6,000 frames."""
 MOST_CUTS = 100
 LARGEST_NUMBER = 1e7
 

@@ -23,7 +23,7 @@ from annotations.studies.models import Evaluation
 MOST_CALLS = 1000
 QUERIES_AT_ONCE = 10
 ANALYSING_SHARE = 0.3
-"""Of the progress bar."""
+"""The share of the progress bar that analysing the calls takes."""
 
 
 def evaluate_site(evaluation: Evaluation, job: Job) -> dict[str, Any]:

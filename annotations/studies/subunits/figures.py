@@ -21,7 +21,7 @@ Found: TypeAlias = Mapping[str, Any]
 
 
 def study_figures(findings: Findings, links: Links) -> dict[str, Figure]:
-    """By the name of the file that each downloads as. One with no panels is left out."""
+    """A study's figures, by the name of the file that each downloads as. One with no panels is left out."""
     units = {unit["name"]: unit for unit in findings["inventory"]}
     figures = {
         "figure-4": Figure(
@@ -54,7 +54,10 @@ def study_figures(findings: Findings, links: Links) -> dict[str, Figure]:
 
 
 def _histograms(findings: Findings) -> list[Panel]:
-    """On one scale. A split scores about a tenth of the calls, and a bin holds a whole number of their mistakes."""
+    """The splits' errors as histograms on one scale.
+
+    A split scores about a tenth of the calls, and a bin holds a whole number of their mistakes.
+    """
     models = findings["models"]
     tested = max(round(TEST_SHARE * findings["calls"]), 1)
     mistakes = [[round(error * tested) for error in model["errors"]] for model in models]

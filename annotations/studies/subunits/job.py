@@ -24,7 +24,7 @@ from annotations.studies.subunits.forms import chosen_calls
 
 CALLS_AT_ONCE = 50
 TRACING_SHARE = 0.6
-"""Of the progress bar."""
+"""The share of the progress bar that tracing the calls takes."""
 
 
 def run_site_study(study: Study, job: Job) -> None:

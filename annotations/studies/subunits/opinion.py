@@ -14,7 +14,10 @@ from annotations.studies.models import Study
 
 
 def second_opinion(call: Call, voices: Voices, subunits: Sequence[Subunit], visitor: Visitor) -> dict[str, Any] | None:
-    """From the catalog of the call's label or else those of its collection, and only a study that may be seen."""
+    """What a subunit study makes of a call.
+
+    The study is one that may be seen, of the catalog of the call's label or else of those of its collection.
+    """
     if not 0 < max(sum(part.voice == voice for part in subunits) for voice in VOICES) <= MOST_SUBUNITS:
         return None
     own = call.label and call.label.catalog_id

@@ -41,7 +41,7 @@ class PlotMark(NamedTuple):
     path: str
     colour: str
     width: float = 0
-    """Of the line. With none, the path is filled."""
+    """The width of the line. With none, the path is filled."""
     opacity: float = 1
     title: str = ""
     link: str = ""

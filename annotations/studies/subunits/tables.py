@@ -13,7 +13,7 @@ VOICE_ROWS = {"any": "all call types", "both": "both voices", "low": "low voice 
 
 
 def study_tables(findings: Findings) -> dict[str, Table]:
-    """By the name of the file that each downloads as. One with no rows is left out."""
+    """A study's tables, by the name of the file that each downloads as. One with no rows is left out."""
     tables = {
         "models": Table(
             "Error of each model",
@@ -69,7 +69,7 @@ def held_out_text(findings: Findings) -> str:
 
 
 def spellings(findings: Findings) -> list[dict[str, Any]]:
-    """In catalog order."""
+    """The call types' spellings, in catalog order."""
     return sorted(findings["spellings"], key=lambda each: label_key(each["label"]))
 
 

@@ -85,7 +85,7 @@ class Command(FolderCommand):
         return []
 
     def models(self) -> list[dict[str, Any]]:
-        """Each says what it was fitted to, and the shared one what it found."""
+        """The table of the models. Each row says what it was fitted to, and the shared one's what it found."""
         models = []
         for model in self.findings["models"]:
             more = ["calls", "types", "held_out", "left_out"]

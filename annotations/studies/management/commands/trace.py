@@ -13,7 +13,7 @@ from annotations.core.commands import SiteCommand, add_channel
 
 LONGEST_S = 600
 LONGEST_FOR_ONE_VOICE_S = 120
-"""The single-voice extractors hold every frame's periodicity at once."""
+"""The longest sound for the single-voice extractors, which hold every frame's periodicity at once."""
 
 
 class Command(SiteCommand):
