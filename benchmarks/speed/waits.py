@@ -33,25 +33,31 @@ def table():
     batch = Batch.objects.create(name="long.csv")
     shutil.copy({table!r}, batch.file)
     enqueue("exchange.import", Priority.LONG, batch=batch.pk, good_rows_only=False)
-for what, start in {{
-    "a study": lambda: report(Study, "studies.study", "study", only_checked=False),
-    "an evaluation": lambda: report(Evaluation, "studies.evaluate", "evaluation", all_methods={all_methods}),
-    "an import of 50,000 rows and what follows it": table,
-}}.items():
-    began, waits_s = time.perf_counter(), []
+def behind(what, start):
+    began, waits = time.perf_counter(), []
     start()
     while Job.objects.unfinished().filter(priority__lte=Priority.LONG).exists():
-        waits_s.append(upload_waits_s())
+        running = [f"{{job.task}} at {{job.progress:.0%}}" for job in Job.objects.running()]
+        waits.append((upload_waits_s(), running))
         time.sleep(0.5)
-    assert not (failed := list(Job.objects.filter(state="failed").values_list("task", "error"))), failed
-    print(f"Behind {{what}} ({{time.perf_counter() - began:.0f}} s), an upload waits up to {{max(waits_s):.1f}} s.")
+    assert not (failed := list(Job.objects.failed().values_list("task", "error"))), failed
+    spent_s, (longest_s, running) = time.perf_counter() - began, max(waits)
+    print(f"Behind {{what}} ({{spent_s:.0f}} s), an upload waits up to {{longest_s:.1f}} s, for {{running}}.")
+def until_one_worker_idles():
+    while Job.objects.unfinished().exists() or Worker.objects.alive().filter(queue="bulk").count() > 1:
+        time.sleep(0.5)
+behind("a study", lambda: report(Study, "studies.study", "study", only_checked=False))
+behind("an evaluation", lambda: report(Evaluation, "studies.evaluate", "evaluation", all_methods={all_methods}))
+until_one_worker_idles()
 # A job that waits for a file's lock stands for one that cannot pause.
 tape = Recording.objects.first()
 with DerivedFiles(tape.sha256).lock():
     enqueue("recordings.rebuild", Priority.LONG, recording_id=tape.pk)
-    while not Job.objects.of("recordings.rebuild").running().exists():
+    while not Job.objects.running().exists():
         time.sleep(0.02)
     print(f"Behind a job that cannot pause, an upload waits {{upload_waits_s():.1f}} s for a spare worker.")
+until_one_worker_idles()
+behind("an import of 50,000 rows and what follows it", table)
 """
 
 

@@ -57,6 +57,8 @@ def import_rows(batch: Batch, plan: Plan, job: Job, *, good_rows_only: bool) -> 
             preview = writer.preview
     if preview and not writer.is_revealed:
         job.pause(writer.place())
+    if preview:
+        job.checkpoint()
     _finish(batch.pk, job)
     return preview
 
