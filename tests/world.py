@@ -21,8 +21,9 @@ from annotations.jobs.running import run_job
 from annotations.matching.models import Prediction
 from annotations.people.models import Level, User
 from annotations.recordings.changes import UPDATE_DERIVED
+from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest.files import ingest_file
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog, Pod
 from tests.sites import PASSWORD
 
@@ -90,6 +91,11 @@ class World:
         outcome = ingest_file(path, collection or self.collection)
         assert outcome.status == "added", outcome.reason
         return outcome.recording
+
+    @transaction.atomic
+    def set_deleted(self, recording, deleted=True):
+        Recording.objects.filter(pk=recording.pk).update(deleted=deleted)
+        update_timeline([recording.pk])
 
     @cached_property
     def recording(self):

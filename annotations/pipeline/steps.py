@@ -66,6 +66,7 @@ AFTER_A_CHANGED_CALL = Steps(
     ],
 )
 
+# Also after whatever else changes which sound counts, and where: see `Change.CLOCK`.
 AFTER_A_CHANGED_CLOCK = Steps(
     on_recordings=[
         rekey_crossing_calls,

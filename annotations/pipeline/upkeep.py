@@ -1,4 +1,4 @@
-"""What each lasting bulk worker does by the clock, beside its jobs. This is the whole list."""
+"""What each lasting bulk worker does at intervals, beside its jobs. This is the whole list."""
 
 import logging
 from collections.abc import Callable

@@ -10,7 +10,7 @@ from annotations.people.models import Visitor
 from annotations.recordings.models import Change, Collection, PendingChange, RecordingQuerySet
 
 UPDATE_DERIVED = "calls.catch_up"
-"""The job that runs the pipeline."""
+"""The stored name of the job that runs the pipeline, `annotations.pipeline.tasks.update_derived`."""
 FEW_RECORDINGS = 20
 
 

@@ -57,7 +57,7 @@ def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern:
 
 
 @job_task("recordings.rebuild")
-def rebuild_derived_files(job: Job, recording_id: int) -> None:
+def remake_overview(job: Job, recording_id: int) -> None:
     if recording := Recording.objects.filter(pk=recording_id).first():
         recording.is_overwritten(patient=True)
         rebuild(recording, job.report)

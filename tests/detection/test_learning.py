@@ -18,10 +18,11 @@ from tests.simulated import RATE, box_round, scene
 
 
 def squeaking(seed, pitch_hz):
-    """Noise with a short, level buzz every two seconds."""
+    """Noise with a short buzz every two seconds. It wavers a little, or it would be an electronic tone."""
     rng, times_s = np.random.default_rng(seed), np.arange(12 * RATE) / RATE
     pitch_hz *= 1 + 0.03 * (times_s // 2) + 0.01 * seed
-    buzz = sum(np.sin(2 * np.pi * number * pitch_hz * times_s) for number in range(1, 8))
+    cycles = np.cumsum(pitch_hz + 6 * np.sin(2 * np.pi * 5 * times_s)) / RATE
+    buzz = sum(np.sin(2 * np.pi * number * cycles) for number in range(1, 8))
     return Clip((rng.normal(0, 0.01, len(times_s)) + 0.02 * buzz * (times_s % 2 > 1.6)).astype(np.float32), RATE)
 
 

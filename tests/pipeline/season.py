@@ -54,6 +54,7 @@ class Season:
     ACTIONS = {
         **{"draw": 8, "label": 3, "judge": 5, "undo": 3, "join": 1, "part": 1, "import_table": 2, "undo_import": 1},
         **{"scan": 1, "blind": 1, "open": 2, "move": 2, "correct_clock": 1, "merge_labels": 1, "add_file": 2},
+        **{"delete_file": 1, "undelete_file": 2},
     }
 
     def __init__(self, world, command, catalog_folder, chance):
@@ -67,8 +68,8 @@ class Season:
         for _ in range(3):
             self.add_file()
 
-    def act(self):
-        (action,) = self.chance.choices(list(self.ACTIONS), self.ACTIONS.values())
+    def act(self, action=None):
+        action = action or self.chance.choices(list(self.ACTIONS), self.ACTIONS.values())[0]
         self.story.append(action)
         with suppress(Refused, Conflict, PermissionDenied, IndexError):
             getattr(self, action)()
@@ -108,6 +109,12 @@ class Season:
         path = self.world.folder / f"20210714T{time}Z.wav"
         soundfile.write(path, np.column_stack([heard if has_calls else noise] * len(stations)), RATE)
         ingest_file(path, self.world.collection, stations=stations)
+
+    def delete_file(self):
+        self.world.set_deleted(self.any_recording())
+
+    def undelete_file(self):
+        self.world.set_deleted(self.any(Recording.objects.filter(deleted=True)), False)
 
     def draw(self):
         recording = self.any_recording()

@@ -81,6 +81,13 @@ def figures(world):
     }
 
 
+def assert_presence_follows_the_rules(world, season):
+    assert not PendingChange.objects.exists()
+    archive = Recording.objects.in_archive()
+    assert hours_shown(world.client(Level.ADMIN)) == hours_expected(archive), season.story
+    assert hours_shown(world.client()) == hours_expected(archive.filter(collection__private=False)), season.story
+
+
 def assert_counts_agree(world, season):
     admin, label = world.client(Level.ADMIN), season.any(season.catalog.labels)
     for query in ({}, {"label": label.pk}, {"status": "verified"}, {"species": "orca"}, {"author": "ada"}):
@@ -141,12 +148,7 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
             season.act()
             season.work_a_little()
         work()
-        assert not PendingChange.objects.exists()
-        search_index = Recording.objects.in_archive()
-        assert hours_shown(world.client(Level.ADMIN)) == hours_expected(search_index), season.story
-        assert hours_shown(world.client()) == hours_expected(search_index.filter(collection__private=False)), (
-            season.story
-        )
+        assert_presence_follows_the_rules(world, season)
         assert_counts_agree(world, season)
         grown = figures(world)
         rebuild_from_nothing(work)
@@ -155,3 +157,11 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
     original = figures(world)
     restore_a_backup(command, work, settings, tmp_path)
     assert figures(world) == original, season.story
+
+
+def test_no_kind_of_action_relies_on_a_later_one_to_have_it_counted(world, command, work, catalog_folder):
+    season = Season(world, command, catalog_folder, random.Random(0))
+    for action in ["draw"] * 6 + list(Season.ACTIONS):
+        season.act(action)
+        work()
+        assert_presence_follows_the_rules(world, season)

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.db import migrations
 
-BACKLOG = 7
+from annotations.pipeline.migrations._rebuild import queue_rebuild
+
 FOLLOWING = ["calls.catch_up", "presence.place", "presence.refresh", "presence.merge"]
 
 
@@ -12,13 +13,7 @@ def rebuild_everything(apps: Any, schema_editor: Any) -> None:
     jobs = apps.get_model("jobs.Job").objects
     jobs.filter(task__in=FOLLOWING).delete()
     jobs.filter(task="detection.type").update(task="matching.predict")
-    recordings = apps.get_model("recordings.Recording").objects.order_by("starts_at", "pk")
-    pending = apps.get_model("recordings.PendingChange")
-    rows = [
-        pending(recording_id=pk, change="rebuild", priority=BACKLOG) for pk in recordings.values_list("pk", flat=True)
-    ]
-    if pending.objects.bulk_create(rows, 500):
-        jobs.create(task="calls.catch_up", priority=BACKLOG, key=f"changes of priority {BACKLOG}")
+    queue_rebuild(apps, schema_editor)
 
 
 class Migration(migrations.Migration):
