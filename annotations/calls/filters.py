@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import django_filters as filters
 from django import forms
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
@@ -30,8 +30,10 @@ Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 OF_RECORDINGS = {"recording": "pk", "collection": "collection", "year": "year"}
 """The conditions that a recording meets for all its calls, each with the recording's field."""
-OF_BOXES = ("pod", "author", "changed_since")
+OF_BOXES = ("author", "pod", "changed_since")
 """The conditions that a call meets if any box round its sound does."""
+BROAD = ("collection", "year", "status", "channel")
+"""The conditions that may leave a large share of the archive."""
 
 
 @extend_schema_field(OpenApiTypes.INT)
@@ -94,14 +96,15 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 
         `within` is the ids of some of `recordings`. Only their rows are read, which is quick in a large archive.
         """
-        here = Q() if within is None else Q(recording__in=within)
-        rows = rows.filter(here)
+        rows = rows if within is None else rows.filter(recording__in=within)
+        is_broad = within is None and self.conditions.keys() <= {*OF_BOXES, *BROAD}
+        leading = next((name for name in OF_BOXES if name in self.conditions), None) if is_broad else None
         for name, value in self.conditions.items():
             if name in without or (within is not None and name in OF_RECORDINGS):
                 continue
             if rows.model is Call and name in OF_BOXES:
-                boxes = self.filters[name].filter(Box.objects.annotations().present().filter(here), value)
-                rows = rows.filter(pk__in=_sounds_of(boxes))
+                boxes = self.filters[name].filter(Box.objects.annotations().present(), value)
+                rows = rows.filter(_has_one_of(boxes, among_few=name != leading))
             else:
                 rows = self.filters[name].filter(rows, value)
         return rows
@@ -153,7 +156,17 @@ def pod_named(typed: str) -> str:
     return typed if typed != usual and Pod.objects.filter(name=typed).exists() else usual
 
 
-def _sounds_of(boxes: BoxQuerySet) -> QuerySet[Any]:
-    """The ids of these boxes' calls, and of the calls on other channels that are counted in place of those."""
-    leads = Box.objects.filter(uuid__in=boxes.values("call__twin_of"))
-    return boxes.values("call").union(leads.values("call"), all=True)
+def _has_one_of(boxes: BoxQuerySet, *, among_few: bool) -> Q:
+    """The calls that have one of these boxes, or whose twin on another channel has.
+
+    Among many calls it is quickest to start from the boxes. Where other conditions leave few, each call is looked at,
+    since PostgreSQL might then list all the boxes again for each one.
+    """
+    if not among_few:
+        twins = Call.objects.filter(twin_of__isnull=False, pk__in=boxes.values("call"))
+        leads = Box.objects.filter(uuid__in=twins.values("twin_of"))
+        return Q(pk__in=boxes.values("call").union(leads.values("call")))
+    # So nested, either database goes from a call to its few boxes, and never through all of an author's.
+    wanted = Box.objects.filter(Exists(boxes.filter(pk=OuterRef("pk"))))
+    twins = Call.objects.filter(Exists(wanted.filter(call=OuterRef("pk"))), twin_of=OuterRef("lead"))
+    return Q(Exists(wanted.filter(call=OuterRef("pk")))) | Q(Exists(twins))

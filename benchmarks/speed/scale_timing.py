@@ -19,9 +19,11 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
+from annotations.calls.models import Box
 from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.edits import Edit
-from annotations.jobs.models import Job
+from annotations.calls.saving.regrouping import regroup_boxes
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import run_job
 from annotations.pages.tallying import count_tallies
 from annotations.people.models import User
@@ -182,6 +184,9 @@ def saves(rounds: int) -> Iterator[tuple[str, Timing]]:
         assert reply.status_code == 200, reply.content
 
     for recording, boxes in ((5, QUIET), (1, CROWDED)):
+        # The simulated boxes were stored a call each, where a site's have been put on their calls.
+        ids = Box.objects.present().filter(recording=recording).order_by("start_s").values_list("pk", flat=True)
+        regroup_boxes(Recording.objects.get(pk=recording), list(ids), Priority.LAST)
         yield f"saving a new box on the tape with {boxes:,}", measure(partial(draw_on, recording), rounds)
         yield f"saving a label on the tape with {boxes:,}", measure(relabel, rounds)
 

@@ -89,7 +89,7 @@ class Season:
         return self.chance.choice(list(rows.order_by("pk")))
 
     def any_recording(self):
-        return self.any(Recording.objects.in_archive())
+        return self.any(Recording.objects.in_archive().filter(deleted=False))
 
     def any_label(self):
         general = Label.objects.filter(catalog=None, name__in=["orca call", "humpback", "background"])

@@ -83,7 +83,7 @@ def figures(world):
 
 def assert_presence_follows_the_rules(world, season):
     assert not PendingChange.objects.exists()
-    archive = Recording.objects.in_archive()
+    archive = Recording.objects.in_archive().filter(deleted=False)
     assert hours_shown(world.client(Level.ADMIN)) == hours_expected(archive), season.story
     assert hours_shown(world.client()) == hours_expected(archive.filter(collection__private=False)), season.story
 
@@ -100,8 +100,8 @@ def assert_counts_agree(world, season):
                 counted = Call.objects.annotated().without_twins().values_list("lead", flat=True)
                 assert shown == {box["id"] for box in boxes} & set(map(str, counted)), asked
             if not query:
-                totals = RecordingTally.objects.filter(recording__collection=collection).values_list("total", flat=True)
-                assert sum(totals) == len(shown)
+                totals = RecordingTally.objects.filter(recording__collection=collection, recording__deleted=False)
+                assert sum(tally.total for tally in totals) == len(shown)
 
 
 def assert_hiding_makes_no_absence(world, season, work):

@@ -175,6 +175,7 @@ class Call(Bounded):
                 condition=Q(status__in=LABELLED_BY_PEOPLE, twin_of=None),
                 name="annotated_calls",
             ),
+            models.Index(fields=["twin_of"], condition=Q(twin_of__isnull=False), name="twins"),
         ]
 
     def __str__(self) -> str:
