@@ -32,8 +32,6 @@ OF_RECORDINGS = {"recording": "pk", "collection": "collection", "year": "year"}
 """The conditions that a recording meets for all its calls, each with the recording's field."""
 OF_BOXES = ("author", "pod", "changed_since")
 """The conditions that a call meets if any box round its sound does."""
-BROAD = ("collection", "year", "status", "channel")
-"""The conditions that may leave a large share of the archive."""
 
 
 @extend_schema_field(OpenApiTypes.INT)
@@ -97,14 +95,15 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
         `within` is the ids of some of `recordings`. Only their rows are read, which is quick in a large archive.
         """
         rows = rows if within is None else rows.filter(recording__in=within)
-        is_broad = within is None and self.conditions.keys() <= {*OF_BOXES, *BROAD}
-        leading = next((name for name in OF_BOXES if name in self.conditions), None) if is_broad else None
+        among_few = within is not None or len(self.conditions) > 1
         for name, value in self.conditions.items():
             if name in without or (within is not None and name in OF_RECORDINGS):
                 continue
             if rows.model is Call and name in OF_BOXES:
                 boxes = self.filters[name].filter(Box.objects.annotations().present(), value)
-                rows = rows.filter(_has_one_of(boxes, among_few=name != leading))
+                rows = rows.filter(_has_one_of(boxes, among_few=among_few))
+                if within is None and among_few:
+                    rows = rows.filter(recording__in=boxes.values("recording"))
             else:
                 rows = self.filters[name].filter(rows, value)
         return rows
@@ -159,7 +158,7 @@ def pod_named(typed: str) -> str:
 def _has_one_of(boxes: BoxQuerySet, *, among_few: bool) -> Q:
     """The calls that have one of these boxes, or whose twin on another channel has.
 
-    Among many calls it is quickest to start from the boxes. Where other conditions leave few, each call is looked at,
+    In the whole archive it is quickest to start from the boxes. Under any other condition each call is looked at,
     since PostgreSQL might then list all the boxes again for each one.
     """
     if not among_few:
