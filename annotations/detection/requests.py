@@ -39,12 +39,12 @@ def grown_scans() -> QuerySet[Scan]:
     return Scan.objects.exclude(frames=0).exclude(frames=F("recording__frames"))
 
 
-def resume_scans() -> None:
-    """Queue again the scans whose audio was away, and those that lost their job.
+def resume_scans(recordings: RecordingQuerySet | None = None) -> None:
+    """Queue again the scans, of these recordings or of all, whose audio was away and those that lost their job.
 
     A scan loses its job when, say, its recording is deleted for a while. One whose job failed is marked as failed.
     """
-    scans = Scan.objects.filter(recording__deleted=False)
+    scans = Scan.objects.filter(Q() if recordings is None else Q(recording__in=recordings), recording__deleted=False)
     for scan in scans.filter(stage=Stage.FINDING, job__in=Job.objects.failed()).select_related("job"):
         scans.filter(pk=scan.pk).update(stage=Stage.FAILED, error=scan.job and scan.job.error)
     lost = scans.filter(stage=Stage.FINDING).exclude(job__in=Job.objects.unfinished())

@@ -14,7 +14,7 @@ from annotations.calls.saving.regrouping import recheck_overlaps
 from annotations.calls.saving.seams import rekey_crossing_calls
 from annotations.campaigns.tasks import list_campaign_calls
 from annotations.detection.activity import count_activity
-from annotations.detection.requests import request_first_scans
+from annotations.detection.requests import request_first_scans, resume_scans
 from annotations.game.votes import drop_moved_puzzles
 from annotations.matching.groups.machine_labels import restore_group_labels
 from annotations.matching.groups.tasks import request_group_offers
@@ -69,6 +69,7 @@ AFTER_A_CHANGED_CALL = Steps(
 # Also after whatever else changes which sound counts, and where: see `Change.CLOCK`.
 AFTER_A_CHANGED_CLOCK = Steps(
     on_recordings=[
+        resume_scans,  # Of a recording that was deleted before its scan ended, and is back.
         rekey_crossing_calls,
         request_collections_spectrograms,
         count_presence,
