@@ -44,6 +44,7 @@ AFTER_A_NEW_RECORDING = Steps(
         rekey_crossing_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
         count_presence,  # Its hours are now recorded, and not yet examined.
+        move_comments,  # Its sound may have filled a pause, and so parted an encounter.
     ]
 )
 

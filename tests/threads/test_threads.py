@@ -8,7 +8,9 @@ from django.core import mail
 from annotations.calls.models import ChangeCounter
 from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
+from annotations.recordings.changes import record_change
 from annotations.recordings.curation.corrections import name_stations, shift_clock
+from annotations.recordings.models import Change, PendingChange
 from annotations.threads.models import Comment, Notice
 from tests.pages.archive import words
 from tests.presence.conftest import Lab
@@ -169,3 +171,18 @@ def test_the_stations_of_one_recording_keep_their_own_threads_through_a_correcte
     assert threads() == [["East"], ["West"]]
     name_stations(file, ["North", "West"])
     assert threads()[0] == ["East"]
+
+
+def test_a_comment_follows_its_call_when_a_new_file_parts_the_encounter(world):
+    lab = Lab(world)
+    files = [lab.file(minute, 5) for minute in (0, 20)]
+    for file in files:
+        lab.propose(file, 10)
+    lab.settle()
+    say(world, "ada", "The later call", encounter=Encounter.objects.present().get().pk)
+    Comment.objects.update(recording=files[1], start_s=10, end_s=11)
+    record_change(Change.NEW, [lab.file(5, 15, scanned=False).pk])
+    PendingChange.objects.exclude(change=Change.NEW).delete()
+    lab.settle()
+    _, later = Encounter.objects.present().order_by("starts_at")
+    assert Comment.objects.get().encounter == later
