@@ -50,6 +50,13 @@ def request_remaining(job: Job | None = None, besides: Sequence[int] = ()) -> No
         request_update(Priority(priority))
 
 
+def request_more_urgent(job: Job) -> None:
+    """Queue a job for the changes that are too urgent to wait until `job`, which is pausing, has its turn again."""
+    urgent = _free(job).filter(priority__lt=job.priority)
+    if (priority := urgent.aggregate(first=Min("priority"))["first"]) is not None:
+        request_update(Priority(priority))
+
+
 def retry_failed_steps() -> None:
     """Have the changes at which a step failed followed again, and any whose job was lost."""
     PendingChange.objects.exclude(failed_step="").update(job=None, priority=Priority.LAST)

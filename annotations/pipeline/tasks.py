@@ -11,9 +11,9 @@ from django.db.models.functions import Greatest
 
 from annotations.calls.models import Call
 from annotations.core.errors import Unavailable
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Job, Paused, Priority
 from annotations.jobs.running import cause_of, job_task
-from annotations.pipeline.batches import claim_batch, request_remaining
+from annotations.pipeline.batches import claim_batch, request_more_urgent, request_remaining
 from annotations.pipeline.steps import STEPS
 from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.recordings.models import Change, PendingChange, Recording
@@ -29,7 +29,11 @@ def update_derived(job: Job) -> None:
         if batch:
             failures |= _follow(job, batch)
         if not failures:
-            job.checkpoint()
+            try:
+                job.checkpoint()
+            except Paused:
+                request_more_urgent(job)
+                raise
     request_remaining(job, list(failures))
     if failures:
         raise Unavailable(" ".join(dict.fromkeys(failures.values())))
