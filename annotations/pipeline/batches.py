@@ -31,7 +31,7 @@ def claim_batch(job: Job, besides: Sequence[int]) -> list[PendingChange] | None:
     with transaction.atomic():
         # Whoever claims any change to one of these recordings waits here, and then sees this claim.
         list(PendingChange.objects.select_for_update().filter(recording__in=sound_s).order_by("pk").values("pk"))
-        _free(job).filter(pk__in=chosen).update(job=job)
+        _free(job).filter(pk__in=chosen).update(job=job, failed_step="")
         return list(PendingChange.objects.filter(pk__in=chosen, job=job).order_by("pk"))
 
 

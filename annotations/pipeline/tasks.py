@@ -24,16 +24,15 @@ CALLS_AT_ONCE = 1000
 @job_task(UPDATE_DERIVED, anywhere=lambda: Q())
 def update_derived(job: Job) -> None:
     """Follow every pending change that is as urgent as this job. If any step fails, the job ends as failed."""
-    failures: dict[int, str] = {}
+    failures: dict[int, str] = dict(job.saved.get("failures", []))
     while (batch := claim_batch(job, list(failures))) is not None:
-        if batch:
-            failures |= _follow(job, batch)
-        if not failures:
-            try:
-                job.checkpoint()
-            except Paused:
-                request_more_urgent(job)
-                raise
+        failed = _follow(job, batch) if batch else {}
+        failures |= failed
+        try:
+            job.checkpoint(None, **({"failures": list(failures.items())} if failed else {}))
+        except Paused:
+            request_more_urgent(job)
+            raise
     request_remaining(job, list(failures))
     if failures:
         raise Unavailable(" ".join(dict.fromkeys(failures.values())))
@@ -54,7 +53,7 @@ def _follow(job: Job, batch: list[PendingChange]) -> dict[int, str]:
         else:
             # So many changed calls, as after an import, are long work.
             rows.update(after_call=Greatest("after_call", some[-1]), priority=Greatest("priority", Priority.LONG.value))
-            rows.update(job=None, failed_step="")
+            rows.update(job=None)
         return {_keep(row, job, step): f"{step} failed: {cause_of(job, error)}" for row, step, error in failed}
 
 

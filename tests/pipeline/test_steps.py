@@ -143,3 +143,22 @@ def test_hours_that_are_still_being_counted_are_unexamined_and_every_figure_says
     lab.settle()
     assert hours() == [unrecorded, unrecorded, ("confirmed", "no")]
     assert "still being counted" not in words(now("/statistics/"))
+
+
+def test_a_job_in_which_a_step_has_failed_still_pauses_and_then_ends_as_failed(lab, first_step, monkeypatch):
+    file, tries = lab.file(0), []
+    lab.settle()
+
+    def broken(recordings):
+        tries.append(1)
+        raise KeyError
+
+    first_step(broken)
+    lab.world.draw(file)
+    job = Job.objects.waiting().get(task=UPDATE_DERIVED)
+    monkeypatch.setattr(Job, "should_pause", lambda _: True)
+    run_job(job.pk)
+    tried = len(tries)
+    assert Job.objects.get(pk=job.pk).state == State.QUEUED
+    run_job(job.pk)
+    assert (Job.objects.get(pk=job.pk).state, len(tries)) == (State.FAILED, tried)
