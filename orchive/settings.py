@@ -229,7 +229,7 @@ SPECTACULAR_SETTINGS = {
         "StatusEnum": "annotations.calls.choices.Status",
         "CallStatusEnum": "annotations.calls.choices.CallStatus",
         "JobStateEnum": "annotations.jobs.models.State",
-        "ProposalStateEnum": "annotations.matching.serializers.ProposalState",
+        "ProposalStateEnum": "annotations.matching.web.serializers.ProposalState",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.core.errors import Refused
-from annotations.detection.backlog import backlog
+from annotations.detection.scanning.backlog import backlog
 from annotations.jobs.models import Job, Queue, Worker
 from annotations.people.models import Level
 from annotations.people.rights import requires

@@ -11,7 +11,7 @@ from multiprocessing.connection import wait
 from django.db import Error, connection
 
 from annotations.core.processes import start_command
-from annotations.detection.backlog import backlog
+from annotations.detection.scanning.backlog import backlog
 from annotations.jobs.extra_workers import ExtraWorkers, stop_worker
 from annotations.jobs.models import Queue
 from annotations.jobs.running import held_up, jobs_for

@@ -98,7 +98,7 @@ def _fresh_process():
     caches["requests"].clear()
     # SQLite's backend remembers the tables that it has flushed, and a restore flushes another release's.
     vars(connection.ops).pop("_references_graph", None)
-    if indexes := sys.modules.get("annotations.matching.indexes"):
+    if indexes := sys.modules.get("annotations.matching.references.indexes"):
         indexes.site_references.cache_clear()
         indexes.search_index.cache_clear()
 

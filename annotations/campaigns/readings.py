@@ -14,7 +14,7 @@ from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.campaigns.blind_boxes import BlindBox, blind_calls
 from annotations.campaigns.models import Assignment, Piece, PieceQuerySet
-from annotations.review.evidence import CallEvidence, gather
+from annotations.review.desk.evidence import CallEvidence, gather
 from annotations.vocabulary.models import Label
 
 UNLABELLED = "unlabelled"

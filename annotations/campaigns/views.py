@@ -23,7 +23,7 @@ from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
-from annotations.review.queue import review_queue
+from annotations.review.desk.queue import review_queue
 
 MOST_LISTED = 200
 

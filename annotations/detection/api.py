@@ -17,9 +17,9 @@ from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.calls.models import Box, ChangeCounter
 from annotations.calls.saving import box_changes, dismissals
 from annotations.calls.saving.edits import Edit
-from annotations.detection.activity import ACTIVITY_PARTS
 from annotations.detection.models import Scan, Stage
-from annotations.matching.serializers import ProposalSerializer, ProposalState, with_states
+from annotations.detection.scanning.activity import ACTIVITY_PARTS
+from annotations.matching.web.serializers import ProposalSerializer, ProposalState, with_states
 from annotations.recordings.models import Recording
 
 

@@ -7,11 +7,11 @@ from django.db.models import Exists, Q
 from annotations.calls.models import Call
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Conflict, Unavailable
+from annotations.detection.learning.training import train
 from annotations.detection.models import Scan, Stage, TrainedModel
 from annotations.detection.requests import recordings_to_scan, request_scans
-from annotations.detection.scans import find_calls, store_progress
-from annotations.detection.seams import join_across_files
-from annotations.detection.training import train
+from annotations.detection.scanning.scans import find_calls, store_progress
+from annotations.detection.scanning.seams import join_across_files
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
 from annotations.matching.predictions import missing_features, missing_prediction, needs_typing, predict_recording

@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
-from annotations.detection import api, validation_views, views
+from annotations.detection import api, views
+from annotations.detection.validation import views as validation_views
 
 urlpatterns = [
     path("api/recordings/<int:pk>/proposals/", api.ProposalList.as_view(), name="recording-proposals"),

@@ -14,10 +14,10 @@ from django.views.decorators.http import require_POST
 
 from annotations.core.streams import attachment, table
 from annotations.detection import requests
-from annotations.detection.backlog import backlog, scanned_s
+from annotations.detection.learning.reports import report_rows
 from annotations.detection.models import BUILT_IN, Scan, Stage, TrainedModel
-from annotations.detection.reports import report_rows
-from annotations.detection.validation_views import runs_by_collection
+from annotations.detection.scanning.backlog import backlog, scanned_s
+from annotations.detection.validation.views import runs_by_collection
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires

@@ -23,8 +23,8 @@ from annotations.game.models import Lineup, Player, Puzzle, place_of, wants_a_ty
 from annotations.jobs.models import Job
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.indexes import site_references
-from annotations.matching.scope import scope_for
+from annotations.matching.references.indexes import site_references
+from annotations.matching.references.scope import scope_for
 from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Collection, Recording
 

@@ -28,11 +28,11 @@ from annotations.core.digests import digest
 from annotations.core.errors import Unavailable
 from annotations.matching import sounds
 from annotations.matching.excerpts import box_in_context, read_with_context
-from annotations.matching.index_entries import update_index_entries
-from annotations.matching.indexes import load_features
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
 from annotations.matching.neighbours import RankedCall, rank_calls, stored_chances
-from annotations.matching.scope import RANKING_VERSION, Scope, scope_for
+from annotations.matching.references.index_entries import update_index_entries
+from annotations.matching.references.indexes import load_features
+from annotations.matching.references.scope import RANKING_VERSION, Scope, scope_for
 
 LARGEST_COST_SIDE = 96
 METHODS: dict[type[Derived], str] = {

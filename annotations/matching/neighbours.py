@@ -21,9 +21,9 @@ from analysis.matching.neighbours import HeardCall, may_be_another_population, w
 from analysis.matching.ranking import RANKED_TYPES, Ranking
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
-from annotations.matching.indexes import load_features, site_references
 from annotations.matching.models import prediction_of
-from annotations.matching.scope import Scope
+from annotations.matching.references.indexes import load_features, site_references
+from annotations.matching.references.scope import Scope
 from annotations.recordings.models import Recording
 
 NEARBY_S = 600

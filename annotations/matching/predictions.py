@@ -22,8 +22,8 @@ from annotations.matching.call_analysis import (
 )
 from annotations.matching.models import Features, PredictedRecording, Prediction
 from annotations.matching.neighbours import NEARBY_S, rank_calls
+from annotations.matching.references.scope import Scope, scope_for
 from annotations.matching.requests import PREDICT, request_check, request_predictions, request_references
-from annotations.matching.scope import Scope, scope_for
 from annotations.recordings.models import ChannelStation, Collection, Recording
 from annotations.vocabulary.models import Catalog
 

@@ -20,10 +20,10 @@ from annotations.jobs.running import job_task
 from annotations.matching import predictions
 from annotations.matching.call_analysis import METHODS, CallAnalysis, trace_references
 from annotations.matching.contours import unmeasured
-from annotations.matching.indexes import search_index, site_references
 from annotations.matching.models import Cleaning, Comparison, Trace
+from annotations.matching.references.indexes import search_index, site_references
 from annotations.matching.requests import DESCRIBE, MEASURE, PREDICT, request_check, request_measurements
-from annotations.matching.search_api import SEARCH, uploaded_clip_path
+from annotations.matching.web.search_api import SEARCH, uploaded_clip_path
 from annotations.recordings.models import Recording
 
 KEEP_BULKY_RESULTS = timedelta(days=30)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.matching import api, search_api, views
+from annotations.matching.web import api, search_api, views
 
 urlpatterns = [
     path("api/annotations/<uuid:uuid>/analysis/", api.Analysis.as_view(), name="annotation-analysis"),

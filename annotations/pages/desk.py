@@ -7,7 +7,7 @@ from annotations.people.models import Level, RightsRequest, User
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.models import Encounter
 from annotations.recordings.models import Recording
-from annotations.review.queue import MOST_COUNTED, review_queue
+from annotations.review.desk.queue import MOST_COUNTED, review_queue
 from annotations.threads.models import Notice
 
 SHOWN = 5

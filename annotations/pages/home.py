@@ -8,10 +8,10 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from annotations.calls.models import Call
-from annotations.pages.catalogs import exemplars_for, one_of_each_type
+from annotations.pages.browsing.catalogs import exemplars_for, one_of_each_type
+from annotations.pages.browsing.filters import all_labels
 from annotations.pages.desk import desk_of
-from annotations.pages.filters import all_labels
-from annotations.pages.totals import ArchiveTotals, FigureScope, by_type, scope_of, visible_collections
+from annotations.pages.figures.totals import ArchiveTotals, FigureScope, by_type, scope_of, visible_collections
 from annotations.people.models import User, Visitor
 from annotations.vocabulary.models import Catalog
 

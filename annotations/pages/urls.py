@@ -1,12 +1,13 @@
 from django.urls import path
 
-from annotations.pages import catalogs, pods, recordings, terms
-from annotations.pages.annotator import annotator
-from annotations.pages.call_types import call_type
-from annotations.pages.feed import Changes
-from annotations.pages.gallery import gallery
+from annotations.pages import pods, terms
+from annotations.pages.annotating.annotator import annotator
+from annotations.pages.annotating.feed import Changes
+from annotations.pages.browsing import catalogs, recordings
+from annotations.pages.browsing.call_types import call_type
+from annotations.pages.browsing.gallery import gallery
+from annotations.pages.figures.statistics import statistics
 from annotations.pages.home import home
-from annotations.pages.statistics import statistics
 
 urlpatterns = [
     path("", home, name="home"),

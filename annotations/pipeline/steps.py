@@ -13,19 +13,19 @@ from annotations.calls.models import CallQuerySet
 from annotations.calls.saving.regrouping import recheck_overlaps
 from annotations.calls.saving.seams import rekey_crossing_calls
 from annotations.campaigns.tasks import list_campaign_calls
-from annotations.detection.activity import count_activity
 from annotations.detection.requests import request_first_scans, resume_scans
+from annotations.detection.scanning.activity import count_activity
 from annotations.game.votes import drop_moved_puzzles
 from annotations.matching.groups.machine_labels import restore_group_labels
 from annotations.matching.groups.tasks import request_group_offers
-from annotations.matching.index_entries import update_index_entries
 from annotations.matching.predictions import request_analyses
+from annotations.matching.references.index_entries import update_index_entries
 from annotations.matching.tasks import request_missing_traces
 from annotations.pages.tallying import count_tallies
 from annotations.presence.placements import count_presence
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet
-from annotations.review.derived_rows import update_review_queue
+from annotations.review.desk.derived_rows import update_review_queue
 from annotations.threads.encounter_comments import move_comments
 
 

@@ -26,7 +26,7 @@ from annotations.presence.records import ORCAS
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.timeline import moment
-from annotations.review.serializers import ReviewedProposal
+from annotations.review.desk.serializers import ReviewedProposal
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
 from annotations.vocabulary.spelling import label_key

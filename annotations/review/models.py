@@ -1,4 +1,4 @@
-"""Derived rows that keep the queue and the agreement figures quick. `annotations.review.derived_rows` keeps them."""
+"""Derived rows that keep the queue and the agreement figures quick. `desk.derived_rows` keeps them true."""
 
 from typing import Self
 

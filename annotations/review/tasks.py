@@ -3,7 +3,8 @@ from typing import Any
 from annotations.jobs.models import Job, part_of
 from annotations.jobs.running import job_task
 from annotations.people.models import User
-from annotations.review import merges, report
+from annotations.review.catalogs import merges
+from annotations.review.figures import report
 from annotations.vocabulary.models import Label
 
 

@@ -1,6 +1,9 @@
 from django.urls import path
 
-from annotations.review import api, curation, own_work, regrouping, views
+from annotations.review import regrouping, views
+from annotations.review.catalogs import curation
+from annotations.review.desk import api
+from annotations.review.figures import own_work
 
 urlpatterns = [
     path("review/", views.queue, name="review"),

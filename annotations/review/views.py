@@ -12,9 +12,9 @@ from annotations.calls.models import LONGEST_NOTE
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection, Recording
-from annotations.review.queue import MOST_COUNTED, SOURCES, review_queue
-from annotations.review.report import report_for
-from annotations.review.serializers import QueueQuery
+from annotations.review.desk.queue import MOST_COUNTED, SOURCES, review_queue
+from annotations.review.desk.serializers import QueueQuery
+from annotations.review.figures.report import report_for
 from annotations.vocabulary.models import Label
 
 MORE_FILTERS = ("campaign", "disputed", "collection", "station", "first", "last", "least_score", "most_score")

@@ -28,8 +28,8 @@ from annotations.jobs.running import run_job
 from annotations.pages.tallying import count_tallies
 from annotations.people.models import User
 from annotations.recordings.models import Recording
-from annotations.review import report as agreement
 from annotations.review import tasks  # noqa: F401
+from annotations.review.figures import report as agreement
 from annotations.vocabulary.models import Label
 from benchmarks.speed.scale_archive import CROWDED, ON_POSTGRESQL, QUIET, RECORDINGS
 

@@ -13,7 +13,7 @@ from django.template.defaultfilters import filesizeformat
 
 from annotations.core.refusals import FULL_DISK
 from annotations.core.tables import LARGEST_TABLE
-from annotations.matching.search_api import LARGEST_CLIP
+from annotations.matching.web.search_api import LARGEST_CLIP
 from annotations.people.models import Level, Token, level_of
 from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 

@@ -7,7 +7,7 @@ from django.db import connection
 
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import mark_changed
-from annotations.pages import feed as changes
+from annotations.pages.annotating import feed as changes
 from annotations.people.models import Level
 
 

@@ -12,7 +12,7 @@ from analysis.agreement import cohen_kappa, wilson_interval
 from annotations.campaigns.models import Assignment
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
-from annotations.review.agreement import Share, with_experts
+from annotations.review.figures.agreement import Share, with_experts
 from tests.campaigns.conftest import settle
 from tests.pages.archive import tape, words
 from tests.world import run_pipeline

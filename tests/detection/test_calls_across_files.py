@@ -6,7 +6,7 @@ from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
 from annotations.detection.requests import scan_collection
 from annotations.exchange.catalogs import import_catalog
-from annotations.matching.serializers import with_states
+from annotations.matching.web.serializers import with_states
 from annotations.people.models import Level
 from tests.simulated import cut_through_a_call
 

@@ -17,15 +17,16 @@ from annotations.calls.models import Box, Opinion
 from annotations.calls.saving.box_changes import draw
 from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
-from annotations.detection import models, scans
+from annotations.detection import models
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import renew_scans, resume_scans, scan_collection
+from annotations.detection.scanning import scans
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job, Priority, Queue, State, Worker
 from annotations.jobs.running import run_waiting
 from annotations.matching.models import Features, Prediction
 from annotations.matching.requests import request_predictions
-from annotations.matching.serializers import with_states
+from annotations.matching.web.serializers import with_states
 from annotations.people.models import Level
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.ingest.files import ingest_file

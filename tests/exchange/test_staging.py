@@ -19,7 +19,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.pipeline import tasks
 from annotations.recordings.changes import UPDATE_DERIVED
-from annotations.review.merges import merge
+from annotations.review.catalogs.merges import merge
 from annotations.vocabulary.models import Label
 from tests.world import run_pipeline, run_waiting_jobs
 
@@ -161,7 +161,7 @@ def test_imported_boxes_join_each_other_and_the_calls_that_are_there(world, tape
 
 def test_an_open_page_gets_a_large_import_in_parts(world, tape, load, monkeypatch):
     monkeypatch.setattr(staging, "BATCH", 2)
-    monkeypatch.setattr("annotations.pages.feed.MOST_AT_ONCE", 2)
+    monkeypatch.setattr("annotations.pages.annotating.feed.MOST_AT_ONCE", 2)
     load()
     first = world.client().get(f"/api/recordings/{tape.pk}/changes/").json()
     rest = world.client().get(f"/api/recordings/{tape.pk}/changes/?since={first['cursor']}").json()

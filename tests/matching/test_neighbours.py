@@ -8,10 +8,10 @@ from analysis.matching.confidence import Chances
 from analysis.matching.neighbours import weighted_by_counts
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
-from annotations.matching.indexes import site_references
 from annotations.matching.models import Features, Prediction
 from annotations.matching.predictions import predict_recording
-from annotations.matching.scope import scope_for
+from annotations.matching.references.indexes import site_references
+from annotations.matching.references.scope import scope_for
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
 from tests.simulated import TYPES, box_round, scene, write_call
 

@@ -5,7 +5,7 @@ import pytest
 from annotations.calls.models import Box, Exemplar
 from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
-from annotations.pages.gallery import PAGE_SIZE
+from annotations.pages.browsing.gallery import PAGE_SIZE
 from annotations.people.models import Level
 from tests.pages.archive import collection, tape, visit, words
 
@@ -45,7 +45,7 @@ def test_each_type_is_shown_by_a_verified_call_with_its_count(world):
 
 @pytest.mark.parametrize("looked_at_first", [1, 100])
 def test_the_gallerys_pages_hold_each_call_once(world, monkeypatch, looked_at_first):
-    monkeypatch.setattr("annotations.pages.gallery.LOOKED_AT", (0, looked_at_first, 2 * looked_at_first, None))
+    monkeypatch.setattr("annotations.pages.browsing.gallery.LOOKED_AT", (0, looked_at_first, 2 * looked_at_first, None))
     for count in (PAGE_SIZE, 5, PAGE_SIZE + 1):
         add_imported(tape(world), [(Box(start_s=n, end_s=n + 1), []) for n in range(count)], None)
     seen, after = [], ""

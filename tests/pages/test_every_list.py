@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotations.calls.models import Exemplar
-from annotations.pages.gallery import GalleryFilters
-from annotations.pages.recordings import RecordingFilters
+from annotations.pages.browsing.gallery import GalleryFilters
+from annotations.pages.browsing.recordings import RecordingFilters
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
 from annotations.vocabulary.models import Catalog

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotations.calls.models import Note
-from annotations.pages.recordings import PAGE_SIZE
+from annotations.pages.browsing.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
 from tests.pages.archive import collection, mark, tape, visit, words

@@ -3,13 +3,13 @@ from datetime import datetime, timedelta
 from annotations.calls.models import Box
 from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
+from annotations.pages.figures.totals import ArchiveTotals
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.pages.tallying import rebuild_tallies
-from annotations.pages.totals import ArchiveTotals
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.models import Recording
-from annotations.review.merges import merge
+from annotations.review.catalogs.merges import merge
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import run_pipeline
 

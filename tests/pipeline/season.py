@@ -29,7 +29,7 @@ from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
-from annotations.review.merges import start_merge
+from annotations.review.catalogs.merges import start_merge
 from annotations.vocabulary.models import Label
 from tests.simulated import RATE, scene
 

@@ -9,7 +9,7 @@ from django.apps import apps
 from django.core.management import call_command
 
 from annotations.calls.models import Call, blinded_recordings
-from annotations.matching import indexes
+from annotations.matching.references import indexes
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.people.models import Level
 from annotations.presence.models import Encounter

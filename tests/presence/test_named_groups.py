@@ -2,7 +2,7 @@ import pytest
 
 from annotations.matching.groups.machine_labels import relabel_members
 from annotations.matching.groups.models import Clustering, Member
-from annotations.review.merges import merge
+from annotations.review.catalogs.merges import merge
 from annotations.vocabulary.models import Label
 from tests.presence.test_presence import general, states
 

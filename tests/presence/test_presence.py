@@ -15,7 +15,7 @@ from annotations.people.models import Level
 from annotations.presence.outputs.makara import SOUNDS
 from annotations.recordings.curation.corrections import name_stations, shift_clock
 from annotations.recordings.models import Station
-from annotations.review.merges import merge
+from annotations.review.catalogs.merges import merge
 from annotations.vocabulary.models import Label
 from tests.pages.archive import collection, mark, words
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from analysis.spectrogram.long_term import GAP, ROWS
 from annotations.jobs.models import Job, Priority, stand_in
-from annotations.pages import recordings as recordings_page
+from annotations.pages.browsing import recordings as recordings_page
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import every_30_seconds, hourly
 from annotations.recordings.deployments import assignment

@@ -11,9 +11,9 @@ from annotations.calls.saving.edits import Edit
 from annotations.game.models import Player, Round
 from annotations.jobs.models import Job
 from annotations.people.models import Level
-from annotations.review import agreement
-from annotations.review.agreement import Alpha, Share
-from annotations.review.merges import merge
+from annotations.review.catalogs.merges import merge
+from annotations.review.figures import agreement
+from annotations.review.figures.agreement import Alpha, Share
 from annotations.vocabulary.models import Label
 from tests.world import run_pipeline
 
@@ -118,7 +118,7 @@ def test_a_large_archives_figures_are_counted_by_a_worker_for_each_audience(worl
     world.change(box("ada", "N4", 1.0), status="verified")
     world.change(box("ada", "N4", 2.0), status="verified", label=world.label("N9"))
     assert "<td>N4</td><td>N9</td>" in page()
-    monkeypatch.setattr("annotations.review.report.MOST_COUNTED_AT_ONCE", 1)
+    monkeypatch.setattr("annotations.review.figures.report.MOST_COUNTED_AT_ONCE", 1)
     Job.objects.all().delete()
     assert "being counted" in page()
     work()

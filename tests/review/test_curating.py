@@ -11,11 +11,11 @@ from annotations.calls.models import Box, Call, Exemplar, MergedLabel, Opinion, 
 from annotations.calls.saving.bulk import add_imported
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.call_analysis import CallAnalysis
-from annotations.matching.indexes import site_references
-from annotations.matching.scope import scope_for
+from annotations.matching.references.indexes import site_references
+from annotations.matching.references.scope import scope_for
 from annotations.people.models import Level
-from annotations.review import merges
-from annotations.review.agreement import Share, with_experts
+from annotations.review.catalogs import merges
+from annotations.review.figures.agreement import Share, with_experts
 from annotations.review.models import ReviewQueueItem
 from annotations.vocabulary.models import Catalog, Label, Pod
 from tests.simulated import TYPES, box_round, scene

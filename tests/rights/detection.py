@@ -1,6 +1,6 @@
 from annotations.detection.models import Run, TrainedModel
-from annotations.detection.precision_recall import draw_sample
 from annotations.detection.runs import add_table
+from annotations.detection.validation.precision_recall import draw_sample
 from annotations.people.models import Level
 from tests.rights.case import Case
 

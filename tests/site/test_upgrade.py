@@ -11,7 +11,7 @@ from rest_framework.test import APIClient
 from analysis.detection.detector import DETECTOR
 from annotations.calls.models import Box, Call
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.scans import detector_with
+from annotations.detection.scanning.scans import detector_with
 from annotations.exchange.models import Batch
 from annotations.game.models import Puzzle, Round
 from annotations.jobs.models import Job

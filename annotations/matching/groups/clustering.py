@@ -21,8 +21,8 @@ from annotations.matching import predictions
 from annotations.matching.groups.machine_labels import spread_all
 from annotations.matching.groups.models import MAP_SIDE, Clustering, Decision, Group, Member
 from annotations.matching.groups.sheets import calls_of, later_calls, members_of, sortable
-from annotations.matching.indexes import load_features
 from annotations.matching.models import Features
+from annotations.matching.references.indexes import load_features
 
 MOST_CALLS = 200_000
 

@@ -5,7 +5,7 @@ from django import template
 
 from annotations.game.skill import skills
 from annotations.people.models import RightsRequest, User
-from annotations.review.agreement import with_experts
+from annotations.review.figures.agreement import with_experts
 
 register = template.Library()
 

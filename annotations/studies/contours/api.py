@@ -13,10 +13,10 @@ from analysis.voices.voices import Voices
 from annotations.calls.models import Call
 from annotations.core.errors import Conflict, Refused
 from annotations.core.validation import validated
-from annotations.matching.api import visible_box
 from annotations.matching.contours import contours_of, corrections_of, within
 from annotations.matching.excerpts import box_in_context, read_with_context
 from annotations.matching.models import Trace
+from annotations.matching.web.api import visible_box
 from annotations.people.models import Level
 from annotations.people.rights import person
 from annotations.studies.contours.boundaries import subunits_of

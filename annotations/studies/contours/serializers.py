@@ -4,8 +4,8 @@ from typing import Any
 from rest_framework import serializers
 
 from analysis.voices.voices import VOICES
-from annotations.matching.api import Pairs
 from annotations.matching.models import Correction
+from annotations.matching.web.api import Pairs
 
 MOST_POINTS = 10_000
 """The most points in one voice. The longest call has 6,000 frames."""

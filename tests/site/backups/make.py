@@ -20,8 +20,8 @@ from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.detection.models import Run
-from annotations.detection.precision_recall import draw_sample
 from annotations.detection.runs import choose_threshold
+from annotations.detection.validation.precision_recall import draw_sample
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
 from annotations.matching.groups.models import Clustering, Member

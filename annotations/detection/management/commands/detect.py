@@ -12,7 +12,7 @@ from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
 from annotations.detection.models import BUILT_IN, TrainedModel
-from annotations.detection.scans import detector_with
+from annotations.detection.scanning.scans import detector_with
 from annotations.matching.excerpts import CONTEXT_S
 
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
@@ -111,9 +111,9 @@ def type_namer() -> Callable[[Clip, Span, Band], str | None]:
     """A function that names the best call type for a box in a clip, or gives None if none fits."""
     # The matcher is slow to load, and finding calls does not need it.
     from analysis.matching.matcher import MATCHER
-    from annotations.matching.indexes import site_references
     from annotations.matching.predictions import complete_catalogs
-    from annotations.matching.scope import scope_for_files
+    from annotations.matching.references.indexes import site_references
+    from annotations.matching.references.scope import scope_for_files
     from annotations.vocabulary.models import Catalog, Label
 
     scope = scope_for_files()

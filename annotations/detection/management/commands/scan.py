@@ -10,9 +10,9 @@ from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand, add_workers, progress_bar
-from annotations.detection.backlog import backlog, waiting_scans
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import grown_scans, request_scans, resume_scans
+from annotations.detection.scanning.backlog import backlog, waiting_scans
 from annotations.jobs.extra_workers import ExtraWorkers
 from annotations.jobs.models import Job, Priority, Queue
 from annotations.jobs.watch import run_undelivered, working_for_a_while

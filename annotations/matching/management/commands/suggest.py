@@ -16,9 +16,9 @@ from annotations.calls.models import Call
 from annotations.core.commands import SiteCommand, add_channel
 from annotations.core.errors import Refused
 from annotations.matching.call_analysis import CallAnalysis
-from annotations.matching.indexes import site_references
 from annotations.matching.predictions import complete_catalogs
-from annotations.matching.scope import Scope, scope_for_files
+from annotations.matching.references.indexes import site_references
+from annotations.matching.references.scope import Scope, scope_for_files
 from annotations.vocabulary.models import Catalog, Label
 
 Ranked: TypeAlias = tuple[bool, list[tuple[int, float]]]

@@ -1,0 +1,1 @@
+"""Running the detector over recordings."""

@@ -1,0 +1,1 @@
+"""Measuring a detector's run against experts' answers."""

@@ -1,0 +1,1 @@
+"""The calls that others are compared with, and the workers' indexes of them."""

@@ -1,0 +1,93 @@
+"""What is known about a call, put together for whoever is asking."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+
+from annotations.calls.models import Box, Call
+from annotations.jobs.models import Job, Priority, Worker
+from annotations.matching.contours import contours_of
+from annotations.matching.models import Cleaning, Comparison, Trace
+from annotations.matching.references.scope import scope_for
+from annotations.matching.requests import job_key, request_analysis
+from annotations.matching.sounds import SOUNDS
+from annotations.people.models import Visitor
+
+NO_WORKER_AFTER = timedelta(seconds=10)
+NO_WORKER = "The call is saved, but no worker is running to analyse it. It will be analysed when one starts."
+
+
+def reopen(call: Call, pod: str) -> None:
+    """Forget a comparison whose references have changed, and give a failed analysis another go."""
+    stamp = scope_for(call.recording.collection, pod).stamp
+    outdated = call.comparisons.filter(pod=pod).exclude(scope=stamp)
+    failed = Job.objects.failed().filter(key=job_key(call, pod))
+    for rows in (outdated, failed):
+        if rows.exists():
+            rows.delete()
+
+
+def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[str, Any]:
+    """The analysis of a box's call, as far as it fits the present bounds. If any part is missing, it is queued."""
+    call = box.call
+    answer: dict[str, Any] = {"bounds": box, "call_bounds": call, "contour": None, "ranking": None, "cleaning": None}
+    if call.why_not_analysable:
+        return {**answer, "state": "unsuitable", "message": call.why_not_analysable}
+
+    # The job is read first, so that one which ends during this request is not taken for lost.
+    job = Job.objects.not_done().filter(key=job_key(call, pod)).order_by("pk").last()
+    contour = contours_of([call]).get(call.pk)
+    comparison = call.comparisons.filter(key=call.key, pod=pod).first()
+    cleaning = Cleaning.objects.filter(call=call, key=call.key).defer("flac").first()
+    answer |= {
+        "contour": contour,
+        "ranking": comparison and _shown_ranking(comparison, visitor),
+        "cleaning": cleaning and _shown_cleaning(box, cleaning),
+    }
+    if contour and comparison and cleaning and not (job and job.is_running):
+        return {**answer, "state": "ready", "message": "" if comparison.suggestions else _why_nothing(call, pod)}
+    if job is None or (job.is_waiting and priority < job.priority):
+        job = request_analysis(call, pod, priority)
+    if job.has_failed:
+        return {**answer, "state": "failed", "message": f"The call is saved, but its analysis failed. {job.error}"}
+    if timezone.now() - job.created_at > NO_WORKER_AFTER and not Worker.objects.alive().filter(queue=job.queue):
+        return {**answer, "state": "failed", "message": NO_WORKER}
+    return {**answer, "state": "pending", "message": ""}
+
+
+def _shown_ranking(ranking: Comparison, visitor: Visitor) -> dict[str, Any]:
+    """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
+    ids = [suggestion["reference"] for suggestion in ranking.suggestions]
+    visible = Call.objects.visible_to(visitor).for_display().select_related("label__parent")
+    references = visible.in_bulk(ids)
+    contours = contours_of(list(references.values()))
+    shown = []
+    for suggestion in ranking.suggestions:
+        reference = references.get(suggestion["reference"])
+        if not (reference and reference.label and reference.reference_type_id == suggestion["label"]):
+            continue
+        if reference.key == suggestion["reference_key"]:
+            contour = contours.get(reference.pk) or Trace()
+            name = (reference.label.parent or reference.label).name
+            shown.append({**suggestion, "name": name, "reference": reference, "contour": contour})
+    best_stands = bool(shown) and shown[0]["label"] == ranking.suggestions[0]["label"]
+    return {
+        "match": ranking.match and best_stands,
+        "another_population": ranking.another_population,
+        "suggestions": shown,
+    }
+
+
+def _shown_cleaning(box: Box, cleaning: Cleaning) -> dict[str, Any]:
+    urls = {name: f"{reverse('annotation-sound', args=[box.uuid, name])}?v={cleaning.key}" for name in SOUNDS}
+    return {**urls, "snap": cleaning.snap}
+
+
+def _why_nothing(call: Call, pod: str) -> str:
+    if scope_for(call.recording.collection, pod).types:
+        return "Nothing in this box could be compared with the catalog."
+    if pod:
+        return f"The catalog has no call types of pod {pod}."
+    return "There is no catalog to compare this call with yet. An expert can add one."

@@ -1,0 +1,1 @@
+"""The annotator's page, and the changes that it polls for."""

@@ -1,0 +1,1 @@
+"""The lists of recordings, calls and catalogs."""

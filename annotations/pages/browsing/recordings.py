@@ -1,0 +1,230 @@
+"""Finding a recording: the list with its filters and calendar, and a tape that nobody has done."""
+
+import re
+from collections import Counter
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Concat
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotations.calls import visibility
+from annotations.calls.filters import CallFilter
+from annotations.calls.models import Call, Note, Viewer
+from annotations.core.errors import Refused
+from annotations.jobs.models import Job, Priority, stand_in
+from annotations.jobs.sending import enqueue
+from annotations.pages.browsing.days import Month, local_day, months_of
+from annotations.pages.browsing.filters import LabelAndPodFilters, likely_to_hold, year_field
+from annotations.pages.figures.totals import TOUCHED, ArchiveTotals
+from annotations.people.models import Level, level_of
+from annotations.people.rights import person, requires
+from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
+
+PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
+MOST_EDITED_WHILE_WAITING = 200
+MOST_WORDS = 6
+TAKEN_FOR = timedelta(minutes=30)
+"""How long a tape counts as taken after somebody opened it. Taken tapes are handed out last."""
+
+DATE_LOOKUPS = {"year": "year", "month": "date__month", "day": "date__day", "undated": "year__isnull"}
+UNTOUCHED = Q(tally=None) | Q(tally__total=0, tally__annotated_s=0)
+IN_PROGRESS = TOUCHED & Q(tally__done=False)
+STATUSES = {
+    "untouched": ("Untouched", UNTOUCHED),
+    "in-progress": ("In progress", IN_PROGRESS),
+    "done": ("Done", Q(tally__done=True)),
+    "verified": ("With verified calls", Q(tally__verified__gt=0)),
+    "unverified": ("With calls to verify", Q(tally__total__gt=F("tally__verified"))),
+    "damaged": ("Damaged", ~Q(damage="")),
+    "no-station": ("Without a station", ~Q(Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))))),
+}
+ORDERS: dict[str, tuple[str, list[Any]]] = {
+    "": ("Newest first", [F("year").desc(nulls_last=True), F("starts_at").desc(nulls_last=True), "-place"]),
+    "oldest": ("Oldest first", [F("year").asc(nulls_last=True), F("starts_at").asc(nulls_last=True), "place"]),
+    "name": ("Name", ["name"]),
+    "annotations": ("Most annotations", [F("tally__total").desc(nulls_last=True)]),
+    "calls": ("Most calls detected", [F("scan__calls").desc(nulls_last=True)]),
+    "worked": ("Recently worked on", [F("tally__worked_at").desc(nulls_last=True)]),
+    "added": ("Recently added", ["-pk"]),
+    "longest": ("Longest", ["-duration_s"]),
+}
+
+
+class RecordingFilters(LabelAndPodFilters):
+    q = forms.CharField(
+        label="Search",
+        required=False,
+        max_length=200,
+        widget=forms.SearchInput({"placeholder": "Name, tape or notes"}),
+    )
+    station = forms.ChoiceField(required=False)
+    status = forms.ChoiceField(required=False)
+    sort = forms.ChoiceField(required=False, choices=[(key, name) for key, (name, _) in ORDERS.items()])
+    year = year_field(forms.HiddenInput)
+    month = forms.IntegerField(required=False, min_value=1, max_value=12, widget=forms.HiddenInput)
+    day = forms.IntegerField(required=False, min_value=1, max_value=31, widget=forms.HiddenInput)
+    undated = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    view = forms.ChoiceField(required=False, choices=[("table", "")], widget=forms.HiddenInput)
+    field_order = ["q", "collection", "station", "label", "pod", "status", "sort"]
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request)
+        self.notes = Note.objects.visible_to(request.user).filter(deleted=False)
+        self.stations = dict(visibility.stations(request.user).values_list("name", "pk"))
+        self.offer("station", zip(self.stations, self.stations, strict=True))
+        self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
+
+    def clean_q(self) -> list[str]:
+        words: list[str] = self.cleaned_data["q"].split()
+        if len(words) > MOST_WORDS:
+            raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
+        return words
+
+    @cached_property
+    def _holding_calls(self) -> Q:
+        """The recordings that hold a call with the chosen label and pod."""
+        wanted = CallFilter({name: value for name, value in self.query().items() if name in ("label", "pod")})
+        if not wanted.conditions:
+            return Q()
+        likely = likely_to_hold(wanted, Recording.objects.all()).values_list("pk", flat=True)
+        if len(wanted.conditions) == 1:
+            return Q(pk__in=likely)
+        # The tallies cannot say whether it is one call that has both.
+        calls = wanted.pick(Call.objects.annotated().without_twins(), within=list(likely))
+        return Q(pk__in=set(calls.values_list("recording", flat=True)))
+
+    def of_any_date(self) -> RecordingQuerySet:
+        chosen = self.chosen
+        found = Recording.objects.filter(deleted=False, collection__in=self.collections)
+        found = found.alias(tape_side=Concat("tape", "side"), date=local_day(self.visible))
+        for word in chosen.get("q", []):
+            noted = self.notes.filter(text__icontains=word).values("recording")
+            found = found.filter(Q(name__icontains=word) | Q(tape_side__icontains=word) | Q(pk__in=noted))
+        if "station" in chosen:
+            links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
+            found = found.filter(pk__in=links.values("recording"))
+        found = found.filter(self._holding_calls)
+        return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
+
+    def of_chosen_date(self) -> Q:
+        return Q(**{DATE_LOOKUPS[name]: self.chosen[name] for name in DATE_LOOKUPS if name in self.chosen})
+
+
+def recordings(request: HttpRequest) -> HttpResponse:
+    filters = RecordingFilters(request)
+    years, real, simulated = _count(filters)
+    order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
+    # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
+    ids = filters.of_any_date().filter(filters.of_chosen_date()).order_by(*order).values_list("pk", flat=True)
+    as_table = "view" in filters.chosen
+    pages = Paginator(ids, TABLE_PAGE_SIZE if as_table else PAGE_SIZE)
+    pages.count = real.recordings + simulated.recordings
+    page = pages.get_page(request.GET.get("page"))
+    shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally", "scan").order_by(*order)
+    context = {
+        "filters": filters,
+        "narrowed": filters.chosen.keys() - {"sort", "view"},
+        "as_table": as_table,
+        "page": page,
+        "recordings": shown.prefetch_related("stations__station"),
+        "real": real,
+        "simulated": simulated,
+        "years": years,
+        "months": _calendar(filters),
+        "any_date": filters.query_prefix(without=DATE_LOOKUPS),
+    }
+    if as_table and level_of(request.user) >= Level.EXPERT:
+        context["edit"] = BulkForm(None, person(request))
+        context["newest"] = Recording.objects.order_by("pk").values_list("pk", flat=True).last()
+        context["edits"] = _edit_jobs(request).order_by("-pk")[:3]
+    return render(request, "pages/recordings.html", context)
+
+
+def _edit_jobs(request: HttpRequest) -> QuerySet[Job]:
+    return Job.objects.of("recordings.edit_many").filter(owner=person(request))
+
+
+@require_POST
+@requires(Level.EXPERT)
+def edit_many(request: HttpRequest) -> HttpResponse:
+    """Change the ticked recordings, or all that pass the query's filters and were there when the page was shown."""
+    filters, editor = RecordingFilters(request), person(request)
+    back = redirect(reverse("recordings", query=filters.query()))
+    if "all" in request.POST:
+        chosen = filters.of_any_date().filter(filters.of_chosen_date(), pk__lte=max(_ids(request, "all"), default=0))
+    else:
+        chosen = Recording.objects.filter(collection__in=filters.visible, deleted=False, pk__in=_ids(request, "ids"))
+    try:
+        if filters.errors:
+            raise Refused("One of the filters no longer applies.")
+        changes = BulkForm(request.POST, editor).changes_for(chosen)
+        if not (ids := list(chosen.order_by("pk").values_list("pk", flat=True))):
+            raise Refused("No recording is selected, or none matches any longer.")
+    except Refused as error:
+        messages.error(request, f"Nothing was changed. {error}")
+        return back
+    if len(ids) > MOST_EDITED_WHILE_WAITING:
+        enqueue("recordings.edit_many", Priority.SHORT, owner=editor, ids=ids, changes=changes)
+        messages.info(request, f"{len(ids):,} recordings are being changed. That goes on without this page.")
+    elif problems := edit_recordings(ids, editor, changes, stand_in()):
+        more = f" And {len(problems) - 3} more." * (len(problems) > 3)
+        messages.warning(request, f"Done, with exceptions. {' '.join(problems[:3])}{more}")
+    else:
+        messages.success(request, f"{len(ids)} recording{pluralize(len(ids))} updated.")
+    return back
+
+
+def _ids(request: HttpRequest, name: str) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist(name)[:TABLE_PAGE_SIZE] if re.fullmatch("[0-9]{1,18}", pk)]
+
+
+def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], ArchiveTotals, ArchiveTotals]:
+    """Count, in one pass, each year's recordings whatever the chosen date, and the real and simulated ones found."""
+    dated = filters.of_chosen_date()
+    rows = filters.of_any_date().values_list("year", "collection").order_by(F("year").asc(nulls_last=True))
+    sums = rows.annotate(all=Count("pk"), found=Count("pk", filter=dated), s=Sum("duration_s", filter=dated, default=0))
+    simulated = {collection.pk: collection.simulated for collection in filters.visible}
+    years: Counter[int | None] = Counter()
+    kinds: dict[bool, list[ArchiveTotals]] = {False: [], True: []}
+    for year, collection, of_any_date, found, held_s in sums:
+        years[year] += of_any_date
+        kinds[simulated[collection]].append(ArchiveTotals(recordings=found, held_s=held_s))
+    return list(years.items()), ArchiveTotals.of(kinds[False]), ArchiveTotals.of(kinds[True])
+
+
+def _calendar(filters: RecordingFilters) -> list[Month]:
+    if "year" not in filters.chosen:
+        return []
+    dated = filters.of_any_date().filter(year=filters.chosen["year"], starts_at__isnull=False)
+    days = dict(dated.values_list(F("date")).annotate(Count("pk")))
+    return months_of(filters.chosen["year"], days, (filters.chosen.get("month"), filters.chosen.get("day")))
+
+
+@never_cache
+def next_recording(request: HttpRequest) -> HttpResponse:
+    """Redirect to an unfinished recording that passes the list's filters.
+
+    It is picked at random, so that people who ask together get different tapes.
+    """
+    filters = RecordingFilters(request)
+    found = filters.of_any_date().filter(filters.of_chosen_date())
+    taken = Exists(Viewer.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
+    unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken)
+    best = unfinished.order_by("collection__simulated", "taken", "touched", "?").values_list("pk", flat=True).first()
+    if best is None:
+        messages.info(request, "There is no unfinished recording here.")
+        return redirect(reverse("recordings", query=filters.query()))
+    return redirect("annotator", best)

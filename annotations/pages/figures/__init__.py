@@ -1,0 +1,1 @@
+"""The archive's totals, and the page that shows them."""

@@ -1,0 +1,1 @@
+"""Experts' curation of a catalog's types."""

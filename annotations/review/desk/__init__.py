@@ -1,0 +1,1 @@
+"""The queue and the grid in which experts give verdicts."""

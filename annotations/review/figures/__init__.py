@@ -1,0 +1,1 @@
+"""How far people agree, and what became of their work."""
