@@ -82,7 +82,7 @@ class AnnotatorPage:
     def draw(self, start_s, end_s, low_hz=200, high_hz=9000):
         self.drag((start_s, high_hz), (end_s, low_hz))
 
-    def mark_changed(self, *fingers):
+    def touch(self, *fingers):
         """Move fingers, each from one place in seconds and hertz to another."""
         starts, ends = ([self.point(*place) for place in places] for places in zip(*fingers, strict=True))
         screen = self.page.context.new_cdp_session(self.page)

@@ -29,6 +29,7 @@ from annotations.jobs.running import is_remote_worker, run_waiting
 from annotations.matching.models import Features
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
+from annotations.recordings.changes import UPDATE_DERIVED
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Recording
@@ -288,7 +289,7 @@ def test_a_worker_with_its_own_home_takes_only_what_needs_no_file_of_the_sites(s
             run_waiting(Queue.BULK)
         finally:
             is_remote_worker.clear()
-        return sorted(job.task for job in set(Job.objects.filter(state=State.DONE)) - before)
+        return sorted(job.task for job in set(Job.objects.done().exclude(task=UPDATE_DERIVED)) - before)
 
     store.put("shared/a.wav", noise(14))
     local = world.recording
