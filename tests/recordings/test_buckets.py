@@ -19,6 +19,7 @@ from socket import create_connection
 import numpy as np
 import pytest
 import soundfile
+from celery import current_app
 from django.urls import reverse
 
 from analysis.audio.errors import UnreadableAudio
@@ -38,6 +39,7 @@ from annotations.recordings.tasks import look_at_watched_folders
 from annotations.vocabulary.models import Catalog
 from tests.recordings.test_deployments import deploy
 from tests.running import program_called
+from tests.simulated import RATE, scene
 from tests.stores import KEY_ID, PUBLIC, SECRET_KEY, Store, store_environment
 
 pytestmark = pytest.mark.slow
@@ -291,7 +293,9 @@ def test_a_worker_with_its_own_home_takes_only_what_needs_no_file_of_the_sites(s
             is_remote_worker.clear()
         return sorted(job.task for job in set(Job.objects.done().exclude(task=UPDATE_DERIVED)) - before)
 
-    store.put("shared/a.wav", noise(14))
+    current_app.loader.import_default_modules()
+    soundfile.write(calling := io.BytesIO(), scene(1, duration_s=6).clip.samples, RATE, format="WAV")
+    store.put("shared/a.wav", calling.getvalue())
     local = world.recording
     deploy(world, "North", folder="s3://tapes/shared/", watched=True)
     command("import_catalog", catalog_folder, "--name", "Simulated")
