@@ -197,8 +197,15 @@ def test_a_call_keeps_its_row_and_address_as_others_come_and_go(world, tape):
     assert Call.objects.get(pk=proposal.call_id).lead == second
 
 
-@pytest.mark.parametrize("order", permutations([("ada", 1, 2), ("ben", 2.2, 3.2), ("cy", 1, 3.2)]))
+@pytest.mark.parametrize("order", list(permutations([("ada", 1, 2), ("ben", 2.2, 3.2), ("cy", 1, 3.2)])))
 def test_a_wide_box_does_not_tie_two_sounds_together(world, tape, order):
     boxes = {name: world.draw(by=world.user(Level.ANNOTATOR, name), start_s=a, end_s=b) for name, a, b in order}
     calls = {name: Box.objects.get(pk=box.pk).call_id for name, box in boxes.items()}
     assert (calls["ada"] != calls["ben"], len(set(calls.values()))) == (True, 2)
+
+
+def test_an_exact_copy_of_a_box_does_not_take_its_call(world, tape):
+    first = world.propose(start_s=1, end_s=2)
+    drawn = world.draw(start_s=1, end_s=2)
+    copies = {world.propose(start_s=1, end_s=2).call_id for _ in range(8)}
+    assert (len(copies), set(Call.objects.get(pk=first.call_id).boxes.all())) == (8, {first, drawn})

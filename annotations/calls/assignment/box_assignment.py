@@ -5,6 +5,7 @@ Links are taken best first, people's before any proposal's, and each makes two s
 them apart. Only experts' decisions carry history: a pin, and the boxes that a call had when it was rejected.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -74,8 +75,9 @@ def _may_have_accepted(box: Box, other: Box) -> bool:
 
 
 def _position(box: Box) -> tuple[Any, ...]:
-    """The sort key that breaks a tie between links. It does not say when a box came."""
-    return box.start_s, box.end_s, box.low_hz or 0, box.high_hz or 0, box.source, box.label_id or 0, box.uuid
+    """The sort key that breaks a tie between links. Only among one source's exact copies does the first to come win."""
+    place = box.start_s, box.end_s, box.low_hz or 0, box.high_hz or 0
+    return *place, box.source, box.label_id or 0, -(box.score or 0), box.pk or math.inf, box.uuid
 
 
 def _links(boxes: Sequence[Box]) -> list[Link]:
