@@ -46,14 +46,17 @@ def _free(job: Job | None) -> QuerySet[PendingChange]:
 
 def request_remaining(job: Job | None = None, besides: Sequence[int] = ()) -> None:
     """Queue a job for the changes that are left, such as those passed over while `job` had their recording."""
-    if (priority := _free(job).exclude(pk__in=besides).aggregate(first=Min("priority"))["first"]) is not None:
-        request_update(Priority(priority))
+    _request_job_for(_free(job).exclude(pk__in=besides))
 
 
 def request_more_urgent(job: Job) -> None:
     """Queue a job for the changes that are too urgent to wait until `job`, which is pausing, has its turn again."""
-    urgent = _free(job).filter(priority__lt=job.priority)
-    if (priority := urgent.aggregate(first=Min("priority"))["first"]) is not None:
+    _request_job_for(_free(job).filter(priority__lt=job.priority))
+
+
+def _request_job_for(changes: QuerySet[PendingChange]) -> None:
+    """Queue a job that is as urgent as the most urgent of some changes, if there is any."""
+    if (priority := changes.aggregate(first=Min("priority"))["first"]) is not None:
         request_update(Priority(priority))
 
 

@@ -18,6 +18,7 @@ from annotations.calls.assignment.box_comparison import overlapping_pairs, same_
 from annotations.calls.assignment.call_summary import may_cover
 from annotations.calls.choices import LONGEST_CALL_S, Basis
 from annotations.calls.models import Box, Call, Opinion
+from annotations.core.spans import merged
 from annotations.recordings.models import Recording
 
 MARGIN_S = 5.0
@@ -74,7 +75,7 @@ def _bear_on_each_other(one: Box, other: Box) -> bool:
 def boxes_round(recording: Recording, places: Sequence[Any], *, whole: bool = False) -> NearbyBoxes:
     """Read the tangles near some places. Those that a box there can be part of are whole, unless they are a crowd."""
     own = {place.call_id for place in places if getattr(place, "call_id", None)}
-    spans = _merged(map(span_of, places))
+    spans = _at_most_two(map(span_of, places))
     longest_s = max(LONGEST_CALL_S, *(LONGEST_FIT * (place.end_s - place.start_s) for place in places))
 
     def matters(box: Box) -> bool:
@@ -84,7 +85,7 @@ def boxes_round(recording: Recording, places: Sequence[Any], *, whole: bool = Fa
 
     margin_s, needed = MARGIN_S, spans
     while True:
-        read = _merged((start_s - margin_s, end_s + margin_s) for start_s, end_s in needed)
+        read = _at_most_two((start_s - margin_s, end_s + margin_s) for start_s, end_s in needed)
         found = tangles(list(_boxes_within(recording, read, own)))
         reached = [span_of(box) for tangle in found if any(map(matters, tangle)) for box in tangle if not box.deleted]
         if all(_lies_within(span, read) for span in reached):
@@ -93,22 +94,17 @@ def boxes_round(recording: Recording, places: Sequence[Any], *, whole: bool = Fa
         if not (whole or is_first) and len(reached) > CROWD:
             return NearbyBoxes(found, needed)
         # A chain of boxes has no limit. Widening by more each time keeps the queries few.
-        margin_s, needed = margin_s if is_first else 3 * margin_s, _merged([*spans, *reached])
+        margin_s, needed = margin_s if is_first else 3 * margin_s, _at_most_two([*spans, *reached])
 
 
 def _lies_within(span: Span, spans: Iterable[Span]) -> bool:
     return any(first <= span[0] and span[1] <= last for first, last in spans)
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def _at_most_two(spans: Iterable[Span]) -> list[Span]:
     """At most two spans that hold all of these."""
-    merged: list[Span] = []
-    for start_s, end_s in sorted(spans):
-        if merged and start_s <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], end_s)
-        else:
-            merged.append((start_s, end_s))
-    return merged if len(merged) <= 2 else [(merged[0][0], merged[-1][1])]
+    joined = merged(spans)
+    return joined if len(joined) <= 2 else [(joined[0][0], joined[-1][1])]
 
 
 def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Iterable[Box]:
