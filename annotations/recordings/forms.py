@@ -17,9 +17,10 @@ from annotations.recordings.curation.moves import forget_suggestions
 from annotations.recordings.curation.publication import check_publishable, hidden_releases_warning
 from annotations.recordings.deployments.forms import ClockTime
 from annotations.recordings.deployments.time_zones import zone_choices, zone_name
-from annotations.recordings.ingest.doubtful_starts import doubted_start, is_in_the_future
+from annotations.recordings.ingest.doubtful_starts import doubted_start
 from annotations.recordings.ingest.names import YEARS
 from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
+from annotations.recordings.segments.parts import is_in_the_future
 from annotations.recordings.usable.period_marks import cover_newly_dated
 from annotations.vocabulary.models import Catalog
 

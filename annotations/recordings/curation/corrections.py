@@ -8,7 +8,7 @@ from django.db.models import F, Max, Min, Q, QuerySet
 
 from annotations.core.errors import Refused
 from annotations.recordings.deployments import assignment
-from annotations.recordings.ingest.doubtful_starts import doubt_about, is_in_the_future, take_stated_start
+from annotations.recordings.ingest.doubtful_starts import doubt_about, take_stated_start
 from annotations.recordings.ingest.names import YEARS, NameFacts
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.models import (
@@ -20,6 +20,7 @@ from annotations.recordings.models import (
     StartSource,
     Station,
 )
+from annotations.recordings.segments.parts import is_in_the_future
 
 
 @transaction.atomic

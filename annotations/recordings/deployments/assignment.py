@@ -10,7 +10,16 @@ from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Visitor
 from annotations.recordings.changes import record_change
-from annotations.recordings.models import Change, ChannelStation, Collection, Deployment, NamedBy, Recording, Station
+from annotations.recordings.models import (
+    Change,
+    ChannelStation,
+    Collection,
+    Deployment,
+    NamedBy,
+    Recording,
+    Segment,
+    Station,
+)
 
 AT_ONCE = 500
 """The most recordings to which rules are applied in one transaction. More are left to a job."""
@@ -41,15 +50,37 @@ class DeploymentAssigner:
     def claimants(self, recording: Recording) -> list[Deployment]:
         return [deployment for deployment in self._deployments if deployment.claims(recording)]
 
-    def link(self, recording: Recording, channel: int, name: str, named_by: str, former: str = "") -> ChannelStation:
-        """An unsaved link to a station. `former` is the zone of the station that the channel had."""
+    def station(self, name: str) -> Station:
         if name not in self._stations:
             self._stations[name] = station_named(name)
-        station = self._stations[name]
+        return self._stations[name]
+
+    def link_segment(
+        self, segment: Segment, channel: int, name: str, named_by: str, old: ChannelStation | None
+    ) -> ChannelStation:
+        station = self.station(name)
+        deployment = self._deployment_at(station, segment, old and old.deployment_id)  # type: ignore[arg-type]
+        return ChannelStation(
+            segment=segment,
+            recording=segment.recording,
+            channel=channel,
+            station=station,
+            deployment=deployment,
+            named_by=named_by,
+        )
+
+    def link(self, recording: Recording, channel: int, name: str, named_by: str, former: str = "") -> ChannelStation:
+        """An unsaved link to a station. `former` is the zone of the station that the channel had."""
+        station = self.station(name)
         self._apply_zone(recording, former, station.time_zone)
         deployment = self._deployment_at(station, recording)
         return ChannelStation(
-            recording=recording, channel=channel, station=station, deployment=deployment, named_by=named_by
+            segment=recording.segment_at(0),
+            recording=recording,
+            channel=channel,
+            station=station,
+            deployment=deployment,
+            named_by=named_by,
         )
 
     def name(self, recording: Recording, names: Sequence[str], named_by: str = NamedBy.PERSON) -> None:

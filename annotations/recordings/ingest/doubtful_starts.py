@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest.names import YEARS
 from annotations.recordings.models import START_FIELDS, Recording, StartSource
+from annotations.recordings.segments.parts import ANY_ZONE, is_in_the_future
 from annotations.recordings.usable.period_marks import cover_newly_dated
 
 FUTURE, RESET = "it lies in the future", "it looks like a clock that was reset"
@@ -26,13 +26,7 @@ _RESETS = {
     datetime(2000, 1, 1, tzinfo=UTC): 31,
 }
 _LAST_YEAR_OF_A_RESET_CLOCK = 2002
-_ANY_ZONE = timedelta(days=1)
 _SAME_RUN = timedelta(days=2)
-
-
-def is_in_the_future(start: datetime) -> bool:
-    """Whether a start is later than now by more than a wrong time zone can explain."""
-    return start > timezone.now() + _ANY_ZONE
 
 
 def doubt_about(start: datetime, recording: Recording) -> str:
@@ -47,9 +41,9 @@ def doubt_about(start: datetime, recording: Recording) -> str:
     others, since = recording.collection.recordings.exclude(pk=recording.pk), start - _SAME_RUN
     if others.filter(starts_at__range=(since, start)).exists():
         return ""
-    days = (f"{since:%F}", f"{start + _ANY_ZONE:%F}")
+    days = (f"{since:%F}", f"{start + ANY_ZONE:%F}")
     runs_on = others.filter(start_doubt=RESET, offered_start__range=days).exists()
-    just_reset = any(-_ANY_ZONE < start - reset < timedelta(days) for reset, days in _RESETS.items())
+    just_reset = any(-ANY_ZONE < start - reset < timedelta(days) for reset, days in _RESETS.items())
     return RESET if runs_on or just_reset else ""
 
 

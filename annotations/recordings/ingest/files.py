@@ -257,6 +257,7 @@ def _lengthen(recording: Recording, incoming: _IncomingFile, facts: AudioFacts) 
     finished |= {"damage": facts.damage, "decoded": facts.decoded}
     with transaction.atomic():
         Recording.objects.filter(pk=recording.pk).update(**finished)
+        recording.segments.filter(end_s=former_s).update(end_s=finished["duration_s"])
         recording.refresh_from_db()
         store_faults(recording, facts.faults)
         LongTermColumns.objects.filter(link__recording=recording).delete()

@@ -4,17 +4,25 @@ from annotations.recordings.models.long_term import LongTermColumns, LongTermDay
 from annotations.recordings.models.pending import Change, PendingChange, PendingChangeQuerySet
 from annotations.recordings.models.recordings import (
     START_FIELDS,
-    ChannelStation,
-    NamedBy,
     Recording,
     RecordingQuerySet,
-    StartSource,
     StorageFolder,
+    segments_prefetch,
+)
+from annotations.recordings.models.segments import (
+    CLOCK_FIELDS,
+    ChannelStation,
+    NamedBy,
+    Segment,
+    SegmentChange,
+    SegmentQuerySet,
 )
 from annotations.recordings.models.uploads import Upload
 from annotations.recordings.models.usable import MarkedSpan, PeriodMark, UnusableSpan
+from annotations.recordings.segments.starts import StartSource
 
 __all__ = [
+    "CLOCK_FIELDS",
     "START_FIELDS",
     "Change",
     "ChannelStation",
@@ -29,10 +37,14 @@ __all__ = [
     "PeriodMark",
     "Recording",
     "RecordingQuerySet",
+    "Segment",
+    "SegmentChange",
+    "SegmentQuerySet",
     "StartSource",
     "Station",
     "StorageFolder",
     "UnusableSpan",
     "Upload",
     "WatchedPath",
+    "segments_prefetch",
 ]

@@ -3,7 +3,7 @@
 from django.db import models
 
 from annotations.recordings.models.deployments import Deployment
-from annotations.recordings.models.recordings import ChannelStation
+from annotations.recordings.models.segments import ChannelStation
 
 
 class LongTermColumns(models.Model):

@@ -1,11 +1,14 @@
 """Audio files: where they lie, when they start, and the station of each channel."""
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -14,10 +17,14 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
 from annotations.people.models import Visitor
 from annotations.recordings.models.collections import Collection
-from annotations.recordings.models.deployments import Deployment, Station
+from annotations.recordings.models.deployments import Station
+from annotations.recordings.segments.starts import StartSource
 from annotations.recordings.storage.buckets import SCHEME, AudioPath, BucketPath, StoreAway
 from annotations.recordings.storage.fingerprints import Fingerprint
 from annotations.vocabulary.models import Catalog
+
+if TYPE_CHECKING:
+    from annotations.recordings.models.segments import ChannelStation, Segment
 
 START_FIELDS = [
     "starts_at",
@@ -48,6 +55,16 @@ class StorageFolder(models.Model):
         return Path(settings.ORCHIVE_HOME) / self.location
 
 
+def stations_prefetch(lookup: str) -> "models.Prefetch[Any]":
+    links = apps.get_model("recordings", "ChannelStation").objects
+    return models.Prefetch(lookup, links.select_related("station"))
+
+
+def segments_prefetch(path: str = "") -> "models.Prefetch[Any]":
+    """The lookup that loads recordings' segments and their stations. `path` leads to the recording: `recording__`."""
+    return stations_prefetch(f"{path}segments__stations")
+
+
 class RecordingQuerySet(models.QuerySet["Recording"]):
     def visible_to(self, visitor: Visitor | None, *, with_deleted: bool = False) -> Self:
         """The recordings in the collections that a visitor sees.
@@ -60,6 +77,10 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
     def in_archive(self) -> Self:
         return self.filter(collection__clips_of=None)
 
+    def with_segments(self) -> Self:
+        """With their segments and those segments' stations loaded."""
+        return self.prefetch_related(segments_prefetch())
+
     def private_catalogs(self) -> list[Catalog]:
         """The private catalogs whose types people have put on these recordings, even in history.
 
@@ -71,12 +92,6 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
             for each in Catalog.objects.filter(private=True)
             if any(self.filter(**{f"{holder}__label__catalog": each}).exists() for holder in holders)
         ]
-
-
-class StartSource(models.TextChoices):
-    FILE = "file", "as the file states it"
-    PERSON = "person", "set or shifted by a person"
-    UNCHECKED = "unchecked", "stored by a release that read fewer names and headers"
 
 
 class Recording(models.Model):
@@ -112,6 +127,9 @@ class Recording(models.Model):
     tape = models.CharField(max_length=20, blank=True)
     side = models.CharField(max_length=1, blank=True)
     place = models.CharField(max_length=500, blank=True, help_text="Sorts the files of a series into their order.")
+    segments_version = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="How often its segments have been cut, joined or filled in."
+    )
     added_at = models.DateTimeField(auto_now_add=True)
     deleted = models.BooleanField(default=False)
 
@@ -126,6 +144,14 @@ class Recording(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        is_new = self._state.adding
+        super().save(**options)
+        if is_new:
+            names = ("starts_at", "start_is_local", "start_zone", "start_source", "drift_s")
+            clock = {name: getattr(self, name) for name in names}
+            self.segments.create(end_s=self.duration_s, precision="second" if self.starts_at else "", **clock)
 
     def get_absolute_url(self) -> str:
         return reverse("annotator", args=[self.pk])
@@ -162,6 +188,41 @@ class Recording(models.Model):
     @property
     def default_window_s(self) -> float:
         return view.default_window_s(self.rate)
+
+    def all_segments(self) -> list["Segment"]:
+        """In order. They are read once, until `refresh_from_db`."""
+        models.prefetch_related_objects([self], "segments")
+        return list(self.segments.all())
+
+    def segment_at(self, time_s: float) -> "Segment":
+        """The segment that holds a time in the file, or the nearest."""
+        segments = self.all_segments()
+        return segments[max(bisect_right(segments, time_s, key=lambda each: each.start_s) - 1, 0)]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is known without a query to be one segment at its true speed."""
+        return not self.segments_version
+
+    @property
+    def cuts_s(self) -> list[float]:
+        return [] if self.is_plain else [segment.start_s for segment in self.all_segments()[1:]]
+
+    def speed_at(self, time_s: float) -> float:
+        return 1.0 if self.is_plain else self.segment_at(time_s).speed
+
+    def bounds_at(self, time_s: float) -> tuple[float, float]:
+        """Where the segment that holds a time begins and ends in the file."""
+        if self.is_plain:
+            return 0.0, self.duration_s
+        segment = self.segment_at(time_s)
+        return segment.start_s, segment.end_s
+
+    def fit_year(self, segments: Iterable["Segment"]) -> None:
+        """File it under its first dated segment's year, unless it is under another's already. Does not save."""
+        years = [year for segment in segments if (year := segment.year)]
+        if years and self.year not in years:
+            self.year = years[0]
 
     @property
     def station_names(self) -> list[str]:
@@ -233,25 +294,3 @@ class Recording(models.Model):
         """Keep a local start's clock time, and take it to be in another zone. Does not save."""
         if self.stated_start and self.start_is_local:
             self.set_start(self.stated_start.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
-
-
-class NamedBy(models.TextChoices):
-    PERSON = "person", "a person, whom no rule overrides"
-    RULE = "rule", "its deployment's rule"
-    COLLECTION = "collection", "its collection's setting"
-
-
-class ChannelStation(models.Model):
-    """The hydrophone that one channel of a recording comes from."""
-
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="stations")
-    channel = models.PositiveSmallIntegerField()
-    station = models.ForeignKey(Station, models.PROTECT, related_name="channels")
-    deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
-    named_by = models.CharField(max_length=10, choices=NamedBy.choices, default=NamedBy.PERSON, db_default="person")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["recording", "channel"], name="one_station_per_channel")]
-
-    def __str__(self) -> str:
-        return f"{self.recording}, channel {self.channel}"

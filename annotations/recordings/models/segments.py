@@ -1,0 +1,221 @@
+"""The unbroken stretches of time in a file. Whatever needs a clock time, a date or a station asks one."""
+
+from dataclasses import fields, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any, Self
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.db.models import F, Q
+
+from annotations.people.models import User, Visitor
+from annotations.recordings.models.deployments import Deployment, Station
+from annotations.recordings.models.recordings import Recording, stations_prefetch
+from annotations.recordings.segments.starts import Precision, Start, StartOrigin, StartSource
+from annotations.vocabulary.pods import read_pods
+
+_ORIGIN = [each.name for each in fields(StartOrigin)]
+CLOCK_FIELDS = ["precision", "starts_at", "date", *_ORIGIN]
+
+
+class SegmentQuerySet(models.QuerySet["Segment"]):
+    def visible_to(self, visitor: Visitor | None) -> Self:
+        return self.filter(recording__in=Recording.objects.visible_to(visitor))
+
+    def timed(self) -> Self:
+        """Those whose start is known to the second."""
+        return self.filter(starts_at__isnull=False)
+
+    def undated(self) -> Self:
+        return self.filter(precision=Precision.UNKNOWN)
+
+    def holding(self, recording: Any, time_s: Any) -> Self:
+        """The one that holds a time in a recording. Both may be expressions, such as `OuterRef("start_s")`."""
+        is_last = Q(end_s__gte=F("recording__duration_s"))
+        return self.filter(Q(end_s__gt=time_s) | is_last, recording=recording, start_s__lte=time_s)
+
+
+class Segment(models.Model):
+    """One unbroken stretch of time in a file. A recording's segments tile it, and an ordinary one has just one.
+
+    `speed` is how many times too fast the file plays: real seconds are file seconds times it, and real frequencies
+    are the file's divided by it. Only a start that is known to the second has `starts_at`, so no query can take a date
+    for a time. Change segments through `annotations.recordings.segments.edits`.
+    """
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="segments", db_index=False)
+    start_s = models.FloatField(default=0)
+    end_s = models.FloatField()
+    speed = models.FloatField(default=1)
+    precision = models.CharField(max_length=6, choices=Precision.choices, blank=True)
+    starts_at = models.DateTimeField(null=True, blank=True)
+    date = models.DateField(null=True, blank=True, help_text="Where only the day, month or year is known: its first.")
+    start_is_local = models.BooleanField(default=False, help_text="It was stated without a time zone.")
+    start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
+    start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
+    drift_s = models.FloatField(
+        null=True, default=0, help_text="Added to its start for clock drift. Null if a person set it."
+    )
+    piece_offset_s = models.FloatField(
+        null=True, blank=True, help_text="For a later piece that the file itself times: how long after its start."
+    )
+    log_pods = models.TextField(blank=True, help_text="As the log has them. They are no expert's verdict.")
+    log_notes = models.TextField(blank=True)
+
+    objects = SegmentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["recording_id", "start_s"]
+        indexes = [models.Index(fields=["starts_at"])]
+        constraints = [
+            models.UniqueConstraint(fields=["recording", "start_s"], name="one_segment_per_start"),
+            models.CheckConstraint(
+                name="start_fits_precision",
+                condition=Q(precision="second", starts_at__isnull=False, date=None)
+                | Q(precision__in=["day", "month", "year"], starts_at=None, date__isnull=False)
+                | Q(precision="", starts_at=None, date=None),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.recording} from {self.start_s:g} s"
+
+    @property
+    def length_s(self) -> float:
+        """How long it really lasted."""
+        return (self.end_s - self.start_s) * self.speed
+
+    @property
+    def logged_pods(self) -> tuple[str, ...]:
+        """The pods that the log names for sure."""
+        return read_pods(self.log_pods) or ()
+
+    @cached_property
+    def links(self) -> dict[int, "ChannelStation"]:
+        """Its stations by channel. Load those of a list's recordings with `segments_prefetch`."""
+        models.prefetch_related_objects([self], stations_prefetch("stations"))
+        return {link.channel: link for link in self.stations.all()}
+
+    @property
+    def station_names(self) -> list[str]:
+        """A name for each channel, empty where it is not known."""
+        named = {channel: link.station.name for channel, link in self.links.items()}
+        return [named.get(channel, "") for channel in range(1, self.recording.channels + 1)]
+
+    def zone(self, channel: int = 1) -> ZoneInfo:
+        """The zone of a channel's clock: its station's, or else the collection's."""
+        link = self.links.get(channel)
+        return ZoneInfo((link and link.station.time_zone) or self.recording.collection.time_zone)
+
+    def moment_at(self, time_s: float) -> datetime | None:
+        """The clock at a time in the file, if it is known."""
+        return self.starts_at and self.starts_at + timedelta(seconds=(time_s - self.start_s) * self.speed)
+
+    def start_at(self, time_s: float, channel: int = 1) -> Start:
+        """When a time in the file was on its station's clock, as exactly as that is known."""
+        if moment := self.moment_at(time_s):
+            return Start.at(moment.astimezone(self.zone(channel)))
+        return Start.on(self.date, self.precision) if self.date else Start()
+
+    @property
+    def start(self) -> Start:
+        origin = StartOrigin(*(getattr(self, name) for name in _ORIGIN))
+        return replace(self.start_at(self.start_s), origin=origin)
+
+    @property
+    def assumed_zone(self) -> str:
+        """The zone in which its start was read, if none was stated."""
+        return (self.start_zone or self.recording.collection.time_zone) if self.start_is_local else ""
+
+    @property
+    def stated_start(self) -> datetime | None:
+        """Its start before any correction for drift."""
+        return self.starts_at and self.starts_at - timedelta(seconds=self.drift_s or 0)
+
+    @property
+    def year(self) -> int | None:
+        """In its collection's zone."""
+        day = self.starts_at.astimezone(self.recording.collection.zone) if self.starts_at else self.date
+        return day.year if day else None
+
+    def follows_zone(self, station_zone: str) -> bool:
+        """Whether its start was read in this zone of its station's, or the collection's, for want of a better one."""
+        return self.start_is_local and self.start_source != StartSource.PERSON and self.start_zone in ("", station_zone)
+
+    def stated_start_at(self, station: Station) -> datetime | None:
+        """What its stated start would be, were it from this station."""
+        start = self.stated_start
+        if start and station.time_zone and self.follows_zone(""):
+            return start.astimezone(self.recording.collection.zone).replace(tzinfo=ZoneInfo(station.time_zone))
+        return start
+
+    def set_start(self, moment: datetime | None, zone: str = "") -> None:
+        """Set the start, without saving. A time without a zone is read in `zone`, or else in the collection's."""
+        self.precision = Precision.SECOND if moment else Precision.UNKNOWN
+        self.date, self.drift_s = None, 0
+        self.start_is_local = moment is not None and moment.tzinfo is None
+        self.start_zone = zone if self.start_is_local and zone != self.recording.collection.time_zone else ""
+        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)
+
+    def reread_start(self, former_zone: str, zone: str = "") -> None:
+        """Keep a local start's clock time, and take it to be in another zone. Does not save."""
+        if self.stated_start and self.start_is_local:
+            drifts = self.drift_s is not None
+            self.set_start(self.stated_start.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
+            self.drift_s = 0 if drifts else None
+
+
+class NamedBy(models.TextChoices):
+    PERSON = "person", "a person, whom no rule overrides"
+    RULE = "rule", "its deployment's rule"
+    COLLECTION = "collection", "its collection's setting"
+
+
+class ChannelStation(models.Model):
+    """The hydrophone that one channel of a segment comes from."""
+
+    segment = models.ForeignKey(Segment, models.CASCADE, related_name="stations", db_index=False)
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="stations")
+    channel = models.PositiveSmallIntegerField()
+    station = models.ForeignKey(Station, models.PROTECT, related_name="channels")
+    deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
+    named_by = models.CharField(max_length=10, choices=NamedBy.choices, default=NamedBy.PERSON, db_default="person")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["segment", "channel"], name="one_station_per_segment_channel")]
+
+    def __str__(self) -> str:
+        return f"{self.segment}, channel {self.channel}"
+
+    def save(self, **options: Any) -> None:
+        if self.segment_id is None:
+            self.segment = self.recording.segments.all()[0]
+        super().save(**options)
+
+
+class SegmentChange(models.Model):
+    """One change to a recording's segments, with all of them before and after it."""
+
+    class Action(models.TextChoices):
+        CUT = "cut"
+        JOIN = "join"
+        FILL = "fill"
+        REPLACE = "replace"
+        UNDO = "undo"
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="segment_changes")
+    version = models.PositiveIntegerField(help_text="The recording's `segments_version` after it.")
+    change_id = models.UUIDField(default=uuid4, unique=True)
+    action = models.CharField(max_length=10, choices=Action.choices)
+    editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    source = models.CharField(max_length=100, blank=True, db_index=True, help_text="Such as the import that made it.")
+    made_at = models.DateTimeField(auto_now_add=True)
+    undoes = models.UUIDField(null=True, blank=True)
+    before = models.JSONField()
+    after = models.JSONField()
+    former_year = models.PositiveSmallIntegerField(null=True, blank=True, help_text="The recording's, before it.")
+
+    def __str__(self) -> str:
+        return f"{self.action} in {self.recording}"

@@ -1,0 +1,108 @@
+"""Cutting, joining and dating segments."""
+
+from datetime import UTC, date, datetime
+from uuid import uuid4
+
+import pytest
+
+from annotations.core.errors import Conflict, Refused
+from annotations.recordings.models import Change, PendingChange, Recording, Segment, Station
+from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, join, replace_segments, undo, undo_many
+from annotations.recordings.segments.parts import Part, parts_of
+from annotations.recordings.segments.starts import Start
+from tests.pages.archive import tape
+
+EDIT = SegmentEdit(None)
+NOON = datetime(1987, 8, 12, 12, tzinfo=UTC)
+
+
+def shown(recording):
+    recording.refresh_from_db()
+    return [(x.start_s, x.end_s, str(x.start), *x.station_names) for x in recording.all_segments()]
+
+
+def test_a_cut_leaves_the_later_part_undated_unless_the_clock_ran_on(world):
+    side = tape(world, start=NOON)
+    fill_in(side, 0, EDIT, speed=1.05, stations=["Flower Island"])
+    cut(side, 600, EDIT, keep_clock=True)
+    cut(side, 1200, EDIT)
+    assert shown(side) == [
+        (0, 600, "12 Aug 1987, 12:00:00 UTC", "Flower Island"),
+        (600, 1200, "12 Aug 1987, 12:10:30 UTC", "Flower Island"),
+        (1200, 3600, "Undated", "Flower Island"),
+    ]
+    assert (side.cuts_s, side.speed_at(2000), side.bounds_at(600)) == ([600, 1200], 1.05, (600, 1200))
+    assert PendingChange.objects.filter(recording=side, change=Change.CLOCK).exists()
+
+
+def test_a_time_without_a_zone_is_on_the_stations_clock_and_a_date_is_no_time(world):
+    Station.objects.create(name="Flower Island", time_zone="America/Vancouver")
+    side = tape(world)
+    cut(side, 600, EDIT)
+    fill_in(side, 0, EDIT, start=Start.parse("1987-08-12 23:50"), stations=["flower island"])
+    fill_in(side, 600, EDIT, start=Start.parse("1987-09"))
+    first, second = side.all_segments()
+    assert (first.start.iso_utc, first.start.iso_date) == ("1987-08-13T06:50:00.000Z", "1987-08-12")
+    assert (second.starts_at, second.start.iso_date, second.start.last_date) == (None, "1987-09", date(1987, 9, 30))
+    assert side.year == 1987
+    assert fill_in(side, 0, EDIT, start=Start.parse("1987-08-12T23:50:00")) is None
+
+
+def test_every_change_can_be_undone_in_turn_and_an_undo_too(world):
+    side = tape(world)
+    states, changes = [shown(side)], []
+    for act in (
+        lambda: cut(side, 600, EDIT),
+        lambda: fill_in(side, 700, EDIT, start=Start.at(NOON), stations=["Parson Island"], log_pods="A4"),
+        lambda: join(side, 600, EDIT),
+    ):
+        changes.append(act())
+        states.append(shown(side))
+    assert parts_of(side)[0].log_pods == "A4"
+    with pytest.raises(Conflict):
+        undo(changes[1], EDIT)
+    for change, state in zip(changes[::-1], states[-2::-1], strict=True):
+        last = undo(change, EDIT)
+        assert shown(side) == state
+    assert side.year is None
+    undo(last, EDIT)
+    assert shown(side) == states[1]
+
+
+def test_a_stale_change_is_refused_and_a_repeated_one_is_made_once(world):
+    side, edit = tape(world), SegmentEdit(None, version=0, change_id=uuid4())
+    assert cut(side, 600, edit) == cut(side, 600, edit)
+    with pytest.raises(Conflict):
+        cut(side, 900, SegmentEdit(None, version=0))
+    assert side.cuts_s == [600]
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ([Part(5)], "at 0 s"),
+        ([Part(0), Part(3600)], "ends at 3600 s"),
+        ([Part(0), Part(5), Part(5)], "already"),
+        ([Part(0), Part(float("nan"))], "a number"),
+        ([Part(0, speed=103)], "speed"),
+        ([Part(0, Start.parse("2090"))], "future"),
+        ([Part(0, stations=("North", "South"))], "each channel"),
+    ],
+)
+def test_impossible_segments_are_refused_and_nothing_is_stored(world, parts, cause):
+    other, side = tape(world), tape(world)
+    with pytest.raises(Refused, match=cause):
+        replace_segments({other.pk: [Part(0), Part(9)], side.pk: parts}, EDIT)
+    assert Segment.objects.count() == 2
+
+
+def test_many_recordings_are_replaced_and_undone_in_few_queries(world, django_assert_max_num_queries):
+    sides = [tape(world) for _ in range(30)]
+    parts = [Part(0, Start.at(NOON), ("Flower Island",)), Part(870, Start.parse("1987-08-15"), ("Parson Island",))]
+    with django_assert_max_num_queries(55):
+        changes = replace_segments({side.pk: parts for side in sides}, EDIT)
+    assert replace_segments({side.pk: parts for side in sides}, EDIT) == []
+    cut(sides[0], 2000, EDIT)
+    assert undo_many(changes, EDIT).conflicts == changes[:1]
+    assert undo_many(changes, EDIT) == ([], changes[:1])
+    assert Recording.objects.filter(segments__precision="", year=None).count() == 29
