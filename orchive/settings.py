@@ -39,6 +39,8 @@ INSTALLED_APPS = [
     "annotations.campaigns",
     "annotations.presence",
     "annotations.threads",
+    "annotations.text_search",
+    "annotations.logbooks",
     "annotations.exchange",
     "annotations.pages",
     "annotations.pipeline",

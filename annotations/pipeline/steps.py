@@ -26,6 +26,7 @@ from annotations.presence.placements import count_presence
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet
 from annotations.review.desk.derived_rows import update_review_queue
+from annotations.text_search.indexing import index_texts
 from annotations.threads.encounter_comments import move_comments
 
 
@@ -64,6 +65,7 @@ AFTER_A_CHANGED_CALL = Steps(
         count_tallies,
         count_presence,
         move_comments,  # After presence, which has made the encounters that they go to.
+        index_texts,
     ],
 )
 
@@ -75,6 +77,7 @@ AFTER_A_CHANGED_CLOCK = Steps(
         request_collections_spectrograms,
         count_presence,
         move_comments,
+        index_texts,
     ]
 )
 

@@ -8,6 +8,7 @@ from annotations.exchange.importing.storage import finish_interrupted
 from annotations.exchange.tasks import remove_killed_releases, remove_old_uploads
 from annotations.jobs import broker
 from annotations.jobs.watch import remove_old_jobs
+from annotations.logbooks.storage import remove_unused_images
 from annotations.matching.tasks import renew_analyses
 from annotations.pipeline.batches import retry_failed_steps
 from annotations.presence.tasks import request_encounter_check
@@ -30,6 +31,7 @@ def hourly() -> None:
         remove_abandoned_files,
         remove_killed_releases,
         remove_old_uploads,
+        remove_unused_images,
         finish_interrupted,
         list_everything_again,
         retry_failed_steps,

@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 
 from annotations.calls.api.serializers import LARGEST_ID
 from annotations.calls.models import LONGEST_NOTE, Box
+from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.people.models import Level, Visitor, level_of
@@ -108,6 +109,7 @@ class Comments(APIView):
         comment, new = Comment.objects.get_or_create(uuid=given["id"], defaults=on | said)
         if new:
             notify(comment)
+            mark_changed(comment.recording_id)
         elif comment.author != me:
             raise Refused("Something else has this id.")
         return Response(ThreadComment(comment, context={"request": request}).data, 201)
@@ -122,5 +124,7 @@ class RemoveComment(APIView):
         comment = get_object_or_404(Comment.objects.visible_to(request.user), uuid=uuid)
         if not _may_remove(request.user, comment):
             raise PermissionDenied("Only its author or an admin can remove a comment.")
-        Comment.objects.filter(pk=comment.pk, removed_by=None).update(text="", removed_by=person(request))
+        with transaction.atomic():
+            Comment.objects.filter(pk=comment.pk, removed_by=None).update(text="", removed_by=person(request))
+            mark_changed(comment.recording_id)
         return Response(status=204)

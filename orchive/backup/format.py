@@ -1,4 +1,4 @@
-"""A backup is a zip: manifest.json, JSON lines for each table, the audio that the site keeps and its releases.
+"""A backup is a zip: manifest.json, JSON lines for each table, and the site's own audio, releases and scanned pages.
 
 The manifest names the migrations that the tables were at. A later release restores them in that shape and then
 migrates them, so a backup never needs more than the migrations that an upgrade needs anyway.
@@ -24,6 +24,10 @@ def audio_entry(path: str) -> str:
 
 def release_entry(sha256: str) -> str:
     return f"releases/{sha256}.zip"
+
+
+def page_entry(sha256: str) -> str:
+    return f"pages/{sha256}.jpg"
 
 
 def as_text(value: object) -> str:

@@ -21,12 +21,13 @@ from annotations.core.commands import prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import release_file
 from annotations.jobs.models import Worker
+from annotations.logbooks.models import page_file
 from annotations.people.models import User
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import Collection, PendingChange, Recording, StorageFolder
 from annotations.recordings.storage.locations import SITE_STORAGE, flush_to_disk
 from annotations.vocabulary.models import Catalog
-from orchive.backup.format import FORMAT, MANIFEST, audio_entry, release_entry, table_entry
+from orchive.backup.format import FORMAT, MANIFEST, audio_entry, page_entry, release_entry, table_entry
 
 ROWS_AT_ONCE = 1000
 AUDIO_FOLDER = "audio"
@@ -50,6 +51,8 @@ def restore_backup(source: Path, track: Callable[[list[Any]], Iterable[Any]] = i
             _restore_audio(archive, track(manifest["audio"]))
             for sha256 in manifest.get("releases", ()):
                 _extract(archive, release_entry(sha256), release_file(bytes.fromhex(sha256).hex()))
+            for sha256 in manifest.get("pages", ()):
+                _extract(archive, page_entry(sha256), page_file(bytes.fromhex(sha256).hex()))
             _restore_tables(archive, manifest)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
         raise Refused("it is not a backup made by `orchive backup`, or it is damaged") from error

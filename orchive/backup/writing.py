@@ -17,9 +17,10 @@ from django.utils import timezone
 
 from annotations.core.errors import Refused
 from annotations.exchange.models import Release, release_file
+from annotations.logbooks.models import ScannedPage, page_file
 from annotations.recordings.models import Recording, StorageFolder
 from annotations.recordings.storage.locations import SITE_STORAGE, flush_to_disk
-from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, release_entry, table_entry
+from orchive.backup.format import FORMAT, MANIFEST, as_text, audio_entry, page_entry, release_entry, table_entry
 
 REMADE_BY_DJANGO = {"contenttypes.contenttype", "auth.permission", "sessions.session"}
 BLOCK = 2**20
@@ -58,6 +59,7 @@ def write_backup(target: Path, track: Callable[[list[AudioFile]], Iterable[Audio
                     "audio": _audio_files(Recording.objects.filter(storage__name=SITE_STORAGE)),
                     "audio_in_place": _audio_files(Recording.objects.exclude(storage__name=SITE_STORAGE)),
                     "releases": list(Release.objects.exclude(sha256="").values_list("sha256", flat=True)),
+                    "pages": sorted(set(ScannedPage.objects.values_list("sha256", flat=True))),
                 }
                 kept = StorageFolder.objects.filter(name=SITE_STORAGE).first()
             problems = [
@@ -66,6 +68,7 @@ def write_backup(target: Path, track: Callable[[list[AudioFile]], Iterable[Audio
                 if kept
             ]
             problems += [_copy(archive, release_file(x), release_entry(x), x) for x in manifest["releases"]]
+            problems += [_copy(archive, page_file(x), page_entry(x), x) for x in manifest["pages"]]
             manifest["problems"] = list(filter(None, problems))
             archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
         flush_to_disk(draft)

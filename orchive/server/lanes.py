@@ -32,7 +32,7 @@ READ_LANES = {
     "computing": {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
         *("deployments", "deployment", "deployment-spectrogram"),
-        *("call-type", "game-drill", "study-figure", "validation"),
+        *("call-type", "game-drill", "study-figure", "validation", "scanned-page-image"),
     },
     "sound": {"recording-audio", "annotation-sound"},
     "downloads": {
@@ -45,12 +45,12 @@ READ_LANES = {
 """The names of the URLs whose GETs are slow or many, by lane. Any other goes to "reads"."""
 WRITE_LANES = {
     "computing": {
-        *("contour-snap", "contour-subunits", "draw-validation", "validation"),
+        *("contour-snap", "contour-subunits", "draw-validation", "validation", "attach-offered-pages"),
         # These hash a password.
         *("account_login", "account_signup", "account_reauthenticate"),
         *("account_change_password", "account_set_password", "account_reset_password_from_key"),
     },
-    "uploads": {"recording-upload", "catalog-list", "imports"},
+    "uploads": {"recording-upload", "catalog-list", "imports", "scanned-page-upload"},
 }
 """The same for the other methods. Any other goes to "saves"."""
 

@@ -16,6 +16,8 @@ from annotations.exchange.uploads import holding_folder
 from annotations.game.models import Player, Puzzle
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
+from annotations.logbooks.models import ScannedPage
+from annotations.logbooks.storage import held_file
 from annotations.matching.groups.models import Clustering, Decision, Member
 from annotations.matching.models import Features, Trace
 from annotations.matching.predictions import complete_catalogs
@@ -25,6 +27,7 @@ from annotations.recordings.models import Deployment, LongTermDay, Recording, St
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
 from tests.detection.test_learning import squeaking, verify
+from tests.logbooks.scans import scanned
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import add, deploy
 from tests.simulated import TYPES, box_round, scene, write_catalog
@@ -286,6 +289,13 @@ def watch(world):
     return {"deployment_id": deployment.pk}, lambda: list(Recording.objects.order_by("pk").values_list("name"))
 
 
+def add_pages(world):
+    held_file("scan").parent.mkdir(exist_ok=True)
+    held_file("scan").write_bytes(scanned("TIFF", pages=3))
+    arguments = {"held": "scan", "name": "log.tif", "collection": world.collection.pk, "count": 3}
+    return arguments, lambda: list(ScannedPage.objects.values_list("number", "sha256"))
+
+
 CASES = {
     "calls.regroup": regroup,
     "campaigns.settle": settle,
@@ -303,6 +313,7 @@ CASES = {
     "groups.sort": sort,
     "groups.split": split,
     "groups.spread": spread,
+    "logbooks.add_pages": add_pages,
     "matching.trace": trace,
     "pages.remove_pod": remove_pod,
     "recordings.apply_rules": apply_rules,

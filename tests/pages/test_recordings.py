@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotations.calls.models import Note
+from annotations.calls.saving.lock import mark_changed
 from annotations.pages.browsing.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
@@ -53,6 +54,7 @@ def test_each_word_is_sought_in_name_tape_and_notes(world):
     tape(world, "other.wav", tape="446", side="A")
     Note.objects.create(recording=noted, author=world.user(Level.ANNOTATOR), text="A ferry passes")
     Note.objects.create(recording=noted, author=world.user(Level.ANNOTATOR), text="withdrawn", deleted=True)
+    mark_changed(noted.pk)
     assert found(world, q=" FERRY calls") == found(world, q="%") == ["100%_calls.wav"]
     assert found(world, q="446") == found(world, q="446a") == ["other.wav"]
     assert found(world, q="withdrawn") == found(world, q="ferry 446") == []

@@ -16,6 +16,7 @@ from annotations.presence.models import Encounter
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import ChannelStation, PendingChange, Recording, Station
 from annotations.review.models import LabelOutcome, ReviewQueueItem
+from annotations.text_search.models import IndexedText
 from tests.pipeline.season import Season
 from tests.presence.test_presence import rows
 
@@ -78,6 +79,7 @@ def figures(world):
         "statistics": table(Breakdown),
         "queue": table(ReviewQueueItem),
         "outcomes": table(LabelOutcome),
+        "texts": table(IndexedText),
     }
 
 

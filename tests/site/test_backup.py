@@ -11,9 +11,12 @@ from django.db import connection
 
 from annotations.calls.models import Box, ChangeCounter
 from annotations.exchange.catalogs import import_catalog
+from annotations.logbooks.models import ScannedPage
 from annotations.people.models import Level, User
 from annotations.recordings.models import Recording
 from orchive.backup import restoring, writing
+from tests.logbooks.scans import scanned, upload
+from tests.pages.archive import visit
 from tests.pipeline.test_any_history import figures, rebuild_from_nothing
 
 REBUILT = ("jobs.job", "matching.clock")
@@ -49,7 +52,9 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
 ):
     import_catalog(catalog_folder, "Catalog")
     world.change(world.annotation, status="verified", pods=["A30"], note="Grüße\n“🐋”")
+    upload(world, "log.png", scanned("PNG"))
     work()
+    image = ScannedPage.objects.get().file.read_bytes()
     released = command("release", "Frozen", tmp_path / "frozen.zip", "--licence", "CC0", "--json")[1]
     before = contents()
     code, said, _ = command("backup", tmp_path / "site.zip")
@@ -64,6 +69,8 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
     assert command("verify", "--json")[1] == {"checked": 10, "problems": []}
     assert command("release", "Frozen", tmp_path / "again.zip", "--json")[1]["sha256"] == released["sha256"]
     assert User.objects.get(username="expert").level == Level.EXPERT
+    assert ScannedPage.objects.get().file.read_bytes() == image
+    assert [hit.row.pk for hit in visit(world, "recordings", q="grüsse").context["hits"]] == [world.annotation.pk]
     assert world.draw(Recording.objects.in_archive().get()).pk > world.annotation.pk
 
 

@@ -21,7 +21,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.calls import visibility
 from annotations.calls.filters import CallFilter
-from annotations.calls.models import Call, Note, Viewer
+from annotations.calls.models import Call, Viewer
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority, stand_in
 from annotations.jobs.sending import enqueue
@@ -32,10 +32,14 @@ from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
+from annotations.text_search.search import Found, find_texts
+from annotations.text_search.terms import terms_of
 
 PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
 MOST_EDITED_WHILE_WAITING = 200
-MOST_WORDS = 6
+MOST_WORDS, MOST_TERMS = 6, 16
+"""A word such as a file's name is several terms."""
+HITS_PER_PAGE = 10
 TAKEN_FOR = timedelta(minutes=30)
 """How long a tape counts as taken after somebody opened it. Taken tapes are handed out last."""
 
@@ -68,7 +72,7 @@ class RecordingFilters(LabelAndPodFilters):
         label="Search",
         required=False,
         max_length=200,
-        widget=forms.SearchInput({"placeholder": "Name, tape or notes"}),
+        widget=forms.SearchInput({"placeholder": "Name, tape, notes or transcripts"}),
     )
     station = forms.ChoiceField(required=False)
     status = forms.ChoiceField(required=False)
@@ -82,14 +86,14 @@ class RecordingFilters(LabelAndPodFilters):
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
-        self.notes = Note.objects.visible_to(request.user).filter(deleted=False)
+        self.visitor = request.user
         self.stations = dict(visibility.stations(request.user).values_list("name", "pk"))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
 
     def clean_q(self) -> list[str]:
         words: list[str] = self.cleaned_data["q"].split()
-        if len(words) > MOST_WORDS:
+        if len(words) > MOST_WORDS or len(terms_of(" ".join(words))) > MOST_TERMS:
             raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
         return words
 
@@ -106,13 +110,26 @@ class RecordingFilters(LabelAndPodFilters):
         calls = wanted.pick(Call.objects.annotated().without_twins(), within=list(likely))
         return Q(pk__in=set(calls.values_list("recording", flat=True)))
 
+    @cached_property
+    def texts(self) -> Found:
+        """The notes, transcripts and comments with the words searched for, on the recordings that pass the rest."""
+        if "q" not in self.chosen:
+            return Found([])
+        within = None
+        if self.chosen.keys() - {"q", "collection", "sort", "view"}:
+            within = list(self._with_any_words().filter(self.of_chosen_date()).values_list("pk", flat=True))
+        return find_texts(" ".join(self.chosen["q"]), self.visitor, self.collections, within)
+
     def of_any_date(self) -> RecordingQuerySet:
+        if "q" not in self.chosen:
+            return self._with_any_words()
+        named = Q(*(Q(name__icontains=word) | Q(tape_side__icontains=word) for word in self.chosen["q"]))
+        return self._with_any_words().filter(named | Q(pk__in={hit.recording.pk for hit in self.texts.hits}))
+
+    def _with_any_words(self) -> RecordingQuerySet:
         chosen = self.chosen
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
         found = found.alias(tape_side=Concat("tape", "side"), date=local_day(self.visible))
-        for word in chosen.get("q", []):
-            noted = self.notes.filter(text__icontains=word).values("recording")
-            found = found.filter(Q(name__icontains=word) | Q(tape_side__icontains=word) | Q(pk__in=noted))
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
@@ -138,6 +155,7 @@ def recordings(request: HttpRequest) -> HttpResponse:
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"sort", "view"},
         "as_table": as_table,
+        "hits": Paginator(filters.texts.hits, HITS_PER_PAGE).get_page(request.GET.get("hits")),
         "page": page,
         "recordings": shown.prefetch_related("stations__station"),
         "real": real,
@@ -170,6 +188,8 @@ def edit_many(request: HttpRequest) -> HttpResponse:
     try:
         if filters.errors:
             raise Refused("One of the filters no longer applies.")
+        if "all" in request.POST and filters.texts.has_more:
+            raise Refused("The search found more than it lists. Narrow it, or tick the recordings.")
         changes = BulkForm(request.POST, editor).changes_for(chosen)
         if not (ids := list(chosen.order_by("pk").values_list("pk", flat=True))):
             raise Refused("No recording is selected, or none matches any longer.")

@@ -1,5 +1,6 @@
 /** The annotator page. Other scripts can import `annotator` from here. */
 
+import { installScannedPages } from "../logbooks/beside-spectrogram.js";
 import { Annotator } from "./annotator.js";
 import { installContourSection } from "./contour/section.js";
 import { installConflicts } from "./panels/conflicts.js";
@@ -68,6 +69,7 @@ const FEATURES = [
   installCallList,
   installNotes,
   installStretches,
+  installScannedPages,
   installCampaign,
   installViewers,
   installConflicts,

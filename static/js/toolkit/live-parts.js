@@ -23,4 +23,9 @@ async function renew() {
   }
 }
 
-void poll(renew, { first_ms: 500, longest_ms: 1500 });
+/** Starts renewing. A page calls it again when it has started more work. */
+export function followJobs() {
+  void poll(renew, { first_ms: 500, longest_ms: 1500 });
+}
+
+followJobs();

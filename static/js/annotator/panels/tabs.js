@@ -14,6 +14,7 @@ export function installTabs() {
     }
   };
   tabs.forEach((tab, index) => {
+    if (location.hash === `#${tab.getAttribute("aria-controls")}`) choose(tab);
     tab.addEventListener("click", () => choose(tab));
     tab.addEventListener("keydown", (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[keyName(event) ?? ""];

@@ -1,0 +1,1 @@
+"""One search over all that people have written about recordings."""

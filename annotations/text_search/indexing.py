@@ -1,0 +1,50 @@
+"""Filling the index, as a step of the pipeline."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePosixPath
+
+from django.db import transaction
+
+from annotations.calls.models import blinded_recordings
+from annotations.core.inserting import BATCH, insert
+from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.text_search.models import IndexedText
+from annotations.text_search.sources import SOURCES
+from annotations.text_search.terms import audience, in_name, words_of
+
+COLUMNS = ("recording", "kind", "source", "words")
+
+
+def name_words(recording: Recording) -> list[str]:
+    """The words by which a search can keep to one recording, as in "12A boat"."""
+    return words_of(f"{PurePosixPath(recording.name).stem} {recording.tape} {recording.tape}{recording.side}")
+
+
+def index_texts(recordings: RecordingQuerySet) -> None:
+    """Bring the index of these recordings' texts up to date. It writes only the rows that differ."""
+    stored = {
+        row[1:]: row[0] for row in IndexedText.objects.filter(recording__in=recordings).values_list("pk", *COLUMNS)
+    }
+    new = [row for row in _rows(recordings) if stored.pop(row, None) is None]
+    if not (new or stored):
+        return
+    outdated = iter(stored.values())
+    with transaction.atomic():
+        while some := list(islice(outdated, BATCH)):
+            IndexedText.objects.filter(pk__in=some).delete()
+        if new:
+            insert(IndexedText, dict(zip(COLUMNS, zip(*new, strict=True), strict=True)))
+
+
+def _rows(recordings: RecordingQuerySet) -> Iterator[tuple[int, str, int, str]]:
+    """The `COLUMNS` of each text."""
+    present = {each.pk: each for each in recordings.filter(deleted=False).only("collection", "name", "tape", "side")}
+    names = {pk: [in_name(word) for word in name_words(each)] for pk, each in present.items()}
+    blinded = set(blinded_recordings().filter(recording__in=present).values_list("recording", flat=True))
+    for kind, source in SOURCES.items():
+        for row in source.written().filter(recording__in=present).iterator():
+            if words := words_of(source.text(row)):
+                pk = row.recording_id
+                seen_by = audience(present[pk].collection_id, source.author(row) if pk in blinded else None)
+                yield pk, kind, row.pk, " ".join([*words, *names[pk], seen_by])

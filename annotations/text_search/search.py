@@ -1,0 +1,104 @@
+"""Finding texts. The index only says where to look: each hit is read from its own row, through `visible_to`.
+
+So what is deleted, reworded or hidden is gone at once, and what is new is found once the pipeline has run.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from annotations.people.models import Visitor
+from annotations.recordings.models import Collection, Recording
+from annotations.text_search.full_text import matching
+from annotations.text_search.indexing import name_words
+from annotations.text_search.sources import SOURCES, Source
+from annotations.text_search.terms import WORD, Term, audience, clauses, terms_of, words_of
+
+MOST_HITS = 200
+MOST_CANDIDATES = 10 * MOST_HITS
+"""The others stand in for those that have been hidden since the pipeline last ran."""
+LETTERS_BEFORE, LETTERS_SHOWN = 60, 240
+
+
+class Piece(NamedTuple):
+    text: str
+    is_match: bool = False
+
+
+@dataclass(frozen=True)
+class Hit:
+    source: Source
+    row: Any
+    terms: list[Term]
+
+    @property
+    def recording(self) -> Recording:
+        return self.row.recording  # type: ignore[no-any-return]
+
+    @property
+    def at_s(self) -> float | None:
+        return self.source.at_s(self.row)
+
+    @property
+    def url(self) -> str:
+        return self.source.url(self.row)
+
+    @property
+    def still_matches(self) -> bool:
+        own = words_of(self.source.text(self.row))
+        missing = [term for term in self.terms if not any(map(term.matches, own))]
+        in_name = all(any(map(term.matches, name_words(self.recording))) for term in missing)
+        return in_name and len(missing) < len(self.terms)
+
+    @property
+    def excerpt(self) -> list[Piece]:
+        """The text round its first match, cut where the matches start and end."""
+        text = self.source.text(self.row)
+        spans = [found.span() for found in WORD.finditer(text) if self._is_wanted(found[0])]
+        at = text.rfind(" ", 0, max(spans[0][0] - LETTERS_BEFORE, 0)) + 1 if spans else 0
+        last, pieces = max(at + LETTERS_SHOWN, spans[0][1] if spans else 0), [Piece("…" * (at > 0))]
+        for start, end in spans:
+            if end <= last:
+                pieces += [Piece(text[at:start]), Piece(text[start:end], is_match=True)]
+                at = end
+        return [*pieces, Piece(text[at:last] + "…" * (last < len(text)))]
+
+    def _is_wanted(self, word: str) -> bool:
+        return any(term.matches(each) for each in words_of(word) for term in self.terms)
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    """In the order of their recordings, and then of time."""
+    has_more: bool = False
+
+
+def find_texts(
+    query: str, visitor: Visitor, collections: Sequence[Collection], within: Sequence[int] | None = None
+) -> Found:
+    """Up to `MOST_HITS` texts in some collections with all of a query's words. `within` names the only recordings."""
+    terms = terms_of(query)
+    if not terms or not collections or within == []:
+        return Found([])
+    audiences = [audience(each.pk, person) for each in collections for person in {None, visitor.pk}]
+    candidates = matching(clauses(terms, audiences), within, MOST_CANDIDATES)
+    hits: list[Hit] = []
+    for first in range(0, len(candidates), MOST_HITS + 1):
+        hits += _read(candidates[first : first + MOST_HITS + 1], terms, visitor)
+        if len(hits) > MOST_HITS:
+            break
+    in_order = sorted(hits[:MOST_HITS], key=lambda hit: (hit.recording.place, hit.recording.pk, hit.at_s or 0))
+    return Found(in_order, len(hits) > MOST_HITS)
+
+
+def _read(candidates: Sequence[tuple[str, int]], terms: list[Term], visitor: Visitor) -> list[Hit]:
+    ids = defaultdict(list)
+    for kind, pk in candidates:
+        ids[kind].append(pk)
+    hits = []
+    for kind, pks in ids.items():
+        source = SOURCES[kind]
+        rows = source.visible_to(visitor).filter(pk__in=pks, recording__deleted=False)
+        hits += [Hit(source, row, terms) for row in rows.select_related("recording", *source.related).order_by("pk")]
+    return [hit for hit in hits if hit.still_matches]
