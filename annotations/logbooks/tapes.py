@@ -10,7 +10,7 @@ from annotations.recordings.models import RecordingQuerySet
 
 _YEAR = re.compile(r"(?<![\da-z])(?<!tape )(?:19|20)\d\d(?![\da-z])")
 _PAGE_NUMBER = re.compile(r"(?<![a-z])(?:p|pg|page|scan|sheet|img|dsc) ?\d+|\(\d+\)")
-_TAPE = re.compile(r"(?P<word>tape ?)?(?<![\da-df-z])(?P<tape>\d{1,4})(?: ?(?:side ?)?(?P<side>[ab]))?(?![\da-z])")
+_TAPE = re.compile(r"(?:(?P<word>tape ?|\bt)|\b)(?P<tape>\d{1,4})(?: ?(?:side ?)?(?P<side>[ab]))?(?![\da-z])")
 
 
 class TapeSide(NamedTuple):

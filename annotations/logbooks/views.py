@@ -1,5 +1,6 @@
 """A collection's scanned pages, one page, and its image."""
 
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -9,6 +10,7 @@ from django.db.models import Prefetch
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -28,7 +30,7 @@ from annotations.recordings.models import Collection, Recording
 
 PAGE_SIZE = 48
 THUMBNAIL_SIDE = 400
-FAILURES_SHOWN = 20
+FAILURES_SHOWN, FAILURES_SHOWN_FOR = 20, timedelta(hours=12)
 
 
 def _collection(request: HttpRequest, pk: int) -> Collection:
@@ -60,7 +62,9 @@ def scanned_pages(request: HttpRequest, pk: int) -> HttpResponse:
         "offered": sum(map(bool, offers.values())),
         "newest": max((each.pk for each in offers), default=0),
         "waiting": jobs.unfinished().count(),
-        "failures": jobs.failed().order_by("-pk")[:FAILURES_SHOWN],
+        "failures": jobs.failed()
+        .filter(finished_at__gte=timezone.now() - FAILURES_SHOWN_FOR)
+        .order_by("-pk")[:FAILURES_SHOWN],
         "limits": LIMITS,
         "largest": LARGEST_FILE,
     }

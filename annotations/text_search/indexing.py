@@ -18,7 +18,8 @@ COLUMNS = ("recording", "kind", "source", "words")
 
 def name_words(recording: Recording) -> list[str]:
     """The words by which a search can keep to one recording, as in "12A boat"."""
-    return words_of(f"{PurePosixPath(recording.name).stem} {recording.tape} {recording.tape}{recording.side}")
+    tape = f"{recording.year or ''} {recording.tape} {recording.tape}{recording.side}"
+    return words_of(f"{PurePosixPath(recording.name).stem} {tape}")
 
 
 def index_texts(recordings: RecordingQuerySet) -> None:
@@ -39,7 +40,7 @@ def index_texts(recordings: RecordingQuerySet) -> None:
 
 def _rows(recordings: RecordingQuerySet) -> Iterator[tuple[int, str, int, str]]:
     """The `COLUMNS` of each text."""
-    present = {each.pk: each for each in recordings.filter(deleted=False).only("collection", "name", "tape", "side")}
+    present = recordings.filter(deleted=False).only("collection", "name", "year", "tape", "side").in_bulk()
     names = {pk: [in_name(word) for word in name_words(each)] for pk, each in present.items()}
     blinded = set(blinded_recordings().filter(recording__in=present).values_list("recording", flat=True))
     for kind, source in SOURCES.items():

@@ -9,6 +9,8 @@ from django.db.models import Q, QuerySet
 from annotations.calls.models import Box, Note
 from annotations.people.models import Visitor
 from annotations.presence.models import Encounter, FileLabel
+from annotations.recordings.models import Segment
+from annotations.recordings.templatetags.lengths import view_from
 from annotations.threads.models import Comment
 
 
@@ -39,6 +41,12 @@ class Source:
 
 
 SOURCES = {
+    "log": Source(
+        "In the log",
+        lambda: Segment.objects.exclude(log_notes="", log_pods=""),
+        ("log_notes", "log_pods"),
+        lambda segment: f"{segment.recording.get_absolute_url()}?{view_from(segment.start_s)}",
+    ),
     "box": Source(
         "On a box",
         lambda: Box.objects.present().exclude(Q(note="") & Q(field_values={})),

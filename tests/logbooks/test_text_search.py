@@ -8,6 +8,7 @@ from annotations.calls.saving.blinding import set_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.people.models import Level
 from annotations.recordings.curation.moves import move_recording
+from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in
 from annotations.text_search import search
 from annotations.text_search.models import IndexedText
 from tests.pages.archive import collection, tape, visit, words
@@ -40,6 +41,13 @@ def test_a_transcript_a_field_and_a_comment_open_at_their_box(world):
     page = visit(world, "recordings", q="helena")
     assert "Surely &lt;b&gt;<mark>Helena</mark>&lt;/b&gt;" in page.text
     assert list(page.context["recordings"]) == [world.recording]
+
+
+def test_a_logs_note_opens_at_its_segment(world):
+    cut(world.recording, 2.5, SegmentEdit(None))
+    fill_in(world.recording, 3, SegmentEdit(None), log_notes="Rubbing", log_pods="A4 and A5")
+    assert texts(world, "a5 rubbing") == ["Rubbing · A4 and A5"]
+    assert hits_now(world, "rubbing")[0].url == f"/recordings/{world.recording.pk}/?start=2.5&end=22.5"
 
 
 def test_words_match_as_people_expect_on_either_database(world):
