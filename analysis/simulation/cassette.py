@@ -38,13 +38,13 @@ def simulate_cassette(
     takes: Sequence[Take],
     rng: np.random.Generator,
     *,
-    pitch_ratio: float = 1.0,
+    speed: float = 1.0,
     mains_hz: float = 60,
     hum_db: float | None = -8.0,
     hiss_db: float = -12.0,
     wow: float = 0.001,
 ) -> Cassette:
-    """The takes end to end, played `pitch_ratio` times as fast as they were recorded.
+    """The takes end to end, played `speed` times as fast as they were recorded.
 
     Levels are beside the simulated sea's. `wow` is the share by which the speed swings as the reels turn.
     """
@@ -57,13 +57,13 @@ def simulate_cassette(
             voice, under = take.voice.resampled(rate).samples, samples[round(VOICE_AT_S * rate) :]
             under[: len(voice)] += voice[: len(under)] * (VOICE_RMS / voice.std())
             spoken_s = (VOICE_AT_S, VOICE_AT_S + take.voice.duration_s)
-            announcements.append((start_s + spoken_s[0] / pitch_ratio, start_s + spoken_s[1] / pitch_ratio))
+            announcements.append((start_s + spoken_s[0] / speed, start_s + spoken_s[1] / speed))
         if hum_db is not None:
             samples += SEA_RMS * 10 ** (hum_db / 20) * _hum(mains_hz, len(samples), rate, rng)
-        played = _with_wow(soxr.resample(samples, pitch_ratio, 1), wow, rate, rng)
+        played = _with_wow(soxr.resample(samples, speed, 1), wow, rate, rng)
         parts.append(played + np.float32(SEA_RMS * 10 ** (hiss_db / 20)) * rng.standard_normal(len(played), np.float32))
         starts_s.append(start_s)
-        calls += [_as_played(call, start_s, pitch_ratio) for call in take.scene.calls]
+        calls += [_as_played(call, start_s, speed) for call in take.scene.calls]
     side = np.concatenate(parts)
     side *= LOUDEST_SAMPLE / np.abs(side).max(initial=LOUDEST_SAMPLE)
     return Cassette(Clip(side, rate), calls, starts_s, announcements)

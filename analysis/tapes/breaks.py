@@ -59,7 +59,7 @@ def _best_split(levels_db: Levels, before: Levels, after: Levels) -> int:
 
 
 def _is_abrupt(levels_db: Levels, column: int, span: int, near: int) -> bool:
-    """Whether the change at a column is large, and most of it happens at once."""
+    """Whether the change at a column is large and broad, and most of it happens at once."""
 
     def change(length: int) -> Levels:
         sides = levels_db[max(column - length, 0) : column], levels_db[column : column + length]
@@ -68,4 +68,6 @@ def _is_abrupt(levels_db: Levels, column: int, span: int, near: int) -> bool:
 
     lasting, sudden = change(span), change(near)
     size = float(lasting @ lasting)
-    return size >= LEAST_CHANGE_DB**2 * len(lasting) and float(sudden @ lasting) >= _ABRUPT_SHARE * size
+    is_large, is_sudden = size >= LEAST_CHANGE_DB**2 * len(lasting), float(sudden @ lasting) >= _ABRUPT_SHARE * size
+    # A fish's or a minke's pulses fill a band or two for minutes.
+    return is_large and is_sudden and bool(np.mean(np.abs(lasting) >= LEAST_CHANGE_DB / 2) > 1 / 2)

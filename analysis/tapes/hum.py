@@ -6,7 +6,7 @@ level that hold for the whole stretch.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,7 @@ class Hum:
     """Those that stand clear of the noise. The fundamental is 1."""
 
     @property
-    def pitch_ratio(self) -> float:
+    def speed(self) -> float:
         """How many times as high, and as fast, as it was recorded the sound plays."""
         return self.heard_hz / self.mains_hz
 
@@ -66,16 +66,16 @@ def windows_to_hear(span: Span) -> list[Span]:
     return [(each, each + WINDOW_S) for each in starts_s]
 
 
-def find_hum(windows: Sequence[Clip]) -> Hum | None:
+def find_hum(windows: Iterable[Clip]) -> Hum | None:
     """The mains hum in the sound of `windows_to_hear`, or None if there is none or it could be something else."""
-    if len(windows) < FEWEST_WINDOWS:
-        return None
     spectra = np.array([_spectrum(window) for window in windows])
+    if len(spectra) < FEWEST_WINDOWS:
+        return None
     # The median leaves out calls, voices and whatever else is there for less than half of the time.
     typical = np.median(spectra, axis=0)
     coarse = ndimage.median_filter(typical[::_PADDING], round(_FLOOR_HZ * WINDOW_S), mode="mirror")
     floor = np.interp(np.arange(len(typical)), np.arange(len(coarse)) * _PADDING, coarse) + 1e-30
-    lines = _lines(typical / floor, len(windows))
+    lines = _lines(typical / floor, len(spectra))
     found = [hum for hum in _series(lines) if not _is_engine(hum, lines) and _is_steady(hum, spectra / floor)]
     return found[0] if len(found) == 1 else None
 
@@ -91,13 +91,11 @@ def _lines(above_noise: Spectra, windows: int) -> list[_Line]:
     least = 1 + 14 / math.sqrt(windows)
     peaks, _ = signal.find_peaks(above_noise, height=least, distance=round(0.8 / _BIN_HZ))
     lines = [_Line(peak * _BIN_HZ, above_noise[peak]) for peak in peaks.tolist()]
-    return [
-        line
-        for line in lines
-        if not any(
-            abs(line.hz - each.hz) < _SIDEBANDS_HZ and each.above_noise > 10 * line.above_noise for each in lines
-        )
-    ]
+    return [line for line in lines if not any(_is_sideband(line, other) for other in lines)]
+
+
+def _is_sideband(line: _Line, of: _Line) -> bool:
+    return abs(line.hz - of.hz) < _SIDEBANDS_HZ and of.above_noise > 10 * line.above_noise
 
 
 def _line_at(hz: float, lines: list[_Line]) -> _Line | None:

@@ -158,6 +158,7 @@ def _disguised(call: Call, collection: Collection) -> Clip | None:
 
 def _excerpts_near(box: Call, length_s: float) -> Iterator[Clip]:
     """Random excerpts from within a minute of the box, where the sea sounds the same."""
+    first_s, last_s = box.unbroken.confine((0, box.recording.duration_s))
     for _ in range(NOISE_EXCERPTS):
-        start_s = random.uniform(max(box.start_s - 60, 0), min(box.start_s + 60, box.recording.duration_s - length_s))
+        start_s = random.uniform(max(box.start_s - 60, first_s), max(min(box.start_s + 60, last_s - length_s), first_s))
         yield read_excerpt(box.recording, box.channel, start_s, start_s + length_s)

@@ -40,7 +40,8 @@ def excerpt_of(box: Bounded) -> Clip:
     end_s = min(box.end_s, box.start_s + LONGEST_S)
     # A puzzle is stored, so it takes nothing from the next file unless the call itself, and so its key, does.
     last_s = end_s + MARGIN_S if box.end_s > box.recording.duration_s else box.recording.duration_s
-    return read_excerpt(box.recording, box.channel, box.start_s - MARGIN_S, min(end_s + MARGIN_S, last_s))
+    span = box.unbroken.confine((box.start_s - MARGIN_S, min(end_s + MARGIN_S, last_s)))
+    return read_excerpt(box.recording, box.channel, *span)
 
 
 def media_of(clip: Clip) -> Media:
@@ -51,6 +52,7 @@ def media_of(clip: Clip) -> Media:
 def reference_media(box: Bounded) -> Media:
     """A reference's picture and sound. They are shown again and again, so they are kept with the recording's files."""
     name = f"game {VERSION} {box.channel} {box.start_s} {box.end_s}"
+    name += box.unbroken.key((box.start_s - MARGIN_S, box.end_s + MARGIN_S))
     picture = tile_cache.cached(box.recording.sha256, f"{name} picture", lambda: _jpeg(_levelled(excerpt_of(box))))
     sound = tile_cache.cached(box.recording.sha256, f"{name} sound", lambda: _mp3(_levelled(excerpt_of(box))))
     return Media(picture, sound, soundfile.info(io.BytesIO(sound)).duration)

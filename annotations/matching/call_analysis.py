@@ -27,7 +27,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.core.digests import digest
 from annotations.core.errors import Unavailable
 from annotations.matching import sounds
-from annotations.matching.excerpts import box_in_context, read_with_context
+from annotations.matching.excerpts import ContextScale, box_in_context, read_with_context
 from annotations.matching.models import Cleaning, Comparison, Derived, Features, Prediction, Trace
 from annotations.matching.neighbours import RankedCall, rank_calls, stored_chances
 from annotations.matching.references.index_entries import update_index_entries
@@ -66,7 +66,7 @@ class CallAnalysis:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.box = box_in_context(call)
-        self.offset_s = call.start_s - self.box[0]
+        self.scale = ContextScale(call)
 
     @cached_property
     def clip(self) -> Clip:
@@ -74,7 +74,7 @@ class CallAnalysis:
         return read_with_context(self.call)
 
     def labelled(self, label: str, group: Hashable | None = None) -> LabelledCall:
-        return LabelledCall(self.clip, label, group, self.box, self.call.band)
+        return LabelledCall(self.clip, label, group, self.box, self.call.true_band)
 
     @cached_property
     def features(self) -> CallFeatures:
@@ -83,17 +83,18 @@ class CallAnalysis:
     def trace(self) -> Trace:
         if stored := self._stored(Trace):
             return stored
-        voices = tracker.trace_voices(self.clip, self.box, self.call.band)
-        measured = measure_sound(self.clip, self.box, self.call.band)
+        voices = tracker.trace_voices(self.clip, self.box, self.call.true_band)
+        measured = measure_sound(self.clip, self.box, self.call.true_band)
         sound = asdict(measured) if measured else {}
-        sound |= {name: round(value + self.offset_s, 4) for name, value in sound.items() if name.endswith("_s")}
-        points = {"low": voices.low.points(self.offset_s), "high": voices.high.points(self.offset_s)}
+        offset_s = self.call.start_s - self.box[0]
+        sound |= {name: round(value + offset_s, 4) for name, value in sound.items() if name.endswith("_s")}
+        points = {"low": self.scale.file_points(voices.low), "high": self.scale.file_points(voices.high)}
         return self._store(Trace, {**points, "sound": sound})
 
     def clean(self) -> None:
         if self._stored(Cleaning):
             return
-        denoised = denoiser.denoise(self.clip, self.box, self.call.band)
+        denoised = denoiser.denoise(self.clip, self.box, self.call.true_band)
         gain, flac = sounds.encode(self.clip.between(*self.box), denoised.cleaned.between(*self.box))
         self._store(Cleaning, {"gain": gain, "flac": flac, "snap": self._snap(denoised)})
 
@@ -119,7 +120,7 @@ class CallAnalysis:
             suggestions = prediction.suggestions
             verdict = {"match": bool(prediction.call_type_id), "another_population": prediction.another_population}
         ids = [suggestion["reference"] for suggestion in suggestions[:SUGGESTIONS]]
-        references, described = Call.objects.in_bulk(ids), load_features(ids)
+        references, described = Call.objects.select_related("recording").in_bulk(ids), load_features(ids)
         shown = [
             {**suggestion, **self._alignment(references[pk], described[pk])}
             for pk, suggestion in zip(ids, suggestions, strict=False)
@@ -128,7 +129,7 @@ class CallAnalysis:
         return self._store(Comparison, {"scope": scope.stamp, **verdict, "suggestions": shown}, pod=pod)
 
     def _alignment(self, reference: Call, features: CallFeatures) -> dict[str, Any]:
-        picture = _picture(MATCHER.align(self.features, features), self.call.start_s, reference.start_s)
+        picture = _picture(MATCHER.align(self.features, features), self.call, reference)
         return {"reference_key": reference.key, "alignment": picture}
 
     def _stored(self, model: type[Part], **more: Any) -> Part | None:
@@ -141,12 +142,9 @@ class CallAnalysis:
     def _snap(self, denoised: denoiser.Denoised) -> dict[str, float | None] | None:
         if denoised.span is None:
             return None
-        recording = self.call.recording
-        last_s = max(recording.duration_s, self.call.end_s)
-        start_s, end_s = (min(round(self.offset_s + time_s, 4), last_s) for time_s in denoised.span)
-        low_hz, high_hz = (
-            (min(round(hz), recording.rate / 2) for hz in denoised.band) if denoised.band else (None, None)
-        )
+        last_s = min(max(self.call.recording.duration_s, self.call.end_s), self.call.unbroken.end_s)
+        start_s, end_s = (min(round(self.scale.file_s(time_s), 4), last_s) for time_s in denoised.span)
+        low_hz, high_hz = map(self.scale.file_hz, denoised.band) if denoised.band else (None, None)
         return {"start_s": start_s, "end_s": end_s, "low_hz": low_hz, "high_hz": high_hz}
 
 
@@ -158,7 +156,7 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
     for call in calls:
         row = stored.get(call.pk)
         if row is None or row.key != call.key:
-            described = MATCHER.describe(read_with_context(call), box_in_context(call), call.band)
+            described = MATCHER.describe(read_with_context(call), box_in_context(call), call.true_band)
             vector, frames = described.vector.astype(np.float32).tobytes(), described.to_bytes()
             row = Features(call_id=call.pk, key=call.key, method=METHODS[Features], vector=vector, frames=frames)
             new.append(row)
@@ -221,7 +219,7 @@ def _suggestions(call: Call, ranked_call: RankedCall) -> list[dict[str, Any]]:
             "label": suggestion.type,
             "reference": suggestion.key,
             "confidence": round(suggestion.confidence, 3),
-            "span": [round(call.start_s + time_s, 3) for time_s in suggestion.span],
+            "span": [round(call.start_s + time_s / call.unbroken.speed, 3) for time_s in suggestion.span],
         }
         for suggestion in ranked_call.ranking.suggestions[:CANDIDATES]
     ]
@@ -238,7 +236,7 @@ def trace_references(comparison: Comparison) -> None:
             CallAnalysis(reference).trace()
 
 
-def _picture(alignment: Alignment, query_start_s: float, reference_start_s: float) -> dict[str, Any]:
+def _picture(alignment: Alignment, query: Call, reference: Call) -> dict[str, Any]:
     """The cost matrix as bytes from 0 to 255, small enough to send, with the warping path in its cells."""
     shape = np.array(alignment.cost.shape)
     rows, columns = np.minimum(shape, LARGEST_COST_SIDE).tolist()
@@ -250,6 +248,8 @@ def _picture(alignment: Alignment, query_start_s: float, reference_start_s: floa
         "columns": columns,
         "cost": base64.b64encode(grey.resize((columns, rows), Image.Resampling.BOX).tobytes()).decode(),
         "path": list(dict.fromkeys(map(tuple, cells.tolist()))),
-        "query_span": (query_start_s + alignment.query_times_s[[0, -1]]).round(3).tolist(),
-        "reference_span": (reference_start_s + alignment.reference_times_s[[0, -1]]).round(3).tolist(),
+        "query_span": (query.start_s + alignment.query_times_s[[0, -1]] / query.unbroken.speed).round(3).tolist(),
+        "reference_span": (reference.start_s + alignment.reference_times_s[[0, -1]] / reference.unbroken.speed)
+        .round(3)
+        .tolist(),
     }

@@ -1,7 +1,7 @@
 """A call's contour as it stands: a person's latest correction, or else the tracker's. Safe in the web process."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeAlias
 
 from django.db.models import F, QuerySet
@@ -28,7 +28,7 @@ MEASUREMENTS = (
 
 @dataclass(frozen=True)
 class CallContour:
-    """A call's two voices, in the recording's time, with its measurements and any correction."""
+    """A call's two voices, in the file's seconds and hertz, with its measurements and any correction."""
 
     low: Points
     high: Points
@@ -36,6 +36,22 @@ class CallContour:
     sound: dict[str, float]
     checked: bool = False
     """Whether a person has answered for all of it, which they have not once the box has grown."""
+    start_s: float = 0
+    speed: float = 1
+    """The tape speed at the call's `start_s`. The measurements are corrected for it, and the points are not."""
+
+    def corrected(self) -> "CallContour":
+        """The contour as the whale made it, from the same start."""
+        if self.speed == 1:
+            return self
+        low, high = (
+            [[self._true_s(at_s), round(hz / self.speed, 1)] for at_s, hz in each] for each in (self.low, self.high)
+        )
+        cuts = {voice: list(map(self._true_s, times_s)) for voice, times_s in self.cuts.items()}
+        return replace(self, low=low, high=high, correction=self.correction and Correction(cuts=cuts), speed=1)
+
+    def _true_s(self, time_s: float) -> float:
+        return round(self.start_s + (time_s - self.start_s) * self.speed, 4)
 
     @property
     def voices(self) -> Voices:
@@ -50,7 +66,7 @@ class CallContour:
         """A value, or None, for each of MEASUREMENTS."""
         from analysis.measurements import measure_contours  # It loads SciPy, which the site can start without.
 
-        measured = asdict(measure_contours(self.voices))
+        measured = asdict(measure_contours(self.corrected().voices))
         values = {f"{voice}_voice_{name}": hz for voice in VOICES for name, hz in (measured[voice] or {}).items()}
         values |= {"call_duration_s": measured["duration_s"], **self.sound}
         return {name: values.get(name) for name in MEASUREMENTS}
@@ -83,6 +99,7 @@ def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
         call, traced = by_id[pk], traces.get(pk) or Trace()
         # A correction is of the sound, so it outlives a change of the box, within which it is shown.
         low, high = (within(call, voice) for voice in latest.voices)
+        low, high = ([point for point in voice if point[0] <= call.unbroken.end_s] for voice in (low, high))
         if latest.channel != call.channel or (any(latest.voices) and not (low or high)):
             continue
         seen = _box_seen(latest)
@@ -96,7 +113,7 @@ def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
                 for own, rest in ((low, traced.low), (high, traced.high))
             )
         found[pk] = CallContour(low, high, latest, traced.sound, checked=not is_longer)
-    return found
+    return {pk: replace(each, start_s=by_id[pk].start_s, speed=by_id[pk].unbroken.speed) for pk, each in found.items()}
 
 
 def _calibrate(traces: dict[int, Trace], calls: dict[int, Call]) -> None:

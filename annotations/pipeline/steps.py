@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from annotations.calls.models import CallQuerySet
 from annotations.calls.saving.regrouping import recheck_overlaps
-from annotations.calls.saving.seams import rekey_crossing_calls
+from annotations.calls.saving.seams import rekey_calls
 from annotations.campaigns.tasks import list_campaign_calls
 from annotations.detection.requests import request_first_scans, resume_scans
 from annotations.detection.scanning.activity import count_activity
@@ -42,7 +42,7 @@ AFTER_A_NEW_RECORDING = Steps(
     on_recordings=[
         request_first_scans,  # The scan stores proposals, which are changed calls, and then queues their typing.
         count_activity,  # Of any calls that were imported before it had a scan to keep this on.
-        rekey_crossing_calls,  # A call at the end of the file before may now have the rest of its sound.
+        rekey_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
         count_presence,  # Its hours are now recorded, and not yet examined.
         move_comments,  # Its sound may have filled a pause, and so parted an encounter.
@@ -73,7 +73,7 @@ AFTER_A_CHANGED_CALL = Steps(
 AFTER_A_CHANGED_CLOCK = Steps(
     on_recordings=[
         resume_scans,  # Of a recording that was deleted before its scan ended, and is back.
-        rekey_crossing_calls,
+        rekey_calls,  # Also after a change of a cut or a tape speed.
         request_collections_spectrograms,
         count_presence,
         move_comments,

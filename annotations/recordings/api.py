@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import django_filters as filters
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from annotations.core.validation import validated
 from annotations.recordings.deployments.timeline import Timeline, following, preceding
 from annotations.recordings.deployments.timeline_views import read_time
+from annotations.recordings.media.unbroken import cuts_of
 from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
@@ -49,12 +50,22 @@ class RecordingSerializer(serializers.ModelSerializer[Recording]):
         ]
 
 
+@extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
+class CutsField(serializers.ReadOnlyField):
+    def __init__(self) -> None:
+        super().__init__(source="*", help_text="Each segment's start and speed. Empty for an ordinary file.")
+
+    def to_representation(self, recording: Recording) -> list[list[float]]:
+        return cuts_of(recording)
+
+
 class RecordingInSeriesSerializer(RecordingSerializer):
+    cuts = CutsField()
     previous = serializers.IntegerField(source="previous_id", allow_null=True, help_text="The file before this one.")
     next = serializers.IntegerField(source="next_id", allow_null=True, help_text="The file after this one.")
 
     class Meta(RecordingSerializer.Meta):
-        fields = [*RecordingSerializer.Meta.fields, "previous", "next"]
+        fields = [*RecordingSerializer.Meta.fields, "previous", "next", "cuts"]
 
 
 class ChannelQuery(serializers.Serializer[None]):

@@ -5,7 +5,7 @@ from annotations.recordings.deployments import timeline_views
 from annotations.recordings.deployments import views as deployment_views
 from annotations.recordings.ingest import uploads
 from annotations.recordings.media import api as delivery
-from annotations.recordings.media import levels
+from annotations.recordings.media import levels, tape_offers
 from annotations.recordings.usable import views as usable_views
 
 urlpatterns = [
@@ -16,6 +16,8 @@ urlpatterns = [
     path("api/recordings/<int:pk>/neighbours/", api.Neighbours.as_view(), name="recording-neighbours"),
     path("api/recordings/<int:pk>/moment/", api.Moment.as_view(), name="recording-moment"),
     path("api/recordings/<int:pk>/levels/", levels.Levels.as_view(), name="recording-levels"),
+    path("api/recordings/<int:pk>/cut-offers/", tape_offers.CutOffers.as_view(), name="recording-cut-offers"),
+    path("api/recordings/<int:pk>/hum/", tape_offers.MainsHum.as_view(), name="recording-hum"),
     path("api/recordings/<int:pk>/figure.svg", levels.SvgFigure.as_view(), name="recording-figure-svg"),
     path("api/recordings/<int:pk>/figure.png", levels.PngFigure.as_view(), name="recording-figure-png"),
     path("api/collections/", api.CollectionList.as_view(), name="collection-list"),

@@ -46,14 +46,14 @@ def simulated_hum(with_hum: bool) -> list[float | None]:
         side = simulate_cassette(
             [Take(simulate_scene(duration_s, rng, RATE, noise=noise, pause_s=(2, 8)))],
             rng,
-            pitch_ratio=ratio,
+            speed=ratio,
             mains_hz=rng.choice([50, 60]),
             hum_db=rng.uniform(-20, 0) if with_hum else None,
             hiss_db=rng.uniform(-12, 0),
             wow=rng.uniform(0.0005, 0.003),
         )
         hum = hum_of(side.clip)
-        errors.append(hum and abs(hum.pitch_ratio / ratio - 1))
+        errors.append(hum and abs(hum.speed / ratio - 1))
     return errors
 
 

@@ -31,6 +31,7 @@ LANES = {
 READ_LANES = {
     "computing": {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
+        *("recording-cut-offers", "recording-hum"),
         *("deployments", "deployment", "deployment-spectrogram"),
         *("call-type", "game-drill", "study-figure", "validation", "scanned-page-image"),
     },

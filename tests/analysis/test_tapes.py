@@ -43,9 +43,9 @@ def with_lines(hz, multiples, *, wander=0.0, swell_db=0.0):
 @pytest.mark.parametrize(("mains_hz", "ratio"), [(50, 0.94), (50, 1.06), (60, 0.94), (60, 1.013), (60, 1.06)])
 def test_hum_gives_a_tapes_speed_through_calls_hiss_wow_and_a_boat(mains_hz, ratio):
     rng = np.random.default_rng(1)
-    side = simulate_cassette([take(mains_hz, boat_db=0)], rng, pitch_ratio=ratio, mains_hz=mains_hz, wow=0.002)
+    side = simulate_cassette([take(mains_hz, boat_db=0)], rng, speed=ratio, mains_hz=mains_hz, wow=0.002)
     hum = hum_of(side.clip)
-    assert (hum.mains_hz, hum.pitch_ratio) == (mains_hz, pytest.approx(ratio, rel=0.002))
+    assert (hum.mains_hz, hum.speed) == (mains_hz, pytest.approx(ratio, rel=0.002))
 
 
 def test_steady_harmonics_of_61_hz_are_hum():

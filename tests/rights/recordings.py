@@ -65,6 +65,8 @@ CASES = [
     Case("recording-neighbours", Level.PUBLIC, args=recording, private=True),
     Case("recording-moment", Level.PUBLIC, args=recording, data=lambda world: {"at": "2025-06-18T12:00"}, private=True),
     Case("recording-levels", Level.PUBLIC, args=recording, private=True),
+    Case("recording-cut-offers", Level.EXPERT, args=recording),
+    Case("recording-hum", Level.EXPERT, args=recording),
     Case("recording-figure-svg", Level.PUBLIC, args=recording, private=True),
     Case("recording-figure-png", Level.PUBLIC, args=recording, private=True),
     Case("collection-list", Level.PUBLIC),

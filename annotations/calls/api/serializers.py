@@ -74,8 +74,13 @@ class PlayableSerializer(serializers.Serializer[Any]):
     sound = serializers.CharField(source="sound_url", read_only=True)
     page = serializers.CharField(source="get_absolute_url", read_only=True)
     recording_name = serializers.CharField(source="recording.name", read_only=True)
+    tape_speed = serializers.FloatField(
+        source="unbroken.speed",
+        read_only=True,
+        help_text="The sound is corrected for it, and the bounds are not.",
+    )
 
-    FIELDS = ("picture", "sound", "page", "recording_name")
+    FIELDS = ("picture", "sound", "page", "recording_name", "tape_speed")
 
 
 class CallSerializer(PlayableSerializer, AnnotationSerializer):

@@ -27,7 +27,7 @@ from annotations.calls.saving.edits import (
     revision_of,
     state_of,
 )
-from annotations.calls.saving.limits import check_bounds, usable_label
+from annotations.calls.saving.limits import check_bounds, check_unbroken, usable_label
 from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.calls.saving.moves import Move
 from annotations.calls.saving.verdicts import overrule_others
@@ -176,7 +176,7 @@ def check_undoable(box: Box, undoes: UUID, editor: User | None) -> None:
 def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
     if "status" in fields:
         edit.require(Level.EXPERT)
-    held_end_s = box.end_s or 0
+    held_end_s, held_span = box.end_s or 0, (box.start_s, box.end_s)
     if own := {name: value for name, value in fields.items() if lab_fields.KEY.fullmatch(name)}:
         box.field_values = lab_fields.updated(box.field_values, own)
     for name, value in fields.items():
@@ -185,6 +185,9 @@ def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
         elif name not in ("label", "pods", *own):
             setattr(box, name, value)
     check_bounds(box, held_end_s)
+    # A box that was there before the cut, be it a proposal, can still be labelled, accepted and put back.
+    if (box.start_s, box.end_s) != held_span and not edit.undoes and (box.pk or box.kind != Kind.ACCEPTED):
+        check_unbroken(box)
     if box.status == Status.VERIFIED and box.label is None:
         raise Refused("A verified call needs a label.")
     box.updated_at = timezone.now()

@@ -52,6 +52,12 @@ def check_bounds(box: Box, held_end_s: float = 0) -> None:
     check_band(box.recording, box.low_hz, box.high_hz)
 
 
+def check_unbroken(box: Box) -> None:
+    """Refuse a box across a cut: its two ends were not recorded together."""
+    if box.end_s > box.unbroken.end_s + ROUNDING_S:
+        raise Refused(f"The box runs across the cut at {box.unbroken.end_s:g} s. Keep it to one side.")
+
+
 def usable_label(pk: int | None, collection: Collection) -> Label | None:
     if pk is None:
         return None

@@ -1,24 +1,41 @@
-"""Calls that run on into the next file, when that file comes or goes."""
+"""Calls whose sound changes while their boxes stay: an adjoining file comes or goes, or a tape is cut or corrected."""
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotations.calls.bounded import sound_key
-from annotations.calls.models import Call
-from annotations.calls.saving.lock import mark_changed
+from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.saving.lock import lock_recording, mark_changed
 from annotations.recordings.deployments.timeline import ending_at
-from annotations.recordings.models import RecordingQuerySet
+from annotations.recordings.models import Recording, RecordingQuerySet
+
+BATCH = 500
 
 
-def rekey_crossing_calls(recordings: RecordingQuerySet) -> None:
-    """Give a new key to the calls that run into or out of these files, if their sound is no longer the same.
+def rekey_calls(recordings: RecordingQuerySet) -> None:
+    """Give a new key to each call whose sound is no longer the same, which outdates all that was made of it.
 
-    Their boxes and labels stay, and all that was made of the former sound is outdated.
+    These are calls that run into or out of the files, and any call of a file whose cuts or speeds have been changed.
     """
     ids = list(recordings.values_list("pk", flat=True))
-    crossing = Call.objects.filter(end_s__gt=F("recording__duration_s")).select_related("recording")
-    for call in crossing.filter(recording__in={*ids, *ending_at(ids)}):
-        if (key := sound_key(call, call.recording.sha256)) != call.key:
+    edited = list(recordings.filter(segments_version__gt=0).values_list("pk", flat=True))
+    crossing = Q(end_s__gt=F("recording__duration_s"), recording__in={*ids, *ending_at(ids)})
+    doubtful = Call.objects.filter(crossing | Q(recording__in=edited) if edited else crossing)
+    for pk in list(doubtful.order_by().values_list("recording", flat=True).distinct()):
+        if _outdated(doubtful, pk):
             with transaction.atomic():
-                mark_changed(call.recording_id, [call.pk])
-                Call.objects.filter(pk=call.pk, key=call.key).update(key=key)
+                lock_recording(pk)
+                calls = _outdated(doubtful, pk)
+                Call.objects.bulk_update(calls, ["key"], BATCH)
+                mark_changed(pk, [call.pk for call in calls])
+
+
+def _outdated(calls: CallQuerySet, recording_id: int) -> list[Call]:
+    """Those of a recording's calls whose key no longer fits, each with its new key, unsaved."""
+    recording, outdated = Recording.objects.filter(pk=recording_id).first(), []
+    for call in calls.filter(recording=recording_id) if recording else ():
+        call.recording = recording
+        if (key := sound_key(call, call.recording.sha256)) != call.key:
+            call.key = key
+            outdated.append(call)
+    return outdated

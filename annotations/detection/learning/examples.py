@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from analysis.clip import Clip
 from analysis.detection.classifier import Sound
 from analysis.detection.excerpt import Excerpt
 from analysis.detection.scanner import CONTEXT_S, Detection
@@ -15,7 +16,7 @@ from annotations.calls.assignment.box_comparison import holds, shared_s
 from annotations.calls.choices import LONGEST_CALL_S, CallStatus, Status
 from annotations.calls.models import Call, Stretch
 from annotations.jobs.models import Job
-from annotations.recordings.media.sound import read_excerpt
+from annotations.recordings.media.sound import Reader
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
@@ -105,7 +106,10 @@ def _examples_as_data(mark: MarkedSound) -> list[dict[str, Any]]:
     if recording is None:
         return []
     start_s = max(mark.start_s - CONTEXT_S, 0)
-    excerpt = Excerpt(read_excerpt(recording, mark.channel, start_s, mark.end_s + CONTEXT_S), start_s)
+    # The detector hears a file as it lies, at whatever speed.
+    with Reader(recording, mark.channel, mark.end_s) as reader:
+        samples = reader.read(*reader.frames((start_s, mark.end_s + CONTEXT_S)))
+    excerpt = Excerpt(Clip(samples, recording.rate), start_s)
     return [asdict(example) for example in _examples(mark, excerpt)]
 
 

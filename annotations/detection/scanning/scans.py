@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from types import SimpleNamespace
 
 from django.db import transaction
@@ -20,6 +21,8 @@ from annotations.core.errors import Conflict
 from annotations.detection.models import Scan, TrainedModel
 from annotations.jobs.models import Job
 from annotations.recordings.media.sound import read_channels
+from annotations.recordings.media.unbroken import unbroken_at
+from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 SOURCE = OWN_DETECTOR
@@ -101,6 +104,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     A proposal belongs to the step that holds its middle. Those that people have decided on are never touched.
     """
     recording = scan.recording
+    found = [_between_cuts(recording, each) for each in found]
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
     near = NearbyCalls(recording, lock_recording(recording.pk), [step, *found])
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
@@ -131,6 +135,12 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     for box in (*withdrawn, *renewed):
         near.place(box)
     near.save()
+
+
+def _between_cuts(recording: Recording, found: Detection) -> Detection:
+    """A detection without whatever of it lies across a cut from its middle."""
+    start_s, end_s = unbroken_at(recording, (found.start_s + found.end_s) / 2).confine((found.start_s, found.end_s))
+    return replace(found, start_s=start_s, end_s=end_s)
 
 
 def is_decided(box: Box, near: NearbyCalls) -> bool:

@@ -107,7 +107,7 @@ def contours(export: Export) -> Rows:
     yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected", "day"]
     for recording in export.recordings():
         for call in export.calls(recording, contours=True, traced_only=True):
-            contour = call["contour"]
+            contour = call["contour"].corrected()
             about = [call["file"], contour.checked, day_of(recording, call["start_s"])]
             for voice, points in (("low", contour.low), ("high", contour.high)):
                 yield from ([call["id"], call["label"], voice, *point, *about] for point in points)

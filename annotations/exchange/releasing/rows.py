@@ -13,6 +13,7 @@ from annotations.exchange.exporting.clips import LONGEST_S, SHORTEST_S
 from annotations.exchange.exporting.export import Export
 from annotations.presence.models import in_utc
 from annotations.recordings.deployments.timeline import preceding
+from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Recording
 from annotations.studies.days import day_of
 
@@ -31,6 +32,7 @@ def call_rows(export: Export) -> Iterator[Row]:
             start_s, end_s = call["start_s"], min(call["end_s"], call["start_s"] + LONGEST_S)
             if end_s - start_s < SHORTEST_S:
                 start_s, end_s = max(start_s - INSTANT_S / 2, 0), min(end_s + INSTANT_S / 2, recording.duration_s)
+            start_s, end_s = unbroken_at(recording, call["start_s"]).confine((start_s, end_s))
             said = {
                 name: call[name] for name in ("label", "unsure", "pods", "catalog", "boxed_by", "low_hz", "high_hz")
             }
@@ -74,6 +76,7 @@ def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
         for slot in range(
             math.ceil(stretch.start_s / NEGATIVE_S), int(min(stretch.end_s, recording.duration_s) / NEGATIVE_S)
         )
+        if unbroken_at(recording, slot * NEGATIVE_S).holds((slot * NEGATIVE_S, (slot + 1) * NEGATIVE_S))
     }
     calls = Call.objects.visible_to(None).exclude(
         status__in=[CallStatus.GONE, CallStatus.DISMISSED, CallStatus.REJECTED]

@@ -58,6 +58,7 @@ class ChangesSerializer(serializers.Serializer[Any]):
     scan = ScanSerializer(allow_null=True)
     notes = NoteSerializer(many=True)
     stretches = StretchSerializer(many=True)
+    segments_version = serializers.IntegerField(help_text="It rises with each change to the segments.")
     people = ViewerSerializer(many=True, help_text="Shown to annotators only.")
     me = serializers.CharField(allow_null=True)
 
@@ -150,6 +151,7 @@ class Changes(APIView):
             "scan": scan_of(recording) if detected else None,
             "notes": notes.filter(deleted=False).select_related("author").order_by("pk"),
             "stretches": stretches.filter(deleted=False).select_related("author").order_by("start_s"),
+            "segments_version": recording.segments_version,
             "people": update_viewers(recording, me, start_s, end_s)
             if me and me.level >= Level.ANNOTATOR and not blinded
             else [],

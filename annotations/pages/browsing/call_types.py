@@ -78,7 +78,7 @@ def _axes(length_s: float, top_hz: float) -> dict[str, Any]:
 
 def _picture_axes(call: Call) -> dict[str, Any]:
     view = {name: float(value) for name, value in parse_qsl(urlsplit(call.picture_url).query)}
-    return _axes(view["end"] - view["start"], view["high_hz"])
+    return _axes((view["end"] - view["start"]) * call.unbroken.speed, view["high_hz"] / call.unbroken.speed)
 
 
 def _spread(calls: list[Call]) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def _spread(calls: list[Call]) -> dict[str, Any]:
     contours = contours_of(calls)
     with transaction.atomic():
         request_traces(untraced := [call.pk for call in calls if call.pk not in contours])
-    voiced = [each for each in contours.values() if each.low or each.high]
+    voiced = [each.corrected() for each in contours.values() if each.low or each.high]
     lines = [
         (name, [[time_s - start_s, hz] for time_s, hz in points])
         for each in voiced

@@ -15,12 +15,14 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from analysis.audio.reading import HIGHEST_RATE
+from analysis.clip import Span
 from analysis.spectrogram.view import VERSION, View
 from annotations.core.validation import validated
 from annotations.recordings.deployments.timeline import reach_s
 from annotations.recordings.media.pictures import picture
 from annotations.recordings.media.ranges import ranged_response
 from annotations.recordings.media.sound import Reader, playback_of
+from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Recording
 
 # Short, since a collection can be made private. After this, a browser asks again and gets a 304.
@@ -102,6 +104,10 @@ class RecordingPartView(APIView):
     def deliver(self, recording: Recording, part: dict[str, Any]) -> HttpResponseBase:
         raise NotImplementedError
 
+    def tape_key(self, recording: Recording, span: Span) -> str:
+        """Names what the recording's cuts and speeds do to the answer."""
+        return ""
+
     def asked_for(self, request: Request, pk: int) -> tuple[Recording, dict[str, Any]]:
         recording = get_object_or_404(Recording.objects.visible_to(request.user).select_related("collection"), pk=pk)
         given = {name: value for name, value in request.query_params.items() if value}
@@ -109,8 +115,9 @@ class RecordingPartView(APIView):
 
     def answer(self, request: Request, pk: int) -> HttpResponseBase:
         recording, part = self.asked_for(request, pk)
-        neighbours = Reader(recording, part["channel"]).neighbours_key((part["start"], part["end"]))
-        etag = quote_etag(hashlib.sha256(f"{recording.sha256} {VERSION} {part}{neighbours}".encode()).hexdigest()[:32])
+        span = (part["start"], part["end"])
+        around = Reader(recording, part["channel"]).neighbours_key(span) + self.tape_key(recording, span)
+        etag = quote_etag(hashlib.sha256(f"{recording.sha256} {VERSION} {part}{around}".encode()).hexdigest()[:32])
         response = get_conditional_response(request, etag) or self.deliver(recording, part)
         if response.status_code < 400:
             response["ETag"] = etag
@@ -137,9 +144,16 @@ class Spectrogram(RecordingPartView):
 
 
 class AudioView(RecordingPartView):
-    """A mono 16-bit WAV that any browser plays, with byte ranges. Recording time is start + playing time × speed."""
+    """A mono 16-bit WAV that any browser plays, with byte ranges. Recording time is start + playing time × speed.
+
+    On a tape, the sound is at its segment's true speed, and ends at the next cut. Without an `end` it runs across
+    any cuts, and is then not corrected.
+    """
 
     query = SoundQuery
+
+    def tape_key(self, recording: Recording, span: Span) -> str:
+        return unbroken_at(recording, span[0]).key(span)
 
     @extend_schema(
         parameters=[SoundQuery],
@@ -156,5 +170,6 @@ class AudioView(RecordingPartView):
         filtered = part["low_hz"] > 0 or part["high_hz"] < recording.rate / 2
         band = (part["low_hz"], part["high_hz"]) if filtered else None
         span = (part["start"], part["end"])
-        sound = playback_of(recording, part["channel"], span, speed=part["speed"], gain_db=part["gain_db"], band=band)
+        options = {"speed": part["speed"], "gain_db": part["gain_db"], "whole": not self.request.GET.get("end")}
+        sound = playback_of(recording, part["channel"], span, band=band, **options)
         return ranged_response(self.request, sound)

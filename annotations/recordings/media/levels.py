@@ -4,6 +4,7 @@ Nothing here is cached, so a change of sensitivity shows at once.
 """
 
 import textwrap
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -24,6 +25,7 @@ from annotations.core.errors import Refused
 from annotations.core.figures import figure_response
 from annotations.recordings.media.api import Number, PartQuery, RecordingPartView
 from annotations.recordings.media.sound import Reader
+from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Recording
 
 if TYPE_CHECKING:
@@ -73,11 +75,15 @@ class LevelsSerializer(serializers.Serializer[Any]):
 
 
 class Excerpt:
-    """The sound that a query asks for, with its calibration."""
+    """The sound that a query asks for, with its calibration. It ends at the next cut, unless it is wanted `whole`."""
 
-    def __init__(self, recording: Recording, part: dict[str, Any]) -> None:
+    def __init__(self, recording: Recording, part: dict[str, Any], *, whole: bool = False) -> None:
         self.recording, self.part = recording, part
-        self.reader = Reader(recording, part["channel"], part["end"])
+        self.is_broken = whole and not unbroken_at(recording, part["start"]).holds((part["start"], part["end"]))
+        self.reader = Reader(
+            recording, part["channel"], part["end"], within_s=None if self.is_broken else part["start"]
+        )
+        self.speed = self.reader.unbroken.speed
         start, end = self.reader.frames((part["start"], part["end"]))
         self.frames = (start, max(end, start + 1))
         self.band = (part["low_hz"], part["high_hz"])
@@ -90,7 +96,9 @@ class Excerpt:
         from analysis.spectrogram.levels import densities  # It loads SciPy, which the site can start without.
 
         with self.reader as reader:
-            return densities(reader.read, self.recording.rate, self.frames, self.band, self.part["window_s"], columns)
+            found = densities(reader.read, self.recording.rate, self.frames, self.band, self.part["window_s"], columns)
+        hertz = {"first_hz": found.first_hz / self.speed, "row_hz": found.row_hz / self.speed}
+        return replace(found, power=found.power * np.float32(self.speed), **hertz)
 
 
 class Levels(RecordingPartView):
@@ -135,7 +143,7 @@ class SpectrogramFigure(RecordingPartView):
 
     def answer(self, request: Request, pk: int) -> HttpResponseBase:
         recording, part = self.asked_for(request, pk)
-        excerpt = Excerpt(recording, part)
+        excerpt = Excerpt(recording, part, whole=True)
         found = excerpt.densities(FIGURE_COLUMNS)
         caption = _caption(excerpt, found)
         name = f"{slugify(PurePath(recording.name).stem) or 'recording'}-{part['start']:.1f}s"
@@ -172,6 +180,7 @@ def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) 
     loud = max(loud, quiet + 20)
     unit, size = ("kHz", 1000) if excerpt.band[1] > 2000 else ("Hz", 1)
     start_s, end_s = (frame / excerpt.recording.rate for frame in excerpt.frames)
+    end_s = start_s + (end_s - start_s) * excerpt.speed
     low, high = ((found.first_hz + (row - 0.5) * found.row_hz) / size for row in (0, len(levels)))
     axes = figure.subplots()
     image = axes.imshow(
@@ -184,7 +193,7 @@ def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) 
         extent=(start_s, end_s, low, high),
     )
     axes.set(xlabel="Time (s)", ylabel=f"Frequency ({unit})", title=_printable(excerpt.part["title"]))
-    axes.set_ylim(excerpt.band[0] / size, excerpt.band[1] / size)
+    axes.set_ylim(excerpt.band[0] / excerpt.speed / size, excerpt.band[1] / excerpt.speed / size)
     axes.ticklabel_format(useOffset=False)
     figure.colorbar(image, label=f"Power spectral density ({excerpt.density_unit})", extend="both", pad=0.02)
     figure.supxlabel(textwrap.fill(_printable(caption), 125), x=0.01, ha="left", fontsize=7)
@@ -204,11 +213,13 @@ def _caption(excerpt: Excerpt, found: "Densities") -> str:
         start = start.astimezone(ZoneInfo(recording.zone_of(channel)))
         source.append(f"from {start:%Y-%m-%d %H:%M:%S}.{start.microsecond // 100_000} {start:%Z}")
     after = excerpt.frames[1] > recording.frames and excerpt.reader.after
-    column_s = (excerpt.frames[1] - excerpt.frames[0]) / recording.rate / len(found.power)
+    column_s = (excerpt.frames[1] - excerpt.frames[0]) * excerpt.speed / recording.rate / len(found.power)
     sentences = [
         collection.simulated and "Simulated sound",
         ", ".join(filter(None, source)),
         after and f"Runs on into {after.name} at {recording.duration_s:g} s",
+        excerpt.is_broken and "The recorder was stopped within this stretch, which is shown as it lies in the file",
+        excerpt.speed != 1 and f"Both axes are corrected for a tape speed of {excerpt.speed:g}",
         f"Sample rate {recording.rate:,} Hz; Hann window of {analyser.length:,} samples "
         f"({1000 * analyser.length / recording.rate:.3g} ms), FFT of {analyser.size:,}; "
         f"mean power in cells of {column_s:.3g} s by {found.row_hz:.3g} Hz",

@@ -18,6 +18,7 @@ from analysis.clip import Band, Clip, Samples, Span
 from annotations.core.errors import Refused, Unavailable
 from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.media.ranges import ranged_response
+from annotations.recordings.media.unbroken import Unbroken, unbroken_at
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import AudioPath, StoreAway
 from annotations.recordings.storage.derived_files import DerivedFiles
@@ -36,12 +37,16 @@ class Reader:
     """One channel of a recording, which runs on into the file that follows it and back into the one before.
 
     Frames count from the recording's start, and files are joined end to end. A neighbour that cannot be read counts as
-    absent, unless the sound is `needed_until_s` a time within it.
+    absent, unless the sound is `needed_until_s` a time within it. Given `within_s`, it reads only the part of the file
+    that holds that time: there is silence beyond its cuts, and `clip` corrects its tape speed.
     """
 
-    def __init__(self, recording: Recording, channel: int, needed_until_s: float = 0) -> None:
+    def __init__(
+        self, recording: Recording, channel: int, needed_until_s: float = 0, *, within_s: float | None = None
+    ) -> None:
         self._recording, self._channel, self._needed_until_s = recording, channel, needed_until_s
         self._files = {recording.pk: _File(recording, channel)}
+        self.unbroken = Unbroken() if within_s is None else unbroken_at(recording, within_s)
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +66,7 @@ class Reader:
     def frames(self, span: Span) -> tuple[int, int]:
         """The part of a span in which there is sound."""
         own = self._recording
-        start, end = (round(time_s * own.rate) for time_s in span)
+        start, end = (round(time_s * own.rate) for time_s in self.unbroken.confine(span))
         first = -self.before.frames if start < 0 and self.before else 0
         last = own.frames + (self.after.frames if end > own.frames and self.after else 0)
         start = min(max(start, first), last)
@@ -74,7 +79,20 @@ class Reader:
         sides = (("before", before), ("after", after))
         return "".join(f" {side} {each.sha256}" for side, each in sides if each and each.file.exists())
 
+    def clip(self, span: Span) -> Clip:
+        """The sound of a span, as far as there is any, at its true speed."""
+        return self.unbroken.corrected(Clip(self.read(*self.frames(span)), self._recording.rate))
+
     def read(self, start: int, end: int) -> Samples:
+        """Frames as they are in the file."""
+        rate = self._recording.rate
+        first, last = (
+            min(max(round(each * rate), start), end) for each in self.unbroken.confine((start / rate, end / rate))
+        )
+        samples = self._read_joined(first, last) if first < last else np.zeros(0, np.float32)
+        return samples if (first, last) == (start, end) else np.pad(samples, (first - start, end - last))
+
+    def _read_joined(self, start: int, end: int) -> Samples:
         own = self._recording
         samples = self._files[own.pk].read(start, end)
         if start < 0 and self.before:
@@ -163,10 +181,9 @@ def _load_summary(path: Path) -> "Summary":
 
 
 def read_excerpt(recording: Recording, channel: int, start_s: float, end_s: float, *, context_s: float = 0) -> Clip:
-    """The samples, as they are, between two times and for `context_s` on each side, as far as there is sound."""
-    with Reader(recording, channel, end_s) as reader:
-        span = (max(start_s, 0) - context_s, end_s + context_s)
-        return Clip(reader.read(*reader.frames(span)), recording.rate)
+    """The sound between two times and for `context_s` on each side, at its true speed, as far as the nearest cuts."""
+    with Reader(recording, channel, end_s, within_s=start_s) as reader:
+        return reader.clip((max(start_s, 0) - context_s, end_s + context_s))
 
 
 def read_whole(recording: Recording, channel: int, start_s: float, end_s: float) -> Clip:
@@ -175,7 +192,8 @@ def read_whole(recording: Recording, channel: int, start_s: float, end_s: float)
     The first part of a call must not pass for all of it.
     """
     clip = read_excerpt(recording, channel, start_s, end_s)
-    if end_s > recording.duration_s and len(clip.samples) < (end_s - start_s) * recording.rate - 2:
+    expected = (end_s - start_s) * unbroken_at(recording, start_s).speed * recording.rate
+    if end_s > recording.duration_s and len(clip.samples) < expected - 2:
         raise Unavailable(f"A call runs on into a file that no longer follows {recording.name}.")
     return clip
 
@@ -186,10 +204,14 @@ def wav_response(request: HttpRequest | Request, clip: Clip) -> HttpResponseBase
 
 
 def playback_of(
-    recording: Recording, channel: int, span: Span, *, speed: float, gain_db: float, band: Band | None
+    recording: Recording, channel: int, span: Span, *, speed: float, gain_db: float, band: Band | None, whole: bool
 ) -> Playback:
-    """Part of a recording without its DC offset, and at a comfortable level."""
-    reader = Reader(recording, channel, span[1])
+    """Part of a recording at its true speed, without its DC offset, and at a comfortable level.
+
+    It ends at the next cut. If it is wanted `whole`, and there is a cut in it, it is played as it lies in the file.
+    """
+    as_in_file = whole and not unbroken_at(recording, span[0]).holds(span)
+    reader = Reader(recording, channel, span[1], within_s=None if as_in_file else span[0])
     start, end = reader.frames(span)
 
     def read(first: int, last: int) -> Samples:
@@ -204,4 +226,4 @@ def playback_of(
         summary = summary_of(recording)
         offset, loud_rms = summary.offsets[channel - 1], summary.loudness[channel - 1]
     gain = comfortable_gain(loud_rms) * 10 ** (gain_db / 20)
-    return Playback(read, end - start, recording.rate, speed, offset, gain, band)
+    return Playback(read, end - start, recording.rate, speed / reader.unbroken.speed, offset, gain, band)

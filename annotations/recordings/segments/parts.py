@@ -67,9 +67,7 @@ def checked_parts(recording: Recording, parts: Sequence[Part]) -> list[Part]:
         raise Refused("The first segment must begin where the file does, at 0 s.")
     for earlier, later in pairwise(ordered):
         if later.start_s > recording.duration_s - SHORTEST_S:
-            raise Refused(
-                f"{recording} ends at {recording.duration_s:g} s, before a cut at {later.start_s:g} s."
-            )
+            raise Refused(f"{recording} ends at {recording.duration_s:g} s, before a cut at {later.start_s:g} s.")
         if later.start_s - earlier.start_s < SHORTEST_S:
             raise Refused(f"A segment begins at {later.start_s:g} s already.")
     return ordered

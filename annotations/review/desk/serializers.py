@@ -9,6 +9,7 @@ from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Call
 from annotations.core.dates import DAY_LIMITS
 from annotations.people.models import User
+from annotations.recordings.api import CutsField
 from annotations.recordings.models import Recording
 from annotations.review.desk.queue import MOST_COUNTED, SOURCES, Item, Page, QueueCursor
 from annotations.vocabulary.models import Label
@@ -50,9 +51,11 @@ class QueueQuery(serializers.Serializer[Any]):
 
 
 class ReviewedRecording(serializers.ModelSerializer[Recording]):
+    cuts = CutsField()
+
     class Meta:
         model = Recording
-        fields = ["id", "name", "collection", "duration_s", "rate", "channels"]
+        fields = ["id", "name", "collection", "duration_s", "rate", "channels", "cuts"]
 
 
 class ReviewedProposal(serializers.ModelSerializer[Call]):

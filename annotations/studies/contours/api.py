@@ -14,7 +14,7 @@ from annotations.calls.models import Call
 from annotations.core.errors import Conflict, Refused
 from annotations.core.validation import validated
 from annotations.matching.contours import contours_of, corrections_of, within
-from annotations.matching.excerpts import box_in_context, read_with_context
+from annotations.matching.excerpts import ContextScale, read_with_context
 from annotations.matching.models import Trace
 from annotations.matching.web.api import visible_box
 from annotations.people.models import Level
@@ -41,14 +41,16 @@ def _standing(request: Request, uuid: UUID, *, opinion: bool = False) -> Any:
     known: dict[str, Any] = {"number": latest_number(call), "key": call.key, "subunits": [], "measurements": {}}
     known |= {"checked": False, **dict.fromkeys(["contour", "correction", "opinion"])}
     if contour := contours_of([call]).get(call.pk):
-        subunits = subunits_of(contour.voices, contour.cuts)
+        subunits, true = subunits_of(contour.voices, contour.cuts), contour.corrected()
         known |= {
             "contour": contour,
             "correction": contour.correction,
             "checked": contour.checked,
             "subunits": subunits,
             "measurements": contour.measurements,
-            "opinion": second_opinion(call, contour.voices, subunits, request.user) if opinion else None,
+            "opinion": second_opinion(call, true.voices, subunits_of(true.voices, true.cuts), request.user)
+            if opinion
+            else None,
         }
     return StandingContourSerializer(known).data
 
@@ -118,16 +120,15 @@ class Snap(Draft):
         from analysis.voices.snapping import snap_to_ridge  # It loads SciPy, which the site can start without.
 
         call, line = self.call(uuid), validated(LineSerializer(data=request.data))
-        offset_s, top_hz = call.start_s - box_in_context(call)[0], call.recording.rate / 2
-        drawn = [[time_s - offset_s, min(hz, top_hz)] for time_s, hz in within(call, line["points"])]
+        scale = ContextScale(call)
+        drawn = scale.context_points(within(call, line["points"]))
         # A high voice often lies above a box that was drawn round the low one.
-        band = call.band if line["voice"] == "low" else None
+        band = call.true_band if line["voice"] == "low" else None
         try:
-            snapped = snap_to_ridge(read_with_context(call), drawn, line["voice"], band).points(offset_s)
+            snapped = snap_to_ridge(read_with_context(call), drawn, line["voice"], band)
         except ValueError as error:
             raise Refused(str(error)) from error
-        points = [[time_s, min(hz, top_hz)] for time_s, hz in within(call, snapped)]
-        return Response({"voice": line["voice"], "points": points})
+        return Response({"voice": line["voice"], "points": within(call, scale.file_points(snapped))})
 
 
 class Subunits(Draft):

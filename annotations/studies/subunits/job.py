@@ -88,6 +88,7 @@ def _take_batch(
             continue
         if call.pk not in known:
             checkpoint()
+        contour = contour.corrected()
         day = groups.get(call.pk) or day_of(call.recording, call.start_s)
         taken = StudyInput(study=study, box=call.lead, day=day, low=contour.low, high=contour.high, **naming)
         taken.subunits = [asdict(part) for part in subunits_of(contour.voices, contour.cuts)]
