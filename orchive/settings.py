@@ -230,6 +230,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "StatusEnum": "annotations.calls.choices.Status",
         "CallStatusEnum": "annotations.calls.choices.CallStatus",
+        "SegmentActionEnum": "annotations.recordings.segments.edits.Action",
         "JobStateEnum": "annotations.jobs.models.State",
         "ProposalStateEnum": "annotations.matching.web.serializers.ProposalState",
     },

@@ -6,6 +6,7 @@ from annotations.recordings.deployments import views as deployment_views
 from annotations.recordings.ingest import uploads
 from annotations.recordings.media import api as delivery
 from annotations.recordings.media import levels, tape_offers
+from annotations.recordings.segments import api as segments
 from annotations.recordings.usable import views as usable_views
 
 urlpatterns = [
@@ -14,6 +15,8 @@ urlpatterns = [
     path("api/recordings/<int:pk>/spectrogram/", delivery.Spectrogram.as_view(), name="recording-spectrogram"),
     path("api/recordings/<int:pk>/audio/", delivery.AudioView.as_view(), name="recording-audio"),
     path("api/recordings/<int:pk>/neighbours/", api.Neighbours.as_view(), name="recording-neighbours"),
+    path("api/recordings/<int:pk>/segments/", segments.Segments.as_view(), name="recording-segments"),
+    path("api/recordings/<int:pk>/segments/history/", segments.SegmentHistory.as_view(), name="segment-history"),
     path("api/recordings/<int:pk>/moment/", api.Moment.as_view(), name="recording-moment"),
     path("api/recordings/<int:pk>/levels/", levels.Levels.as_view(), name="recording-levels"),
     path("api/recordings/<int:pk>/cut-offers/", tape_offers.CutOffers.as_view(), name="recording-cut-offers"),

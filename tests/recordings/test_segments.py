@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 from annotations.core.errors import Conflict, Refused
+from annotations.people.models import Level
 from annotations.recordings.models import Change, PendingChange, Recording, Segment, Station
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, join, replace_segments, undo, undo_many
 from annotations.recordings.segments.parts import Part, parts_of
@@ -106,3 +107,22 @@ def test_many_recordings_are_replaced_and_undone_in_few_queries(world, django_as
     assert undo_many(changes, EDIT).conflicts == changes[:1]
     assert undo_many(changes, EDIT) == ([], changes[:1])
     assert Recording.objects.filter(segments__precision="", year=None).count() == 29
+
+
+def test_the_api_cuts_fills_in_undoes_and_tells_the_history(world):
+    url, expert = f"/api/recordings/{tape(world).pk}/segments/", world.client(Level.EXPERT)
+    assert expert.post(url, {"action": "cut", "at_s": 870, "version": 0}).json()["version"] == 1
+    fill = {"action": "fill", "at_s": 900, "start": "1987-09", "stations": ["Rubbing Beach"], "version": 1}
+    filled = expert.post(url, fill).json()
+    later = world.client().get(url).json()["segments"][1]
+    assert [later[key] for key in ("date", "shown", "starts_at", "precision")] == ["1987-09", "Sep 1987", None, "month"]
+    stale = expert.post(url, fill)
+    assert (stale.status_code, stale.json()["current"]["version"]) == (409, 2)
+    undone = expert.post(url, {"action": "undo", "undoes": filled["change_id"]}).json()
+    assert undone["segments"][1]["shown"] == "Undated"
+    history = world.client().get(f"{url}history/").json()["results"]
+    assert [each["action"] for each in history] == ["undo", "fill", "cut"]
+    assert (history[1]["editor"], history[1]["after"][1]["start"]) == (world.user(Level.EXPERT).username, "1987-09")
+    assert expert.post(url, {"action": "replace", "segments": filled["segments"]}).json()["segments"][1] == later
+    for bad in ({"action": "cut"}, {"action": "join", "at_s": 5}, fill | {"start": "12/8/87", "version": 4}):
+        assert expert.post(url, bad).status_code == 400
