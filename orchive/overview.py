@@ -8,6 +8,7 @@ Orchive: annotate an archive of hydrophone recordings together.
   scan                find and type the calls of all that wait
   import_catalog      add a call catalog
   import_annotations  add a Raven, Audacity, CSV or Excel file
+  import_logbook      date tapes from a table
   export_annotations  write annotations, contours or clips
   release             freeze verified calls as a data set
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import time, timedelta
+from datetime import date, time, timedelta
 from functools import cache, partial
 from itertools import filterfalse, islice, zip_longest
 from pathlib import Path
@@ -207,7 +207,8 @@ def _is_row(line: str, separator: str, first: str) -> bool:
 def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:
     """A sheet's numbered rows.
 
-    A time is given as shown, unless that hides seconds: Excel stores a typed 0:23 as 23 minutes.
+    A time is given as shown, unless that hides seconds: Excel stores a typed 0:23 as 23 minutes. So is a
+    month, which it stores as its first day.
     """
 
     @cache
@@ -216,6 +217,8 @@ def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:
         return any(_shows_no_seconds(cell) and _as_clock(cell.value)[-3:] != ":00" for cell in cells)
 
     def shown(cell: Any) -> Any:
+        if isinstance(cell.value, date) and _shows_no_day(cell.number_format):
+            return f"{cell.value:%Y-%m}"
         if _shows_no_seconds(cell) and not hides_seconds(cell.column):
             return _as_clock(cell.value)[:-3]
         return _as_clock(cell.value) if isinstance(cell.value, time | timedelta) else cell.value
@@ -225,6 +228,11 @@ def _sheet_rows(path: Path, name: str) -> Iterator[tuple[int, Any]]:
         # Many programs write a sheet's size wrongly, and rows outside it would be left out.
         sheet.reset_dimensions()
         yield from enumerate((list(map(shown, row)) for row in sheet.iter_rows()), 1)
+
+
+def _shows_no_day(number_format: str) -> bool:
+    letters = set(re.sub(r'\[.*?\]|".*?"', "", number_format).lower())
+    return {"m", "y"} <= letters and "d" not in letters
 
 
 def _shows_no_seconds(cell: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The pages that take an annotation file from its upload, through a preview, to its import."""
+"""The pages that take an annotation file or a logbook from its upload, through a preview, to its import."""
 
 from dataclasses import asdict
 from typing import Any
@@ -20,8 +20,10 @@ from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.core.tables import LARGEST_TABLE
 from annotations.detection.models import Run
+from annotations.exchange.importing.batches import plan_of
 from annotations.exchange.importing.layout import ROLES
-from annotations.exchange.importing.plan import Choices, Plan
+from annotations.exchange.importing.logbook.layout import LOG_ROLES
+from annotations.exchange.importing.plan import Choices
 from annotations.exchange.models import Batch
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
@@ -64,15 +66,32 @@ def _is_busy(batch: Batch) -> bool:
 
 
 @requires(Level.ANNOTATOR)
-def imports(request: HttpRequest) -> HttpResponse:
+def imports(request: HttpRequest, is_logbook: bool = False) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None, label_suffix="")
+    if is_logbook:
+        form.fields["file"].help_text = "CSV, TSV or .xlsx, with a row for each time that a tape was started."
     if form.is_valid():
-        batch = Batch(name=form.cleaned_data["file"].name, author=person(request))
+        batch = Batch(name=form.cleaned_data["file"].name, author=person(request), is_logbook=is_logbook)
+        if (
+            chosen := Collection.objects.visible_to(request.user)
+            .filter(pk=_id(request.GET.get("collection", "")))
+            .first()
+        ):
+            batch.choices = {"collection": chosen.pk}
         FileSystemStorage(batch.file.parent).save(batch.file.name, form.cleaned_data["file"])
         return _start(batch, "exchange.preview")
     earlier = Batch.objects.open_to(person(request)).select_related("author").defer("preview").order_by("-pk")
-    page = Paginator(earlier, 20).get_page(request.GET.get("page"))
-    return render(request, "exchange/imports.html", {"form": form, "page": page})
+    page = Paginator(earlier.filter(is_logbook=is_logbook), 20).get_page(request.GET.get("page"))
+    return render(request, "exchange/imports.html", {"form": form, "page": page, "is_logbook": is_logbook})
+
+
+@requires(Level.EXPERT)
+def logbook_imports(request: HttpRequest) -> HttpResponse:
+    return imports(request, is_logbook=True)
+
+
+def _roles(batch: Batch) -> dict[str, str]:
+    return LOG_ROLES if batch.is_logbook else ROLES
 
 
 @requires(Level.ANNOTATOR)
@@ -96,14 +115,20 @@ def one_import(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "exchange/import_preview.html", context | _options(request, batch))
     if not context["busy"]:
         context |= {"files": batch.files_for(user), "undo_refusal": batch.undo_refusal(user)}
+        context["more_to_undo"] = _has_more_to_undo(batch)
     return render(request, "exchange/import_outcome.html", context)
+
+
+def _has_more_to_undo(batch: Batch) -> bool:
+    """A log's tapes that were kept for a later change can be undone once that is."""
+    return not batch.undone_at or (batch.is_logbook and batch.segment_changes().exists())
 
 
 def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
     choices, preview = Choices(**batch.choices), batch.preview or {}
     return {
         "choices": choices,
-        "roles": [(role, role.replace("_", " "), preview.get("columns", {}).get(role, "")) for role in ROLES],
+        "roles": [(role, role.replace("_", " "), preview.get("columns", {}).get(role, "")) for role in _roles(batch)],
         "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
         "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
         "collections": Collection.objects.visible_to(request.user).in_archive(),
@@ -133,8 +158,8 @@ def _read_choices(form: QueryDict, batch: Batch) -> Choices:
     """
     preview, choices = batch.preview or {}, Choices(**batch.choices)
     if form.get("sheet", "") != preview.get("sheet", ""):
-        return Choices(sheet=form.get("sheet", ""))
-    for role in ROLES:
+        return Choices(sheet=form.get("sheet", ""), collection=choices.collection)
+    for role in _roles(batch):
         if (heading := form.get(f"column-{role}")) is not None and heading != preview.get("columns", {}).get(role, ""):
             choices.columns = {**choices.columns, role: heading}
     files = {file["name"]: _id(form.get(f"file-{n}", "")) for n, file in enumerate(preview.get("files", []))}
@@ -164,7 +189,7 @@ def undo_import(request: HttpRequest, pk: int) -> HttpResponse:
     batch = _own(request, pk)
     if refusal := batch.undo_refusal(person(request)):
         raise PermissionDenied(refusal)
-    if batch.imported_at and not batch.undone_at and not _is_busy(batch):
+    if batch.imported_at and _has_more_to_undo(batch) and not _is_busy(batch):
         return _start(batch, "exchange.undo", editor=person(request).pk)
     return redirect(batch)
 
@@ -186,6 +211,6 @@ def remove_run(request: HttpRequest, pk: int) -> HttpResponse:
 def problem_rows(request: HttpRequest, pk: int) -> HttpResponseBase:
     """The rows that cannot be imported, as they were, to mend and import again."""
     batch = _own(request, pk)
-    plan = Plan(batch.kept_file(), batch.name, Choices(**batch.choices), batch.author)
+    plan = plan_of(batch)
     headers = {"Content-Disposition": content_disposition_header(True, f"{batch.name}.problems.csv")}
     return StreamingHttpResponse(table(plan.problem_rows()), content_type="text/csv", headers=headers)

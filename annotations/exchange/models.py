@@ -14,8 +14,10 @@ from annotations.detection.models import Coverage, Run
 from annotations.jobs.models import Job
 from annotations.people.models import Level, User, Visitor, level_of
 from annotations.presence.models import FileLabel
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, Recording, SegmentChange
 from annotations.vocabulary.models import Catalog
+
+LOGBOOK = "logbook "
 
 
 class Sample(models.Model):
@@ -39,12 +41,13 @@ class BatchQuerySet(models.QuerySet["Batch"]):
 
 
 class Batch(models.Model):
-    """One annotation file, from its preview to its import and perhaps its undoing."""
+    """One annotation file or logbook, from its preview to its import and perhaps its undoing."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True)
     name = models.CharField(max_length=255)
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="batches")
     created_at = models.DateTimeField(default=timezone.now)
+    is_logbook = models.BooleanField(default=False, db_default=False)
     choices = models.JSONField(default=dict)
     preview = models.JSONField(null=True, blank=True)
     other_columns = models.JSONField(default=list)
@@ -71,6 +74,19 @@ class Batch(models.Model):
             raise Refused(f"The site no longer has {self.name}: an upload is kept for a month. Upload it again.")
         return self.file
 
+    @property
+    def source(self) -> str:
+        """What the history of segments calls a logbook's import."""
+        return f"{LOGBOOK}{self.pk}"
+
+    def segment_changes(self) -> models.QuerySet[SegmentChange]:
+        """The changes that a logbook made, and that nobody has undone."""
+        made = SegmentChange.objects.filter(source=self.source, undoes=None)
+        undone = SegmentChange.objects.filter(
+            recording=models.OuterRef("recording"), undoes=models.OuterRef("change_id")
+        )
+        return made.exclude(models.Exists(undone))
+
     def files_for(self, user: User) -> list[dict[str, Any]]:
         """The preview's sound files, less those whose recordings are now out of this person's reach."""
         files = (self.preview or {}).get("files", [])
@@ -91,9 +107,12 @@ class Batch(models.Model):
         calls = Box.objects.present().filter(origin__batch=self)
         hidden = {"recording__collection__in": Collection.objects.hidden_from(user)}
         others = (model.objects.filter(batch=self.pk) for model in (FileLabel, Coverage))
+        if self.is_logbook and self.segment_changes().filter(**hidden).exists():
+            return "Some of this log's tapes are in a collection that you cannot see, so only an admin can undo it."
         if any(rows.filter(**hidden).exists() for rows in (calls, *others)):
             return "Some of this import's calls are in a collection that you cannot see, so only an admin can undo it."
-        needed = Level.EXPERT if calls.filter(status=Status.VERIFIED, version=1).exists() else Level.ANNOTATOR
+        by_expert = self.is_logbook or calls.filter(status=Status.VERIFIED, version=1).exists()
+        needed = Level.EXPERT if by_expert else Level.ANNOTATOR
         return "You no longer have the rights that this import took. An admin can undo it." * (user.level < needed)
 
 
@@ -120,6 +139,7 @@ class Repeat(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="repeats")
     box = models.ForeignKey(Box, models.CASCADE, null=True, blank=True, related_name="+")
     file_label = models.ForeignKey(FileLabel, models.CASCADE, null=True, blank=True, related_name="+")
+    segment_change = models.ForeignKey(SegmentChange, models.CASCADE, null=True, blank=True, related_name="+")
 
     def __str__(self) -> str:
         return f"repeat in import {self.batch_id}"

@@ -11,7 +11,9 @@ from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS, publish_clips
 from annotations.exchange.importing import storage
-from annotations.exchange.importing.plan import Choices, Plan
+from annotations.exchange.importing.batches import plan_of
+from annotations.exchange.importing.logbook.plan import LogPlan
+from annotations.exchange.importing.logbook.storage import import_log
 from annotations.exchange.importing.preview import Preview
 from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch, Release
@@ -48,15 +50,11 @@ def publish_exemplars(job: Job, catalog: int, calls: list[int]) -> None:
         complete_catalogs([found], checkpoint=job.checkpoint)
 
 
-def _plan(batch: Batch) -> Plan:
-    return Plan(batch.kept_file(), batch.name, Choices(**batch.choices), batch.author)
-
-
 @job_task("exchange.preview")
 def preview_file(job: Job, batch: int) -> None:
     """Store a table's preview. Its layout comes first, so that a person can choose the columns if the rest fails."""
     stored = Batch.objects.filter(pk=batch)
-    plan = _plan(stored.get())
+    plan = plan_of(stored.get())
     private = Collection.objects.visible_to(plan.person)
     layout = plan.layout
     seen: dict[str, Any] = {
@@ -64,10 +62,14 @@ def preview_file(job: Job, batch: int) -> None:
         "sheet": layout.grid.sheet,
         "headings": layout.headings,
         "columns": layout.columns,
-        "detector": plan.detector,
     }
     place = job.take_place() or {}
     seen["private"] = sorted({*private.filter(private=True).values_list("pk", flat=True), *place.get("private", ())})
+    if isinstance(plan, LogPlan):
+        stored.update(preview=seen)
+        stored.update(preview=seen | plan.outcome().as_json())
+        return
+    seen["detector"] = plan.detector
     stored.update(preview=seen)
     preview = Preview.at(place["preview"]) if place else Preview()
     for chunk in plan.chunks(place.get("plan")):
@@ -82,7 +84,11 @@ def preview_file(job: Job, batch: int) -> None:
 @job_task("exchange.import")
 def import_file(job: Job, batch: int, good_rows_only: bool) -> None:
     for waiting in Batch.objects.filter(pk=batch):
-        storage.import_rows(waiting, _plan(waiting), job, good_rows_only=good_rows_only)
+        plan = plan_of(waiting)
+        if isinstance(plan, LogPlan):
+            import_log(waiting, plan, good_rows_only=good_rows_only)
+        else:
+            storage.import_rows(waiting, plan, job, good_rows_only=good_rows_only)
 
 
 @job_task("exchange.undo")

@@ -11,6 +11,7 @@ urlpatterns = [
     path("catalogs/<int:pk>/delete/", views.remove_catalog, name="delete-catalog"),
     path("sample/remove/", views.remove_sample, name="remove-sample"),
     path("imports/", import_views.imports, name="imports"),
+    path("imports/logbooks/", import_views.logbook_imports, name="logbook-imports"),
     path("imports/<int:pk>/", import_views.one_import, name="import"),
     path("imports/<int:pk>/undo/", import_views.undo_import, name="undo-import"),
     path("imports/<int:pk>/problems/", import_views.problem_rows, name="import-problems"),

@@ -18,7 +18,8 @@ from annotations.core.stale_forms import RefusesStale
 from annotations.core.tables import heading_key
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.exporting.tables import RAVEN
-from annotations.exchange.importing.layout import PROBLEM, ROLES
+from annotations.exchange.importing.headings import PROBLEM
+from annotations.exchange.importing.layout import ROLES
 from annotations.exchange.releasing.contents import MANIFEST
 from annotations.pages.pods import listed_pods
 from annotations.people.models import Level

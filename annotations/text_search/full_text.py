@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from django.db import connection, transaction
 
-from annotations.text_search.terms import Term
-
 SQLITE = """
     SELECT kind, source FROM text_search_fts CROSS JOIN text_search_indexedtext ON id = text_search_fts.rowid
     WHERE text_search_fts MATCH %(query)s
@@ -22,15 +20,15 @@ POSTGRESQL = """
 """
 
 
-def matching(clauses: list[list[Term]], within: Sequence[int] | None, most: int) -> list[tuple[str, int]]:
+def matching(clauses: list[list[str]], within: Sequence[int] | None, most: int) -> list[tuple[str, int]]:
     """The kind and id of up to `most` texts that have a term of each clause, on the recordings `within` if given."""
     if connection.vendor == "sqlite":
-        either = (" OR ".join(f'"{term.text}"' + "*" * term.is_prefix for term in clause) for clause in clauses)
+        either = (" OR ".join(f'"{term}"' for term in clause) for clause in clauses)
         query, ids = " AND ".join(f"({each})" for each in either), None if within is None else json.dumps(within)
         with connection.cursor() as cursor:
             cursor.execute(SQLITE, {"query": query, "within": ids, "most": most})
             return list(cursor.fetchall())
-    either = (" | ".join(f"'{term.text}'" + ":*" * term.is_prefix for term in clause) for clause in clauses)
+    either = (" | ".join(f"'{term}'" for term in clause) for clause in clauses)
     query = " & ".join(f"({each})" for each in either)
     with transaction.atomic(), connection.cursor() as cursor:
         # Common words that never meet look like a quick win for a scan, which then reads the whole table.

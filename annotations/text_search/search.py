@@ -13,7 +13,7 @@ from annotations.recordings.models import Collection, Recording
 from annotations.text_search.full_text import matching
 from annotations.text_search.indexing import name_words
 from annotations.text_search.sources import SOURCES, Source
-from annotations.text_search.terms import WORD, Term, audience, clauses, terms_of, words_of
+from annotations.text_search.terms import WORD, audience, clauses, matches, words_of
 
 MOST_HITS = 200
 MOST_CANDIDATES = 10 * MOST_HITS
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 class Hit:
     source: Source
     row: Any
-    terms: list[Term]
+    wanted: list[str]
 
     @property
     def recording(self) -> Recording:
@@ -47,9 +47,9 @@ class Hit:
     @property
     def still_matches(self) -> bool:
         own = words_of(self.source.text(self.row))
-        missing = [term for term in self.terms if not any(map(term.matches, own))]
-        in_name = all(any(map(term.matches, name_words(self.recording))) for term in missing)
-        return in_name and len(missing) < len(self.terms)
+        missing = [each for each in self.wanted if not any(matches(each, word) for word in own)]
+        in_name = all(any(matches(each, word) for word in name_words(self.recording)) for each in missing)
+        return in_name and len(missing) < len(self.wanted)
 
     @property
     def excerpt(self) -> list[Piece]:
@@ -65,7 +65,7 @@ class Hit:
         return [*pieces, Piece(text[at:last] + "…" * (last < len(text)))]
 
     def _is_wanted(self, word: str) -> bool:
-        return any(term.matches(each) for each in words_of(word) for term in self.terms)
+        return any(matches(wanted, each) for each in words_of(word) for wanted in self.wanted)
 
 
 class Found(NamedTuple):
@@ -78,21 +78,21 @@ def find_texts(
     query: str, visitor: Visitor, collections: Sequence[Collection], within: Sequence[int] | None = None
 ) -> Found:
     """Up to `MOST_HITS` texts in some collections with all of a query's words. `within` names the only recordings."""
-    terms = terms_of(query)
-    if not terms or not collections or within == []:
+    wanted = words_of(query)
+    if not wanted or not collections or within == []:
         return Found([])
     audiences = [audience(each.pk, person) for each in collections for person in {None, visitor.pk}]
-    candidates = matching(clauses(terms, audiences), within, MOST_CANDIDATES)
+    candidates = matching(clauses(wanted, audiences), within, MOST_CANDIDATES)
     hits: list[Hit] = []
     for first in range(0, len(candidates), MOST_HITS + 1):
-        hits += _read(candidates[first : first + MOST_HITS + 1], terms, visitor)
+        hits += _read(candidates[first : first + MOST_HITS + 1], wanted, visitor)
         if len(hits) > MOST_HITS:
             break
     in_order = sorted(hits[:MOST_HITS], key=lambda hit: (hit.recording.place, hit.recording.pk, hit.at_s or 0))
     return Found(in_order, len(hits) > MOST_HITS)
 
 
-def _read(candidates: Sequence[tuple[str, int]], terms: list[Term], visitor: Visitor) -> list[Hit]:
+def _read(candidates: Sequence[tuple[str, int]], wanted: list[str], visitor: Visitor) -> list[Hit]:
     ids = defaultdict(list)
     for kind, pk in candidates:
         ids[kind].append(pk)
@@ -100,5 +100,5 @@ def _read(candidates: Sequence[tuple[str, int]], terms: list[Term], visitor: Vis
     for kind, pks in ids.items():
         source = SOURCES[kind]
         rows = source.visible_to(visitor).filter(pk__in=pks, recording__deleted=False)
-        hits += [Hit(source, row, terms) for row in rows.select_related("recording", *source.related).order_by("pk")]
+        hits += [Hit(source, row, wanted) for row in rows.select_related("recording", *source.related).order_by("pk")]
     return [hit for hit in hits if hit.still_matches]

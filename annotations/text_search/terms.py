@@ -7,22 +7,14 @@ pass over what a visitor may not see, however common the word.
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import chain
 
 LONGEST_WORD = 60
-SHORTEST_PREFIX = 3
+SHORTEST_PREFIX, LONGEST_PREFIX = 3, 8
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
 """Chinese and Japanese have no spaces, so each of their characters is a word."""
 _ACCENT = re.compile("[\u0300-\u036f]")
-
-
-class Term(NamedTuple):
-    text: str
-    is_prefix: bool = False
-
-    def matches(self, word: str) -> bool:
-        return word.startswith(self.text) if self.is_prefix else word == self.text
 
 
 def words_of(text: str) -> list[str]:
@@ -35,9 +27,24 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(word[:LONGEST_WORD] for word in WORD.findall(plain)))
 
 
-def terms_of(query: str) -> list[Term]:
-    """What to look for. "boat" also finds "boats", but "A3" does not find "A30"."""
-    return [Term(word, word.isalpha() and len(word) >= SHORTEST_PREFIX) for word in words_of(query)]
+def _has_prefixes(word: str) -> bool:
+    return word.isalpha() and len(word) >= SHORTEST_PREFIX
+
+
+def matches(wanted: str, word: str) -> bool:
+    """Whether a word that is looked for finds another. "boat" finds "boats", but "a3" does not find "a30"."""
+    return word.startswith(wanted) if _has_prefixes(wanted) and word.isalpha() else word == wanted
+
+
+def terms_of(words: Iterable[str]) -> list[str]:
+    """The terms for some words. Each beginning is one, since both databases are slow to expand a common prefix.
+
+    >>> terms_of(["boats", "a30"])
+    ['boa', 'boat', 'boats', 'a30']
+    """
+    ends = range(SHORTEST_PREFIX, LONGEST_PREFIX + 1)
+    terms = ([word[:end] for end in ends] if _has_prefixes(word) else [word] for word in words)
+    return list(dict.fromkeys(chain.from_iterable(terms)))
 
 
 def in_name(word: str) -> str:
@@ -50,10 +57,11 @@ def audience(collection: int, only_person: int | None = None) -> str:
     return f"__{collection}" if only_person is None else f"__{collection}_{only_person}"
 
 
-def clauses(terms: list[Term], audiences: Iterable[str]) -> list[list[Term]]:
+def clauses(wanted: list[str], audiences: list[str]) -> list[list[str]]:
     """Lists of terms, of each of which a hit has at least one.
 
     Every word is in its text or in its recording's name, and some word is in its text.
     """
-    anywhere = [[term, term._replace(text=in_name(term.text))] for term in terms] if len(terms) > 1 else []
-    return [*anywhere, terms, [Term(each) for each in audiences]]
+    terms = [terms_of([word])[-1] for word in wanted]
+    anywhere = [[term, in_name(term)] for term in terms] if len(terms) > 1 else []
+    return [*anywhere, terms, audiences]

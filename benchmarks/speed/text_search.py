@@ -7,6 +7,7 @@ step fills the index. Each time is the web process's and the database's together
 import argparse
 import os
 import statistics
+import string
 import tempfile
 import time
 import uuid
@@ -21,8 +22,9 @@ from tests.sites import PostgreSQL
 
 SIDES, COLLECTIONS, VOCABULARY, WORDS_PER_NOTE = 15_000, 50, 20_000, 8
 COMMON = ["the", "calls", "boat", "faint", "pod", "clicks", "noise", "north"]
+RARE = "spyhopping"
 SEARCHES = {
-    "a rare word": {"q": "w19000"},
+    "a rare word": {"q": RARE},
     "the commonest word": {"q": "the"},
     "six common words": {"q": " ".join(COMMON[:6])},
     "common words that never meet": {"q": "flood ebb"},
@@ -52,7 +54,9 @@ def fill(notes: int) -> None:
         )
         for n in range(SIDES)
     )
-    words, rng = np.array([*COMMON, *(f"w{n}" for n in range(len(COMMON), VOCABULARY))]), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    made_up = ("".join(rng.choice(list(string.ascii_lowercase), rng.integers(3, 9))) for _ in range(VOCABULARY))
+    words = np.array([*COMMON, *list(made_up)[len(COMMON) + 1 :], RARE])
     weights = 1 / np.arange(1, VOCABULARY + 1)
     drawn = rng.choice(VOCABULARY, (notes, WORDS_PER_NOTE), p=weights / weights.sum())
     with transaction.atomic():

@@ -24,6 +24,7 @@ def a_file(world):
 
 
 CASES = [
+    Case("logbook-imports", Level.EXPERT),
     Case("scanned-pages", Level.PUBLIC, args=collection, private=True),
     Case("attach-offered-pages", Level.EXPERT, "post", args=collection, private=True),
     Case("scanned-page", Level.PUBLIC, args=page, private=True),

@@ -38,7 +38,7 @@ class Calendar:
         self._day_first: set[bool] = set()
 
     def learn(self, text: str) -> None:
-        if (found := DATED.fullmatch(text)) and len(found[1]) < 4:
+        if (found := DATED.fullmatch(text)) and int(found[1]) <= 31:
             self._day_first |= {first for first, number in ((True, found[1]), (False, found[3])) if int(number) > 12}
 
     def read(self, text: str, *, utc: bool) -> datetime:
@@ -57,13 +57,18 @@ class Calendar:
         raise Refused(f"“{text}” is not a date and time such as 2021-07-14 09:15:30, or that with Z or -07:00")
 
     def _day(self, found: re.Match[str]) -> str:
-        first, mark, second, last = found.groups()[:4]
+        first, _, second, last = found.groups()[:4]
         if len(first) == 4 or len(last) < 4:
             return f"{first}-{second}-{last}"
+        return f"{last}-{second}-{first}" if self.is_day_first(found) else f"{last}-{first}-{second}"
+
+    def is_day_first(self, found: re.Match[str]) -> bool:
+        """Whether a `DATED` that ends with its year starts with its day. It is refused if the file does not tell."""
+        first, mark, second = found.groups()[:3]
         orders = {True} if mark == "." or int(first) == int(second) else self._day_first
         if len(orders) != 1:
             raise Refused(f"“{found[0]}” could have its day or its month first; write it as year-month-day")
-        return f"{last}-{second}-{first}" if True in orders else f"{last}-{first}-{second}"
+        return True in orders
 
 
 class Heard(NamedTuple):

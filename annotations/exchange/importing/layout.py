@@ -1,18 +1,16 @@
 """Recognising an annotation file: which sheet holds the table, and what each column is."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
-from annotations.core.cells import NO_VALUE
-from annotations.core.errors import Refused
-from annotations.core.numbers import CLOCK, HERTZ, PLAIN, SECONDS, split_unit
-from annotations.core.tables import Grid, Line, grids, heading_key
+from annotations.core.numbers import CLOCK, PLAIN, SECONDS, split_unit
+from annotations.core.tables import heading_key
 from annotations.exchange.exporting.columns import OF_LABELS
 from annotations.exchange.importing.clocks import DATED, NAMED_MONTH
+from annotations.exchange.importing.headings import HeadedTable, sheets_and_tops, widest_line
 from annotations.exchange.importing.own_exports import refuse_archives, refuse_tables_without_calls
 from annotations.exchange.importing.textgrid import OPENING, textgrid
 from annotations.vocabulary.folders import TYPE
@@ -60,25 +58,14 @@ KEPT_TOO = {"species", "author", "score", "extent", "sure", "start_sample", "cha
 """The roles whose columns are exported again like those with no role, since they say more than Orchive takes."""
 OWN = ("id", "recording_sha256", "catalog", "status", "author", "label_as_typed", "whole_file", *OF_LABELS)
 """What Orchive's exports add. They mean this only in a table that has `recording_sha256`."""
-PROBLEM = "problem"
-"""Heads the first column of the rows that an import gave back to mend."""
 AUDACITY = ["start", "end", "label"]
 BIRDNET_AUDACITY = [*AUDACITY, "confidence"]
-SAMPLE = 200
 SCORE = r"(0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d+)?e-\d+|[\d.,]+ ?%)$"
 
 
-def _keys(heading: str) -> set[str]:
-    return {heading_key(split_unit(heading, units)[0]) for units in (SECONDS, HERTZ)}
-
-
 @dataclass(frozen=True)
-class Layout:
-    grid: Grid
-    sheets: list[str]
-    header: Line
-    """The line that holds the headings. Audacity's labels have none, and get AUDACITY."""
-    chosen: Mapping[str, str]
+class Layout(HeadedTable):
+    """An annotation file. Audacity's labels have no header, and get AUDACITY."""
 
     @property
     def is_audacity(self) -> bool:
@@ -98,14 +85,6 @@ class Layout:
     def is_pamguard(self) -> bool:
         marks = (("channel bitmap", "uid, utc milliseconds"), ("start sample", "start seconds"))
         return not self.is_own and any(all(map(self._headed, together)) for together in marks)
-
-    @cached_property
-    def headings(self) -> list[str]:
-        """The table's headings, made distinct so that each can name its column."""
-        names: list[str] = []
-        for place, heading in enumerate(self.grid.headings(self.header), 1):
-            names.append(heading if heading and heading not in names else f"{heading} (column {place})".strip())
-        return names
 
     @cached_property
     def columns(self) -> dict[str, str]:
@@ -136,14 +115,7 @@ class Layout:
             if self._headed("clip start s"):
                 others |= {"label_species": "species", "author": "boxed by", "kind": "kind"}
             found = self._first_headed(others) | found
-        if self.headings[0] == PROBLEM:
-            found[PROBLEM] = PROBLEM
-        for role, heading in self.chosen.items():
-            if role not in ROLES:
-                raise Refused(f"a column cannot be “{role}”; it can be one of {', '.join(ROLES)}")
-            if heading and heading not in self.headings:
-                raise Refused(f"it has no column “{heading}”, only {', '.join(self.headings)}")
-        return {role: heading for role, heading in (found | dict(self.chosen)).items() if heading}
+        return self._with_chosen(found, ROLES)
 
     def _tools_columns(self) -> dict[str, str]:
         """The headings that have a role only in one tool's tables."""
@@ -155,27 +127,6 @@ class Layout:
         if self._headed("in file") and not self._headed("top2match"):
             return {"score": "top1dist"}
         return {}
-
-    def _first_headed(self, roles: Mapping[str, str]) -> dict[str, str]:
-        return {role: match[0] for role, known in roles.items() if (match := self._headed(known))}
-
-    def lines(self) -> Iterator[Line]:
-        return self.grid.under(self.header)
-
-    def _headed(self, known: str) -> list[str]:
-        keys = [heading_key(name) for name in known.split(",")]
-        return [heading for key in keys for heading in self.headings if key in _keys(heading)]
-
-    @cached_property
-    def _sample(self) -> list[dict[str, str]]:
-        return [dict(zip(self.headings, cells, strict=False)) for _, cells in islice(self.lines(), SAMPLE)]
-
-    def _filled(self, heading: str) -> list[str]:
-        return [cell for row in self._sample if (cell := row.get(heading, "")).lower() not in NO_VALUE]
-
-    def _holds(self, pattern: str, heading: str) -> bool:
-        filled = self._filled(heading)
-        return 2 * sum(bool(re.match(pattern, cell, re.IGNORECASE)) for cell in filled) > len(filled)
 
     def _is_grade(self, heading: str) -> bool:
         """Whether a column holds a person's grades. A 1, 2 or 3 is no score, however often it is 1."""
@@ -230,11 +181,7 @@ class Layout:
 def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = None) -> Layout:
     """The first sheet that has a start and an end or a duration, unless `sheet` and `columns` say otherwise."""
     refuse_archives(path)
-    every = grids(path)
-    sheets = [grid.sheet for grid in every if grid.sheet]
-    if sheet and sheet not in sheets:
-        raise Refused(f"it has no sheet “{sheet}”" + (f", only {', '.join(sheets)}" if sheets else ""))
-    tops = [(grid, grid.top()) for grid in every if not sheet or grid.sheet == sheet]
+    sheets, tops = sheets_and_tops(path, sheet)
     if any(cells[0].startswith(OPENING) for _, top in tops for _, cells in top[:1]):
         grid = textgrid(path)
         tops = [(grid, grid.top())]
@@ -255,8 +202,5 @@ def recognise(path: Path, sheet: str = "", columns: Mapping[str, str] | None = N
         if cells and all(PLAIN.fullmatch(cell) or CLOCK.fullmatch(cell) for cell in cells[:2]):
             is_scored = re.fullmatch(r"[01][.,]\d+", " ".join(cells[len(AUDACITY) :]).strip())
             return Layout(grid, sheets, (number - 1, BIRDNET_AUDACITY if is_scored else AUDACITY), columns or {})
-    # Nothing is known, so the widest of the first lines is offered as the header, for the person to choose from.
-    widest = max(((grid, line) for grid, top in tops for line in top), key=lambda at: len(at[1][1]), default=None)
-    if widest is None:
-        raise Refused("it is empty")
-    return Layout(widest[0], sheets, widest[1], columns or {})
+    grid, header = widest_line(tops)
+    return Layout(grid, sheets, header, columns or {})

@@ -21,8 +21,9 @@ from annotations.core.errors import Refused
 from annotations.detection.models import Run
 from annotations.exchange.importing.clocks import ClockFinder
 from annotations.exchange.importing.field_columns import FieldColumns
+from annotations.exchange.importing.headings import PROBLEM
 from annotations.exchange.importing.labels import LabelCells, Labeller
-from annotations.exchange.importing.layout import PROBLEM, recognise
+from annotations.exchange.importing.layout import recognise
 from annotations.exchange.importing.meanings import Meaning
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import BAND, Selection, Selections

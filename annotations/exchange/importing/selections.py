@@ -16,7 +16,8 @@ from annotations.core.tables import heading_key
 from annotations.exchange.exporting.columns import NOT_CALLS
 from annotations.exchange.importing.aplose import SEGMENT, Checks
 from annotations.exchange.importing.clocks import DATED, Calendar, in_figures
-from annotations.exchange.importing.layout import KEPT_TOO, PROBLEM, Layout
+from annotations.exchange.importing.headings import PROBLEM
+from annotations.exchange.importing.layout import KEPT_TOO, Layout
 from annotations.exchange.importing.pamguard import Start, sample_rate
 from annotations.exchange.namesakes import distinct_tails
 

@@ -32,12 +32,13 @@ from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.species import ORCA
 
 MOST_TRIES = 5
+NOTHING_IMPORTED = "nothing was imported, since {:,} row(s) have a problem"
 STATUSES = frozenset(Status.values)
 
 
 class HasProblems(Refused):
     def __init__(self, preview: Preview) -> None:
-        super().__init__(f"nothing was imported, since {preview.counts[RowStatus.PROBLEM]:,} row(s) have a problem")
+        super().__init__(NOTHING_IMPORTED.format(preview.counts[RowStatus.PROBLEM]))
         self.preview = preview
 
 

@@ -20,7 +20,8 @@ from annotations.jobs.models import Job, part_of
 from annotations.people.models import User
 from annotations.presence.models import FileLabel
 from annotations.recordings.changes import priority_for, record_change
-from annotations.recordings.models import Change, Recording
+from annotations.recordings.models import Change, Recording, SegmentChange
+from annotations.recordings.segments.edits import SegmentEdit, undo_many
 
 
 def undo(batch: Batch, editor: User | None, job: Job) -> int:
@@ -29,6 +30,8 @@ def undo(batch: Batch, editor: User | None, job: Job) -> int:
         raise Refused(refusal)
     edit = Edit(editor, comment=f"The import of {batch.name} was undone.")
     batch.repeats.all().delete()
+    if batch.is_logbook:
+        return _undo_logbook(batch, editor)
     if passed_on := _pass_on_boxes(batch, edit) + _pass_on_file_labels(batch):
         job.checkpoint(passed_on=job.saved.get("passed_on", 0) + passed_on)
     untouched = Box.objects.present().filter(origin__batch=batch)
@@ -50,6 +53,24 @@ def undo(batch: Batch, editor: User | None, job: Job) -> int:
     batch.undone_at = timezone.now()
     batch.save(update_fields=["undone_at"])
     return int(job.saved.get("passed_on", 0)) + batch.origins.filter(undone=False).count()
+
+
+@transaction.atomic
+def _undo_logbook(batch: Batch, editor: User | None) -> int:
+    """Put each tape's segments back, and say how many tapes stay: those changed since, or in a later log too."""
+    heirs = _heirs(batch, "segment_change", segment_change__source=batch.source)
+    for heir, ids in heirs.items():
+        for some in slices(ids):
+            SegmentChange.objects.filter(pk__in=some).update(source=heir.source)
+            heir.repeats.filter(segment_change__in=some).delete()
+    changes, kept = list(batch.segment_changes().order_by("pk")), sum(map(len, heirs.values()))
+    # A tape has several where they were passed on, and the latest goes first.
+    while latest := {change.recording_id: change for change in changes}:
+        kept += len(undo_many(latest.values(), SegmentEdit(editor, source=batch.source)).conflicts)
+        changes = [change for change in changes if latest[change.recording_id] != change]
+    batch.undone_at = timezone.now()
+    batch.save(update_fields=["undone_at"])
+    return kept
 
 
 def _heirs(batch: Batch, row: str, **of_batch: object) -> dict[Batch, list[int]]:

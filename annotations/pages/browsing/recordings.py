@@ -33,7 +33,7 @@ from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
 from annotations.text_search.search import Found, find_texts
-from annotations.text_search.terms import terms_of
+from annotations.text_search.terms import words_of
 
 PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
 MOST_EDITED_WHILE_WAITING = 200
@@ -93,7 +93,7 @@ class RecordingFilters(LabelAndPodFilters):
 
     def clean_q(self) -> list[str]:
         words: list[str] = self.cleaned_data["q"].split()
-        if len(words) > MOST_WORDS or len(terms_of(" ".join(words))) > MOST_TERMS:
+        if len(words) > MOST_WORDS or len(words_of(" ".join(words))) > MOST_TERMS:
             raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
         return words
 

@@ -1,14 +1,13 @@
 from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
-from annotations.core.errors import Refused
 from annotations.core.streams import table
 from annotations.detection.models import Coverage
+from annotations.exchange.import_options import add_import_arguments, choices_in, only_one
 from annotations.exchange.importing.plan import Choices, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
 from annotations.exchange.importing.storage import HasProblems, import_rows
@@ -16,7 +15,6 @@ from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch
 from annotations.jobs.models import stand_in
 from annotations.people.models import User
-from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Label
 
 LINES_SHOWN = 20
@@ -26,29 +24,21 @@ class Command(SiteCommand):
     help = "Import annotations or a detector's run from a table: all of it, or nothing if a row has a problem."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        either = parser.add_mutually_exclusive_group(required=True)
-        either.add_argument("file", nargs="?", type=Path, metavar="FILE")
-        either.add_argument("--undo", type=int, metavar="BATCH", help="undo an import instead")
+        add_import_arguments(parser)
         parser.add_argument("--recording", type=int, metavar="ID", help="for a table that is about one recording")
-        parser.add_argument("--dry-run", action="store_true", help="show what would be imported")
-        parser.add_argument("--good-rows", action="store_true", help="import those without a problem")
-        parser.add_argument("--problems", type=Path, metavar="CSV", help="write the other rows here, to mend")
-        parser.add_argument("--collection", metavar="NAME", help="look for recordings only here")
         parser.add_argument("--station", default="", metavar="NAME", help="for rows with clock times")
         parser.add_argument("--detector", metavar="NAME", help="add the rows to this run; '' takes them as people's")
         parser.add_argument("--holds", metavar="LABEL", help="what rows with no label are, such as orca")
-        parser.add_argument("--sheet", default="")
-        parser.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
         parser.add_argument("--label", action="append", default=[], metavar="TYPED=LABEL", help="or =none, or =skip")
         parser.add_argument("--author", metavar="NAME", help="import as this person, with their rights")
         parser.add_argument("--verified", action="store_true", help="import labelled rows as verified")
 
     def run(self, **options: Any) -> dict[str, Any] | None:
         if options["undo"]:
-            imported = Batch.objects.filter(pk=options["undo"]).exclude(imported_at=None)
-            return {"kept": undo(_one(imported, "import", options["undo"]), None, stand_in())}
+            imported = Batch.objects.filter(pk=options["undo"], is_logbook=False).exclude(imported_at=None)
+            return {"kept": undo(only_one(imported, "import", options["undo"]), None, stand_in())}
         path, name = options["file"], options["author"]
-        author = _one(User.objects.filter(username__iexact=name), "account", name) if name else None
+        author = only_one(User.objects.filter(username__iexact=name), "account", name) if name else None
         with self.refusing(path):
             plan = Plan(path, path.name, _choices(options), author)
             batch = Batch(name=path.name[:255], author=author, choices=asdict(plan.choices))
@@ -120,22 +110,14 @@ class Command(SiteCommand):
         )
 
 
-def _one(found: Any, kind: str, name: object) -> Any:
-    if len(found) != 1:
-        raise Refused(f"{'there is no' if not found else 'there is more than one'} {kind} {name}")
-    return found[0]
-
-
 def _choices(options: dict[str, Any]) -> Choices:
-    choices = Choices(options["sheet"], dict(pair.partition("=")[::2] for pair in options["column"]))
+    choices = choices_in(options)
     choices.verified, choices.recording = options["verified"], options["recording"]
     choices.station, choices.detector = options["station"], options["detector"]
-    if name := options["collection"]:
-        choices.collection = _one(Collection.objects.filter(name=name), "collection", name).pk
     if name := options["holds"]:
-        choices.holds = _one(Label.objects.spelled(name), "label", name).pk
+        choices.holds = only_one(Label.objects.spelled(name), "label", name).pk
     for typed, _, name in (pair.rpartition("=") for pair in options["label"]):
         choices.labels[typed] = (
-            name if name in ("none", "skip") else str(_one(Label.objects.spelled(name), "label", name).pk)
+            name if name in ("none", "skip") else str(only_one(Label.objects.spelled(name), "label", name).pk)
         )
     return choices
