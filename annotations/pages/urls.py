@@ -1,4 +1,6 @@
-from django.urls import path
+from annotations.pages.citing import addresses
+from annotations.pages.citing.api import Cite
+from django.urls import path, re_path
 
 from annotations.pages import pods, terms
 from annotations.pages.annotating.annotator import annotator
@@ -25,5 +27,7 @@ urlpatterns = [
     path("terms/pods/", pods.add_pods, name="add-pods"),
     path("terms/pods/<int:pk>/", pods.edit_pod, name="edit-pod"),
     path("statistics/", statistics, name="statistics"),
+    re_path(addresses.PATTERN, addresses.cited, name="cited"),
+    path("api/citation/", Cite.as_view(), name="citation"),
     path("api/recordings/<int:pk>/changes/", Changes.as_view(), name="recording-changes"),
 ]

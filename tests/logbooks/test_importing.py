@@ -115,6 +115,12 @@ def test_the_rest_of_a_file_settles_its_dates_dittos_and_merged_cells(world, log
     assert [each.log_notes for each in a.segments.all()] == ["Time: about 9", "", "Station: North?"]
 
 
+def test_a_line_by_itself_names_the_tape_under_it_or_ends_the_one_above(world, log):
+    a, b = side(world), side(world, "13A")
+    result = log("１２,A,,,May 1987,,,,", "Tape 13", ",A,,,Jun 1987,,,,", "Second box", ",A,20:00,,Jul 1987,,,,")
+    assert (held(a)[0][1], held(b)[0][1], reasons(result)) == ("May 1987", "Jun 1987", {6: "it names no tape"})
+
+
 def test_a_workbooks_month_is_no_day_and_its_date_no_midnight(world, command, tmp_path):
     a, book = side(world), openpyxl.Workbook()
     for row in (["Tape", "From", "Date"], ["12A", "0:00", date(1987, 8, 12)], ["12A", "10:00", date(1987, 9, 1)]):

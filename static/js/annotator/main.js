@@ -1,5 +1,6 @@
 /** The annotator page. Other scripts can import `annotator` from here. */
 
+import { installCiting } from "../citing/in-annotator.js";
 import { installScannedPages } from "../logbooks/beside-spectrogram.js";
 import { Annotator } from "./annotator.js";
 import { installContourSection } from "./contour/section.js";
@@ -70,6 +71,7 @@ const FEATURES = [
   installNotes,
   installStretches,
   installScannedPages,
+  installCiting,
   installCampaign,
   installViewers,
   installConflicts,

@@ -1,5 +1,6 @@
 """Reading each row of a logbook, before anything is known of the site."""
 
+import unicodedata
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,8 +100,9 @@ class EntryReader:
                 raise Refused(f"it has more than {MOST_ROWS:,} rows; split it")
             row = dict.fromkeys(headings, "") | dict(zip(headings, map(unescaped, cells), strict=False))
             row |= {name: above.get(name, "") for name, cell in row.items() if cell.lower() in DITTO}
-            # A line by itself is a title or a remark, unless it is a tape of which nothing is known.
-            if sum(map(bool, cells)) == 1 and cells[0] and not cells[0][0].isdigit() and " " in cells[0]:
+            # A first cell by itself is a title, which may name the tape of the rows under it.
+            if not any(cells[1:]):
+                above = {tape: cells[0]} if re.fullmatch(r"(tape)?[ #]*\d+ ?(side )?[ab]?", cells[0], re.I) else {}
                 continue
             if tape and not (row[tape] or row.get(file)):
                 row |= {name: row[name] or above.get(name, "") for name in filter(None, (tape, side))}
@@ -111,6 +113,7 @@ class EntryReader:
 
     def _said(self, entry: Entry) -> dict[str, str]:
         cells = {role: entry.cells.get(self.columns.get(role, ""), "") for role in LOG_ROLES}
+        cells |= {role: unicodedata.normalize("NFKC", cells[role]) for role in ("tape", "side", "station", *EDGES)}
         return {role: "" if cell.lower() in NO_VALUE else cell for role, cell in cells.items()}
 
     def _read_tape(self, entry: Entry, said: dict[str, str]) -> None:

@@ -1,0 +1,1 @@
+"""Citations, and the lasting addresses in them."""
