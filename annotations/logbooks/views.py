@@ -96,7 +96,7 @@ def _id(request: HttpRequest, name: str) -> int:
 class AttachForm(forms.Form):
     tape = forms.CharField(max_length=255, help_text="Such as 12A, 1987 12A, or a file's name. 12 is both sides.")
     at = forms.CharField(
-        label="Only the segment at", max_length=20, required=False, help_text="Such as 14:30. Empty for the whole side."
+        label="Only the part at", max_length=20, required=False, help_text="Such as 14:30. Empty for the whole side."
     )
 
     def save(self, page: ScannedPage) -> None:
@@ -107,7 +107,7 @@ class AttachForm(forms.Form):
         if not sides:
             raise Refused(f"“{tape}” is not one tape of this collection. If several years have it, add the year.")
         if at and len(sides) > 1:
-            raise Refused("Say on which side that segment is.")
+            raise Refused("Say on which side that part is.")
         for side in sides:
             attach(page, side.pk, Notation.of([at]).seconds(at) if at else None)
 

@@ -1,5 +1,3 @@
-from annotations.pages.citing import addresses
-from annotations.pages.citing.api import Cite
 from django.urls import path, re_path
 
 from annotations.pages import pods, terms
@@ -8,12 +6,16 @@ from annotations.pages.annotating.feed import Changes
 from annotations.pages.browsing import catalogs, recordings
 from annotations.pages.browsing.call_types import call_type
 from annotations.pages.browsing.gallery import gallery
+from annotations.pages.browsing.tapes import tapes
+from annotations.pages.citing import addresses
+from annotations.pages.citing.api import Cite
 from annotations.pages.figures.statistics import statistics
 from annotations.pages.home import home
 
 urlpatterns = [
     path("", home, name="home"),
     path("recordings/", recordings.recordings, name="recordings"),
+    path("recordings/tapes/", tapes, name="tapes"),
     path("recordings/edit/", recordings.edit_many, name="edit-recordings"),
     path("recordings/next/", recordings.next_recording, name="next-recording"),
     path("recordings/<int:pk>/", annotator, name="annotator"),

@@ -11,7 +11,7 @@ from annotations.core.inserting import BATCH, insert
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.text_search.models import IndexedText
 from annotations.text_search.sources import SOURCES
-from annotations.text_search.terms import audience, in_name, terms_of, words_of
+from annotations.text_search.terms import audience, block, in_name, terms_of, words_of
 
 COLUMNS = ("recording", "kind", "source", "words")
 
@@ -48,4 +48,4 @@ def _rows(recordings: RecordingQuerySet) -> Iterator[tuple[int, str, int, str]]:
             if words := words_of(source.text(row)):
                 pk = row.recording_id
                 seen_by = audience(present[pk].collection_id, source.author(row) if pk in blinded else None)
-                yield pk, kind, row.pk, " ".join([*terms_of(words), *names[pk], seen_by])
+                yield pk, kind, row.pk, " ".join([*terms_of(words), *names[pk], seen_by, block(pk)])

@@ -16,7 +16,7 @@ from annotations.text_search.sources import SOURCES, Source
 from annotations.text_search.terms import WORD, audience, clauses, matches, words_of
 
 MOST_HITS = 200
-MOST_CANDIDATES = 10 * MOST_HITS
+MOST_CANDIDATES = 3 * MOST_HITS
 """The others stand in for those that have been hidden since the pipeline last ran."""
 LETTERS_BEFORE, LETTERS_SHOWN = 60, 240
 
@@ -82,7 +82,7 @@ def find_texts(
     if not wanted or not collections or within == []:
         return Found([])
     audiences = [audience(each.pk, person) for each in collections for person in {None, visitor.pk}]
-    candidates = matching(clauses(wanted, audiences), within, MOST_CANDIDATES)
+    candidates = matching(clauses(wanted, audiences, within or ()), within, MOST_CANDIDATES)
     hits: list[Hit] = []
     for first in range(0, len(candidates), MOST_HITS + 1):
         hits += _read(candidates[first : first + MOST_HITS + 1], wanted, visitor)

@@ -30,6 +30,7 @@ SEARCHES = {
     "common words that never meet": {"q": "flood ebb"},
     "a common word on one tape": {"q": "12a boat"},
     "a common word in the last year": {"q": "the", "year": "2009"},
+    "a common word on fifty scattered sides": {"q": "the", "status": "damaged"},
 }
 
 
@@ -54,6 +55,7 @@ def fill(notes: int) -> None:
         )
         for n in range(SIDES)
     )
+    Recording.objects.filter(pk__in=[side.pk for side in sides[299::300]]).update(damage="simulated")
     rng = np.random.default_rng(0)
     made_up = ("".join(rng.choice(list(string.ascii_lowercase), rng.integers(3, 9))) for _ in range(VOCABULARY))
     words = np.array([*COMMON, *list(made_up)[len(COMMON) + 1 :], RARE])

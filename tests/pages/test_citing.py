@@ -39,7 +39,7 @@ def test_a_citation_says_no_more_than_is_known_and_outlasts_a_join(world):
     assert cite(world, recording=side.pk, at_s=100)["date"] == "12 Aug 1987, 14:06:50 UTC"
     segment = cite(world, recording=side.pk, at_s=900, segment=True)
     assert segment["text"] == (
-        "A. Listener. Strait tapes, tape 12 of 1987, side A, file 12A.wav. Segment at 14:30.0–1:00:00.0. "
+        "A. Listener. Strait tapes, tape 12 of 1987, side A, file 12A.wav. Part at 14:30.0–1:00:00.0. "
         f"Parson Island, Sep 1987. Licence: CC BY 4.0. http://testserver/at/{side.pk}-9f86d081/870-3600/"
     )
     join(side, 870, EDIT)

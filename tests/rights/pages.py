@@ -9,6 +9,7 @@ CASES = [
     Case("cited", Level.PUBLIC, args=lambda world: [world.recording.pk, world.recording.sha256[:8], 1], private=True),
     Case("citation", Level.PUBLIC, data=lambda world: {"recording": world.recording.pk}, private=True),
     Case("citation", Level.PUBLIC, data=lambda world: {"call": world.annotation.uuid}, private=True),
+    Case("tapes", Level.PUBLIC),
     Case("calls", Level.PUBLIC),
     Case("catalogs", Level.PUBLIC),
     Case("catalog", Level.PUBLIC, args=lambda world: [world.catalog.pk]),

@@ -31,7 +31,7 @@ from annotations.pages.figures.totals import TOUCHED, ArchiveTotals
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
-from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment
 from annotations.text_search.search import Found, find_texts
 from annotations.text_search.terms import words_of
 
@@ -46,12 +46,14 @@ TAKEN_FOR = timedelta(minutes=30)
 DATE_LOOKUPS = {"year": "year", "month": "date__month", "day": "date__day", "undated": "year__isnull"}
 UNTOUCHED = Q(tally=None) | Q(tally__total=0, tally__annotated_s=0)
 IN_PROGRESS = TOUCHED & Q(tally__done=False)
+UNDATED = Q(Exists(Segment.objects.undated().filter(recording=OuterRef("pk"))))
 STATUSES = {
     "untouched": ("Untouched", UNTOUCHED),
     "in-progress": ("In progress", IN_PROGRESS),
     "done": ("Done", Q(tally__done=True)),
     "verified": ("With verified calls", Q(tally__verified__gt=0)),
     "unverified": ("With calls to verify", Q(tally__total__gt=F("tally__verified"))),
+    "undated": ("With undated sound", UNDATED),
     "damaged": ("Damaged", ~Q(damage="")),
     "no-station": ("Without a station", ~Q(Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))))),
 }

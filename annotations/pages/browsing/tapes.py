@@ -24,12 +24,17 @@ def tapes(request: HttpRequest) -> HttpResponse:
     years = found.values_list("year").annotate(Count("pk")).order_by(SHELF_ORDER[0])
     if chosen.keys() & {"year", "undated"}:
         found = found.filter(year=chosen.get("year"))
-    page = Paginator(found.order_by(*SHELF_ORDER).values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(found.order_by(*SHELF_ORDER).values_list("pk", flat=True), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     context = {
         "filters": filters,
         "narrowed": chosen.keys(),
         "page": page,
-        "recordings": Recording.objects.filter(pk__in=list(page)).select_related("collection").with_segments().order_by(*SHELF_ORDER),
+        "recordings": Recording.objects.filter(pk__in=list(page))
+        .select_related("collection")
+        .with_segments()
+        .order_by(*SHELF_ORDER),
         "years": list(years),
         "any_date": filters.query_prefix(without=("year", "undated")),
         "to_date": found.filter(UNDATED).count(),

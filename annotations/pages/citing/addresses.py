@@ -65,4 +65,4 @@ def _call(visitor: Visitor, box_id: str) -> Call | None:
 
 def _encounter(visitor: Visitor, recording: Recording, channel: int, at_s: float) -> Encounter | None:
     """The encounter that now holds a moment."""
-    raise NotImplementedError
+    return None

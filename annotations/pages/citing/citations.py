@@ -28,7 +28,7 @@ class Citation:
     @classmethod
     def of_segment(cls, segment: Segment, channel: int) -> Self:
         place = (segment.recording, segment.start_s, segment.end_s, channel)
-        return cls("Segment" if segment.recording.cuts_s else "Recording", lasting_path(*place), *place)
+        return cls("Part" if segment.recording.cuts_s else "Recording", lasting_path(*place), *place)
 
     @classmethod
     def of_call(cls, call: Call) -> Self:
@@ -73,4 +73,6 @@ class Citation:
             ", ".join(filter(None, [self.station, self.date if self.date != "Undated" else "date unknown"])),
             collection.licence and f"Licence: {collection.licence}",
         ]
-        return " ".join([*(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in sentences if each), site + self.path])
+        return " ".join(
+            [*(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in sentences if each), site + self.path]
+        )

@@ -14,7 +14,7 @@ export function installCiting({ files, selection, player, settings, viewport }) 
     showCitations([
       ...(selection.id ? [{ title: "The selected call", query: { call: selection.id } }] : []),
       { title: "This moment", query },
-      { title: "All of this segment", query: { segment: "true", ...query } },
+      { title: "All of this part", query: { segment: "true", ...query } },
     ]);
   };
   find("#figure-menu", HTMLElement).after(element("button", { type: "button", class: "tool", onclick: cite }, "Cite"));

@@ -1,7 +1,7 @@
 """Reading each row of a logbook, before anything is known of the site."""
 
-import unicodedata
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

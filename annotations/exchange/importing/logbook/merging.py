@@ -165,7 +165,7 @@ class Merger:
     def _check_untyped(self, part: Part, name: str, logged: str, held: str) -> None:
         if held and self._is_typed(part, name):
             where = f"{self.recording} at {offset(part.start_s)}"
-            raise Refused(f"it says {logged}, but an expert gave {where} {held}; correct the row or the segment")
+            raise Refused(f"it says {logged}, but an expert gave {where} {held}; correct the row or that part")
 
     def _worded(self, part: Part, name: str, logged: str, between: str) -> str:
         """The log's words in place of an earlier log's, or after a person's."""
