@@ -20,6 +20,8 @@ from annotations.recordings.models import Recording
 from annotations.recordings.templatetags.lengths import view_from
 
 HASH_DIGITS = 8
+NEAR_S = 60
+"""An encounter is cited by its first call, which somebody may since have trimmed or dismissed."""
 SECONDS = r"[0-9]{1,9}(?:\.[0-9]{1,3})?"
 PATTERN = rf"^at/(?P<pk>[0-9]{{1,18}})-(?P<sha256>[0-9a-f]{{{HASH_DIGITS}}})/(?P<span>{SECONDS}(?:-{SECONDS})?)/$"
 
@@ -64,5 +66,9 @@ def _call(visitor: Visitor, box_id: str) -> Call | None:
 
 
 def _encounter(visitor: Visitor, recording: Recording, channel: int, at_s: float) -> Encounter | None:
-    """The encounter that now holds a moment."""
-    return None
+    """The encounter that now holds a moment, or begins just after it."""
+    segment = recording.segment_at(at_s)
+    link, moment = segment.links.get(channel), segment.moment_at(at_s)
+    there = Encounter.objects.visible_to(visitor).present().filter(collection=recording.collection_id)
+    there = there.filter(station=link.station_id if link else None)
+    return moment and there.fitting_best(moment.timestamp(), moment.timestamp() + NEAR_S)
