@@ -11,6 +11,7 @@ from annotations.people.api import MeSerializer
 from annotations.people.models import Level, User, level_of
 from annotations.recordings.api import RecordingInSeriesSerializer, neighbours_of
 from annotations.recordings.models import Recording
+from annotations.recordings.segments.api import segments_of
 from annotations.vocabulary.models import Label
 
 
@@ -24,11 +25,13 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
     level = level_of(request.user)
     may_draw = level >= visibility.level_to_draw(recording.collection)
+    may_cut = level >= Level.EXPERT and not recording.collection.clips_of_id
     channel = next((each for each in range(1, recording.channels + 1) if str(each) == request.GET.get("channel")), 1)
     assignment = assignment_on(recording, request.user, request.GET.get("assignment", ""))
     data = {
         "campaign": assignment and terms_of(assignment),
-        "may": {"annotate": may_draw, "verify": level >= Level.EXPERT},
+        "may": {"annotate": may_draw, "verify": level >= Level.EXPERT, "cut": may_cut},
+        "segments": None if recording.is_plain else segments_of(recording),
         "recording": RecordingInSeriesSerializer(recording).data,
         "neighbours": neighbours_of(recording, channel),
         "person": MeSerializer(request.user).data if isinstance(request.user, User) else None,
@@ -36,6 +39,6 @@ def annotator(request: HttpRequest, pk: int) -> HttpResponse:
         "fields": LabFieldSerializer(LabField.objects.all(), many=True).data,
     }
     context = {"recording": recording, "catalogs": catalogs, "may_draw": may_draw, "longest_note": LONGEST_NOTE}
-    context |= {"assignment": assignment, "blinded": is_blinded(recording)}
+    context |= {"may_cut": may_cut, "assignment": assignment, "blinded": is_blinded(recording)}
     context["file_labels"] = recording.file_labels.visible_to(request.user).order_by("pk")
     return render(request, "pages/annotator.html", {**context, "data": data})

@@ -12,6 +12,7 @@ import { Labeller } from "./work/labeller.js";
 import { outbox, steps, username } from "../toolkit/saving.js";
 import { Selection } from "./work/selection.js";
 import { Store } from "./work/store.js";
+import { Segments } from "./tape/segments.js";
 import { Feed } from "./work/feed.js";
 import { Vocabulary } from "./work/vocabulary.js";
 
@@ -48,6 +49,7 @@ export class Annotator {
     this.outbox = outbox;
     this.store = new Store(files, username, outbox);
     this.feed = new Feed(files, this.store, this.viewport, page.campaign?.proposals ?? true);
+    this.segments = new Segments(files, outbox, steps, this.feed, page.segments);
     this.editor = new Editor(files, this.store, steps);
     steps.versionOf = (id) => this.store.saved(id)?.version ?? 0;
     this.selection = new Selection(this.store);

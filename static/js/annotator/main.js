@@ -30,6 +30,7 @@ import { installVerdict } from "./panels/call/verdict.js";
 import { installExplanation } from "./panels/analysis/explanation.js";
 import { installProposals } from "./proposals/controls.js";
 import { installTransport } from "./sound/transport.js";
+import { installParts } from "./tape/panel.js";
 import { installAxes } from "./view/axes.js";
 import { installGestures } from "./view/gestures.js";
 import { installNavigation } from "./view/navigation.js";
@@ -72,6 +73,7 @@ const FEATURES = [
   installStretches,
   installScannedPages,
   installCiting,
+  installParts,
   installCampaign,
   installViewers,
   installConflicts,

@@ -15,7 +15,7 @@ const FIRST_PICTURE_MS = 800;
 /**
  * @type {{recording: Recording, neighbours: import("./view/files.js").Neighbours, person: Person | null,
  *   labels: Label[], fields: import("./work/lab-fields.js").LabField[],
- *   may: {annotate: boolean, verify: boolean},
+ *   may: {annotate: boolean, verify: boolean, cut: boolean}, segments: import("./tape/segments.js").SavedSegments | null,
  *   campaign: import("./panels/recording/campaign.js").CampaignTerms | null}}
  */
 export const page = pageData("annotator-data");

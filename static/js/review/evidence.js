@@ -3,7 +3,7 @@
 import { formatDuration, formatTime } from "../toolkit/format.js";
 import { card } from "../toolkit/calls/cards.js";
 import { element, find } from "../toolkit/dom.js";
-import { boxOf, closeUp } from "./scene.js";
+import { boxOf, closeUp, partOf } from "./scene.js";
 
 /** @import {Label} from "../toolkit/types.js" */
 /** @import {Catalog} from "./catalogs.js" */
@@ -36,7 +36,7 @@ function facts(item) {
   const origin = item.proposal ? "a proposal" : [ORIGINS[item.source], annotation?.author].filter(Boolean).join(" by ");
   return [
     origin,
-    formatDuration(box.end_s - box.start_s),
+    formatDuration((box.end_s - box.start_s) * partOf(item).speed),
     recording.channels > 1 && `channel ${boxOf(item).channel}`,
     annotation?.pods?.length && `pod ${annotation.pods.join(", ")}`,
   ];
@@ -54,7 +54,11 @@ function exemplarGroup(label, catalog, heading) {
     .slice(0, EXEMPLARS_SHOWN)
     .map((call) => {
       const name = element("a", { href: call.page, target: "_blank" }, call.label_name);
-      return card(call, name, element("span", { class: "muted" }, formatDuration(call.end_s - call.start_s)));
+      return card(
+        call,
+        name,
+        element("span", { class: "muted" }, formatDuration((call.end_s - call.start_s) * call.tape_speed)),
+      );
     });
   const none = element("p", { class: "empty" }, `${label.name} has no exemplar.`);
   const strip = element("div", { class: "strip" }, ...(cards.length ? cards : [none]));
@@ -65,7 +69,7 @@ function exemplarGroup(label, catalog, heading) {
 function comparison(item, catalog, verifyAs) {
   const box = item.bounds ?? boxOf(item);
   const label = catalog.label(item.label);
-  const length = element("span", { class: "muted" }, formatDuration(box.end_s - box.start_s));
+  const length = element("span", { class: "muted" }, formatDuration((box.end_s - box.start_s) * partOf(item).speed));
   const own = card(closeUp(item), element("span", {}, "This call"), length);
   const rivals = rivalsOf(item, catalog).map((rival, place) => {
     const key = element("kbd", {}, RIVAL_KEYS[place]);
@@ -141,9 +145,7 @@ export function showEvidence(item, catalog, { verifyAs, part, join }) {
   find("#reasons", HTMLElement).replaceChildren(...item.reasons.map(reasonRow), ...remarks);
   const verify = label ? `Verify ${label.name}${item.bounds ? " with the new box" : ""}` : "Verify";
   find("#verify-text", HTMLElement).textContent = verify;
-  find("#verdict-scope", HTMLElement).textContent = item.others.length
-    ? "One verdict settles all these boxes."
-    : "";
+  find("#verdict-scope", HTMLElement).textContent = item.others.length ? "One verdict settles all these boxes." : "";
   find("#comment", HTMLInputElement).value = item.comment ?? "";
   find("#comparison", HTMLElement).replaceChildren(...comparison(item, catalog, verifyAs));
 }

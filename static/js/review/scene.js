@@ -2,6 +2,7 @@
 
 import { audioUrl, withQuery } from "../toolkit/urls.js";
 import { clamp, fit } from "../toolkit/canvas/scale.js";
+import { confine, limitsWithin, partAt, speedParameter } from "../toolkit/parts.js";
 import { preloadSound } from "../toolkit/player.js";
 
 /** @import {Bounds, Span} from "../toolkit/types.js" */
@@ -19,23 +20,30 @@ export function boxOf(item) {
   return /** @type {Proposal} */ (item.proposal ?? item.annotation);
 }
 
+/** The unbroken part of the file in which the call starts. @param {Item} item */
+export function partOf(item) {
+  return partAt(item.recording, boxOf(item).start_s);
+}
+
 /** @param {Item} item */
 export function limitsOf(item) {
   const { recording } = item;
   // A box may run on into the next file.
-  return { duration_s: Math.max(recording.duration_s, boxOf(item).end_s), nyquist_hz: recording.rate / 2 };
+  const duration_s = Math.max(recording.duration_s, boxOf(item).end_s);
+  return limitsWithin({ duration_s, nyquist_hz: recording.rate / 2 }, partOf(item));
 }
 
 /** @param {Item} item @param {Span} span @param {number} margin_s @returns {Span} */
-function widened({ recording }, span, margin_s) {
+function widened(item, span, margin_s) {
   const start_s = Math.max(span.start_s - margin_s, 0);
-  return { start_s, end_s: Math.min(span.end_s + margin_s, Math.max(recording.duration_s, span.end_s)) };
+  const end_s = Math.min(span.end_s + margin_s, Math.max(item.recording.duration_s, span.end_s));
+  return confine({ start_s, end_s }, partOf(item));
 }
 
 /** @param {Item} item @param {Span} span @param {{width: number, height: number}} size */
 function pictureOf(item, { start_s, end_s }, size) {
   const { channel, high_hz } = boxOf(item);
-  const top_hz = Math.min(Math.max(TOP_HZ, 1.05 * (high_hz ?? 0)), limitsOf(item).nyquist_hz);
+  const top_hz = Math.min(Math.max(TOP_HZ * partOf(item).speed, 1.05 * (high_hz ?? 0)), limitsOf(item).nyquist_hz);
   const view = { start_s, end_s, low_hz: 0, high_hz: Math.floor(top_hz) };
   const query = { channel, start: start_s, end: end_s, high_hz: view.high_hz, ...size };
   return { view, url: withQuery(`/api/recordings/${item.recording.id}/spectrogram/`, query) };
@@ -45,7 +53,7 @@ function pictureOf(item, { start_s, end_s }, size) {
 export function soundOf(item, span, margin_s = HEARD_MARGIN_S) {
   const { start_s, end_s } = widened(item, span, margin_s);
   const query = { channel: boxOf(item).channel, start: start_s, end: Math.min(end_s, start_s + LONGEST_HEARD_S) };
-  return { start_s, url: audioUrl(item.recording.id, query) };
+  return { start_s, url: audioUrl(item.recording.id, { ...query, ...speedParameter(partOf(item).speed) }) };
 }
 
 /** The call cut to its box, like an exemplar. @param {Item} item @param {Bounds} [box] */

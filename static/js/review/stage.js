@@ -1,7 +1,7 @@
 /** The call in its context: it plays, and its box can be dragged. */
 
 import { followPointer } from "../toolkit/canvas/pointer.js";
-import { drawFrequencyAxis, drawTimeAxis } from "../toolkit/canvas/axes.js";
+import { drawFrequencyAxis, drawTimeAxis, runsOf } from "../toolkit/canvas/axes.js";
 import { drawOutline } from "../toolkit/canvas/boxes.js";
 import { INK, strokeWithEdge } from "../toolkit/canvas/ink.js";
 import { Surface } from "../toolkit/canvas/surface.js";
@@ -9,7 +9,7 @@ import { cursorFor, draggedBox, boxFromDrag, gripAt } from "../toolkit/canvas/bo
 import { find } from "../toolkit/dom.js";
 import { audio, playSound, stopSound } from "../toolkit/player.js";
 import { nameOf } from "./evidence.js";
-import { boxOf, limitsOf, soundOf } from "./scene.js";
+import { boxOf, limitsOf, partOf, soundOf } from "./scene.js";
 
 /** @import {Span} from "../toolkit/types.js" */
 /** @import {Scale} from "../toolkit/canvas/scale.js" */
@@ -34,8 +34,9 @@ export class Stage {
     this.#onBounds = onBounds;
     this.#surface.add({ order: 0, draw: (context, scale) => this.#draw(context, scale) });
     this.#surface.painted.on(() => {
-      drawTimeAxis(find("#time-axis", HTMLCanvasElement), this.#surface.scale);
-      drawFrequencyAxis(find("#frequency-axis", HTMLCanvasElement), this.#surface.scale);
+      const part = this.#shown ? partOf(this.#shown.item) : { ...NOTHING, speed: 1 };
+      drawTimeAxis(find("#time-axis", HTMLCanvasElement), this.#surface.scale, runsOf(part));
+      drawFrequencyAxis(find("#frequency-axis", HTMLCanvasElement), this.#surface.scale, part.speed);
     });
     followPointer(this.#surface, this.canvas, (from, event) => this.#grab(from, event));
   }
@@ -99,7 +100,7 @@ export class Stage {
     const look = item.bounds ? { colour: INK.unsaved, tag: "new box" } : { colour: INK.selected, tag: "" };
     drawOutline(context, scale, item.bounds ?? boxOf(item), { ...look, handles: true });
     if (!this.#playing) return;
-    const x = scale.x(this.#playing.start_s + audio.currentTime);
+    const x = scale.x(this.#playing.start_s + audio.currentTime / partOf(item).speed);
     context.beginPath();
     context.moveTo(x, 0);
     context.lineTo(x, scale.height);

@@ -5,8 +5,8 @@
  *
  * @typedef {import("../toolkit/types.js").Label & {catalog: number | null}} Label
  * @typedef {Bounds & {id: string, channel: number, page: string}} Proposal
- * @typedef {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number}}
- *   Recording
+ * @typedef {{id: number, name: string, collection: number, duration_s: number, rate: number, channels: number,
+ *   cuts: import("../toolkit/parts.js").Cuts}} Recording
  * @typedef {Omit<Call, "call_status"> & {call_status: Call["call_status"] | "proposed"}} Overlapping
  * @typedef {{kind: string, text: string, label: number | null, doubtful: boolean}} Reason
  *

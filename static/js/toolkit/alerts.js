@@ -22,6 +22,7 @@ const NOUNS = {
   groups: "a group",
   notes: "a note",
   stretches: "a stretch",
+  segments: "a tape's parts",
 };
 const KEPT = "Your work is kept in this browser, and is saved when";
 
@@ -39,14 +40,17 @@ function alert(tone, { title, lines = [], choices = {} }) {
 /** @param {Change} change @param {Advice | undefined} advice */
 function problemAlert(change, advice) {
   const { kind, target, accepts, recording, undoes, problem, fields, about = NOUNS[kind] } = change;
-  const typed = [fields.text, fields.note, fields.comment].filter(Boolean).map((text) => `You wrote: “${text}”`);
+  const typed = [fields.text, fields.note, fields.comment, fields.log_notes]
+    .filter(Boolean)
+    .map((text) => `You wrote: “${text}”`);
   const link = accepts || kind === "proposals" ? `?proposal=${accepts ?? target}` : `?call=${target}`;
   const now = kind === "contours" && !change.action && problem?.current;
   const choices = {
     "Try again": !problem?.conflict && (() => outbox.retry(change)),
     "Save mine after it": now && (() => saveAfter(change, now)),
     [undoes ? "Leave it" : "Discard"]: () => outbox.discard(change),
-    "Open it": change.page ?? `/recordings/${recording}/${kind === "notes" || kind === "stretches" ? "" : link}`,
+    "Open it":
+      change.page ?? `/recordings/${recording}/${["notes", "stretches", "segments"].includes(kind) ? "" : link}`,
   };
   const title = undoes ? `Your change to ${about} was not undone.` : `Your change to ${about} was not saved.`;
   const lines = [problem?.message, ...typed];

@@ -80,6 +80,11 @@ export function withPendingChanges(saved, changes) {
 export function requestFor(change) {
   const { id, kind, method, target, action, accepts, recording, version, undoes, fields } = change;
   const body = { ...fields, ...(creates(change) ? { id: target, recording } : { version }), change_id: id, undoes };
+  if (kind === "segments") {
+    // An undo needs no version: the server sees for itself whether the change still stands.
+    const basis = fields.action === "undo" ? { version: undefined, undoes: undoes ?? fields.undoes } : {};
+    return { url: `/api/recordings/${recording}/segments/`, body: { ...body, ...basis } };
+  }
   let path = creates(change) ? kind : [kind, target, action].filter(Boolean).join("/");
   if (accepts) path = `proposals/${accepts}/accept`;
   if (kind === "contours") path = ["annotations", target, "contour", action].filter(Boolean).join("/");

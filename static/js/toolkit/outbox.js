@@ -13,11 +13,13 @@ import { uuid } from "./uuid.js";
  * @property {string} id
  * @property {number} order
  * @property {number} recording
- * @property {"annotations" | "proposals" | "judgements" | "contours" | "notes" | "stretches" | "comments" | "groups"} kind
+ * @property {"annotations" | "proposals" | "judgements" | "contours" | "notes" | "stretches" | "comments" | "groups"
+ *   | "segments"} kind
  * @property {string} target the id of what is changed
  * @property {"POST" | "PATCH" | "PUT" | "DELETE"} method
  * @property {Record<string, any>} fields
  * @property {"regroup" | "exemplar" | "dismiss" | "reopen" | "undo"} [action]
+ * @property {any} [preview] what to show until it is saved, where its fields do not tell
  * @property {string} [accepts] the proposal on which a new box is drawn
  * @property {number} [version] the version of an annotation that it builds on
  * @property {string} [undoes] the change that it takes back
@@ -48,7 +50,7 @@ export function ownersOfChanges(storage) {
 
 /** @param {Draft} change */
 export function creates({ method, action, kind }) {
-  return method === "POST" && !action && kind !== "contours" && kind !== "groups";
+  return method === "POST" && !action && !["contours", "groups", "segments"].includes(kind);
 }
 
 /** Whether later changes to the same thing must wait for the person's decision. @param {Change} change */
@@ -105,7 +107,8 @@ export class Outbox {
     const change = { ...draft, id: uuid(), order: Math.max(Date.now(), (this.changes.at(-1)?.order ?? 0) + 1) };
     for (const old of this.changesTo(draft)) {
       const replaced = old.action === draft.action && Object.keys(old.fields).every((name) => name in draft.fields);
-      if (old.problem && !blocks(old) && replaced) this.#drop(old);
+      const samePlace = old.fields.at_s === draft.fields.at_s;
+      if (old.problem && !blocks(old) && replaced && samePlace) this.#drop(old);
     }
     this.#write(change);
     this.#read();
@@ -196,9 +199,9 @@ export class Outbox {
 
   /** @param {Change} change @param {any} saved */
   #deliver(change, saved) {
+    const version = change.kind === "segments" ? saved.version : saved?.saved_version;
     for (const other of this.changesTo(change)) {
-      const behind = other.id !== change.id && (other.version ?? 0) < saved?.saved_version;
-      if (behind) this.#write({ ...other, version: saved.saved_version });
+      if (other.id !== change.id && (other.version ?? 0) < version) this.#write({ ...other, version });
     }
     // Other tabs hear of the result first, so that they never fall back to the state before the change.
     this.#store(this.#receiptKey, { change, saved });

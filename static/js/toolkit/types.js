@@ -15,6 +15,8 @@
  * @property {number} channels
  * @property {string[]} stations
  * @property {string | null} starts_at
+ * @property {import("./parts.js").Cuts} cuts
+ * @property {string} tape
  * @property {number} default_high_hz
  * @property {number} default_window_s
  * @property {number | null} previous
@@ -63,7 +65,8 @@
  *   Scan
  * @typedef {Contribution & {text: string, created_at: string}} Note
  * @typedef {Contribution & Span & {channel: number}} Stretch
- * @typedef {Annotation & {picture: string, sound: string, page: string, recording_name: string}} Call
+ * @typedef {Annotation & {picture: string, sound: string, page: string, recording_name: string,
+ *   tape_speed: number}} Call
  * @typedef {{version: number, editor: string, at: string, action: string, comment: string, state: Content}} Revision
  * @typedef {{username: string, start_s: number | null, end_s: number | null}} Viewer
  *
@@ -75,6 +78,7 @@
  * @property {Scan} scan
  * @property {Note[]} notes
  * @property {Stretch[]} stretches
+ * @property {number} segments_version
  * @property {Viewer[]} people
  * @property {string | null} me
  *

@@ -18,7 +18,7 @@ export function levelsUrl(recording, { start_s, end_s, ...size }, rendering) {
 
 /**
  * @param {number} recording
- * @param {{channel: number, start?: number, end?: number, speed?: number, gain_db?: number,
+ * @param {{channel: number, start?: number, end?: number, speed?: number, gain_db?: number, tape?: number,
  *   low_hz?: number | null, high_hz?: number | null}} parameters
  */
 export function audioUrl(recording, parameters) {

@@ -48,7 +48,7 @@ export function actionsFor(state, closeUp) {
       state.set({ selection: { start_s: Math.min(...ends), end_s: Math.max(...ends) } });
     }
     closeUp.reveal(cursor[0]);
-    state.said.emit(`${formatTime(cursor[0], 3)}, ${formatFrequency(cursor[1])}`);
+    state.said.emit(`${formatTime(cursor[0], 3)}, ${formatFrequency(cursor[1] / closeUp.part.speed)}`);
   };
   const markLine = () => {
     const stroke = [...(state.stroke.length === 1 ? state.stroke : []), state.cursor];
@@ -56,7 +56,8 @@ export function actionsFor(state, closeUp) {
     if (stroke.length === 2) state.enqueue(() => state.retrace(stroke));
     else state.said.emit("Move to the end of the stretch, and press Enter again.");
   };
-  const playTone = () => toggleTone(state.draft.contour, state.span) || state.said.emit("There is no contour to hear.");
+  const playTone = () =>
+    toggleTone(state.draft.contour, state.span, closeUp.part.speed) || state.said.emit("There is no contour to hear.");
 
   const arrows = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
   return [

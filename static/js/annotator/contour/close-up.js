@@ -1,6 +1,7 @@
 import { find } from "../../toolkit/dom.js";
+import { limitsWithin } from "../../toolkit/parts.js";
 import { levelsUrl } from "../../toolkit/urls.js";
-import { drawFrequencyAxis, drawTimeAxis } from "../../toolkit/canvas/axes.js";
+import { drawFrequencyAxis, drawTimeAxis, runsOf } from "../../toolkit/canvas/axes.js";
 import { drawContour, INK, strokeWithEdge } from "../../toolkit/canvas/ink.js";
 import { Levels } from "../view/levels.js";
 import { centreOn, clamp, fit, zoomFrequency, zoomTime } from "../../toolkit/canvas/scale.js";
@@ -36,14 +37,19 @@ export class CloseUp {
     this.surface = new Surface(find("#contour-canvas", HTMLCanvasElement), () => this.view);
     this.surface.add({ order: 0, draw: (context, scale) => this.#draw(context, scale) });
     this.surface.painted.on(() => {
-      drawTimeAxis(find("#contour-time", HTMLCanvasElement), this.surface.scale);
-      drawFrequencyAxis(find("#contour-frequency", HTMLCanvasElement), this.surface.scale);
+      drawTimeAxis(find("#contour-time", HTMLCanvasElement), this.surface.scale, runsOf(this.part));
+      drawFrequencyAxis(find("#contour-frequency", HTMLCanvasElement), this.surface.scale, this.part.speed);
     });
+  }
+
+  /** The unbroken part of the file in which the call starts. */
+  get part() {
+    return this.#annotator.files.partAt(this.state?.call.start_s ?? 0);
   }
 
   /** How far the view may go. The picture comes from the call's own file, which runs on but not back. */
   get #limits() {
-    return { ...this.#annotator.viewport.limits, first_s: 0 };
+    return limitsWithin({ ...this.#annotator.viewport.limits, first_s: 0 }, this.part);
   }
 
   /** @param {EditorState} state */

@@ -7,6 +7,7 @@ import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../../toolkit/urls.js";
 import { actionsFor } from "./actions.js";
 import { EditorState } from "./editor-state.js";
+import { speedParameter } from "../../toolkit/parts.js";
 import { CloseUp } from "./close-up.js";
 import { contourUrl, Draft } from "./draft.js";
 import { addGestures } from "./gestures.js";
@@ -98,7 +99,12 @@ export class ContourEditor {
     find("[data-action=rules]", HTMLElement).hidden = !draft.contour.cuts[voice];
     find("#contour-hint", HTMLElement).textContent = HINTS[tool];
     const { start_s: start, end_s: end } = span.end_s - span.start_s > 0.02 ? span : call;
-    this.#sound.dataset.sound = audioUrl(call.recording, { channel: call.channel, start, end });
+    this.#sound.dataset.sound = audioUrl(call.recording, {
+      channel: call.channel,
+      start,
+      end,
+      ...speedParameter(this.closeUp.part.speed),
+    });
   }
 
   /** @param {string} text @param {Record<string, () => unknown>} [choices] by the words on their buttons */

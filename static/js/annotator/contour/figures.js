@@ -21,8 +21,8 @@ export function voicesTable(measured) {
   return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
 }
 
-/** @param {StoredContour} standing @param {(Subunit & {unit?: string | null})[]} subunits */
-export function facts({ measurements: measured }, subunits) {
+/** @param {StoredContour} standing @param {(Subunit & {unit?: string | null})[]} subunits @param {number} speed of the tape */
+export function facts({ measurements: measured }, subunits, speed) {
   /** @param {string[]} names @param {(value: number) => string} format */
   const shown = (names, format) =>
     names
@@ -33,7 +33,7 @@ export function facts({ measurements: measured }, subunits) {
   const spelled = (voice) =>
     subunits
       .filter((part) => part.voice === voice)
-      .map(({ unit, start_s, end_s }) => `${unit ?? ""} ${formatDuration(end_s - start_s)}`.trim())
+      .map(({ unit, start_s, end_s }) => `${unit ?? ""} ${formatDuration((end_s - start_s) * speed)}`.trim())
       .join(" · ");
   const rows = {
     Duration: shown(["call_duration_s"], formatDuration),

@@ -124,7 +124,7 @@ export function installContourSection(annotator) {
         ),
         standing.correction && !standing.checked && element("p", { class: "notice warn" }, GROWN),
         voicesTable(standing.measurements),
-        facts(standing, watch.subunits),
+        facts(standing, watch.subunits, annotator.files.partAt(call.start_s).speed),
         standing.opinion && secondOpinion(standing.opinion, type),
       ];
     });

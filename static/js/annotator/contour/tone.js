@@ -21,21 +21,24 @@ export function stopTone() {
 
 /**
  * Plays, or stops if it is playing, and says whether there was anything to hear.
- * @param {Contour} contour @param {Span} span
+ * @param {Contour} contour @param {Span} span @param {number} speed of the tape
  */
-export function toggleTone(contour, { start_s, end_s }) {
+export function toggleTone(contour, { start_s, end_s }, speed) {
   if (playing) {
     stopTone();
     return true;
   }
   const stretches = VOICES.flatMap((voice) => {
     const audible = contour[voice].filter(([at_s, hz]) => at_s >= start_s && at_s <= end_s && hz < HIGHEST_AUDIBLE_HZ);
-    return runs(audible).map((run) => ({ voice, run }));
+    return runs(audible).map((run) => ({
+      voice,
+      run: run.map(([at_s, hz]) => [(at_s - start_s) * speed, hz / speed]),
+    }));
   });
   if (!stretches.length) return false;
   claimPlayer(stopTone);
   const audio = (playing = new AudioContext());
-  const offset_s = audio.currentTime + 0.05 - start_s;
+  const offset_s = audio.currentTime + 0.05;
   let sounding = stretches.length;
   for (const { voice, run } of stretches) {
     const [from_s, to_s] = [run[0][0] + offset_s, run[run.length - 1][0] + offset_s];

@@ -5,17 +5,42 @@ import { formatTime } from "../../toolkit/format.js";
 import { drawOutline } from "../../toolkit/canvas/boxes.js";
 import { INK } from "../../toolkit/canvas/ink.js";
 import { sameBounds } from "../../toolkit/canvas/bounds.js";
+import { factsOf } from "../tape/words.js";
 import { describeDifferences } from "../work/differences.js";
 
 /** @import {Advice} from "../../toolkit/alerts.js" */
 /** @import {Change} from "../../toolkit/outbox.js" */
 /** @import {Annotator} from "../annotator.js" */
 
+/** @param {Annotator} annotator @param {Change} change @returns {Advice} */
+function adviseOnParts({ outbox, segments }, change) {
+  const { problem, fields } = change;
+  const typed = factsOf(fields)
+    .map(({ name, value }) => `${name} ${value || "none"}`)
+    .join("; ");
+  const yours = { cut: "a cut", join: "a join", fill: typed }[/** @type {"cut"} */ (fields.action)];
+  if (!problem?.conflict || !yours)
+    return { lines: [problem?.message, typed && `Yours: ${typed}`], choices: { "Open it": undefined } };
+  // With its cut gone, the same fields would land on the part before.
+  const stands = fields.action !== "fill" || segments.at(fields.at_s).start_s === fields.at_s;
+  return {
+    title: "Someone else changed this tape's parts first.",
+    lines: [`Theirs are on show. Yours, at ${formatTime(fields.at_s, 0)}: ${yours}.`],
+    choices: {
+      Discard: undefined,
+      "Open it": undefined,
+      "Keep theirs": () => outbox.discard(change),
+      "Add mine": stands && (() => outbox.retry(change, {}, segments.version)),
+    },
+  };
+}
+
 /** @param {Annotator} annotator @param {Change} change @returns {Advice | undefined} */
 function advise(annotator, change) {
   const { store, outbox } = annotator;
   const { target, method, accepts, undoes, problem, fields } = change;
   if (change.recording !== annotator.recording.id) return;
+  if (change.kind === "segments") return adviseOnParts(annotator, change);
   const [mine, theirs] = [store.get(target), store.saved(target)];
   const here = { "Open it": undefined, Show: mine && (() => annotator.goTo(mine)) };
   const status = problem?.current?.call_status;
@@ -55,7 +80,7 @@ export function installConflicts(annotator) {
     (change) => advise(annotator, change),
     () => feed.trouble,
   );
-  for (const { changed } of [store, feed]) changed.on(update);
+  for (const { changed } of [store, feed, annotator.segments]) changed.on(update);
 
   stage.add({
     order: 45,

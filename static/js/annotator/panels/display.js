@@ -57,14 +57,17 @@ function bindBand(annotator, form) {
 }
 
 /** @param {Annotator} annotator */
-function bindChannel({ recording, settings, commands }) {
+function bindChannel({ recording, settings, commands, segments, viewport }) {
   if (recording.channels < 2) return;
   const select = find("#channel", HTMLSelectElement);
-  for (let channel = 1; channel <= recording.channels; channel++) {
-    select.add(
-      new Option([`Channel ${channel}`, recording.stations[channel - 1]].filter(Boolean).join(" · "), String(channel)),
-    );
-  }
+  for (let channel = 1; channel <= recording.channels; channel++) select.add(new Option("", String(channel)));
+  const name = () =>
+    segments.at((viewport.target.start_s + viewport.target.end_s) / 2).stations.forEach((station, place) => {
+      const text = [`Channel ${place + 1}`, station].filter(Boolean).join(" · ");
+      if (select.options[place].text !== text) select.options[place].text = text;
+    });
+  for (const { changed } of [segments, viewport]) changed.on(name);
+  name();
   const show = () => (select.value = String(settings.values.channel));
   settings.changed.on(show);
   show();

@@ -13,14 +13,15 @@ export function installTabs() {
       find(`#${tab.getAttribute("aria-controls")}`, HTMLElement).hidden = tab !== chosen;
     }
   };
-  tabs.forEach((tab, index) => {
+  tabs.forEach((tab) => {
     if (location.hash === `#${tab.getAttribute("aria-controls")}`) choose(tab);
     tab.addEventListener("click", () => choose(tab));
     tab.addEventListener("keydown", (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[keyName(event) ?? ""];
       if (!step) return;
       event.preventDefault();
-      const next = tabs[(index + step + tabs.length) % tabs.length];
+      const shown = tabs.filter(({ hidden }) => !hidden);
+      const next = shown[(shown.indexOf(tab) + step + shown.length) % shown.length];
       choose(next);
       next.focus();
     });

@@ -1,7 +1,8 @@
+import { confine, speedParameter } from "../../toolkit/parts.js";
 import { audio, playSound, stopSound } from "../../toolkit/player.js";
 import { Signal } from "../../toolkit/signal.js";
 import { audioUrl } from "../../toolkit/urls.js";
-import { clamp, audioExtent } from "../../toolkit/canvas/scale.js";
+import { clamp, audioExtent, shift } from "../../toolkit/canvas/scale.js";
 
 /** @import {Settings} from "../settings.js" */
 /** @import {Bounds} from "../../toolkit/types.js" */
@@ -29,7 +30,7 @@ export class Playback {
   /** The box being played, if it is not the whole recording. @type {Bounds | null} */
   box = null;
   /** What is loaded, and how its clock maps to the recording's. */
-  #source = { url: "", start_s: 0, speed: 1 };
+  #source = { url: "", start_s: 0, end_s: 0, speed: 1 };
   #cursor_s = 0;
   #files;
   #settings;
@@ -42,10 +43,10 @@ export class Playback {
     this.#viewport = viewport;
     audio.addEventListener("waiting", () => this.playing && this.#report(true, true));
     audio.addEventListener("playing", () => this.playing && this.#report(true, false));
-    settings.changed.on(() => this.#adapt());
+    for (const { changed } of [settings, files]) changed.on(() => this.#adapt());
     files.shifted.on((by_s) => {
       if (this.box) this.pause();
-      this.#source.start_s += by_s;
+      this.#source = shift(this.#source, by_s);
       this.#cursor_s += by_s;
       this.changed.emit();
     });
@@ -93,19 +94,34 @@ export class Playback {
     const { speed, bandOnly } = this.options;
     const { channel, gain_db } = this.#settings.values;
     const margin_s = box ? Math.max(SHORTEST_EXCERPT_S * Math.min(speed, 1) - (box.end_s - box.start_s), 0) / 2 : 0;
-    const start_s = box ? Math.max(box.start_s - margin_s, 0) : file.start_s;
-    const whole = this.#files.others.length ? { end: duration_s + RUN_ON_S } : {};
-    const excerpt = box ? { start: start_s, end: Math.min(box.end_s + margin_s, Math.max(duration_s, box.end_s)) } : whole;
+    const part = this.#files.partAt(box?.start_s ?? from_s);
+    const wanted = box
+      ? {
+          start_s: Math.max(box.start_s - margin_s, 0),
+          end_s: Math.min(box.end_s + margin_s, Math.max(duration_s, box.end_s)),
+        }
+      : { start_s: file.start_s, end_s: file.end_s + (this.#files.others.length ? RUN_ON_S : 0) };
+    // The server plays one part at a time, each at its own speed.
+    const { start_s, end_s } = confine(wanted, part);
+    const isWhole = !box && !this.#files.others.length && !file.recording.cuts.length;
+    const excerpt = isWhole
+      ? {}
+      : { start: start_s - file.start_s, end: end_s - file.start_s, ...speedParameter(part.speed) };
     const { low_hz, high_hz } = box ?? this.#viewport.target;
     const band = bandOnly ? { low_hz, high_hz } : {};
-    return { url: audioUrl(id, { channel, speed, gain_db, ...excerpt, ...band }), start_s, speed };
+    return {
+      url: audioUrl(id, { channel, speed, gain_db, ...excerpt, ...band }),
+      start_s,
+      end_s,
+      speed: speed / part.speed,
+    };
   }
 
   /** Carries on from the same moment with the options as they are now. */
   #adapt() {
     if (!this.playing) return;
     audio.loop = this.options.loop && this.box !== null;
-    if (this.#wanted().url !== this.#source.url) this.#start(this.position_s);
+    if (this.#wanted(this.position_s).url !== this.#source.url) this.#start(this.position_s);
   }
 
   /** @param {number} from_s */
@@ -121,8 +137,10 @@ export class Playback {
     if (failed) this.failed.emit("The sound could not be loaded. Press play to try again.");
     const { position_s } = this;
     const [, last_s] = audioExtent(this.#viewport.limits);
-    const goesOn = position_s > this.#cursor_s + 0.01 && position_s < last_s - 0.01;
-    if (!failed && !this.box && audio.ended && goesOn) return this.#start(position_s);
+    // The sound's own length is rounded, and must not leave the cursor just short of a cut.
+    const next_s = Math.abs(position_s - this.#source.end_s) < 0.1 ? this.#source.end_s : position_s;
+    const goesOn = (position_s > this.#cursor_s + 0.01 || next_s > position_s) && next_s < last_s - 0.01;
+    if (!failed && !this.box && audio.ended && goesOn) return this.#start(next_s);
     this.#cursor_s = this.box && audio.ended ? this.box.start_s : this.position_s;
     this.#report(false, false);
     this.moved.emit();

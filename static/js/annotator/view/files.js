@@ -4,6 +4,7 @@
  */
 
 import { request } from "../../toolkit/api.js";
+import { partAt } from "../../toolkit/parts.js";
 import { Signal } from "../../toolkit/signal.js";
 import { shift } from "../../toolkit/canvas/scale.js";
 
@@ -14,7 +15,7 @@ import { shift } from "../../toolkit/canvas/scale.js";
 const RETRY_MS = 3000;
 
 export class Files {
-  /** Other neighbours are known. */
+  /** Other neighbours, or other cuts, are known. */
   changed = new Signal();
   /** Another file is open, and this many seconds were added to every time. @type {Signal<number>} */
   shifted = new Signal();
@@ -49,6 +50,24 @@ export class Files {
   /** The file that holds a time, or the nearest. @param {number} seconds */
   at(seconds) {
     return this.all.findLast(({ start_s }) => start_s <= seconds) ?? this.all[0];
+  }
+
+  /** The unbroken part that holds a time. @param {number} seconds */
+  partAt(seconds) {
+    const { recording, start_s } = this.at(seconds);
+    return shift(partAt(recording, seconds - start_s), start_s);
+  }
+
+  /** A span's length, corrected for tape speed. @param {Span} span */
+  trueLength({ start_s, end_s }) {
+    return (end_s - start_s) * this.partAt(start_s).speed;
+  }
+
+  /** Takes in news of the open file. @param {Partial<Recording>} news */
+  update(news) {
+    Object.assign(this.recording, news);
+    this.#place();
+    this.changed.emit();
   }
 
   /** Opens a file and says whether it could, as it can any that was met before. @param {number} id */

@@ -10,7 +10,7 @@ const MEASURE_AFTER_MS = 300;
 
 /** @param {import("../annotator.js").Annotator} annotator */
 export function installReadout(annotator) {
-  const { stage, files, spectrogram } = annotator;
+  const { stage, files, spectrogram, segments } = annotator;
   const readout = find("#readout", HTMLElement);
   const trouble = find("#picture-trouble", HTMLElement);
   /**
@@ -18,12 +18,25 @@ export function installReadout(annotator) {
    * @type {Map<string, (seconds: number) => string>}
    */
   const clocks = new Map();
-  /** @param {string} startsAt */
-  const clockFrom = (startsAt) => {
-    const key = startsAt + files.timeZone;
-    const clock = clocks.get(key) ?? stationClock(startsAt, files.timeZone);
+  /** @param {string} startsAt @param {string} timeZone */
+  const clockFrom = (startsAt, timeZone) => {
+    const key = startsAt + timeZone;
+    const clock = clocks.get(key) ?? stationClock(startsAt, timeZone);
     clocks.set(key, clock);
     return clock;
+  };
+  /** The clock at a time, or only the date where no more is known. @param {number} seconds */
+  const when = (seconds) => {
+    const { start_s, recording } = files.at(seconds);
+    if (recording.id !== files.recording.id || segments.areUntouched)
+      return (
+        !recording.cuts.length &&
+        recording.starts_at &&
+        clockFrom(recording.starts_at, files.timeZone)(seconds - start_s)
+      );
+    const part = segments.at(seconds);
+    if (!part.starts_at) return part.start.length <= "yyyy-mm-dd".length && part.start && part.shown;
+    return clockFrom(part.starts_at, part.time_zone)((seconds - part.start_s) * part.speed);
   };
   /**
    * The level under the resting pointer. The server measures it, since tiles hold clipped levels above the background.
@@ -41,7 +54,11 @@ export function installReadout(annotator) {
       /** @type {import("../panels/analysis/levels.js").Measured | null} */
       const found = pointer && (await request("GET", url).catch(() => null));
       if (!found || url !== level.url) return;
-      const nearest = clamp(Math.round((hertz - found.first_hz) / found.step_hz), 0, found.spectrum_db.length - 1);
+      const nearest = clamp(
+        Math.round((hertz / files.partAt(seconds).speed - found.first_hz) / found.step_hz),
+        0,
+        found.spectrum_db.length - 1,
+      );
       level.text = `${found.spectrum_db[nearest].toFixed(0)} ${found.density_unit}`;
       show();
     };
@@ -57,10 +74,9 @@ export function installReadout(annotator) {
     const seconds = scale.seconds(clamp(pointer.x, 0, scale.width));
     const hertz = scale.hertz(clamp(pointer.y, 0, scale.height));
     const decimals = clamp(Math.ceil(-Math.log10(scale.secondsPerPixel)), 1, 4);
-    const { start_s, recording } = files.at(seconds);
-    const clock = recording.starts_at && clockFrom(recording.starts_at)(seconds - start_s);
+    const [{ start_s }, { speed }] = [files.at(seconds), files.partAt(seconds)];
     measure(seconds, hertz);
-    const parts = [level.text, formatTime(seconds - start_s, decimals), clock, formatFrequency(hertz)];
+    const parts = [level.text, formatTime(seconds - start_s, decimals), when(seconds), formatFrequency(hertz / speed)];
     readout.textContent = parts.filter(Boolean).join("  ·  ");
   };
   /** @param {PointerEvent} event */

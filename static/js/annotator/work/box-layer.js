@@ -1,6 +1,7 @@
 /** The annotations' layer: picking, drawing, moving and resizing boxes. */
 
 import { overlaps, shift } from "../../toolkit/canvas/scale.js";
+import { limitsWithin } from "../../toolkit/parts.js";
 import { formatDuration } from "../../toolkit/format.js";
 import { drawCallMarks, drawCalls, drawOutline, drawTags, tagsOf } from "../../toolkit/canvas/boxes.js";
 import { INK } from "../../toolkit/canvas/ink.js";
@@ -58,7 +59,7 @@ class AnnotationLayer {
       if (overlaps(box, scale.view)) drawTags(context, scale, boxes, tags);
     }
     if (draft?.fresh) {
-      const tag = formatDuration(draft.box.end_s - draft.box.start_s);
+      const tag = formatDuration(this.#annotator.files.trueLength(draft.box));
       drawOutline(context, scale, draft.box, { colour: INK.selected, tag });
     }
     if (this.begun_s !== null) {
@@ -98,6 +99,12 @@ class AnnotationLayer {
     return under.length > 0;
   }
 
+  /** How far a box that holds a time may reach: no farther than the nearest cuts. @param {number} seconds */
+  limitsAt(seconds) {
+    const { viewport, segments } = this.#annotator;
+    return limitsWithin(viewport.limits, segments.between(seconds));
+  }
+
   /** Opens the file in which a box starts, and gives the box in that file's time. @param {Bounds} box */
   #openFileOf(box) {
     const { files, viewport } = this.#annotator;
@@ -124,25 +131,25 @@ class AnnotationLayer {
 
   /** @param {Point} from @returns {Drag} */
   #sketch(from) {
-    const { stage, viewport } = this.#annotator;
+    const { stage } = this.#annotator;
     const from_s = stage.scale.seconds(from.x);
     return this.#drag(
       "crosshair",
       true,
-      (to) => boxFromDrag({ x: stage.scale.x(from_s), y: from.y }, to, stage.scale, viewport.limits),
+      (to) => boxFromDrag({ x: stage.scale.x(from_s), y: from.y }, to, stage.scale, this.limitsAt(from_s)),
       (box) => box.end_s - box.start_s >= NARROWEST_DRAWN_PX * stage.scale.secondsPerPixel && this.add(box),
     );
   }
 
   /** @param {Annotation} seen @param {Grip} grip @param {Point} from @returns {Drag} */
   #reshape(seen, grip, from) {
-    const { stage, viewport } = this.#annotator;
+    const { stage } = this.#annotator;
+    const limits = this.limitsAt((seen.start_s + seen.end_s) / 2);
     const [from_s, from_hz] = [stage.scale.seconds(from.x), stage.scale.hertz(from.y)];
     return this.#drag(
       cursorFor(grip),
       false,
-      ({ x, y }) =>
-        draggedBox(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, viewport.limits),
+      ({ x, y }) => draggedBox(seen, grip, stage.scale.seconds(x) - from_s, stage.scale.hertz(y) - from_hz, limits),
       (box) => this.#change(grip.time || grip.frequency ? "resize" : "move", seen, box),
     );
   }
@@ -173,7 +180,7 @@ class AnnotationLayer {
 
 /** @param {Annotator} annotator */
 export function installBoxLayer(annotator) {
-  const { stage, overview, store, selection, settings, outbox, feed, commands, player, viewport, may } = annotator;
+  const { stage, overview, store, selection, settings, outbox, feed, commands, player, may } = annotator;
   const layer = new AnnotationLayer(annotator);
   stage.add(layer, store.changed, selection.changed, feed.changed);
   overview.add(
@@ -206,7 +213,9 @@ export function installBoxLayer(annotator) {
         const start_s = layer.begun_s;
         begin(start_s === null ? player.position_s : null);
         if (start_s === null) return;
-        layer.add(normaliseBox({ start_s, end_s: player.position_s, low_hz: null, high_hz: null }, viewport.limits));
+        layer.add(
+          normaliseBox({ start_s, end_s: player.position_s, low_hz: null, high_hz: null }, layer.limitsAt(start_s)),
+        );
       },
     },
   ]);

@@ -17,6 +17,8 @@ const NEAR_S = 30;
 export class Feed {
   /** Fires when the connection, the viewers or the scan change, or a save becomes overdue. */
   changed = new Signal();
+  /** Fires after each poll, with the version of the open file's segments. @type {Signal<number>} */
+  segmentsSeen = new Signal();
   /** @type {"offline" | "signed-out" | "gone" | null} */
   trouble = null;
   /** @type {Viewer[]} */
@@ -90,6 +92,7 @@ export class Feed {
       this.trouble = username && news.me !== username ? "signed-out" : null;
       ({ people: this.people, scan: this.scan } = news);
       this.#store.receive(news, deliveries);
+      this.segmentsSeen.emit(news.segments_version);
     }
     return since;
   }

@@ -1,5 +1,6 @@
 import { playable } from "../../../toolkit/calls/cards.js";
 import { element } from "../../../toolkit/dom.js";
+import { confine, speedParameter } from "../../../toolkit/parts.js";
 import { audioUrl, levelsUrl } from "../../../toolkit/urls.js";
 import { drawContour, INK } from "../../../toolkit/canvas/ink.js";
 import { Levels } from "../../view/levels.js";
@@ -12,20 +13,37 @@ const PICTURE = { width: 480, height: 320 };
 const SHORTEST_SHOWN_S = 0.1;
 const NO_PICTURE = "The picture could not be loaded.";
 
-/** What a picture of one call spans. @param {Annotation} call @param {number} high_hz @returns {View} */
-export function viewOf({ start_s, end_s }, high_hz) {
-  return { start_s, end_s: Math.max(end_s, start_s + SHORTEST_SHOWN_S), low_hz: 0, high_hz };
+/**
+ * What a picture of one call spans, given the true frequency of its top.
+ * @param {Annotation} call @param {number} high_hz @param {import("../../../toolkit/parts.js").Part} part @returns {View}
+ */
+export function viewOf({ start_s, end_s }, high_hz, part) {
+  return confine(
+    { start_s, end_s: Math.max(end_s, start_s + SHORTEST_SHOWN_S), low_hz: 0, high_hz: high_hz * part.speed },
+    part,
+  );
+}
+
+/** The part of its file that a reference shows. @param {import("../../../toolkit/types.js").Call} reference */
+export function partShownBy({ picture, tape_speed }) {
+  const end_s = Number(new URL(picture, location.href).searchParams.get("end"));
+  return { start_s: 0, end_s, speed: tape_speed };
 }
 
 /**
  * A call as a picture that plays, in the person's own colours and with its contour.
  * @param {Spectrogram} spectrogram
- * @param {{call: Annotation, name: string, view: View, contour: Contour | null | undefined, matched?: Pair}} subject
- *   What lies outside `matched` is dimmed.
+ * @param {{call: Annotation, name: string, view: View, contour: Contour | null | undefined, matched?: Pair,
+ *   speed: number}} subject What lies outside `matched` is dimmed.
  */
-export function excerpt(spectrogram, { call, name, view, contour, matched }) {
+export function excerpt(spectrogram, { call, name, view, contour, matched, speed }) {
   const canvas = element("canvas", { "aria-busy": "true" });
-  const sound = audioUrl(call.recording, { channel: call.channel, start: call.start_s, end: call.end_s });
+  const sound = audioUrl(call.recording, {
+    channel: call.channel,
+    start: call.start_s,
+    end: call.end_s,
+    ...speedParameter(speed),
+  });
   const button = playable({ sound, picture: "", label_name: name }, name, canvas);
   button.classList.add("excerpt");
   const surface = new Surface(canvas, () => view);

@@ -6,7 +6,7 @@ import { formatDuration, formatPercent } from "../../../toolkit/format.js";
 import { keyName } from "../../../toolkit/page/keys.js";
 import { drawFrequencyAxis, drawTimeAxis } from "../../../toolkit/canvas/axes.js";
 import { clamp, Scale } from "../../../toolkit/canvas/scale.js";
-import { excerpt, viewOf } from "./excerpt.js";
+import { excerpt, partShownBy, viewOf } from "./excerpt.js";
 import { narrowBy, suggestionsOf, emptyMessage } from "./suggestions.js";
 import { warpingPicture } from "./warping-path.js";
 
@@ -17,18 +17,25 @@ import { warpingPicture } from "./warping-path.js";
  * The two calls on one scale, one above the other, with their matched stretches starting together.
  * @param {Annotator} annotator @param {Annotation} call @param {Suggestion} suggestion
  */
-function comparison({ spectrogram, analysis, recording }, call, { reference, name, contour, span, alignment }) {
+function comparison({ spectrogram, analysis, recording, files }, call, { reference, name, contour, span, alignment }) {
   const high_hz = Math.min(Math.max(recording.default_high_hz, call.high_hz ?? 0), recording.rate / 2);
   const sides = [
-    { call, name: "this call", contour: analysis.result?.contour, matched: span },
-    { call: reference, name, contour, matched: alignment ? matchedPart(alignment) : undefined },
+    { call, name: "this call", contour: analysis.result?.contour, matched: span, part: files.partAt(call.start_s) },
+    {
+      call: reference,
+      name,
+      contour,
+      matched: alignment ? matchedPart(alignment) : undefined,
+      part: partShownBy(reference),
+    },
   ].map((side) => {
-    const view = viewOf(side.call, high_hz);
+    const [view, { speed }] = [viewOf(side.call, high_hz, side.part), side.part];
     return {
       ...side,
       view,
-      lead_s: (side.matched?.[0] ?? view.start_s) - view.start_s,
-      length_s: view.end_s - view.start_s,
+      speed,
+      lead_s: ((side.matched?.[0] ?? view.start_s) - view.start_s) * speed,
+      length_s: (view.end_s - view.start_s) * speed,
     };
   });
   const lead_s = Math.max(...sides.map((side) => side.lead_s));
@@ -41,7 +48,7 @@ function comparison({ spectrogram, analysis, recording }, call, { reference, nam
     button.style.marginLeft = `${(100 * (lead_s - side.lead_s)) / total_s}%`;
     const frequencyAxis = element("canvas", { class: "frequency-axis", "aria-hidden": "true" });
     surface.painted.on(() => {
-      drawFrequencyAxis(frequencyAxis, surface.scale);
+      drawFrequencyAxis(frequencyAxis, surface.scale, side.speed);
       drawTimeAxis(timeAxis, new Scale({ ...side.view, start_s: 0, end_s: total_s }, timeAxis.clientWidth, 1));
     });
     const title = index
@@ -69,17 +76,17 @@ function matchedPart({ path, rows, reference_span: [from_s, to_s] }) {
   return [from_s + Math.min(...passed) * row_s, from_s + (Math.max(...passed) + 1) * row_s];
 }
 
-/** @param {Suggestion} suggestion */
-function warping({ alignment, name }) {
+/** @param {Suggestion} suggestion @param {number} speed the tape speed of this call */
+function warping({ alignment, name, reference }, speed) {
   if (!alignment) return element("p", { class: "muted" }, "There is no alignment to show.");
-  /** @param {Pair} span */
-  const length = ([from_s, to_s]) => formatDuration(to_s - from_s);
+  /** @param {Pair} span @param {number} factor */
+  const length = ([from_s, to_s], factor) => formatDuration((to_s - from_s) * factor);
   return element(
     "figure",
     { class: "alignment" },
-    element("span", { class: "upwards" }, `${name}, ${length(alignment.reference_span)} →`),
+    element("span", { class: "upwards" }, `${name}, ${length(alignment.reference_span, reference.tape_speed)} →`),
     warpingPicture(alignment, name),
-    element("span", { class: "across" }, `This call, ${length(alignment.query_span)} →`),
+    element("span", { class: "across" }, `This call, ${length(alignment.query_span, speed)} →`),
     element(
       "figcaption",
       {},
@@ -123,7 +130,9 @@ export function installExplanation(annotator) {
     );
     [...choices.children].forEach((choice, place) => (choice.ariaPressed = String(place === chosen)));
     showBody([call.id, suggestion ?? analysis.state, annotator.settings.values], () =>
-      suggestion ? [comparison(annotator, call, suggestion), warping(suggestion)] : [emptyMessage(annotator)],
+      suggestion
+        ? [comparison(annotator, call, suggestion), warping(suggestion, annotator.files.partAt(call.start_s).speed)]
+        : [emptyMessage(annotator)],
     );
   };
   /** @param {string} key */

@@ -3,6 +3,7 @@
 import { request } from "../../../toolkit/api.js";
 import { find } from "../../../toolkit/dom.js";
 import { formatDuration, formatFrequency } from "../../../toolkit/format.js";
+import { confine, speedParameter } from "../../../toolkit/parts.js";
 import { withQuery } from "../../../toolkit/urls.js";
 import { titleOf } from "../../../toolkit/canvas/boxes.js";
 import { FONT, INK } from "../../../toolkit/canvas/ink.js";
@@ -101,7 +102,7 @@ function linkFigures(annotator, holder, part, more = {}) {
 
 /** @param {Annotator} annotator */
 export function installLevels(annotator) {
-  const { panel, settings, viewport } = annotator;
+  const { panel, settings, viewport, files } = annotator;
   const section = find("#levels-section", HTMLElement);
   const [waveform, spectrum] = ["#waveform", "#spectrum"].map((id) => find(id, HTMLCanvasElement));
   const summary = find("#levels", HTMLElement);
@@ -135,16 +136,23 @@ export function installLevels(annotator) {
     const { low_hz, high_hz } = annotator.usualBand();
     const band = { low_hz: Math.min(low_hz, call.low_hz ?? low_hz), high_hz: Math.max(high_hz, call.high_hz ?? 0) };
     const framed = { ...band, start_s: Math.max(start_s - margin_s, 0), end_s: end_s + margin_s };
-    linkFigures(annotator, section, framed, { channel, title: titleOf({ ...call, status: "unverified" }, "") });
-    const url = partUrl(annotator, "levels/", call, { channel });
+    const part = files.partAt(start_s);
+    linkFigures(annotator, section, confine(framed, part), {
+      channel,
+      title: titleOf({ ...call, status: "unverified" }, ""),
+    });
+    const url = partUrl(annotator, "levels/", confine(call, part), { channel, ...speedParameter(part.speed) });
     if (url === wanted) return;
     [wanted, draw] = [url, () => {}];
     for (const canvas of [waveform, spectrum]) canvas.width = 0;
     summary.textContent = "Measuring…";
     clearTimeout(timer);
-    timer = setTimeout(() => ask(url, Math.max(end_s - start_s, SHORTEST_MEASURED_S)), ASK_AFTER_MS);
+    timer = setTimeout(
+      () => ask(url, Math.max(files.trueLength(confine(call, part)), SHORTEST_MEASURED_S)),
+      ASK_AFTER_MS,
+    );
   };
-  panel.add({ order: 55, element: section, update }, settings.changed);
+  panel.add({ order: 55, element: section, update }, settings.changed, files.changed);
 
   const menu = find("#figure-menu", HTMLDetailsElement);
   const linkView = () => menu.open && linkFigures(annotator, menu, viewport.target);

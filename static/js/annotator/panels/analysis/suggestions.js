@@ -4,7 +4,7 @@ import { formatPercent } from "../../../toolkit/format.js";
 import { playable, toggleCard } from "../../../toolkit/calls/cards.js";
 import { element, find, refiller } from "../../../toolkit/dom.js";
 import { waitingLine } from "../call/call-panel.js";
-import { excerpt, viewOf } from "./excerpt.js";
+import { excerpt, partShownBy, viewOf } from "./excerpt.js";
 
 /** @import {Annotator} from "../../annotator.js" */
 /** @import {Annotation, Suggestion} from "../../../toolkit/types.js" */
@@ -80,10 +80,11 @@ function row(annotator, suggestion, index, match) {
   const { commands, spectrogram, recording, may } = annotator;
   const { reference, name, contour } = suggestion;
   const key = String(index + 1);
-  const view = viewOf(reference, Math.min(Math.max(PICTURE_TOP_HZ, reference.high_hz ?? 0), recording.rate / 2));
+  const top_hz = Math.min(Math.max(PICTURE_TOP_HZ, reference.high_hz ?? 0), recording.rate / 2);
+  const view = viewOf(reference, top_hz, partShownBy(reference));
   const picture = index
     ? playable(reference, name)
-    : excerpt(spectrogram, { call: reference, name, view, contour }).button;
+    : excerpt(spectrogram, { call: reference, name, view, contour, speed: reference.tape_speed }).button;
   const bar = element("span", { class: "confidence" });
   bar.style.setProperty("--share", String(suggestion.confidence));
   return element(

@@ -2,6 +2,7 @@
 
 import { find } from "../../../toolkit/dom.js";
 import { formatDuration, formatTime, parseTime } from "../../../toolkit/format.js";
+import { limitsWithin } from "../../../toolkit/parts.js";
 import { boundsOf, normaliseBox } from "../../../toolkit/canvas/bounds.js";
 import { parsePods } from "../../../toolkit/calls/label-search.js";
 
@@ -65,7 +66,7 @@ const FIELDS = [
  * Saves a field as it is left, unless by Escape, and returns what keeps it up to date.
  * @param {Annotator} annotator @param {Field} field
  */
-export function bind({ editor, selection, stage, viewport, say }, field) {
+export function bind({ editor, selection, stage, viewport, segments, say }, field) {
   const id = `#call-${field.id}`;
   const input = field.id === "note" ? find(id, HTMLTextAreaElement) : find(id, HTMLInputElement);
   /** The call as it was when typing began. @type {Annotation | null} */
@@ -75,7 +76,8 @@ export function bind({ editor, selection, stage, viewport, say }, field) {
   const save = () => {
     const call = seen;
     seen = null;
-    const fields = call && input.value !== field.show(call) ? field.read(input.value, call, viewport.limits) : {};
+    const limits = limitsWithin(viewport.limits, segments.between(call ? (call.start_s + call.end_s) / 2 : 0));
+    const fields = call && input.value !== field.show(call) ? field.read(input.value, call, limits) : {};
     if (typeof fields === "string") say(fields);
     else if (call) editor.change(field.name, call, fields);
     if (selection.record) input.value = field.show(selection.record);
@@ -99,17 +101,16 @@ export function bind({ editor, selection, stage, viewport, say }, field) {
 
 /** @param {Annotator} annotator */
 export function installDetails(annotator) {
-  const { panel, commands, labeller, may } = annotator;
+  const { panel, commands, labeller, may, files } = annotator;
   const updates = FIELDS.map((field) => bind(annotator, field));
   const length = find("#call-length", HTMLElement);
-  panel.add({
-    order: 60,
-    element: find("#details-section", HTMLElement),
-    update(call) {
-      updates.forEach((update) => update(call));
-      length.textContent = formatDuration(call.end_s - call.start_s);
-    },
-  });
+  /** @param {Annotation} call */
+  const update = (call) => {
+    updates.forEach((each) => each(call));
+    length.textContent = formatDuration(files.trueLength(call));
+    find("#call-in-file", HTMLElement).hidden = files.partAt(call.start_s).speed === 1;
+  };
+  panel.add({ order: 60, element: find("#details-section", HTMLElement), update }, files.changed);
 
   if (!may.annotate) return;
   /** @param {string} id */

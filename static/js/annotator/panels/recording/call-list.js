@@ -106,14 +106,14 @@ class CallList {
 
   /** @param {HTMLTableRowElement} row @param {BoxedCall} call @param {number} index */
   #fill(row, call, index) {
-    const { outbox, recording } = this.#annotator;
+    const { outbox, recording, files } = this.#annotator;
     const { lead, boxes } = call;
     const status =
       outbox.overdue && boxes.some((box) => box.unsaved) ? "unsaved" : lead.deleted ? "deleted" : call.status;
     const start = formatTime(lead.start_s) + (recording.channels > 1 ? ` ch${lead.channel}` : "");
     const labels = opinionsOf(call).map((box) => titleOf({ ...box, status: "unverified" }, "—"));
     const authors = [...new Set(boxes.map((box) => box.author))].filter(Boolean);
-    [start, formatDuration(lead.end_s - lead.start_s), labels.join(" / "), status, authors.join(", ")].forEach(
+    [start, formatDuration(files.trueLength(lead)), labels.join(" / "), status, authors.join(", ")].forEach(
       (text, place) => {
         if (row.cells[place].textContent !== text) row.cells[place].textContent = text;
       },

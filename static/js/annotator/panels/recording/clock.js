@@ -9,14 +9,19 @@ import { writeAddress } from "../../view/address.js";
 const LONGEST_OPENED_S = 30;
 
 /** @param {import("../../annotator.js").Annotator} annotator */
-export function installClock({ files, recording, viewport, settings, player, stage, commands }) {
-  if (!recording.starts_at) return;
+export function installClock({ files, recording, segments, viewport, settings, player, stage, commands, say }) {
   const menu = find("#clock-menu", HTMLDetailsElement);
   const input = find("input", HTMLInputElement, menu);
   const status = find("[role=status]", HTMLElement, menu);
+  const timed = () => segments.all.filter(({ starts_at }) => starts_at);
+  const offer = () => (menu.hidden = !timed().length);
+  segments.changed.on(offer);
+  offer();
   const prepare = () => {
-    const { timeZone } = files;
-    const now = new Date(Date.parse(recording.starts_at ?? "") + 1000 * viewport.target.start_s);
+    const { start_s } = viewport.target;
+    const part = timed().findLast((each) => each.start_s <= start_s) ?? timed()[0];
+    const into_s = segments.at(start_s) === part ? (start_s - part.start_s) * part.speed : 0;
+    const [timeZone, now] = [files.timeZone, new Date(Date.parse(part.starts_at ?? "") + 1000 * into_s)];
     // Swedish dates are written as ISO's are.
     input.value = now.toLocaleString("sv-SE", { timeZone }).replace(" ", "T");
     status.textContent = `On the clock of ${timeZone}.`;
@@ -51,6 +56,7 @@ export function installClock({ files, recording, viewport, settings, player, sta
     }
   });
   const run = () => {
+    if (menu.hidden) return say("This recording has no clock time.");
     prepare();
     menu.open = true;
     input.focus();
