@@ -80,10 +80,8 @@ export class Playback {
   seek(seconds) {
     const [first_s, last_s] = audioExtent(this.#viewport.limits);
     this.#cursor_s = clamp(seconds, first_s, last_s);
-    if (this.playing) {
-      this.box = null;
-      this.#start(this.#cursor_s);
-    }
+    this.box = null;
+    if (this.playing) this.#start(this.#cursor_s);
     this.moved.emit();
   }
 

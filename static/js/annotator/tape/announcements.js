@@ -9,6 +9,7 @@ import { offersFrom } from "./offers.js";
 import { describe } from "./words.js";
 
 /** @import {Annotator} from "../annotator.js" */
+/** @import {Bounds} from "../../toolkit/types.js" */
 /** @import {Offer} from "./offers.js" */
 
 const VOICE = "voice-over";
@@ -22,8 +23,8 @@ export class Announcements {
   all = [];
   /** The stations' names, once the breaks have come. @type {string[]} */
   stations = [];
-  /** The one that was last played, until the cursor is put elsewhere. @type {Offer | null} */
-  current = null;
+  /** The one that was last played, with what the player was given. @type {{offer: Offer, span: Bounds} | null} */
+  #played = null;
   /** @type {{url: string, times_s: number[], loaded: Promise<void>} | null} */
   #breaks = null;
   /** The addresses that were asked unprompted, which is done once, and only for what looks like a tape. */
@@ -35,7 +36,7 @@ export class Announcements {
     this.#annotator = annotator;
     const { store, segments, settings, files } = annotator;
     for (const { changed } of [store, segments, settings]) changed.on(() => this.#update());
-    files.shifted.on(() => (this.current = null));
+    files.shifted.on(() => (this.#played = null));
   }
 
   get #url() {
@@ -60,19 +61,20 @@ export class Announcements {
 
   /** Shows one and plays it. @param {Offer} offer */
   play(offer) {
-    const { viewport, player, segments, recording } = this.#annotator;
+    const { viewport, player, recording } = this.#annotator;
     const { at_s, voice } = offer;
-    const start_s = voice
-      ? Math.max(voice.start_s - 0.3, segments.at(voice.start_s).start_s)
-      : Math.max(at_s - AROUND_BREAK_S, 0);
-    const end_s = Math.min(
-      voice ? voice.end_s + 0.5 : at_s + AROUND_BREAK_S,
-      start_s + LONGEST_PLAYED_S,
-      recording.duration_s,
-    );
+    const around = { start_s: Math.max(at_s - AROUND_BREAK_S, 0), end_s: at_s + AROUND_BREAK_S };
+    const wanted = voice
+      ? {
+          start_s: at_s <= voice.start_s ? Math.max(at_s, voice.start_s - 0.5) : voice.start_s,
+          end_s: voice.end_s + 0.5,
+        }
+      : around;
+    const { start_s } = wanted;
+    const end_s = Math.min(wanted.end_s, start_s + LONGEST_PLAYED_S, recording.duration_s);
     viewport.glide({ ...viewport.target, start_s: Math.min(at_s, start_s) - 8, end_s: end_s + 8 });
-    player.play({ start_s, end_s, low_hz: null, high_hz: null });
-    this.current = offer;
+    this.#played = { offer, span: { start_s, end_s, low_hz: null, high_hz: null } };
+    player.play(this.#played.span);
   }
 
   /** Plays the first after the last one played, or else after the cursor, and then begins again. */
@@ -87,14 +89,9 @@ export class Announcements {
     say(may.cut && !next.isCut ? `${what} Shift+C cuts at ${formatTime(next.at_s, 1)}.` : what);
   }
 
-  /** The offer that is playing, or was the last thing played with the cursor still in it. */
+  /** The offer that is playing, or was the last thing played, unless the cursor has been moved since. */
   get heard() {
-    const { box, position_s } = this.#annotator.player;
-    const isThere = box && position_s >= box.start_s && position_s <= box.end_s + 0.1;
-    const voice = this.current?.voice ?? { start_s: this.current?.at_s ?? NaN };
-    return isThere && box.low_hz === null && Math.abs(box.start_s - voice.start_s) <= AROUND_BREAK_S + 0.01
-      ? this.current
-      : null;
+    return this.#played?.span === this.#annotator.player.box ? this.#played.offer : null;
   }
 
   #update() {

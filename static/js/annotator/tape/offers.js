@@ -45,7 +45,7 @@ export function offersFrom(voices, breaks_s, starts_s) {
     const changes_s = near([...unclaimed], voice);
     for (const each of changes_s) unclaimed.delete(each);
     // A voice hides the background, so only a change before it tells where the recorder was started.
-    const at_s = cut_s ?? Math.min(Math.max(voice.start_s - LEAD_S, 0), ...changes_s);
+    const at_s = cut_s ?? Math.min(Math.max(Number((voice.start_s - LEAD_S).toFixed(2)), 0), ...changes_s);
     return { at_s, voice, isBreak: changes_s.length > 0, isCut: cut_s !== undefined };
   });
   const silent = [...unclaimed].filter((at_s) => !starts_s.some((start_s) => Math.abs(start_s - at_s) < PAUSE_S));

@@ -83,9 +83,8 @@ export function installParts(annotator) {
   followHeading(annotator);
   installHistory(annotator);
 
-  /** @param {number} seconds */
-  const cut = (seconds) => {
-    const at_s = Number(seconds.toFixed(2));
+  /** @param {number} at_s */
+  const cut = (at_s) => {
     const { start_s, end_s } = segments.at(at_s);
     if (at_s < SHORTEST_PART_S || at_s > recording.duration_s - SHORTEST_PART_S)
       return say("Click in the picture to put the cursor where the recorder was stopped, and then cut.");
@@ -175,7 +174,7 @@ export function installParts(annotator) {
   commands.add("Tapes", [{ id: "announcement", keys: ["Shift+s"], does: "Play the next announcement", run: next }]);
   if (!form) return;
   /** Where the keys act: at the offer that was just heard, or else at the cursor. */
-  const place_s = () => Number((announcements.heard?.at_s ?? player.position_s).toFixed(2));
+  const place_s = () => announcements.heard?.at_s ?? Number(player.position_s.toFixed(2));
   commands.add("Tapes", [
     {
       id: "cut",
