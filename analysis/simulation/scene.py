@@ -39,6 +39,7 @@ def simulate_scene(
     snr_db: tuple[float, float] = (10.0, 20.0),
     pause_s: tuple[float, float] = (1.2, 3.5),
     noise: Clip | None = None,
+    quiet_until_s: float = 0,
 ) -> Scene:
     """Whole calls that never overlap, each with an in-band SNR and a pause before it drawn from the given ranges.
 
@@ -50,7 +51,7 @@ def simulate_scene(
     calls: list[PlacedCall] = []
     for call_type in _in_turns(repertoire, rng):
         call = simulate_call(call_type, rng, rate, echo_db=rng.uniform(-14, -8))
-        start = round(((calls[-1].end_s if calls else 0) + rng.uniform(*pause_s)) * rate)
+        start = round(((calls[-1].end_s if calls else quiet_until_s) + rng.uniform(*pause_s)) * rate)
         stretch = samples[start : start + len(call.clip.samples)]
         if len(stretch) < len(call.clip.samples):
             break

@@ -1,4 +1,4 @@
-"""Simulated days at two stations, with a catalog of their own, so that a new site has something to try."""
+"""Simulated days at two stations and a cassette side, with a catalog, so that a new site has something to try."""
 
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from annotations.calls.saving.bulk import add_imported
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
+from annotations.exchange.sample_cassette import add_cassette, logs_of
 from annotations.recordings.ingest.files import erase_collection, ingest_file
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.vocabulary.models import Catalog
@@ -74,6 +75,7 @@ def add_sample() -> None:
                 raise Refused(f"The sample could not be added: {outcome.reason}")
             if status and not outcome.recording.boxes.annotations().exists():
                 _annotate(outcome.recording, scene.calls, status, catalog)
+        add_cassette(Path(folder), collection, (STRAIT, BANK))
     Sample.objects.create(collection=collection, catalog=catalog)
 
 
@@ -86,6 +88,7 @@ def remove_sample() -> bool:
     with transaction.atomic():
         Call.objects.filter(recording__collection__in=collections).delete()
         for collection in collections:
+            logs_of(collection).delete()
             erase_collection(collection)
         Catalog.objects.filter(sample=sample).delete()
         Station.objects.filter(name__in=STATIONS, deployments=None, channels=None).delete()

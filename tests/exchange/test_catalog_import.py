@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotations.calls.models import Box
 from annotations.exchange import sample, tasks, uploads
 from annotations.exchange.catalogs import import_catalog
-from annotations.exchange.models import Sample
+from annotations.exchange.models import Batch, Sample
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
@@ -93,6 +93,17 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     kept = world.annotation
     sample.add_sample()
     assert not Collection.objects.exclude(pk=world.collection.pk).filter(simulated=False).exists()
+    cassette = Recording.objects.get(tape="9001")
+    assert [str(each.start) for each in cassette.all_segments()] == [
+        "12 Aug 1987, 14:05:00 PDT",
+        "15 Aug 1987",
+        "Sep 1987",
+    ]
+    for each in cassette.all_segments():
+        hum = world.client(Level.EXPERT).get(
+            f"/api/recordings/{cassette.pk}/hum/?start={each.start_s}&end={each.end_s}"
+        )
+        assert (each.speed, hum.json()["speed"]) == (1, pytest.approx(1.03, rel=0.002))
     assert list(world.collection.applicable_catalogs()) == [world.catalog]
     admin = world.client(Level.ADMIN)
     assert "Remove the sample" in admin.get("/catalogs/").text
@@ -100,7 +111,7 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
         admin.post("/sample/remove/")
     assert "Remove the sample" not in admin.get("/catalogs/").text
     assert (list(Box.objects.annotations().all()), list(Recording.objects.all())) == ([kept], [world.recording])
-    assert (Catalog.objects.count(), Sample.objects.count()) == (1, 1)
+    assert (Catalog.objects.count(), Sample.objects.count(), Batch.objects.count()) == (1, 1, 0)
     assert not list(home.rglob("*.flac"))
 
 

@@ -3,7 +3,6 @@
 import { request } from "../../toolkit/api.js";
 import { drawMarks } from "../../toolkit/canvas/boxes.js";
 import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "../../toolkit/canvas/ink.js";
-import { formatTime } from "../../toolkit/format.js";
 import { Signal } from "../../toolkit/signal.js";
 import { offersFrom } from "./offers.js";
 import { describe } from "./words.js";
@@ -15,10 +14,13 @@ import { describe } from "./words.js";
 const VOICE = "voice-over";
 const AROUND_BREAK_S = 3;
 const LONGEST_PLAYED_S = 60;
+const OFFER_TAG_PX = 70;
 
 /** The open file's offers, kept up to date. */
 export class Announcements {
   changed = new Signal();
+  /** One has begun to play. @type {Signal<Offer>} */
+  played = new Signal();
   /** @type {Offer[]} */
   all = [];
   /** The stations' names, once the breaks have come. @type {string[]} */
@@ -75,18 +77,17 @@ export class Announcements {
     viewport.glide({ ...viewport.target, start_s: Math.min(at_s, start_s) - 8, end_s: end_s + 8 });
     this.#played = { offer, span: { start_s, end_s, low_hz: null, high_hz: null } };
     player.play(this.#played.span);
+    this.played.emit(offer);
   }
 
   /** Plays the first after the last one played, or else after the cursor, and then begins again. */
   async playNext() {
-    const { player, may, say } = this.#annotator;
+    const { player, say } = this.#annotator;
     await this.findBreaks();
     const from_s = this.heard ? this.heard.at_s + 0.001 : player.position_s;
     const next = this.all.find(({ at_s }) => at_s >= from_s) ?? this.all[0];
     if (!next) return say("No announcement has been found. A box labelled voice-over counts as one.");
     this.play(next);
-    const what = `${this.all.indexOf(next) + 1} of ${this.all.length}: ${reasonFor(next)}.`;
-    say(may.cut && !next.isCut ? `${what} Shift+C cuts at ${formatTime(next.at_s, 1)}.` : what);
   }
 
   /** The offer that is playing, or was the last thing played, unless the cursor has been moved since. */
@@ -121,7 +122,7 @@ export class Announcements {
 
 /** @param {Offer} offer */
 export function reasonFor({ voice, isBreak }) {
-  return [voice && "a voice", isBreak && "the background changes"].filter(Boolean).join(", and ");
+  return [voice && "a voice", isBreak && "a change of background"].filter(Boolean).join(" and ");
 }
 
 /**
@@ -157,6 +158,16 @@ export function markTape({ stage, overview, segments, settings, may }, announcem
       }
     },
   });
+  /** A tap on an offer's tag plays it. @type {import("../../toolkit/canvas/surface.js").Layer["tap"]} */
+  const tap = ({ x, y }, reach) => {
+    const { scale } = stage;
+    /** @param {Offer} offer */
+    const isHit = ({ at_s, isCut }) => !isCut && x >= scale.x(at_s) - reach && x <= scale.x(at_s) + OFFER_TAG_PX;
+    const hit = may.cut && y >= scale.height - TAG_HEIGHT - 8 - reach && announcements.all.find(isHit);
+    if (hit) announcements.play(hit);
+    return Boolean(hit);
+  };
+  stage.add({ order: 55, draw() {}, tap });
   stage.add(layer(true), segments.changed, announcements.changed);
   overview.add(layer(false), segments.changed, announcements.changed);
 }

@@ -136,16 +136,7 @@ export function installParts(annotator) {
       play,
       button("Cut", () => cut(offer.at_s), `Cut at ${at}`),
     );
-    return element(
-      "li",
-      {},
-      element(
-        "div",
-        { class: "muted" },
-        `Cut at ${at}? There is ${reasonFor(offer).replace(/^the background changes/, "a change of background")}.`,
-      ),
-      tools,
-    );
+    return element("li", {}, element("div", { class: "muted" }, `Cut at ${at}? There is ${reasonFor(offer)}.`), tools);
   };
 
   const show = refiller(find("#parts", HTMLElement));
@@ -170,6 +161,12 @@ export function installParts(annotator) {
   tab.addEventListener("focus", () => announcements.findBreaks());
   tab.addEventListener("click", () => announcements.findBreaks());
 
+  announcements.played.on((offer) => {
+    const what = `${announcements.all.indexOf(offer) + 1} of ${announcements.all.length}: ${reasonFor(offer)}.`;
+    const hint = offer.isCut ? "Shift+D fills in its part." : `Shift+C cuts at ${formatTime(offer.at_s, 1)}.`;
+    say(may.cut ? `${what} ${hint}` : what);
+    if (may.cut) tab.click();
+  });
   const next = () => announcements.playNext();
   commands.add("Tapes", [{ id: "announcement", keys: ["Shift+s"], does: "Play the next announcement", run: next }]);
   if (!form) return;
