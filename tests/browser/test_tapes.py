@@ -20,7 +20,7 @@ RATE, TAKE_S, SPEED = 22_050, 40, 1.04
 
 def take(rng, boat_db):
     sea = simulate_noise(TAKE_S, rng, RATE, boat_db=boat_db, hum_db=None)
-    return Take(simulate_scene(TAKE_S, rng, RATE, noise=sea, pause_s=(6, 8)), simulate_voice(3, rng))
+    return Take(simulate_scene(TAKE_S, rng, RATE, noise=sea, pause_s=(4, 6), quiet_until_s=4), simulate_voice(3, rng))
 
 
 def add_tape(site, path, clip):

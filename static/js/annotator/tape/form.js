@@ -122,9 +122,12 @@ export class PartForm {
     for (const [name, line] of Object.entries(lines)) find(`#part-${name}-read`, HTMLElement).textContent = line;
   }
 
+  /** A station that is new, or not named, has its collection's clock. */
   #clockWords() {
-    const isSame = this.#stations[0].value === this.#seen?.part.stations[0];
-    return isSame ? `, on the clock of ${this.#seen?.part.time_zone}` : ", on the station’s clock";
+    const name = this.#stations[0].value.trim().toLowerCase();
+    if (name === this.#seen?.part.stations[0].toLowerCase()) return `, on the clock of ${this.#seen.part.time_zone}`;
+    const isKnown = this.#knownStations().some((each) => each.toLowerCase() === name);
+    return isKnown ? ", on the station’s clock" : `, on the clock of ${this.#annotator.recording.collection.time_zone}`;
   }
 
   /** @param {{part: Segment, recording: number}} seen */
