@@ -33,6 +33,7 @@ from annotations.matching.neighbours import RankedCall, rank_calls, stored_chanc
 from annotations.matching.references.index_entries import update_index_entries
 from annotations.matching.references.indexes import load_features
 from annotations.matching.references.scope import RANKING_VERSION, Scope, scope_for
+from annotations.recordings.media.unbroken import load_segments
 
 LARGEST_COST_SIDE = 96
 METHODS: dict[type[Derived], str] = {
@@ -153,6 +154,7 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
     ids = [call.pk for call in calls]
     stored = Features.objects.filter(pk__in=ids, method=METHODS[Features]).defer("vector").in_bulk()
     rows, new = [], []
+    load_segments(call.recording for call in calls if call.pk not in stored or stored[call.pk].key != call.key)
     for call in calls:
         row = stored.get(call.pk)
         if row is None or row.key != call.key:

@@ -10,6 +10,7 @@ from analysis.voices.voices import VOICES, Voices
 from annotations.calls.bounded import Bounded
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.matching.models import Correction, CorrectionKind, Trace
+from annotations.recordings.media.unbroken import load_segments
 from annotations.recordings.models import ChannelStation
 
 Points: TypeAlias = list[list[float]]
@@ -90,6 +91,7 @@ def corrections_of(call_ids: Iterable[int]) -> QuerySet[Correction]:
 def contours_of(calls: Sequence[Call]) -> dict[int, CallContour]:
     """The contour of each call that has one, by id. The calls' recordings should be loaded."""
     by_id = {call.pk: call for call in calls}
+    load_segments(call.recording for call in calls)
     traces = {trace.pk: trace for trace in Trace.objects.filter(pk__in=by_id) if trace.key == by_id[trace.pk].key}
     _calibrate(traces, by_id)
     found = {pk: CallContour(trace.low, trace.high, None, trace.sound) for pk, trace in traces.items()}

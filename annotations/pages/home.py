@@ -13,6 +13,7 @@ from annotations.pages.browsing.filters import all_labels
 from annotations.pages.desk import desk_of
 from annotations.pages.figures.totals import ArchiveTotals, FigureScope, by_type, scope_of, visible_collections
 from annotations.people.models import User, Visitor
+from annotations.recordings.media.unbroken import load_segments
 from annotations.vocabulary.models import Catalog
 
 MORE_CALLS = 6
@@ -23,6 +24,7 @@ WHALE_CLASSES = ("orca call", "variable call", "whistle")
 def home(request: HttpRequest) -> HttpResponse:
     scope = scope_of(visible_collections(request.user))
     calls = _calls_of_the_day(request.user, scope)
+    load_segments(call.recording for call in calls[: 1 + MORE_CALLS])
     context = {
         "scope": scope,
         "totals": ArchiveTotals.of(scope.collection_years),

@@ -134,3 +134,17 @@ def test_cuts_survive_being_offline_a_colleague_and_undo(site, open_page, tmp_pa
     expect(page.locator("#parts-history")).to_contain_text("start 4 Apr 1987 (was 3 Apr 1987)")
     page.get_by_role("button", name="Take back").click()
     wait_for(lambda: len(segments_of(tape)) == 2)
+
+
+def test_an_expert_who_has_lost_the_right_is_told_and_keeps_what_was_typed(site, open_page, tmp_path):
+    tape = add_tape(site, tmp_path / "demoted.flac", scene(9, duration_s=5).clip)
+    site.add_people(demoted="expert")
+    page = open_page(site, tape.path, "demoted")
+    annotator = AnnotatorPage(page)
+    fill_in(page, Start="1987", notes="Calm sea")
+    site.python(
+        "from annotations.people.models import Level; User.objects.get(username='demoted').set_level(Level.ANNOTATOR)"
+    )
+    save(page)
+    expect(annotator.alerts).to_contain_text(re.compile("rights of an expert.*start 1987; notes Calm sea"))
+    assert segments_of(tape, "start") == [("",)]

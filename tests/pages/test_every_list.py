@@ -10,6 +10,7 @@ from annotations.pages.browsing.gallery import GalleryFilters
 from annotations.pages.browsing.recordings import RecordingFilters
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.segments.edits import SegmentEdit, cut
 from annotations.vocabulary.models import Catalog
 from tests.pages.archive import collection, tape, visit, words
 from tests.world import run_pipeline
@@ -18,11 +19,13 @@ PARAMETERS = {*RecordingFilters.base_fields, *GalleryFilters.base_fields, "page"
 NONSENSE = ["", "-1", "0", "1e999", "nan", "9" * 30, "a\0b", "<b>x</b>", "é " * 200, "1-", "31", "2", "2021"]
 
 
-def grow(world, number):
+def grow(world, number, is_cut=False):
     """One more of everything that a page lists."""
     start = datetime.fromisoformat(f"1990-0{number}-01 12:00")
     recording = tape(world, collection=collection(f"Collection {number}"), start=start)
     name_stations(recording, [f"Station {number}"])
+    if is_cut:
+        cut(recording, 1800, SegmentEdit(None))
     author = world.user(Level.ANNOTATOR, f"person-{number}")
     for label in (world.label(f"N{number}"), Catalog.objects.create(name=f"Catalog {number}").label_named("S1")):
         call = world.draw(recording, by=author, label=label, pods=[f"A{number}"])
@@ -34,7 +37,8 @@ def addresses(world):
     return [*map(reverse, names), reverse("catalog", args=[world.catalog.pk])]
 
 
-def test_no_list_asks_more_of_the_database_as_it_grows(world):
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_no_list_asks_more_of_the_database_as_it_grows(world, is_cut):
     def queries():
         counts = {}
         for url in [*addresses(world), "/recordings/?year=1990", "/calls/?status=verified"]:
@@ -48,12 +52,12 @@ def test_no_list_asks_more_of_the_database_as_it_grows(world):
         return counts
 
     client, busy = world.client(Level.ANNOTATOR), tape(world)
-    grow(world, 1)
+    grow(world, 1, is_cut)
     few = queries()
     for number in range(2, 6):
-        grow(world, number)
+        grow(world, number, is_cut)
     assert queries() == few
-    assert max(few.values()) <= 15
+    assert max(few.values()) <= 15 + is_cut
 
 
 @pytest.mark.parametrize("value", NONSENSE, ids=lambda value: repr(value[:9]))

@@ -138,7 +138,8 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
         return self.select_related("recording__collection", "recording__storage", "label")
 
     def for_display(self) -> Self:
-        return self.select_related("recording", "label", "lead__author").prefetch_related("lead__pods")
+        shown = self.select_related("recording", "label", "lead__author")
+        return shown.prefetch_related("lead__pods", "recording__segments")
 
 
 class Call(Bounded):

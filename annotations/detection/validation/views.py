@@ -107,7 +107,7 @@ def judge(request: HttpRequest, pk: int) -> HttpResponse:
     rows = own_or_open.visible_to(request.user)
     boxes = [
         {"id": x.uuid, "recording": x.recording_id, "picture": x.picture_url, "sound": x.sound_url, "answer": x.answer}
-        for x in rows.select_related("recording").order_by("pk")
+        for x in rows.select_related("recording").prefetch_related("recording__segments").order_by("pk")
     ]
     return render(request, "detection/judge.html", {"validation": validation, "boxes": boxes})
 

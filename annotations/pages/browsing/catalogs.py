@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from annotations.calls.models import Call, CallQuerySet
 from annotations.exchange.hidden_exemplars import hidden_exemplars
 from annotations.people.models import Level, Visitor, level_of
+from annotations.recordings.media.unbroken import load_segments
 from annotations.vocabulary.models import Catalog, Label
 from annotations.vocabulary.pods import pod_to_find
 
@@ -30,6 +31,7 @@ def catalogs(request: HttpRequest) -> HttpResponse:
     exemplars = defaultdict(list)
     for call in exemplars_for(request.user).select_related("recording", "label"):
         exemplars[call.label and call.label.catalog_id].append(call)
+    load_segments(call.recording for calls in exemplars.values() for call in calls)
     types = list(Label.objects.call_types().values_list("catalog", flat=True))
     listed = [
         {

@@ -14,6 +14,7 @@ from annotations.calls.filters import CallFilter, check_conditions
 from annotations.calls.models import Call, LabField
 from annotations.pages.browsing.filters import LabelAndPodFilters, group_name, likely_to_hold, year_field
 from annotations.pages.figures.totals import FigureScope, by_type, scope_of
+from annotations.recordings.media.unbroken import load_segments
 from annotations.recordings.models import Recording
 
 PAGE_SIZE = 42
@@ -73,6 +74,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     types = _types(filters, scope) if filters.chosen.keys() <= COUNTED_BY else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
     loaded = Call.objects.visible_to(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
+    load_segments(call.recording for call in loaded.values())
     calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
     context = {
         "filters": filters,

@@ -5,9 +5,11 @@ measured from it, is corrected.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import soxr
+from django.db.models import prefetch_related_objects
 
 from analysis.clip import Band, Clip, Span
 from annotations.recordings.models import Recording
@@ -59,6 +61,11 @@ def unbroken_at(recording: Recording, time_s: float) -> Unbroken:
     segment = recording.segment_at(time_s)
     end_s = segment.end_s if segment.end_s < recording.duration_s else math.inf
     return Unbroken(segment.start_s or -math.inf, end_s, segment.speed)
+
+
+def load_segments(recordings: Iterable[Recording]) -> None:
+    """Read in one query what `unbroken_at` needs of many recordings. Ordinary files need nothing."""
+    prefetch_related_objects([each for each in recordings if not each.is_plain], "segments")
 
 
 def cuts_of(recording: Recording) -> list[list[float]]:
