@@ -34,7 +34,7 @@ def sound_key(place: Any, sha256: str) -> str:
     recording = getattr(place, "recording", None)
     runs_on = isinstance(recording, Recording) and place.end_s > recording.duration_s
     if runs_on and (after := following(place.recording, place.channel)):
-        sha256 += after.sha256
+        sha256 += after.sha256 + unbroken_at(after, 0).key((0, place.end_s - place.recording.duration_s + CONTEXT_S))
     if isinstance(recording, Recording):
         sha256 += unbroken_at(recording, place.start_s).key((place.start_s - CONTEXT_S, place.end_s + CONTEXT_S))
     return digest(sha256, place.channel, *(f"{edge + 0.0:.6f}" for edge in edges))

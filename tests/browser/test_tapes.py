@@ -142,9 +142,7 @@ def test_an_expert_who_has_lost_the_right_is_told_and_keeps_what_was_typed(site,
     page = open_page(site, tape.path, "demoted")
     annotator = AnnotatorPage(page)
     fill_in(page, Start="1987", notes="Calm sea")
-    site.python(
-        "from annotations.people.models import Level; User.objects.get(username='demoted').set_level(Level.ANNOTATOR)"
-    )
+    site.python("User.objects.get(username='demoted').groups.clear()")
     save(page)
     expect(annotator.alerts).to_contain_text(re.compile("rights of an expert.*start 1987; notes Calm sea"))
     assert segments_of(tape, "start") == [("",)]

@@ -138,6 +138,18 @@ def test_nothing_of_a_call_comes_from_beyond_a_cut(world, span):
     analysis.trace(), analysis.clean(), analysis.features
 
 
+def test_a_call_runs_on_into_the_next_file_only_as_far_as_its_first_cut(world):
+    first, second = (world.add_recording(name=f"run_20210714T10000{at_s}Z.wav") for at_s in (0, 4))
+    box = world.draw(first, start_s=3.5, end_s=4.4)
+    key = fresh(box).key
+    cut(second, 0.5, EDIT)
+    run_pipeline()
+    assert fresh(box).key != key
+    assert read_with_context(fresh(box)).duration_s == 2
+    with pytest.raises(Refused, match=r"across the cut at 4\.5 s"):
+        world.change(box, end_s=5)
+
+
 def test_sound_with_an_end_stops_at_a_cut_and_the_whole_file_can_still_be_had(world):
     cut(world.recording, 3, EDIT)
     for query, length_s in (("?start=1&end=4", 2), ("", 4)):

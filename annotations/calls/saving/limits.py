@@ -4,7 +4,8 @@ import math
 
 from annotations.calls.models import Box, MergedLabel
 from annotations.core.errors import Refused
-from annotations.recordings.deployments.timeline import reach_s
+from annotations.recordings.deployments.timeline import following, reach_s
+from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
@@ -54,8 +55,11 @@ def check_bounds(box: Box, held_end_s: float = 0) -> None:
 
 def check_unbroken(box: Box) -> None:
     """Refuse a box across a cut: its two ends were not recorded together."""
-    if box.end_s > box.unbroken.end_s + ROUNDING_S:
-        raise Refused(f"The box runs across the cut at {box.unbroken.end_s:g} s. Keep it to one side.")
+    cut_s, seam_s = box.unbroken.end_s, box.recording.duration_s
+    if cut_s > box.end_s > seam_s and (after := following(box.recording, box.channel)):
+        cut_s = seam_s + unbroken_at(after, 0).end_s
+    if box.end_s > cut_s + ROUNDING_S:
+        raise Refused(f"The box runs across the cut at {cut_s:g} s. Keep it to one side.")
 
 
 def usable_label(pk: int | None, collection: Collection) -> Label | None:

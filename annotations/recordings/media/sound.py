@@ -67,17 +67,23 @@ class Reader:
         """The part of a span in which there is sound."""
         own = self._recording
         start, end = (round(time_s * own.rate) for time_s in self.unbroken.confine(span))
-        first = -self.before.frames if start < 0 and self.before else 0
-        last = own.frames + (self.after.frames if end > own.frames and self.after else 0)
+        first = -self._reach(self.before, self.before.duration_s) if start < 0 and self.before else 0
+        last = own.frames + (self._reach(self.after, 0) if end > own.frames and self.after else 0)
         start = min(max(start, first), last)
         return start, min(max(end, start), last)
+
+    def _reach(self, neighbour: Recording, seam_s: float) -> int:
+        """How many of a neighbour's frames lie between the seam and its nearest cut."""
+        start_s, end_s = unbroken_at(neighbour, seam_s).confine((0, neighbour.duration_s))
+        return round((end_s - start_s) * neighbour.rate)
 
     def neighbours_key(self, span: Span) -> str:
         """Names the other files that have a part in whatever is made of a span, filters' margins included."""
         before = span[0] < _MARGIN_S and self.before
         after = span[1] > self._recording.duration_s - _MARGIN_S and self.after
         sides = (("before", before), ("after", after))
-        return "".join(f" {side} {each.sha256}" for side, each in sides if each and each.file.exists())
+        present = [(side, each) for side, each in sides if each and each.file.exists()]
+        return "".join(f" {side} {each.sha256}{each.segments_version or ''}" for side, each in present)
 
     def clip(self, span: Span) -> Clip:
         """The sound of a span, as far as there is any, at its true speed."""
