@@ -11,7 +11,7 @@ from annotations.core.inserting import BATCH, insert
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.text_search.models import IndexedText
 from annotations.text_search.sources import SOURCES
-from annotations.text_search.terms import audience, block, in_name, terms_of, words_of
+from annotations.text_search.terms import in_block, in_collection, in_name, read_by, terms_of, words_of
 
 COLUMNS = ("recording", "kind", "source", "words")
 
@@ -41,11 +41,17 @@ def index_texts(recordings: RecordingQuerySet) -> None:
 def _rows(recordings: RecordingQuerySet) -> Iterator[tuple[int, str, int, str]]:
     """The `COLUMNS` of each text."""
     present = recordings.filter(deleted=False).only("collection", "name", "year", "tape", "side").in_bulk()
-    names = {pk: [in_name(word) for word in terms_of(name_words(each))] for pk, each in present.items()}
+    shared = {pk: _shared_terms(each) for pk, each in present.items()}
     blinded = set(blinded_recordings().filter(recording__in=present).values_list("recording", flat=True))
     for kind, source in SOURCES.items():
         for row in source.written().filter(recording__in=present).iterator():
             if words := words_of(source.text(row)):
                 pk = row.recording_id
-                seen_by = audience(present[pk].collection_id, source.author(row) if pk in blinded else None)
-                yield pk, kind, row.pk, " ".join([*terms_of(words), *names[pk], seen_by, block(pk)])
+                reader = read_by(source.author(row) if pk in blinded else None)
+                yield pk, kind, row.pk, " ".join([*terms_of(words), *shared[pk], reader])
+
+
+def _shared_terms(recording: Recording) -> list[str]:
+    """Those that all of a recording's texts have."""
+    name = map(in_name, terms_of(name_words(recording)))
+    return [*name, in_collection(recording.collection_id), in_block(recording.pk)]

@@ -4,20 +4,23 @@ So what is deleted, reworded or hidden is gone at once, and what is new is found
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from annotations.people.models import Visitor
 from annotations.recordings.models import Collection, Recording
-from annotations.text_search.full_text import matching
+from annotations.text_search.full_text import Candidate, matching
 from annotations.text_search.indexing import name_words
 from annotations.text_search.sources import SOURCES, Source
-from annotations.text_search.terms import WORD, audience, clauses, matches, words_of
+from annotations.text_search.terms import WORD, clauses, in_block, in_collection, matches, read_by, words_of
 
 MOST_HITS = 200
 MOST_CANDIDATES = 3 * MOST_HITS
 """The others stand in for those that have been hidden since the pipeline last ran."""
+SCOPES_AT_ONCE = 6
+"""PostgreSQL tests every term of a query on every candidate, so a long list of them is slow."""
 LETTERS_BEFORE, LETTERS_SHOWN = 60, 240
 
 
@@ -81,24 +84,49 @@ def find_texts(
     wanted = words_of(query)
     if not wanted or not collections or within == []:
         return Found([])
-    audiences = [audience(each.pk, person) for each in collections for person in {None, visitor.pk}]
-    candidates = matching(clauses(wanted, audiences, within or ()), within, MOST_CANDIDATES)
-    hits: list[Hit] = []
-    for first in range(0, len(candidates), MOST_HITS + 1):
-        hits += _read(candidates[first : first + MOST_HITS + 1], wanted, visitor)
-        if len(hits) > MOST_HITS:
-            break
+    ids = None if within is None else set(within)
+
+    def read(candidates: Sequence[Candidate]) -> Iterator[Hit]:
+        chosen = [each for each in candidates if ids is None or each.recording in ids]
+        for first in range(0, len(chosen), MOST_HITS + 1):
+            yield from _read(chosen[first : first + MOST_HITS + 1], wanted, visitor, collections)
+
+    # Most words are rare enough to be read wherever they are. Only common ones can crowd out what the visitor sees.
+    anywhere = matching(clauses(wanted), None, MOST_CANDIDATES)
+    hits = list(islice(read(anywhere), MOST_HITS + 1))
+    if len(anywhere) == MOST_CANDIDATES and len(hits) <= MOST_HITS:
+        readers = [read_by(each) for each in {None, visitor.pk}]
+        scopes = _scopes(collections, within)
+        found = (matching([*clauses(wanted), readers, terms], some, MOST_CANDIDATES) for terms, some in scopes)
+        hits = list(islice(chain.from_iterable(map(read, found)), MOST_HITS + 1))
     in_order = sorted(hits[:MOST_HITS], key=lambda hit: (hit.recording.place, hit.recording.pk, hit.at_s or 0))
     return Found(in_order, len(hits) > MOST_HITS)
 
 
-def _read(candidates: Sequence[tuple[str, int]], wanted: list[str], visitor: Visitor) -> list[Hit]:
+def _scopes(
+    collections: Sequence[Collection], within: Sequence[int] | None
+) -> Iterator[tuple[list[str], list[int] | None]]:
+    """Where to look, a part at a time: the terms of some collections, or of blocks with their chosen recordings."""
+    chosen = defaultdict(list)
+    for pk in sorted(within or ()):
+        chosen[in_block(pk)].append(pk)
+    terms = list(chosen) or [in_collection(each.pk) for each in collections]
+    for first in range(0, len(terms), SCOPES_AT_ONCE):
+        some = terms[first : first + SCOPES_AT_ONCE]
+        yield some, [pk for term in some for pk in chosen[term]] if within else None
+
+
+def _read(
+    candidates: Sequence[Candidate], wanted: list[str], visitor: Visitor, collections: Sequence[Collection]
+) -> list[Hit]:
     ids = defaultdict(list)
-    for kind, pk in candidates:
-        ids[kind].append(pk)
+    for each in candidates:
+        ids[each.kind].append(each.source)
     hits = []
     for kind, pks in ids.items():
         source = SOURCES[kind]
-        rows = source.visible_to(visitor).filter(pk__in=pks, recording__deleted=False)
+        rows = source.visible_to(visitor).filter(
+            pk__in=pks, recording__deleted=False, recording__collection__in=collections
+        )
         hits += [Hit(source, row, wanted) for row in rows.select_related("recording", *source.related).order_by("pk")]
     return [hit for hit in hits if hit.still_matches]

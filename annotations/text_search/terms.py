@@ -1,7 +1,7 @@
 """The terms under which a text is indexed and looked for. They are made here, so that both databases agree.
 
-Beside its own words, a text has those of its recording's name, one term for its audience, and one for its block of
-recordings. The index can then pass over what a visitor may not see or has filtered out, however common the word.
+Beside its own words, a text has those of its recording's name, and a term each for its collection, its block of
+recordings and its readers. The index can then pass over what a visitor may not see, however common the word.
 """
 
 import re
@@ -11,8 +11,7 @@ from itertools import chain
 
 LONGEST_WORD = 60
 SHORTEST_PREFIX, LONGEST_PREFIX = 3, 8
-RECORDINGS_PER_BLOCK, MOST_BLOCKS = 128, 40
-"""Recordings in more blocks than that are so spread out that hits on them are soon met."""
+RECORDINGS_PER_BLOCK = 128
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
 """Chinese and Japanese have no spaces, so each of their characters is a word."""
@@ -54,21 +53,24 @@ def in_name(word: str) -> str:
     return f"_{word}"
 
 
-def audience(collection: int, only_person: int | None = None) -> str:
-    """The term for those who see a collection or, during a blind campaign, for one of them."""
-    return f"__{collection}" if only_person is None else f"__{collection}_{only_person}"
+def in_collection(collection: int) -> str:
+    return f"__c{collection}"
 
 
-def block(recording: int) -> str:
-    return f"___{recording // RECORDINGS_PER_BLOCK}"
+def in_block(recording: int) -> str:
+    return f"__b{recording // RECORDINGS_PER_BLOCK}"
 
 
-def clauses(wanted: list[str], audiences: list[str], within: Iterable[int] = ()) -> list[list[str]]:
+def read_by(only_person: int | None) -> str:
+    """The term for all who see a recording or, during a blind campaign, for one of them."""
+    return "__all" if only_person is None else f"__p{only_person}"
+
+
+def clauses(wanted: list[str]) -> list[list[str]]:
     """Lists of terms, of each of which a hit has at least one.
 
     Every word is in its text or in its recording's name, and some word is in its text.
     """
     terms = [terms_of([word])[-1] for word in wanted]
     anywhere = [[term, in_name(term)] for term in terms] if len(terms) > 1 else []
-    blocks = sorted(set(map(block, within)))
-    return [*anywhere, terms, audiences, *[blocks] * (0 < len(blocks) <= MOST_BLOCKS)]
+    return [*anywhere, terms]
