@@ -72,12 +72,7 @@ def imports(request: HttpRequest, is_logbook: bool = False) -> HttpResponse:
         form.fields["file"].help_text = "CSV, TSV or .xlsx, with a row for each time that a tape was started."
     if form.is_valid():
         batch = Batch(name=form.cleaned_data["file"].name, author=person(request), is_logbook=is_logbook)
-        if (
-            chosen := Collection.objects.visible_to(request.user)
-            .filter(pk=_id(request.GET.get("collection", "")))
-            .first()
-        ):
-            batch.choices = {"collection": chosen.pk}
+        batch.choices = {"collection": _id(request.GET.get("collection", ""))}
         FileSystemStorage(batch.file.parent).save(batch.file.name, form.cleaned_data["file"])
         return _start(batch, "exchange.preview")
     earlier = Batch.objects.open_to(person(request)).select_related("author").defer("preview").order_by("-pk")

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from annotations.core.errors import Refused
 
@@ -67,7 +67,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             yield Image.open(file, formats=FORMATS)
         except Image.DecompressionBombError as error:
             raise Refused(TOO_MANY_PIXELS) from error
-        except Image.UnidentifiedImageError as error:
+        except UnidentifiedImageError as error:
             raise Refused("it is not a JPEG, PNG, TIFF or PDF; save it as one of those") from error
         except (OSError, EOFError, KeyError, SyntaxError, TypeError, ValueError) as error:
             raise Refused("it is damaged, or was cut short") from error

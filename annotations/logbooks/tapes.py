@@ -38,8 +38,8 @@ class TapeFinder:
         self._by_tape: dict[str, list[TapeSide]] = defaultdict(list)
         self._by_stem: dict[str, list[TapeSide]] = defaultdict(list)
         rows = recordings.order_by("place", "pk").values_list("tape", "pk", "name", "side", "year", "collection")
-        for tape, *rest in rows.iterator():
-            found = TapeSide(*rest)
+        for row in rows.iterator():
+            tape, found = row[0], TapeSide(*row[1:])
             self._by_stem[PurePosixPath(found.name).stem.casefold()].append(found)
             if tape:
                 self._by_tape[tape_key(tape)].append(found)

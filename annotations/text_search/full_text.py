@@ -1,13 +1,13 @@
 """Asking each database's own full-text index: FTS5 on SQLite, and GIN on PostgreSQL."""
 
 import json
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import connection, transaction
 
 SQLITE = """
-    SELECT kind, source, recording_id FROM text_search_fts CROSS JOIN text_search_indexedtext ON id = text_search_fts.rowid
+    SELECT kind, source, recording_id
+    FROM text_search_fts CROSS JOIN text_search_indexedtext ON id = text_search_fts.rowid
     WHERE text_search_fts MATCH %(query)s
     AND (%(within)s IS NULL OR recording_id IN (SELECT value FROM json_each(%(within)s)))
     ORDER BY text_search_fts.rowid LIMIT %(most)s
@@ -21,20 +21,20 @@ POSTGRESQL = """
 """
 
 
-class Candidate(NamedTuple):
+class IndexMatch(NamedTuple):
     kind: str
     source: int
     recording: int
 
 
-def matching(clauses: list[list[str]], within: Sequence[int] | None, most: int) -> list[Candidate]:
+def matching(clauses: list[list[str]], within: list[int] | None, most: int) -> list[IndexMatch]:
     """Up to `most` texts that have a term of each clause, on the recordings `within` if given."""
     if connection.vendor == "sqlite":
         either = (" OR ".join(f'"{term}"' for term in clause) for clause in clauses)
         query, ids = " AND ".join(f"({each})" for each in either), None if within is None else json.dumps(within)
         with connection.cursor() as cursor:
             cursor.execute(SQLITE, {"query": query, "within": ids, "most": most})
-            return [Candidate(*row) for row in cursor.fetchall()]
+            return [IndexMatch(*row) for row in cursor.fetchall()]
     either = (" | ".join(f"'{term}'" for term in clause) for clause in clauses)
     query = " & ".join(f"({each})" for each in either)
     with transaction.atomic(), connection.cursor() as cursor:
@@ -42,7 +42,7 @@ def matching(clauses: list[list[str]], within: Sequence[int] | None, most: int) 
         cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0")
         # With less memory it would note only pages, and split the words of each row on them again.
         cursor.execute("SET LOCAL work_mem = '64MB'; SET LOCAL jit = off")
-        cursor.execute(POSTGRESQL, {"query": query, "within": within and list(within), "most": most})
-        found = [Candidate(*row) for row in cursor.fetchall()]
+        cursor.execute(POSTGRESQL, {"query": query, "within": within, "most": most})
+        found = [IndexMatch(*row) for row in cursor.fetchall()]
         transaction.set_rollback(True)
     return found

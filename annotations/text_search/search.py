@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from annotations.people.models import Visitor
 from annotations.recordings.models import Collection, Recording
-from annotations.text_search.full_text import Candidate, matching
+from annotations.text_search.full_text import IndexMatch, matching
 from annotations.text_search.indexing import name_words
 from annotations.text_search.sources import SOURCES, Source
 from annotations.text_search.terms import WORD, clauses, in_block, in_collection, matches, read_by, words_of
@@ -24,7 +24,7 @@ SCOPES_AT_ONCE = 6
 LETTERS_BEFORE, LETTERS_SHOWN = 60, 240
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     is_match: bool = False
 
@@ -55,17 +55,17 @@ class Hit:
         return in_name and len(missing) < len(self.wanted)
 
     @property
-    def excerpt(self) -> list[Piece]:
+    def excerpt(self) -> list[Fragment]:
         """The text round its first match, cut where the matches start and end."""
         text = self.source.text(self.row)
         spans = [found.span() for found in WORD.finditer(text) if self._is_wanted(found[0])]
         at = text.rfind(" ", 0, max(spans[0][0] - LETTERS_BEFORE, 0)) + 1 if spans else 0
-        last, pieces = max(at + LETTERS_SHOWN, spans[0][1] if spans else 0), [Piece("…" * (at > 0))]
+        last, pieces = max(at + LETTERS_SHOWN, spans[0][1] if spans else 0), [Fragment("…" * (at > 0))]
         for start, end in spans:
             if end <= last:
-                pieces += [Piece(text[at:start]), Piece(text[start:end], is_match=True)]
+                pieces += [Fragment(text[at:start]), Fragment(text[start:end], is_match=True)]
                 at = end
-        return [*pieces, Piece(text[at:last] + "…" * (last < len(text)))]
+        return [*pieces, Fragment(text[at:last] + "…" * (last < len(text)))]
 
     def _is_wanted(self, word: str) -> bool:
         return any(matches(wanted, each) for each in words_of(word) for wanted in self.wanted)
@@ -86,7 +86,7 @@ def find_texts(
         return Found([])
     ids = None if within is None else set(within)
 
-    def read(candidates: Sequence[Candidate]) -> Iterator[Hit]:
+    def read(candidates: Sequence[IndexMatch]) -> Iterator[Hit]:
         chosen = [each for each in candidates if ids is None or each.recording in ids]
         for first in range(0, len(chosen), MOST_HITS + 1):
             yield from _read(chosen[first : first + MOST_HITS + 1], wanted, visitor, collections)
@@ -117,7 +117,7 @@ def _scopes(
 
 
 def _read(
-    candidates: Sequence[Candidate], wanted: list[str], visitor: Visitor, collections: Sequence[Collection]
+    candidates: Sequence[IndexMatch], wanted: list[str], visitor: Visitor, collections: Sequence[Collection]
 ) -> list[Hit]:
     ids = defaultdict(list)
     for each in candidates:

@@ -65,7 +65,10 @@ def fill(notes: int) -> None:
         for first in range(0, notes, 50_000):
             some = range(first, min(first + 50_000, notes))
             texts = [" ".join([*words[drawn[n]], ("flood", "ebb")[n % 2]]) for n in some]
-            columns = {"recording": [sides[n * SIDES // notes].pk for n in some], "uuid": [uuid.uuid4() for _ in some]}
+            columns: dict[str, list[object]] = {
+                "recording": [sides[n * SIDES // notes].pk for n in some],
+                "uuid": [uuid.uuid4() for _ in some],
+            }
             insert(Note, {"text": texts, **columns}, author=admin.pk)
     connection.cursor().execute("ANALYZE")
     began = processor_s()

@@ -41,7 +41,8 @@ export function showCitations(citables) {
   const close = element("form", { method: "dialog" }, element("button", { class: "small" }, "Close"));
   const heading = element("div", { class: "row spread" }, element("h2", {}, "Cite"), close);
   const body = element("div", { class: "stack" }, heading, ...citables.map(section));
-  const dialog = element("dialog", { class: "citations", "aria-label": "Cite", onclose: () => dialog.remove() }, body);
+  const dialog = element("dialog", { class: "citations", "aria-label": "Cite" }, body);
+  dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
 }

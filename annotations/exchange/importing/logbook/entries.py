@@ -150,10 +150,10 @@ class EntryReader:
     def _read_start(self, entry: Entry, said: dict[str, str]) -> None:
         """A time that is vague, or on a day that is not known, goes to the notes."""
         year = dates.read_date(said["year"], self._calendar).date
-        entry.year = year and year.year
+        entry.year = year.year if year else None
         day, with_day = dates.split_time(said["date"])
         start = dates.read_date(day, self._calendar, str(entry.year or ""))
-        entry.year = entry.year or (start.date and start.date.year)
+        entry.year = entry.year or (start.date.year if start.date else None)
         entry.start, time = start, with_day if said["time"].lower() in dates.NOT_KNOWN else said["time"]
         if not time:
             return

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from annotations.core.errors import Refused
 from annotations.exchange.importing.logbook.entries import Entry
-from annotations.exchange.importing.logbook.stretches import Stretch
+from annotations.exchange.importing.logbook.stretches import LoggedSpan
 from annotations.exchange.models import LOGBOOK
 from annotations.recordings.models import Recording, SegmentChange
 from annotations.recordings.segments.parts import Part, checked_parts, parts_of
@@ -75,7 +75,7 @@ class Merger:
         self._logged = _facts_from(each for each in made if each.source.startswith(LOGBOOK))
         self._typed = _facts_from(each for each in made if not each.source.startswith(LOGBOOK))
 
-    def snapped(self, stretches: Sequence[Stretch]) -> list[Stretch]:
+    def snapped(self, stretches: Sequence[LoggedSpan]) -> list[LoggedSpan]:
         """The stretches, with their edges moved onto any cut nearby that no log made."""
         firm_s = [*(part.start_s for part in self.before if not self._is_only_logged(part)), self.recording.duration_s]
         near_s = min([NEAR_CUT_S, *((each.end_s - each.start_s) / 3 for each in stretches)])
@@ -85,9 +85,9 @@ class Merger:
             nearest_s = min(firm_s[max(after - 1, 0) : after + 1], key=lambda cut_s: abs(cut_s - at_s))
             return nearest_s if abs(nearest_s - at_s) <= near_s else at_s
 
-        return [Stretch(entry, snap(start_s), snap(end_s)) for entry, start_s, end_s in stretches]
+        return [LoggedSpan(entry, snap(start_s), snap(end_s)) for entry, start_s, end_s in stretches]
 
-    def lay(self, stretch: Stretch, *, keep_clock: bool) -> bool:
+    def lay(self, stretch: LoggedSpan, *, keep_clock: bool) -> bool:
         """Lay one row over the segments, and say whether that changed them. A refused one changes nothing.
 
         With `keep_clock`, the recorder is taken to have run on through new cuts.

@@ -12,7 +12,7 @@ from annotations.exchange.importing.headings import PROBLEM
 from annotations.exchange.importing.logbook.entries import Entry, EntryReader
 from annotations.exchange.importing.logbook.layout import recognise_log
 from annotations.exchange.importing.logbook.merging import Merger
-from annotations.exchange.importing.logbook.stretches import Stretch, by_recording, stretches_of
+from annotations.exchange.importing.logbook.stretches import LoggedSpan, by_recording, stretches_of
 from annotations.exchange.importing.plan import Choices, RowStatus
 from annotations.exchange.importing.preview import MOST_LISTED, ROWS_SHOWN
 from annotations.people.models import Level, User
@@ -36,7 +36,7 @@ class LogOutcome:
     """Those that the good rows are about, as they will be."""
     recordings: dict[Entry, tuple[int, str]] = field(default_factory=dict)
     """The id and the name of each row's recording, if it was found."""
-    stretches: dict[Entry, Stretch] = field(default_factory=dict)
+    stretches: dict[Entry, LoggedSpan] = field(default_factory=dict)
     replacing: int = 0
     new_stations: list[str] = field(default_factory=list)
 
@@ -147,7 +147,7 @@ def _plan_recording(merger: Merger, entries: Sequence[Entry], outcome: LogOutcom
         outcome.parts[recording.pk] = merger.parts
 
 
-def _segments(merger: Merger, stretches: Sequence[Stretch]) -> Iterator[dict[str, Any]]:
+def _segments(merger: Merger, stretches: Sequence[LoggedSpan]) -> Iterator[dict[str, Any]]:
     """The segments within some rows' stretches, as the command and the preview list them."""
     recording = merger.recording
     ends_s = [*(part.start_s for part in merger.parts[1:]), recording.duration_s]

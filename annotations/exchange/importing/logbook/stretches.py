@@ -20,7 +20,7 @@ OVERRUN = 1.1
 """How far past its file's end a row may end. Logs give a cassette's nominal length, and decks differ in speed."""
 
 
-class Stretch(NamedTuple):
+class LoggedSpan(NamedTuple):
     entry: Entry
     start_s: float
     end_s: float
@@ -32,17 +32,10 @@ def by_recording(
     """The rows of each recording, by its id. One whose recording is not found gets that as its problem."""
     tapes, files = TapeFinder(within), cache(lambda: RecordingFinder(within, {each.file for each in entries}))
     found: dict[int, list[Entry]] = defaultdict(list)
-    above, pk = None, 0
+    above: Entry | None = None
+    pk = 0
     for entry in entries:
-        same_side = above and (above.tape, above.side, above.file) == (entry.tape, entry.side, entry.file)
-        # A side that is carried on from the row above is the same side, though a new year has begun.
-        goes_on = (
-            same_side
-            and above
-            and (entry.from_s or 0) > (above.from_s or 0)
-            and (entry.year or 0) - (above.year or 0) <= 1
-        )
-        above = None
+        goes_on, above = above is not None and _goes_on(above, entry), None
         with entry.refusing():
             if entry.tape_name in chosen:
                 pk = files().with_id(chosen[entry.tape_name]).pk
@@ -54,6 +47,13 @@ def by_recording(
                 pk = _side_of(entry, tapes)
             found[pk].append(above := entry)
     return found
+
+
+def _goes_on(above: Entry, entry: Entry) -> bool:
+    """Whether a row carries on the side of the one above. That is the same side, though a new year has begun."""
+    same_name = (above.tape, above.side, above.file) == (entry.tape, entry.side, entry.file)
+    years_later = (entry.year or above.year or 0) - (above.year or entry.year or 0)
+    return same_name and (entry.from_s or 0) > (above.from_s or 0) and years_later in (0, 1)
 
 
 def _side_of(entry: Entry, tapes: TapeFinder) -> int:
@@ -72,7 +72,7 @@ def _side_of(entry: Entry, tapes: TapeFinder) -> int:
     return found[0].pk
 
 
-def stretches_of(recording: Recording, entries: Sequence[Entry]) -> list[Stretch]:
+def stretches_of(recording: Recording, entries: Sequence[Entry]) -> list[LoggedSpan]:
     """The stretch of each row that can be placed, in order. Rows that overlap both have a problem.
 
     With no From, a row begins where the one above ended. With no To, it runs to the next, or to the end.
@@ -87,12 +87,11 @@ def stretches_of(recording: Recording, entries: Sequence[Entry]) -> list[Stretch
             entry.refuse(f"it reaches {offset(end_above_s)}, but {recording} ends at {offset(recording.duration_s)}")
     inside = sorted((each for each in placed if starts_s[each] < recording.duration_s), key=starts_s.__getitem__)
     stretches = []
-    for entry, later in pairwise([*inside, None]):
-        assert entry, "only the last one is None"
-        next_s = starts_s[later] if later else recording.duration_s
+    edges_s = pairwise([*map(starts_s.__getitem__, inside), recording.duration_s])
+    for entry, (start_s, next_s) in zip(inside, edges_s, strict=True):
         runs_to_next = entry.to_s is None or abs(entry.to_s - next_s) <= TOUCHING_S
         end_s = next_s if runs_to_next else min(entry.to_s or 0, recording.duration_s)
-        stretches.append(Stretch(entry, starts_s[entry], end_s))
+        stretches.append(LoggedSpan(entry, start_s, end_s))
     _refuse_overlaps(stretches)
     return stretches
 
@@ -126,7 +125,7 @@ def _check_units(recording: Recording, entries: Sequence[Entry]) -> None:
             )
 
 
-def _refuse_overlaps(stretches: Sequence[Stretch]) -> None:
+def _refuse_overlaps(stretches: Sequence[LoggedSpan]) -> None:
     longest = None
     for stretch in stretches:
         if longest and (stretch.start_s < longest.end_s or stretch.start_s == longest.start_s):
