@@ -21,6 +21,7 @@ _MOST_CHUNKS = 1000
 # Some writers pad a finished file with zeros, to a whole cluster of the disk.
 _LONGEST_PADDING = 32768
 _LONGEST_TEXT = 65536
+_LONGEST_HARP = 2**22
 _BEXT_ORIGINATION = slice(320, 338)
 # Wave64 names a chunk by a GUID that begins with the usual four letters, and counts this head in the chunk's size.
 _WAVE64_HEAD = 24
@@ -47,6 +48,7 @@ class Layout:
     declared: int
     held: int
     tags: Tags
+    harp_chunk: bytes = b""
 
     @property
     def agrees(self) -> bool:
@@ -96,7 +98,7 @@ def read_layout(file: BinaryIO, start: int = 0) -> Layout:
     for name, _, size in _wide_chunks(file, start + 40) if wide else _chunks(file, start + 12, order):
         if name in (b"data", b"SSND"):
             break
-        found[name] = found.get(name, b"") + file.read(min(size, _LONGEST_TEXT))
+        found[name] = found.get(name, b"") + file.read(min(size, _LONGEST_HARP if name == b"harp" else _LONGEST_TEXT))
     else:
         raise UnreadableAudio("its header is cut off or broken, and no audio follows it")
 
@@ -117,7 +119,7 @@ def read_layout(file: BinaryIO, start: int = 0) -> Layout:
     format_chunk = found.get(b"fmt ") or found.get(b"COMM", b"")
     if len(format_chunk) < 14:
         raise UnreadableAudio("its header does not say how the audio is encoded")
-    return Layout(kind, order, format_chunk, offset, size, held, _tags(found))
+    return Layout(kind, order, format_chunk, offset, size, held, _tags(found), found.get(b"harp", b""))
 
 
 def _chunks(file: BinaryIO, position: int, order: str) -> Iterator[tuple[bytes, int, int]]:

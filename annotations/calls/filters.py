@@ -22,13 +22,14 @@ from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.recordings.segments.years import YearFilter
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import pod_to_find
 from annotations.vocabulary.species import ORCA
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
 
-OF_RECORDINGS = {"recording": "pk", "collection": "collection", "year": "year"}
+OF_RECORDINGS = {"recording": "pk", "collection": "collection"}
 """The conditions that a recording meets for all its calls, each with the recording's field."""
 OF_BOXES = ("author", "pod", "changed_since")
 """The conditions that a call meets if any box round its sound does."""
@@ -60,7 +61,7 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 
     recording = IntegerFilter()
     collection: IntegerFilter | None = IntegerFilter(method="by_recording")
-    year = IntegerFilter(method="by_recording")
+    year = IntegerFilter(method="by_year")
     channel = IntegerFilter()
     label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="by_label", help_text="With its subtypes.")
     unlabelled = filters.BooleanFilter("label", "isnull")
@@ -85,8 +86,13 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
             raise Refused(" ".join(f"{name}: {' '.join(errors)}" for name, errors in self.form.errors.items()))
         return {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "")}
 
+    @cached_property
+    def _year(self) -> YearFilter:
+        return YearFilter(self.conditions["year"])
+
     def recordings(self, among: RecordingQuerySet) -> RecordingQuerySet:
         """Those that meet the conditions on recordings."""
+        among = among.filter(self._year.recordings) if "year" in self.conditions else among
         return among.filter(**{OF_RECORDINGS[name]: x for name, x in self.conditions.items() if name in OF_RECORDINGS})
 
     def pick(self, rows: Rows, *, within: Sequence[int] | None = None, without: Sequence[str] = ()) -> Rows:
@@ -99,7 +105,9 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
         for name, value in self.conditions.items():
             if name in without or (within is not None and name in OF_RECORDINGS):
                 continue
-            if rows.model is Call and name in OF_BOXES:
+            if name == "year" and within is not None:
+                rows = rows.filter(self._year.calls)
+            elif rows.model is Call and name in OF_BOXES:
                 boxes = self.filters[name].filter(Box.objects.annotations().present(), value)
                 rows = rows.filter(_has_one_of(boxes, among_few=among_few))
                 if within is None and among_few:
@@ -112,10 +120,16 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
         return self.pick(queryset)
 
     def by_recording(self, rows: Rows, name: str, value: int) -> Rows:
-        """Those in a collection or a year. The range of ids lets an index skip whatever was imported before."""
-        recordings = Recording.objects.visible_to(self.request and self.request.user)
-        ids = recordings.filter(**{name: value}).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
-        return rows.filter(recording__gte=ids["first"], recording__lte=ids["last"], **{f"recording__{name}": value})
+        return self._among(rows, Q((name, value))).filter(**{f"recording__{name}": value})
+
+    def by_year(self, rows: Rows, name: str, year: int) -> Rows:
+        return self._among(rows, self._year.recordings).filter(self._year.calls)
+
+    def _among(self, rows: Rows, recordings: Q) -> Rows:
+        """Those in the range of some recordings' ids, which lets an index skip whatever was imported before."""
+        found = Recording.objects.visible_to(self.request and self.request.user).filter(recordings)
+        ids = found.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
+        return rows.filter(recording__gte=ids["first"], recording__lte=ids["last"])
 
     def by_label(self, rows: Rows, name: str, label: Label) -> Rows:
         return rows.filter(label__in=label.with_subtypes())

@@ -1,21 +1,21 @@
 """Setting a campaign up, and moving work from one person to another."""
 
 from collections.abc import Callable, Hashable
-from datetime import datetime, time, timedelta
 from itertools import islice
 from random import Random
 from typing import Any, NamedTuple, cast
 
 from django import forms
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from annotations.campaigns.blinding import request_settling
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.campaigns.samples import periods, sample, share_out
 from annotations.core.dates import day_field
 from annotations.people.models import Level, User
-from annotations.recordings.models import ChannelStation, Collection, Recording, Station
+from annotations.recordings.models import ChannelStation, Collection, Recording, Segment, Station
+from annotations.recordings.segments.starts import Start
 from annotations.vocabulary.models import Label
 
 MOST_PIECES = 5000
@@ -28,15 +28,15 @@ class Candidate(NamedTuple):
     start_s: float
     end_s: float
     station: int | None
-    starts_at: datetime | None
+    start: Start
     has_calls: bool
 
 
 STRATA: dict[str, tuple[str, Callable[[Candidate], Hashable]]] = {
     "random": ("At random", lambda piece: None),
     "station": ("Evenly over stations", lambda piece: piece.station),
-    "month": ("Evenly over months", lambda piece: piece.starts_at and (piece.starts_at.year, piece.starts_at.month)),
-    "hour": ("Evenly over hours of the day", lambda piece: piece.starts_at and piece.starts_at.hour),
+    "month": ("Evenly over months", lambda piece: piece.start.iso_date[:7] or None),
+    "hour": ("Evenly over hours of the day", lambda piece: piece.start.moment and piece.start.moment.hour),
     "activity": ("Evenly over files with and without the detector's calls", lambda piece: piece.has_calls),
 }
 
@@ -131,24 +131,22 @@ class CampaignForm(forms.ModelForm[Campaign]):
         recordings = (
             Recording.objects.visible_to(self.instance.author).filter(collection=self.collection).exclude(pk__in=hidden)
         )
-        links = ChannelStation.objects.filter(recording=OuterRef("pk")).order_by("channel")
+        segments = Segment.objects.filter(recording__in=recordings.filter(name__icontains=data["named"]))
+        links = ChannelStation.objects.filter(segment=OuterRef("pk")).order_by("channel")
         if data["station"]:
-            links, recordings = (
-                links.filter(station=data["station"]),
-                recordings.filter(stations__station=data["station"]),
-            )
-        if data["first"]:
-            recordings = recordings.filter(starts_at__gte=datetime.combine(data["first"], time(), zone))
-        if data["last"]:
-            recordings = recordings.filter(starts_at__lt=datetime.combine(data["last"] + timedelta(1), time(), zone))
-        heard = (Subquery(links.values(name)[:1]) for name in ("channel", "station"))
-        rows = recordings.filter(name__icontains=data["named"]).values_list(
-            "pk", "duration_s", "starts_at", "scan__calls", *heard
-        )
-        for pk, duration_s, starts_at, calls, channel, station in rows.distinct().order_by("pk"):
-            for start_s, end_s in periods(duration_s, data["minutes"] and 60 * data["minutes"]):
-                local = starts_at and (starts_at + timedelta(seconds=start_s)).astimezone(zone)
-                yield Candidate(pk, channel or 1, start_s, end_s, station, local, bool(calls))
+            links = links.filter(station=data["station"])
+            segments = segments.filter(Exists(links))
+        if data["first"] or data["last"]:
+            segments = segments.within_days(data["first"], data["last"], [self.collection])
+        heard = {name: Subquery(links.values(name)[:1]) for name in ("channel", "station")}
+        for segment in segments.annotate(**heard, calls=F("recording__scan__calls")).iterator():
+            found = vars(segment)
+            for first_s, last_s in periods(segment.end_s - segment.start_s, data["minutes"] and 60 * data["minutes"]):
+                start_s, end_s = segment.start_s + first_s, segment.start_s + last_s
+                moment = segment.moment_at(start_s)
+                start = Start.at(moment.astimezone(zone)) if moment else segment.start_at(start_s)
+                place = segment.recording_id, found["channel"] or 1, start_s, end_s
+                yield Candidate(*place, found["station"], start, bool(found["calls"]))
 
     @transaction.atomic
     def start(self) -> Campaign:

@@ -93,8 +93,8 @@ def choose_threshold(collection: Collection, run: Run | None, score: float | Non
         Threshold.objects.filter(collection=collection).delete()
     else:
         Threshold.objects.update_or_create(collection=collection, defaults={"run": run, "score": score})
-    dated = collection.recordings.exclude(starts_at=None).order_by("starts_at")
-    record_change(Change.CLOCK, dated.values_list("pk", flat=True))
+    in_order = collection.recordings.with_start().order_by("first_start", "pk")
+    record_change(Change.CLOCK, in_order.values_list("pk", flat=True))
 
 
 def counted_in(collection: Collection) -> str:

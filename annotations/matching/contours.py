@@ -1,5 +1,6 @@
 """A call's contour as it stands: a person's latest correction, or else the tracker's. Safe in the web process."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeAlias
@@ -124,10 +125,18 @@ def _calibrate(traces: dict[int, Trace], calls: dict[int, Call]) -> None:
     Only dBFS is stored, so that no level is stale when a sensitivity changes.
     """
     links = ChannelStation.objects.filter(recording__in={calls[pk].recording_id for pk in traces})
-    rows = links.values_list("recording", "channel", "deployment__sensitivity_db")
-    sensitivities = {(recording, channel): db for recording, channel, db in rows}
+    fields = ("recording", "channel", "segment__start_s", "segment__end_s", "deployment__sensitivity_db")
+    sensitivities = defaultdict(list)
+    for recording, channel, *known in links.filter(deployment__sensitivity_db__isnull=False).values_list(*fields):
+        sensitivities[recording, channel].append(known)
     for pk, trace in traces.items():
-        if "rms_dbfs" in trace.sound and (db := sensitivities.get((calls[pk].recording_id, calls[pk].channel))):
+        call = calls[pk]
+        here = (
+            db
+            for start_s, end_s, db in sensitivities[call.recording_id, call.channel]
+            if start_s <= call.start_s < end_s
+        )
+        if "rms_dbfs" in trace.sound and (db := next(here, None)):
             trace.sound |= {f"{level}_db_re_1upa": round(trace.sound[f"{level}_dbfs"] + db, 1) for level in LEVELS}
 
 

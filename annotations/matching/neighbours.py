@@ -4,14 +4,15 @@ Neighbours come from the recording's own collection alone, so whoever sees a sug
 A neighbour lends its verdict or else what its own sound says: never a borrowed type, nor an unverified label.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, Exists, F, OuterRef, Q, When
 from django.db.models.functions import Abs
 
 from analysis.matching.confidence import Chances
@@ -24,7 +25,8 @@ from annotations.calls.models import Call
 from annotations.matching.models import prediction_of
 from annotations.matching.references.indexes import load_features, site_references
 from annotations.matching.references.scope import Scope
-from annotations.recordings.models import Recording
+from annotations.recordings.models import ChannelStation, Segment
+from annotations.recordings.segments.starts import FileClock
 
 NEARBY_S = 600
 NEIGHBOURS = 24
@@ -43,8 +45,27 @@ def stored_chances(chances: Chances) -> dict[str, Any]:
     return {"is_call": round(chances.is_call, 3), "types": types}
 
 
+class NearbySound(NamedTuple):
+    """A segment of a file, placed on a clock that counts the real seconds since the ranked calls' segment began."""
+
+    recording: int
+    start_s: float
+    end_s: float
+    clock: FileClock
+
+
 def rank_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[RankedCall]:
-    """Rank the types for some calls of one recording."""
+    """Rank the types for some calls of one recording. Only those of one segment were heard together."""
+    recording, by_segment = calls[0].recording, defaultdict(list)
+    for call in calls:
+        by_segment[recording.bounds_at(call.start_s)].append(call)
+    ranked = {}
+    for together in by_segment.values():
+        ranked |= dict(zip(together, _rank_together(together, features, scope), strict=True))
+    return [ranked[call] for call in calls]
+
+
+def _rank_together(calls: Sequence[Call], features: Mapping[int, CallFeatures], scope: Scope) -> list[RankedCall]:
     recording, references = calls[0].recording, site_references()
     span = min(call.start_s for call in calls), max(call.end_s for call in calls)
     verified = list(recording.calls.references().overlapping(*span).values_list("pk", "start_s", "end_s"))
@@ -56,12 +77,14 @@ def rank_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scop
     if recording.collection.clips_of_id or not any(ranking.suggestions for ranking in rankings):
         return [RankedCall(ranking, ranking.chances, False) for ranking in rankings]
 
-    stations = sorted(set(recording.stations.values_list("station", flat=True)))
+    segment = recording.segment_at(span[0])
+    stations = sorted({link.station_id for link in segment.links.values()})
+    own = FileClock(0, segment.start_s, segment.speed)
     heard = [
-        HeardCall(features[call.pk], ranking.chances, (call.start_s, call.end_s))
+        HeardCall(features[call.pk], ranking.chances, (own.at(call.start_s), own.at(call.end_s)))
         for call, ranking in zip(calls, rankings, strict=True)
     ]
-    heard += _neighbours(_offsets_s(recording, stations), *span, [call.pk for call in calls])
+    heard += _neighbours(_nearby_sounds(segment, stations), *map(own.at, span), [call.pk for call in calls])
     strange = may_be_another_population([each.chances for each in heard])
     counts = references.type_counts(scope, recording.collection_id, stations)
     return [
@@ -70,28 +93,30 @@ def rank_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scop
     ]
 
 
-def _offsets_s(recording: Recording, stations: Sequence[int]) -> dict[int, float]:
-    """When this recording and those just before and after it at its stations start, on its own clock."""
-    start = recording.starts_at
-    if not (start and stations):
-        return {recording.pk: 0.0}
-    series = Recording.objects.visible_to(None).filter(
-        collection=recording.collection_id, stations__station__in=stations
-    )
-    starts = series.exclude(pk=recording.pk).values_list("pk", "starts_at").distinct()
-    end = start + timedelta(seconds=recording.duration_s + NEARBY_S)
-    before = starts.filter(starts_at__range=(start - LONGEST_FILE, start)).order_by("-starts_at")[:FILES_EACH_SIDE]
-    after = starts.filter(starts_at__range=(start, end)).order_by("starts_at")[:FILES_EACH_SIDE]
-    return {recording.pk: 0.0} | {pk: (at - start).total_seconds() for pk, at in (*before, *after) if at}
+def _nearby_sounds(segment: Segment, stations: Sequence[int]) -> list[NearbySound]:
+    """A segment and, if it has a time, those just before and after it at its stations."""
+    start, placed = segment.starts_at, [(segment, 0.0)]
+    if start and stations:
+        there = Exists(ChannelStation.objects.filter(segment=OuterRef("pk"), station__in=stations))
+        alike = {"recording__collection": segment.recording.collection_id, "recording__deleted": False}
+        series = Segment.objects.filter(there, **alike).exclude(pk=segment.pk)
+        end = start + timedelta(seconds=segment.length_s + NEARBY_S)
+        before = series.filter(starts_at__range=(start - LONGEST_FILE, start)).order_by("-starts_at")[:FILES_EACH_SIDE]
+        after = series.filter(starts_at__range=(start, end)).order_by("starts_at")[:FILES_EACH_SIDE]
+        placed += [(each, (each.starts_at - start).total_seconds()) for each in (*before, *after) if each.starts_at]
+    return [NearbySound(x.recording_id, x.start_s, x.end_s, FileClock(at, x.start_s, x.speed)) for x, at in placed]
 
 
-def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, besides: list[int]) -> list[HeardCall]:
+def _neighbours(sounds: Sequence[NearbySound], start_s: float, end_s: float, besides: list[int]) -> list[HeardCall]:
     """The nearest calls in time that are already verified or ranked. Nobody waits for others to be described."""
+    inside = [Q(recording=x.recording, start_s__gte=x.start_s, start_s__lt=x.end_s) for x in sounds]
     windows = (
-        Q(recording=pk, start_s__range=(start_s - NEARBY_S - offset_s, end_s + NEARBY_S - offset_s))
-        for pk, offset_s in offsets_s.items()
+        held & Q(start_s__range=(x.clock.time_s(start_s - NEARBY_S), x.clock.time_s(end_s + NEARBY_S)))
+        for held, x in zip(inside, sounds, strict=True)
     )
-    time_s = F("start_s") + Case(*(When(recording=pk, then=offset_s) for pk, offset_s in offsets_s.items()))
+    time_s = Case(
+        *(When(held, then=F("start_s") * x.clock.speed + x.clock.at(0)) for held, x in zip(inside, sounds, strict=True))
+    )
     ranked = Q(prediction__key=F("key"), prediction__alone__isnull=False)
     nearby = (
         Call.objects.visible_to(None)
@@ -105,9 +130,11 @@ def _neighbours(offsets_s: Mapping[int, float], start_s: float, end_s: float, be
     calls = list(nearby.order_by(Abs(time_s - (start_s + end_s) / 2), "pk")[:NEIGHBOURS])
     features = load_features([call.pk for call in calls])
     return [
-        HeardCall(features[call.pk], chances, (call.start_s + offset_s, call.end_s + offset_s))
+        HeardCall(features[call.pk], chances, (clock.at(call.start_s), clock.at(call.end_s)))
         for call in calls
-        for offset_s in [offsets_s[call.recording_id]]
+        for clock in [
+            next(x.clock for x in sounds if x.recording == call.recording_id and x.start_s <= call.start_s < x.end_s)
+        ]
         if call.pk in features and (chances := _chances_as_neighbour(call))
     ]
 

@@ -42,9 +42,9 @@ def missing_features(calls: CallQuerySet) -> CallQuerySet:
 
     A proposal that is another's twin needs features only for a search at a station that has no other channel.
     """
-    links = ChannelStation.objects.filter(recording=OuterRef("recording"))
-    shared = links.filter(station=OuterRef("station")).exclude(channel=OuterRef("channel"))
-    own_station = Exists(links.filter(~Exists(shared), channel=OuterRef("channel")))
+    links = ChannelStation.objects.holding(OuterRef("recording"), OuterRef("channel"), OuterRef("start_s"))
+    shared = ChannelStation.objects.filter(segment=OuterRef("segment"), station=OuterRef("station"))
+    own_station = Exists(links.filter(~Exists(shared.exclude(channel=OuterRef("channel")))))
     described = Q(features__key=F("key"), features__method=METHODS[Features], features__sequence__gt=0)
     return _calls_to_type(calls).filter(~_PROPOSED_TWIN | Q(own_station)).exclude(described)
 

@@ -14,7 +14,7 @@ SHOWN = 5
 
 
 def desk_of(me: User) -> dict[str, Any]:
-    encounters = Encounter.objects.visible_to(me).present().select_related("station", "collection")
+    encounters = Encounter.objects.visible_to(me).present().for_display()
     return {
         "standings": standings(me) if me.level >= Level.ANNOTATOR else [],
         "notices": Notice.objects.inbox_of(me).for_display()[:SHOWN],
@@ -22,5 +22,5 @@ def desk_of(me: User) -> dict[str, Any]:
         "askers": RightsRequest.objects.count() if me.level >= Level.ADMIN else 0,
         "most_counted": MOST_COUNTED,
         "new_files": Recording.objects.visible_to(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
-        "encounters": [(each, headline(each)) for each in encounters.order_by("-starts_at")[:SHOWN]],
+        "encounters": [(each, headline(each)) for each in encounters.by_start(newest_first=True)[:SHOWN]],
     }

@@ -15,6 +15,7 @@ from annotations.calls.saving.seams import rekey_calls
 from annotations.campaigns.tasks import list_campaign_calls
 from annotations.detection.requests import request_first_scans, resume_scans
 from annotations.detection.scanning.activity import count_activity
+from annotations.detection.scanning.cuts import part_proposals_at_cuts
 from annotations.game.votes import drop_moved_puzzles
 from annotations.matching.groups.machine_labels import restore_group_labels
 from annotations.matching.groups.tasks import request_group_offers
@@ -73,6 +74,7 @@ AFTER_A_CHANGED_CALL = Steps(
 AFTER_A_CHANGED_CLOCK = Steps(
     on_recordings=[
         resume_scans,  # Of a recording that was deleted before its scan ended, and is back.
+        part_proposals_at_cuts,
         rekey_calls,  # Also after a change of a cut or a tape speed.
         request_collections_spectrograms,
         count_presence,

@@ -17,12 +17,13 @@ from annotations.core.errors import Refused
 from annotations.people.models import Visitor
 from annotations.presence.hours.pending import pending_channels
 from annotations.presence.hours.places import StationInCollection, detected_by
-from annotations.presence.hours.series import Series, merged, midnight, stored_hours
+from annotations.presence.hours.series import Series, merged, midnight, stored_dates, stored_hours
 from annotations.presence.models import Encounter, Hour
 from annotations.presence.records import ORCAS, Subject, SubjectKind
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import Collection, Station
+from annotations.recordings.segments.starts import Start
 from annotations.vocabulary.models import Catalog, Label
 from annotations.vocabulary.species import ORCA
 
@@ -30,15 +31,19 @@ USUAL_DAYS = 366
 MOST_DAYS = 3660
 
 
-def visible_places(visitor: Visitor) -> list[StationInCollection]:
-    """Those with dated sound, real ones first."""
+def visible_places(visitor: Visitor, *, with_undated: bool = False) -> list[StationInCollection]:
+    """Those with dated sound or, `with_undated`, with any encounter. Real ones come first."""
     deployments = visible_deployments(visitor)
     places = {
         StationInCollection(each.station, each.collection)
         for each in deployments.select_related("station", "collection")
     }
     counted = [
-        place for place in places if Hour.objects.filter(**place.where).exists() or pending_channels(place).exists()
+        place
+        for place in places
+        if Hour.objects.filter(**place.where).exists()
+        or pending_channels(place).exists()
+        or (with_undated and Encounter.objects.filter(**place.where, calls__gt=0).exists())
     ]
     return sorted(counted, key=lambda place: (place.collection.simulated, place.station.name, place.collection.name))
 
@@ -103,14 +108,22 @@ class PresenceChoice(forms.Form):
         return self._subjects[self.cleaned_data["of"] or ORCAS.key][1]
 
     @cached_property
+    def _periods(self) -> dict[str, tuple[date, date]]:
+        """The days and months of the station's sound that has no time, each with its first and last day."""
+        here = Hour.objects.filter(station=self.chosen_station, collection__in=[x.collection for x in self.places])
+        starts = {x: Start.parse(x) for x in here.filter(hour=None).values_list("period", flat=True).distinct()}
+        return {period: (x.date, x.last_date) for period, x in starts.items() if x.date and x.last_date}
+
+    @cached_property
     def extent(self) -> tuple[date, date]:
         """The station's first and last days with sound."""
         times = []
         for place in self.places:
             hours = Hour.objects.filter(**place.where).aggregate(Min("hour"), Max("hour")).values()
-            starts = pending_channels(place).aggregate(Min("recording__starts_at"), Max("recording__starts_at"))
+            starts = pending_channels(place).aggregate(Min("segment__starts_at"), Max("segment__starts_at"))
             times += [*(moment(hour) for hour in hours if hour is not None), *filter(None, starts.values())]
-        days = [at.astimezone(self.zone).date() for at in times or [timezone.now()]]
+        days = [day for bounds in self._periods.values() for day in bounds]
+        days += [at.astimezone(self.zone).date() for at in (times if times or days else [timezone.now()])]
         return min(days), max(days)
 
     @cached_property
@@ -138,7 +151,9 @@ class PresenceChoice(forms.Form):
     @cached_property
     def series(self) -> Series:
         hours = merged([stored_hours(place, self.subject, *self.span) for place in self.places])
-        return Series(hours, self.zone, *self.days)
+        within = [x for x, (first, last) in self._periods.items() if self.days[0] <= first and last <= self.days[1]]
+        by_place = [stored_dates(place, self.subject, within) for place in self.places if within]
+        return Series(hours, self.zone, *self.days, {key: here for each in by_place for key, here in each.items()})
 
     @cached_property
     def detectors(self) -> str:

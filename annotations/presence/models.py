@@ -1,10 +1,12 @@
 """Presence and encounters, for each station and collection. Times that are numbers are seconds since 1970 in UTC."""
 
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models.functions import Cast, Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,6 +16,7 @@ from annotations.people.models import User, Visitor
 from annotations.presence.records import CallKind, PodChance, StationSpan
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import ChannelStation, Collection, Recording, Station
+from annotations.recordings.segments.starts import FileClock, Precision, Start
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
 
 NEWS_FOR = timedelta(days=7)
@@ -78,12 +81,23 @@ class Placement(Placed):
         return StationSpan(self.station_id, self.collection_id, self.start, self.end)
 
 
-class Hour(Placed):
+class Timed(Placed):
+    """A row of one hour of the station's clock or, where no time is known, of up to an hour of one dated segment."""
+
+    hour = models.BigIntegerField(null=True, blank=True)
+    period = models.CharField(max_length=10, blank=True, help_text="With no hour: the day or the month, in ISO form.")
+    recording = models.ForeignKey(Recording, models.CASCADE, null=True, blank=True, related_name="+")
+    from_s = models.IntegerField(null=True, blank=True, help_text="With no hour: where it begins in that recording.")
+
+    class Meta:
+        abstract = True
+
+
+class Hour(Timed):
     """The effort in one hour of the station's clock that has sound."""
 
     derived = True
 
-    hour = models.BigIntegerField()
     recorded_s = models.FloatField()
     usable_s = models.FloatField(default=0, help_text="In which a call could have been heard.")
     examined_s = models.FloatField(help_text="Usable, and scanned or fully annotated.")
@@ -95,15 +109,14 @@ class Hour(Placed):
         indexes = [models.Index(fields=["station", "collection", "hour"])]
 
     def __str__(self) -> str:
-        return str(moment(self.hour))
+        return self.period if self.hour is None else str(moment(self.hour))
 
 
-class Count(Placed):
+class Count(Timed):
     """An hour's calls of one species, pod or type by their own labels, or what whole files' labels say of it."""
 
     derived = True
 
-    hour = models.BigIntegerField()
     subject = models.CharField(max_length=80)
     calls = models.PositiveIntegerField(default=0)
     verified = models.PositiveIntegerField(default=0)
@@ -117,7 +130,7 @@ class Count(Placed):
         return f"{self.calls} of {self.subject}"
 
 
-class CallSums(Placed):
+class CallSums(models.Model):
     """What some orca calls add up to, and where the first of them lies in its file."""
 
     calls = models.PositiveIntegerField(default=0)
@@ -168,7 +181,8 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
             start__lte=OuterRef("end"),
             end__gte=OuterRef("start"),
         )
-        return self.filter(models.Exists(Bout.objects.filter(models.Exists(placed), encounter=OuterRef("pk"))))
+        on_timeline = models.Exists(Bout.objects.filter(models.Exists(placed), encounter=OuterRef("pk")))
+        return self.filter(on_timeline | Q(first_s__isnull=False, anchor__in=blinded_recordings()))
 
     def present(self) -> Self:
         """One that has lost its calls keeps its row, and so its address."""
@@ -181,35 +195,72 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
     def overlapping(self, start: float, end: float) -> Self:
         return self.filter(ends_at__gte=moment(start), starts_at__lte=moment(end))
 
-    def fitting_best(self, start: float, end: float) -> "Encounter | None":
-        """The one that shares the most time with a span."""
-        found = self.overlapping(start, end).order_by("pk")
-        return max(found, key=lambda each: min(each.span[1], end) - max(each.span[0], start), default=None)
+    def fitting_best(self, start: float, end: float, *, in_file: bool = False) -> "Encounter | None":
+        """The one that shares the most time with a span of the clock or, off the timeline, of a file."""
+        found = self.filter(last_s__gte=start, first_s__lte=end) if in_file else self.overlapping(start, end)
+        return max(found.order_by("pk"), key=lambda each: each.shared_s(start, end), default=None)
+
+    def for_display(self) -> Self:
+        return self.select_related("station", "collection", "anchor")
+
+    def by_start(self, *, newest_first: bool = False) -> Self:
+        """In order of their time or date, and the undated last."""
+        start = Coalesce("starts_at", Cast("date", models.DateTimeField()))
+        return self.order_by(models.OrderBy(start, newest_first, nulls_last=True), "pk")
 
     def with_anchors(self) -> Self:
         """Ready for `Encounter.whereabouts`."""
-        return self.select_related("anchor").annotate(anchor_station=anchor_station())
+        return self.select_related("anchor").annotate(**anchor_place(Coalesce("anchor_call_s", "anchor_s")))
 
     def standing_for(self, encounter: "Encounter") -> "Encounter":
         """Itself or, if it has lost its calls, the one that has taken its place."""
         if self.present().filter(pk=encounter.pk).exists():
             return encounter
-        now = Encounter.objects.with_anchors().get(pk=encounter.pk).whereabouts
-        there = self.present().filter(station=now.station, collection=now.collection)
-        return there.fitting_best(now.start, now.end) or encounter
+        lost, found = Encounter.objects.with_anchors().get(pk=encounter.pk), None
+        if now := lost.whereabouts:
+            found = (
+                self.present().filter(station=now.station, collection=now.collection).fitting_best(now.start, now.end)
+            )
+        in_file = self.present().filter(anchor=lost.anchor_id)
+        return found or in_file.fitting_best(*lost.span_in_file, in_file=True) or encounter
 
 
-def anchor_station() -> Subquery:
-    """The station that the channel of a row's anchor has now."""
-    links = ChannelStation.objects.filter(recording=OuterRef("anchor"), channel=OuterRef("anchor_channel"))
-    return Subquery(links.values("station"))
+def anchor_place(time_s: Any) -> dict[str, Any]:
+    """Annotations with the station and the clock that a time in a row's anchor has now, for `anchor_clock`."""
+    links = ChannelStation.objects.holding(OuterRef("anchor"), OuterRef("anchor_channel"), OuterRef("anchor_time_s"))
+    fields = {"station": "station", **{name: f"segment__{name}" for name in ("starts_at", "start_s", "speed")}}
+    return {"anchor_time_s": time_s} | {f"anchor_{name}": Subquery(links.values(x)[:1]) for name, x in fields.items()}
+
+
+def anchor_clock(row: Any) -> float | None:
+    """When the time in a row's anchor is now, if that is on a station's timeline."""
+    if row.anchor_starts_at is None:
+        return None
+    return FileClock(row.anchor_starts_at.timestamp(), row.anchor_start_s, row.anchor_speed).at(row.anchor_time_s)
 
 
 class Encounter(CallSums):
-    """A station's orca calls with no long silence. `annotations.presence.refresh` keeps all but an expert's part."""
+    """Orca calls with no long silence. `annotations.presence.refresh` keeps all but an expert's part.
 
-    starts_at = models.DateTimeField()
-    ends_at = models.DateTimeField()
+    Most lie on a station's timeline. One that lacks a time or a station lies within one segment of its `anchor`.
+    """
+
+    is_recounted = True
+
+    station = models.ForeignKey(Station, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
+    starts_at = models.DateTimeField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    anchor_call_s = models.FloatField(null=True, blank=True, help_text="Its first call's start, in the anchor.")
+
+    # Only off the timeline.
+    first_s = models.FloatField(null=True, blank=True, help_text="Its bounds in the anchor.")
+    last_s = models.FloatField(null=True, blank=True)
+    speed = models.FloatField(default=1)
+    gap_s = models.FloatField(null=True, blank=True, help_text="The silence that ended one when it was made.")
+    date = models.DateField(null=True, blank=True)
+    precision = models.CharField(max_length=6, choices=Precision.choices, blank=True)
+
     other_whales = models.FloatField(null=True, blank=True, help_text="The chance that they are of no catalog.")
     likely_ecotype = models.CharField(
         max_length=LONGEST_LABEL_NAME, blank=True, help_text="An expert's, or else the one that the calls make likely."
@@ -224,6 +275,7 @@ class Encounter(CallSums):
     channel = models.PositiveSmallIntegerField(default=1)
     start_s = models.FloatField(default=0, help_text="From the start of that recording.")
     end_s = models.FloatField(default=0)
+    held_s = models.FloatField(null=True, blank=True, help_text="A time in the segment whose clock those two follow.")
     fixed_start = models.BooleanField(default=False, help_text="Otherwise it grows with new calls.")
     fixed_end = models.BooleanField(default=False)
     pods = models.TextField(blank=True, help_text="With spaces between them.")
@@ -243,22 +295,65 @@ class Encounter(CallSums):
         ]
 
     def __str__(self) -> str:
-        return f"encounter at {self.station}"
+        return f"encounter {self.place_in_words}"
 
     def get_absolute_url(self) -> str:
         return reverse("encounter", args=[self.pk])
 
     @property
+    def is_on_timeline(self) -> bool:
+        return self.first_s is None
+
+    @property
     def span(self) -> tuple[float, float]:
-        return self.starts_at.timestamp(), self.ends_at.timestamp()
+        """Its bounds on the clock or, off the timeline, in its file."""
+        if self.is_on_timeline and self.starts_at and self.ends_at:
+            return self.starts_at.timestamp(), self.ends_at.timestamp()
+        return self.first_s or 0, self.last_s or 0
+
+    @property
+    def span_in_file(self) -> tuple[float, float]:
+        """About where it lies in its anchor, past whose end it may go on."""
+        return self.anchor_s, self.anchor_s + self.span[1] - self.span[0]
+
+    def shared_s(self, start: float, end: float) -> float:
+        """The time that it shares with a span like its own. Negative where they are apart."""
+        return min(self.span[1], end) - max(self.span[0], start)
 
     @property
     def duration_s(self) -> float:
-        return (self.ends_at - self.starts_at).total_seconds()
+        return round((self.span[1] - self.span[0]) * self.speed, 6)
 
     @property
     def zone_name(self) -> str:
-        return self.station.time_zone or self.collection.time_zone
+        return (self.station and self.station.time_zone) or self.collection.time_zone
+
+    @property
+    def start(self) -> Start:
+        """When it began, as exactly as that is known."""
+        if self.starts_at:
+            return Start.at(self.starts_at.astimezone(ZoneInfo(self.zone_name)))
+        return Start.on(self.date, self.precision) if self.date else Start()
+
+    @property
+    def utc_span(self) -> tuple[str | None, str | None]:
+        first, last = (each and in_utc(each.timestamp()) for each in (self.starts_at, self.ends_at))
+        return first, last
+
+    @property
+    def place_in_words(self) -> str:
+        return f"at {self.station}" if self.station_id else f"in {self.anchor}"
+
+    @property
+    def first_call_s(self) -> float:
+        """A time in its anchor that lies in the segment where it begins."""
+        return self.anchor_s if self.anchor_call_s is None else self.anchor_call_s
+
+    @property
+    def log_pods(self) -> str:
+        """The pods that the log gives where it begins. They are nobody's verdict."""
+        anchor = self.anchor
+        return anchor.segment_at(self.first_call_s).log_pods if anchor and not anchor.is_plain else ""
 
     @property
     def pod_chances(self) -> list[PodChance]:
@@ -266,21 +361,28 @@ class Encounter(CallSums):
         return [PodChance(pod, 1.0) for pod in self.pods.split()] or [PodChance(*each) for each in self.guesses]
 
     @property
-    def whereabouts(self) -> StationSpan:
-        """Where its sound lies now, which a corrected clock or station changes before it is counted again."""
-        anchor, station, (start, end) = self.anchor, vars(self)["anchor_station"], self.span
-        if not (anchor and anchor.starts_at and station) or anchor.deleted:
-            return StationSpan(self.station_id, self.collection_id, start, end)
-        shift_s = round(anchor.starts_at.timestamp() + self.anchor_s - start, 3)
-        return StationSpan(station, anchor.collection_id, start + shift_s, end + shift_s)
+    def whereabouts(self) -> StationSpan | None:
+        """Where on a timeline its sound lies now, which a corrected clock or station changes before it is counted."""
+        anchor, call_at = self.anchor, anchor_clock(self)
+        if anchor and call_at is not None and not anchor.deleted:
+            start = call_at + self.anchor_s - self.first_call_s
+            start = self.span[0] if abs(start - self.span[0]) < 5e-4 else start
+            return StationSpan(vars(self)["anchor_station"], anchor.collection_id, start, start + self.duration_s)
+        return self.stored_place
+
+    @property
+    def stored_place(self) -> StationSpan | None:
+        """Where on a timeline it was last counted."""
+        if self.station_id and self.is_on_timeline:
+            return StationSpan(self.station_id, self.collection_id, *self.span)
+        return None
 
 
-class Bout(CallSums):
+class Bout(Timed, CallSums):
     """The part of an encounter that lies in one hour, so that one which goes on for weeks is still quick to add up."""
 
     derived = True
 
-    hour = models.BigIntegerField()
     start = models.FloatField()
     end = models.FloatField()
     named = models.PositiveIntegerField(default=0, help_text="The calls whose boxes name their pods.")

@@ -76,3 +76,12 @@ class StationSpan(NamedTuple):
     collection: int
     start: float
     end: float
+
+
+class DatedSound(NamedTuple):
+    """Up to an hour of a segment of which only the day or the month is known."""
+
+    period: str
+    """Such as 1987-08-15 or 1987-09."""
+    recording: int
+    from_s: int

@@ -22,24 +22,29 @@ from annotations.presence.encounters.assembly import (
 from annotations.presence.encounters.evidence import ESTIMATED, Repertoires
 from annotations.presence.encounters.subscriptions import request_announcement
 from annotations.presence.hours.counts import count_hours
-from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
-from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, anchor_station
+from annotations.presence.hours.places import HOUR_S, Place, SegmentOffTimeline, StationInCollection
+from annotations.presence.hours.sounds import Sound
+from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, anchor_clock, anchor_place
 from annotations.presence.records import StationSpan
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
-from annotations.recordings.models import Station
+from annotations.recordings.models import Recording, Station
 from annotations.vocabulary.models import Pod
 
 BATCH = 500
-_EMPTY: dict[str, Any] = {
+EMPTY: dict[str, Any] = {
     **{"calls": 0, "verified": 0, "types": {}, "unmatched": 0, "unmatched_fit": 0},
     **{"guesses": [], "likely_pods": "", "likely_ecotype": "", "other_whales": None},
 }
-_FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *_EMPTY]
+FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *EMPTY]
+FOLLOWING += ["anchor_call_s", "first_s", "last_s", "speed", "gap_s", "date", "precision"]
 
 
-def lock(place: StationInCollection) -> None:
-    """Whoever changes a station's hours or encounters takes this in turn, until their commit."""
-    list(Station.objects.select_for_update(no_key=True).filter(pk=place.station.pk))
+def lock(place: Place) -> None:
+    """Whoever changes a place's hours or encounters takes this in turn, until their commit."""
+    if isinstance(place, SegmentOffTimeline):
+        list(Recording.objects.select_for_update(no_key=True).filter(pk=place.segment.recording_id))
+    elif place.station:
+        list(Station.objects.select_for_update(no_key=True).filter(pk=place.station.pk))
 
 
 @transaction.atomic
@@ -89,7 +94,7 @@ def _reassemble(
         start, end = wider
     Attribution.objects.filter(encounter__in=[row.pk for row in rows]).delete()
     arrived = [row for row in rows if row.calls and not (_is_at(row, place) and start <= row.span[0] <= end)]
-    left = {row.pk: StationSpan(row.station_id, row.collection_id, *row.span) for row in arrived}
+    left = {row.pk: where for row in arrived if (where := row.stored_place)}
     spare, repertoires = {row.pk: row for row in rows}, Repertoires()
     listening = Listening(
         Hour.objects.filter(**place.where, hour__range=(start - HOUR_S, end)).only("hour", "usable_spans")
@@ -100,23 +105,23 @@ def _reassemble(
         repertoires.estimate(encounter)
         if not encounter.announced_at:
             request_announcement()
-        encounter.save(update_fields=_FOLLOWING if encounter.pk else None)
+        encounter.save(update_fields=FOLLOWING if encounter.pk else None)
         moved = [bout.pk for bout in draft.bouts if bout.encounter_id != encounter.pk]
         for first in range(0, len(moved), BATCH):
             Bout.objects.filter(pk__in=moved[first : first + BATCH]).update(encounter=encounter)
-        Attribution.objects.bulk_create(_attributions(place, encounter), BATCH)
-    Encounter.objects.filter(**place.where, pk__in=list(spare)).overlapping(start, end).update(**_EMPTY)
+        Attribution.objects.bulk_create(attributions(place, encounter), BATCH)
+    Encounter.objects.filter(**place.where, pk__in=list(spare)).overlapping(start, end).update(**EMPTY)
     return {where for pk, where in left.items() if pk not in spare}
 
 
 def _is_at(row: Encounter, place: StationInCollection) -> bool:
-    return (row.station_id, row.collection_id) == (place.station.pk, place.collection.pk)
+    return row.is_on_timeline and (row.station_id, row.collection_id) == (place.station.pk, place.collection.pk)
 
 
 def _shared_s(row: Encounter, place: StationInCollection, start: float, end: float) -> float:
     """The time that an encounter's sound now shares with a span at a place. Negative where they are apart."""
     now = row.whereabouts
-    if (now.station, now.collection) != (place.station.pk, place.collection.pk):
+    if now is None or (now.station, now.collection) != (place.station.pk, place.collection.pk):
         return -math.inf
     return min(now.end, end) - max(now.start, start)
 
@@ -128,8 +133,7 @@ def _encounters_near(
     rows = Encounter.objects.with_anchors()
     stored = rows.filter(**place.where).overlapping(start, end) | rows.filter(pk__in=[each.pk for each in curated])
     recent = (moment(start) - LONGEST_FILE, moment(end))
-    here = rows.alias(heard_at=anchor_station()).filter(heard_at=place.station.pk)
-    anchored = here.filter(anchor__starts_at__range=recent, recording=None)
+    anchored = rows.filter(anchor_station=place.station.pk, anchor__segments__starts_at__range=recent, recording=None)
     arrived = [row for row in anchored if _shared_s(row, place, start, end) >= 0]
     return list({*stored, *arrived})
 
@@ -138,9 +142,9 @@ def _current_bouts(place: StationInCollection, start: float, end: float) -> list
     """Those of a span, less any whose sound has been moved and whose hour is still to be counted again."""
     bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end))
     bouts = bouts.filter(end__gte=start - TICK_S, start__lte=end + TICK_S)
-    here = bouts.alias(heard_at=anchor_station()).filter(heard_at=place.station.pk, anchor__collection=place.collection)
-    timed = here.filter(anchor__deleted=False).annotate(origin=F("anchor__starts_at"))
-    return [x for x in timed if x.origin and abs(x.origin.timestamp() + x.anchor_s - x.start) < TICK_S]
+    here = bouts.annotate(**anchor_place(F("anchor_s"))).filter(anchor_station=place.station.pk)
+    present = here.filter(anchor__collection=place.collection, anchor__deleted=False)
+    return [x for x in present if (now := anchor_clock(x)) is not None and abs(now - x.start) < TICK_S]
 
 
 def _row_for(draft: EncounterDraft, place: StationInCollection, spare: dict[int, Encounter]) -> Encounter:
@@ -153,7 +157,8 @@ def _row_for(draft: EncounterDraft, place: StationInCollection, spare: dict[int,
     return spare.pop(best.pk) if best else Encounter()
 
 
-def _attributions(place: StationInCollection, encounter: Encounter) -> Iterable[Attribution]:
+def attributions(place: Place, encounter: Encounter) -> Iterable[Attribution]:
+    """Unsaved rows that hand an expert's pods and ecotype on to the encounter's calls."""
     pods: list[Pod | None] = [*Pod.objects.named(encounter.pods.split())] or [None] * bool(encounter.ecotype)
     start, end = encounter.span[0] - TICK_S, encounter.span[1] + TICK_S
     return [
@@ -161,8 +166,8 @@ def _attributions(place: StationInCollection, encounter: Encounter) -> Iterable[
             encounter=encounter.pk,
             recording_id=sound.recording,
             channel=channel,
-            start_s=start - sound.start,
-            end_s=end - sound.start,
+            start_s=max(sound.clock.time_s(start), sound.clock.start_s or -math.inf),
+            end_s=min(sound.clock.time_s(end), sound.cut_s - TICK_S / 10),
             pod=pod,
             ecotype=encounter.ecotype,
         )

@@ -23,6 +23,10 @@ def check_encounters(job: Job) -> None:
     if not job.saved:
         outdated = Bout.objects.exclude(gap_s=usual_gap_s()).filter(anchor__pending_changes=None, anchor__isnull=False)
         record_change(Change.CLOCK, outdated.order_by("start").values_list("anchor", flat=True))
+        apart = Encounter.objects.filter(first_s__isnull=False, calls__gt=0, anchor__pending_changes=None)
+        record_change(
+            Change.CLOCK, apart.exclude(gap_s=usual_gap_s()).exclude(anchor=None).values_list("anchor", flat=True)
+        )
     for some in job.batches(Encounter.objects.filter(calls__gt=0), AT_ONCE):
         guess_again(some)
     announce()

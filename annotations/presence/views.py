@@ -15,11 +15,13 @@ from annotations.presence.forms import MOST_DAYS, PresenceChoice
 from annotations.presence.hours.heard_calls import calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S
 from annotations.presence.hours.series import UNRECORDED, Bin, HourState, total
+from annotations.presence.hours.sounds import Sounds
 from annotations.presence.models import Count
 from annotations.presence.outputs.charts import column_chart
 from annotations.presence.outputs.night import is_night
 from annotations.presence.records import ORCAS
-from annotations.recordings.models import Deployment
+from annotations.recordings.models import Deployment, Recording
+from annotations.recordings.segments.starts import Start
 
 FIRST_VIEW_S = 30
 MOST_ROWS = 40
@@ -43,6 +45,7 @@ def presence(request: HttpRequest) -> HttpResponse:
             "months": [(each, rates["month"][each]) for each in recorded] if (first, last) != choice.days else [],
             "month": month,
             "days": list(_rows(choice, first, last, position)),
+            "dated": _dated_rows(choice, first, last),
             "deployment": Deployment.objects.filter(**choice.places[0].where).order_by("pk").last(),
             "longest": (max(choice.extent[0], choice.extent[1] - timedelta(MOST_DAYS - 1)), choice.extent[1]),
             "clock": range(24),
@@ -66,6 +69,19 @@ def _rows(
             day,
             format_html_join("", "{}", ([_cell(cells.get(hour, {}), hour, position, kept)] for hour in range(24))),
         )
+
+
+def _dated_rows(choice: PresenceChoice, first: date, last: date) -> list[dict[str, Any]]:
+    """The sound of some days that has no time, and so no cell in the grid."""
+    starts = {key: Start.parse(key.period) for key in sorted(choice.series.dated)}
+    shown = [key for key, start in starts.items() if start.date and first <= start.date <= last]
+    recordings = Recording.objects.visible_to(choice.visitor).in_bulk({key.recording for key in shown})
+    return [
+        {"start": starts[key], "recording": recordings[key.recording], "from_s": key.from_s}
+        | {"here": (here := choice.series.dated[key]), "words": _WORDS[here.state]}
+        for key in shown
+        if key.recording in recordings
+    ]
 
 
 def _cell(hours: dict[int, Bin], clock: int, position: tuple[float, float] | None, query: str) -> str:
@@ -102,17 +118,17 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
                 found := Call.objects.visible_to(request.user).filter(pk=call.pk).first()
             ):
                 return redirect(found)
-    by_id = {sound.recording: sound for sound in sounds}
+    by_id = Sounds(sounds)
     for marked in (
         Call.objects.visible_to(request.user)
         .unidentified()
         .filter(recording__in=by_id)
         .order_by("recording", "start_s")
     ):
-        sound = by_id[marked.recording_id]
-        if marked.channel in sound.channels and 0 <= sound.start + marked.start_s - start < HOUR_S:
+        sound = by_id.holding(marked.recording_id, marked.channel, marked.start_s)
+        if sound and 0 <= sound.clock.at(marked.start_s) - start < HOUR_S:
             return redirect(marked)
-    start_s = round(max(start - sounds[0].start, 0), 3)
+    start_s = round(sounds[0].clock.time_s(max(start, sounds[0].start)), 3)
     view = f"start={start_s}&end={start_s + FIRST_VIEW_S}&channel={sounds[0].channels[0]}"
     return redirect(f"/recordings/{sounds[0].recording}/?{view}")
 
@@ -120,7 +136,7 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
 @requires(Level.EXPERT)
 def confirm(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
-    doubtful, here = Count.objects.filter(subject=ORCAS.key, calls__gt=0, verified=0), choice.places
+    doubtful, here = Count.objects.filter(subject=ORCAS.key, calls__gt=0, verified=0, hour__isnull=False), choice.places
     start, end = choice.asked_span
     # Another period or collection of this station is somewhere to go on to as well.
     rest = {x: doubtful.exclude(hour__gte=start, hour__lt=end) if x in here else doubtful for x in choice.offered}

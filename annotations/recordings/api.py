@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import django_filters as filters
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -16,7 +15,8 @@ from annotations.core.validation import validated
 from annotations.recordings.deployments.timeline import Timeline, following, preceding
 from annotations.recordings.deployments.timeline_views import read_time
 from annotations.recordings.media.unbroken import cuts_of
-from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet
+from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Segment
+from annotations.recordings.segments.years import YearFilter
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
 STORABLE_MOMENT = [
@@ -38,7 +38,11 @@ class CollectionSerializer(CollectionSummarySerializer):
 
 class RecordingSerializer(serializers.ModelSerializer[Recording]):
     collection = CollectionSummarySerializer()
-    stations = serializers.ListField(child=serializers.CharField(allow_blank=True), source="station_names")
+    stations = serializers.ListField(
+        child=serializers.CharField(allow_blank=True), source="station_names", help_text="Where the file starts."
+    )
+    starts_at = serializers.DateTimeField(allow_null=True, help_text="Its first segment's, if known to the second.")
+    date = serializers.CharField(source="first_date.iso_date", help_text="Its first, as far as it is known: 1987-09.")
     default_high_hz = serializers.FloatField(help_text="The top of the default view.")
     default_window_s = serializers.FloatField()
 
@@ -46,7 +50,7 @@ class RecordingSerializer(serializers.ModelSerializer[Recording]):
         model = Recording
         fields = [
             *("id", "name", "collection", "duration_s", "rate", "channels", "stations", "starts_at", "year", "tape"),
-            *("side", "damage", "start_doubt", "default_high_hz", "default_window_s"),
+            *("side", "date", "segments_version", "damage", "start_doubt", "default_high_hz", "default_window_s"),
         ]
 
 
@@ -73,6 +77,7 @@ class ChannelQuery(serializers.Serializer[None]):
 
 
 class MomentQuery(ChannelQuery):
+    from_s = serializers.FloatField(default=0, help_text="A time in the segment whose station is meant.")
     at = serializers.CharField(help_text="An ISO time. One without an offset is on the channel's clock.")
 
 
@@ -100,13 +105,24 @@ class RecordingFilter(filters.FilterSet):  # type: ignore[misc]
     name = filters.CharFilter(lookup_expr="icontains", help_text="Any part of it.")
     station = filters.CharFilter(method="at_station", help_text="Its name, on any channel.")
     side = filters.CharFilter(lookup_expr="iexact")
-    starts_after = filters.IsoDateTimeFilter("starts_at", "gte", validators=STORABLE_MOMENT)
-    starts_before = filters.IsoDateTimeFilter("starts_at", "lt", validators=STORABLE_MOMENT)
+    starts_after = filters.IsoDateTimeFilter(method="by_start", validators=STORABLE_MOMENT)
+    starts_before = filters.IsoDateTimeFilter(method="by_start", validators=STORABLE_MOMENT)
+    year = filters.NumberFilter(method="by_year", min_value=0, max_value=2**63 - 1)
     damaged = filters.BooleanFilter(method="with_damage")
 
     class Meta:
         model = Recording
         fields = ["year", "tape"]
+
+    def by_start(self, recordings: RecordingQuerySet, name: str, moment: datetime) -> RecordingQuerySet:
+        """Those with a segment that starts within both bounds."""
+        given = self.form.cleaned_data
+        bounds = {"starts_at__gte": given.get("starts_after"), "starts_at__lt": given.get("starts_before")}
+        starting = Segment.objects.filter(**{lookup: at for lookup, at in bounds.items() if at})
+        return recordings.filter(pk__in=starting.values("recording"))
+
+    def by_year(self, recordings: RecordingQuerySet, name: str, year: int) -> RecordingQuerySet:
+        return recordings.filter(YearFilter(int(year)).recordings)
 
     def at_station(self, recordings: RecordingQuerySet, name: str, station: str) -> RecordingQuerySet:
         return recordings.filter(
@@ -123,7 +139,7 @@ class RecordingView(generics.GenericAPIView[Recording]):
 
     def get_queryset(self) -> RecordingQuerySet:
         visible = Recording.objects.visible_to(self.request.user)
-        return visible.select_related("collection").prefetch_related("stations__station")
+        return visible.select_related("collection").with_segments()
 
 
 class RecordingList(RecordingView, generics.ListAPIView[Recording]):
@@ -153,16 +169,21 @@ class Moment(RecordingView):
     @extend_schema(parameters=[MomentQuery], responses=MomentSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Where a clock time lies among the files of this one's station or, without a station, its collection."""
-        recording, channel = self.get_object(), validated(MomentQuery(data=request.query_params))["channel"]
-        time = read_time(request._request, "at", ZoneInfo(recording.zone_of(channel)))
-        timeline = Timeline.through(recording, channel, Recording.objects.visible_to(request.user))
+        recording, asked = self.get_object(), validated(MomentQuery(data=request.query_params))
+        segment, channel = recording.segment_at(asked["from_s"]), asked["channel"]
+        time = read_time(request._request, "at", segment.zone(channel))
+        timeline = Timeline.through(segment, channel, Recording.objects.visible_to(request.user))
         holding = timeline.at(time)
         near = [holding] if holding else filter(None, [timeline.before(time), timeline.after(time)])
         piece = min(near, key=lambda piece: max(piece.start - time, time - piece.end), default=None)
         if piece is None:
             return Response(dict.fromkeys(MomentSerializer().fields))
         nearest = min(max(time, piece.start), piece.end)
-        place = {"recording": piece.recording, "channel": piece.channel, "time_s": round(nearest - piece.start, 3)}
+        place = {
+            "recording": piece.recording,
+            "channel": piece.channel,
+            "time_s": round(piece.clock.time_s(nearest), 3),
+        }
         return Response(place | {"away_s": 0 if holding else round(nearest - time, 3)})
 
 

@@ -31,7 +31,7 @@ def record_changed_calls(cursors: Mapping[int, int], priority: Priority | None =
 
 def rebuild_derived(recordings: RecordingQuerySet) -> None:
     """Have all that is derived from these recordings' calls made again, in order of time."""
-    ids = list(recordings.order_by("starts_at", "pk").values_list("pk", flat=True))
+    ids = list(recordings.with_start().order_by("first_start", "pk").values_list("pk", flat=True))
     record_change(Change.REBUILD, ids, Priority.FOLLOW_UP if len(ids) <= FEW_RECORDINGS else Priority.BACKLOG)
 
 

@@ -19,7 +19,7 @@ from annotations.recordings.deployments.forms import ClockTime
 from annotations.recordings.deployments.time_zones import zone_choices, zone_name
 from annotations.recordings.ingest.doubtful_starts import doubted_start
 from annotations.recordings.ingest.names import YEARS
-from annotations.recordings.models import START_FIELDS, Collection, Recording, StartSource
+from annotations.recordings.models import Collection, Recording, StartSource
 from annotations.recordings.segments.parts import is_in_the_future
 from annotations.recordings.usable.period_marks import cover_newly_dated
 from annotations.vocabulary.models import Catalog
@@ -229,7 +229,11 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
         start = self.fields["start"]
         start.initial = self.instance.starts_at and self.instance.starts_at.replace(microsecond=0)
         start.help_text = f"In the time zone {self.instance.collection.time_zone_name}. Empty if unknown."
-        self.add_stations(self.instance.channels, self.instance.station_names)
+        # Stations that differ from segment to segment are set in the annotator.
+        alike = len({tuple(segment.station_names) for segment in self.instance.all_segments()}) == 1
+        self.add_stations(self.instance.channels * alike, self.instance.station_names)
+        if len(self.instance.dated_by_start()) < len(self.instance.all_segments()):
+            start.label = "Start of its first segment"
 
     def clean_start(self) -> Any:
         start = self.cleaned_data["start"]
@@ -262,13 +266,14 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
     def save(self, commit: bool = True) -> Recording:
         recording, was_undated = self.instance, self.instance.starts_at is None
         if "start" in self.changed_data:
-            recording.set_start(self.cleaned_data["start"])
-            recording.start_source, recording.offered_start = StartSource.PERSON, ""
-            recording.drift_s = None
-        elif recording.starts_at:
-            recording.year = recording.starts_at.astimezone(recording.collection.zone).year
-        recording.save(update_fields=[*self.Meta.fields, *START_FIELDS])
-        name_stations(recording, self.station_names())
+            recording.set_start(self.cleaned_data["start"], source=StartSource.PERSON)
+            recording.offered_start = ""
+            for piece in recording.dated_by_start():
+                piece.drift_s = None
+        recording.fit_year()
+        recording.save(update_fields=self.Meta.fields)
+        recording.save_start()
+        name_stations(recording, self.station_names() or [None] * recording.channels)
         if was_undated and recording.starts_at:
             cover_newly_dated([recording.pk])
         return recording

@@ -17,6 +17,7 @@ from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.ingest.files import IngestResult, ingest_file
 from annotations.recordings.ingest.names import NamePattern
+from annotations.recordings.ingest.pieces import read_stored_pieces, with_unread_pieces
 from annotations.recordings.ingest.start_offers import check_start, unchecked
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.ingest.uploads import upload_folder
@@ -69,6 +70,13 @@ def check_starts(job: Job, after: int = 0) -> None:
     for some in job.batches(unchecked().filter(pk__gt=after).select_related("collection", "storage"), STARTS_AT_ONCE):
         for recording in some:
             check_start(recording)
+
+
+@job_task("recordings.read_pieces")
+def read_pieces(job: Job) -> None:
+    for some in job.batches(with_unread_pieces().select_related("collection", "storage"), 1):
+        for recording in some:
+            read_stored_pieces(recording)
 
 
 @job_task("recordings.measure_usable")
@@ -129,10 +137,12 @@ def look_at_watched_folders() -> None:
 
 
 def request_missing_measurements() -> None:
-    """Queue the long-term spectrograms, the checks of starts and the usable time that recordings still lack."""
+    """Queue the long-term spectrograms, checks of starts and pieces, and usable time that recordings still lack."""
     long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists() and not Job.objects.under_way("recordings.check_starts"):
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
+    if with_unread_pieces().exists() and not Job.objects.under_way("recordings.read_pieces"):
+        enqueue("recordings.read_pieces", Priority.BACKLOG, key="all")
     if unmeasured().exists() and not Job.objects.under_way("recordings.measure_usable"):
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all")
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Max, Min, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Sum
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -40,7 +40,7 @@ from annotations.recordings.ingest.playlists import PIECE_SUFFIX, PLAYLIST_SUFFI
 from annotations.recordings.ingest.start_offers import answer_offers
 from annotations.recordings.ingest.starts import LOG_SUFFIX
 from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
-from annotations.recordings.models import Collection, Recording, Station, Upload
+from annotations.recordings.models import Collection, Recording, Segment, Station, Upload
 
 MOST_DAMAGED_SHOWN = 50
 MOST_OFFERS_SHOWN = 500
@@ -122,7 +122,12 @@ def collection_settings(request: HttpRequest, pk: int) -> HttpResponse:
         form.save()
         messages.success(request, "The collection's settings were saved.")
         return redirect(edited)
-    earliest = edited.recordings.filter(deleted=False).exclude(starts_at=None).order_by("starts_at").first()
+    earliest = (
+        Segment.objects.timed()
+        .filter(recording__collection=edited, recording__deleted=False)
+        .order_by("starts_at")
+        .first()
+    )
     return render(request, "recordings/collection_settings.html", context | {"form": form, "earliest": earliest})
 
 
@@ -154,7 +159,11 @@ def offered_starts(request: HttpRequest, pk: int) -> HttpResponse:
         corrected = answer_offers(offers.filter(pk__in=shown), [] if "keep" in request.POST else ticked)
         messages.success(request, f"{corrected} start time{pluralize(corrected)} corrected.")
         return redirect("collection-starts", pk) if offers.exists() else redirect(edited)
-    context = {"collection": edited, "offers": offers.order_by("place")[:MOST_OFFERS_SHOWN], "count": offers.count()}
+    context = {
+        "collection": edited,
+        "offers": offers.prefetch_related("segments").order_by("place")[:MOST_OFFERS_SHOWN],
+        "count": offers.count(),
+    }
     return render(request, "recordings/offered_starts.html", context)
 
 
@@ -211,11 +220,12 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 def _earlier_uploads(request: HttpRequest) -> dict[str, Any]:
     uploads = Upload.objects.visible_to(person(request)).with_stage()
+    first = Segment.objects.filter(recording=OuterRef("recording"), start_s=0)
     kinds = {
         "": ("in all", Q()),
         **{stage: (words, Q(stage=stage)) for stage, words in UPLOAD_STAGES.items()},
-        "undated": ("with no start time", Q(recording__isnull=False, recording__starts_at=None)),
-        "assumed": ("with an assumed time zone", Q(recording__start_is_local=True)),
+        "undated": ("with no start time", Q(Exists(first.undated()))),
+        "assumed": ("with an assumed time zone", Q(Exists(first.filter(start_is_local=True)))),
     }
     stage = request.GET.get("stage", "")
     counts = uploads.aggregate(**{f"{key}_count": Count("pk", filter=test) for key, (_, test) in kinds.items()})
@@ -223,7 +233,9 @@ def _earlier_uploads(request: HttpRequest) -> dict[str, Any]:
     return {
         "stages": [(key, words, count) for key, (words, _) in kinds.items() if (count := counts[f"{key}_count"])],
         "stage": stage,
-        "page": Paginator(shown.order_by("-pk"), 50).get_page(request.GET.get("page")),
+        "page": Paginator(shown.prefetch_related("recording__segments").order_by("-pk"), 50).get_page(
+            request.GET.get("page")
+        ),
     }
 
 

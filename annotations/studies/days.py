@@ -1,9 +1,8 @@
 """Which calls a study must keep together when it holds some out."""
 
-from datetime import timedelta
-
 from annotations.calls.models import Exemplar
 from annotations.recordings.models import Recording
+from annotations.recordings.segments.starts import Precision
 
 
 def exemplar_groups() -> dict[int, str]:
@@ -12,11 +11,12 @@ def exemplar_groups() -> dict[int, str]:
 
 
 def day_of(recording: Recording, start_s: float) -> str:
-    """The local date or, failing that, the tape or the recording, whose calls are at least as alike as a day's."""
-    if recording.starts_at:
-        return (
-            (recording.starts_at + timedelta(seconds=start_s)).astimezone(recording.collection.zone).date().isoformat()
-        )
+    """The local date or, failing that, the month, tape or recording, whose calls are at least as alike as a day's."""
+    segment = recording.segment_at(start_s)
+    if moment := segment.moment_at(start_s):
+        return moment.astimezone(recording.collection.zone).date().isoformat()
+    if segment.precision in (Precision.DAY, Precision.MONTH):
+        return segment.start.iso_date
     if recording.collection.clips_of_id:
         return ""
     if recording.tape:

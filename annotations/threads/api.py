@@ -19,8 +19,8 @@ from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.people.models import Level, Visitor, level_of
 from annotations.people.rights import person
-from annotations.presence.hours.places import StationInCollection
 from annotations.presence.models import Encounter
+from annotations.presence.off_timeline import place_of
 from annotations.presence.refresh import lock
 from annotations.threads.encounter_comments import ANCHOR_FIELDS, anchor_of
 from annotations.threads.models import Comment, CommentQuerySet, Notice
@@ -96,7 +96,7 @@ class Comments(APIView):
     def post(self, request: Request) -> Response:
         given, me = validated(NewComment(data=request.data)), person(request)
         if "encounter" in given and (asked := Encounter.objects.filter(pk=given["encounter"]).first()):
-            lock(StationInCollection(asked.station, asked.collection))
+            lock(place_of(asked))
         on, thread = _thread(me, given)
         parent = thread.filter(uuid=given["reply_to"]).first() if given.get("reply_to") else None
         if thread[MOST_IN_THREAD - 1 :].exists() and not thread.filter(uuid=given["id"]).exists():

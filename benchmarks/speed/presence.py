@@ -25,7 +25,15 @@ def fill(stations: int) -> None:
     from annotations.calls.models import Call
     from annotations.detection.models import Scan
     from annotations.matching.models import Prediction
-    from annotations.recordings.models import ChannelStation, Collection, Deployment, Recording, Station, StorageFolder
+    from annotations.recordings.models import (
+        ChannelStation,
+        Collection,
+        Deployment,
+        Recording,
+        Segment,
+        Station,
+        StorageFolder,
+    )
     from annotations.vocabulary.models import Catalog, Pod
 
     def insert(model: type[Model], source: str, **given: object) -> None:
@@ -51,9 +59,10 @@ def fill(stations: int) -> None:
     files, tapes = f"FROM generate_series(0, {stations * FILES - 1}) n", "FROM recordings_recording"
     starts_at = f"'{START}'::timestamptz + mod(n, {FILES}) * interval '5 min'"
     sound = {"frames": 9_600_000, "rate": 32_000, "channels": 1, "duration_s": 300, "added_at": "now()"}
-    insert(Recording, files, id="n", collection_id=collection.pk, storage_id=storage.pk, starts_at=starts_at, **sound)
+    insert(Recording, files, id="n", collection_id=collection.pk, storage_id=storage.pk, **sound)
+    insert(Segment, files, id="n", recording_id="n", end_s=300, precision="'second'", starts_at=starts_at, drift_s=0)
     place = f"1 + id / {FILES}"
-    insert(ChannelStation, tapes, recording_id="id", channel=1, station_id=place, deployment_id=place)
+    insert(ChannelStation, tapes, recording_id="id", segment_id="id", channel=1, station_id=place, deployment_id=place)
     insert(Scan, tapes, recording_id="id", stage="'done'")
     calls = f"{tapes}, generate_series(0, {CALLS_PER_FILE - 1}) n WHERE mod(id, 240) < 49"
     bounds = {"start_s": "7 * n", "end_s": "7 * n + 1.5", "score": "0.5 + random() / 2", "status": "'proposed'"}

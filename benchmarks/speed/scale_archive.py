@@ -138,8 +138,8 @@ SELECT recording, count(*), count(verified), CASE recording % 5 WHEN 2 THEN 2700
 INSERT INTO detection_scan (recording_id, stage, detector, channel, done_s, error, audio_away, calls, activity)
 SELECT id, 'done', '', 3, 0, '', false, 74, CAST('{"0A" * 60}' AS {"bytea" if ON_POSTGRESQL else "blob"})
 FROM recordings_recording WHERE id <= {RECORDINGS};
-INSERT INTO recordings_channelstation (recording_id, channel, station_id)
-SELECT id, n, 1 + (id + n) % {STATIONS} FROM recordings_recording, {numbers(2)};
+INSERT INTO recordings_channelstation (recording_id, segment_id, channel, station_id)
+SELECT recording_id, id, n, 1 + (recording_id + n) % {STATIONS} FROM recordings_segment, {numbers(2)};
 INSERT INTO calls_stretch (uuid, recording_id, author_id, created_at, deleted, channel, start_s, end_s)
 SELECT {uuid_of("3 * id + n")}, id, 1, {NOW}, false, 1, n * 900 - 900, n * 900
 FROM recordings_recording, {numbers(3)} WHERE id % 5 = 2 OR id % 5 = 3 AND n = 1;
@@ -208,8 +208,15 @@ def add_tapes(shaped: Any) -> None:
     collections.create(name="Benchmark recorders")
     collections.create(name="Benchmark, private", private=True).members.add(1)
     collections.create(name="Benchmark catalog (catalog)", clips_of_id=1)
-    tapes = (shaped(Recording)(**_tape(n)) for n in range(1, RECORDINGS + EXEMPLARS + 1))
-    shaped(Recording).objects.bulk_create(tapes, 1000)
+    tapes = [_tape(n) for n in range(1, RECORDINGS + EXEMPLARS + 1)]
+    if shaped(Recording) is not Recording:
+        shaped(Recording).objects.bulk_create((shaped(Recording)(**tape) for tape in tapes), 1000)
+        return
+    starts = [tape.pop("starts_at") for tape in tapes]
+    recordings = [Recording(**tape) for tape in tapes]
+    for recording, start in zip(recordings, starts, strict=True):
+        recording.first_segment.set_start(start)
+    Recording.objects.bulk_create(recordings, 1000)
 
 
 def _tape(n: int) -> dict[str, Any]:

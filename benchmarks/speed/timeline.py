@@ -39,11 +39,14 @@ with transaction.atomic():
         files = [copy(source.link.recording) for source in sources]
         for number, file in zip(numbers, files):
             lost = timedelta(days=5 * (number > {files} // 3))
-            file.pk, file.path = None, f"{{number}}.wav"
-            file.starts_at = first.starts_at + timedelta(minutes=5 * number) + lost
+            file.pk, file.path, file._state.adding = None, f"{{number}}.wav", True
+            vars(file).pop("_segments", None)
+            file.set_start(first.starts_at + timedelta(minutes=5 * number) + lost)
             file.file.touch()
         links = ChannelStation.objects.bulk_create(
-            ChannelStation(recording=file, channel=1, station=deployment.station, deployment=deployment)
+            ChannelStation(
+                recording=file, segment=file.first_segment, channel=1, station=deployment.station, deployment=deployment
+            )
             for file in Recording.objects.bulk_create(files)
         )
         LongTermColumns.objects.bulk_create(

@@ -39,7 +39,7 @@ def simulated(world, command, tmp_path):
     """Two hours' turn: 120 low boxes of which none is right, 40 middling of which all are, and 8 high."""
     recording = world.add_recording(Clip(np.random.default_rng(0).normal(0, 0.05, 200 * 4000).astype("f4"), 4000))
     recording.set_start(datetime(2021, 7, 14, 16, 58, tzinfo=UTC))
-    recording.save()
+    recording.save_start()
     name_stations(recording, ["Lime Kiln"])
     scores = [0.55] * 120 + [0.75] * 40 + [0.95] * 8
     rows = [f"{second},{second + 0.9},{score}" for second, score in enumerate(scores)]

@@ -35,7 +35,7 @@ def dated(world, seconds):
     def dated(name, station="Lime Kiln", start=START):
         recording = world.add_recording(Clip(noise.normal(0, 0.05, seconds * 8000), 8000), name=name)
         recording.set_start(start)
-        recording.save()
+        recording.save_start()
         name_stations(recording, [station])
         return recording
 

@@ -26,7 +26,7 @@ def tape(world, start, seconds=20, **options):
     noise = np.random.default_rng(list(start.encode())).normal(0, 0.05, seconds * 2000).astype(np.float32)
     made = world.add_recording(Clip(noise, 2000), **options)
     made.set_start(datetime.fromisoformat(start).replace(tzinfo=UTC))
-    made.save()
+    made.save_start()
     name_stations(made, ["Lime Kiln"])
     return made
 

@@ -56,7 +56,7 @@ EXPORTS = {
 def first_site(world):
     tape = world.add_recording(Clip(np.random.default_rng(0).normal(0, 0.05, 16 * 8000), 8000), name="tape.wav")
     tape.set_start(datetime(2021, 7, 14, 16, tzinfo=UTC))
-    tape.save()
+    tape.save_start()
     name_stations(tape, ["Lime Kiln"])
     Station.objects.update(latitude=48.5, longitude=-123.15, depth_m=20)
     songs, ferry = Catalog.objects.create(name="Song units", species="humpback"), Label.objects.create(name="ferry")

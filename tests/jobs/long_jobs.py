@@ -23,7 +23,7 @@ from annotations.matching.models import Features, Trace
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
-from annotations.recordings.models import Deployment, LongTermDay, Recording, StartSource, Station
+from annotations.recordings.models import Deployment, LongTermDay, Recording, Segment, StartSource, Station
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
 from tests.detection.test_learning import squeaking, verify
@@ -243,7 +243,9 @@ def dated(world):
     return [add(world, f"north/2020070{day}_{hour}0000.wav") for day in (1, 2) for hour in (10, 11)]
 
 
-stations = rows(Recording, "name", "stations__station__name", "starts_at", "start_source", "usable_measured")
+stations = rows(
+    Recording, "name", "stations__station__name", "segments__starts_at", "segments__start_source", "usable_measured"
+)
 
 
 def edit_many(world):
@@ -266,8 +268,14 @@ def measure_usable(world):
 
 def check_starts(world):
     dated(world)
-    Recording.objects.update(start_source=StartSource.UNCHECKED)
+    Segment.objects.update(start_source=StartSource.UNCHECKED)
     return {}, stations
+
+
+def read_pieces(world):
+    dated(world)
+    Recording.objects.update(pieces_unread=True)
+    return {}, rows(Recording, "name", "pieces_unread")
 
 
 def scan_collection(world):
@@ -318,6 +326,7 @@ CASES = {
     "pages.remove_pod": remove_pod,
     "recordings.apply_rules": apply_rules,
     "recordings.check_starts": check_starts,
+    "recordings.read_pieces": read_pieces,
     "recordings.edit_many": edit_many,
     "recordings.long_term": long_term,
     "recordings.measure_usable": measure_usable,

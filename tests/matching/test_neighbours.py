@@ -29,9 +29,11 @@ def bout(world, seed, call_type=TYPES[0], after_s=0, station="Point", collection
     """The boxes round some repeats of one type, in a recording of their own."""
     heard = scene(seed, [call_type], duration_s)
     recording = world.add_recording(heard.clip, collection)
-    Recording.objects.filter(pk=recording.pk).update(starts_at=NOON + timedelta(seconds=after_s))
+    recording.segments.update(precision="second", starts_at=NOON + timedelta(seconds=after_s))
     place = Station.objects.get_or_create(name=station)[0]
-    ChannelStation.objects.update_or_create(recording=recording, channel=1, defaults={"station": place})
+    ChannelStation.objects.update_or_create(
+        recording=recording, segment=recording.first_segment, channel=1, defaults={"station": place}
+    )
     return [world.draw(recording, **box_round(call), **fields) for call in heard.calls]
 
 

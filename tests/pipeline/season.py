@@ -28,7 +28,9 @@ from annotations.people.models import Level
 from annotations.recordings.curation.corrections import shift_clock
 from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.ingest.files import ingest_file
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import Collection, Recording, Segment, SegmentChange
+from annotations.recordings.segments import edits
+from annotations.recordings.segments.starts import Start
 from annotations.review.catalogs.merges import start_merge
 from annotations.vocabulary.models import Label
 from tests.simulated import RATE, scene
@@ -54,7 +56,7 @@ class Season:
     ACTIONS = {
         **{"draw": 8, "label": 3, "judge": 5, "undo": 3, "join": 1, "part": 1, "import_table": 2, "undo_import": 1},
         **{"scan": 1, "blind": 1, "open": 2, "move": 2, "correct_clock": 1, "merge_labels": 1, "add_file": 2},
-        **{"delete_file": 1, "undelete_file": 2},
+        **{"delete_file": 1, "undelete_file": 2, "cut": 3, "date": 5, "join_segments": 1, "undo_segments": 1},
     }
 
     def __init__(self, world, command, catalog_folder, chance):
@@ -181,6 +183,30 @@ class Season:
 
     def correct_clock(self):
         shift_clock(self.chance.choice(self.collections), timedelta(minutes=self.chance.choice([-60, -25, 7, 180])))
+
+    def cut(self):
+        keep_clock = self.chance.random() < 0.5
+        edits.cut(
+            self.any_recording(),
+            self.chance.choice([2, 4, 7, 11]),
+            edits.SegmentEdit(self.admin),
+            keep_clock=keep_clock,
+        )
+
+    def date(self):
+        starts = ["", "1987", "1987-08", "2021-07-14", "2021-07-15", f"2021-07-15T{next(self.numbers):02}:59:58Z"]
+        recording = self.any_recording()
+        facts = {"start": Start.parse(self.chance.choice(starts))}
+        if self.chance.random() < 0.4:
+            facts["stations"] = self.chance.sample(["North", "South", "West", ""], recording.channels)
+        edits.fill_in(recording, self.chance.choice([0, 5, 12]), edits.SegmentEdit(self.admin), **facts)
+
+    def join_segments(self):
+        later = self.any(Segment.objects.filter(start_s__gt=0))
+        edits.join(later.recording, later.start_s, edits.SegmentEdit(self.admin))
+
+    def undo_segments(self):
+        edits.undo(self.any(SegmentChange.objects), edits.SegmentEdit(self.admin))
 
     def merge_labels(self):
         if len(types := list(self.catalog.labels.order_by("pk"))) > 2:

@@ -2,7 +2,6 @@
 
 import random
 from collections import defaultdict
-from datetime import timedelta
 
 import pytest
 from django.apps import apps
@@ -12,7 +11,7 @@ from annotations.calls.models import Call, blinded_recordings
 from annotations.matching.references import indexes
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.people.models import Level
-from annotations.presence.models import Encounter
+from annotations.presence.models import Encounter, Hour
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import ChannelStation, PendingChange, Recording, Station
 from annotations.review.models import LabelOutcome, ReviewQueueItem
@@ -37,23 +36,26 @@ def hours_shown(client, of="species:orca"):
 def hours_expected(recordings):
     """The rules of presence, for files that are all usable and scanned, and have one channel at each station."""
     hours = defaultdict(lambda: {"seconds": 0, "orcas": 0, "verified": False, "undecided": False})
-    for link in ChannelStation.objects.filter(recording__in=recordings):
+    for link in ChannelStation.objects.filter(recording__in=recordings, segment__precision="second"):
+        first_s, last_s = link.segment.start_s, link.segment.end_s
         recording, blinded = link.recording, blinded_recordings().filter(recording=link.recording).exists()
 
         def hour_at(second, link=link):
-            return hours[link.station.name, f"{link.recording.starts_at + timedelta(seconds=second):%Y-%m-%dT%H}"]
+            return hours[link.station.name, f"{link.segment.moment_at(second):%Y-%m-%dT%H}"]
 
-        for second in range(round(recording.duration_s)):
+        for second in range(round(first_s), round(last_s)):
             hour_at(second)["seconds"] += 1
             hour_at(second)["undecided"] |= blinded
         for call in recording.calls.filter(channel=link.channel, status__in=[*BY_PEOPLE, "proposed"]):
             scores = [x.score for x in call.boxes.present() if x.score and (not x.label or x.label.species == "orca")]
             named = call.label if call.status in BY_PEOPLE else None
-            if named.species == "orca" if named else max(scores, default=0) >= 0.5:
+            is_orca = named.species == "orca" if named else max(scores, default=0) >= 0.5
+            if is_orca and first_s <= call.start_s < last_s:
                 hour_at(call.start_s)["orcas"] += 1
                 hour_at(call.start_s)["verified"] |= call.status == "verified"
-            if call.status in BY_PEOPLE and not named:
-                hour_at(call.start_s)["undecided"] = hour_at(call.end_s - 1e-3)["undecided"] = True
+            start_s, end_s = max(call.start_s, first_s), min(call.end_s, last_s)
+            if call.status in BY_PEOPLE and not named and start_s < end_s:
+                hour_at(start_s)["undecided"] = hour_at(end_s - 1e-3)["undecided"] = True
 
     def state(seconds, orcas, verified, undecided):
         if orcas:
@@ -70,11 +72,15 @@ def figures(world):
         names = [each.attname for each in model._meta.fields if each.name not in ("id", *besides)]
         return sorted(model.objects.values_list(*names), key=repr)
 
-    admin, said = world.client(Level.ADMIN), ("starts_at", "ends_at", "calls", "verified", "types", "guesses")
+    admin, said = (
+        world.client(Level.ADMIN),
+        ("starts_at", "ends_at", "date", "first_s", "calls", "verified", "types", "guesses"),
+    )
     pod = Call.objects.exclude(label__pods=None).values_list("label__pods__name", flat=True).order_by("pk").first()
     return {
         "presence": [hours_shown(admin, of) for of in ("species:orca", "ecotype:Southern Resident", f"pod:{pod}")],
         "encounters": list(Encounter.objects.present().order_by("pk").values("pk", "station", "collection", *said)),
+        "dated": table(Hour),
         "tallies": list(RecordingTally.objects.filter(total__gt=0).order_by("pk").values("pk", "total", "verified")),
         "statistics": table(Breakdown),
         "queue": table(ReviewQueueItem),
@@ -88,6 +94,16 @@ def assert_presence_follows_the_rules(world, season):
     archive = Recording.objects.in_archive().filter(deleted=False)
     assert hours_shown(world.client(Level.ADMIN)) == hours_expected(archive), season.story
     assert hours_shown(world.client()) == hours_expected(archive.filter(collection__private=False)), season.story
+
+
+def assert_encounters_are_those_of_the_calls(command, season):
+    """The command counts from the calls themselves. It joins a station's collections, so each is asked for."""
+    for collection in season.collections:
+        counted = command("encounters", "--collection", collection.name, "--json")[1]
+        stored = Encounter.objects.present().filter(collection=collection)
+        assert sorted((row["recording"], row["start_s"], row["calls"], row["date"] or "") for row in counted) == sorted(
+            (each.anchor_id, round(each.anchor_s, 3), each.calls, each.start.iso_date) for each in stored
+        ), season.story
 
 
 def assert_counts_agree(world, season):
@@ -151,6 +167,7 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
             season.work_a_little()
         work()
         assert_presence_follows_the_rules(world, season)
+        assert_encounters_are_those_of_the_calls(command, season)
         assert_counts_agree(world, season)
         grown = figures(world)
         rebuild_from_nothing(work)
@@ -167,3 +184,4 @@ def test_no_kind_of_action_relies_on_a_later_one_to_have_it_counted(world, comma
         season.act(action)
         work()
         assert_presence_follows_the_rules(world, season)
+        assert_encounters_are_those_of_the_calls(command, season)

@@ -1,13 +1,14 @@
 """Starts that are unlikely to be true."""
 
 from datetime import UTC, datetime
-from importlib import import_module
 
 import pytest
-from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from annotations.people.models import Level
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Recording, Segment
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import add, fresh, post
 from tests.recordings.test_ingest import ingest
@@ -49,12 +50,17 @@ def test_ingest_says_which_starts_are_doubtful_and_keeps_them_off_the_timeline(w
         assert "6 files have a doubtful start" in world.client().get(page.get_absolute_url()).text
 
 
-def test_an_upgrade_doubts_the_same_starts(world, work):
-    for name in DOUBTED:
-        start = datetime.fromisoformat(name).replace(tzinfo=UTC)
-        Recording.objects.filter(pk=add(world, f"{name}.wav").pk).update(starts_at=start, start_doubt="")
-    import_module("annotations.recordings.migrations.0009_doubtful_starts").doubt_starts(apps, None)
-    assert (doubts(), Recording.objects.filter(starts_at=None).count()) == (DOUBTED, 6)
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_an_upgrade_doubts_the_same_starts(world):
+    added = {add(world, f"{name}.wav").pk: datetime.fromisoformat(name).replace(tzinfo=UTC) for name in DOUBTED}
+    then = MigrationExecutor(connection).migrate([("recordings", "0008_marks_doubts_and_positions")])
+    try:
+        for pk, start in added.items():
+            then.apps.get_model("recordings.Recording").objects.filter(pk=pk).update(starts_at=start, start_doubt="")
+    finally:
+        call_command("migrate", verbosity=0)
+    assert (doubts(), Segment.objects.undated().count()) == (DOUBTED, 6)
 
 
 def test_an_expert_moves_confirms_or_drops_doubtful_starts_for_good(world):

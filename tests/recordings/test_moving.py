@@ -35,7 +35,7 @@ def test_a_start_stays_the_same_moment_unless_it_is_to_be_read_again(world, choi
     move(world, recording, Collection.objects.create(name="West", time_zone="America/Vancouver"), **choices)
     assert (recording.starts_at.hour, recording.year) == (hour, year)
     move(world, recording, world.collection, **choices)
-    assert (recording.starts_at.hour, recording.year, recording.start_zone) == (2, 2018, "")
+    assert (recording.starts_at.hour, recording.year, recording.first_segment.start_zone) == (2, 2018, "")
 
 
 def test_labels_from_a_catalog_that_no_longer_applies_are_kept_and_said(world):

@@ -39,7 +39,10 @@ def files(world):
 def place(recording, **fields):
     station = Station.objects.create(name=f"Point {recording.pk}", time_zone="America/Vancouver")
     deployment = Deployment.objects.create(collection=recording.collection, station=station, **fields)
-    ChannelStation.objects.create(recording=recording, channel=1, station=station, deployment=deployment)
+    ChannelStation.objects.create(
+        recording=recording, segment=recording.first_segment, channel=1, station=station, deployment=deployment
+    )
+    recording.refresh_from_db()
     return deployment
 
 

@@ -31,7 +31,7 @@ def post(world, url, **data):
 def starts():
     return [
         start and f"{start:%Y-%m-%d %H:%M}"
-        for start in Recording.objects.order_by("pk").values_list("starts_at", flat=True)
+        for start in Recording.objects.order_by("pk").values_list("segments__starts_at", flat=True)
     ]
 
 
@@ -131,7 +131,8 @@ def test_starts_that_an_earlier_release_misread_are_offered_for_correction(world
         "typed_20180601_120000_PDT.wav": (5, False),
     }
     for name, (hour, local) in stored.items():
-        Recording.objects.filter(pk=world.add_recording(name=name).pk).update(
+        world.add_recording(name=name).segments.update(
+            precision="second" if hour else "",
             starts_at=hour and datetime(2018, 6, 1, hour, tzinfo=UTC),
             start_is_local=local,
             start_source=StartSource.UNCHECKED,

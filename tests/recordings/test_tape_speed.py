@@ -10,13 +10,12 @@ import soundfile
 import soxr
 
 from analysis.clip import Clip
-from analysis.detection.scanner import Detection
 from analysis.simulation.cassette import Take, simulate_cassette
 from analysis.simulation.noise import simulate_noise
 from analysis.simulation.scene import simulate_scene
 from annotations.calls.models import Call
 from annotations.core.errors import Refused
-from annotations.detection.scanning.scans import _between_cuts
+from annotations.detection.scanning.scans import spans_between_cuts
 from annotations.game.media import excerpt_of, reference_media
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.contours import contours_of
@@ -165,8 +164,7 @@ def test_no_box_is_drawn_across_a_cut_and_one_that_was_there_can_still_be_labell
     with pytest.raises(Refused, match="across the cut"):
         world.change(older, end_s=2.5)
     assert world.change(older, label=world.label()).label == world.label()
-    found = _between_cuts(world.recording, Detection(1.4, 3, 500, 900, 0.9, 0.9, "", None))
-    assert (found.start_s, found.end_s) == (1.5, 3)
+    assert spans_between_cuts(world.recording, (1.4, 3)) == [(1.5, 3)]
 
 
 def test_hum_and_breaks_are_offered_and_change_nothing(world):

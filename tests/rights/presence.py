@@ -15,7 +15,7 @@ HOUR = int(START.timestamp())
 def encounter(world):
     if not Encounter.objects.exists():
         world.recording.set_start(START)
-        world.recording.save()
+        world.recording.save_start()
         name_stations(world.recording, [world.recording.station_names[0] or f"{SECRET} point"])
         refresh(StationInCollection(world.recording.stations.get().station, world.collection), (HOUR, HOUR + 1))
     return Encounter.objects.first()

@@ -187,7 +187,7 @@ def _apply(box: Box, fields: Mapping[str, Any], edit: Edit) -> None:
     check_bounds(box, held_end_s)
     # A box that was there before the cut, be it a proposal, can still be labelled, accepted and put back.
     if (box.start_s, box.end_s) != held_span and not edit.undoes and (box.pk or box.kind != Kind.ACCEPTED):
-        check_unbroken(box)
+        check_unbroken(box.recording, box.channel, box.start_s, box.end_s)
     if box.status == Status.VERIFIED and box.label is None:
         raise Refused("A verified call needs a label.")
     box.updated_at = timezone.now()

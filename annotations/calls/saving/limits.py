@@ -53,12 +53,12 @@ def check_bounds(box: Box, held_end_s: float = 0) -> None:
     check_band(box.recording, box.low_hz, box.high_hz)
 
 
-def check_unbroken(box: Box) -> None:
+def check_unbroken(recording: Recording, channel: int, start_s: float, end_s: float) -> None:
     """Refuse a box across a cut: its two ends were not recorded together."""
-    cut_s, seam_s = box.unbroken.end_s, box.recording.duration_s
-    if cut_s > box.end_s > seam_s and (after := following(box.recording, box.channel)):
+    cut_s, seam_s = unbroken_at(recording, start_s).end_s, recording.duration_s
+    if cut_s > end_s > seam_s and (after := following(recording, channel)):
         cut_s = seam_s + unbroken_at(after, 0).end_s
-    if box.end_s > cut_s + ROUNDING_S:
+    if end_s > cut_s + ROUNDING_S:
         raise Refused(f"The box runs across the cut at {cut_s:g} s. Keep it to one side.")
 
 

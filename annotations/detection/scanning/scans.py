@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from types import SimpleNamespace
 
 from django.db import transaction
@@ -31,6 +32,7 @@ STORE_EVERY_S = 3.0
 """How often a scan stores its boxes and queues the pipeline. A killed worker loses no more work than this."""
 UNMOVED_S = 0.1
 """How far a box's ends may move in a new scan while it keeps its bounds, its features and the players' votes."""
+SHORTEST_PART_S = 0.2
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
 
 
@@ -104,7 +106,11 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     A proposal belongs to the step that holds its middle. Those that people have decided on are never touched.
     """
     recording = scan.recording
-    found = [_between_cuts(recording, each) for each in found]
+    found = [
+        replace(each, start_s=start_s, end_s=end_s)
+        for each in found
+        for start_s, end_s in spans_between_cuts(recording, (each.start_s, each.end_s))
+    ]
     step = SimpleNamespace(start_s=span[0], end_s=min(span[1], recording.duration_s))
     near = NearbyCalls(recording, lock_recording(recording.pk), [step, *found])
     known = [box for box in near.boxes.values() if (box.source, box.channel, box.deleted) == (SOURCE, channel, False)]
@@ -123,7 +129,8 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
             spare.remove(box)
         else:
             box = Box(recording=recording, channel=channel, kind=Kind.DETECTED, source=SOURCE)
-        if not box.pk or max(abs(box.start_s - detection.start_s), abs(box.end_s - detection.end_s)) > UNMOVED_S:
+        moved_s = max(abs(box.start_s - detection.start_s), abs(box.end_s - detection.end_s)) if box.pk else math.inf
+        if moved_s > UNMOVED_S or not unbroken_at(recording, box.start_s).holds((box.start_s, box.end_s)):
             vars(box).update({name: getattr(detection, name) for name in _FOUND})
             box.end_s = min(box.end_s, recording.duration_s)
         box.score, box.scored_by = detection.score, model.pk if model else None
@@ -137,10 +144,11 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
     near.save()
 
 
-def _between_cuts(recording: Recording, found: Detection) -> Detection:
-    """A detection without whatever of it lies across a cut from its middle."""
-    start_s, end_s = unbroken_at(recording, (found.start_s + found.end_s) / 2).confine((found.start_s, found.end_s))
-    return replace(found, start_s=start_s, end_s=end_s)
+def spans_between_cuts(recording: Recording, span: Span) -> list[Span]:
+    """A proposal's parts on each side of any cuts. One that is too short to be a call is left out."""
+    cuts_s = [cut_s for cut_s in recording.cuts_s if span[0] < cut_s < span[1]]
+    parts = pairwise([span[0], *cuts_s, span[1]])
+    return [(start_s, end_s) for start_s, end_s in parts if not cuts_s or end_s - start_s >= SHORTEST_PART_S]
 
 
 def is_decided(box: Box, near: NearbyCalls) -> bool:

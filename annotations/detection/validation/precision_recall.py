@@ -1,13 +1,14 @@
 """Drawing a sample of a run's boxes, and what the answers and the fully annotated stretches then say of the run."""
 
 import random
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Floor
 
 from analysis.detection.precision import Band, Share, precision
@@ -18,7 +19,8 @@ from annotations.core.errors import Refused
 from annotations.detection.models import Judgement, Run, Validation, name_of
 from annotations.detection.runs import covered, orca_boxes
 from annotations.people.models import User
-from annotations.recordings.models import Collection, Recording
+from annotations.recordings.models import ChannelStation, Collection, Recording, Segment
+from annotations.recordings.segments.starts import FileClock
 from annotations.vocabulary.models import Label
 
 BANDS = 10
@@ -110,19 +112,24 @@ def _best_scores(run: Run | None, recordings: QuerySet[Recording]) -> Iterator[f
 
 def hours_found(runs: list[tuple[Run | None, float]], recordings: QuerySet[Recording]) -> Counter[tuple[bool, ...]]:
     """The recordings' hours, by which of the runs has a box in them at its threshold."""
-    # A file with no time has hours of its own.
-    places = {
-        pk: (("station", station) if at and station else ("file", pk), at.timestamp() if at else 0, duration_s)
-        for pk, station, at, duration_s in recordings.values_list("pk", "stations__station", "starts_at", "duration_s")
-    }
+    segments = Segment.objects.filter(recording__in=recordings)
+    station = ChannelStation.objects.filter(segment=OuterRef("pk")).order_by("channel").values("station")[:1]
+    places, hours = defaultdict[int, list[tuple[Hashable, FileClock]]](list), set[tuple[Hashable, float]]()
+    for segment in segments.annotate(station=Subquery(station)).iterator():
+        # A segment with no time or no station has hours of its own.
+        place = ("station", segment.station) if segment.starts_at and segment.station else ("segment", segment.pk)
+        clock = segment.clock or FileClock(0, segment.start_s, segment.speed)
+        places[segment.recording_id].append((place, clock))
+        first, last = int(clock.start // 3600), int((clock.at(segment.end_s) - 1e-3) // 3600)
+        hours |= {(place, hour) for hour in range(first, last + 1)}
+
+    def hour_of(pk: int, second: float) -> tuple[Hashable, float]:
+        place, clock = places[pk][bisect_left(places[pk], second + 1, key=lambda each: each[1].start_s) - 1]
+        return place, clock.at(max(second, clock.start_s)) // 3600
+
     found = []
     for run, threshold in runs:
         passing = orca_boxes(run).filter(recording__in=recordings, score__gte=threshold)
         moments = passing.annotate(second=Floor(F("start_s"))).values_list("recording", "second").distinct()
-        found.append({(places[pk][0], (places[pk][1] + second) // 3600) for pk, second in moments.iterator()})
-    hours = {
-        (place, hour)
-        for place, start, duration_s in places.values()
-        for hour in range(int(start // 3600), int((start + duration_s - 1e-3) // 3600) + 1)
-    }
+        found.append({hour_of(pk, second) for pk, second in moments.iterator()})
     return Counter(tuple(hour in each for each in found) for hour in hours)

@@ -14,5 +14,17 @@ UNLABELLED = "unlabelled"
 NOT_CALLS = ("proposal", "rejected")
 """The statuses that go before the label in a format with one text for each call, as in "rejected: N4"."""
 STRETCHES = ("file", "channel", "start_s", "end_s", "author", "recording_sha256")
-COMPUTED = (*CONTEXT, *OF_LABELS, *MEASUREMENTS, *OF_CALLS, "source", "score", "clip", "left_out", "credit", "licence")
+COMPUTED = (
+    *CONTEXT,
+    "date",
+    *OF_LABELS,
+    *MEASUREMENTS,
+    *OF_CALLS,
+    "source",
+    "score",
+    "clip",
+    "left_out",
+    "credit",
+    "licence",
+)
 """The columns that are worked out for each export, and which an import therefore does not keep."""

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
@@ -50,7 +49,7 @@ class Export:
 
     def _asks_only_for(self, *names: str) -> bool:
         """Whether there is no condition but these and those on recordings."""
-        return self._filter.conditions.keys() <= {*names, *OF_RECORDINGS}
+        return self._filter.conditions.keys() <= {*names, *OF_RECORDINGS, "year"}
 
     @cached_property
     def within(self) -> RecordingQuerySet:
@@ -113,7 +112,7 @@ class Export:
         labels = FileLabel.objects.visible_to(self.visitor).filter(recording__in=self.places)
         if author := self._filter.conditions.get("author"):
             labels = labels.filter(annotator__iexact=author)
-        return self._filter.pick(labels, without=["author", *OF_RECORDINGS])
+        return self._filter.pick(labels, without=["author", "year", *OF_RECORDINGS])
 
     @cached_property
     def _distinct_names(self) -> dict[int, str]:
@@ -135,7 +134,7 @@ class Export:
             holding |= Q(pk__in=self.proposed.values("recording"))
         ids = iter(list(self.places.filter(holding).order_by("collection", "place", "pk").values_list("pk", flat=True)))
         while batch := list(islice(ids, ROWS_AT_ONCE)):
-            loaded = Recording.objects.select_related("collection").prefetch_related("stations__station").in_bulk(batch)
+            loaded = Recording.objects.select_related("collection").with_segments().in_bulk(batch)
             yield from (loaded[pk] for pk in batch if pk in loaded)
 
     @cached_property
@@ -254,12 +253,14 @@ def _contours(recording: Recording, call_ids: list[int]) -> dict[int, CallContou
 
 
 def _placed(recording: Recording, row: CallRow) -> CallRow:
-    moment = recording.starts_at and recording.starts_at + timedelta(seconds=row["start_s"])
+    segment = recording.segment_at(row["start_s"])
+    start = segment.start_at(row["start_s"], row["channel"])
     return row | {
         "id": row["uuid"],
         "recording_sha256": recording.sha256,
         "collection": recording.collection.name,
-        "station": recording.station_names[row["channel"] - 1],
-        "starts_at_utc": moment and moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "station": segment.station_names[row["channel"] - 1],
+        "starts_at_utc": start.iso_utc or None,
+        "date": start.iso_date,
         "simulated": recording.collection.simulated,
     }

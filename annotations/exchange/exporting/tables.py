@@ -60,13 +60,14 @@ def _own_columns(export: Export) -> list[str]:
 
 def call_headings(export: Export) -> list[str]:
     others = [*map(str, export.own_fields), *export.other_columns.values()]
-    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others, *OF_LABELS]
+    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others, *OF_LABELS, "date"]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
     own = [*map(call.get, _own_columns(export)), *map(measured.get, MEASUREMENTS)]
-    return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call), *map(call.get, OF_LABELS)]
+    last = map(call.get, (*OF_LABELS, "date"))
+    return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call), *last]
 
 
 def calls(export: Export) -> Rows:

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from django.utils.dateparse import parse_datetime
 
 from annotations.core.errors import Refused
-from annotations.recordings.deployments.timeline import SEAM_S, TimelineFile
-from annotations.recordings.models import RecordingQuerySet
+from annotations.recordings.deployments.timeline import PLACE_FIELDS, SEAM_S, TimelineFile
+from annotations.recordings.models import RecordingQuerySet, Segment
 
 DATED = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{1,4})(?:[T ]+(.+))?")
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -75,6 +75,7 @@ class Heard(NamedTuple):
     recording: int
     channel: int
     start_s: float
+    speed: float
 
 
 class _Source(NamedTuple):
@@ -93,14 +94,14 @@ class ClockFinder:
     """
 
     def __init__(self, recordings: RecordingQuerySet) -> None:
-        dated = recordings.exclude(starts_at=None).order_by("starts_at", "pk", "-stations__channel")
+        timed = Segment.objects.timed().filter(recording__in=recordings)
         of_station = ("stations__channel", "stations__station__name", "stations__station__time_zone")
-        rows = dated.values_list(
-            "pk", "starts_at", "duration_s", *of_station, "collection__name", "collection__time_zone"
+        rows = timed.order_by("starts_at", "recording_id", "-stations__channel").values_list(
+            "recording", *of_station, "recording__collection__name", "recording__collection__time_zone", *PLACE_FIELDS
         )
         self._pieces: dict[_Source, list[TimelineFile]] = defaultdict(list)
-        for pk, at, duration_s, channel, station, zone, collection, usual_zone in rows.iterator():
-            piece = TimelineFile(pk, channel or 1, at.timestamp(), at.timestamp() + duration_s)
+        for pk, channel, station, zone, collection, usual_zone, *place in rows.iterator():
+            piece = TimelineFile.of(pk, channel or 1, *place)
             self._pieces[_Source(station or "", collection, zone or usual_zone)].append(piece)
         self._reach = {source: list(accumulate((x.end for x in each), max)) for source, each in self._pieces.items()}
 
@@ -135,8 +136,11 @@ class ClockFinder:
         while place and reach[place - 1] > time:
             place -= 1
             if (piece := pieces[place]).end > time and recording in (None, piece.recording):
-                return Heard(piece.recording, piece.channel, round(time - piece.start, 6))
+                return Heard(piece.recording, piece.channel, round(piece.clock.time_s(time), 6), piece.speed)
         # Names round to the second, so a time can fall between two files that follow each other.
         if 0 < later < len(pieces) and pieces[later].start - reach[later - 1] <= SEAM_S and not recording:
-            return Heard(pieces[later].recording, pieces[later].channel, 0) if reach[later - 1] <= time else None
+            piece = pieces[later]
+            return (
+                Heard(piece.recording, piece.channel, piece.start_s, piece.speed) if reach[later - 1] <= time else None
+            )
         return None

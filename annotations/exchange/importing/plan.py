@@ -15,7 +15,7 @@ import numpy as np
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import LONGEST_RUN_NAME, Action, Kind, Status
 from annotations.calls.models import LONGEST_NOTE, Box, Revision, blinded_recordings
-from annotations.calls.saving.limits import check_band, checked_times
+from annotations.calls.saving.limits import check_band, check_unbroken, checked_times
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
 from annotations.detection.models import Run
@@ -31,6 +31,7 @@ from annotations.exchange.models import Origin
 from annotations.people.models import Level, User
 from annotations.presence.models import FileLabel
 from annotations.recordings.deployments.timeline import reach_s
+from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
@@ -263,7 +264,7 @@ class Plan:
         # PAMGuard numbers the channels of its array, which a file need not have.
         if not said.text.get("channel") and (not channel or channel > row.recording.channels):
             said.channel = heard.channel
-        said.start_s, said.end_s = heard.start_s, round(heard.start_s + said.end_s - said.start_s, 6)
+        said.start_s, said.end_s = heard.start_s, round(heard.start_s + (said.end_s - said.start_s) / heard.speed, 6)
         # A label for all of a piece is a box over that piece, and says nothing of the rest of its recording.
         said.place, said.whole_file = said.place or row.recording.name, False
 
@@ -360,12 +361,16 @@ def _mark_known_labels(rows: list[Planned], seen: set[int]) -> None:
 def _bounds(selection: Selection, recording: Recording, *, is_window: bool) -> dict[str, Any]:
     """A row's checked channel, times and band.
 
-    A detector's last window is padded past the end of its file, and its band is the same at any rate.
+    A detector's last window is padded past the end of its file, and its band is the same at any rate. A window
+    across a cut is kept on the side that has its middle.
     """
     start_s, end_s = selection.start_s, selection.end_s
     if is_window and start_s < recording.duration_s < end_s:
         end_s = min(end_s, reach_s(recording, selection.channel))
+    if is_window:
+        start_s, end_s = unbroken_at(recording, (start_s + end_s) / 2).confine((start_s, end_s))
     start_s, end_s = checked_times(recording, selection.channel, start_s, end_s)
+    check_unbroken(recording, selection.channel, start_s, end_s)
     top_hz, low_hz, high_hz = recording.rate / 2, selection.low_hz, selection.high_hz
     if high_hz is None or (top_hz < high_hz and (is_window or high_hz <= top_hz * NYQUIST_SLACK)):
         high_hz = top_hz

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q
@@ -30,8 +29,10 @@ def call_rows(export: Export) -> Iterator[Row]:
     for recording in export.recordings():
         for call in export.calls(recording):
             start_s, end_s = call["start_s"], min(call["end_s"], call["start_s"] + LONGEST_S)
+            first_s, last_s = recording.bounds_at(start_s)
+            end_s = min(end_s, last_s) if last_s < recording.duration_s else end_s
             if end_s - start_s < SHORTEST_S:
-                start_s, end_s = max(start_s - INSTANT_S / 2, 0), min(end_s + INSTANT_S / 2, recording.duration_s)
+                start_s, end_s = max(start_s - INSTANT_S / 2, first_s), min(end_s + INSTANT_S / 2, last_s)
             start_s, end_s = unbroken_at(recording, call["start_s"]).confine((start_s, end_s))
             said = {
                 name: call[name] for name in ("label", "unsure", "pods", "catalog", "boxed_by", "low_hz", "high_hz")
@@ -50,7 +51,7 @@ def call_rows(export: Export) -> Iterator[Row]:
 def negative_rows(export: Export, count: int) -> Iterator[Row]:
     """The rows of at most `count` negatives, spread evenly over all that there could be."""
     recordings = export.places.filter(pk__in=export.stretches.values("recording")).order_by("pk")
-    recordings = recordings.select_related("collection").prefetch_related("stations__station")
+    recordings = recordings.select_related("collection").with_segments()
     room, passed = sum(len(_quiet(export, recording)) for recording in recordings.iterator(200)), 0
     for recording in recordings.iterator(200):
         for channel, start_s in _quiet(export, recording):
@@ -84,6 +85,7 @@ def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
     calls = calls.exclude(Q(status=CallStatus.PROPOSED) & ~Q(pk__in=calls.proposed().filter(recording=recording)))
     calls = calls.exclude(label__catalog=None, label__name="background")
     spans = list(calls.filter(recording=recording).values_list("start_s", "end_s"))
+    spans += [(cut_s, cut_s) for cut_s in recording.cuts_s]
     for channel in {stretch.channel for stretch in stretches if stretch.start_s < LONGEST_CALL_S}:
         if before := preceding(recording, channel):
             last = (
@@ -99,7 +101,8 @@ def _quiet(export: Export, recording: Recording) -> list[tuple[int, float]]:
 
 
 def _placed(export: Export, recording: Recording, channel: int, start_s: float, end_s: float) -> Row:
-    moment = recording.starts_at and recording.starts_at + timedelta(seconds=start_s)
+    segment = recording.segment_at(start_s)
+    moment = segment.moment_at(start_s)
     return {
         "recording": recording.pk,
         "file": export.file_name(recording),
@@ -110,7 +113,7 @@ def _placed(export: Export, recording: Recording, channel: int, start_s: float, 
         "end_s": end_s,
         "start_utc": moment and in_utc(moment.timestamp()),
         "day": day_of(recording, start_s) or f"clips of {recording.collection}",
-        "station": recording.station_names[channel - 1],
+        "station": segment.station_names[channel - 1],
         "collection": recording.collection.name,
         "simulated": recording.collection.simulated,
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from django.db.models import QuerySet
 
@@ -42,7 +42,12 @@ def joined_days(days: Iterable[str], collections: QuerySet[Collection], near: se
         if not all(leads_on(day + timedelta(n)) for n in range((later - day).days)):
             runs.append([])
         runs[-1].append(later.isoformat())
-    return runs + [[day] for day in days if not _date(day)]
+    others = [day for day in days if not _date(day)]
+    # Sound that is dated only to its month may be of any of that month's days.
+    for month in (day for day in others if _date(f"{day}-01")):
+        inside = [run for run in runs if any(day.startswith(month) for day in run)]
+        runs = [*(run for run in runs if run not in inside), [*chain.from_iterable(inside), month]]
+    return runs + [[day] for day in others if not _date(f"{day}-01")]
 
 
 def _bridged(place: StationInCollection, day: date, curated: list[tuple[float, float]]) -> bool:

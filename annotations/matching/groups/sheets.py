@@ -1,15 +1,15 @@
 """Which calls are unnamed, and which of a group's an expert is shown."""
 
 from collections import Counter
-from datetime import datetime, time, timedelta
 
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call, CallQuerySet
 from annotations.matching.groups.models import Clustering, Group, Member, MemberQuerySet
 from annotations.people.models import Visitor
+from annotations.recordings.models import Segment
 from annotations.vocabulary.models import Label
 
 PART = 8
@@ -42,13 +42,11 @@ def calls_of(clustering: Clustering, visitor: Visitor | None) -> CallQuerySet:
 
 
 def sortable(clustering: Clustering) -> CallQuerySet:
-    """The period's unnamed calls that no group has given a label, twins too. A recording counts by its start."""
-    calls, zone = _nameless(clustering), clustering.collection.zone
-    if clustering.first_day:
-        calls = calls.filter(recording__starts_at__gte=datetime.combine(clustering.first_day, time.min, zone))
-    if clustering.last_day:
-        end = datetime.combine(clustering.last_day + timedelta(days=1), time.min, zone)
-        calls = calls.filter(recording__starts_at__lt=end)
+    """The period's unnamed calls that no group has given a label, twins too. A segment counts by its start."""
+    calls = _nameless(clustering)
+    if clustering.first_day or clustering.last_day:
+        within = Segment.objects.within_days(clustering.first_day, clustering.last_day, [clustering.collection])
+        calls = calls.filter(Exists(within.holding(OuterRef("recording"), OuterRef("start_s"))))
     return calls
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
@@ -132,9 +132,16 @@ class SearchIndex(CallIndex):
         if status:
             allowed &= index.types & STATUSES[status] > 0
         if station:
-            links = ChannelStation.objects.filter(station__name=station).values_list("recording", "channel")
+            links = ChannelStation.objects.filter(station__name=station)
             heard_at = index.groups << 16 | index.types >> CHANNEL_SHIFT
-            allowed &= np.isin(heard_at, [pk << 16 | channel for pk, channel in links])
+            allowed &= np.isin(
+                heard_at, [pk << 16 | channel for pk, channel in links.values_list("recording", "channel")]
+            )
+            on_cut_files = Call.objects.filter(
+                recording__in=links.filter(recording__segments_version__gt=0).values("recording")
+            )
+            there = links.holding(OuterRef("recording"), OuterRef("channel"), OuterRef("start_s"))
+            allowed &= ~np.isin(index.keys, list(on_cut_files.filter(~Exists(there)).values_list("pk", flat=True)))
         else:
             allowed &= index.types & Findable.TWIN == 0
         if source:

@@ -1,6 +1,5 @@
 """Search by sound, over HTTP."""
 
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
@@ -24,6 +23,7 @@ from annotations.matching.web.api import priority_of
 from annotations.matching.web.serializers import ProposalSerializer, with_states
 from annotations.people.models import Level, User, Visitor
 from annotations.people.throttling import PerMinute
+from annotations.recordings.models import segments_prefetch
 
 SEARCH = "matching.search"
 LARGEST_CLIP = 50 * 2**20
@@ -83,6 +83,7 @@ class FoundSerializer(serializers.Serializer[Any]):
     collection = serializers.CharField()
     station = serializers.CharField(allow_blank=True, allow_null=True)
     heard_at = serializers.DateTimeField(allow_null=True, help_text="Null where the recording has no clock time.")
+    date = serializers.CharField(allow_blank=True, help_text="At its station, as far as it is known.")
     call = CallSerializer(allow_null=True)
     proposal = PlayableProposal(allow_null=True)
 
@@ -95,11 +96,12 @@ class SearchSerializer(serializers.Serializer[Any]):
 
 
 def _place_and_time(call: Call) -> dict[str, Any]:
-    recording = call.recording
+    recording, segment = call.recording, call.recording.segment_at(call.start_s)
     return {
         "collection": recording.collection.name,
-        "station": recording.station_names[call.channel - 1],
-        "heard_at": recording.starts_at and recording.starts_at + timedelta(seconds=call.start_s),
+        "station": segment.station_names[call.channel - 1],
+        "heard_at": segment.moment_at(call.start_s),
+        "date": segment.start_at(call.start_s, call.channel).iso_date,
     }
 
 
@@ -112,7 +114,7 @@ def answer(request: Request, job: Job, status: int = 200) -> Response:
         Box.objects.filter(uuid__in=calls.proposed().values("lead")).select_related("recording"), request.user
     )
     proposed = {box.call_id: box for box in proposals}
-    placed = calls.select_related("recording__collection").prefetch_related("recording__stations__station").in_bulk()
+    placed = calls.select_related("recording__collection").prefetch_related(segments_prefetch("recording__")).in_bulk()
     results = [
         {"score": score, "call": annotated.get(pk), "proposal": proposed.get(pk), **_place_and_time(placed[pk])}
         for pk, score in scores.items()

@@ -20,7 +20,7 @@ from annotations.vocabulary.models import Label
 def annotator(request: HttpRequest, pk: int) -> HttpResponse:
     """The annotator's page, which carries all that its script needs to ask for the first tiles."""
     recordings = Recording.objects.visible_to(request.user).select_related("collection")
-    recording = get_object_or_404(recordings.prefetch_related("stations__station"), pk=pk)
+    recording = get_object_or_404(recordings.with_segments(), pk=pk)
     catalogs = recording.collection.applicable_catalogs()
     labels = Label.objects.usable_with(catalogs).prefetch_related("aliases", "pods")
     level = level_of(request.user)

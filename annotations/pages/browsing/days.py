@@ -35,10 +35,12 @@ class Month(NamedTuple):
 
 
 def local_day(collections: Sequence[Collection]) -> Case:
-    """The date on which a recording of these collections starts, in its collection's time zone."""
+    """The date of a segment of these collections. One that is known to the second is read in its collection's zone."""
     zones = {zone: [each for each in collections if each.zone == zone] for zone in {x.zone for x in collections}}
-    cases = (When(collection__in=there, then=TruncDate("starts_at", tzinfo=zone)) for zone, there in zones.items())
-    return Case(*cases, output_field=DateField())
+    timed = (
+        When(recording__collection__in=there, then=TruncDate("starts_at", tzinfo=zone)) for zone, there in zones.items()
+    )
+    return Case(When(starts_at=None, then="date"), *timed, output_field=DateField())
 
 
 def months_of(year: int, recordings: Mapping[date, int], chosen: tuple[int | None, int | None]) -> list[Month]:

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
-from django.db.models.functions import Concat
+from django.db.models import Count, DateTimeField, Exists, F, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Cast, Coalesce, Concat
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -31,7 +31,9 @@ from annotations.pages.figures.totals import TOUCHED, ArchiveTotals
 from annotations.people.models import Level, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
-from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment, SegmentQuerySet
+from annotations.recordings.segments.starts import Precision
+from annotations.recordings.segments.years import YearFilter
 from annotations.text_search.search import Found, find_texts
 from annotations.text_search.terms import words_of
 
@@ -43,7 +45,7 @@ HITS_PER_PAGE = 10
 TAKEN_FOR = timedelta(minutes=30)
 """How long a tape counts as taken after somebody opened it. Taken tapes are handed out last."""
 
-DATE_LOOKUPS = {"year": "year", "month": "date__month", "day": "date__day", "undated": "year__isnull"}
+DATE_FIELDS = ("year", "month", "day", "undated")
 UNTOUCHED = Q(tally=None) | Q(tally__total=0, tally__annotated_s=0)
 IN_PROGRESS = TOUCHED & Q(tally__done=False)
 UNDATED = Q(Exists(Segment.objects.undated().filter(recording=OuterRef("pk"))))
@@ -57,9 +59,10 @@ STATUSES = {
     "damaged": ("Damaged", ~Q(damage="")),
     "no-station": ("Without a station", ~Q(Exists(ChannelStation.objects.filter(recording=OuterRef("pk"))))),
 }
+_START = Coalesce("first_start", Cast("first__date", DateTimeField()))
 ORDERS: dict[str, tuple[str, list[Any]]] = {
-    "": ("Newest first", [F("year").desc(nulls_last=True), F("starts_at").desc(nulls_last=True), "-place"]),
-    "oldest": ("Oldest first", [F("year").asc(nulls_last=True), F("starts_at").asc(nulls_last=True), "place"]),
+    "": ("Newest first", [F("year").desc(nulls_last=True), _START.desc(nulls_last=True), "-place"]),
+    "oldest": ("Oldest first", [F("year").asc(nulls_last=True), _START.asc(nulls_last=True), "place"]),
     "name": ("Name", ["name"]),
     "annotations": ("Most annotations", [F("tally__total").desc(nulls_last=True)]),
     "calls": ("Most calls detected", [F("scan__calls").desc(nulls_last=True)]),
@@ -131,15 +134,34 @@ class RecordingFilters(LabelAndPodFilters):
     def _with_any_words(self) -> RecordingQuerySet:
         chosen = self.chosen
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
-        found = found.alias(tape_side=Concat("tape", "side"), date=local_day(self.visible))
+        found = found.alias(tape_side=Concat("tape", "side"))
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
         found = found.filter(self._holding_calls)
         return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
 
+    def segments_known_to(self, *precisions: Precision) -> SegmentQuerySet:
+        """The segments of the chosen year and station that are dated so exactly, each with its `local_date`."""
+        found = Segment.objects.filter(precision__in=precisions).annotate(local_date=local_day(self.visible))
+        if year := self.chosen.get("year"):
+            found = found.within_days(date(year, 1, 1), date(year, 12, 31), self.visible)
+        if "station" in self.chosen:
+            found = found.filter(stations__station=self.stations[self.chosen["station"]])
+        return found
+
+    @cached_property
+    def _in_year(self) -> Q:
+        return YearFilter(self.chosen["year"]).recordings if "year" in self.chosen else Q()
+
     def of_chosen_date(self) -> Q:
-        return Q(**{DATE_LOOKUPS[name]: self.chosen[name] for name in DATE_LOOKUPS if name in self.chosen})
+        """The recordings with a segment that is known to be of the chosen year, month and day."""
+        chosen = self.chosen
+        wanted = self._in_year & (Q(year__isnull=chosen["undated"]) if "undated" in chosen else Q())
+        if parts := {f"local_date__{name}": chosen[name] for name in ("month", "day") if name in chosen}:
+            known = self.segments_known_to(Precision.SECOND, Precision.DAY, *[Precision.MONTH] * ("day" not in chosen))
+            wanted &= Q(pk__in=known.filter(**parts).values("recording"))
+        return wanted
 
 
 def recordings(request: HttpRequest) -> HttpResponse:
@@ -147,24 +169,35 @@ def recordings(request: HttpRequest) -> HttpResponse:
     years, real, simulated = _count(filters)
     order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
     # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
-    ids = filters.of_any_date().filter(filters.of_chosen_date()).order_by(*order).values_list("pk", flat=True)
+    ids = (
+        filters.of_any_date()
+        .filter(filters.of_chosen_date())
+        .with_start()
+        .order_by(*order)
+        .values_list("pk", flat=True)
+    )
     as_table = "view" in filters.chosen
     pages = Paginator(ids, TABLE_PAGE_SIZE if as_table else PAGE_SIZE)
     pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
-    shown = Recording.objects.filter(pk__in=list(page)).select_related("collection", "tally", "scan").order_by(*order)
+    shown = (
+        Recording.objects.filter(pk__in=list(page))
+        .select_related("collection", "tally", "scan")
+        .with_start()
+        .order_by(*order)
+    )
     context = {
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"sort", "view"},
         "as_table": as_table,
         "hits": Paginator(filters.texts.hits, HITS_PER_PAGE).get_page(request.GET.get("hits")),
         "page": page,
-        "recordings": shown.prefetch_related("stations__station"),
+        "recordings": shown.with_segments(),
         "real": real,
         "simulated": simulated,
         "years": years,
         "months": _calendar(filters),
-        "any_date": filters.query_prefix(without=DATE_LOOKUPS),
+        "any_date": filters.query_prefix(without=DATE_FIELDS),
     }
     if as_table and level_of(request.user) >= Level.EXPERT:
         context["edit"] = BulkForm(None, person(request))
@@ -230,8 +263,8 @@ def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], Arc
 def _calendar(filters: RecordingFilters) -> list[Month]:
     if "year" not in filters.chosen:
         return []
-    dated = filters.of_any_date().filter(year=filters.chosen["year"], starts_at__isnull=False)
-    days = dict(dated.values_list(F("date")).annotate(Count("pk")))
+    dated = filters.segments_known_to(Precision.SECOND, Precision.DAY).filter(recording__in=filters.of_any_date())
+    days = dict(dated.order_by().values_list(F("local_date")).annotate(Count("recording", distinct=True)))
     return months_of(filters.chosen["year"], days, (filters.chosen.get("month"), filters.chosen.get("day")))
 
 

@@ -7,7 +7,7 @@ UPDATE_DERIVED = "calls.catch_up"
 
 
 def queue_rebuild(apps: Any, schema_editor: Any) -> None:
-    recordings = apps.get_model("recordings.Recording").objects.order_by("starts_at", "pk").values_list("pk", flat=True)
+    recordings = apps.get_model("recordings.Recording").objects.order_by("pk").values_list("pk", flat=True)
     pending = apps.get_model("recordings.PendingChange")
     pending.objects.filter(change="rebuild").delete()
     rows = [pending(recording_id=pk, change="rebuild", priority=BACKLOG) for pk in recordings]

@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 
 from annotations.core.spans import merged, within
-from annotations.presence.hours.places import StationInCollection
+from annotations.presence.hours.places import SegmentOffTimeline, StationInCollection
 from annotations.presence.models import Bout, Encounter, Hour
 from annotations.recordings.deployments.timeline import moment
+from annotations.recordings.models import Segment
+from annotations.recordings.models.segments import holds
+from annotations.recordings.segments.starts import FileClock
 
 TICK_S = 0.001
 """A call that starts at an expert's end, as an instant does, lies inside it."""
@@ -27,7 +31,7 @@ def usual_gap_s() -> float:
 
 @dataclass(frozen=True)
 class Curated:
-    """Where an expert's encounter now lies on the clock."""
+    """Where an expert's encounter now lies on its place's clock."""
 
     pk: int
     start: float
@@ -36,18 +40,31 @@ class Curated:
     fixed_end: bool
 
 
+def curated_in(place: SegmentOffTimeline) -> list[Curated]:
+    """The experts' encounters in a segment, as far as its cuts."""
+    segment = place.segment
+    held = Encounter.objects.filter(recording=segment.recording_id, channel__in=place.channels)
+    return [
+        Curated(x.pk, max(x.start_s, segment.start_s), min(x.end_s, segment.end_s), x.fixed_start, x.fixed_end)
+        for x in held.order_by("start_s", "pk")
+        if segment.recording.segment_at(x.start_s if x.held_s is None else x.held_s) == segment
+    ]
+
+
 def curated_at(place: StationInCollection) -> list[Curated]:
-    here = Encounter.objects.filter(
+    path = "recording__stations__segment__"
+    here = Encounter.objects.alias(inside_s=Coalesce("held_s", "start_s")).filter(
+        holds(F("inside_s"), path) & Q((f"{path}starts_at__isnull", False)),
         recording__collection=place.collection,
         recording__stations__station=place.station,
         recording__stations__channel=F("channel"),
-        recording__starts_at__isnull=False,
     )
-    rows = here.values_list("pk", "recording__starts_at", "start_s", "end_s", "fixed_start", "fixed_end")
+    of_clock = (path + name for name in ("starts_at", "start_s", "speed"))
+    rows = here.values_list("pk", *of_clock, "start_s", "end_s", "fixed_start", "fixed_end")
     found = [
-        Curated(pk, at.timestamp() + start_s, at.timestamp() + end_s, *fixed)
-        for pk, at, start_s, end_s, *fixed in rows
-        if at
+        Curated(pk, clock.at(start_s), clock.at(end_s), *fixed)
+        for pk, at, from_s, speed, start_s, end_s, *fixed in rows
+        for clock in [FileClock(at.timestamp(), from_s, speed)]
     ]
     return sorted(found, key=lambda each: (each.start, each.pk))
 
@@ -60,7 +77,7 @@ class Listening:
     """The time in which a station had usable sound, which is the only time that can be silence."""
 
     def __init__(self, hours: Iterable[Hour]) -> None:
-        spans = [(each.hour + start_s, each.hour + end_s) for each in hours for start_s, end_s in each.usable_spans]
+        spans = [(at + first, at + last) for x in hours if (at := x.hour) is not None for first, last in x.usable_spans]
         self._spans = merged(spans)
         self._ends = [end for _, end in self._spans]
 
@@ -81,26 +98,37 @@ class EncounterDraft:
     curated: Curated | None = None
     bouts: list[Bout] = field(default_factory=list)
 
-    def fill(self, encounter: Encounter) -> Encounter:
-        """Does not save."""
+    def fill(self, encounter: Encounter, segment: Segment | None = None) -> Encounter:
+        """Give an encounter these calls, without saving. Off the timeline, `segment` is the one that it lies in."""
         held, bouts = self.curated, self.bouts
         start = self.start if not bouts or (held and held.fixed_start) else min(bout.start for bout in bouts)
         end = held.end if held and (held.fixed_end or not bouts) else max(bout.end for bout in bouts)
-        encounter.starts_at, encounter.ends_at = moment(start), moment(end)
+        _set_bounds(encounter, start, end, segment)
         encounter.calls, encounter.verified = sum(x.calls for x in bouts), sum(x.verified for x in bouts)
         encounter.unmatched = sum(bout.unmatched for bout in bouts)
         encounter.unmatched_fit = round(sum(bout.unmatched_fit for bout in bouts), 3)
         if first := min(bouts, key=lambda bout: bout.start, default=None):
             encounter.anchor_id, encounter.anchor_channel = first.anchor_id, first.anchor_channel
-            encounter.anchor_s = first.anchor_s + start - first.start
+            encounter.anchor_s, encounter.anchor_call_s = first.anchor_s + start - first.start, first.anchor_s
         else:
             encounter.anchor_id, encounter.anchor_channel = encounter.recording_id, encounter.channel
-            encounter.anchor_s = encounter.start_s
+            encounter.anchor_s, encounter.anchor_call_s = encounter.start_s, encounter.held_s
         encounter.types = {}
         for bout in bouts:
             for kind, fit in bout.fits.items():
                 encounter.add_fit(kind, fit)
         return encounter
+
+
+def _set_bounds(encounter: Encounter, start: float, end: float, segment: Segment | None) -> None:
+    if segment is None:
+        encounter.starts_at, encounter.ends_at = moment(start), moment(end)
+        encounter.first_s = encounter.last_s = encounter.date = None
+        encounter.speed, encounter.precision = 1, ""
+    else:
+        encounter.starts_at, encounter.ends_at = segment.moment_at(start), segment.moment_at(end)
+        encounter.first_s, encounter.last_s, encounter.speed = start, end, segment.speed
+        encounter.date, encounter.precision = segment.start_at(start).date, segment.precision
 
 
 def assemble(

@@ -1,7 +1,6 @@
 """Telling people of new encounters that they may see, by mail and by a feed."""
 
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
@@ -26,14 +25,15 @@ MOST_LISTED = 20
 
 def headline(encounter: Encounter) -> str:
     """In words that never pass the machine's opinion off as an expert's."""
-    when = encounter.starts_at.astimezone(ZoneInfo(encounter.zone_name))
+    start = encounter.start
+    when = f"{start.moment.day} {start.moment:%B %Y %H:%M %Z}" if start.moment else str(start) if start else "undated"
     if encounter.pods:
         who = listed(encounter.pods.split())
     else:
         who = "Orcas" if encounter.verified else "Possible orcas"
         who += f", probably {listed(encounter.likely_pods.split())}," if encounter.likely_pods else ""
     simulated = " (simulated)" if encounter.collection.simulated else ""
-    return f"{who} at {encounter.station}, {when.day} {when:%B %Y %H:%M %Z}{simulated}"
+    return f"{who} {encounter.place_in_words}, {when}{simulated}"
 
 
 def request_announcement() -> None:
@@ -48,7 +48,7 @@ def announce() -> None:
     subscriptions = list(Subscription.objects.select_for_update().filter(person__is_active=True).order_by("pk"))
     if subscriptions and Encounter.objects.filter(announced_at__gt=now - QUIET).exists():
         return
-    Encounter.objects.present().filter(announced_at=None).update(announced_at=now)
+    Encounter.objects.present().filter(announced_at=None, first_s=None).update(announced_at=now)
     for subscription in subscriptions:
         new = Encounter.objects.visible_to(subscription.person).filter(announced_at=now)
         new = new.filter(station=subscription.station_id) if subscription.station_id else new

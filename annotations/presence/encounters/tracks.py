@@ -9,8 +9,9 @@ from typing import NamedTuple
 from annotations.presence.encounters.assembly import TICK_S
 from annotations.presence.encounters.evidence import Repertoires, TypeShare
 from annotations.presence.hours.heard_calls import HeardCall, calls_in, likeliest
-from annotations.presence.hours.places import HOUR_S, StationInCollection
+from annotations.presence.hours.places import HOUR_S, Place, StationInCollection
 from annotations.presence.models import Bout, Encounter
+from annotations.presence.off_timeline import place_of
 from annotations.vocabulary.species import ORCA
 
 MOST_READ = 2000
@@ -42,7 +43,7 @@ class CallCluster:
     verified: int
 
 
-def orca_calls(place: StationInCollection, start: float, end: float) -> list[HeardCall]:
+def orca_calls(place: Place, start: float, end: float) -> list[HeardCall]:
     start, end = start - TICK_S, end + TICK_S
     return [call for call in calls_in(place.sounds(start, end), start, end) if call.species == ORCA]
 
@@ -67,9 +68,9 @@ def call_marks(place: StationInCollection, start: float, end: float, most: int) 
 
 def tracks_of(encounter: Encounter, repertoires: Repertoires) -> tuple[list[Track], list[HeardCall]]:
     """A track for each call type of an encounter, and the calls that were read for them."""
-    place = StationInCollection(encounter.station, encounter.collection)
+    place = place_of(encounter)
     marks: dict[int | None, list[Tick]] = defaultdict(list)
-    if encounter.calls <= MOST_READ:
+    if encounter.calls <= MOST_READ or not encounter.is_on_timeline:
         calls = orca_calls(place, *encounter.span)
         for call in calls:
             marks[call.type_id].append(Tick(call.start, call.verified and call.confidence is None))

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import Q, TextField, Value
+from django.db.models import Q, TextField, Value, prefetch_related_objects
 from django.db.models.functions import Concat
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -35,13 +35,17 @@ from annotations.presence.encounters.forms import EncounterForm
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.encounters.tracks import Track, examples, tracks_of
 from annotations.presence.forms import offer, refuse_errors, visible_places
-from annotations.presence.hours.places import StationInCollection
+from annotations.presence.hours.heard_calls import HeardCall
+from annotations.presence.hours.places import COUNTED_BY_DATE, StationInCollection
 from annotations.presence.hours.series import midnight
 from annotations.presence.models import Encounter, EncounterQuerySet, Subscription, in_utc
 from annotations.presence.outputs.figures import draw_tracks
 from annotations.presence.records import PodChance
 from annotations.recordings.changes import is_counting
 from annotations.recordings.deployments.timeline import moment
+from annotations.recordings.models import Segment
+from annotations.recordings.models.segments import dated_within
+from annotations.recordings.templatetags.lengths import offset
 from annotations.vocabulary.species import ECOTYPES
 
 PAGE_SIZE = 30
@@ -60,7 +64,7 @@ class EncounterChoice(forms.Form):
 
     def __init__(self, visitor: Visitor, query: QueryDict) -> None:
         super().__init__(query, label_suffix="")
-        self.visitor, self.places = visitor, visible_places(visitor)
+        self.visitor, self.places = visitor, visible_places(visitor, with_undated=True)
         offer(self, "station", [("", "Any"), *((x.station.pk, x.station.name) for x in self.places)])
         offer(self, "pod", [("", "Any"), *((pod.name, pod.name) for pod in visibility.pods(visitor))])
         refuse_errors(self)
@@ -75,8 +79,10 @@ class EncounterChoice(forms.Form):
         if asked["confirmed"]:
             found = found.filter(Q(verified__gt=0) | ~Q(pods=""))
         if asked["first"] or asked["last"]:
-            found = found.filter(Q(*map(self._in_period, self.places), Q(pk=0), _connector=Q.OR))
-        return found.filter(calls__gte=asked["least"] or 0).select_related("station", "collection")
+            found = found.filter(
+                Q(*map(self._in_period, self.places), dated_within(asked["first"], asked["last"]), _connector=Q.OR)
+            )
+        return found.filter(calls__gte=asked["least"] or 0).for_display()
 
     def _in_period(self, place: StationInCollection) -> Q:
         """On its own station's calendar."""
@@ -88,26 +94,33 @@ class EncounterChoice(forms.Form):
 
 def encounters(request: HttpRequest) -> HttpResponse:
     choice, repertoires = EncounterChoice(request.user, request.GET), Repertoires()
-    page = Paginator(choice.encounters().order_by("-starts_at", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(choice.encounters().by_start(newest_first=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    _load_logs(page)
     rows = [(each, [share for share in repertoires.mix(each) if share.label][:3]) for each in page]
     context = {"choice": choice, "page": page, "rows": rows, "narrowed": any(choice.cleaned_data.values())}
     return render(request, "presence/encounters.html", context)
 
 
+def _load_logs(found: Iterable[Encounter]) -> None:
+    """Load in one query the segments that `Encounter.log_pods` reads. Ordinary files need none."""
+    prefetch_related_objects([each.anchor for each in found if each.anchor and not each.anchor.is_plain], "segments")
+
+
 def encounter_table(request: HttpRequest) -> HttpResponseBase:
-    found = EncounterChoice(request.user, request.GET).encounters().order_by("starts_at", "pk")
-    return attachment("encounters.csv", table(_rows(found.iterator(), is_counting(request.user))))
+    found = EncounterChoice(request.user, request.GET).encounters().by_start().prefetch_related("anchor__segments")
+    return attachment("encounters.csv", table(_rows(found.iterator(2000), is_counting(request.user))))
 
 
 def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
     said = ["confirmed_pods", "ecotype", "notes"]
+    logged = ["date", "log_pods", "file", "start_s", "duration_s"]
     heard = ["start", "end", "calls", "verified", "types", "pods"]
-    yield ["id", "station", "collection", *heard, *said, "simulated", "still_counting"]
+    yield ["id", "station", "collection", *heard, *said, "simulated", "still_counting", *logged]
     repertoires = Repertoires()
     for each in found:
         types = "; ".join(f"{share.name} {share.calls}" for share in repertoires.mix(each))
         pods = "; ".join(f"{pod} {chance:.2f}" for pod, chance in each.pod_chances)
-        place = [each.pk, each.station.name, each.collection.name, *map(in_utc, each.span)]
+        place = [each.pk, each.station and each.station.name, each.collection.name, *each.utc_span]
         yield [
             *place,
             each.calls,
@@ -119,11 +132,13 @@ def _rows(found: Iterable[Encounter], counting: bool) -> Iterator[list[Any]]:
             each.notes,
             each.collection.simulated,
             counting,
+            *(each.start.iso_date, each.log_pods),
+            *(each.anchor and each.anchor.name, round(each.anchor_s, 3), round(each.duration_s, 3)),
         ]
 
 
 def _visible(request: HttpRequest, pk: int) -> Encounter:
-    return get_object_or_404(Encounter.objects.visible_to(request.user).select_related("station", "collection"), pk=pk)
+    return get_object_or_404(Encounter.objects.visible_to(request.user).for_display(), pk=pk)
 
 
 @ensure_csrf_cookie
@@ -163,7 +178,11 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
     repertoires.estimate(shown)
     start, end = shown.span
     clock = "%H:%M:%S" if end - start < 600 else "%H:%M" if end - start < 86_400 else "%d %b"
-    ticks = [f"{moment(at, zone):{clock}}" for at in (start, (start + end) / 2, end)]
+
+    def time_of(at: float, form: str) -> str:
+        return f"{moment(at, zone):{form}}" if shown.is_on_timeline else offset(at)
+
+    ticks = [time_of(at, clock) for at in (start, (start + end) / 2, end)]
     context = {
         "encounter": shown,
         "headline": headline(shown),
@@ -172,13 +191,22 @@ def _page(request: HttpRequest, shown: Encounter, form: EncounterForm) -> HttpRe
         "tracks": [(track.share, *_paths(track, start, end)) for track in tracks],
         "ticks": ticks,
         "verdict": shown.likely_pods and listed(shown.likely_pods.split()),
-        "last_day": shown.ends_at.astimezone(zone).date(),
+        "last_day": shown.ends_at.astimezone(zone).date() if shown.ends_at else shown.start.last_date,
+        "in_presence": shown.station and (shown.is_on_timeline or shown.precision in COUNTED_BY_DATE),
+        "logs": _logs(shown, calls),
         "reasons": list(repertoires.reasons(shown)),
         "guesses": [] if shown.pods else [(*x, in_words(x.chance)) for x in _chances(shown)],
-        "examples": [(loaded[x.pk], x, f"{moment(x.start, zone):%H:%M:%S}") for x in heard if x.pk in loaded],
+        "examples": [(loaded[x.pk], x, time_of(x.start, "%H:%M:%S")) for x in heard if x.pk in loaded],
         "at": in_utc(start),
     }
     return render(request, "presence/encounter.html", context)
+
+
+def _logs(shown: Encounter, calls: list[HeardCall]) -> list[Segment]:
+    """The segments with its calls of which the log says something."""
+    starts = {(call.recording, call.start_s) for call in calls} | {(shown.anchor_id, shown.first_call_s)}
+    logged = Segment.objects.filter(recording__in={pk for pk, _ in starts}).exclude(log_pods="", log_notes="")
+    return [x for x in logged if any(pk == x.recording_id and x.start_s <= at_s < x.end_s for pk, at_s in starts)]
 
 
 def _chances(shown: Encounter) -> list[PodChance]:
@@ -206,7 +234,8 @@ def encounter_figure(request: HttpRequest, pk: int, suffix: str) -> HttpResponse
             f"encounter-{pk}.csv", table([["type", "used_by", "calls", "by_people", "by_machine"], *rows])
         )
     tracks = tracks_of(shown, repertoires)[0]
-    draw = partial(draw_tracks, tracks=tracks, zone=ZoneInfo(shown.zone_name), caption=headline(shown))
+    zone = ZoneInfo(shown.zone_name) if shown.is_on_timeline else None
+    draw = partial(draw_tracks, tracks=tracks, zone=zone, caption=headline(shown))
     return figure_response(draw, f"encounter-{pk}", suffix, (7.5, 1.8 + 0.25 * min(len(tracks), 60)))
 
 

@@ -4,11 +4,13 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from analysis.population import Fit
 from annotations.presence.hours.effort import EYE_S, effort_in
 from annotations.presence.hours.heard_calls import HeardCall, calls_in
-from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
+from annotations.presence.hours.places import HOUR_S, Place, SegmentOffTimeline, StationInCollection
+from annotations.presence.hours.sounds import Sound, Sounds
 from annotations.presence.models import Bout, Count, FileLabel, Hour
 from annotations.presence.records import Subject, SubjectKind
 from annotations.vocabulary.species import ORCA
@@ -24,7 +26,7 @@ class Counted:
     bouts: list[Bout]
 
 
-def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
+def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
     """Nothing is stored. No bout runs across one of the sorted `cuts`."""
     start, end = hours[0], hours[-1] + HOUR_S
     sounds = place.sounds(start, end)
@@ -40,7 +42,7 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
     for sound, subject in _file_labels(sounds):
         for hour in (hour for hour in hours if sound.start - HOUR_S < hour < sound.end - EYE_S):
             count(hour, subject).possible = True
-            is_short = sound.end - sound.start <= HOUR_S + EYE_S
+            is_short = sound.is_whole_file and sound.end - sound.start <= HOUR_S + EYE_S
             count(hour, subject).reported |= is_short and hour <= (sound.start + sound.end) / 2 < hour + HOUR_S
     for call in calls:
         hour = hours[int(call.start - start) // HOUR_S]
@@ -59,15 +61,13 @@ def count_hours(place: StationInCollection, hours: range, gap_s: float, cuts: Se
 
 def _file_labels(sounds: Sequence[Sound]) -> Iterator[tuple[Sound, Subject]]:
     """What whole files' labels say is somewhere in each sound."""
-    by_id = {sound.recording: sound for sound in sounds}
+    by_id = Sounds(sounds)
     for each in FileLabel.objects.visible_to(None).filter(recording__in=list(by_id)).select_related("label"):
         if (label := each.label) and label.species:
-            sound = by_id[each.recording_id]
-            yield sound, Subject(SubjectKind.SPECIES, label.species)
-            if label.ecotype:
-                yield sound, Subject(SubjectKind.ECOTYPE, label.ecotype)
-            if label.catalog_id:
-                yield sound, Subject(SubjectKind.TYPE, str(label.call_type_id))
+            subjects = [Subject(SubjectKind.SPECIES, label.species)]
+            subjects += [Subject(SubjectKind.ECOTYPE, label.ecotype)] * bool(label.ecotype)
+            subjects += [Subject(SubjectKind.TYPE, str(label.call_type_id))] * bool(label.catalog_id)
+            yield from product(by_id[each.recording_id], subjects)
 
 
 def count_all(place: StationInCollection, gap_s: float, cuts: Sequence[float]) -> Iterator[Counted]:
@@ -79,6 +79,18 @@ def count_all(place: StationInCollection, gap_s: float, cuts: Sequence[float]) -
             hours = place.hours(start, start + HOURS_AT_ONCE * HOUR_S)
             yield count_hours(place, hours, gap_s, cuts)
             reached = hours[-1] + HOUR_S
+
+
+def count_segment(place: SegmentOffTimeline, gap_s: float, cuts: Sequence[float]) -> Counted:
+    """All of a segment that is off the timeline, in hours of its file. The effort is corrected for its speed."""
+    speed = place.segment.speed
+    counted = count_hours(place, place.all_hours, gap_s / speed, cuts)
+    for hour in counted.hours:
+        for name in ("recorded_s", "usable_s", "examined_s", "annotated_s"):
+            setattr(hour, name, round(getattr(hour, name) * speed, 3))
+    for bout in counted.bouts:
+        bout.gap_s = gap_s
+    return counted
 
 
 def _add(call: HeardCall, bout: Bout) -> None:

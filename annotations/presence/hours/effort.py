@@ -7,7 +7,8 @@ from django.db.models import F
 
 from annotations.calls.models import Call, Stretch, blinded_recordings
 from annotations.core.spans import Span, covered_s, merged, within, without
-from annotations.presence.hours.places import HOUR_S, Sound, StationInCollection
+from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.hours.sounds import Sound, Sounds
 from annotations.presence.models import FileLabel, Hour
 from annotations.recordings.deployments.timeline import SEAM_S
 from annotations.recordings.usable.spans import unusable_spans
@@ -18,20 +19,21 @@ BOUT_S = 5
 """A box that lasts longer than this into a later hour may hold calls there too."""
 
 
-def effort_in(place: StationInCollection, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
+def effort_in(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
     """A row for each of the hours that has sound. A moment is usable if any of the station's channels is."""
-    by_id = {sound.recording: sound for sound in sounds}
+    by_id = Sounds(sounds)
     unusable, stretches = unusable_spans(by_id), _stretches(by_id)
     usable, scanned, annotated = list[Span](), list[Span](), list[Span]()
     for sound in sounds:
         for channel in sound.channels:
             working = [(sound.start, sound.end)]
             for start_s, end_s in unusable.get((sound.recording, channel), ()):
-                working[-1:] = without(working[-1:], (sound.start + start_s, sound.start + end_s))
+                working[-1:] = without(working[-1:], (sound.clock.at(start_s), sound.clock.at(end_s)))
             usable += working
             if sound.measured:
-                scanned += within(working, (sound.start, sound.start + sound.scanned_s))
-                annotated += (part for each in stretches[sound.recording, channel] for part in within(working, each))
+                scanned += within(working, (sound.start, sound.scanned_until))
+                marked = (_marked(sound, *each) for each in stretches[sound.recording, channel])
+                annotated += (part for each in marked for part in within(working, each))
     recorded, undecided = [(sound.start, sound.end) for sound in sounds], list(_undecided(place, by_id))
     for hour in hours:
         whole = (hour, hour + HOUR_S)
@@ -51,19 +53,24 @@ def effort_in(place: StationInCollection, hours: range, sounds: Sequence[Sound])
             )
 
 
-def _stretches(sounds: dict[int, Sound]) -> dict[tuple[int, int], list[Span]]:
-    """What is marked fully annotated on each recording's channel, on the clock."""
+def _stretches(sounds: Sounds) -> dict[tuple[int, int], list[Span]]:
+    """What is marked fully annotated on each recording's channel, in its file."""
     found = defaultdict(list)
     stretches = Stretch.objects.visible_to(None).filter(recording__in=list(sounds), deleted=False)
     for recording, channel, start_s, end_s in stretches.values_list("recording", "channel", "start_s", "end_s"):
-        sound = sounds[recording]
-        start, end = sound.start + start_s, sound.start + end_s
-        span = sound.start if start_s <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
-        found[recording, channel].append(span)
+        found[recording, channel].append((start_s, end_s))
     return found
 
 
-def _undecided(place: StationInCollection, sounds: dict[int, Sound]) -> Iterable[Span]:
+def _marked(sound: Sound, start_s: float, end_s: float) -> Span:
+    """A stretch on a sound's clock. Where it stops near to an end of the sound, it reaches it."""
+    start, end = sound.span_of(start_s, end_s)
+    if end <= start:
+        return start, start
+    return sound.start if start - sound.start <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
+
+
+def _undecided(place: Place, sounds: Sounds) -> Iterable[Span]:
     """The spans in which an orca may have been heard, though none is counted there.
 
     All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.
@@ -71,16 +78,17 @@ def _undecided(place: StationInCollection, sounds: dict[int, Sound]) -> Iterable
     ids = list(sounds)
     blind = blinded_recordings().filter(recording__in=ids).values_list("recording", flat=True)
     nameless = FileLabel.objects.filter(recording__in=ids, label=None).values_list("recording", flat=True)
-    yield from ((sounds[pk].start, sounds[pk].end) for pk in (*blind, *nameless))
+    yield from ((sound.start, sound.end) for pk in (*blind, *nameless) for sound in sounds[pk])
     calls, bounds = (
         Call.objects.visible_to(None).filter(recording__in=ids),
         ("recording", "channel", "start_s", "end_s"),
     )
     for pk, channel, start_s, end_s in calls.unidentified().values_list(*bounds):
-        if channel in (sound := sounds[pk]).channels:
-            yield sound.start + start_s, sound.start + max(end_s, start_s + 1e-3)
-    # An orca's box counts in the hour in which it starts.
+        for sound in (each for each in sounds[pk] if channel in each.channels):
+            yield sound.span_of(start_s, max(end_s, start_s + 1e-3))
+    # An orca's box counts in the hour and the segment in which it starts.
     bouts = calls.annotated().of_orcas().filter(end_s__gt=F("start_s") + BOUT_S)
     for pk, channel, start_s, end_s in bouts.values_list(*bounds):
-        if channel in (sound := sounds[pk]).channels:
-            yield place.hour_of(sound.start + start_s) + HOUR_S, sound.start + end_s - BOUT_S
+        for sound in (each for each in sounds[pk] if channel in each.channels):
+            start, end = sound.span_of(start_s, end_s - BOUT_S)
+            yield start if start_s < sound.clock.start_s else place.hour_of(start) + HOUR_S, end

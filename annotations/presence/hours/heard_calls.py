@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django.db.models import F, Q
@@ -11,7 +12,7 @@ from analysis.population import CLEAR_CALL
 from annotations.calls.choices import LABELLED_BY_PEOPLE, CallStatus
 from annotations.calls.models import Box, Call, CallQuerySet, Cutoff
 from annotations.matching.groups.sheets import labelled_by_groups
-from annotations.presence.hours.places import Sound
+from annotations.presence.hours.sounds import Sound, Sounds
 from annotations.presence.records import UNTYPED, CallKind, Subject, SubjectKind
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
@@ -72,25 +73,26 @@ def calls_in(sounds: Sequence[Sound], start: float, end: float) -> list[HeardCal
     """Animals' calls that start in the span, in order. Twins count once, unless they are at different stations."""
     labels, found = Label.objects.in_bulk(), list[HeardCall]()
     for cutoff in {sound.cutoff for sound in sounds}:
-        alike = [sound for sound in sounds if sound.cutoff == cutoff]
+        alike = list(Sounds(sound for sound in sounds if sound.cutoff == cutoff).values())
         for first in range(0, len(alike), RECORDINGS_AT_ONCE):
-            some = {sound.recording: sound for sound in alike[first : first + RECORDINGS_AT_ONCE]}
+            some = Sounds(chain.from_iterable(alike[first : first + RECORDINGS_AT_ONCE]))
             found += _calls_of(some, _near(some, start, end), cutoff, labels)
     return sorted((call for call in found if start <= call.start < end), key=lambda call: (call.start, call.pk))
 
 
-def _near(sounds: dict[int, Sound], start: float, end: float) -> CallQuerySet:
-    inside = Q(recording__in=[pk for pk, sound in sounds.items() if start <= sound.start and sound.end <= end])
-    for pk, sound in sounds.items():
-        if sound.start < start or sound.end > end:
-            span_s = start - sound.start - TWIN_MARGIN_S, end - sound.start + TWIN_MARGIN_S
-            inside |= Q(recording=pk, start_s__range=span_s)
+def _near(sounds: Sounds, start: float, end: float) -> CallQuerySet:
+    whole = {
+        pk for pk, [sound, *_] in sounds.items() if sound.is_whole_file and start <= sound.start <= sound.end <= end
+    }
+    inside = Q(recording__in=whole)
+    for pk in sounds.keys() - whole:
+        first_s = min(max(each.clock.time_s(start), each.clock.start_s) for each in sounds[pk])
+        last_s = max(min(each.clock.time_s(end), each.cut_s) for each in sounds[pk])
+        inside |= Q(recording=pk, start_s__range=(first_s - TWIN_MARGIN_S, last_s + TWIN_MARGIN_S))
     return Call.objects.visible_to(None).filter(inside)
 
 
-def _calls_of(
-    sounds: dict[int, Sound], near: CallQuerySet, cutoff: Cutoff | None, labels: dict[int, Label]
-) -> list[HeardCall]:
+def _calls_of(sounds: Sounds, near: CallQuerySet, cutoff: Cutoff | None, labels: dict[int, Label]) -> list[HeardCall]:
     calls = near.with_species(cutoff)
     rows = calls.annotate(
         predicted=Q(prediction__key=F("key")),
@@ -106,11 +108,11 @@ def _calls_of(
     for call, box, pod in links.values_list("box__call", "box__uuid", "pod__name"):
         pods[call].add(pod)
         pods_of_box[box].add(pod)
-    here = [row for row in rows if row.channel in sounds[row.recording].channels]
-    leads = {(row.lead, row.species) for row in here}
+    here = [(row, sound) for row in rows if (sound := sounds.holding(row.recording, row.channel, row.start_s))]
+    leads = {(row.lead, row.species) for row, _ in here}
     heard = (
-        _heard(row, sounds[row.recording], labels, grouped.get(row.pk), pods[row.pk], pods_of_box[row.lead])
-        for row in here
+        _heard(row, sound, labels, grouped.get(row.pk), pods[row.pk], pods_of_box[row.lead])
+        for row, sound in here
         if (row.twin_of, row.species) not in leads
     )
     return [call for call in heard if call.species]
@@ -137,13 +139,14 @@ def _heard(
     elif row.predicted and (row.is_call or 0) >= CLEAR_CALL:
         unmatched_fit = 0 if row.suggested else min((row.best_chance or 0) / row.is_call, 1)
     verified = row.status == CallStatus.VERIFIED and own is not None
+    start, end = sound.span_of(row.start_s, row.end_s)
     return HeardCall(
         pk=row.pk,
         recording=row.recording,
         channel=row.channel,
         start_s=row.start_s,
-        start=sound.start + row.start_s,
-        end=sound.start + row.end_s,
+        start=start,
+        end=end,
         verified=verified,
         by_people=by_people,
         score=row.score or 0,

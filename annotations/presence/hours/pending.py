@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from annotations.core.spans import Span, covered_s, within
 from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Placement
-from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
+from annotations.recordings.deployments.timeline import LONGEST_FILE, moment, pieces_of
 from annotations.recordings.models import ChannelStation, PendingChange
 
 
@@ -18,9 +18,8 @@ def pending_channels(place: StationInCollection) -> QuerySet[ChannelStation]:
 
 def pending_hours(place: StationInCollection, start: int, end: int) -> tuple[dict[int, float], set[int]]:
     """Of a span's hours: the seconds of such recordings in each, and those hours that some recording has left."""
-    links = pending_channels(place).filter(recording__starts_at__range=(moment(start) - LONGEST_FILE, moment(end)))
-    rows = links.values_list("recording", "recording__starts_at", "recording__duration_s")
-    now = {(pk, at.timestamp(), at.timestamp() + duration_s) for pk, at, duration_s in rows if at}
+    links = pending_channels(place).filter(segment__starts_at__range=(moment(start) - LONGEST_FILE, moment(end)))
+    now = {(piece.recording, piece.start, piece.end) for piece, _ in pieces_of(links)}
     spans: dict[int, list[Span]] = defaultdict(list)
     for _, first, last in now:
         for hour in place.hours(first, last):

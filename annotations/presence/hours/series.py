@@ -1,25 +1,29 @@
 """A station's hours in the six states, and presence divided by effort."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, tzinfo
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.db.models import Q, QuerySet
 
 from analysis.pods import LIKELY
 from annotations.presence.hours.pending import pending_hours
 from annotations.presence.hours.places import HOUR_S, StationInCollection
-from annotations.presence.models import Bout, Count, Encounter, Hour
-from annotations.presence.records import ORCAS, UNTYPED, Subject, SubjectKind
+from annotations.presence.models import Bout, Count, Encounter, EncounterQuerySet, Hour
+from annotations.presence.records import ORCAS, UNTYPED, DatedSound, Subject, SubjectKind
 from annotations.recordings.deployments.timeline import moment
+from annotations.recordings.models import Change, PendingChange
+from annotations.recordings.segments.starts import Precision, Start
 
 SLACK_S = 0.01
 LEAST_USABLE_S = 9.95
 """Ten seconds, less what a stream's ten-second piece may lack."""
 Key = TypeVar("Key", date, int)
+Slot = TypeVar("Slot", int, DatedSound)
 
 
 class HourState(models.TextChoices):
@@ -87,34 +91,60 @@ def merged(by_place: Sequence[dict[int, Bin]]) -> dict[int, Bin]:
 
 def stored_hours(place: StationInCollection, subject: Subject, start: int, end: int) -> dict[int, Bin]:
     """One subject's hours with sound, as the workers have counted them."""
-    where = {**place.where, "hour__gte": start, "hour__lt": end}
-    examined = "examined_s" if subject.of_orcas else "annotated_s"
-    effort = Hour.objects.filter(**where).values_list("hour", "undecided", "recorded_s", "usable_s", examined)
-    hours: dict[int, Bin] = defaultdict(Bin)
-    for hour, undecided, recorded_s, usable_s, examined_s in effort:
-        hours[hour] = Bin(recorded_s, usable_s, examined_s, undecided=undecided)
-    counts = Count.objects.filter(**where)
-    for hour, calls, verified in counts.filter(subject=subject.key).values_list("hour", "calls", "verified"):
-        hours[hour].calls, hours[hour].verified = calls, verified
-    if subject.kind == SubjectKind.TYPE and subject.of_orcas:
-        orcas = dict(counts.filter(subject=ORCAS.key).values_list("hour", "calls"))
-        for hour, calls in counts.filter(subject=UNTYPED.key).values_list("hour", "calls"):
-            hours[hour].undecided |= 2 * calls > orcas.get(hour, 0)
-    if subject.kind in (SubjectKind.POD, SubjectKind.ECOTYPE):
-        near = Encounter.objects.visible_to(None).filter(**place.where).overlapping(start, end)
-        encounters = near.only("pods", "likely_pods", "guesses", "ecotype", "likely_ecotype").in_bulk()
-        inherit, unknown = _inherit_pod if subject.kind == SubjectKind.POD else _inherit_ecotype, Encounter()
-        for hour, encounter, *sums in Bout.objects.filter(**where).values_list("hour", "encounter", *BoutSums._fields):
-            inherit(subject.value, hours[hour], encounters.get(encounter, unknown), BoutSums(*sums))
-    labelled = counts.filter(possible=True, subject__in=[subject.key, *[ORCAS.key] * subject.of_orcas])
-    for hour, key, reported in labelled.values_list("hour", "subject", "reported"):
-        hours[hour].add(Bin(undecided=True, reported=reported and key == subject.key))
+    near = Encounter.objects.filter(**place.where).overlapping(start, end)
+    hours: dict[int, Bin] = _stored(subject, Q(**place.where, hour__gte=start, hour__lt=end), near, ["hour"], int)
     sounding, left = pending_hours(place, start, end)
     for hour in left & hours.keys():
         hours[hour] = Bin(hours[hour].recorded_s, counting=True)
     for hour, seconds in sounding.items():
         hours[hour].recorded_s, hours[hour].counting = max(hours[hour].recorded_s, seconds), True
     return dict(hours)
+
+
+def stored_dates(place: StationInCollection, subject: Subject, periods: Collection[str]) -> dict[DatedSound, Bin]:
+    """One subject's sound of which only the day or month is known, as the workers have counted it."""
+    where = Q(**place.where, hour=None, period__in=periods)
+    near = Encounter.objects.filter(pk__in=Bout.objects.filter(where).values("encounter"))
+    bins = _stored(subject, where, near, DatedSound._fields, DatedSound)
+    waiting = PendingChange.objects.awaiting("count_presence")
+    changes = set(
+        waiting.filter(recording__in=Hour.objects.filter(where).values("recording")).values_list("recording", "change")
+    )
+    changed = {pk for pk, _ in changes}
+    for key, here in bins.items():
+        here.counting = key.recording in changed
+        if (key.recording, Change.CLOCK) in changes:
+            bins[key] = Bin(here.recorded_s, counting=True)
+    return dict(bins)
+
+
+def _stored(
+    subject: Subject, where: Q, near: EncounterQuerySet, by: Sequence[str], key_of: Callable[..., Slot]
+) -> dict[Slot, Bin]:
+    """The stored rows that meet a condition, added up by the key that the fields `by` make."""
+
+    def read(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
+        return ((key_of(*row[: len(by)]), *row[len(by) :]) for row in rows.filter(where).values_list(*by, *fields))
+
+    examined = "examined_s" if subject.of_orcas else "annotated_s"
+    bins: dict[Slot, Bin] = defaultdict(Bin)
+    for key, undecided, *effort_s in read(Hour.objects.all(), "undecided", "recorded_s", "usable_s", examined):
+        bins[key] = Bin(effort_s[0], effort_s[1], effort_s[2], undecided=undecided)
+    for key, calls, verified in read(Count.objects.filter(subject=subject.key), "calls", "verified"):
+        bins[key].calls, bins[key].verified = calls, verified
+    if subject.kind == SubjectKind.TYPE and subject.of_orcas:
+        orcas = {key: calls for key, calls in read(Count.objects.filter(subject=ORCAS.key), "calls")}  # noqa: C416
+        for key, calls in read(Count.objects.filter(subject=UNTYPED.key), "calls"):
+            bins[key].undecided |= 2 * calls > orcas.get(key, 0)
+    if subject.kind in (SubjectKind.POD, SubjectKind.ECOTYPE):
+        encounters = near.visible_to(None).only("pods", "likely_pods", "guesses", "ecotype", "likely_ecotype").in_bulk()
+        inherit, unknown = _inherit_pod if subject.kind == SubjectKind.POD else _inherit_ecotype, Encounter()
+        for key, encounter, *sums in read(Bout.objects.all(), "encounter", *BoutSums._fields):
+            inherit(subject.value, bins[key], encounters.get(encounter, unknown), BoutSums(*sums))
+    labelled = Count.objects.filter(possible=True, subject__in=[subject.key, *[ORCAS.key] * subject.of_orcas])
+    for key, named, reported in read(labelled, "subject", "reported"):
+        bins[key].add(Bin(undecided=True, reported=reported and named == subject.key))
+    return bins
 
 
 class BoutSums(NamedTuple):
@@ -158,6 +188,12 @@ class Rate:
     examined_s: float = 0
     unusable: int = 0
 
+    @classmethod
+    def of(cls, hour: Bin) -> Self:
+        state = hour.state
+        examined, heard = state in (CONFIRMED, DETECTED, ABSENT), state in (CONFIRMED, DETECTED)
+        return cls(1, examined, heard, state == CONFIRMED, hour.calls, hour.examined_s * examined, state == UNUSABLE)
+
     @property
     def share(self) -> float | None:
         return self.with_calls / self.examined if self.examined else None
@@ -184,10 +220,12 @@ class Series:
     zone: ZoneInfo
     first: date
     last: date
+    dated: dict[DatedSound, Bin] = field(default_factory=dict)
+    """The sound with no time of day. It counts in its day or its month, and in no hour."""
 
     @property
     def is_counting(self) -> bool:
-        return any(here.counting for here in self.hours.values())
+        return any(here.counting for here in (*self.hours.values(), *self.dated.values()))
 
     def every_hour(self, first: date | None = None, last: date | None = None) -> Iterator[tuple[int, datetime, Bin]]:
         following = date.fromordinal((last or self.last).toordinal() + 1)
@@ -206,13 +244,18 @@ class Series:
         days = {date.fromordinal(day): Rate() for day in range(self.first.toordinal(), self.last.toordinal() + 1)}
         of_day = {hour: Rate() for hour in range(24)}
         for hour, here in self.hours.items():
-            local, state = moment(hour, self.zone), here.state
-            examined = state in (CONFIRMED, DETECTED, ABSENT)
-            heard, seconds = state in (CONFIRMED, DETECTED), here.examined_s * examined
-            one = Rate(1, examined, heard, state == CONFIRMED, here.calls, seconds, state == UNUSABLE)
+            local, one = moment(hour, self.zone), Rate.of(here)
             days[local.date()].add(one)
             of_day[local.hour].add(one)
-        return {"day": days, "month": _grouped(days, lambda day: day.replace(day=1)), "hour": of_day}
+        dated = [(Start.parse(key.period), Rate.of(here)) for key, here in self.dated.items()]
+        for start, one in dated:
+            if start.date and start.precision == Precision.DAY:
+                days[start.date].add(one)
+        months = _grouped(days, lambda day: day.replace(day=1))
+        for start, one in dated:
+            if start.date and start.precision == Precision.MONTH:
+                months[start.date].add(one)
+        return {"day": days, "month": months, "hour": of_day}
 
 
 def _grouped(rates: dict[date, Rate], key: Callable[[date], Key]) -> dict[Key, Rate]:

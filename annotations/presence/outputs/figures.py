@@ -90,7 +90,8 @@ def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: st
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
 
-def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo, caption: str) -> None:
+def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo | None, caption: str) -> None:
+    """With no zone, the marks' times are seconds in a file."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     axes = figure.subplots()
@@ -98,11 +99,13 @@ def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo, capti
         marks = [
             (at, y) for y, track in enumerate(tracks) for at, is_verified in track.marks if is_verified == verified
         ]
-        times: Any = [moment(at, zone) for at, _ in marks]
+        times: Any = [moment(at, zone) if zone else at / 60 for at, _ in marks]
         axes.plot(times, [y for _, y in marks], "|", color=colour, markersize=9, markeredgewidth=1.5, label=label)
     axes.set_yticks(range(len(tracks)), [f"{track.share.name} ({track.share.calls:,})" for track in tracks])
-    axes.set(ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel=f"Time in {zone}", ylabel="Call type (calls)")
-    axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+    axes.set(ylim=(max(len(tracks), 1) - 0.5, -0.5), ylabel="Call type (calls)")
+    axes.set_xlabel(f"Time in {zone}" if zone else "Minutes from the start of the file")
+    if zone:
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
     axes.set_title(caption, loc="left", fontsize=9)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)

@@ -17,7 +17,7 @@ from annotations.presence.hours.places import HOUR_S, PEOPLE_ALONE
 from annotations.presence.hours.series import ABSENT, CONFIRMED, DETECTED, Bin
 from annotations.presence.models import in_utc
 from annotations.presence.records import ORCAS, Subject, SubjectKind
-from annotations.recordings.deployments.timeline import moment
+from annotations.recordings.deployments.timeline import moment, pieces_of
 from annotations.recordings.models import Deployment
 
 
@@ -81,7 +81,8 @@ def obstacle(choice: PresenceChoice) -> str:
         where = "An expert sets it under Manage → Deployments, in a deployment's settings."
         return f"Makara needs the position of {choice.chosen_station}, which is not set, or is private. {where}"
     if not choice.series.hours:
-        return "Nothing was recorded in this period."
+        untimed = "Makara takes hours, and this period's sound has no time of day."
+        return untimed if choice.series.dated else "Nothing was recorded in this period."
     return ""
 
 
@@ -96,10 +97,10 @@ def tables(choice: PresenceChoice, given: Mapping[str, str]) -> dict[str, list[l
     )
     runs: dict[int, dict[tuple[int, int], list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
     for place in choice.places:
-        links = place.channels.filter(recording__starts_at__lt=moment(end), deployment__isnull=False)
-        facts = (f"recording__{name}" for name in ("rate", "channels", "starts_at", "duration_s"))
-        for pk, rate, channels, at, duration_s in links.values_list("deployment", *facts).distinct():
-            runs[pk][rate, channels].append((at.timestamp(), at.timestamp() + duration_s))
+        links = place.channels.filter(segment__starts_at__lt=moment(end), deployment__isnull=False)
+        found = pieces_of(links, "deployment", "recording__rate", "recording__channels")
+        for pk, rate, channels, *span in {(*facts, piece.start, piece.end) for piece, facts in found}:
+            runs[pk][rate, channels].append((span[0], span[1]))
     heard = {pk: merged(span for run in runs[pk].values() for span in run) for pk in sorted(runs)}
     shared_out = _hours_by_deployment(choice, heard)
     for deployment in Deployment.objects.filter(pk__in=list(shared_out)).order_by("pk"):

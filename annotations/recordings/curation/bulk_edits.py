@@ -14,7 +14,7 @@ from annotations.recordings.curation.publication import hidden_releases_warning
 from annotations.recordings.deployments.assignment import AT_ONCE, DeploymentAssigner, update_timeline
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.forms import CollectionChoice
-from annotations.recordings.models import START_FIELDS, Collection, NamedBy, Recording
+from annotations.recordings.models import Collection, NamedBy, Recording
 
 # A move takes some twenty queries, and other people's saves wait for each batch.
 BATCH = AT_ONCE // 10
@@ -81,19 +81,19 @@ def _edit_batch(
                 raise Refused("Its collection has been made private.")
         except Refused as error:
             problems.append(f"{recording} was not moved. {error}")
-    for recording in chosen.select_for_update().prefetch_related("collection", "stations__station"):
+    for recording in chosen.select_for_update().prefetch_related("collection").with_segments():
         if station and (channel or 1) > recording.channels:
             problems.append(f"{recording} has no channel {channel}.")
         elif station:
             if recording.collection_id not in assigners:
                 assigners[recording.collection_id] = DeploymentAssigner(recording.collection)
-            names = [station if channel in (None, n) else old for n, old in enumerate(recording.station_names, 1)]
+            names = [station if channel in (None, n) else None for n in range(1, recording.channels + 1)]
             assigners[recording.collection_id].name(recording, names)
             recording.stations.filter(station__name__iexact=station).update(named_by=NamedBy.PERSON)
-        if zone and not recording.start_is_local:
+        if zone and not any(each.start_is_local for each in recording.all_segments()):
             problems.append(f"{recording} keeps its start, which is unknown or states its own zone.")
         elif zone:
-            recording.reread_start(recording.assumed_zone, zone)
-            recording.save(update_fields=START_FIELDS)
+            recording.reread_starts(zone)
+            recording.save_start()
     update_timeline(chosen.values_list("pk", flat=True))
     return problems

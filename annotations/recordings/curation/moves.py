@@ -7,7 +7,7 @@ from annotations.core.errors import Refused
 from annotations.recordings.changes import rebuild_derived, record_change
 from annotations.recordings.deployments.assignment import DeploymentAssigner, update_timeline
 from annotations.recordings.media.long_term import forget_days_of
-from annotations.recordings.models import START_FIELDS, Change, Collection, Recording, RecordingQuerySet
+from annotations.recordings.models import Change, Collection, Recording, RecordingQuerySet
 
 
 @transaction.atomic
@@ -25,13 +25,16 @@ def move_recording(pk: int, source: Collection, target: Collection, *, reread_cl
         if catalog not in target.applicable_catalogs():
             raise Refused(f"It has types of the private catalog {catalog}, which {target} does not use.")
     forget_days_of(recording)
-    former_zone, recording.collection = recording.assumed_zone, target
-    if former_zone and reread_clock:
-        recording.reread_start(former_zone)
-    elif recording.starts_at:
-        recording.start_zone = "" if former_zone == target.time_zone else former_zone
-        recording.year = recording.starts_at.astimezone(target.zone).year
-    recording.save(update_fields=["collection", *START_FIELDS])
+    former_zones = [(segment, segment.assumed_zone) for segment in recording.all_segments()]
+    recording.collection = target
+    for segment, zone in former_zones:
+        if zone and reread_clock:
+            segment.reread_start(zone)
+        elif segment.starts_at:
+            segment.start_zone = "" if zone == target.time_zone else zone
+    recording.fit_year()
+    recording.save(update_fields=["collection"])
+    recording.save_start()
     DeploymentAssigner(target).assign_moved(recording)
     _move_dependent_rows(recording, source)
     if source.applicable_catalogs().filter(private=True).exclude(pk__in=target.applicable_catalogs()).exists():

@@ -1,4 +1,4 @@
-"""Which deployment each channel belongs to, and what follows for a file's start: its station's zone, and drift."""
+"""Which deployment each channel belongs to, and what follows for a segment's start: its station's zone, and drift."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -47,53 +47,43 @@ class DeploymentAssigner:
         self._deployments = list(collection.deployments.select_related("station").order_by("pk"))
         self._stations: dict[str, Station] = {}
 
-    def claimants(self, recording: Recording) -> list[Deployment]:
-        return [deployment for deployment in self._deployments if deployment.claims(recording)]
+    def claimants(self, segment: Segment) -> list[Deployment]:
+        return [deployment for deployment in self._deployments if deployment.claims(segment)]
 
     def station(self, name: str) -> Station:
         if name not in self._stations:
             self._stations[name] = station_named(name)
         return self._stations[name]
 
-    def link_segment(
-        self, segment: Segment, channel: int, name: str, named_by: str, old: ChannelStation | None
+    def link(
+        self, segment: Segment, channel: int, name: str, named_by: str, present: int | None = None
     ) -> ChannelStation:
+        """An unsaved link to a station, in the deployment `present` if no other fits better."""
         station = self.station(name)
-        deployment = self._deployment_at(station, segment, old and old.deployment_id)  # type: ignore[arg-type]
-        return ChannelStation(
-            segment=segment,
-            recording=segment.recording,
-            channel=channel,
-            station=station,
-            deployment=deployment,
-            named_by=named_by,
-        )
+        place = {"station": station, "deployment": self._deployment_at(station, segment, present)}
+        return ChannelStation(segment=segment, recording=segment.recording, channel=channel, named_by=named_by, **place)
 
-    def link(self, recording: Recording, channel: int, name: str, named_by: str, former: str = "") -> ChannelStation:
-        """An unsaved link to a station. `former` is the zone of the station that the channel had."""
-        station = self.station(name)
-        self._apply_zone(recording, former, station.time_zone)
-        deployment = self._deployment_at(station, recording)
-        return ChannelStation(
-            segment=recording.segment_at(0),
-            recording=recording,
-            channel=channel,
-            station=station,
-            deployment=deployment,
-            named_by=named_by,
-        )
+    def relink(self, segment: Segment, channel: int, name: str, named_by: str, former: str = "") -> ChannelStation:
+        """An unsaved link, after reading a local start in its station's zone. `former` is the last station's zone."""
+        self._apply_zone(segment, former, self.station(name).time_zone)
+        return self.link(segment, channel, name, named_by)
 
-    def name(self, recording: Recording, names: Sequence[str], named_by: str = NamedBy.PERSON) -> None:
-        """Set each channel's station in turn. One that keeps its station keeps its deployment."""
-        links = self._links(recording)
-        for channel, name in enumerate([*names, *[""] * recording.channels][: recording.channels], 1):
-            old = links.get(channel)
-            if old and old.station.name.lower() == name.lower():
-                continue
-            if old:
-                old.delete()
-            if name:
-                self.link(recording, channel, name, named_by, old.station.time_zone if old else "").save()
+    def name(self, recording: Recording, names: Sequence[str | None], named_by: str = NamedBy.PERSON) -> None:
+        """Set each channel's station in all segments, or leave it with None. One that is kept keeps its deployment."""
+        added = []
+        for segment in recording.all_segments():
+            for channel, name in enumerate([*names, *[""] * recording.channels][: recording.channels], 1):
+                old = segment.links.get(channel)
+                if name is None or (old and old.station.name.lower() == name.lower()):
+                    continue
+                if old:
+                    segment.links.pop(channel).delete()
+                if name:
+                    segment.links[channel] = self.relink(
+                        segment, channel, name, named_by, old.station.time_zone if old else ""
+                    )
+                    added.append(segment.links[channel])
+        ChannelStation.objects.bulk_create(added, AT_ONCE)
 
     def assign_new(self, recording: Recording, names: Sequence[str] = ()) -> None:
         """Give a new recording its stations and deployments: by `names`, the collection's setting or the rules.
@@ -105,79 +95,84 @@ class DeploymentAssigner:
         elif self.collection.station_names and not any(each.has_rule for each in self._deployments):
             self.name(recording, self.collection.station_names, NamedBy.COLLECTION)
         if self._deployments:
-            self.apply_rules(recording, self._links(recording))
+            self.apply_rules(recording)
 
     def assign_moved(self, recording: Recording) -> None:
         """Put a recording from another collection in deployments of this one. It keeps its stations."""
-        links = self._links(recording)
-        for link in links.values():
-            link.deployment, link.named_by = self._deployment_at(link.station, recording), NamedBy.PERSON
+        links = [(segment, link) for segment in recording.all_segments() for link in segment.links.values()]
+        for segment, link in links:
+            link.deployment, link.named_by = self._deployment_at(link.station, segment), NamedBy.PERSON
             link.save()
         if not links:
             self._keep_zone = True
             self.assign_new(recording)
 
-    def apply_rules(self, recording: Recording, links: dict[int, ChannelStation]) -> bool:
-        """Give each channel to the one deployment that claims it, correct the start, and say if anything changed."""
-        claimants, before, changed = self.claimants(recording), recording.starts_at, False
-        drifting = None
+    def apply_rules(self, recording: Recording) -> bool:
+        """Give each channel to the one deployment that claims it, correct the starts, and say if anything changed."""
+        return any([self._apply_rules(segment) for segment in recording.all_segments()])  # noqa: C419
+
+    def _apply_rules(self, segment: Segment) -> bool:
+        claimants, before, changed = self.claimants(segment), segment.starts_at, False
+        recording, drifting = segment.recording, None
         for channel in range(1, recording.channels + 1):
-            link = links.get(channel)
+            link = segment.links.get(channel)
             claims = [each for each in claimants if each.channel in (None, channel)]
-            deployment = self._choose(recording, link, claims)
+            deployment = self._choose(segment, link, claims)
             if deployment is None and link:
-                link.delete()
+                segment.links.pop(channel).delete()
                 changed = True
             elif deployment and (link is None or (link.deployment_id, link.station_id) != _ids(deployment)):
                 if link is None or link.station_id != deployment.station_id:
-                    self._apply_zone(recording, link.station.time_zone if link else "", deployment.station.time_zone)
-                    link = link or ChannelStation(recording=recording, channel=channel)
+                    self._apply_zone(segment, link.station.time_zone if link else "", deployment.station.time_zone)
+                    link = link or ChannelStation(segment=segment, recording=recording, channel=channel)
                     link.named_by = NamedBy.RULE
                 link.station, link.deployment = deployment.station, deployment
                 link.save()
-                changed = True
+                segment.links[channel], changed = link, True
             if deployment and deployment.second_check_at:
                 drifting = drifting or deployment
-        self._correct_drift(recording, drifting)
-        return changed or recording.starts_at != before
+        self._correct_drift(segment, drifting)
+        return changed or segment.starts_at != before
 
-    def _choose(self, recording: Recording, link: ChannelStation | None, claims: list[Deployment]) -> Deployment | None:
+    def _choose(self, segment: Segment, link: ChannelStation | None, claims: list[Deployment]) -> Deployment | None:
         if link and (link.named_by == NamedBy.PERSON or (link.named_by == NamedBy.COLLECTION and not claims)):
-            return self._deployment_at(link.station, recording, link.deployment_id, claims)
+            return self._deployment_at(link.station, segment, link.deployment_id, claims)
         return claims[0] if len(claims) == 1 else None
 
     def _deployment_at(
-        self, station: Station, recording: Recording, present: int | None = None, claims: Sequence[Deployment] = ()
+        self, station: Station, segment: Segment, present: int | None = None, claims: Sequence[Deployment] = ()
     ) -> Deployment:
-        """The station's deployment that claims the file or else holds its start, or a new one."""
+        """The station's deployment that claims the segment or else holds its start, or a new one."""
         there = [each for each in self._deployments if each.station_id == station.pk]
-        if fitting := [each for each in there if each.holds(recording.stated_start)]:
+        if fitting := [each for each in there if each.holds(segment, segment.stated_start)]:
             return max(
                 fitting, key=lambda each: (each in claims, bool(each.starts_at or each.ends_at), each.pk == present)
             )
         self._deployments.append(Deployment.objects.create(collection=self.collection, station=station))
         return self._deployments[-1]
 
-    def _apply_zone(self, recording: Recording, former: str, zone: str) -> None:
-        if zone != former and not self._keep_zone and recording.follows_zone(former):
-            recording.reread_start(recording.assumed_zone, zone)
-            recording.save(update_fields=["starts_at", "start_zone", "year", "drift_s"])
+    def _apply_zone(self, segment: Segment, former: str, zone: str) -> None:
+        if zone != former and not self._keep_zone and segment.follows_zone(former):
+            segment.reread_start(segment.assumed_zone, zone)
+            _save_start(segment)
 
-    def _correct_drift(self, recording: Recording, deployment: Deployment | None) -> None:
-        stated = recording.stated_start
-        if stated is None or recording.drift_s is None:
+    def _correct_drift(self, segment: Segment, deployment: Deployment | None) -> None:
+        stated = segment.stated_start
+        if stated is None or segment.drift_s is None:
             return
         drift_s = deployment.drift_s(stated) if deployment else 0
-        if drift_s != recording.drift_s:
-            start = stated + timedelta(seconds=drift_s)
-            recording.starts_at, recording.drift_s = start, drift_s
-            recording.year = start.astimezone(self.collection.zone).year
-            recording.save(update_fields=["starts_at", "drift_s", "year"])
+        if drift_s != segment.drift_s:
+            segment.starts_at, segment.drift_s = stated + timedelta(seconds=drift_s), drift_s
+            _save_start(segment)
 
-    @staticmethod
-    def _links(recording: Recording) -> dict[int, ChannelStation]:
-        links = ChannelStation.objects.filter(recording=recording).select_related("station")
-        return {link.channel: link for link in links}
+
+def _save_start(segment: Segment) -> None:
+    segment.save(update_fields=["starts_at", "start_zone", "drift_s"])
+    recording, year = segment.recording, segment.recording.year
+    if segment.year != year:
+        recording.fit_year()
+    if recording.year != year:
+        recording.save(update_fields=["year"])
 
 
 def _ids(deployment: Deployment) -> tuple[int, int]:
@@ -210,10 +205,9 @@ def _apply_rules(ids: list[int]) -> list[int]:
     assigners: dict[int, DeploymentAssigner] = {}
     changed = []
     recordings = Recording.objects.filter(pk__in=ids).select_for_update().order_by("pk")
-    for recording in recordings.prefetch_related("collection", "storage", "stations__station"):
+    for recording in recordings.prefetch_related("collection", "storage").with_segments():
         if recording.collection_id not in assigners:
             assigners[recording.collection_id] = DeploymentAssigner(recording.collection)
-        links = {link.channel: link for link in recording.stations.all()}
-        if assigners[recording.collection_id].apply_rules(recording, links):
+        if assigners[recording.collection_id].apply_rules(recording):
             changed.append(recording.pk)
     return changed

@@ -111,7 +111,7 @@ class DeploymentForm(RefusesStale, forms.ModelForm[Deployment]):
         deployment.save(update_fields=["station", *self.Meta.fields] if former else None)
         deployment.watched_paths.all().delete()
         if former and former != station:
-            moved = deployment.channels.values("recording")
+            moved = deployment.channels.values("segment")
             deployment.channels.update(station=station)
             apply_station_zone(station, former.time_zone, Q(pk__in=moved))
             _forget_unused_position(former)

@@ -1,13 +1,14 @@
 """A station's files on one clock: which holds a moment, which follows another, and where the gaps are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
-from annotations.recordings.models import ChannelStation, Recording
+from annotations.recordings.models import ChannelStation, Recording, Segment, SegmentQuerySet
+from annotations.recordings.segments.starts import FileClock
 
 SEAM_S = 1.0
 """The widest gap or overlap at which one file still follows another, since names round to the second."""
@@ -15,15 +16,36 @@ SEAM_S = 1.0
 _EARLIER_FILES = 16
 LONGEST_FILE = timedelta(days=7)
 """How far back the file before another is looked for."""
+PLACE_FIELDS = ("starts_at", "start_s", "end_s", "speed")
 
 
 class TimelineFile(NamedTuple):
-    """One channel of one file, in seconds since 1970."""
+    """One channel of one segment of a file. Its `start` and `end` are in seconds since 1970."""
 
     recording: int
     channel: int
     start: float
     end: float
+    start_s: float = 0
+    """Where it begins in its file."""
+    speed: float = 1
+
+    @classmethod
+    def of(cls, recording: int, channel: int, starts_at: datetime, start_s: float, end_s: float, speed: float) -> Self:
+        """From a recording's id, a channel and a segment's `PLACE_FIELDS`."""
+        start = starts_at.timestamp()
+        return cls(recording, channel, start, start + (end_s - start_s) * speed, start_s, speed)
+
+    @property
+    def clock(self) -> FileClock:
+        return FileClock(self.start, self.start_s, self.speed)
+
+
+def pieces_of(links: QuerySet[ChannelStation], *more: str) -> Iterator[tuple[TimelineFile, list[Any]]]:
+    """Where each of some links lies on the clock, if it does, with the values of `more` of its fields."""
+    place = [f"segment__{name}" for name in PLACE_FIELDS]
+    for row in links.filter(segment__starts_at__isnull=False).values_list("recording", "channel", *place, *more):
+        yield TimelineFile.of(*row[:6]), list(row[6:])
 
 
 def moment(seconds: float, zone: tzinfo = UTC) -> datetime:
@@ -36,22 +58,23 @@ def moment(seconds: float, zone: tzinfo = UTC) -> datetime:
 
 
 class Timeline:
-    """The dated files among `recordings` at a `station=` or of a `deployment=`, each by its first channel there."""
+    """The timed segments of `recordings` at a `station=` or of a `deployment=`, each by its first channel there."""
 
     def __init__(self, recordings: QuerySet[Recording] | None = None, **where: int) -> None:
-        links = ChannelStation.objects.filter(recording=OuterRef("pk"), **where).order_by("channel")
-        dated = (Recording.objects.all() if recordings is None else recordings).filter(deleted=False)
-        heard = dated.exclude(starts_at=None).annotate(heard_on=Subquery(links.values("channel")[:1]))
-        self._files = heard.filter(heard_on__isnull=False).order_by("starts_at", "pk")
+        links = ChannelStation.objects.filter(segment=OuterRef("pk"), **where).order_by("channel")
+        present = (Recording.objects.all() if recordings is None else recordings).filter(deleted=False)
+        timed = Segment.objects.timed().filter(Exists(present.filter(pk=OuterRef("recording"))))
+        heard = timed.annotate(heard_on=Subquery(links.values("channel")[:1]))
+        self._files = heard.filter(heard_on__isnull=False).order_by("starts_at", "recording_id")
 
     @classmethod
-    def through(cls, recording: Recording, channel: int, visible: QuerySet[Recording]) -> "Timeline":
+    def through(cls, segment: Segment, channel: int, visible: QuerySet[Recording]) -> "Timeline":
         """The timeline of a channel's station or, if it has none, of the collection's files that are like this one."""
-        if link := recording.link_of(channel):
+        if link := segment.links.get(channel):
             return cls(visible, station=link.station_id)
         timeline = cls()
-        alike = _same_source(recording, channel).exclude(starts_at=None)
-        timeline._files = alike.annotate(heard_on=Value(channel)).order_by("starts_at", "pk")
+        alike = _same_source(segment, channel).timed()
+        timeline._files = alike.annotate(heard_on=Value(channel)).order_by("starts_at", "recording_id")
         return timeline
 
     def all(self) -> list[TimelineFile]:
@@ -82,30 +105,31 @@ class Timeline:
         return _pieces(self._files.filter(starts_at__lte=moment(time)).reverse()[:_EARLIER_FILES])
 
 
-def _pieces(files: QuerySet[Recording]) -> list[TimelineFile]:
-    rows = files.values_list("pk", "heard_on", "starts_at", "duration_s")  # type: ignore[misc]
-    return [TimelineFile(pk, channel, at.timestamp(), at.timestamp() + length) for pk, channel, at, length in rows]
+def _pieces(segments: QuerySet[Segment]) -> list[TimelineFile]:
+    return [TimelineFile.of(*row) for row in segments.values_list("recording", "heard_on", *PLACE_FIELDS)]
 
 
 def following(recording: Recording, channel: int) -> Recording | None:
     """The file that goes on where this one ends. It is of the same collection, so whoever hears one may hear both."""
-    if recording.starts_at is None:
+    last, seam = recording.all_segments()[-1], timedelta(seconds=SEAM_S)
+    if (end := last.moment_at(recording.duration_s)) is None:
         return None
-    end, seam = recording.starts_at + timedelta(seconds=recording.duration_s), timedelta(seconds=SEAM_S)
-    near = _same_source(recording, channel).filter(starts_at__range=(end - seam, end + seam))
-    later = near.filter(starts_at__gt=recording.starts_at)
-    return min(later, key=lambda each: (abs((each.starts_at or end) - end), each.pk), default=None)
+    near = _same_source(last, channel).filter(start_s=0, speed=last.speed, starts_at__range=(end - seam, end + seam))
+    later = near.filter(starts_at__gt=last.starts_at).exclude(recording=recording).select_related("recording")
+    best = min(later.order_by(), key=lambda each: (abs((each.starts_at or end) - end), each.recording_id), default=None)
+    return best.recording if best else None
 
 
 def preceding(recording: Recording, channel: int) -> Recording | None:
     """The file that this one follows."""
     if (start := recording.starts_at) is None:
         return None
-    earlier = _same_source(recording, channel).filter(starts_at__gte=start - LONGEST_FILE, starts_at__lt=start)
+    alike = _same_source(recording.first_segment, channel).select_related("recording")
+    earlier = alike.filter(starts_at__gte=start - LONGEST_FILE, starts_at__lt=start)
     for each in earlier.order_by("-starts_at")[:_EARLIER_FILES]:
-        gap_s = (start - (each.starts_at or start)).total_seconds() - each.duration_s
-        if abs(gap_s) <= SEAM_S and following(each, channel) == recording:
-            return each
+        gap_s = (start - (each.starts_at or start)).total_seconds() - each.length_s
+        if abs(gap_s) <= SEAM_S and following(each.recording, channel) == recording:
+            return each.recording
     return None
 
 
@@ -117,27 +141,27 @@ def reach_s(recording: Recording, channel: int) -> float:
 
 def ending_at(recordings: list[int]) -> list[int]:
     """The files, of any collection, that end where one of these starts."""
-    dated = Recording.objects.filter(pk__in=recordings).values_list("starts_at", flat=True)
+    dated = Segment.objects.filter(recording__in=recordings, start_s=0).values_list("starts_at", flat=True)
     starts = {round(start.timestamp()) for start in dated if start}
     if not starts:
         return []
-    earlier = Recording.objects.filter(starts_at__range=(moment(min(starts)) - LONGEST_FILE, moment(max(starts) + 1)))
+    earlier = Segment.objects.filter(starts_at__range=(moment(min(starts)) - LONGEST_FILE, moment(max(starts) + 1)))
     # Only a long file reaches far, and this is asked for every file that is added.
-    reaching = Q(starts_at__gte=moment(min(starts) - 3600)) | Q(duration_s__gte=3590)
-    rows = earlier.filter(reaching).values_list("pk", "starts_at", "duration_s")
-    ends = ((pk, round(start.timestamp() + length_s)) for pk, start, length_s in rows if start)
-    return [pk for pk, end in ends if not starts.isdisjoint(range(end - 2, end + 3))]
+    reaching = Q(starts_at__gte=moment(min(starts) - 3600)) | Q(end_s__gte=3590 / F("speed"))
+    pieces = _pieces(earlier.filter(reaching).annotate(heard_on=Value(1)).order_by())
+    return [x.recording for x in pieces if not starts.isdisjoint(range(round(x.end) - 2, round(x.end) + 3))]
 
 
-def _same_source(recording: Recording, channel: int) -> QuerySet[Recording]:
-    """Files of its collection and rate with its station on a channel or, if it has none, with none and as many."""
+def _same_source(segment: Segment, channel: int) -> SegmentQuerySet:
+    """Segments of its collection and rate with its station on a channel or, if it has none, with none and as many."""
+    recording = segment.recording
     # Adding nothing keeps SQLite on the index of starts, where it would read through the whole collection.
-    files = Recording.objects.alias(within=F("collection") + 0).filter(within=recording.collection_id)
-    files = files.filter(rate=recording.rate, deleted=False, collection__clips_of=None)
-    links = ChannelStation.objects.filter(recording=OuterRef("pk"), channel=channel)
-    if own := recording.stations.filter(channel=channel).first():
-        return files.filter(Exists(links.filter(station=own.station_id)))
-    return files.filter(~Exists(links), channels=recording.channels)
+    alike = Segment.objects.alias(within=F("recording__collection") + 0).filter(within=recording.collection_id)
+    alike = alike.filter(recording__rate=recording.rate, recording__deleted=False, recording__collection__clips_of=None)
+    links = ChannelStation.objects.filter(segment=OuterRef("pk"), channel=channel)
+    if own := segment.links.get(channel):
+        return alike.filter(Exists(links.filter(station=own.station_id)))
+    return alike.filter(~Exists(links), recording__channels=recording.channels)
 
 
 @dataclass

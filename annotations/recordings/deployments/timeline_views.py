@@ -34,9 +34,9 @@ def read_time(request: HttpRequest, name: str, zone: ZoneInfo) -> float:
 
 
 def _annotator_url(piece: TimelineFile, time: float) -> str:
-    length_s = piece.end - piece.start
-    start_s = min(max(time - piece.start, 0), max(length_s - OPENED_S / 6, 0))
-    view = {"start": round(start_s, 3), "end": round(min(start_s + OPENED_S, length_s), 3), "channel": piece.channel}
+    end_s = piece.clock.time_s(piece.end)
+    start_s = max(min(piece.clock.time_s(time), end_s - OPENED_S / 6), piece.start_s)
+    view = {"start": round(start_s, 3), "end": round(min(start_s + OPENED_S, end_s), 3), "channel": piece.channel}
     return reverse("annotator", args=[piece.recording], query=view)
 
 

@@ -42,8 +42,8 @@ def deployments(request: HttpRequest) -> HttpResponse:
     present = Q(channels__recording__deleted=False)
     listed = visible_deployments(request.user).annotate(
         files=Count("channels__recording", filter=present, distinct=True),
-        first=Min("channels__recording__starts_at", filter=present),
-        last=Max("channels__recording__starts_at", filter=present),
+        first=Min("channels__segment__starts_at", filter=present),
+        last=Max("channels__segment__starts_at", filter=present),
     )
     collections = _collections(request)
     strays = unclaimed(Recording.objects.filter(collection__in=collections))
@@ -58,9 +58,15 @@ def deployments(request: HttpRequest) -> HttpResponse:
 @requires(Level.EXPERT)
 def unclaimed_files(request: HttpRequest, pk: int) -> HttpResponse:
     collection = get_object_or_404(_collections(request), pk=pk)
-    files = unclaimed(collection.recordings.select_related("storage")).order_by("place", "pk")
+    files = unclaimed(collection.recordings.select_related("storage").prefetch_related("segments")).order_by(
+        "place", "pk"
+    )
     page, assigner = Paginator(files, MOST_SHOWN).get_page(request.GET.get("page")), DeploymentAssigner(collection)
-    context = {"collection": collection, "page": page, "rows": [(each, assigner.claimants(each)) for each in page]}
+    context = {
+        "collection": collection,
+        "page": page,
+        "rows": [(each, assigner.claimants(each.first_segment)) for each in page],
+    }
     return render(request, "recordings/unclaimed.html", context)
 
 
@@ -79,6 +85,7 @@ def deployment(request: HttpRequest, pk: int) -> HttpResponse:
     pieces = Timeline(deployment=pk).all()
     coverage = TimeCoverage.of(pieces)
     files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
+    untimed = shown.channels.filter(segment__starts_at=None).values("recording")
     passed_over = shown.watched_paths.filter(status=WatchedPath.Status.PASSED_OVER).order_by("pk")
     context: dict[str, Any] = {
         "deployment": shown,
@@ -88,11 +95,11 @@ def deployment(request: HttpRequest, pk: int) -> HttpResponse:
         "doubts": doubted(files).count(),
         "passed_over": Paginator(passed_over, MOST_SHOWN).get_page(request.GET.get("passed")),
         "station_is_open": shown.station.is_open_to(request.user),
-        "dated": len(pieces),
+        "dated": len({piece.recording for piece in pieces}),
         "coverage": coverage,
         "gaps": _longest(coverage.unplanned_gaps),
         "overlaps": _longest(coverage.overlaps),
-        "page": Paginator(files.filter(starts_at=None).order_by("place", "pk"), MOST_SHOWN).get_page(
+        "page": Paginator(files.filter(pk__in=untimed).order_by("place", "pk"), MOST_SHOWN).get_page(
             request.GET.get("page")
         ),
         "growing": shown.watched_paths.filter(status=WatchedPath.Status.GROWING).count(),

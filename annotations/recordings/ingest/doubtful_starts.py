@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest.names import YEARS
-from annotations.recordings.models import START_FIELDS, Recording, StartSource
+from annotations.recordings.models import Recording, RecordingQuerySet, StartSource
 from annotations.recordings.segments.parts import ANY_ZONE, is_in_the_future
+from annotations.recordings.segments.starts import Precision
 from annotations.recordings.usable.period_marks import cover_newly_dated
 
 FUTURE, RESET = "it lies in the future", "it looks like a clock that was reset"
@@ -39,7 +39,7 @@ def doubt_about(start: datetime, recording: Recording) -> str:
     if start.year > _LAST_YEAR_OF_A_RESET_CLOCK:
         return ""
     others, since = recording.collection.recordings.exclude(pk=recording.pk), start - _SAME_RUN
-    if others.filter(starts_at__range=(since, start)).exists():
+    if others.filter(segments__starts_at__range=(since, start)).exists():
         return ""
     days = (f"{since:%F}", f"{start + ANY_ZONE:%F}")
     runs_on = others.filter(start_doubt=RESET, offered_start__range=days).exists()
@@ -53,7 +53,8 @@ def take_stated_start(recording: Recording, stated: datetime | None, zone: str) 
     recording.set_start(stated, zone)
     recording.offered_start = ""
     if stated and recording.starts_at and (doubt := doubt_about(recording.starts_at, recording)):
-        recording.starts_at, recording.start_is_local = None, False
+        for piece in recording.dated_by_start():
+            piece.precision, piece.starts_at, piece.start_is_local = Precision.UNKNOWN, None, False
         recording.year = None if year == stated.year else year
         recording.offered_start, recording.start_doubt = stated.isoformat(), doubt
 
@@ -75,17 +76,16 @@ def start_note(recording: Recording, stated: datetime | None) -> str:
     return ""
 
 
-def doubted(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+def doubted(recordings: RecordingQuerySet) -> RecordingQuerySet:
     """Those of the recordings whose start is in doubt, in order of the start that they state."""
-    return recordings.filter(deleted=False).exclude(start_doubt="").order_by("offered_start", "pk")
+    return recordings.filter(deleted=False).exclude(start_doubt="").order_by("offered_start", "pk").with_segments()
 
 
 def doubted_start(recording: Recording) -> datetime:
     """The start that its file states, in UTC. One without a zone is read as it would have been if not doubted."""
     stated = datetime.fromisoformat(recording.offered_start)
-    return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(recording.start_zone or recording.zone_of(1))).astimezone(
-        UTC
-    )
+    zone = recording.first_segment.start_zone or recording.zone_of(1)
+    return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(zone)).astimezone(UTC)
 
 
 @transaction.atomic
@@ -97,8 +97,8 @@ def settle_doubts(recordings: Sequence[Recording], shift: timedelta | None) -> N
             start = doubted_start(recording) + shift
             if is_in_the_future(start) or start.year not in YEARS:
                 raise Refused(f"Nothing was changed, since {recording} cannot have started on {start:%Y-%m-%d}.")
-        recording.set_start(start)
-        recording.start_source, recording.offered_start = StartSource.PERSON, ""
-    Recording.objects.bulk_update(recordings, START_FIELDS, batch_size=100)
+        recording.set_start(start, source=StartSource.PERSON)
+        recording.offered_start = ""
+    Recording.objects.save_starts(recordings)
     update_timeline(recording.pk for recording in recordings)
     cover_newly_dated(recording.pk for recording in recordings)

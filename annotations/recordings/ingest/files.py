@@ -19,6 +19,7 @@ from annotations.recordings.deployments.assignment import DeploymentAssigner, up
 from annotations.recordings.deployments.time_zones import zone_name
 from annotations.recordings.ingest.doubtful_starts import start_note, take_stated_start
 from annotations.recordings.ingest.names import NameFacts
+from annotations.recordings.ingest.pieces import cut_into_pieces, is_edited, read_stored_pieces
 from annotations.recordings.ingest.starts import TimeHints, find_name_facts
 from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, Recording
 from annotations.recordings.storage import locations, tile_cache
@@ -164,7 +165,11 @@ def _update_known(recording: Recording, incoming: _IncomingFile) -> IngestResult
             update_timeline([recording.pk])
         reason += "; its old file is gone, so it now uses this one"
     notes = [reason, *_overwritten(incoming)]
-    if incoming.stations:
+    if recording.pieces_unread:
+        notes.append(read_stored_pieces(recording))
+    if incoming.stations and is_edited(recording):
+        notes.append("it keeps the stations that were given to its segments")
+    elif incoming.stations:
         name_stations(recording, incoming.stations_for(recording))
     if incoming.hints != TimeHints() or recording.starts_at is None:
         origin, was_undated = incoming.origin(), recording.starts_at is None
@@ -227,6 +232,7 @@ def _add(
             if twin := collection.recordings.filter(sha256=incoming.sha256).first():
                 return _update_known(twin, incoming)
             recording = _create(incoming, kept or incoming.file, collection, facts, origin)
+            in_pieces = cut_into_pieces(recording, origin.pieces)
     except Exception:
         if kept:
             locations.discard(kept)
@@ -236,6 +242,7 @@ def _add(
         facts.damage and f"Damaged. {facts.damage}",
         origin.doubt,
         start_note(recording, origin.start),
+        in_pieces,
         _station_note(recording),
         *_overwritten(incoming),
     ]
@@ -263,6 +270,7 @@ def _lengthen(recording: Recording, incoming: _IncomingFile, facts: AudioFacts) 
         LongTermColumns.objects.filter(link__recording=recording).delete()
         # A recorder writes its log, and some headers, only on closing the file.
         settled = settle_start(recording, origin, incoming.hints)
+        cut_into_pieces(recording, origin.pieces)
         extend_marks_to(recording)
         update_timeline([recording.pk])
         record_change(Change.REBUILD, [recording.pk])
@@ -273,7 +281,7 @@ def _lengthen(recording: Recording, incoming: _IncomingFile, facts: AudioFacts) 
 
 
 def _station_note(recording: Recording) -> str:
-    links = list(recording.stations.select_related("station"))
+    links = [link for segment in recording.all_segments() for link in segment.links.values()]
     if inherited := sorted({link.station.name for link in links if link.named_by == NamedBy.COLLECTION}):
         return f"its station is {' and '.join(inherited)}, by the collection's setting"
     if not links and recording.collection.deployments.exists():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from pathlib import PurePath
 
+from analysis.audio.pieces import Piece
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.time_zones import ABBREVIATIONS
 from annotations.recordings.deployments.timeline import moment
@@ -77,6 +78,8 @@ class NameFacts:
     side: str
     place: str
     """Sorts the files of a series into their order."""
+    pieces: tuple[Piece, ...] = ()
+    """Those after the first, where its header says that the recorder paused."""
 
 
 def read_name_facts(path: PurePath, pattern: "NamePattern | None" = None) -> NameFacts:

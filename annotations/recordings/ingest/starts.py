@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
-from typing import IO
+from typing import IO, NamedTuple
 
 from defusedxml import ElementTree
 
 from analysis.audio.chunks import Tags, read_layout
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.formats import CHUNKED, identify, open_file
+from analysis.audio.pieces import Piece, harp_pieces, harp_start, triggered_pieces
 from annotations.recordings.ingest.names import YEARS, NameFacts, NamePattern, read_name_facts
 from annotations.recordings.ingest.playlists import start_of_piece
 from annotations.recordings.storage.buckets import AudioPath
@@ -20,6 +21,8 @@ LOG_SUFFIX = ".log.xml"
 _AUDIOMOTH = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d(?:\.\d+)?) (\d\d)/(\d\d)/(\d{4}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
+_TRIGGERED_NAME = re.compile(r"[0-9A-F]{6}T\.WAV$", re.I)
+_TRIGGERED_COMMENT = re.compile(r"AudioMoth.*(threshold|trigger)", re.I)
 _GUANO = re.compile(r"^\s*Timestamp\s*:(.+)$", re.MULTILINE)
 # SoundTrap's software writes a time as its computer's language does, such as 7/14/2021 5:10:00 PM.
 _LOCAL_FORM = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}),? (\d\d?):(\d\d):(\d\d)(?:\s*([AP])\.?\s?M\.?)?", re.I)
@@ -42,10 +45,11 @@ def find_name_facts(file: AudioPath, known_as: PurePath, hints: TimeHints) -> Na
     """The facts in a file's name, with the best start that its name, header, log or playlist states."""
     origin = read_name_facts(known_as, hints.pattern)
     by_pattern = hints.pattern and hints.pattern.find(known_as)
-    tags = _tags(file)
+    tags, by_harp, pieces = _header(file, known_as)
+    origin = replace(origin, pieces=pieces)
     guano = _GUANO.search(tags.guano)
     logged = hints.logged or start_of_piece(file, known_as) or _start_in_log_of(file, origin.start)
-    stated = [logged, _audiomoth_start(tags.comment), guano and _moment(guano[1])]
+    stated = [logged, by_harp, _audiomoth_start(tags.comment), guano and _moment(guano[1])]
     # A time with its zone beats one without. Among equals the recorder's own word beats a name, but not a pattern.
     starts = [origin.start, *stated] if by_pattern else [*stated, origin.start]
     start = min(filter(None, starts), key=lambda start: start.tzinfo is None, default=None)
@@ -85,12 +89,21 @@ def _start_in_log_of(file: AudioPath, named: datetime | None) -> datetime | None
     return None
 
 
-def _tags(file: AudioPath) -> Tags:
+class _Header(NamedTuple):
+    tags: Tags
+    harp_start: datetime | None = None
+    pieces: tuple[Piece, ...] = ()
+
+
+def _header(file: AudioPath, known_as: PurePath) -> _Header:
     with suppress(UnreadableAudio), open_file(file) as opened:
         form, at = identify(opened)
         if form in CHUNKED:
-            return read_layout(opened, at).tags
-    return Tags()
+            layout = read_layout(opened, at)
+            triggered = _TRIGGERED_NAME.search(known_as.name) or _TRIGGERED_COMMENT.search(layout.tags.comment)
+            pieces = triggered_pieces(opened, layout) if triggered else harp_pieces(layout)
+            return _Header(layout.tags, harp_start(layout), tuple(pieces))
+    return _Header(Tags())
 
 
 def _moment(text: str) -> datetime | None:

@@ -122,7 +122,7 @@ class RecordingPartView(APIView):
         if response.status_code < 400:
             response["ETag"] = etag
             # What lies past the end changes when a file arrives there, or leaves.
-            may_run_on = recording.starts_at and part["end"] > recording.duration_s
+            may_run_on = part["end"] > recording.duration_s and recording.all_segments()[-1].starts_at
             lasts = not (recording.collection.private or may_run_on)
             response["Cache-Control"] = "private, " + (f"max-age={FRESH_FOR_S}" if lasts else "no-cache")
         return response

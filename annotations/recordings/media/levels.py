@@ -5,10 +5,8 @@ Nothing here is cached, so a change of sensitivity shows at once.
 
 import textwrap
 from dataclasses import replace
-from datetime import timedelta
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar
-from zoneinfo import ZoneInfo
 
 import numpy as np
 from django.http import HttpResponseBase
@@ -87,7 +85,7 @@ class Excerpt:
         start, end = self.reader.frames((part["start"], part["end"]))
         self.frames = (start, max(end, start + 1))
         self.band = (part["low_hz"], part["high_hz"])
-        self.sensitivity_db = recording.sensitivity_of(part["channel"])
+        self.sensitivity_db = recording.sensitivity_of(part["channel"], part["start"])
         self.offset_db = self.sensitivity_db or 0
         self.unit = "dBFS" if self.sensitivity_db is None else "dB re 1 µPa"
         self.density_unit = "dBFS/Hz" if self.sensitivity_db is None else "dB re 1 µPa²/Hz"
@@ -206,11 +204,12 @@ def _printable(text: str) -> str:
 
 def _caption(excerpt: Excerpt, found: "Densities") -> str:
     recording, channel, analyser = excerpt.recording, excerpt.part["channel"], found.analyser
-    collection, link = recording.collection, recording.link_of(channel)
+    collection, link = recording.collection, recording.link_of(channel, excerpt.part["start"])
     source = [recording.name, f"channel {channel}", link.station.name if link else ""]
-    if recording.starts_at:
-        start = recording.starts_at + timedelta(seconds=excerpt.part["start"])
-        start = start.astimezone(ZoneInfo(recording.zone_of(channel)))
+    known = recording.segment_at(excerpt.part["start"]).start_at(excerpt.part["start"], channel)
+    if known and not known.moment:
+        source.append(str(known))
+    if start := known.moment:
         source.append(f"from {start:%Y-%m-%d %H:%M:%S}.{start.microsecond // 100_000} {start:%Z}")
     after = excerpt.frames[1] > recording.frames and excerpt.reader.after
     column_s = (excerpt.frames[1] - excerpt.frames[0]) * excerpt.speed / recording.rate / len(found.power)

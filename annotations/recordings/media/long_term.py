@@ -1,6 +1,7 @@
 """A deployment's long-term spectrogram: from overviews when close, else from columns stored by file or by day."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from analysis.spectrogram.view import default_high_hz
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.jobs.sending import enqueue
-from annotations.recordings.deployments.timeline import SEAM_S, Timeline, TimelineFile
+from annotations.recordings.deployments.timeline import SEAM_S, Timeline, TimelineFile, pieces_of
 from annotations.recordings.media.sound import summary_of
 from annotations.recordings.models import (
     ChannelStation,
@@ -35,6 +36,7 @@ FILE_COLUMN_S, DAY_COLUMNS = 15, 288
 _FROM_OVERVIEWS_S, _MOST_OVERVIEWS = 2 * 3600, 26
 _FROM_FILES_S, _MOST_FILES = 3 * DAY_S, 1500
 _AT_ONCE = 500
+_PIECE = ("recording", "channel", "segment__start_s")
 
 
 def refresh_later(deployments: Iterable[int | None]) -> None:
@@ -63,9 +65,8 @@ def forget_days_of(recording: Recording) -> None:
     It cannot wait for a worker, since the same people may no longer see its sound.
     """
     deployments = list(recording.stations.values_list("deployment", flat=True))
-    if recording.starts_at:
-        start = recording.starts_at.timestamp()
-        days = (start // DAY_S, (start + recording.duration_s) // DAY_S)
+    pieces = [piece for piece, _ in pieces_of(recording.stations.all())]
+    for days in {(piece.start // DAY_S, piece.end // DAY_S) for piece in pieces}:
         LongTermDay.objects.filter(deployment__in=deployments, day__range=days).delete()
     refresh_later(deployments)
 
@@ -118,7 +119,10 @@ def _add_overview(columns: Columns, recording: Recording, piece: TimelineFile) -
     summary, geometry = summary_of(recording), Geometry(recording.rate)
     overview = DerivedFiles(recording.sha256).overview
     steps = read_derived(recording, overview, lambda path: map_tiers(path, geometry, summary))[0][:, piece.channel - 1]
-    edges = np.minimum(piece.start + np.arange(len(steps) + 1) * geometry.column_s, piece.end)
+    skipped = min(int(piece.start_s / geometry.column_s), len(steps) - 1)
+    steps = steps[skipped : math.ceil(piece.clock.time_s(piece.end) / geometry.column_s)]
+    times_s = (skipped + np.arange(len(steps) + 1)) * geometry.column_s
+    edges = np.clip(piece.start + (times_s - piece.start_s) * piece.speed, piece.start, piece.end)
     edges[-1] = piece.end
     first, last = np.searchsorted(edges, [columns.start, columns.start + columns.count * columns.column_s])
     background = summary.backgrounds[piece.channel - 1]
@@ -135,10 +139,10 @@ def _batches(pieces: list[TimelineFile]) -> Iterator[list[TimelineFile]]:
 def _add_files(columns: Columns, pieces: list[TimelineFile]) -> None:
     for batch in _batches(pieces):
         rows = LongTermColumns.objects.filter(link__recording__in=[piece.recording for piece in batch])
-        found = rows.values_list("link__recording", "link__channel", "link__recording__rate", "levels")
-        stored = {(pk, channel): (rate, levels) for pk, channel, rate, levels in found}
+        found = rows.values_list(*(f"link__{name}" for name in (*_PIECE, "recording__rate")), "levels")
+        stored = {row[:3]: row[3:] for row in found}
         for piece in batch:
-            rate, levels = stored.get((piece.recording, piece.channel), (0, b""))
+            rate, levels = stored.get((piece.recording, piece.channel, piece.start_s), (0, b""))
             power = POWER.take(np.frombuffer(levels, np.uint8).reshape(-1, ROWS)) if rate else None
             edges = np.linspace(piece.start, piece.end, max(len(levels) // ROWS, 1) + 1)
             columns.add(edges, power, default_high_hz(rate))
@@ -153,18 +157,17 @@ def refresh(deployment: Deployment, checkpoint: Checkpoint = no_checkpoint) -> N
     keys = dict(deployment.days.values_list("day", "key"))
     for day in keys.keys() - by_day.keys():
         deployment.days.filter(day=day).delete()
-    lacking = deployment.channels.filter(long_term=None).values_list("recording", "channel", "pk")
-    links = {(recording, channel): pk for recording, channel, pk in lacking}
+    links = {row[:3]: row[3] for row in deployment.channels.filter(long_term=None).values_list(*_PIECE, "pk")}
     present = deployment.channels.filter(recording__deleted=False)
     high_hz = default_high_hz(present.aggregate(rate=Max("recording__rate", default=0))["rate"])
     for done, (day, pieces) in enumerate(sorted(by_day.items(), reverse=True)):
         for piece in pieces:
-            if (link := links.pop((piece.recording, piece.channel), None)) and _measure(link):
+            if (link := links.pop((piece.recording, piece.channel, piece.start_s), None)) and _measure(link):
                 # Without its key the day is made again, by this run or by the next.
                 if keys.pop(day, None):
                     deployment.days.filter(day=day).update(key="")
                 checkpoint(done / len(by_day))
-        key = hashlib.sha256(np.array([*pieces, [high_hz] * 4]).tobytes()).hexdigest()
+        key = hashlib.sha256(np.array([*pieces, [high_hz] * len(TimelineFile._fields)]).tobytes()).hexdigest()
         if key != keys.get(day):
             columns = Columns(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS, high_hz)
             _add_files(columns, pieces)
@@ -180,10 +183,10 @@ def _measure(link_id: int) -> bool:
     A file that is away, or has meanwhile left its station, is passed over.
     """
     with suppress(Unavailable, IntegrityError, ChannelStation.DoesNotExist):
-        link = ChannelStation.objects.select_related("recording").get(pk=link_id)
-        recording, length_s = link.recording, link.recording.duration_s
+        link = ChannelStation.objects.select_related("recording", "segment").get(pk=link_id)
+        recording, length_s = link.recording, link.segment.end_s - link.segment.start_s
         columns = Columns(0, length_s, max(round(length_s / FILE_COLUMN_S), 1), recording.default_high_hz)
-        _add_overview(columns, recording, TimelineFile(recording.pk, link.channel, 0, length_s))
+        _add_overview(columns, recording, TimelineFile(recording.pk, link.channel, 0, length_s, link.segment.start_s))
         with transaction.atomic():
             LongTermColumns.objects.create(link=link, levels=columns.levels().tobytes())
         return True
@@ -192,8 +195,8 @@ def _measure(link_id: int) -> bool:
 
 def unmeasured_deployments() -> Iterable[int | None]:
     """The ids of the deployments with files that lack columns, as after an upgrade or a restore."""
-    dated = ChannelStation.objects.filter(recording__deleted=False, recording__starts_at__isnull=False)
+    dated = ChannelStation.objects.filter(recording__deleted=False, segment__starts_at__isnull=False)
     earlier = ChannelStation.objects.filter(
-        recording=OuterRef("recording"), deployment=OuterRef("deployment"), channel__lt=OuterRef("channel")
+        segment=OuterRef("segment"), deployment=OuterRef("deployment"), channel__lt=OuterRef("channel")
     )
     return dated.filter(~Exists(earlier), long_term=None).values_list("deployment", flat=True).distinct()

@@ -3,6 +3,7 @@ from annotations.recordings.models.deployments import Deployment, Station, Watch
 from annotations.recordings.models.long_term import LongTermColumns, LongTermDay
 from annotations.recordings.models.pending import Change, PendingChange, PendingChangeQuerySet
 from annotations.recordings.models.recordings import (
+    CLOCK_FIELDS,
     START_FIELDS,
     Recording,
     RecordingQuerySet,
@@ -10,7 +11,6 @@ from annotations.recordings.models.recordings import (
     segments_prefetch,
 )
 from annotations.recordings.models.segments import (
-    CLOCK_FIELDS,
     ChannelStation,
     NamedBy,
     Segment,

@@ -1,6 +1,6 @@
 """Stations, the deployments at them, and the folders that those watch."""
 
-from datetime import datetime
+from datetime import datetime, time
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -12,7 +12,7 @@ from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.models.collections import Collection
 
 if TYPE_CHECKING:
-    from annotations.recordings.models.recordings import Recording
+    from annotations.recordings.models.segments import Segment
 
 
 class Station(models.Model):
@@ -83,8 +83,11 @@ class Deployment(models.Model):
     def has_rule(self) -> bool:
         return bool(self.folder or self.name_pattern)
 
-    def holds(self, start: datetime | None) -> bool:
-        """Whether a start lies in the deployment's period. An unknown one cannot be ruled out, and so does."""
+    def holds(self, segment: "Segment", start: datetime | None) -> bool:
+        """Whether a segment with this start can lie in the deployment's period. An undated one can."""
+        if (first := segment.date) and (last := segment.start.last_date):
+            laid = self.starts_at.astimezone(self.zone).date() if self.starts_at else first
+            return laid <= last and not (self.ends_at and self.ends_at <= datetime.combine(first, time(), self.zone))
         return start is None or not (
             (self.starts_at and start < self.starts_at) or (self.ends_at and start >= self.ends_at)
         )
@@ -92,12 +95,13 @@ class Deployment(models.Model):
     def fits_name(self, name: str) -> bool:
         return fnmatchcase(name.lower(), self.name_pattern.lower() or "*")
 
-    def claims(self, recording: "Recording") -> bool:
+    def claims(self, segment: "Segment") -> bool:
+        recording = segment.recording
         return (
             self.has_rule
             and (not self.folder or recording.file.is_relative_to(self.folder))
             and self.fits_name(recording.name)
-            and self.holds(recording.start_at(self.station))
+            and self.holds(segment, segment.stated_start_at(self.station))
         )
 
     def drift_s(self, stated: datetime) -> float:

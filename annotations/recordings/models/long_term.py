@@ -7,7 +7,7 @@ from annotations.recordings.models.segments import ChannelStation
 
 
 class LongTermColumns(models.Model):
-    """One channel of a recording, as the columns of a long-term spectrogram."""
+    """One channel of a segment, as the columns of a long-term spectrogram."""
 
     link = models.OneToOneField(ChannelStation, models.CASCADE, primary_key=True, related_name="long_term")
     levels = models.BinaryField()

@@ -1,9 +1,11 @@
-"""Audio files: where they lie, when they start, and the station of each channel."""
+"""Audio files: where they lie, and the way to their segments."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from dataclasses import fields
+from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
@@ -17,8 +19,7 @@ from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
 from annotations.people.models import Visitor
 from annotations.recordings.models.collections import Collection
-from annotations.recordings.models.deployments import Station
-from annotations.recordings.segments.starts import StartSource
+from annotations.recordings.segments.starts import Precision, Start, StartOrigin
 from annotations.recordings.storage.buckets import SCHEME, AudioPath, BucketPath, StoreAway
 from annotations.recordings.storage.fingerprints import Fingerprint
 from annotations.vocabulary.models import Catalog
@@ -26,16 +27,9 @@ from annotations.vocabulary.models import Catalog
 if TYPE_CHECKING:
     from annotations.recordings.models.segments import ChannelStation, Segment
 
-START_FIELDS = [
-    "starts_at",
-    "start_is_local",
-    "start_zone",
-    "start_source",
-    "offered_start",
-    "start_doubt",
-    "year",
-    "drift_s",
-]
+START_FIELDS = ["offered_start", "start_doubt", "year"]
+CLOCK_FIELDS = ["precision", "starts_at", "date", *(each.name for each in fields(StartOrigin))]
+"""Those of a segment."""
 MOST_BYTES_HASHED_WHILE_WAITING = 2**31
 
 
@@ -81,6 +75,25 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
         """With their segments and those segments' stations loaded."""
         return self.prefetch_related(segments_prefetch())
 
+    def with_start(self) -> Self:
+        """With `first_start` to filter or sort by: the first segment's start, where that is known to the second."""
+        first = models.FilteredRelation("segments", condition=models.Q(segments__start_s=0))
+        return self.alias(first=first, first_start=models.F("first__starts_at"))
+
+    def bulk_create(self, recordings: Any, *args: Any, **options: Any) -> list["Recording"]:  # type: ignore[override]
+        """New recordings are stored with their segments."""
+        recordings = list(recordings)
+        segments = [segment for recording in recordings for segment in recording.all_segments()]
+        stored = super().bulk_create(recordings, *args, **options)
+        apps.get_model("recordings", "Segment").objects.bulk_create(segments, 200)
+        return stored
+
+    def save_starts(self, recordings: Sequence["Recording"]) -> None:
+        """Store the starts that have been set on some recordings and their segments."""
+        segments = [segment for recording in recordings for segment in recording.all_segments()]
+        apps.get_model("recordings", "Segment").objects.bulk_update(segments, CLOCK_FIELDS, batch_size=100)
+        self.bulk_update(recordings, START_FIELDS, batch_size=100)
+
     def private_catalogs(self) -> list[Catalog]:
         """The private catalogs whose types people have put on these recordings, even in history.
 
@@ -95,7 +108,7 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
 
 class Recording(models.Model):
-    """An audio file, which is never modified."""
+    """An audio file, which is never modified. Its segments hold its clock and its stations."""
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="recordings")
     name = models.CharField(max_length=255)
@@ -112,18 +125,16 @@ class Recording(models.Model):
     damage = models.TextField(blank=True)
     decoded = models.BooleanField(default=False, help_text="Read from a working copy, as the file cannot be sought.")
     usable_measured = models.BooleanField(default=False, db_default=False, help_text="Its unusable spans are stored.")
-    starts_at = models.DateTimeField(null=True, blank=True)
-    start_is_local = models.BooleanField(default=False, help_text="The file stated no time zone.")
-    start_zone = models.CharField(max_length=64, blank=True, help_text="For a local start, if not the collection's.")
-    start_source = models.CharField(max_length=10, choices=StartSource.choices, default=StartSource.FILE)
     offered_start = models.CharField(max_length=40, blank=True, help_text="What the file states, if that differs.")
     start_doubt = models.CharField(
         max_length=100, blank=True, default="", db_default="", help_text="Why the offered start was not taken."
     )
-    drift_s = models.FloatField(
-        null=True, default=0, db_default=0, help_text="Added to its start for clock drift. Null if a person set it."
+    pieces_unread = models.BooleanField(
+        default=False, db_default=False, help_text="It was added before a recorder's own pieces were read."
     )
-    year = models.PositiveSmallIntegerField(null=True, blank=True)
+    year = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="That it is filed under: its folder's, until one of its segments is dated."
+    )
     tape = models.CharField(max_length=20, blank=True)
     side = models.CharField(max_length=1, blank=True)
     place = models.CharField(max_length=500, blank=True, help_text="Sorts the files of a series into their order.")
@@ -138,7 +149,6 @@ class Recording(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["collection", "place", "id"]),
-            models.Index(fields=["starts_at"]),
             models.Index(fields=["path"]),
         ]
 
@@ -146,15 +156,19 @@ class Recording(models.Model):
         return self.name
 
     def save(self, **options: Any) -> None:
-        is_new = self._state.adding
+        """A new recording is stored with its segments."""
+        segments = self.all_segments() if self._state.adding else []
         super().save(**options)
-        if is_new:
-            names = ("starts_at", "start_is_local", "start_zone", "start_source", "drift_s")
-            clock = {name: getattr(self, name) for name in names}
-            self.segments.create(end_s=self.duration_s, precision="second" if self.starts_at else "", **clock)
+        if segments:
+            self.segments.bulk_create(segments, 200)
 
     def get_absolute_url(self) -> str:
         return reverse("annotator", args=[self.pk])
+
+    def refresh_from_db(self, using: Any = None, fields: Any = None, from_queryset: Any = None) -> None:
+        super().refresh_from_db(using, fields, from_queryset)
+        if fields is None:
+            vars(self).pop("_segments", None)
 
     @property
     def file(self) -> AudioPath:
@@ -189,10 +203,21 @@ class Recording(models.Model):
     def default_window_s(self) -> float:
         return view.default_window_s(self.rate)
 
+    @cached_property
+    def _segments(self) -> list["Segment"]:
+        if not self._state.adding:
+            return list(self.segments.all())
+        whole = apps.get_model("recordings", "Segment")(recording=self, end_s=self.duration_s)
+        whole.links = {}
+        return [whole]
+
     def all_segments(self) -> list["Segment"]:
         """In order. They are read once, until `refresh_from_db`."""
-        models.prefetch_related_objects([self], "segments")
-        return list(self.segments.all())
+        return self._segments
+
+    @property
+    def first_segment(self) -> "Segment":
+        return self._segments[0]
 
     def segment_at(self, time_s: float) -> "Segment":
         """The segment that holds a time in the file, or the nearest."""
@@ -218,28 +243,41 @@ class Recording(models.Model):
         segment = self.segment_at(time_s)
         return segment.start_s, segment.end_s
 
-    def fit_year(self, segments: Iterable["Segment"]) -> None:
+    def fit_year(self, segments: Iterable["Segment"] | None = None) -> None:
         """File it under its first dated segment's year, unless it is under another's already. Does not save."""
-        years = [year for segment in segments if (year := segment.year)]
+        years = [year for segment in segments or self._segments if (year := segment.year)]
         if years and self.year not in years:
             self.year = years[0]
 
     @property
+    def starts_at(self) -> datetime | None:
+        """When the file starts, if that is known to the second. For any later time in it, ask `segment_at`."""
+        return self.first_segment.starts_at
+
+    @property
+    def first_date(self) -> Start:
+        """The start of its first segment that has one."""
+        return next((each.start for each in self._segments if each.precision != Precision.UNKNOWN), Start())
+
+    @property
     def station_names(self) -> list[str]:
-        """A name for each channel, empty where it is not known. Prefetch `stations__station` for a list."""
-        named = {link.channel: link.station.name for link in self.stations.all()}
-        return [named.get(channel, "") for channel in range(1, self.channels + 1)]
+        """A name for each channel where the file starts, empty where it is not known."""
+        return self.first_segment.station_names
 
-    def link_of(self, channel: int) -> "ChannelStation | None":
-        return self.stations.filter(channel=channel).select_related("station", "deployment").first()
+    @property
+    def every_station_name(self) -> list[str]:
+        """The stations of all its segments and channels, each once."""
+        return list(dict.fromkeys(name for segment in self._segments for name in segment.station_names if name))
 
-    def zone_of(self, channel: int) -> str:
-        """The zone of a channel's clock: its station's, or else the collection's."""
-        link = self.link_of(channel)
-        return (link and link.station.time_zone) or self.collection.time_zone
+    def link_of(self, channel: int, time_s: float = 0) -> "ChannelStation | None":
+        return self.segment_at(time_s).links.get(channel)
 
-    def sensitivity_of(self, channel: int) -> float | None:
-        link = self.link_of(channel)
+    def zone_of(self, channel: int, time_s: float = 0) -> str:
+        """The zone of a channel's clock at a time in the file: its station's, or else the collection's."""
+        return self.segment_at(time_s).zone(channel).key
+
+    def sensitivity_of(self, channel: int, time_s: float = 0) -> float | None:
+        link = self.link_of(channel, time_s)
         return link.deployment.sensitivity_db if link and link.deployment else None
 
     def previous_id(self) -> int | None:
@@ -256,41 +294,34 @@ class Recording(models.Model):
     @property
     def assumed_zone(self) -> str:
         """The zone in which its start was read, if the file stated none."""
-        return (self.start_zone or self.collection.time_zone) if self.start_is_local else ""
+        return self.first_segment.assumed_zone
 
     @property
     def offered_starts_at(self) -> datetime | None:
         if not self.offered_start:
             return None
-        offered = datetime.fromisoformat(self.offered_start)
-        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(self.start_zone or self.collection.time_zone))
+        offered, zone = datetime.fromisoformat(self.offered_start), self.first_segment.start_zone
+        return offered.replace(tzinfo=offered.tzinfo or ZoneInfo(zone or self.collection.time_zone))
 
-    @property
-    def stated_start(self) -> datetime | None:
-        """Its start before any correction for drift."""
-        return self.starts_at and self.starts_at - timedelta(seconds=self.drift_s or 0)
+    def dated_by_start(self) -> list["Segment"]:
+        """The segments that the file's start dates: its first, and any later ones that the recorder timed from that."""
+        return [each for each in self._segments if not each.start_s or each.piece_offset_s is not None]
 
-    def follows_zone(self, station_zone: str) -> bool:
-        """Whether its start was read in this zone of its station's, or the collection's, for want of a better one."""
-        return self.start_is_local and self.start_source != StartSource.PERSON and self.start_zone in ("", station_zone)
+    def set_start(self, moment: datetime | None, zone: str = "", source: str = "") -> None:
+        """Set the start of the file and so of its pieces, without saving. One without a zone is read in `zone`."""
+        self.start_doubt = ""
+        for segment in self.dated_by_start():
+            segment.set_start(moment, zone)
+            segment.start_source = source or segment.start_source
+            if segment.starts_at:
+                segment.starts_at += timedelta(seconds=segment.piece_offset_s or 0)
+        self.fit_year()
 
-    def start_at(self, station: Station) -> datetime | None:
-        """What its stated start would be, were it from this station."""
-        start = self.stated_start
-        if start and station.time_zone and self.follows_zone(""):
-            return start.astimezone(self.collection.zone).replace(tzinfo=ZoneInfo(station.time_zone))
-        return start
+    def reread_starts(self, zone: str = "") -> None:
+        """Keep the clock times that were stated without a zone, and take them to be in another. Does not save."""
+        for segment in self._segments:
+            segment.reread_start(segment.assumed_zone, zone)
+        self.fit_year()
 
-    def set_start(self, moment: datetime | None, zone: str = "") -> None:
-        """Set the start, without saving. A time without a zone is read in `zone`, or else in the collection's."""
-        self.drift_s, self.start_doubt = 0, ""
-        self.start_is_local = moment is not None and moment.tzinfo is None
-        self.start_zone = zone if self.start_is_local and zone != self.collection.time_zone else ""
-        self.starts_at = moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.assumed_zone)).astimezone(UTC)
-        if self.starts_at:
-            self.year = self.starts_at.astimezone(self.collection.zone).year
-
-    def reread_start(self, former_zone: str, zone: str = "") -> None:
-        """Keep a local start's clock time, and take it to be in another zone. Does not save."""
-        if self.stated_start and self.start_is_local:
-            self.set_start(self.stated_start.astimezone(ZoneInfo(former_zone)).replace(tzinfo=None), zone)
+    def save_start(self) -> None:
+        Recording.objects.save_starts([self])

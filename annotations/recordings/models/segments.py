@@ -1,7 +1,8 @@
 """The unbroken stretches of time in a file. Whatever needs a clock time, a date or a station asks one."""
 
+from collections.abc import Iterable
 from dataclasses import fields, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any, Self
 from uuid import uuid4
@@ -11,13 +12,37 @@ from django.db import models
 from django.db.models import F, Q
 
 from annotations.people.models import User, Visitor
+from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station
 from annotations.recordings.models.recordings import Recording, stations_prefetch
-from annotations.recordings.segments.starts import Precision, Start, StartOrigin, StartSource
+from annotations.recordings.segments.starts import FileClock, Precision, Start, StartOrigin, StartSource
 from annotations.vocabulary.pods import read_pods
 
 _ORIGIN = [each.name for each in fields(StartOrigin)]
-CLOCK_FIELDS = ["precision", "starts_at", "date", *_ORIGIN]
+
+
+def holds(time_s: Any, path: str = "") -> Q:
+    """The condition that a segment holds a time in its file, which may be an expression. `path` leads to the segment.
+
+    The first and the last also hold whatever lies outside the file.
+    """
+    begun = Q((f"{path}start_s__lte", time_s)) | Q((f"{path}start_s", 0))
+    return begun & (Q((f"{path}end_s__gt", time_s)) | Q((f"{path}end_s__gte", F(f"{path}recording__duration_s"))))
+
+
+def _bounds(first: date | None, last: date | None) -> tuple[date, date]:
+    """The first of some days, and the day after them."""
+    return max(first or date.min, date(1800, 1, 1)), min(last or date.max, date(2200, 1, 1)) + timedelta(1)
+
+
+def dated_within(first: date | None, last: date | None) -> Q:
+    """The condition that all the days which a row's `date` and `precision` allow lie from one day to another."""
+    first, following = _bounds(first, last)
+    return Q(date__gte=first) & (
+        Q(precision__in=[Precision.SECOND, Precision.DAY], date__lt=following)
+        | Q(precision=Precision.MONTH, date__lt=following.replace(day=1))
+        | Q(precision=Precision.YEAR, date__lt=following.replace(month=1, day=1))
+    )
 
 
 class SegmentQuerySet(models.QuerySet["Segment"]):
@@ -33,8 +58,33 @@ class SegmentQuerySet(models.QuerySet["Segment"]):
 
     def holding(self, recording: Any, time_s: Any) -> Self:
         """The one that holds a time in a recording. Both may be expressions, such as `OuterRef("start_s")`."""
-        is_last = Q(end_s__gte=F("recording__duration_s"))
-        return self.filter(Q(end_s__gt=time_s) | is_last, recording=recording, start_s__lte=time_s)
+        return self.filter(holds(time_s), recording=recording)
+
+    def within_days(self, first: date | None, last: date | None, collections: Iterable[Collection]) -> Self:
+        """Those that surely start on these days, on the calendars of their `collections`.
+
+        One that is known only to its month or year must lie wholly within them.
+        """
+        first, following = _bounds(first, last)
+        within = dated_within(first, last)
+        zones = {collection.zone for collection in collections}
+        for zone in zones:
+            start, end = (datetime.combine(day, time(), zone) for day in (first, following))
+            there = Q(recording__collection__time_zone=zone.key) if len(zones) > 1 else Q()
+            within |= there & Q(starts_at__gte=start, starts_at__lt=end)
+        return self.filter(within)
+
+    def filed_apart_from(self, year: int) -> list["Segment"]:
+        """Those of a year whose recording is filed under another, and those of others whose recording is under it."""
+        if not 1800 < year < 2200:
+            return []
+        start, end, day = datetime(year, 1, 1, tzinfo=UTC), datetime(year + 1, 1, 1, tzinfo=UTC), timedelta(1)
+        surely = Q(date__year=year) | Q(starts_at__range=(start + day, end - day))
+        maybe = Q(date__year=year) | Q(starts_at__range=(start - day, end + day))
+        dated = self.filter(recording__in=Recording.objects.filter(segments_version__gt=0)).exclude(precision="")
+        near = dated.filter((Q(recording__year=year) & ~surely) | (~Q(recording__year=year) & maybe))
+        found = near.select_related("recording__collection")
+        return [each for each in found if (each.year == year) != (each.recording.year == year)]
 
 
 class Segment(models.Model):
@@ -95,7 +145,10 @@ class Segment(models.Model):
     @cached_property
     def links(self) -> dict[int, "ChannelStation"]:
         """Its stations by channel. Load those of a list's recordings with `segments_prefetch`."""
-        models.prefetch_related_objects([self], stations_prefetch("stations"))
+        if "stations" not in getattr(self, "_prefetched_objects_cache", ()):
+            # Those of its recording's other segments are wanted next, if they are loaded.
+            others = vars(self.recording).get("_segments", ()) if Segment.recording.is_cached(self) else ()
+            models.prefetch_related_objects([self, *others], stations_prefetch("stations"))
         return {link.channel: link for link in self.stations.all()}
 
     @property
@@ -123,6 +176,11 @@ class Segment(models.Model):
     def start(self) -> Start:
         origin = StartOrigin(*(getattr(self, name) for name in _ORIGIN))
         return replace(self.start_at(self.start_s), origin=origin)
+
+    @property
+    def clock(self) -> FileClock | None:
+        """Its place on the clock, if its start is known to the second."""
+        return self.starts_at and FileClock(self.starts_at.timestamp(), self.start_s, self.speed)
 
     @property
     def assumed_zone(self) -> str:
@@ -173,6 +231,12 @@ class NamedBy(models.TextChoices):
     COLLECTION = "collection", "its collection's setting"
 
 
+class ChannelStationQuerySet(models.QuerySet["ChannelStation"]):
+    def holding(self, recording: Any, channel: Any, time_s: Any) -> Self:
+        """The one for a channel at a time in a recording. All three may be expressions."""
+        return self.filter(holds(time_s, "segment__"), recording=recording, channel=channel)
+
+
 class ChannelStation(models.Model):
     """The hydrophone that one channel of a segment comes from."""
 
@@ -183,16 +247,13 @@ class ChannelStation(models.Model):
     deployment = models.ForeignKey(Deployment, models.SET_NULL, null=True, blank=True, related_name="channels")
     named_by = models.CharField(max_length=10, choices=NamedBy.choices, default=NamedBy.PERSON, db_default="person")
 
+    objects = ChannelStationQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["segment", "channel"], name="one_station_per_segment_channel")]
 
     def __str__(self) -> str:
         return f"{self.segment}, channel {self.channel}"
-
-    def save(self, **options: Any) -> None:
-        if self.segment_id is None:
-            self.segment = self.recording.segments.all()[0]
-        super().save(**options)
 
 
 class SegmentChange(models.Model):

@@ -12,8 +12,9 @@ from django.db.models import F
 
 from annotations.core.errors import Conflict, Refused
 from annotations.people.models import User
-from annotations.recordings.deployments.assignment import AT_ONCE, update_timeline
-from annotations.recordings.models import Recording, SegmentChange
+from annotations.recordings.changes import record_change
+from annotations.recordings.deployments.assignment import AT_ONCE, apply_rules_to
+from annotations.recordings.models import Change, Recording, SegmentChange
 from annotations.recordings.segments.parts import SHORTEST_S, Part, checked_parts, parts_of
 from annotations.recordings.segments.starts import Start
 from annotations.recordings.segments.storage import SegmentWriter
@@ -190,8 +191,7 @@ def _store(
             raise Refused("A catalog's clip has no segments to change.")
         before, undone = parts_of(recording), (undoes or {}).get(recording.pk)
         former_year = recording.year
-        after = writer.plan(recording, checked_parts(recording, wanted))
-        if after != before:
+        if _stated(writer.plan(recording, checked_parts(recording, wanted))) != _stated(before):
             by_year[undone.former_year if undone else recording.year].append(recording.pk)
             change = SegmentChange(
                 recording=recording,
@@ -202,17 +202,23 @@ def _store(
                 source=edit.source,
                 undoes=undone.change_id if undone else None,
                 before=[part.as_json() for part in before],
-                after=[part.as_json() for part in after],
                 former_year=former_year,
             )
             changes.append(change)
     writer.write()
     for year, ids in by_year.items():
         Recording.objects.filter(pk__in=ids).update(year=year, segments_version=F("segments_version") + 1)
+    ids = [change.recording_id for change in changes]
+    apply_rules_to(ids)
+    stored = Recording.objects.prefetch_related("collection").with_segments().in_bulk(ids)
+    for change in changes:
+        change.after = [part.as_json() for part in parts_of(stored[change.recording_id])]
     return SegmentChange.objects.bulk_create(changes, 100)
 
 
 def _tell_pipeline(changes: Sequence[SegmentChange]) -> None:
-    ids = [change.recording_id for change in changes]
-    update_timeline(ids)
-    cover_newly_dated(ids)
+    def timed(parts: list[dict[str, Any]]) -> int:
+        return sum("T" in part["start"] for part in parts)
+
+    record_change(Change.CLOCK, [change.recording_id for change in changes])
+    cover_newly_dated(change.recording_id for change in changes if timed(change.after) > timed(change.before))

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.db import models
 
@@ -27,6 +27,25 @@ class StartSource(models.TextChoices):
     PERSON = "person", "set or shifted by a person"
     TYPED = "typed", "typed in for one segment, or read from a logbook"
     UNCHECKED = "unchecked", "stored by a release that read fewer names and headers"
+
+
+class FileClock(NamedTuple):
+    """Converts between a segment's times in its file and on the clock, which is in seconds since 1970.
+
+    >>> clock = FileClock(start=1000, start_s=60, speed=1.5)
+    >>> clock.at(70), clock.time_s(1015)
+    (1015.0, 70.0)
+    """
+
+    start: float
+    start_s: float = 0
+    speed: float = 1
+
+    def at(self, time_s: float) -> float:
+        return self.start + (time_s - self.start_s) * self.speed
+
+    def time_s(self, at: float) -> float:
+        return self.start_s + (at - self.start) / self.speed
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC
 
 from annotations.recordings.deployments.assignment import DeploymentAssigner
-from annotations.recordings.models import CLOCK_FIELDS, ChannelStation, NamedBy, Recording, Segment
+from annotations.recordings.models import CLOCK_FIELDS, ChannelStation, LongTermColumns, NamedBy, Recording, Segment
 from annotations.recordings.segments.parts import Part
 from annotations.recordings.segments.starts import Start, StartSource
 
@@ -22,6 +22,7 @@ class SegmentWriter:
         self._segments: list[Segment] = []
         self._links: list[ChannelStation] = []
         self._spare_segments: list[int] = []
+        self._resized: list[int] = []
         self._spare_links: list[int] = []
 
     def plan(self, recording: Recording, parts: Sequence[Part]) -> list[Part]:
@@ -34,6 +35,8 @@ class SegmentWriter:
         for part, end_s in zip(parts, ends_s, strict=True):
             former = old.pop(part.start_s, None)
             segment = copy(former) if former else Segment(recording=recording, start_s=part.start_s)
+            if former and former.end_s != end_s:
+                self._resized.append(former.pk)
             segment.end_s, segment.speed = end_s, part.speed
             segment.log_pods, segment.log_notes = part.log_pods, part.log_notes
             links = self._plan_links(segment, part, former)
@@ -59,8 +62,12 @@ class SegmentWriter:
             if old and former and not is_same:
                 self._spare_links.append(old.pk)
             if name:
-                links[channel] = link = assigner.link_segment(
-                    segment, channel, name, old.named_by if old and is_same else NamedBy.PERSON, old
+                links[channel] = link = assigner.link(
+                    segment,
+                    channel,
+                    name,
+                    old.named_by if old and is_same else NamedBy.PERSON,
+                    old and old.deployment_id,
                 )
                 link.pk = old.pk if old and former and is_same else None
                 self._links.append(link)
@@ -69,17 +76,14 @@ class SegmentWriter:
     def write(self) -> None:
         ChannelStation.objects.filter(pk__in=self._spare_links).delete()
         Segment.objects.filter(pk__in=self._spare_segments).delete()
-        save_segments(self._segments, _FIELDS)
+        LongTermColumns.objects.filter(link__segment__in=self._resized).delete()
+        # Inserting over a row is many times quicker than `bulk_update`.
+        Segment.objects.bulk_create(
+            self._segments, _ROWS_AT_ONCE, update_conflicts=True, update_fields=_FIELDS, unique_fields=["id"]
+        )
         ChannelStation.objects.bulk_create(
             self._links, _ROWS_AT_ONCE, update_conflicts=True, update_fields=["deployment"], unique_fields=["id"]
         )
-
-
-def save_segments(segments: Sequence[Segment], fields: Sequence[str] = CLOCK_FIELDS) -> None:
-    """Store new segments, and some fields of old ones. It is many times quicker than `bulk_update`."""
-    Segment.objects.bulk_create(
-        segments, _ROWS_AT_ONCE, update_conflicts=True, update_fields=fields, unique_fields=["id"]
-    )
 
 
 def _set_start(segment: Segment, start: Start, zone: str, former: Segment | None) -> None:

@@ -21,11 +21,11 @@ class Period:
 
 
 def period_of(mark: PeriodMark) -> Period | None:
-    """A mark's period by the clock as it now is, counted from its first file's start. None if that has none."""
+    """A mark's period by the clock as it now is, counted from its first segment's start. None if that has none."""
     first = mark.spans.select_related("recording").order_by("pk").first()
-    if first is None or first.recording.starts_at is None:
+    start = first and first.recording.segment_at(first.start_s).moment_at(mark.offset_s)
+    if start is None:
         return None
-    start = first.recording.starts_at + timedelta(seconds=mark.offset_s)
     return Period(start, start + timedelta(seconds=mark.length_s))
 
 
@@ -35,7 +35,7 @@ def marks_on(deployment: Deployment) -> QuerySet[PeriodMark]:
 
 
 def _spans_in(deployment: Deployment) -> QuerySet[MarkedSpan]:
-    links = deployment.channels.filter(recording=OuterRef("recording"), channel=OuterRef("channel"))
+    links = deployment.channels.holding(OuterRef("recording"), OuterRef("channel"), OuterRef("start_s"))
     return MarkedSpan.objects.filter(Exists(links))
 
 
@@ -50,11 +50,13 @@ def mark_period(
     if latest and period_of(latest) == period and all(getattr(latest, name) == said[name] for name in said):
         return latest
     mark = PeriodMark(deployment=deployment, author=author, **said)
-    links = deployment.channels.filter(recording__starts_at__range=(period.start - LONGEST_FILE, period.end))
-    spans = _spans(mark, period, links.order_by("recording__deleted", "recording__starts_at", "channel"))
+    links = deployment.channels.filter(segment__starts_at__range=(period.start - LONGEST_FILE, period.end))
+    spans = _spans(mark, period, links.order_by("recording__deleted", "segment__starts_at", "channel"))
     if not spans:
         raise Refused("This deployment has no sound in that period.")
-    mark.offset_s = period.start.timestamp() - (spans[0].recording.starts_at or period.start).timestamp()
+    clock = spans[0].recording.segment_at(spans[0].start_s).clock
+    assert clock, "only timed segments are marked"
+    mark.offset_s = clock.time_s(period.start.timestamp())
     mark.length_s = period.end.timestamp() - period.start.timestamp()
     mark.save()
     MarkedSpan.objects.bulk_create(spans, 500)
@@ -78,7 +80,9 @@ def extend_marks_to(recording: Recording) -> None:
     for mark in PeriodMark.objects.filter(deployment__in=recording.stations.values("deployment")):
         if period := period_of(mark):
             for span in _spans(mark, period, recording.stations.filter(deployment=mark.deployment_id)):
-                if not mark.spans.filter(recording=recording, channel=span.channel).update(end_s=span.end_s):
+                first_s, last_s = recording.bounds_at(span.start_s)
+                own = mark.spans.filter(recording=recording, channel=span.channel)
+                if not own.filter(start_s__gte=first_s, start_s__lt=last_s).update(end_s=span.end_s):
                     span.save()
 
 
@@ -96,11 +100,11 @@ def cover_newly_dated(recording_ids: Iterable[int]) -> None:
 def _spans(mark: PeriodMark, period: Period, links: QuerySet[ChannelStation]) -> list[MarkedSpan]:
     """Unsaved spans for the part of each channel that lies in the period."""
     spans = []
-    for link in links.select_related("recording"):
-        recording = link.recording
-        if recording.starts_at and mark.channel in (None, link.channel):
-            start_s, end_s = (edge.timestamp() - recording.starts_at.timestamp() for edge in (period.start, period.end))
-            start_s, end_s = max(start_s, 0), min(end_s, recording.duration_s)
+    for link in links.select_related("recording", "segment"):
+        recording, segment = link.recording, link.segment
+        if (clock := segment.clock) and mark.channel in (None, link.channel):
+            start_s, end_s = (clock.time_s(edge.timestamp()) for edge in (period.start, period.end))
+            start_s, end_s = max(start_s, segment.start_s), min(end_s, segment.end_s)
             if start_s < end_s:
                 spans.append(
                     MarkedSpan(mark=mark, recording=recording, channel=link.channel, start_s=start_s, end_s=end_s)

@@ -15,11 +15,12 @@ from django.views.decorators.http import require_POST
 
 from analysis.usable import Fault
 from annotations.core.errors import Refused
+from annotations.core.spans import within
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.forms import ClockTime
-from annotations.recordings.deployments.timeline import SEAM_S, moment
+from annotations.recordings.deployments.timeline import SEAM_S, moment, pieces_of
 from annotations.recordings.models import Deployment, MarkedSpan, UnusableSpan
 from annotations.recordings.usable.period_marks import Period, mark_period, marks_on, period_of, remove_mark
 from annotations.recordings.usable.spans import unusable_spans
@@ -79,7 +80,7 @@ class ChannelTotals:
 
 def usable_sound(deployment: Deployment) -> dict[str, Any]:
     """Each channel's totals and the longest unusable periods, over the deployment's files that have a start."""
-    links = deployment.channels.filter(recording__deleted=False, recording__starts_at__isnull=False)
+    links = deployment.channels.filter(recording__deleted=False, segment__starts_at__isnull=False)
     causes = defaultdict(list)
     held, fields = {"recording__in": links.values("recording")}, ("recording", "channel", "start_s", "end_s")
     for pk, channel, start_s, end_s, fault in UnusableSpan.objects.filter(**held).values_list(*fields, "fault"):
@@ -88,15 +89,15 @@ def usable_sound(deployment: Deployment) -> dict[str, Any]:
         causes[pk, channel].append((start_s, end_s, MARKED))
     unusable = unusable_spans({pk for pk, _ in causes})
     channels: dict[int, ChannelTotals] = defaultdict(ChannelTotals)
-    files = links.order_by("recording__starts_at").values_list(
-        "recording", "channel", "recording__starts_at", "recording__duration_s", "recording__usable_measured"
-    )
-    for pk, channel, starts_at, rest_s, measured in files:
-        totals, at = channels[channel], starts_at.timestamp() if starts_at else 0
-        for start_s, end_s in unusable.get((pk, channel), ()):
-            why = {cause for first, last, cause in causes[pk, channel] if first < end_s and start_s < last}
-            totals.add_period(UnusablePeriod(channel, at + start_s, at + end_s, why))
-            rest_s -= end_s - start_s
+    for piece, (end_s, measured) in pieces_of(
+        links.order_by("segment__starts_at"), "segment__end_s", "recording__usable_measured"
+    ):
+        key, totals = (piece.recording, piece.channel), channels[piece.channel]
+        rest_s = (end_s - piece.start_s) * piece.speed
+        for from_s, to_s in within(unusable.get(key, ()), (piece.start_s, end_s)):
+            why = {cause for first, last, cause in causes[key] if first < to_s and from_s < last}
+            totals.add_period(UnusablePeriod(piece.channel, piece.clock.at(from_s), piece.clock.at(to_s), why))
+            rest_s -= (to_s - from_s) * piece.speed
         totals.usable_s += rest_s * measured
         totals.unmeasured_s += rest_s * (not measured)
     periods = sorted((each for totals in channels.values() for each in totals.periods), key=lambda each: -each.length_s)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -15,7 +15,7 @@ from annotations.calls.choices import LONGEST_CALL_S, Basis, CallStatus
 from annotations.calls.filters import CallFilter
 from annotations.calls.models import Box, Call, Revision
 from annotations.people.models import User
-from annotations.recordings.models import ChannelStation, Collection, Recording
+from annotations.recordings.models import ChannelStation, Collection, Segment
 from annotations.review.desk.doubt import DoubtReason, likely_label, reasons
 from annotations.review.desk.evidence import gather
 from annotations.review.models import DETECTOR, CampaignCall, ReviewQueueItem, ReviewQueueQuerySet
@@ -119,24 +119,19 @@ def _chosen(user: User, choice: QueueFilter) -> ReviewQueueQuerySet:
             call__in=(listed.filter(campaign=choice.campaign) if choice.campaign else listed).values("call")
         )
     if choice.station:
-        links = ChannelStation.objects.filter(station=choice.station, recording=OuterRef("recording"))
-        chosen = chosen.filter(Exists(links.filter(channel=OuterRef("call__channel"))))
-    return chosen.filter(recording__in=_begun_in_period(user, choice)) if choice.first or choice.last else chosen
+        links = ChannelStation.objects.holding(
+            OuterRef("recording"), OuterRef("call__channel"), OuterRef("call__start_s")
+        )
+        chosen = chosen.filter(Exists(links.filter(station=choice.station)))
+    if choice.first or choice.last:
+        begun = Segment.objects.within_days(choice.first, choice.last, Collection.objects.visible_to(user))
+        chosen = chosen.filter(Exists(begun.holding(OuterRef("recording"), OuterRef("call__start_s"))))
+    return chosen
 
 
 def _boxed_by(person: User) -> QuerySet[Any]:
     """The ids of the calls that hold a box of theirs. The queue lists twins apart, so each stands for itself."""
     return CallFilter({"author": person.username}).pick(Box.objects.present()).values("call")
-
-
-def _begun_in_period(user: User, choice: QueueFilter) -> QuerySet[Recording]:
-    """The recordings that start in the chosen days, on each collection's own calendar."""
-    first, following = choice.first or date(1800, 1, 1), (choice.last or date(2200, 1, 1)) + timedelta(1)
-    within = Q(pk__in=[])
-    for zone in {collection.zone for collection in Collection.objects.visible_to(user)}:
-        start, end = (datetime.combine(day, time(), zone) for day in (first, following))
-        within |= Q(collection__time_zone=zone.key, starts_at__gte=start, starts_at__lt=end)
-    return Recording.objects.filter(within)
 
 
 def _items(ids: Sequence[int], user: User, choice: QueueFilter) -> list[Item]:

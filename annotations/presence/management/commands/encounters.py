@@ -1,16 +1,21 @@
 import math
 from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotations.calls.models import Call
 from annotations.core.errors import Refused
 from annotations.presence.encounters.assembly import Listening, assemble, curated_at, cuts_of, usual_gap_s
 from annotations.presence.encounters.evidence import Repertoires
 from annotations.presence.hours.counts import count_all
 from annotations.presence.hours.places import StationInCollection
-from annotations.presence.models import Encounter, in_utc
+from annotations.presence.models import Encounter
+from annotations.presence.off_timeline import drafts_in, places_off_timeline, possibly_off_timeline
 from annotations.presence.station_command import StationCommand
+from annotations.recordings.models import Collection, Recording
 
 
 class Command(StationCommand):
@@ -26,9 +31,16 @@ class Command(StationCommand):
     def run(self, **options: Any) -> list[dict[str, Any]]:
         if not 0 < options["gap"] < math.inf:
             raise Refused("--gap needs a number of minutes above 0.")
-        stations, repertoires = self.stations(options["collection"], options["json"]), Repertoires()
-        found = [x for places in self.tracked(stations, "Counting") for x in _encounters(places, 60 * options["gap"])]
-        return [_row(each, repertoires) for each in sorted(found, key=lambda each: each.starts_at)]
+        collections, gap_s = self.collections(options["collection"]), 60 * options["gap"]
+        if not options["json"]:
+            waiting = Q(starts_at__isnull=False, drift_s__isnull=False, stations=None)
+            self.note_left_out(collections, waiting | ~Q(recording__start_doubt=""))
+        found = [
+            x for places in self.tracked(self.stations(collections), "Counting") for x in _encounters(places, gap_s)
+        ]
+        found += _off_timeline(collections, gap_s)
+        repertoires = Repertoires()
+        return [_row(each, repertoires) for each in sorted(found, key=_order)]
 
     def show(self, result: list[dict[str, Any]]) -> None:
         def pods(row: dict[str, Any]) -> str:
@@ -38,9 +50,12 @@ class Command(StationCommand):
         def types(row: dict[str, Any]) -> str:
             return ", ".join(f"{name} ×{calls}" for name, calls in list(row["types"].items())[:5])
 
-        plain = ["station", "start", "end", "calls"]
+        def cells(row: dict[str, Any]) -> list[Any]:
+            when = row["start"] or row["date"] or "undated"
+            return [row["station"] or f"({row['file']})", when, row["end"] or "", row["calls"], types(row), pods(row)]
+
         if result:
-            self.table([*plain, "types", "pods"], ([*map(row.get, plain), types(row), pods(row)] for row in result))
+            self.table(["station", "start", "end", "calls", "types", "pods"], map(cells, result))
         else:
             self.stdout.write("No station has heard an orca call.")
 
@@ -53,14 +68,31 @@ def _encounters(places: list[StationInCollection], gap_s: float) -> Iterator[Enc
         hours += day.hours
     for draft in assemble(bouts, curated, Listening(hours), gap_s):
         encounter = Encounter.objects.get(pk=draft.curated.pk) if draft.curated else Encounter()
-        encounter.station = places[0].station
+        encounter.station, encounter.collection = places[0].station, places[0].collection
         yield draft.fill(encounter)
+
+
+def _off_timeline(collections: QuerySet[Collection], gap_s: float) -> Iterator[Encounter]:
+    with_calls = Exists(Call.objects.filter(recording=OuterRef("pk")))
+    for place in places_off_timeline(
+        possibly_off_timeline(Recording.objects.filter(with_calls, collection__in=collections))
+    ):
+        for draft in drafts_in(place, gap_s)[0]:
+            encounter = Encounter.objects.get(pk=draft.curated.pk) if draft.curated else Encounter()
+            encounter.station, encounter.collection = place.station, place.collection
+            yield draft.fill(encounter, place.segment)
+
+
+def _order(encounter: Encounter) -> datetime:
+    """By its time or date, and the undated last."""
+    return encounter.starts_at or datetime.combine(encounter.date or date.max, time(), UTC)
 
 
 def _stored_id(encounter: Encounter) -> int | None:
     """The address of the encounter on the site that shares most of its time. None until a worker has counted it."""
     there = Encounter.objects.present().filter(station=encounter.station)
-    stored = encounter if encounter.pk else there.fitting_best(*encounter.span)
+    there = there.filter(first_s=None) if encounter.is_on_timeline else there.filter(anchor=encounter.anchor_id)
+    stored = encounter if encounter.pk else there.fitting_best(*encounter.span, in_file=not encounter.is_on_timeline)
     return stored.pk if stored else None
 
 
@@ -72,9 +104,14 @@ def _row(encounter: Encounter, repertoires: Repertoires) -> dict[str, Any]:
             types[share.label.name] = types.get(share.label.name, 0) + share.calls
     return {
         "id": _stored_id(encounter),
-        "station": encounter.station.name,
-        "start": in_utc(encounter.span[0]),
-        "end": in_utc(encounter.span[1]),
+        "station": encounter.station and encounter.station.name,
+        "start": encounter.utc_span[0],
+        "end": encounter.utc_span[1],
+        "date": encounter.start.iso_date or None,
+        "recording": encounter.anchor_id,
+        "file": encounter.anchor and encounter.anchor.name,
+        "start_s": round(encounter.anchor_s, 3),
+        "duration_s": round(encounter.duration_s, 3),
         "calls": encounter.calls,
         "verified": encounter.verified,
         "types": types,
@@ -85,4 +122,5 @@ def _row(encounter: Encounter, repertoires: Repertoires) -> dict[str, Any]:
         "other_whales": encounter.other_whales,
         "evidence": list(repertoires.reasons(encounter)),
         "notes": encounter.notes,
+        "log_pods": encounter.log_pods,
     }

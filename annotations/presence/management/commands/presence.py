@@ -1,17 +1,23 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import chain
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db.models import Q
 
 from annotations.presence.encounters.assembly import usual_gap_s
-from annotations.presence.hours.counts import count_all
+from annotations.presence.hours.counts import Counted, count_all, count_segment
 from annotations.presence.hours.places import StationInCollection, detected_by
 from annotations.presence.hours.series import Bin, Series, merged, midnight
 from annotations.presence.models import in_utc
+from annotations.presence.off_timeline import places_off_timeline, possibly_off_timeline
 from annotations.presence.records import ORCAS
 from annotations.presence.station_command import StationCommand
 from annotations.recordings.deployments.timeline import moment
+from annotations.recordings.models import Recording
+from annotations.recordings.segments.starts import Precision
 
 
 class Command(StationCommand):
@@ -22,6 +28,10 @@ class Command(StationCommand):
         parser.add_argument("--by", choices=["hour", "day"], default="hour", help="in the station's zone; default hour")
 
     def run(self, **options: Any) -> list[dict[str, Any]]:
+        collections = self.collections(options["collection"])
+        if not options["json"]:
+            exact_enough = [Precision.SECOND, *[Precision.DAY] * (options["by"] == "day")]
+            self.note_left_out(collections, ~Q(precision__in=exact_enough) | Q(stations=None))
         return [
             {
                 "station": places[0].station.name,
@@ -34,7 +44,7 @@ class Command(StationCommand):
                 "state": here.state,
                 "detected_by": detectors,
             }
-            for places in self.tracked(self.stations(options["collection"], options["json"]), "Counting")
+            for places in self.tracked(self.stations(collections), "Counting")
             for detectors in [detected_by((place, place.channels) for place in places)]
             for start, here in _bins(places, options["by"])
         ]
@@ -48,9 +58,9 @@ class Command(StationCommand):
             self.stdout.write("No station has dated recordings. `orchive ingest --station NAME` gives them one.")
 
 
-def _counted(place: StationInCollection) -> dict[int, Bin]:
-    hours: dict[int, Bin] = defaultdict(Bin)
-    for counted in count_all(place, usual_gap_s(), []):
+def _binned(counts: Iterable[Counted]) -> dict[int, Bin]:
+    hours: dict[Any, Bin] = defaultdict(Bin)
+    for counted in counts:
         for hour in counted.hours:
             hours[hour.hour].add(Bin(hour.recorded_s, hour.usable_s, hour.examined_s, undecided=hour.undecided))
         for count in counted.counts:
@@ -61,14 +71,27 @@ def _counted(place: StationInCollection) -> dict[int, Bin]:
     return hours
 
 
+def _dated_only(place: StationInCollection) -> Iterator[tuple[date, Bin]]:
+    """The sound at a place of which only the day is known."""
+    links = place.channels.filter(segment__precision=Precision.DAY)
+    recordings = possibly_off_timeline(Recording.objects.filter(pk__in=links.values("recording")))
+    for each in places_off_timeline(recordings):
+        if each.station == place.station and each.segment.precision == Precision.DAY and (day := each.segment.date):
+            yield from ((day, here) for here in _binned([count_segment(each, usual_gap_s(), [])]).values())
+
+
 def _bins(places: list[StationInCollection], by: str) -> Iterator[tuple[int, Bin]]:
-    hours, zone = merged([_counted(place) for place in places]), places[0].zone
-    if not hours:
+    hours, zone = merged([_binned(count_all(place, usual_gap_s(), [])) for place in places]), places[0].zone
+    if by == "hour":
+        if hours:
+            first, last = min(hours), max(hours)
+            series = Series(hours, zone, moment(first, zone).date(), moment(last, zone).date())
+            yield from ((hour, here) for hour, _, here in series.every_hour() if first <= hour <= last)
         return
-    first, last = min(hours), max(hours)
-    series = Series(hours, zone, *(moment(hour, zone).date() for hour in (first, last)))
-    bins: dict[int, Bin] = defaultdict(Bin)
-    for hour, local, here in series.every_hour():
-        if first <= hour <= last:
-            bins[hour if by == "hour" else midnight(local.date(), zone)].add(here)
-    yield from bins.items()
+    days: dict[date, Bin] = defaultdict(Bin)
+    timed = ((moment(hour, zone).date(), here) for hour, here in sorted(hours.items()))
+    for day, here in chain(timed, *map(_dated_only, places)):
+        days[day].add(here)
+    for number in range(min(days).toordinal(), max(days).toordinal() + 1) if days else ():
+        day = date.fromordinal(number)
+        yield midnight(day, zone), days.get(day) or Bin()
