@@ -20,6 +20,8 @@ from annotations.recordings.segments.starts import FileClock, Precision, Start
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Label
 
 NEWS_FOR = timedelta(days=7)
+TICK_S = 0.001
+"""A call that starts at an expert's end, as an instant does, lies inside it."""
 
 
 def in_utc(seconds: float) -> str:
@@ -199,6 +201,16 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """The one that shares the most time with a span of the clock or, off the timeline, of a file."""
         found = self.filter(last_s__gte=start, first_s__lte=end) if in_file else self.overlapping(start, end)
         return max(found.order_by("pk"), key=lambda each: each.shared_s(start, end), default=None)
+
+    def on_sound(self, recording: Recording, channel: int, start_s: float, end_s: float) -> "Encounter | None":
+        """The one that shares the most with some of a channel, whether or not that is on a timeline."""
+        segment = recording.segment_at(start_s)
+        link = segment.links.get(channel)
+        there = self.filter(station=link and link.station_id, collection=recording.collection_id)
+        if clock := link and segment.clock:
+            return there.fitting_best(clock.at(start_s) - TICK_S, clock.at(end_s) + TICK_S)
+        span_s = max(start_s - TICK_S, segment.start_s), min(end_s + TICK_S, segment.end_s - TICK_S)
+        return there.filter(anchor=recording).fitting_best(*span_s, in_file=True)
 
     def for_display(self) -> Self:
         return self.select_related("station", "collection", "anchor")

@@ -7,7 +7,6 @@ from django.db.models import Q
 
 from annotations.calls.models import Attribution
 from annotations.presence.encounters.assembly import (
-    TICK_S,
     EncounterDraft,
     Listening,
     assemble,
@@ -18,7 +17,7 @@ from annotations.presence.encounters.assembly import (
 from annotations.presence.encounters.evidence import Repertoires
 from annotations.presence.hours.counts import Counted, count_segment
 from annotations.presence.hours.places import SegmentOffTimeline, StationInCollection
-from annotations.presence.models import Bout, Count, Encounter, Hour, Timed
+from annotations.presence.models import TICK_S, Bout, Count, Encounter, Hour, Timed
 from annotations.presence.refresh import BATCH, EMPTY, FOLLOWING, attributions
 from annotations.recordings.models import Recording, RecordingQuerySet
 

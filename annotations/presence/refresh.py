@@ -10,7 +10,6 @@ from django.db.models import F
 from annotations.calls.models import Attribution
 from annotations.presence.encounters.assembly import (
     MOST_PAUSED_S,
-    TICK_S,
     Curated,
     EncounterDraft,
     Listening,
@@ -24,7 +23,7 @@ from annotations.presence.encounters.subscriptions import request_announcement
 from annotations.presence.hours.counts import count_hours
 from annotations.presence.hours.places import HOUR_S, Place, SegmentOffTimeline, StationInCollection
 from annotations.presence.hours.sounds import Sound
-from annotations.presence.models import Bout, Count, Encounter, Hour, Placement, anchor_clock, anchor_place
+from annotations.presence.models import TICK_S, Bout, Count, Encounter, Hour, Placement, anchor_clock, anchor_place
 from annotations.presence.records import StationSpan
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment
 from annotations.recordings.models import Recording, Station

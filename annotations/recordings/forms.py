@@ -252,6 +252,9 @@ class RecordingForm(RefusesStale, WithStations, forms.ModelForm[Recording]):
         """Check the year against the start, and move the start to it if only the year was changed."""
         year: int | None = self.cleaned_data["year"]
         start = self.cleaned_data.get("start")
+        years = {each.year for each in self.instance.all_segments() if each.precision}
+        if years and year not in years and not (start or self.instance.starts_at):
+            raise forms.ValidationError(f"It is dated {self.instance.first_date}. Change that in the annotator.")
         if year and start and "year" in self.changed_data and year != timezone.localtime(start).year:
             if "start" in self.changed_data:
                 raise forms.ValidationError(f"The new start is in {start.year}. Change only one, or make them agree.")

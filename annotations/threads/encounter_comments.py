@@ -8,10 +8,9 @@ from typing import Any
 from django.db.models import Q
 
 from annotations.core.errors import Refused
-from annotations.presence.encounters.assembly import TICK_S
-from annotations.presence.models import Encounter
+from annotations.presence.models import TICK_S, Encounter
 from annotations.presence.off_timeline import place_of
-from annotations.recordings.models import RecordingQuerySet, segments_prefetch
+from annotations.recordings.models import Recording, RecordingQuerySet, segments_prefetch
 from annotations.threads.models import Comment
 
 ANCHOR_FIELDS = ("recording_id", "channel", "start_s", "end_s")
@@ -38,22 +37,19 @@ def move_comments(recordings: RecordingQuerySet) -> None:
         held_by, recording = comment.encounter, comment.recording
         if not (held_by and recording):
             continue
-        segment = recording.segment_at(comment.start_s)
-        link, start, end = segment.links.get(comment.channel), comment.start_s, comment.end_s
-        place: dict[str, int | None] = {
-            "station_id": link and link.station_id,
-            "collection_id": recording.collection_id,
-        }
-        if clock := link and segment.clock:
-            start, end = clock.at(start), clock.at(end)
-        else:
-            place["anchor_id"], end = recording.pk, min(end, segment.end_s - 2 * TICK_S)
-        holds_it = (
-            held_by.is_on_timeline == bool(clock)
-            and held_by.span[0] - TICK_S <= start <= end <= held_by.span[1] + TICK_S
-        )
-        if not (held_by.calls and holds_it and all(getattr(held_by, name) == pk for name, pk in place.items())):
-            there = Encounter.objects.present().filter(**place)
-            found = there.fitting_best(start - TICK_S, end + TICK_S, in_file=not clock)
+        if not _holds(held_by, recording, comment):
+            found = Encounter.objects.present().on_sound(recording, comment.channel, comment.start_s, comment.end_s)
             if found and found != held_by:
                 Comment.objects.filter(pk=comment.pk).update(encounter=found)
+
+
+def _holds(encounter: Encounter, recording: Recording, comment: Comment) -> bool:
+    """Whether an encounter on a timeline still has all of a comment's sound, which needs no query to tell."""
+    segment = recording.segment_at(comment.start_s)
+    link, clock = segment.links.get(comment.channel), segment.clock
+    if not (link and clock and encounter.calls and (place := encounter.stored_place)):
+        return False
+    is_there = (place.station, place.collection) == (link.station_id, recording.collection_id)
+    return (
+        is_there and place.start - TICK_S <= clock.at(comment.start_s) and clock.at(comment.end_s) <= place.end + TICK_S
+    )

@@ -65,9 +65,12 @@ def test_an_undated_side_has_an_encounter_which_keeps_its_address_when_the_side_
     ]
     assert "1987-09" in command("encounters")[1]
     lost = encounters(lab)[2]
+    cited = lab.get("/api/citation/", encounter=lost.pk).json()
+    assert (cited["date"], lab.world.client().get(cited["url"]).url) == ("Sep 1987", lost.get_absolute_url())
     undo(change, EDIT)
-    assert (encounters(lab), told(lab)) == ([whole], [("Undated", None, 6)])
-    assert lab.world.client().get(lost.get_absolute_url()).url == whole.get_absolute_url()
+    assert told(lab) == [("Undated", None, 6)]
+    for former in (whole, lost):
+        assert lab.world.client().get(former.get_absolute_url(), follow=True).context["encounter"].calls == 6
 
 
 def test_the_logs_pods_are_shown_as_its_word_and_confirm_nothing(lab, side):

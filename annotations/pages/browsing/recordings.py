@@ -33,7 +33,6 @@ from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment, SegmentQuerySet
 from annotations.recordings.segments.starts import Precision
-from annotations.recordings.segments.years import YearFilter
 from annotations.text_search.search import Found, find_texts
 from annotations.text_search.terms import words_of
 
@@ -150,14 +149,13 @@ class RecordingFilters(LabelAndPodFilters):
             found = found.filter(stations__station=self.stations[self.chosen["station"]])
         return found
 
-    @cached_property
-    def _in_year(self) -> Q:
-        return YearFilter(self.chosen["year"]).recordings if "year" in self.chosen else Q()
-
     def of_chosen_date(self) -> Q:
         """The recordings with a segment that is known to be of the chosen year, month and day."""
         chosen = self.chosen
-        wanted = self._in_year & (Q(year__isnull=chosen["undated"]) if "undated" in chosen else Q())
+        wanted = Q(year__isnull=chosen["undated"]) if "undated" in chosen else Q()
+        if "year" in chosen:
+            of_cut_files = self.segments_known_to(*Precision).filter(recording__segments_version__gt=0)
+            wanted &= Q(year=chosen["year"]) | Q(pk__in=of_cut_files.values("recording"))
         if parts := {f"local_date__{name}": chosen[name] for name in ("month", "day") if name in chosen}:
             known = self.segments_known_to(Precision.SECOND, Precision.DAY, *[Precision.MONTH] * ("day" not in chosen))
             wanted &= Q(pk__in=known.filter(**parts).values("recording"))

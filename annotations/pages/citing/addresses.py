@@ -67,8 +67,4 @@ def _call(visitor: Visitor, box_id: str) -> Call | None:
 
 def _encounter(visitor: Visitor, recording: Recording, channel: int, at_s: float) -> Encounter | None:
     """The encounter that now holds a moment, or begins just after it."""
-    segment = recording.segment_at(at_s)
-    link, moment = segment.links.get(channel), segment.moment_at(at_s)
-    there = Encounter.objects.visible_to(visitor).present().filter(collection=recording.collection_id)
-    there = there.filter(station=link.station_id if link else None)
-    return moment and there.fitting_best(moment.timestamp(), moment.timestamp() + NEAR_S)
+    return Encounter.objects.visible_to(visitor).present().on_sound(recording, channel, at_s, at_s + NEAR_S)

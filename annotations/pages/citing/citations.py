@@ -40,7 +40,7 @@ class Citation:
         """It is cited by its first call."""
         if encounter.anchor is None or encounter.anchor.deleted:
             raise Refused("This encounter has no sound to cite now.")
-        place = (encounter.anchor, encounter.anchor_s, None, encounter.anchor_channel)
+        place = (encounter.anchor, encounter.first_call_s, None, encounter.anchor_channel)
         return cls("Encounter", lasting_path(*place, encounter=encounter.pk), *place)
 
     @property

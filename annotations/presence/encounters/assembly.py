@@ -11,14 +11,12 @@ from django.db.models.functions import Coalesce
 
 from annotations.core.spans import merged, within
 from annotations.presence.hours.places import SegmentOffTimeline, StationInCollection
-from annotations.presence.models import Bout, Encounter, Hour
+from annotations.presence.models import TICK_S, Bout, Encounter, Hour
 from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.models import Segment
 from annotations.recordings.models.segments import holds
 from annotations.recordings.segments.starts import FileClock
 
-TICK_S = 0.001
-"""A call that starts at an expert's end, as an instant does, lies inside it."""
 LONGEST_PAUSE_S = 3600
 """While a recorder pauses, as on a duty cycle, nobody knows that the whales are silent. A longer pause ends a visit."""
 MOST_PAUSED_S = 2 * LONGEST_PAUSE_S

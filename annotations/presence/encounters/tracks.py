@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from annotations.presence.encounters.assembly import TICK_S
 from annotations.presence.encounters.evidence import Repertoires, TypeShare
 from annotations.presence.hours.heard_calls import HeardCall, calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S, Place, StationInCollection
-from annotations.presence.models import Bout, Encounter
+from annotations.presence.models import TICK_S, Bout, Encounter
 from annotations.presence.off_timeline import place_of
 from annotations.vocabulary.species import ORCA
 

@@ -39,7 +39,7 @@ function tileOf(found) {
   const tile = new CallTile(found, "Open");
   const lines = [
     `${formatTime(start_s)} in ${recording_name}`,
-    found.heard_at && `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC`,
+    found.heard_at ? `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC` : found.date,
     [found.station, found.collection].filter(Boolean).join(" · "),
     `Likeness ${found.score.toFixed(1)}`,
   ];
