@@ -25,7 +25,7 @@ from annotations.calls.models import Call
 from annotations.matching.models import prediction_of
 from annotations.matching.references.indexes import load_features, site_references
 from annotations.matching.references.scope import Scope
-from annotations.recordings.models import ChannelStation, Segment
+from annotations.recordings.models import ChannelStation, Recording, Segment
 from annotations.recordings.segments.starts import FileClock
 
 NEARBY_S = 600
@@ -98,8 +98,8 @@ def _nearby_sounds(segment: Segment, stations: Sequence[int]) -> list[NearbySoun
     start, placed = segment.starts_at, [(segment, 0.0)]
     if start and stations:
         there = Exists(ChannelStation.objects.filter(segment=OuterRef("pk"), station__in=stations))
-        alike = {"recording__collection": segment.recording.collection_id, "recording__deleted": False}
-        series = Segment.objects.filter(there, **alike).exclude(pk=segment.pk)
+        files = Recording.objects.visible_to(None).filter(collection=segment.recording.collection_id)
+        series = Segment.objects.filter(there, Exists(files.filter(pk=OuterRef("recording")))).exclude(pk=segment.pk)
         end = start + timedelta(seconds=segment.length_s + NEARBY_S)
         before = series.filter(starts_at__range=(start - LONGEST_FILE, start)).order_by("-starts_at")[:FILES_EACH_SIDE]
         after = series.filter(starts_at__range=(start, end)).order_by("starts_at")[:FILES_EACH_SIDE]

@@ -1,6 +1,7 @@
 """Finding a recording: the list with its filters and calendar, and a tape that nobody has done."""
 
 import re
+from calendar import monthrange
 from collections import Counter
 from datetime import date, timedelta
 from functools import cached_property
@@ -158,6 +159,12 @@ class RecordingFilters(LabelAndPodFilters):
             wanted &= Q(year=chosen["year"]) | Q(pk__in=of_cut_files.values("recording"))
         if parts := {f"local_date__{name}": chosen[name] for name in ("month", "day") if name in chosen}:
             known = self.segments_known_to(Precision.SECOND, Precision.DAY, *[Precision.MONTH] * ("day" not in chosen))
+            if "year" in chosen and "month" in chosen:
+                # Working out a local date is slow, so the index of starts first narrows them to the days in question.
+                length = monthrange(chosen["year"], chosen["month"])[1]
+                days = (min(chosen.get("day", usual), length) for usual in (1, length))
+                first, last = (date(chosen["year"], chosen["month"], day) for day in days)
+                known = known.within_days(first, last, self.visible)
             wanted &= Q(pk__in=known.filter(**parts).values("recording"))
         return wanted
 

@@ -155,13 +155,13 @@ def ending_at(recordings: list[int]) -> list[int]:
 def _same_source(segment: Segment, channel: int) -> SegmentQuerySet:
     """Segments of its collection and rate with its station on a channel or, if it has none, with none and as many."""
     recording = segment.recording
-    # Adding nothing keeps SQLite on the index of starts, where it would read through the whole collection.
-    alike = Segment.objects.alias(within=F("recording__collection") + 0).filter(within=recording.collection_id)
-    alike = alike.filter(recording__rate=recording.rate, recording__deleted=False, recording__collection__clips_of=None)
+    files = Recording.objects.filter(pk=OuterRef("recording"), collection=recording.collection_id, rate=recording.rate)
+    files = files.filter(deleted=False).in_archive()
+    # As subqueries these keep SQLite on the index of starts. With a join it would read through the whole collection.
     links = ChannelStation.objects.filter(segment=OuterRef("pk"), channel=channel)
     if own := segment.links.get(channel):
-        return alike.filter(Exists(links.filter(station=own.station_id)))
-    return alike.filter(~Exists(links), recording__channels=recording.channels)
+        return Segment.objects.filter(Exists(files), Exists(links.filter(station=own.station_id)))
+    return Segment.objects.filter(Exists(files.filter(channels=recording.channels)), ~Exists(links))
 
 
 @dataclass

@@ -251,6 +251,8 @@ class ChannelStation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["segment", "channel"], name="one_station_per_segment_channel")]
+        # Without these, SQLite may read all of a station's links for each segment or call that it asks about.
+        indexes = [models.Index(fields=["segment", "station"]), models.Index(fields=["recording", "channel"])]
 
     def __str__(self) -> str:
         return f"{self.segment}, channel {self.channel}"
