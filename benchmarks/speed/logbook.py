@@ -14,15 +14,14 @@ def measure(folder: Path, sides: int) -> None:
     from django.core.management import call_command
 
     from annotations.exchange.models import Batch
-    from annotations.recordings.models import Collection, Recording, Segment, StorageFolder
+    from annotations.recordings.models import Collection, Recording, StorageFolder
 
     collection = Collection.objects.create(name=f"{sides} sides", time_zone="America/Vancouver")
     sound = {"storage": StorageFolder.objects.get_or_create()[0], "frames": 1, "rate": 44_100, "channels": 2}
-    made = Recording.objects.bulk_create(
+    Recording.objects.bulk_create(
         Recording(collection=collection, name=f"{n}A.wav", tape=str(n), side="A", duration_s=SIDE_S, **sound)
         for n in range(sides)
     )
-    Segment.objects.bulk_create(Segment(recording=each, end_s=SIDE_S) for each in made)
     with (log := folder / "log.csv").open("w") as file:
         file.write("Tape,Side,From,Date,Time,Station,Pods,Notes\n")
         for n in range(ROWS):
