@@ -46,7 +46,7 @@ def _whereabouts(recordings: RecordingQuerySet) -> tuple[set[tuple[int, StationS
         if row.starts_at and row.station and not row.deleted:
             piece = TimelineFile.of(row.recording_id, 1, row.starts_at, row.start_s, row.end_s, row.speed)
             now.add((row.recording_id, StationSpan(row.station, row.collection, piece.start, piece.end)))
-        is_off = is_off_timeline(row.starts_at, row.drift_s, bool(row.station), row.doubt)
+        is_off = is_off_timeline(row, bool(row.station), row.doubt)
         if row.was_off or (is_off and (row.has_calls or row.date)):
             off_timeline.add(row.recording_id)
     return now, off_timeline

@@ -7,7 +7,8 @@ from annotations.calls.models import Call
 from annotations.detection.models import Scan, Stage
 from annotations.people.models import Level
 from annotations.presence.models import Encounter
-from annotations.recordings.models import Collection, Station
+from annotations.recordings.ingest.doubtful_starts import doubted
+from annotations.recordings.models import Collection, Recording, Station
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, set_segments, undo
 from annotations.recordings.segments.parts import Part
 from annotations.recordings.segments.starts import Start
@@ -172,3 +173,12 @@ def test_a_deleted_side_leaves_no_figure(lab, side, world):
     lab.settle()
     world.set_deleted(side)
     assert (encounters(lab), lab.get("/presence/").context["choice"].places) == ([], [])
+
+
+def test_a_doubtful_start_has_no_encounter_until_somebody_dates_it(lab, side):
+    Recording.objects.update(start_doubt="it lies in the future", offered_start="2099-01-01T00:00:00")
+    assert encounters(lab) == []
+    change = fill_in(side, 0, EDIT, start=Start.parse("1987-08-15"))
+    assert (told(lab), list(doubted(Recording.objects.all()))) == ([("15 Aug 1987", None, 6)], [])
+    undo(change, EDIT)
+    assert (told(lab), list(doubted(Recording.objects.all()))) == ([], [side])

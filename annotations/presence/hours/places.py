@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -148,7 +147,7 @@ class SegmentOffTimeline(Place):
     def all_in(cls, segment: Segment) -> list[Self]:
         """One for each of a segment's stations, if it is off the timeline."""
         recording = segment.recording
-        if not is_off_timeline(segment.starts_at, segment.drift_s, bool(segment.links), recording.start_doubt):
+        if not is_off_timeline(segment, bool(segment.links), recording.start_doubt):
             return []
         stations: list[Station | None] = [*dict.fromkeys(link.station for _, link in sorted(segment.links.items()))]
         return [cls(segment, station, recording.collection) for station in stations or [None]]
@@ -181,14 +180,14 @@ class SegmentOffTimeline(Place):
         return [HeardSegment(piece, segment.end_s, channels, FileProgress(*row)) for row in rows]
 
 
-def is_off_timeline(starts_at: datetime | None, drift_s: float | None, has_station: bool, start_doubt: str) -> bool:
+def is_off_timeline(segment: Segment, has_station: bool, start_doubt: str) -> bool:
     """Whether a segment's calls are counted by themselves, for want of a time or a station.
 
     A recorder's file that only lacks its station, or whose clock is in doubt, is not: it waits to join its series.
     """
-    if starts_at is None:
-        return not start_doubt
-    is_set_by_a_person = drift_s is None
+    if segment.starts_at is None:
+        return bool(segment.date) or not start_doubt
+    is_set_by_a_person = segment.drift_s is None
     return is_set_by_a_person and not has_station
 
 

@@ -77,8 +77,9 @@ def start_note(recording: Recording, stated: datetime | None) -> str:
 
 
 def doubted(recordings: RecordingQuerySet) -> RecordingQuerySet:
-    """Those of the recordings whose start is in doubt, in order of the start that they state."""
-    return recordings.filter(deleted=False).exclude(start_doubt="").order_by("offered_start", "pk").with_segments()
+    """Those of the recordings whose start is in doubt and has not been typed in, in order of what they state."""
+    undated = recordings.filter(deleted=False, segments__start_s=0, segments__precision=Precision.UNKNOWN)
+    return undated.exclude(start_doubt="").order_by("offered_start", "pk").with_segments()
 
 
 def doubted_start(recording: Recording) -> datetime:

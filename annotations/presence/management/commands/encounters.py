@@ -34,7 +34,7 @@ class Command(StationCommand):
         collections, gap_s = self.collections(options["collection"]), 60 * options["gap"]
         if not options["json"]:
             waiting = Q(starts_at__isnull=False, drift_s__isnull=False, stations=None)
-            self.note_left_out(collections, waiting | ~Q(recording__start_doubt=""))
+            self.note_left_out(collections, waiting | (Q(precision="") & ~Q(recording__start_doubt="")))
         found = [
             x for places in self.tracked(self.stations(collections), "Counting") for x in _encounters(places, gap_s)
         ]
