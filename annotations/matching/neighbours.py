@@ -59,7 +59,7 @@ def rank_calls(calls: Sequence[Call], features: Mapping[int, CallFeatures], scop
     recording, by_segment = calls[0].recording, defaultdict(list)
     for call in calls:
         by_segment[recording.bounds_at(call.start_s)].append(call)
-    ranked = {}
+    ranked: dict[Call, RankedCall] = {}
     for together in by_segment.values():
         ranked |= dict(zip(together, _rank_together(together, features, scope), strict=True))
     return [ranked[call] for call in calls]
@@ -84,7 +84,9 @@ def _rank_together(calls: Sequence[Call], features: Mapping[int, CallFeatures], 
         HeardCall(features[call.pk], ranking.chances, (own.at(call.start_s), own.at(call.end_s)))
         for call, ranking in zip(calls, rankings, strict=True)
     ]
-    heard += _neighbours(_nearby_sounds(segment, stations), *map(own.at, span), [call.pk for call in calls])
+    heard += _neighbours(
+        _nearby_sounds(segment, stations), own.at(span[0]), own.at(span[1]), [call.pk for call in calls]
+    )
     strange = may_be_another_population([each.chances for each in heard])
     counts = references.type_counts(scope, recording.collection_id, stations)
     return [

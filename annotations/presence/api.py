@@ -84,7 +84,7 @@ class Doubtful(APIView):
     def get(self, request: Request) -> Response:
         """A station's next hours with orca calls of which none is verified, in any season unless one is asked for."""
         choice, after = PresenceChoice(request.user, request.query_params), validated(After(data=request.query_params))
-        verified: dict[int, int] = defaultdict(int)
+        verified: dict[Any, int] = defaultdict(int)
         start, end = choice.asked_span
         for place in choice.places:
             counts = Count.objects.filter(**place.where, subject=ORCAS.key, calls__gt=0, hour__gt=after["after"])

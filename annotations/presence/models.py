@@ -206,7 +206,7 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """The one that shares the most with some of a channel, whether or not that is on a timeline."""
         segment = recording.segment_at(start_s)
         link = segment.links.get(channel)
-        there = self.filter(station=link and link.station_id, collection=recording.collection_id)
+        there = self.filter(station=link.station_id if link else None, collection=recording.collection_id)
         if clock := link and segment.clock:
             return there.fitting_best(clock.at(start_s) - TICK_S, clock.at(end_s) + TICK_S)
         span_s = max(start_s - TICK_S, segment.start_s), min(end_s + TICK_S, segment.end_s - TICK_S)
@@ -349,7 +349,7 @@ class Encounter(CallSums):
 
     @property
     def utc_span(self) -> tuple[str | None, str | None]:
-        first, last = (each and in_utc(each.timestamp()) for each in (self.starts_at, self.ends_at))
+        first, last = (in_utc(each.timestamp()) if each else None for each in (self.starts_at, self.ends_at))
         return first, last
 
     @property

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotations.calls.models import Call
 from annotations.core.spans import Span, merged
@@ -32,7 +33,7 @@ def count_presence(recordings: RecordingQuerySet) -> None:
 def _whereabouts(recordings: RecordingQuerySet) -> tuple[set[tuple[int, StationSpan]], set[int]]:
     """Where the recordings lie on stations' timelines, and those that have anything to count off them, or had."""
     own = OuterRef("recording")
-    rows = Segment.objects.filter(recording__in=recordings.in_archive()).annotate(
+    rows: QuerySet[Any] = Segment.objects.filter(recording__in=recordings.in_archive()).annotate(
         station=F("stations__station"),
         collection=F("recording__collection"),
         deleted=F("recording__deleted"),

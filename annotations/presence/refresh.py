@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotations.calls.models import Attribution
 from annotations.presence.encounters.assembly import (
@@ -21,7 +21,7 @@ from annotations.presence.encounters.assembly import (
 from annotations.presence.encounters.evidence import ESTIMATED, Repertoires
 from annotations.presence.encounters.subscriptions import request_announcement
 from annotations.presence.hours.counts import count_hours
-from annotations.presence.hours.places import HOUR_S, Place, SegmentOffTimeline, StationInCollection
+from annotations.presence.hours.places import HOUR_S, CountingPlace, SegmentOffTimeline, StationInCollection
 from annotations.presence.hours.sounds import Sound
 from annotations.presence.models import TICK_S, Bout, Count, Encounter, Hour, Placement, anchor_clock, anchor_place
 from annotations.presence.records import StationSpan
@@ -38,7 +38,7 @@ FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_
 FOLLOWING += ["anchor_call_s", "first_s", "last_s", "speed", "gap_s", "date", "precision"]
 
 
-def lock(place: Place) -> None:
+def lock(place: CountingPlace) -> None:
     """Whoever changes a place's hours or encounters takes this in turn, until their commit."""
     if isinstance(place, SegmentOffTimeline):
         list(Recording.objects.select_for_update(no_key=True).filter(pk=place.segment.recording_id))
@@ -132,7 +132,9 @@ def _encounters_near(
     rows = Encounter.objects.with_anchors()
     stored = rows.filter(**place.where).overlapping(start, end) | rows.filter(pk__in=[each.pk for each in curated])
     recent = (moment(start) - LONGEST_FILE, moment(end))
-    anchored = rows.filter(anchor_station=place.station.pk, anchor__segments__starts_at__range=recent, recording=None)
+    anchored = rows.filter(
+        Q(anchor_station=place.station.pk), anchor__segments__starts_at__range=recent, recording=None
+    )
     arrived = [row for row in anchored if _shared_s(row, place, start, end) >= 0]
     return list({*stored, *arrived})
 
@@ -141,7 +143,7 @@ def _current_bouts(place: StationInCollection, start: float, end: float) -> list
     """Those of a span, less any whose sound has been moved and whose hour is still to be counted again."""
     bouts = Bout.objects.filter(**place.where, hour__range=(start - HOUR_S, end))
     bouts = bouts.filter(end__gte=start - TICK_S, start__lte=end + TICK_S)
-    here = bouts.annotate(**anchor_place(F("anchor_s"))).filter(anchor_station=place.station.pk)
+    here = bouts.annotate(**anchor_place(F("anchor_s"))).filter(Q(anchor_station=place.station.pk))
     present = here.filter(anchor__collection=place.collection, anchor__deleted=False)
     return [x for x in present if (now := anchor_clock(x)) is not None and abs(now - x.start) < TICK_S]
 
@@ -156,7 +158,7 @@ def _row_for(draft: EncounterDraft, place: StationInCollection, spare: dict[int,
     return spare.pop(best.pk) if best else Encounter()
 
 
-def attributions(place: Place, encounter: Encounter) -> Iterable[Attribution]:
+def attributions(place: CountingPlace, encounter: Encounter) -> Iterable[Attribution]:
     """Unsaved rows that hand an expert's pods and ecotype on to the encounter's calls."""
     pods: list[Pod | None] = [*Pod.objects.named(encounter.pods.split())] or [None] * bool(encounter.ecotype)
     start, end = encounter.span[0] - TICK_S, encounter.span[1] + TICK_S

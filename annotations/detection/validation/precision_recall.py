@@ -117,7 +117,8 @@ def hours_found(runs: list[tuple[Run | None, float]], recordings: QuerySet[Recor
     places, hours = defaultdict[int, list[tuple[Hashable, FileClock]]](list), set[tuple[Hashable, float]]()
     for segment in segments.annotate(station=Subquery(station)).iterator():
         # A segment with no time or no station has hours of its own.
-        place = ("station", segment.station) if segment.starts_at and segment.station else ("segment", segment.pk)
+        heard_at = vars(segment)["station"]
+        place = ("station", heard_at) if segment.starts_at and heard_at else ("segment", segment.pk)
         clock = segment.clock or FileClock(0, segment.start_s, segment.speed)
         places[segment.recording_id].append((place, clock))
         first, last = int(clock.start // 3600), int((clock.at(segment.end_s) - 1e-3) // 3600)

@@ -13,7 +13,7 @@ USUAL_RATES = (
 ROUNDING_S = 0.01
 
 
-class Start(NamedTuple):
+class SampleStart(NamedTuple):
     sample: float
     seconds: float
 
@@ -22,10 +22,10 @@ class Start(NamedTuple):
         return abs(missed) <= rate * ROUNDING_S + 1
 
 
-def sample_rate(starts: Sequence[Start]) -> float:
+def sample_rate(starts: Sequence[SampleStart]) -> float:
     """The rate at which most rows' two starts agree, however often the count has wrapped, or 0 if there is none.
 
-    >>> sample_rate([Start(25_272_704, 90_005)]), sample_rate([Start(130_559, 1.74078666666667)])
+    >>> sample_rate([SampleStart(25_272_704, 90_005)]), sample_rate([SampleStart(130_559, 1.74078666666667)])
     (48000, 75000)
     """
     timed = sorted({start for start in starts if start.seconds > 0}, key=lambda start: start.seconds)

@@ -18,7 +18,7 @@ from annotations.exchange.importing.aplose import SEGMENT, Checks
 from annotations.exchange.importing.clocks import DATED, Calendar, in_figures
 from annotations.exchange.importing.headings import PROBLEM
 from annotations.exchange.importing.layout import KEPT_TOO, Layout
-from annotations.exchange.importing.pamguard import Start, sample_rate
+from annotations.exchange.importing.pamguard import SampleStart, sample_rate
 from annotations.exchange.namesakes import distinct_tails
 
 BAND = ("low", "high")
@@ -288,7 +288,7 @@ class Selections:
         starts = []
         for values in self._last_starts:
             with suppress(KeyError, Refused):
-                starts.append(Start(*(self._notation.number(values[role]) for role in ("start_sample", "start"))))
+                starts.append(SampleStart(*(self._notation.number(values[role]) for role in ("start_sample", "start"))))
         return sample_rate(starts)
 
     def _score(self, text: str) -> float | None:

@@ -39,7 +39,7 @@ class CollectionYear(ArchiveTotals):
     """The sum of its recordings' checksums, which changes with any of their counts, and as one arrives or leaves."""
 
 
-class Part(NamedTuple):
+class Subtotal(NamedTuple):
     """A collection-year's calls with one label, or by one author."""
 
     key: int | None
@@ -94,7 +94,7 @@ def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]
 
 
 @lru_cache(2000)
-def _parts(held: CollectionYear, by: By) -> list[Part]:
+def _parts(held: CollectionYear, by: By) -> list[Subtotal]:
     """A collection-year's calls by label or by author.
 
     The answer is cached, since adding up a million calls' rows takes 160 ms of a page's 200. It is never out of date,
@@ -102,7 +102,9 @@ def _parts(held: CollectionYear, by: By) -> list[Part]:
     """
     here = {"recording__collection": held.collection, "recording__year": held.year, "recording__deleted": False}
     rows = Breakdown.objects.filter(by=by, **here).values_list("key")
-    return list(map(Part._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified"))))
+    return list(
+        map(Subtotal._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified")))
+    )
 
 
 class Sums:
@@ -113,7 +115,7 @@ class Sums:
         self.by_year: dict[int | None, int] = defaultdict(int)
         self._example = (0, 0)
 
-    def add(self, held: CollectionYear, part: Part) -> None:
+    def add(self, held: CollectionYear, part: Subtotal) -> None:
         self.total += part.total
         self.verified += part.verified
         self.by_year[held.year] += part.total

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from annotations.presence.encounters.evidence import Repertoires, TypeShare
 from annotations.presence.hours.heard_calls import HeardCall, calls_in, likeliest
-from annotations.presence.hours.places import HOUR_S, Place, StationInCollection
+from annotations.presence.hours.places import HOUR_S, CountingPlace, StationInCollection
 from annotations.presence.models import TICK_S, Bout, Encounter
 from annotations.presence.off_timeline import place_of
 from annotations.vocabulary.species import ORCA
@@ -42,7 +42,7 @@ class CallCluster:
     verified: int
 
 
-def orca_calls(place: Place, start: float, end: float) -> list[HeardCall]:
+def orca_calls(place: CountingPlace, start: float, end: float) -> list[HeardCall]:
     start, end = start - TICK_S, end + TICK_S
     return [call for call in calls_in(place.sounds(start, end), start, end) if call.species == ORCA]
 

@@ -9,7 +9,7 @@ from itertools import product
 from analysis.population import Fit
 from annotations.presence.hours.effort import EYE_S, effort_in
 from annotations.presence.hours.heard_calls import HeardCall, calls_in
-from annotations.presence.hours.places import HOUR_S, Place, SegmentOffTimeline, StationInCollection
+from annotations.presence.hours.places import HOUR_S, CountingPlace, SegmentOffTimeline, StationInCollection
 from annotations.presence.hours.sounds import Sound, Sounds
 from annotations.presence.models import Bout, Count, FileLabel, Hour
 from annotations.presence.records import Subject, SubjectKind
@@ -26,7 +26,7 @@ class Counted:
     bouts: list[Bout]
 
 
-def count_hours(place: Place, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
+def count_hours(place: CountingPlace, hours: range, gap_s: float, cuts: Sequence[float]) -> Counted:
     """Nothing is stored. No bout runs across one of the sorted `cuts`."""
     start, end = hours[0], hours[-1] + HOUR_S
     sounds = place.sounds(start, end)

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from annotations.calls.models import Call, Stretch, blinded_recordings
 from annotations.core.spans import Span, covered_s, merged, within, without
-from annotations.presence.hours.places import HOUR_S, Place
+from annotations.presence.hours.places import HOUR_S, CountingPlace
 from annotations.presence.hours.sounds import Sound, Sounds
 from annotations.presence.models import FileLabel, Hour
 from annotations.recordings.deployments.timeline import SEAM_S
@@ -19,7 +19,7 @@ BOUT_S = 5
 """A box that lasts longer than this into a later hour may hold calls there too."""
 
 
-def effort_in(place: Place, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
+def effort_in(place: CountingPlace, hours: range, sounds: Sequence[Sound]) -> Iterator[Hour]:
     """A row for each of the hours that has sound. A moment is usable if any of the station's channels is."""
     by_id = Sounds(sounds)
     unusable, stretches = unusable_spans(by_id), _stretches(by_id)
@@ -70,7 +70,7 @@ def _marked(sound: Sound, start_s: float, end_s: float) -> Span:
     return sound.start if start - sound.start <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
 
 
-def _undecided(place: Place, sounds: Sounds) -> Iterable[Span]:
+def _undecided(place: CountingPlace, sounds: Sounds) -> Iterable[Span]:
     """The spans in which an orca may have been heard, though none is counted there.
 
     All the sound of a blind campaign is among them, or an hour's state would tell where people have drawn.

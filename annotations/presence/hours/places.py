@@ -24,7 +24,7 @@ COUNTED_BY_DATE = (Precision.DAY, Precision.MONTH)
 PEOPLE_ALONE = "people alone"
 
 
-class Place(ABC):
+class CountingPlace(ABC):
     """Sound of one collection that shares a clock, on which its calls are counted."""
 
     station: Station | None
@@ -74,7 +74,7 @@ class Place(ABC):
 
 
 @dataclass(frozen=True)
-class StationInCollection(Place):
+class StationInCollection(CountingPlace):
     """A station's timeline, whose clock is in seconds since 1970."""
 
     station: Station
@@ -133,7 +133,7 @@ class StationInCollection(Place):
 
 
 @dataclass(frozen=True)
-class SegmentOffTimeline(Place):
+class SegmentOffTimeline(CountingPlace):
     """The channels at one station, or at none, of a segment that lacks a time or a station.
 
     Nothing joins it to other sound, so its clock is its file's own seconds.

@@ -124,7 +124,8 @@ def _stored(
     """The stored rows that meet a condition, added up by the key that the fields `by` make."""
 
     def read(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
-        return ((key_of(*row[: len(by)]), *row[len(by) :]) for row in rows.filter(where).values_list(*by, *fields))
+        found: Iterable[tuple[Any, ...]] = rows.filter(where).values_list(*by, *fields)
+        return ((key_of(*row[: len(by)]), *row[len(by) :]) for row in found)
 
     examined = "examined_s" if subject.of_orcas else "annotated_s"
     bins: dict[Slot, Bin] = defaultdict(Bin)

@@ -99,8 +99,8 @@ def tables(choice: PresenceChoice, given: Mapping[str, str]) -> dict[str, list[l
     for place in choice.places:
         links = place.channels.filter(segment__starts_at__lt=moment(end), deployment__isnull=False)
         found = pieces_of(links, "deployment", "recording__rate", "recording__channels")
-        for pk, rate, channels, *span in {(*facts, piece.start, piece.end) for piece, facts in found}:
-            runs[pk][rate, channels].append((span[0], span[1]))
+        for (pk, rate, channels), span in {(tuple(facts), (piece.start, piece.end)) for piece, facts in found}:
+            runs[pk][rate, channels].append(span)
     heard = {pk: merged(span for run in runs[pk].values() for span in run) for pk in sorted(runs)}
     shared_out = _hours_by_deployment(choice, heard)
     for deployment in Deployment.objects.filter(pk__in=list(shared_out)).order_by("pk"):

@@ -180,7 +180,7 @@ class Segment(models.Model):
     @property
     def clock(self) -> FileClock | None:
         """Its place on the clock, if its start is known to the second."""
-        return self.starts_at and FileClock(self.starts_at.timestamp(), self.start_s, self.speed)
+        return FileClock(self.starts_at.timestamp(), self.start_s, self.speed) if self.starts_at else None
 
     @property
     def assumed_zone(self) -> str:

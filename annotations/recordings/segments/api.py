@@ -91,7 +91,7 @@ class SegmentEditSerializer(FactsSerializer):
 
 def _facts(given: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Part` that a request gives."""
-    facts = {name: given[name] for name in FactsSerializer().fields if name in given}
+    facts = {name: given[name] for name in ("start", "stations", "speed", "log_pods", "log_notes") if name in given}
     return facts | ({"start": Start.parse(facts["start"] or "")} if "start" in facts else {})
 
 

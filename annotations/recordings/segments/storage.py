@@ -62,13 +62,8 @@ class SegmentWriter:
             if old and former and not is_same:
                 self._spare_links.append(old.pk)
             if name:
-                links[channel] = link = assigner.link(
-                    segment,
-                    channel,
-                    name,
-                    old.named_by if old and is_same else NamedBy.PERSON,
-                    old and old.deployment_id,
-                )
+                named_by, present = (old.named_by, old.deployment_id) if old and is_same else (NamedBy.PERSON, None)
+                links[channel] = link = assigner.link(segment, channel, name, named_by, present)
                 link.pk = old.pk if old and former and is_same else None
                 self._links.append(link)
         return links

@@ -23,7 +23,7 @@ class Period:
 def period_of(mark: PeriodMark) -> Period | None:
     """A mark's period by the clock as it now is, counted from its first segment's start. None if that has none."""
     first = mark.spans.select_related("recording").order_by("pk").first()
-    start = first and first.recording.segment_at(first.start_s).moment_at(mark.offset_s)
+    start = first.recording.segment_at(first.start_s).moment_at(mark.offset_s) if first else None
     if start is None:
         return None
     return Period(start, start + timedelta(seconds=mark.length_s))
