@@ -84,7 +84,8 @@ def _syllable(pitch_hz: float, rate: int, rng: np.random.Generator) -> Signal:
     turns = np.cumsum(pitch_hz * np.linspace(1, rng.uniform(0.88, 1.1), length)) / rate
     vowel = signal.lfilter([1], [1, -0.9], np.diff(np.floor(turns), prepend=0) - pitch_hz / rate)
     steps = np.array_split(np.arange(length), length * 200 // rate)
-    glide = np.linspace(*(VOWELS_HZ[each] for each in rng.integers(len(VOWELS_HZ), size=2)), len(steps))
+    first, last = np.array(VOWELS_HZ)[rng.integers(len(VOWELS_HZ), size=2)]
+    glide = np.linspace(first, last, len(steps))
     for formant_hz in (*glide.T, np.full(len(steps), min(3500, 0.45 * rate))):
         state, radius = np.zeros(2), np.exp(-np.pi * 90 / rate)
         for step, hz in zip(steps, formant_hz, strict=True):
@@ -106,7 +107,7 @@ def _hum(mains_hz: float, length: int, rate: int, rng: np.random.Generator) -> S
 def _with_wow(samples: Samples, wow: float, rate: int, rng: np.random.Generator) -> Samples:
     frames, turns_hz = np.arange(len(samples)), rng.uniform(0.5, 4)
     ahead = wow * rate / (2 * np.pi * turns_hz) * np.sin(frames * (2 * np.pi * turns_hz / rate))
-    return np.interp(frames + ahead, frames, samples).astype(np.float32)
+    return np.asarray(np.interp(frames + ahead, frames, samples), np.float32)
 
 
 def _as_played(call: PlacedCall, take_start_s: float, ratio: float) -> PlacedCall:

@@ -39,9 +39,13 @@ TAPES = (
 
 ZONE, FIRST_MIDNIGHT = "America/Vancouver", datetime(2020, 6, 28, 7, tzinfo=UTC)
 STRAIT, BANK = "Simulated strait", "Simulated bank"
+CASSETTE_STATIONS = ("Simulated cove", "Simulated point")
+"""Not the moorings', whose presence would otherwise open on decades and not on their few days."""
 STATIONS = {
     STRAIT: {"latitude": 48.5, "longitude": -123.2, "depth_m": 25},
     BANK: {"latitude": 48.5, "longitude": -124.9, "depth_m": 70},
+    CASSETTE_STATIONS[0]: {"latitude": 50.6, "longitude": -126.7, "depth_m": 15},
+    CASSETTE_STATIONS[1]: {"latitude": 50.5, "longitude": -126.6, "depth_m": 20},
 }
 HOURS = {STRAIT: [*range(16, 37), *range(42, 58)], BANK: range(38, 55)}
 """The hours that are recorded, counted from the first midnight. The strait's recorder has an outage."""
@@ -75,7 +79,7 @@ def add_sample() -> None:
                 raise Refused(f"The sample could not be added: {outcome.reason}")
             if status and not outcome.recording.boxes.annotations().exists():
                 _annotate(outcome.recording, scene.calls, status, catalog)
-        add_cassette(Path(folder), collection, (STRAIT, BANK))
+        add_cassette(Path(folder), collection, CASSETTE_STATIONS)
     Sample.objects.create(collection=collection, catalog=catalog)
 
 

@@ -38,7 +38,7 @@ def breaks_of(clip: Clip) -> list[float]:
 
 def simulated_hum(with_hum: bool) -> list[float | None]:
     """The error of each tape's estimate, as a share of its speed, or None where nothing is offered."""
-    errors = []
+    errors: list[float | None] = []
     for seed in range(TAPES):
         rng = np.random.default_rng([seed, with_hum])
         duration_s, ratio = rng.uniform(30, 150), rng.uniform(0.94, 1.06)
@@ -53,7 +53,7 @@ def simulated_hum(with_hum: bool) -> list[float | None]:
             wow=rng.uniform(0.0005, 0.003),
         )
         hum = hum_of(side.clip)
-        errors.append(hum and abs(hum.speed / ratio - 1))
+        errors.append(abs(hum.speed / ratio - 1) if hum else None)
     return errors
 
 
@@ -72,8 +72,8 @@ def main() -> None:
     # Each at the same level, as somebody who watched the meter would have set it.
     halves = [clip.samples[: 25 * clip.rate] for name, clip in long.items() if (DATA / "recordings" / name).exists()]
     joins = [np.concatenate([each / each.std() / 30 for each in pair]) for pair in combinations(halves, 2)]
-    found = sum(any(abs(at_s - 25) <= 1 for at_s in breaks_of(Clip(each, 22_050))) for each in joins)
-    print(f"Joins of two real recordings found within 1 s: {found} of {len(joins)}")
+    hits = sum(any(abs(at_s - 25) <= 1 for at_s in breaks_of(Clip(each, 22_050))) for each in joins)
+    print(f"Joins of two real recordings found within 1 s: {hits} of {len(joins)}")
 
 
 if __name__ == "__main__":

@@ -32,8 +32,10 @@ def rekey_calls(recordings: RecordingQuerySet) -> None:
 
 def _outdated(calls: CallQuerySet, recording_id: int) -> list[Call]:
     """Those of a recording's calls whose key no longer fits, each with its new key, unsaved."""
-    recording, outdated = Recording.objects.filter(pk=recording_id).first(), []
-    for call in calls.filter(recording=recording_id) if recording else ():
+    if (recording := Recording.objects.filter(pk=recording_id).first()) is None:
+        return []
+    outdated = []
+    for call in calls.filter(recording=recording):
         call.recording = recording
         if (key := sound_key(call, call.recording.sha256)) != call.key:
             call.key = key

@@ -95,8 +95,8 @@ class Excerpt:
 
         with self.reader as reader:
             found = densities(reader.read, self.recording.rate, self.frames, self.band, self.part["window_s"], columns)
-        hertz = {"first_hz": found.first_hz / self.speed, "row_hz": found.row_hz / self.speed}
-        return replace(found, power=found.power * np.float32(self.speed), **hertz)
+        power = found.power * np.float32(self.speed)
+        return replace(found, power=power, first_hz=found.first_hz / self.speed, row_hz=found.row_hz / self.speed)
 
 
 class Levels(RecordingPartView):

@@ -8,12 +8,12 @@ from analysis.clip import Band, Clip, Span
 from analysis.detection.files import detect_in_file, map_excerpts
 from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import same_sound
+from annotations.calls.bounded import CONTEXT_S
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
 from annotations.detection.models import BUILT_IN, TrainedModel
 from annotations.detection.scanning.scans import detector_with
-from annotations.matching.excerpts import CONTEXT_S
 
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
 NOTHING = {"type": "no good match", "sound": "unknown"}
