@@ -1,12 +1,16 @@
 """Presence, encounters, filters and exports of a tape whose segments have their own dates and stations."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from annotations.calls.filters import CallFilter
 from annotations.calls.models import Call
 from annotations.detection.models import Scan, Stage
+from annotations.exchange.releasing.splits import joined_days
 from annotations.people.models import Level
 from annotations.presence.models import Encounter
+from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.ingest.doubtful_starts import doubted
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, set_segments, undo
@@ -182,3 +186,17 @@ def test_a_doubtful_start_has_no_encounter_until_somebody_dates_it(lab, side):
     assert (told(lab), list(doubted(Recording.objects.all()))) == ([("15 Aug 1987", None, 6)], [])
     undo(change, EDIT)
     assert (told(lab), list(doubted(Recording.objects.all()))) == ([], [side])
+
+
+def test_a_release_keeps_a_bare_month_with_all_its_days(world):
+    days = ["1987-08-12", "1987-09", "1987-09-03", "1987-09-20", "recording 7"]
+    runs = joined_days(days, Collection.objects.all(), set())
+    assert runs == [["1987-08-12"], ["1987-09-03", "1987-09-20", "1987-09"], ["recording 7"]]
+
+
+def test_a_file_follows_only_the_last_segment_of_the_one_before(world):
+    first, second = tape(world, duration_s=600), tape(world, start=datetime(1987, 8, 15, 10, 5, tzinfo=UTC))
+    set_segments(first, [Part(0, Start.parse("1987-08-15T10:00Z")), Part(300)], EDIT)
+    assert (following(first, 1), preceding(second, 1)) == (None, None)
+    set_segments(first, [Part(0), Part(300, Start.parse("1987-08-15T10:00Z"))], EDIT)
+    assert (following(first, 1), preceding(second, 1)) == (second, first)
