@@ -77,8 +77,9 @@ def test_a_doubted_harp_gets_all_its_starts_once_that_is_settled(world):
     assert pieces(recording) == [(0, 0), (2, 600)]
 
 
-def test_a_harp_file_that_was_stored_whole_is_corrected(world, work, monkeypatch, command):
-    world.collection.time_zone = "America/Vancouver"
+@pytest.mark.parametrize("zone", ["UTC", "America/Vancouver"])
+def test_a_harp_file_that_was_stored_whole_is_corrected(world, work, monkeypatch, command, zone):
+    world.collection.time_zone = zone
     world.collection.save()
     with monkeypatch.context() as earlier:
         earlier.setattr(starts, "_header", lambda *_: starts._Header(starts.Tags()))
@@ -89,6 +90,7 @@ def test_a_harp_file_that_was_stored_whole_is_corrected(world, work, monkeypatch
     request_missing_measurements()
     work()
     assert pieces(recording) == [(0, 0), (2, 3600), (4, 7200)]
+    assert not any(each.assumed_zone for each in recording.all_segments())
     assert [(row["start"][11:16], row["calls"]) for row in command("presence", "--json")[1]] == [
         ("10:00", 0),
         ("11:00", 0),

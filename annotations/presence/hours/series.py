@@ -124,8 +124,9 @@ def _stored(
     """The stored rows that meet a condition, added up by the key that the fields `by` make."""
 
     def read(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
-        found: Iterable[tuple[Any, ...]] = rows.filter(where).values_list(*by, *fields)
-        return ((key_of(*row[: len(by)]), *row[len(by) :]) for row in found)
+        for values in rows.filter(where).values_list(*by, *fields):
+            key_values, rest = values[: len(by)], values[len(by) :]
+            yield key_of(*key_values), *rest
 
     examined = "examined_s" if subject.of_orcas else "annotated_s"
     bins: dict[Slot, Bin] = defaultdict(Bin)

@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 
 from analysis.audio.pieces import Piece
 from annotations.recordings.curation.corrections import settle_start
+from annotations.recordings.ingest.start_offers import check_start
 from annotations.recordings.ingest.starts import TimeHints, find_name_facts
 from annotations.recordings.models import Recording
 from annotations.recordings.segments.edits import SegmentEdit, set_segments
 from annotations.recordings.segments.parts import SHORTEST_S, Part
-from annotations.recordings.segments.starts import Start
+from annotations.recordings.segments.starts import Start, StartSource
 
 FROM_THE_FILE = "the file"
 """The `source` of these changes in a recording's history."""
@@ -50,12 +51,15 @@ def read_stored_pieces(recording: Recording) -> str:
     """Correct a recording that was added before pieces were read, and say what changed. One that is away waits."""
     if not recording.file.exists() or recording.is_overwritten(patient=True):
         return ""
+    if recording.first_segment.start_source == StartSource.UNCHECKED:
+        check_start(recording)
     origin = find_name_facts(recording.file, PurePath(recording.name), TimeHints())
     with transaction.atomic():
         if not with_unread_pieces().filter(pk=recording.pk).update(pieces_unread=False):
             return ""
         recording.refresh_from_db()
-        has_zone = origin.start and origin.start.tzinfo
-        if has_zone and origin.start != recording.first_segment.stated_start and not is_edited(recording):
+        first = recording.first_segment
+        is_zoned = origin.start and origin.start.tzinfo and not is_edited(recording)
+        if is_zoned and first.start_source == StartSource.FILE:
             settle_start(recording, origin, TimeHints())
         return cut_into_pieces(recording, origin.pieces)
