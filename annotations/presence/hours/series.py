@@ -124,9 +124,7 @@ def _stored(
     """The stored rows that meet a condition, added up by the key that the fields `by` make."""
 
     def read(rows: QuerySet[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
-        for values in rows.filter(where).values_list(*by, *fields):
-            key_values, rest = values[: len(by)], values[len(by) :]
-            yield key_of(*key_values), *rest
+        return _keyed(rows.filter(where).values_list(*by, *fields), len(by), key_of)
 
     examined = "examined_s" if subject.of_orcas else "annotated_s"
     bins: dict[Slot, Bin] = defaultdict(Bin)
@@ -147,6 +145,11 @@ def _stored(
     for key, named, reported in read(labelled, "subject", "reported"):
         bins[key].add(Bin(undecided=True, reported=reported and named == subject.key))
     return bins
+
+
+def _keyed(rows: Iterable[tuple[Any, ...]], count: int, key_of: Callable[..., Slot]) -> Iterator[tuple[Any, ...]]:
+    """The rows, each with its first `count` values made into one key."""
+    return ((key_of(*row[:count]), *row[count:]) for row in rows)
 
 
 class BoutSums(NamedTuple):
