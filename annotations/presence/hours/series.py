@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, tzinfo
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -149,7 +150,7 @@ def _stored(
 
 def _keyed(rows: Iterable[tuple[Any, ...]], count: int, key_of: Callable[..., Slot]) -> Iterator[tuple[Any, ...]]:
     """The rows, each with its first `count` values made into one key."""
-    return ((key_of(*row[:count]), *row[count:]) for row in rows)
+    return (tuple(chain([key_of(*row[:count])], row[count:])) for row in rows)
 
 
 class BoutSums(NamedTuple):
