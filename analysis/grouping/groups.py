@@ -1,6 +1,6 @@
 """Group any number of calls, split a group, and offer new calls to named groups.
 
-A site reaches these as `MATCHER.group`, `MATCHER.split` and `MATCHER.fit`. All take the calls in one form:
+A site reaches these as `MATCHER.group`, `MATCHER.gather`, `MATCHER.split` and `MATCHER.fit`. They take the calls in one form:
 
 - `vectors`: `[call, value]`, each call's `CallFeatures.vector`. A call is known by its position here.
 - `load(positions)`: the features of up to `AT_ONCE` positions, by position. It may leave out calls that have since
@@ -38,6 +38,8 @@ Report: TypeAlias = Callable[[float], None]
 NO_GROUP = -1
 LANDMARKS, ROUNDS = 500, 3
 FEW_LANDMARKS = 120
+FEWEST_TO_NAME = 4
+"""A smaller group costs an expert as much time as its calls would one by one."""
 MEMBERS_OF_A_NAMED_GROUP, ALL_MEMBERS = 24, 300
 AT_ONCE = 500
 PLACED_BETWEEN_REPORTS = 50
@@ -85,6 +87,22 @@ def group_calls(vectors: Vectors, load: Load, report: Report = _unreported) -> M
     groups = _by_size(groups[originals])
     typicality = np.where(groups == NO_GROUP, 0, typicality[originals])
     report(1)
+    return MappedGrouping(groups, typicality, lay_out(vectors, groups, typicality))
+
+
+def gather_groups(vectors: Vectors, grouping: Grouping, types: Mapping[int, int]) -> MappedGrouping:
+    """Join the groups that have the same type in `types`, and then put the calls of tiny groups in no group.
+
+    Tiny groups stay where there are no others.
+    """
+    first_of_type: dict[int, int] = {}
+    joined = np.append(np.arange(grouping.groups.max() + 1), NO_GROUP)
+    for group, call_type in sorted(types.items()):
+        joined[group] = first_of_type.setdefault(call_type, group)
+    groups = joined[grouping.groups]
+    worth_naming = (groups != NO_GROUP) & (np.bincount(groups + 1)[groups + 1] >= FEWEST_TO_NAME)
+    groups = _by_size(np.where(worth_naming, groups, NO_GROUP) if worth_naming.any() else groups)
+    typicality = np.where(groups == NO_GROUP, 0, grouping.typicality)
     return MappedGrouping(groups, typicality, lay_out(vectors, groups, typicality))
 
 

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.clip import Span
 from analysis.matching.features import CallFeatures
-from analysis.matching.frames import FRAME_S
-from analysis.matching.projections import PITCH_SHIFTS, projections
+from analysis.encoder.network import FRAME_S
 from analysis.matching.warping import best_paths
 
 
@@ -21,8 +20,6 @@ class Alignment:
     """Rows of `(reference frame, query frame)`; none if either call is empty."""
     query_times_s: NDArray[np.float64]
     reference_times_s: NDArray[np.float64]
-    pitch_shift: float
-    """The query's pitch over the reference's."""
 
     @property
     def span(self) -> Span:
@@ -34,15 +31,15 @@ class Alignment:
 
 def matched_spans(query: CallFeatures, references: Sequence[CallFeatures]) -> list[Span]:
     """The `span` of each one's alignment, without the rest. No call may be empty."""
-    ends = (path[[0, -1], 1].tolist() for _, path in best_paths(query, references))
+    ends = (path[[0, -1], 1].tolist() for path in best_paths(query, references))
     return [(first * FRAME_S, last * FRAME_S + FRAME_S) for first, last in ends]
 
 
 def explain(query: CallFeatures, reference: CallFeatures) -> Alignment:
     empty = query.is_empty or reference.is_empty
-    shift, path = (0, np.empty((0, 2), np.int64)) if empty else next(best_paths(query, [reference]))
-    cost = 1 - reference.frames @ (query.frames @ projections().shifts[shift]).T
+    path = np.empty((0, 2), np.int64) if empty else next(best_paths(query, [reference]))
+    cost = 1 - reference.frames @ query.frames.T
     query_times_s, reference_times_s = (
         np.arange(len(call.codes), dtype=np.float64) * FRAME_S for call in (query, reference)
     )
-    return Alignment(cost, path, query_times_s, reference_times_s, 1 / PITCH_SHIFTS[shift])
+    return Alignment(cost, path, query_times_s, reference_times_s)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from analysis.matching.features import CallFeatures
-from analysis.matching.frames import FRAME_S
+from analysis.encoder.network import FRAME_S
 
 Values: TypeAlias = NDArray[np.float64]
 
@@ -66,7 +66,7 @@ class Calibration:
 
 
 def call_predictors(query: CallFeatures, scores: Values) -> Values:
-    return np.array([1, query.steadiness, np.log(query.prominence_db + 0.1), scores.max()])
+    return np.array([1, query.steadiness, special.logit(np.clip(query.sounding, 0.01, 0.99)), scores.max()])
 
 
 def type_predictors(query: CallFeatures, scores: Values) -> Values:

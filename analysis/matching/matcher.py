@@ -28,7 +28,8 @@ class Matcher:
     """The chances of calls from one place and time, once they have informed each other."""
     align: Callable[[CallFeatures, CallFeatures], Alignment]
     group: Callable[[Vectors, Load, Report], MappedGrouping]
-    """Sorts calls into groups. `analysis.grouping.groups` documents this and the next two."""
+    """Sorts calls into groups. `analysis.grouping.groups` documents this and the next three."""
+    gather: Callable[[Vectors, Grouping, Mapping[int, int]], MappedGrouping]
     split: Callable[[Vectors, Load, Report], Grouping]
     fit: Callable[[Sequence[Sequence[CallFeatures]], Vectors, Load, Report], Grouping]
     warm_up: Callable[[], None]
@@ -46,6 +47,7 @@ MATCHER = Matcher(
     neighbours.judge_together,
     alignment.explain,
     groups.group_calls,
+    groups.gather_groups,
     groups.split_group,
     groups.fit_groups,
     ranking.warm_up,

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.matching.projections import VECTOR_LENGTH
+from analysis.matching.features import VECTOR_LENGTH
 
 Integers: TypeAlias = Sequence[int] | NDArray[np.int64]
 

@@ -10,14 +10,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.encoder.levels import Frames
 from analysis.matching.features import CODE_STEP, CallFeatures
-from analysis.matching.levels import Frames
-from analysis.matching.projections import PITCH_SHIFTS, projections
 
 QUERY_SHARE = np.float32(0.4)
 # Taken from the similarity of frames that are matched at half or double speed, and of those that are held.
-WARP_PENALTY, HOLD_PENALTY = np.float32(0.01), np.float32(0.04)
-SHIFT_PENALTIES = np.array([0.003 * (shift != 1) for shift in PITCH_SHIFTS], np.float32)
+WARP_PENALTY, HOLD_PENALTY = np.float32(0.01), np.float32(0.15)
 LOOSE_FRAMES = 10
 # Similarities are made in batches of about this many, which stay in the processor's cache.
 BATCH_CELLS = 200_000
@@ -38,12 +36,12 @@ class QueryBank:
         self.edges = edges + 2 * np.arange(len(edges))
 
     @classmethod
-    def at_every_pitch(cls, query: CallFeatures) -> "QueryBank":
-        return cls(list(query.frames @ projections().shifts), [query.query_weights] * len(PITCH_SHIFTS))
+    def whole(cls, queries: Sequence[CallFeatures]) -> "QueryBank":
+        return cls([query.frames for query in queries], [query.query_weights for query in queries])
 
     @classmethod
     def of(cls, calls: Sequence[CallFeatures]) -> "QueryBank":
-        """Calls at their own pitch, with no more of their boxes than a reference could use."""
+        """Calls with no more of their boxes than a reference could use."""
         kept = [slice(max(call.core.start - LOOSE_FRAMES, 0), call.core.stop + LOOSE_FRAMES) for call in calls]
         pairs = list(zip(calls, kept, strict=True))
         return cls([call.frames[part] for call, part in pairs], [call.query_weights[part] for call, part in pairs])
@@ -63,19 +61,17 @@ class QueryBank:
 
 
 def match_scores(query: CallFeatures, references: Sequence[CallFeatures]) -> Frames:
-    """Each reference's score at the pitch that suits it best: about 0.2 for unrelated calls and 0.7 for a copy."""
-    return np.asarray((QueryBank.at_every_pitch(query).scores(references) - SHIFT_PENALTIES).max(axis=1))
+    """Each reference's score: about 0.3 for unrelated calls, and 1 for a copy."""
+    return QueryBank.whole([query]).scores(references)[:, 0]
 
 
-def best_paths(query: CallFeatures, references: Sequence[CallFeatures]) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    """For each, which of `PITCH_SHIFTS` suits best, and the `(reference frame, query frame)` cells of its path."""
-    bank = QueryBank.at_every_pitch(query)
-    shifts = np.argmax(bank.scores(references) - SHIFT_PENALTIES, axis=1).tolist()
-    for reference, shift in zip(references, shifts, strict=True):
-        columns = slice(bank.edges[shift], bank.edges[shift + 1])
-        similarity = reference.codes[reference.core].astype(np.float32) @ bank.columns[:, columns]
-        cells = _trace(similarity, (1 - QUERY_SHARE) * reference.reference_weights, bank.weights[columns])
-        yield shift, np.add(cells, (reference.core.start, 0))
+def best_paths(query: CallFeatures, references: Sequence[CallFeatures]) -> Iterator[NDArray[np.int64]]:
+    """For each reference, the `(reference frame, query frame)` cells of its best path."""
+    bank = QueryBank.whole([query])
+    for reference in references:
+        similarity = reference.codes[reference.core].astype(np.float32) @ bank.columns
+        cells = _trace(similarity, (1 - QUERY_SHARE) * reference.reference_weights, bank.weights)
+        yield np.add(cells, (reference.core.start, 0))
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
@@ -93,7 +89,7 @@ def _steps(
         totals[row, column]
         + (similarity[above, column] - WARP_PENALTY) * (row_weights[above] + half * across)
         + (here - WARP_PENALTY) * (down + half * across),
-        totals[row + 1, column + 1] + here * down - HOLD_PENALTY * (down + across),
+        totals[row + 1, column + 1] + (here - HOLD_PENALTY) * down,
     )
 
 

@@ -46,7 +46,7 @@ def simulate_call(
     sound = voice_sound(uttered.low, uttered.formants_hz, uttered.fundamental_db, length, rate, rng)
     sound += voice_sound(uttered.high, (), 0, length, rate, rng)
     if echo_db is not None:
-        sound = _add_echoes(sound, echo_db, rate, rng)
+        sound = add_echoes(sound, echo_db, rate, rng)
     sound *= PEAK / max(np.abs(sound).max(), 1e-6)
     return SimulatedCall(
         Clip(sound.astype(np.float32), rate),
@@ -92,10 +92,10 @@ def vary(call_type: CallType, rng: np.random.Generator, variation: float = 1.0) 
     )
 
 
-def _add_echoes(sound: Signal, echo_db: float, rate: int, rng: np.random.Generator) -> Signal:
-    """Reflections from the surface and the bottom, then the reverberation of a rocky channel."""
+def add_echoes(sound: Signal, echo_db: float, rate: int, rng: np.random.Generator, decay_s: float = REVERBERATION_DECAY_S) -> Signal:
+    """Add reflections from the surface and the bottom, then the reverberation of a rocky channel."""
     times_s = np.arange(round(ECHO_TAIL_S * rate)) / rate
-    response = rng.normal(size=len(times_s)) * np.exp(-times_s / REVERBERATION_DECAY_S)
+    response = rng.normal(size=len(times_s)) * np.exp(-times_s / decay_s)
     response /= np.linalg.norm(response)
     response[(rng.uniform((0.001, 0.01, 0.04), (0.004, 0.04, 0.1)) * rate).astype(int)] += (-0.6, 0.3, -0.2)
     response *= 10 ** (echo_db / 20) / np.linalg.norm(response)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from PIL import Image
@@ -61,6 +61,11 @@ def reference_version_of(scope: Scope) -> str:
     return digest(METHODS[Prediction], RANKING_VERSION, types, total.bit_length())
 
 
+def outdated_references() -> QuerySet[Features]:
+    """The features of references that an earlier matcher described. Until they are renewed, rankings lack them."""
+    return Features.objects.filter(reference_type__isnull=False).exclude(method=METHODS[Features])
+
+
 class CallAnalysis:
     """Computes and stores one call's features, contour, cleaned sound and ranking. Select it `with_sound()`."""
 
@@ -100,11 +105,19 @@ class CallAnalysis:
         self._store(Cleaning, {"gain": gain, "flac": flac, "snap": self._snap(denoised)})
 
     def prediction(self, scope: Scope) -> Prediction:
-        """The call's prediction against the references as they are now, made and stored if need be."""
+        """The call's prediction against the references as they are now, made and stored if need be.
+
+        While an upgrade renews the references, an earlier matcher's stands, and a new one is marked to be made again.
+        """
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
+        renewing = outdated_references().exists()
+        earlier = Prediction.objects.filter(call=self.call, key=self.call.key).exclude(method=METHODS[Prediction])
+        if renewing and (stored := earlier.first()):
+            _describe_suggested(stored)
+            return stored
         (ranked_call,) = rank_calls([self.call], {self.call.pk: self.features}, scope)
-        (prediction,) = store_predictions({self.call: ranked_call}, scope, reference_version_of(scope))
+        (prediction,) = store_predictions({self.call: ranked_call}, scope, "" if renewing else reference_version_of(scope))
         mark_changed(self.call.recording_id, [self.call.pk])
         return prediction
 
@@ -167,6 +180,14 @@ def features_of(calls: Sequence[Call]) -> dict[int, CallFeatures]:
     if not all(row.sequence for row in rows):
         update_index_entries(Call.objects.filter(pk__in=ids))
     return {row.pk: MATCHER.from_bytes(bytes(row.frames)) for row in rows}
+
+
+def _describe_suggested(prediction: Prediction) -> None:
+    """Describe the references that a prediction suggests, where their audio is there."""
+    ids = [suggestion["reference"] for suggestion in prediction.suggestions[:SUGGESTIONS]]
+    for reference in Call.objects.with_sound().analysable().filter(pk__in=ids):
+        with suppress(Unavailable):
+            features_of([reference])
 
 
 def store_predictions(ranked_calls: dict[Call, RankedCall], scope: Scope, reference_version: str) -> list[Prediction]:

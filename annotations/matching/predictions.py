@@ -1,5 +1,6 @@
 """Keeping every call's features and prediction up to date, a recording at a time."""
 
+from annotations.calls.saving.bulk import slices
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from annotations.matching.call_analysis import (
     CallAnalysis,
     copy_predictions,
     features_of,
+    outdated_references,
     reference_version_of,
     store_predictions,
 )
@@ -119,10 +121,27 @@ def complete_catalogs(
     describe_calls(track(list(missing_features(Call.objects.exemplars(catalogs)).with_sound())), checkpoint)
 
 
+def _complete_references(collection: Collection, checkpoint: Checkpoint = no_checkpoint) -> None:
+    """Describe a collection's catalogs and, after an upgrade, the references that an earlier matcher described."""
+    complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
+    for batch in slices(list(outdated_references().values_list("pk", flat=True))):
+        describe_calls(Call.objects.with_sound().analysable().filter(pk__in=batch), checkpoint)
+
+
+def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
+    """Give a suggested type to those of some calls that have none, ahead of the backlog."""
+    if recordings := list(Recording.objects.filter(pk__in=missing_prediction(calls).values("recording"))):
+        _complete_references(collection)
+        scope = scope_for(collection)
+        for recording in recordings:
+            with suppress(Unavailable, UnreadableAudio):
+                _predict(recording, missing_prediction(calls).filter(recording=recording), scope, reference_version_of(scope), no_checkpoint)
+
+
 def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Give each of a recording's calls features and a suggested type. Run again, it goes on from what is stored."""
     collection, calls = recording.collection, recording.calls.with_sound().order_by("start_s")
-    complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
+    _complete_references(collection, checkpoint)
     whole = describe_calls(list(missing_features(calls.verified())), checkpoint)
     scope = scope_for(collection)
     reference_version = reference_version_of(scope)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.matching.features import CallFeatures
-from analysis.matching.levels import RATE
+from analysis.encoder.levels import RATE
 from analysis.matching.matcher import MATCHER
 from analysis.simulation.noise import simulate_noise
 from benchmarks.fitting.practice_calls import practice_call, practice_types

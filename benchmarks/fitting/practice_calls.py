@@ -7,7 +7,7 @@ import numpy as np
 from scipy import signal
 
 from analysis.clip import Clip
-from analysis.matching.levels import RATE
+from analysis.encoder.levels import RATE
 from analysis.simulation.calls import simulate_call, vary
 from analysis.simulation.noise import mix, simulate_noise
 from analysis.simulation.repertoire import CallType, SimulatedSubunit, random_repertoire

@@ -9,7 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Max
 
-from analysis.grouping.groups import MEMBERS_OF_A_NAMED_GROUP, NO_GROUP, Load, Report, Vectors
+from analysis.grouping.groups import MEMBERS_OF_A_NAMED_GROUP, NO_GROUP, Grouping, Load, Report, Vectors
 from analysis.grouping.likeness import Numbers
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
@@ -20,11 +20,13 @@ from annotations.jobs.models import Checkpoint, Job, part_of
 from annotations.matching import predictions
 from annotations.matching.groups.machine_labels import spread_all
 from annotations.matching.groups.models import MAP_SIDE, Clustering, Decision, Group, Member
-from annotations.matching.groups.sheets import calls_of, later_calls, members_of, sortable
+from annotations.matching.groups.sheets import calls_of, commonest_prediction, later_calls, members_of, sortable
 from annotations.matching.models import Features
 from annotations.matching.references.indexes import load_features
 
 MOST_CALLS = 200_000
+ASKED_OF_A_GROUP = 24
+"""How many of a group's calls say which type is suggested for it."""
 
 
 def sort_calls(clustering: Clustering, job: Job) -> None:
@@ -37,7 +39,8 @@ def sort_calls(clustering: Clustering, job: Job) -> None:
         return
     named, examples = _named_groups(clustering, job.checkpoint)
     offers = MATCHER.fit(examples, vectors, _loader(ids), _part(job.report, 0.3, 0.5))
-    found = MATCHER.group(vectors, _loader(ids), _part(job.report, 0.5 if named else 0.3, 0.95))
+    found = MATCHER.group(vectors, _loader(ids), _part(job.report, 0.5 if named else 0.3, 0.9))
+    found = MATCHER.gather(vectors, found, _suggested_types(clustering, ids, found, _part(job.report, 0.9, 0.95)))
     # Offers are numbered below NO_GROUP, and keep their places on the map.
     offered = offers.groups != NO_GROUP
     places = np.where(offered, NO_GROUP - 1 - offers.groups, found.groups)
@@ -50,6 +53,19 @@ def sort_calls(clustering: Clustering, job: Job) -> None:
         offered_for = named[NO_GROUP - 1 - place] if place < NO_GROUP else None
         groups[place] = clustering.groups.create(number=number, loose=place == NO_GROUP, offered_for=offered_for)
     _enrol(sortable(clustering), ids, [groups[place] for place in places], typicality, points)
+
+
+def _suggested_types(clustering: Clustering, ids: Numbers, found: Grouping, report: Report) -> dict[int, int]:
+    """The suggested type of each group that has one. Calls that still wait in the backlog are typed now."""
+    types = {}
+    for group in range(found.groups.max() + 1):
+        members = ids[found.groups == group]
+        asked = members[:: -(-len(members) // ASKED_OF_A_GROUP)].tolist()
+        predictions.predict_calls(clustering.collection, Call.objects.filter(pk__in=asked))
+        if (suggested := commonest_prediction(clustering, asked)) and suggested["label"]:
+            types[group] = suggested["label"]
+        report(group / (found.groups.max() + 1))
+    return types
 
 
 def offer_later_calls(clustering: Clustering, job: Job, *, again: bool) -> None:

@@ -1,5 +1,6 @@
 """Which calls are unnamed, and which of a group's an expert is shown."""
 
+from typing import TypedDict
 from collections import Counter
 
 from django.db.models import Exists, F, OuterRef, Q
@@ -16,7 +17,13 @@ PART = 8
 """A sheet has this many typical, doubtful and random calls, as has the simulated expert's of the benchmark."""
 MOST_SAMPLED = 96
 SUGGESTED_FROM = 200
-LEAST_SUGGESTED_SHARE = 1 / 3
+
+
+class Suggestion(TypedDict):
+    label: int | None
+    name: str
+    share: float | None
+    """Of the calls that were asked about. None for the name of a group that these are offered for."""
 
 
 def unnamed(calls: CallQuerySet) -> CallQuerySet:
@@ -86,17 +93,22 @@ def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[
     return {"typical": typical, "doubtful": doubtful, "random": list(rest.order_by("lot")[:sample])}
 
 
-def suggestion(group: Group) -> dict[str, object] | None:
+def suggestion(group: Group) -> Suggestion | None:
     """The name of the group that these calls are offered for, or else the type that the matcher gives most of them."""
     named = group if group.label else group.offered_for
     if named and named.label:
         return {"label": None if named.no_call else named.label_id, "name": named.name, "share": None}
     some = list(group.members.filter(twin_of=None, dropped=False).order_by("lot").values_list("pk")[:SUGGESTED_FROM])
-    usable = Label.objects.usable_with(group.clustering.collection.applicable_catalogs())
-    predicted = calls_of(group.clustering, None).filter(pk__in=[pk for (pk,) in some], prediction__key=F("key"))
+    return commonest_prediction(group.clustering, [pk for (pk,) in some])
+
+
+def commonest_prediction(clustering: Clustering, calls: list[int]) -> Suggestion | None:
+    """The type that the matcher gives these calls, if it gives it to half of them or more and to no other as many."""
+    usable = Label.objects.usable_with(clustering.collection.applicable_catalogs())
+    predicted = calls_of(clustering, None).filter(pk__in=calls, prediction__key=F("key"))
     types = predicted.filter(prediction__call_type__in=usable)
-    votes = Counter(types.values_list("prediction__call_type", "prediction__call_type__name"))
-    for (label, name), count in votes.most_common(1):
-        if count >= LEAST_SUGGESTED_SHARE * len(some):
-            return {"label": label, "name": name, "share": count / len(some)}
-    return None
+    votes = Counter(types.values_list("prediction__call_type", "prediction__call_type__name")).most_common(2)
+    if not votes or 2 * votes[0][1] < len(calls) or (len(votes) > 1 and votes[0][1] == votes[1][1]):
+        return None
+    (label, name), count = votes[0]
+    return {"label": label, "name": name, "share": count / len(calls)}
