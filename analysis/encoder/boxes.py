@@ -26,7 +26,8 @@ def encode_box(
         return None
     lead_frames, box_frames = int(min(start_s, BACKGROUND_CONTEXT_S) / FRAME_S), round((end_s - start_s) / FRAME_S)
     around = clip.between(start_s - lead_frames * FRAME_S, end_s + BACKGROUND_CONTEXT_S)
-    centred = around.samples - around.samples.mean()
+    finite = np.nan_to_num(around.samples, posinf=0, neginf=0)
+    centred = finite - finite.mean()
     samples = Clip(centred / max(np.abs(centred).max(), 1e-30), clip.rate).resampled(RATE).samples
     power = np.abs(short_time_spectra(samples)) ** 2
 

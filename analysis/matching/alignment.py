@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.clip import Span
-from analysis.matching.features import CallFeatures
 from analysis.encoder.network import FRAME_S
+from analysis.matching.features import CallFeatures
 from analysis.matching.warping import best_paths
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.matching.features import CallFeatures
 from analysis.encoder.levels import Frames
+from analysis.matching.features import CallFeatures
 from analysis.matching.warping import QueryBank
 
 # The mean and the deviation of scores between real calls of different types. They count as PRIOR_CALLS members of the

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from analysis.matching.features import CallFeatures
 from analysis.encoder.network import FRAME_S
+from analysis.matching.features import CallFeatures
 
 Values: TypeAlias = NDArray[np.float64]
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.clip import Clip, Span
+from analysis.encoder.levels import Frames
+from analysis.encoder.network import FRAME_S
 from analysis.matching.alignment import explain, matched_spans
 from analysis.matching.cohort import Cohort
 from analysis.matching.confidence import CALIBRATION, Chances
 from analysis.matching.features import CallFeatures, describe
-from analysis.encoder.network import FRAME_S
-from analysis.encoder.levels import Frames
 from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
 from analysis.matching.warping import match_scores
 

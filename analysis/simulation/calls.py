@@ -92,7 +92,9 @@ def vary(call_type: CallType, rng: np.random.Generator, variation: float = 1.0) 
     )
 
 
-def add_echoes(sound: Signal, echo_db: float, rate: int, rng: np.random.Generator, decay_s: float = REVERBERATION_DECAY_S) -> Signal:
+def add_echoes(
+    sound: Signal, echo_db: float, rate: int, rng: np.random.Generator, decay_s: float = REVERBERATION_DECAY_S
+) -> Signal:
     """Add reflections from the surface and the bottom, then the reverberation of a rocky channel."""
     times_s = np.arange(round(ECHO_TAIL_S * rate)) / rate
     response = rng.normal(size=len(times_s)) * np.exp(-times_s / decay_s)

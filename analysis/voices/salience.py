@@ -16,7 +16,8 @@ def _scale(lowest_hz: float, highest_hz: float) -> NDArray[np.float64]:
 
 
 # Shapiro, Tyack and Seneff's ranges, 80 to 2,400 Hz and 2 to 12 kHz, with a little to spare.
-LOW_HZ = _scale(77, 2480)
+# The low voice goes further, for click trains and chirps, but there only the encoder can follow it.
+LOW_HZ = _scale(60, 5000)
 HIGH_HZ = _scale(2000, 12_300)
 HARMONICS = 20
 FUNDAMENTAL = 0.75

@@ -27,6 +27,7 @@ RUMBLE_TOP_HZ, LEAST_IN_RUMBLE = 180, 0.45
 """The top of the band in which surf and engines mimic a faint voice, and the evidence that a frame needs there."""
 SAME_SOUND_S = 3.0
 ECHO_S, ECHO_RATIO = 0.3, 4
+HIGHEST_NOTE_HZ, LONGEST_CHIRP_S = 2600, 0.13
 CLEAR_CREST_DB = 4
 LEAST_HIGH_S = 0.06
 LEAST_HIGH_EVIDENCE, LEAST_HIGH_PER_FRAME = 11, 0.2
@@ -56,6 +57,15 @@ def correct_octaves(track: Track, evidence: Track) -> Track:
         if fainter and lesser and 2 <= harmonic <= 6 and abs(ratio / harmonic - 1) < 0.04:
             track[upper] /= harmonic
     return track
+
+
+def without_whistles(low: Track) -> Track:
+    """The low voice without the long stretches that lie in the high voice's range. Only its chirps reach so high."""
+    low = low.copy()
+    for part in stretches(low):
+        if low[part].min() > 0.95 * HIGH_HZ[0] and (low[part] > HIGHEST_NOTE_HZ).sum() * HOP_S > LONGEST_CHIRP_S:
+            low[part] = np.nan
+    return low
 
 
 def without_strays(track: Track, evidence: Track, ridges: Ridges, harmonics: int = HARMONICS) -> Track:

@@ -1,4 +1,8 @@
-"""The two-voice tracker: the low voice by its comb of harmonics, then the high voice in what that leaves."""
+"""The two-voice tracker: the low voice, then the high voice in what that leaves.
+
+The encoder says which voice sounds and at about what pitch, even in noise and through fast chirps. The ridges confirm
+that, and give the exact pitch every 5 ms.
+"""
 
 from itertools import pairwise
 
@@ -7,28 +11,32 @@ from numpy.typing import NDArray
 
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
+from analysis.encoder.boxes import encode_box
+from analysis.encoder.network import HIGH_VOICE_HZ, LOW_VOICE_HZ
 from analysis.voices import track_repair
 from analysis.voices.buzzes import buzz_salience
+from analysis.voices.encoder_evidence import evidence_of, pitch_chances
 from analysis.voices.paths import SILENT, PathCosts, best_path
 from analysis.voices.ridges import HOP_S, Grid, Ridges, RidgeWindow, excerpt, find_ridges
 from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
 from analysis.voices.track_repair import Track
 from analysis.voices.voices import Voices
 
-VERSION = 1
+VERSION = 2
 
 LONGEST_PIECE_S = 20
 """The longest piece of a box that is traced at once, which bounds the memory."""
 LONG_S, MIDDLE_S, SHORT_S = 0.05, 0.02, 0.01
-WINDOWS = {LONG_S: (0, 420), MIDDLE_S: (180, 2500), SHORT_S: (520, 2500)}
+WINDOWS = {LONG_S: (77, 420), MIDDLE_S: (180, 2500), SHORT_S: (520, 2500)}
 """Window lengths, and the pulse rates that each serves: slow pulses need a long one, and sweeps a short one."""
 SLOW_HARMONICS_TOP_HZ = 6400
 FASTEST_BUZZ_HZ = 300
 CLEAR_BUZZ = (0.9, 1.6)
 """The saliences between which a buzz comes to rule out all faster rates."""
 REFINING_HARMONICS = 5
-LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.06, jump=5.5, switch=3.0)
+LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.04, jump=5.5, switch=3.0)
 HIGH_THRESHOLD, HIGH_COSTS = 0.55, PathCosts(glide=0.13, jump=7.0, switch=4.0)
+LOW_RIDGES_WEIGHT = 0.8
 FLANK_COST = 0.25
 HIDDEN_EVIDENCE = (-0.15, 0.12)
 """The limits on a high voice's evidence on a harmonic of the low, where it can be neither seen nor ruled out."""
@@ -45,21 +53,33 @@ def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) 
     frames = int((end_s - start_s) / HOP_S) + 1
     edges = np.linspace(0, frames, int((end_s - start_s) / LONGEST_PIECE_S) + 2).astype(int)
     pieces = [
-        _trace(excerpt(clip, (start_s + first * HOP_S, start_s + (last - 1) * HOP_S), band))
+        _trace(clip, (start_s + first * HOP_S, start_s + (last - 1) * HOP_S), band)
         for first, last in pairwise(edges.tolist())
     ]
     low, low_evidence, high, high_evidence = np.hstack(pieces)
     return Voices(_contour(start_s, low, low_evidence), _contour(start_s, high, high_evidence))
 
 
-def _trace(sound: RidgeWindow) -> NDArray[np.float64]:
+def _trace(clip: Clip, box: Span, band: Band | None) -> NDArray[np.float64]:
+    """Rows of the low voice's track and its evidence, and of the high voice's."""
+    sound, encoding = excerpt(clip, box, band), encode_box(clip, box, band)
+    frames = len(sound.times_s)
+    if encoding is None:
+        return np.full((4, frames), np.nan)
     ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
     ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
-    low, low_evidence = _follow(_low_evidence(sound, ridges), LOW_HZ, LOW_COSTS)
+    chances = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, LOW_HZ, frames)
+    evidence = LOW_RIDGES_WEIGHT * _low_evidence(sound, ridges) + evidence_of(chances)
+    low, low_evidence = _follow(evidence, LOW_HZ, LOW_COSTS)
     low = track_repair.correct_octaves(low, low_evidence)
     low = np.where(low > WINDOWS[MIDDLE_S][0], track_repair.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
     low = np.where(low < FASTEST_BUZZ_HZ, track_repair.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
-    high, high_evidence = _follow(_high_evidence(ridges[MIDDLE_S], low), HIGH_HZ, HIGH_COSTS)
+    low = track_repair.without_whistles(low)
+    # The encoder may hear a lone whistle as either voice.
+    unclaimed = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, HIGH_HZ, frames) * (LOW_VOICE_HZ[-1] > HIGH_HZ)[:, None]
+    chances = pitch_chances(encoding.high_voice, HIGH_VOICE_HZ, HIGH_HZ, frames) + unclaimed * np.isnan(low)
+    evidence = _high_evidence(ridges[MIDDLE_S], low) + evidence_of(chances.clip(max=1))
+    high, high_evidence = _follow(evidence, HIGH_HZ, HIGH_COSTS)
     high = track_repair.without_strays(
         track_repair.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
     )

@@ -117,7 +117,9 @@ class CallAnalysis:
             _describe_suggested(stored)
             return stored
         (ranked_call,) = rank_calls([self.call], {self.call.pk: self.features}, scope)
-        (prediction,) = store_predictions({self.call: ranked_call}, scope, "" if renewing else reference_version_of(scope))
+        (prediction,) = store_predictions(
+            {self.call: ranked_call}, scope, "" if renewing else reference_version_of(scope)
+        )
         mark_changed(self.call.recording_id, [self.call.pk])
         return prediction
 

@@ -1,6 +1,5 @@
 """Keeping every call's features and prediction up to date, a recording at a time."""
 
-from annotations.calls.saving.bulk import slices
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -10,6 +9,7 @@ from django.db.models import Exists, F, Max, Min, OuterRef, Q
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call, CallQuerySet
+from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
@@ -135,7 +135,13 @@ def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
         scope = scope_for(collection)
         for recording in recordings:
             with suppress(Unavailable, UnreadableAudio):
-                _predict(recording, missing_prediction(calls).filter(recording=recording), scope, reference_version_of(scope), no_checkpoint)
+                _predict(
+                    recording,
+                    missing_prediction(calls).filter(recording=recording),
+                    scope,
+                    reference_version_of(scope),
+                    no_checkpoint,
+                )
 
 
 def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.matching.features import CallFeatures
 from analysis.encoder.levels import RATE
+from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from analysis.simulation.noise import simulate_noise
 from benchmarks.fitting.practice_calls import practice_call, practice_types

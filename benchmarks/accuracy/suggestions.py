@@ -11,9 +11,9 @@ from analysis.matching.evaluation import Evaluation, Interval, QueryResult, cali
 from analysis.matching.matcher import MATCHER
 from analysis.matching.methods import LabelledCall, build_method, comparable
 from analysis.matching.neighbours import HeardCall, may_be_another_population
-from benchmarks.accuracy import real_calls
+from benchmarks.accuracy import hydrophones, real_calls
 
-SNRS_DB = (10, 0, -5)
+SNRS_DB = (0,)
 SMALL_CATALOGS = ((3, 1), (8, 3))
 """Types, and references of each."""
 DRAWS = 8
@@ -127,13 +127,27 @@ def suggestion_cpu_ms(catalog: list[LabelledCall], queries: list[LabelledCall]) 
     return f"median {np.median(times_ms):.0f} ms, first {times_ms[0]:.0f} ms"
 
 
+def describing_cpu_ms(queries: list[LabelledCall]) -> str:
+    """The same box at 44.1 kHz, described and no more."""
+    times_ms = []
+    for clip in [query.clip.resampled(44_100) for query in queries]:
+        start = time.process_time()
+        MATCHER.describe(clip, (1.5, 3.5), None)
+        times_ms.append(1000 * (time.process_time() - start))
+    return f"median {np.median(times_ms):.1f} ms"
+
+
 def main() -> None:
     data, rng, console = real_calls.data_folder(), np.random.default_rng(0), Console(width=150)
     catalog, backgrounds = real_calls.labelled_calls(data / "catalog"), real_calls.unlabelled_clips(data / "background")
     real = {"catalog": catalog} | {name: real_calls.labelled_calls(data / name) for name in real_calls.QUERY_SETS}
+    real["recordings, model-labelled"] = hydrophones.recorded_calls(data)
     degraded = {"catalog, padded": [real_calls.padded(call, backgrounds, rng) for call in catalog]}
     for snr_db in SNRS_DB:
         degraded[f"catalog at {snr_db} dB"] = [real_calls.in_noise(call, backgrounds, snr_db, rng) for call in catalog]
+    streams = hydrophones.streams(data, held_out=True)
+    for name in ("catalog", "tape-queries"):
+        degraded[f"{name}, in streams"] = [hydrophones.on_a_hydrophone(call, streams, rng) for call in real[name]]
     results = {name: evaluate(catalog, queries)[0] for name, queries in (real | degraded).items()}
     console.print(accuracy_table(results))
 
@@ -146,6 +160,12 @@ def main() -> None:
     species = [LabelledCall(clip, "other") for clip in real_calls.unlabelled_clips(data / "other-species")]
     strangers = {
         "background": evaluate(catalog, real_calls.background_boxes(backgrounds))[0].outcomes,
+        "other populations, fitted to": evaluate(catalog, hydrophones.other_populations(data, held_out=False))[
+            0
+        ].outcomes,
+        "other populations, held out": evaluate(
+            catalog, hydrophones.other_populations(data, held_out=True) + hydrophones.northern_calls(data)
+        )[0].outcomes,
         "other species": evaluate(catalog, species)[0].outcomes,
         "types the catalog lacks": [outcome for outcome in outcomes["whole"] if not outcome.answerable],
     }
@@ -154,6 +174,7 @@ def main() -> None:
         console.print(f"{name}: {matched(own)} matched, mean confidence {confidence:.2f}")
     other_orcas = real_calls.labelled_calls(data / "other-orcas")
     console.print(neighbours_table(catalog, real | {"other orcas": other_orcas}, rng))
+    console.print("CPU to describe a box:", describing_cpu_ms(real["recordings, model-labelled"]))
     console.print("CPU for one suggestion:", suggestion_cpu_ms(catalog, degraded["catalog, padded"][::4]))
 
 

@@ -1,4 +1,7 @@
-"""Fit `analysis.matching.confidence.CALIBRATION` to real calls against random catalogs of many sizes, and print it."""
+"""Fit `analysis.matching.confidence.CALIBRATION` to real calls against random catalogs of many sizes, and print it.
+
+It uses the catalog, as it is and as hydrophones would hear it, and other populations' calls under the MIT licence.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from analysis.matching.confidence import Calibration, Values, call_predictors, t
 from analysis.matching.features import CallFeatures
 from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
-from benchmarks.accuracy import real_calls
+from benchmarks.accuracy import hydrophones, real_calls
 
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))
@@ -93,9 +96,10 @@ def fit_type_weights(trials: list[Trial]) -> list[Values]:
 
 def main() -> None:
     data, rng = real_calls.data_folder(), np.random.default_rng(1)
-    catalog, noises = real_calls.labelled_calls(data / "catalog"), real_calls.unlabelled_clips(data / "background")
-    calls = catalog + [call for name in real_calls.QUERY_SETS for call in real_calls.labelled_calls(data / name)]
+    catalog, noises = real_calls.labelled_calls(data / "catalog"), hydrophones.streams(data, held_out=False)
+    calls = catalog + [hydrophones.on_a_hydrophone(call, noises, rng) for call in catalog]
     calls += [real_calls.in_noise(call, noises, -3, rng) for call in catalog[::2]]
+    calls += 2 * hydrophones.other_populations(data, held_out=False)
     backgrounds = real_calls.background_boxes(noises)[::2]
     trials: list[Trial] = []
     for types, each, draws in CATALOGS:

@@ -1,7 +1,7 @@
 """Which calls are unnamed, and which of a group's an expert is shown."""
 
-from typing import TypedDict
 from collections import Counter
+from typing import TypedDict
 
 from django.db.models import Exists, F, OuterRef, Q
 

@@ -1,6 +1,6 @@
-"""Go on fitting the encoder from its present weights, and write the running mean of the new ones.
+"""Go on fitting the encoder from its present weights, and write a blend of those and the new ones.
 
-    python -m benchmarks.fitting.encoder FOLDER --steps 4000
+    python -m benchmarks.fitting.encoder FOLDER
 
 Each step's scenes are seeded by its number, and FOLDER keeps a checkpoint, so the same command carries on after a stop.
 FOLDER/weights.npz is the result, to copy over `analysis/encoder/weights.npz`. It uses a GPU where there is one.
@@ -41,18 +41,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--start", type=Path, default=WEIGHTS_FILE, help="the weights to go on from")
-    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--steps", type=int, default=2200)
     parser.add_argument("--pairs", type=int, default=32, help="of scenes in each step")
-    parser.add_argument("--rate", type=float, default=0.004, help="the greatest step, as a share of a layer's weights")
+    parser.add_argument("--rate", type=float, default=0.002, help="the greatest step, as a share of a layer's weights")
+    parser.add_argument("--kept", type=float, default=0.3, help="the share of the starting weights in the result")
     parser.add_argument("--frozen", nargs="*", default=["lines.0"], help="layers to leave alone, which saves time")
     parser.add_argument("--workers", type=int, default=0, help="processes that make scenes")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    weights = {name: torch.tensor(array, device=device, requires_grad=name.rpartition(".")[0] not in options.frozen) for name, array in read_weights(options.start).items()}
+    start = read_weights(options.start)
+    weights = {
+        name: torch.tensor(array, device=device, requires_grad=name.rpartition(".")[0] not in options.frozen)
+        for name, array in start.items()
+    }
     mean = {name: weight.detach().clone() for name, weight in weights.items()}
-    optimiser = torch.optim.Adam([{"params": [each], "size": float(each.detach().std())} for each in weights.values()], betas=(0.9, 0.99))
+    optimiser = torch.optim.Adam(
+        [{"params": [each], "size": float(each.detach().std())} for each in weights.values()], betas=(0.9, 0.99)
+    )
     options.folder.mkdir(exist_ok=True)
     checkpoint, done = options.folder / "checkpoint.pt", 0
     if checkpoint.exists():
@@ -78,13 +85,18 @@ def main() -> None:
             mean[name].lerp_(weight.detach(), max(1 / MEAN_STEPS, 2 / (step + 1)))
         totals.update({name: loss.item() / CHECKPOINT_STEPS for name, loss in losses.items()})
         if step % CHECKPOINT_STEPS == 0 or step == options.steps:
-            print(step, f"{time.process_time():.0f} s", *(f"{name} {total:.3f}" for name, total in totals.items()), flush=True)
+            print(
+                step,
+                f"{time.process_time():.0f} s",
+                *(f"{name} {total:.3f}" for name, total in totals.items()),
+                flush=True,
+            )
             totals.clear()
             state = {"done": step, "weights": weights, "mean": mean, "optimiser": optimiser.state_dict()}
             torch.save(state, checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)
-            halves = {name: weight.half().cpu().numpy() for name, weight in mean.items()}
-            np.savez_compressed(options.folder / "weights.npz", **halves)
+            blend = {name: options.kept * start[name] + (1 - options.kept) * mean[name].cpu().numpy() for name in mean}
+            np.savez_compressed(options.folder / "weights.npz", **{name: blend[name].astype("f2") for name in blend})
 
 
 if __name__ == "__main__":

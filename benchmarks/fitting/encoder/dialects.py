@@ -144,7 +144,9 @@ def _short_part(note: Part, rng: Generator) -> Part:
 def _tone(start_hz: float, seconds: float, bend: float, rng: Generator) -> Part:
     knots = np.log(start_hz) + np.cumsum(np.append(0, rng.normal(0, bend, 3)))
     opening, closing = (rng.normal(0, 0.25, 2) * (rng.random(2) < 0.3)).tolist()
-    return Part("tone", seconds, knots.clip(LOWEST, HIGHEST), rng.normal(0, 3), between(900, 6000, rng), (opening, closing))
+    return Part(
+        "tone", seconds, knots.clip(LOWEST, HIGHEST), rng.normal(0, 3), between(900, 6000, rng), (opening, closing)
+    )
 
 
 def _high_voice(rng: Generator) -> HighVoice:

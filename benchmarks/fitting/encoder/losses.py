@@ -44,7 +44,9 @@ def outputs_of(decibels: Tensor, weights: Mapping[str, Tensor]) -> Tensor:
         return outputs[..., 0].transpose(1, 2).float()
 
 
-def losses_of(queries: Sequence[Scene], references: Sequence[Scene], weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def losses_of(
+    queries: Sequence[Scene], references: Sequence[Scene], weights: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
     """How badly the network pairs each query with its reference, finds the calls, and traces their voices."""
     scenes, device = [*queries, *references], weights["out.bias"].device
 
@@ -68,7 +70,9 @@ def losses_of(queries: Sequence[Scene], references: Sequence[Scene], weights: Ma
 def _pitch_loss(logits: Tensor, grid_hz: np.ndarray, pitch_hz: Tensor) -> Tensor:
     """The cross entropy with each frame's pitch as a blurred class, or the first class where the voice is silent."""
     grid = torch.from_numpy(grid_hz).to(logits)
-    target = (-0.5 * ((pitch_hz.nan_to_num().clamp(min=1)[..., None] / grid).log() / PITCH_BLUR) ** 2).clamp(min=-30).exp()
+    target = (
+        (-0.5 * ((pitch_hz.nan_to_num().clamp(min=1)[..., None] / grid).log() / PITCH_BLUR) ** 2).clamp(min=-30).exp()
+    )
     voiced = target.sum(2, keepdim=True) > 0.5
     target = torch.cat([~voiced, voiced * target / target.sum(2, keepdim=True)], 2)
     return -(target * logits.log_softmax(2)).sum(2)[~pitch_hz.isnan()].mean()

@@ -64,10 +64,14 @@ def scene_pairs(
 
 def _simulated(call_type: InventedType, hardship: float, rng: Generator) -> Call:
     voiced = voice_call(utter(call_type, rng), rng)
-    echoing = add_echoes(voiced.samples.astype(np.float32), rng.uniform(-22, 7 * hardship), RATE, rng, between(0.02, 0.3, rng))
+    echoing = add_echoes(
+        voiced.samples.astype(np.float32), rng.uniform(-22, 7 * hardship), RATE, rng, between(0.02, 0.3, rng)
+    )
     amplitudes = np.abs(short_time_spectra(echoing.astype(np.float32))[:HOPS])
     # Each harmonic has a level of its own, and sometimes the odd ones nearly vanish.
-    harmonics_db = rng.normal(0, rng.uniform(0, 6), 64) - rng.uniform(0, 12) * (rng.random() < 0.15) * (np.arange(64) % 2)
+    harmonics_db = rng.normal(0, rng.uniform(0, 6), 64) - rng.uniform(0, 12) * (rng.random() < 0.15) * (
+        np.arange(64) % 2
+    )
     tonal = voiced.low_hz > 150
     numbers = np.rint(BIN_HZ / voiced.low_hz[tonal, None]).astype(np.intp).clip(0, 63)
     amplitudes[tonal] *= _gain(harmonics_db)[numbers]
@@ -104,7 +108,9 @@ def _warped(call: Call, delay_hops: float, rng: Generator) -> Call:
 def _coloured(call: Call, hardship: float, rng: Generator) -> Call:
     """The call dulled by distance and by the paths that it took, with a mean power of 1 while it sounds."""
     colour_db = rng.uniform(0, 7) * _wander(BINS, 9, rng) - rng.uniform(-1.5, 3.5 * hardship) * KHZ
-    fading_db = rng.uniform(0, 5) * _stretching(HOPS, 5) @ rng.standard_normal((5, 24), np.float32) @ _stretching(BINS, 24).T
+    fading_db = (
+        rng.uniform(0, 5) * _stretching(HOPS, 5) @ rng.standard_normal((5, 24), np.float32) @ _stretching(BINS, 24).T
+    )
     amplitudes = call.amplitudes * _gain(colour_db + fading_db)
     power = np.square(amplitudes[:, USEFUL]).mean(axis=1).sum() / max(call.sounding.sum(), 1)
     return replace(call, amplitudes=amplitudes / np.sqrt(power + 1e-20))
@@ -146,7 +152,9 @@ def _hum(rng: Generator) -> Frames:
     numbers = np.rint(BIN_HZ / base_hz).astype(np.intp)
     strengths = rng.random(numbers.max() + 1) ** rng.uniform(0.5, 8) * _gain(rng.uniform(-3, 14))
     lines = np.exp(-0.7 * ((BIN_HZ - numbers * base_hz) / BIN_HZ[1]) ** 2)
-    return np.asarray(strengths[numbers] * lines * _gain(6 * _wander(BINS, 7, rng) - KHZ * rng.uniform(0, 2)), np.float32)
+    return np.asarray(
+        strengths[numbers] * lines * _gain(6 * _wander(BINS, 7, rng) - KHZ * rng.uniform(0, 2)), np.float32
+    )
 
 
 def _clicks(rng: Generator) -> Frames:

@@ -15,11 +15,23 @@ from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from analysis.encoder.levels import RATE, USEFUL, Frames, Spectra, background_of, decibels_above, short_time_spectra
 from analysis.simulation.noise import simulate_noise
+from benchmarks.accuracy import hydrophones
+from benchmarks.accuracy.real_calls import labelled_calls
 from benchmarks.fitting.encoder.voicing import HOPS
 
-SEA_SOUNDS = (
-    "soundscape rain highambient windwaves snappingshrimp vessel smallboat wind largeship largeboat hurricane".split()
-)
+SEA_SOUNDS = [
+    "soundscape",
+    "rain",
+    "highambient",
+    "windwaves",
+    "snappingshrimp",
+    "vessel",
+    "smallboat",
+    "wind",
+    "largeship",
+    "largeboat",
+    "hurricane",
+]
 SEA_S, SIMULATED_SEAS = 10, 30
 
 
@@ -32,13 +44,8 @@ class RealCall:
 
 
 def real_calls(data: Path) -> list[RealCall]:
-    others = [path for path in sorted((data / "other-orcas").glob("*.flac")) if not path.name.startswith("t07")]
-    return [_cleaned(read_clip(path).between(0, 5)) for path in sorted((data / "catalog").glob("*.wav")) + others]
-
-
-def held_out_streams(data: Path) -> list[Path]:
-    """Every third stream, which is kept for the benchmarks."""
-    return sorted((data / "streams").glob("*.ts"))[::3]
+    calls = labelled_calls(data / "catalog") + hydrophones.other_populations(data, held_out=False)
+    return [_cleaned(call.clip.between(0, 5)) for call in calls]
 
 
 def seas(data: Path, rng: Generator) -> list[Spectra]:
@@ -47,9 +54,8 @@ def seas(data: Path, rng: Generator) -> list[Spectra]:
         paths = [data / "no-orca" / row["file"] for row in csv.DictReader(table) if row["sound"] in SEA_SOUNDS]
     clips = [read_clip(path).between(0, SEA_S) for path in paths + sorted((data / "background").glob("*.mp3"))]
     clips = [clip for clip in clips if clip.rate >= 20_000]
-    for path in sorted(set((data / "streams").glob("*.ts")) - set(held_out_streams(data))):
-        # Each stream is also played slower and faster, so that its hum is not learned by its pitch.
-        stream = read_clip(path)
+    for stream in hydrophones.streams(data, held_out=False):
+        # Each is also played slower and faster, so that its hum is not learned by its pitch.
         clips += [Clip(stream.samples, round(stream.rate * speed)) for speed in (0.6, 0.8, 1, 1.25, 1.6)]
     clips += [
         simulate_noise(6, rng, RATE, boat_db=rng.uniform(-15, 15), click_trains_per_minute=rng.uniform(0, 120))

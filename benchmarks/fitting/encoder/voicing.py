@@ -53,7 +53,9 @@ def voice_call(call: InventedType, rng: Generator) -> VoicedCall:
         start_s, end_s = np.minimum(first_s + np.multiply(call.high.span, seconds.sum()), HOPS * HOP_S - 0.01)
         if end_s - start_s > 0.05:
             times_s = np.arange(0, end_s - start_s, KNOT_S)
-            pitch = _curve(call.high.knots, len(times_s)) - call.high.rise * np.exp(-times_s / between(0.015, 0.06, rng))
+            pitch = _curve(call.high.knots, len(times_s)) - call.high.rise * np.exp(
+                -times_s / between(0.015, 0.06, rng)
+            )
             pitch += call.high.leap[1] * special.expit((times_s - call.high.leap[0] * times_s[-1]) / 0.015)
             note = SimulatedSubunit(start_s, end_s, tuple(np.exp(pitch).clip(1500, 10_500)), rng.normal(-5, 10))
             formants_hz = (between(4000, 10_000, rng),) * (rng.random() < 0.6)
