@@ -30,7 +30,7 @@ BINS = slice(8, 488)
 CEPSTRUM_HZ, CEPSTRUM_SMOOTHING_BINS = np.geomspace(60, 3000, 128), 81
 OUTPUT_SIZES = (1, SHAPE_LENGTH, 1 + len(LOW_VOICE_HZ), 1 + len(HIGH_VOICE_HZ), 1, DETAIL_LENGTH)
 MOST_EMPHASIS = 1.5
-# Long sound goes through in pieces of this many frames, which stay in the processor's cache, with all that they can hear.
+# Long sound goes through in pieces that stay in the processor's cache, each with all that its frames can hear.
 PIECE_FRAMES, REACH_FRAMES = 256, 12
 
 

@@ -1,6 +1,6 @@
 """Group any number of calls, split a group, and offer new calls to named groups.
 
-A site reaches these as `MATCHER.group`, `MATCHER.gather`, `MATCHER.split` and `MATCHER.fit`. They take the calls in one form:
+A site reaches these as `MATCHER.group`, `.gather`, `.split` and `.fit`. They take the calls in one form:
 
 - `vectors`: `[call, value]`, each call's `CallFeatures.vector`. A call is known by its position here.
 - `load(positions)`: the features of up to `AT_ONCE` positions, by position. It may leave out calls that have since

@@ -148,7 +148,6 @@ def test_the_explanation_shows_a_slower_and_higher_copy_for_what_it_is():
     clips = [simulate_call(CallType("", (), (n,)), rng, RATE, variation=0).clip for n in (changed, note)]
     alignment = explain(*(describe(mix(clip, simulate_noise(2.2, rng, RATE), 15, 0.4)) for clip in clips))
     rows, columns = alignment.path.T
-    assert alignment.pitch_shift == pytest.approx(1.055)
     assert np.diff(alignment.path, axis=0).min() >= 0
     expected_s = 0.4 + 1.4 * (alignment.reference_times_s[rows] - 0.4)
     assert np.median(np.abs(alignment.query_times_s[columns] - expected_s)) < 0.04

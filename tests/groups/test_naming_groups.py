@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 from uuid import uuid4
 
 import numpy as np
@@ -16,12 +17,14 @@ from annotations.calls.saving.lock import lock_recording
 from annotations.campaigns import blinding
 from annotations.detection.models import Run
 from annotations.detection.runs import orca_boxes
+from annotations.exchange.catalogs import import_catalog
 from annotations.game.models import wants_a_type
 from annotations.jobs.models import Job
 from annotations.matching.groups.models import Clustering, Group, Member
 from annotations.matching.models import Prediction
 from annotations.people.models import Level
 from annotations.vocabulary.models import Label
+from tests.simulated import write_call
 from tests.world import run_pipeline, run_waiting_jobs
 
 
@@ -216,6 +219,22 @@ def test_calls_are_sorted_merged_split_and_offered_to_a_named_group(world):
     assert (named["name"], offer["offered"]) == ("N4", "N4")
     assert page.open(offer["id"]).sheet["suggestion"]["name"] == "N4"
     assert {each["recording_name"] for each in page.shown} == {later.name}
+
+
+def test_two_variants_of_one_type_are_sorted_into_one_group_before_the_backlog_has_typed_them(world, tmp_path):
+    heard = simulate_scene(20, np.random.default_rng(1), 22050, repertoire=REPERTOIRE[:2], pause_s=(0.5, 0.6))
+    recording = world.add_recording(heard.clip)
+    for call in heard.calls:
+        world.propose(recording, start_s=call.start_s, end_s=call.end_s)
+    page = Page(world)
+    assert len(page.sort()) == 2
+
+    variants = [replace(each, name="V01") for each in REPERTOIRE[:2]]
+    for number, call_type in enumerate([*variants, *variants, *REPERTOIRE[2:5]]):
+        write_call(tmp_path / "clips" / f"{call_type.name}-X-{number}.wav", call_type, number)
+    import_catalog(tmp_path / "clips", "Catalog")
+    (group,) = page.sort()
+    assert (group["size"], page.open(group["id"]).sheet["suggestion"]["name"]) == (len(heard.calls), "V01")
 
 
 def test_an_export_gives_a_groups_label_as_a_proposals(world, page):

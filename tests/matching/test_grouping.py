@@ -82,3 +82,25 @@ def test_the_command_groups_files_without_a_catalog_and_refuses_a_bad_one_alone(
     assert [(row["file"], row["group"]) for row in rows] == list(zip(map(str, files), (1, None, 1, 1), strict=True))
     assert (code, len(errors)) == (1, 1)
     assert "notes.wav" in errors[0]
+
+
+@pytest.mark.parametrize(
+    ("types", "gathered"),
+    [
+        ({}, [0] * 5 + [NO_GROUP] * 8),
+        ({1: 7, 2: 7}, [0] * 5 + [1] * 5 + [NO_GROUP] * 3),
+        ({0: 7, 3: 7, 1: 8}, [0] * 5 + [NO_GROUP] * 5 + [0] * 2 + [NO_GROUP]),
+    ],
+)
+def test_groups_of_one_type_are_joined_before_tiny_ones_are_dissolved(calls, types, gathered):
+    vectors = np.array([call.vector for call in calls[0] + calls[3]])
+    found = groups.Grouping(np.repeat([0, 1, 2, 3, NO_GROUP], [5, 3, 2, 2, 1]), np.full(13, 0.5))
+    result = MATCHER.gather(vectors, found, types)
+    assert result.groups.tolist() == gathered
+    assert (result.typicality > 0).tolist() == [group != NO_GROUP for group in gathered]
+
+
+def test_tiny_groups_stay_where_there_are_no_others(calls):
+    found = groups.Grouping(np.array([0, 0, 1, 1, NO_GROUP]), np.zeros(5))
+    vectors = np.array([call.vector for call in calls[0][:5]])
+    assert MATCHER.gather(vectors, found, {}).groups.tolist() == found.groups.tolist()

@@ -12,10 +12,12 @@ from analysis.matching.matcher import MATCHER
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job
-from annotations.matching.models import Features
+from annotations.matching.models import Comparison, Features, PredictedRecording, Prediction
+from annotations.matching.references.indexes import site_references
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import hourly
 from annotations.recordings.models import Collection, Recording
+from annotations.vocabulary.models import Label
 from tests.simulated import TYPES, box_round, scene
 
 NEW_TYPE = REPERTOIRE[5]
@@ -159,6 +161,32 @@ def test_features_from_another_algorithm_are_recomputed_in_the_background(world,
     hourly()
     work()
     assert set(Features.objects.values_list("method", flat=True)) == {str(MATCHER)}
+
+
+def test_an_upgrade_keeps_suggestions_until_every_reference_is_described_again(world, catalog, analyse, work):
+    new_type = Label.objects.create(catalog=catalog, name=NEW_TYPE.name)
+    opened, unopened = (draw_call(world, NEW_TYPE, seed) for seed in (1, 2))
+    reference = draw_call(world, NEW_TYPE, 3, label=new_type)
+    world.change(reference, status="verified")
+    assert names(analyse(opened))[0] == names(analyse(unopened))[0] == NEW_TYPE.name
+    Features.objects.update(method="old 1", frames=b"old", vector=b"old")
+    for model in (Prediction, Comparison):
+        model.objects.update(method="old 1")
+    PredictedRecording.objects.update(reference_version="old")
+    site_references.cache_clear()
+    hourly()
+
+    def suggested():
+        rows = Prediction.objects.filter(call__lead__in=[opened, unopened])
+        return set(rows.values_list("call_type__name", "method"))
+
+    client, url = world.client(Level.ANNOTATOR), f"/api/annotations/{opened.uuid}/analysis/"
+    client.post(url)
+    work(task="matching.analyse")
+    assert names(client.get(url).json())[0] == NEW_TYPE.name
+    assert suggested() == {(NEW_TYPE.name, "old 1")}
+    work()
+    assert suggested() == {(NEW_TYPE.name, str(MATCHER))}
 
 
 def test_a_call_is_never_ranked_against_half_a_catalog(world, catalog, analyse):

@@ -117,7 +117,7 @@ def _coloured(call: Call, hardship: float, rng: Generator) -> Call:
 
 
 def _in_company(call: Call, others: Sequence[Call], hardship: float, rng: Generator) -> Call:
-    """The call, often with a fainter one over or beside it. Whales answer each other, so that may be of its own type."""
+    """The call, often with a fainter one over or beside it. Whales answer each other, so it may be of one type."""
     if rng.random() > 0.4 * hardship:
         return call
     other = call if rng.random() < 0.4 else others[rng.integers(len(others))]
