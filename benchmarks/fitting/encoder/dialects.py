@@ -58,27 +58,32 @@ def invent_types(count: int, rng: Generator) -> list[InventedType]:
 
 def utter(call_type: InventedType, rng: Generator) -> InventedType:
     """The type as one whale says it once, heard from one side. Its endings and its voices may barely show."""
-    pace, pitch = rng.lognormal(0, 0.18), rng.normal(0, 0.075)
+    pace, pitch = rng.lognormal(0, 0.2), rng.normal(0, 0.09)
     longest_s = max(part.seconds for part in call_type.parts)
     parts = []
     for part in call_type.parts:
         slight = part.seconds < 0.6 * longest_s or (part.kind == "buzz" and len(call_type.parts) > 1)
         middle = part.knots.mean()
-        knots = middle + (part.knots - middle) * rng.lognormal(0, 0.28) + rng.normal(0, 0.015, len(part.knots))
+        knots = (
+            middle + (part.knots - middle) * rng.lognormal(0, 0.4) + rng.normal(0, 0.02 + 0.1 * np.ptp(part.knots), 4)
+        )
         parts.append(
             replace(
                 part,
-                seconds=part.seconds * pace * rng.lognormal(0, 0.25),
-                knots=knots + pitch + rng.normal(0, 0.3 if part.kind == "buzz" else 0.04),
+                seconds=part.seconds * pace * rng.lognormal(0, 0.32),
+                knots=knots + pitch + rng.normal(0, 0.3 if part.kind == "buzz" else 0.06),
                 level_db=part.level_db + rng.normal(0, 4) - (slight and rng.random() < 0.25) * rng.uniform(6, 18),
-                formant_hz=part.formant_hz * rng.lognormal(0, 0.4),
-                flick=(part.flick[0] * rng.lognormal(0, 0.4), part.flick[1] * rng.lognormal(0, 0.4)),
+                formant_hz=(part.formant_hz * between(900, 6000, rng)) ** 0.5 * rng.lognormal(0, 0.4),
+                flick=(part.flick[0] * rng.exponential(), part.flick[1] * rng.exponential() + rng.normal(0, 0.06)),
                 warble=(part.warble[0] * rng.lognormal(0, 0.12), part.warble[1] * rng.lognormal(0, 0.25)),
             )
         )
+    if rng.random() < 0.2:
+        # Whales ornament a call, with a part that says nothing of its type.
+        parts.insert(rng.choice((0, len(parts))), replace(_new_part(None, rng), seconds=between(0.06, 0.3, rng)))
     if high := call_type.high:
         start, end = np.add(high.span, rng.normal(0, 0.08, 2)).tolist()
-        high = replace(high, span=(start, end), knots=high.knots + rng.normal(0, 0.012, 6) + rng.normal(0, 0.05))
+        high = replace(high, span=(start, end), knots=high.knots + rng.normal(0, 0.02, 6) + rng.normal(0, 0.06))
     return InventedType(tuple(parts), high)
 
 

@@ -25,7 +25,7 @@ from benchmarks.fitting.encoder.dialects import InventedType, invent_types, utte
 from benchmarks.fitting.encoder.sources import RealCall
 from benchmarks.fitting.encoder.voicing import HOPS, voice_call
 
-REAL_SHARE = 0.25
+REAL_SHARE = 0.125
 CONTEXT_HOPS = round(3 / HOP_S)
 BINS = len(BIN_HZ)
 KHZ = (BIN_HZ / 1000).astype(np.float32)
@@ -86,7 +86,7 @@ def _varied(real: RealCall, rng: Generator) -> Call:
     decay = np.exp(-HOP_S / between(0.02, 0.15, rng))
     tail = signal.lfilter(np.float32([1 - decay]), np.float32([1, -decay]), call.amplitudes**2, axis=0)
     fading = _gain(rng.uniform(0, 6) * _wander(HOPS, 6, rng))[:, None]
-    return replace(call, amplitudes=fading * np.sqrt(call.amplitudes**2 + _gain(rng.uniform(-40, 0)) * tail))
+    return replace(call, amplitudes=fading * np.sqrt(call.amplitudes**2 + _gain(rng.uniform(-30, 10)) * tail))
 
 
 def _warped(call: Call, delay_hops: float, rng: Generator) -> Call:
@@ -94,7 +94,7 @@ def _warped(call: Call, delay_hops: float, rng: Generator) -> Call:
     clock = np.cumsum(np.exp(rng.normal(0, 0.16) + 0.25 * _wander(HOPS, 8, rng)))
     hops = np.rint(clock - clock[HOPS // 2] + HOPS // 2 - delay_hops).astype(np.intp)
     inside, hops = (hops >= 0) & (hops < HOPS), hops.clip(0, HOPS - 1)
-    scales = np.exp(rng.normal(0, 0.075) + 0.03 * _wander(HOPS, 6, rng)).astype(np.float32)
+    scales = np.exp(rng.normal(0, 0.09) + 0.03 * _wander(HOPS, 6, rng)).astype(np.float32)
     places = np.minimum(np.outer(scales, np.arange(BINS, dtype=np.float32)), BINS - 1.001)
     below = places.astype(np.intp)
     cells, over = below + BINS * hops[:, None], places - below.astype(np.float32)
