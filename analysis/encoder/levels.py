@@ -62,6 +62,14 @@ def decibels_above(power: Frames, background: Frames, band: Band | None = None, 
     return np.asarray(np.log10(1 + power / floor) * (10 * weights), np.float32)
 
 
+def tonal_loudness(decibels: Frames) -> Frames:
+    """How far each hop's narrow peaks stand over their flanks, as a root mean square, beyond what noise gives."""
+    smooth = ndimage.uniform_filter1d(decibels[:, USEFUL], 3, axis=0)
+    peaks = np.maximum(smooth - ndimage.uniform_filter1d(smooth, 15, axis=1), 0)
+    energy = ndimage.median_filter(np.square(peaks).mean(axis=1), 5)
+    return np.asarray(np.sqrt(ndimage.uniform_filter1d(energy - _quantile(energy, 0.25), 5).clip(0)))
+
+
 def _block_means(power: Frames, hops: int) -> Frames:
     hops = min(hops, len(power))
     return np.asarray(power[: len(power) // hops * hops].reshape(-1, hops, power.shape[1]).mean(axis=1))

@@ -15,21 +15,20 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, special
 
-from analysis.encoder.levels import HOP_S, RATE, WINDOW, Frames
+from analysis.encoder.levels import HOP_S, RATE, WINDOW, Frames, tonal_loudness
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 FRAME_S = 2 * HOP_S
 SHAPE_LENGTH, DETAIL_LENGTH = 40, 56
 FRAME_LENGTH = SHAPE_LENGTH + DETAIL_LENGTH
-DETAIL_SHARE = 0.3
+DETAIL_SHARE = 0.18
 """How much of two frames' likeness is that of their detail."""
 LOW_VOICE_HZ = np.geomspace(60, 7000, 200)
 HIGH_VOICE_HZ = np.geomspace(2000, 11_000, 72)
 BINS = slice(8, 488)
 # The cepstrum is taken at these pulse rates, of what is left when a running mean of this many bins is removed.
 CEPSTRUM_HZ, CEPSTRUM_SMOOTHING_BINS = np.geomspace(60, 3000, 128), 81
-OUTPUT_SIZES = (1, SHAPE_LENGTH, 1 + len(LOW_VOICE_HZ), 1 + len(HIGH_VOICE_HZ), 1, DETAIL_LENGTH)
-MOST_EMPHASIS = 1.5
+OUTPUT_SIZES = (1, SHAPE_LENGTH, 1 + len(LOW_VOICE_HZ), 1 + len(HIGH_VOICE_HZ), DETAIL_LENGTH)
 # Long sound goes through in pieces that stay in the processor's cache, each with all that its frames can hear.
 PIECE_FRAMES, REACH_FRAMES = 256, 12
 
@@ -63,8 +62,8 @@ class Encoding:
     """The log chance that the low voice is silent, and then of each of `LOW_VOICE_HZ`."""
     high_voice: Frames
     """The same for the high voice and `HIGH_VOICE_HZ`."""
-    worth: Frames
-    """How much the frame says about a call's type: `sounding`, times a learned emphasis."""
+    loudness: Frames
+    """How far the frame's tones stand out, in decibels."""
 
     def __getitem__(self, frames: slice) -> "Encoding":
         return Encoding(*(values[frames] for values in vars(self).values()))
@@ -77,13 +76,13 @@ def encode(decibels: Frames, weights: Mapping[str, Frames] | None = None) -> Enc
         lead = min(first, REACH_FRAMES)
         hops = decibels[2 * (first - lead) : 2 * (first + PIECE_FRAMES + REACH_FRAMES)]
         pieces.append(_outputs(hops, weights or shipped_weights())[lead : lead + PIECE_FRAMES])
-    odds, shape, low, high, emphasis, detail = np.split(np.concatenate(pieces), np.cumsum(OUTPUT_SIZES[:-1]), axis=1)
+    odds, shape, low, high, detail = np.split(np.concatenate(pieces), np.cumsum(OUTPUT_SIZES[:-1]), axis=1)
     return Encoding(
         np.hstack([_scaled(shape, 1 - DETAIL_SHARE), _scaled(detail, DETAIL_SHARE)]),
         special.expit(odds[:, 0]),
         special.log_softmax(low, axis=1),
         special.log_softmax(high, axis=1),
-        special.expit(odds[:, 0]) * np.exp(MOST_EMPHASIS * np.tanh(emphasis[:, 0])),
+        tonal_loudness(decibels)[::2],
     )
 
 

@@ -12,7 +12,7 @@ from analysis.matching.warping import QueryBank
 
 # The mean and the deviation of scores between real calls of different types. They count as PRIOR_CALLS members of the
 # cohort, and so stand in for it where a catalog is tiny.
-USUAL_SCORE, USUAL_SPREAD, PRIOR_CALLS = 0.19, 0.048, 6
+USUAL_SCORE, USUAL_SPREAD, PRIOR_CALLS = 0.19, 0.09, 6
 REMEMBERED_REFERENCES = 50_000
 
 

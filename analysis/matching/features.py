@@ -23,6 +23,8 @@ CORE_SHARES, CORE_MARGIN = (0.005, 0.995), 1
 CODE_STEP = np.float32(1 / 40)
 # The clearest tenth of a second says whether a box holds a call at all.
 CLEAREST_FRAMES = 5
+# A frame is worth its chance of a call, times the root of its share of the greatest loudness, plus this.
+FAINTEST = 0.02
 _HEADER = struct.Struct("<IIf")
 
 
@@ -40,10 +42,12 @@ class CallFeatures:
 
     @classmethod
     def of(cls, encoding: Encoding) -> "CallFeatures":
+        loudness = encoding.loudness / (encoding.loudness.max() + 1e-9)
+        worth = encoding.sounding * np.sqrt(loudness + FAINTEST) + 1e-9
         return cls(
             codes=np.rint(encoding.frames / CODE_STEP).astype(np.int8),
-            worth=np.ceil(255 * (encoding.worth / encoding.worth.max())).clip(1).astype(np.uint8),
-            core=_core_of(encoding.worth),
+            worth=np.ceil(255 * (worth / worth.max())).clip(1).astype(np.uint8),
+            core=_core_of(worth),
             sounding=float(np.sort(encoding.sounding)[-CLEAREST_FRAMES:].mean()),
         )
 

@@ -23,7 +23,7 @@ Rows: TypeAlias = NDArray[np.int64]
 SHORTLIST, SEARCH_SHORTLIST = 600, 2000
 # A type is judged by its POOLED best references. The temperature, in score units, is how far below the best one a
 # reference still counts.
-POOLED, POOLING_TEMPERATURE = 6, 0.9
+POOLED, POOLING_TEMPERATURE = 6, 0.6
 RANKED_TYPES = 32
 # A large index meets new references with every query, each of which must be scored against the whole cohort.
 SMALL_INDEX, SMALL_INDEX_COHORT, LARGE_INDEX_COHORT = 256, 128, 48

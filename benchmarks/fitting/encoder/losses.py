@@ -54,10 +54,10 @@ def losses_of(
         return torch.from_numpy(np.array([getattr(scene.call, name)[::2] for scene in scenes], np.float32)).to(device)
 
     outputs = outputs_of(torch.from_numpy(np.array([scene.decibels for scene in scenes])).to(device), weights)
-    odds, shape, low, high, emphasis, detail = outputs.split(network.OUTPUT_SIZES, 2)
+    odds, shape, low, high, detail = outputs.split(network.OUTPUT_SIZES, 2)
     parts = (shape, 1 - network.DETAIL_SHARE), (detail, network.DETAIL_SHARE)
     frames = torch.cat([functional.normalize(part, dim=2) * share**0.5 for part, share in parts], 2)
-    worth = odds[..., 0].detach().sigmoid() * (network.MOST_EMPHASIS * emphasis[..., 0].tanh()).exp() + 1e-6
+    worth = odds[..., 0].detach().sigmoid() + 1e-6
     pitch = _pitch_loss(low, network.LOW_VOICE_HZ, truth("low_hz"))
     pitch = pitch + _pitch_loss(high, network.HIGH_VOICE_HZ, truth("high_hz"))
     return {
@@ -82,8 +82,8 @@ def _pairing_loss(frames: Tensor, worth: Tensor) -> Tensor:
     """The cross entropy of the product's own DTW scores. The gradient runs along each pair's best path."""
     count = len(frames) // 2
     calls = [
-        CallFeatures.of(Encoding(own, weights, own, own, weights))
-        for own, weights in zip(frames.detach().cpu().numpy(), worth.detach().cpu().numpy(), strict=True)
+        CallFeatures.of(Encoding(own, weights, own, own, np.ones_like(weights)))
+        for own, weights in zip(frames.detach().cpu().numpy(), worth.cpu().numpy(), strict=True)
     ]
     scores = torch.from_numpy(QueryBank.whole(calls[:count]).scores(calls[count:]).T).to(frames)
     chances = (SHARPNESS * scores).softmax(0) + (SHARPNESS * scores).softmax(1) + torch.eye(count).to(frames)
