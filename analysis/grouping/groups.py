@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 
 from analysis.grouping.landmarks import NEAREST, Landmarks
 from analysis.grouping.layout import lay_out
-from analysis.grouping.likeness import Numbers, Scores, clarity, cluster, extend, halve, pair_scores
+from analysis.grouping.likeness import Numbers, Scores, cluster, extend, halve, pair_scores
 from analysis.matching.features import CallFeatures
 
 Vectors: TypeAlias = NDArray[np.float32]
@@ -177,7 +177,7 @@ def _sort(
     calls, rows = [*known, *loaded.values()], list(loaded)
     progress.steps = len(calls) ** 2 + len(positions[sample:]) * PAIRS_PER_PLACING
     scores = pair_scores(calls, lambda: progress.advance(len(calls)))
-    divided = divide(scores / clarity(calls)) if len(calls) > 1 else np.zeros(1, np.int64)
+    divided = divide(scores) if len(calls) > 1 else np.zeros(1, np.int64)
     landmarks = Landmarks(calls, divided, scores)
     groups[rows], fits[rows], belong[rows] = landmarks.groups[len(known) :], landmarks.fits[len(known) :], True
     for row, *placing in _placed(landmarks, positions[sample:], load, progress):

@@ -30,8 +30,6 @@ BAR_PER_SPREAD, LOWEST_BAR, HIGHEST_BAR = 16, 0.8, 2.0
 MANY_CALLS = 150
 # Real calls of different types seldom score above this, whatever else the set holds.
 SURE_SCORE = 0.6
-# The median of a catalog's real calls.
-CLEAR_STEADINESS = 0.36
 
 
 def pair_scores(calls: Sequence[CallFeatures], step: Callable[[], None] = lambda: None) -> Scores:
@@ -41,11 +39,6 @@ def pair_scores(calls: Sequence[CallFeatures], step: Callable[[], None] = lambda
         scores[row] = match_scores(call, calls)
         step()
     return (scores + scores.T) / 2
-
-
-def clarity(calls: Sequence[CallFeatures]) -> float:
-    """What to divide these calls' scores by, for the constants here to hold. Very clear calls all score high."""
-    return max(float(np.median([call.steadiness for call in calls])) / CLEAR_STEADINESS, 1)
 
 
 def usual_scores(scores: Scores) -> Scores:

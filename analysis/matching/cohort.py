@@ -42,7 +42,7 @@ class Cohort:
             self._columns = list(members)
 
     def normalise_scores(
-        self, scores: Frames, references: Mapping[int, CallFeatures], counted: NDArray[np.bool_]
+        self, scores: NDArray[np.floating], references: Mapping[int, CallFeatures], counted: NDArray[np.bool_]
     ) -> NDArray[np.float64]:
         """Scores in deviations above each reference's usual. `counted[reference, member]` says whom to ask."""
         table = self._table(references)

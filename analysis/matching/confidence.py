@@ -16,15 +16,12 @@ from analysis.matching.features import CallFeatures
 
 Values: TypeAlias = NDArray[np.float64]
 
-# How many imagined rivals, with a score of 0, steady the field's mean where a catalog has few types.
-IMAGINED_RIVALS = 2
 # A faint call scores low against everything, so a small lead means more there than among high scores.
-LEAD_DAMPING = 0.3
-USUAL_CALL_S, USUAL_STEADINESS = 1.5, 0.35
+LEAD_DAMPING = 1.0
+USUAL_CALL_S = 1.5
+USUAL_TYPES, FEW_TYPES_ALLOWANCE = 26, 0.25
 # A match needs the box to be this surely a call, and the call this surely of a known type.
-SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.66
-# A stranger resembles several types a little, so one must also be this far above an even share, or this likely.
-CLEAR_LEAD, LIKELY_TYPE = 0.3, 0.55
+SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.85
 
 
 @dataclass(frozen=True)
@@ -40,33 +37,34 @@ class Chances:
 
     @property
     def match(self) -> bool:
-        known = self.types.values()
-        if self.is_call < SURELY_A_CALL or sum(known) < SURELY_KNOWN:
-            return False
-        return max(known) >= min(1 / len(known) + CLEAR_LEAD, LIKELY_TYPE)
+        return self.is_call >= SURELY_A_CALL and sum(self.types.values()) >= SURELY_KNOWN
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The weights that turn scores into chances: first that a box is a call, and then of each type or of none known."""
+    """The weights that turn scores into chances: that a box is a call, that its type is known, and of each type."""
 
     call_weights: tuple[float, ...]
     """The weights of `call_predictors`, for the log odds of a call against background."""
+    known_weights: tuple[float, ...]
+    """The weights of `known_predictors`, for the log odds that the catalog has a call's type."""
     type_weights: tuple[float, ...]
     """The weights of `type_predictors`, for the log odds of each type against the best one."""
-    unknown_weights: tuple[float, ...]
-    """The weights of `unknown_predictors`, for the log odds of a type that the catalog lacks against the best one."""
 
     def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
-        is_call = special.expit(call_predictors(query, scores) @ self.call_weights)
-        odds = np.append(
-            type_predictors(query, scores) @ self.type_weights, unknown_predictors(query, scores) @ self.unknown_weights
-        )
-        return Chances(float(is_call), dict(zip(types, special.softmax(odds)[:-1].tolist(), strict=True)))
+        is_call = special.expit(call_predictors(query) @ self.call_weights)
+        known = special.expit(known_predictors(scores) @ self.known_weights)
+        chances = known * special.softmax(type_predictors(query, scores) @ self.type_weights)
+        return Chances(float(is_call), dict(zip(types, chances.tolist(), strict=True)))
 
 
-def call_predictors(query: CallFeatures, scores: Values) -> Values:
-    return np.array([1, query.steadiness, special.logit(np.clip(query.sounding, 0.01, 0.99)), scores.max()])
+def call_predictors(query: CallFeatures) -> Values:
+    return np.array([1, _clearness(query)])
+
+
+def known_predictors(scores: Values) -> Values:
+    """The best score, with an allowance for a catalog of few types, among which none scores well by chance."""
+    return np.array([1, scores.max() + FEW_TYPES_ALLOWANCE * np.log(USUAL_TYPES / len(scores))])
 
 
 def type_predictors(query: CallFeatures, scores: Values) -> Values:
@@ -75,14 +73,9 @@ def type_predictors(query: CallFeatures, scores: Values) -> Values:
     return np.outer(gaps, (1, np.log(len(scores)), _length(query)))
 
 
-def unknown_predictors(query: CallFeatures, scores: Values) -> Values:
-    """The evidence for a type that the catalog lacks.
-
-    The best score says less if the losing types score well too, if there are many, or if the call is very clear.
-    """
-    field = (scores.sum() - scores.max()) / (len(scores) - 1 + IMAGINED_RIVALS)
-    clearness = query.steadiness**2 / USUAL_STEADINESS
-    return np.array([1, field, np.log(len(scores)), clearness, scores.max(), _length(query)])
+def _clearness(query: CallFeatures) -> float:
+    """The encoder's log odds that the box holds a call."""
+    return float(special.logit(np.clip(query.sounding, 0.01, 0.995)))
 
 
 def _length(query: CallFeatures) -> float:
@@ -90,8 +83,4 @@ def _length(query: CallFeatures) -> float:
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
-CALIBRATION = Calibration(
-    call_weights=(-2.1, 9.27, 3.52, 1.66),
-    type_weights=(1.49, 0.85, 0.68),
-    unknown_weights=(-1.67, 1.09, 0.65, 3.23, -1.46, -1.31),
-)
+CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-1.24, 1.13), type_weights=(1.91, 0.82, 0.41))

@@ -59,12 +59,6 @@ class CallFeatures:
     def frames(self) -> Frames:
         return self.codes * CODE_STEP
 
-    @property
-    def steadiness(self) -> float:
-        """How much each frame is like the next but one: about 0.3 for a call, 0.1 for noise."""
-        frames, weights = self.frames, self.query_weights[2:]
-        return float((frames[2:] * frames[:-2]).sum(axis=1) @ weights / (weights.sum() + 1e-9))
-
     @cached_property
     def query_weights(self) -> Frames:
         """What each frame is worth to a reference that explains it. The busiest call-long stretch sums to 1."""

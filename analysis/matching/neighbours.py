@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.clip import Span
-from analysis.grouping.likeness import MANY_CALLS, Scores, clarity, likeness, pair_scores
+from analysis.grouping.likeness import MANY_CALLS, Scores, likeness, pair_scores
 from analysis.matching.confidence import SURELY_A_CALL, Chances
 from analysis.matching.features import CallFeatures
 
@@ -17,7 +17,7 @@ SHARPENING = 0.25
 # How common a type is at a site changes its odds by the square root, and at most by this factor.
 COMMONNESS_LIMIT, IMAGINED_CALLS_OF_EACH_TYPE = 2, 5
 # A stretch may be another population's if it has this many calls, and this share of them have no good match.
-STRETCH_CALLS, STRANGE_SHARE = 8, 0.6
+STRETCH_CALLS, STRANGE_SHARE = 8, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def judge_together(calls: Sequence[HeardCall]) -> list[Chances]:
 def _links(calls: Sequence[HeardCall]) -> Scores:
     """How strongly each pair is linked: 0 for calls that would only just be grouped, and 1 if twice as alike."""
     features = [call.features for call in calls]
-    links = np.clip(likeness(pair_scores(features) / clarity(features)) - 1, 0, 1)
+    links = np.clip(likeness(pair_scores(features)) - 1, 0, 1)
     copies = np.unique([call.vector for call in features], axis=0, return_inverse=True)[1].ravel()
     starts, ends = np.array([call.span or (0, 0) for call in calls]).T
     same_sound = (copies[:, None] == copies) | (starts[:, None] < ends) & (ends[:, None] > starts)
@@ -59,8 +59,9 @@ def _mixed(own: Chances, lent: Sequence[tuple[float, Chances]]) -> Chances:
     weights = np.array([1, *(link for link, _ in lent)])
     table = [[each.types.get(key, 0) for key in own.types] for each in (own, *(chances for _, chances in lent))]
     known = weights @ np.array(table) / weights.sum()
-    odds = np.append(known, max(1 - known.sum(), 0)) ** (1 + SHARPENING * np.log2(weights.sum()))
-    return Chances(own.is_call, dict(zip(own.types, (odds[:-1] / odds.sum()).tolist(), strict=True)))
+    # Strangers repeat themselves too, so agreeing makes one type stand out, but no known type likelier as a whole.
+    odds = (known + 1e-9) ** (1 + SHARPENING * np.log2(weights.sum()))
+    return Chances(own.is_call, dict(zip(own.types, (known.sum() * odds / odds.sum()).tolist(), strict=True)))
 
 
 def weighted_by_counts(chances: Chances, counts: Mapping[int, int]) -> Chances:

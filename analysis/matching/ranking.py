@@ -1,5 +1,6 @@
 """Rank call types, or single calls, by how well their references match a query."""
 
+from analysis.matching.rivals import RIVALS, PairScores, credit_of
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -12,7 +13,7 @@ from analysis.encoder.levels import Frames
 from analysis.encoder.network import FRAME_S
 from analysis.matching.alignment import explain, matched_spans
 from analysis.matching.cohort import Cohort
-from analysis.matching.confidence import CALIBRATION, Chances
+from analysis.matching.confidence import CALIBRATION, Chances, Values
 from analysis.matching.features import CallFeatures, describe
 from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
 from analysis.matching.warping import match_scores
@@ -23,7 +24,9 @@ Rows: TypeAlias = NDArray[np.int64]
 SHORTLIST, SEARCH_SHORTLIST = 600, 2000
 # A type is judged by its POOLED best references. The temperature, in score units, is how far below the best one a
 # reference still counts.
-POOLED, POOLING_TEMPERATURE = 6, 0.6
+POOLED, POOLING_TEMPERATURE = 6, 0.9
+CREDIT_WEIGHT = 1.3
+"""What a type's credit among its rivals counts for, beside its pooled score."""
 RANKED_TYPES = 32
 # A large index meets new references with every query, each of which must be scored against the whole cohort.
 SMALL_INDEX, SMALL_INDEX_COHORT, LARGE_INDEX_COHORT = 256, 128, 48
@@ -91,13 +94,14 @@ class ReferenceIndex(VectorTable):
     def __init__(self, load: Callable[[Sequence[int]], Mapping[int, CallFeatures]]) -> None:
         super().__init__()
         self._load = load
-        self._cohort = Cohort()
+        self._cohort, self._pairs = Cohort(), PairScores()
         self._cohort_rows: Rows | None = None
 
     def remove(self, keys: Integers) -> None:
         super().remove(keys)
         if len(keys):
             self._cohort.forget(np.asarray(keys).tolist())
+            self._pairs.forget(np.asarray(keys).tolist())
             self._cohort_rows = None
 
     def rank(
@@ -124,7 +128,9 @@ class ReferenceIndex(VectorTable):
         leaders = np.flatnonzero(places_within(types) == 0)[:RANKED_TYPES]
         spans = matched_spans(query, [finalists.features[leader] for leader in leaders])
         pooled = np.array([_pooled(finalists.scores[types == types[leader]]) for leader in leaders])
-        scores = _with_other_calls_lifted(pooled, spans, query)
+        scores = pooled + CREDIT_WEIGHT * self._credits(finalists, allowed, types[leaders])
+        # The credit orders the types, but says nothing of how good the best match is.
+        scores = _with_other_calls_lifted(scores - scores.max() + pooled.max(), spans, query)
         chances = CALIBRATION.judge(query, types[leaders].tolist(), scores)
         keys = self.keys
         suggestions = [
@@ -179,15 +185,30 @@ class ReferenceIndex(VectorTable):
         return _Candidates(rows, references, scores).only(np.argsort(-scores, kind="stable"))
 
     def _normalised(self, candidates: _Candidates, allowed: NDArray[np.bool_], own_type_counts: bool) -> _Candidates:
+        scores = self._in_deviations(candidates.scores, candidates, allowed, own_type_counts).astype(np.float32)
+        return _Candidates(candidates.rows, candidates.features, scores).only(np.argsort(-scores, kind="stable"))
+
+    def _credits(self, finalists: _Candidates, allowed: NDArray[np.bool_], types: Rows) -> Values:
+        """The credit that each of some types earns through its references among the best."""
+        rivals = finalists.only(np.arange(len(finalists.rows))[:RIVALS])
+        mutual = self._in_deviations(self._pairs.among(self._by_key(rivals)), rivals, allowed, own_type_counts=False)
+        own = self.types[rivals.rows]
+        return np.asarray((types[:, None] == own) @ credit_of(rivals.scores.astype(np.float64), mutual, own))
+
+    def _in_deviations(
+        self, scores: Frames | Values, references: _Candidates, allowed: NDArray[np.bool_], own_type_counts: bool
+    ) -> Values:
+        """Scores by `[..., reference]`, above what each reference scores on the cohort."""
         if self._cohort_rows is None:
             size = SMALL_INDEX_COHORT if len(self) <= SMALL_INDEX else LARGE_INDEX_COHORT
             self._cohort_rows, members = self._features(self.sample(size), self._cohort.members)
             self._cohort.enrol(members)
         identity = np.arange(len(self)) if own_type_counts else self.types
-        counted = (identity[candidates.rows, None] != identity[self._cohort_rows]) & allowed[self._cohort_rows]
-        references = dict(zip(self.keys[candidates.rows].tolist(), candidates.features, strict=True))
-        scores = self._cohort.normalise_scores(candidates.scores, references, counted).astype(np.float32)
-        return _Candidates(candidates.rows, candidates.features, scores).only(np.argsort(-scores, kind="stable"))
+        counted = (identity[references.rows, None] != identity[self._cohort_rows]) & allowed[self._cohort_rows]
+        return self._cohort.normalise_scores(scores, self._by_key(references), counted)
+
+    def _by_key(self, candidates: _Candidates) -> dict[int, CallFeatures]:
+        return dict(zip(self.keys[candidates.rows].tolist(), candidates.features, strict=True))
 
 
 def _best_of_leading_types(types: NDArray[np.int64], each: int) -> Rows:

@@ -3,13 +3,16 @@
 It uses the catalog, as it is and as hydrophones would hear it, and other populations' calls under the MIT licence.
 """
 
+from analysis.clip import Clip
+from analysis.denoising.denoiser import denoise
+from benchmarks.accuracy.real_calls import RATE
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
 
-from analysis.matching.confidence import Calibration, Values, call_predictors, type_predictors, unknown_predictors
+from analysis.matching.confidence import Calibration, Values, call_predictors, known_predictors, type_predictors
 from analysis.matching.features import CallFeatures
 from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
@@ -17,8 +20,8 @@ from benchmarks.accuracy import hydrophones, real_calls
 
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))
-# Whatever a catalog's size, this share of the calls that people box is taken to be of types that it lacks.
-UNKNOWN_SHARE = 0.12
+# Whatever a catalog's size, these shares of calls are taken to be of types that it lacks, and of other populations.
+UNKNOWN_SHARE, STRANGER_SHARE = 0.04, 0.1
 BACKGROUND_SHARE = 0.15
 STRANGERS_PER_CATALOG = 30
 RIDGE = 1e-4
@@ -35,23 +38,33 @@ class Trial:
     weight: float
 
 
-def trials_against(
-    references: list[LabelledCall], calls: list[LabelledCall], backgrounds: list[LabelledCall], rng: np.random.Generator
-) -> Iterator[Trial]:
+@dataclass(frozen=True)
+class Queries:
+    calls: list[LabelledCall]
+    strangers: list[LabelledCall]
+    backgrounds: list[LabelledCall]
+
+
+def trials_against(references: list[LabelledCall], practice: Queries, rng: np.random.Generator) -> Iterator[Trial]:
+    calls = practice.calls
     labels = sorted({call.label for call in references})
     index = ReferenceIndex(lambda keys: {key: references[key].features for key in keys})
     keys = range(len(references))
     index.put(keys, [c.features.vector for c in references], [labels.index(c.label) for c in references], keys)
-    own_type = {call: np.array([reference.label == call.label for reference in references]) for call in calls}
+    own_type = {
+        call: np.array([reference.label == call.label for reference in references])
+        for call in calls + practice.strangers
+    }
     known = [call for call in calls if (comparable(call, references) & own_type[call]).any()]
 
     def some(pool: list[LabelledCall]) -> list[LabelledCall]:
         return [pool[place] for place in rng.permutation(len(pool))[: max(STRANGERS_PER_CATALOG, len(known) // 4)]]
 
     kinds = (
-        (known, 1 - UNKNOWN_SHARE, True),
+        (known, 1 - UNKNOWN_SHARE - STRANGER_SHARE, True),
         (some(calls), UNKNOWN_SHARE, True),
-        (some(backgrounds), BACKGROUND_SHARE, False),
+        (practice.strangers, STRANGER_SHARE, True),
+        (some(practice.backgrounds), BACKGROUND_SHARE, False),
     )
     for queries, share, is_call in kinds:
         for query in queries:
@@ -64,53 +77,71 @@ def trials_against(
                 yield Trial(query.features, scores, answer, is_call, share * len(known) / len(queries))
 
 
-def fit_call_weights(trials: list[Trial]) -> Values:
-    signs = np.array([call_predictors(trial.query, trial.scores) for trial in trials])
-    sides, weights = np.array([(1 if trial.is_call else -1, trial.weight) for trial in trials]).T
+def fit_odds(predictors: list[Values], answers: list[bool], trials: list[Trial]) -> Values:
+    """A logistic regression."""
+    signed = np.array(predictors) * np.where(answers, 1, -1)[:, None]
 
     def loss(values: Values) -> float:
-        return float(
-            -np.average(special.log_expit(sides * (signs @ values)), weights=weights) + RIDGE * values @ values
-        )
+        logs = special.log_expit(signed @ values)
+        return float(RIDGE * values @ values - np.average(logs, weights=[trial.weight for trial in trials]))
 
-    return np.asarray(optimize.minimize(loss, np.zeros(signs.shape[1])).x)
+    return np.asarray(optimize.minimize(loss, np.zeros(signed.shape[1])).x)
 
 
-def fit_type_weights(trials: list[Trial]) -> list[Values]:
-    """The weights for known types, and those for an unknown one."""
-    unknown = np.array([unknown_predictors(trial.query, trial.scores) for trial in trials])
-    known = np.array(
+def fit_type_weights(trials: list[Trial]) -> Values:
+    """The weights that tell the right type from the others, for calls of types that their catalogs have."""
+    gaps = np.array(
         [np.pad(type_predictors(t.query, t.scores), ((0, RANKED_TYPES - len(t.scores)), (0, 0))) for t in trials]
     )
     present = np.array([np.arange(RANKED_TYPES) < len(trial.scores) for trial in trials])
-    answers = [trial.answer if trial.answer < len(trial.scores) else RANKED_TYPES for trial in trials]
-    split = known.shape[2]
 
     def loss(values: Values) -> float:
-        odds = np.column_stack([np.where(present, known @ values[:split], -1e3), unknown @ values[split:]])
-        logs = special.log_softmax(odds, axis=1)[np.arange(len(trials)), answers]
-        return float(RIDGE * values @ values - np.average(logs, weights=[trial.weight for trial in trials]))
+        logs = special.log_softmax(np.where(present, gaps @ values, -1e3), axis=1)
+        right = logs[np.arange(len(trials)), [trial.answer for trial in trials]]
+        return float(RIDGE * values @ values - np.average(right, weights=[trial.weight for trial in trials]))
 
-    return np.split(optimize.minimize(loss, np.ones(split + unknown.shape[1])).x, [split])
+    return np.asarray(optimize.minimize(loss, np.ones(gaps.shape[2])).x)
+
+
+def calibration_for(trials: list[Trial]) -> Calibration:
+    calls = [trial for trial in trials if trial.is_call]
+    fitted = (
+        fit_odds([call_predictors(t.query) for t in trials], [t.is_call for t in trials], trials),
+        fit_odds([known_predictors(t.scores) for t in calls], [t.answer < len(t.scores) for t in calls], calls),
+        fit_type_weights([trial for trial in calls if trial.answer < len(trial.scores)]),
+    )
+    return Calibration(*(tuple(weights.round(2).tolist()) for weights in fitted))
+
+
+def in_chorus(call: LabelledCall, rng: np.random.Generator) -> LabelledCall:
+    """The call with two or three answers of its own type, each at its own pitch and pace, which may overlap it."""
+    samples, cleaned = np.zeros(4 * RATE, np.float32), denoise(call.clip.resampled(RATE)).cleaned.samples
+    for level in rng.uniform(0.3, 1, rng.integers(3, 5)):
+        answer = Clip(cleaned, round(RATE * rng.lognormal(0, 0.08))).resampled(RATE).samples[: len(samples) - 1]
+        samples[rng.integers(len(samples) - len(answer)) :][: len(answer)] += level * answer
+    return replace(call, clip=Clip(samples, RATE))
+
+
+def practice_queries(catalog: list[LabelledCall], rng: np.random.Generator) -> Queries:
+    """Calls from clean to faint and crowded, other populations' calls, and boxes of background."""
+    data = real_calls.data_folder()
+    noises = hydrophones.streams(data, held_out=False)
+    calls = catalog[::2] + [hydrophones.on_a_hydrophone(call, noises, rng) for call in catalog[1::2]]
+    calls += [real_calls.in_noise(in_chorus(call, rng), noises, 6, rng) for call in catalog]
+    return Queries(calls, hydrophones.other_populations(data, held_out=False), real_calls.background_boxes(noises)[::2])
 
 
 def main() -> None:
-    data, rng = real_calls.data_folder(), np.random.default_rng(1)
-    catalog, noises = real_calls.labelled_calls(data / "catalog"), hydrophones.streams(data, held_out=False)
-    calls = catalog + [hydrophones.on_a_hydrophone(call, noises, rng) for call in catalog]
-    calls += [real_calls.in_noise(call, noises, -3, rng) for call in catalog[::2]]
-    calls += 2 * hydrophones.other_populations(data, held_out=False)
-    backgrounds = real_calls.background_boxes(noises)[::2]
+    rng, catalog = np.random.default_rng(1), real_calls.labelled_calls(real_calls.data_folder() / "catalog")
+    practice = practice_queries(catalog, rng)
     trials: list[Trial] = []
     for types, each, draws in CATALOGS:
         for _ in range(draws):
             labels = rng.permutation(sorted({call.label for call in catalog}))[:types]
             shuffled = [catalog[place] for place in rng.permutation(len(catalog))]
             references = [call for label in labels for call in [c for c in shuffled if c.label == label][:each]]
-            trials += trials_against(references, calls, backgrounds, rng)
-
-    fitted = fit_call_weights(trials), *fit_type_weights([trial for trial in trials if trial.is_call])
-    print(Calibration(*(tuple(weights.round(2).tolist()) for weights in fitted)))
+            trials += trials_against(references, practice, rng)
+    print(calibration_for(trials))
 
 
 if __name__ == "__main__":
