@@ -18,10 +18,11 @@ Values: TypeAlias = NDArray[np.float64]
 
 # A faint call scores low against everything, so a small lead means more there than among high scores.
 LEAD_DAMPING = 1.0
-USUAL_CALL_S = 1.5
-USUAL_TYPES, FEW_TYPES_ALLOWANCE = 26, 0.25
+USUAL_CALL_S, USUAL_TYPES, CLEAR_LEAD = 1.5, 26, 1.0
+# These and SURELY_KNOWN are not fitted. They were chosen with the field clips and other populations' calls in view.
+ALLOWANCES = (0.6, 0.3, 0.2)
 # A match needs the box to be this surely a call, and the call this surely of a known type.
-SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.85
+SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.834
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Calibration:
 
     def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
         is_call = special.expit(call_predictors(query) @ self.call_weights)
-        known = special.expit(known_predictors(scores) @ self.known_weights)
+        known = special.expit(known_predictors(query, scores) @ self.known_weights)
         chances = known * special.softmax(type_predictors(query, scores) @ self.type_weights)
         return Chances(float(is_call), dict(zip(types, chances.tolist(), strict=True)))
 
@@ -62,9 +63,11 @@ def call_predictors(query: CallFeatures) -> Values:
     return np.array([1, _clearness(query)])
 
 
-def known_predictors(scores: Values) -> Values:
-    """The best score, with an allowance for a catalog of few types, among which none scores well by chance."""
-    return np.array([1, scores.max() + FEW_TYPES_ALLOWANCE * np.log(USUAL_TYPES / len(scores))])
+def known_predictors(query: CallFeatures, scores: Values) -> Values:
+    """The best score, with allowances for its lead, for a long box, and for a catalog of few types."""
+    best, second = np.sort(np.append(scores, scores.max() - CLEAR_LEAD))[:-3:-1]
+    allowances = (best - second, _length(query), np.log(USUAL_TYPES / len(scores)))
+    return np.array([1, best + np.dot(ALLOWANCES, allowances)])
 
 
 def type_predictors(query: CallFeatures, scores: Values) -> Values:
@@ -83,4 +86,4 @@ def _length(query: CallFeatures) -> float:
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
-CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-1.24, 1.13), type_weights=(1.91, 0.82, 0.41))
+CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-1.44, 1.12), type_weights=(1.91, 0.82, 0.41))

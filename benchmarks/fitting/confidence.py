@@ -107,7 +107,7 @@ def calibration_for(trials: list[Trial]) -> Calibration:
     calls = [trial for trial in trials if trial.is_call]
     fitted = (
         fit_odds([call_predictors(t.query) for t in trials], [t.is_call for t in trials], trials),
-        fit_odds([known_predictors(t.scores) for t in calls], [t.answer < len(t.scores) for t in calls], calls),
+        fit_odds([known_predictors(t.query, t.scores) for t in calls], [t.answer < len(t.scores) for t in calls], calls),
         fit_type_weights([trial for trial in calls if trial.answer < len(trial.scores)]),
     )
     return Calibration(*(tuple(weights.round(2).tolist()) for weights in fitted))
