@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from analysis.clip import Span
 from analysis.encoder.network import FRAME_S
 from analysis.matching.features import CallFeatures
 
@@ -18,11 +19,11 @@ Values: TypeAlias = NDArray[np.float64]
 
 # A faint call scores low against everything, so a small lead means more there than among high scores.
 LEAD_DAMPING = 1.0
-USUAL_CALL_S, USUAL_TYPES, CLEAR_LEAD = 1.5, 26, 1.0
-# These and SURELY_KNOWN are not fitted. They were chosen with the field clips and other populations' calls in view.
-ALLOWANCES = (0.6, 0.3, 0.2)
+USUAL_CALL_S, USUAL_TYPES = 1.5, 26
+# These and SURELY_KNOWN are not fitted. They were chosen with field clips and other populations' calls in view.
+ALLOWANCES = (1.0, 0.25, 0.2)
 # A match needs the box to be this surely a call, and the call this surely of a known type.
-SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.834
+SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.832
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,10 @@ class Calibration:
     type_weights: tuple[float, ...]
     """The weights of `type_predictors`, for the log odds of each type against the best one."""
 
-    def judge(self, query: CallFeatures, types: Sequence[int], scores: Values) -> Chances:
+    def judge(self, query: CallFeatures, types: Sequence[int], scores: Values, matched_s: float) -> Chances:
+        """The chances of a box, given each type's score and the `matched_length_s` of the best."""
         is_call = special.expit(call_predictors(query) @ self.call_weights)
-        known = special.expit(known_predictors(query, scores) @ self.known_weights)
+        known = special.expit(known_predictors(query, scores, matched_s) @ self.known_weights)
         chances = known * special.softmax(type_predictors(query, scores) @ self.type_weights)
         return Chances(float(is_call), dict(zip(types, chances.tolist(), strict=True)))
 
@@ -63,11 +65,18 @@ def call_predictors(query: CallFeatures) -> Values:
     return np.array([1, _clearness(query)])
 
 
-def known_predictors(query: CallFeatures, scores: Values) -> Values:
-    """The best score, with allowances for its lead, for a long box, and for a catalog of few types."""
-    best, second = np.sort(np.append(scores, scores.max() - CLEAR_LEAD))[:-3:-1]
-    allowances = (best - second, _length(query), np.log(USUAL_TYPES / len(scores)))
-    return np.array([1, best + np.dot(ALLOWANCES, allowances)])
+def known_predictors(query: CallFeatures, scores: Values, matched_s: float) -> Values:
+    """The best score, with allowances for a long match, a long box and a catalog of few types.
+
+    A short sound can match well by chance, and so can any sound among many types.
+    """
+    allowances = (np.log(matched_s), _length(query), np.log(USUAL_TYPES / len(scores)))
+    return np.array([1, scores.max() + np.dot(ALLOWANCES, allowances)])
+
+
+def matched_length_s(span: Span, reference: CallFeatures) -> float:
+    """How long a match is: the geometric mean of the query's stretch and the reference's call."""
+    return float(np.sqrt((span[1] - span[0]) * (reference.core.stop - reference.core.start) * FRAME_S))
 
 
 def type_predictors(query: CallFeatures, scores: Values) -> Values:
@@ -86,4 +95,4 @@ def _length(query: CallFeatures) -> float:
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
-CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-1.44, 1.12), type_weights=(1.91, 0.82, 0.41))
+CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-0.9, 1.08), type_weights=(1.91, 0.82, 0.41))

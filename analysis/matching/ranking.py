@@ -1,6 +1,5 @@
 """Rank call types, or single calls, by how well their references match a query."""
 
-from analysis.matching.rivals import RIVALS, PairScores, credit_of
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -13,8 +12,9 @@ from analysis.encoder.levels import Frames
 from analysis.encoder.network import FRAME_S
 from analysis.matching.alignment import explain, matched_spans
 from analysis.matching.cohort import Cohort
-from analysis.matching.confidence import CALIBRATION, Chances, Values
+from analysis.matching.confidence import CALIBRATION, Chances, Values, matched_length_s
 from analysis.matching.features import CallFeatures, describe
+from analysis.matching.rivals import RIVALS, PairScores, credit_of
 from analysis.matching.vectors import Integers, VectorTable, best_first, places_within
 from analysis.matching.warping import match_scores
 
@@ -131,7 +131,9 @@ class ReferenceIndex(VectorTable):
         scores = pooled + CREDIT_WEIGHT * self._credits(finalists, allowed, types[leaders])
         # The credit orders the types, but says nothing of how good the best match is.
         scores = _with_other_calls_lifted(scores - scores.max() + pooled.max(), spans, query)
-        chances = CALIBRATION.judge(query, types[leaders].tolist(), scores)
+        best = int(scores.argmax())
+        matched_s = matched_length_s(spans[best], finalists.features[leaders[best]])
+        chances = CALIBRATION.judge(query, types[leaders].tolist(), scores, matched_s)
         keys = self.keys
         suggestions = [
             Suggestion(call_type, int(keys[row]), chances.confidence(call_type), float(score), span)

@@ -139,7 +139,6 @@ class CallSums(models.Model):
     verified = models.PositiveIntegerField(default=0)
     types = models.JSONField(default=dict, help_text="By `CallKind.key`: people's, the machine's, its confidence.")
     unmatched = models.PositiveIntegerField(default=0, help_text="Clear calls that match no type of any catalog.")
-    unmatched_fit = models.FloatField(default=0, help_text="The summed confidence of their likeliest types.")
     anchor = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
     anchor_channel = models.PositiveSmallIntegerField(default=1)
     anchor_s = models.FloatField(default=0, help_text="When it starts, from the start of that recording.")

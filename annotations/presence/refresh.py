@@ -31,7 +31,7 @@ from annotations.vocabulary.models import Pod
 
 BATCH = 500
 EMPTY: dict[str, Any] = {
-    **{"calls": 0, "verified": 0, "types": {}, "unmatched": 0, "unmatched_fit": 0},
+    **{"calls": 0, "verified": 0, "types": {}, "unmatched": 0},
     **{"guesses": [], "likely_pods": "", "likely_ecotype": "", "other_whales": None},
 }
 FOLLOWING = ["station", "collection", "starts_at", "ends_at", "anchor", "anchor_channel", "anchor_s", *EMPTY]

@@ -51,13 +51,13 @@ class Site:
             yield HeardCall(query.features, self.matcher.rank(query).chances)
 
     def pods(self, calls: Sequence[HeardCall]) -> dict[str, float]:
-        by_type, unmatched = defaultdict[str, Fit](Fit), Fit()
+        by_type, unmatched = defaultdict[str, Fit](Fit), 0
         for chances in (each for each in judge_together(calls) if each.types):
             best = max(chances.types, key=chances.types.__getitem__)
             if chances.match:
                 by_type[self.matcher.labels[best]] += Fit(0, 1, chances.confidence(best))
             elif chances.is_call >= CLEAR_CALL:
-                unmatched += Fit(0, 1, chances.types[best])
+                unmatched += 1
         share = population_probabilities({"": sum(by_type.values(), Fit())}, unmatched)[""]
         heard = [
             TypeCount(frozenset(pod for pod, types in self.repertoires.items() if label in types), 0, fit.confidence)

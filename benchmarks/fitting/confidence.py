@@ -3,20 +3,27 @@
 It uses the catalog, as it is and as hydrophones would hear it, and other populations' calls under the MIT licence.
 """
 
-from analysis.clip import Clip
-from analysis.denoising.denoiser import denoise
-from benchmarks.accuracy.real_calls import RATE
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
 
-from analysis.matching.confidence import Calibration, Values, call_predictors, known_predictors, type_predictors
+from analysis.clip import Clip
+from analysis.denoising.denoiser import denoise
+from analysis.matching.confidence import (
+    Calibration,
+    Values,
+    call_predictors,
+    known_predictors,
+    matched_length_s,
+    type_predictors,
+)
 from analysis.matching.features import CallFeatures
 from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
 from benchmarks.accuracy import hydrophones, real_calls
+from benchmarks.accuracy.real_calls import RATE
 
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))
@@ -32,6 +39,7 @@ class Trial:
     query: CallFeatures
     scores: Values
     """Of the types, best first."""
+    matched_s: float
     answer: int
     """The right type's place; the number of types if there is none."""
     is_call: bool
@@ -74,7 +82,8 @@ def trials_against(references: list[LabelledCall], practice: Queries, rng: np.ra
             if found := index.rank(query.features, allowed=allowed, count=RANKED_TYPES).suggestions:
                 answer = [*(labels[suggestion.type] for suggestion in found), query.label].index(query.label)
                 scores = np.array([suggestion.score for suggestion in found])
-                yield Trial(query.features, scores, answer, is_call, share * len(known) / len(queries))
+                matched_s = matched_length_s(found[0].span, references[found[0].key].features)
+                yield Trial(query.features, scores, matched_s, answer, is_call, share * len(known) / len(queries))
 
 
 def fit_odds(predictors: list[Values], answers: list[bool], trials: list[Trial]) -> Values:
@@ -107,7 +116,11 @@ def calibration_for(trials: list[Trial]) -> Calibration:
     calls = [trial for trial in trials if trial.is_call]
     fitted = (
         fit_odds([call_predictors(t.query) for t in trials], [t.is_call for t in trials], trials),
-        fit_odds([known_predictors(t.query, t.scores) for t in calls], [t.answer < len(t.scores) for t in calls], calls),
+        fit_odds(
+            [known_predictors(t.query, t.scores, t.matched_s) for t in calls],
+            [t.answer < len(t.scores) for t in calls],
+            calls,
+        ),
         fit_type_weights([trial for trial in calls if trial.answer < len(trial.scores)]),
     )
     return Calibration(*(tuple(weights.round(2).tolist()) for weights in fitted))

@@ -104,7 +104,6 @@ class EncounterDraft:
         _set_bounds(encounter, start, end, segment)
         encounter.calls, encounter.verified = sum(x.calls for x in bouts), sum(x.verified for x in bouts)
         encounter.unmatched = sum(bout.unmatched for bout in bouts)
-        encounter.unmatched_fit = round(sum(bout.unmatched_fit for bout in bouts), 3)
         if first := min(bouts, key=lambda bout: bout.start, default=None):
             encounter.anchor_id, encounter.anchor_channel = first.anchor_id, first.anchor_channel
             encounter.anchor_s, encounter.anchor_call_s = first.anchor_s + start - first.start, first.anchor_s

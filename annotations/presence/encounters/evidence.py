@@ -95,8 +95,7 @@ class Repertoires:
         """Set who was probably there: a population or other whales, and only then its pods. Does not save."""
         heard = self._by_population(encounter.fits)
         fits = {name: sum(its.values(), Fit()) for name, its in heard.items()}
-        unmatched = Fit(0, encounter.unmatched, encounter.unmatched_fit)
-        chances = population_probabilities(fits, unmatched)
+        chances = population_probabilities(fits, encounter.unmatched)
         other_whales = 1 - sum(chances.values())
         population, chance = next(iter(chances.items()), (None, 0.0))
         if encounter.ecotype or encounter.pods:

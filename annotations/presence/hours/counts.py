@@ -98,8 +98,6 @@ def _add(call: HeardCall, bout: Bout) -> None:
     bout.calls += 1
     bout.verified += call.verified
     bout.named += bool(call.pods)
-    if call.unmatched_fit is not None and not call.pods:
-        bout.unmatched += 1
-        bout.unmatched_fit = round(bout.unmatched_fit + call.unmatched_fit, 3)
+    bout.unmatched += call.unmatched and not call.pods
     by_machine = call.confidence is not None and not call.pods
     bout.add_fit(call.kind, Fit(by_machine=1, confidence=call.confidence or 0) if by_machine else Fit(by_people=1))

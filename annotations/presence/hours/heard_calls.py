@@ -41,8 +41,8 @@ class HeardCall:
     """Its call type or subtype, if it has one."""
     confidence: float | None
     """The machine's, where the type is the machine's."""
-    unmatched_fit: float | None
-    """For a clear call that matches no type, the chance of the likeliest."""
+    unmatched: bool
+    """Whether it is a clear call that matches no type."""
     sure: bool
     pods: tuple[str, ...]
     verified_pods: frozenset[str]
@@ -98,9 +98,8 @@ def _calls_of(sounds: Sounds, near: CallQuerySet, cutoff: Cutoff | None, labels:
         predicted=Q(prediction__key=F("key")),
         suggested=F("prediction__call_type"),
         confidence=F("prediction__confidence"),
-        best_chance=F("prediction__suggestions__0__confidence"),
         is_call=F("prediction__alone__is_call"),
-    ).values_list(*_OWN, "species", "predicted", "suggested", "confidence", "best_chance", "is_call", named=True)
+    ).values_list(*_OWN, "species", "predicted", "suggested", "confidence", "is_call", named=True)
     # A person's box cannot hold its group's label, as the detector's does.
     grouped = dict(labelled_by_groups(near.annotated()).values_list("pk", "member__label"))
     pods, pods_of_box = defaultdict(set), defaultdict(set)
@@ -129,7 +128,7 @@ def _heard(
     own, named = labels.get(row.label), labels.get(group_label or 0)
     if named and named.species != ORCA and row.status != CallStatus.VERIFIED:
         species, by_people = named.species, False
-    label, confidence, unmatched_fit = None, None, None
+    label, confidence, unmatched = None, None, False
     if own and own.catalog_id and own.species == species:
         label, confidence = own, None if by_people else GROUP_CONFIDENCE
     elif named and named.catalog_id and named.species == species:
@@ -137,7 +136,7 @@ def _heard(
     elif row.predicted and (suggested := labels.get(row.suggested)) and suggested.species == species:
         label, confidence = suggested, row.confidence
     elif row.predicted and (row.is_call or 0) >= CLEAR_CALL:
-        unmatched_fit = 0 if row.suggested else min((row.best_chance or 0) / row.is_call, 1)
+        unmatched = True
     verified = row.status == CallStatus.VERIFIED and own is not None
     start, end = sound.span_of(row.start_s, row.end_s)
     return HeardCall(
@@ -153,7 +152,7 @@ def _heard(
         species=species,
         label=label,
         confidence=confidence,
-        unmatched_fit=unmatched_fit,
+        unmatched=unmatched,
         sure=not row.unsure,
         pods=tuple(sorted(pods)),
         verified_pods=frozenset(lead_pods if verified else ()),
