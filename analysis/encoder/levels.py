@@ -30,7 +30,7 @@ DYNAMIC_RANGE_DB = 40
 # A line is hum if it is there in three quarters of the sound, and for longer than nearly any note of a call.
 HUM_QUIET_SHARE, LONGEST_NOTE_S, HUM_HOPS, HUM_OVER_NOISE = 0.25, 2.3, 16, 1.3
 # People box the loud harmonics and leave out faint ones, so what lies outside a box's band is weakened, not dropped.
-OUT_OF_BAND_WEIGHT, BAND_EDGE_OCTAVES = 0.5, 0.5
+OUT_OF_BAND_WEIGHT, BAND_EDGE_OCTAVES = 0.3, 0.5
 
 
 def short_time_spectra(samples: Samples) -> Spectra:

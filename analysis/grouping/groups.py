@@ -54,7 +54,7 @@ class Grouping:
     groups: Numbers
     """Each call's group from 0, or `NO_GROUP` for a call that is like no other."""
     typicality: Scores
-    """The call's mean score on its nearest of the group: about 0.2 if doubtful, 0.7 for a copy, 0 in no group."""
+    """The call's mean score on its nearest of the group: about 0.3 if doubtful, 1 for a copy, 0 in no group."""
 
 
 @dataclass(frozen=True, eq=False)

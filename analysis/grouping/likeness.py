@@ -21,11 +21,11 @@ Numbers: TypeAlias = NDArray[np.int64]
 # The mean and the deviation of a call's scores on other types, which count as PRIOR_CALLS more calls in the set.
 USUAL_SCORE, USUAL_SPREAD, PRIOR_CALLS = 0.2, 0.06, 4
 # A call's mean and deviation are above these only where its own type fills the set, and that must not count against it.
-HIGHEST_USUAL_SCORE, HIGHEST_SPREAD = 0.34, 0.11
+HIGHEST_USUAL_SCORE, HIGHEST_SPREAD = 0.28, 0.13
 # Resembling just the same calls is worth this many deviations of score.
-SHARED_NEIGHBOURS_WEIGHT = 1.5
+SHARED_NEIGHBOURS_WEIGHT = 2.2
 # The clearer a set's calls, the wider their scores spread and the more is asked of a group, within these limits.
-BAR_PER_SPREAD, LOWEST_BAR, HIGHEST_BAR = 16, 0.8, 2.0
+BAR_PER_SPREAD, LOWEST_BAR, HIGHEST_BAR = 17, 0.8, 2.0
 # Among more calls than this, similar types are bridged by chance, so the bar rises with the fourth root of the number.
 MANY_CALLS = 150
 # Real calls of different types seldom score above this, whatever else the set holds.

@@ -19,11 +19,11 @@ Values: TypeAlias = NDArray[np.float64]
 
 # A faint call scores low against everything, so a small lead means more there than among high scores.
 LEAD_DAMPING = 1.0
-USUAL_CALL_S, USUAL_TYPES = 1.5, 26
+USUAL_CALL_S = 1.5
 # These and SURELY_KNOWN are not fitted. They were chosen with field clips and other populations' calls in view.
-ALLOWANCES = (1.0, 0.25, 0.2)
+ALLOWANCES = (1.0, 0.25)
 # A match needs the box to be this surely a call, and the call this surely of a known type.
-SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.832
+SURELY_A_CALL, SURELY_KNOWN = 0.9, 0.859
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,8 @@ def call_predictors(query: CallFeatures) -> Values:
 
 
 def known_predictors(query: CallFeatures, scores: Values, matched_s: float) -> Values:
-    """The best score, with allowances for a long match, a long box and a catalog of few types.
-
-    A short sound can match well by chance, and so can any sound among many types.
-    """
-    allowances = (np.log(matched_s), _length(query), np.log(USUAL_TYPES / len(scores)))
+    """The best score, with allowances for a long match, which is seldom chance, and for a long box."""
+    allowances = (np.log(matched_s), _length(query))
     return np.array([1, scores.max() + np.dot(ALLOWANCES, allowances)])
 
 
@@ -95,4 +92,4 @@ def _length(query: CallFeatures) -> float:
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
-CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-0.9, 1.08), type_weights=(1.91, 0.82, 0.41))
+CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-0.53, 1.01), type_weights=(1.91, 0.82, 0.41))

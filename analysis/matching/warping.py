@@ -61,7 +61,7 @@ class QueryBank:
 
 
 def match_scores(query: CallFeatures, references: Sequence[CallFeatures]) -> Frames:
-    """Each reference's score: about 0.3 for unrelated calls, and 1 for a copy."""
+    """Each reference's score: about 0.2 for unrelated calls, and 1 for a copy."""
     return QueryBank.whole([query]).scores(references)[:, 0]
 
 

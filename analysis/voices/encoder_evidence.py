@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.encoder.levels import Frames
-from analysis.encoder.network import FRAME_S
+from analysis.encoder.network import FRAME_S, Encoding
 from analysis.voices.ridges import HOP_S, Grid
 
-FOR_ITS_PITCH, AGAINST_OTHERS = 1.0, 0.6
+FOR_ITS_PITCH, AGAINST_OTHERS = 1.4, 1.2
 """The evidence where the encoder is sure of a voice: for its pitch, and against others."""
-AGAINST_ANY = (0.3, 1.0)
-"""The evidence against a voice where the encoder hears none: in a box where it never does, and where it surely does.
-
-It knows calls, and not every sound that has a pitch, so clear ridges overrule it in a box where it finds nothing.
-"""
-FAMILIAR_FRAMES = 30
+AGAINST_ANY = (0.3, 1.6)
+"""The least and the most evidence against a voice where the encoder hears none."""
+FAINT_DB = (-7, -2)
+FAMILIAR, FAMILIAR_FRAMES = (0.6, 0.9), 6
+FASTEST_SWEEP_OCTAVES = 0.7
+"""From one frame to the next. A greater move is a leap."""
 
 
 def pitch_chances(voice: Frames, grid_hz: NDArray[np.float64], scale_hz: NDArray[np.float64], frames: int) -> Grid:
@@ -23,16 +23,57 @@ def pitch_chances(voice: Frames, grid_hz: NDArray[np.float64], scale_hz: NDArray
     `voice` is one of an `Encoding`, whose pitches are `grid_hz`.
     """
     chances = np.exp(voice[:, 1:]) * ((grid_hz >= scale_hz[0]) & (grid_hz <= scale_hz[-1]))
-    chances = _interpolated(chances, np.arange(frames) * HOP_S / FRAME_S)
+    chances = _between_frames(chances, np.arange(frames) * HOP_S / FRAME_S, _sweeps(chances, grid_hz))
     chances = chances.sum(axis=1, keepdims=True) * np.sqrt(chances / (chances.max(axis=1, keepdims=True) + 1e-12))
     return _interpolated(chances.T, np.interp(np.log(scale_hz), np.log(grid_hz), np.arange(len(grid_hz))))
 
 
-def evidence_of(chances: Grid) -> Grid:
-    """What `pitch_chances` add to the evidence of the ridges."""
-    sounding = chances.max(axis=0)
-    against_any = np.interp(np.sort(sounding)[-FAMILIAR_FRAMES:].mean(), (0.5, 0.95), AGAINST_ANY)
-    return np.asarray(FOR_ITS_PITCH * chances - AGAINST_OTHERS * (sounding - chances) - against_any * (1 - sounding))
+def familiarity(encoding: Encoding) -> float:
+    """How far to trust the encoder's silences in a box, from 0 to 1.
+
+    It knows calls, and not every sound that has a pitch, so ridges overrule it unless it is sure of a low voice.
+    """
+    surest = np.sort(1 - np.exp(encoding.low_voice[:, 0]))[-FAMILIAR_FRAMES:]
+    return float(np.interp(surest.mean(), FAMILIAR, (0, 1)))
+
+
+def pitch_evidence(chances: Grid) -> Grid:
+    """What a voice's `pitch_chances` say for one pitch and against the others."""
+    return np.asarray(FOR_ITS_PITCH * chances - AGAINST_OTHERS * (chances.max(axis=0) - chances))
+
+
+def silence_evidence(chances: Grid, encoding: Encoding, loudness: Grid) -> Grid:
+    """What a voice's `pitch_chances` say against there being one at all.
+
+    That counts against echoes, hum and distant whales, and not against the loudest sound in the box. `loudness` is each
+    frame's or cell's share of the greatest power.
+    """
+    faint = np.interp(10 * np.log10(loudness + 1e-9), FAINT_DB, (1, 0))
+    least, most = AGAINST_ANY
+    return np.asarray((chances.max(axis=0) - 1) * (least + (most - least) * familiarity(encoding) * faint), np.float32)
+
+
+def _sweeps(chances: Frames, grid_hz: NDArray[np.float64]) -> NDArray[np.intp]:
+    """How many pitches the voice moves from each frame to the next, where it sweeps on over three frames; else 0."""
+    peaks = np.where(chances.sum(axis=1) > 0.15, chances.argmax(axis=1), np.nan)
+    moves = np.append(np.diff(peaks), np.nan)
+    moves[np.abs(moves) * np.log2(grid_hz[1] / grid_hz[0]) > FASTEST_SWEEP_OCTAVES] = np.nan
+    beside = np.pad(moves, 1)
+    goes_on = (beside[:-2] * moves > moves**2 / 4) | (beside[2:] * moves > moves**2 / 4)
+    return np.where(goes_on, moves, 0).astype(np.intp)
+
+
+def _between_frames(chances: Frames, places: NDArray[np.floating], sweeps: NDArray[np.intp]) -> Frames:
+    """The chances between the encoder's frames. In a sweep they slide from one to the next, and elsewhere they fade."""
+    before = np.minimum(places.astype(int), len(chances) - 1)
+    over, pitches = (places - before)[:, None], np.arange(chances.shape[1])
+
+    def slid(frames: NDArray[np.intp], share: NDArray[np.floating]) -> Frames:
+        sources = pitches - np.rint(share * sweeps[before, None]).astype(int)
+        return np.asarray(chances[frames[:, None], sources.clip(0, len(pitches) - 1)])
+
+    after = np.minimum(before + 1, len(chances) - 1)
+    return np.asarray((1 - over) * slid(before, over) + over * slid(after, over - 1), np.float32)
 
 
 def _interpolated(rows: Frames, places: NDArray[np.floating]) -> Frames:

@@ -66,6 +66,11 @@ class Ridges:
         """The rows nearest to some frequencies. The last row, which lies outside every band, stands for all above."""
         return self.heights_db[self.bins(hz)]
 
+    def loudness(self) -> Grid:
+        """Each ridge's share of the loudest one's power."""
+        power = self.power * (self.heights_db > 0)
+        return np.asarray(power / (power.max() + 1e-30))
+
     def along(self, hz: NDArray[np.floating]) -> tuple[Grid, Grid]:
         """The height and the power under tracks [..., frame], which are NaN where silent. Noise has neither."""
         cells = self.bins(np.nan_to_num(hz)), np.arange(hz.shape[-1])

@@ -23,11 +23,13 @@ STRAY_DB = 17
 """How far under the call's loudest a stretch with little evidence of its own must lie to be background."""
 CONVINCING = 40
 """Evidence, summed over frames, that keeps a stretch however quiet it is."""
-RUMBLE_TOP_HZ, LEAST_IN_RUMBLE = 180, 0.45
-"""The top of the band in which surf and engines mimic a faint voice, and the evidence that a frame needs there."""
+RUMBLE_TOP_HZ = 180
+"""The top of the band in which surf and engines mimic a faint voice."""
 SAME_SOUND_S = 3.0
 ECHO_S, ECHO_RATIO = 0.3, 4
 HIGHEST_NOTE_HZ, LONGEST_CHIRP_S = 2600, 0.13
+CHIRP_OCTAVES = 0.04
+"""A voice that moves this far in every frame leaves no ridge by which to judge it."""
 CLEAR_CREST_DB = 4
 LEAST_HIGH_S = 0.06
 LEAST_HIGH_EVIDENCE, LEAST_HIGH_PER_FRAME = 11, 0.2
@@ -59,16 +61,23 @@ def correct_octaves(track: Track, evidence: Track) -> Track:
     return track
 
 
-def without_whistles(low: Track) -> Track:
-    """The low voice without the long stretches that lie in the high voice's range. Only its chirps reach so high."""
+def without_whistles(low: Track, ridges: Ridges) -> Track:
+    """The low voice without what is a whistle: long stretches in the high voice's range, and combs with few teeth."""
     low = low.copy()
+    numbers = np.arange(1, HARMONICS + 1)
+    heights_db = ridges.along(numbers[:, None] * low)[0]
     for part in stretches(low):
-        if low[part].min() > 0.95 * HIGH_HZ[0] and (low[part] > HIGHEST_NOTE_HZ).sum() * HOP_S > LONGEST_CHIRP_S:
+        too_high = (low[part] > HIGHEST_NOTE_HZ).sum() * HOP_S > LONGEST_CHIRP_S and low[part].min() > 0.95 * HIGH_HZ[0]
+        teeth = numbers[heights_db[:, part].mean(axis=1) > 0.15 * heights_db[:, part].mean(axis=1).max()]
+        spacing = np.gcd.reduce(teeth)
+        if too_high or (spacing > 3 and spacing * low[part].min() > HIGHEST_NOTE_HZ):
             low[part] = np.nan
     return low
 
 
-def without_strays(track: Track, evidence: Track, ridges: Ridges, harmonics: int = HARMONICS) -> Track:
+def without_strays(
+    track: Track, evidence: Track, ridges: Ridges, harmonics: int = HARMONICS, least_in_rumble: float = 0
+) -> Track:
     """The track without echo tails, specks, and faint sounds beside a loud call."""
     power = ridges.along(np.arange(1, harmonics + 1)[:, None] * track)[1].sum(axis=0)
     level_db = 10 * np.log10(power + 1e-12)
@@ -77,10 +86,13 @@ def without_strays(track: Track, evidence: Track, ridges: Ridges, harmonics: int
     middles_s = np.array([(part.start + part.stop) / 2 * HOP_S for part in parts])
     kept = np.full_like(track, np.nan)
     for part, body_db, middle_s in zip(parts, bodies_db, middles_s, strict=True):
+        if np.median(np.abs(np.diff(np.log2(track[part]), append=np.log2(track[part][-1])))) > CHIRP_OCTAVES:
+            kept[part] = track[part]
+            continue
         under_db = bodies_db[np.abs(middles_s - middle_s) < SAME_SOUND_S].max() - body_db
         if under_db > STRAY_DB and evidence[part].sum() < CONVINCING:
             continue
-        if np.median(track[part]) < RUMBLE_TOP_HZ and evidence[part].mean() < LEAST_IN_RUMBLE:
+        if np.median(track[part]) < RUMBLE_TOP_HZ and evidence[part].mean() < least_in_rumble:
             continue
         end = part.start + np.flatnonzero(level_db[part] >= body_db - FADED_DB)[-1] + 1
         kept[part.start : end] = track[part.start : end]

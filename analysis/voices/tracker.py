@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from analysis.clip import Band, Clip, Span
 from analysis.contour import Contour
 from analysis.encoder.boxes import encode_box
-from analysis.encoder.network import HIGH_VOICE_HZ, LOW_VOICE_HZ
+from analysis.encoder.network import HIGH_VOICE_HZ, LOW_VOICE_HZ, Encoding
 from analysis.voices import track_repair
 from analysis.voices.buzzes import buzz_salience
-from analysis.voices.encoder_evidence import evidence_of, pitch_chances
+from analysis.voices.encoder_evidence import AGAINST_ANY, familiarity, pitch_chances, pitch_evidence, silence_evidence
 from analysis.voices.paths import SILENT, PathCosts, best_path
 from analysis.voices.ridges import HOP_S, Grid, Ridges, RidgeWindow, excerpt, find_ridges
 from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
@@ -34,9 +34,11 @@ FASTEST_BUZZ_HZ = 300
 CLEAR_BUZZ = (0.9, 1.6)
 """The saliences between which a buzz comes to rule out all faster rates."""
 REFINING_HARMONICS = 5
-LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.04, jump=5.5, switch=3.0)
+LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.025, jump=6.0, switch=2.0)
 HIGH_THRESHOLD, HIGH_COSTS = 0.55, PathCosts(glide=0.13, jump=7.0, switch=4.0)
 LOW_RIDGES_WEIGHT = 0.8
+LEAST_IN_RUMBLE = (0.45, 1.0)
+"""The mean evidence that a buzz needs, in a box that is unfamiliar to the encoder and in a familiar one."""
 FLANK_COST = 0.25
 HIDDEN_EVIDENCE = (-0.15, 0.12)
 """The limits on a high voice's evidence on a harmonic of the low, where it can be neither seen nor ruled out."""
@@ -63,29 +65,41 @@ def trace_voices(clip: Clip, box: Span | None = None, band: Band | None = None) 
 def _trace(clip: Clip, box: Span, band: Band | None) -> NDArray[np.float64]:
     """Rows of the low voice's track and its evidence, and of the high voice's."""
     sound, encoding = excerpt(clip, box, band), encode_box(clip, box, band)
-    frames = len(sound.times_s)
     if encoding is None:
-        return np.full((4, frames), np.nan)
+        return np.full((4, len(sound.times_s)), np.nan)
     ridges = {window_s: find_ridges(sound, window_s) for window_s in (MIDDLE_S, SHORT_S)}
     ridges[LONG_S] = find_ridges(sound, LONG_S, SLOW_HARMONICS_TOP_HZ)
-    chances = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, LOW_HZ, frames)
-    evidence = LOW_RIDGES_WEIGHT * _low_evidence(sound, ridges) + evidence_of(chances)
-    low, low_evidence = _follow(evidence, LOW_HZ, LOW_COSTS)
-    low = track_repair.correct_octaves(low, low_evidence)
+    low, low_evidence = _low_voice(sound, ridges, encoding)
+    high, high_evidence = _high_voice(ridges[MIDDLE_S], encoding, low)
+    least_in_rumble = float(np.interp(familiarity(encoding), (0, 1), LEAST_IN_RUMBLE))
+    low = track_repair.without_strays(low, low_evidence, ridges[MIDDLE_S], least_in_rumble=least_in_rumble)
+    low, high = track_repair.reassign_overlap(low, high)
+    return np.array([track_repair.smoothed(low), low_evidence, track_repair.smoothed(high), high_evidence])
+
+
+def _low_voice(sound: RidgeWindow, ridges: dict[float, Ridges], encoding: Encoding) -> tuple[Track, Track]:
+    chances = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, LOW_HZ, len(sound.times_s))
+    loudness = ridges[MIDDLE_S].loudness()[: ridges[MIDDLE_S].bins(HIGH_HZ[0])].max(axis=0)
+    evidence = LOW_RIDGES_WEIGHT * _low_evidence(sound, ridges)
+    evidence += pitch_evidence(chances) + silence_evidence(chances, encoding, loudness)
+    low, along = _follow(evidence, LOW_HZ, LOW_COSTS)
+    low = track_repair.correct_octaves(low, along)
     low = np.where(low > WINDOWS[MIDDLE_S][0], track_repair.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
     low = np.where(low < FASTEST_BUZZ_HZ, track_repair.refined(low, ridges[LONG_S], REFINING_HARMONICS), low)
-    low = track_repair.without_whistles(low)
+    return track_repair.without_whistles(low, ridges[MIDDLE_S]), along
+
+
+def _high_voice(ridges: Ridges, encoding: Encoding, low: Track) -> tuple[Track, Track]:
     # The encoder may hear a lone whistle as either voice.
-    unclaimed = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, HIGH_HZ, frames) * (LOW_VOICE_HZ[-1] > HIGH_HZ)[:, None]
-    chances = pitch_chances(encoding.high_voice, HIGH_VOICE_HZ, HIGH_HZ, frames) + unclaimed * np.isnan(low)
-    evidence = _high_evidence(ridges[MIDDLE_S], low) + evidence_of(chances.clip(max=1))
-    high, high_evidence = _follow(evidence, HIGH_HZ, HIGH_COSTS)
-    high = track_repair.without_strays(
-        track_repair.refined(high, ridges[MIDDLE_S], 1), high_evidence, ridges[MIDDLE_S], harmonics=1
+    unclaimed = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, HIGH_HZ, len(low)) * np.isnan(low)
+    unclaimed[LOW_VOICE_HZ[-1] < HIGH_HZ] = 0
+    chances = np.minimum(pitch_chances(encoding.high_voice, HIGH_VOICE_HZ, HIGH_HZ, len(low)) + unclaimed, 1)
+    silence = silence_evidence(chances, encoding, ridges.loudness()[ridges.bins(HIGH_HZ)]) + AGAINST_ANY[0]
+    high, along = _follow(
+        _high_evidence(ridges, low) + pitch_evidence(chances) + np.minimum(silence, 0), HIGH_HZ, HIGH_COSTS
     )
-    high = track_repair.without_harmonics(high, high_evidence, low, ridges[MIDDLE_S])
-    low, high = track_repair.reassign_overlap(track_repair.without_strays(low, low_evidence, ridges[MIDDLE_S]), high)
-    return np.array([track_repair.smoothed(low), low_evidence, track_repair.smoothed(high), high_evidence])
+    high = track_repair.without_strays(track_repair.refined(high, ridges, 1), along, ridges, harmonics=1)
+    return track_repair.without_harmonics(high, along, low, ridges), along
 
 
 def _low_evidence(sound: RidgeWindow, ridges: dict[float, Ridges]) -> Grid:

@@ -129,19 +129,15 @@ def _complete_references(collection: Collection, checkpoint: Checkpoint = no_che
 
 
 def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
-    """Give a suggested type to those of some calls that have none, ahead of the backlog."""
-    if recordings := list(Recording.objects.filter(pk__in=missing_prediction(calls).values("recording"))):
+    """Give a suggested type to those of some calls that lack a current one, ahead of the backlog."""
+    reference_version = reference_version_of(scope_for(collection))
+    waiting = missing_prediction(calls, reference_version=reference_version)
+    if recordings := list(Recording.objects.filter(pk__in=waiting.values("recording"))):
         _complete_references(collection)
         scope = scope_for(collection)
         for recording in recordings:
             with suppress(Unavailable, UnreadableAudio):
-                _predict(
-                    recording,
-                    missing_prediction(calls).filter(recording=recording),
-                    scope,
-                    reference_version_of(scope),
-                    no_checkpoint,
-                )
+                _predict(recording, waiting.filter(recording=recording), scope, reference_version, no_checkpoint)
 
 
 def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:

@@ -91,7 +91,9 @@ def test_the_band_chooses_between_two_sounds_at_once():
     low = CallType("low", (), (SimulatedSubunit(0, 1, (500, 700, 450)),), formants_hz=(900,))
     high = CallType("high", (), (), (SimulatedSubunit(0, 1, (6000, 8000, 7000)),))
     alone = [describe(recorded(call_type, 1)) for call_type in (low, high)]
-    clip = recorded(low, 2)
+    rng = np.random.default_rng(2)
+    dulled = simulate_call(low, rng, RATE).clip.resampled(6000)
+    clip = mix(dulled, simulate_noise(2, rng, RATE), 10, 0.3, (300, 3000))
     whistle = simulate_call(high, np.random.default_rng(3), RATE)
     both = Clip(clip.samples + place(whistle.clip, clip, 25, 0.3, whistle.band).samples, RATE)
     assert match_scores(describe(both, band=(300, 3000)), alone).argmax() == 0
