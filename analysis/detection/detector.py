@@ -34,4 +34,4 @@ class Detector:
         ]
 
 
-DETECTOR = Detector("ridges", 3, Scanner)
+DETECTOR = Detector("ridges", 4, Scanner)

@@ -20,6 +20,7 @@ HZ = np.arange(BINS) * BIN_HZ
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    samples: Samples
     power: Grid
     whitened: Grid
     """The power over what is broad or lasting, in the bins that were recorded."""
@@ -49,4 +50,4 @@ def evidence_of(samples: Samples, source_rate: int) -> Evidence:
             counts = excess * weights[bins]
             cells[times, bins] = np.maximum(cells[times, bins], counts)
             by_shape[:, column] += np.bincount(times, counts, len(power))
-    return Evidence(power, relative[:, : recorded.sum()], cells, by_shape)
+    return Evidence(samples, power, relative[:, : recorded.sum()], cells, by_shape)

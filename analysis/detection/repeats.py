@@ -1,5 +1,7 @@
 """What is heard round a box. Whales repeat a call loosely, and machinery repeats itself exactly."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
@@ -16,26 +18,36 @@ LOW_STARTS = np.searchsorted(HZ, (100, 250, 450, 700))
 NOTE_HEIGHT = 3.0
 
 
+@dataclass(frozen=True)
+class Repeat:
+    frame: int
+    likeness: float
+    """Its cosine with the box."""
+
+
 def traits(evidence: Evidence, call: slice) -> NDArray[np.float64]:
     first = max(call.start - frames(REACH_S), 0)
     around = evidence.cells[first : call.stop + frames(REACH_S)]
     own = slice(call.start - first, call.stop - first)
-    likenesses = [_best_repeats(np.sqrt(pooled(around, bins)), own) for bins in POOLED_BINS]
+    likenesses = [
+        each.likeness for bins in POOLED_BINS for each in best_repeats(np.sqrt(pooled(around, bins)), own, REPEATS)
+    ]
     others = around[: own.start].sum(axis=0) + around[own.stop :].sum(axis=0)
     bands = np.add.reduceat(others, BAND_STARTS) * FRAME_S
-    lows = _low_notes(evidence.whitened[first : first + len(around), : LOW_STARTS[-1]])
-    return np.hstack([*likenesses, np.sqrt(bands / (bands.sum() + 0.2)), lows])
+    lows = np.log(low_notes(evidence.whitened[first : first + len(around)]) / frames(REACH_S) + 0.01)
+    return np.hstack([likenesses, np.sqrt(bands / (bands.sum() + 0.2)), lows])
 
 
-def _low_notes(whitened: Grid) -> NDArray[np.float64]:
-    """How much is sung or said nearby at pitches that draw no box."""
-    held = np.minimum(np.minimum(whitened[2:], whitened[:-2]), whitened[1:-1])
-    notes = np.log(np.maximum(held / NOTE_HEIGHT, 1)).sum(axis=0) / frames(REACH_S)
-    return np.asarray(np.log(np.add.reduceat(notes, LOW_STARTS[:-1]) + 0.01), np.float64)
+def low_notes(whitened: Grid) -> NDArray[np.float64]:
+    """How much is sung or said, in all, in each of three bands of pitches that draw no box."""
+    lows = whitened[:, : LOW_STARTS[-1]]
+    held = np.minimum(np.minimum(lows[2:], lows[:-2]), lows[1:-1])
+    notes = np.log(np.maximum(held / NOTE_HEIGHT, 1)).sum(axis=0)
+    return np.asarray(np.add.reduceat(notes, LOW_STARTS[:-1]), np.float64)
 
 
-def _best_repeats(around: Grid, own: slice) -> list[float]:
-    """The cosines between the box and the stretches most like it, none of which overlaps it or another."""
+def best_repeats(around: Grid, own: slice, count: int) -> list[Repeat]:
+    """The stretches most like the box, best first, none of which overlaps it or another."""
     length = own.stop - own.start
     products = around @ around[own].T
     down, across = products.strides
@@ -43,8 +55,8 @@ def _best_repeats(around: Grid, own: slice) -> list[float]:
     energies = np.convolve(np.einsum("ij,ij->i", around, around), np.ones(length), "valid") + 1e-3
     cosines = sums / np.sqrt(energies * energies[own.start])
     best, place = [], own.start
-    for _ in range(REPEATS):
+    for _ in range(count):
         cosines[max(place - length + 1, 0) : place + length] = 0
         place = int(cosines.argmax())
-        best.append(float(cosines[place]))
+        best.append(Repeat(place, float(cosines[place])))
     return best

@@ -1,11 +1,11 @@
-"""About a hundred numbers that tell a whale from a voice or a noise, whatever the recorder's gain."""
+"""The numbers that tell a whale from a voice or a noise, whatever the recorder's gain."""
 
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.detection import repeats, timbre
+from analysis.detection import bouts, boxes, encoded, repeats, timbre
 from analysis.detection.evidence import HZ, Evidence
 from analysis.detection.whitening import FRAME_S, frames
 
@@ -14,12 +14,16 @@ Traits: TypeAlias = NDArray[np.float32]
 BAND_STARTS = np.searchsorted(HZ, (70, 200, 400, 700, 1100, 1700, 2500, 3600, 5200, 7400))
 CONTEXT_S = 4.0
 QUIET_SHARE = 0.25
+LEAST_ENCODED = 0.42
+"""The salience under which no score is likely, and so the bout's and the encoder's traits are left at 0."""
 
 
 def traits_of(evidence: Evidence, call: slice) -> Traits:
     """A box's traits. Stored classifiers read them by their places, so new ones go at the end."""
     parts = (_outline(evidence, call), timbre.traits(evidence, call), repeats.traits(evidence, call))
-    return np.concatenate(parts).astype(np.float32)
+    if boxes.salience(evidence, call) < LEAST_ENCODED:
+        return np.pad(np.concatenate(parts), (0, bouts.COUNT + encoded.COUNT)).astype(np.float32)
+    return np.concatenate([*parts, bouts.traits(evidence, call), encoded.traits(evidence, call)]).astype(np.float32)
 
 
 def _outline(evidence: Evidence, call: slice) -> Traits:

@@ -25,6 +25,7 @@ from tests.scoring.detection import (
     clips_in,
     labelled_recording,
     share_found_in_noise,
+    watkins_clips,
 )
 from tests.scoring.nuisances import NUISANCES, noise_with
 
@@ -74,6 +75,7 @@ def main() -> None:
 
     print("never fitted to: clips with a box, and boxes, by salience alone and then with the network")
     sets = {pattern: [read_clip(path) for path in sorted(data.glob(pattern))] for pattern in NEVER_FITTED}
+    sets |= {f"Watkins {species}": clips for species, clips in watkins_clips(data).items()}
     for name, clips in (sets | ({"speech": list(speech())} if shutil.which("espeak-ng") else {})).items():
         boxes = np.array([[len(calls_in(clip, network)) for network in (None, BUILT_IN)] for clip in clips])
         print(f"  {name}: of {len(clips)} clips, {(boxes > 0).sum(axis=0)} with {boxes.sum(axis=0)} boxes")

@@ -33,6 +33,15 @@ def clips_in(folder: Path) -> list[Clip]:
     return [read_clip(path) for path in sorted(folder.iterdir()) if path.suffix != ".csv"]
 
 
+def watkins_clips(data: Path) -> dict[str, list[Clip]]:
+    """The clips of the Watkins database, by species. They are for testing alone."""
+    clips: dict[str, list[Clip]] = {}
+    with (data / "watkins" / "labels.csv").open() as file:
+        for row in csv.DictReader(file):
+            clips.setdefault(row["species"], []).append(read_clip(data / "watkins" / row["file"]))
+    return clips
+
+
 def call_band(call: Clip) -> Band:
     """The middle 90% of the clip's energy above 300 Hz."""
     hz, power = signal.welch(call.samples, call.rate, nperseg=round(0.04 * call.rate))

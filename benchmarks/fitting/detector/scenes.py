@@ -5,6 +5,8 @@ Orca clips come short and clean, and other sounds long and noisy. Treating all a
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
@@ -14,26 +16,28 @@ from analysis.clip import Band, Clip
 from analysis.detection.scanner import LIKELY, detect
 from analysis.detection.traits import Traits
 from analysis.detection.whitening import RATE
-from analysis.simulation.noise import place, simulate_noise
+from analysis.simulation.noise import mix, place, simulate_noise
 from analysis.simulation.voices import Signal
-from benchmarks.fitting.detector import simulated
-from benchmarks.fitting.detector.simulated import between
+from benchmarks.fitting.detector import simulated, song
+from benchmarks.fitting.detector.simulated import Bout, between
 from benchmarks.fitting.detector.sources import UNNAMED, Source
 
-SCENE_S = 9.0
-IN_COMPANY = 0.07
+SCENE_S, LONG_SCENE_S, LONG_SHARE = 9.0, 28.0, 0.3
+IN_COMPANY = 0.09
 """The share of orcas that are heard over other species."""
-RATES = (RATE,) * 8 + (20_000, 16_000, 16_000, 12_000, 8000)
+AMONG_SINGERS = 0.5
+"""The share of simulated humpbacks that are heard over distant singers."""
+RATES = (RATE,) * 9 + (20_000, 16_000, 16_000, 14_000, 12_000, 10_000, 8000)
 IN_BOUTS = ("humpback", "dolphin", "sea lion", UNNAMED)
 """These are seldom heard just once, so one faint note with nothing round it should more often pass for an orca."""
-SIMULATED: tuple[tuple[str, Callable[[Generator], list[Signal]], float], ...] = (
+SIMULATED: tuple[tuple[str, Callable[[Generator], Bout], float], ...] = (
     ("orca", simulated.orcas, 0.24),
-    ("humpback", simulated.humpbacks, 0.25),
-    ("dolphin", simulated.dolphins, 0.14),
-    ("sea lion", simulated.sea_lions, 0.03),
-    ("sonar", simulated.sonar, 0.08),
-    ("machinery", simulated.machinery, 0.13),
-    ("voice-over", simulated.speech, 0.13),
+    ("humpback", song.humpbacks, 0.4),
+    ("dolphin", simulated.dolphins, 0.1),
+    ("sea lion", simulated.sea_lions, 0.02),
+    ("sonar", simulated.sonar, 0.05),
+    ("machinery", simulated.machinery, 0.11),
+    ("voice-over", simulated.speech, 0.08),
 )
 """Each with its share of the simulated scenes."""
 
@@ -66,23 +70,28 @@ class Stage:
             for _ in range(len(self.seas) // 2 + 1)
         ]
 
+    @cached_property
+    def singers(self) -> list[Clip]:
+        return [song.distant_singers(LONG_SCENE_S, self.rng) for _ in range(10)]
+
     def examples(self) -> Iterator[Example]:
         """The boxes of one scene."""
         rng = self.rng
-        if rng.random() < 0.55:
+        duration_s = rng.uniform(SCENE_S, LONG_SCENE_S) if rng.random() < LONG_SHARE else SCENE_S
+        if rng.random() < 0.5:
             sources = self.orcas if rng.random() < 0.65 else self.others
             chances = np.sqrt([len(source.boxes) + 0.5 for source in sources])
             source = sources[rng.choice(len(sources), p=chances / chances.sum())]
             kind = source.kind
             if source.clip.duration_s > 4.5 and rng.random() < 0.8:
-                yield from self._heard(self._stretch(source), [(0, 2 * SCENE_S, kind)])
+                yield from self._heard(self._stretch(source, duration_s), [(0, 2 * duration_s, kind)])
                 return
             bout = self._cuts(source)
         else:
             kind, bout = self._simulated()
-        yield from self._heard(*self._scene(kind, bout))
+        yield from self._heard(*self._scene(kind, bout, duration_s))
 
-    def _simulated(self) -> tuple[str, list[Signal]]:
+    def _simulated(self) -> tuple[str, Bout]:
         kind, make, _ = SIMULATED[self.rng.choice(len(SIMULATED), p=[share for *_, share in SIMULATED])]
         return kind, make(self.rng)
 
@@ -94,17 +103,17 @@ class Stage:
     def _played(self, clip: Clip, speed: float) -> Signal:
         return Clip(clip.samples, round(clip.rate * speed)).resampled(RATE).samples.astype(np.float64)
 
-    def _stretch(self, source: Source) -> Clip:
+    def _stretch(self, source: Source, duration_s: float) -> Clip:
         """Part of a recording with its own neighbours, a little higher or lower, and further off."""
         rng = self.rng
-        start_s = max(source.boxes[rng.integers(len(source.boxes))].start_s - rng.uniform(0, 6), 0)
-        sound = self._played(source.clip.between(start_s, start_s + SCENE_S), between(0.8, 1.25, rng))
+        start_s = max(source.boxes[rng.integers(len(source.boxes))].start_s - rng.uniform(0, 0.7 * duration_s), 0)
+        sound = self._played(source.clip.between(start_s, start_s + duration_s), between(0.8, 1.25, rng))
         clip, band = self._water()(sound)
         clip = clip.between(0, len(sound) / RATE)
         sea = self._sea(clip.duration_s)
         return Clip(sea.samples + place(clip, sea, rng.uniform(-3, 25), 0, band).samples, RATE)
 
-    def _cuts(self, source: Source) -> list[Signal]:
+    def _cuts(self, source: Source) -> Bout:
         """Single sounds: one said again at a slightly different pitch and pace, or several from the same place."""
         rng = self.rng
         kin = [
@@ -120,11 +129,11 @@ class Stage:
             box = origin.boxes[rng.integers(len(origin.boxes))]
             return origin.clip.between(box.start_s - 0.2, box.end_s + 0.2)
 
-        first = cut(source)
-        clips = [first] + [first if repeating else cut(kin[rng.integers(len(kin))]) for _ in range(4)]
-        play = between(0.002, 0.06, rng)
-        sounds = [self._played(clip, speed * rng.normal(1, play)) for clip in clips]
-        return [sound * _faded(len(sound)) for sound in sounds]
+        clip, play = cut(source), between(0.002, 0.06, rng)
+        while True:
+            sound = self._played(clip, speed * rng.normal(1, play))
+            yield sound * _faded(len(sound))
+            clip = clip if repeating else cut(kin[rng.integers(len(kin))])
 
     def _water(self) -> Callable[[Signal], tuple[Clip, Band]]:
         """One path from a source to the hydrophone: its colour, its echoes, and the band that comes through."""
@@ -151,40 +160,52 @@ class Stage:
 
         return carry
 
-    def _scene(self, kind: str, bout: list[Signal]) -> tuple[Clip, list[tuple[float, float, str]]]:
+    def _scene(self, kind: str, bout: Bout, duration_s: float) -> tuple[Clip, list[tuple[float, float, str]]]:
         """A bout, a lone sound or a tightly cut one. Now and then something else is heard in the bout."""
-        rng, carry = self.rng, self._water()
-        style = "bout" if kind == "machinery" else rng.choice(("bout", "alone", "cut"), p=(0.5, 0.27, 0.23))
-        turns = [(kind, sound) for sound in bout[: len(bout) if style == "bout" else 1]]
+        rng, carry, first = self.rng, self._water(), next(bout)
+        style = "bout" if kind == "machinery" else rng.choice(("bout", "alone", "cut"), p=(0.5, 0.25, 0.25))
+        opening = [(kind, first)]
         if style == "bout" and rng.random() < 0.15 and (other := self._simulated())[0] != "machinery":
-            turns.insert(1, (other[0], other[1][0]))
-        duration_s = len(bout[0]) / RATE + rng.uniform(0, 1) ** 2 if style == "cut" else SCENE_S
-        at_s = rng.uniform(0, 1.5 if style == "bout" else max(duration_s - len(bout[0]) / RATE, 0))
-        snr_db = rng.uniform(-7, 14) if rng.random() < (0.3 if style == "cut" else 0.7) else rng.uniform(14, 45)
-        pause_s, unevenness = between(0.35, 3, rng), rng.uniform(0, 0.6)
-        sea = self._sea(duration_s)
+            opening.append((other[0], next(other[1])))
+        turns = chain(opening, ((kind, sound) for sound in bout) if style == "bout" else ())
+        if style == "cut":
+            duration_s = len(first) / RATE + rng.uniform(0, 1) ** 2
+        at_s = rng.uniform(0, 1.5 if style == "bout" else max(duration_s - len(first) / RATE, 0))
+        snr_db = rng.uniform(-7, 14) if rng.random() < (0.3 if style == "cut" else 0.65) else rng.uniform(14, 45)
+        sea, pauses_s = self._sea(duration_s), self._pauses_s(kind)
         if kind == "orca" and rng.random() < IN_COMPANY:
-            company = self._stretch(self.others[rng.integers(len(self.others))])
+            company = self._stretch(self.others[rng.integers(len(self.others))], duration_s)
             sea, snr_db = Clip(np.resize(company.samples, len(sea.samples)), RATE), max(snr_db, 6)
+        elif rng.random() < {"humpback": AMONG_SINGERS, "orca": IN_COMPANY / 2}.get(kind, 0):
+            singers = self.singers[rng.integers(len(self.singers))].between(rng.uniform(0, 8), LONG_SCENE_S)
+            sea, snr_db = mix(singers, sea, rng.uniform(-6, 10), 0, (150, 900)), max(snr_db, 6)
         samples = sea.samples.copy()
         spans: list[tuple[float, float, str]] = []
         for name, sound in turns:
-            if spans and at_s + min(len(sound) / RATE, 1.5) > duration_s:
-                break
             clip, band = carry(sound)
             under = sea.between(at_s, at_s + clip.duration_s)
             placed = place(clip, under, snr_db + rng.normal(0, 2), 0, band).samples
             samples[round(at_s * RATE) :][: len(placed)] += placed
             spans.append((at_s, at_s + len(sound) / RATE + 0.15, name))
-            at_s += len(sound) / RATE + pause_s * rng.uniform(1 - unevenness, 1 + unevenness)
+            at_s += len(sound) / RATE + next(pauses_s)
+            if at_s + min(len(sound) / RATE, 1.2) > duration_s:
+                break
         return Clip(samples, RATE), spans
+
+    def _pauses_s(self, kind: str) -> Iterator[float]:
+        """The pauses of a bout. A singer's are short and even. Orcas' are mostly uneven, and sometimes a singer's."""
+        rng = self.rng
+        usual_s = between(0.3, 2.2, rng) if kind == "humpback" else between(0.35, 3, rng)
+        unevenness = rng.uniform(0.1, 1) if kind in ("orca", "dolphin") else between(0.03, 0.5, rng)
+        while True:
+            yield usual_s * rng.lognormal(0, unevenness)
 
     def _heard(self, clip: Clip, spans: list[tuple[float, float, str]]) -> Iterator[Example]:
         boxes = detect(clip.resampled(int(self.rng.choice(RATES))), None)
         for box in boxes:
             middle_s = (box.start_s + box.end_s) / 2
             kinds = [kind for start_s, end_s, kind in spans if start_s <= middle_s <= end_s]
-            if kinds and box.salience > 0.4:
+            if kinds and box.salience > 0.35:
                 doubted = kinds[0] in IN_BOUTS and len(boxes) == 1 and box.salience < 0.85
                 yield Example(box.traits, kinds[0], self.fold, len(boxes) ** -0.5 * (0.3 if doubted else 1))
 
