@@ -1,6 +1,6 @@
 """Fit `analysis/detection/network.npz`, and report how the same recipe does on sites that it has not heard.
 
-It takes about four minutes, and needs espeak-ng and the folder in ORCHIVE_TEST_DATA. Run it after any change to the
+It takes about ten minutes, and needs espeak-ng and the folder in ORCHIVE_TEST_DATA. Run it after any change to the
 traits, then raise the detector's version.
 """
 
@@ -14,17 +14,21 @@ import numpy as np
 from analysis.detection.network import FILE, NAMED, Network
 from analysis.detection.scanner import LIKELY, judged
 from benchmarks.fitting.detector.learning import fit
-from benchmarks.fitting.detector.scenes import Example, Stage
+from benchmarks.fitting.detector.scenes import Example, GatedStage, Stage
 from benchmarks.fitting.detector.sources import FOLDS, Source, real_sources
 from tests.scoring.detection import clips_in, share_found_in_noise
 
-SCENES_PER_FOLD = 1500
+SCENES_PER_FOLD = {Stage: 1500, GatedStage: 150}
 MEMBERS = 5
 
 
 def examples_from(sources: list[Source]) -> list[Example]:
-    stages = [Stage(sources, fold, np.random.default_rng(fold)) for fold in range(FOLDS)]
-    return [example for stage in stages for _ in range(SCENES_PER_FOLD) for example in stage.examples()]
+    examples: list[Example] = []
+    for number, (kind, scenes) in enumerate(SCENES_PER_FOLD.items()):
+        for fold in range(FOLDS):
+            stage = kind(sources, fold, np.random.default_rng(number * FOLDS + fold))
+            examples += [example for _ in range(scenes) for example in stage.examples()]
+    return examples
 
 
 def report(sources: list[Source], networks: list[Network], data: Path) -> None:

@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
-from scipy import fft
+from scipy import fft, ndimage, signal
 
 from analysis.clip import Band, Clip
 from analysis.detection.scanner import LIKELY, detect
@@ -23,6 +23,7 @@ from benchmarks.fitting.detector.simulated import Bout, between
 from benchmarks.fitting.detector.sources import UNNAMED, Source
 
 SCENE_S, LONG_SCENE_S, LONG_SHARE = 9.0, 28.0, 0.3
+GATED_SCENE_S = 4.0
 IN_COMPANY = 0.09
 """The share of orcas that are heard over other species."""
 AMONG_SINGERS = 0.5
@@ -77,7 +78,7 @@ class Stage:
     def examples(self) -> Iterator[Example]:
         """The boxes of one scene."""
         rng = self.rng
-        duration_s = rng.uniform(SCENE_S, LONG_SCENE_S) if rng.random() < LONG_SHARE else SCENE_S
+        duration_s = self._duration_s()
         if rng.random() < 0.5:
             sources = self.orcas if rng.random() < 0.65 else self.others
             chances = np.sqrt([len(source.boxes) + 0.5 for source in sources])
@@ -90,6 +91,9 @@ class Stage:
         else:
             kind, bout = self._simulated()
         yield from self._heard(*self._scene(kind, bout, duration_s))
+
+    def _duration_s(self) -> float:
+        return self.rng.uniform(SCENE_S, LONG_SCENE_S) if self.rng.random() < LONG_SHARE else SCENE_S
 
     def _simulated(self) -> tuple[str, Bout]:
         kind, make, _ = SIMULATED[self.rng.choice(len(SIMULATED), p=[share for *_, share in SIMULATED])]
@@ -208,6 +212,23 @@ class Stage:
             if kinds and box.salience > 0.35:
                 doubted = kinds[0] in IN_BOUTS and len(boxes) == 1 and box.salience < 0.85
                 yield Example(box.traits, kinds[0], self.fold, len(boxes) ** -0.5 * (0.3 if doubted else 1))
+
+
+class GatedStage(Stage):
+    """Makes short scenes that have been through a noise gate. What it leaves of the sea twitters like faint song."""
+
+    def _duration_s(self) -> float:
+        return GATED_SCENE_S
+
+    def _heard(self, clip: Clip, spans: list[tuple[float, float, str]]) -> Iterator[Example]:
+        rng = self.rng
+        transform = signal.ShortTimeFFT.from_window("hann", RATE, window := int(rng.choice((512, 1024))), window * 3 // 4)
+        spectra = transform.stft(np.pad(clip.samples, (0, window)))
+        power = np.abs(spectra) ** 2
+        sea = ndimage.median_filter(np.quantile(power, 0.3, axis=1), 15)[:, None]
+        passed = ndimage.gaussian_filter((power > between(5, 18, rng) * sea).astype(float), rng.uniform(0.6, 1.8, 2))
+        gated = transform.istft(spectra * (passed + between(0.01, 0.15, rng)))[: len(clip.samples)]
+        return super()._heard(Clip(gated.astype(np.float32), RATE), spans)
 
 
 def _faded(length: int) -> Signal:
