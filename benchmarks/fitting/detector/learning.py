@@ -16,7 +16,8 @@ UNITS, STEPS, BATCH = 64, 2500, 128
 RATE, DECAY = 0.006, 0.05
 JITTER = 0.75
 """Noise on the traits, in deviations, so that no fine detail of these few sites is leaned on."""
-ORCA_SHARE = 0.5
+ORCA_SHARE = 0.62
+"""Over a half, since a lost orca costs more than a false box. Much more lets close humpbacks through."""
 
 
 def fit(examples: Sequence[Example], members: int) -> Network:

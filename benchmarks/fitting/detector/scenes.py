@@ -23,6 +23,7 @@ from benchmarks.fitting.detector.simulated import Bout, between
 from benchmarks.fitting.detector.sources import UNNAMED, Source
 
 SCENE_S, LONG_SCENE_S, LONG_SHARE = 9.0, 28.0, 0.3
+"""The usual length of a scene, the greatest, and the share that are longer than usual, to teach a bout's pace."""
 GATED_SCENE_S = 4.0
 IN_COMPANY = 0.09
 """The share of orcas that are heard over other species."""
@@ -222,7 +223,8 @@ class GatedStage(Stage):
 
     def _heard(self, clip: Clip, spans: list[tuple[float, float, str]]) -> Iterator[Example]:
         rng = self.rng
-        transform = signal.ShortTimeFFT.from_window("hann", RATE, window := int(rng.choice((512, 1024))), window * 3 // 4)
+        window = int(rng.choice((512, 1024)))
+        transform = signal.ShortTimeFFT.from_window("hann", RATE, window, window * 3 // 4)
         spectra = transform.stft(np.pad(clip.samples, (0, window)))
         power = np.abs(spectra) ** 2
         sea = ndimage.median_filter(np.quantile(power, 0.3, axis=1), 15)[:, None]
