@@ -41,13 +41,13 @@ def traits(evidence: Evidence, call: slice) -> NDArray[np.float64]:
     return np.hstack(parts, dtype=np.float64)
 
 
-def _course(octaves: NDArray[np.float64], votes: Grid) -> list[float]:
+def _course(octaves: NDArray[np.float64], votes: Grid) -> NDArray[np.float64]:
     """The low voice's height, spread and trend, and how it glides and leaps. An orca's leaps between a call's parts."""
     middle, places = votes @ octaves, np.cumsum(votes) - votes / 2 - 0.5
     steps, pairs = np.diff(octaves), np.minimum(votes[1:], votes[:-1])
     leaping = np.abs(steps) > LEAP_OCTAVES
     gliding = pairs * ~leaping / (pairs @ ~leaping + 1e-9)
-    return [
+    course = (
         middle,
         np.sqrt(votes @ (octaves - middle) ** 2),
         np.tanh(12 * votes @ (places * octaves)),
@@ -55,7 +55,8 @@ def _course(octaves: NDArray[np.float64], votes: Grid) -> list[float]:
         np.sqrt(gliding @ np.abs(steps)),
         gliding @ (steps == 0),
         np.log1p(len(pairs) * pairs @ leaping),
-    ]
+    )
+    return np.array(course, np.float64)
 
 
 def _harmonics(evidence: Evidence, call: slice, hz: NDArray[np.float64], votes: Grid) -> NDArray[np.float64]:
