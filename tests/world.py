@@ -110,7 +110,7 @@ class World:
     def propose(self, recording=None, suggested_type=None, **fields):
         """A box of the detector's."""
         recording, fields = recording or self.recording, {"start_s": 2.5, "end_s": 3.5, "score": 0.9, **fields}
-        box = Box(recording=recording, kind=Kind.DETECTED, source="detector", **fields)
+        box = Box(recording=recording, kind=Kind.DETECTED, **{"source": "detector", **fields})
         near = NearbyCalls(recording, lock_recording(recording.pk), [box])
         near.place(box)
         near.save()

@@ -12,22 +12,12 @@ from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 
-BUILT_IN = "Built-in detector"
 CHANNELS_AT_ONCE = 4
 """How many channels a scan reads in one pass, from its `channel` on. Each holds about 12 MB of sound."""
 
 
-class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
-    def visible_to(self, user: Visitor) -> Self:
-        """The models whose every training collection a visitor may see, since a report counts their examples."""
-        return self.exclude(collections__in=Collection.objects.hidden_from(user))
-
-    def in_use(self) -> "TrainedModel | None":
-        return self.filter(chosen=True).first()
-
-
 class TrainedModel(models.Model):
-    """A classifier that scores the detector's boxes, learned from the site's own annotations."""
+    """The record of a classifier that was trained under release 0.1.0 or 0.2.0. A box's `scored_by` may name it."""
 
     collections = models.ManyToManyField(Collection, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -38,13 +28,40 @@ class TrainedModel(models.Model):
     trained_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     trained_at = models.DateTimeField(default=timezone.now)
 
-    objects = TrainedModelQuerySet.as_manager()
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chosen"], condition=models.Q(chosen=True), name="one_in_use")]
 
     def __str__(self) -> str:
         return f"Model {self.pk}"
+
+
+class RescoringQuerySet(models.QuerySet["Rescoring"]):
+    def due(self) -> Self:
+        return self.filter(done__lt=models.F("asked"))
+
+
+class Rescoring(models.Model):
+    """What the learned scores rest on in a recording, and whether its own are still to be worked out."""
+
+    derived = True
+
+    recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="+")
+    collection_number = models.BigIntegerField(default=0, db_index=True)
+    answers = models.JSONField(default=dict, help_text="Their digests, by the ids of a collection and a station or 0.")
+    turns_down = models.BooleanField(default=False, help_text="Some answer says that a sound is no orca's call.")
+    proposals = models.CharField(max_length=64, blank=True, help_text="The digest of the open ones, if there are any.")
+    changed_at = models.DateTimeField(default=timezone.now)
+    asked = models.BigIntegerField(default=0, help_text="Rises with each change that may alter its scores.")
+    done = models.BigIntegerField(default=0, help_text="What `asked` was when they were last worked out.")
+
+    objects = RescoringQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"rescoring of recording {self.pk}"
+
+    @property
+    def inputs(self) -> tuple[int, dict[str, str], str]:
+        return self.collection_number, self.answers, self.proposals
 
 
 class Stage(models.TextChoices):

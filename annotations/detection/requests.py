@@ -1,4 +1,4 @@
-"""Asking the workers for scans and for training. Safe in the web process."""
+"""Asking the workers for scans. Safe in the web process."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,11 +8,10 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.choices import OWN_DETECTOR
 from annotations.calls.models import Box
-from annotations.detection.models import Scan, Stage, TrainedModel
+from annotations.detection.models import Scan, Stage
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import PREDICT
-from annotations.people.models import User
 from annotations.recordings.models import Collection, Recording, RecordingQuerySet
 
 
@@ -83,12 +82,3 @@ def scan_collection(collection: Collection, *, again: bool) -> int:
     key = f"collection {collection.pk} {again}"
     enqueue("detection.scan_collection", Priority.SHORT, key=key, collection=collection.pk, again=again)
     return recordings_to_scan(collection, again=again).count()
-
-
-@transaction.atomic
-def request_training(collections: QuerySet[Collection], user: User) -> TrainedModel:
-    model = TrainedModel.objects.create(trained_by=user)
-    model.collections.set(collections)
-    model.job = enqueue("detection.train", Priority.LONG, owner=user, model=model.pk)
-    model.save()
-    return model

@@ -7,8 +7,9 @@ from django.db.models import Exists, Q
 from annotations.calls.models import Call
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Conflict, Unavailable
-from annotations.detection.learning.training import train
-from annotations.detection.models import Scan, Stage, TrainedModel
+from annotations.detection.learning.changes import RESCORE
+from annotations.detection.learning.rescoring import rescore_collection
+from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import recordings_to_scan, request_scans
 from annotations.detection.scanning.scans import find_calls, store_progress
 from annotations.detection.scanning.seams import join_across_files
@@ -93,7 +94,6 @@ def scan_collection(job: Job, collection: int, again: bool) -> None:
             request_scans([recording.pk for recording in some], Priority.LAST, **reset)
 
 
-@job_task("detection.train")
-def train_model(job: Job, model: int) -> None:
-    for waiting in TrainedModel.objects.filter(pk=model, report__isnull=True):
-        train(waiting, job)
+@job_task(RESCORE)
+def rescore(job: Job, collection: int) -> None:
+    rescore_collection(collection, job)

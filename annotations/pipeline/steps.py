@@ -13,6 +13,7 @@ from annotations.calls.models import CallQuerySet
 from annotations.calls.saving.regrouping import recheck_overlaps
 from annotations.calls.saving.seams import rekey_calls
 from annotations.campaigns.tasks import list_campaign_calls
+from annotations.detection.learning.changes import request_rescoring
 from annotations.detection.requests import request_first_scans, resume_scans
 from annotations.detection.scanning.activity import count_activity
 from annotations.detection.scanning.cuts import part_proposals_at_cuts
@@ -60,6 +61,7 @@ AFTER_A_CHANGED_CALL = Steps(
         update_review_queue,
     ],
     on_recordings=[
+        request_rescoring,  # Lowered and restored scores come back here as changed calls.
         request_group_offers,
         list_campaign_calls,
         count_activity,
@@ -76,6 +78,7 @@ AFTER_A_CHANGED_CLOCK = Steps(
         resume_scans,  # Of a recording that was deleted before its scan ended, and is back.
         part_proposals_at_cuts,
         rekey_calls,  # Also after a change of a cut or a tape speed.
+        request_rescoring,  # Answers and proposals may be at another station now.
         request_collections_spectrograms,
         count_presence,
         move_comments,

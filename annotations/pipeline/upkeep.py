@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from annotations.detection.learning.changes import resume_rescoring
 from annotations.detection.requests import renew_scans, resume_scans
 from annotations.exchange.importing.storage import finish_interrupted
 from annotations.exchange.tasks import remove_killed_releases, remove_old_uploads
@@ -38,6 +39,7 @@ def hourly() -> None:
         request_missing_measurements,
         resume_scans,
         renew_scans,
+        resume_rescoring,
         renew_analyses,
         request_encounter_check,
     )

@@ -19,7 +19,7 @@ from annotations.people.models import Level
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.encounters.tracks import call_marks
 from annotations.presence.forms import PresenceChoice
-from annotations.presence.hours.heard_calls import calls_in, likeliest
+from annotations.presence.hours.heard_calls import calls_in, likeliest, lowered_in
 from annotations.presence.hours.places import HOUR_S, StationInCollection
 from annotations.presence.models import Count, Encounter
 from annotations.presence.records import ORCAS
@@ -60,7 +60,7 @@ class DoubtfulHour(serializers.Serializer[Any]):
     hour = serializers.IntegerField(help_text="Its start, in seconds since 1970.")
     title = serializers.CharField()
     calls = HourCall(many=True, help_text="All that people have boxed, and the detector's likeliest.")
-    others = OtherProposal(many=True, help_text="The rest of its proposals.")
+    others = OtherProposal(many=True, help_text="The rest of its proposals, the lowered ones too.")
 
 
 class DoubtfulHours(serializers.Serializer[Any]):
@@ -116,6 +116,7 @@ class Doubtful(APIView):
                 time = f"{moment(each.start).astimezone(choice.zone):%H:%M:%S}"
                 calls.append({"time": time, "annotation": None, "proposal": None, kind: call})
         rest = visible.filter(status=CallStatus.PROPOSED, pk__in=[call.pk for call in heard[count:]])
+        rest |= visible.filter(pk__in=lowered_in(sounds, hour, hour + HOUR_S))
         others = rest.values("lead", "recording", "start_s")
         local = moment(hour).astimezone(choice.zone)
         return {

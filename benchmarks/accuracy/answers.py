@@ -56,19 +56,15 @@ def read_tapes(data: Path) -> dict[str, list[Clip]]:
     return tapes
 
 
-def mixed_into(
-    tape: Sequence[Clip], calls: Sequence[Clip], rng: np.random.Generator
-) -> Iterator[tuple[DescribedBox, bool]]:
-    """The boxes round calls that are mixed into a tape, each with whether the singer sounds in it too."""
+def mixed_into(tape: Sequence[Clip], calls: Sequence[Clip], rng: np.random.Generator) -> Iterator[DescribedBox]:
+    """The boxes round calls that are mixed into a tape at random. Most hold some of the singer's sound too."""
     long_enough = [clip for clip in tape if clip.duration_s > MIXED_S]
     for call in calls if long_enough else ():
         clip = long_enough[rng.integers(len(long_enough))]
         start_s = rng.uniform(0, clip.duration_s - MIXED_S)
-        background = clip.between(start_s, start_s + MIXED_S)
-        both, units = mix(call, background, MIXED_DB, CALL_AT_S), detect(background)
+        both = mix(call, clip.between(start_s, start_s + MIXED_S), MIXED_DB, CALL_AT_S)
         found = [box for box in detect(both) if 0 < (box.start_s + box.end_s) / 2 - CALL_AT_S < call.duration_s]
-        for box in described(both, found):
-            yield box, any(unit.start_s < box.detection.end_s and box.detection.start_s < unit.end_s for unit in units)
+        yield from described(both, found)
 
 
 def sounds_of(boxes: Sequence[DescribedBox]) -> Sounds:
@@ -91,7 +87,7 @@ def share_gone(
 def shares_gone(
     singer: list[DescribedBox], orcas: list[list[DescribedBox]], by: str, answers: int = ANSWERS, accepted: int = 0
 ) -> str:
-    """The mean shares gone of a singer's other boxes and of each set of orcas. Accepted calls come from the first set."""
+    """The mean shares gone of a singer's other boxes and of each set of orcas. The first has the accepted calls."""
     rng, shares = np.random.default_rng(0), []
     for _ in range(DRAWS):
         false, true = ([some[n] for n in rng.permutation(len(some))] for some in (singer, likely(orcas[0], by)))
@@ -113,20 +109,23 @@ def main() -> None:
     calls = [call for call in clips["catalog"] if call.duration_s <= LONGEST_MIXED_S]
     singers = {name: boxes_in(tape) for name, tape in sorted(tapes.items())}
     print(f"Shares gone after {ANSWERS} dismissals, and then with {ORCA_ANSWERS} accepted orca calls too.")
-    print(f"Orcas: {len(likely(orcas, 'score'))} boxes on their own tapes; calls mixed in between units; and over one.")
+    print(f"Orcas: {len(likely(orcas, 'score'))} boxes on their own tapes, and catalog calls mixed into the singer's.")
     for name, singer in singers.items():
         if len(singer) < ANSWERS + FEWEST_LEFT:
             continue
         mixed = list(mixed_into(tapes[name], calls, np.random.default_rng(0)))
-        sets = [orcas, [box for box, over in mixed if not over], [box for box, over in mixed if over]]
-        print(f"{name}, {'tuning' if name in TUNING else 'held out'}; mixed boxes: {len(sets[1])} and {len(sets[2])}")
+        sets = [orcas, mixed]
+        print(f"{name}, {'tuning' if name in TUNING else 'held out'}, with {len(mixed)} mixed boxes")
         for by in ("score", "salience"):
             if len(false := likely(singer, by)) >= ANSWERS + FEWEST_LEFT:
                 both = (shares_gone(false, sets, by, accepted=count) for count in (0, ORCA_ANSWERS))
                 print(f"  {len(false):3} boxes by {by:8}", *both, sep=" |")
     humpbacks = [box for name, boxes in singers.items() if name.startswith("humpback") for box in boxes]
     for count in (10, 40, 120):
-        print(f"{count:3} dismissals among all humpbacks", shares_gone(likely(humpbacks, "salience"), [orcas], "salience", count))
+        print(
+            f"{count:3} dismissals among all humpbacks",
+            shares_gone(likely(humpbacks, "salience"), [orcas], "salience", count),
+        )
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ READ_LANES = {
     "downloads": {
         *("export-file", "import-problems", "release-file", "release-changes", "release-changes-file"),
         *("campaign-agreement", "campaign-table", "encounter-table", "makara-file"),
-        *("evaluation-report", "model-report", "study-table"),
+        *("evaluation-report", "study-table"),
     },
     "polls": {"recording-changes"},
 }

@@ -1,4 +1,3 @@
-import io
 import tracemalloc
 from itertools import pairwise
 
@@ -8,8 +7,6 @@ import pytest
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from analysis.detection import scanner
-from analysis.detection.classifier import Classifier, Sound
-from analysis.detection.detector import DETECTOR
 from analysis.detection.scanner import Scanner, detect
 from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, simulate_noise
@@ -106,25 +103,6 @@ def test_memory_does_not_grow_with_the_tape(monkeypatch):
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[-1] < held[1] + noise.nbytes / 2
-
-
-def test_the_classifier_weighs_a_rare_sound_fully_and_survives_storage():
-    rng = np.random.default_rng(0)
-    traits = np.vstack([rng.normal(1, 1, (1000, 1)), rng.normal(-1, 1, (50, 1))])
-    fitted = Classifier.fit(traits, [0.5] * 1050, [Sound.ORCA] * 1000 + [Sound.VOICE_OVER] * 50)
-    stored = Classifier.from_bytes(fitted.to_bytes())
-    expected = np.array([[0.5, 0, 0.5, 0], [0, 0, 1, 0], [0.9, 0, 0.1, 0]])
-    assert stored.probabilities([[0.0], [-3.0], [0.0]], [0.5, 0.5, 0.9]) == pytest.approx(expected, abs=0.08)
-
-
-def test_a_model_of_the_first_release_scores_by_its_32_traits_alone(scene):
-    weights, file = np.zeros((33, 2)), io.BytesIO()
-    weights[4, 0] = 1
-    np.savez(file, sounds=[0, 1], centre=np.zeros(32), spread=np.ones(32), weights=weights)
-    detector, found = DETECTOR.trained(file.getvalue()), detect(scene.clip)
-    durations_s = np.exp([box.traits[4] for box in found])
-    assert [box.score for box in detector.scored(found)] == pytest.approx(durations_s / (1 + durations_s), abs=1e-3)
-    assert detector.scored([]) == []
 
 
 @pytest.mark.parametrize(("sound", "name"), [(squeaks, ""), (moans, "humpback")])

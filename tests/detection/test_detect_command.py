@@ -36,7 +36,7 @@ def test_a_refused_file_gets_one_line_after_the_others_are_done(command, tmp_pat
     code, output, errors = command("detect", tmp_path / "notes.wav", good, tmp_path / "absent.wav")
     assert (code, [line.split(":")[0] for line in errors]) == (1, [f"{tmp_path}/notes.wav", f"{tmp_path}/absent.wav"])
     assert f"good.wav: {len(heard.calls)} calls." in output
-    for option, cause in (("--channel", "no channel 7"), ("--model", "no trained model 7"), ("--threshold", "0 to 1")):
+    for option, cause in (("--channel", "no channel 7"), ("--threshold", "0 to 1")):
         assert cause in command("detect", good, option, 7)[2][0]
 
 

@@ -1,111 +1,202 @@
-import csv
-import io
+"""Answers lower the open proposals that sound like them, and the scores follow from the answers that stand."""
 
-import numpy as np
+from itertools import count
+
 import pytest
+import soundfile
 
-from analysis.clip import Clip
 from analysis.simulation.repertoire import REPERTOIRE
-from annotations.calls.models import Box, Stretch
-from annotations.calls.saving.bulk import add_imported
-from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.models import Box, Call, Stretch
+from annotations.calls.saving.blinding import set_blinded
+from annotations.calls.saving.dismissals import dismiss, reopen
 from annotations.calls.saving.edits import Edit
-from annotations.detection.models import TrainedModel
+from annotations.detection.learning import rescoring
+from annotations.detection.learning.changes import resume_rescoring
+from annotations.detection.models import Rescoring
 from annotations.detection.requests import scan_collection
+from annotations.detection.runs import choose_threshold
+from annotations.jobs.models import Job
+from annotations.matching.models import Features
 from annotations.people.models import Level
+from annotations.recordings.changes import rebuild_derived
+from annotations.recordings.curation.moves import move_recording
+from annotations.recordings.ingest.files import ingest_file
+from annotations.recordings.models import Collection, Recording, Station
+from annotations.recordings.segments import edits
+from annotations.review.models import ReviewQueueItem
 from annotations.vocabulary.models import Label
-from tests.simulated import RATE, box_round, scene
+from tests.pipeline.test_any_history import hours_shown, rebuild_from_nothing
+from tests.simulated import RATE, scene
+
+SONG, CALLS = REPERTOIRE[5:6], REPERTOIRE[:1]
+"""The detector takes both for an orca's."""
 
 
-def squeaking(seed, pitch_hz):
-    """Noise with a short buzz every two seconds. It wavers a little, or it would be an electronic tone."""
-    rng, times_s = np.random.default_rng(seed), np.arange(12 * RATE) / RATE
-    pitch_hz *= 1 + 0.03 * (times_s // 2) + 0.01 * seed
-    cycles = np.cumsum(pitch_hz + 6 * np.sin(2 * np.pi * 5 * times_s)) / RATE
-    buzz = sum(np.sin(2 * np.pi * number * cycles) for number in range(1, 8))
-    return Clip((rng.normal(0, 0.01, len(times_s)) + 0.02 * buzz * (times_s % 2 > 1.6)).astype(np.float32), RATE)
+@pytest.fixture
+def add(world, work):
+    """Adds and scans a file in the next hour, from 10:00 on."""
+    hours = count(10)
+
+    def add(sounds=SONG, station="North", collection=None):
+        hour = next(hours)
+        path = world.folder / f"20210714T{hour}0000Z.wav"
+        soundfile.write(path, scene(hour, sounds).clip.samples, RATE)
+        recording = ingest_file(path, collection or world.collection, stations=[station] if station else []).recording
+        work()
+        assert likely(recording)
+        return recording
+
+    return add
 
 
-def verify(recording, boxes, label):
-    named = Label.objects.filter(name=label).latest("pk")
-    add_imported(recording, [(Box(**box, label=named, status="verified"), []) for box in boxes], None)
+@pytest.fixture
+def turn_down(world, work):
+    def turn_down(recording, decide=dismiss):
+        for box in likely(recording):
+            decide(box, Edit(world.user(Level.EXPERT)))
+        work()
+
+    return turn_down
 
 
-def train(world, work, **options):
-    world.client(Level.EXPERT).post("/detection/", {"collections": [world.collection.pk]}, format="multipart")
-    work(**options)
-    return TrainedModel.objects.latest("pk")
+def likely(recording):
+    return list(recording.boxes.present().filter(score__gte=0.5).order_by("start_s"))
 
 
-def use(world, model="", name=None):
-    return world.client(Level.EXPERT, name).post("/detection/use/", {"model": model}, format="multipart")
+def counted(recording):
+    return recording.calls.of_orcas().count()
 
 
-def test_a_model_learns_what_people_turned_down_and_scores_proposals_only_once_chosen(world, work):
-    """The built-in detector takes the simulated warble for an orca. This site's catalog says otherwise."""
-    Label.objects.create(catalog=world.catalog, name="Humpback song")
-    warble = REPERTOIRE[5:6]
-    for seed in (1, 2):
-        song = scene(10 + seed, warble, 18)
-        verify(world.add_recording(song.clip), map(box_round, song.calls), "Humpback song")
-        heard = scene(seed, duration_s=18)
-        verify(world.add_recording(heard.clip), map(box_round, heard.calls), "orca call")
-        voices = [{"start_s": at_s + 1.5, "end_s": at_s + 2} for at_s in range(0, 12, 2)]
-        verify(world.add_recording(squeaking(seed, 170)), voices, "voice-over")
-    dismissed, annotated = (world.add_recording(squeaking(seed, 900)) for seed in (3, 4))
-    Stretch.objects.create(recording=annotated, author=world.user(Level.EXPERT), start_s=0, end_s=12)
-    unjudged_calls, unjudged_noise = world.add_recording(scene(5).clip), world.add_recording(scene(6, warble).clip)
-    work()
-    for proposal in dismissed.boxes.proposals().present().all():
-        dismiss(proposal, Edit(None))
+def scores():
+    return list(Box.objects.order_by("pk").values_list("score", "learned_score", "lowered_by", "call__score"))
 
-    model = train(world, work)
-    report = model.report
-    assert report["held_out"]["recordings"] == report["learned"]["recordings"] == 4
-    assert (report["learned"]["background"], report["learned"]["voice_over"]) == (6, 6)
-    assert (report["new"]["precision"], report["new"]["recall"]) == (1, 1)
-    assert report["current"]["other_species"] == report["held_out"]["other_species"] > 0
-    download = world.client(Level.EXPERT).get(f"/detection/models/{model.pk}/report.csv")
-    *_, new, current = csv.DictReader(b"".join(download.streaming_content).decode("utf-8-sig").splitlines())
-    assert (new["model"], new["other_species"], new["recall"]) == (str(model), "0", "1.0")
-    assert float(current["precision"]) == pytest.approx(report["current"]["precision"])
-    assert np.load(io.BytesIO(model.arrays), allow_pickle=False)["weights"].shape[1] == 4
-    assert f"Use {model}" in world.client(Level.EXPERT).get("/detection/").text
-    assert not Box.objects.proposals().present().exclude(scored_by=None)
 
-    calls = unjudged_calls.calls.proposed().count()
-    assert unjudged_noise.calls.proposed().exists()
-    use(world, model.pk)
+def states(world):
+    return [state for _, (state, _) in sorted(hours_shown(world.client(Level.ADMIN)).items())]
+
+
+def test_dismissals_lower_their_like_at_that_station_alone_until_they_are_undone(world, add, turn_down):
+    private = Collection.objects.create(name="Navy", private=True)
+    heard, same, orcas = add(), add(), add(CALLS)
+    elsewhere = [orcas, add(station="South"), add(station=None), add(collection=private)]
+    before = scores()
+    turn_down(heard)
+    assert not counted(same)
+    assert not ReviewQueueItem.objects.filter(call__recording=same).exists()
+    assert [counted(each) for each in elsewhere] == [len(likely(each)) for each in elsewhere]
+    shown = world.client().get(f"/api/proposals/{likely(same)[0].uuid}/").json()
+    assert shown["state"] == "open"
+    assert shown["score"] < 0.5 <= shown["detector_score"]
+    assert shown["lowered_by"] in {str(box.uuid) for box in likely(heard)}
+    assert f"lowered {len(likely(same))} proposals" in world.client(Level.EXPERT).get("/detection/").text
+    turn_down(heard, reopen)
+    assert scores() == before
+    assert ReviewQueueItem.objects.filter(call__recording=same).count() == len(likely(same))
+
+
+def test_a_later_file_a_rescan_and_a_rebuild_get_the_same_scores(world, add, turn_down, work):
+    turn_down(add(station=None))
+    later = add(station=None)
+    assert not counted(later)
+    grown = scores()
     scan_collection(world.collection, again=True)
     work()
-    assert (
-        unjudged_calls.calls.proposed().count(),
-        unjudged_noise.calls.proposed().count(),
-    ) == (calls, 0)
-    assert {row.scored_by for row in Box.objects.filter(call__status="proposed")} == {model.pk}
-    again = train(world, work).report["current"]
-    assert (again["name"], again["has_seen"], again["precision"]) == (str(model), 0, 1)
-    use(world)
-    assert TrainedModel.objects.in_use() is None
+    assert scores() == grown
+    rebuild_from_nothing(work)
+    assert scores() == grown
 
 
-def test_too_few_examples_get_a_message_that_says_what_to_do(world, work):
-    verify(world.recording, [{"start_s": 1, "end_s": 2}], "orca call")
-    model = train(world, work, allow_failure=True)
-    assert "too little to learn from: 1 verified calls and 0" in world.client(Level.EXPERT).get("/detection/").text
-    assert use(world, model.pk).status_code == 404
+def test_accepting_a_lowered_proposal_restores_its_like(world, add, turn_down, work):
+    heard, same = add(), add()
+    turn_down(heard)
+    orca = Label.objects.get(name="orca call").pk
+    for box in likely(same)[:-1]:
+        assert (
+            world.client(Level.ANNOTATOR).post(f"/api/proposals/{box.uuid}/accept/", {"label": orca}).status_code == 201
+        )
+    work()
+    assert counted(same) == len(likely(same))
 
 
-@pytest.mark.parametrize("member", [True, False])
-def test_a_model_of_a_private_collection_is_for_its_members(world, member):
-    model = TrainedModel.objects.create(report={"new": {}})
-    model.collections.add(world.collection)
-    world.collection.private = True
-    world.collection.save()
-    if member:
-        world.collection.members.add(world.user(Level.EXPERT))
-    client = world.client(Level.EXPERT)
-    assert (world.collection.name in client.get("/detection/").text) == member
-    assert (use(world, model.pk).status_code == 302) == member
-    client.post("/detection/", {"collections": [world.collection.pk]}, format="multipart")
-    assert TrainedModel.objects.count() == 1 + member
+def test_another_species_label_teaches_and_an_unsure_one_does_not(world, add, work):
+    heard, same = add(), add()
+    humpback = Label.objects.get(name="humpback")
+    bounds = [{name: getattr(box, name) for name in ("start_s", "end_s", "low_hz", "high_hz")} for box in likely(heard)]
+    drawn = [world.draw(heard, label=humpback, unsure=True, **each) for each in bounds]
+    work()
+    assert counted(same) == len(likely(same))
+    for box in drawn:
+        world.change(box, unsure=False, status="verified")
+    work()
+    assert not counted(same)
+
+
+def test_an_hour_of_lowered_proposals_is_absent_only_once_somebody_has_been_through_it(world, add, turn_down, work):
+    heard, same = add(), add()
+    turn_down(heard)
+    assert states(world) == ["absent", "unexamined"]
+    choose_threshold(world.collection, None, 0.5)
+    work()
+    assert states(world) == ["absent", "detected"]
+    choose_threshold(world.collection, None, None)
+    Stretch.objects.create(recording=same, author=world.user(Level.EXPERT), start_s=0, end_s=same.duration_s)
+    work()
+    assert states(world) == ["absent", "absent"]
+
+
+def test_no_orcas_in_an_hour_turns_down_its_lowered_proposals_too(world, add, turn_down):
+    heard, both = add(), add([*SONG, *CALLS])
+    turn_down(heard)
+    lowered = {str(call.lead_id) for call in both.calls.lowered()}
+    reply = world.client(Level.EXPERT).get("/api/presence/doubtful/", {"station": Station.objects.get().pk})
+    assert lowered
+    assert {each["id"] for each in reply.json()["results"][0]["others"]} == lowered
+
+
+@pytest.mark.parametrize("change", ["blind it", "blind the other", "delete", "move", "other station"])
+def test_scores_come_back_when_the_answers_no_longer_apply(world, add, turn_down, work, change):
+    heard, same = add(), add()
+    turn_down(heard)
+    edit = edits.SegmentEdit(world.user(Level.ADMIN))
+    {
+        "blind it": lambda: set_blinded(heard, lambda: True),
+        "blind the other": lambda: set_blinded(same, lambda: True),
+        "delete": lambda: world.set_deleted(heard),
+        "move": lambda: move_recording(heard.pk, world.collection, Collection.objects.create(name="N", private=True)),
+        "other station": lambda: edits.fill_in(heard, 0, edit, stations=["South"]),
+    }[change]()
+    work()
+    assert not Box.objects.exclude(learned_score=None).exists()
+    assert counted(same) == len(likely(same))
+
+
+def test_another_detectors_box_keeps_its_score_and_so_its_call(world, add, turn_down):
+    heard, same = add(), add()
+    own = likely(same)[0]
+    other = world.propose(same, start_s=own.start_s, end_s=own.end_s, score=0.8, source="run Ketos")
+    turn_down(heard)
+    assert Call.objects.of_orcas().get(recording=same).score == Box.objects.get(pk=other.pk).standing_score == 0.8
+
+
+def test_proposals_whose_audio_was_away_are_rescored_when_it_is_back(world, add, turn_down, work, monkeypatch):
+    heard, same = add(), add()
+
+    def away(calls):
+        raise rescoring.Unavailable("The disk is unplugged.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(rescoring, "features_of", away)
+        Features.objects.filter(call__recording=same).delete()
+        turn_down(heard)
+    assert counted(same)
+    resume_rescoring()
+    work()
+    assert not counted(same)
+    assert not Rescoring.objects.due().exists()
+
+
+def test_a_site_where_nothing_was_turned_down_queues_no_rescoring(world, add, work):
+    world.draw(add(), label=world.label())
+    rebuild_derived(Recording.objects.all())
+    work()
+    assert not Job.objects.of("detection.rescore").exists()

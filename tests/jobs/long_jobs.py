@@ -7,14 +7,17 @@ from uuid import uuid4
 
 from analysis.matching.methods import METHOD_NAMES
 from annotations.calls.models import Box, Call, Exemplar
+from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.edits import Edit
 from annotations.campaigns.models import Campaign, Piece
-from annotations.detection.models import Run, Scan, TrainedModel
+from annotations.detection.learning.changes import request_rescoring
+from annotations.detection.models import Run, Scan
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Batch, Release
 from annotations.exchange.releasing.freeze import reserve
 from annotations.exchange.uploads import holding_folder
 from annotations.game.models import Player, Puzzle
-from annotations.jobs.models import Priority
+from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.logbooks.models import ScannedPage
 from annotations.logbooks.storage import held_file
@@ -26,7 +29,6 @@ from annotations.presence.models import FileLabel
 from annotations.recordings.models import Deployment, LongTermDay, Recording, Segment, StartSource, Station
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
-from tests.detection.test_learning import squeaking, verify
 from tests.logbooks.scans import scanned
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import add, deploy
@@ -150,15 +152,16 @@ def evaluate(world):
     return {"evaluation": made.pk}, rows(Evaluation, "result")
 
 
-def train(world):
-    for seed in (1, 2):
-        heard = scene(seed, duration_s=18)
-        verify(world.add_recording(heard.clip), map(box_round, heard.calls), "orca call")
-        voices = [{"start_s": at_s + 1.5, "end_s": at_s + 2} for at_s in range(0, 10, 2)]
-        verify(world.add_recording(squeaking(seed, 170)), voices, "voice-over")
-    model = TrainedModel.objects.create()
-    model.collections.add(world.collection)
-    return {"model": model.pk}, rows(TrainedModel, "report", "learned_from")
+def rescore(world):
+    found = []
+    for heard in (scene(seed, TYPES[:1]) for seed in (1, 2)):
+        tape = world.add_recording(heard.clip)
+        found += [world.propose(tape, **box_round(call)) for call in heard.calls]
+    for box in found[:3]:
+        dismiss(box, Edit(None))
+    request_rescoring(world.collection.recordings.all())
+    Job.objects.of("detection.rescore").delete()
+    return {"collection": world.collection.pk}, rows(Box, "learned_score", "lowered_by", "call__score")
 
 
 def proposals(world):
@@ -308,7 +311,7 @@ CASES = {
     "calls.regroup": regroup,
     "campaigns.settle": settle,
     "detection.scan_collection": scan_collection,
-    "detection.train": train,
+    "detection.rescore": rescore,
     "exchange.freeze": freeze,
     "exchange.import": import_,
     "exchange.import_catalog": import_catalog_,

@@ -11,9 +11,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.utils import timezone
 
-from annotations.calls.models import Box, Revision
+from annotations.calls.models import Box, Call, Revision
 from annotations.calls.saving import box_changes
-from annotations.calls.saving.dismissals import dismiss
+from annotations.calls.saving.dismissals import dismiss, reopen
 from annotations.calls.saving.edits import Edit
 from annotations.calls.saving.joins import regroup
 from annotations.campaigns.blinding import request_settling
@@ -57,6 +57,7 @@ class Season:
         **{"draw": 8, "label": 3, "judge": 5, "undo": 3, "join": 1, "part": 1, "import_table": 2, "undo_import": 1},
         **{"scan": 1, "blind": 1, "open": 2, "move": 2, "correct_clock": 1, "merge_labels": 1, "add_file": 2},
         **{"delete_file": 1, "undelete_file": 2, "cut": 3, "date": 5, "join_segments": 1, "undo_segments": 1},
+        **{"turn_down": 4, "reopen": 1},
     }
 
     def __init__(self, world, command, catalog_folder, chance):
@@ -133,6 +134,12 @@ class Season:
             return dismiss(self.any(Box.objects.proposals().present()), Edit(self.admin))
         box, status = self.any_box(), self.chance.choice(["verified", "verified", "rejected", "uncertain"])
         box_changes.change(box, box.version, {"status": status}, Edit(self.admin))
+
+    def turn_down(self):
+        dismiss(self.any(Call.objects.proposed()).lead, Edit(self.admin))
+
+    def reopen(self):
+        reopen(self.any(Call.objects.filter(status="dismissed")).lead, Edit(self.admin))
 
     def undo(self):
         last = self.chance.choice(list(Revision.objects.filter(editor__in=self.people).order_by("-pk")[:3]))

@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.core.management import call_command
 
-from annotations.calls.models import Call, blinded_recordings
+from annotations.calls.models import Box, Call, blinded_recordings
 from annotations.matching.references import indexes
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.people.models import Level
@@ -47,12 +47,15 @@ def hours_expected(recordings):
             hour_at(second)["seconds"] += 1
             hour_at(second)["undecided"] |= blinded
         for call in recording.calls.filter(channel=link.channel, status__in=[*BY_PEOPLE, "proposed"]):
-            scores = [x.score for x in call.boxes.present() if x.score and (not x.label or x.label.species == "orca")]
+            boxes = [x for x in call.boxes.present() if x.score and (not x.label or x.label.species == "orca")]
+            scores = [x.score if x.learned_score is None else x.learned_score for x in boxes]
             named = call.label if call.status in BY_PEOPLE else None
             is_orca = named.species == "orca" if named else max(scores, default=0) >= 0.5
             if is_orca and first_s <= call.start_s < last_s:
                 hour_at(call.start_s)["orcas"] += 1
                 hour_at(call.start_s)["verified"] |= call.status == "verified"
+            elif not named and any(x.score >= 0.5 for x in boxes) and first_s <= call.start_s < last_s:
+                hour_at(call.start_s)["undecided"] = True
             start_s, end_s = max(call.start_s, first_s), min(call.end_s, last_s)
             if call.status in BY_PEOPLE and not named and start_s < end_s:
                 hour_at(start_s)["undecided"] = hour_at(end_s - 1e-3)["undecided"] = True
@@ -83,6 +86,7 @@ def figures(world):
         "dated": table(Hour),
         "tallies": list(RecordingTally.objects.filter(total__gt=0).order_by("pk").values("pk", "total", "verified")),
         "statistics": table(Breakdown),
+        "learned": list(Box.objects.order_by("pk").values_list("pk", "learned_score", "lowered_by", "call__score")),
         "queue": table(ReviewQueueItem),
         "outcomes": table(LabelOutcome),
         "texts": table(IndexedText),
@@ -141,6 +145,7 @@ def rebuild_from_nothing(work):
     for model in apps.get_models():
         if getattr(model, "derived", False):
             model.objects.all().delete()
+    Box.objects.update(learned_score=None, lowered_by=None)
     forget_the_workers_memory()
     rebuild_derived(Recording.objects.all())
     work()

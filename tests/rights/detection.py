@@ -1,4 +1,4 @@
-from annotations.detection.models import Run, TrainedModel
+from annotations.detection.models import Run
 from annotations.detection.runs import add_table
 from annotations.detection.validation.precision_recall import draw_sample
 from annotations.people.models import Level
@@ -11,12 +11,6 @@ def recording(world):
 
 def proposal(world):
     return [world.propose(world.recording, start_s=2.5, end_s=3.5, score=0.9).uuid]
-
-
-def model(world):
-    made = TrainedModel.objects.create(report={"learned": {}, "held_out": {}, "new": {}, "current": {"name": ""}})
-    made.collections.add(world.collection)
-    return [made.pk]
 
 
 def sample(world):
@@ -60,8 +54,5 @@ CASES = [
     Case("proposal-dismiss", Level.ANNOTATOR, "post", proposal, private=True),
     Case("proposal-reopen", Level.ANNOTATOR, "post", proposal, private=True),
     Case("detection", Level.EXPERT),
-    Case("detection", Level.EXPERT, "post", data=lambda world: {"collections": [world.collection.pk]}),
     Case("scan-collection", Level.ADMIN, "post", lambda world: [world.collection.pk], private=True),
-    Case("model-report", Level.EXPERT, args=model, private=True),
-    Case("use-model", Level.EXPERT, "post"),
 ]

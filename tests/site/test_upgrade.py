@@ -11,7 +11,6 @@ from rest_framework.test import APIClient
 from analysis.detection.detector import DETECTOR
 from annotations.calls.models import Box, Call
 from annotations.detection.models import Scan, Stage, TrainedModel
-from annotations.detection.scanning.scans import detector_with
 from annotations.exchange.models import Batch
 from annotations.game.models import Puzzle, Round
 from annotations.jobs.models import Job
@@ -119,7 +118,7 @@ def check_answers(admin, in_place):
     contour = admin.get(f"/api/annotations/{THEN['named']['uncorrected']}/contour/").json()
     assert contour["contour"]["low"] == box("corrected").corrections.get().low
     assert APIClient().get("/api/me/", HTTP_AUTHORIZATION=f"Bearer {THEN['token']}").json()["username"] == "expert"
-    assert detector_with(TrainedModel.objects.in_use())
+    assert TrainedModel.objects.get(chosen=True).arrays
 
 
 def check_games(rounds):

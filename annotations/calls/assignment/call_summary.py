@@ -82,7 +82,7 @@ def _authority(box: Box) -> tuple[Any, ...]:
 def restate(group: CallWithBoxes, dismissed: Collection[UUID], blinded: bool) -> None:
     """Give a call the bounds, label and status of the box that stands for it. `mark_overlaps` does the rest."""
     call, present = group.call, group.present()
-    call.score = max((box.score for box in present if box.score is not None), default=None)
+    call.score = max((box.standing_score for box in present if box.standing_score is not None), default=None)
     if people := peoples(present):
         lead = lead_of(people)
         call.status = CallStatus.BLINDED if blinded else lead.status
@@ -137,7 +137,8 @@ def _counts_as_orca(group: CallWithBoxes) -> bool:
     """
     if group.call.status in LABELLED_BY_PEOPLE and group.call.label:
         return is_orca(group.call.label)
-    return any((box.score or 0) >= DEFAULT_THRESHOLD and for_an_orca(box) for box in proposals(group.present()))
+    scores = (box.standing_score or 0 for box in proposals(group.present()) if for_an_orca(box))
+    return max(scores, default=0) >= DEFAULT_THRESHOLD
 
 
 def _weight(group: CallWithBoxes) -> tuple[Any, ...]:

@@ -22,7 +22,7 @@ BATCH = 500
 _STANDING = ["lead_id", *BOUNDS, "label_id", "unsure", "status", "score", "twin_of", "key"]
 _CHANGEABLE = [
     *(*BOUNDS, "call", "pin", "label", "unsure", "note", "status", "judged_at"),
-    *("score", "scored_by", "field_values", "deleted", "version", "updated_at"),
+    *("score", "scored_by", "learned_score", "lowered_by", "field_values", "deleted", "version", "updated_at"),
 ]
 _standing_of = attrgetter(*_STANDING)
 

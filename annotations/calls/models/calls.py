@@ -48,9 +48,10 @@ def is_orca_call(path: str = "", cutoff: Cutoff | None = None) -> Q:
 
     by_people = where(status__in=LABELLED_BY_PEOPLE)
     undecided = where(status=CallStatus.PROPOSED) | (by_people & where(label=None))
-    # The call's own score lets the database pass over most rows without a look at their boxes.
-    likely = where(score__gte=cutoff.score if cutoff else DEFAULT_THRESHOLD)
-    likely &= Q(Exists(Box.objects.likely_orcas(cutoff).filter(call=OuterRef(f"{path}pk"))))
+    likely = Q(Exists(Box.objects.likely_orcas(cutoff).filter(call=OuterRef(f"{path}pk"))))
+    # The call's score is what answers have left of it. A cutoff counts what was validated: the detector's own.
+    if cutoff is None:
+        likely = where(score__gte=DEFAULT_THRESHOLD) & likely
     return (by_people & where(label__in=Label.objects.of_orcas())) | (undecided & likely)
 
 
@@ -83,6 +84,11 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
     def proposed(self) -> Self:
         """The detector's likely calls on which nobody has decided."""
         return self.filter(status=CallStatus.PROPOSED, score__gte=DEFAULT_THRESHOLD)
+
+    def lowered(self) -> Self:
+        """Undecided calls that the detector finds likely, and that answers on similar sounds took out of the count."""
+        boxes = Box.objects.present().filter(learned_score__isnull=False, score__gte=DEFAULT_THRESHOLD)
+        return self.filter(pk__in=boxes.values("call"), status=CallStatus.PROPOSED, score__lt=DEFAULT_THRESHOLD)
 
     def counted(self) -> Self:
         """Annotated and proposed calls: every sound that somebody or something says is there, and none turned down."""
@@ -272,6 +278,8 @@ class Box(Bounded):
     judged_at = models.DateTimeField(null=True, blank=True)
     score = models.FloatField(null=True, blank=True, help_text="From 0 to 1. Only a detector's box has one.")
     scored_by = models.BigIntegerField(null=True, blank=True, help_text="The trained model, if it was one.")
+    learned_score = models.FloatField(null=True, blank=True, help_text="If people's answers have lowered its score.")
+    lowered_by = models.UUIDField(null=True, blank=True, help_text="The address of the turned-down call most like it.")
     deleted = models.BooleanField(default=False)
     version = models.PositiveIntegerField(default=1)
     created_at = models.DateTimeField(default=timezone.now)
@@ -285,6 +293,7 @@ class Box(Bounded):
             models.Index(fields=["label", "id"], condition=Q(label__isnull=False), name="boxes_by_label"),
             models.Index(fields=["author", "id"], condition=Q(author__isnull=False), name="boxes_by_author"),
             models.Index(fields=["recording"], condition=Q(deleted=False, score=None), name="annotations_by_recording"),
+            models.Index(fields=["call"], condition=Q(learned_score__isnull=False), name="lowered_boxes"),
             # Lists run in the order of id. This lets them pass over most rows without reading them.
             models.Index(
                 fields=["id", "recording", "status", "updated_at", "start_s", "end_s", "channel"],
@@ -301,6 +310,11 @@ class Box(Bounded):
 
     def get_absolute_url(self) -> str:
         return page_of(self.recording_id, self.uuid, self.kind == Kind.DETECTED)
+
+    @property
+    def standing_score(self) -> float | None:
+        """A detector's score, as people's answers have left it."""
+        return self.score if self.score is None or self.learned_score is None else min(self.score, self.learned_score)
 
     @cached_property
     def pod_names(self) -> list[str]:

@@ -1,1 +1,1 @@
-"""Training a site's own classifier."""
+"""Learning from people's answers: which ones stand, what they have changed, and the scores that follow."""

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from analysis.clip import Span
-from analysis.detection.detector import DETECTOR, Detector
+from analysis.detection.detector import DETECTOR
 from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import shared_s
 from annotations.calls.assignment.nearby_calls import NearbyCalls
@@ -19,7 +19,7 @@ from annotations.calls.choices import OWN_DETECTOR, Kind
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Conflict
-from annotations.detection.models import Scan, TrainedModel
+from annotations.detection.models import Scan
 from annotations.jobs.models import Job
 from annotations.recordings.media.sound import read_channels
 from annotations.recordings.media.unbroken import unbroken_at
@@ -36,10 +36,6 @@ SHORTEST_PART_S = 0.2
 _FOUND = ("start_s", "end_s", "low_hz", "high_hz")
 
 
-def detector_with(model: TrainedModel | None) -> Detector:
-    return DETECTOR.trained(bytes(model.arrays)) if model else DETECTOR
-
-
 def store_progress(scan: Scan, **progress: object) -> None:
     """Store a scan's progress, or raise `Conflict` if it is no longer this job's."""
     if not Scan.objects.filter(pk=scan.pk, job=scan.job_id).update(**progress):
@@ -49,20 +45,18 @@ def store_progress(scan: Scan, **progress: object) -> None:
 
 def find_calls(scan: Scan, job: Job) -> None:
     """Scan a recording from its checkpoint on. Boxes are stored with the progress, so none is lost or stored twice."""
-    model = TrainedModel.objects.in_use()
-    detector = detector_with(model)
-    if (scan.detector, scan.frames) != (str(detector), scan.recording.frames):
-        store_progress(scan, detector=str(detector), frames=scan.recording.frames, channel=1, done_s=0)
+    if (scan.detector, scan.frames) != (str(DETECTOR), scan.recording.frames):
+        store_progress(scan, detector=str(DETECTOR), frames=scan.recording.frames, channel=1, done_s=0)
     while channels := scan.channels:
         stored_s = {channel: _resuming_s(scan, channel) for channel in channels}
-        for step in _steps(scan, stored_s.copy(), detector, job.should_pause):
+        for step in _steps(scan, stored_s.copy(), job.should_pause):
             done_s = min(until_s for _, until_s in step.values())
             with transaction.atomic():
                 store_progress(
                     scan, **({"done_s": done_s} if done_s < math.inf else {"channel": channels.stop, "done_s": 0})
                 )
                 for channel, (found, until_s) in step.items():
-                    _reconcile(scan, channel, (stored_s[channel], until_s), detector.scored(found), model)
+                    _reconcile(scan, channel, (stored_s[channel], until_s), found)
                     stored_s[channel] = until_s
             if scan.channels:
                 job.checkpoint(scan.progress)
@@ -79,13 +73,13 @@ def _resuming_s(scan: Scan, channel: int) -> float:
 
 
 def _steps(
-    scan: Scan, from_s: dict[int, float], detector: Detector, should_pause: Callable[[], bool]
+    scan: Scan, from_s: dict[int, float], should_pause: Callable[[], bool]
 ) -> Iterator[dict[int, tuple[list[Detection], float]]]:
     """Scan, and every few seconds yield each channel's calls with the time up to which they are complete.
 
     At the end that time is infinity. The channels are heard together, since a file cannot be decoded for one alone.
     """
-    scanners = {channel: detector.scanner(scan.recording.rate, time_s) for channel, time_s in from_s.items()}
+    scanners = {channel: DETECTOR.scanner(scan.recording.rate, time_s) for channel, time_s in from_s.items()}
     found: dict[int, list[Detection]] = {channel: [] for channel in scanners}
     start, stored_at = min(scanner.first_sample for scanner in scanners.values()), time.monotonic()
     stored_s = min(scanner.done_s for scanner in scanners.values())
@@ -100,7 +94,7 @@ def _steps(
     yield {channel: (found[channel] + scanner.finish(), math.inf) for channel, scanner in scanners.items()}
 
 
-def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], model: TrainedModel | None) -> None:
+def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection]) -> None:
     """Add, update and withdraw a channel's proposals in a span, so that they match what was found.
 
     A proposal belongs to the step that holds its middle. Those that people have decided on are never touched.
@@ -133,7 +127,7 @@ def _reconcile(scan: Scan, channel: int, span: Span, found: list[Detection], mod
         if moved_s > UNMOVED_S or not unbroken_at(recording, box.start_s).holds((box.start_s, box.end_s)):
             vars(box).update({name: getattr(detection, name) for name in _FOUND})
             box.end_s = min(box.end_s, recording.duration_s)
-        box.score, box.scored_by = detection.score, model.pk if model else None
+        box.score, box.scored_by = detection.score, None
         box.label = classes.get(detection.other_sound)
         renewed.append(box)
     withdrawn = [box for box in spare if _middle_s(box) < span[1]]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
+from analysis.detection.detector import DETECTOR
 from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import shared_s
 from annotations.calls.assignment.nearby_calls import NearbyCalls
@@ -12,8 +13,8 @@ from annotations.calls.choices import Kind
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Unavailable
-from annotations.detection.models import Scan, TrainedModel
-from annotations.detection.scanning.scans import SOURCE, detector_with, is_decided
+from annotations.detection.models import Scan
+from annotations.detection.scanning.scans import SOURCE, is_decided
 from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.media.sound import Reader
 from annotations.recordings.models import Recording
@@ -38,20 +39,19 @@ def join_across_files(recording: Recording) -> None:
 
 def _join_at_seam(former: Recording, latter: Recording, channel: int) -> None:
     """Scan the sound round the seam between two files, and join each call that crosses it."""
-    model, seam_s = TrainedModel.objects.in_use(), former.duration_s
-    detector = detector_with(model)
-    scanner = detector.scanner(former.rate, 0)
+    seam_s = former.duration_s
+    scanner = DETECTOR.scanner(former.rate, 0)
     with Reader(former, channel, seam_s + HEARD_S) as reader:
         start, end = reader.frames((max(seam_s - HEARD_S, 0), seam_s + HEARD_S))
         found = scanner.feed(reader.read(start, end)) + scanner.finish()
-    for heard in detector.scored(found):
+    for heard in found:
         whole = _shifted(heard, start / former.rate)
         if whole.start_s < seam_s < whole.end_s:
-            _join(former, latter, channel, replace(whole, end_s=min(whole.end_s, end / former.rate)), model)
+            _join(former, latter, channel, replace(whole, end_s=min(whole.end_s, end / former.rate)))
 
 
 @transaction.atomic
-def _join(former: Recording, latter: Recording, channel: int, whole: Detection, model: TrainedModel | None) -> None:
+def _join(former: Recording, latter: Recording, channel: int, whole: Detection) -> None:
     """Replace the proposals for a call's two parts with one for the whole, unless a person has decided on a part."""
     rest = _shifted(whole, -former.duration_s)
     here, there = (
@@ -65,7 +65,7 @@ def _join(former: Recording, latter: Recording, channel: int, whole: Detection, 
         box = heads.pop() if heads else Box(recording=former, channel=channel, kind=Kind.DETECTED, source=SOURCE)
         _withdraw(here, heads)
         vars(box).update({name: getattr(whole, name) for name in ("start_s", "end_s", "low_hz", "high_hz", "score")})
-        box.scored_by = model.pk if model else None
+        box.scored_by = None
         box.label = Label.objects.filter(catalog=None, name=whole.other_sound).first()
         here.place(box)
         here.save()

@@ -59,6 +59,8 @@ def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
 
 class ProposalSerializer(serializers.ModelSerializer[Box]):
     id = serializers.UUIDField(source="uuid")
+    score = serializers.FloatField(source="standing_score", help_text="As people's answers have left it.")
+    detector_score = serializers.FloatField(source="score", help_text="The detector's own.")
     label = serializers.IntegerField(source="label_id", allow_null=True, help_text="The detector's or its group's.")  # type: ignore[assignment]
     label_name = serializers.CharField()
     suggested_type = serializers.IntegerField(allow_null=True)
@@ -76,6 +78,7 @@ class ProposalSerializer(serializers.ModelSerializer[Box]):
         fields = [
             *("id", "recording", *BOUNDS, "score", "suggested_type", "suggested_type_name", "confidence"),
             *("label", "label_name", "model", "run", "state", "annotation", "call", "version", "cursor"),
+            *("detector_score", "lowered_by"),
         ]
 
     def get_run(self, box: Box) -> str:

@@ -35,6 +35,7 @@ def effort_in(place: CountingPlace, hours: range, sounds: Sequence[Sound]) -> It
                 marked = (_marked(sound, *each) for each in stretches[sound.recording, channel])
                 annotated += (part for each in marked for part in within(working, each))
     recorded, undecided = [(sound.start, sound.end) for sound in sounds], list(_undecided(place, by_id))
+    undecided += _lowered(by_id, stretches)
     for hour in hours:
         whole = (hour, hour + HOUR_S)
         recorded_s, usable_s, examined_s, annotated_s = (
@@ -68,6 +69,15 @@ def _marked(sound: Sound, start_s: float, end_s: float) -> Span:
     if end <= start:
         return start, start
     return sound.start if start - sound.start <= EYE_S else start, sound.end if sound.end - end <= EYE_S else end
+
+
+def _lowered(sounds: Sounds, stretches: dict[tuple[int, int], list[Span]]) -> Iterator[Span]:
+    """The starts of lowered proposals outside fully annotated stretches. Likeness alone shows no absence."""
+    calls = Call.objects.visible_to(None).filter(recording__in=list(sounds)).lowered()
+    for pk, channel, start_s in calls.values_list("recording", "channel", "start_s"):
+        sound = sounds.holding(pk, channel, start_s)
+        if sound and not sound.cutoff and not any(first <= start_s < last for first, last in stretches[pk, channel]):
+            yield sound.span_of(start_s, start_s + 1e-3)
 
 
 def _undecided(place: CountingPlace, sounds: Sounds) -> Iterable[Span]:

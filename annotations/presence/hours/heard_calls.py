@@ -80,6 +80,17 @@ def calls_in(sounds: Sequence[Sound], start: float, end: float) -> list[HeardCal
     return sorted((call for call in found if start <= call.start < end), key=lambda call: (call.start, call.pk))
 
 
+def lowered_in(sounds: Sequence[Sound], start: float, end: float) -> list[int]:
+    """The ids of the proposals that start in the span, and that answers have taken out of the count."""
+    by_id = Sounds(sounds)
+    return [
+        call.pk
+        for call in _near(by_id, start, end).lowered()
+        if (sound := by_id.holding(call.recording_id, call.channel, call.start_s))
+        and start <= sound.clock.at(call.start_s) < end
+    ]
+
+
 def _near(sounds: Sounds, start: float, end: float) -> CallQuerySet:
     whole = {
         pk for pk, [sound, *_] in sounds.items() if sound.is_whole_file and start <= sound.start <= sound.end <= end

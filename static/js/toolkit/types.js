@@ -52,6 +52,8 @@
  *
  * @typedef {object} Detection
  * @property {number} score the detector's, that this is an orca's call
+ * @property {number} [detector_score] what that was before answers on similar sounds lowered it
+ * @property {string | null} [lowered_by] the turned-down call that it is most like, if they did
  * @property {string} [run] its name, if the box is another tool's
  * @property {number | null} label the general class of what is clearly another sound
  * @property {string} label_name

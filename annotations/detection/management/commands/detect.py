@@ -12,8 +12,6 @@ from annotations.calls.bounded import CONTEXT_S
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.commands import SiteCommand, prepare_site
 from annotations.core.errors import Refused
-from annotations.detection.models import BUILT_IN, TrainedModel
-from annotations.detection.scanning.scans import detector_with
 
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
 NOTHING = {"type": "no good match", "sound": "unknown"}
@@ -30,25 +28,22 @@ class Command(SiteCommand):
             "--threshold", type=float, default=DEFAULT_THRESHOLD, metavar="SCORE", help="the least listed; default 0.5"
         )
         parser.add_argument("--all", action="store_true", help="list other and faint sounds too, whatever they score")
-        parser.add_argument("--model", type=int, metavar="N", help="score with this model, trained on the site")
         parser.add_argument("--types", action="store_true", help="suggest call types from the imported catalogs")
 
     def run(self, **options: Any) -> list[dict[str, Any]]:
         if not 0 <= options["threshold"] <= 1:
             raise Refused("The threshold is a score from 0 to 1.")
-        if options["types"] or options["model"] is not None:
+        if options["types"]:
             prepare_site()
-        model = None if options["model"] is None else trained_model(options["model"])
-        detector = detector_with(model)
         name_type = type_namer() if options["types"] else None
         answers = []
         for file in options["files"]:
             with self.refusing(file), self.progress("Scanning") as progress:
-                heard = detect_in_file(Path(file), options["channel"], progress, detector)
+                heard = detect_in_file(Path(file), options["channel"], progress)
                 found = [
                     (channel, detection)
                     for channel, detections in heard.channels.items()
-                    for detection in detector.scored(detections)
+                    for detection in detections
                     if options["all"] or detection.score >= options["threshold"]
                 ]
                 calls = merge_channels(found)
@@ -61,7 +56,7 @@ class Command(SiteCommand):
                     names = iter(map_excerpts(Path(file), boxes, CONTEXT_S, name_type))
                     for row in rows:
                         row["type"] = next(names) if row["score"] >= options["threshold"] else None
-                facts = {"duration_s": heard.duration_s, "damage": heard.damage, "model": str(model or BUILT_IN)}
+                facts = {"duration_s": heard.duration_s, "damage": heard.damage, "model": "Built-in detector"}
                 answers.append({"file": file, "detections": rows, **facts})
         return answers
 
@@ -79,12 +74,6 @@ class Command(SiteCommand):
 def cell(call: dict[str, Any], key: str) -> str:
     value = call[key]
     return ", ".join(map(str, value)) if isinstance(value, list) else NOTHING[key] if value is None else str(value)
-
-
-def trained_model(pk: int) -> TrainedModel:
-    if model := TrainedModel.objects.filter(pk=pk, report__isnull=False).first():
-        return model
-    raise Refused(f"The site has no trained model {pk}. Its page /detection/ lists those that it has.")
 
 
 def merge_channels(found: list[tuple[int, Detection]]) -> list[tuple[Detection, list[int]]]:

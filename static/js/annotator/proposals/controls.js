@@ -88,8 +88,9 @@ export function installProposals(annotator) {
    * A proposal's tag: the detector's score that it is an orca's call, and the matcher's confidence in its type.
    * @param {Proposal} proposal
    */
-  const title = ({ score, run, label_name, suggested_type_name, confidence }) => {
-    const orca = `${run || "orca"} score ${score.toFixed(2)}`;
+  const title = ({ score, detector_score, lowered_by, run, label_name, suggested_type_name, confidence }) => {
+    const fall = lowered_by ? `, lowered from ${detector_score?.toFixed(2)}` : "";
+    const orca = `${run || "orca"} score ${score.toFixed(2)}${fall}`;
     if (!settings.values.suggestions) return orca;
     if (label_name) return `${label_name}? · ${orca}`;
     if (!suggested_type_name) return orca;
@@ -208,6 +209,8 @@ function showPanel({ settings, commands, store, feed }, focus, title) {
     find("#proposal-focus", HTMLElement).textContent = current
       ? `${formatTime(current.start_s)}: ${title(current)}`
       : "";
+    find("#proposal-lowered", HTMLElement).hidden = !current?.lowered_by;
+    if (current?.lowered_by) find("#lowered-by", HTMLAnchorElement).href = `/calls/${current.lowered_by}/thread/`;
     slider.valueAsNumber = proposal_threshold;
     others.checked = other_sounds;
     find("#other-count", HTMLElement).textContent = `(${focus.others})`;
