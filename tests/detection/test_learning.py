@@ -109,11 +109,9 @@ def test_a_later_file_a_rescan_and_a_rebuild_get_the_same_scores(world, add, tur
 def test_accepting_a_lowered_proposal_restores_its_like(world, add, turn_down, work):
     heard, same = add(), add()
     turn_down(heard)
-    orca = Label.objects.get(name="orca call").pk
+    client, orca = world.client(Level.ANNOTATOR), Label.objects.get(name="orca call").pk
     for box in likely(same)[:-1]:
-        assert (
-            world.client(Level.ANNOTATOR).post(f"/api/proposals/{box.uuid}/accept/", {"label": orca}).status_code == 201
-        )
+        assert client.post(f"/api/proposals/{box.uuid}/accept/", {"label": orca}).status_code == 201
     work()
     assert counted(same) == len(likely(same))
 
