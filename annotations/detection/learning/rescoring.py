@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -74,7 +74,7 @@ def _learned_scores(
 ) -> tuple[dict[int, LearnedScore], bool]:
     """A recording's lowered scores by box, and whether all audio was there. It adds to `answers` what they lack."""
     proposals = open_proposals().filter(recording=row.pk, recording__collection=row.collection_number)
-    by_station = defaultdict(dict)
+    by_station: dict[int | None, dict[int, Any]] = defaultdict(dict)
     for each in proposals.values_list("pk", "station", "box", "own_score", named=True):  # type: ignore[misc]
         by_station[each.station][each.pk] = each
     learned, whole = {}, True
@@ -107,7 +107,7 @@ def _described(ids: Sequence[int], job: Job) -> DescribedCalls:
     """Some calls as they are compared, with their features made where those are missing."""
     current = Q(features__key=F("key"), features__method=METHODS[Features])
     speed = Subquery(Segment.objects.holding(OuterRef("recording"), OuterRef("start_s")).values("speed")[:1])
-    rows = []
+    rows: list[Any] = []
     for some in slices(ids):
         calls = Call.objects.filter(pk__in=some).order_by("pk")
         _make_features(calls.exclude(current), job)

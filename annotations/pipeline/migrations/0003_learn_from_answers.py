@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 
 from annotations.pipeline.migrations._rebuild import queue_rebuild
 
 
-def drop_training_jobs(apps, schema_editor):
+def drop_training_jobs(apps: Any, schema_editor: Any) -> None:
     """Remove the jobs of a task that no worker has any more."""
     apps.get_model("jobs", "Job").objects.filter(task="detection.train").delete()
 
