@@ -102,6 +102,7 @@ def test_a_later_file_a_rescan_and_a_rebuild_get_the_same_scores(world, add, tur
     scan_collection(world.collection, again=True)
     work()
     assert scores() == grown
+    Box.objects.update(learned_score=None, lowered_by=None)
     rebuild_from_nothing(work)
     assert scores() == grown
 

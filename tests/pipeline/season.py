@@ -57,7 +57,6 @@ class Season:
         **{"draw": 8, "label": 3, "judge": 5, "undo": 3, "join": 1, "part": 1, "import_table": 2, "undo_import": 1},
         **{"scan": 1, "blind": 1, "open": 2, "move": 2, "correct_clock": 1, "merge_labels": 1, "add_file": 2},
         **{"delete_file": 1, "undelete_file": 2, "cut": 3, "date": 5, "join_segments": 1, "undo_segments": 1},
-        **{"turn_down": 4, "reopen": 1},
     }
 
     def __init__(self, world, command, catalog_folder, chance):
@@ -134,12 +133,6 @@ class Season:
             return dismiss(self.any(Box.objects.proposals().present()), Edit(self.admin))
         box, status = self.any_box(), self.chance.choice(["verified", "verified", "rejected", "uncertain"])
         box_changes.change(box, box.version, {"status": status}, Edit(self.admin))
-
-    def turn_down(self):
-        dismiss(self.any(Call.objects.proposed()).lead, Edit(self.admin))
-
-    def reopen(self):
-        reopen(self.any(Call.objects.filter(status="dismissed")).lead, Edit(self.admin))
 
     def undo(self):
         last = self.chance.choice(list(Revision.objects.filter(editor__in=self.people).order_by("-pk")[:3]))
@@ -218,6 +211,33 @@ class Season:
     def merge_labels(self):
         if len(types := list(self.catalog.labels.order_by("pk"))) > 2:
             start_merge(*self.chance.sample(types, 2), self.admin)
+
+
+class AnsweringSeason(Season):
+    """A season in which people mostly answer proposals, in all of the files."""
+
+    ACTIONS = {
+        "turn_down": 8,
+        "reopen": 2,
+        "draw": 2,
+        "judge": 1,
+        "scan": 1,
+        "blind": 1,
+        "open": 2,
+        "move": 1,
+        "cut": 1,
+    }
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        while self.unadded:
+            self.add_file()
+
+    def turn_down(self):
+        dismiss(self.any(Call.objects.proposed()).lead, Edit(self.admin))
+
+    def reopen(self):
+        reopen(self.any(Call.objects.filter(status="dismissed")).lead, Edit(self.admin))
 
 
 def _killing_at(query):

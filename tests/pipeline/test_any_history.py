@@ -16,7 +16,7 @@ from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import ChannelStation, PendingChange, Recording, Station
 from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.text_search.models import IndexedText
-from tests.pipeline.season import Season
+from tests.pipeline.season import AnsweringSeason, Season
 from tests.presence.test_presence import rows
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -68,6 +68,10 @@ def hours_expected(recordings):
     return {key: (state(**hour), hour["orcas"]) for key, hour in hours.items()}
 
 
+def learned_scores():
+    return list(Box.objects.order_by("pk").values_list("pk", "learned_score", "lowered_by", "call__score"))
+
+
 def figures(world):
     """All that the pipeline derives, without the ids of its rows. Encounters keep theirs."""
 
@@ -86,7 +90,7 @@ def figures(world):
         "dated": table(Hour),
         "tallies": list(RecordingTally.objects.filter(total__gt=0).order_by("pk").values("pk", "total", "verified")),
         "statistics": table(Breakdown),
-        "learned": list(Box.objects.order_by("pk").values_list("pk", "learned_score", "lowered_by", "call__score")),
+        "learned": learned_scores(),
         "queue": table(ReviewQueueItem),
         "outcomes": table(LabelOutcome),
         "texts": table(IndexedText),
@@ -145,7 +149,6 @@ def rebuild_from_nothing(work):
     for model in apps.get_models():
         if getattr(model, "derived", False):
             model.objects.all().delete()
-    Box.objects.update(learned_score=None, lowered_by=None)
     forget_the_workers_memory()
     rebuild_derived(Recording.objects.all())
     work()
@@ -181,6 +184,23 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
     original = figures(world)
     restore_a_backup(command, work, settings, tmp_path)
     assert figures(world) == original, season.story
+
+
+def test_learned_scores_follow_from_the_answers_that_stand(world, command, work, catalog_folder, settings, tmp_path):
+    season = AnsweringSeason(world, command, catalog_folder, random.Random(0))
+    work()
+    for _ in range(12):
+        season.act()
+        season.work_a_little()
+    work()
+    assert Call.objects.lowered().exists(), season.story
+    assert_presence_follows_the_rules(world, season)
+    grown = learned_scores()
+    Box.objects.update(learned_score=None, lowered_by=None)
+    rebuild_from_nothing(work)
+    assert learned_scores() == grown, season.story
+    restore_a_backup(command, work, settings, tmp_path)
+    assert learned_scores() == grown, season.story
 
 
 def test_no_kind_of_action_relies_on_a_later_one_to_have_it_counted(world, command, work, catalog_folder):
