@@ -186,6 +186,7 @@ def test_an_idle_sites_figures_follow_from_what_is_stored(
     assert figures(world) == original, season.story
 
 
+@pytest.mark.slow
 def test_learned_scores_follow_from_the_answers_that_stand(world, command, work, catalog_folder, settings, tmp_path):
     season = AnsweringSeason(world, command, catalog_folder, random.Random(0))
     work()
