@@ -107,7 +107,7 @@ def cepstrum_matrix() -> Frames:
 
 
 def _outputs(decibels: Frames, weights: Mapping[str, Frames]) -> Frames:
-    bels = decibels[:, BINS] / 10
+    bels: Frames = decibels[:, BINS] * np.float32(0.1)
     views = []
     for layers, view in ((LINES, bels), (SPACING, bels @ cepstrum_matrix())):
         view = view[..., None]

@@ -9,7 +9,7 @@ from analysis.encoder.levels import RATE
 from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from analysis.simulation.noise import simulate_noise
-from benchmarks.fitting.practice_calls import practice_call, practice_types
+from benchmarks.accuracy.practice_calls import practice_call, practice_types
 
 TYPES = 30
 NOISE, NOISE_SHARE = "not a call", 0.1

@@ -12,7 +12,7 @@ import psutil
 
 from analysis.matching.features import CallFeatures, describe
 from analysis.matching.ranking import SEARCH_SHORTLIST, ReferenceIndex, warm_up
-from benchmarks.fitting.practice_calls import practice_call, practice_types
+from benchmarks.accuracy.practice_calls import practice_call, practice_types
 
 TYPES = 30
 CALLS = 10_000

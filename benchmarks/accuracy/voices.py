@@ -1,16 +1,16 @@
-"""The two-voice tracker on simulated calls in real background, beside the one-voice SACF contour; then its speed.
+"""The two-voice tracker: how well its contours name the catalog's calls, its error on simulated calls, and its speed.
 
-The background is that of the folder in ORCHIVE_TEST_DATA.
+The calls and the background are those of the folder in ORCHIVE_TEST_DATA.
 """
 
 import argparse
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from rich.console import Console
 from rich.table import Table
@@ -18,11 +18,16 @@ from rich.table import Table
 from analysis.audio.reading import read_clip
 from analysis.clip import Clip, Span
 from analysis.contour import Contour
+from analysis.encoder import levels
+from analysis.matching.contour_matching import SCALES, by_warping
+from analysis.matching.methods import LabelledCall
 from analysis.pitch.extractors import trace_contour
 from analysis.simulation.calls import SimulatedCall, simulate_call
 from analysis.simulation.noise import mix
 from analysis.simulation.repertoire import random_repertoire
 from analysis.voices.tracker import trace_voices
+from analysis.voices.voices import Voice, Voices
+from benchmarks.accuracy.real_calls import data_folder, labelled_calls
 
 RATE = 32_000
 TRIAL_S = 3.0
@@ -88,6 +93,39 @@ def accuracy(backgrounds: list[Clip], count: int, seed: int, snr_db: float) -> T
     return table
 
 
+def named_by_contour(catalog: list[LabelledCall], traced: list[Voices]) -> str:
+    """How often a call's nearest by the paper's DTW, among other days' calls, is of its type."""
+    types, days = np.array([call.label for call in catalog]), np.array([call.group for call in catalog])
+    other_days = days[:, None] != days
+    answerable = ((types[:, None] == types) & other_days).any(axis=1)
+
+    def distances(voice: Voice, scale: str) -> NDArray[np.float64]:
+        contours = [getattr(voices, voice).frequencies_hz for voices in traced]
+        scaled = [SCALES[scale](hz if len(hz) else np.ones(1)) for hz in contours]
+        return np.array(list(map(by_warping(scaled), scaled)))
+
+    tables = {f"low voice, {scale}": distances("low", scale) for scale in SCALES}
+    tables["both voices, bark"] = tables["low voice, bark"] + 0.3 * np.minimum(distances("high", "bark"), 2.5)
+    nearest = {name: np.where(other_days, table, np.inf).argmin(axis=1) for name, table in tables.items()}
+    return "; ".join(f"{name}: {(types[found] == types)[answerable].mean():.2f}" for name, found in nearest.items())
+
+
+def plot(catalog: list[LabelledCall], traced: list[Voices], path: Path) -> None:
+    """Draw every call's two voices on its spectrogram."""
+    figure = Figure((32, 2.5 * -(-len(catalog) // 16)), layout="constrained")
+    for place, (call, voices) in enumerate(zip(catalog, traced, strict=True), 1):
+        axes = figure.add_subplot(-(-len(catalog) // 16), 16, place, title=call.label, xticks=[], yticks=[])
+        power = np.abs(levels.short_time_spectra(call.clip.resampled(levels.RATE).samples)) ** 2
+        decibels, extent = (
+            levels.decibels_above(power, levels.background_of(power)),
+            (call.clip.duration_s, levels.RATE / 2),
+        )
+        axes.imshow(decibels.T, "gray_r", origin="lower", aspect="auto", vmax=25, extent=(0, extent[0], 0, extent[1]))
+        for contour, style in ((voices.low, "r."), (voices.high, "c.")):
+            axes.plot(contour.times_s, contour.frequencies_hz, style, markersize=2)
+    figure.savefig(path)
+
+
 def speed(backgrounds: list[Clip]) -> str:
     trial = next(trials(backgrounds, 4, 0, 5, two_voices=True))
     clip = Clip(np.tile(trial.clip.resampled(44_100).samples, 3), 44_100)
@@ -108,8 +146,14 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--snr-db", type=float, default=5)
+    parser.add_argument("--plot", type=Path, help="a picture to draw every catalog call's contour in")
     options = parser.parse_args()
-    backgrounds = read_backgrounds(Path(os.environ["ORCHIVE_TEST_DATA"]))
+    catalog = labelled_calls(data_folder() / "catalog")
+    traced = [trace_voices(call.clip) for call in catalog]
+    print("catalog calls named by contour DTW,", named_by_contour(catalog, traced))
+    if options.plot:
+        plot(catalog, traced, options.plot)
+    backgrounds = read_backgrounds(data_folder())
     Console().print(accuracy(backgrounds, options.calls, options.seed, options.snr_db), speed(backgrounds))
 
 

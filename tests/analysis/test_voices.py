@@ -10,7 +10,7 @@ from analysis.clip import Clip
 from analysis.measurements import measure_contours, measure_sound
 from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, simulate_noise
-from analysis.simulation.repertoire import REPERTOIRE
+from analysis.simulation.repertoire import REPERTOIRE, CallType, SimulatedSubunit
 from analysis.voices.snapping import snap_to_ridge
 from analysis.voices.tracker import trace_voices
 from analysis.voices.voices import Voices
@@ -172,3 +172,16 @@ def test_a_calls_duration_spans_both_voices():
 def test_the_web_process_can_trace_and_measure_without_numba():
     modules = "analysis.voices.tracker, analysis.voices.snapping, analysis.measurements"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'numba' not in sys.modules"], check=True)
+
+
+def test_chirps_that_cross_an_octave_in_sixty_milliseconds_are_followed():
+    starts_s = (0.1, 0.3, 0.5, 0.7)
+    chirps = tuple(SimulatedSubunit(at_s, at_s + 0.06, (1500, 2100, 3000)) for at_s in starts_s)
+    call_type = CallType("", (), (*chirps, SimulatedSubunit(0.9, 1.3, (500, 700, 720))))
+    rng = np.random.default_rng(0)
+    call = simulate_call(call_type, rng, variation=0)
+    low = trace_voices(mix(call.clip, simulate_noise(2.2, rng), 15, 0.2, call.band)).low
+    for at_s in starts_s:
+        traced_hz = low.frequencies_hz[(low.times_s >= at_s + 0.2) & (low.times_s <= at_s + 0.26)]
+        assert len(traced_hz) >= 7
+        assert traced_hz[-1] > 1.3 * traced_hz[0]

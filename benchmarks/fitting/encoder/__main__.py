@@ -78,7 +78,7 @@ def main() -> None:
             group["lr"] = options.rate * group["size"] * min(step / WARM_UP_STEPS, 1, 2.1 - 2 * step / options.steps)
         losses = losses_of(queries, references, weights)
         optimiser.zero_grad()
-        sum(losses.values()).backward()
+        torch.stack(list(losses.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 2, error_if_nonfinite=True)
         optimiser.step()
         for name, weight in weights.items():

@@ -16,7 +16,7 @@ FAMILY = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class InventedPart:
     """One part of the low voice. Pitches here are natural logs of hertz."""
 
     kind: Kind
@@ -43,7 +43,7 @@ class HighVoice:
 
 @dataclass(frozen=True, eq=False)
 class InventedType:
-    parts: tuple[Part, ...]
+    parts: tuple[InventedPart, ...]
     high: HighVoice | None
 
 
@@ -94,7 +94,7 @@ def _new_type(rng: Generator) -> InventedType:
         opening = (_short_part(note, rng),) * (rng.random() < 0.35)
         ending = tuple(_short_part(note, rng) for _ in range(rng.choice(3, p=(0.15, 0.65, 0.2))))
         return InventedType((*opening, note, *ending), _high_voice(rng) if rng.random() < 0.2 else None)
-    parts: list[Part] = []
+    parts: list[InventedPart] = []
     for _ in range(1 + rng.choice(5, p=(0.12, 0.33, 0.3, 0.17, 0.08))):
         parts.append(_new_part(parts[-1] if parts else None, rng))
     return InventedType(tuple(parts), _high_voice(rng) if rng.random() < 0.4 else None)
@@ -119,7 +119,7 @@ def _relative(call_type: InventedType, rng: Generator) -> InventedType:
     return InventedType(tuple(parts), call_type.high if rng.random() < 0.8 else _high_voice(rng))
 
 
-def _new_part(last: Part | None, rng: Generator) -> Part:
+def _new_part(last: InventedPart | None, rng: Generator) -> InventedPart:
     kind = rng.choice(("tone", "buzz", "gap", "chirps"), p=(0.7, 0.16, 0.08, 0.06) if last else (0.62, 0.31, 0, 0.07))
     start_hz = between(180, 2200, rng) if rng.random() < 0.9 else between(1500, 4000, rng)
     if kind == "buzz":
@@ -138,7 +138,7 @@ def _new_part(last: Part | None, rng: Generator) -> Part:
     return replace(part, kind=kind)
 
 
-def _short_part(note: Part, rng: Generator) -> Part:
+def _short_part(note: InventedPart, rng: Generator) -> InventedPart:
     """A brief opening or ending for a note, most often lower than it."""
     if rng.random() < 0.2:
         return replace(_tone(between(30, 260, rng), between(0.1, 0.4, rng), 0.2, rng), kind="buzz")
@@ -146,10 +146,10 @@ def _short_part(note: Part, rng: Generator) -> Part:
     return _tone(start_hz, between(0.07, 0.35, rng), rng.choice((0.04, 0.12, 0.3)), rng)
 
 
-def _tone(start_hz: float, seconds: float, bend: float, rng: Generator) -> Part:
+def _tone(start_hz: float, seconds: float, bend: float, rng: Generator) -> InventedPart:
     knots = np.log(start_hz) + np.cumsum(np.append(0, rng.normal(0, bend, 3)))
     opening, closing = (rng.normal(0, 0.25, 2) * (rng.random(2) < 0.3)).tolist()
-    return Part(
+    return InventedPart(
         "tone", seconds, knots.clip(LOWEST, HIGHEST), rng.normal(0, 3), between(900, 6000, rng), (opening, closing)
     )
 

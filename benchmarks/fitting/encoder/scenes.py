@@ -84,7 +84,7 @@ def _varied(real: RealCall, rng: Generator) -> Call:
     unknown = np.where(real.sounding > 0, np.nan, 0).astype(np.float32)
     call = _warped(Call(real.amplitudes, real.sounding, unknown, unknown), rng.uniform(-15, 15), rng)
     decay = np.exp(-HOP_S / between(0.02, 0.15, rng))
-    tail = signal.lfilter(np.float32([1 - decay]), np.float32([1, -decay]), call.amplitudes**2, axis=0)
+    tail = signal.lfilter([1 - decay], [1, -decay], call.amplitudes**2, axis=0).astype(np.float32)
     fading = _gain(rng.uniform(0, 6) * _wander(HOPS, 6, rng))[:, None]
     return replace(call, amplitudes=fading * np.sqrt(call.amplitudes**2 + _gain(rng.uniform(-30, 10)) * tail))
 
@@ -120,7 +120,7 @@ def _in_company(call: Call, others: Sequence[Call], hardship: float, rng: Genera
     """The call, often with a fainter one over or beside it. Whales answer each other, so it may be of one type."""
     if rng.random() > 0.4 * hardship:
         return call
-    other = call if rng.random() < 0.4 else others[rng.integers(len(others))]
+    other = call if rng.random() < 0.4 else others[int(rng.integers(len(others)))]
     other = _warped(other, rng.choice((-1, 1)) * rng.uniform(10, 110), rng)
     amplitudes = np.hypot(call.amplitudes, _gain(rng.uniform(-16, -3)) * other.amplitudes)
     low_hz, high_hz = (np.where(call.sounding > 0, own, other.low_hz) for own in (call.low_hz, call.high_hz))
@@ -130,7 +130,7 @@ def _in_company(call: Call, others: Sequence[Call], hardship: float, rng: Genera
 def _heard(call: Call, seas: Sequence[Spectra], hardship: float, rng: Generator) -> Scene:
     """The call in noise and through a recorder, either cut tightly or with three seconds of the sea round it."""
     hops = HOPS + CONTEXT_HOPS * (rng.random() < 0.5)
-    sea = seas[rng.integers(len(seas))]
+    sea = seas[int(rng.integers(len(seas)))]
     noise = np.take(sea, rng.integers(max(len(sea) - hops, 1)) + np.arange(hops), axis=0, mode="wrap")
     if rng.random() < 0.35:
         noise += _hum(rng)

@@ -10,7 +10,7 @@ from analysis.encoder.levels import HOP, HOP_S, RATE
 from analysis.simulation.repertoire import SimulatedSubunit
 from analysis.simulation.voices import Signal, voice_sound
 from benchmarks.fitting.detector.simulated import between
-from benchmarks.fitting.encoder.dialects import InventedType, Part
+from benchmarks.fitting.encoder.dialects import InventedPart, InventedType
 
 HOPS = 192
 """The length of a scene: 2.2 s."""
@@ -64,7 +64,7 @@ def voice_call(call: InventedType, rng: Generator) -> VoicedCall:
     return VoicedCall(samples, low_hz, high_hz)
 
 
-def _notes(part: Part, start_s: float, length_s: float, level_db: float) -> list[SimulatedSubunit]:
+def _notes(part: InventedPart, start_s: float, length_s: float, level_db: float) -> list[SimulatedSubunit]:
     """A part's unbroken stretches. Each runs a little into the next part, as its own release is gradual."""
     if part.kind == "gap":
         return []

@@ -1,6 +1,5 @@
-"""Simulated calls as they arrive from afar, from which the matcher's constants are fitted. No real call is used."""
+"""Simulated calls as they arrive from afar, to fill large archives for the benchmarks."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy import signal
 
 from analysis.clip import Clip
 from analysis.encoder.levels import RATE
-from analysis.simulation.calls import simulate_call, vary
+from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import mix, simulate_noise
 from analysis.simulation.repertoire import CallType, SimulatedSubunit, random_repertoire
 
@@ -42,22 +41,3 @@ def practice_call(call_type: CallType, rng: np.random.Generator) -> Clip:
     call = simulate_call(call_type, rng, RATE, echo_db=rng.uniform(-18, -3))
     lead_s, tail_s = rng.uniform(0.1, 0.5, 2)
     return heard(call.clip, rng, lead_s, lead_s + call.span[1] + tail_s, rng.uniform(0, 20))
-
-
-def practice_twins(call_type: CallType, rng: np.random.Generator) -> Iterator[Clip]:
-    """Two utterances with the same timing, so that their frames pair up, but each with its own voice and sea."""
-    timed = vary(call_type, rng)
-    lead_s, tail_s = rng.uniform(0.1, 0.5, 2)
-
-    def transposed(voice: tuple[SimulatedSubunit, ...], factor: float) -> tuple[SimulatedSubunit, ...]:
-        return tuple(
-            replace(note, knots_hz=tuple(np.multiply(note.knots_hz, factor * rng.lognormal(0, 0.02)))) for note in voice
-        )
-
-    for factor in rng.lognormal(0, 0.04, 2):
-        formants_hz = tuple(hz * rng.lognormal(0, 0.2) for hz in timed.formants_hz)
-        twin = replace(
-            timed, low=transposed(timed.low, factor), high=transposed(timed.high, factor), formants_hz=formants_hz
-        )
-        call = simulate_call(twin, rng, RATE, variation=0, echo_db=rng.uniform(-18, 0))
-        yield heard(call.clip, rng, lead_s, lead_s + timed.duration_s + tail_s, rng.uniform(-3, 20))
