@@ -13,10 +13,10 @@ CLEAR_CALL = 0.7
 """How surely a box must hold a call for its lack of a match to say anything about who made it."""
 PERSONS_TYPE = 3.0
 """The log odds that one call with a person's type gives its population."""
-EVEN_SHARE, LOG_ODDS_PER_SHARE = 0.46, 2.4
+EVEN_SHARE, LOG_ODDS_PER_SHARE = 0.38, 2.4
 """The share of the machine's calls with a match that gives even odds, and each call's log odds per unit of that share.
 
-It is 0.6 to 0.9 among the catalog's own whales, and 0.2 to 0.4 among others.
+It is 0.5 to 0.9 among the catalog's own whales, and 0.2 to 0.4 among others.
 """
 CHANCE_FIT, CHANCE_CALLS = 8.5, 4
 """The most log odds taken from the machine's fit, and the count of calls at which half are.

@@ -92,4 +92,4 @@ def _length(query: CallFeatures) -> float:
     return float(np.log((query.core.stop - query.core.start) * FRAME_S / USUAL_CALL_S))
 
 
-CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-0.53, 1.01), type_weights=(1.91, 0.82, 0.41))
+CALIBRATION = Calibration(call_weights=(1.97, 2.04), known_weights=(-0.53, 1.01), type_weights=(2.58, 1.11, 0.55))

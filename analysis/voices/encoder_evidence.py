@@ -9,8 +9,6 @@ from analysis.voices.ridges import HOP_S, Grid
 
 FOR_ITS_PITCH, AGAINST_OTHERS = 1.4, 1.2
 """The evidence where the encoder is sure of a voice: for its pitch, and against others."""
-AGAINST_ANY = (0.3, 1.6)
-"""The least and the most evidence against a voice where the encoder hears none."""
 FAINT_DB = (-7, -2)
 FAMILIAR, FAMILIAR_FRAMES = (0.6, 0.9), 6
 FASTEST_SWEEP_OCTAVES = 0.7
@@ -42,14 +40,14 @@ def pitch_evidence(chances: Grid) -> Grid:
     return np.asarray(FOR_ITS_PITCH * chances - AGAINST_OTHERS * (chances.max(axis=0) - chances))
 
 
-def silence_evidence(chances: Grid, encoding: Encoding, loudness: Grid) -> Grid:
-    """What a voice's `pitch_chances` say against there being one at all.
+def silence_evidence(chances: Grid, encoding: Encoding, loudness: Grid, limits: tuple[float, float]) -> Grid:
+    """What a voice's `pitch_chances` say against there being one at all, between two `limits`.
 
     That counts against echoes, hum and distant whales, and not against the loudest sound in the box. `loudness` is each
     frame's or cell's share of the greatest power.
     """
     faint = np.interp(10 * np.log10(loudness + 1e-9), FAINT_DB, (1, 0))
-    least, most = AGAINST_ANY
+    least, most = limits
     return np.asarray((chances.max(axis=0) - 1) * (least + (most - least) * familiarity(encoding) * faint), np.float32)
 
 

@@ -15,7 +15,7 @@ from analysis.encoder.boxes import encode_box
 from analysis.encoder.network import HIGH_VOICE_HZ, LOW_VOICE_HZ, Encoding
 from analysis.voices import track_repair
 from analysis.voices.buzzes import buzz_salience
-from analysis.voices.encoder_evidence import AGAINST_ANY, familiarity, pitch_chances, pitch_evidence, silence_evidence
+from analysis.voices.encoder_evidence import familiarity, pitch_chances, pitch_evidence, silence_evidence
 from analysis.voices.paths import SILENT, PathCosts, best_path
 from analysis.voices.ridges import HOP_S, Grid, Ridges, RidgeWindow, excerpt, find_ridges
 from analysis.voices.salience import HIGH_HZ, LOW_HZ, comb_salience, compressed, whistle_salience
@@ -37,6 +37,8 @@ REFINING_HARMONICS = 5
 LOW_THRESHOLD, LOW_COSTS = 0.55, PathCosts(glide=0.025, jump=6.0, switch=2.0)
 HIGH_THRESHOLD, HIGH_COSTS = 0.55, PathCosts(glide=0.13, jump=7.0, switch=4.0)
 LOW_RIDGES_WEIGHT = 0.8
+LOW_SILENCE, HIGH_SILENCE = (0.3, 1.6), (0, 0.55)
+"""The least and the most evidence against each voice where the encoder hears none."""
 LEAST_IN_RUMBLE = (0.45, 1.0)
 """The mean evidence that a buzz needs, in a box that is unfamiliar to the encoder and in a familiar one."""
 FLANK_COST = 0.25
@@ -81,7 +83,7 @@ def _low_voice(sound: RidgeWindow, ridges: dict[float, Ridges], encoding: Encodi
     chances = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, LOW_HZ, len(sound.times_s))
     loudness = ridges[MIDDLE_S].loudness()[: ridges[MIDDLE_S].bins(HIGH_HZ[0])].max(axis=0)
     evidence = LOW_RIDGES_WEIGHT * _low_evidence(sound, ridges)
-    evidence += pitch_evidence(chances) + silence_evidence(chances, encoding, loudness)
+    evidence += pitch_evidence(chances) + silence_evidence(chances, encoding, loudness, LOW_SILENCE)
     low, along = _follow(evidence, LOW_HZ, LOW_COSTS)
     low = track_repair.correct_octaves(low, along)
     low = np.where(low > WINDOWS[MIDDLE_S][0], track_repair.refined(low, ridges[MIDDLE_S], REFINING_HARMONICS), low)
@@ -94,10 +96,9 @@ def _high_voice(ridges: Ridges, encoding: Encoding, low: Track) -> tuple[Track, 
     unclaimed = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, HIGH_HZ, len(low)) * np.isnan(low)
     unclaimed[LOW_VOICE_HZ[-1] < HIGH_HZ] = 0
     chances = np.minimum(pitch_chances(encoding.high_voice, HIGH_VOICE_HZ, HIGH_HZ, len(low)) + unclaimed, 1)
-    silence = silence_evidence(chances, encoding, ridges.loudness()[ridges.bins(HIGH_HZ)]) + AGAINST_ANY[0]
-    high, along = _follow(
-        _high_evidence(ridges, low) + pitch_evidence(chances) + np.minimum(silence, 0), HIGH_HZ, HIGH_COSTS
-    )
+    evidence = _high_evidence(ridges, low) + pitch_evidence(chances)
+    evidence += silence_evidence(chances, encoding, ridges.loudness()[ridges.bins(HIGH_HZ)], HIGH_SILENCE)
+    high, along = _follow(evidence, HIGH_HZ, HIGH_COSTS)
     high = track_repair.without_strays(track_repair.refined(high, ridges, 1), along, ridges, harmonics=1)
     return track_repair.without_harmonics(high, along, low, ridges), along
 

@@ -32,6 +32,8 @@ UNKNOWN_SHARE, STRANGER_SHARE = 0.04, 0.1
 BACKGROUND_SHARE = 0.15
 STRANGERS_PER_CATALOG = 30
 RIDGE = 1e-4
+BOLDNESS = 1.35
+"""What the types' weights are multiplied by. Without it, confidence was too modest on every set of real calls."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def calibration_for(trials: list[Trial]) -> Calibration:
             [t.answer < len(t.scores) for t in calls],
             calls,
         ),
-        fit_type_weights([trial for trial in calls if trial.answer < len(trial.scores)]),
+        BOLDNESS * fit_type_weights([trial for trial in calls if trial.answer < len(trial.scores)]),
     )
     return Calibration(*(tuple(weights.round(2).tolist()) for weights in fitted))
 
