@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { offersFrom } from "../../static/js/annotator/tape/offers.js";
 import { readSpeed, readStart, spellStart } from "../../static/js/annotator/tape/typing.js";
@@ -7,42 +8,18 @@ import { boxFromDrag, draggedBox } from "../../static/js/toolkit/canvas/bounds.j
 import { fit, Scale } from "../../static/js/toolkit/canvas/scale.js";
 import { limitsWithin, partAt } from "../../static/js/toolkit/parts.js";
 
-test("a start is read as people type it, and no more exactly", () => {
-  const typed = {
-    "1987-08-12T14:05:00": [
-      "12 Aug 1987 14:05",
-      "Wed 12th of August, 1987 at 2:05 pm",
-      "12.8.1987 14h05",
-      "1987-08-12T14:05",
-      "Aug 12 1987 1405",
-      "12 Aug 1987 14.05 hrs",
-    ],
-    "1987-08-12T00:00:00": ["12 Aug 1987 12am", "12 Aug 1987, 00:00:00"],
-    "1987-08-12T21:05:30Z": ["1987/8/12 21:05:30 UTC"],
-    "1987-08-15": ["15 Aug 1987", "15/8/1987", "8/15/1987", "15-AUG-1987", " 1987-08-15 ", "15 Aug 87", "Aug. 15, '87"],
-    "1987-09": ["Sep 1987", "sept. 1987", "9/1987", "1987-09"],
-    1987: ["1987"],
-    "": ["", "  "],
-  };
-  for (const [iso, texts] of Object.entries(typed))
-    for (const text of texts) assert.equal(readStart(text).iso, iso, text);
-  for (const iso of Object.keys(typed).filter((each) => !each.endsWith("Z")))
+const STARTS = JSON.parse(readFileSync(new URL("../typed_starts.json", import.meta.url)));
+
+test("a start is read as a logbook's is, and no more exactly than it was typed", () => {
+  for (const [iso, texts] of Object.entries(STARTS.read))
+    for (const text of texts) assert.equal(readStart(text.replace("|", " ")).iso, iso, text);
+  for (const iso of Object.keys(STARTS.read).filter((each) => each.length <= 19))
     assert.equal(readStart(spellStart(iso)).iso, iso);
 });
 
 test("a start that is doubtful or impossible gets a sentence", () => {
   assert.equal(readStart("3/4/1987"), "That may be 3 Apr or 4 Mar. Spell the month.");
-  for (const text of [
-    "31 Feb 1987",
-    "12 Aug 1987 25:00",
-    "Aug 1987 14:05",
-    "12 Aug",
-    "Aug 87",
-    "summer 1987",
-    "2199",
-    "12/8/87",
-    "1987-13",
-  ])
+  for (const text of [...STARTS.refused, "31 Feb 1987", "Aug 1987 14:05", "2199"])
     assert.equal(typeof readStart(text), "string", text);
 });
 

@@ -1,4 +1,8 @@
-"""A log's dates and times of day, as people write them, and read as no more exact than that."""
+"""A log's dates and times of day, as people write them, and read as no more exact than that.
+
+The annotator's form must read starts offline, so it has the same rules in JavaScript. `tests/typed_starts.json` holds
+the cases for both.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,7 @@
-/** A part's start and speed, as people type them. */
+/**
+ * A part's start and speed, as people type them. They are read here so that the form works offline, by the same rules
+ * as a logbook's: tests/typed_starts.json holds the cases for both.
+ */
 
 /** @typedef {{iso: string, words: string, precision: "second" | "day" | "month" | "year" | ""}} TypedStart */
 
@@ -13,33 +16,63 @@ const LOG_TIME = /(?<=\d{4}\b.*\s)(\d\d?)\.?(\d\d)\s*(?:h|hrs?)?$/i;
 /** @param {number} number */
 const twoFigures = (number) => String(number).padStart(2, "0");
 
+const ROMAN_MONTHS = "i ii iii iv v vi vii viii ix x xi xii".split(" ");
+const NOT_KNOWN = /^([-–—?]*|unknown|undated|no date|illegible|n\.?d\.?)$/i;
+const ILLEGIBLE = /^([?x_]{2}|\?)[-/. ]+|([-/.]([?x_]{2}|00))+$/g;
+const LONGEST_RANGE_MIN = 180;
+
+/** The place among a date's figures of its year, or -1. @param {string} text @param {string[]} figures */
+function placeOfYear(text, figures, hasMonthName = false) {
+  const sure = figures.findIndex((each) => each.length === 4);
+  if (sure >= 0) return sure;
+  if (figures.length < (hasMonthName ? 1 : 3)) return -1;
+  const noDay = figures.findIndex((each) => Number(each) > 31 || new RegExp(`['’]${each}`).test(text));
+  if (noDay >= 0) return noDay;
+  // Such as 05-06-07, or the two days of Aug 12-13.
+  const isUnclear = /\d ?[-&] ?\d/.test(text) || (hasMonthName && (figures.length < 2 || /\d ?\/ ?\d/.test(text)));
+  return isUnclear ? -1 : figures.length - 1;
+}
+
 /**
  * The year, and then the month and the day as far as they are given, or what is wrong.
- * @param {string} text @returns {number[] | string}
+ * @param {string} typed @param {number} thisYear two figures are the latest such year that has begun
+ * @returns {number[] | string}
  */
-function readDate(text) {
-  const words =
-    text
-      .toLowerCase()
-      .replace(/(?<=\d)(st|nd|rd|th)\b|\b(of|at|the)\b/g, "")
-      .match(/[a-z]+|\d+/g) ?? [];
+function readDate(typed, thisYear) {
+  const text = typed
+    .toLowerCase()
+    .replace(/(?<=\d)(st|nd|rd|th)\b|\b(of|at|the)\b/g, "")
+    .replace(ILLEGIBLE, "")
+    .replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
+  if (text.includes("?")) return "Type as much as is sure, such as Aug 1987, and the rest in the notes.";
+  const words = text.match(/[a-z]+|\d+/g) ?? [];
   const names = words.filter((word) => /[a-z]/.test(word) && !/^(mon|tue|wed|thu|fri|sat|sun)/.test(word));
   const figures = words.filter((word) => /\d/.test(word));
-  // After a day and a month's name, two figures above 31 can only be a year of the last century.
-  if (names.length && figures.length === 2 && /^\d\d$/.test(figures[1]) && Number(figures[1]) > 31)
-    figures[1] = `19${figures[1]}`;
-  const year = figures.find((each) => each.length === 4);
-  const rest = figures.filter((each) => each !== year).map(Number);
-  if (!year) return figures.length > 1 ? "Give the year in four figures." : EXAMPLES;
+  const place = placeOfYear(text, figures, names.length > 0);
+  if (![2, 4].includes(figures[place]?.length)) return figures.length > 1 ? "Give the year in four figures." : EXAMPLES;
+  const given = Number(figures[place]);
+  const year = figures[place].length === 4 ? given : thisYear - ((thisYear - given) % 100);
+  const rest = figures.toSpliced(place, 1).map(Number);
   if (names.length) {
-    const month = 1 + MONTHS.findIndex((name) => names[0].length > 2 && name.toLowerCase().startsWith(names[0]));
-    return month && names.length === 1 && rest.length < 2 ? [Number(year), month, ...rest] : EXAMPLES;
+    const named = MONTHS.findIndex((name) => names[0].length > 2 && name.toLowerCase().startsWith(names[0]));
+    const month = 1 + Math.max(named, ROMAN_MONTHS.indexOf(names[0]));
+    return month && names.length === 1 && rest.length < 2 ? [year, month, ...rest] : EXAMPLES;
   }
   if (rest.length > 2) return EXAMPLES;
-  if (figures[0] === year || rest.length < 2 || rest[1] > 12 || rest[0] === rest[1]) return [Number(year), ...rest];
-  if (rest[0] > 12 || text.includes(".")) return [Number(year), rest[1], rest[0]];
+  if (!place || rest.length < 2 || rest[0] === rest[1]) return [year, ...rest];
+  if (rest[0] > 12 || text.includes(".")) return [year, rest[1], rest[0]];
+  if (rest[1] > 12) return [year, ...rest];
   const [one, other] = [rest, rest.toReversed()].map(([day, month]) => `${day} ${MONTHS[month - 1]?.slice(0, 3)}`);
   return rest.includes(0) ? EXAMPLES : `That may be ${one} or ${other}. Spell the month.`;
+}
+
+/**
+ * Whether what looks like an offset from UTC may be when the recording ended, as in 9:15-10:00.
+ * @param {number} minutes since midnight @param {string} zone
+ */
+function mayBeRange(minutes, zone) {
+  const end = 60 * Number(zone.slice(1, 3)) + Number(zone.slice(-2));
+  return zone.startsWith("-") && (end - minutes + 1440) % 1440 <= LONGEST_RANGE_MIN;
 }
 
 /**
@@ -48,9 +81,9 @@ function readDate(text) {
  */
 export function readStart(typed, now = new Date()) {
   const text = typed.trim().replace(LOG_TIME, "$1:$2");
-  if (!text) return { iso: "", words: "Undated", precision: "" };
+  if (NOT_KNOWN.test(text)) return { iso: "", words: "Undated", precision: "" };
   const time = TIME.exec(text);
-  const date = readDate(time ? text.slice(0, time.index) : text);
+  const date = readDate(time ? text.slice(0, time.index) : text, now.getFullYear());
   if (typeof date === "string") return date;
   const [year, month = 1, day = 1] = date;
   const first = new Date(Date.UTC(year, month - 1, day));
@@ -63,6 +96,8 @@ export function readStart(typed, now = new Date()) {
   const [, hours, minutes = "00", seconds = "00", share = "", half = time[6], , zone = ""] = time;
   if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 59) return "There is no such time.";
   const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  if (!time[3] && mayBeRange(60 * hour + Number(minutes), zone))
+    return "Type only when it started or, before an offset from UTC, its seconds too.";
   const clock = `${twoFigures(hour)}:${minutes}:${seconds}`;
   const offset = /^[a-z]/i.test(zone) ? "Z" : zone;
   const zoneWords = offset && (offset === "Z" ? " UTC" : ` ${offset}`);
