@@ -41,6 +41,7 @@ from annotations.recordings.ingest.start_offers import answer_offers
 from annotations.recordings.ingest.starts import LOG_SUFFIX
 from annotations.recordings.ingest.uploads import LARGEST_UPLOAD
 from annotations.recordings.models import Collection, Recording, Segment, Station, Upload
+from annotations.recordings.segments.edits import SETTINGS_PAGE, SegmentEdit, kept_in_history
 
 MOST_DAMAGED_SHOWN = 50
 MOST_OFFERS_SHOWN = 500
@@ -245,7 +246,8 @@ def recording_settings(request: HttpRequest, pk: int) -> HttpResponse:
     with timezone.override(recording.collection.zone):
         form = RecordingForm(request.POST or None, instance=_recording(request, pk))
         if form.is_valid():
-            form.save()
+            with kept_in_history([pk], SegmentEdit(person(request), source=SETTINGS_PAGE)):
+                form.save()
             messages.success(request, "The recording's settings were saved.")
             return redirect("recording-settings", pk)
     return _settings_page(request, recording, form=form)

@@ -5,9 +5,12 @@ from datetime import UTC, date, datetime
 from uuid import uuid4
 
 import pytest
+from django.urls import reverse
 
 from annotations.core.errors import Conflict, Refused
+from annotations.jobs.models import stand_in
 from annotations.people.models import Level
+from annotations.recordings.curation.bulk_edits import edit_recordings
 from annotations.recordings.models import Change, PendingChange, Recording, Segment, Station
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, join, replace_segments, undo, undo_many
 from annotations.recordings.segments.parts import Part, parts_of
@@ -138,3 +141,40 @@ def test_an_ordinary_file_is_added_scanned_and_counted_in_a_known_number_of_quer
         with django_assert_max_num_queries(most_queries) if second == 8 else nullcontext():
             world.add_recording(name=name.format(second))
             work()
+
+
+def bulk_edit(world, recording, **changes):
+    changes = {"station": "", "channel": None, "target": None, "zone": "", "publish": False, **changes}
+    return edit_recordings([recording.pk], world.user(Level.EXPERT), changes, stand_in())
+
+
+def test_the_settings_page_and_a_bulk_edit_enter_a_cut_sides_history_and_can_be_taken_back(world):
+    side, ordinary = tape(world, start=NOON), tape(world, start=NOON)
+    cut(side, 600, EDIT)
+    states = [shown(side)]
+    settings = {"name": "12A.wav", "start": "1988-01-02T03:04:05", "year": 1987}
+    assert (
+        world.client(Level.EXPERT)
+        .post(reverse("recording-settings", args=[side.pk]), settings, format="multipart")
+        .status_code
+        == 302
+    )
+    states.append(shown(side))
+    for recording in (side, side, ordinary):
+        assert bulk_edit(world, recording, station="North") == []
+    assert shown(side) == [(0, 600, "2 Jan 1988, 03:04:05 UTC", "North"), (600, 3600, "Undated", "North")]
+    changes = list(side.segment_changes.filter(editor__username="expert").order_by("-pk"))
+    assert [(each.version, each.source) for each in changes] == [(3, "a bulk edit"), (2, "its settings")]
+    with pytest.raises(Conflict):
+        fill_in(side, 0, SegmentEdit(None, version=1), stations=["South"])
+    for change in changes:
+        undo(change, EDIT)
+        assert shown(side) == states.pop()
+    assert (side.year, Recording.objects.get(pk=ordinary.pk).is_plain) == (1987, True)
+
+
+def test_a_bulk_edit_leaves_a_side_that_was_recorded_at_several_stations(world):
+    side = tape(world, "12A.wav")
+    replace_segments({side.pk: [Part(0, stations=("North",)), Part(600, stations=("South",))]}, EDIT)
+    assert bulk_edit(world, side, station="Lab") == ["12A.wav keeps its stations, which differ from part to part."]
+    assert [row[-1] for row in shown(side)] == ["North", "South"]

@@ -14,7 +14,8 @@ from annotations.recordings.curation.publication import hidden_releases_warning
 from annotations.recordings.deployments.assignment import AT_ONCE, DeploymentAssigner, update_timeline
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.forms import CollectionChoice
-from annotations.recordings.models import Collection, NamedBy, Recording
+from annotations.recordings.models import Collection, NamedBy, Recording, RecordingQuerySet
+from annotations.recordings.segments.edits import BULK_EDIT, SegmentEdit, kept_in_history
 
 # A move takes some twenty queries, and other people's saves wait for each batch.
 BATCH = AT_ONCE // 10
@@ -70,7 +71,7 @@ def edit_recordings(ids: list[int], editor: User, changes: dict[str, Any], job: 
 def _edit_batch(
     ids: list[int], editor: User, station: str, channel: int | None, target: int | None, zone: str, publish: bool
 ) -> list[str]:
-    problems, assigners = [], dict[int, DeploymentAssigner]()
+    problems = []
     destination = Collection.objects.visible_to(editor).get(pk=target) if target else None
     chosen = Recording.objects.visible_to(editor).filter(pk__in=ids).order_by("pk")
     for recording in chosen.exclude(collection=destination) if destination else ():
@@ -81,9 +82,17 @@ def _edit_batch(
                 raise Refused("Its collection has been made private.")
         except Refused as error:
             problems.append(f"{recording} was not moved. {error}")
+    with kept_in_history(chosen.values_list("pk", flat=True), SegmentEdit(editor, source=BULK_EDIT)):
+        return problems + _set_station_and_zone(chosen, station, channel, zone)
+
+
+def _set_station_and_zone(chosen: RecordingQuerySet, station: str, channel: int | None, zone: str) -> list[str]:
+    problems, assigners = [], dict[int, DeploymentAssigner]()
     for recording in chosen.select_for_update().prefetch_related("collection").with_segments():
         if station and (channel or 1) > recording.channels:
             problems.append(f"{recording} has no channel {channel}.")
+        elif station and _changes_station(recording, channel):
+            problems.append(f"{recording} keeps its stations, which differ from part to part.")
         elif station:
             if recording.collection_id not in assigners:
                 assigners[recording.collection_id] = DeploymentAssigner(recording.collection)
@@ -97,3 +106,9 @@ def _edit_batch(
             recording.save_start()
     update_timeline(chosen.values_list("pk", flat=True))
     return problems
+
+
+def _changes_station(recording: Recording, channel: int | None) -> bool:
+    """Whether a channel, or with None any channel, is from several stations in the course of the file."""
+    by_channel = enumerate(zip(*(each.station_names for each in recording.all_segments()), strict=True), 1)
+    return any(len(set(names) - {""}) > 1 for number, names in by_channel if channel in (None, number))

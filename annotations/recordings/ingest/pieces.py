@@ -13,7 +13,7 @@ from annotations.recordings.curation.corrections import settle_start
 from annotations.recordings.ingest.start_offers import check_start
 from annotations.recordings.ingest.starts import TimeHints, find_name_facts
 from annotations.recordings.models import Recording
-from annotations.recordings.segments.edits import SegmentEdit, set_segments
+from annotations.recordings.segments.edits import BULK_EDIT, SETTINGS_PAGE, SegmentEdit, set_segments
 from annotations.recordings.segments.parts import SHORTEST_S, Part
 from annotations.recordings.segments.starts import Start, StartSource
 
@@ -22,8 +22,9 @@ FROM_THE_FILE = "the file"
 
 
 def is_edited(recording: Recording) -> bool:
-    """Whether a person or a logbook has changed its segments."""
-    return not recording.is_plain and recording.segment_changes.exclude(source=FROM_THE_FILE).exists()
+    """Whether a person or a logbook has changed its segments, other than all of them together."""
+    of_whole_file = (FROM_THE_FILE, SETTINGS_PAGE, BULK_EDIT)
+    return not recording.is_plain and recording.segment_changes.exclude(source__in=of_whole_file).exists()
 
 
 def cut_into_pieces(recording: Recording, pieces: Sequence[Piece]) -> str:

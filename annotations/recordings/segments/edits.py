@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
@@ -21,6 +23,8 @@ from annotations.recordings.segments.storage import SegmentWriter
 from annotations.recordings.usable.period_marks import cover_newly_dated
 
 Action = SegmentChange.Action
+SETTINGS_PAGE, BULK_EDIT = "its settings", "a bulk edit"
+"""The `source` of changes that are made to a file as a whole."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,31 @@ def undo_many(changes: Iterable[SegmentChange], edit: SegmentEdit) -> Undone:
     return undone
 
 
+@contextmanager
+def kept_in_history(ids: Iterable[int], edit: SegmentEdit) -> Iterator[None]:
+    """Enter in their histories whatever a block does to some recordings' starts and stations.
+
+    An ordinary file has no history, and stays ordinary.
+    """
+    with transaction.atomic():
+        edited = Recording.objects.filter(pk__in=list(ids), segments_version__gt=0).values_list("pk", flat=True)
+        before = {each.pk: (each.year, parts_of(each)) for batch in _locked(edited) for each in batch}
+        yield
+        for recording in chain.from_iterable(_locked(before)):
+            (year, former), parts = before[recording.pk], parts_of(recording)
+            if _stated(parts) != _stated(former):
+                Recording.objects.filter(pk=recording.pk).update(segments_version=F("segments_version") + 1)
+                recording.segment_changes.create(
+                    version=recording.segments_version + 1,
+                    action=Action.FILL,
+                    editor=edit.editor,
+                    source=edit.source,
+                    before=[part.as_json() for part in former],
+                    after=[part.as_json() for part in parts],
+                    former_year=year,
+                )
+
+
 @transaction.atomic
 def _change(
     recording: Recording,
@@ -174,8 +203,24 @@ def _stated(parts: Iterable[Part]) -> list[Part]:
     return [replace(part, start=Start.parse(part.start.iso_utc or part.start.iso_date)) for part in parts]
 
 
+def _on_the_clock(parts: Iterable[Part]) -> list[Part]:
+    """The parts in a form that compares equal whichever zone their local starts are read in."""
+    return [
+        replace(part, start=Start.at(moment.replace(tzinfo=None)))
+        if (moment := part.start.moment) and part.start.origin and part.start.origin.start_is_local
+        else part
+        for part in parts
+    ]
+
+
 def _is_as_left_by(change: SegmentChange, recording: Recording) -> bool:
-    return _stated(parts_of(recording)) == _stated(map(Part.from_json, change.after))
+    """Whether nothing stands in the way of undoing a change.
+
+    A time zone that was corrected since does only if a time would be put back, which would be in the former zone.
+    """
+    now, after = parts_of(recording), [Part.from_json(each) for each in change.after]
+    had_a_time = any(Part.from_json(each).start.moment for each in change.before)
+    return _stated(now) == _stated(after) or (not had_a_time and _on_the_clock(now) == _on_the_clock(after))
 
 
 def _store(
