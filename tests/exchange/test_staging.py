@@ -101,7 +101,7 @@ def test_a_late_problem_leaves_no_row_and_no_new_type(load):
 
 @pytest.mark.parametrize("then", ["again", "tidying"])
 def test_a_killed_import_shows_nothing_and_is_cleared_away(load, then):
-    with patch.object(storage, "_finish"), pytest.raises(Killed):
+    with patch.object(storage, "tidy_up"), pytest.raises(Killed):
         load(meanwhile=kill)
     assert (Box.objects.count(), labels()) == (2, [])
     load() if then == "again" else storage.finish_interrupted()
@@ -111,7 +111,7 @@ def test_a_killed_import_shows_nothing_and_is_cleared_away(load, then):
 
 def test_rows_that_an_earlier_release_had_staged_stay_unseen_and_are_cleared_away(world, tape, load):
     kept = world.change(world.draw(tape), deleted=True)
-    with patch.object(storage, "_finish"), pytest.raises(Killed):
+    with patch.object(storage, "tidy_up"), pytest.raises(Killed):
         load(meanwhile=kill)
     Box.objects.filter(kind="staged").update(kind="imported", version=0)
     Call.objects.filter(status="staged").update(status="gone", cursor=-1)
@@ -130,7 +130,7 @@ def test_a_crowded_recording_is_shown_in_several_changes(tape, load, monkeypatch
 
 def test_an_import_that_is_killed_once_it_shows_is_grouped_later(world, tape, load):
     drawn = world.draw(tape, start_s=1.1, label=world.label())
-    with patch.object(storage, "_finish"):
+    with patch.object(storage, "tidy_up"):
         load()
     storage.finish_interrupted()
     assert (labels(), drawn.call.boxes.count()) == (["N4", "N4", "N9", "N4"], 2)

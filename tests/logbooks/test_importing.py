@@ -1,15 +1,22 @@
+import json
+from contextlib import suppress
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from annotations.calls.saving import bulk
 from annotations.core.errors import Refused
 from annotations.exchange.importing.clocks import Calendar
-from annotations.exchange.importing.logbook.dates import read_date, read_moment
+from annotations.exchange.importing.logbook import storage
+from annotations.exchange.importing.logbook.dates import read_date, read_moment, split_time
+from annotations.exchange.importing.storage import finish_interrupted
 from annotations.exchange.models import Batch
 from annotations.people.models import Level
+from annotations.recordings.curation.corrections import apply_collection_zone
 from annotations.recordings.models import Collection, Recording, SegmentChange
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in
 from annotations.recordings.segments.parts import parts_of
@@ -64,19 +71,20 @@ def test_the_station_log(world, command, shared_data):
     assert (b.segments.get().log_pods, b.segments.get().logged_pods, Pod.objects.count()) == ("C or D", (), 0)
 
 
-@pytest.mark.parametrize(
-    ("meant", "typed"),
-    {
-        "1987-08-12": "12 Aug 1987|Aug. 12, 1987|12-Aug-87|12AUG87|Wed 12th of August '87|1987/8/12",
-        "1987-08-13": "19870813|13.8.87|87-08-13",
-        "1987-09": "Sept 1987|Sep-87|9/1987|1987-09|1987-09-??|?? Sep 1987",
-        "2005-08-12": "12 Aug 05|Aug 12, 05",
-        "1987": "1987",
-        "": "|?|n.d.",
-    }.items(),
-)
-def test_dates_as_people_type_them(meant, typed):
-    assert {read_date(text, Calendar()).iso_date for text in typed.split("|")} == {meant}
+def read_start(text):
+    day, time = text.split("|") if "|" in text else split_time(text)
+    (calendar := Calendar()).learn(day)
+    start = read_date(day, calendar)
+    return read_moment(start.date, time).isoformat().replace("+00:00", "Z") if time else start.iso_date
+
+
+def test_starts_are_read_as_the_annotators_form_reads_them():
+    starts = json.loads((Path(__file__).parents[1] / "typed_starts.json").read_text())
+    wanted = {text: meant for meant, texts in starts["read"].items() for text in texts}
+    assert {text: read_start(text) for text in wanted} == wanted
+    for text in starts["refused"]:
+        with pytest.raises(Refused):
+            read_start(text)
 
 
 @pytest.mark.parametrize(
@@ -230,3 +238,54 @@ def test_the_pages_preview_import_and_undo_only_what_the_expert_sees(world, work
     assert (held(a), held(hidden)) == (DATED, BLANK)
     assert "was undone" in post(reverse("undo-import", args=[batch.pk]))
     assert held(a) == BLANK
+
+
+@pytest.fixture
+def after_the_first_tape(monkeypatch):
+    """Writes one tape at a time, and runs something once between the first two."""
+    write = storage.replace_segments
+    monkeypatch.setattr(bulk, "BATCH", 1)
+
+    def install(action):
+        def write_and_act(*arguments):
+            write(*arguments)
+            monkeypatch.setattr(storage, "replace_segments", write)
+            action()
+
+        monkeypatch.setattr(storage, "replace_segments", write_and_act)
+
+    return install
+
+
+def test_an_expert_can_save_during_an_import_which_then_starts_again(world, log, command, after_the_first_tape):
+    a, b = side(world), side(world, "12B")
+    after_the_first_tape(lambda: cut(b, 900, SegmentEdit(world.user(Level.EXPERT))))
+    result = log(*TWO_DAYS, "12,B,,,1987,,,,")
+    assert (held(a), held(b), result["counts"]["new"]) == (DATED, [(0, "1987", ""), (900, "1987", "")], 3)
+    assert command("import_logbook", "--undo", Batch.objects.get().pk, "--json")[1]["kept"] == 0
+    assert (held(a), held(b)) == (BLANK, [*BLANK, (900, "Undated", "")])
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_an_import_that_is_stopped_half_way_leaves_nothing(world, log, after_the_first_tape, monkeypatch, is_killed):
+    def stop():
+        if is_killed:
+            monkeypatch.setattr(storage, "tidy_up", lambda *_: None)
+        raise SystemExit
+
+    a, b = side(world), side(world, "12B")
+    after_the_first_tape(stop)
+    with suppress(SystemExit):
+        log(*TWO_DAYS, "12,B,,,1987,,,,")
+    assert held(a) == (DATED if is_killed else BLANK)
+    finish_interrupted()
+    assert (held(a), held(b), Batch.objects.count()) == (BLANK, BLANK, 0)
+
+
+def test_a_log_can_be_undone_after_the_collections_zone_is_corrected(world, log, command):
+    a, batch = side(world), log(*TWO_DAYS)["batch"]
+    world.collection.time_zone = "America/Vancouver"
+    world.collection.save()
+    apply_collection_zone(world.collection, "UTC")
+    assert held(a)[0] == (0, "9 Jul 1987, 08:15:00 PDT", "North")
+    assert (command("import_logbook", "--undo", batch, "--json")[1]["kept"], held(a)) == (0, BLANK)

@@ -23,6 +23,7 @@ from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.labels import label_as_json, label_from_json, stored_label
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview
+from annotations.exchange.importing.undo import take_back_segments
 from annotations.exchange.models import Batch, Origin, Repeat
 from annotations.jobs.models import Job, stand_in
 from annotations.presence.models import FileLabel
@@ -46,21 +47,21 @@ def import_rows(batch: Batch, plan: Plan, job: Job, *, good_rows_only: bool) -> 
     """Import a batch, and return what it came to, or None if it had been imported already."""
     finish_interrupted(besides=batch.pk)
     preview = None
-    with _lock(batch):
+    with import_lock(batch):
         if not Batch.objects.filter(pk=batch.pk).exclude(imported_at=None).exists():
             batch.unfinished = True
             batch.save()
             try:
                 writer = _write(batch, plan, job, good_rows_only)
             except BaseException:
-                _finish(batch.pk, stand_in())
+                tidy_up(batch.pk, stand_in())
                 raise
             preview = writer.preview
     if preview and not writer.is_revealed:
         job.pause(writer.place())
     if preview:
         job.checkpoint()
-    _finish(batch.pk, job)
+    tidy_up(batch.pk, job)
     return preview
 
 
@@ -84,11 +85,11 @@ def finish_interrupted(besides: int | None = None) -> None:
     """Tidy up after the imports that were killed. One that is running holds its lock, and a paused one has its job."""
     interrupted = Batch.objects.filter(unfinished=True).exclude(job__in=Job.objects.unfinished())
     for batch in list(interrupted.exclude(pk=besides or 0).only("uuid")):
-        with suppress(Timeout), _lock(batch).acquire(blocking=False):
-            _finish(batch.pk, stand_in())
+        with suppress(Timeout), import_lock(batch).acquire(blocking=False):
+            tidy_up(batch.pk, stand_in())
 
 
-def _lock(batch: Batch) -> BaseFileLock:
+def import_lock(batch: Batch) -> BaseFileLock:
     return FileLock(batch.file.with_suffix(".lock"))
 
 
@@ -100,13 +101,15 @@ def _boxes_of(batch: Batch) -> BoxQuerySet:
     return Box.objects.filter(pk__in=batch.origins.values("box"))
 
 
-def _finish(pk: int, job: Job) -> None:
-    """Group an import's boxes into calls if they were revealed, and otherwise delete them."""
+def tidy_up(pk: int, job: Job) -> None:
+    """Group an import's boxes into calls if they were revealed, and otherwise take back all that it wrote."""
     stored = Batch.objects.filter(pk=pk, unfinished=True)
     for batch in list(stored):
         boxes = Box.objects.filter(origin__batch=batch)
         if batch.imported_at:
             group_revealed(boxes, job)
+        elif batch.is_logbook:
+            take_back_segments(batch, batch.author)
         else:
             discard(boxes)
     stored.filter(preview__isnull=True).delete()

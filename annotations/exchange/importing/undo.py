@@ -55,21 +55,28 @@ def undo(batch: Batch, editor: User | None, job: Job) -> int:
     return int(job.saved.get("passed_on", 0)) + batch.origins.filter(undone=False).count()
 
 
-@transaction.atomic
 def _undo_logbook(batch: Batch, editor: User | None) -> int:
     """Put each tape's segments back, and say how many tapes stay: those changed since, or in a later log too."""
     heirs = _heirs(batch, "segment_change", segment_change__source=batch.source)
     for heir, ids in heirs.items():
         for some in slices(ids):
-            SegmentChange.objects.filter(pk__in=some).update(source=heir.source)
-            heir.repeats.filter(segment_change__in=some).delete()
-    changes, kept = list(batch.segment_changes().order_by("pk")), sum(map(len, heirs.values()))
-    # A tape has several where they were passed on, and the latest goes first.
-    while latest := {change.recording_id: change for change in changes}:
-        kept += len(undo_many(latest.values(), SegmentEdit(editor, source=batch.source)).conflicts)
-        changes = [change for change in changes if latest[change.recording_id] != change]
+            with transaction.atomic():
+                SegmentChange.objects.filter(pk__in=some).update(source=heir.source)
+                heir.repeats.filter(segment_change__in=some).delete()
+    kept = sum(map(len, heirs.values())) + take_back_segments(batch, editor)
     batch.undone_at = timezone.now()
     batch.save(update_fields=["undone_at"])
+    return kept
+
+
+def take_back_segments(batch: Batch, editor: User | None) -> int:
+    """Undo a logbook's changes in short transactions, and count those that stay since their tapes changed again."""
+    changes, kept = list(batch.segment_changes().order_by("pk")), 0
+    # A tape has several where they were passed on, and the latest goes first.
+    while latest := {change.recording_id: change for change in changes}:
+        for some in slices(sorted(latest)):
+            kept += len(undo_many([latest[pk] for pk in some], SegmentEdit(editor, source=batch.source)).conflicts)
+        changes = [change for change in changes if latest[change.recording_id] != change]
     return kept
 
 

@@ -1,4 +1,4 @@
-"""Carrying out a logbook's plan, all of it or none."""
+"""Carrying out a logbook's plan, all of it or none, in short transactions so that people can go on saving."""
 
 from contextlib import suppress
 
@@ -8,8 +8,15 @@ from django.utils import timezone
 from annotations.calls.saving.bulk import slices
 from annotations.core.errors import Conflict, Refused
 from annotations.exchange.importing.logbook.plan import LogOutcome, LogPlan
-from annotations.exchange.importing.storage import MOST_TRIES, NOTHING_IMPORTED
+from annotations.exchange.importing.storage import (
+    MOST_TRIES,
+    NOTHING_IMPORTED,
+    finish_interrupted,
+    import_lock,
+    tidy_up,
+)
 from annotations.exchange.models import LOGBOOK, Batch, Repeat
+from annotations.jobs.models import stand_in
 from annotations.recordings.models import SegmentChange
 from annotations.recordings.segments.edits import SegmentEdit, replace_segments
 
@@ -22,28 +29,43 @@ class LogHasProblems(Refused):
 
 def import_log(batch: Batch, plan: LogPlan, *, good_rows_only: bool) -> LogOutcome:
     """Import a logbook, and return what it came to. An unsaved batch is saved only if it adds something."""
-    for _ in range(MOST_TRIES):
-        outcome, pk = plan.outcome(), batch.pk
-        if outcome.problems and not good_rows_only:
-            raise LogHasProblems(outcome)
-        with suppress(Conflict):
-            _store(batch, outcome)
-            return outcome
-        batch.pk = pk
+    finish_interrupted(besides=batch.pk)
+    with import_lock(batch):
+        for _ in range(MOST_TRIES):
+            # What a killed try left would otherwise be planned as already there.
+            tidy_up(batch.pk, stand_in())
+            outcome = plan.outcome()
+            if outcome.problems and not good_rows_only:
+                raise LogHasProblems(outcome)
+            with suppress(Conflict):
+                _store(batch, outcome)
+                return outcome
     raise Refused("nothing was imported, since its tapes' segments kept changing meanwhile; try again")
 
 
-@transaction.atomic
 def _store(batch: Batch, outcome: LogOutcome) -> None:
-    repeated = _repeated_changes(batch, outcome)
-    if batch.pk is None and not (outcome.parts or repeated):
+    """Write the tapes' segments some at a time, and take them back unless all are written."""
+    repeated, is_new = _repeated_changes(batch, outcome), batch.pk is None
+    if is_new and not (outcome.parts or repeated):
         return
-    if batch.pk is None:
+    if is_new:
+        batch.unfinished = True
         batch.save()
-    done = {"imported_at": timezone.now(), "preview": {**(batch.preview or {}), **outcome.as_json()}}
-    if Batch.objects.filter(pk=batch.pk, imported_at=None).update(**done):
-        replace_segments(outcome.parts, SegmentEdit(batch.author, source=batch.source), outcome.versions)
-        Repeat.objects.bulk_create([Repeat(batch=batch, segment_change_id=pk) for pk in repeated], 500)
+    waiting = Batch.objects.filter(pk=batch.pk, imported_at=None)
+    if not waiting.update(unfinished=True):
+        return
+    try:
+        for some in slices(sorted(outcome.parts)):
+            parts = {pk: outcome.parts[pk] for pk in some}
+            replace_segments(parts, SegmentEdit(batch.author, source=batch.source), outcome.versions)
+        with transaction.atomic():
+            Repeat.objects.bulk_create([Repeat(batch=batch, segment_change_id=pk) for pk in repeated], 500)
+            preview = {**(batch.preview or {}), **outcome.as_json()}
+            waiting.update(imported_at=timezone.now(), preview=preview, unfinished=False)
+    except BaseException:
+        tidy_up(batch.pk, stand_in())
+        batch.pk = None if is_new else batch.pk
+        raise
 
 
 def _repeated_changes(batch: Batch, outcome: LogOutcome) -> list[int]:
