@@ -146,3 +146,18 @@ def test_an_expert_who_has_lost_the_right_is_told_and_keeps_what_was_typed(site,
     save(page)
     expect(annotator.alerts).to_contain_text(re.compile("rights of an expert.*start 1987; notes Calm sea"))
     assert segments_of(tape, "start") == [("",)]
+
+
+def test_a_cursor_out_of_view_neither_cuts_nor_picks_the_part_to_fill_in_or_cite(site, open_page, tmp_path):
+    tape = add_tape(site, tmp_path / "scrolled.flac", scene(10, duration_s=30).clip)
+    assert site.api("POST", f"/api/recordings/{tape.id}/segments/", {"action": "cut", "at_s": 20}, "expert").ok
+    page = open_page(site, f"{tape.path}?start=18&end=28", "expert")
+    annotator = AnnotatorPage(page)
+    annotator.ask("annotator.player.seek(5)")
+    annotator.press("Shift+C")
+    fill_in(page, Start="1987")
+    save(page)
+    annotator.saved()
+    assert segments_of(tape, "start_s", "start") == [(0, ""), (20, "1987")]
+    page.get_by_role("button", name="Cite").click()
+    expect(page.locator(".citation").last).to_contain_text("Part at 0:20.0–0:30.0. 1987.")

@@ -7,7 +7,9 @@ import { showCitations } from "./dialog.js";
 export function installCiting({ files, selection, player, settings, viewport }) {
   const cite = () => {
     const { start_s, end_s } = viewport.target;
-    const seen_s = player.position_s >= start_s && player.position_s <= end_s ? player.position_s : start_s;
+    // With the cursor out of view, it is the first moment in view of the part that the heading names.
+    const first_s = Math.max(start_s, files.partAt((start_s + end_s) / 2).start_s);
+    const seen_s = player.position_s >= start_s && player.position_s <= end_s ? player.position_s : first_s;
     const { recording, start_s: file_s } = files.at(seen_s);
     const at_s = Math.min(Math.max(seen_s - file_s, 0), recording.duration_s);
     const query = { recording: recording.id, at_s, channel: settings.values.channel };

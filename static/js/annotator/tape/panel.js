@@ -83,11 +83,11 @@ export function installParts(annotator) {
   followHeading(annotator);
   installHistory(annotator);
 
-  /** @param {number} at_s */
+  /** @param {number | null} at_s */
   const cut = (at_s) => {
-    const { start_s, end_s } = segments.at(at_s);
-    if (at_s < SHORTEST_PART_S || at_s > recording.duration_s - SHORTEST_PART_S)
+    if (at_s === null || at_s < SHORTEST_PART_S || at_s > recording.duration_s - SHORTEST_PART_S)
       return say("Click in the picture to put the cursor where the recorder was stopped, and then cut.");
+    const { start_s, end_s } = segments.at(at_s);
     if (Math.min(at_s - start_s, end_s - at_s) < SHORTEST_PART_S) return say("There is a cut here already.");
     segments.cut(at_s);
     tab.click();
@@ -170,8 +170,15 @@ export function installParts(annotator) {
   const next = () => announcements.playNext();
   commands.add("Tapes", [{ id: "announcement", keys: ["Shift+s"], does: "Play the next announcement", run: next }]);
   if (!form) return;
-  /** Where the keys act: at the offer that was just heard, or else at the cursor. */
-  const place_s = () => announcements.heard?.at_s ?? Number(player.position_s.toFixed(2));
+  /** Where the keys act: at the offer that was just heard, or else at the cursor. Neither counts out of view. */
+  const place_s = () => {
+    const at_s = announcements.heard?.at_s ?? Number(player.position_s.toFixed(2));
+    return at_s >= viewport.target.start_s && at_s <= viewport.target.end_s ? at_s : null;
+  };
+  const fill = () => {
+    const at_s = place_s();
+    form.open(at_s === null ? partInView(annotator) : segments.at(at_s));
+  };
   commands.add("Tapes", [
     {
       id: "cut",
@@ -183,7 +190,7 @@ export function installParts(annotator) {
       id: "fill",
       keys: ["Shift+d"],
       does: "Fill in the date and station there",
-      run: () => form.open(segments.at(place_s())),
+      run: fill,
     },
   ]);
 }
