@@ -13,11 +13,17 @@ from annotations.calls.models import Box, ChangeCounter
 from annotations.exchange.catalogs import import_catalog
 from annotations.logbooks.models import ScannedPage
 from annotations.people.models import Level, User
+from annotations.presence.models import Encounter
 from annotations.recordings.models import Recording
+from annotations.recordings.segments.edits import SegmentEdit, set_segments
+from annotations.recordings.segments.parts import Part
+from annotations.recordings.segments.starts import Start
 from orchive.backup import restoring, writing
 from tests.logbooks.scans import scanned, upload
-from tests.pages.archive import visit
+from tests.pages.archive import tape, visit
+from tests.pages.test_citing import cite, opened
 from tests.pipeline.test_any_history import figures, rebuild_from_nothing
+from tests.world import run_pipeline
 
 REBUILT = ("jobs.job", "matching.clock")
 RENAMED_DERIVED = ("review.waiting", "review.reading")
@@ -56,6 +62,8 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
     work()
     image = ScannedPage.objects.get().file.read_bytes()
     released = command("release", "Frozen", tmp_path / "frozen.zip", "--licence", "CC0", "--json")[1]
+    addresses = [cite(world, call=world.annotation.uuid), cite(world, recording=world.recording.pk, segment=True)]
+    cited_pages = [opened(world, each) for each in addresses]
     before = contents()
     code, said, _ = command("backup", tmp_path / "site.zip")
     assert (code, "NOT included" in said, str(world.folder) in said) == (0, True, True)
@@ -70,6 +78,7 @@ def test_a_backup_restores_every_row_and_all_uploaded_audio(
     assert command("release", "Frozen", tmp_path / "again.zip", "--json")[1]["sha256"] == released["sha256"]
     assert User.objects.get(username="expert").level == Level.EXPERT
     assert ScannedPage.objects.get().file.read_bytes() == image
+    assert [opened(world, each) for each in addresses] == cited_pages
     assert [hit.row.pk for hit in visit(world, "recordings", q="grüsse").context["hits"]] == [world.annotation.pk]
     assert world.draw(Recording.objects.in_archive().get()).pk > world.annotation.pk
 
@@ -157,3 +166,20 @@ def test_the_backup_of_each_release_restores_whole(world, command, work, monkeyp
     rebuild_from_nothing(work)
     assert figures(world) == migrated
     assert migrated["statistics"]
+
+
+def test_a_cited_encounter_is_found_after_a_restore(world, command, tmp_path, empty_the_site):
+    side = tape(world)
+    set_segments(side, [Part(0, stations=("North",)), Part(600, Start.parse("1987-09"), ("South",))], SegmentEdit(None))
+    for at_s in (700, 10):
+        world.draw(side, start_s=at_s, end_s=at_s + 1, label=world.label())
+        run_pipeline()
+    cited = {each.first_call_s: cite(world, encounter=each.pk) for each in Encounter.objects.filter(anchor=side)}
+    command("backup", tmp_path / "site.zip")
+    empty_the_site()
+    assert command("restore", tmp_path / "site.zip")[0] == 0
+    run_pipeline()
+    restored = Encounter.objects.present().filter(anchor=side)
+    assert {at_s: opened(world, cited[at_s]) for at_s in (10, 700)} == {
+        x.first_call_s: x.get_absolute_url() for x in restored
+    }
