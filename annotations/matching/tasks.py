@@ -25,7 +25,6 @@ from annotations.matching.references.indexes import search_index, site_reference
 from annotations.matching.requests import DESCRIBE, MEASURE, PREDICT, request_check, request_measurements
 from annotations.matching.web.search_api import SEARCH, uploaded_clip_path
 from annotations.recordings.models import Recording
-from annotations.recordings.segments.years import YearFilter
 
 KEEP_BULKY_RESULTS = timedelta(days=30)
 
@@ -103,9 +102,7 @@ def search(
     recordings = Recording.objects.visible_to(job.owner or AnonymousUser()).in_archive()
     recordings = recordings.filter(collection__simulated=bool(call and call.recording.collection.simulated))
     recordings = recordings.filter(collection=collection) if collection else recordings
-    return search_index().nearest(
-        query, recordings.filter(YearFilter(year).recordings) if year else recordings, call, **filters
-    )
+    return search_index().nearest(query, recordings, call, year, **filters)
 
 
 def warm_up() -> None:

@@ -31,6 +31,22 @@ class RecordingTally(models.Model):
         return f"{self.total} calls"
 
 
+class YearShare(models.Model):
+    """The share of a recording's tally that is of another year than the recording is filed under."""
+
+    derived = True
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    year = models.PositiveSmallIntegerField()
+    held_s = models.FloatField()
+    annotated_s = models.FloatField()
+    total = models.PositiveIntegerField()
+    verified = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.total} calls of {self.year}"
+
+
 class By(models.TextChoices):
     LABEL = "label"
     AUTHOR = "author"
@@ -45,6 +61,7 @@ class Breakdown(models.Model):
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+", db_index=False)
     by = models.CharField(max_length=10, choices=By.choices)
     key = models.BigIntegerField(null=True, help_text="The id of the label, the author or the pod.")
+    year = models.PositiveSmallIntegerField(null=True, help_text="Only if the recording is filed under another.")
     total = models.PositiveIntegerField()
     verified = models.PositiveIntegerField()
     newest = models.BigIntegerField(help_text="The id of a call to show as an example.")

@@ -23,7 +23,7 @@ from annotations.matching.groups.tasks import request_group_offers
 from annotations.matching.predictions import request_analyses
 from annotations.matching.references.index_entries import update_index_entries
 from annotations.matching.tasks import request_missing_traces
-from annotations.pages.tallying import count_tallies
+from annotations.pages.tallying import count_tallies, count_tallies_by_year
 from annotations.presence.placements import count_presence
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet
@@ -80,6 +80,7 @@ AFTER_A_CHANGED_CLOCK = Steps(
         rekey_calls,  # Also after a change of a cut or a tape speed.
         request_rescoring,  # Answers and proposals may be at another station now.
         request_collections_spectrograms,
+        count_tallies_by_year,
         count_presence,
         move_comments,
         index_texts,

@@ -12,6 +12,9 @@ from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.segments.edits import SegmentEdit, set_segments
+from annotations.recordings.segments.parts import Part
+from annotations.recordings.segments.starts import Start
 from tests.simulated import TYPES, box_round, scene, write_call
 from tests.world import run_pipeline
 
@@ -143,3 +146,13 @@ def test_a_call_does_not_find_its_own_twin_which_misses_its_middle(world, search
     found = ids(search(call=source.uuid))
     assert str(other.uuid) in found
     assert str(twin.uuid) not in found
+
+
+def test_a_year_finds_only_its_own_part_of_a_tape(tapes, search, work):
+    (boxed, _), calls, _ = tapes
+    source, early, late = sorted(calls.values(), key=lambda call: call.start_s)
+    parts = [Part(0, Start.parse("1987")), Part((early.end_s + late.start_s) / 2, Start.parse("1988"))]
+    set_segments(boxed, parts, SegmentEdit(None))
+    work()
+    for year, wanted in ((1987, early), (1988, late)):
+        assert {str(early.uuid), str(late.uuid)} & set(ids(search(call=source.uuid, year=year))) == {str(wanted.uuid)}

@@ -17,6 +17,7 @@ from annotations.matching.models import Features, IndexCounter
 from annotations.matching.references.index_entries import CHANNEL_SHIFT, Findable
 from annotations.matching.references.scope import Scope
 from annotations.recordings.models import ChannelStation, RecordingQuerySet
+from annotations.recordings.segments.years import YearFilter
 
 ROWS_AT_ONCE = 10_000
 RESULTS = 48
@@ -119,6 +120,7 @@ class SearchIndex(CallIndex):
         query: CallFeatures,
         recordings: RecordingQuerySet,
         source: Call | None,
+        year: int | None = None,
         station: str = "",
         status: str = "",
     ) -> list[dict[str, Any]]:
@@ -128,7 +130,12 @@ class SearchIndex(CallIndex):
         """
         self.load_changes()
         index = self.index
+        of_year = YearFilter(year) if year else None
+        recordings = recordings.filter(of_year.recordings) if of_year else recordings
         allowed = np.isin(index.groups, list(recordings.values_list("pk", flat=True)))
+        if of_year:
+            of_other_years = Call.objects.filter(recording__in=of_year.mixed_recordings).exclude(of_year.calls)
+            allowed &= ~np.isin(index.keys, list(of_other_years.values_list("pk", flat=True)))
         if status:
             allowed &= index.types & STATUSES[status] > 0
         if station:

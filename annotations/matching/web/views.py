@@ -5,6 +5,7 @@ from django.shortcuts import render
 from annotations.calls import visibility
 from annotations.matching.web.search_api import STATUSES, source_call
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.segments.years import other_years
 from annotations.vocabulary.models import Catalog, Label
 
 
@@ -25,9 +26,10 @@ def search(request: HttpRequest) -> HttpResponse:
         if source and is_simulated
         else Catalog.objects.visible_to(request.user).filter(simulated=False)
     )
+    years = {*recordings.values_list("year", flat=True).distinct(), *other_years(recordings)}
     context = {
         "source": source,
-        "years": recordings.exclude(year=None).order_by("-year").values_list("year", flat=True).distinct(),
+        "years": sorted(filter(None, years), reverse=True),
         "collections": Collection.objects.visible_to(request.user).filter(clips_of=None, simulated=bool(is_simulated)),
         "stations": visibility.stations(request.user),
         "statuses": STATUSES.items(),

@@ -2,7 +2,6 @@
 
 import re
 from calendar import monthrange
-from collections import Counter
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
@@ -34,6 +33,7 @@ from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
 from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment, SegmentQuerySet
 from annotations.recordings.segments.starts import Precision
+from annotations.recordings.segments.years import other_years
 from annotations.text_search.search import Found, find_texts
 from annotations.text_search.terms import words_of
 
@@ -254,15 +254,16 @@ def _ids(request: HttpRequest, name: str) -> list[int]:
 def _count(filters: RecordingFilters) -> tuple[list[tuple[int | None, int]], ArchiveTotals, ArchiveTotals]:
     """Count, in one pass, each year's recordings whatever the chosen date, and the real and simulated ones found."""
     dated = filters.of_chosen_date()
-    rows = filters.of_any_date().values_list("year", "collection").order_by(F("year").asc(nulls_last=True))
+    rows = filters.of_any_date().values_list("year", "collection").order_by()
     sums = rows.annotate(all=Count("pk"), found=Count("pk", filter=dated), s=Sum("duration_s", filter=dated, default=0))
     simulated = {collection.pk: collection.simulated for collection in filters.visible}
-    years: Counter[int | None] = Counter()
+    years = other_years(filters.of_any_date())
     kinds: dict[bool, list[ArchiveTotals]] = {False: [], True: []}
     for year, collection, of_any_date, found, held_s in sums:
         years[year] += of_any_date
         kinds[simulated[collection]].append(ArchiveTotals(recordings=found, held_s=held_s))
-    return list(years.items()), ArchiveTotals.of(kinds[False]), ArchiveTotals.of(kinds[True])
+    in_order = sorted(years.items(), key=lambda item: (item[0] is None, item[0]))
+    return in_order, ArchiveTotals.of(kinds[False]), ArchiveTotals.of(kinds[True])
 
 
 def _calendar(filters: RecordingFilters) -> list[Month]:

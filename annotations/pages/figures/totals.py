@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from django.db.models import Count, Max, Q, Sum
 
-from annotations.pages.models import Breakdown, By
+from annotations.pages.models import Breakdown, By, YearShare
 from annotations.people.models import Visitor
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
@@ -37,6 +37,8 @@ class CollectionYear(ArchiveTotals):
     year: int | None
     checksum: int
     """The sum of its recordings' checksums, which changes with any of their counts, and as one arrives or leaves."""
+    filed_apart: tuple[int, ...] = ()
+    """The ids of the recordings that have sound of it, but count among another year's."""
 
 
 class Subtotal(NamedTuple):
@@ -90,7 +92,27 @@ def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]
         verified=Sum("tally__verified", default=0),
         checksum=Sum("tally__checksum", default=0),
     )
-    return [CollectionYear(**row) for row in rows]
+    found = {(row["collection"], row["year"]): CollectionYear(**row) for row in rows}
+    shares = YearShare.objects.filter(recording__deleted=False, recording__collection__in=collections)
+    for share in shares.select_related("recording__tally").order_by("pk"):
+        recording, collection = share.recording, share.recording.collection_id
+        if filed := found.get((collection, recording.year)):
+            found[collection, filed.year] = _with_share(filed, share, -1)
+            held = found.get(
+                (collection, share.year), CollectionYear(collection=collection, year=share.year, checksum=0)
+            )
+            found[collection, share.year] = replace(
+                _with_share(held, share, 1),
+                checksum=held.checksum + recording.tally.checksum,
+                filed_apart=(*held.filed_apart, recording.pk),
+            )
+    return list(found.values())
+
+
+def _with_share(held: CollectionYear, share: YearShare, sign: int) -> CollectionYear:
+    """A collection-year with a share added or, with a sign of -1, taken away."""
+    names = ("held_s", "annotated_s", "total", "verified")
+    return replace(held, **{name: getattr(held, name) + sign * getattr(share, name) for name in names})
 
 
 @lru_cache(2000)
@@ -101,10 +123,12 @@ def _parts(held: CollectionYear, by: By) -> list[Subtotal]:
     because `held` holds the checksum of the rows.
     """
     here = {"recording__collection": held.collection, "recording__year": held.year, "recording__deleted": False}
-    rows = Breakdown.objects.filter(by=by, **here).values_list("key")
-    return list(
-        map(Subtotal._make, rows.annotate(Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified")))
-    )
+    sums = (Sum("total"), Sum("verified"), Max("newest"), Max("newest_verified"))
+    return [
+        Subtotal._make(row)
+        for wanted in (Q(year=None, **here), Q(year=held.year, recording__in=held.filed_apart))
+        for row in Breakdown.objects.filter(wanted, by=by).values_list("key").annotate(*sums)
+    ]
 
 
 class Sums:

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Cast, Coalesce, Left, Substr
 
 from annotations.people.models import User, Visitor
 from annotations.recordings.models.collections import Collection
@@ -74,17 +75,15 @@ class SegmentQuerySet(models.QuerySet["Segment"]):
             within |= there & Q(starts_at__gte=start, starts_at__lt=end)
         return self.filter(within)
 
-    def filed_apart_from(self, year: int) -> list["Segment"]:
-        """Those of a year whose recording is filed under another, and those of others whose recording is under it."""
-        if not 1800 < year < 2200:
-            return []
-        start, end, day = datetime(year, 1, 1, tzinfo=UTC), datetime(year + 1, 1, 1, tzinfo=UTC), timedelta(1)
-        surely = Q(date__year=year) | Q(starts_at__range=(start + day, end - day))
-        maybe = Q(date__year=year) | Q(starts_at__range=(start - day, end + day))
+    def filed_apart(self) -> list["Segment"]:
+        """Those that are of another year than their recording is filed under, as on a tape that ran into January."""
+        # Dates are compared as text, since SQLite is slow to take them apart. Near New Year the zone decides.
+        day = Coalesce(Cast("date", models.TextField()), Cast("starts_at", models.TextField()))
         dated = self.filter(recording__in=Recording.objects.filter(segments_version__gt=0)).exclude(precision="")
-        near = dated.filter((Q(recording__year=year) & ~surely) | (~Q(recording__year=year) & maybe))
-        found = near.select_related("recording__collection")
-        return [each for each in found if (each.year == year) != (each.recording.year == year)]
+        dated = dated.alias(rough_year=Cast(Left(day, 4), models.IntegerField()), month_day=Substr(day, 6, 5))
+        near_new_year = Q(month_day__in=["12-31", "01-01"], starts_at__isnull=False)
+        maybe = dated.filter(near_new_year | ~Q(recording__year=F("rough_year")))
+        return [each for each in maybe.select_related("recording__collection") if each.year != each.recording.year]
 
 
 class Segment(models.Model):

@@ -1,5 +1,6 @@
 """Which calls a study takes, and starting it. Safe in the web process."""
 
+from datetime import MAXYEAR, MINYEAR
 from typing import Any, cast
 
 from django import forms
@@ -13,6 +14,7 @@ from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import User
 from annotations.recordings.models import Collection
+from annotations.recordings.segments.years import YearFilter
 from annotations.studies.models import Study
 from annotations.vocabulary.models import Catalog, Label
 
@@ -25,10 +27,8 @@ def chosen_calls(study: Study, collections: list[Collection]) -> CallQuerySet:
     wanted = Q(label__catalog=study.catalog)
     if study.pod:
         wanted &= Q(pk__in=CallFilter({"pod": study.pod.name}).pick(Call.objects.verified()).values("pk"))
-    if study.first_year is not None:
-        wanted &= Q(recording__year__gte=study.first_year)
-    if study.last_year is not None:
-        wanted &= Q(recording__year__lte=study.last_year)
+    if study.first_year is not None or study.last_year is not None:
+        wanted &= YearFilter(study.first_year or MINYEAR, MAXYEAR if study.last_year is None else study.last_year).calls
     if study.variable_calls:
         wanted |= Q(label__in=Label.objects.filter(catalog=None).spelled(VARIABLE_CALL))
     if study.other_catalog:
