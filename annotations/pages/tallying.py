@@ -36,7 +36,7 @@ def count_tallies(recordings: RecordingQuerySet) -> None:
     found = list(counted.filter(Q(has_work=True) | Q(segments_version__gt=0)))
     apart = _filed_apart([each.pk for each in found if not each.is_plain])
     for recording in found:
-        if recording.has_work or recording.pk in apart:
+        if recording.has_work or recording.pk in apart:  # type: ignore[attr-defined]
             _recount(recording, apart.get(recording.pk, {}))
 
 
