@@ -76,7 +76,7 @@ def _block_means(power: Frames, hops: int) -> Frames:
 
 
 def _quantile(values: Frames, share: float) -> Frames:
-    return np.asarray(np.quantile(values, share, axis=0, method="lower"))
+    return np.asarray(np.sort(values, axis=0)[int(share * (len(values) - 1))])
 
 
 def _band_weights(band: Band | None) -> Frames:

@@ -29,8 +29,10 @@ BINS = slice(8, 488)
 # The cepstrum is taken at these pulse rates, of what is left when a running mean of this many bins is removed.
 CEPSTRUM_HZ, CEPSTRUM_SMOOTHING_BINS = np.geomspace(60, 3000, 128), 81
 OUTPUT_SIZES = (1, SHAPE_LENGTH, 1 + len(LOW_VOICE_HZ), 1 + len(HIGH_VOICE_HZ), DETAIL_LENGTH)
-# Long sound goes through in pieces that stay in the processor's cache, each with all that its frames can hear.
+# Long sound goes through in pieces, each with all that its frames can hear.
 PIECE_FRAMES, REACH_FRAMES = 256, 12
+PATCH_VALUES = 130_000
+"""How many values go into one matrix product, so that they stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,11 @@ def _outputs(decibels: Frames, weights: Mapping[str, Frames]) -> Frames:
     for layers, view in ((LINES, bels), (SPACING, bels @ cepstrum_matrix())):
         view = view[..., None]
         for layer in layers:
-            view = np.maximum(_convolve(view, layer, weights), 0)
+            view = _convolve(view, layer, weights)
         views.append(view.reshape(len(view), 1, -1))
-    hidden = np.maximum(_convolve(np.concatenate(views, axis=2), MIX, weights), 0)
+    hidden = _convolve(np.concatenate(views, axis=2), MIX, weights)
     for layer in CONTEXT:
-        hidden += np.maximum(_convolve(hidden, layer, weights), 0)
+        hidden += _convolve(hidden, layer, weights)
     return np.hstack([_convolve(hidden, OUT, weights)[:, 0], _convolve(views[0], DETAIL, weights)[:, 0]])
 
 
@@ -125,12 +127,22 @@ def _scaled(rows: Frames, energy: float) -> Frames:
 
 
 def _convolve(values: Frames, layer: Layer, weights: Mapping[str, Frames]) -> Frames:
-    """Convolve values by `[time, frequency, channel]`, with zeros beyond their edges, as one matrix product."""
+    """Convolve values by `[time, frequency, channel]`, with zeros beyond their edges, as matrix products.
+
+    All but the last layers then drop what is negative.
+    """
     weight = weights[f"{layer.name}.weight"]
     times, bands = (weight.shape[0] - 1) * layer.dilation + 1, weight.shape[1]
-    padded = np.pad(values, ((times // 2,) * 2, (bands // 2,) * 2, (0, 0)))
+    padded = np.zeros((len(values) + times - 1, values.shape[1] + bands - 1, values.shape[2]), np.float32)
+    padded[times // 2 : times // 2 + len(values), bands // 2 : bands // 2 + values.shape[1]] = values
     windows = sliding_window_view(padded, (times, bands), axis=(0, 1))[:: layer.stride[0], :: layer.stride[1]]
-    patches = windows[..., :: layer.dilation, :].transpose(0, 1, 3, 4, 2)
-    products = patches.reshape(-1, weight[..., 0].size) @ weight.reshape(-1, weight.shape[3])
-    products += weights[f"{layer.name}.bias"]
-    return np.asarray(products.reshape(*patches.shape[:2], -1))
+    patches, matrix = windows[..., :: layer.dilation, :].transpose(0, 1, 3, 4, 2), weight.reshape(-1, weight.shape[3])
+    result = np.empty((*patches.shape[:2], matrix.shape[1]), np.float32)
+    step = max(PATCH_VALUES // patches[0].size, 1)
+    for first in range(0, len(patches), step):
+        rows = result[first : first + step].reshape(-1, matrix.shape[1])
+        np.matmul(patches[first : first + step].reshape(-1, len(matrix)), matrix, out=rows)
+        rows += weights[f"{layer.name}.bias"]
+        if layer not in (OUT, DETAIL):
+            np.maximum(rows, 0, out=rows)
+    return result

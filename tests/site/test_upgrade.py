@@ -65,8 +65,9 @@ def box(name):
 
 def drop_every_table():
     with connection.schema_editor() as editor:
-        for table in connection.introspection.table_names():
-            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
+        # SQLite's full-text index takes its own tables with it.
+        while tables := connection.introspection.table_names():
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(tables[0])})
 
 
 @pytest.mark.slow
