@@ -19,7 +19,7 @@ LEAST_ENCODED = 0.42
 
 
 def traits_of(evidence: Evidence, call: slice) -> Traits:
-    """A box's traits. Stored classifiers read them by their places, so new ones go at the end."""
+    """A box's traits. The network reads them by their places, so a change needs a new fit."""
     parts = (_outline(evidence, call), timbre.traits(evidence, call), repeats.traits(evidence, call))
     if boxes.salience(evidence, call) < LEAST_ENCODED:
         return np.pad(np.concatenate(parts), (0, bouts.COUNT + encoded.COUNT)).astype(np.float32)
