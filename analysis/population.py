@@ -18,7 +18,7 @@ EVEN_SHARE, LOG_ODDS_PER_SHARE = 0.38, 2.4
 
 It is 0.5 to 0.9 among the catalog's own whales, and 0.2 to 0.4 among others.
 """
-CHANCE_FIT, CHANCE_CALLS = 8.5, 4
+CHANCE_FIT, CHANCE_CALLS = 8.5, 5
 """The most log odds taken from the machine's fit, and the count of calls at which half are.
 
 Strangers that repeat a few types can fit by luck.

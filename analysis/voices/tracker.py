@@ -96,8 +96,8 @@ def _high_voice(ridges: Ridges, encoding: Encoding, low: Track) -> tuple[Track, 
     unclaimed = pitch_chances(encoding.low_voice, LOW_VOICE_HZ, HIGH_HZ, len(low)) * np.isnan(low)
     unclaimed[LOW_VOICE_HZ[-1] < HIGH_HZ] = 0
     chances = np.minimum(pitch_chances(encoding.high_voice, HIGH_VOICE_HZ, HIGH_HZ, len(low)) + unclaimed, 1)
-    evidence = _high_evidence(ridges, low) + pitch_evidence(chances)
-    evidence += silence_evidence(chances, encoding, ridges.loudness()[ridges.bins(HIGH_HZ)], HIGH_SILENCE)
+    silence = silence_evidence(chances, encoding, ridges.loudness()[ridges.bins(HIGH_HZ)], HIGH_SILENCE)
+    evidence = _high_evidence(ridges, low, silence) + pitch_evidence(chances)
     high, along = _follow(evidence, HIGH_HZ, HIGH_COSTS)
     high = track_repair.without_strays(track_repair.refined(high, ridges, 1), along, ridges, harmonics=1)
     return track_repair.without_harmonics(high, along, low, ridges), along
@@ -117,10 +117,10 @@ def _low_evidence(sound: RidgeWindow, ridges: dict[float, Ridges]) -> Grid:
     return np.asarray(salience / np.sqrt(np.maximum(salience.max(axis=0), 1)) - LOW_THRESHOLD)
 
 
-def _high_evidence(ridges: Ridges, low: Track) -> Grid:
+def _high_evidence(ridges: Ridges, low: Track, silence: Grid) -> Grid:
     salience, hidden = whistle_salience(ridges, low)
     crests = np.log1p(salience / 4) - HIGH_THRESHOLD
-    evidence = np.where(hidden, np.clip(0.15 * crests, *HIDDEN_EVIDENCE), crests)
+    evidence = np.where(hidden, np.clip(0.15 * crests, *HIDDEN_EVIDENCE), crests + silence)
     # A crest flickers between neighbouring rows, and a sweep smears it.
     for _ in range(2):
         evidence[1:] = np.maximum(evidence[1:], evidence[:-1] - FLANK_COST)

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.detection.detector import Detector
+from analysis.detection import scanner
 from annotations.calls.models import Call
 from annotations.detection.requests import scan_collection
 from annotations.people.models import Level
@@ -122,9 +122,10 @@ def test_a_call_that_two_channels_heard_is_found_once_and_never_by_itself(world,
 def test_search_follows_a_rescans_new_scores(world, tapes, search, work, monkeypatch):
     source = next(iter(tapes[1].values()))
     assert search(call=source.uuid, status="proposed")["results"]
-    faint = [lambda self, found: [replace(each, score=0.3) for each in found], Detector.scored]
-    for scored, is_found in zip(faint, (False, True), strict=True):
-        monkeypatch.setattr(Detector, "scored", scored)
+    judged = scanner.judged
+    faint = [lambda *given: [replace(each, score=0.3) for each in judged(*given)], judged]
+    for judge, is_found in zip(faint, (False, True), strict=True):
+        monkeypatch.setattr(scanner, "judged", judge)
         scan_collection(world.collection, again=True)
         work()
         assert bool(search(call=source.uuid, status="proposed")["results"]) == is_found

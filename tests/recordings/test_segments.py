@@ -132,7 +132,7 @@ def test_the_api_cuts_fills_in_undoes_and_tells_the_history(world):
         assert expert.post(url, bad).status_code == 400
 
 
-@pytest.mark.parametrize(("name", "most_queries"), [("20210714T10000{}Z.wav", 232), ("tape-{}.wav", 142)])
+@pytest.mark.parametrize(("name", "most_queries"), [("20210714T10000{}Z.wav", 233), ("tape-{}.wav", 142)])
 def test_an_ordinary_file_is_added_scanned_and_counted_in_a_known_number_of_queries(
     world, work, django_assert_max_num_queries, name, most_queries
 ):

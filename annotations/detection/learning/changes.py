@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
-from annotations.calls.models import Box
+from annotations.calls.models import Box, Call
 from annotations.core.digests import digest
 from annotations.detection.learning.answers import open_proposals, standing_answers
 from annotations.detection.models import Rescoring
@@ -20,7 +20,10 @@ RESCORE = "detection.rescore"
 
 def request_rescoring(recordings: RecordingQuerySet) -> None:
     """Queue the recordings whose open proposals have changed, and all those of a station whose answers have."""
-    stored = Rescoring.objects.in_bulk(recordings.values_list("pk", flat=True))
+    has_calls, had_calls = (Exists(each.objects.filter(recording=OuterRef("pk"))) for each in (Call, Rescoring))
+    if not (ids := list(recordings.filter(has_calls | had_calls).values_list("pk", flat=True))):
+        return
+    stored, recordings = Rescoring.objects.in_bulk(ids), recordings.filter(has_calls | had_calls)
     changed = [now for now in _describe(recordings) if now.inputs != stored.get(now.pk, Rescoring()).inputs]
     if not changed:
         return

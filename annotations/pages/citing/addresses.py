@@ -48,10 +48,10 @@ def cited(request: HttpRequest, pk: str, sha256: str, span: str) -> HttpResponse
 
 
 def _recording(visitor: Visitor, pk: int, sha256: str) -> Recording:
-    """The recording with an id and a hash. Failing that the same file, added again, or the one that has since grown."""
+    """The recording with an id and a hash. Failing that the same file, added again; never other sound."""
     seen = Recording.objects.visible_to(visitor).order_by("pk")
     same_sound = seen.filter(sha256__startswith=sha256)
-    if found := same_sound.filter(pk=pk).first() or same_sound.first() or seen.filter(pk=pk).first():
+    if found := same_sound.filter(pk=pk).first() or same_sound.first():
         return found
     raise Http404
 
