@@ -36,6 +36,8 @@ from annotations.matching.references.scope import RANKING_VERSION, Scope, scope_
 from annotations.recordings.media.unbroken import load_segments
 
 LARGEST_COST_SIDE = 96
+MOST_OUTDATED_SHARE = 0.05
+"""A few references whose audio is lost for good must not hold up an upgrade."""
 METHODS: dict[type[Derived], str] = {
     Features: str(MATCHER),
     Prediction: str(MATCHER),
@@ -61,9 +63,19 @@ def reference_version_of(scope: Scope) -> str:
     return digest(METHODS[Prediction], RANKING_VERSION, types, total.bit_length())
 
 
-def outdated_references() -> QuerySet[Features]:
+def _described_references(scope: Scope) -> QuerySet[Features]:
+    return Features.objects.filter(reference_type__in=scope.types, collection_number__in=scope.collections)
+
+
+def outdated_references(scope: Scope) -> QuerySet[Features]:
     """The features of references that an earlier matcher described. Until they are renewed, rankings lack them."""
-    return Features.objects.filter(reference_type__isnull=False).exclude(method=METHODS[Features])
+    return _described_references(scope).exclude(method=METHODS[Features])
+
+
+def is_renewing(scope: Scope) -> bool:
+    """Whether so many references are outdated that an earlier matcher's suggestions are still the better ones."""
+    outdated = outdated_references(scope).count()
+    return outdated > 0 and outdated > MOST_OUTDATED_SHARE * _described_references(scope).count()
 
 
 class CallAnalysis:
@@ -111,7 +123,7 @@ class CallAnalysis:
         """
         if stored := self._stored(Prediction, scope=scope.stamp):
             return stored
-        renewing = outdated_references().exists()
+        renewing = is_renewing(scope)
         earlier = Prediction.objects.filter(call=self.call, key=self.call.key).exclude(method=METHODS[Prediction])
         if renewing and (stored := earlier.first()):
             _describe_suggested(stored)
@@ -137,6 +149,8 @@ class CallAnalysis:
             verdict = {"match": bool(prediction.call_type_id), "another_population": prediction.another_population}
         ids = [suggestion["reference"] for suggestion in suggestions[:SUGGESTIONS]]
         references, described = Call.objects.select_related("recording").in_bulk(ids), load_features(ids)
+        # Without the best reference, the next type would pass for the match.
+        verdict["match"] &= bool(ids) and ids[0] in described
         shown = [
             {**suggestion, **self._alignment(references[pk], described[pk])}
             for pk, suggestion in zip(ids, suggestions, strict=False)

@@ -18,6 +18,7 @@ from annotations.matching.call_analysis import (
     CallAnalysis,
     copy_predictions,
     features_of,
+    is_renewing,
     outdated_references,
     reference_version_of,
     store_predictions,
@@ -121,21 +122,20 @@ def complete_catalogs(
     describe_calls(track(list(missing_features(Call.objects.exemplars(catalogs)).with_sound())), checkpoint)
 
 
-def _complete_references(collection: Collection, checkpoint: Checkpoint = no_checkpoint) -> None:
-    """Describe a collection's catalogs and, after an upgrade, the references that an earlier matcher described."""
-    complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
-    for batch in slices(list(outdated_references().values_list("pk", flat=True))):
+def _renew_references(scope: Scope, checkpoint: Checkpoint) -> None:
+    """Describe the references that an earlier matcher described."""
+    for batch in slices(list(outdated_references(scope).values_list("pk", flat=True))):
         describe_calls(Call.objects.with_sound().analysable().filter(pk__in=batch), checkpoint)
 
 
 def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
-    """Give a suggested type to those of some calls that lack a current one, ahead of the backlog."""
+    """Type those of some calls that lack a current suggestion, ahead of the backlog, except during an upgrade."""
     reference_version = reference_version_of(scope_for(collection))
     waiting = missing_prediction(calls, reference_version=reference_version)
     if recordings := list(Recording.objects.filter(pk__in=waiting.values("recording"))):
-        _complete_references(collection)
+        complete_catalogs(collection.applicable_catalogs())
         scope = scope_for(collection)
-        for recording in recordings:
+        for recording in () if is_renewing(scope) else recordings:
             with suppress(Unavailable, UnreadableAudio):
                 _predict(recording, waiting.filter(recording=recording), scope, reference_version, no_checkpoint)
 
@@ -143,10 +143,15 @@ def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
 def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:
     """Give each of a recording's calls features and a suggested type. Run again, it goes on from what is stored."""
     collection, calls = recording.collection, recording.calls.with_sound().order_by("start_s")
-    _complete_references(collection, checkpoint)
+    complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
+    _renew_references(scope_for(collection), checkpoint)
     whole = describe_calls(list(missing_features(calls.verified())), checkpoint)
     scope = scope_for(collection)
     reference_version = reference_version_of(scope)
+    if is_renewing(scope):
+        # The references' audio is away. What was suggested stays, and the hourly check asks again.
+        PredictedRecording.objects.filter(recording=recording).delete()
+        return
     waiting = missing_prediction(calls, reference_version=reference_version)
     with suppress(Unavailable, UnreadableAudio):
         _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, reference_version, checkpoint)

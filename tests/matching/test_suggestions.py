@@ -185,6 +185,14 @@ def test_an_upgrade_keeps_suggestions_until_every_reference_is_described_again(w
     work(task="matching.analyse")
     assert names(client.get(url).json())[0] == NEW_TYPE.name
     assert suggested() == {(NEW_TYPE.name, "old 1")}
+
+    Features.objects.filter(call=reference.call).update(method="old 1")
+    file = reference.recording.file
+    away = file.rename(file.with_suffix(".away"))
+    work(allow_failure=True)
+    assert suggested() == {(NEW_TYPE.name, "old 1")}
+    away.rename(file)
+    hourly()
     work()
     assert suggested() == {(NEW_TYPE.name, str(MATCHER))}
 

@@ -87,3 +87,5 @@ def test_an_address_finds_the_same_file_added_again(world):
     again = tape(world, collection=collection("Again"))
     Recording.objects.update(sha256=first.sha256)
     assert opened(world, citation).startswith(again.get_absolute_url())
+    Recording.objects.update(sha256="f" * 64, deleted=False)
+    assert opened(world, citation) == 404

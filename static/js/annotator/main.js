@@ -1,7 +1,7 @@
 /** The annotator page. Other scripts can import `annotator` from here. */
 
-import { installCiting } from "../citing/in-annotator.js";
-import { installScannedPages } from "../logbooks/beside-spectrogram.js";
+import { installCiting } from "./panels/citing.js";
+import { installScannedPages } from "./panels/scanned-pages.js";
 import { Annotator } from "./annotator.js";
 import { installContourSection } from "./contour/section.js";
 import { installConflicts } from "./panels/conflicts.js";

@@ -1,6 +1,6 @@
 /** Makes each button with `data-cite="call=…"` or the like cite that. */
 
-import { showCitations } from "./dialog.js";
+import { showCitations } from "../toolkit/page/citations.js";
 
 document.addEventListener("click", ({ target }) => {
   const asked = target instanceof Element && target.closest("[data-cite]")?.getAttribute("data-cite");

@@ -1,7 +1,7 @@
 /** The page that shows one scanned page. */
 
 import { element, find } from "../toolkit/dom.js";
-import { PageViewer } from "./viewer.js";
+import { PageViewer } from "../toolkit/page/scanned-page-viewer.js";
 
 const holder = find("#page-viewer", HTMLElement);
 const viewer = new PageViewer();

@@ -1,8 +1,8 @@
 /** The dialog behind every "Cite". */
 
-import { request } from "../toolkit/api.js";
-import { element } from "../toolkit/dom.js";
-import { withQuery } from "../toolkit/urls.js";
+import { request } from "../api.js";
+import { element } from "../dom.js";
+import { withQuery } from "../urls.js";
 
 /** @typedef {{title: string, query: Record<string, string | number>}} Citable */
 

@@ -1,9 +1,9 @@
 /** "Cite" in the annotator: the selected call, the moment at the cursor, and the segment that holds it. */
 
-import { element, find } from "../toolkit/dom.js";
-import { showCitations } from "./dialog.js";
+import { element, find } from "../../toolkit/dom.js";
+import { showCitations } from "../../toolkit/page/citations.js";
 
-/** @param {import("../annotator/annotator.js").Annotator} annotator */
+/** @param {import("../annotator.js").Annotator} annotator */
 export function installCiting({ files, selection, player, settings, viewport }) {
   const cite = () => {
     const { start_s, end_s } = viewport.target;

@@ -1,13 +1,13 @@
 /** A recording's scanned pages, beside the spectrogram. */
 
-import { request } from "../toolkit/api.js";
-import { element, find } from "../toolkit/dom.js";
-import { formatTime } from "../toolkit/format.js";
-import { PageViewer } from "./viewer.js";
+import { request } from "../../toolkit/api.js";
+import { element, find } from "../../toolkit/dom.js";
+import { formatTime } from "../../toolkit/format.js";
+import { PageViewer } from "../../toolkit/page/scanned-page-viewer.js";
 
 /** @typedef {{id: number, name: string, url: string, image: string, at_s: number | null}} AttachedPage */
 
-/** @param {import("../annotator/annotator.js").Annotator} annotator */
+/** @param {import("../annotator.js").Annotator} annotator */
 export function installScannedPages({ files, recording, viewport, firstPicture }) {
   const viewer = new PageViewer();
   /** @type {AttachedPage[]} */

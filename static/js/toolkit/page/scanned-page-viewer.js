@@ -1,7 +1,7 @@
 /** A scanned page that can be zoomed, dragged and turned. */
 
-import { element } from "../toolkit/dom.js";
-import { keyName } from "../toolkit/page/keys.js";
+import { element } from "../dom.js";
+import { keyName } from "./keys.js";
 
 const MOST_ZOOM = 16;
 const ZOOM_STEP = 1.5;
