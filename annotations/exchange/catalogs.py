@@ -15,6 +15,7 @@ from annotations.core.errors import Refused, unexpected
 from annotations.core.refusals import explain
 from annotations.jobs.models import Job, stand_in
 from annotations.people.models import User
+from annotations.recordings.changes import record_changed_repertoires
 from annotations.recordings.ingest.files import erase_collection, erase_recording, ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile, read_folder
@@ -168,5 +169,7 @@ def _label_clip(catalog: Catalog, clip: Recording, file: LabelledFile, editor: U
             raise Refused(f"it lasts {clip.duration_s:.3g} s, which cannot be one call")
         add_imported(clip, [(box, pods)], editor)
         Exemplar.objects.create(box=box, label=label, chosen_by=editor, group=file.group[:100])
-    label.pods.add(*pods)
+    if set(pods) - set(label.pods.all()):
+        label.pods.add(*pods)
+        record_changed_repertoires()
     return not known

@@ -21,7 +21,7 @@ from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.presence.models import Encounter
-from annotations.recordings.changes import FEW_RECORDINGS, priority_for, record_change
+from annotations.recordings.changes import FEW_RECORDINGS, priority_for, record_change, record_changed_repertoires
 from annotations.recordings.models import Change, Collection, Recording
 from annotations.studies.models import Study
 from annotations.vocabulary.models import Label, Pod
@@ -86,6 +86,7 @@ def remove_pod(pod: Pod, into: Pod | None, editor: User, checkpoint: Checkpoint 
             Study.objects.filter(pod=pod).update(pod=into)
         pod.delete()
         request_check()
+        record_changed_repertoires()
 
 
 class RemovalForm(forms.Form):

@@ -1,14 +1,12 @@
-from annotations.jobs.models import Job, Priority
+from annotations.jobs.models import Job
 from annotations.jobs.running import job_task
-from annotations.jobs.sending import enqueue
 from annotations.presence.encounters.assembly import usual_gap_s
 from annotations.presence.encounters.subscriptions import ANNOUNCE, announce
 from annotations.presence.models import Bout, Encounter
 from annotations.presence.refresh import guess_again
-from annotations.recordings.changes import record_change
+from annotations.recordings.changes import CHECK_ENCOUNTERS, record_change, record_changed_repertoires
 from annotations.recordings.models import Change
 
-CHECK = "presence.check"
 AT_ONCE = 200
 
 
@@ -17,7 +15,7 @@ def announce_encounters(job: Job) -> None:
     announce()
 
 
-@job_task(CHECK)
+@job_task(CHECK_ENCOUNTERS)
 def check_encounters(job: Job) -> None:
     """Bring the encounters into line with a new setting for the gap, and with the catalogs' pods."""
     if not job.saved:
@@ -34,4 +32,4 @@ def check_encounters(job: Job) -> None:
 
 def request_encounter_check() -> None:
     if Encounter.objects.exists():
-        enqueue(CHECK, Priority.BACKLOG, key="all")
+        record_changed_repertoires()

@@ -11,6 +11,7 @@ from annotations.recordings.models import Change, Collection, PendingChange, Rec
 
 UPDATE_DERIVED = "calls.catch_up"
 """The stored name of the job that runs the pipeline, `annotations.pipeline.tasks.update_derived`."""
+CHECK_ENCOUNTERS = "presence.check"
 FEW_RECORDINGS = 20
 
 
@@ -27,6 +28,11 @@ def record_change(change: Change, recording_ids: Iterable[int], priority: Priori
 def record_changed_calls(cursors: Mapping[int, int], priority: Priority | None = None) -> None:
     """Store that each recording's calls have changed from a cursor on, and queue the pipeline."""
     _record(Change.CALLS, cursors, priority)
+
+
+def record_changed_repertoires() -> None:
+    """Have every encounter's pods estimated again, since the pods that use some call type have changed."""
+    enqueue(CHECK_ENCOUNTERS, Priority.BACKLOG, key="all")
 
 
 def rebuild_derived(recordings: RecordingQuerySet) -> None:

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from annotations.calls.saving.species import pass_on_species
 from annotations.core.stale_forms import RefusesStale
+from annotations.recordings.changes import record_changed_repertoires
 from annotations.review.catalogs.merges import merge_targets
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Alias, Catalog, Label, Pod
 from annotations.vocabulary.pods import PodsField
@@ -74,6 +75,7 @@ class LabelForm(RefusesStale, forms.Form):
         if self.label:
             pass_on_species(label, was, label.subtypes.all())
         label.pods.set(Pod.objects.named(data["pods"]))
+        record_changed_repertoires()
         label.aliases.all().delete()
         for key, name in {label_key(name): name for name in names}.items():
             if key != label.key:

@@ -17,7 +17,7 @@ from annotations.jobs.sending import enqueue
 from annotations.matching.models import Features
 from annotations.matching.requests import request_check
 from annotations.people.models import Level, User
-from annotations.recordings.changes import priority_for, record_change
+from annotations.recordings.changes import priority_for, record_change, record_changed_repertoires
 from annotations.recordings.models import Change, Recording
 from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.vocabulary.models import Alias, Label
@@ -86,6 +86,7 @@ def _finish(source: Label, target: Label, edit: Edit, concerned: dict[int, list[
     for recording_id, ids in sorted(concerned.items()):
         mark_changed(recording_id, ids)
     request_check()
+    record_changed_repertoires()
     record_change(Change.CLOCK, counted)
 
 
