@@ -17,6 +17,7 @@ from annotations.jobs.models import Job
 from annotations.matching.call_analysis import METHODS
 from annotations.matching.models import Features, Prediction
 from annotations.matching.requests import PREDICT
+from annotations.matching.tasks import renew_analyses
 from annotations.pages.models import RecordingTally
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import hourly
@@ -92,9 +93,12 @@ def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypa
     check_answers(world.client(Level.ADMIN), in_place)
     check_games(manifest["tables"]["game.round"]["rows"])
     if in_place:
-        assert box("left").call.features.method == METHODS[Features]
-        assert box("open").call.prediction.method == METHODS[Prediction]
+        assert box("left").call.features.method == box("open").call.prediction.method == "frames 3"
     check_what_workers_finish(work)
+    renew_analyses()
+    work()
+    assert box("left").call.features.method == METHODS[Features]
+    assert box("open").call.prediction.method == METHODS[Prediction]
     check_that_work_goes_on(world, command)
 
 
