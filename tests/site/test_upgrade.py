@@ -16,8 +16,7 @@ from annotations.game.models import Puzzle, Round
 from annotations.jobs.models import Job
 from annotations.matching.call_analysis import METHODS
 from annotations.matching.models import Features, Prediction
-from annotations.matching.requests import PREDICT
-from annotations.matching.tasks import renew_analyses
+from annotations.matching.requests import PREDICT, request_check
 from annotations.pages.models import RecordingTally
 from annotations.people.models import Level
 from annotations.pipeline.upkeep import hourly
@@ -95,10 +94,11 @@ def test_a_site_in_use_comes_over_whole(world, command, work, tmp_path, monkeypa
     if in_place:
         assert box("left").call.features.method == box("open").call.prediction.method == "frames 3"
     check_what_workers_finish(work)
-    renew_analyses()
-    work()
+    request_check()
+    work(task__startswith="matching.")
     assert box("left").call.features.method == METHODS[Features]
-    assert box("open").call.prediction.method == METHODS[Prediction]
+    typed = Prediction.objects.filter(call__status="unverified", call__recording__deleted=False)
+    assert set(typed.values_list("method", flat=True)) == {METHODS[Prediction]}
     check_that_work_goes_on(world, command)
 
 
