@@ -83,12 +83,13 @@ def main() -> None:
         optimiser.step()
         for name, weight in weights.items():
             mean[name].lerp_(weight.detach(), max(1 / MEAN_STEPS, 2 / (step + 1)))
-        totals.update({name: loss.item() / CHECKPOINT_STEPS for name, loss in losses.items()})
+        totals.update({name: loss.item() for name, loss in losses.items()})
         if step % CHECKPOINT_STEPS == 0 or step == options.steps:
+            count, done = step - done, step
             print(
                 step,
                 f"{time.process_time():.0f} s",
-                *(f"{name} {total:.3f}" for name, total in totals.items()),
+                *(f"{name} {total / count:.3f}" for name, total in totals.items()),
                 flush=True,
             )
             totals.clear()
