@@ -1,11 +1,9 @@
 """Run the encoder on a box in a clip."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from analysis.clip import Band, Clip, Span
-from analysis.encoder.levels import HOP_S, RATE, Frames, background_of, decibels_above, short_time_spectra
+from analysis.encoder.levels import HOP_S, RATE, background_of, decibels_above, short_time_spectra
 from analysis.encoder.network import FRAME_S, Encoding, encode
 
 BACKGROUND_CONTEXT_S = 1.5
@@ -14,9 +12,7 @@ MARGIN_FRAMES = 6
 """The network also hears this much on each side of a box."""
 
 
-def encode_box(
-    clip: Clip, box: Span | None = None, band: Band | None = None, weights: Mapping[str, Frames] | None = None
-) -> Encoding | None:
+def encode_box(clip: Clip, box: Span | None = None, band: Band | None = None) -> Encoding | None:
     """Encode what lies in `box` and `band`, or give None for a box that is silent or too short.
 
     Frame `n` is centred `n * FRAME_S` after the box's start. What else `clip` holds is used to measure the background.
@@ -34,4 +30,4 @@ def encode_box(
     margin = min(lead_frames, MARGIN_FRAMES)
     heard = power[2 * (lead_frames - margin) : 2 * (lead_frames + box_frames + MARGIN_FRAMES)]
     hops = slice(2 * margin, 2 * margin + round((end_s - start_s) / HOP_S))
-    return encode(decibels_above(heard, background_of(power), band, hops), weights)[margin : margin + box_frames]
+    return encode(decibels_above(heard, background_of(power), band, hops))[margin : margin + box_frames]

@@ -71,13 +71,13 @@ class Encoding:
         return Encoding(*(values[frames] for values in vars(self).values()))
 
 
-def encode(decibels: Frames, weights: Mapping[str, Frames] | None = None) -> Encoding:
+def encode(decibels: Frames) -> Encoding:
     """Run the network over levels by `[hop, bin]`. Frame `n` is centred on hop `2n`."""
     pieces = []
     for first in range(0, (len(decibels) + 1) // 2, PIECE_FRAMES):
         lead = min(first, REACH_FRAMES)
         hops = decibels[2 * (first - lead) : 2 * (first + PIECE_FRAMES + REACH_FRAMES)]
-        pieces.append(_outputs(hops, weights or shipped_weights())[lead : lead + PIECE_FRAMES])
+        pieces.append(_outputs(hops, shipped_weights())[lead : lead + PIECE_FRAMES])
     odds, shape, low, high, detail = np.split(np.concatenate(pieces), np.cumsum(OUTPUT_SIZES[:-1]), axis=1)
     return Encoding(
         np.hstack([_scaled(shape, 1 - DETAIL_SHARE), _scaled(detail, DETAIL_SHARE)]),
