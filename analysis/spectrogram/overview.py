@@ -79,6 +79,8 @@ class Summary:
     """The RMS of the loud moments."""
     faults: list[FaultySpan] | None
     """The unusable spans of all channels. None in a summary that an earlier release stored."""
+    noise: bytes = b""
+    """The packed noise levels. They are kept in the database, and not in the summary's file."""
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:

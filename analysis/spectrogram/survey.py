@@ -1,4 +1,4 @@
-"""One pass through a recording, in constant memory, that yields its overview, its summary and its unusable spans."""
+"""One pass through a recording, in constant memory, that yields its overview, summary, faults and noise levels."""
 
 import tempfile
 from array import array
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from analysis.audio.loudness import loudness
 from analysis.clip import Samples
+from analysis.noise.meter import NoiseMeter, packed_levels
 from analysis.spectrogram.background import Background, estimate_background
 from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary
 from analysis.spectrogram.spectra import AVERAGED_FRAMES, decibels
@@ -64,6 +65,7 @@ class _Surveyor:
         self._sums = np.zeros(channels)
         self._moment_rms = [array("f") for _ in range(channels)]
         self._sample_faults: list[list[Fault | None]] = [[] for _ in range(channels)]
+        self._noise = [NoiseMeter(geometry.rate) for _ in range(channels)]
         # Every so many spectra are kept for the background. The stride doubles whenever they grow too many.
         self._kept: list[NDArray[np.float32]] = []
         self._most_kept = np.clip(_MOST_KEPT_VALUES // (channels * geometry.analyser.bins), 32, _MOST_KEPT_SPECTRA)
@@ -81,6 +83,7 @@ class _Surveyor:
             moments = centred[:-hop].reshape(-1, geometry.column_frames)
             self._moment_rms[channel].extend(np.sqrt(np.einsum("ij,ij->i", moments, moments) / moments.shape[1]))
             spectra.append(geometry.analyser.power(centred, starts))
+            self._noise[channel].add(samples[hop // 2 : hop // 2 + frames], spectra[-1])
         power = np.stack(spectra, axis=1)
         columns = power.reshape(-1, geometry.groups_per_column, *power.shape[1:]).max(axis=1)
         rows = np.maximum.reduceat(columns, geometry.first_bins, axis=2)
@@ -123,13 +126,15 @@ class _Surveyor:
     def summary(self, rate: int) -> Summary:
         shown_bins = int(default_high_hz(rate) / self._geometry.analyser.bin_hz) + 1
         channels = decibels(np.stack(self._kept, axis=1))
+        faults = self._faults()
         return Summary(
             rate,
             self._frames,
             [estimate_background(spectra, shown_bins, self._frames / rate) for spectra in channels],
             (self._sums / self._frames).tolist(),
             [loudness(moments) for moments in self._moment_rms],
-            self._faults(),
+            faults,
+            packed_levels(self._noise, faults),
         )
 
 

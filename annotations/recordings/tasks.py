@@ -11,6 +11,7 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.running import argument, job_task
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
+from annotations.recordings.changes import record_change
 from annotations.recordings.curation.bulk_edits import edit_recordings
 from annotations.recordings.deployments import assignment
 from annotations.recordings.deployments.assignment import update_timeline
@@ -22,7 +23,8 @@ from annotations.recordings.ingest.start_offers import check_start, unchecked
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.ingest.uploads import upload_folder
 from annotations.recordings.media import long_term
-from annotations.recordings.models import Collection, Deployment, Recording, Upload
+from annotations.recordings.models import Change, Collection, Deployment, Recording, Upload
+from annotations.recordings.noise_levels import measure_noise_levels, store_noise_levels, without_noise_levels
 from annotations.recordings.storage.buckets import SCHEME
 from annotations.recordings.storage.derived_files import DRAFTS
 from annotations.recordings.storage.locations import site_folder
@@ -99,6 +101,25 @@ def measure_usable(job: Job, after: int = 0) -> None:
         job.checkpoint(after=last)
 
 
+@job_task("recordings.measure_noise")
+def measure_noise(job: Job) -> None:
+    """Measure the noise of the recordings that lack levels. One whose sound is away is tried again hourly."""
+    lacking = without_noise_levels().select_related("storage").order_by("pk")
+    while recordings := list(lacking.filter(pk__gt=job.saved.get("after", 0))[:MEASURED_AT_ONCE]):
+        measured = []
+        for recording in recordings:
+            last = recording.pk
+            measured += filter(None, [measure_noise_levels(recording)])
+            if job.should_pause():
+                break
+        with transaction.atomic():
+            # A file that was finished meanwhile has its levels already.
+            still = set(lacking.filter(pk__in=[each.pk for each in measured]).values_list("pk", flat=True))
+            store_noise_levels(each for each in measured if each.pk in still)
+            record_change(Change.CLOCK, still)
+        job.checkpoint(after=last)
+
+
 @job_task("recordings.apply_rules")
 def apply_rules(job: Job, collection_id: int) -> None:
     for some in job.batches(Recording.objects.filter(collection=collection_id).only("pk"), assignment.AT_ONCE):
@@ -137,7 +158,7 @@ def look_at_watched_folders() -> None:
 
 
 def request_missing_measurements() -> None:
-    """Queue the long-term spectrograms, checks of starts and pieces, and usable time that recordings still lack."""
+    """Queue the long-term spectrograms, checks of starts and pieces, usable time and noise that recordings lack."""
     long_term.refresh_later(long_term.unmeasured_deployments())
     if unchecked().exists() and not Job.objects.under_way("recordings.check_starts"):
         enqueue("recordings.check_starts", Priority.BACKLOG, key="all")
@@ -145,6 +166,8 @@ def request_missing_measurements() -> None:
         enqueue("recordings.read_pieces", Priority.BACKLOG, key="all")
     if unmeasured().exists() and not Job.objects.under_way("recordings.measure_usable"):
         enqueue("recordings.measure_usable", Priority.BACKLOG, key="all")
+    if without_noise_levels().exists() and not Job.objects.under_way("recordings.measure_noise"):
+        enqueue("recordings.measure_noise", Priority.BACKLOG, key="all")
 
 
 def remove_abandoned_files() -> None:

@@ -26,7 +26,7 @@ from annotations.matching.models import Features, Trace
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
 from annotations.presence.models import FileLabel
-from annotations.recordings.models import Deployment, LongTermDay, Recording, Segment, StartSource, Station
+from annotations.recordings.models import Deployment, LongTermDay, NoiseLevels, Recording, Segment, StartSource, Station
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
 from tests.logbooks.scans import scanned
@@ -269,6 +269,13 @@ def measure_usable(world):
     return {}, stations
 
 
+def measure_noise(world):
+    deploy(world, "North", folder=world.folder)
+    dated(world)
+    NoiseLevels.objects.all().delete()
+    return {}, lambda: [(each.pk, bytes(each.levels)) for each in NoiseLevels.objects.order_by("pk")]
+
+
 def check_starts(world):
     dated(world)
     Segment.objects.update(start_source=StartSource.UNCHECKED)
@@ -332,6 +339,7 @@ CASES = {
     "recordings.read_pieces": read_pieces,
     "recordings.edit_many": edit_many,
     "recordings.long_term": long_term,
+    "recordings.measure_noise": measure_noise,
     "recordings.measure_usable": measure_usable,
     "recordings.watch": watch,
     "review.merge": merge,

@@ -21,7 +21,8 @@ from annotations.recordings.ingest.doubtful_starts import start_note, take_state
 from annotations.recordings.ingest.names import NameFacts
 from annotations.recordings.ingest.pieces import cut_into_pieces, is_edited, read_stored_pieces
 from annotations.recordings.ingest.starts import TimeHints, find_name_facts
-from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, Recording
+from annotations.recordings.models import Change, Collection, LongTermColumns, NamedBy, NoiseLevels, Recording
+from annotations.recordings.noise_levels import store_noise_levels
 from annotations.recordings.storage import locations, tile_cache
 from annotations.recordings.storage.buckets import AudioPath, BucketPath
 from annotations.recordings.storage.derived_files import AudioFacts, DerivedFiles, Progress
@@ -267,6 +268,7 @@ def _lengthen(recording: Recording, incoming: _IncomingFile, facts: AudioFacts) 
         recording.segments.filter(end_s=former_s).update(end_s=finished["duration_s"])
         recording.refresh_from_db()
         store_faults(recording, facts.faults)
+        store_noise_levels([NoiseLevels(recording=recording, levels=facts.noise)])
         LongTermColumns.objects.filter(link__recording=recording).delete()
         # A recorder writes its log, and some headers, only on closing the file.
         settled = settle_start(recording, origin, incoming.hints)
@@ -312,6 +314,7 @@ def _create(
     take_stated_start(recording, origin.start, incoming.hints.zone)
     recording.save()
     store_faults(recording, facts.faults)
+    store_noise_levels([NoiseLevels(recording=recording, levels=facts.noise)])
     DeploymentAssigner(collection, keep_zone=bool(incoming.hints.zone)).assign_new(
         recording, incoming.stations_for(recording)
     )

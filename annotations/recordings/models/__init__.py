@@ -1,6 +1,7 @@
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station, WatchedPath
 from annotations.recordings.models.long_term import LongTermColumns, LongTermDay
+from annotations.recordings.models.noise import NoiseLevels
 from annotations.recordings.models.pending import Change, PendingChange, PendingChangeQuerySet
 from annotations.recordings.models.recordings import (
     CLOCK_FIELDS,
@@ -32,6 +33,7 @@ __all__ = [
     "LongTermDay",
     "MarkedSpan",
     "NamedBy",
+    "NoiseLevels",
     "PendingChange",
     "PendingChangeQuerySet",
     "PeriodMark",

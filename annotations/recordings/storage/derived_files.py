@@ -39,6 +39,8 @@ class AudioFacts:
     damage: str
     decoded: bool
     faults: list[FaultySpan]
+    noise: bytes
+    """For `NoiseLevels.levels`."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,9 @@ class DerivedFiles:
             blocks = _copied(blocks, audio, drafts / self.working_copy.name)
         summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
         summary.save(drafts / self.summary.name)
-        return AudioFacts(audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [])
+        return AudioFacts(
+            audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [], summary.noise
+        )
 
 
 def _counted(blocks: Iterator[Samples], expected: int, report: Progress | None) -> Iterator[Samples]:

@@ -12,7 +12,7 @@ from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import StoreAway
-from annotations.recordings.storage.derived_files import DerivedFiles, Progress
+from annotations.recordings.storage.derived_files import AudioFacts, DerivedFiles, Progress
 from annotations.recordings.storage.fingerprints import hash_of
 
 # A stereo tape, which takes a few seconds. Anything longer, or slower to decode, is left to the bulk worker.
@@ -62,7 +62,7 @@ def _require(recording: Recording, derived: Path) -> Path:
     return derived
 
 
-def rebuild(recording: Recording, report: Progress | None = None, *, afresh: bool = False) -> None:
+def rebuild(recording: Recording, report: Progress | None = None, *, afresh: bool = False) -> AudioFacts | None:
     """Read the file through again if any of its derived files is missing or, with `afresh`, in any case."""
     files = DerivedFiles(recording.sha256)
     with files.lock():
@@ -72,10 +72,10 @@ def rebuild(recording: Recording, report: Progress | None = None, *, afresh: boo
             and files.overview.exists()
             and (files.working_copy.exists() or not recording.decoded)
         ):
-            return
+            return None
         try:
             if hash_of(recording.file) != recording.sha256:
                 raise UnreadableAudio(CHANGED)
-            files.build(recording.file, report)
+            return files.build(recording.file, report)
         except (UnreadableAudio, StoreAway) as error:
             raise unavailable_error(recording, error) from error

@@ -1,0 +1,1 @@
+"""Noise levels in third-octave bands."""
