@@ -8,6 +8,7 @@ from django.core.cache import caches
 from django.db import connection
 from hypothesis import settings
 
+from annotations.core.prepared import STATEMENTS
 from tests.databases import copy_empty_database
 from tests.running import unavailable
 
@@ -96,6 +97,9 @@ def command(world, capsys):
 def _fresh_process():
     """A process keeps its counts of requests and its indexes for life, while each test starts anew."""
     caches["requests"].clear()
+    STATEMENTS.clear()
+    if feed := sys.modules.get("annotations.pages.annotating.feed"):
+        feed.EMPTY_ANSWERS.clear()
     # SQLite's backend remembers the tables that it has flushed, and a restore flushes another release's.
     vars(connection.ops).pop("_references_graph", None)
     if indexes := sys.modules.get("annotations.matching.references.indexes"):

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from django.db import models
-from django.urls import reverse
 
 from annotations.calls.choices import LONGEST_CALL_S, SHORTEST_CALL_S
+from annotations.core.addresses import address_of
 from annotations.core.digests import digest
 from annotations.recordings.deployments.timeline import following
 from annotations.recordings.media.unbroken import Unbroken, unbroken_at
@@ -103,4 +103,4 @@ class Bounded(models.Model):
         end_s = min(self.end_s + margin_s, start_s + LONGEST_SHOWN_S, max(self.recording.duration_s, self.end_s))
         start_s, end_s = self.unbroken.confine((round(start_s, 4), int(end_s * 1e4) / 1e4))
         query = {"channel": self.channel, "start": start_s, "end": end_s, **more}
-        return f"{reverse(name, args=[self.recording_id])}?{urlencode(query)}"
+        return f"{address_of(name, self.recording_id)}?{urlencode(query)}"

@@ -77,6 +77,8 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
     changed_since = filters.IsoDateTimeFilter("updated_at", "gte", validators=STORABLE_MOMENT)
 
     def __init__(self, data: Mapping[str, Any] | None, queryset: QuerySet[Any] | None = None, **options: Any) -> None:
+        # Copying all the filters, and making a form of them, would take longer than most queries.
+        self.base_filters = {name: each for name, each in type(self).base_filters.items() if name in (data or ())}
         super().__init__(data, Call.objects.none() if queryset is None else queryset, **options)
 
     @cached_property

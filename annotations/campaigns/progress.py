@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from annotations.campaigns.models import Assignment, Campaign
+from annotations.core.prepared import prepared
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Recording
 
@@ -19,18 +20,28 @@ class Standing:
 
 def standings(person: User) -> list[Standing]:
     """How far a person has come in each of their campaigns that is still under way."""
-    own = Assignment.objects.open_to(person).filter(piece__campaign__opened_at=None).order_by()
-    counts = own.values_list("piece__campaign").annotate(done=Count("pk", filter=~Q(done_at=None)), total=Count("pk"))
+    counts = _counts_by_campaign(person)
     campaigns = Campaign.objects.in_bulk([pk for pk, _, _ in counts])
     return [Standing(campaigns[pk], done, total) for pk, done, total in sorted(counts)]
+
+
+@prepared
+def _counts_by_campaign(person: User) -> QuerySet[Assignment, Any]:
+    own = Assignment.objects.open_to(person).filter(piece__campaign__opened_at=None).order_by()
+    return own.values_list("piece__campaign").annotate(done=Count("pk", filter=~Q(done_at=None)), total=Count("pk"))
+
+
+@prepared
+def _assignments_on(recording: Recording, person: User) -> QuerySet[Assignment]:
+    own = Assignment.objects.open_to(person).filter(piece__recording=recording, piece__campaign__opened_at=None)
+    return own.select_related("piece__campaign")
 
 
 def assignment_on(recording: Recording, visitor: Visitor, asked: str = "") -> Assignment | None:
     """The person's assignment on a recording: the one asked for, or else their first that is not done."""
     if not isinstance(visitor, User):
         return None
-    own = Assignment.objects.open_to(visitor).filter(piece__recording=recording, piece__campaign__opened_at=None)
-    here = list(own.select_related("piece__campaign"))
+    here = _assignments_on(recording, visitor)
     return min(here, key=lambda each: (str(each.pk) != asked, each.done_at is not None), default=None)
 
 

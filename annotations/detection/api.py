@@ -17,6 +17,7 @@ from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.calls.models import Box, ChangeCounter
 from annotations.calls.saving import box_changes, dismissals
 from annotations.calls.saving.edits import Edit
+from annotations.core.serializers import QuickModelSerializer
 from annotations.detection.models import Scan, Stage
 from annotations.detection.scanning.activity import ACTIVITY_PARTS
 from annotations.matching.web.serializers import ProposalSerializer, ProposalState, with_states
@@ -42,7 +43,7 @@ class ProposalList(generics.ListAPIView[Box]):
         return proposals if self.request.query_params.get("state") else proposals.filter(state=ProposalState.OPEN)
 
 
-class ScanSerializer(serializers.ModelSerializer[Scan]):
+class ScanSerializer(QuickModelSerializer[Scan]):
     progress = serializers.FloatField(help_text="Of the finding, from 0 to 1.")
     activity = serializers.SerializerMethodField(help_text=Scan._meta.get_field("activity").help_text)
     threshold = serializers.FloatField(default=DEFAULT_THRESHOLD, help_text="The least score shown by default.")

@@ -7,6 +7,7 @@ from typing import Any
 from celery import current_app
 from django.db import transaction
 
+from annotations.core.prepared import first, prepared
 from annotations.jobs.models import Job, JobQuerySet, Priority, Queue
 from annotations.people.models import User
 
@@ -20,13 +21,18 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
     A job that is still waiting with the same task and `key` is returned instead of a second one, at least as urgent.
     """
     # The lock keeps a worker from starting the waiting job before it can see what the caller is changing.
-    job = _not_begun(task).select_for_update().filter(key=key).first() if key else None
+    job = first(_first_not_begun(task, key)) if key else None
     if job is None or priority < job.priority:
         job = job or Job(task=task, key=key, owner=owner, arguments=arguments)
         job.priority = priority
         job.save()
         transaction.on_commit(partial(_wake, job.queue))
     return job
+
+
+@prepared
+def _first_not_begun(task: str, key: str) -> JobQuerySet:
+    return _not_begun(task).select_for_update().filter(key=key).order_by("pk")[:1]
 
 
 def _not_begun(task: str) -> JobQuerySet:

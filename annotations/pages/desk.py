@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotations.campaigns.progress import standings
+from annotations.core.prepared import prepared
 from annotations.people.models import Level, RightsRequest, User
 from annotations.presence.encounters.subscriptions import headline
 from annotations.presence.models import Encounter
@@ -14,13 +17,32 @@ SHOWN = 5
 
 
 def desk_of(me: User) -> dict[str, Any]:
-    encounters = Encounter.objects.visible_to(me).present().for_display()
     return {
         "standings": standings(me) if me.level >= Level.ANNOTATOR else [],
-        "notices": Notice.objects.inbox_of(me).for_display()[:SHOWN],
-        "waiting": review_queue(me)[:MOST_COUNTED].count() if me.level >= Level.EXPERT else None,
+        "notices": _newest_notices(me),
+        "waiting": len(_waiting_for_review(me)) if me.level >= Level.EXPERT else None,
         "askers": RightsRequest.objects.count() if me.level >= Level.ADMIN else 0,
         "most_counted": MOST_COUNTED,
-        "new_files": Recording.objects.visible_to(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN],
-        "encounters": [(each, headline(each)) for each in encounters.by_start(newest_first=True)[:SHOWN]],
+        "new_files": _newest_files(me),
+        "encounters": [(each, headline(each)) for each in _newest_encounters(me)],
     }
+
+
+@prepared
+def _newest_notices(me: User) -> QuerySet[Notice]:
+    return Notice.objects.inbox_of(me).for_display()[:SHOWN]
+
+
+@prepared
+def _waiting_for_review(me: User) -> QuerySet[Any, int]:
+    return review_queue(me).values_list("pk", flat=True)[:MOST_COUNTED]
+
+
+@prepared
+def _newest_files(me: User) -> QuerySet[Recording]:
+    return Recording.objects.visible_to(me).in_archive().select_related("collection").order_by("-pk")[:SHOWN]
+
+
+@prepared
+def _newest_encounters(me: User) -> QuerySet[Encounter]:
+    return Encounter.objects.visible_to(me).present().for_display().by_start(newest_first=True)[:SHOWN]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
 from annotations.calls.models import Call
-from annotations.pages.browsing.catalogs import exemplars_for, one_of_each_type
+from annotations.core.prepared import prepared
+from annotations.pages.browsing.catalogs import all_exemplars, one_of_each_type
 from annotations.pages.browsing.filters import all_labels
 from annotations.pages.desk import desk_of
 from annotations.pages.figures.totals import ArchiveTotals, FigureScope, by_type, scope_of, visible_collections
@@ -32,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "picture": _large_picture(calls[0]) if calls else None,
         "more": calls[1 : 1 + MORE_CALLS],
         "has_recordings": scope.collection_years and not scope.simulated,
-        "has_catalog": Catalog.objects.visible_to(request.user).filter(simulated=False).exists(),
+        "has_catalog": bool(_a_real_catalog(request.user)),
     }
     if isinstance(request.user, User):
         context |= desk_of(request.user)
@@ -42,7 +44,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def _calls_of_the_day(visitor: Visitor, scope: FigureScope) -> list[Call]:
     """A call of each type, starting with another each day. A catalog's are the clearest, but any real call comes
     before a simulated one."""
-    exemplars = list(exemplars_for(visitor).select_related("recording__collection", "label"))
+    exemplars = all_exemplars(visitor)
     calls = one_of_each_type(_real(exemplars))
     if not calls:
         examples = _examples(visitor, scope)
@@ -58,13 +60,18 @@ def _real(calls: Sequence[Call]) -> list[Call]:
 def _examples(visitor: Visitor, scope: FigureScope) -> list[Call]:
     types = by_type(scope.collection_years, all_labels(visitor))
     ids = [sums.example for label, sums in types if label and (label.catalog_id or label.name in WHALE_CLASSES)]
-    return list(
-        Call.objects.visible_to(visitor)
-        .annotated()
-        .filter(pk__in=ids)
-        .select_related("recording__collection", "label")
-        .order_by("pk")
-    )
+    return _with_collections(visitor, ids)
+
+
+@prepared
+def _with_collections(visitor: Visitor, ids: list[int]) -> QuerySet[Call]:
+    calls = Call.objects.visible_to(visitor).annotated().filter(pk__in=ids)
+    return calls.select_related("recording__collection", "label").order_by("pk")
+
+
+@prepared
+def _a_real_catalog(visitor: Visitor) -> QuerySet[Catalog]:
+    return Catalog.objects.visible_to(visitor).filter(simulated=False)[:1]
 
 
 def _large_picture(call: Call) -> str:

@@ -15,6 +15,7 @@ from annotations.core.spans import covered_s, within
 from annotations.pages.models import Breakdown, By, RecordingTally, YearShare
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import Recording, RecordingQuerySet, Segment
+from annotations.recordings.models.segments import filed_apart
 from annotations.recordings.segments.years import calls_in
 
 SLACK_S = 0.5
@@ -51,7 +52,7 @@ def count_tallies_by_year(recordings: RecordingQuerySet) -> None:
 def _filed_apart(ids: Sequence[int]) -> dict[int, SegmentsByYear]:
     """Some recordings' segments that are of another year than they are filed under, by the recording's id."""
     apart: dict[int, SegmentsByYear] = defaultdict(lambda: defaultdict(list))
-    for segment in Segment.objects.filter(recording__in=ids).filed_apart():
+    for segment in filed_apart(ids):
         apart[segment.recording_id][segment.year or 0].append(segment)
     return apart
 

@@ -5,13 +5,14 @@ from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 
+from annotations.core.serializers import QuickModelSerializer
 from annotations.people.models import Level, User
 from annotations.people.rights import person
 
 LARGEST_PREFERENCES = 20_000
 
 
-class MeSerializer(serializers.ModelSerializer[User]):
+class MeSerializer(QuickModelSerializer[User]):
     level = serializers.CharField(read_only=True, help_text="account, annotator, expert or admin")
     preferences = serializers.DictField(child=serializers.JSONField(allow_null=True), required=False)
 

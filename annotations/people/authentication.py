@@ -1,13 +1,17 @@
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
+from django.contrib.sessions.models import Session
+from django.db.models import Exists, Q
 from django.utils import timezone
 from drf_spectacular.authentication import SessionScheme
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from annotations.people.models import Token, User
+from annotations.people.models import Token, User, Visitor, people_with_levels
 
 
 class SessionAuthentication(authentication.SessionAuthentication):
@@ -29,6 +33,29 @@ class TokenAuthentication(authentication.TokenAuthentication):
         if token.used_on != (today := timezone.now().date()):
             Token.objects.filter(pk=token.pk).update(used_on=today)
         return token.person, token
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """Who a request was found to be from, and by which session or token."""
+
+    visitor: Visitor
+    session_key: str | None
+    token_id: int | None
+
+    @classmethod
+    def of(cls, request: Request) -> "SignIn":
+        token = request.auth if isinstance(request.auth, Token) else None
+        return cls(request.user, None if token else request.session.session_key, token and token.pk)
+
+    def still_holds(self, now: datetime) -> Q:
+        """The condition, for any query, that the same credentials would give the same person, name and level."""
+        if not isinstance(person := self.visitor, User):
+            return Q()
+        same = {"pk": person.pk, "username": person.username, "password": person.password}
+        sessions = Session.objects.filter(pk=self.session_key, expire_date__gt=now)
+        credentials = Exists(Token.objects.filter(pk=self.token_id) if self.token_id else sessions)
+        return Q(credentials, Exists(people_with_levels().filter(**same, stored_level=person.level)))
 
 
 class SessionSchema(SessionScheme):  # type: ignore[no-untyped-call]

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 from django.contrib.auth.models import AbstractUser, AnonymousUser, Group, Permission
 from django.core.validators import MaxLengthValidator, RegexValidator
 from django.db import models, transaction
+from django.db.models.functions import Coalesce
 
 from annotations.core.errors import Refused
+from annotations.core.prepared import first, prepared
 
 USERNAME_VALIDATORS = [
     MaxLengthValidator(40),
@@ -55,10 +57,7 @@ class User(AbstractUser):
 
     @cached_property
     def level(self) -> Level:
-        if not self.is_active:
-            return Level.PUBLIC
-        held = self.get_group_permissions()
-        return max((level for level, name in PERMISSIONS.items() if f"people.{name}" in held), default=Level.ACCOUNT)
+        return Level(first(_stored_level(self.pk)) or 0) if self.is_active else Level.PUBLIC
 
     @transaction.atomic
     def set_level(self, level: Level) -> None:
@@ -70,8 +69,23 @@ class User(AbstractUser):
         self.is_superuser = False
         self.save(update_fields=["is_superuser"])
         RightsRequest.objects.filter(person=self).delete()
-        self.__dict__.pop("_group_perm_cache", None)
         self.level = level
+
+
+def people_with_levels() -> models.QuerySet[Any]:
+    """The open accounts, each with its `stored_level`: the highest whose permission one of its groups holds."""
+    held = Permission.objects.filter(content_type__app_label="people", group__user=models.OuterRef("pk"))
+    adds = models.Case(*(models.When(codename=name, then=int(level)) for level, name in PERMISSIONS.items()), default=0)
+    highest = models.Subquery(held.annotate(level=adds).filter(level__gt=0).order_by("-level").values("level")[:1])
+    level = models.Case(
+        models.When(is_superuser=True, then=int(Level.ADMIN)), default=Coalesce(highest, int(Level.ACCOUNT))
+    )
+    return User.objects.filter(is_active=True).annotate(stored_level=level)
+
+
+@prepared
+def _stored_level(pk: int) -> models.QuerySet[User, int]:
+    return people_with_levels().filter(pk=pk).values_list("stored_level", flat=True)
 
 
 class RightsRequest(models.Model):

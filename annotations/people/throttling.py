@@ -9,6 +9,8 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
+from annotations.people.models import Visitor
+
 if TYPE_CHECKING:
     from rest_framework.views import APIView
 
@@ -27,10 +29,14 @@ class PerMinute(BaseThrottle):
         return float(settings.ORCHIVE_REQUESTS_PER_MINUTE)
 
     def allow_request(self, request: Request, view: "APIView") -> bool:
+        return self.allows(request.user, request)
+
+    def allows(self, visitor: Visitor, request: Request) -> bool:
+        """Count a request, and say whether it is within the limit."""
         limit = self.limit(request)
         if limit is None:
             return True
-        who = f"person-{request.user.pk}" if request.user.is_authenticated else self.get_ident(request)
+        who = f"person-{visitor.pk}" if visitor.is_authenticated else self.get_ident(request)
         key = f"{self.scope}:{who}:{int(time.time() // MINUTE_S)}"
         counts = caches["requests"]
         counts.add(key, 0, 2 * MINUTE_S)

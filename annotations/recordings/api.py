@@ -11,11 +11,21 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.core.prepared import first_or_404
+from annotations.core.serializers import FieldsBuiltOnce, QuickModelSerializer
 from annotations.core.validation import validated
 from annotations.recordings.deployments.timeline import Timeline, following, preceding
 from annotations.recordings.deployments.timeline_views import read_time
 from annotations.recordings.media.unbroken import cuts_of
-from annotations.recordings.models import ChannelStation, Collection, Recording, RecordingQuerySet, Segment
+from annotations.recordings.models import (
+    ChannelStation,
+    Collection,
+    Recording,
+    RecordingQuerySet,
+    Segment,
+    load_stations,
+    visible_recording,
+)
 from annotations.recordings.segments.years import YearFilter
 
 # A time in the first or last year of the calendar may have no UTC equivalent.
@@ -25,7 +35,7 @@ STORABLE_MOMENT = [
 ]
 
 
-class CollectionSummarySerializer(serializers.ModelSerializer[Collection]):
+class CollectionSummarySerializer(QuickModelSerializer[Collection]):
     class Meta:
         model = Collection
         fields = ["id", "name", "private", "simulated", "credit", "licence", "time_zone"]
@@ -36,7 +46,7 @@ class CollectionSerializer(CollectionSummarySerializer):
         fields = [*CollectionSummarySerializer.Meta.fields, "description"]
 
 
-class RecordingSerializer(serializers.ModelSerializer[Recording]):
+class RecordingSerializer(QuickModelSerializer[Recording]):
     collection = CollectionSummarySerializer()
     stations = serializers.ListField(
         child=serializers.CharField(allow_blank=True), source="station_names", help_text="Where the file starts."
@@ -88,7 +98,7 @@ class MomentSerializer(serializers.Serializer[Any]):
     away_s = serializers.FloatField(allow_null=True, help_text="In a gap, how much later the nearest sound is.")
 
 
-class NeighboursSerializer(serializers.Serializer[Any]):
+class NeighboursSerializer(FieldsBuiltOnce[Any]):
     channel = serializers.IntegerField()
     before = RecordingInSeriesSerializer(allow_null=True, help_text="The file that this one follows without a gap.")
     after = RecordingInSeriesSerializer(allow_null=True, help_text="The file that follows without a gap.")
@@ -97,6 +107,9 @@ class NeighboursSerializer(serializers.Serializer[Any]):
 
 def neighbours_of(recording: Recording, channel: int) -> Any:
     files = {"before": preceding(recording, channel), "after": following(recording, channel)}
+    for file in (found := [file for file in files.values() if file]):
+        file.collection = recording.collection
+    load_stations(found)
     return NeighboursSerializer({"channel": channel, **files, "time_zone": recording.zone_of(channel)}).data
 
 
@@ -138,8 +151,11 @@ class RecordingView(generics.GenericAPIView[Recording]):
     serializer_class: type[serializers.BaseSerializer[Any]] = RecordingSerializer
 
     def get_queryset(self) -> RecordingQuerySet:
-        visible = Recording.objects.visible_to(self.request.user)
-        return visible.select_related("collection").with_segments()
+        return Recording.objects.visible_to(self.request.user)
+
+    def get_object(self) -> Recording:
+        load_stations(found := visible_recording(self.request.user, self.kwargs["pk"]))
+        return first_or_404(found)
 
 
 class RecordingList(RecordingView, generics.ListAPIView[Recording]):
@@ -148,7 +164,12 @@ class RecordingList(RecordingView, generics.ListAPIView[Recording]):
     filterset_class = RecordingFilter
 
     def get_queryset(self) -> RecordingQuerySet:
-        return super().get_queryset().in_archive()
+        return super().get_queryset().in_archive().select_related("collection")
+
+    def paginate_queryset(self, recordings: Any) -> list[Recording]:
+        page: list[Recording] = super().paginate_queryset(recordings) or []
+        load_stations(page)
+        return page
 
 
 class RecordingDetail(RecordingView, generics.RetrieveAPIView[Recording]):

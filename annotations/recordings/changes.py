@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from annotations.core.prepared import prepared
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Visitor
@@ -59,5 +61,10 @@ def request_update(priority: Priority, key: str = "") -> None:
 
 def is_counting(visitor: Visitor) -> bool:
     """Whether a change in a collection that a visitor sees still waits for the pipeline."""
+    return bool(_a_pending_change(visitor))
+
+
+@prepared
+def _a_pending_change(visitor: Visitor) -> QuerySet[PendingChange, int]:
     collections = Collection.objects.visible_to(visitor).in_archive()
-    return PendingChange.objects.filter(recording__collection__in=collections).exists()
+    return PendingChange.objects.filter(recording__collection__in=collections).values_list("pk", flat=True)[:1]

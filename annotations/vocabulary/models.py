@@ -1,10 +1,13 @@
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Lower
 
 from annotations.core.errors import Refused
+from annotations.core.prepared import prepared
 from annotations.people.models import Level, User, Visitor, level_of
 from annotations.vocabulary.pods import LONGEST_POD_NAME, parse_pods
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
@@ -64,7 +67,9 @@ class CatalogQuerySet(models.QuerySet["Catalog"]):
             return self.filter(private=False)
         if level_of(visitor) >= Level.ADMIN:
             return self
-        used = visitor.collections.filter(private=True, catalogs=models.OuterRef("pk"))
+        used = Catalog.objects.filter(
+            pk=models.OuterRef("pk"), collections__private=True, collections__members=visitor.pk
+        )
         return self.filter(models.Q(private=False) | models.Exists(used))
 
     def named(self, name: str) -> Self:
@@ -169,6 +174,14 @@ class Label(models.Model):
         """The label without its subtype."""
         return self.parent_id or self.pk
 
+    @cached_property
+    def alias_names(self) -> list[str]:
+        return [alias.name for alias in self.aliases.all()]
+
+    @cached_property
+    def pod_names(self) -> list[str]:
+        return [pod.name for pod in self.pods.all()]
+
     def with_subtypes(self) -> list[int]:
         return [self.pk, *self.subtypes.values_list("pk", flat=True)]
 
@@ -189,3 +202,31 @@ class Alias(models.Model):
     def save(self, *args: object, **kwargs: object) -> None:
         self.key = label_key(self.name)
         super().save(*args, **kwargs)  # type: ignore[arg-type]
+
+
+def labels_of(catalogs: Iterable[Catalog]) -> list[Label]:
+    """The general classes and some catalogs' labels, with their `alias_names` and `pod_names` loaded."""
+    ids, aliases, pods = [catalog.pk for catalog in catalogs], defaultdict(list), defaultdict(list)
+    for names, relation in ((aliases, _aliases_in), (pods, _pods_in)):
+        for pk, name in relation(ids):
+            names[pk].append(name)
+    for label in (labels := _labels_in(ids)):
+        label.alias_names, label.pod_names = aliases[label.pk], pods[label.pk]
+    return labels
+
+
+def _usable(catalogs: list[int]) -> LabelQuerySet:
+    return Label.objects.usable_with(Catalog.objects.filter(pk__in=catalogs))
+
+
+_labels_in = prepared(_usable)
+
+
+@prepared
+def _aliases_in(catalogs: list[int]) -> models.QuerySet[Alias, tuple[int, str]]:
+    return Alias.objects.filter(label__in=_usable(catalogs)).order_by("pk").values_list("label", "name")
+
+
+@prepared
+def _pods_in(catalogs: list[int]) -> models.QuerySet[Pod, tuple[int, str]]:
+    return Pod.objects.filter(labels__in=_usable(catalogs)).values_list("labels", "name")

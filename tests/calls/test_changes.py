@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from annotations.calls.models import Box
+from annotations.calls.models import Box, FieldKind, LabField
 from annotations.calls.saving.lock import mark_changed
 from annotations.pages.annotating import feed as changes
 from annotations.people.models import Level
@@ -37,13 +37,13 @@ def test_a_crowded_tape_arrives_in_parts(world, monkeypatch):
 
 
 def test_a_call_that_a_worker_touches_during_the_last_part_is_in_it(world, monkeypatch):
-    box, boxes = world.draw(), Box.objects.visible_to
+    box, rows = world.draw(), changes._annotation_rows
 
-    def touched_first(visitor):
+    def touched_first(changed):
         mark_changed(world.recording.pk, [box.call_id])
-        return boxes(visitor)
+        return rows(changed)
 
-    monkeypatch.setattr(Box.objects, "visible_to", touched_first)
+    monkeypatch.setattr(changes, "_annotation_rows", touched_first)
     answer = poll(world, world.client())
     assert ([call["id"] for call in answer["annotations"]], answer["more"]) == ([str(box.uuid)], False)
 
@@ -80,3 +80,10 @@ def test_a_poll_is_answered_while_somebody_holds_sqlites_lock(world):
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as importer:
         importer.execute("BEGIN IMMEDIATE")
         assert poll(world, client, start=1, end=2)["annotations"][0]["id"] == str(call.uuid)
+
+
+def test_a_polled_box_is_as_the_api_gives_it_with_the_labs_own_fields(world):
+    field = LabField.objects.create(name="Overlapped", kind=FieldKind.choices[0][0])
+    box, client = world.draw(label=world.label(), pods=["A1"]), world.client(Level.ANNOTATOR)
+    Box.objects.update(field_values={field.key: True})
+    assert poll(world, client)["annotations"] == [client.get(f"/api/annotations/{box.uuid}/").json()]

@@ -3,7 +3,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotations.calls.models import Call
-from annotations.recordings.models import Recording, Segment
+from annotations.recordings.models import Recording
+from annotations.recordings.models.segments import filed_apart
 from annotations.recordings.segments.edits import SegmentEdit, cut, fill_in, join
 from annotations.recordings.segments.starts import Start
 from annotations.recordings.segments.years import YearFilter
@@ -68,4 +69,4 @@ def test_a_part_near_new_year_is_of_its_collections_year(world):
     cut(made, 600, SegmentEdit(None))
     for start, years in (("1988-01-01T07:00Z", []), ("1988-01-01T09:00Z", [1988]), ("1987-01-01T07:00Z", [1986])):
         fill_in(made, 600, SegmentEdit(None), start=Start.parse(start))
-        assert [each.year for each in Segment.objects.filed_apart()] == years
+        assert [each.year for each in filed_apart()] == years

@@ -25,19 +25,39 @@ from annotations.calls.api.serializers import (
     VersionSerializer,
 )
 from annotations.calls.filters import CallFilter
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision
+from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Revision, load_pod_names
 from annotations.calls.saving import box_changes
 from annotations.calls.saving.edits import Saved
 from annotations.calls.saving.exemplars import drop_exemplar, make_exemplar
 from annotations.calls.saving.joins import regroup
 from annotations.core.errors import Conflict
+from annotations.core.prepared import first_or_404, prepared
+from annotations.core.serializers import QuickModelSerializer
 from annotations.core.validation import validated
-from annotations.people.models import Level
+from annotations.people.models import Level, Visitor
 from annotations.people.rights import person
 from annotations.recordings.models import Collection
-from annotations.vocabulary.models import Catalog, Label
+from annotations.vocabulary.models import Catalog, Label, labels_of
 
 ANSWERS = {200: SavedSerializer, 409: ConflictSerializer}
+
+
+def _annotations_for(visitor: Visitor) -> BoxQuerySet:
+    return (
+        Box.objects.visible_to(visitor).annotations().select_related("recording__collection", "label", "author", "call")
+    )
+
+
+@prepared
+def _annotation(visitor: Visitor, uuid: UUID) -> BoxQuerySet:
+    return _annotations_for(visitor).filter(uuid=uuid)
+
+
+@prepared
+def _with_ids(ids: list[int]) -> BoxQuerySet:
+    shown = [field.name for field in Box._meta.concrete_fields]
+    shown += ["label__name", "author__username", *(f"call__{name}" for name in ("status", "lead", "twin_of", "cursor"))]
+    return Box.objects.filter(pk__in=ids).select_related("call", "label", "author").only(*shown).order_by("pk")
 
 
 class AnnotationView(generics.GenericAPIView[Box]):
@@ -49,12 +69,7 @@ class AnnotationView(generics.GenericAPIView[Box]):
     lookup_field = "uuid"
 
     def get_queryset(self) -> BoxQuerySet:
-        return (
-            Box.objects.visible_to(self.request.user)
-            .annotations()
-            .for_display()
-            .select_related("recording__collection")
-        )
+        return _annotations_for(self.request.user).prefetch_related("pods")
 
     def answer(self, saved: Saved, status: int = 200) -> Response:
         context = {"request": self.request, "saved_version": saved.version}
@@ -70,14 +85,14 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
     filterset_class = CallFilter
 
     def get_queryset(self) -> BoxQuerySet:
-        # Joined, these would be read for every box that matches, and not just for a page of them.
-        present = (
-            Box.objects.visible_to(self.request.user)
-            .annotations()
-            .present()
-            .prefetch_related("call", "label", "author", "pods")
-        )
+        present = Box.objects.visible_to(self.request.user).annotations().present()
         return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
+
+    def paginate_queryset(self, boxes: Any) -> list[Box]:
+        """Pick a page's ids, and then load those. Joined, the rest would be read for every box that matches."""
+        ids = [row["pk"] for row in super().paginate_queryset(boxes.values("pk")) or []]
+        load_pod_names(page := _with_ids(ids))
+        return page
 
     @extend_schema(request=DrawSerializer, responses={201: SavedSerializer, **ANSWERS}, description="Draw a box.")
     def post(self, request: Request) -> Response:
@@ -88,6 +103,11 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
 
 
 class AnnotationDetail(AnnotationView, generics.RetrieveAPIView[Box]):
+    def get_object(self) -> Box:
+        box = first_or_404(_annotation(self.request.user, self.kwargs["uuid"]))
+        load_pod_names([box])
+        return box
+
     @extend_schema(request=ChangeSerializer, responses=ANSWERS)
     def patch(self, request: Request, uuid: UUID) -> Response:
         """Change, delete, restore or judge the version that you saw."""
@@ -171,10 +191,10 @@ def chosen_catalogs(request: Request) -> QuerySet[Catalog]:
     return Catalog.objects.visible_to(request.user)
 
 
-class LabelSerializer(serializers.ModelSerializer[Label]):
+class LabelSerializer(QuickModelSerializer[Label]):
     call_type = serializers.IntegerField(source="call_type_id", help_text="The label without its subtype.")
-    aliases: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
-    pods: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField("name", many=True, read_only=True)
+    aliases = serializers.ListField(child=serializers.CharField(), source="alias_names", read_only=True)
+    pods = serializers.ListField(child=serializers.CharField(), source="pod_names", read_only=True)
 
     class Meta:
         model = Label
@@ -190,8 +210,8 @@ class LabelList(generics.ListAPIView[Label]):
     serializer_class = LabelSerializer
     pagination_class = None
 
-    def get_queryset(self) -> QuerySet[Label]:
-        return Label.objects.usable_with(chosen_catalogs(self.request)).prefetch_related("aliases", "pods")
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return Response(LabelSerializer(labels_of(chosen_catalogs(request)), many=True).data)
 
     @extend_schema(
         parameters=[CatalogChoice], request=NewLabelSerializer, responses={200: LabelSerializer, 201: LabelSerializer}
@@ -218,7 +238,7 @@ class LabelChoices(APIView):
         return Response({"catalogs": list(catalogs.values("id", "name")), "species": sorted(species)})
 
 
-class LabFieldSerializer(serializers.ModelSerializer[LabField]):
+class LabFieldSerializer(QuickModelSerializer[LabField]):
     key = serializers.CharField(help_text="Its name in an annotation. A choice's value there is that choice's id.")
 
     class Meta:

@@ -18,11 +18,12 @@ from annotations.calls.models import Note, Remark, Stretch
 from annotations.calls.saving.limits import checked_times
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
+from annotations.core.serializers import QuickModelSerializer
 from annotations.people.models import Level
 from annotations.people.rights import person
 
 
-class RemarkSerializer(serializers.ModelSerializer[Any]):
+class RemarkSerializer(QuickModelSerializer[Any]):
     id = serializers.UUIDField(source="uuid", default=uuid4, help_text="Make your own: sending it again is harmless.")
     recording = VisibleRecording()
     author = serializers.CharField(source="author.username", read_only=True)

@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db.models import QuerySet
 from rest_framework import serializers
 
 from annotations.calls import lab_fields, visibility
@@ -9,9 +8,11 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Basis, CallStatus, Status
 from annotations.calls.models import LONGEST_NOTE, Box, Call, Revision
 from annotations.calls.saving.edits import Edit
+from annotations.core.prepared import first
+from annotations.core.serializers import FieldsBuiltOnce, QuickModelSerializer
 from annotations.core.validation import validated
 from annotations.people.rights import person
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Recording, visible_recording
 from annotations.vocabulary.pods import MOST_PODS
 
 LARGEST_ID = 2**63 - 1
@@ -26,11 +27,12 @@ class VisibleRecording(serializers.PrimaryKeyRelatedField[Recording]):
     def __init__(self) -> None:
         super().__init__(**related_id(queryset=Recording.objects.none()))
 
-    def get_queryset(self) -> QuerySet[Recording]:
-        return Recording.objects.visible_to(self.context["request"].user).select_related("collection")
+    def to_internal_value(self, data: Any) -> Recording:
+        pk = self.pk_field.to_internal_value(data)  # type: ignore[union-attr]
+        return first(visible_recording(self.context["request"].user, pk)) or self.fail("does_not_exist", pk_value=pk)
 
 
-class AnnotationSerializer(serializers.ModelSerializer[Box]):
+class AnnotationSerializer(QuickModelSerializer[Box]):
     """A person's box. It also has `field_ID` for each of the lab's own fields that is set."""
 
     id = serializers.UUIDField(source="uuid", read_only=True)
@@ -108,7 +110,7 @@ class ConflictSerializer(serializers.Serializer[Any]):
     current = AnnotationSerializer()
 
 
-class HowSerializer(serializers.Serializer[Any]):
+class HowSerializer(FieldsBuiltOnce[Any]):
     """How a change is made."""
 
     change_id = serializers.UUIDField(required=False, help_text="Make one per change: sending it again is harmless.")
@@ -167,7 +169,7 @@ class DrawSerializer(EditSerializer):
     end_s = serializers.FloatField()
 
 
-class VersionSerializer(serializers.Serializer[Any]):
+class VersionSerializer(FieldsBuiltOnce[Any]):
     version = serializers.IntegerField(min_value=1, help_text="The version that you saw.")
     change_id = serializers.UUIDField(required=False)
 
@@ -184,7 +186,7 @@ class RegroupSerializer(HowSerializer, VersionSerializer):
     )
 
 
-class RevisionSerializer(serializers.ModelSerializer[Revision]):
+class RevisionSerializer(QuickModelSerializer[Revision]):
     editor = serializers.CharField(source="editor.username", default="", read_only=True)
     box = serializers.UUIDField(source="box.uuid", read_only=True)
 

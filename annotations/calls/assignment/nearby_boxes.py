@@ -18,6 +18,7 @@ from annotations.calls.assignment.box_comparison import overlapping_pairs, same_
 from annotations.calls.assignment.call_summary import may_cover
 from annotations.calls.choices import LONGEST_CALL_S, Basis
 from annotations.calls.models import Box, Call, Opinion
+from annotations.core.prepared import prepared
 from annotations.core.spans import merged
 from annotations.recordings.models import Recording
 
@@ -107,15 +108,33 @@ def _at_most_two(spans: Iterable[Span]) -> list[Span]:
     return joined if len(joined) <= 2 else [(joined[0][0], joined[-1][1])]
 
 
+class _Window(NamedTuple):
+    """Where boxes are looked for, and where the calls that they are on may start."""
+
+    start_s: float
+    end_s: float
+    first_call_s: float
+    last_call_s: float
+
+
 def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Iterable[Box]:
     """All the boxes of the `own` calls, and of each call that has a box in one of the spans."""
-    calls, others = Call.objects.filter(recording=recording).without_staged(), []
+    windows = []
     for start_s, end_s in spans:
         # Only calls are indexed by time, and a call's boxes lie this near to the one that stands for it.
         reach_s = 2 * LONGEST_CALL_S + LONGEST_FIT * min(end_s - start_s, recording.duration_s)
-        there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=end_s + 1, end_s__gte=start_s - 1)
-        others.append(calls.filter(Exists(there), start_s__range=(start_s - reach_s, end_s + reach_s)).values("pk"))
+        windows.append(_Window(start_s - 1.0, end_s + 1.0, start_s - reach_s, end_s + reach_s))
+    return _boxes_in(recording.pk, tuple(windows), list(own))
+
+
+@prepared
+def _boxes_in(recording_id: int, windows: tuple[_Window, ...], own: list[int]) -> QuerySet[Box]:
+    calls, others = Call.objects.filter(recording=recording_id).without_staged(), []
+    for window in windows:
+        there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
+        near = calls.filter(Exists(there), start_s__range=(window.first_call_s, window.last_call_s))
+        others.append(near.values("pk"))
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
     # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
-    near = Box.objects.filter(call__in=Call.objects.filter(pk__in=own).values("pk").union(*others, all=True))
-    return near.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")
+    boxes = Box.objects.filter(call__in=Call.objects.filter(pk__in=own).values("pk").union(*others, all=True))
+    return boxes.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")

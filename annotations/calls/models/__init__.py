@@ -7,7 +7,9 @@ from annotations.calls.models.calls import (
     CallQuerySet,
     Cutoff,
     Exemplar,
+    ids_on_show,
     is_orca_call,
+    load_pod_names,
 )
 from annotations.calls.models.changes import MergedLabel, Opinion, Revision, Viewer
 from annotations.calls.models.counter import ChangeCounter, blinded_recordings, is_blinded
@@ -38,6 +40,8 @@ __all__ = [
     "Viewer",
     "blinded_recordings",
     "id_of",
+    "ids_on_show",
     "is_blinded",
     "is_orca_call",
+    "load_pod_names",
 ]

@@ -1,13 +1,13 @@
 """Calls, the boxes that they are read from, and those that a catalog displays."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from django.db import models
 from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
-from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.bounded import Bounded
@@ -22,6 +22,8 @@ from annotations.calls.choices import (
     Status,
 )
 from annotations.calls.models.visibility import OnRecordingQuerySet, id_of
+from annotations.core.addresses import address_of
+from annotations.core.prepared import prepared
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label, Pod
@@ -121,15 +123,17 @@ class CallQuerySet(OnRecordingQuerySet["Call"]):
         """Verified, sure calls of one call type."""
         return self.verified().without_twins().filter(unsure=False, label__catalog__isnull=False)
 
-    def exemplars(self, catalogs: Iterable[Catalog]) -> Self:
-        return self.on_show().filter(label__catalog__in=catalogs).order_by("label__catalog", "label__key", "pk")
+    def exemplars(self, catalogs: Iterable[Catalog], shown: list[int] | None = None) -> Self:
+        """The calls that some catalogs display, in their order. A prepared query passes `ids_on_show()` as `shown`."""
+        calls = self.on_show() if shown is None else self.filter(pk__in=shown)
+        return calls.filter(label__catalog__in=catalogs).order_by("label__catalog", "label__key", "pk")
 
     def on_show(self) -> Self:
         """The calls that a catalog displays.
 
         The few ids are read first. Given them as one more of many joins, PostgreSQL would start from all calls.
         """
-        return self.filter(pk__in=list(Exemplar.objects.on_show().values_list("box__call", flat=True)))
+        return self.filter(pk__in=ids_on_show())
 
     def labelled(self, label: Label) -> Self:
         return self.filter(label__in=label.with_subtypes())
@@ -209,7 +213,7 @@ class Call(Bounded):
 
 
 def page_of(recording_id: int, box: uuid.UUID, is_proposal: bool) -> str:
-    return f"{reverse('annotator', args=[recording_id])}?{'proposal' if is_proposal else 'call'}={box}"
+    return f"{address_of('annotator', recording_id)}?{'proposal' if is_proposal else 'call'}={box}"
 
 
 class BoxQuerySet(OnRecordingQuerySet["Box"]):
@@ -321,6 +325,20 @@ class Box(Bounded):
         return [pod.name for pod in self.pods.all()]
 
 
+def load_pod_names(boxes: Iterable[Box]) -> None:
+    """Read `pod_names` for some boxes in one query. Prefetching `pods` would build a QuerySet for each."""
+    boxes, names = list(boxes), defaultdict(list)
+    for pk, name in _pod_names([box.pk for box in boxes]):
+        names[pk].append(name)
+    for box in boxes:
+        box.pod_names = names[box.pk]
+
+
+@prepared
+def _pod_names(ids: list[int]) -> models.QuerySet[Any, tuple[int, str]]:
+    return Box.pods.through.objects.filter(box__in=ids).order_by("pod__name").values_list("box", "pod__name")
+
+
 class ExemplarQuerySet(models.QuerySet["Exemplar"]):
     def on_show(self) -> Self:
         """The exemplars whose box is verified, and whose call stands as it was chosen: sure, and with this label."""
@@ -344,6 +362,12 @@ class Exemplar(models.Model):
 
     def __str__(self) -> str:
         return f"exemplar {self.pk}"
+
+
+@prepared
+def ids_on_show() -> models.QuerySet[Exemplar, int]:
+    """The ids of the calls that catalogs display."""
+    return Exemplar.objects.on_show().values_list("box__call", flat=True)
 
 
 class AttributionQuerySet(OnRecordingQuerySet["Attribution"]):

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
+from annotations.core.prepared import prepared
 from annotations.recordings.models import Recording
 
 
@@ -30,4 +31,9 @@ def blinded_recordings() -> Any:
 
 
 def is_blinded(recording: Recording) -> bool:
-    return bool(blinded_recordings().filter(recording=recording).exists())
+    return bool(_if_blinded(recording.pk))
+
+
+@prepared
+def _if_blinded(recording_id: int) -> Any:
+    return blinded_recordings().filter(recording=recording_id)

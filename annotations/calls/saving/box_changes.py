@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations.calls import lab_fields, visibility
@@ -32,6 +32,7 @@ from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.calls.saving.moves import Move
 from annotations.calls.saving.verdicts import overrule_others
 from annotations.core.errors import Conflict, Refused
+from annotations.core.prepared import first, prepared
 from annotations.people.models import Level, User
 from annotations.recordings.deployments.timeline import LONGEST_FILE
 from annotations.recordings.models import Recording
@@ -63,7 +64,7 @@ def draw(
     )
     if saved := already_saved(edit, lambda stored: (stored.uuid, stored.recording_id) == (box.uuid, recording.pk)):
         return saved
-    if known := Box.objects.filter(uuid=box.uuid).first():
+    if known := first(_stored_as(box.uuid)):
         raise box_conflict(known) if known.recording_id == recording.pk else Refused("Another annotation has this id.")
     _apply(box, fields, edit)
     near = NearbyCalls(recording, cursor, [box, accepting] if accepting else [box])
@@ -79,6 +80,11 @@ def draw(
     move.store_history(history)
     move.carry_over()
     return saved
+
+
+@prepared
+def _stored_as(uuid: UUID) -> QuerySet[Box]:
+    return Box.objects.filter(uuid=uuid)
 
 
 def _check_acceptable(box: Box, group: CallWithBoxes, edit: Edit) -> None:

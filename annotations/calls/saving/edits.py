@@ -8,11 +8,13 @@ from uuid import UUID, uuid4
 
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Action, Basis
 from annotations.calls.models import Box, Opinion, Revision
 from annotations.core.errors import Conflict, Refused
+from annotations.core.prepared import first, prepared
 from annotations.people.models import Level, User
 from annotations.people.rights import lacking
 
@@ -69,9 +71,14 @@ def atomic_edit(edit: Callable[Arguments, Result]) -> Callable[Arguments, Result
     return attempt
 
 
+@prepared
+def _revision_made_by(change_id: UUID) -> QuerySet[Revision]:
+    return Revision.objects.filter(change_id=change_id)
+
+
 def already_saved(edit: Edit, fits: Callable[[Box], bool]) -> Saved | None:
     """The answer to a change that is sent again. `fits` says whether a box is the one that it is about."""
-    revision = Revision.objects.select_related("box__call").filter(change_id=edit.change_id).first()
+    revision = first(_revision_made_by(edit.change_id))
     if revision is None:
         return None
     if not fits(revision.box) or revision.editor_id != (edit.editor and edit.editor.pk):

@@ -2,8 +2,11 @@
 
 import math
 
+from django.db.models import QuerySet
+
 from annotations.calls.models import Box, MergedLabel
 from annotations.core.errors import Refused
+from annotations.core.prepared import first, prepared
 from annotations.recordings.deployments.timeline import following, reach_s
 from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Collection, Recording
@@ -62,10 +65,15 @@ def check_unbroken(recording: Recording, channel: int, start_s: float, end_s: fl
         raise Refused(f"The box runs across the cut at {cut_s:g} s. Keep it to one side.")
 
 
+@prepared
+def _usable(pk: int, collection: Collection) -> QuerySet[Label]:
+    return Label.objects.usable_with(collection.applicable_catalogs()).filter(pk=pk)
+
+
 def usable_label(pk: int | None, collection: Collection) -> Label | None:
     if pk is None:
         return None
-    if label := Label.objects.usable_with(collection.applicable_catalogs()).filter(pk=pk).first():
+    if label := first(_usable(pk, collection)):
         return label
     if label := Label.objects.filter(pk=pk).first():
         raise Refused(f"{label} is from a catalog that does not apply to the collection {collection}.")

@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.cache import patch_cache_control
@@ -15,12 +16,14 @@ from annotations.calls import visibility
 from annotations.calls.api.serializers import CallSerializer
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box
+from annotations.core.prepared import first_or_404, prepared
+from annotations.core.serializers import FieldsBuiltOnce, QuickModelSerializer
 from annotations.core.validation import validated
 from annotations.jobs.models import Priority
 from annotations.matching.models import Cleaning
 from annotations.matching.sounds import SOUNDS, sound_of
 from annotations.matching.web.results import reopen, results
-from annotations.people.models import Level, level_of
+from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.media.sound import wav_response
 from annotations.vocabulary.pods import pod_to_find
 
@@ -39,13 +42,13 @@ class ContourSerializer(serializers.Serializer[Any]):
     high = Pairs()
 
 
-class BoundsSerializer(serializers.ModelSerializer[Box]):
+class BoundsSerializer(QuickModelSerializer[Box]):
     class Meta:
         model = Box
         fields = BOUNDS
 
 
-class SuggestionSerializer(serializers.Serializer[Any]):
+class SuggestionSerializer(FieldsBuiltOnce[Any]):
     label = serializers.IntegerField()  # type: ignore[assignment]
     name = serializers.CharField()
     confidence = serializers.FloatField()
@@ -55,7 +58,7 @@ class SuggestionSerializer(serializers.Serializer[Any]):
     alignment = serializers.JSONField(help_text="The cost matrix, and the warping path through it.")
 
 
-class RankingSerializer(serializers.Serializer[Any]):
+class RankingSerializer(FieldsBuiltOnce[Any]):
     match = serializers.BooleanField(help_text="False means that there is no good match.")
     another_population = serializers.BooleanField(help_text="Most of the calls round this one have no good match.")
     suggestions = SuggestionSerializer(many=True)
@@ -68,7 +71,7 @@ class CleaningSerializer(serializers.Serializer[Any]):
     snap = serializers.JSONField(allow_null=True, help_text="The box that fits the call.")
 
 
-class AnalysisSerializer(serializers.Serializer[Any]):
+class AnalysisSerializer(FieldsBuiltOnce[Any]):
     state = serializers.ChoiceField(["pending", "ready", "failed", "unsuitable"])
     message = serializers.CharField(allow_blank=True)
     bounds = BoundsSerializer()
@@ -78,7 +81,7 @@ class AnalysisSerializer(serializers.Serializer[Any]):
     cleaning = CleaningSerializer(allow_null=True)
 
 
-class PodQuery(serializers.Serializer[Any]):
+class PodQuery(FieldsBuiltOnce[Any]):
     pod = serializers.CharField(default="", allow_blank=True, help_text="Suggest only this pod's call types.")
 
     def validate_pod(self, name: str) -> str:
@@ -93,11 +96,14 @@ def priority_of(request: Request) -> Priority:
     return Priority.WAITING if level_of(request.user) >= Level.ANNOTATOR else Priority.VISITOR
 
 
+@prepared
+def _box_with_call(visitor: Visitor, uuid: UUID) -> QuerySet[Box]:
+    return Box.objects.visible_to(visitor).select_related("recording__collection", "call__label").filter(uuid=uuid)
+
+
 def visible_box(request: Request, uuid: UUID) -> Box:
     """A box that the visitor may see, a person's or the detector's, with its call. Otherwise a 404."""
-    box = get_object_or_404(
-        Box.objects.visible_to(request.user).select_related("recording__collection", "call__label"), uuid=uuid
-    )
+    box = first_or_404(_box_with_call(request.user, uuid))
     box.call.recording = box.recording
     return box
 

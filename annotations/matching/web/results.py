@@ -3,10 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from annotations.calls.models import Box, Call
+from annotations.core.prepared import first, prepared
 from annotations.jobs.models import Job, Priority, Worker
 from annotations.matching.contours import contours_of
 from annotations.matching.models import Cleaning, Comparison, Trace
@@ -21,12 +23,32 @@ NO_WORKER = "The call is saved, but no worker is running to analyse it. It will 
 
 def reopen(call: Call, pod: str) -> None:
     """Forget a comparison whose references have changed, and give a failed analysis another go."""
-    stamp = scope_for(call.recording.collection, pod).stamp
-    outdated = call.comparisons.filter(pod=pod).exclude(scope=stamp)
-    failed = Job.objects.failed().filter(key=job_key(call, pod))
-    for rows in (outdated, failed):
-        if rows.exists():
-            rows.delete()
+    if comparisons := _comparisons(call, pod):
+        stamp = scope_for(call.recording.collection, pod).stamp
+        if any(each.scope != stamp for each in comparisons):
+            call.comparisons.filter(pod=pod).exclude(scope=stamp).delete()
+    if any(job.has_failed for job in _jobs_not_done(job_key(call, pod))):
+        Job.objects.failed().filter(key=job_key(call, pod)).delete()
+
+
+@prepared
+def _comparisons(call: Call, pod: str) -> QuerySet[Comparison]:
+    return Comparison.objects.filter(call=call, pod=pod).order_by("pk")
+
+
+@prepared
+def _jobs_not_done(key: str) -> QuerySet[Job]:
+    return Job.objects.not_done().filter(key=key).order_by("-pk")
+
+
+@prepared
+def _cleaning(call: Call) -> QuerySet[Cleaning]:
+    return Cleaning.objects.filter(call=call, key=call.key).defer("flac")
+
+
+@prepared
+def _references(visitor: Visitor, ids: list[int]) -> QuerySet[Call]:
+    return Call.objects.visible_to(visitor).for_display().select_related("label__parent").filter(pk__in=ids)
 
 
 def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[str, Any]:
@@ -37,10 +59,10 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
         return {**answer, "state": "unsuitable", "message": call.why_not_analysable}
 
     # The job is read first, so that one which ends during this request is not taken for lost.
-    job = Job.objects.not_done().filter(key=job_key(call, pod)).order_by("pk").last()
+    job = first(_jobs_not_done(job_key(call, pod)))
     contour = contours_of([call]).get(call.pk)
-    comparison = call.comparisons.filter(key=call.key, pod=pod).first()
-    cleaning = Cleaning.objects.filter(call=call, key=call.key).defer("flac").first()
+    comparison = next((each for each in _comparisons(call, pod) if each.key == call.key), None)
+    cleaning = first(_cleaning(call))
     answer |= {
         "contour": contour,
         "ranking": comparison and _shown_ranking(comparison, visitor),
@@ -60,8 +82,7 @@ def results(box: Box, pod: str, visitor: Visitor, priority: Priority) -> dict[st
 def _shown_ranking(ranking: Comparison, visitor: Visitor) -> dict[str, Any]:
     """The suggestions whose references the visitor may see, and which still stand as they were ranked."""
     ids = [suggestion["reference"] for suggestion in ranking.suggestions]
-    visible = Call.objects.visible_to(visitor).for_display().select_related("label__parent")
-    references = visible.in_bulk(ids)
+    references = {call.pk: call for call in _references(visitor, ids)}
     contours = contours_of(list(references.values()))
     shown = []
     for suggestion in ranking.suggestions:

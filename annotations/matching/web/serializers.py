@@ -11,6 +11,7 @@ from annotations.calls.assignment.nearby_boxes import standing_dismissals
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Kind, Status, run_name
 from annotations.calls.models import Box, BoxQuerySet, Revision, blinded_recordings
+from annotations.core.serializers import QuickModelSerializer
 from annotations.people.models import Visitor
 
 
@@ -57,7 +58,7 @@ def with_states(boxes: BoxQuerySet, visitor: Visitor) -> Any:
     )
 
 
-class ProposalSerializer(serializers.ModelSerializer[Box]):
+class ProposalSerializer(QuickModelSerializer[Box]):
     id = serializers.UUIDField(source="uuid")
     score = serializers.FloatField(source="standing_score", help_text="As people's answers have left it.")
     detector_score = serializers.FloatField(source="score", help_text="The detector's own.")

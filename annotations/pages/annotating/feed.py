@@ -1,16 +1,14 @@
 """What an open annotator polls: the changes since it last asked, and who else is there."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db import OperationalError, connection
-from django.db.models import F, Q
-from django.shortcuts import get_object_or_404
-from django.utils import timezone
+from django.db import InterfaceError, OperationalError
+from django.db.models import F, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -21,21 +19,25 @@ from annotations.calls import visibility
 from annotations.calls.api.remarks import NoteSerializer, StretchSerializer
 from annotations.calls.api.serializers import LARGEST_ID, AnnotationSerializer
 from annotations.calls.bounded import BOUNDS
-from annotations.calls.models import Box, BoxQuerySet, ChangeCounter, Viewer
+from annotations.calls.models import Box, BoxQuerySet, Call, Note, Stretch, Viewer
+from annotations.core.prepared import first_or_404, prepared
+from annotations.core.serializers import FieldsBuiltOnce
 from annotations.core.validation import validated
 from annotations.detection.api import ScanSerializer, scan_of
 from annotations.matching.web.serializers import ProposalSerializer, ProposalState, with_states
-from annotations.people.models import Level, User, Visitor
+from annotations.pages.annotating.tape_state import read_state, update_viewers
+from annotations.people.authentication import SignIn
+from annotations.people.models import User, Visitor
+from annotations.people.throttling import PerMinute
 from annotations.recordings.media.api import Number
 from annotations.recordings.models import Recording
 
 MOST_AT_ONCE = 2000
-PRESENT_FOR = timedelta(seconds=12)
-REFRESH_AFTER = timedelta(seconds=5)
-"""The time before a viewer who has not moved is stored again, which spares the database."""
+ANSWER_KEPT_S = 60
+MOST_KEPT = 2000
 
 
-class ChangesQuery(serializers.Serializer[Any]):
+class ChangesQuery(FieldsBuiltOnce[Any]):
     since = serializers.IntegerField(default=0, min_value=0, max_value=LARGEST_ID, help_text="The last `cursor`.")
     start = Number(default=None, help_text="Where your view begins, for others to see.")
     end = Number(default=None)
@@ -63,98 +65,150 @@ class ChangesSerializer(serializers.Serializer[Any]):
     me = serializers.CharField(allow_null=True)
 
 
-@contextmanager
-def _unless_busy() -> Iterator[None]:
-    """Skip a write rather than wait for SQLite's one lock, as during an import: polls would hold every web thread."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA busy_timeout = 50")
-        try:
-            with suppress(OperationalError):
-                yield
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {1000 * connection.settings_dict['OPTIONS']['timeout']}")
+def _on_tape(rows: Any, visitor: Visitor, recording_id: int, blinded: bool) -> Any:
+    """Those that the visitor sees of a recording that is known to be visible, where only blinding could hide any."""
+    return (rows.visible_to(visitor) if blinded else rows).filter(recording=recording_id)
 
 
-def update_viewers(recording: Recording, me: User, start_s: float | None, end_s: float | None) -> list[Viewer]:
-    """Note where a person is looking, and return the others who are here."""
-    now = timezone.now()
-    here = list(recording.viewers.filter(seen_at__gte=now - PRESENT_FOR).select_related("person"))
-    mine = next((viewer for viewer in here if viewer.person == me), None)
-    if mine is None or (mine.start_s, mine.end_s) != (start_s, end_s) or now - mine.seen_at > REFRESH_AFTER:
-        with _unless_busy():
-            Viewer.objects.bulk_create(
-                [Viewer(recording=recording, person=me, start_s=start_s, end_s=end_s, seen_at=now)],
-                update_conflicts=True,
-                update_fields=["start_s", "end_s", "seen_at"],
-                unique_fields=["recording", "person"],
-            )
-    return [viewer for viewer in here if viewer is not mine]
+@prepared
+def _cursors(visitor: Visitor, recording_id: int, blinded: bool, since: int) -> QuerySet[Call, int]:
+    calls = _on_tape(Call.objects, visitor, recording_id, blinded).filter(cursor__gt=since)
+    return calls.order_by("cursor").values_list("cursor", flat=True)[:MOST_AT_ONCE]  # type: ignore[no-any-return]
 
 
-def _annotation_rows(boxes: BoxQuerySet, visitor: Visitor) -> list[dict[str, Any]]:
-    """The boxes as `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
+@prepared
+def _notes(visitor: Visitor, recording_id: int, blinded: bool) -> Any:
+    notes = _on_tape(Note.objects, visitor, recording_id, blinded)
+    return notes.filter(deleted=False).select_related("author").order_by("pk")
+
+
+@prepared
+def _stretches(visitor: Visitor, recording_id: int, blinded: bool) -> Any:
+    stretches = _on_tape(Stretch.objects, visitor, recording_id, blinded)
+    return stretches.filter(deleted=False).select_related("author").order_by("start_s")
+
+
+@prepared
+def _with_scan(recording_id: int) -> QuerySet[Recording]:
+    return Recording.objects.select_related("scan", "change_counter").filter(pk=recording_id)
+
+
+@dataclass(frozen=True)
+class ChangedBoxes:
+    """The boxes of a recording's calls whose cursors lie after one and, if there is an `until`, up to that."""
+
+    visitor: Visitor
+    recording_id: int
+    since: int
+    until: int | None
+
+    def boxes(self) -> BoxQuerySet:
+        boxes = Box.objects.visible_to(self.visitor)
+        boxes = boxes.filter(call__recording=self.recording_id, call__cursor__gt=self.since)
+        boxes = boxes if self.until is None else boxes.filter(call__cursor__lte=self.until)
+        return (boxes if self.since else boxes.present()).order_by("updated_at", "pk")
+
+
+@prepared
+def _annotation_values(changed: ChangedBoxes) -> QuerySet[Box, Any]:
     own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
+    more = ("uuid", "author", "author__username", "label__name", "field_values")
     of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
-    rows: list[Any] = list(
-        boxes.values(
-            *own, "uuid", "author", "author__username", "label__name", call_status=F("call__status"), **of_call
-        )
-    )
-    pods = defaultdict(list)
-    links = Box.pods.through.objects.filter(box__in=boxes.values("pk")) if rows else Box.pods.through.objects.none()
-    for uuid, name in links.order_by("pod__name").values_list("box__uuid", "pod__name"):
+    return changed.boxes().annotations().values(*own, *more, call_status=F("call__status"), **of_call)
+
+
+@prepared
+def _pod_names(changed: ChangedBoxes) -> QuerySet[Any, Any]:
+    links = Box.pods.through.objects.filter(box__in=changed.boxes().values("pk"))
+    return links.order_by("pod__name").values_list("box__uuid", "pod__name")
+
+
+@prepared
+def _proposals(changed: ChangedBoxes) -> Any:
+    return with_states(changed.boxes(), changed.visitor).filter(Q() if changed.since else Q(state=ProposalState.OPEN))
+
+
+def _annotation_rows(changed: ChangedBoxes) -> list[dict[str, Any]]:
+    """The boxes as `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
+    rows, pods = _annotation_values(changed), defaultdict(list)
+    for uuid, name in _pod_names(changed) if rows else []:
         pods[uuid].append(name)
-    may_change = cache(partial(visibility.may_change, visitor))
+    may_change = cache(partial(visibility.may_change, changed.visitor))
     for row in rows:
         row["can_edit"] = may_change(row["author"], row["status"])
         row |= {"id": row.pop("uuid"), "author": row.pop("author__username") or ""}
-        row |= {"label_name": row.pop("label__name") or "", "pods": pods[row["id"]]}
+        row |= {"label_name": row.pop("label__name") or "", "pods": pods[row["id"]], **row.pop("field_values")}
     return rows
 
 
+class EmptyAnswer(NamedTuple):
+    """What a poll that found nothing was told, and what must still be so for the same poll to be told it again."""
+
+    sign_in: SignIn
+    version: tuple[Any, ...]
+    view_s: tuple[float | None, float | None]
+    body: dict[str, Any]
+    kept_until: float
+
+
+EMPTY_ANSWERS: dict[tuple[Any, ...], EmptyAnswer] = {}
+
+
+def _poll_key(request: HttpRequest | Request, pk: int) -> tuple[Any, ...]:
+    """All of a request on which its answer depends."""
+    sent = ("REQUEST_METHOD", "QUERY_STRING", "HTTP_COOKIE", "HTTP_AUTHORIZATION", "HTTP_X_ORCHIVE_USER", "HTTP_ACCEPT")
+    return pk, *map(request.META.get, sent)
+
+
 class Changes(APIView):
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return self.answer_again(request, kwargs["pk"]) or super().dispatch(request, *args, **kwargs)
+
+    def answer_again(self, request: Any, pk: int) -> HttpResponseBase | None:
+        """Repeat the answer to a poll that found nothing, if one query shows that it stands and may still be seen."""
+        kept = EMPTY_ANSWERS.get(_poll_key(request, pk))
+        if kept is None or kept.kept_until < time.monotonic():
+            return None
+        try:
+            state = read_state(kept.sign_in, pk)
+        except (OperationalError, InterfaceError):
+            return None
+        if state is None or state.version != kept.version or not PerMinute().allows(kept.sign_in.visitor, request):
+            return None
+        people = update_viewers(pk, state, kept.sign_in.visitor, *kept.view_s)
+        return JsonResponse(kept.body | {"people": people}, headers={"Vary": "Cookie"})
+
     @extend_schema(parameters=[ChangesQuery], responses=ChangesSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
-        recording = get_object_or_404(
-            Recording.objects.visible_to(request.user).select_related("scan", "change_counter"), pk=pk
-        )
+        me, sign_in = request.user, SignIn.of(request)
+        # The state is read first, so that whatever changes from here on outdates it.
+        if (state := read_state(sign_in, pk)) is None:
+            raise Http404
         query = validated(ChangesQuery(data=request.query_params))
-        since, start_s, end_s, detected = (query[name] for name in ("since", "start", "end", "proposals"))
-        blinded = getattr(recording, "change_counter", ChangeCounter()).blinded
-        calls, notes, stretches = recording.calls.all(), recording.note_set.all(), recording.stretch_set.all()
-        # The recording is known to be visible, so only blinding could hide more.
-        if blinded:
-            user = request.user
-            calls, notes, stretches = calls.visible_to(user), notes.visible_to(user), stretches.visible_to(user)
-        cursors = list(calls.filter(cursor__gt=since).order_by("cursor").values_list("cursor")[:MOST_AT_ONCE])
-        cursor, more = cursors[-1][0] if cursors else since, len(cursors) == MOST_AT_ONCE
-        rows, proposals = [], []
-        # Most polls find nothing, and even building these queries would take longer than all the rest.
-        if cursors:
-            boxes = Box.objects.visible_to(request.user).filter(call__recording=recording, call__cursor__gt=since)
-            # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
-            boxes = boxes.filter(call__cursor__lte=cursor) if more else boxes
-            boxes = (boxes if since else boxes.present()).order_by("updated_at", "pk")
-            rows = _annotation_rows(boxes.annotations(), request.user)
-            if detected:
-                proposals = with_states(boxes, request.user).filter(Q() if since else Q(state=ProposalState.OPEN))
-        me = request.user if isinstance(request.user, User) else None
-        changes = {
+        since, view_s, detected = query["since"], (query["start"], query["end"]), query["proposals"]
+        cursors, context = _cursors(me, pk, state.blinded, since), {"request": request}
+        cursor, more = cursors[-1] if cursors else since, len(cursors) == MOST_AT_ONCE
+        # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
+        changed = ChangedBoxes(me, pk, since, cursor if more else None)
+
+        def shown(serializer: Any, rows: list[Any]) -> list[Any]:
+            return list(serializer(rows, many=True, context=context).data) if rows else []
+
+        body = {
             "cursor": cursor,
             "more": more,
-            "annotations": [],
-            "proposals": proposals,
-            "scan": scan_of(recording) if detected else None,
-            "notes": notes.filter(deleted=False).select_related("author").order_by("pk"),
-            "stretches": stretches.filter(deleted=False).select_related("author").order_by("start_s"),
-            "segments_version": recording.segments_version,
-            "people": update_viewers(recording, me, start_s, end_s)
-            if me and me.level >= Level.ANNOTATOR and not blinded
-            else [],
-            "me": me and me.username,
+            "annotations": _annotation_rows(changed) if cursors else [],
+            "proposals": shown(ProposalSerializer, _proposals(changed) if cursors and detected else []),
+            "scan": dict(ScanSerializer(scan_of(first_or_404(_with_scan(pk)))).data) if detected else None,
+            "notes": shown(NoteSerializer, _notes(me, pk, state.blinded)),
+            "stretches": shown(StretchSerializer, _stretches(me, pk, state.blinded)),
+            "segments_version": state.segments_version,
+            "me": me.username if isinstance(me, User) else None,
         }
-        return Response({**ChangesSerializer(changes, context={"request": request}).data, "annotations": rows})
+        if not cursors:
+            if len(EMPTY_ANSWERS) >= MOST_KEPT:
+                EMPTY_ANSWERS.clear()
+            kept = EmptyAnswer(sign_in, state.version, view_s, body, time.monotonic() + ANSWER_KEPT_S)
+            EMPTY_ANSWERS[_poll_key(request, pk)] = kept
+        return Response(body | {"people": update_viewers(pk, state, me, *view_s)})

@@ -2,17 +2,21 @@
 
 from collections.abc import Container, Iterable
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, starmap
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db.models import F
+from django.db.models import F, QuerySet
+from django.forms.utils import flatatt
 from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from annotations.calls import visibility
 from annotations.calls.choices import Status
 from annotations.calls.filters import CallFilter, pod_named, users_named
+from annotations.core.prepared import prepared
 from annotations.pages.figures.totals import visible_collections
 from annotations.pages.models import By, recordings_with, recordings_with_pod
 from annotations.people.models import Visitor
@@ -22,10 +26,16 @@ from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.species import ORCA
 
 
-def all_labels(visitor: Visitor) -> list[Label]:
+@prepared
+def all_labels(visitor: Visitor) -> QuerySet[Label]:
     """The labels that a visitor may see: catalog by catalog, real ones first, and then the general classes."""
     order = (F("catalog__simulated").asc(nulls_last=True), "catalog__name", "key", "pk")
-    return list(Label.objects.visible_to(visitor).select_related("catalog").order_by(*order))
+    return Label.objects.visible_to(visitor).select_related("catalog").order_by(*order)
+
+
+@prepared
+def _pod_choices(visitor: Visitor) -> QuerySet[Pod, tuple[str, str]]:
+    return visibility.pods(visitor).values_list("name", "name")
 
 
 def group_name(label: Label | None) -> str:
@@ -36,6 +46,24 @@ def group_name(label: Label | None) -> str:
 
 def year_field(widget: type[forms.Widget]) -> forms.IntegerField:
     return forms.IntegerField(required=False, min_value=YEARS[0], max_value=YEARS[-1], widget=widget)
+
+
+class QuickSelect(forms.Select):
+    """A list to choose from. Django's own renders two templates for each option, and a site has hundreds of labels."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = self.format_value(value)
+
+        def option(key: Any, shown: Any) -> str:
+            if isinstance(shown, list):
+                return format_html('<optgroup label="{}">{}</optgroup>', key, options(shown))
+            return format_html('<option value="{}"{}>{}</option>', key, " selected" * (str(key) in chosen), shown)
+
+        def options(choices: Iterable[tuple[Any, Any]]) -> SafeString:
+            return SafeString("".join(starmap(option, choices)))
+
+        attributes = flatatt({"name": name, **self.build_attrs(self.attrs, attrs)})
+        return format_html("<select{}>{}</select>", attributes, options(self.choices))
 
 
 class Filters(forms.Form):
@@ -52,6 +80,7 @@ class Filters(forms.Form):
         self.offer("collection", [(each.pk, _marked(each)) for each in self.visible])
 
     def offer(self, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
+        self.fields[name].widget = QuickSelect()
         self.fields[name].choices = [("", "Any"), *choices]  # type: ignore[attr-defined]
 
     @cached_property
@@ -82,7 +111,7 @@ class LabelAndPodFilters(Filters):
         self.labels = all_labels(request.user)
         groups = groupby(self.labels, group_name)
         self.offer("label", [(name, [(x.pk, x.name) for x in labels]) for name, labels in groups])
-        self.offer("pod", visibility.pods(request.user).values_list("name", "name"))
+        self.offer("pod", _pod_choices(request.user))
 
 
 def likely_to_hold(wanted: CallFilter, recordings: RecordingQuerySet) -> RecordingQuerySet:

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -12,8 +12,10 @@ from annotations.calls import lab_fields
 from annotations.calls.choices import Status
 from annotations.calls.filters import CallFilter, check_conditions
 from annotations.calls.models import Call, LabField
-from annotations.pages.browsing.filters import LabelAndPodFilters, group_name, likely_to_hold, year_field
+from annotations.core.prepared import prepared
+from annotations.pages.browsing.filters import LabelAndPodFilters, QuickSelect, group_name, likely_to_hold, year_field
 from annotations.pages.figures.totals import FigureScope, by_type, scope_of
+from annotations.people.models import Visitor
 from annotations.recordings.media.unbroken import load_segments
 from annotations.recordings.models import Recording
 
@@ -24,7 +26,7 @@ COUNTED_BY = {"collection", "year"}
 
 
 class GalleryFilters(LabelAndPodFilters):
-    year = year_field(forms.Select)
+    year = year_field(QuickSelect)
     status = forms.ChoiceField(required=False)
     author = forms.CharField(required=False, max_length=150, widget=forms.SearchInput({"placeholder": "Anyone"}))
     species = forms.ChoiceField(required=False)
@@ -66,6 +68,13 @@ class GalleryFilters(LabelAndPodFilters):
         return found
 
 
+@prepared
+def annotated_calls(visitor: Visitor, ids: list[int]) -> QuerySet[Call]:
+    """Those of some calls that are annotated and that the visitor may see, ready to be shown as cards."""
+    calls = Call.objects.visible_to(visitor).annotated().filter(pk__in=ids)
+    return calls.select_related("recording", "label").order_by("pk")
+
+
 def gallery(request: HttpRequest) -> HttpResponse:
     filters = GalleryFilters(request)
     scope = scope_of(filters.collections)
@@ -73,7 +82,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     ids = filters.first_ids(scope, PAGE_SIZE + 1)
     types = _types(filters, scope) if filters.chosen.keys() <= COUNTED_BY else []
     wanted = [*ids, *(kind["sums"].example for kind in types)]
-    loaded = Call.objects.visible_to(request.user).annotated().select_related("recording", "label").in_bulk(wanted)
+    loaded = {call.pk: call for call in annotated_calls(request.user, wanted)}
     load_segments(call.recording for call in loaded.values())
     calls = [loaded[pk] for pk in ids[:PAGE_SIZE] if pk in loaded]
     context = {

@@ -23,15 +23,24 @@ from annotations.calls import visibility
 from annotations.calls.filters import CallFilter
 from annotations.calls.models import Call, Viewer
 from annotations.core.errors import Refused
+from annotations.core.prepared import prepared
 from annotations.jobs.models import Job, Priority, stand_in
 from annotations.jobs.sending import enqueue
 from annotations.pages.browsing.days import Month, local_day, months_of
-from annotations.pages.browsing.filters import LabelAndPodFilters, likely_to_hold, year_field
+from annotations.pages.browsing.filters import LabelAndPodFilters, QuickSelect, likely_to_hold, year_field
 from annotations.pages.figures.totals import TOUCHED, ArchiveTotals
-from annotations.people.models import Level, level_of
+from annotations.people.models import Level, Visitor, level_of
 from annotations.people.rights import person, requires
 from annotations.recordings.curation.bulk_edits import BulkForm, edit_recordings
-from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Segment, SegmentQuerySet
+from annotations.recordings.models import (
+    ChannelStation,
+    Recording,
+    RecordingQuerySet,
+    Segment,
+    SegmentQuerySet,
+    Station,
+    load_stations,
+)
 from annotations.recordings.segments.starts import Precision
 from annotations.recordings.segments.years import other_years
 from annotations.text_search.search import Found, find_texts
@@ -72,6 +81,16 @@ ORDERS: dict[str, tuple[str, list[Any]]] = {
 }
 
 
+@prepared
+def _station_ids(visitor: Visitor) -> QuerySet[Station, tuple[str, int]]:
+    return visibility.stations(visitor).values_list("name", "pk")
+
+
+@prepared
+def _for_list(ids: list[int]) -> RecordingQuerySet:
+    return Recording.objects.filter(pk__in=ids).select_related("collection", "tally", "scan")
+
+
 class RecordingFilters(LabelAndPodFilters):
     q = forms.CharField(
         label="Search",
@@ -81,7 +100,9 @@ class RecordingFilters(LabelAndPodFilters):
     )
     station = forms.ChoiceField(required=False)
     status = forms.ChoiceField(required=False)
-    sort = forms.ChoiceField(required=False, choices=[(key, name) for key, (name, _) in ORDERS.items()])
+    sort = forms.ChoiceField(
+        required=False, choices=[(key, name) for key, (name, _) in ORDERS.items()], widget=QuickSelect
+    )
     year = year_field(forms.HiddenInput)
     month = forms.IntegerField(required=False, min_value=1, max_value=12, widget=forms.HiddenInput)
     day = forms.IntegerField(required=False, min_value=1, max_value=31, widget=forms.HiddenInput)
@@ -92,7 +113,7 @@ class RecordingFilters(LabelAndPodFilters):
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)
         self.visitor = request.user
-        self.stations = dict(visibility.stations(request.user).values_list("name", "pk"))
+        self.stations = dict(_station_ids(request.user))
         self.offer("station", zip(self.stations, self.stations, strict=True))
         self.offer("status", [(key, name) for key, (name, _) in STATUSES.items()])
 
@@ -122,19 +143,20 @@ class RecordingFilters(LabelAndPodFilters):
             return Found([])
         within = None
         if self.chosen.keys() - {"q", "collection", "sort", "view"}:
-            within = list(self._with_any_words().filter(self.of_chosen_date()).values_list("pk", flat=True))
+            within = list(self._with_any_words.filter(self.of_chosen_date()).values_list("pk", flat=True))
         return find_texts(" ".join(self.chosen["q"]), self.visitor, self.collections, within)
 
     def of_any_date(self) -> RecordingQuerySet:
         if "q" not in self.chosen:
-            return self._with_any_words()
+            return self._with_any_words.all()
         named = Q(*(Q(name__icontains=word) | Q(tape_side__icontains=word) for word in self.chosen["q"]))
-        return self._with_any_words().filter(named | Q(pk__in={hit.recording.pk for hit in self.texts.hits}))
+        found = self._with_any_words.alias(tape_side=Concat("tape", "side"))
+        return found.filter(named | Q(pk__in={hit.recording.pk for hit in self.texts.hits}))
 
+    @cached_property
     def _with_any_words(self) -> RecordingQuerySet:
         chosen = self.chosen
         found = Recording.objects.filter(deleted=False, collection__in=self.collections)
-        found = found.alias(tape_side=Concat("tape", "side"))
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
@@ -185,19 +207,15 @@ def recordings(request: HttpRequest) -> HttpResponse:
     pages = Paginator(ids, TABLE_PAGE_SIZE if as_table else PAGE_SIZE)
     pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
-    shown = (
-        Recording.objects.filter(pk__in=list(page))
-        .select_related("collection", "tally", "scan")
-        .with_start()
-        .order_by(*order)
-    )
+    loaded = {recording.pk: recording for recording in _for_list(list(page))}
+    load_stations(shown := [loaded[pk] for pk in page])
     context = {
         "filters": filters,
         "narrowed": filters.chosen.keys() - {"sort", "view"},
         "as_table": as_table,
         "hits": Paginator(filters.texts.hits, HITS_PER_PAGE).get_page(request.GET.get("hits")),
         "page": page,
-        "recordings": shown.with_segments(),
+        "recordings": shown,
         "real": real,
         "simulated": simulated,
         "years": years,

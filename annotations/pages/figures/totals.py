@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
+from annotations.core.prepared import prepared
 from annotations.pages.models import Breakdown, By, YearShare
 from annotations.people.models import Visitor
 from annotations.recordings.models import Collection, Recording
@@ -64,8 +65,9 @@ class FigureScope:
         return any(collection.simulated for collection in self.collections)
 
 
-def visible_collections(visitor: Visitor) -> list[Collection]:
-    return list(Collection.objects.visible_to(visitor).in_archive())
+@prepared
+def visible_collections(visitor: Visitor) -> QuerySet[Collection]:
+    return Collection.objects.visible_to(visitor).in_archive()
 
 
 def scope_of(collections: Sequence[Collection]) -> FigureScope:
@@ -80,9 +82,10 @@ def scope_of(collections: Sequence[Collection]) -> FigureScope:
     )
 
 
-def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]:
+@prepared
+def _sums_by_year(collections: list[int]) -> QuerySet[Recording, Any]:
     recordings = Recording.objects.filter(deleted=False, collection__in=collections)
-    rows = recordings.values("collection", "year").annotate(
+    return recordings.values("collection", "year").annotate(
         recordings=Count("pk"),
         touched=Count("pk", filter=TOUCHED),
         done=Count("pk", filter=Q(tally__done=True)),
@@ -92,9 +95,18 @@ def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]
         verified=Sum("tally__verified", default=0),
         checksum=Sum("tally__checksum", default=0),
     )
-    found = {(row["collection"], row["year"]): CollectionYear(**row) for row in rows}
+
+
+@prepared
+def _year_shares(collections: list[int]) -> QuerySet[YearShare]:
     shares = YearShare.objects.filter(recording__deleted=False, recording__collection__in=collections)
-    for share in shares.select_related("recording__tally").order_by("pk"):
+    return shares.select_related("recording__tally").order_by("pk")
+
+
+def _collection_years(collections: Sequence[Collection]) -> list[CollectionYear]:
+    ids = [collection.pk for collection in collections]
+    found = {(row["collection"], row["year"]): CollectionYear(**row) for row in _sums_by_year(ids)}
+    for share in _year_shares(ids):
         recording, collection = share.recording, share.recording.collection_id
         if filed := found.get((collection, recording.year)):
             found[collection, filed.year] = _with_share(filed, share, -1)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
+from annotations.core.prepared import prepared
 from annotations.recordings.models import ChannelStation, Recording, Segment, SegmentQuerySet
 from annotations.recordings.segments.starts import FileClock
 
@@ -73,7 +74,7 @@ class Timeline:
         if link := segment.links.get(channel):
             return cls(visible, station=link.station_id)
         timeline = cls()
-        alike = _same_source(segment, channel).timed()
+        alike = SoundSource.of(segment, channel).segments().timed()
         timeline._files = alike.annotate(heard_on=Value(channel)).order_by("starts_at", "recording_id")
         return timeline
 
@@ -114,9 +115,8 @@ def following(recording: Recording, channel: int) -> Recording | None:
     last, seam = recording.all_segments()[-1], timedelta(seconds=SEAM_S)
     if (end := last.moment_at(recording.duration_s)) is None:
         return None
-    near = _same_source(last, channel).filter(start_s=0, speed=last.speed, starts_at__range=(end - seam, end + seam))
-    later = near.filter(starts_at__gt=last.starts_at).exclude(recording=recording).select_related("recording")
-    best = min(later.order_by(), key=lambda each: (abs((each.starts_at or end) - end), each.recording_id), default=None)
+    later = _starting_within(SoundSource.of(last, channel), last, end - seam, end + seam)
+    best = min(later, key=lambda each: (abs((each.starts_at or end) - end), each.recording_id), default=None)
     return best.recording if best else None
 
 
@@ -124,9 +124,7 @@ def preceding(recording: Recording, channel: int) -> Recording | None:
     """The file that this one follows."""
     if (start := recording.starts_at) is None:
         return None
-    alike = _same_source(recording.first_segment, channel).select_related("recording")
-    earlier = alike.filter(starts_at__gte=start - LONGEST_FILE, starts_at__lt=start)
-    for each in earlier.order_by("-starts_at")[:_EARLIER_FILES]:
+    for each in _last_begun(SoundSource.of(recording.first_segment, channel), start - LONGEST_FILE, start):
         gap_s = (start - (each.starts_at or start)).total_seconds() - each.length_s
         if abs(gap_s) <= SEAM_S and following(each.recording, channel) == recording:
             return each.recording
@@ -152,16 +150,44 @@ def ending_at(recordings: list[int]) -> list[int]:
     return [x.recording for x in pieces if not starts.isdisjoint(range(round(x.end) - 2, round(x.end) + 3))]
 
 
-def _same_source(segment: Segment, channel: int) -> SegmentQuerySet:
-    """Segments of its collection and rate with its station on a channel or, if it has none, with none and as many."""
-    recording = segment.recording
-    files = Recording.objects.filter(pk=OuterRef("recording"), collection=recording.collection_id, rate=recording.rate)
-    files = files.filter(deleted=False).in_archive()
-    # As subqueries these keep SQLite on the index of starts. With a join it would read through the whole collection.
-    links = ChannelStation.objects.filter(segment=OuterRef("pk"), channel=channel)
-    if own := segment.links.get(channel):
-        return Segment.objects.filter(Exists(files), Exists(links.filter(station=own.station_id)))
-    return Segment.objects.filter(Exists(files.filter(channels=recording.channels)), ~Exists(links))
+@dataclass(frozen=True)
+class SoundSource:
+    """What files must share for one to run on into another."""
+
+    collection_id: int
+    rate: int
+    channels: int
+    channel: int
+    station_id: int | None
+
+    @classmethod
+    def of(cls, segment: Segment, channel: int) -> "SoundSource":
+        recording, link = segment.recording, segment.links.get(channel)
+        return cls(recording.collection_id, recording.rate, recording.channels, channel, link and link.station_id)
+
+    def segments(self) -> SegmentQuerySet:
+        """Those of its collection and rate with its station on the channel or, without one, with none and as many."""
+        files = Recording.objects.filter(pk=OuterRef("recording"), collection=self.collection_id, rate=self.rate)
+        files = files.filter(deleted=False).in_archive()
+        # As subqueries these keep SQLite on the index of starts. With a join it would read the whole collection.
+        links = ChannelStation.objects.filter(segment=OuterRef("pk"), channel=self.channel)
+        if self.station_id:
+            return Segment.objects.filter(Exists(files), Exists(links.filter(station=self.station_id)))
+        return Segment.objects.filter(Exists(files.filter(channels=self.channels)), ~Exists(links))
+
+
+@prepared
+def _starting_within(source: SoundSource, last: Segment, first: datetime, latest: datetime) -> SegmentQuerySet:
+    """The first segments of the files that could follow a last one."""
+    near = source.segments().filter(start_s=0, speed=last.speed, starts_at__range=(first, latest))
+    later = near.filter(starts_at__gt=last.starts_at).exclude(recording=last.recording_id)
+    return later.select_related("recording").order_by()
+
+
+@prepared
+def _last_begun(source: SoundSource, since: datetime, before: datetime) -> SegmentQuerySet:
+    earlier = source.segments().filter(starts_at__gte=since, starts_at__lt=before)
+    return earlier.select_related("recording").order_by("-starts_at")[:_EARLIER_FILES]
 
 
 @dataclass

@@ -10,6 +10,7 @@ from annotations.recordings.models.recordings import (
     RecordingQuerySet,
     StorageFolder,
     segments_prefetch,
+    visible_recording,
 )
 from annotations.recordings.models.segments import (
     ChannelStation,
@@ -17,6 +18,7 @@ from annotations.recordings.models.segments import (
     Segment,
     SegmentChange,
     SegmentQuerySet,
+    load_stations,
 )
 from annotations.recordings.models.uploads import Upload
 from annotations.recordings.models.usable import MarkedSpan, PeriodMark, UnusableSpan
@@ -48,5 +50,7 @@ __all__ = [
     "UnusableSpan",
     "Upload",
     "WatchedPath",
+    "load_stations",
     "segments_prefetch",
+    "visible_recording",
 ]

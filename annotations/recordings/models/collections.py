@@ -21,7 +21,8 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self.filter(private=False)
         if level_of(user) >= Level.ADMIN:
             return self
-        return self.filter(models.Q(private=False) | models.Q(pk__in=user.collections.values("pk")))
+        joined = Collection.members.through.objects.filter(user=user.pk).values("collection")
+        return self.filter(models.Q(private=False) | models.Q(pk__in=joined))
 
     def hidden_from(self, user: Visitor) -> Self:
         return self.exclude(pk__in=Collection.objects.visible_to(user))

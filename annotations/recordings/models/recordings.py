@@ -13,10 +13,11 @@ from zoneinfo import ZoneInfo
 from django.apps import apps
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
+from annotations.core.addresses import address_of
+from annotations.core.prepared import first, prepared
 from annotations.people.models import Visitor
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.segments.starts import Precision, Start, StartOrigin
@@ -163,7 +164,7 @@ class Recording(models.Model):
             self.segments.bulk_create(segments, 200)
 
     def get_absolute_url(self) -> str:
-        return reverse("annotator", args=[self.pk])
+        return address_of("annotator", self.pk)
 
     def refresh_from_db(self, using: Any = None, fields: Any = None, from_queryset: Any = None) -> None:
         super().refresh_from_db(using, fields, from_queryset)
@@ -281,15 +282,10 @@ class Recording(models.Model):
         return link.deployment.sensitivity_db if link and link.deployment else None
 
     def previous_id(self) -> int | None:
-        earlier = self._series().filter(place__lte=self.place).exclude(place=self.place, pk__gte=self.pk)
-        return earlier.values_list("pk", flat=True).last()
+        return first(_next_in_series(self, True))
 
     def next_id(self) -> int | None:
-        later = self._series().filter(place__gte=self.place).exclude(place=self.place, pk__lte=self.pk)
-        return later.values_list("pk", flat=True).first()
-
-    def _series(self) -> "models.QuerySet[Recording]":
-        return Recording.objects.filter(collection=self.collection_id, deleted=False).order_by("place", "pk")
+        return first(_next_in_series(self, False))
 
     @property
     def assumed_zone(self) -> str:
@@ -325,3 +321,20 @@ class Recording(models.Model):
 
     def save_start(self) -> None:
         Recording.objects.save_starts([self])
+
+
+@prepared
+def visible_recording(visitor: Visitor, pk: int) -> RecordingQuerySet:
+    """The recording with its collection and storage folder, if the visitor may see it."""
+    return Recording.objects.visible_to(visitor).select_related("collection", "storage").filter(pk=pk)
+
+
+@prepared
+def _next_in_series(recording: Recording, backwards: bool) -> models.QuerySet[Recording, int]:
+    series = Recording.objects.filter(collection=recording.collection_id, deleted=False).order_by("place", "pk")
+    place, pk = recording.place, recording.pk
+    if backwards:
+        series = series.filter(place__lte=place).exclude(place=place, pk__gte=pk).reverse()
+    else:
+        series = series.filter(place__gte=place).exclude(place=place, pk__lte=pk)
+    return series.values_list("pk", flat=True)[:1]

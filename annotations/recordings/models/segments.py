@@ -1,6 +1,7 @@
 """The unbroken stretches of time in a file. Whatever needs a clock time, a date or a station asks one."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
@@ -12,6 +13,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Cast, Coalesce, Left, Substr
 
+from annotations.core.prepared import prepared
 from annotations.people.models import User, Visitor
 from annotations.recordings.models.collections import Collection
 from annotations.recordings.models.deployments import Deployment, Station
@@ -74,16 +76,6 @@ class SegmentQuerySet(models.QuerySet["Segment"]):
             there = Q(recording__collection__time_zone=zone.key) if len(zones) > 1 else Q()
             within |= there & Q(starts_at__gte=start, starts_at__lt=end)
         return self.filter(within)
-
-    def filed_apart(self) -> list["Segment"]:
-        """Those that are of another year than their recording is filed under, as on a tape that ran into January."""
-        # Dates are compared as text, since SQLite is slow to take them apart. Near New Year the zone decides.
-        day = Coalesce(Cast("date", models.TextField()), Cast("starts_at", models.TextField()))
-        dated = self.filter(recording__in=Recording.objects.filter(segments_version__gt=0)).exclude(precision="")
-        dated = dated.alias(rough_year=Cast(Left(day, 4), models.IntegerField()), month_day=Substr(day, 6, 5))
-        near_new_year = Q(month_day__in=["12-31", "01-01"], starts_at__isnull=False)
-        maybe = dated.filter(near_new_year | ~Q(recording__year=F("rough_year")))
-        return [each for each in maybe.select_related("recording__collection") if each.year != each.recording.year]
 
 
 class Segment(models.Model):
@@ -281,3 +273,42 @@ class SegmentChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} in {self.recording}"
+
+
+def load_stations(recordings: Sequence[Recording]) -> None:
+    """Read some recordings' segments and their stations in two queries, for `all_segments` and `links`."""
+    by_id = {recording.pk: recording for recording in recordings}
+    segments, links = defaultdict(list), defaultdict[int, dict[int, ChannelStation]](dict)
+    for link in _links_of(list(by_id)):
+        links[link.segment_id][link.channel] = link
+    for segment in _segments_of(list(by_id)):
+        segment.recording, segment.links = by_id[segment.recording_id], links[segment.pk]
+        segments[segment.recording_id].append(segment)
+    for recording in recordings:
+        recording._segments = segments[recording.pk]
+
+
+@prepared
+def _segments_of(recordings: list[int]) -> SegmentQuerySet:
+    return Segment.objects.filter(recording__in=recordings)
+
+
+@prepared
+def _links_of(recordings: list[int]) -> models.QuerySet[ChannelStation]:
+    return ChannelStation.objects.filter(recording__in=recordings).select_related("station")
+
+
+def filed_apart(recordings: list[int] | None = None) -> list[Segment]:
+    """The segments of another year than their recording is filed under, as on a tape that ran into January."""
+    return [each for each in _maybe_filed_apart(recordings) if each.year != each.recording.year]
+
+
+@prepared
+def _maybe_filed_apart(recordings: list[int] | None) -> SegmentQuerySet:
+    # Dates are compared as text, since SQLite is slow to take them apart. Near New Year the zone decides.
+    day = Coalesce(Cast("date", models.TextField()), Cast("starts_at", models.TextField()))
+    cut = Recording.objects.filter(Q() if recordings is None else Q(pk__in=recordings), segments_version__gt=0)
+    dated = Segment.objects.filter(recording__in=cut).exclude(precision="")
+    dated = dated.alias(rough_year=Cast(Left(day, 4), models.IntegerField()), month_day=Substr(day, 6, 5))
+    near_new_year = Q(month_day__in=["12-31", "01-01"], starts_at__isnull=False)
+    return dated.filter(near_new_year | ~Q(recording__year=F("rough_year"))).select_related("recording__collection")

@@ -8,6 +8,7 @@ from operator import or_
 from django.db.models import Q
 
 from annotations.recordings.models import RecordingQuerySet, Segment
+from annotations.recordings.models.segments import filed_apart
 
 
 def calls_in(segments: Iterable[Segment]) -> Q:
@@ -19,7 +20,9 @@ def calls_in(segments: Iterable[Segment]) -> Q:
 
 def other_years(recordings: RecordingQuerySet) -> Counter[int | None]:
     """For each year, how many of some recordings have sound of it but are filed under another."""
-    apart = {(each.recording_id, each.year) for each in Segment.objects.filed_apart()}
+    apart = {(each.recording_id, each.year) for each in filed_apart()}
+    if not apart:
+        return Counter()
     among = set(recordings.filter(pk__in={pk for pk, _ in apart}).values_list("pk", flat=True))
     return Counter(year for pk, year in apart if pk in among)
 
@@ -35,7 +38,7 @@ class YearFilter:
 
     @cached_property
     def _apart(self) -> list[Segment]:
-        return [x for x in Segment.objects.filed_apart() if self._holds(x.year) != self._holds(x.recording.year)]
+        return [x for x in filed_apart() if self._holds(x.year) != self._holds(x.recording.year)]
 
     @property
     def mixed_recordings(self) -> set[int]:
