@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "annotations.text_search",
     "annotations.logbooks",
     "annotations.exchange",
+    "annotations.dialects",
     "annotations.pages",
     "annotations.pipeline",
     "django.contrib.auth",

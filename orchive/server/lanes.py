@@ -33,6 +33,8 @@ READ_LANES = {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
         *("recording-cut-offers", "recording-hum"),
         *("deployments", "deployment", "deployment-spectrogram"),
+        *("comparison", "comparison-file", "repertoires", "repertoires-file", "sequences", "sequences-file"),
+        *("catalog-repertoires", "catalog-sequences"),
         *("call-type", "game-drill", "study-figure", "validation", "scanned-page-image"),
     },
     "sound": {"recording-audio", "annotation-sound"},

@@ -24,9 +24,9 @@ def clip_files(export: Export) -> Iterator[tuple[str, Iterable[bytes]]]:
     collections: dict[int, Collection] = {}
     with tempfile.TemporaryFile() as manifest:
         manifest.writelines(table([["clip", "left_out", *call_headings(export), "credit", "licence"]]))
-        for recording in export.recordings():
+        for recording, calls in export.full_rows():
             collection = collections.setdefault(recording.collection_id, recording.collection)
-            for call in export.calls(recording, contours=True):
+            for call in calls:
                 name, reason = f"clips/{_folder(call)}/{call['id']}.wav", ""
                 try:
                     yield name, [_wav(recording, call)]

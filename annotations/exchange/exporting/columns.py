@@ -8,6 +8,7 @@ CONTEXT = ("collection", "station", "starts_at_utc", "simulated")
 OF_CALLS = ("boxed_by", "call_species", "call_ecotype", "detector_scores", "machine_label")
 OF_LABELS = ("label_species", "label_ecotype")
 """The columns that describe a label. With its name and catalog, they let another site add it."""
+OF_SEQUENCES = ("encounter", "previous_label", "gap_s")
 UNCLEAR = "unclear"
 """What stands in place of a species, beside a text that nobody has mapped to a label."""
 UNLABELLED = "unlabelled"
@@ -17,6 +18,7 @@ STRETCHES = ("file", "channel", "start_s", "end_s", "author", "recording_sha256"
 COMPUTED = (
     *CONTEXT,
     "date",
+    *OF_SEQUENCES,
     *OF_LABELS,
     *MEASUREMENTS,
     *OF_CALLS,

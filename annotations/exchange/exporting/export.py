@@ -22,8 +22,10 @@ from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of, unmeasured
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.people.models import Visitor
+from annotations.presence.encounters.succession import Turn, in_batches, turns_in
 from annotations.presence.models import FileLabel
 from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.vocabulary.models import Label
 from annotations.vocabulary.species import ORCA
 from annotations.vocabulary.spelling import name_key
 
@@ -155,6 +157,29 @@ class Export:
                 self.written[f"{call['source']}s"] += 1
                 yield call | {"file": self.file_name(recording)}
 
+    def full_rows(self) -> Iterator[tuple[Recording, Iterator[CallRow]]]:
+        """Each recording with its rows, which also hold `contour` and the columns of OF_SEQUENCES."""
+        for batch in in_batches(self.recordings()):
+            turns = turns_in(batch)
+            for recording in batch:
+                calls = self.calls(recording, contours=True)
+                yield recording, (call | self._sequence_cells(turns.get(call["call"])) for call in calls)
+
+    @cached_property
+    def _label_names(self) -> dict[int | None, str]:
+        return dict(Label.objects.values_list("pk", "name"))
+
+    def _sequence_cells(self, turn: Turn | None) -> CallRow:
+        """A call's place in its encounter. A machine's label is given only in an export with proposals."""
+        if turn is None:
+            return {}
+        name = None
+        if (before := turn.previous) and before.peoples_label:
+            name = self._label_names.get(before.peoples_label, "") + ("" if before.sure else "?")
+        elif before and self.proposals and before.machines_label:
+            name = f"proposal: {self._label_names.get(before.machines_label, '')}"
+        return {"encounter": turn.call.encounter, "previous_label": name, "gap_s": turn.gap_s}
+
     def _rows(self, recording: Recording, contours: bool) -> Iterator[CallRow]:
         named: dict[str, Any] = {
             "name": F("label__name"),
@@ -216,6 +241,7 @@ class Export:
             scores, orcas = _scores(ids), _orca_calls(ids)
             for row in batch:
                 proposed = {"label": row["name"], "source": "proposal", "status": "proposal", "unsure": True}
+                proposed["call"] = row["pk"]
                 proposed["call_species"] = ORCA if row["pk"] in orcas else row["species"]
                 proposed["label_species"] = ORCA if row["species"] is None else row["species"]
                 yield _placed(recording, dict(row)) | proposed | {"detector_scores": scores.get(row["pk"])}

@@ -8,6 +8,7 @@ from annotations.exchange.exporting.columns import (
     NOT_CALLS,
     OF_CALLS,
     OF_LABELS,
+    OF_SEQUENCES,
     STRETCHES,
     UNCLEAR,
     UNLABELLED,
@@ -20,6 +21,7 @@ from annotations.recordings.models import Recording
 from annotations.studies.days import day_of
 
 Rows = Iterator[list[Any]]
+LAST_COLUMNS = (*OF_LABELS, "date", *OF_SEQUENCES)
 RAVEN = ["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"]
 RAVEN += ["Begin File", "File Offset (s)", "Annotation"]
 
@@ -60,20 +62,20 @@ def _own_columns(export: Export) -> list[str]:
 
 def call_headings(export: Export) -> list[str]:
     others = [*map(str, export.own_fields), *export.other_columns.values()]
-    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others, *OF_LABELS, "date"]
+    return [*_own_columns(export), *MEASUREMENTS, *OF_CALLS * (not export.boxes), *others, *LAST_COLUMNS]
 
 
 def call_row(export: Export, call: CallRow) -> list[Any]:
     measured = call["contour"].measurements if call.get("contour") else {}
     own = [*map(call.get, _own_columns(export)), *map(measured.get, MEASUREMENTS)]
-    last = map(call.get, (*OF_LABELS, "date"))
+    last = map(call.get, LAST_COLUMNS)
     return [*own, *map(call.get, OF_CALLS * (not export.boxes)), *_others(export, call), *last]
 
 
 def calls(export: Export) -> Rows:
     yield call_headings(export)
-    for recording in export.recordings():
-        yield from (call_row(export, call) for call in export.calls(recording, contours=True))
+    for _, calls in export.full_rows():
+        yield from (call_row(export, call) for call in calls)
 
 
 def raven(export: Export) -> Rows:

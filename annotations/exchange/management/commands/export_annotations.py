@@ -3,9 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotations.calls.models import Call
-from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
+from annotations.exchange.calls_command import CallsCommand
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.exporting.formats import FORMATS, download
 from annotations.exchange.filter_options import add_filters, filters_in
@@ -14,7 +13,7 @@ COUNTED = {"annotations": "annotation", "proposals": "proposal", "stretches": "s
 COUNTED |= {"file_labels": "file label"}
 
 
-class Command(SiteCommand):
+class Command(CallsCommand):
     help = "Write annotations to a file. Private collections are included."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -35,7 +34,9 @@ class Command(SiteCommand):
         if target.exists():
             raise Refused(f"{target}: it exists, and an export never replaces a file")
         if options["format"] in ("csv", "contours", "clips") and not options["no_measure"]:
-            self.measure(export)
+            self.measure(export.unmeasured())
+        if options["format"] in ("csv", "clips"):
+            self.count_encounters(export.places)
         draft = target.with_name(f"{target.name}.part")
         with self.refusing(target):
             try:
@@ -46,18 +47,6 @@ class Command(SiteCommand):
                 draft.unlink(missing_ok=True)
             return {"file": str(target), "annotations": 0, **export.written}
         return None
-
-    def measure(self, export: Export) -> None:
-        from annotations.matching.call_analysis import CallAnalysis  # Slow to load, and often not needed.
-
-        unreadable = set()
-        for pk in self.tracked(list(export.unmeasured().values_list("pk", flat=True)), "Measuring"):
-            call = Call.objects.with_sound().get(pk=pk)
-            if call.recording_id not in unreadable:
-                unreadable.add(call.recording_id)
-                with self.refusing(call.recording.name):
-                    CallAnalysis(call).trace()
-                    unreadable.remove(call.recording_id)
 
     def show(self, result: dict[str, Any]) -> None:
         counts = [(result[many], one, many) for many, one in COUNTED.items() if result.get(many)]

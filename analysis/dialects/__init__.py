@@ -1,0 +1,1 @@
+"""How calls vary between groups of whales and over the years, and how they are strung together."""

@@ -1,0 +1,1 @@
+"""Comparing a type's calls and whole repertoires between groups, and which type follows which."""
