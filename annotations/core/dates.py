@@ -21,10 +21,15 @@ def date_ticks(first: date, last: date, most: int) -> dict[date, str]:
     ['1 Jul 2024', '8 Jul', '15 Jul']
     """
     length = (last - first).days + 1
-    days = [first + timedelta(n) for n in range(length)] if length <= 62 else []
+    days = [first + timedelta(n) for n in range(length)] if length <= 70 else []
     for of_month in (range(1, 32), range(1, 30, 2), (1, 8, 15, 22), (1, 15)):
         if 0 < len(ticks := [day for day in days if day.day in of_month]) <= most:
             return _labelled(ticks, "{0.day} {0:%b}")
+    return month_ticks(first, last, most)
+
+
+def month_ticks(first: date, last: date, most: int) -> dict[date, str]:
+    """Up to `most` first days of months or of years in a period, with their labels."""
     months = range(12 * first.year + first.month - (first.day == 1), 12 * last.year + last.month)
     for step in (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12_000, 120_000):
         if len(steps := months[-months.start % step :: step]) <= most:

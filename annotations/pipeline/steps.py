@@ -24,6 +24,7 @@ from annotations.matching.predictions import request_analyses
 from annotations.matching.references.index_entries import update_index_entries
 from annotations.matching.tasks import request_missing_traces
 from annotations.pages.tallying import count_tallies, count_tallies_by_year
+from annotations.presence.noise.hours import pool_noise
 from annotations.presence.placements import count_presence
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet
@@ -47,6 +48,7 @@ AFTER_A_NEW_RECORDING = Steps(
         rekey_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
         count_presence,  # Its hours are now recorded, and not yet examined.
+        pool_noise,
         move_comments,  # Its sound may have filled a pause, and so parted an encounter.
     ]
 )
@@ -82,13 +84,16 @@ AFTER_A_CHANGED_CLOCK = Steps(
         request_collections_spectrograms,
         count_tallies_by_year,
         count_presence,
+        pool_noise,
         move_comments,
         index_texts,
     ]
 )
 
 # After a restore, an upgrade, a move or a change of a label's species, every call counts as changed.
-FOR_A_REBUILD = Steps([recheck_overlaps, *AFTER_A_CHANGED_CALL.on_calls], AFTER_A_CHANGED_CALL.on_recordings)
+FOR_A_REBUILD = Steps(
+    [recheck_overlaps, *AFTER_A_CHANGED_CALL.on_calls], [*AFTER_A_CHANGED_CALL.on_recordings, pool_noise]
+)
 
 STEPS = {
     Change.NEW: AFTER_A_NEW_RECORDING,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
@@ -14,11 +15,12 @@ from annotations.people.rights import requires
 from annotations.presence.forms import MOST_DAYS, PresenceChoice
 from annotations.presence.hours.heard_calls import calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S
-from annotations.presence.hours.series import UNRECORDED, Bin, HourState, total
+from annotations.presence.hours.series import UNRECORDED, Bin, HourState, midnight, total
 from annotations.presence.hours.sounds import Sounds
 from annotations.presence.models import Count
-from annotations.presence.outputs.charts import column_chart
+from annotations.presence.outputs.charts import column_chart, level_chart
 from annotations.presence.outputs.night import is_night
+from annotations.presence.outputs.noise_figures import StationNoise
 from annotations.presence.records import ORCAS
 from annotations.recordings.models import Deployment, Recording
 from annotations.recordings.segments.starts import Start
@@ -47,13 +49,21 @@ def presence(request: HttpRequest) -> HttpResponse:
             "days": list(_rows(choice, first, last, position)),
             "dated": _dated_rows(choice, first, last),
             "deployment": Deployment.objects.filter(**choice.places[0].where).order_by("pk").last(),
-            "longest": (max(choice.extent[0], choice.extent[1] - timedelta(MOST_DAYS - 1)), choice.extent[1]),
+            "can_show_all": (choice.extent[1] - choice.extent[0]).days < MOST_DAYS,
             "clock": range(24),
             "position": position,
             "states": HourState.choices,
             "charts": [column_chart(by, each) for by, each in rates.items()],
             "of_orcas": choice.subject == ORCAS,
+            "shown": (first.isoformat(), last.isoformat()),
+            "noise": (noise := StationNoise.of(choice)),
+            "query": request.GET.urlencode(),
+            "also": choice.cleaned_data["also"],
+            "kept": [(name, value) for name, value in request.GET.items() if name != "also"],
         }
+        if noise.comparable:
+            context["level_chart"] = level_chart(choice.series.days, noise.daily_db)
+            context["masking_chart"] = column_chart("level", noise.rates_by_level)
     return render(request, "presence/presence.html", context)
 
 
@@ -64,10 +74,14 @@ def _rows(
     query = choice.data.copy()  # type: ignore[attr-defined]
     query["station"] = choice.chosen_station.pk
     kept = query.urlencode()
+    noise = choice.noise.between(midnight(first, choice.zone), midnight(last + timedelta(1), choice.zone))
+    levels = noise.in_words(choice.noise_band)
     for day, cells in choice.series.grid(first, last).items():
         yield (
             day,
-            format_html_join("", "{}", ([_cell(cells.get(hour, {}), hour, position, kept)] for hour in range(24))),
+            format_html_join(
+                "", "{}", ([_cell(cells.get(hour, {}), hour, position, kept, levels)] for hour in range(24))
+            ),
         )
 
 
@@ -84,16 +98,20 @@ def _dated_rows(choice: PresenceChoice, first: date, last: date) -> list[dict[st
     ]
 
 
-def _cell(hours: dict[int, Bin], clock: int, position: tuple[float, float] | None, query: str) -> str:
+def _cell(
+    hours: dict[int, Bin], clock: int, position: tuple[float, float] | None, query: str, levels: dict[int, str]
+) -> str:
     """One hour of the clock. Where that came twice, each has half of the cell."""
     if not hours:
         return format_html('<td title="{}"></td>', "The clocks skipped this hour")
     tag = "td" if len(hours) == 1 else "div"
-    parts = format_html_join("", "{}", ([_hour(tag, *each, clock, position, query)] for each in hours.items()))
+    parts = format_html_join("", "{}", ([_hour(tag, *each, clock, position, query, levels)] for each in hours.items()))
     return parts if len(hours) == 1 else format_html('<td class="twice">{}</td>', parts)
 
 
-def _hour(tag: str, hour: int, here: Bin, clock: int, position: tuple[float, float] | None, query: str) -> str:
+def _hour(
+    tag: str, hour: int, here: Bin, clock: int, position: tuple[float, float] | None, query: str, levels: dict[int, str]
+) -> str:
     state, night = here.state, " night" if is_night(position, hour) else ""
     words = f"{clock:02}:00{', night' if night else ''}: {_WORDS[state]}"
     if state == UNRECORDED:
@@ -101,6 +119,7 @@ def _hour(tag: str, hour: int, here: Bin, clock: int, position: tuple[float, flo
     words += f"; {here.calls} call{'s' * (here.calls != 1)}" * bool(here.calls)
     words += f"; {here.recorded_s / 60:.3g} min recorded"
     words += f", {here.usable_s / 60:.3g} usable" * (here.usable_s < here.recorded_s - 1)
+    words += f"; noise {levels[hour]}" if hour in levels else ""
     link = format_html('<a href="hour/{}/?{}" title="{}" rel="nofollow"></a>', hour, query, words)
     return format_html('<{0} class="{1}{2}">{3}</{0}>', tag, state, night, link)
 
@@ -139,6 +158,7 @@ def confirm(request: HttpRequest) -> HttpResponse:
     doubtful, here = Count.objects.filter(subject=ORCAS.key, calls__gt=0, verified=0, hour__isnull=False), choice.places
     start, end = choice.asked_span
     # Another period or collection of this station is somewhere to go on to as well.
-    rest = {x: doubtful.exclude(hour__gte=start, hour__lt=end) if x in here else doubtful for x in choice.offered}
-    others = (place.station for place, hours in rest.items() if hours.filter(**place.where).exists())
+    shown = Q(*(Q(**place.where) for place in here), _connector=Q.OR) & Q(hour__gte=start, hour__lt=end)
+    rest = set((doubtful.exclude(shown) if here else doubtful).values_list("station", "collection").distinct())
+    others = (place.station for place in choice.offered if (place.station.pk, place.collection.pk) in rest)
     return render(request, "presence/confirm.html", {"choice": choice, "others": list(dict.fromkeys(others))})

@@ -11,7 +11,7 @@ from annotations.calls.models import Box, Call, blinded_recordings
 from annotations.matching.references import indexes
 from annotations.pages.models import Breakdown, RecordingTally
 from annotations.people.models import Level
-from annotations.presence.models import Encounter, Hour
+from annotations.presence.models import Encounter, Hour, NoiseHour
 from annotations.recordings.changes import rebuild_derived
 from annotations.recordings.models import ChannelStation, PendingChange, Recording, Station
 from annotations.review.models import LabelOutcome, ReviewQueueItem
@@ -88,6 +88,7 @@ def figures(world):
         "presence": [hours_shown(admin, of) for of in ("species:orca", "ecotype:Southern Resident", f"pod:{pod}")],
         "encounters": list(Encounter.objects.present().order_by("pk").values("pk", "station", "collection", *said)),
         "dated": table(Hour),
+        "noise": table(NoiseHour),
         "tallies": list(RecordingTally.objects.filter(total__gt=0).order_by("pk").values("pk", "total", "verified")),
         "statistics": table(Breakdown),
         "learned": learned_scores(),

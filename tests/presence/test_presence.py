@@ -140,7 +140,7 @@ def test_figures_download_with_names_as_text(lab, five_states):
     for name in ("grid", "hour"):
         assert "$\\x$ <b>" in "".join(ElementTree.fromstring(lab.get(f"/presence/{name}.svg").content).itertext())
     figure = lab.get("/presence/day.png")
-    assert Image.open(io.BytesIO(figure.content)).width == 1500
+    assert Image.open(io.BytesIO(figure.content)).width == 2250
     assert figure["Content-Disposition"] == 'attachment; filename="presence-x-b-orcas-day.png"'
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -24,7 +23,7 @@ from annotations.calls import visibility
 from annotations.calls.models import Call
 from annotations.core.dates import day_field
 from annotations.core.errors import Conflict, Refused
-from annotations.core.figures import figure_response
+from annotations.core.figures import JournalFigure
 from annotations.core.streams import attachment, table
 from annotations.people.addresses import mail_address
 from annotations.people.models import Level, Visitor
@@ -228,15 +227,16 @@ def _paths(track: Track, start: float, end: float) -> Iterator[str]:
 
 def encounter_figure(request: HttpRequest, pk: int, suffix: str) -> HttpResponseBase:
     shown, repertoires = _visible(request, pk), Repertoires()
-    if suffix == "csv":
-        rows = [[x.name, " ".join(x.pods), x.calls, x.by_people, x.by_machine] for x in repertoires.mix(shown)]
-        return attachment(
-            f"encounter-{pk}.csv", table([["type", "used_by", "calls", "by_people", "by_machine"], *rows])
-        )
-    tracks = tracks_of(shown, repertoires)[0]
-    zone = ZoneInfo(shown.zone_name) if shown.is_on_timeline else None
-    draw = partial(draw_tracks, tracks=tracks, zone=zone, caption=headline(shown))
-    return figure_response(draw, f"encounter-{pk}", suffix, (7.5, 1.8 + 0.25 * min(len(tracks), 60)))
+    zone, shares = ZoneInfo(shown.zone_name) if shown.is_on_timeline else None, repertoires.mix(shown)
+    rows = [[x.name, " ".join(x.pods), x.calls, x.by_people, x.by_machine] for x in shares]
+    return JournalFigure(
+        f"encounter-{pk}",
+        headline(shown),
+        lambda figure: draw_tracks(figure, tracks_of(shown, repertoires)[0], zone),
+        lambda: [["type", "used_by", "calls", "by_people", "by_machine"], *rows],
+        (7.5, 1.6 + 0.25 * min(len(shares), 60)),
+        shown.collection.simulated,
+    ).response(request, suffix)
 
 
 def feed(request: HttpRequest) -> HttpResponse:

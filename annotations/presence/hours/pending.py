@@ -5,15 +5,19 @@ from collections import defaultdict
 from django.db.models import QuerySet
 
 from annotations.core.spans import Span, covered_s, within
-from annotations.presence.hours.places import HOUR_S, StationInCollection
+from annotations.presence.hours.places import HOUR_S, StationInCollection, dated_channels
 from annotations.presence.models import Placement
 from annotations.recordings.deployments.timeline import LONGEST_FILE, moment, pieces_of
 from annotations.recordings.models import ChannelStation, PendingChange
 
 
+def all_pending_channels() -> QuerySet[ChannelStation]:
+    """The channels that count in presence and whose recordings have changed since they were counted."""
+    return dated_channels().filter(recording__in=PendingChange.objects.awaiting("count_presence").values("recording"))
+
+
 def pending_channels(place: StationInCollection) -> QuerySet[ChannelStation]:
-    """A place's channels whose recordings have changed since they were counted."""
-    return place.channels.filter(recording__in=PendingChange.objects.awaiting("count_presence").values("recording"))
+    return all_pending_channels().filter(recording__collection=place.collection, station=place.station)
 
 
 def pending_hours(place: StationInCollection, start: int, end: int) -> tuple[dict[int, float], set[int]]:

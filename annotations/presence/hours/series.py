@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, tzinfo
-from itertools import chain
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -37,6 +38,7 @@ class HourState(models.TextChoices):
 
 
 CONFIRMED, DETECTED, ABSENT, UNEXAMINED, UNUSABLE, UNRECORDED = HourState.values
+EXAMINED = (CONFIRMED, DETECTED, ABSENT)
 
 
 @dataclass(slots=True)
@@ -150,7 +152,7 @@ def _stored(
 
 def _keyed(rows: Iterable[tuple[Any, ...]], count: int, key_of: Callable[..., Slot]) -> Iterator[tuple[Any, ...]]:
     """The rows, each with its first `count` values made into one key."""
-    return (tuple(chain([key_of(*row[:count])], row[count:])) for row in rows)
+    return ((key_of(*row[:count]), *row[count:]) for row in rows)
 
 
 class BoutSums(NamedTuple):
@@ -195,10 +197,13 @@ class Rate:
     unusable: int = 0
 
     @classmethod
-    def of(cls, hour: Bin) -> Self:
-        state = hour.state
-        examined, heard = state in (CONFIRMED, DETECTED, ABSENT), state in (CONFIRMED, DETECTED)
-        return cls(1, examined, heard, state == CONFIRMED, hour.calls, hour.examined_s * examined, state == UNUSABLE)
+    def of(cls, *hours: Bin) -> Self:
+        states = [hour.state for hour in hours]
+        confirmed = states.count(CONFIRMED)
+        heard = confirmed + states.count(DETECTED)
+        examined = [hour.examined_s for hour, state in zip(hours, states, strict=True) if state in EXAMINED]
+        calls = sum(hour.calls for hour in hours)
+        return cls(len(hours), len(examined), heard, confirmed, calls, sum(examined), states.count(UNUSABLE))
 
     @property
     def share(self) -> float | None:
@@ -245,14 +250,30 @@ class Series:
             days[local.date()].setdefault(local.hour, {})[hour] = here
         return dict(days)
 
+    @cached_property
+    def days(self) -> list[date]:
+        return [self.first + timedelta(n) for n in range((self.last - self.first).days + 1)]
+
+    @cached_property
+    def midnights(self) -> list[int]:
+        """The start of each day, and the end of the last."""
+        return [midnight(day, self.zone) for day in (*self.days, self.last + timedelta(1))]
+
+    def cells(self) -> Iterator[tuple[int, int, Bin]]:
+        """Each hour with sound, with the number of its day in the period and its hour of the clock."""
+        for day, (start, end) in enumerate(pairwise(self.midnights)):
+            for clock, hour in enumerate(range(start, end, HOUR_S)):
+                if here := self.hours.get(hour):
+                    yield day, clock if end - start == 24 * HOUR_S else moment(hour, self.zone).hour, here
+
     def rates(self) -> dict[str, dict[Any, Rate]]:
         """By day, by month and by hour of day."""
-        days = {date.fromordinal(day): Rate() for day in range(self.first.toordinal(), self.last.toordinal() + 1)}
-        of_day = {hour: Rate() for hour in range(24)}
-        for hour, here in self.hours.items():
-            local, one = moment(hour, self.zone), Rate.of(here)
-            days[local.date()].add(one)
-            of_day[local.hour].add(one)
+        by_day, by_clock = ([list[Bin]() for _ in range(count)] for count in (len(self.days), 24))
+        for number, clock, here in self.cells():
+            by_day[number].append(here)
+            by_clock[clock].append(here)
+        days = {day: Rate.of(*hours) for day, hours in zip(self.days, by_day, strict=True)}
+        of_day = {clock: Rate.of(*hours) for clock, hours in enumerate(by_clock)}
         dated = [(Start.parse(key.period), Rate.of(here)) for key, here in self.dated.items()]
         for start, one in dated:
             if start.date and start.precision == Precision.DAY:

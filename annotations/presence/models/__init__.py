@@ -11,6 +11,7 @@ from annotations.presence.models.encounters import (
 )
 from annotations.presence.models.file_labels import FileLabel, FileLabelQuerySet
 from annotations.presence.models.hours import Count, Hour, Placed, Placement, Timed, in_utc
+from annotations.presence.models.noise import NoiseHour
 
 __all__ = [
     "NEWS_FOR",
@@ -23,6 +24,7 @@ __all__ = [
     "FileLabel",
     "FileLabelQuerySet",
     "Hour",
+    "NoiseHour",
     "Placed",
     "Placement",
     "Subscription",

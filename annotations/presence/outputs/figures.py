@@ -1,96 +1,128 @@
 """Presence and encounters as figures for a paper."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from annotations.core.figures import DARK, GREY, LIGHT, printable, tick_whole_numbers
 from annotations.presence.encounters.tracks import Track
-from annotations.presence.hours.series import Bin, HourState, Rate, Series
-from annotations.presence.outputs.charts import labelled_slots, slot_name
-from annotations.presence.outputs.night import is_night
+from annotations.presence.hours.series import UNRECORDED, HourState, Rate, Series
+from annotations.presence.outputs.charts import axis_ticks, top_share
+from annotations.presence.outputs.night import nights
 from annotations.recordings.deployments.timeline import moment
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-DARK, LIGHT, GREY = "#08415c", "#f0a030", "#c9ced2"
-COLOURS = dict(zip(HourState, (DARK, LIGHT, "#d9ecf2", "#9aa3a9", "#8c3b46", "#ffffff"), strict=True))
-"""They differ in lightness too, for print in grey."""
+COLOURS = dict(zip(HourState, (DARK, LIGHT, "#cfe6ee", "#a9b1b6", "#8c3b46", "#ffffff"), strict=True))
+"""As in presence.css. They differ in lightness too, and the two that may be mistaken in grey have `MARKS`."""
+MARKS = {HourState.UNEXAMINED: (".", "#14232e"), HourState.UNUSABLE: ("x", "#ffffff")}
+NIGHT: Any = {"facecolor": "none", "edgecolor": "0.45", "linewidth": 0, "hatch": "////"}
+"""Hatching, since a tint would turn one state's colour into another's."""
 AXES = {"day": "Day", "month": "Month", "hour": "Hour of day"}
 FEWEST_SLOTS, MOST_PARTED = 5, 62
 """So that one month is a bar and no wall, and equal days stay apart while there is room."""
+HAIRLINE = 1 / 400
+"""The least share of an axis that a day with sound is drawn across, so that it shows among years without."""
 
 
-def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | None, caption: str) -> None:
+def grid_inches(series: Series) -> tuple[float, float]:
+    return 7.5, min(1.2 + 0.17 * len(series.days), 7)
+
+
+def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | None) -> None:
+    """Days down and hours across, as on the page."""
     from matplotlib.colors import ListedColormap
-    from matplotlib.patches import Patch
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch, PathPatch
+    from matplotlib.path import Path
 
-    days = series.grid(series.first, series.last)
-    states, night = np.full((2, 24, len(days)), np.nan)
-    for x, cells in enumerate(days.values()):
-        for y, hours in cells.items():
-            whole = Bin()
-            for here in hours.values():
-                whole.add(here)
-            states[y, x], night[y, x] = HourState.values.index(whole.state), is_night(position, min(hours))
+    count, numbers = len(series.days), {state: number for number, state in enumerate(HourState.values)}
+    states = np.full((count, 24), numbers[UNRECORDED])
+    for day, clock, here in series.cells():
+        states[day, clock] = min(states[day, clock], numbers[here.state])
+    # Where days are too thin to see, a row shows the first state that any of its days has.
+    step = math.ceil(count * HAIRLINE)
+    rows = np.minimum.reduceat(states, np.arange(0, count, step))
     axes = figure.subplots()
-    place: Any = {
-        "aspect": "auto",
-        "origin": "lower",
-        "extent": (-0.5, len(days) - 0.5, 0, 24),
-        "interpolation": "none",
-    }
-    axes.imshow(states, cmap=ListedColormap(list(COLOURS.values())), vmin=0, vmax=len(COLOURS) - 1, **place)
-    handles = [
-        Patch(facecolor=COLOURS[state], edgecolor="0.4", linewidth=0.5, label=state.label) for state in HourState
-    ]
+    place: Any = {"aspect": "auto", "extent": (0, 24, len(rows) * step, 0), "interpolation": "none"}
+    axes.imshow(rows, cmap=ListedColormap(list(COLOURS.values())), vmin=0, vmax=len(COLOURS) - 1, **place)
+    keys: dict[str, Any] = {x.label: Patch(facecolor=COLOURS[x], edgecolor="0.4", linewidth=0.5) for x in HourState}
     if position:
-        # Hatching, since a tint would turn one state's colour into another's.
-        shade: Any = {"facecolor": "none", "edgecolor": "0.35", "linewidth": 0, "hatch": "///"}
-        for y, row in enumerate(night == 1):
-            edges = np.flatnonzero(np.diff([0, *row.astype(int), 0])).reshape(-1, 2)
-            axes.broken_barh([(start - 0.5, end - start) for start, end in edges], (y, 1), **shade)
-        handles.append(Patch(**shade, label="Night"))
-    ticks, names = labelled_slots(len(days), 7), list(days)
-    axes.set_xticks(ticks, [str(names[x]) for x in ticks])
-    axes.set(yticks=range(0, 25, 6), ylabel=AXES["hour"], xlabel=AXES["day"])
-    axes.set_title(caption, loc="left", fontsize=9)
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
+        edges = np.argwhere(np.diff(nights(position, series.days, series.zone).T, prepend=False, append=False))
+        runs = [(hour, top, bottom) for (hour, top), (_, bottom) in edges.reshape(-1, 2, 2)]
+        corners = [[(x, top), (x + 1, top), (x + 1, bottom), (x, bottom)] for x, top, bottom in runs]
+        axes.add_artist(PathPatch(Path.make_compound_path_from_polys(np.reshape(corners, (-1, 4, 2))), **NIGHT))
+        keys["Night"] = Patch(**NIGHT)
+    if count <= MOST_PARTED:
+        axes.hlines(range(1, count), 0, 24, color="white", linewidth=1)
+        axes.vlines(range(1, 24), 0, count, color="white", linewidth=1)
+        for state, (marker, colour) in MARKS.items():
+            style: Any = {"marker": marker, "color": colour, "markersize": 4, "linestyle": "none"}
+            axes.plot(*(np.argwhere(states == numbers[state])[:, ::-1] + 0.5).T, **style)
+            keys[state.label] = (keys[state.label], Line2D([], [], **style))
+    _tick(axes.xaxis, axis_ticks("hour", (), 8))
+    _tick(axes.yaxis, axis_ticks("day", series.days, 31 if count <= 31 else 13))
+    axes.set(xlim=(0, 24), ylim=(count, 0), xlabel=AXES["hour"])
+    figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=4)
 
 
-def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], caption: str) -> None:
+def _tick(axis: "Axis", ticks: dict[float, str]) -> None:
+    axis.set_ticks(list(ticks), list(ticks.values()))
+
+
+def _columns(axes: "Axes", heights: Sequence[float], *, widen: bool = True, **style: Any) -> None:
+    """Columns one unit wide from 0 on, as one shape, which is far quicker to draw than a bar each."""
+    reach = int(len(heights) * HAIRLINE / 2)
+    values = np.asarray(heights, float)
+    widened = sliding_window_view(np.pad(values, reach), 2 * reach + 1).max(axis=1)
+    # Only a lone column is widened. Among others that would give a day without calls those of its neighbour.
+    values = widened if widen and np.count_nonzero(values) * (2 * reach + 1) < len(values) / 20 else values
+    axes.fill_between(np.arange(len(values) + 1), np.append(values, 0), step="post", linewidth=0, **style)
+
+
+def draw_shares(axes: "Axes", rates: Collection[Rate], top: float) -> None:
+    """The hours with calls as a share of those examined, over a hatch where none was examined."""
+    unknown: Any = {"facecolor": "none", "edgecolor": GREY, "hatch": "xxx", "label": "No hour examined"}
+    _columns(axes, [100 * top * (not rate.examined) for rate in rates], widen=False, **unknown)
+    _columns(axes, [100 * (x.share or 0) for x in rates], facecolor=LIGHT, label=HourState.DETECTED.label)
+    _columns(axes, [100 * (x.confirmed_share or 0) for x in rates], facecolor=DARK, label=HourState.CONFIRMED.label)
+    axes.set(ylim=(0, 100 * top), ylabel="Hours with calls,\n% of hours examined")
+    _part_columns(axes, len(rates))
+
+
+def _part_columns(axes: "Axes", count: int) -> None:
+    if count <= MOST_PARTED:
+        width = 40 / max(count, FEWEST_SLOTS)
+        axes.vlines(range(count + 1), 0, 1, transform=axes.get_xaxis_transform(), color="white", linewidth=width)
+
+
+def set_slots(axes: "Axes", by: str, keys: Sequence[Any]) -> None:
+    """Give an x axis the ticks and the limits of some columns."""
+    margin = max((FEWEST_SLOTS - len(keys)) / 2, len(keys) * HAIRLINE * 2 * (len(keys) > MOST_PARTED))
+    _tick(axes.xaxis, axis_ticks(by, keys, 8))
+    axes.set_xlim(-margin, len(keys) + margin)
+
+
+def draw_rates(figure: "Figure", by: str, rates: Mapping[Any, Rate], axis_name: str = "") -> None:
     axes, effort = figure.subplots(2, sharex=True, height_ratios=(3, 1))
-    edges, each = np.arange(len(rates) + 1) - 0.5, rates.values()
-    for label, colour, shares in (
-        (HourState.DETECTED.label, LIGHT, [rate.share for rate in each]),
-        (HourState.CONFIRMED.label, DARK, [rate.confirmed_share for rate in each]),
-    ):
-        axes.stairs([100 * (share or 0) for share in shares], edges, fill=True, color=colour, label=label)
-    unknown: Any = {"facecolor": "none", "edgecolor": GREY, "hatch": "xxx", "linewidth": 0, "label": "No hour examined"}
-    axes.set_ylim(0, max(axes.get_ylim()[1], 1))
-    axes.stairs([axes.get_ylim()[1] * (not rate.examined) for rate in each], edges, fill=True, **unknown)
-    axes.set_ylabel("Hours with calls,\n% of hours examined")
-    axes.set_title(caption, loc="left", fontsize=9)
-    effort.stairs([rate.examined for rate in each], edges, fill=True, color=GREY)
-    for panel in (axes, effort) if len(rates) <= MOST_PARTED else ():
-        panel.vlines(
-            edges,
-            0,
-            1,
-            transform=panel.get_xaxis_transform(),
-            color="white",
-            linewidth=40 / max(len(rates), FEWEST_SLOTS),
-        )
-    margin = max(FEWEST_SLOTS - len(rates), 0) / 2
-    ticks, keys = labelled_slots(len(rates), 8), list(rates)
-    effort.set_xticks(ticks, [str(keys[x]) if by == "day" else slot_name(by, keys[x]) for x in ticks])
-    effort.set(ylabel="Hours\nexamined", xlabel=AXES[by], xlim=(edges[0] - margin, edges[-1] + margin))
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    draw_shares(axes, rates.values(), top_share(rates.values()))
+    _columns(effort, [rate.examined for rate in rates.values()], facecolor=GREY)
+    _part_columns(effort, len(rates))
+    set_slots(effort, by, list(rates))
+    effort.set(ylabel="Hours\nexamined", xlabel=axis_name or AXES[by], ylim=(0, max(effort.get_ylim()[1], 1)))
+    tick_whole_numbers(effort.yaxis)
+    figure.align_ylabels()
+    figure.legend(loc="outside lower center", ncols=3)
 
 
-def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo | None, caption: str) -> None:
+def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo | None) -> None:
     """With no zone, the marks' times are seconds in a file."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
@@ -101,11 +133,10 @@ def draw_tracks(figure: "Figure", tracks: Sequence[Track], zone: ZoneInfo | None
         ]
         times: Any = [moment(at, zone) if zone else at / 60 for at, _ in marks]
         axes.plot(times, [y for _, y in marks], "|", color=colour, markersize=9, markeredgewidth=1.5, label=label)
-    axes.set_yticks(range(len(tracks)), [f"{track.share.name} ({track.share.calls:,})" for track in tracks])
+    axes.set_yticks(range(len(tracks)), [f"{printable(track.share.name)} ({track.share.calls:,})" for track in tracks])
     axes.set(ylim=(max(len(tracks), 1) - 0.5, -0.5), ylabel="Call type (calls)")
     axes.set_xlabel(f"Time in {zone}" if zone else "Minutes from the start of the file")
     if zone:
         axes.xaxis.set_major_locator(locator := AutoDateLocator(zone))  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
-    axes.set_title(caption, loc="left", fontsize=9)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(loc="outside lower center", ncols=2)

@@ -1,0 +1,1 @@
+"""Hourly noise levels at each station."""
