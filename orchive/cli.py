@@ -1,5 +1,6 @@
 """The `orchive` command."""
 
+import gc
 import os
 import sys
 
@@ -21,6 +22,8 @@ def main() -> None:
         print(OVERVIEW)
         return
     use_one_thread()
+    # By default the garbage collector walks through all that is loaded many times over, for a fifth of the start-up.
+    gc.set_threshold(20_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "orchive.settings"
     try:
         execute_from_command_line(["orchive", *sys.argv[1:]])

@@ -1,4 +1,4 @@
-"""Running every migration takes longer than most test files, so the empty SQLite database is made once and copied."""
+"""Tests run on a database that went through every migration. That is slow, so SQLite's is made once and copied."""
 
 import hashlib
 import os
@@ -27,8 +27,9 @@ def copy_empty_database(target: Path) -> None:
     with FileLock(KEPT_IN / "lock"), tempfile.TemporaryDirectory(dir=KEPT_IN) as home:
         if not kept.exists():
             environment = os.environ | {"ORCHIVE_HOME": home, "DATABASE_URL": "", "REDIS_URL": ""}
-            command = [sys.executable, "-m", "orchive", "prepare"]
-            subprocess.run(command, env=environment, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+            for name in ("createcachetable", "migrate"):
+                command = [sys.executable, "-m", "orchive", name]
+                subprocess.run(command, env=environment, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
             Path(home, "orchive.sqlite3").rename(kept)
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.copyfile(kept, target)

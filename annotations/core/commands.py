@@ -8,30 +8,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandParser, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandParser
+from django.db import OperationalError
 from rich import box
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
 from analysis.audio.errors import UnreadableAudio
+from annotations.core.database import prepare_site
 from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.core.processes import usable_cores
 
 Item = TypeVar("Item")
-
-
-def prepare_site() -> None:
-    """Create the database or bring it up to date."""
-    with FileLock(settings.ORCHIVE_HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("createcachetable", verbosity=0)
-            call_command("migrate", verbosity=0)
 
 
 def add_channel(parser: CommandParser) -> None:

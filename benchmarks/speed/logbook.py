@@ -44,7 +44,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="orchive.settings")
         import orchive.wsgi  # noqa: F401
-        from annotations.core.commands import prepare_site
+        from annotations.core.database import prepare_site
 
         prepare_site()
         for sides in (ROWS, 10):

@@ -133,7 +133,7 @@ def main() -> None:
         os.environ.update(ORCHIVE_HOME=home, DATABASE_URL=url, DJANGO_SETTINGS_MODULE="orchive.settings")
         os.environ.update(REDIS_URL="", ORCHIVE_URL="")
         import orchive.wsgi  # noqa: F401
-        from annotations.core.commands import prepare_site
+        from annotations.core.database import prepare_site
         from annotations.presence.models import Hour
         from annotations.recordings.models import Station
 

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, Exemplar
 from annotations.calls.saving.bulk import add_imported
-from annotations.core.commands import prepare_site
+from annotations.core.database import prepare_site
 from annotations.people.models import Level, User
 from annotations.recordings.models import Collection, Recording, Station, StorageFolder
 from annotations.vocabulary.models import Catalog, Pod

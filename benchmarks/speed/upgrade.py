@@ -36,7 +36,7 @@ def upgrade(proposals: int) -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    from annotations.core.commands import prepare_site
+    from annotations.core.database import prepare_site
     from benchmarks.speed import scale_archive as archive
     from benchmarks.speed.scale_timing import processor_s
     from orchive.backup.format import MANIFEST

@@ -17,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from filelock import FileLock
 
-from annotations.core.commands import prepare_site
+from annotations.core.database import create_tables, prepare_site
 from annotations.core.errors import Refused
 from annotations.exchange.models import release_file
 from annotations.jobs.models import Worker
@@ -90,8 +90,11 @@ def _restore_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
     executor = MigrationExecutor(connection)
     then = [(app, manifest["migrations"].get(app)) for app, _ in executor.loader.graph.leaf_nodes()]
     try:
-        call_command("createcachetable", verbosity=0)
-        executor.migrate(then)
+        if then == executor.loader.graph.leaf_nodes() and not connection.introspection.table_names():
+            create_tables(executor)
+        else:
+            call_command("createcachetable", verbosity=0)
+            executor.migrate(then)
         state = executor.loader.project_state(list(manifest["migrations"].items()))
         tables = {state.apps.get_model(label): table for label, table in manifest["tables"].items()}
         with transaction.atomic(), connection.cursor() as cursor:

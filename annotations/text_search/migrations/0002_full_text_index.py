@@ -41,4 +41,6 @@ def drop(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("text_search", "0001_initial")]
 
+    also_on_new_databases = True
+
     operations = [migrations.RunPython(create, drop)]

@@ -14,7 +14,8 @@ from django.core.management import CommandParser
 from django.utils import timezone
 from waitress.server import create_server
 
-from annotations.core.commands import SiteCommand, add_workers, prepare_site
+from annotations.core.commands import SiteCommand, add_workers
+from annotations.core.database import prepare_site
 from annotations.core.errors import Refused
 from annotations.core.site_address import remember_if_shared
 from annotations.exchange.models import Sample

@@ -10,7 +10,8 @@ from analysis.detection.scanner import Detection
 from annotations.calls.assignment.box_comparison import same_sound
 from annotations.calls.bounded import CONTEXT_S
 from annotations.calls.choices import DEFAULT_THRESHOLD
-from annotations.core.commands import SiteCommand, prepare_site
+from annotations.core.commands import SiteCommand
+from annotations.core.database import prepare_site
 from annotations.core.errors import Refused
 
 HEADINGS = {"start_s": "start (s)", "end_s": "end (s)", "low_hz": "low (Hz)", "high_hz": "high (Hz)"}
