@@ -32,3 +32,28 @@ def insert(model: type[Model], columns: Mapping[str, Sequence[Any]], **same: Any
             cursor.execute(statement, [value for row in some for value in row])
             ids += sorted(pk for (pk,) in cursor.fetchall())
     return ids
+
+
+def update(model: type[Model], ids: Sequence[int], columns: Mapping[str, Sequence[Any]]) -> None:
+    """Like `bulk_update` but far cheaper, for numbers, text and UUIDs by column."""
+    if not ids:
+        return
+    database, key = connections[DEFAULT_DB_ALIAS], model._meta.pk.column
+    fields: list[Any] = [model._meta.get_field(name) for name in columns]
+    values = [
+        [value and value.hex for value in given]
+        if isinstance(getattr(each, "target_field", each), UUIDField)
+        else given
+        for each, given in zip(fields, columns.values(), strict=True)
+    ]
+    # PostgreSQL takes a column of nulls or of hex digits for text.
+    cast = "CAST({} AS {})" if database.vendor == "postgresql" else "{}"
+    given = (cast.format(f"given.column{n}", each.db_type(database)) for n, each in enumerate(fields, 2))
+    changes = ", ".join(f"{database.ops.quote_name(x.column)} = {new}" for x, new in zip(fields, given, strict=True))
+    rows, marks = list(zip(ids, *values, strict=True)), f"({', '.join(['%s'] * (1 + len(values)))})"
+    with database.cursor() as cursor:
+        for first in range(0, len(rows), BATCH):
+            some = rows[first : first + BATCH]
+            table = f"(VALUES {', '.join([marks] * len(some))}) AS given"
+            statement = f"UPDATE {model._meta.db_table} SET {changes} FROM {table} WHERE {key} = given.column1"
+            cursor.execute(statement, [value for row in some for value in row])

@@ -7,20 +7,24 @@ On a crowded tape one tangle can run from end to end, and then only the part rou
 long as no call at its edge gains or loses a box: two calls that the rule keeps apart stay apart whatever else is there.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.clip import Span
 from annotations.calls.assignment.box_assignment import fits
-from annotations.calls.assignment.box_comparison import overlapping_pairs, same_sound, span_of
+from annotations.calls.assignment.box_comparison import INSTANT_S, overlapping_pairs, same_sound, span_of
 from annotations.calls.assignment.call_summary import may_cover
 from annotations.calls.choices import LONGEST_CALL_S, Basis
 from annotations.calls.models import Box, Call, Opinion
 from annotations.core.prepared import prepared
 from annotations.core.spans import merged
 from annotations.recordings.models import Recording
+from annotations.vocabulary.models import Label
 
 MARGIN_S = 5.0
 """Nearly every tangle lies within this of any of its boxes, and so is read in one query."""
@@ -134,7 +138,47 @@ def _boxes_in(recording_id: int, windows: tuple[_Window, ...], own: list[int]) -
         there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
         near = calls.filter(Exists(there), start_s__range=(window.first_call_s, window.last_call_s))
         others.append(near.values("pk"))
-    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
     # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
-    boxes = Box.objects.filter(call__in=Call.objects.filter(pk__in=own).values("pk").union(*others, all=True))
-    return boxes.select_related("call__label", "label").annotate(is_dismissed=dismissed).order_by("pk")
+    return _boxes_on(Call.objects.filter(pk__in=own).values("pk").union(*others, all=True)).select_related(
+        "call__label", "label"
+    )
+
+
+def _boxes_on(calls: Any) -> QuerySet[Box]:
+    dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
+    return Box.objects.filter(call__in=calls).annotate(is_dismissed=dismissed).order_by("pk")
+
+
+def boxes_round_many(places: Mapping[int, Sequence[Any]]) -> dict[int, NearbyBoxes]:
+    """Read, in three queries, the whole tangles of stored boxes that are given by their recording's id.
+
+    Only boxes that overlap can bear on each other, so it loads just each unbroken run of boxes that holds a place. A
+    recording where that is not enough, as when a call is pinned to a box far off, is left out for `boxes_round`.
+    """
+    spans = [span_of(place) for some in places.values() for place in some]
+    window = min(start_s for start_s, _ in spans) - LONGEST_CALL_S, max(end_s for _, end_s in spans) + LONGEST_CALL_S
+    there = Box.objects.present().filter(recording__in=list(places))
+    there = there.filter(start_s__lte=window[1] + INSTANT_S, end_s__gte=window[0] - INSTANT_S)
+    outlines = defaultdict(list)
+    for outline in there.values_list("recording", "call_id", "start_s", "end_s", named=True):
+        outlines[outline.recording].append((span_of(outline), outline.call_id))
+    runs, calls = {}, set[int]()
+    for pk, some in places.items():
+        every, own = merged(span for span, _ in outlines[pk]), {place.call_id for place in some}
+        held = [(bisect_right(every, (span[0], math.inf)) - 1, call) for span, call in outlines[pk]]
+        wanted = {run for run, call in held if call in own}
+        if all(_lies_within(every[run], [window]) for run in wanted):
+            runs[pk] = sorted(every[run] for run in wanted)
+            calls |= own | {call for run, call in held if run in wanted}
+    loaded, boxes = list(_boxes_on(calls).select_related("call")), defaultdict(list)
+    labels = Label.objects.in_bulk({row.label_id for box in loaded for row in (box, box.call) if row.label_id})
+    for box in loaded:
+        box.label, box.call.label = labels.get(box.label_id), labels.get(box.call.label_id)
+        boxes[box.recording_id].append(box)
+
+    def is_in_a_run(box: Box) -> bool:
+        place = bisect_right(within := runs[box.recording_id], (span_of(box)[0], math.inf))
+        return _lies_within(span_of(box), within[place - 1 : place])
+
+    whole = (pk for pk in runs if all(box.deleted or is_in_a_run(box) for box in boxes[pk]))
+    return {pk: NearbyBoxes(tangles(boxes[pk])) for pk in whole}

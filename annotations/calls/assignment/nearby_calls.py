@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from annotations.calls.assignment.box_assignment import assign
 from annotations.calls.assignment.box_comparison import same_sound
 from annotations.calls.assignment.call_summary import CallWithBoxes, mark_overlaps, peoples, proposals, restate
-from annotations.calls.assignment.nearby_boxes import boxes_round, tangles
+from annotations.calls.assignment.nearby_boxes import NearbyBoxes, boxes_round, tangles
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box, Call
 from annotations.calls.saving.lock import RecordingLock
+from annotations.core.inserting import update
 from annotations.jobs.models import Priority
 from annotations.recordings.changes import record_changed_calls
 from annotations.recordings.models import Recording
@@ -27,19 +28,37 @@ _CHANGEABLE = [
 _standing_of = attrgetter(*_STANDING)
 
 
+class CallChanges(NamedTuple):
+    """What is to be stored for one recording."""
+
+    recording_id: int
+    cursor: int
+    groups: list[CallWithBoxes]
+    placed: list[Box]
+    moved: list[Box]
+    """The other boxes that are now on another call."""
+
+
 class NearbyCalls:
     """Some of a recording's boxes, in memory. `place` each one that is new or has changed, and then `save`.
 
     `cursor` comes from `lock_recording`. `places` are all that will be placed, where they were and where they go.
+    `read` is what lies round them, if `boxes_round_many` has read that already.
     """
 
     def __init__(
-        self, recording: Recording, cursor: RecordingLock, places: Iterable[Any], *, whole: bool = False
+        self,
+        recording: Recording,
+        cursor: RecordingLock,
+        places: Iterable[Any],
+        *,
+        whole: bool = False,
+        read: NearbyBoxes | None = None,
     ) -> None:
         self.recording, self._cursor = recording, cursor
         self.blinded = cursor.blinded
         """People's boxes are then kept from every other's: see `annotations.calls.saving.blinding`."""
-        self._read = boxes_round(recording, list(places), whole=whole)
+        self._read = read or boxes_round(recording, list(places), whole=whole)
         loaded: list[Any] = sorted((box for tangle in self._read.tangles for box in tangle), key=attrgetter("pk"))
         self.boxes: dict[UUID, Box] = {box.uuid: box for box in loaded}
         self.dismissed = {box.uuid for box in loaded if box.is_dismissed}
@@ -70,23 +89,28 @@ class NearbyCalls:
 
         Without `joining`, no box comes onto a call that it is not on already.
         """
-        changed, boxes = list[CallWithBoxes](), dict(self._placed)
+        changes = self.work_out(joining=joining)
+        store_changes([changes], priority)
+        return len(changes.groups) + self.follow_chains(changes, priority, joining=joining)
+
+    def work_out(self, *, joining: bool) -> CallChanges:
+        """The first part of `save`, which stores nothing."""
+        changes = CallChanges(self.recording.pk, self._cursor, [], list(self._placed.values()), [])
         for tangle in self._changed_tangles():
-            for group, moved in self._settle(tangle, joining):
+            for group, came in self._settle(tangle, joining):
                 group.call.cursor = self._cursor
-                changed.append(group)
-                boxes |= {box.uuid: box for box in moved}
-        calls = [group.call for group in changed]
-        _write(Call, calls, [*_STANDING, "cursor"])
-        _write(Box, list(boxes.values()), _CHANGEABLE)
-        record_changed_calls({self.recording.pk: self._cursor}, priority)
-        at_edge = [box for group in changed for box in group.present() if self._read.is_at_edge(box)]
+                changes.groups.append(group)
+                changes.moved.extend(box for box in came if box.uuid not in self._placed)
+        return changes
+
+    def follow_chains(self, stored: CallChanges, priority: Priority, *, joining: bool) -> int:
+        """The last part of `save`: a change may run along a chain of boxes past those that were read."""
+        at_edge = [box for group in stored.groups for box in group.present() if self._read.is_at_edge(box)]
         if not at_edge:
-            return len(calls)
-        # The change has run along a chain of boxes, and may run on past those that were read.
+            return 0
         farther = NearbyCalls(self.recording, self._cursor, at_edge, whole=True)
         farther.reconsider(box.uuid for box in at_edge)
-        return len(calls) + farther.save(priority, joining=joining)
+        return farther.save(priority, joining=joining)
 
     def _changed_tangles(self) -> list[list[Box]]:
         """The tangles that hold a placed box, or one that was in a tangle with it."""
@@ -175,7 +199,22 @@ def _by_call(boxes: Sequence[Box]) -> list[list[Box]]:
     return list(found.values())
 
 
-def _write(model: Any, rows: list[Any], fields: list[str]) -> None:
-    new, old = [row for row in rows if not row.pk], [row for row in rows if row.pk]
-    model.objects.bulk_create(new, BATCH)
-    model.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+def store_changes(changes: Sequence[CallChanges], priority: Priority) -> None:
+    """Write any number of recordings' calls and boxes in a few queries, and tell the pipeline."""
+    calls = [group.call for each in changes for group in each.groups]
+    stored = [call for call in calls if call.pk]
+    Call.objects.bulk_create([call for call in calls if not call.pk], BATCH)
+    update(
+        Call,
+        [call.pk for call in stored],
+        {name: [getattr(call, name) for call in stored] for name in (*_STANDING, "cursor")},
+    )
+    placed = [box for each in changes for box in each.placed]
+    new, old = [box for box in placed if not box.pk], [box for box in placed if box.pk]
+    Box.objects.bulk_create(new, BATCH)
+    Box.objects.bulk_create(old, BATCH, update_conflicts=True, update_fields=_CHANGEABLE, unique_fields=["id"])
+    moved = [box for each in changes for box in each.moved]
+    for box in moved:
+        box.call = box.call  # A new call has only now got its id.
+    update(Box, [box.pk for box in moved], {"call_id": [box.call_id for box in moved]})
+    record_changed_calls({each.recording_id: each.cursor for each in changes}, priority)

@@ -50,9 +50,14 @@ def add_imported(recording: Recording, rows: Sequence[tuple[Box, Sequence[Pod]]]
 def slices(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     """Enough ids for one short transaction at a time. Between them, other writers get a turn."""
     for first in range(0, len(ids), BATCH):
-        if first and connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(SQLITE_TURN_S)
+        if first:
+            let_others_write()
         yield ids[first : first + BATCH]
+
+
+def let_others_write() -> None:
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(SQLITE_TURN_S)
 
 
 def change_all(

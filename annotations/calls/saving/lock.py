@@ -1,10 +1,12 @@
 """A recording's change counter: the lock that its changes take in turn, and the cursor that all else follows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from django.db import connection, transaction
 
 from annotations.calls.models import Call, ChangeCounter
+from annotations.core.inserting import BATCH
 from annotations.jobs.models import Priority
 from annotations.recordings.changes import record_changed_calls
 
@@ -22,15 +24,22 @@ class RecordingLock(int):
 
 def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:
     """Lock a recording until the commit, and return its next count. So changes become visible in the order counted."""
-    table = ChangeCounter._meta.db_table
+    return lock_recordings({recording_id: by})[recording_id]
+
+
+def lock_recordings(steps: Mapping[int, int]) -> dict[int, RecordingLock]:
+    """`lock_recording` for many, each id with its `by`. They are taken in order, so two such calls cannot deadlock."""
+    table, wanted, locks = ChangeCounter._meta.db_table, iter(sorted(steps.items())), {}
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {table} (recording_id, count) VALUES (%s, %s) "
-            f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + %s RETURNING count, sealed",
-            [recording_id, by, by],
-        )
-        count, blinded = cursor.fetchone()
-        return RecordingLock(count, bool(blinded))
+        while some := list(islice(wanted, BATCH)):
+            cursor.execute(
+                f"INSERT INTO {table} (recording_id, count) VALUES {', '.join(['(%s, %s)'] * len(some))} "
+                f"ON CONFLICT (recording_id) DO UPDATE SET count = {table}.count + excluded.count "
+                "RETURNING recording_id, count, sealed",
+                [number for row in some for number in row],
+            )
+            locks |= {pk: RecordingLock(count, bool(blinded)) for pk, count, blinded in cursor.fetchall()}
+    return locks
 
 
 @transaction.atomic(savepoint=False)

@@ -1,17 +1,19 @@
 """Working stored boxes' calls out again, in short transactions. No box changes, and so no label or verdict does."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
-from annotations.calls.assignment.nearby_calls import NearbyCalls
+from annotations.calls.assignment.nearby_boxes import boxes_round_many
+from annotations.calls.assignment.nearby_calls import NearbyCalls, store_changes
 from annotations.calls.choices import Status
 from annotations.calls.models import Box, Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
-from annotations.calls.saving.lock import lock_recording
+from annotations.calls.saving.lock import lock_recordings
 from annotations.jobs.models import Job, Priority
 from annotations.recordings.changes import priority_for
 from annotations.recordings.models import Recording
@@ -35,19 +37,27 @@ class Regrouped(NamedTuple):
 
 def regroup_boxes(recording: Recording, ids: Sequence[int], priority: Priority, *, joining: bool = True) -> int:
     """Work out the calls of some boxes, which are given in order of time. Returns how many calls changed."""
-    changed = 0
-    for some in slices(ids):
-        with transaction.atomic():
-            cursor, count = lock_recording(recording.pk), 0
-            places = Box.objects.filter(pk__in=some).values_list("uuid", "call_id", "start_s", "end_s", named=True)
-            if places:
-                near = NearbyCalls(recording, cursor, places)
-                near.reconsider(place.uuid for place in places)
-                count = near.save(priority, joining=joining)
-            # A count that rose for nothing would set all the workers going.
-            transaction.set_rollback(not count)
-            changed += count
-    return changed
+    return sum(regroup_together({recording: some}, priority, joining=joining) for some in slices(ids))
+
+
+@transaction.atomic
+def regroup_together(ids: Mapping[Recording, Sequence[int]], priority: Priority, *, joining: bool = True) -> int:
+    """`regroup_boxes` for up to a batch of boxes on any number of recordings, in one transaction and a few queries."""
+    locks, places = lock_recordings({recording.pk: 1 for recording in ids}), defaultdict(list)
+    boxes = Box.objects.filter(pk__in=[pk for some in ids.values() for pk in some])
+    for place in boxes.values_list("recording", "uuid", "call_id", "start_s", "end_s", named=True):
+        places[place.recording].append(place)
+    read, changed = boxes_round_many(places) if places else {}, []
+    for recording in ids:
+        if here := places.get(recording.pk):
+            near = NearbyCalls(recording, locks[recording.pk], here, read=read.get(recording.pk))
+            near.reconsider(place.uuid for place in here)
+            if (changes := near.work_out(joining=joining)).groups:
+                changed.append((near, changes))
+    store_changes([changes for _, changes in changed], priority)
+    # A count that rose for nothing would have every open page ask again.
+    transaction.set_rollback(not changed)
+    return sum(len(each.groups) + near.follow_chains(each, priority, joining=joining) for near, each in changed)
 
 
 def recheck_overlaps(calls: CallQuerySet) -> None:

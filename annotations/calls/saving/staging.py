@@ -22,10 +22,10 @@ from annotations.calls.assignment.nearby_calls import BATCH
 from annotations.calls.bounded import BOUNDS, sound_key
 from annotations.calls.choices import Action, Basis, CallStatus, Kind
 from annotations.calls.models import Box, BoxQuerySet, Call, ChangeCounter, Opinion, Revision
-from annotations.calls.saving.bulk import slices
+from annotations.calls.saving.bulk import let_others_write, slices
 from annotations.calls.saving.edits import state_of
-from annotations.calls.saving.lock import lock_recording
-from annotations.calls.saving.regrouping import regroup_in_steps
+from annotations.calls.saving.lock import lock_recordings
+from annotations.calls.saving.regrouping import regroup_in_steps, regroup_together
 from annotations.core.inserting import insert
 from annotations.jobs.models import Job
 from annotations.people.models import User
@@ -106,7 +106,7 @@ class Staging:
         """Make each staged box and its call visible. Returns whether all were still there."""
         # An open page asks for whole changes, so a crowded recording gets several, of `BATCH` calls each.
         steps = {pk: 1 + count // BATCH for pk, count in sorted(self.counts.items())}
-        record_changed_calls({pk: lock_recording(pk, by=step) - step + 1 for pk, step in steps.items()})
+        record_changed_calls({pk: lock - steps[pk] + 1 for pk, lock in lock_recordings(steps).items()})
         ids, parameters = staged.values("pk").query.sql_with_params()
         with connection.cursor() as cursor:
             cursor.execute(
@@ -137,10 +137,22 @@ def group_revealed(revealed: BoxQuerySet, job: Job) -> None:
         near = Box.objects.present().filter(recording__in=some).order_by("recording", "start_s", "pk")
         rows = near.values_list("recording", "pk", "start_s", "end_s", "source", "channel").iterator()
         found = {pk: array("q", _near_other_sources(list(boxes))) for pk, boxes in groupby(rows, itemgetter(0))}
+        own = set(revealed.filter(version=1, recording__in=some).values_list("pk", flat=True))
+        together: dict[Recording, list[int]] = {}
         for recording in Recording.objects.filter(pk__in=[pk for pk in found if found[pk]]).order_by("pk"):
-            own = set(revealed.filter(version=1, recording=recording).values_list("pk", flat=True))
-            regroup_in_steps(recording, [box for box in found[recording.pk] if box in own], priority, job)
-            job.checkpoint(after=recording.pk)
+            boxes = [box for box in found[recording.pk] if box in own]
+            if together and len(boxes) + sum(map(len, together.values())) > BATCH:
+                regroup_together(together, priority)
+                job.checkpoint(after=recording.pk - 1)
+                let_others_write()
+                together = {}
+            if len(boxes) > BATCH:
+                regroup_in_steps(recording, boxes, priority, job)
+                job.checkpoint(after=recording.pk)
+            elif boxes:
+                together[recording] = boxes
+        if together:
+            regroup_together(together, priority)
         job.checkpoint(after=some[-1])
 
 
