@@ -11,6 +11,7 @@ from tests.running import RunningSite
 # Names that Django makes up follow a table's history, and so does the order of its columns. Neither is compared.
 DESCRIBE = r"""
 import json, re
+from django.contrib.auth.models import Group
 from django.db import connection
 read, cursor, found = connection.introspection, connection.cursor(), {}
 for table in read.table_names(include_views=True):
