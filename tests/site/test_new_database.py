@@ -14,10 +14,11 @@ import json, re
 from django.contrib.auth.models import Group
 from django.db import connection
 read, cursor, found = connection.introspection, connection.cursor(), {}
+made_up = re.compile("^(__|fk_)|_[0-9a-f]{8}(_|$)|_(pkey|key|check)1?$")
 for table in read.table_names(include_views=True):
     columns = [str(each) for each in read.get_table_description(cursor, table)]
     rules = [
-        str((None if re.search("^__|_[0-9a-f]{8}(_|$)|_(pkey|key|check)1?$", name) else name, sorted(rule.items())))
+        str((None if made_up.search(name) else name, sorted(rule.items())))
         for name, rule in read.get_constraints(cursor, table).items()
     ]
     cursor.execute(f'SELECT count(*) FROM "{table}"')
