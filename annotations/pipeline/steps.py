@@ -26,6 +26,7 @@ from annotations.matching.tasks import request_missing_traces
 from annotations.pages.tallying import count_tallies, count_tallies_by_year
 from annotations.presence.noise.hours import pool_noise
 from annotations.presence.placements import count_presence
+from annotations.recordings.deployments.coverage import count_coverage
 from annotations.recordings.media.long_term import request_collections_spectrograms, request_long_term_spectrograms
 from annotations.recordings.models import Change, RecordingQuerySet
 from annotations.review.desk.derived_rows import update_review_queue
@@ -47,6 +48,7 @@ AFTER_A_NEW_RECORDING = Steps(
         count_activity,  # Of any calls that were imported before it had a scan to keep this on.
         rekey_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
+        count_coverage,
         count_presence,  # Its hours are now recorded, and not yet examined.
         pool_noise,
         move_comments,  # Its sound may have filled a pause, and so parted an encounter.
@@ -82,6 +84,7 @@ AFTER_A_CHANGED_CLOCK = Steps(
         rekey_calls,  # Also after a change of a cut or a tape speed.
         request_rescoring,  # Answers and proposals may be at another station now.
         request_collections_spectrograms,
+        count_coverage,
         count_tallies_by_year,
         count_presence,
         pool_noise,
@@ -92,7 +95,8 @@ AFTER_A_CHANGED_CLOCK = Steps(
 
 # After a restore, an upgrade, a move or a change of a label's species, every call counts as changed.
 FOR_A_REBUILD = Steps(
-    [recheck_overlaps, *AFTER_A_CHANGED_CALL.on_calls], [*AFTER_A_CHANGED_CALL.on_recordings, pool_noise]
+    [recheck_overlaps, *AFTER_A_CHANGED_CALL.on_calls],
+    [*AFTER_A_CHANGED_CALL.on_recordings, count_coverage, pool_noise],
 )
 
 STEPS = {

@@ -12,16 +12,18 @@ from annotations.jobs.watch import remove_old_jobs
 from annotations.logbooks.storage import remove_unused_images
 from annotations.matching.tasks import renew_analyses
 from annotations.pipeline.batches import retry_failed_steps
+from annotations.presence.encounters.subscriptions import request_due_announcement
 from annotations.presence.tasks import request_encounter_check
 from annotations.recordings.ingest.watched_folders import list_everything_again
 from annotations.recordings.tasks import look_at_watched_folders, remove_abandoned_files, request_missing_measurements
+from annotations.threads.outages import check_hydrophones
 
 log = logging.getLogger(__name__)
 
 
 def every_30_seconds() -> None:
-    """Take a quick look at what lies outside the site."""
-    look_at_watched_folders()
+    """Take a quick look at what lies outside the site, and at what people should be told."""
+    _do_each(look_at_watched_folders, check_hydrophones, request_due_announcement)
 
 
 def hourly() -> None:
@@ -50,4 +52,4 @@ def _do_each(*chores: Callable[[], object]) -> None:
         try:
             chore()
         except Exception:
-            log.exception("%s failed, and will be tried again in an hour", chore.__name__)
+            log.exception("%s failed, and will be tried again", chore.__name__)

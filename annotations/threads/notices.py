@@ -14,7 +14,7 @@ from annotations.threads.models import Comment, Notice, Reason
 
 MAIL = "threads.mail"
 WANTS_MAIL = "mail_comments"
-"""The key of the preference by which a person asks for mail about comments."""
+"""The key of the preference by which a person asks for their inbox by mail."""
 MOST_MENTIONS = 20
 
 
@@ -39,15 +39,21 @@ def notify(comment: Comment) -> None:
     named = User.objects.alias(small=Lower("username")).filter(small__in=[*names, *map(str.lower, names)])
     reasons |= dict.fromkeys(named.values_list("pk", flat=True), Reason.MENTION)
     for person in User.objects.filter(pk__in=filter(None, reasons), is_active=True).exclude(pk=comment.author_id):
-        notice = Notice.objects.create(person=person, comment=comment, reason=reasons[person.pk])
-        if settings.HAS_MAIL and person.preferences.get(WANTS_MAIL) is True:
-            enqueue(MAIL, Priority.FOLLOW_UP, notice=notice.pk)
+        tell(Notice(person=person, comment=comment, reason=reasons[person.pk]))
+
+
+def tell(notice: Notice) -> None:
+    """Put a notice in its person's inbox, and mail it if they wish."""
+    notice.save()
+    if settings.HAS_MAIL and notice.person.preferences.get(WANTS_MAIL) is True:
+        enqueue(MAIL, Priority.FOLLOW_UP, notice=notice.pk)
 
 
 def mail(pk: int) -> None:
     person = User.objects.filter(pk__in=Notice.objects.filter(pk=pk).values("person"), is_active=True).first()
     if person and (address := mail_address(person)):
         for notice in Notice.objects.inbox_of(person).filter(pk=pk, read=False):
-            links = (f"{settings.ORCHIVE_URL}{path}" for path in (notice.comment.get_absolute_url(), reverse("inbox")))
-            body = "{}\n\n{}\n\nTo stop these mails: {}".format(notice.comment.text, *links)
-            enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=f"[Orchive] {notice}", body=body, to=[address])
+            links = (f"{settings.ORCHIVE_URL}{path}" for path in (notice.get_absolute_url(), reverse("inbox")))
+            body = "{}\n\n{}\n\nTo stop these mails: {}".format(notice.text, *links)
+            subject = " ".join(f"[Orchive] {notice}".split())
+            enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=subject, body=body, to=[address])

@@ -13,7 +13,7 @@ from annotations.pages.models import Breakdown, RecordingTally
 from annotations.people.models import Level
 from annotations.presence.models import Encounter, Hour, NoiseHour
 from annotations.recordings.changes import rebuild_derived
-from annotations.recordings.models import ChannelStation, PendingChange, Recording, Station
+from annotations.recordings.models import ChannelStation, CoverageDay, PendingChange, Recording, Station, UnclaimedFile
 from annotations.review.models import LabelOutcome, ReviewQueueItem
 from annotations.text_search.models import IndexedText
 from tests.pipeline.season import AnsweringSeason, Season
@@ -94,6 +94,7 @@ def figures(world):
         "learned": learned_scores(),
         "queue": table(ReviewQueueItem),
         "outcomes": table(LabelOutcome),
+        "coverage": [table(CoverageDay), sorted(UnclaimedFile.objects.values_list("pk"))],
         "texts": table(IndexedText),
     }
 

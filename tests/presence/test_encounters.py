@@ -15,7 +15,7 @@ from annotations.jobs.models import Job
 from annotations.jobs.running import run_job
 from annotations.people.models import Level
 from annotations.presence.encounters.assembly import Listening, assemble
-from annotations.presence.encounters.subscriptions import announce
+from annotations.presence.encounters.subscriptions import announce, request_due_announcement
 from annotations.presence.hours.counts import count_all
 from annotations.presence.hours.places import places_in
 from annotations.presence.models import Bout, Encounter
@@ -199,6 +199,30 @@ def test_mail_and_feeds_tell_each_person_only_the_news_that_they_may_see(lab, wo
     member.set_password("another long phrase")
     member.save()
     assert world.client().get("/encounters/feed/", {"key": own}).status_code == 403
+
+
+def test_a_subscriber_to_confirmed_encounters_hears_of_each_once_when_it_is_confirmed(lab, world, settings):
+    def mailed():
+        lab.settle()
+        request_due_announcement()
+        for task in ("presence.announce", "orchive.send_mail"):
+            run_waiting_jobs(task=task)
+        return [(each.to[0].partition("@")[0], each.subject.split()[1]) for each in mail.outbox]
+
+    settings.HAS_MAIL = True
+    for when in ("found", "confirmed"):
+        user = world.user(Level.ACCOUNT, when)
+        EmailAddress.objects.create(user=user, email=user.email, verified=True)
+        world.client(Level.ACCOUNT, when).post("/encounters/subscribe/", {"when": when}, format="multipart")
+    lab.verify(lab.file(0, station="Old tapes"), 5, "S01")
+    lab.propose(file := lab.file((timezone.now() - DAY).total_seconds() // 60 - 60), 5)
+    assert mailed() == [("found", "Possible")]
+    box = lab.verify(file, 20, "S01")
+    assert mailed() == [("found", "Possible"), ("confirmed", "Orcas")]
+    Encounter.objects.update(confirmation_announced_at=DAY)
+    for status in ("unverified", "verified"):
+        world.change(box, status=status)
+        assert len(mailed()) == 2
 
 
 def test_an_expert_cannot_make_an_encounter_vanish_from_a_blind_campaign(lab, visit):

@@ -1,6 +1,7 @@
-"""Telling people of new encounters that they may see, by mail and by a feed."""
+"""Telling people of new or confirmed encounters that they may see, by mail and by a feed."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
@@ -15,7 +16,7 @@ from annotations.jobs.sending import enqueue
 from annotations.people.addresses import mail_address
 from annotations.people.models import User, Visitor
 from annotations.presence.encounters.evidence import listed
-from annotations.presence.models import NEWS_FOR, Encounter, Subscription
+from annotations.presence.models import NEWS_FOR, Encounter, EncounterQuerySet, Subscription
 
 ANNOUNCE = "presence.announce"
 QUIET = timedelta(minutes=15)
@@ -40,24 +41,57 @@ def request_announcement() -> None:
     enqueue(ANNOUNCE, Priority.LONG, key="all")
 
 
+class Occasion(NamedTuple):
+    """A moment at which people are told of an encounter, once."""
+
+    field: str
+    """Of an encounter, which says when they were."""
+    confirmed_only: bool
+    kind: str
+
+    def untold(self) -> EncounterQuerySet:
+        untold = Encounter.objects.present().filter(first_s=None, **{self.field: None})
+        return untold.confirmed() if self.confirmed_only else untold
+
+    def is_quiet(self, now: datetime) -> bool:
+        """Whether its subscribers had a mail too lately to get another."""
+        subscribers = Subscription.objects.filter(confirmed_only=self.confirmed_only, person__is_active=True)
+        return subscribers.exists() and Encounter.objects.filter(**{f"{self.field}__gt": now - QUIET}).exists()
+
+
+FOUND = Occasion("announced_at", confirmed_only=False, kind="new")
+CONFIRMED = Occasion("confirmation_announced_at", confirmed_only=True, kind="confirmed")
+
+
+def request_due_announcement() -> None:
+    """Queue the mail about encounters that have been confirmed, or that had to wait for the next round."""
+    if any(each.untold().exists() and not each.is_quiet(timezone.now()) for each in (FOUND, CONFIRMED)):
+        request_announcement()
+
+
 @transaction.atomic
 def announce() -> None:
     """Mail each subscriber the encounters that are news. Those in old audio are passed over."""
     now = timezone.now()
     Encounter.objects.filter(announced_at=None, ends_at__lt=now - NEWS_FOR).update(announced_at=F("ends_at"))
     subscriptions = list(Subscription.objects.select_for_update().filter(person__is_active=True).order_by("pk"))
-    if subscriptions and Encounter.objects.filter(announced_at__gt=now - QUIET).exists():
-        return
-    Encounter.objects.present().filter(announced_at=None, first_s=None).update(announced_at=now)
-    for subscription in subscriptions:
-        new = Encounter.objects.visible_to(subscription.person).filter(announced_at=now)
-        new = new.filter(station=subscription.station_id) if subscription.station_id else new
-        if (count := new.count()) and (address := mail_address(subscription.person)):
-            newest = list(new.select_related("station", "collection").order_by("-starts_at")[:MOST_LISTED])
-            context = {"encounters": [(headline(x), x) for x in newest], "more": count - len(newest)}
-            body = render_to_string("presence/mail.txt", {**context, "site": settings.ORCHIVE_URL})
-            subject = " ".join(headline(newest[0]).split()) if count == 1 else f"{count:,} new encounters"
-            enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=f"[Orchive] {subject}", body=body, to=[address])
+    CONFIRMED.untold().filter(ends_at__lt=F("found_at") - NEWS_FOR).update(confirmation_announced_at=F("ends_at"))
+    for occasion in (FOUND, CONFIRMED):
+        if not occasion.is_quiet(now) and occasion.untold().update(**{occasion.field: now}):
+            for subscription in subscriptions:
+                if subscription.confirmed_only == occasion.confirmed_only:
+                    _mail(subscription, Encounter.objects.filter(**{occasion.field: now}), occasion.kind)
+
+
+def _mail(subscription: Subscription, encounters: EncounterQuerySet, kind: str) -> None:
+    new = encounters.visible_to(subscription.person)
+    new = new.filter(station=subscription.station_id) if subscription.station_id else new
+    if (count := new.count()) and (address := mail_address(subscription.person)):
+        newest = list(new.select_related("station", "collection").order_by("-starts_at")[:MOST_LISTED])
+        context = {"encounters": [(headline(x), x) for x in newest], "more": count - len(newest)}
+        body = render_to_string("presence/mail.txt", {**context, "site": settings.ORCHIVE_URL})
+        subject = " ".join(headline(newest[0]).split()) if count == 1 else f"{count:,} {kind} encounters"
+        enqueue("orchive.send_mail", Priority.FOLLOW_UP, subject=f"[Orchive] {subject}", body=body, to=[address])
 
 
 def unsubscribe(user: User) -> None:

@@ -76,7 +76,7 @@ class EncounterChoice(forms.Form):
             padded = Concat(Value(" "), "likely_pods", Value(" "), output_field=TextField())
             found = found.alias(padded=padded).filter(padded__contains=f" {asked['pod']} ")
         if asked["confirmed"]:
-            found = found.filter(Q(verified__gt=0) | ~Q(pods=""))
+            found = found.confirmed()
         if asked["first"] or asked["last"]:
             found = found.filter(
                 Q(*map(self._in_period, self.places), dated_within(asked["first"], asked["last"]), _connector=Q.OR)
@@ -271,7 +271,8 @@ def subscribe(request: HttpRequest) -> HttpResponse:
         elif (chosen := request.POST.get("station", "")) and chosen not in stations:
             raise Http404
         else:
-            Subscription.objects.update_or_create(person=me, defaults={"station": stations.get(chosen)})
+            wishes = {"station": stations.get(chosen), "confirmed_only": request.POST.get("when") == "confirmed"}
+            Subscription.objects.update_or_create(person=me, defaults=wishes)
         return redirect("subscribe")
     context = {
         "subscription": Subscription.objects.filter(person=me).first(),

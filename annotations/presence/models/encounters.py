@@ -82,6 +82,10 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """One that has lost its calls keeps its row, and so its address."""
         return self.filter(Q(calls__gt=0) | Q(recording__deleted=False))
 
+    def confirmed(self) -> Self:
+        """Those in which an expert has verified a call, or whose pods an expert has given."""
+        return self.filter(Q(verified__gt=0) | ~Q(pods=""))
+
     def news(self) -> Self:
         """Those that were found soon after they happened, and not in old audio."""
         return self.filter(ends_at__gte=F("found_at") - NEWS_FOR)
@@ -173,6 +177,7 @@ class Encounter(CallSums):
     likely_pods = models.TextField(blank=True, help_text="Those confirmed, or else those that the calls make likely.")
     found_at = models.DateTimeField(default=timezone.now)
     announced_at = models.DateTimeField(null=True, blank=True)
+    confirmation_announced_at = models.DateTimeField(null=True, blank=True)
 
     # What an expert said. It is held to a recording, so that it follows a corrected clock or station.
     recording = models.ForeignKey(Recording, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -305,6 +310,7 @@ class Subscription(models.Model):
 
     person = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="subscription")
     station = models.ForeignKey(Station, models.CASCADE, null=True, blank=True, related_name="+")
+    confirmed_only = models.BooleanField(default=False, db_default=False, help_text="Told when one is confirmed.")
 
     def __str__(self) -> str:
         return f"subscription of {self.person}"

@@ -203,14 +203,18 @@ class TimeCoverage:
         """The coverage by some files, which are in order of time."""
         found = cls()
         for piece in pieces:
-            if not found.runs or piece.start > found.runs[-1][1] + SEAM_S:
-                found.runs.append((piece.start, piece.end))
-                continue
-            start, end = found.runs[-1]
-            if piece.start < end - SEAM_S:
-                found.overlaps.append((piece.start, min(end, piece.end)))
-            found.runs[-1] = (start, max(end, piece.end))
+            found.add(piece.start, piece.end)
         return found
+
+    def add(self, start: float, end: float) -> None:
+        """Add the next sound in order of time."""
+        if not self.runs or start > self.runs[-1][1] + SEAM_S:
+            self.runs.append((start, end))
+            return
+        first, last = self.runs[-1]
+        if start < last - SEAM_S:
+            self.overlaps.append((start, min(last, end)))
+        self.runs[-1] = (first, max(last, end))
 
     @property
     def gaps(self) -> list[tuple[float, float]]:

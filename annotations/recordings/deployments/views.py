@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.deployments.assignment import DeploymentAssigner, unclaimed, visible_deployments
+from annotations.recordings.deployments.coverage import DeploymentSound, days_of, unclaimed_among
 from annotations.recordings.deployments.forms import DeploymentForm, DriftForm, StationForm, remove_deployment, zone_at
-from annotations.recordings.deployments.timeline import TimeCoverage, Timeline, moment
+from annotations.recordings.deployments.timeline import moment
 from annotations.recordings.ingest.doubtful_starts import doubted
-from annotations.recordings.models import Collection, Deployment, Recording, WatchedPath
-from annotations.recordings.usable.views import usable_sound
+from annotations.recordings.models import ChannelStation, Collection, Deployment, Recording, Segment, WatchedPath
+from annotations.recordings.usable.totals import ChannelTotals
 
-MOST_SHOWN = 50
+MOST_SHOWN, MOST_PERIODS = 50, 20
 SAVED = "Saved. In a large collection, the files follow in a moment."
 
 
@@ -38,17 +39,25 @@ def _refused(deployment: Deployment) -> QuerySet[WatchedPath]:
     )
 
 
+def _untimed_links() -> QuerySet[ChannelStation]:
+    return ChannelStation.objects.filter(segment__in=Segment.objects.filter(starts_at=None), recording__deleted=False)
+
+
 def deployments(request: HttpRequest) -> HttpResponse:
-    present = Q(channels__recording__deleted=False)
-    listed = visible_deployments(request.user).annotate(
-        files=Count("channels__recording", filter=present, distinct=True),
-        first=Min("channels__segment__starts_at", filter=present),
-        last=Max("channels__segment__starts_at", filter=present),
-    )
+    listed = visible_deployments(request.user).order_by("station__name", "starts_at", "pk")
+    page = Paginator(listed, 100).get_page(request.GET.get("page"))
+    days = days_of(ids := [each.pk for each in page], sums_only=True)
+    timed = ChannelStation.objects.filter(recording=OuterRef("recording"), deployment=OuterRef("deployment"))
+    untimed = _untimed_links().filter(~Exists(timed.filter(segment__starts_at__isnull=False)), deployment__in=ids)
+    without_time = dict(untimed.values_list("deployment").annotate(Count("recording", distinct=True)))
+    for each in page:
+        own = days[each.pk]
+        each.files = sum(day.files for day in own) + without_time.get(each.pk, 0)
+        each.first, each.last = (moment(own[0].first_start), moment(own[-1].last_start)) if own else (None, None)
     collections = _collections(request)
-    strays = unclaimed(Recording.objects.filter(collection__in=collections))
+    strays = unclaimed_among(Recording.objects.filter(collection__in=collections))
     context = {
-        "page": Paginator(listed.order_by("station__name", "starts_at", "pk"), 100).get_page(request.GET.get("page")),
+        "page": page,
         "collections": collections,
         "strays": strays.values("collection", "collection__name").annotate(count=Count("pk")).order_by("collection"),
     }
@@ -80,33 +89,36 @@ def _longest(spans: list[tuple[float, float]]) -> dict[str, Any]:
     return {"count": len(spans), "total_s": sum(end - start for start, end in spans), "rows": rows}
 
 
+def _usable(channels: dict[int, ChannelTotals]) -> dict[str, Any]:
+    periods = sorted((each for totals in channels.values() for each in totals.periods), key=lambda each: -each.length_s)
+    longest = sorted(periods[:MOST_PERIODS], key=lambda each: each.start_s)
+    return {"channels": sorted(channels.items()), "count": len(periods), "longest": longest}
+
+
 def deployment(request: HttpRequest, pk: int) -> HttpResponse:
     shown = _deployment(request, pk)
-    pieces = Timeline(deployment=pk).all()
-    coverage = TimeCoverage.of(pieces)
-    files = Recording.objects.filter(pk__in=shown.channels.values("recording"), deleted=False)
-    untimed = shown.channels.filter(segment__starts_at=None).values("recording")
+    sound = DeploymentSound.of(days_of([shown.pk])[shown.pk])
+    coverage = sound.coverage
+    untimed = Recording.objects.filter(pk__in=_untimed_links().filter(deployment=shown).values("recording"))
     passed_over = shown.watched_paths.filter(status=WatchedPath.Status.PASSED_OVER).order_by("pk")
     context: dict[str, Any] = {
         "deployment": shown,
         "position": shown.station.position_for(request.user),
         "position_is_exact": shown.station.shows_exact_position_to(request.user),
-        "usable": usable_sound(shown),
-        "doubts": doubted(files).count(),
+        "usable": _usable(sound.channels),
+        "doubts": doubted(untimed).count(),
         "passed_over": Paginator(passed_over, MOST_SHOWN).get_page(request.GET.get("passed")),
         "station_is_open": shown.station.is_open_to(request.user),
-        "dated": len({piece.recording for piece in pieces}),
+        "dated": sound.files,
         "coverage": coverage,
         "gaps": _longest(coverage.unplanned_gaps),
         "overlaps": _longest(coverage.overlaps),
-        "page": Paginator(files.filter(pk__in=untimed).order_by("place", "pk"), MOST_SHOWN).get_page(
-            request.GET.get("page")
-        ),
+        "page": Paginator(untimed.order_by("place", "pk"), MOST_SHOWN).get_page(request.GET.get("page")),
         "growing": shown.watched_paths.filter(status=WatchedPath.Status.GROWING).count(),
         "refused": Paginator(_refused(shown).order_by("pk"), MOST_SHOWN).get_page(1),
-        "strays": unclaimed(shown.collection.recordings.all()).count(),
+        "strays": unclaimed_among(shown.collection.recordings.all()).count(),
     }
-    if pieces:
+    if coverage.runs:
         start, end = coverage.runs[0][0], coverage.runs[-1][1]
         context |= {"first": moment(start), "last": moment(end), "percent": 100 * coverage.recorded_s / (end - start)}
     return render(request, "recordings/deployment.html", context)

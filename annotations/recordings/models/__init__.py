@@ -1,4 +1,5 @@
 from annotations.recordings.models.collections import Collection
+from annotations.recordings.models.coverage import CoverageDay, UnclaimedFile
 from annotations.recordings.models.deployments import Deployment, Station, WatchedPath
 from annotations.recordings.models.long_term import LongTermColumns, LongTermDay
 from annotations.recordings.models.noise import NoiseLevels
@@ -30,6 +31,7 @@ __all__ = [
     "Change",
     "ChannelStation",
     "Collection",
+    "CoverageDay",
     "Deployment",
     "LongTermColumns",
     "LongTermDay",
@@ -47,6 +49,7 @@ __all__ = [
     "StartSource",
     "Station",
     "StorageFolder",
+    "UnclaimedFile",
     "UnusableSpan",
     "Upload",
     "WatchedPath",
