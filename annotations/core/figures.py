@@ -126,18 +126,3 @@ def tick_dates(axes: "Axes", first: date, last: date, most: int = 8) -> None:
     """Tick an x axis whose unit is days since `first`: on years or months or, in a short period, on days."""
     ticks = date_ticks(first, last, most)
     axes.set_xticks([(day - first).days for day in ticks], list(ticks.values()))
-
-
-def figure_response(
-    draw: Callable[["Figure"], None], name: str, suffix: str, inches: tuple[float, float]
-) -> HttpResponse:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    file = io.BytesIO()
-    with _drawing, matplotlib.rc_context(STYLE):
-        figure = Figure(inches, layout="constrained")
-        draw(figure)
-        figure.savefig(file, format=suffix, dpi=200, metadata={"Date": None} if suffix == "svg" else None)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{suffix}")}
-    return HttpResponse(file.getvalue(), MEDIA_TYPES[suffix], headers=headers)

@@ -1,5 +1,6 @@
 from django.urls import path, re_path
 
+from annotations.core.figures import SUFFIX
 from annotations.pages import pods, terms
 from annotations.pages.annotating.annotator import annotator
 from annotations.pages.annotating.feed import Changes
@@ -9,6 +10,7 @@ from annotations.pages.browsing.gallery import gallery
 from annotations.pages.browsing.tapes import tapes
 from annotations.pages.citing import addresses
 from annotations.pages.citing.api import Cite
+from annotations.pages.figures import downloads
 from annotations.pages.figures.statistics import statistics
 from annotations.pages.home import home
 
@@ -29,6 +31,7 @@ urlpatterns = [
     path("terms/pods/", pods.add_pods, name="add-pods"),
     path("terms/pods/<int:pk>/", pods.edit_pod, name="edit-pod"),
     path("statistics/", statistics, name="statistics"),
+    re_path(rf"^statistics/(?P<name>sound|annotations|types)\.{SUFFIX}$", downloads.download, name="statistics-file"),
     re_path(addresses.PATTERN, addresses.cited, name="cited"),
     path("api/citation/", Cite.as_view(), name="citation"),
     path("api/recordings/<int:pk>/changes/", Changes.as_view(), name="recording-changes"),

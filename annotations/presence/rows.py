@@ -12,7 +12,7 @@ from annotations.presence.encounters.evidence import Repertoires
 from annotations.presence.hours.counts import Counted, count_all, count_segment
 from annotations.presence.hours.places import HOUR_S, StationInCollection, detected_by
 from annotations.presence.hours.series import Bin, merged, midnight, stored_dates, stored_hours
-from annotations.presence.models import Encounter, in_utc
+from annotations.presence.models import Encounter, Hour, in_utc
 from annotations.presence.noise.levels import Noise
 from annotations.presence.off_timeline import places_off_timeline, possibly_off_timeline
 from annotations.presence.records import ORCAS, Subject
@@ -44,8 +44,9 @@ class StationPresence:
         """Some days of it, as the workers have counted them."""
         span = midnight(first, places[0].zone), midnight(last + timedelta(1), places[0].zone)
         hours = merged([stored_hours(place, subject, *span) for place in places])
-        days = [(first + timedelta(n)).isoformat() for n in range((last - first).days + 1)]
-        by_place = (stored_dates(place, subject, days) for place in places)
+        periods = Hour.objects.filter(station=places[0].station, hour=None).values_list("period", flat=True).distinct()
+        days = [x for x in periods if len(x) == len("1987-08-15") and first.isoformat() <= x <= last.isoformat()]
+        by_place = (stored_dates(place, subject, days) for place in places if days)
         dated = [(date.fromisoformat(key.period), here) for each in by_place for key, here in each.items()]
         return cls(places, hours, dated, Noise.stored(places, hours))
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.presence.hours.places import StationInCollection, places_in
-from annotations.recordings.models import Collection, Recording, Segment
+from annotations.recordings.models import Collection, Segment
 
 
 class StationCommand(SiteCommand):
@@ -21,8 +21,8 @@ class StationCommand(SiteCommand):
             collections = collections.filter(name=name) or collections.filter(name__iexact=name)
             if not collections:
                 raise Refused(f"There is no collection {name}.")
-        elif Recording.objects.visible_to(None).in_archive().filter(collection__simulated=False).exists():
-            collections = collections.filter(simulated=False)
+        else:
+            collections = collections.real_if_any()
         return collections
 
     def stations(self, collections: QuerySet[Collection]) -> list[list[StationInCollection]]:

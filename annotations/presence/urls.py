@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from annotations.core.figures import SUFFIX
-from annotations.presence import api, views
+from annotations.presence import api, list_api, views
 from annotations.presence.encounters import views as encounter_views
 from annotations.presence.outputs import downloads
 
@@ -25,6 +25,8 @@ urlpatterns = [
     re_path(
         rf"^encounters/(?P<pk>[0-9]{{1,18}})/types\.{SUFFIX}$", encounter_views.encounter_figure, name="encounter-file"
     ),
+    path("api/presence/", list_api.PresenceList.as_view(), name="presence-list"),
+    path("api/encounters/", list_api.EncounterList.as_view(), name="encounter-list"),
     path("api/presence/doubtful/", api.Doubtful.as_view(), name="doubtful-hours"),
     path("api/presence/marks/", api.Marks.as_view(), name="presence-marks"),
 ]

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from annotations.recordings import api, views
+from annotations.recordings.deployments import api as deployment_api
 from annotations.recordings.deployments import timeline_views
 from annotations.recordings.deployments import views as deployment_views
 from annotations.recordings.ingest import uploads
@@ -23,8 +24,11 @@ urlpatterns = [
     path("api/recordings/<int:pk>/hum/", tape_offers.MainsHum.as_view(), name="recording-hum"),
     path("api/recordings/<int:pk>/figure.svg", levels.SvgFigure.as_view(), name="recording-figure-svg"),
     path("api/recordings/<int:pk>/figure.png", levels.PngFigure.as_view(), name="recording-figure-png"),
+    path("api/recordings/<int:pk>/figure.csv", levels.FigureTable.as_view(), name="recording-figure-csv"),
     path("api/collections/", api.CollectionList.as_view(), name="collection-list"),
     path("api/collections/<int:pk>/", api.CollectionDetail.as_view(), name="collection-detail"),
+    path("api/stations/", deployment_api.StationList.as_view(), name="station-list"),
+    path("api/deployments/", deployment_api.DeploymentList.as_view(), name="deployment-list"),
     path("api/uploads/", uploads.Uploads.as_view(), name="recording-upload"),
     path("collections/", views.collections, name="collections"),
     path("collections/new/", views.new_collection, name="new-collection"),

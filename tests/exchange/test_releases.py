@@ -1,3 +1,6 @@
+import yaml
+from tests.world import run_pipeline
+from annotations.presence.models import Encounter
 import csv
 import hashlib
 import io
@@ -162,3 +165,53 @@ def test_an_exports_clips_carry_no_time_stamp(world):
     exported = world.client(Level.ACCOUNT).get("/api/exports/clips/").getvalue()
     time.sleep(1.01 - time.time() % 1)
     assert world.client(Level.ACCOUNT).get("/api/exports/clips/").getvalue() == exported
+
+
+def test_presence_effort_and_encounters_are_the_same_with_or_without_workers(world, command, tmp_path, settings):
+    settings.ORCHIVE_URL = "https://orchive.example.org"
+    tapes = [tape(world, f"2021-07-01T{hour}:00") for hour in (10, 12)]
+    verify(world, tapes[0])
+    world.propose(tapes[1])
+    navy = collection("Navy", private=True)
+    verify(world, tape(world, "2021-07-01T10:01", collection=navy))
+    verify(world, moved := tape(world, "2021-07-01T10:02"))
+    run_pipeline()
+    move_recording(moved.pk, world.collection, navy)
+    made = []
+    for name in ("Before: the workers", "After"):
+        assert command("release", name, path := tmp_path / f"{len(made)}.zip", *LICENCE, "--authors", "A; B")[0] == 0
+        made.append([rows(path, f"{table}.csv") for table in ("presence", "effort", "encounters")])
+        run_pipeline()
+    presence, effort, encounters = made[0]
+    assert made[1] == made[0]
+    assert [(x["start"][11:16], x["state"], x["calls"]) for x in presence] == [
+        ("10:00", "confirmed", "1"),
+        ("12:00", "detected", "1"),
+    ]
+    assert [x["recorded_s"] for x in effort] == ["20.0", "20.0"]
+    assert [(x["calls"], x["verified"], x["types"]) for x in encounters] == [("1", "1", "N4 1"), ("1", "0", "")]
+    with zipfile.ZipFile(tmp_path / "0.zip") as archive:
+        citation = yaml.safe_load(archive.read("CITATION.cff"))
+    assert citation.items() >= {
+        "title": "Before: the workers",
+        "authors": [{"name": "A"}, {"name": "B"}],
+        "license": "CC-BY-4.0",
+        "url": "https://orchive.example.org/releases/before-the-workers/",
+    }.items()
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_a_releases_tables_hold_no_blind_work(world, command, tmp_path, counted):
+    open_tape, blind = (tape(world, f"2021-07-01T{hour}:00") for hour in (10, 12))
+    verify(world, open_tape), verify(world, blind)
+    run_pipeline()
+    url = Encounter.objects.get(anchor=blind).get_absolute_url()
+    world.client(Level.EXPERT).post(f"{url}curate/", {"version": 0, "ecotype": "Offshore"})
+    assert Encounter.objects.filter(ecotype="Offshore").exists()
+    campaign = world.collection.campaigns.create(name="Blind", author=world.user(Level.EXPERT), blind=True)
+    BLIND
+    if counted:
+        run_pipeline()
+    assert command("release", "Haro", path := tmp_path / "haro.zip", *LICENCE)[0] == 0
+    assert [row["calls"] for row in rows(path, "presence.csv")] == ["1", "0"]
+    assert [row["ecotype"] for row in rows(path, "encounters.csv")] == [""]

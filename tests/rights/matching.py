@@ -12,5 +12,6 @@ def cleaned(world):
 CASES = [
     Case("annotation-analysis", Level.PUBLIC, args=annotation, private=True),
     Case("annotation-analysis", Level.PUBLIC, "post", annotation, private=True),
+    Case("vector-list", Level.PUBLIC, data=lambda world: {"recording": world.annotation.recording_id}),
     Case("annotation-sound", Level.PUBLIC, args=cleaned, private=True),
 ]

@@ -14,4 +14,5 @@ CASES = [
     Case("catalogs", Level.PUBLIC),
     Case("catalog", Level.PUBLIC, args=lambda world: [world.catalog.pk]),
     Case("statistics", Level.PUBLIC),
+    Case("statistics-file", Level.PUBLIC, args=lambda world: ["types", "csv"]),
 ]

@@ -39,6 +39,12 @@ CASES = [
     Case("presence", Level.PUBLIC, data=station, private=True),
     Case("presence-hour", Level.PUBLIC, args=lambda world: [HOUR], data=station, private=True),
     Case("presence-file", Level.PUBLIC, args=lambda world: ["grid", "csv"], data=station, private=True),
+    *(
+        Case("presence-file", Level.PUBLIC, args=lambda world, by=by: [by, "csv"], data=station, private=True)
+        for by in ("noise", "level", "spectrum")
+    ),
+    *(Case(f"{name}-list", Level.PUBLIC, data=heard) for name in ("presence", "encounter", "station", "deployment")),
+    *(Case(f"{name}-list", Level.PUBLIC, data=station, private=True) for name in ("presence", "encounter")),
     Case("confirm-hours", Level.EXPERT, data=heard),
     Case("makara", Level.ACCOUNT, data=station, private=True),
     Case("makara-file", Level.ACCOUNT, data=station, private=True),

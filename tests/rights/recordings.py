@@ -71,6 +71,7 @@ CASES = [
     Case("recording-cut-offers", Level.EXPERT, args=recording),
     Case("recording-hum", Level.EXPERT, args=recording),
     Case("recording-figure-svg", Level.PUBLIC, args=recording, private=True),
+    Case("recording-figure-csv", Level.PUBLIC, args=recording, private=True),
     Case("recording-figure-png", Level.PUBLIC, args=recording, private=True),
     Case("collection-list", Level.PUBLIC),
     Case("collection-detail", Level.PUBLIC, args=collection, private=True),

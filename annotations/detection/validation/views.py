@@ -21,8 +21,7 @@ from rest_framework.views import APIView
 
 from annotations.calls.choices import DEFAULT_THRESHOLD
 from annotations.core.errors import Refused
-from annotations.core.figures import figure_response
-from annotations.core.streams import attachment, table
+from annotations.core.figures import JournalFigure, wrapped
 from annotations.core.validation import validated
 from annotations.detection import runs
 from annotations.detection.models import Judgement, Run, Threshold, Validation, name_of
@@ -194,10 +193,9 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
     validation = _visible(request, pk)
     curves = RunComparisonForm(validation, request).curves
-    if suffix == "csv":
-        return attachment("validation.csv", table(_rows(curves)))
-    title = f"{validation}{' (simulated)' * validation.collection.simulated}, with 95% intervals"
-    return figure_response(partial(_plot, curves=curves, title=title), "validation", suffix, (6, 3.6))
+    draw, rows = partial(_plot, curves=curves), partial(_rows, curves)
+    title, simulated = f"{validation}, with 95% intervals", validation.collection.simulated
+    return JournalFigure("validation", title, draw, rows, (6, 3.45), simulated).response(request, suffix)
 
 
 def _rows(curves: Sequence[Curve]) -> Iterator[list[Any]]:
@@ -209,19 +207,19 @@ def _rows(curves: Sequence[Curve]) -> Iterator[list[Any]]:
             yield [each.name, point.threshold, *point.band, *figures, each.known_calls]
 
 
-def _plot(figure: "Figure", curves: Sequence[Curve], title: str) -> None:
+def _plot(figure: "Figure", curves: Sequence[Curve]) -> None:
     axes = figure.subplots()
     for each, (colour, marker) in zip(curves, STYLES, strict=False):
+        name = "\n".join(wrapped(each.name, 2))
         for measure, line in (("precision", "-"), ("recall", "--")):
             if known := [(point.threshold, *share) for point in each.points if (share := getattr(point, measure))]:
                 x, y, low, high = zip(*known, strict=True)
-                axes.plot(x, y, line, color=colour, marker=marker, markersize=4, label=f"{each.name}: {measure}")
+                axes.plot(x, y, line, color=colour, marker=marker, markersize=4, label=f"{name}: {measure}")
                 axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
     axes.set(xlim=(-0.02, 0.92), ylim=(0, 1.02), xticks=THRESHOLDS, xlabel="Least score counted", ylabel="Share")
-    axes.set_title(title, loc="left", fontsize=9)
     axes.grid(alpha=0.3)
     if axes.lines:
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        figure.legend(loc="outside lower center", ncols=2)
 
 
 class ThresholdForm(forms.Form):

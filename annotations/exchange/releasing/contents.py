@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
+import yaml
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
@@ -13,6 +15,7 @@ from annotations.core.cells import without_addresses
 from annotations.core.streams import table
 from annotations.exchange.exporting.clips import wav_bytes
 from annotations.exchange.models import Release
+from annotations.exchange.releasing.presence_tables import COLUMNS
 from annotations.exchange.releasing.rows import NEGATIVE, Row
 from annotations.recordings.media.sound import read_whole
 from annotations.recordings.models import Recording
@@ -28,6 +31,11 @@ DCLDE = (
     *("KW_certain", "Ecotype", "Provider", "AnnotationLevel", "FilePath", "FileOk", "CallType"),
 )
 DCLDE_ECOTYPES = {"Southern Resident": "SRKW", "Northern Resident": "NRKW", "Bigg's": "TKW", "Offshore": "OKW"}
+SPDX = {
+    slugify(name): name
+    for name in ("CC0-1.0", "MIT", *(f"CC-BY{x}-4.0" for x in ("", "-SA", "-NC", "-NC-SA", "-ND", "-NC-ND")))
+}
+"""The licences that CITATION.cff can name, by the slug of how people type them."""
 OF_ANIMALS = ("echolocation", "rub", "unknown")
 """General classes without a species that are not abiotic."""
 
@@ -45,8 +53,8 @@ def _rows(release: Release, frozen: IO[str], first: int = 0) -> Iterator[Row]:
         yield row | {"clip": clip_name(row), "split": release.splits[row["day"]]}
 
 
-def documents_of(release: Release, frozen: IO[str]) -> Files:
-    """The files that come before the clips. `frozen` holds a row on each line."""
+def documents_of(release: Release, frozen: IO[str], folder: Path) -> Files:
+    """The files that come before the clips. `frozen` holds a row on each line, and `folder` the presence tables."""
     rows = partial(_rows, release, frozen)
 
     def with_headings(headings: Iterable[str], lines: Iterable[Iterable[Any]]) -> Iterator[Iterable[Any]]:
@@ -57,11 +65,33 @@ def documents_of(release: Release, frozen: IO[str]) -> Files:
     yield "README.txt", [without_addresses(readme).encode()]
     yield "CREDITS.txt", [without_addresses("\n".join([*release.summary["credits"], ""])).encode()]
     yield "CITATION.txt", [f"{release.summary['citation']}\n".encode()]
+    yield "CITATION.cff", [_citation_file(release).encode()]
+    yield from ((name, [(folder / name).read_bytes()]) for name in COLUMNS)
     own = list(next(rows())["fields"])
     lines = ([*map(row.get, MANIFEST), *map(row.get("fields", {}).get, own)] for row in rows())
     yield "manifest.csv", table(with_headings([*MANIFEST, *own], lines), marked=False)
     calls = (_dclde(row, release) for row in rows() if row["kind"] != NEGATIVE)
     yield "dclde.csv", table(with_headings(DCLDE, calls), marked=False)
+
+
+def _citation_file(release: Release) -> str:
+    """The release in the Citation File Format, which GitHub, Zenodo and Zotero read."""
+    summary = release.summary
+    # Authors are given as entities, since a typed name cannot safely be parted into given and family names.
+    names = dict.fromkeys(filter(None, (name.strip() for name in without_addresses(summary["authors"]).split(";"))))
+    licence = SPDX.get(slugify(release.licence))
+    fields = {
+        "cff-version": "1.2.0",
+        "message": "If you use this data set, please cite it." + f" Its licence: {release.licence}" * (not licence),
+        "type": "dataset",
+        "title": release.name,
+        "authors": [{"name": name} for name in names or ["anonymous"]],
+        "abstract": without_addresses(release.description),
+        "date-released": f"{release.made_at:%Y-%m-%d}",
+        "license": licence,
+        "url": summary["address"],
+    }
+    return yaml.safe_dump({key: value for key, value in fields.items() if value}, allow_unicode=True, sort_keys=False)
 
 
 def clips_of(release: Release, frozen: IO[str], first: int) -> Files:

@@ -14,7 +14,6 @@ from itertools import pairwise, starmap
 from pathlib import Path
 from typing import IO, Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -22,9 +21,11 @@ from django.utils.text import slugify
 
 from annotations.calls.choices import Status
 from annotations.core.errors import Refused
+from annotations.core.site_address import site_address
 from annotations.exchange.exporting.export import Export
 from annotations.exchange.models import Release
 from annotations.exchange.releasing.contents import clips_of, documents_of
+from annotations.exchange.releasing.presence_tables import write_tables
 from annotations.exchange.releasing.rows import CALL, NEGATIVE, Row, call_rows, negative_rows
 from annotations.exchange.releasing.splits import SHARES, assign, joined_days
 from annotations.jobs.models import Job
@@ -188,6 +189,7 @@ def _read_rows(release: Release, selection: ReleaseSelection, folder: Path) -> _
             raise Refused("No verified call matches any more.")
         tally.add(negative_rows(selection, tally.rows), frozen)
     collections = _collections_of(tally.recordings, selection)
+    tally.recordings |= write_tables(folder, collections, selection.places)
     earlier: dict[str, str] = {}
     for splits in Release.objects.exclude(sha256="").order_by("pk").values_list("splits", flat=True):
         earlier |= splits
@@ -215,7 +217,7 @@ def _write_zip(release: Release, draft: _Draft, folder: Path, job: Job) -> bool:
             return f"{digest.hexdigest()}  {name}\n".encode()
 
         if not draft.clips_written:
-            sums.writelines(starmap(add, documents_of(release, frozen)))
+            sums.writelines(starmap(add, documents_of(release, frozen, folder)))
         for clip in clips_of(release, frozen, draft.clips_written):
             sums.write(add(*clip))
             draft.clips_written += 1
@@ -249,8 +251,9 @@ def _summary(release: Release, tally: _Tally, collections: QuerySet[Collection])
         f"Licence: {each.licence or 'not stated'}"
         for what, each in sources
     ]
+    title = f"({release.made_at.year}). {release.name} [Data set]. Orchive."
     authors = release.authors or "; ".join(dict.fromkeys(each.credit or each.name for each in collections))
-    address = f" {settings.ORCHIVE_URL}{release.get_absolute_url()}" if settings.ORCHIVE_URL else ""
+    address = f"{site}{release.get_absolute_url()}" if (site := site_address()) else ""
     return {
         "calls": sum(sum(counts.values()) for (kind, _), counts in by_label.items() if kind == CALL),
         "negatives": sum(sum(counts.values()) for (kind, _), counts in by_label.items() if kind == NEGATIVE),
@@ -258,5 +261,7 @@ def _summary(release: Release, tally: _Tally, collections: QuerySet[Collection])
         "days": [sum(split == each for each in release.splits.values()) for split in order],
         "simulated": any(each.simulated for each in collections),
         "credits": [*credits, *([f"{BOXED_BY}{', '.join(sorted(tally.people))}"] if tally.people else [])],
-        "citation": f"{authors.rstrip('.')} ({release.made_at.year}). {release.name} [Data set]. Orchive.{address}",
+        "citation": f"{authors.rstrip('.')} {title} {address}".strip(),
+        "authors": authors,
+        "address": address,
     }

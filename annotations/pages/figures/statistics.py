@@ -1,7 +1,7 @@
 """What the archive holds and how much of it has been annotated."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -20,7 +20,7 @@ MOST_CONTRIBUTORS = 30
 def statistics(request: HttpRequest) -> HttpResponse:
     filters = Filters(request)
     scope = scope_of(filters.collections)
-    years = _by_year(scope.collection_years)
+    years = by_year(scope.collection_years)
     dated = {year: totals for year, totals in years.items() if year}
     span = range(min(dated), max(dated) + 1) if dated else range(0)
     context = {
@@ -38,15 +38,20 @@ def statistics(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/statistics.html", context)
 
 
-def _by_year(collection_years: Sequence[CollectionYear]) -> dict[int | None, ArchiveTotals]:
+def by_year(collection_years: Sequence[CollectionYear]) -> dict[int | None, ArchiveTotals]:
     years = defaultdict(list)
     for held in sorted(collection_years, key=lambda held: (held.year is None, held.year)):
         years[held.year].append(held)
     return {year: ArchiveTotals.of(found) for year, found in years.items()}
 
 
+def time_unit(years: Iterable[ArchiveTotals]) -> tuple[str, int]:
+    """The name and the seconds of the unit that suits some years' sound."""
+    return ("Hours", 3600) if any(each.held_s >= 7200 for each in years) else ("Minutes", 60)
+
+
 def _charts(years: dict[int, ArchiveTotals]) -> dict[str, Any]:
-    unit, unit_s = ("Hours", 3600) if any(each.held_s >= 7200 for each in years.values()) else ("Minutes", 60)
+    unit, unit_s = time_unit(years.values())
     times = {year: (each.held_s / unit_s, each.annotated_s / unit_s) for year, each in years.items()}
     counts = {year: (each.total, each.verified) for year, each in years.items()}
     return {

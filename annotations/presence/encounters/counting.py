@@ -19,7 +19,9 @@ def counted_encounters(
 ) -> list[Encounter]:
     """Those of some stations' timelines and those off any timeline in some collections, in order of time."""
     found = [each for places in stations for each in _encounters(places, gap_s)]
-    return sorted([*found, *_off_timeline(collections, gap_s)], key=_order)
+    return sorted(
+        [*found, *_off_timeline(collections, gap_s)], key=lambda each: sorting_time(each.starts_at, each.date)
+    )
 
 
 def _encounters(places: list[StationInCollection], gap_s: float) -> Iterator[Encounter]:
@@ -45,6 +47,6 @@ def _off_timeline(collections: QuerySet[Collection], gap_s: float) -> Iterator[E
             yield draft.fill(encounter, place.segment)
 
 
-def _order(encounter: Encounter) -> datetime:
-    """By its time or date, and the undated last."""
-    return encounter.starts_at or datetime.combine(encounter.date or date.max, time(), UTC)
+def sorting_time(starts_at: datetime | None, day: date | None) -> datetime:
+    """What puts encounters in order of their time or date, and the undated last."""
+    return starts_at or datetime.combine(day or date.max, time(), UTC)

@@ -42,7 +42,7 @@ from annotations.presence.outputs.figures import draw_tracks
 from annotations.presence.records import PodChance
 from annotations.recordings.changes import is_counting
 from annotations.recordings.deployments.timeline import moment
-from annotations.recordings.models import Segment
+from annotations.recordings.models import Collection, Segment
 from annotations.recordings.models.segments import dated_within
 from annotations.recordings.templatetags.lengths import offset
 from annotations.vocabulary.species import ECOTYPES
@@ -55,6 +55,7 @@ IN_FEED = 50
 
 class EncounterChoice(forms.Form):
     station = forms.TypedChoiceField(coerce=int, required=False)
+    collection = forms.TypedChoiceField(coerce=int, required=False, widget=forms.HiddenInput)
     pod = forms.ChoiceField(required=False)
     first = day_field("From")
     last = day_field("To")
@@ -65,13 +66,13 @@ class EncounterChoice(forms.Form):
         super().__init__(query, label_suffix="")
         self.visitor, self.places = visitor, visible_places(visitor, with_undated=True)
         offer(self, "station", [("", "Any"), *((x.station.pk, x.station.name) for x in self.places)])
+        offer(self, "collection", Collection.objects.visible_to(visitor).values_list("pk", "name"))
         offer(self, "pod", [("", "Any"), *((pod.name, pod.name) for pod in visibility.pods(visitor))])
         refuse_errors(self)
 
     def encounters(self) -> EncounterQuerySet:
         asked, found = self.cleaned_data, Encounter.objects.visible_to(self.visitor).present()
-        if asked["station"]:
-            found = found.filter(station=asked["station"])
+        found = found.filter(**{name: asked[name] for name in ("station", "collection") if asked[name]})
         if asked["pod"]:
             padded = Concat(Value(" "), "likely_pods", Value(" "), output_field=TextField())
             found = found.alias(padded=padded).filter(padded__contains=f" {asked['pod']} ")

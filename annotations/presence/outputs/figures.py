@@ -47,8 +47,9 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
     states = np.full((count, 24), numbers[UNRECORDED])
     for day, clock, here in series.cells():
         states[day, clock] = min(states[day, clock], numbers[here.state])
-    # Where days are too thin to see, a row shows the first state that any of its days has.
+    # A few days among years without sound are drawn thick enough to see. Among many, that would overstate presence.
     step = math.ceil(count * HAIRLINE)
+    step = step if (states != numbers[UNRECORDED]).any(axis=1).sum() * step < count / 20 else 1
     rows = np.minimum.reduceat(states, np.arange(0, count, step))
     axes = figure.subplots()
     place: Any = {"aspect": "auto", "extent": (0, 24, len(rows) * step, 0), "interpolation": "none"}

@@ -4,7 +4,9 @@ Nothing here is cached, so a change of sensitivity shows at once.
 """
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -20,7 +22,7 @@ from rest_framework.response import Response
 
 from analysis.clip import Clip
 from annotations.core.errors import Refused
-from annotations.core.figures import figure_response
+from annotations.core.figures import JournalFigure, wrapped
 from annotations.recordings.media.api import Number, PartQuery, RecordingPartView
 from annotations.recordings.media.sound import Reader
 from annotations.recordings.media.unbroken import unbroken_at
@@ -53,6 +55,7 @@ class LevelsQuery(PartQuery):
 class FigureQuery(LevelsQuery):
     colour_map = serializers.ChoiceField(list(COLOUR_MAPS), default="magma")
     title = serializers.CharField(max_length=100, default="")
+    titled = serializers.ChoiceField(["yes", "no"], default="yes", help_text="Whether it has its title and caption.")
 
     def defaults(self, recording: Recording) -> dict[str, Any]:
         return super().defaults(recording) | {"high_hz": recording.default_high_hz}
@@ -143,9 +146,11 @@ class SpectrogramFigure(RecordingPartView):
         recording, part = self.asked_for(request, pk)
         excerpt = Excerpt(recording, part, whole=True)
         found = excerpt.densities(FIGURE_COLUMNS)
-        caption = _caption(excerpt, found)
         name = f"{slugify(PurePath(recording.name).stem) or 'recording'}-{part['start']:.1f}s"
-        response = figure_response(lambda figure: _draw(figure, excerpt, found, caption), name, self.suffix, (7, 4.2))
+        bare = part["titled"] == "no"
+        draw = partial(_draw, excerpt=excerpt, found=found, caption="" if bare else _caption(excerpt, found))
+        rows, simulated = partial(_rows, excerpt, found), bare and recording.collection.simulated
+        response = JournalFigure(name, part["title"], draw, rows, (7, 4.2), simulated).response(request, self.suffix)
         add_never_cache_headers(response)
         return response
 
@@ -170,6 +175,32 @@ class PngFigure(SpectrogramFigure):
         return self.answer(request, pk)
 
 
+class FigureTable(SpectrogramFigure):
+    """The figure's numbers: a row for each moment, with the power spectral density at each frequency."""
+
+    suffix = "csv"
+
+    @extend_schema(parameters=[FigureQuery], responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> HttpResponseBase:
+        return self.answer(request, pk)
+
+
+def _span_s(excerpt: Excerpt) -> tuple[float, float]:
+    """Where a figure's time axis begins and ends."""
+    start_s, end_s = (frame / excerpt.recording.rate for frame in excerpt.frames)
+    return start_s, start_s + (end_s - start_s) * excerpt.speed
+
+
+def _rows(excerpt: Excerpt, found: "Densities") -> Iterator[list[Any]]:
+    from analysis.spectrogram.spectra import decibels
+
+    levels = (decibels(found.power).astype(float) + excerpt.offset_db).round(1)
+    yield ["time_s", "unit", *(f"{found.first_hz + row * found.row_hz:.1f}" for row in range(levels.shape[1]))]
+    middles_s = np.linspace(*_span_s(excerpt), 2 * len(levels) + 1)[1::2].round(6)
+    for time_s, spectrum in zip(middles_s.tolist(), levels, strict=True):
+        yield [time_s, excerpt.density_unit, *spectrum.tolist()]
+
+
 def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) -> None:
     from analysis.spectrogram.spectra import decibels
 
@@ -177,8 +208,6 @@ def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) 
     quiet, loud = np.quantile(levels, [0.25, 0.9995])
     loud = max(loud, quiet + 20)
     unit, size = ("kHz", 1000) if excerpt.band[1] > 2000 else ("Hz", 1)
-    start_s, end_s = (frame / excerpt.recording.rate for frame in excerpt.frames)
-    end_s = start_s + (end_s - start_s) * excerpt.speed
     low, high = ((found.first_hz + (row - 0.5) * found.row_hz) / size for row in (0, len(levels)))
     axes = figure.subplots()
     image = axes.imshow(
@@ -188,18 +217,14 @@ def _draw(figure: "Figure", excerpt: Excerpt, found: "Densities", caption: str) 
         vmin=max(quiet, loud - 80),
         vmax=loud,
         origin="lower",
-        extent=(start_s, end_s, low, high),
+        extent=(*_span_s(excerpt), low, high),
     )
-    axes.set(xlabel="Time (s)", ylabel=f"Frequency ({unit})", title=_printable(excerpt.part["title"]))
+    axes.set(xlabel="Time (s)", ylabel=f"Frequency ({unit})")
     axes.set_ylim(excerpt.band[0] / excerpt.speed / size, excerpt.band[1] / excerpt.speed / size)
     axes.ticklabel_format(useOffset=False)
     figure.colorbar(image, label=f"Power spectral density ({excerpt.density_unit})", extend="both", pad=0.02)
-    figure.supxlabel(textwrap.fill(_printable(caption), 125), x=0.01, ha="left", fontsize=7)
-
-
-def _printable(text: str) -> str:
-    """Text with spaces in place of control characters, which XML cannot hold."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    if caption:
+        figure.supxlabel("\n".join(wrapped(caption, figure.get_figwidth() - 0.2, 7)), x=0.01, ha="left", fontsize=7)
 
 
 def _caption(excerpt: Excerpt, found: "Densities") -> str:

@@ -31,6 +31,11 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         """Collections of recordings, as opposed to the clips of a catalog."""
         return self.filter(clips_of=None)
 
+    def real_if_any(self) -> Self:
+        """The real ones or, where none of those has a recording, the simulated too."""
+        real = self.filter(simulated=False)
+        return real if real.filter(recordings__deleted=False).exists() else self
+
 
 class Collection(models.Model):
     """Recordings that share a source, a licence and an audience."""

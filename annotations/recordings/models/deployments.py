@@ -2,7 +2,7 @@
 
 from datetime import datetime, time
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -15,6 +15,16 @@ if TYPE_CHECKING:
     from annotations.recordings.models.segments import Segment
 
 
+class StationQuerySet(models.QuerySet["Station"]):
+    def visible_to(self, visitor: Visitor) -> Self:
+        """Those with a deployment that a visitor sees. Each answers `is_open_to` for that visitor with no query."""
+        here = Deployment.objects.filter(station=models.OuterRef("pk"))
+        seen = self.filter(models.Exists(here.filter(collection__in=Collection.objects.visible_to(visitor))))
+        return seen.annotate(
+            is_open=~models.Exists(here.filter(collection__in=Collection.objects.hidden_from(visitor)))
+        )
+
+
 class Station(models.Model):
     """Where a hydrophone lies."""
 
@@ -24,6 +34,8 @@ class Station(models.Model):
     position_public = models.BooleanField(default=False, db_default=False)
     depth_m = models.FloatField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, help_text="If not its collection's.")
+
+    objects = StationQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -47,6 +59,8 @@ class Station(models.Model):
 
         Only then may they see its position and depth, or change it.
         """
+        if (known := vars(self).get("is_open")) is not None:
+            return bool(known)
         return not self.deployments.filter(collection__in=Collection.objects.hidden_from(user)).exists()
 
 

@@ -1,6 +1,7 @@
 """The pages that evaluate the matcher on the site's verified calls."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -10,11 +11,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.core import streams
+from annotations.core.figures import JournalFigure
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Recording
+from annotations.studies.evaluations.figures import draw_confusion
 from annotations.studies.evaluations.tables import Table, evaluation_tables
 from annotations.studies.models import Evaluation, reported_calls
 from annotations.studies.subunits.forms import ReportForm
@@ -66,15 +69,34 @@ def evaluation_report(request: HttpRequest, pk: int) -> HttpResponseBase:
     """The page's tables, one under another, each with its title."""
     report = get_object_or_404(Evaluation.objects.visible_to(request.user), pk=pk, result__isnull=False)
     result = report.result or {}
+    matrix = _confusion_table(result)
+    tables = (*evaluation_tables(result["methods"]), matrix)
+    rows = [row for table in tables for row in ([table.title], table.headings, *table.rows, [])]
+    return streams.attachment(f"evaluation-{pk}.csv", streams.table(rows))
+
+
+@requires(Level.EXPERT)
+def confusion_figure(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
+    report = get_object_or_404(Evaluation.objects.visible_to(request.user), pk=pk, result__isnull=False)
+    table = _confusion_table(report.result or {})
+    side = min(2.5 + 0.22 * len(table.headings), 16)
+    return JournalFigure(
+        f"evaluation-{pk}-confusion",
+        f"{report}: {report.catalog.name}. The numbers are calls.",
+        partial(draw_confusion, table=table),
+        lambda: [table.headings, *table.rows],
+        (side + 0.8, side),
+        report.catalog.simulated,
+    ).response(request, suffix)
+
+
+def _confusion_table(result: dict[str, Any]) -> Table:
     confusion = _confusion([call for call in result["calls"] if call["scored"]])
-    matrix = Table(
+    return Table(
         "Confusion matrix",
         ["expert's type", *(name or "none" for name in confusion["columns"])],
         [(label, *(count for _, count, _ in cells)) for label, cells in confusion["matrix"]],
     )
-    tables = (*evaluation_tables(result["methods"]), matrix)
-    rows = [row for table in tables for row in ([table.title], table.headings, *table.rows, [])]
-    return streams.attachment(f"evaluation-{pk}.csv", streams.table(rows))
 
 
 def _confusion(calls: list[dict[str, Any]]) -> dict[str, Any]:

@@ -72,11 +72,15 @@ def _histograms(findings: Findings) -> list[Panel]:
     panels = []
     for model, bins in zip(models, counts, strict=True):
         title = f"{model['model']}: {model['error']:.3f} ± {model['standard_error']:.3f}"
-        panel = Panel.around(title, ("error", "splits"), extent)
+        panel = Panel.around(title, ("error", "splits"), extent, counts=True)
         for number, count in sorted(bins.items()):
             left, right = edge(number), edge(number + 1)
-            panel.marks.append(PlotMark(panel.path([(left, 0), (left, count), (right, count), (right, 0)]), COLOURS[0]))
-        panel.marks.append(PlotMark(panel.path([(model["error"], 0), (model["error"], tallest)]), "currentColor", 1.5))
+            panel.marks.append(
+                PlotMark([(left, 0), (left, count), (right, count), (right, 0)], COLOURS[0], title="bin")
+            )
+        panel.marks.append(
+            PlotMark([(model["error"], 0), (model["error"], tallest)], "currentColor", 1.5, title="mean")
+        )
         panel.note = f"{model['units']} units"
         panels.append(panel)
     return panels
@@ -90,8 +94,8 @@ def _unit(unit: Found, links: Links) -> Panel:
     colours = dict(zip(sorted(commonest, key=label_key), COLOURS, strict=False))
     rest = len(unit["labels"]) - len(colours)
     panel.key = colours | ({f"{rest} more": GREY} if rest else {})
-    panel.marks = [_trace(panel, trace, colours.get(trace["label"], GREY), links) for trace in unit["traces"]]
-    panel.marks.append(PlotMark(panel.path(_in_khz(unit["mean_points"])), "currentColor", 2.2))
+    panel.marks = [_trace(trace, colours.get(trace["label"], GREY), links) for trace in unit["traces"]]
+    panel.marks.append(PlotMark(_in_khz(unit["mean_points"]), "currentColor", 2.2, title="mean"))
     return panel
 
 
@@ -99,15 +103,15 @@ def _match(match: Found, unit: Found, links: Links) -> Panel:
     other = match["trace"]
     points = [point for trace in [other, *unit["traces"]] for point in _in_khz(trace["points"])]
     panel = Panel.around(f"{unit['name']}: {other['label']}", CONTOUR_AXES, points)
-    panel.marks = [_trace(panel, trace, GREY, links) for trace in unit["traces"]]
-    panel.marks.append(_trace(panel, other, COLOURS[1], links)._replace(width=3, opacity=1))
+    panel.marks = [_trace(trace, GREY, links) for trace in unit["traces"]]
+    panel.marks.append(_trace(other, COLOURS[1], links)._replace(width=3, opacity=1))
     panel.note = f"Fits better than {match['percentile']:.0f}% of correct matches"
     return panel
 
 
-def _trace(panel: Panel, trace: Found, colour: str, links: Links) -> PlotMark:
+def _trace(trace: Found, colour: str, links: Links) -> PlotMark:
     title = f"{trace['label']} at {trace['start_s']:.2f} s"
-    return PlotMark(panel.path(_in_khz(trace["points"])), colour, 1.6, 0.7, title, links.get(trace["key"], ""))
+    return PlotMark(_in_khz(trace["points"]), colour, 1.6, 0.7, title, links.get(trace["key"], ""))
 
 
 def _in_khz(points: list[list[float]]) -> list[tuple[float, float]]:

@@ -1,4 +1,4 @@
-"""Small plots as the coordinates that an SVG template needs."""
+"""Small plots as the coordinates that the page and the downloads draw."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,9 +20,11 @@ class Axis:
     ['0', '0.5', '1']
     """
 
-    def __init__(self, title: str, values: Iterable[float], first_px: float, last_px: float) -> None:
+    def __init__(
+        self, title: str, values: Iterable[float], first_px: float, last_px: float, least_step: float = 0
+    ) -> None:
         low, *_, high = sorted([*values] * 2)
-        rough = (high - low or abs(high) or 1) / 3.5
+        rough = max((high - low or abs(high) or 1) / 3.5, least_step)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first = math.floor(low / step + 1e-9)
@@ -36,9 +38,9 @@ class Axis:
 
 
 class PlotMark(NamedTuple):
-    """An SVG path. One with a `link` opens a call."""
+    """A line or a shape, in its panel's units. One with a `link` opens a call."""
 
-    path: str
+    points: Sequence[tuple[float, float]]
     colour: str
     width: float = 0
     """The width of the line. With none, the path is filled."""
@@ -59,12 +61,21 @@ class Panel:
     unit: str = ""
 
     @classmethod
-    def around(cls, title: str, names: tuple[str, str], points: Sequence[Sequence[float]]) -> "Panel":
+    def around(
+        cls, title: str, names: tuple[str, str], points: Sequence[Sequence[float]], *, counts: bool = False
+    ) -> "Panel":
+        """With `counts`, its y axis ticks on whole numbers."""
         xs, ys = zip(*points, strict=True)
-        return cls(title, Axis(names[0], xs, LEFT, RIGHT), Axis(names[1], ys, BOTTOM, TOP))
+        return cls(title, Axis(names[0], xs, LEFT, RIGHT), Axis(names[1], ys, BOTTOM, TOP, counts))
 
-    def path(self, points: Iterable[Sequence[float]]) -> str:
-        return "M" + " ".join(f"{self.x.at(x):g},{self.y.at(y):g}" for x, y in points)
+    def placed(self, mark: PlotMark) -> list[tuple[float, float]]:
+        """A mark's points in the panel's pixels."""
+        return [(self.x.at(x), self.y.at(y)) for x, y in mark.points]
+
+    @property
+    def paths(self) -> list[tuple[PlotMark, str]]:
+        """Each mark with its SVG path."""
+        return [(mark, "M" + " ".join(f"{x:g},{y:g}" for x, y in self.placed(mark))) for mark in self.marks]
 
     @property
     def key_entries(self) -> list[tuple[int, int, str, str]]:

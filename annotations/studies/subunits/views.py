@@ -5,9 +5,8 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.voices.voices import VOICES
@@ -16,6 +15,7 @@ from annotations.core import streams
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.studies.models import Study, reported_calls
+from annotations.studies.subunits.downloads import journal_figure
 from annotations.studies.subunits.figures import study_figures
 from annotations.studies.subunits.forms import StudyForm, start_repeat, start_study
 from annotations.studies.subunits.plots import Figure
@@ -68,12 +68,12 @@ def study_calls(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def study_figure(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
+def study_figure(request: HttpRequest, pk: int, name: str, suffix: str = "svg") -> HttpResponseBase:
     report, found = _finished(request, pk)
     if not (figure := _figures(request, found).get(name)):
         raise Http404
-    context = {"figure": figure, "site": request.build_absolute_uri("/").rstrip("/")}
-    return _download(render(request, "studies/figure.svg", context, "image/svg+xml"), report, f"{name}.svg")
+    site, file = request.build_absolute_uri("/").rstrip("/"), f"study-{report.pk}-{name}"
+    return journal_figure(figure, file, site, simulated=report.catalog.simulated).response(request, suffix)
 
 
 def study_table(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
@@ -85,9 +85,8 @@ def study_table(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
     elif table := (study_tables(found) | {"splits": split_errors(found)}).get(name):
         rows = iter([table.headings, *table.rows])
     else:
-        raise Http404
-    response = StreamingHttpResponse(streams.table(rows), content_type="text/csv; charset=utf-8")
-    return _download(response, report, f"{name}.csv")
+        return study_figure(request, pk, name, "csv")
+    return streams.attachment(f"study-{report.pk}-{name}.csv", streams.table(rows))
 
 
 @requires(Level.EXPERT)
@@ -130,8 +129,3 @@ def _subunit_rows(report: Study, found: Findings) -> Iterator[Any]:
         for each in unit["members"]:
             where = uuids.get(each["key"]), each["label"], each["start_s"], each["end_s"]
             yield unit["name"], unit["voice"], unit["is_shared"], *where
-
-
-def _download(response: HttpResponseBase, report: Study, name: str) -> HttpResponseBase:
-    response["Content-Disposition"] = content_disposition_header(True, f"study-{report.pk}-{name}") or ""
-    return response

@@ -96,8 +96,10 @@ function drawSpectrum(canvas, { spectrum_db, first_hz, step_hz, density_unit }) 
 /** @param {Annotator} annotator @param {HTMLElement} holder @param {Bounds} part */
 function linkFigures(annotator, holder, part, more = {}) {
   const { colour_map } = annotator.settings.values;
-  for (const link of holder.querySelectorAll("a"))
-    link.href = partUrl(annotator, `figure.${link.dataset.figure}`, part, { colour_map, ...more });
+  for (const link of holder.querySelectorAll("a")) {
+    const { figure, ...own } = link.dataset;
+    link.href = partUrl(annotator, `figure.${figure}`, part, { colour_map, ...more, ...own });
+  }
 }
 
 /** @param {Annotator} annotator */
