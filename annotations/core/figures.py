@@ -73,7 +73,7 @@ class JournalFigure:
 
         title = self.title if titled else ""
         if self.simulated and "simulated" not in title.lower():
-            title = f"{title} (simulated)" if title else "Simulated"
+            title = f"{title.rstrip()} (simulated)" if title else "Simulated"
         file = io.BytesIO()
         with _drawing, matplotlib.rc_context(STYLE):
             figure = Figure(self.inches, layout="constrained")

@@ -31,7 +31,15 @@ LANES = {
 READ_LANES = {
     "computing": {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
-        *("recording-cut-offers", "recording-hum"),
+        *("recording-figure-csv", "recording-cut-offers", "recording-hum"),
+        *(
+            "presence-file",
+            "encounter-file",
+            "statistics-file",
+            "validation-file",
+            "study-picture",
+            "evaluation-figure",
+        ),
         *("deployments", "deployment", "deployment-spectrogram"),
         *("comparison", "comparison-file", "repertoires", "repertoires-file", "sequences", "sequences-file"),
         *("catalog-repertoires", "catalog-sequences"),

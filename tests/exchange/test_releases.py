@@ -1,6 +1,3 @@
-import yaml
-from tests.world import run_pipeline
-from annotations.presence.models import Encounter
 import csv
 import hashlib
 import io
@@ -13,14 +10,18 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 import soundfile
+import yaml
 
 from analysis.clip import Clip
+from annotations.campaigns.blinding import settle
 from annotations.exchange.models import Release
 from annotations.people.models import Level
+from annotations.presence.models import Encounter
 from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.curation.moves import move_recording
 from tests.pages.archive import collection, mark, words
 from tests.sites import ROOT
+from tests.world import run_pipeline
 
 LICENCE = ("--licence", "CC BY 4.0")
 
@@ -179,7 +180,8 @@ def test_presence_effort_and_encounters_are_the_same_with_or_without_workers(wor
     move_recording(moved.pk, world.collection, navy)
     made = []
     for name in ("Before: the workers", "After"):
-        assert command("release", name, path := tmp_path / f"{len(made)}.zip", *LICENCE, "--authors", "A; B")[0] == 0
+        path = tmp_path / f"{len(made)}.zip"
+        assert command("release", name, path, *LICENCE, "--authors", "A; B")[0] == 0
         made.append([rows(path, f"{table}.csv") for table in ("presence", "effort", "encounters")])
         run_pipeline()
     presence, effort, encounters = made[0]
@@ -192,12 +194,15 @@ def test_presence_effort_and_encounters_are_the_same_with_or_without_workers(wor
     assert [(x["calls"], x["verified"], x["types"]) for x in encounters] == [("1", "1", "N4 1"), ("1", "0", "")]
     with zipfile.ZipFile(tmp_path / "0.zip") as archive:
         citation = yaml.safe_load(archive.read("CITATION.cff"))
-    assert citation.items() >= {
-        "title": "Before: the workers",
-        "authors": [{"name": "A"}, {"name": "B"}],
-        "license": "CC-BY-4.0",
-        "url": "https://orchive.example.org/releases/before-the-workers/",
-    }.items()
+    assert (
+        citation.items()
+        >= {
+            "title": "Before: the workers",
+            "authors": [{"name": "A"}, {"name": "B"}],
+            "license": "CC-BY-4.0",
+            "url": "https://orchive.example.org/releases/before-the-workers/",
+        }.items()
+    )
 
 
 @pytest.mark.parametrize("counted", [False, True])
@@ -206,12 +211,14 @@ def test_a_releases_tables_hold_no_blind_work(world, command, tmp_path, counted)
     verify(world, open_tape), verify(world, blind)
     run_pipeline()
     url = Encounter.objects.get(anchor=blind).get_absolute_url()
-    world.client(Level.EXPERT).post(f"{url}curate/", {"version": 0, "ecotype": "Offshore"})
+    world.client(Level.EXPERT).post(f"{url}curate/", {"version": 0, "ecotype": "Offshore"}, format="multipart")
     assert Encounter.objects.filter(ecotype="Offshore").exists()
-    campaign = world.collection.campaigns.create(name="Blind", author=world.user(Level.EXPERT), blind=True)
-    BLIND
+    campaign = world.collection.campaigns.create(name="Blind", author=world.user(Level.EXPERT))
+    campaign.pieces.create(recording=blind, channel=1, start_s=0, end_s=20)
+    settle(blind)
     if counted:
         run_pipeline()
-    assert command("release", "Haro", path := tmp_path / "haro.zip", *LICENCE)[0] == 0
+    path = tmp_path / "haro.zip"
+    assert command("release", "Haro", path, *LICENCE)[0] == 0
     assert [row["calls"] for row in rows(path, "presence.csv")] == ["1", "0"]
     assert [row["ecotype"] for row in rows(path, "encounters.csv")] == [""]

@@ -50,6 +50,9 @@ def test_a_cell_of_the_confusion_matrix_opens_its_calls(world, work, catalog_fol
     lines = b"".join(expert.get(f"{url}report.csv").streaming_content).decode("utf-8-sig").splitlines()
     assert lines[0] == '"Methods, with 95% intervals"'
     assert lines[lines.index("Confusion matrix") + 3].startswith(f"{TYPES[1].name},1,")
+    table = expert.get(f"{url}confusion.csv").getvalue().decode("utf-8-sig").splitlines()
+    assert table[2].startswith(f"{TYPES[1].name},1,")
+    assert f">{TYPES[1].name}</text>" in expert.get(f"{url}confusion.svg").text
 
 
 def test_calls_of_one_recording_are_never_scored_against_each_other(world, work):

@@ -50,12 +50,14 @@ def test_a_study_shows_and_downloads_the_papers_outputs(world, work, calls, tmp_
     assert "<N2>" not in page
 
     figure = ElementTree.fromstring(public.get(f"{url}figure-6.svg").content)
-    links = {link.get("href") for link in figure.findall(".//{*}a")}
+    links = {link.get("{http://www.w3.org/1999/xlink}href") for link in figure.findall(".//{*}a")}
     assert links == {f"http://testserver{call.get_absolute_url()}" for call in calls}
 
     def download(name):
         return b"".join(public.get(f"{url}{name}.csv").streaming_content)
 
+    assert public.get(f"{url}figure-4.png").content.startswith(b"\x89PNG")
+    assert download("figure-6").decode("utf-8-sig").startswith("panel,mark,name,time (s),frequency (kHz)")
     spelled = {row[0]: row[2].split() for row in csv.reader(io.StringIO(download("spellings").decode("utf-8-sig")))}
     assert spelled["'=N1"][0] == spelled["<N2>"][0]
     assert spelled["'=N1"][1] != spelled["<N2>"][1]

@@ -42,12 +42,11 @@ def write_tables(folder: Path, collections: QuerySet[Collection], recordings: Re
     is_counted = not PendingChange.objects.filter(Q(recording__collection__in=collections) | moved_away).exists()
     places = sorted(places_in(collections), key=lambda place: (place.station.name, place.collection.name))
     hours = [row for place in places for row in _hours(place, recordings, is_counted=is_counted)]
-    shown = Encounter.objects.visible_to(None).filter(collection__in=collections)
     if is_counted:
+        shown = Encounter.objects.visible_to(None).filter(collection__in=collections)
         encounters = list(shown.present().by_start().for_display())
     else:
-        counted = counted_encounters([[place] for place in places], collections, usual_gap_s())
-        encounters = [each for each in counted if not each.pk or shown.filter(pk=each.pk).exists()]
+        encounters = counted_encounters([[place] for place in places], collections, usual_gap_s())
     ids = set(recordings.values_list("pk", flat=True))
     encounters = [each for each in encounters if each.anchor_id in ids]
     for (name, columns), rows in zip(COLUMNS.items(), (hours, hours, _encounters(encounters)), strict=True):

@@ -19,9 +19,11 @@ def counted_encounters(
 ) -> list[Encounter]:
     """Those of some stations' timelines and those off any timeline in some collections, in order of time."""
     found = [each for places in stations for each in _encounters(places, gap_s)]
-    return sorted(
-        [*found, *_off_timeline(collections, gap_s)], key=lambda each: sorting_time(each.starts_at, each.date)
-    )
+    found += _off_timeline(collections, gap_s)
+    # One that an expert has worked on is hidden while that would unblind a campaign.
+    visible = set(Encounter.objects.visible_to(None).exclude(recording=None).values_list("pk", flat=True))
+    shown = (each for each in found if not each.pk or each.pk in visible)
+    return sorted(shown, key=lambda each: sorting_time(each.starts_at, each.date))
 
 
 def _encounters(places: list[StationInCollection], gap_s: float) -> Iterator[Encounter]:

@@ -108,6 +108,9 @@ def _draw_levels(axes: "Axes", station: StationNoise) -> None:
     axes.plot(edges, np.repeat(daily, 2), color=LEVEL_COLOUR, linewidth=1, label="Noise: the day's median")
     lone = np.flatnonzero(np.isfinite(daily) & np.isnan(np.roll(daily, 1)) & np.isnan(np.roll(daily, -1)))
     axes.plot(lone + 0.5, daily[lone], ".", color=LEVEL_COLOUR, markersize=3)
+    # The axis spans 10 dB at least, so that a steady sea does not look like a changing one.
+    axes.update_datalim([(0, np.nanmedian(daily) + side) for side in (-5, 5)])
+    axes.autoscale(axis="y")
     axes.set_ylabel(f"Level\n({noise.unit})")
 
 
