@@ -50,7 +50,8 @@ STATIONS = {
 HOURS = {STRAIT: [*range(16, 37), *range(42, 58)], BANK: range(38, 55)}
 """The hours that are recorded, counted from the first midnight. The strait's recorder has an outage."""
 MOORING_RATE = 22_050
-MOMENT_S, VISIT_S, VISIT_EVERY_MIN = 3, 10, 12
+MOMENT_S, VISIT_S, VISIT_EVERY_MIN = 10, 10, 12
+"""An hour with under ten seconds of sound would be unusable, and have no noise level."""
 # The station, the hour, the minutes that the pods stay, the pods, and how the first file's calls come.
 VISITS = (
     (STRAIT, 19, 60, "X", Status.VERIFIED),

@@ -40,7 +40,7 @@ def visible_places(visitor: Visitor, *, with_undated: bool = False) -> list[Stat
     pending = all_pending_channels().values_list("station", "recording__collection").distinct()
     heard = Q(Exists(Hour.objects.filter(**there)))
     if with_undated:
-        heard |= Exists(Encounter.objects.filter(**there, calls__gt=0))
+        heard |= Q(Exists(Encounter.objects.filter(**there, calls__gt=0)))
     waiting, deployments = (
         set(pending),
         visible_deployments(visitor).annotate(heard=ExpressionWrapper(heard, BooleanField())),

@@ -96,10 +96,9 @@ class RowList(generics.GenericAPIView[Any]):
         query, user = self.request.query_params.copy(), self.request.user
         stations = Station.objects.visible_to(user)
         for name, visible in (("station", stations), ("collection", Collection.objects.visible_to(user))):
-            if query.get(name):
-                ids = dict(visible.values_list("name", "pk"))
-                is_id = query[name] in map(str, ids.values())
-                query[name] = query[name] if is_id else str(ids.get(str(query[name]), query[name]))
+            if given := self.request.query_params.get(name):
+                ids = {each: str(pk) for each, pk in visible.values_list("name", "pk")}
+                query[name] = given if given in ids.values() else ids.get(given, given)
         return query
 
     @cached_property

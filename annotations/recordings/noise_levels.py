@@ -26,4 +26,4 @@ def measure_noise_levels(recording: Recording) -> NoiseLevels | None:
         facts = rebuild(recording, afresh=True)
     except Unavailable:
         return None
-    return facts and NoiseLevels(recording=recording, levels=facts.noise)
+    return NoiseLevels(recording=recording, levels=facts.noise) if facts else None

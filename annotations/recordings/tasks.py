@@ -23,7 +23,7 @@ from annotations.recordings.ingest.start_offers import check_start, unchecked
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.ingest.uploads import upload_folder
 from annotations.recordings.media import long_term
-from annotations.recordings.models import Change, Collection, Deployment, Recording, Upload
+from annotations.recordings.models import Change, Collection, Deployment, NoiseLevels, Recording, Upload
 from annotations.recordings.noise_levels import measure_noise_levels, store_noise_levels, without_noise_levels
 from annotations.recordings.storage.buckets import SCHEME
 from annotations.recordings.storage.derived_files import DRAFTS
@@ -106,7 +106,7 @@ def measure_noise(job: Job) -> None:
     """Measure the noise of the recordings that lack levels. One whose sound is away is tried again hourly."""
     lacking = without_noise_levels().select_related("storage").order_by("pk")
     while recordings := list(lacking.filter(pk__gt=job.saved.get("after", 0))[:MEASURED_AT_ONCE]):
-        measured = []
+        measured: list[NoiseLevels] = []
         for recording in recordings:
             last = recording.pk
             measured += filter(None, [measure_noise_levels(recording)])

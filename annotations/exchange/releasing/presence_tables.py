@@ -36,7 +36,7 @@ def write_tables(folder: Path, collections: QuerySet[Collection], recordings: Re
 
     The workers' rows serve where those are up to date. Otherwise the calls are counted here, as the commands do.
     """
-    collections = collections.in_archive()
+    collections = collections.filter(clips_of=None)
     recordings = recordings.filter(collection__in=collections)
     moved_away = Q(recording__in=Placement.objects.filter(collection__in=collections).values("recording"))
     is_counted = not PendingChange.objects.filter(Q(recording__collection__in=collections) | moved_away).exists()
@@ -59,7 +59,7 @@ def _hours(place: StationInCollection, recordings: RecordingQuerySet, *, is_coun
     """A row for each hour in which the recordings have sound, and for each day of their sound with no time."""
     links = place.channels.filter(recording__in=recordings)
     hours = sorted({hour for piece, _ in pieces_of(links) for hour in place.hours(piece.start, piece.end)})
-    days = set(links.filter(segment__precision=Precision.DAY).values_list("segment__date", flat=True))
+    days = set(filter(None, links.filter(segment__precision=Precision.DAY).values_list("segment__date", flat=True)))
     if not (bounds := [*days, *(moment(hour, place.zone).date() for hour in hours[:1] + hours[-1:])]):
         return
     whole = (

@@ -152,7 +152,8 @@ def _stored(
 
 def _keyed(rows: Iterable[tuple[Any, ...]], count: int, key_of: Callable[..., Slot]) -> Iterator[tuple[Any, ...]]:
     """The rows, each with its first `count` values made into one key."""
-    return ((key_of(*row[:count]), *row[count:]) for row in rows)
+    for row in rows:
+        yield key_of(*row[:count]), *row[count:]
 
 
 class BoutSums(NamedTuple):

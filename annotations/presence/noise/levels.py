@@ -115,12 +115,12 @@ class Noise:
     def by_hour(self, bands: Sequence[Band]) -> dict[int, list[Any]]:
         """Each hour's values of `LEVEL_KEYS`, and then its levels in some bands."""
         levels = self.levels_db[:, [band.column for band in (CALLS, BROADBAND, *bands)]].astype(float).round(1)
+        cells = levels.astype(object)
+        cells[np.isnan(levels)] = None
         about = zip(self.gains.tolist(), EDGES_HZ[self._reach].round().astype(int).tolist(), strict=True)
         return {
             hour: [*row[:2], UNCALIBRATED if gain else CALIBRATED, high_hz, *row[2:]]
-            for hour, row, (gain, high_hz) in zip(
-                self.hours.tolist(), np.where(np.isnan(levels), None, levels).tolist(), about, strict=True
-            )  # type: ignore[call-overload]
+            for hour, row, (gain, high_hz) in zip(self.hours.tolist(), cells.tolist(), about, strict=True)
         }
 
     # What follows is of hours that are on one scale.

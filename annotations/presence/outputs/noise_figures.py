@@ -128,7 +128,11 @@ def spectrum_percentiles(noise: Noise) -> dict[str, list[float]]:
 
 def draw_spectrum(figure: "Figure", noise: Noise) -> None:
     axes, bands = figure.subplots(), spectrum_percentiles(noise)
-    axes.set(xscale="log", xlabel="Third-octave band (Hz)", xlim=(NAMES_HZ[0] / 1.2, 1.2 * float([20_000, *bands][-1])))
+    axes.set(
+        xscale="log",
+        xlabel="Third-octave band (Hz)",
+        xlim=(NAMES_HZ[0] / 1.2, 1.2 * max(map(float, bands), default=20_000)),
+    )
     ticks = [hz for hz in NAMES_HZ[2::3] if hz < axes.get_xlim()[1]]
     axes.set_xticks(ticks, [f"{hz:,g}" for hz in ticks])
     axes.minorticks_off()

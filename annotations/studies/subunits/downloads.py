@@ -44,14 +44,14 @@ def _draw_panel(axes: "Axes", panel: Panel, corner: Any, site: str) -> None:
     from matplotlib.collections import LineCollection
 
     def text(x: float, y: float, words: str, **style: Any) -> None:
-        style = {"fontsize": 10 * POINTS_PER_PIXEL, "color": INK, "in_layout": False} | style
-        axes.text(corner[0] + x, corner[1] + y, printable(words), **style)
+        style.setdefault("color", INK)
+        axes.text(corner[0] + x, corner[1] + y, printable(words), size=10 * POINTS_PER_PIXEL, in_layout=False, **style)
 
     text(10, 17, panel.heading, fontweight="bold")
     text((LEFT + RIGHT) / 2, BOTTOM + 29, panel.x.title, ha="center")
     text(9, (TOP + BOTTOM) / 2, panel.y.title, ha="center", va="center", rotation=90)
     text(10, 209, panel.note)
-    frame = [[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)]]
+    frame: list[list[tuple[float, float]]] = [[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)]]
     for words, x in panel.x.ticks:
         text(x, BOTTOM + 16, words, ha="center")
         frame.append([(x, BOTTOM), (x, BOTTOM + 4)])
@@ -65,7 +65,7 @@ def _draw_panel(axes: "Axes", panel: Panel, corner: Any, site: str) -> None:
     for mark in panel.marks:
         points, colour = (corner + panel.placed(mark)).T, INK if mark.colour == "currentColor" else mark.colour
         if mark.width:
-            style = {"linewidth": mark.width * POINTS_PER_PIXEL, "alpha": mark.opacity, "in_layout": False}
+            style: Any = {"linewidth": mark.width * POINTS_PER_PIXEL, "alpha": mark.opacity, "in_layout": False}
             axes.plot(*points, color=colour, url=site + mark.link if mark.link else None, **style)
         else:
             axes.fill(*points, facecolor=colour)
