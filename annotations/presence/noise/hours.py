@@ -23,7 +23,7 @@ LONGEST_SKIP_S = 6 * HOUR_S
 """Hours nearer than this are read together, so that a duty cycle does not cost queries for each file."""
 
 
-class Source(NamedTuple):
+class NoiseSource(NamedTuple):
     """Sound whose levels may be pooled."""
 
     channel: int
@@ -47,7 +47,7 @@ class Pool:
     levels: list[bytes] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
-    def medians(self, source: Source) -> bytes:
+    def medians(self, source: NoiseSource) -> bytes:
         bands = np.full((len(self.levels), len(NAMES_HZ)), np.nan)
         bands[:, : source.bands] = unpack(b"".join(self.levels), len(self.levels), source.bands)
         bands = at_true_speed(bands, source.speed)
@@ -101,12 +101,12 @@ def noise_hours(place: StationInCollection, hours: range) -> list[NoiseHour]:
     links = ChannelStation.objects.filter(recording__in=ids, recording__noise__isnull=False)
     facts = ("station", "deployment", "recording__rate", "recording__duration_s", "recording__noise__levels")
     unusable = unusable_spans(ids)
-    pools: dict[int, dict[Source, Pool]] = defaultdict(lambda: defaultdict(Pool))
+    pools: dict[int, dict[NoiseSource, Pool]] = defaultdict(lambda: defaultdict(Pool))
     heard: dict[int, set[int]] = defaultdict(set)
     for piece, (station, deployment, rate, duration_s, stored) in pieces_of(links, *facts):
         if station != place.station.pk:
             continue
-        source, clock = Source(piece.channel, deployment, band_count(rate), piece.speed), piece.clock
+        source, clock = NoiseSource(piece.channel, deployment, band_count(rate), piece.speed), piece.clock
         spoilt = [(clock.at(first), clock.at(last)) for first, last in unusable.get(piece[:2], ())]
         for start, end, levels in _slices(piece, duration_s, source.bands, bytes(stored)):
             for hour in hours[max(int(start - hours[0]) // HOUR_S, 0) : max(int(end - hours[0]) // HOUR_S + 1, 0)]:
@@ -129,7 +129,7 @@ def _slices(piece: TimelineFile, duration_s: float, bands: int, stored: bytes) -
             yield Slice(start, end, stored[at : at + size])
 
 
-def _row(place: StationInCollection, hour: int, pools: dict[Source, Pool], recordings: list[int]) -> NoiseHour:
+def _row(place: StationInCollection, hour: int, pools: dict[NoiseSource, Pool], recordings: list[int]) -> NoiseHour:
     source = min(pools, key=lambda x: (-round(sum(pools[x].seconds)), x.channel, x.deployment or 0, -x.bands, x.speed))
     return NoiseHour(
         **place.where,
