@@ -69,7 +69,7 @@ class _Seconds:
 
     def mean_by_slice(self, slices: int, faulty: NDArray[np.bool_]) -> NDArray[np.float64]:
         """The mean power of each slice's good seconds or, where it has none, of all. NaN where it has no sound."""
-        seconds, counts, sums = map(np.concatenate, (self._seconds, self._counts, self._sums))
+        seconds, counts, sums = np.concatenate(self._seconds), np.concatenate(self._counts), np.concatenate(self._sums)
         places, good = np.minimum(seconds // SLICE_S, slices - 1), ~faulty[np.minimum(seconds, len(faulty) - 1)]
         used = good | (np.bincount(places, good, slices) == 0)[places]
         totals = np.zeros((slices, sums.shape[1]))

@@ -153,7 +153,8 @@ def _stored(
 def _keyed(rows: Iterable[tuple[Any, ...]], count: int, key_of: Callable[..., Slot]) -> Iterator[tuple[Any, ...]]:
     """The rows, each with its first `count` values made into one key."""
     for row in rows:
-        yield key_of(*row[:count]), *row[count:]
+        rest: tuple[Any, ...] = row[count:]
+        yield key_of(*row[:count]), *rest
 
 
 class BoutSums(NamedTuple):
