@@ -21,6 +21,7 @@ from annotations.studies.contours.boundaries import subunits_of
 from annotations.vocabulary.spelling import label_key
 
 MOST_CONTOURS = 30
+PERCENTILES = (5, 25, 50, 75, 95)
 MOST_GROUPS_PAIRED = 5
 """With more groups, each is set only against the one with the most encounters."""
 CALLS_AT_ONCE = 500
@@ -54,7 +55,12 @@ def compare(question: Question, job: Job) -> Findings:
         "catalog_clips": not question.calls.in_archive().exists(),
         "groups": [_group(name, calls, np.flatnonzero(numbers == number)) for number, name in enumerate(names)],
         "measures": [
-            {**measure._asdict(), **_findings(sample, number, names, p_values[number]), "drift": trends[number]}
+            {
+                **measure._asdict(),
+                **_findings(sample, number, names, p_values[number]),
+                "percentiles": _percentiles(calls.values[:, number], numbers, names),
+                "drift": trends[number],
+            }
             for number, measure in enumerate(calls.measures)
         ],
         "encounters": [
@@ -134,6 +140,12 @@ def _findings(sample: Sample, measure: int, names: Sequence[str], p: float | Non
         "p": rounded(p),
         "differences": differences,
     }
+
+
+def _percentiles(values: Values, groups: Numbers, names: Sequence[str]) -> Findings:
+    """PERCENTILES of one measure among each group's calls."""
+    known = {name: values[(groups == number) & np.isfinite(values)] for number, name in enumerate(names)}
+    return {name: list(map(rounded, np.percentile(own, PERCENTILES))) for name, own in known.items() if len(own)}
 
 
 def _drift(calls: MeasuredCalls) -> tuple[list[Findings | None], list[Findings]]:

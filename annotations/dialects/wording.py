@@ -3,6 +3,24 @@
 from annotations.dialects.findings import Findings
 
 CANNOT_BE_TOLD = "cannot be told"
+SIGNIFICANT = 0.05
+TYPED_BY = {
+    "people": "Types are people's.",
+    "machine": "Types are the machine's.",
+    "both": "Types are people's, or else the machine's.",
+}
+
+
+def is_significant(p: object) -> bool:
+    return isinstance(p, float) and p < SIGNIFICANT
+
+
+def p_clause(p: float | None) -> str:
+    """
+    >>> p_clause(0.5), p_clause(0.0001), p_clause(None)
+    ('p = 0.50', 'p < 0.001', 'cannot be told')
+    """
+    return CANNOT_BE_TOLD if p is None else f"p = {p_text(p)}".replace("= <", "<")
 
 
 def p_text(p: float | None) -> str:

@@ -14,6 +14,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import Basis
 from annotations.calls.models import Box, Call, Opinion
+from annotations.dialects.views import comparison_context
 from annotations.matching.contours import Points, contours_of
 from annotations.matching.models import Prediction
 from annotations.matching.requests import request_traces
@@ -57,6 +58,7 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
             call.recording.collection for call in (*calls, *exemplars) if not call.recording.collection.clips_of_id
         },
     }
+    context |= comparison_context(request, label, [each for each in family if each.parent_id])
     return render(request, "pages/call_type.html", context)
 
 
