@@ -3,7 +3,7 @@ FROM python:3.11-slim
 WORKDIR /src
 COPY requirements*.txt ./
 RUN pip install --no-cache-dir --no-deps -r requirements.txt \
-    && pip install --no-cache-dir -c requirements-dev.txt boto3
+    && pip install --no-cache-dir -c requirements-dev.txt boto3 onnxruntime
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --uid 1000 --create-home orchive \

@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "annotations.matching",
     "annotations.matching.groups",
     "annotations.detection",
+    "annotations.detection.lab_models",
     "annotations.studies",
     "annotations.game",
     "annotations.review",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import fdtrc, stdtrit
+from scipy.special import chdtri, fdtrc, nctdtrinc, stdtrit
 
 from analysis.dialects.permutation import (
     ALPHA,
@@ -23,8 +23,9 @@ from analysis.subunits.features import Numbers, Values
 LEAST_ENCOUNTERS = 2
 """A group with fewer has no spread, and takes no part in a test."""
 LEAST_YEARS = 3
-POOLED_WEIGHT = 2
+POOLED_WEIGHT = 1
 """How many encounters' worth of the pooled variance go into each group's, which steadies those of small groups."""
+LARGE_T = 30
 TINY = 1e-12
 
 
@@ -107,7 +108,7 @@ def _among_all(p: Values, floors: Values) -> list[float | None]:
 def _separation(values: Values, arrangements: Numbers) -> Values:
     """How far the groups' means lie apart, by arrangement and measure.
 
-    Each group is weighed by its own variance, as in Welch's test, so that a group that only varies more, or has fewer
+    Each group is weighed by its own variance, as in Welch's F, so that a group that only varies more, or has fewer
     calls to an encounter, is not taken for a different one.
     """
     spread = np.nanstd(values, axis=0)
@@ -119,11 +120,13 @@ def _separation(values: Values, arrangements: Numbers) -> Values:
     counted = sizes >= LEAST_ENCOUNTERS
     means = totals / np.maximum(sizes, 1)
     scatter = np.maximum(squares - totals * means, 0) * counted
-    between, within = np.maximum(counted.sum(axis=0) - 1, 1), np.maximum(((sizes - 1) * counted).sum(axis=0), 1)
-    pooled = scatter.sum(axis=0) / within + 1e-6
-    weights = counted * sizes * (sizes - 1 + POOLED_WEIGHT) / (scatter + POOLED_WEIGHT * pooled)
-    centre = (weights * means).sum(axis=0) / (weights.sum(axis=0) + TINY)
-    return _surprise((weights * (means - centre) ** 2).sum(axis=0) / between, between, within)
+    freedoms = np.maximum(sizes - 1, 1)
+    pooled = scatter.sum(axis=0) / np.maximum((freedoms * counted).sum(axis=0), 1) + 1e-6
+    weights = counted * sizes * (freedoms + POOLED_WEIGHT) / (scatter + POOLED_WEIGHT * pooled)
+    shares, groups = weights / (weights.sum(axis=0) + TINY), np.maximum(counted.sum(axis=0), 2)
+    doubt = (counted * (1 - shares) ** 2 / (freedoms + POOLED_WEIGHT)).sum(axis=0) / (groups**2 - 1) + TINY
+    f = (weights * (means - (shares * means).sum(axis=0)) ** 2).sum(axis=0) / (groups - 1)
+    return _surprise(f / (1 + 2 * (groups - 2) * doubt), groups - 1, 1 / (3 * doubt))
 
 
 def _surprise(f: Values, between: Values | int, within: Values) -> Values:
@@ -134,7 +137,7 @@ def _surprise(f: Values, between: Values | int, within: Values) -> Values:
 def difference(sample: Sample, measure: int, first: int, second: int) -> tuple[Interval, Interval | None]:
     """The second group's mean less the first's, and that in standard deviations between encounters (Hedges' g).
 
-    The intervals are Welch's and Bonett's. An encounter that holds both groups counts once.
+    The intervals are Welch's, and that of his noncentral t. An encounter that holds both groups counts once.
     """
     sample = sample.having(measure)
     a, b = (sample.values[sample.groups == group, measure] for group in (first, second))
@@ -150,9 +153,19 @@ def difference(sample: Sample, measure: int, first: int, second: int) -> tuple[I
     errors = variances / (freedoms + 1)
     is_paired = len(set(encounters)) < len(encounters)
     freedom = freedoms.min() if is_paired else max(errors.sum() ** 2 / (errors**2 / freedoms).sum(), 1)
-    g = apart / math.sqrt(variances.mean()) * (1 - 3 / (4 * freedoms.sum() - 1))
-    g_variance = variance / variances.mean() + g**2 * (variances**2 / freedoms).sum() / (8 * variances.mean() ** 2)
-    return Interval.around(apart, variance, freedom), Interval.around(g, g_variance, freedom)
+    if not variance:
+        return Interval(float(apart)), None
+    deviation, error = math.sqrt(variances.mean()), math.sqrt(variance)
+    g = apart / deviation * (1 - 3 / (4 * freedoms.sum() - 1))
+    low, high = (each * error / deviation for each in _noncentralities(apart / error, freedom))
+    return Interval.around(apart, variance, freedom), Interval(float(g), low, high)
+
+
+def _noncentralities(t: float, freedom: float) -> list[float]:
+    """The 95% interval of what a t statistic estimates. Far from 0, only the doubt about the spread is left."""
+    tails = np.array([ALPHA / 2, 1 - ALPHA / 2])
+    ends = nctdtrinc(freedom, tails, t) if abs(t) < LARGE_T else t * np.sqrt(chdtri(freedom, tails) / freedom)
+    return sorted(ends.tolist())
 
 
 def drift(sample: Sample, years: Numbers, shuffles: int = SHUFFLES) -> list[tuple[Interval, float] | None]:

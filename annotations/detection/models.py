@@ -128,6 +128,11 @@ class Run(models.Model):
     def source(self) -> str:
         return RUN_PREFIX + self.name
 
+    @property
+    def is_of_a_model(self) -> bool:
+        """Whether it is the work of a model that the site runs itself."""
+        return hasattr(self, "lab_model")
+
 
 class Coverage(models.Model):
     """The record that a run has been through a recording."""
@@ -142,6 +147,74 @@ class Coverage(models.Model):
 
     def __str__(self) -> str:
         return f"{self.run} on recording {self.recording_id}"
+
+
+class ModelState(models.TextChoices):
+    RUNNING = "running", "running"
+    STOPPED = "stopped", "stopped"
+    REMOVING = "removing", "being removed"
+
+
+class LabModelQuerySet(models.QuerySet["LabModel"]):
+    def kept(self) -> Self:
+        return self.exclude(state=ModelState.REMOVING)
+
+
+class LabModel(models.Model):
+    """An ONNX detector that an admin has added. Nothing else puts boxes in its run."""
+
+    run = models.OneToOneField(Run, models.PROTECT, related_name="lab_model")
+    sha256 = models.CharField(max_length=64)
+    rate = models.PositiveIntegerField()
+    window_s = models.FloatField()
+    labels = models.JSONField(help_text="The names of its outputs, as they were typed.")
+    state = models.CharField(max_length=10, choices=ModelState.choices, default=ModelState.RUNNING)
+    error = models.TextField(blank=True, help_text="Why it stopped by itself.")
+    faults_in_a_row = models.PositiveSmallIntegerField(default=0)
+    added_at = models.DateTimeField(default=timezone.now)
+
+    objects = LabModelQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.run.name
+
+
+class ModelFile(models.Model):
+    """A model's bytes. They are in the database so that backups keep them, and apart so that no list reads them."""
+
+    model = models.OneToOneField(LabModel, models.CASCADE, primary_key=True, related_name="file")
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"file of model {self.pk}"
+
+
+class ModelPassQuerySet(models.QuerySet["ModelPass"]):
+    def ended(self) -> Self:
+        """Those that are finished or have failed."""
+        return self.exclude(finished=False, error="")
+
+
+class ModelPass(models.Model):
+    """How far a model has come with a recording, as that was when the pass began."""
+
+    model = models.ForeignKey(LabModel, models.CASCADE, related_name="passes", db_index=False)
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    frames = models.BigIntegerField()
+    segments_version = models.PositiveIntegerField()
+    channel = models.PositiveSmallIntegerField(default=1)
+    done_s = models.FloatField(default=0, help_text="In that channel.")
+    finished = models.BooleanField(default=False)
+    error = models.TextField(blank=True)
+    audio_away = models.BooleanField(default=False, help_text="It failed for want of audio, which may come back.")
+
+    objects = ModelPassQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "recording"], name="one_pass_per_recording")]
+
+    def __str__(self) -> str:
+        return f"pass of model {self.model_id} through recording {self.recording_id}"
 
 
 class Validation(models.Model):

@@ -15,6 +15,8 @@ from annotations.vocabulary.species import ORCA
 
 DECLARED = 0
 """The `batch` of a `Coverage` that no import made: an expert has said that the run heard nothing there."""
+BY_MODEL = -1
+"""The `batch` of one that a lab's own model made."""
 
 
 def orca_boxes(run: Run | None) -> BoxQuerySet:
@@ -34,7 +36,9 @@ def covered(run: Run | None, recordings: QuerySet[Recording]) -> QuerySet[Record
 
 
 def unnamed_in(collection: Collection, run: Run) -> QuerySet[Recording]:
-    """The recordings that no table of the run names."""
+    """The recordings that no table of the run names. A model of the site's own records all that it has heard."""
+    if run.is_of_a_model:
+        return collection.recordings.none()
     named = run.coverage.filter(recording=OuterRef("pk")).exclude(batch=DECLARED)
     return collection.recordings.filter(~Exists(named), deleted=False)
 

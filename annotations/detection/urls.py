@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from annotations.detection import api, views
+from annotations.detection.lab_models import views as model_views
 from annotations.detection.validation import views as validation_views
 
 urlpatterns = [
@@ -12,6 +13,8 @@ urlpatterns = [
     path("api/proposals/<uuid:uuid>/reopen/", api.Reopen.as_view(), name="proposal-reopen"),
     path("detection/", views.overview, name="detection"),
     path("detection/scan/<int:pk>/", views.scan, name="scan-collection"),
+    path("detection/models/", model_views.lab_models, name="lab-models"),
+    path("detection/models/<int:pk>/", model_views.change_model, name="change-lab-model"),
     path("detection/validations/", validation_views.draw, name="draw-validation"),
     path("detection/validations/<int:pk>/", validation_views.results, name="validation"),
     path("detection/validations/<int:pk>/judge/", validation_views.judge, name="judge-validation"),

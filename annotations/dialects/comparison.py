@@ -117,7 +117,7 @@ def _row(origin: Origin, count: int, measures: Sequence[Measure], values: Values
 
 
 def _interval(found: Interval | None, scale: float = 1) -> dict[str, Any] | None:
-    return found and {name: None if x is None else rounded(scale * x) for name, x in asdict(found).items()}
+    return {name: x and rounded(scale * x) for name, x in asdict(found).items()} if found else None
 
 
 def _findings(sample: Sample, measure: int, names: Sequence[str], p: float | None) -> Findings:
@@ -150,7 +150,7 @@ def _percentiles(values: Values, groups: Numbers, names: Sequence[str]) -> Findi
 
 def _drift(calls: MeasuredCalls) -> tuple[list[Findings | None], list[Findings]]:
     """Each measure's change in ten years, and the dated encounters that it rests on."""
-    dated = np.flatnonzero([origin.year for origin in calls.origins])
+    dated = np.flatnonzero([bool(origin.year) for origin in calls.origins])
     sample = Sample.of_calls(calls.values[dated], np.zeros(len(dated), np.intp), calls.units[dated])
     firsts, pods = dict[int, Origin](), dict[int, set[str]]()
     for row in dated:

@@ -108,5 +108,5 @@ def _named_pods(recordings: Sequence[Recording]) -> dict[int, set[str]]:
     pods = defaultdict(set)
     for call, twin_of, pod in links.values_list("box__call", "box__call__twin_of", "pod__name"):
         pods[call].add(pod)
-        pods[leads.get(twin_of, call)].add(pod)
+        pods[leads.get(twin_of, call) if twin_of else call].add(pod)
     return pods

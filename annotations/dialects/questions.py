@@ -72,7 +72,7 @@ class Question:
         if not (asked.keys() & {"collection", "recording"} or (catalog and catalog.simulated)):
             collections = collections.filter(Q(simulated=False) | ~Q(Exists(real)))
         ids = sorted(collections.values_list("pk", flat=True))
-        return cls(topic, ids, {name: str(filters[name]) for name in asked}, catalog and catalog.pk, **options)
+        return cls(topic, ids, {name: str(filters[name]) for name in asked}, catalog.pk if catalog else None, **options)
 
     @cached_property
     def _filter(self) -> CallFilter:

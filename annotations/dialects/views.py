@@ -92,9 +92,8 @@ def comparison_context(request: HttpRequest, label: Label, subtypes: list[Label]
 
 def repertoires(request: HttpRequest, pk: int) -> HttpResponse:
     catalog = get_object_or_404(Catalog.objects.visible_to(request.user), pk=pk)
-    return render(
-        request, "dialects/repertoires.html", {"catalog": catalog, **_context(request, Topic.REPERTOIRES, pk)}
-    )
+    context = {"catalog": catalog, **_context(request, Topic.REPERTOIRES, pk)}
+    return render(request, "dialects/repertoires.html", context)
 
 
 def sequences(request: HttpRequest, pk: int) -> HttpResponse:

@@ -193,6 +193,8 @@ def undo_import(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def remove_run(request: HttpRequest, pk: int) -> HttpResponse:
     run, user = get_object_or_404(Run.objects.visible_to(request.user), pk=pk), person(request)
+    if run.is_of_a_model:
+        raise PermissionDenied("This run goes with its model, which an admin can remove.")
     if run.coverage.filter(recording__collection__in=Collection.objects.hidden_from(user)).exists():
         raise PermissionDenied(
             "Part of this run is in a collection that you cannot see, so only an admin can remove it."

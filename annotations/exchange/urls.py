@@ -1,8 +1,10 @@
 from django.urls import path
 
 from annotations.exchange import api, export_views, import_views, release_views, views
+from annotations.exchange.run_api import PostRunBoxes
 
 urlpatterns = [
+    path("api/runs/boxes/", PostRunBoxes.as_view(), name="run-boxes"),
     path("catalogs/add/", views.add_catalog, name="add-catalog"),
     path("catalogs/start/", views.start_catalog, name="start-catalog"),
     path("catalogs/<int:pk>/publish/", views.publish_catalog, name="publish-catalog"),

@@ -13,6 +13,7 @@ from annotations.calls.models import CallQuerySet
 from annotations.calls.saving.regrouping import recheck_overlaps
 from annotations.calls.saving.seams import rekey_calls
 from annotations.campaigns.tasks import list_campaign_calls
+from annotations.detection.lab_models.requests import request_model_runs
 from annotations.detection.learning.changes import request_rescoring
 from annotations.detection.requests import request_first_scans, resume_scans
 from annotations.detection.scanning.activity import count_activity
@@ -45,6 +46,7 @@ class Steps:
 AFTER_A_NEW_RECORDING = Steps(
     on_recordings=[
         request_first_scans,  # The scan stores proposals, which are changed calls, and then queues their typing.
+        request_model_runs,
         count_activity,  # Of any calls that were imported before it had a scan to keep this on.
         rekey_calls,  # A call at the end of the file before may now have the rest of its sound.
         request_long_term_spectrograms,
@@ -81,6 +83,7 @@ AFTER_A_CHANGED_CLOCK = Steps(
     on_recordings=[
         resume_scans,  # Of a recording that was deleted before its scan ended, and is back.
         part_proposals_at_cuts,
+        request_model_runs,  # Their windows end at cuts, and follow the tape speed.
         rekey_calls,  # Also after a change of a cut or a tape speed.
         request_rescoring,  # Answers and proposals may be at another station now.
         request_collections_spectrograms,

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from annotations.detection.lab_models.requests import resume_model_runs
 from annotations.detection.learning.changes import resume_rescoring
 from annotations.detection.requests import renew_scans, resume_scans
 from annotations.exchange.importing.storage import finish_interrupted
@@ -41,6 +42,7 @@ def hourly() -> None:
         request_missing_measurements,
         resume_scans,
         renew_scans,
+        resume_model_runs,
         resume_rescoring,
         renew_analyses,
         request_encounter_check,

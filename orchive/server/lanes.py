@@ -61,7 +61,10 @@ WRITE_LANES = {
         *("account_login", "account_signup", "account_reauthenticate"),
         *("account_change_password", "account_set_password", "account_reset_password_from_key"),
     },
-    "uploads": {"recording-upload", "catalog-list", "imports", "logbook-imports", "scanned-page-upload"},
+    "uploads": {
+        *("recording-upload", "catalog-list", "imports", "logbook-imports", "scanned-page-upload"),
+        *("lab-models", "run-boxes"),
+    },
 }
 """The same for the other methods. Any other goes to "saves"."""
 

@@ -5,27 +5,9 @@ from scipy import stats
 from analysis.dialects.differences import Sample, difference, drift, group_p_values
 from analysis.dialects.repertoires import repertoire_p
 from analysis.dialects.sequences import transitions
+from tests.scoring.dialects import MEASURES, any_found, simulated
 
-MEASURES, SHUFFLES, TRIALS = 8, 199, 300
-
-
-def simulated(rng, sizes=(6, 6), shift=0.0, mixed=0, spreads=(1, 1, 1)):
-    """Simulated calls, which are far more alike within an encounter than between encounters."""
-    held = [[group] for group, size in enumerate(sizes) for _ in range(size)] + [[0, 1]] * mixed
-    rows = []
-    for encounter, groups in enumerate(held):
-        habit = rng.normal(size=MEASURES) + rng.normal()
-        for group in groups:
-            for _ in range(rng.integers(1, 12)):
-                values = spreads[group] * habit + rng.normal(0, 0.2, MEASURES)
-                values[0] += shift * group
-                values[-1] = np.nan if habit[1] > 0.5 else values[-1]
-                rows.append((values, group, encounter))
-    return Sample.of_calls(*map(np.array, zip(*rows, strict=True)))
-
-
-def any_found(p_values):
-    return any(p is not None and p <= 0.05 for p in p_values)
+SHUFFLES, TRIALS = 199, 300
 
 
 @pytest.mark.parametrize("design", [{}, {"sizes": (3, 9, 4)}, {"sizes": (2, 3), "mixed": 6}], ids=str)

@@ -2,11 +2,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotations.calls.models import Box
-from annotations.exchange.importing.meanings import Vocabulary
 from annotations.exchange.models import Batch
 from annotations.matching.models import Features
 from annotations.people.models import Level
 from annotations.recordings.models import Collection
+from annotations.vocabulary.meanings import Vocabulary
 from annotations.vocabulary.models import Label, Pod
 from tests.world import SECRET
 

@@ -10,8 +10,9 @@ from annotations.calls.models import Box, Call, Exemplar
 from annotations.calls.saving.dismissals import dismiss
 from annotations.calls.saving.edits import Edit
 from annotations.campaigns.models import Campaign, Piece
+from annotations.detection.lab_models.adding import add_model
 from annotations.detection.learning.changes import request_rescoring
-from annotations.detection.models import Run, Scan
+from annotations.detection.models import LabModel, ModelState, Run, Scan
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Batch, Release
 from annotations.exchange.releasing.freeze import reserve
@@ -29,6 +30,7 @@ from annotations.presence.models import FileLabel
 from annotations.recordings.models import Deployment, LongTermDay, NoiseLevels, Recording, Segment, StartSource, Station
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
+from tests.detection.onnx_models import loudness_model, tones
 from tests.logbooks.scans import scanned
 from tests.recordings.audio_files import write_noise
 from tests.recordings.test_deployments import add, deploy
@@ -314,11 +316,26 @@ def add_pages(world):
     return arguments, lambda: list(ScannedPage.objects.values_list("number", "sha256"))
 
 
+def run_model(world):
+    made = [world.add_recording(tones(5, at_s), name=f"{at_s}.wav") for at_s in (1, 3)]
+    model = add_model(loudness_model(world.folder), None, "Loud", 8000, 1.0, ["orca"])
+    return {"model": LabModel.objects.get(run__name=model["name"]).pk, "first": made[0].pk, "last": made[1].pk}, boxes
+
+
+def remove_model(world):
+    arguments, _ = run_model(world)
+    run_waiting_jobs(task="detection.run_model")
+    LabModel.objects.update(state=ModelState.REMOVING)
+    return {"model": arguments["model"]}, boxes
+
+
 CASES = {
     "calls.regroup": regroup,
     "campaigns.settle": settle,
     "detection.scan_collection": scan_collection,
+    "detection.remove_model": remove_model,
     "detection.rescore": rescore,
+    "detection.run_model": run_model,
     "exchange.freeze": freeze,
     "exchange.import": import_,
     "exchange.import_catalog": import_catalog_,
@@ -349,6 +366,7 @@ CASES = {
 SMALL_STEPS = {
     "annotations.calls.saving.bulk.BATCH": 2,
     "annotations.detection.tasks.QUEUED_AT_ONCE": 2,
+    "annotations.detection.lab_models.running.MOST_WINDOWS": 3,
     "annotations.exchange.importing.plan.ROWS_AT_ONCE": 2,
     "annotations.game.stock.PROBES_AHEAD": 0,
     "annotations.recordings.curation.bulk_edits.BATCH": 2,

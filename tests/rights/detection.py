@@ -1,4 +1,4 @@
-from annotations.detection.models import Run
+from annotations.detection.models import LabModel, Run
 from annotations.detection.runs import add_table
 from annotations.detection.validation.precision_recall import draw_sample
 from annotations.people.models import Level
@@ -25,6 +25,15 @@ def validation(world):
 def run(world):
     add_table(made := Run(name="Ketos"), 1, [world.recording.pk])
     return [made.pk]
+
+
+def lab_model(world):
+    return [LabModel.objects.create(run=Run.objects.create(name="Ours"), rate=8000, window_s=1, labels=["orca"]).pk]
+
+
+def posted(world):
+    box = {"recording": world.recording.pk, "start_s": 0, "end_s": 1, "label": "orca", "score": 0.8}
+    return {"run": "Script", "boxes": [box]}
 
 
 def sampling(world):
@@ -54,5 +63,8 @@ CASES = [
     Case("proposal-dismiss", Level.ANNOTATOR, "post", proposal, private=True),
     Case("proposal-reopen", Level.ANNOTATOR, "post", proposal, private=True),
     Case("detection", Level.EXPERT),
+    Case("lab-models", Level.ADMIN),
+    Case("change-lab-model", Level.ADMIN, "post", lab_model, lambda world: {"action": "stop"}),
+    Case("run-boxes", Level.ANNOTATOR, "post", data=posted, private=True),
     Case("scan-collection", Level.ADMIN, "post", lambda world: [world.collection.pk], private=True),
 ]

@@ -161,7 +161,8 @@ def _cell_rows(cells: Sequence[Findings]) -> Rows:
 
 def _draw_gaps(cells: Sequence[Findings], figure: "Figure") -> None:
     axes, places = figure.subplots(), range(len(cells))
-    axes.hlines(places, *np.reshape([cell["gap_quartiles_s"] for cell in cells], (-1, 2)).T, DARK, linewidth=1)
+    low_s, high_s = np.reshape([cell["gap_quartiles_s"] for cell in cells], (-1, 2)).T
+    axes.hlines(places, low_s, high_s, DARK, linewidth=1)
     axes.plot([cell["median_gap_s"] for cell in cells], places, "o", color=DARK, markersize=4)
     axes.set_yticks(places, [printable(f"{x['first']} → {x['next']} ({x['count']:,})") for x in cells])
     axes.set(xlabel="Gap (s)", xlim=min(axes.get_xlim()[0], 0), ylim=(len(cells) - 0.5, -0.6))

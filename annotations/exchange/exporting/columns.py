@@ -11,7 +11,6 @@ OF_LABELS = ("label_species", "label_ecotype")
 OF_SEQUENCES = ("encounter", "previous_label", "gap_s")
 UNCLEAR = "unclear"
 """What stands in place of a species, beside a text that nobody has mapped to a label."""
-UNLABELLED = "unlabelled"
 NOT_CALLS = ("proposal", "rejected")
 """The statuses that go before the label in a format with one text for each call, as in "rejected: N4"."""
 STRETCHES = ("file", "channel", "start_s", "end_s", "author", "recording_sha256")

@@ -11,7 +11,6 @@ from annotations.exchange.exporting.columns import (
     OF_SEQUENCES,
     STRETCHES,
     UNCLEAR,
-    UNLABELLED,
     WHAT,
     WHERE,
 )
@@ -19,6 +18,7 @@ from annotations.exchange.exporting.export import CallRow, Export, imported_head
 from annotations.matching.contours import MEASUREMENTS
 from annotations.recordings.models import Recording
 from annotations.studies.days import day_of
+from annotations.vocabulary.meanings import UNLABELLED
 
 Rows = Iterator[list[Any]]
 LAST_COLUMNS = (*OF_LABELS, "date", *OF_SEQUENCES)

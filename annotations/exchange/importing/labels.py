@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from annotations.core.cells import NO_VALUE
 from annotations.core.errors import Conflict, Refused
 from annotations.exchange.exporting.columns import UNCLEAR
-from annotations.exchange.importing.meanings import Meaning, Vocabulary
 from annotations.exchange.importing.selections import Selection
 from annotations.recordings.models import Collection
 from annotations.vocabulary.folders import split_subtype
+from annotations.vocabulary.meanings import Meaning, Vocabulary
 from annotations.vocabulary.models import LONGEST_LABEL_NAME, Catalog, Label
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key

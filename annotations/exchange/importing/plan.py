@@ -24,7 +24,6 @@ from annotations.exchange.importing.field_columns import FieldColumns
 from annotations.exchange.importing.headings import PROBLEM
 from annotations.exchange.importing.labels import LabelCells, Labeller
 from annotations.exchange.importing.layout import recognise
-from annotations.exchange.importing.meanings import Meaning
 from annotations.exchange.importing.recordings import RecordingFinder
 from annotations.exchange.importing.selections import BAND, Selection, Selections
 from annotations.exchange.models import Origin
@@ -33,6 +32,7 @@ from annotations.presence.models import FileLabel
 from annotations.recordings.deployments.timeline import reach_s
 from annotations.recordings.media.unbroken import unbroken_at
 from annotations.recordings.models import Recording
+from annotations.vocabulary.meanings import Meaning
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import LONGEST_POD_NAME, read_pods
 
@@ -66,6 +66,8 @@ class Choices:
     """The run that the rows belong to, "" for people's work, or None to tell by the table."""
     holds: int | None = None
     """The label for rows that do not say what made the sound."""
+    by_id: bool = False
+    """Whether the column of sound files holds recordings' ids, as when a script posts boxes."""
 
 
 class RowStatus(StrEnum):
@@ -118,6 +120,8 @@ class Plan:
         if self.choices.verified:
             raise Refused("a detector's boxes are proposals, so they cannot be imported as verified")
         run = Run.objects.filter(name__iexact=self.detector).first() or Run(name=self.detector, author=self.person)
+        if run.pk and run.is_of_a_model:
+            raise Refused(f"only its own model adds to the run {run}; choose another name")
         if not self.is_expert and run.author != self.person:
             raise Refused(f"only an expert can add to somebody else's run; choose another name than {self.detector}")
         return run
@@ -134,7 +138,7 @@ class Plan:
         self._clocks = cache(lambda: ClockFinder(within))
         self.field_columns = FieldColumns(self.layout.headings, self.selections.other_headings)
         self._blinded = set(blinded_recordings().values_list("recording", flat=True))
-        self._finder = RecordingFinder(within, self.selections.paths)
+        self._finder = RecordingFinder(within, self.selections.paths, by_id=self.choices.by_id)
         self._recording = lru_cache(10_000)(self._find_recording)
         self.labeller = Labeller(
             self.choices.labels, self.choices.holds, may_add=self.is_expert, by_machine=bool(self._run)
@@ -273,6 +277,8 @@ class Plan:
         try:
             if chosen := self.choices.recording or self.choices.recordings.get(place):
                 return self._finder.with_id(chosen), ""
+            if self.choices.by_id:
+                return self._finder.with_id(int(path)), ""
             if path:
                 return self._finder.named(path, sha256), ""
             if "file" in self.layout.columns:

@@ -24,15 +24,15 @@ def _stem(name: str) -> str:
 
 
 class RecordingFinder:
-    def __init__(self, recordings: RecordingQuerySet, paths: Iterable[str]) -> None:
-        """Read at once the recordings that `paths` may name."""
+    def __init__(self, recordings: RecordingQuerySet, paths: Iterable[str], *, by_id: bool = False) -> None:
+        """Read at once the recordings that `paths` may name or, with `by_id`, whose ids they are."""
         self._recordings = recordings.select_related("collection")
         self._by_stem: dict[str, list[Whereabouts]] = defaultdict(list)
-        for each in whereabouts(recordings):
+        for each in () if by_id else whereabouts(recordings):
             parts = _parts("/".join(each.parts))
             self._by_stem[_stem(parts[-1])].append(each._replace(parts=parts))
         likely = {each.pk for path in paths for each in self._by_stem.get(_stem(_parts(path)[-1]), [])}
-        self._read = self._recordings.in_bulk(likely)
+        self._read = self._recordings.in_bulk(set(map(int, paths)) if by_id else likely)
 
     def named(self, path: str, sha256: str = "") -> Recording:
         """The recording of a file name, in any letter case or audio format.

@@ -19,6 +19,7 @@ from annotations.core.digests import digest
 from annotations.core.errors import Conflict, Refused
 from annotations.core.inserting import insert
 from annotations.detection import runs
+from annotations.detection.models import Coverage
 from annotations.exchange.exporting.columns import COMPUTED
 from annotations.exchange.importing.labels import label_as_json, label_from_json, stored_label
 from annotations.exchange.importing.plan import ROWS_AT_ONCE, Plan, Planned, RowStatus
@@ -63,6 +64,12 @@ def import_rows(batch: Batch, plan: Plan, job: Job, *, good_rows_only: bool) -> 
         job.checkpoint()
     tidy_up(batch.pk, job)
     return preview
+
+
+def drop_if_empty(batch: Batch, preview: Preview) -> None:
+    """Forget an import that brought nothing new, and so has nothing to undo."""
+    if not (preview.counts[RowStatus.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
+        batch.delete()
 
 
 def _write(batch: Batch, plan: Plan, job: Job, good_rows_only: bool) -> "_Writer":

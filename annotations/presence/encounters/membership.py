@@ -52,7 +52,7 @@ class EncounterFinder:
             )
         self._spans: dict[ClockKey, list[EncounterSpan]] = defaultdict(list)
         for row in Encounter.objects.present().filter(near).defer("types", "guesses", "notes"):
-            segment = None if row.is_on_timeline else by_id[row.anchor_id].segment_at(row.first_call_s)
+            segment = None if row.is_on_timeline else by_id[row.anchor_id or 0].segment_at(row.first_call_s)
             start, end = (time * (segment.speed if segment else 1) for time in row.span)
             key = ClockKey(row.collection_id, row.station_id, segment.pk if segment else None)
             self._spans[key].append(EncounterSpan(start - TICK_S, end + TICK_S, row.pk))

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand, add_workers, progress_bar
+from annotations.detection.lab_models.scan_report import ModelScans
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import grown_scans, request_scans, resume_scans
 from annotations.detection.scanning.backlog import backlog, waiting_scans
@@ -29,6 +30,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> dict[str, int]:
         resume_scans()
+        models = ModelScans()
         unscanned = Recording.objects.in_archive().filter(Q(scan=None) | Q(scan__in=grown_scans()), deleted=False)
         request_scans(list(unscanned.values_list("pk", flat=True)), Priority.BACKLOG)
         waiting = set(waiting_scans().values_list("pk", flat=True))
@@ -47,7 +49,7 @@ class Command(SiteCommand):
                 done.append(calls)
             elif pk in waiting:
                 self.refuse(error or "A job for it failed. The site's status page says why.", name)
-        return {"recordings": len(done), "calls": sum(done)}
+        return {"recordings": len(done), "calls": sum(done), **models.report(self)}
 
     @contextmanager
     def managing_workers(self, most_workers: int) -> Iterator[None]:
@@ -77,7 +79,9 @@ class Command(SiteCommand):
 
     def show(self, result: dict[str, int]) -> None:
         recordings, calls = result["recordings"], result["calls"]
+        if by_models := result.get("by_models"):
+            self.stdout.write(f"Your own models went through {by_models:,} recording{pluralize(by_models)}.")
         if recordings or self.refused:
             self.stdout.write(f"{calls:,} call{pluralize(calls)} in {recordings:,} recording{pluralize(recordings)}.")
-        else:
+        elif not by_models:
             self.stdout.write("No recording is waiting to be scanned.")

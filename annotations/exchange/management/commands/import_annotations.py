@@ -6,11 +6,10 @@ from django.core.management import CommandParser
 
 from annotations.core.commands import SiteCommand
 from annotations.core.streams import table
-from annotations.detection.models import Coverage
 from annotations.exchange.import_options import add_import_arguments, choices_in, only_one
 from annotations.exchange.importing.plan import Choices, Plan, Planned, RowStatus
 from annotations.exchange.importing.preview import Preview, as_read, row_problem
-from annotations.exchange.importing.storage import HasProblems, import_rows
+from annotations.exchange.importing.storage import HasProblems, drop_if_empty, import_rows
 from annotations.exchange.importing.undo import undo
 from annotations.exchange.models import Batch
 from annotations.jobs.models import stand_in
@@ -68,8 +67,7 @@ class Command(SiteCommand):
             with self.progress("Importing") as show:
                 preview = import_rows(batch, plan, stand_in(lambda done: show(done, 1)), good_rows_only=good_rows_only)
             assert preview, "the batch is new"
-            if not (preview.counts[RowStatus.NEW] or batch.repeats.exists() or Coverage.objects.filter(batch=batch.pk)):
-                batch.delete()
+            drop_if_empty(batch, preview)
         except HasProblems as error:
             batch.pk, preview = None, error.preview
             first = (preview.problems + preview.file_problems())[0]

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from annotations.exchange.exporting.columns import UNLABELLED
 from annotations.vocabulary.folders import TYPE
 from annotations.vocabulary.models import Label
 from annotations.vocabulary.pods import DOUBT_WORD, POD, read_pods
 from annotations.vocabulary.species import ORCA, ecotype_in, species_in
 from annotations.vocabulary.spelling import label_key
 
+UNLABELLED = "unlabelled"
 SILENCE = {"sil", "silence", "nocall"}
 SHORTHAND = {"orcas": "orca", "call": "orca", "calls": "orca", "bg": "background", "vn": "voice-over"}
 DESCRIPTIONS = {"loud", "faint", "distant", "great", "long", "short", "quiet", "clear", "nice"}
