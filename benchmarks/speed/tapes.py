@@ -1,5 +1,6 @@
 """Long simulated tapes for the benchmarks."""
 
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from analysis.simulation.noise import simulate_noise
 from analysis.simulation.scene import simulate_scene
 
 RATE = 44_100
+PIECE_S = 10
 _SCENE_S = 30
 _CALLS_IN_A_BOUT, _BOUT_EVERY_S = 5, 180
 
@@ -40,3 +42,17 @@ def write_archive_tape(path: Path, minutes: float, seed: int = 0) -> Path:
             hiss = 0.2 * level * rng.standard_normal((len(heard), 2), np.float32)
             tape.write(((heard[:, None] * [1, 0.7] + hiss) * (0.02 / level)).clip(-1, 1))
     return path
+
+
+def write_pieces(folder: Path, count: int, start: datetime, seed: int = 0) -> Path:
+    """Adjoining mono FLACs of ten seconds at 48 kHz, named by their starts. A twentieth have calls, in bouts."""
+    rng, rate = np.random.default_rng(seed), 48_000
+    sea = simulate_noise(_SCENE_S, rng, rate)
+    level, pieces = sea.samples.std(), _SCENE_S // PIECE_S
+    folder.mkdir(parents=True)
+    for first in range(0, count, pieces):
+        heard = simulate_scene(_SCENE_S, rng, rate, noise=sea).clip.samples if first % 60 == 30 else sea.samples
+        heard = (heard + 0.2 * level * rng.standard_normal(len(heard), np.float32)) * (0.02 / level)
+        for number, piece in enumerate(np.split(heard.clip(-1, 1), pieces)[: count - first], first):
+            soundfile.write(folder / f"{start + timedelta(seconds=PIECE_S * number):%Y%m%dT%H%M%SZ}.flac", piece, rate)
+    return folder
