@@ -1,6 +1,8 @@
 """Asking the workers for scans. Safe in the web process."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from django.db import transaction
@@ -8,27 +10,62 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotations.calls.choices import OWN_DETECTOR
 from annotations.calls.models import Box
-from annotations.detection.models import Scan, Stage
-from annotations.jobs.models import Job, Priority
+from annotations.detection.models import CHANNELS_AT_ONCE, Scan, Stage
+from annotations.jobs.models import Job, Priority, State
 from annotations.jobs.sending import enqueue
 from annotations.matching.requests import PREDICT
+from annotations.recordings.deployments.timeline import stream_order
 from annotations.recordings.models import Collection, Recording, RecordingQuerySet
 
+SCAN = "detection.scan"
+LONGEST_SHARED_S = 300
+"""The longest recording that shares a job with others. A longer one is worth a job, and needs checkpoints."""
+MOST_IN_A_JOB, MOST_SOUND_IN_A_JOB_S = 400, 3600
+"""That is a few seconds' work, and lets an hour of presence be counted once for all its pieces."""
 
-def request_scans(recording_ids: Iterable[int], priority: Priority, **reset: Any) -> None:
-    """Queue a scan of each recording. The new job takes the scan over from any that had it."""
-    for pk in recording_ids:
-        with transaction.atomic():
-            job = enqueue("detection.scan", priority, key=f"recording {pk}", recording=pk)
-            queued = {"stage": Stage.FINDING, "job": job, "error": "", "audio_away": False, **reset}
-            Scan.objects.update_or_create(recording_id=pk, defaults=queued)
+
+def request_scans(recording_ids: Iterable[int], priority: Priority, *, together: bool = True, **reset: Any) -> None:
+    """Queue scans of some recordings, with one job for many short ones. It takes a scan over from any that had it."""
+    queued = {"stage": Stage.FINDING, "error": "", "audio_away": False, **reset}
+    ids = iter(recording_ids)
+    while some := list(islice(ids, 5 * MOST_IN_A_JOB)):
+        recordings = sorted(Recording.objects.filter(pk__in=some).with_segments(), key=stream_order)
+        for group in _groups(recordings) if together else ([each] for each in recordings):
+            with transaction.atomic():
+                job = enqueue(SCAN, priority, key=f"recording {group[0].pk}", recording=group[0].pk)
+                scans = [Scan(recording=each, job=job, **queued) for each in group]
+                Scan.objects.bulk_create(
+                    scans, update_conflicts=True, unique_fields=["recording"], update_fields=["job", *queued]
+                )
+
+
+def _groups(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
+    """The recordings of each job. Those of one job lie in one folder, since not every worker can reach every one."""
+    group, sound_s = list[Recording](), 0.0
+    for recording in recordings:
+        if recording.duration_s > LONGEST_SHARED_S or recording.channels > CHANNELS_AT_ONCE:
+            yield [recording]
+            continue
+        is_full = len(group) == MOST_IN_A_JOB or sound_s >= MOST_SOUND_IN_A_JOB_S
+        if group and (is_full or group[0].storage_id != recording.storage_id):
+            yield group
+            group, sound_s = [], 0
+        group.append(recording)
+        sound_s += recording.duration_s * recording.channels
+    if group:
+        yield group
 
 
 def request_first_scans(recordings: RecordingQuerySet) -> None:
-    """Queue a scan of new or lengthened recordings. One that comes alone, as an upload does, goes before a crowd."""
-    unscanned = recordings.in_archive().exclude(scan__frames=F("frames")).order_by("pk")
-    for collection in unscanned.order_by("collection").values_list("collection", flat=True).distinct():
-        ids = list(unscanned.filter(collection=collection).values_list("pk", flat=True))
+    """Queue a scan of new or lengthened recordings. Live sound, and a file that comes alone, go before a crowd."""
+    queued = Q(scan__stage=Stage.FINDING, scan__frames=0, scan__job__state=State.QUEUED)
+    unscanned = recordings.in_archive().exclude(scan__frames=F("frames")).exclude(queued).order_by("pk")
+    by_collection = defaultdict(list)
+    live = set(unscanned.live().values_list("pk", flat=True))
+    for pk, collection in unscanned.exclude(pk__in=live).values_list("pk", "collection"):
+        by_collection[collection].append(pk)
+    request_scans(sorted(live), Priority.NEW)
+    for collection, ids in by_collection.items():
         waiting = Scan.objects.filter(stage=Stage.FINDING, recording__collection=collection).exclude(recording__in=ids)
         request_scans(ids, Priority.NEW if len(ids) == 1 and not waiting.exists() else Priority.BACKLOG)
 

@@ -2,26 +2,27 @@ import time
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, Q
+from django.db.models import Exists, Q, QuerySet
 
 from annotations.calls.models import Call
-from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Conflict, Unavailable
 from annotations.detection.learning.changes import RESCORE
 from annotations.detection.learning.rescoring import rescore_collection
 from annotations.detection.models import Scan, Stage
-from annotations.detection.requests import recordings_to_scan, request_scans
-from annotations.detection.scanning.scans import find_calls, store_progress
+from annotations.detection.requests import SCAN, recordings_to_scan, request_scans
+from annotations.detection.scanning.scans import find_calls, finish_finding
 from annotations.detection.scanning.seams import join_across_files
-from annotations.jobs.models import Job, Priority
+from annotations.detection.scanning.streams import scan_together
+from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
-from annotations.matching.predictions import missing_features, missing_prediction, needs_typing, predict_recording
-from annotations.matching.requests import PREDICT, request_predictions
-from annotations.recordings.models import Collection, Recording
+from annotations.matching.predictions import missing_features, missing_prediction, predict_recording
+from annotations.matching.requests import PREDICT
+from annotations.recordings.deployments.timeline import stream_order
+from annotations.recordings.models import Collection, Recording, segments_prefetch
 from annotations.recordings.storage.buckets import SCHEME
 from annotations.vocabulary.models import Catalog
 
-QUEUED_AT_ONCE = 50
+QUEUED_AT_ONCE = 1000
 
 
 def _is_in_a_bucket() -> Q:
@@ -32,36 +33,63 @@ def _needs_no_local_audio() -> Q:
     return _is_in_a_bucket() & ~Q(Exists(missing_features(Call.objects.exemplars(Catalog.objects.all()))))
 
 
-@job_task("detection.scan", anywhere=_is_in_a_bucket)
-def scan_recording(job: Job, recording: int) -> dict[str, float] | None:
-    """Find a recording's calls, and queue their typing. Its result, like that of typing, gives the backlog its pace."""
-    started = time.monotonic()
-    scans = Scan.objects.filter(recording=recording, job=job, recording__deleted=False)
-    for scan in scans.select_related("recording__collection", "recording__storage"):
-        try:
-            with suppress(Conflict):
-                if scan.stage == Stage.FAILED:
-                    store_progress(scan, stage=Stage.FINDING, error="")
-                share = 1 - scan.progress
-                find_calls(scan, job)
-                join_across_files(scan.recording)
-                _finish_finding(scan, Priority.NEW if job.priority == Priority.NEW else Priority.LAST)
-                return _pace(scan.recording, started, share)
-        except (OperationalError, InterfaceError):
-            raise
-        except Exception as error:
-            scans.update(stage=Stage.FAILED, error=cause_of(job, error), audio_away=isinstance(error, Unavailable))
-    return None
+@job_task(SCAN, anywhere=_is_in_a_bucket)
+def scan_recordings(job: Job, recording: int) -> dict[str, float] | None:
+    """Find the calls of the recordings whose scans name this job, and queue their typing. `recording` is the first.
+
+    Its result, like that of typing, gives the backlog its pace.
+    """
+    started, scans = time.monotonic(), Scan.objects.filter(job=job, recording__deleted=False)
+    waiting = scans.filter(stage=Stage.FINDING).select_related("recording__collection", "recording__storage")
+    waiting = waiting.prefetch_related(segments_prefetch("recording__"))
+    left = _in_order(waiting)
+    sound_s = sum((1 - scan.progress) * scan.recording.duration_s * scan.recording.channels for scan in left)
+    # One of them may be what has killed the worker, and must not take the others with it.
+    together = job.attempts < MOST_ATTEMPTS
+    while left:
+        if together and len(left) > 1:
+            together = _scan_together(left, job)
+        elif len(left) > 1:
+            request_scans([scan.pk for scan in left], Priority(job.priority), together=False)
+        else:
+            _scan_alone(left[0], job)
+        if left := _in_order(waiting):
+            job.checkpoint()
+    return {"sound_s": sound_s, "spent_s": time.monotonic() - started} if sound_s else None
 
 
-@transaction.atomic
-def _finish_finding(scan: Scan, priority: Priority) -> None:
-    """Queue the typing of what was found, if anything was, and have the recording's hours counted as examined."""
-    recording, has_calls = scan.recording, needs_typing(scan.recording)
-    mark_changed(recording.pk)
-    store_progress(scan, stage=Stage.TYPING if has_calls else Stage.DONE, obsolete=False)
-    if has_calls:
-        request_predictions(recording.pk, priority)
+def _in_order(scans: QuerySet[Scan]) -> list[Scan]:
+    return sorted(scans.all(), key=lambda scan: stream_order(scan.recording))
+
+
+def _scan_together(scans: list[Scan], job: Job) -> bool:
+    """Take one turn at scanning short recordings. Returns False if that failed, so that each must be tried alone."""
+    try:
+        with suppress(Conflict):
+            unread = scan_together([scan.recording for scan in scans], job)
+            for scan in (scan for scan in scans if scan.recording in unread):
+                _scan_alone(scan, job)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        cause_of(job, error)
+        return False
+    return True
+
+
+def _scan_alone(scan: Scan, job: Job) -> None:
+    """Scan one recording, or store why that failed."""
+    try:
+        with suppress(Conflict):
+            find_calls(scan, job)
+            join_across_files(scan.recording)
+            with transaction.atomic():
+                finish_finding([scan.pk], job)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        failed = {"error": cause_of(job, error), "audio_away": isinstance(error, Unavailable)}
+        Scan.objects.filter(pk=scan.pk, job=job).update(stage=Stage.FAILED, **failed)
 
 
 @job_task(PREDICT, anywhere=_needs_no_local_audio)
@@ -74,16 +102,14 @@ def type_calls(job: Job, recording: int) -> dict[str, float] | None:
     typing = Scan.objects.filter(recording=recording, stage=Stage.TYPING)
     after_a_scan, lacking = typing.exists(), _untyped_share(found)
     predict_recording(found, job.checkpoint)
-    return _pace(found, started, lacking) if after_a_scan and typing.update(stage=Stage.DONE) else None
+    if after_a_scan and typing.update(stage=Stage.DONE):
+        return {"sound_s": lacking * found.duration_s * found.channels, "spent_s": time.monotonic() - started}
+    return None
 
 
 def _untyped_share(recording: Recording) -> float:
     calls = recording.calls.of_orcas()
     return missing_prediction(calls).count() / (calls.count() or 1)
-
-
-def _pace(recording: Recording, started: float, share: float = 1) -> dict[str, float]:
-    return {"sound_s": share * recording.duration_s * recording.channels, "spent_s": time.monotonic() - started}
 
 
 @job_task("detection.scan_collection")

@@ -8,8 +8,7 @@ from typing import Self
 from django.db import Error
 
 from annotations.core.processes import start_command
-from annotations.jobs.models import Queue
-from annotations.jobs.running import worker_name
+from annotations.jobs.models import Queue, worker_name
 from annotations.jobs.watch import forget_worker
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,6 @@
 import math
+import os
+import socket
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -260,6 +262,10 @@ def stand_in(report: Callable[[float], object] = lambda _: None) -> Job:
     job = Job()
     job.report = report  # type: ignore[assignment,method-assign]
     return job
+
+
+def worker_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

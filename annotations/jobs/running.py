@@ -1,9 +1,7 @@
 """Running each job once, the most urgent first, however many messages wake the workers."""
 
 import logging
-import os
 import shutil
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +17,7 @@ from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.refusals import explain
-from annotations.jobs.models import Job, JobQuerySet, Paused, Priority, Queue, State
+from annotations.jobs.models import Job, JobQuerySet, Paused, Priority, Queue, State, worker_name
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +32,6 @@ is_spare_worker = threading.Event()
 
 _work: dict[str, Callable[..., Any]] = {}
 _anywhere: dict[str, Callable[[], Q]] = {}
-
-
-def worker_name(pid: int | None = None) -> str:
-    return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
 def job_task(name: str, *, anywhere: Callable[[], Q] | None = None) -> Callable[[Work], Work]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from celery import current_app
 from django.db import transaction
+from django.db.models import Exists
 
 from annotations.core.prepared import first, prepared
-from annotations.jobs.models import Job, JobQuerySet, Priority, Queue
+from annotations.jobs.models import Job, JobQuerySet, Priority, Worker, worker_name
 from annotations.people.models import User
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def enqueue(task: str, priority: Priority, *, key: str = "", owner: User | None 
         job = job or Job(task=task, key=key, owner=owner, arguments=arguments)
         job.priority = priority
         job.save()
-        transaction.on_commit(partial(_wake, job.queue))
+        transaction.on_commit(partial(_wake, job))
     return job
 
 
@@ -40,7 +41,15 @@ def _not_begun(task: str) -> JobQuerySet:
     return Job.objects.of(task).waiting().filter(saved={})
 
 
-def _wake(queue: Queue) -> None:
+def _wake(job: Job) -> None:
+    """Send a message, unless no other worker is there to take it, or an older job will keep that one looking.
+
+    So messages never pile up. A worker also looks at the job table as it starts, and every second while it is idle.
+    """
+    queue = job.queue
+    older = Job.objects.on(queue).waiting().filter(pk__lt=job.pk)
+    if not Worker.objects.alive().filter(~Exists(older), queue=queue).exclude(name=worker_name()).exists():
+        return
     try:
         current_app.send_task("jobs.wake", args=[queue.value], queue=queue.value)
     except Exception as error:

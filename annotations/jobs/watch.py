@@ -17,8 +17,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.core.processes import lower_priority
-from annotations.jobs.models import Job, Queue, State, Worker
-from annotations.jobs.running import busy, run_waiting, worker_name
+from annotations.jobs.models import Job, Queue, State, Worker, worker_name
+from annotations.jobs.running import busy, run_waiting
 from annotations.jobs.scratch import scratch_folder
 
 log = logging.getLogger(__name__)

@@ -60,29 +60,29 @@ def missing_prediction(calls: CallQuerySet, **current: str) -> CallQuerySet:
 
 def request_analyses(changed: CallQuerySet) -> None:
     """Queue what changed calls lack: references' features first, then people's calls' types, then the detector's."""
-
-    def recordings_of(calls: CallQuerySet) -> set[int]:
-        return set(calls.order_by().values_list("recording", flat=True).distinct())
-
     if changed.exclude(recording__collection__clips_of=None).exists():
         request_check()
     if not _calls_to_type(changed).exists():
         return
-    for pk in sorted(recordings_of(missing_features(changed.references()))):
+    for pk in sorted(_recordings_of(missing_features(changed.references()))):
         request_references(pk)
-    by_people = recordings_of(missing_features(changed.annotated()))
+    by_people = _recordings_of(missing_features(changed.annotated()))
     lacking = (
-        recordings_of(missing_prediction(changed))
-        | recordings_of(missing_features(changed))
+        _recordings_of(missing_prediction(changed))
+        | _recordings_of(missing_features(changed))
         | _outdate_neighbours(changed)
     )
     for pk in sorted(lacking):
         request_predictions(pk, Priority.BACKLOG if pk in by_people else Priority.LAST)
 
 
-def needs_typing(recording: Recording) -> bool:
-    """Whether it has any call that should have features and a suggested type."""
-    return _calls_to_type(recording.calls.all()).exists()
+def recordings_to_type(calls: CallQuerySet) -> set[int]:
+    """The ids of the recordings in which any of some calls should have features and a suggested type."""
+    return _recordings_of(_calls_to_type(calls))
+
+
+def _recordings_of(calls: CallQuerySet) -> set[int]:
+    return set(calls.order_by().values_list("recording", flat=True).distinct())
 
 
 def _outdate_neighbours(changed: CallQuerySet) -> set[int]:

@@ -9,7 +9,7 @@ from annotations.jobs.models import Job, Priority
 from annotations.recordings.changes import request_update
 from annotations.recordings.models import PendingChange
 
-CHANGES_AT_ONCE = 100
+CHANGES_AT_ONCE = 500
 SOUND_AT_ONCE_S = 6 * 3600
 """A batch takes well under a second, so that urgent work never waits long for a checkpoint."""
 

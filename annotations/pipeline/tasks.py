@@ -1,5 +1,6 @@
 """The job that runs the pipeline's steps on the pending changes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import or_
@@ -59,7 +60,10 @@ def _follow(job: Job, batch: list[PendingChange]) -> dict[int, str]:
 
 def _changed_calls(batch: Sequence[PendingChange]) -> list[int]:
     """The ids of the first calls that are still to do, and one more if there are more than can be done at once."""
-    changed = reduce(or_, (Q(recording=x.recording_id, cursor__gte=x.cursor, pk__gt=x.after_call) for x in batch))
+    alike = defaultdict(set)
+    for row in batch:
+        alike[row.cursor, row.after_call].add(row.recording_id)
+    changed = reduce(or_, (Q(recording__in=ids, cursor__gte=at, pk__gt=after) for (at, after), ids in alike.items()))
     return list(
         Call.objects.without_staged().filter(changed).order_by("pk").values_list("pk", flat=True)[: CALLS_AT_ONCE + 1]
     )

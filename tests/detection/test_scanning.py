@@ -20,7 +20,7 @@ from annotations.calls.saving.edits import Edit
 from annotations.detection import models
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import renew_scans, resume_scans, scan_collection
-from annotations.detection.scanning import scans
+from annotations.detection.scanning import scans, streams
 from annotations.exchange.catalogs import import_catalog
 from annotations.jobs.models import Job, Priority, Queue, State, Worker
 from annotations.jobs.running import run_waiting
@@ -303,7 +303,8 @@ def test_a_scan_waits_for_missing_audio_and_holds_up_no_other(world, work, heard
 def test_a_recording_that_breaks_the_detector_fails_alone(world, work, monkeypatch):
     broken, sound = world.add_recording(Clip(np.zeros(500, np.float32), 4000)), world.add_recording()
     faulty = replace(scans.DETECTOR, scanner=lambda rate, from_s: scanner.Scanner(rate * (rate > 4000), from_s))
-    monkeypatch.setattr(scans, "DETECTOR", faulty)
+    for module in (scans, streams):
+        monkeypatch.setattr(module, "DETECTOR", faulty)
     work(allow_failure=True)
     assert [Scan.objects.get(recording=each).stage for each in (broken, sound)] == [Stage.FAILED, Stage.DONE]
 

@@ -15,7 +15,7 @@ from analysis.simulation.noise import simulate_noise
 from analysis.simulation.scene import simulate_scene
 from annotations.calls.models import Call
 from annotations.core.errors import Refused
-from annotations.detection.scanning.scans import spans_between_cuts
+from annotations.detection.scanning.proposals import spans_between_cuts
 from annotations.game.media import excerpt_of, reference_media
 from annotations.matching.call_analysis import CallAnalysis
 from annotations.matching.contours import contours_of

@@ -48,3 +48,9 @@ def mark_changed(recording_id: int, calls: Iterable[int] = (), priority: Priorit
     cursor = lock_recording(recording_id)
     Call.objects.filter(pk__in=list(calls)).update(cursor=cursor)
     record_changed_calls({recording_id: cursor}, priority)
+
+
+@transaction.atomic(savepoint=False)
+def mark_recordings_changed(recording_ids: Iterable[int]) -> None:
+    """Tell open pages and the pipeline that more is known of many recordings."""
+    record_changed_calls(lock_recordings(dict.fromkeys(recording_ids, 1)), Priority.FOLLOW_UP)

@@ -1,5 +1,7 @@
 """Calls whose sound changes while their boxes stay: an adjoining file comes or goes, or a tape is cut or corrected."""
 
+from itertools import chain
+
 from django.db import transaction
 from django.db.models import F, Q
 
@@ -19,7 +21,8 @@ def rekey_calls(recordings: RecordingQuerySet) -> None:
     """
     ids = list(recordings.values_list("pk", flat=True))
     edited = list(recordings.filter(segments_version__gt=0).values_list("pk", flat=True))
-    crossing = Q(end_s__gt=F("recording__duration_s"), recording__in={*ids, *ending_at(ids)})
+    before = chain.from_iterable(ending_at(ids).values())
+    crossing = Q(end_s__gt=F("recording__duration_s"), recording__in={*ids, *before})
     doubtful = Call.objects.filter(crossing | Q(recording__in=edited) if edited else crossing)
     for pk in list(doubtful.order_by().values_list("recording", flat=True).distinct()):
         if _outdated(doubtful, pk):

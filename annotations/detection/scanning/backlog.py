@@ -8,6 +8,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Least
 
 from annotations.detection.models import CHANNELS_AT_ONCE, Scan, Stage
+from annotations.detection.requests import SCAN
 from annotations.jobs.models import Job, Queue, Worker
 from annotations.matching.requests import PREDICT
 from annotations.recordings.models import Collection
@@ -33,6 +34,8 @@ class Backlog:
     """How many recordings wait to be scanned or typed, and how much sound they hold."""
 
     recordings: int
+    jobs: int
+    """How many jobs share their scans out."""
     duration_s: float
     to_scan_s: float
     """The seconds of sound that are still to scan. Like `to_type_s`, it counts every channel."""
@@ -40,8 +43,8 @@ class Backlog:
 
     @property
     def useful_workers(self) -> int:
-        """How many workers the backlog can keep busy. No two share a recording."""
-        return min(self.recordings, 1 + int(self.to_type_s // SOUND_FOR_A_WORKER_S))
+        """How many workers the backlog can keep busy. No two share a job."""
+        return min(self.jobs, 1 + int(self.to_type_s // SOUND_FOR_A_WORKER_S))
 
     @cached_property
     def workers(self) -> int:
@@ -53,12 +56,12 @@ class Backlog:
 
         None while no worker runs, and until one has finished a scan.
         """
-        scanning, typing = _work_per_sound_s("detection.scan"), _work_per_sound_s(PREDICT)
+        scanning, typing = _work_per_sound_s(SCAN), _work_per_sound_s(PREDICT)
         if scanning is None or not self.workers or not self.recordings:
             return None
         # All is scanned before any is typed, so the first guess at typing is the share that it usually takes.
         work_s = self.to_scan_s * scanning + self.to_type_s * (scanning / 3 if typing is None else typing)
-        return work_s / min(self.workers, self.recordings)
+        return work_s / min(self.workers, self.jobs or 1)
 
     @property
     def time_left(self) -> str:
@@ -72,6 +75,7 @@ def backlog(collections: QuerySet[Collection] | None = None) -> Backlog:
     duration_s, channels = F("recording__duration_s"), F("recording__channels")
     totals = scans.aggregate(
         recordings=Count("pk"),
+        jobs=Count("job", distinct=True) + Count("pk", filter=Q(job=None)),
         duration_s=Sum(duration_s, default=0),
         to_scan_s=Sum((duration_s - scanned_s()) * channels, filter=Q(stage=Stage.FINDING), default=0),
         to_type_s=Sum(duration_s * channels, default=0),

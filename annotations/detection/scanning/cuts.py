@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 from annotations.calls.assignment.nearby_calls import NearbyCalls
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recording
-from annotations.detection.scanning.scans import SOURCE, is_decided, spans_between_cuts
+from annotations.detection.scanning.proposals import SOURCE, is_decided, spans_between_cuts
 from annotations.recordings.models import Recording, RecordingQuerySet, Segment
 
 _KEPT = ("channel", "kind", "source", "low_hz", "high_hz", "score", "scored_by", "label_id")

@@ -14,7 +14,7 @@ from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recording
 from annotations.core.errors import Unavailable
 from annotations.detection.models import Scan
-from annotations.detection.scanning.scans import SOURCE, is_decided
+from annotations.detection.scanning.proposals import SOURCE, is_decided
 from annotations.recordings.deployments.timeline import following, preceding
 from annotations.recordings.media.sound import Reader
 from annotations.recordings.models import Recording
@@ -24,13 +24,15 @@ HEARD_S = 9.0
 """The sound that is scanned on each side of a seam: the detector's longest box, and the context for judging one."""
 
 
-def join_across_files(recording: Recording) -> None:
+def join_across_files(recording: Recording, *, at_start: bool = True, at_end: bool = True) -> None:
     """Give one proposal to each call that crosses either end of a scanned file.
 
     Every scan does so for both its ends, so the order in which files come does not matter.
     """
     for channel in range(1, recording.channels + 1):
-        for former, latter in ((preceding(recording, channel), recording), (recording, following(recording, channel))):
+        before = preceding(recording, channel) if at_start else None
+        after = following(recording, channel) if at_end else None
+        for former, latter in ((before, recording), (recording, after)):
             if former and latter and Scan.objects.filter(recording=former, channel__gt=channel).exists():
                 # A neighbour whose audio is away must not fail this file's scan.
                 with suppress(Unavailable):
@@ -45,15 +47,15 @@ def _join_at_seam(former: Recording, latter: Recording, channel: int) -> None:
         start, end = reader.frames((max(seam_s - HEARD_S, 0), seam_s + HEARD_S))
         found = scanner.feed(reader.read(start, end)) + scanner.finish()
     for heard in found:
-        whole = _shifted(heard, start / former.rate)
+        whole = shifted(heard, start / former.rate)
         if whole.start_s < seam_s < whole.end_s:
-            _join(former, latter, channel, replace(whole, end_s=min(whole.end_s, end / former.rate)))
+            join_parts(former, latter, channel, replace(whole, end_s=min(whole.end_s, end / former.rate)))
 
 
 @transaction.atomic
-def _join(former: Recording, latter: Recording, channel: int, whole: Detection) -> None:
+def join_parts(former: Recording, latter: Recording, channel: int, whole: Detection) -> None:
     """Replace the proposals for a call's two parts with one for the whole, unless a person has decided on a part."""
-    rest = _shifted(whole, -former.duration_s)
+    rest = shifted(whole, -former.duration_s)
     here, there = (
         NearbyCalls(file, lock_recording(file.pk), [place]) for file, place in ((former, whole), (latter, rest))
     )
@@ -88,5 +90,6 @@ def _withdraw(near: NearbyCalls, boxes: list[Box]) -> None:
         near.place(box)
 
 
-def _shifted(found: Detection, by_s: float) -> Detection:
+def shifted(found: Detection, by_s: float) -> Detection:
+    """The same detection, so many seconds later."""
     return replace(found, start_s=round(found.start_s + by_s, 4), end_s=round(found.end_s + by_s, 4))

@@ -1,6 +1,8 @@
 """A station's files on one clock: which holds a moment, which follows another, and where the gaps are."""
 
-from collections.abc import Iterable, Iterator
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, Self
@@ -8,8 +10,9 @@ from typing import Any, NamedTuple, Self
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 
 from annotations.core.prepared import prepared
-from annotations.recordings.models import ChannelStation, Recording, Segment, SegmentQuerySet
-from annotations.recordings.segments.starts import FileClock
+from annotations.core.spans import Span, merged
+from annotations.recordings.models import LONG_SEGMENT_S, ChannelStation, Recording, Segment, SegmentQuerySet
+from annotations.recordings.segments.starts import FASTEST, FileClock
 
 SEAM_S = 1.0
 """The widest gap or overlap at which one file still follows another, since names round to the second."""
@@ -137,17 +140,68 @@ def reach_s(recording: Recording, channel: int) -> float:
     return recording.duration_s + (after.duration_s if after else 0)
 
 
-def ending_at(recordings: list[int]) -> list[int]:
-    """The files, of any collection, that end where one of these starts."""
-    dated = Segment.objects.filter(recording__in=recordings, start_s=0).values_list("starts_at", flat=True)
-    starts = {round(start.timestamp()) for start in dated if start}
-    if not starts:
-        return []
-    earlier = Segment.objects.filter(starts_at__range=(moment(min(starts)) - LONGEST_FILE, moment(max(starts) + 1)))
-    # Only a long file reaches far, and this is asked for every file that is added.
-    reaching = Q(starts_at__gte=moment(min(starts) - 3600)) | Q(end_s__gte=3590 / F("speed"))
-    pieces = _pieces(earlier.filter(reaching).annotate(heard_on=Value(1)).order_by())
-    return [x.recording for x in pieces if not starts.isdisjoint(range(round(x.end) - 2, round(x.end) + 3))]
+def stream_order(recording: Recording) -> tuple[object, ...]:
+    """A key that sorts the files of each source together, in order of time. It needs their segments loaded."""
+    start = recording.starts_at.timestamp() if recording.starts_at else math.inf
+    return recording.storage_id, _source_of(recording.first_segment), start, recording.pk
+
+
+def adjoins(former: Recording, latter: Recording) -> bool:
+    """Whether a file goes on where another ends, on every channel. `following` also weighs any rivals."""
+    last, first = former.all_segments()[-1], latter.first_segment
+    end = last.moment_at(former.duration_s)
+    if not (end and last.starts_at and first.starts_at) or _source_of(last) != _source_of(first):
+        return False
+    return first.starts_at > last.starts_at and abs((first.starts_at - end).total_seconds()) <= SEAM_S
+
+
+def _source_of(segment: Segment) -> list[tuple[float, ...]]:
+    """Each channel's `SoundSource` and the speed, in a form that can be sorted."""
+    sources = (SoundSource.of(segment, channel) for channel in range(1, segment.recording.channels + 1))
+    return [(each.collection_id, each.rate, each.station_id or 0, segment.speed) for each in sources]
+
+
+def ending_at(recordings: Sequence[int]) -> dict[int, list[int]]:
+    """For each of some recordings, the files of any collection that end about where it starts, if there are any."""
+    dated = Segment.objects.timed().filter(recording__in=recordings, start_s=0).values_list("recording", "starts_at")
+    starts = {pk: start.timestamp() for pk, start in dated if start}
+    earlier = []
+    for first, last in _windows(starts.values()):
+        # Only a long segment reaches further back, and those have an index of their own.
+        near = first - FASTEST * LONG_SEGMENT_S
+        earlier += _timed_pieces(starts_at__range=(moment(near), moment(last)))
+        far = (moment(first) - LONGEST_FILE, moment(near))
+        long = Segment.objects.filter(end_s__gt=LONG_SEGMENT_S, starts_at__range=far)
+        earlier += _timed_pieces(long.filter(Q(starts_at__gte=moment(first - 3600)) | Q(end_s__gte=3590 / F("speed"))))
+    return _matches(starts, ((piece.end, piece.recording) for piece in earlier))
+
+
+def starting_after(recordings: Sequence[int]) -> dict[int, list[int]]:
+    """For each of some recordings, the files of any collection that start about where it ends, if there are any."""
+    last = _timed_pieces(recording__in=recordings, end_s__gte=F("recording__duration_s"))
+    ends = {piece.recording: piece.end for piece in last}
+    later = (_timed_pieces(start_s=0, starts_at__range=tuple(map(moment, x))) for x in _windows(ends.values()))
+    return _matches(ends, ((piece.start, piece.recording) for pieces in later for piece in pieces))
+
+
+def _timed_pieces(segments: SegmentQuerySet | None = None, **where: Any) -> list[TimelineFile]:
+    timed = (Segment.objects.all() if segments is None else segments).timed()
+    return _pieces(timed.filter(**where).annotate(heard_on=Value(1)).order_by())
+
+
+def _windows(times: Iterable[float]) -> list[Span]:
+    """A few spans that hold every seam at some times."""
+    return merged(((time - 2 * SEAM_S, time + 2 * SEAM_S) for time in times), 3600)
+
+
+def _matches(times: dict[int, float], others: Iterable[tuple[float, int]]) -> dict[int, list[int]]:
+    """For each recording's time, the other recordings whose time is within two seams of it."""
+    ordered, found = sorted(others), {}
+    for pk, time in times.items():
+        near = ordered[bisect_left(ordered, (time - 2 * SEAM_S,)) : bisect_left(ordered, (time + 2 * SEAM_S,))]
+        if ids := [other for _, other in near if other != pk]:
+            found[pk] = ids
+    return found
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from annotations.recordings.models.recordings import (
     visible_recording,
 )
 from annotations.recordings.models.segments import (
+    LONG_SEGMENT_S,
     ChannelStation,
     NamedBy,
     Segment,
@@ -27,6 +28,7 @@ from annotations.recordings.segments.starts import StartSource
 
 __all__ = [
     "CLOCK_FIELDS",
+    "LONG_SEGMENT_S",
     "START_FIELDS",
     "Change",
     "ChannelStation",

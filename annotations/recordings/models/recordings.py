@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from django.apps import apps
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
 from analysis.spectrogram import view
@@ -32,6 +33,7 @@ START_FIELDS = ["offered_start", "start_doubt", "year"]
 CLOCK_FIELDS = ["precision", "starts_at", "date", *(each.name for each in fields(StartOrigin))]
 """Those of a segment."""
 MOST_BYTES_HASHED_WHILE_WAITING = 2**31
+LIVE_FOR = timedelta(minutes=15)
 
 
 class StorageFolder(models.Model):
@@ -71,6 +73,10 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
     def in_archive(self) -> Self:
         return self.filter(collection__clips_of=None)
+
+    def live(self) -> Self:
+        """Those that began within the last few minutes, and so come from a hydrophone that is listening now."""
+        return self.with_start().filter(first_start__gte=timezone.now() - LIVE_FOR)
 
     def with_segments(self) -> Self:
         """With their segments and those segments' stations loaded."""

@@ -21,6 +21,7 @@ from annotations.recordings.models.recordings import Recording, stations_prefetc
 from annotations.recordings.segments.starts import FileClock, Precision, Start, StartOrigin, StartSource
 from annotations.vocabulary.pods import read_pods
 
+LONG_SEGMENT_S = 120
 _ORIGIN = [each.name for each in fields(StartOrigin)]
 
 
@@ -109,7 +110,10 @@ class Segment(models.Model):
 
     class Meta:
         ordering = ["recording_id", "start_s"]
-        indexes = [models.Index(fields=["starts_at"])]
+        indexes = [
+            models.Index(fields=["starts_at"]),
+            models.Index(fields=["starts_at", "end_s"], condition=Q(end_s__gt=LONG_SEGMENT_S), name="long_segments"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["recording", "start_s"], name="one_segment_per_start"),
             models.CheckConstraint(

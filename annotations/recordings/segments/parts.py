@@ -12,9 +12,8 @@ from django.utils import timezone
 from annotations.core.errors import Refused
 from annotations.recordings.ingest.names import YEARS
 from annotations.recordings.models import Recording, Segment
-from annotations.recordings.segments.starts import Start, StartOrigin
+from annotations.recordings.segments.starts import FASTEST, SLOWEST, Start, StartOrigin
 
-SLOWEST, FASTEST = 0.25, 4.0
 SHORTEST_S = 0.0005
 LONGEST_STATION_NAME, LONGEST_LOG_PODS, LONGEST_LOG_NOTES = 100, 500, 10_000
 ANY_ZONE = timedelta(days=1)

@@ -13,6 +13,9 @@ from annotations.core.errors import Refused
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", re.ASCII)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*", re.ASCII)
 
+SLOWEST, FASTEST = 0.25, 4.0
+"""The limits of a segment's speed."""
+
 
 class Precision(models.TextChoices):
     SECOND = "second"

@@ -10,8 +10,8 @@ from annotations.core.commands import SiteCommand
 from annotations.core.errors import Refused
 from annotations.core.processes import lower_priority
 from annotations.jobs import broker
-from annotations.jobs.models import Queue
-from annotations.jobs.running import busy, is_remote_worker, is_spare_worker, jobs_for, worker_name
+from annotations.jobs.models import Queue, worker_name
+from annotations.jobs.running import busy, is_remote_worker, is_spare_worker, jobs_for
 from annotations.jobs.watch import keep_watch, repeat, run_undelivered, working_for_a_while
 
 LINGER_S = 10
