@@ -124,6 +124,7 @@ CACHES = {
     "requests": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
 }
 ORCHIVE_TILE_CACHE_MB = int(env.str("ORCHIVE_TILE_CACHE_MB", "") or 2000)
+ORCHIVE_DERIVED_MB = int(env.str("ORCHIVE_DERIVED_MB", "") or 6000)
 ORCHIVE_BUCKET_CACHE_MB = int(env.str("ORCHIVE_BUCKET_CACHE_MB", "") or 2000)
 ORCHIVE_ENCOUNTER_GAP_MINUTES = float(env.str("ORCHIVE_ENCOUNTER_GAP_MINUTES", "") or 15)
 

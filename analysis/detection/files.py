@@ -1,6 +1,6 @@
 """Scanning an audio file in one pass."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +10,7 @@ import numpy as np
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.reading import NO_AUDIO, Audio, read_through
 from analysis.audio.seekable import SeekableAudio
-from analysis.clip import Band, Clip, Span
+from analysis.clip import Band, Clip, Samples, Span
 from analysis.detection.detector import DETECTOR, Detector
 from analysis.detection.scanner import Detection
 
@@ -26,6 +26,23 @@ class FileDetections:
     channels: dict[int, list[Detection]]
 
 
+class ChannelScanners:
+    """Scans some channels, counted from 1, from the start of their sound."""
+
+    def __init__(self, rate: int, channels: Iterable[int], detector: Detector = DETECTOR) -> None:
+        self._scanners = {channel: detector.scanner(rate, 0) for channel in channels}
+        self._found: dict[int, list[Detection]] = {channel: [] for channel in self._scanners}
+
+    def feed(self, block: Samples) -> None:
+        """Take the next frames, as frames by all channels."""
+        for channel, scanner in self._scanners.items():
+            self._found[channel] += scanner.feed(block[:, channel - 1])
+
+    def finish(self) -> dict[int, list[Detection]]:
+        """Each channel's calls."""
+        return {channel: self._found[channel] + scanner.finish() for channel, scanner in self._scanners.items()}
+
+
 def detect_in_file(
     path: Path,
     channel: int | None = None,
@@ -37,23 +54,16 @@ def detect_in_file(
     def consume(audio: Audio) -> FileDetections:
         if channel is not None and not 1 <= channel <= audio.channels:
             raise UnreadableAudio(f"it has no channel {channel}, only {audio.channels}")
-        scanners = {
-            number: detector.scanner(audio.rate, 0)
-            for number in ([channel] if channel else range(1, audio.channels + 1))
-        }
-        found: dict[int, list[Detection]] = {number: [] for number in scanners}
+        heard = ChannelScanners(audio.rate, [channel] if channel else range(1, audio.channels + 1), detector)
         frames = 0
         for block in audio.blocks():
-            for number, scanner in scanners.items():
-                found[number] += scanner.feed(np.ascontiguousarray(block[:, number - 1]))
+            heard.feed(block)
             frames += len(block)
             if progress and isinstance(audio, SeekableAudio):
                 progress(frames, audio.frames)
         if not frames:
             raise UnreadableAudio(NO_AUDIO)
-        for number, scanner in scanners.items():
-            found[number] += scanner.finish()
-        return FileDetections(frames / audio.rate, audio.damage, found)
+        return FileDetections(frames / audio.rate, audio.damage, heard.finish())
 
     return read_through(path, consume)
 

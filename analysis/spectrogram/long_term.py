@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROWS = 128
+FILE_COLUMN_S = 15
 # A byte spans the power per hertz from far under a 24-bit recorder's floor to a full-scale tone.
 _LOWEST_DB, _DB_PER_LEVEL = -180.0, 0.7
 POWER = (10 ** ((np.arange(256) * _DB_PER_LEVEL + _LOWEST_DB) / 10)).astype(np.float32)
@@ -17,6 +18,11 @@ _QUIET_QUANTILE, _BLACK_DB, _BRIGHTEST_DB = 0.2, -2, (8, 42)
 def to_levels(power: NDArray[np.float32]) -> NDArray[np.uint8]:
     levels = (10 * np.log10(np.maximum(power, POWER[0])) - _LOWEST_DB) / _DB_PER_LEVEL
     return np.asarray(levels.round().clip(0, 255), np.uint8)
+
+
+def column_count(duration_s: float) -> int:
+    """How many columns are stored for a file, or for a segment of one."""
+    return max(round(duration_s / FILE_COLUMN_S), 1)
 
 
 class Columns:

@@ -3,6 +3,7 @@
 Close zooms are drawn from the audio on request, since a full pyramid would outweigh the audio itself.
 """
 
+from collections.abc import Sequence
 import json
 from dataclasses import astuple, dataclass
 from functools import cached_property, partial
@@ -81,6 +82,8 @@ class Summary:
     """The unusable spans of all channels. None in a summary that an earlier release stored."""
     noise: bytes = b""
     """The packed noise levels. They are kept in the database, and not in the summary's file."""
+    long_term: Sequence[bytes] = ()
+    """Each channel's columns for a long-term spectrogram, which are kept there too."""
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
@@ -135,15 +138,17 @@ def faults_in_overview(path: Path, summary: Summary) -> list[FaultySpan] | None:
     ]
 
 
-def even_rows(
-    steps: NDArray[np.uint8], geometry: Geometry, background: Background, high_hz: float, rows: int
-) -> NDArray[np.float32]:
-    """One channel's columns as power per hertz, with the background put back, in even rows from 0 to `high_hz`."""
+def column_power(steps: NDArray[np.uint8], geometry: Geometry, background: Background) -> NDArray[np.float32]:
+    """One channel's columns as power per hertz, with the background put back."""
+    zero_db = np.maximum.reduceat(background.spectrum_db, geometry.first_bins)
+    gains = (10 ** ((np.arange(256) - BACKGROUND_STEP) * DB_PER_STEP / 10)).astype(np.float32)
+    return np.asarray(gains.take(steps) * 10 ** (zero_db / 10), np.float32)
+
+
+def even_rows(power: NDArray[np.float32], geometry: Geometry, high_hz: float, rows: int) -> NDArray[np.float32]:
+    """Columns of power, in even rows from 0 to `high_hz`."""
     bins = np.linspace(0, high_hz / geometry.analyser.bin_hz, rows + 1).round()
     edges = np.searchsorted(geometry.first_bins, bins, "right") - 1
     used = int(max(edges[-1], edges[-2] + 1))
-    zero_db = np.maximum.reduceat(background.spectrum_db, geometry.first_bins)[:used]
-    gains = (10 ** ((np.arange(256) - BACKGROUND_STEP) * DB_PER_STEP / 10)).astype(np.float32)
-    power = gains.take(steps[:, :used]) * 10 ** (zero_db / 10)
     weights = (bins[:-1] < geometry.analyser.bins) / np.diff(edges).clip(1)
-    return np.asarray(np.add.reduceat(power, edges[:-1], axis=1) * weights, np.float32)
+    return np.asarray(np.add.reduceat(power[:, :used], edges[:-1], axis=1) * weights, np.float32)

@@ -3,7 +3,9 @@
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
+from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +16,8 @@ from analysis.audio.loudness import loudness
 from analysis.clip import Samples
 from analysis.noise.meter import NoiseMeter, packed_levels
 from analysis.spectrogram.background import Background, estimate_background
-from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary
+from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary, even_rows
+from analysis.spectrogram.long_term import ROWS, column_count, to_levels
 from analysis.spectrogram.spectra import AVERAGED_FRAMES, decibels
 from analysis.spectrogram.view import default_high_hz
 from analysis.usable import Fault, FaultySpan, Levels, find_faults, sample_faults
@@ -22,19 +25,25 @@ from analysis.usable import Fault, FaultySpan, Levels, find_faults, sample_fault
 _MOST_KEPT_SPECTRA = 2048
 _MOST_KEPT_VALUES = 1 << 22
 _BATCH_VALUES = 1 << 20
+_geometry_at = lru_cache(16)(Geometry)
 
 
-def survey(blocks: Iterable[Samples], rate: int, channels: int, overview: Path) -> Summary:
-    """Write the overview of some audio, given as arrays of frames by channels."""
-    geometry = Geometry(rate)
+def survey(blocks: Iterable[Samples], rate: int, channels: int, overview: Path | None) -> Summary:
+    """Measure some audio, given as arrays of frames by channels, and write its overview.
+
+    With no `overview` the audio must be short, and the summary has no backgrounds.
+    """
+    geometry = _geometry_at(rate)
     # Levels are stored relative to the background, which is known only at the end.
-    with tempfile.TemporaryFile(dir=overview.parent) as columns_db, overview.open("w+b") as tiers:
-        surveyor = _Surveyor(geometry, channels, columns_db)
+    with tempfile.TemporaryFile(dir=overview.parent) if overview else BytesIO() as columns_db:
+        surveyor = _Surveyor(geometry, channels, columns_db, with_background=bool(overview))
         for stretch, frames in _stretches(blocks, geometry):
             surveyor.add(stretch, frames)
         summary = surveyor.summary(rate)
-        _write_finest_tier(columns_db, tiers, geometry, summary.backgrounds)
-        _append_coarser_tiers(tiers, geometry.tier_lengths(summary.frames), channels * len(geometry.first_bins))
+        if overview:
+            with overview.open("w+b") as tiers:
+                _write_finest_tier(columns_db, tiers, geometry, summary.backgrounds)
+                _append_coarser_tiers(tiers, geometry.tier_lengths(summary.frames), channels * len(geometry.first_bins))
     return summary
 
 
@@ -58,8 +67,8 @@ def _stretches(blocks: Iterable[Samples], geometry: Geometry) -> Iterator[tuple[
 
 
 class _Surveyor:
-    def __init__(self, geometry: Geometry, channels: int, columns_db: IO[bytes]) -> None:
-        self._geometry = geometry
+    def __init__(self, geometry: Geometry, channels: int, columns_db: IO[bytes], *, with_background: bool) -> None:
+        self._geometry, self._with_background = geometry, with_background
         self._columns_db = columns_db
         self._frames = 0
         self._sums = np.zeros(channels)
@@ -88,7 +97,8 @@ class _Surveyor:
         columns = power.reshape(-1, geometry.groups_per_column, *power.shape[1:]).max(axis=1)
         rows = np.maximum.reduceat(columns, geometry.first_bins, axis=2)
         self._columns_db.write(decibels(rows).astype(np.float16).tobytes())
-        self._keep(power[: max(frames // (AVERAGED_FRAMES * hop), 1)])
+        if self._with_background:
+            self._keep(power[: max(frames // (AVERAGED_FRAMES * hop), 1)])
         self._frames += frames
 
     def _check_samples(self, channel: int, samples: Samples) -> None:
@@ -123,9 +133,18 @@ class _Surveyor:
         while len(self._kept) > self._most_kept:
             self._kept, self._stride = self._kept[::2], 2 * self._stride
 
+    def _long_term(self, channel: int) -> bytes:
+        """A channel's columns for a long-term spectrogram. Even silence is above 0, which stands for unmeasured."""
+        geometry = self._geometry
+        parts = column_count(self._frames / geometry.rate)
+        edges = np.linspace(0, geometry.tier_lengths(self._frames)[0], parts + 1).round().astype(int).tolist()
+        means = [(10 ** (self._levels(channel, *part) / 10)).mean(axis=0) for part in pairwise(edges)]
+        power = np.array(means) * 10 ** (geometry.pooling_db[0] / 10)
+        return to_levels(even_rows(power, geometry, default_high_hz(geometry.rate), ROWS)).clip(1).tobytes()
+
     def summary(self, rate: int) -> Summary:
         shown_bins = int(default_high_hz(rate) / self._geometry.analyser.bin_hz) + 1
-        channels = decibels(np.stack(self._kept, axis=1))
+        channels = decibels(np.stack(self._kept, axis=1)) if self._kept else ()
         faults = self._faults()
         return Summary(
             rate,
@@ -135,6 +154,7 @@ class _Surveyor:
             [loudness(moments) for moments in self._moment_rms],
             faults,
             packed_levels(self._noise, faults),
+            [self._long_term(channel) for channel in range(len(self._sums))],
         )
 
 

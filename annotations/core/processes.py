@@ -6,7 +6,9 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+import time
+from collections.abc import Iterator
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -73,3 +75,19 @@ def _run_command(*arguments: str) -> None:
     write_utf8()
     django.setup()
     call_command(*arguments)
+
+
+class Pace:
+    """The waits between looks at something that grows dearer with the archive, so that looking takes little of a core."""
+
+    MOST_BUSY = 0.05
+    LONGEST_WAIT_S = 30
+
+    def __init__(self, every_s: float) -> None:
+        self.wait_s = self._every_s = every_s
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.wait_s = max(self._every_s, min((time.monotonic() - started) / self.MOST_BUSY, self.LONGEST_WAIT_S))

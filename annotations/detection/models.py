@@ -1,3 +1,4 @@
+from annotations.recordings.storage.derived_files import MOST_CHANNELS_SCANNED
 import uuid
 from typing import Self
 
@@ -12,8 +13,8 @@ from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 
-CHANNELS_AT_ONCE = 4
-"""How many channels a scan reads in one pass, from its `channel` on. Each holds about 12 MB of sound."""
+CHANNELS_AT_ONCE = MOST_CHANNELS_SCANNED
+"""How many channels a scan reads in one pass, from its `channel` on."""
 
 
 class TrainedModel(models.Model):

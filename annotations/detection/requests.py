@@ -1,5 +1,6 @@
 """Asking the workers for scans. Safe in the web process."""
 
+from annotations.recordings.storage.derived_files import is_short
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -18,8 +19,6 @@ from annotations.recordings.deployments.timeline import stream_order
 from annotations.recordings.models import Collection, Recording, RecordingQuerySet
 
 SCAN = "detection.scan"
-LONGEST_SHARED_S = 300
-"""The longest recording that shares a job with others. A longer one is worth a job, and needs checkpoints."""
 MOST_IN_A_JOB, MOST_SOUND_IN_A_JOB_S = 400, 3600
 """That is a few seconds' work, and lets an hour of presence be counted once for all its pieces."""
 
@@ -43,7 +42,7 @@ def _groups(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
     """The recordings of each job. Those of one job lie in one folder, since not every worker can reach every one."""
     group, sound_s = list[Recording](), 0.0
     for recording in recordings:
-        if recording.duration_s > LONGEST_SHARED_S or recording.channels > CHANNELS_AT_ONCE:
+        if not is_short(recording.frames, recording.rate, recording.channels) or recording.channels > CHANNELS_AT_ONCE:
             yield [recording]
             continue
         is_full = len(group) == MOST_IN_A_JOB or sound_s >= MOST_SOUND_IN_A_JOB_S

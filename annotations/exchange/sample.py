@@ -19,7 +19,8 @@ from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
 from annotations.exchange.sample_cassette import add_cassette, logs_of
-from annotations.recordings.ingest.files import erase_collection, ingest_file
+from annotations.recordings.ingest.erasing import erase_collection
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording, Station
 from annotations.vocabulary.models import Catalog
 

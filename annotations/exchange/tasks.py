@@ -23,7 +23,7 @@ from annotations.jobs.models import Job, part_of
 from annotations.jobs.running import job_task
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import User
-from annotations.recordings.ingest.files import erase_recording
+from annotations.recordings.ingest.erasing import erase_recording
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 

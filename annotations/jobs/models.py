@@ -248,6 +248,11 @@ class Job(models.Model):
         write_part(self.scratch / "place", place)
         raise Paused
 
+    def put_back(self, priority: Priority) -> NoReturn:
+        """End this run, and queue the rest as less urgent work."""
+        Job.objects.filter(pk=self.pk).update(priority=priority, saved=self.saved)
+        raise Paused
+
     def take_place(self) -> dict[str, Any] | None:
         """What `pause` kept. A run that is killed, or restored from a backup, leaves none: the job starts again."""
         if self.pk is None:

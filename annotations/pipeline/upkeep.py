@@ -1,5 +1,6 @@
 """What each lasting bulk worker does at intervals, beside its jobs. This is the whole list."""
 
+from annotations.recordings.storage.derived_cap import trim_derived_files
 import logging
 from collections.abc import Callable
 
@@ -33,6 +34,7 @@ def hourly() -> None:
         remove_old_jobs,
         broker.prune,
         remove_abandoned_files,
+        trim_derived_files,
         remove_killed_releases,
         remove_old_uploads,
         remove_unused_images,

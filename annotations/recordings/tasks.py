@@ -16,7 +16,8 @@ from annotations.recordings.curation.bulk_edits import edit_recordings
 from annotations.recordings.deployments import assignment
 from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest import watched_folders
-from annotations.recordings.ingest.files import IngestResult, ingest_file
+from annotations.recordings.ingest.incoming import IngestResult
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.ingest.names import NamePattern
 from annotations.recordings.ingest.pieces import read_stored_pieces, with_unread_pieces
 from annotations.recordings.ingest.start_offers import check_start, unchecked
@@ -134,9 +135,9 @@ def edit_many(job: Job, ids: list[int], changes: dict[str, Any]) -> list[str]:
 
 
 @job_task(long_term.TASK)
-def refresh_long_term(job: Job, deployment_id: int) -> None:
+def refresh_long_term(job: Job, deployment_id: int, day: int | None = None) -> None:
     if deployment := Deployment.objects.filter(pk=deployment_id).first():
-        long_term.refresh(deployment, job.checkpoint)
+        long_term.refresh(deployment, job.checkpoint, day)
 
 
 def _watches_a_bucket() -> Q:
@@ -150,11 +151,12 @@ def add_watched_files(job: Job, deployment_id: int) -> int:
 
 
 def look_at_watched_folders() -> None:
-    """Queue a look at each watched folder in which something has changed."""
+    """Queue a look at each watched folder in which something has changed. That of a live hydrophone is urgent."""
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
         if not Job.objects.under_way("recordings.watch", key=key) and watched_folders.has_changes(deployment):
-            enqueue("recordings.watch", Priority.LONG, key=key, deployment_id=deployment.pk)
+            priority = Priority.NEW if watched_folders.is_live(deployment) else Priority.LONG
+            enqueue("recordings.watch", priority, key=key, deployment_id=deployment.pk)
 
 
 def request_missing_measurements() -> None:

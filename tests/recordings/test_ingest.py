@@ -11,7 +11,8 @@ from django.core.management import call_command
 
 from annotations.core.errors import Unavailable
 from annotations.people.models import Level
-from annotations.recordings.ingest.files import erase_collection, ingest_file
+from annotations.recordings.ingest.erasing import erase_collection
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.media.sound import read_excerpt
 from annotations.recordings.models import Change, Collection, PendingChange, Recording
 from annotations.recordings.storage import fingerprints

@@ -1,7 +1,8 @@
 import pytest
 
 from annotations.people.models import Level
-from annotations.recordings.ingest.files import erase_collection, ingest_file
+from annotations.recordings.ingest.erasing import erase_collection
+from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
 from tests.recordings.audio_files import write_noise

@@ -1,5 +1,7 @@
 """Running the detector over one recording of any length, with checkpoints."""
 
+from typing import TypeAlias
+from annotations.recordings.storage.derived_files import DerivedFiles
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +24,10 @@ from annotations.recordings.media.sound import read_channels
 SAMPLES_AT_ONCE = 1 << 19
 STORE_EVERY_S = 3.0
 """How often a scan stores its boxes and queues the pipeline. A killed worker loses no more work than this."""
+CALLS_AT_ONCE = 500
 TAKEN_OVER = "The scan was started afresh, or removed, while this job worked on it."
+
+Step: TypeAlias = dict[int, tuple[list[Detection], float]]
 
 
 def store_progress(scan: Scan, **progress: object) -> None:
@@ -36,9 +41,15 @@ def find_calls(scan: Scan, job: Job) -> None:
     """Scan a recording from its checkpoint on. Boxes are stored with the progress, so none is lost or stored twice."""
     if (scan.detector, scan.frames) != (str(DETECTOR), scan.recording.frames):
         store_progress(scan, detector=str(DETECTOR), frames=scan.recording.frames, channel=1, done_s=0)
+    files = DerivedFiles(scan.recording.sha256)
+    found_already = files.found_calls()
     while channels := scan.channels:
         stored_s = {channel: _resuming_s(scan, channel) for channel in channels}
-        for step in _steps(scan, stored_s.copy(), job.should_pause):
+        if found_already and found_already.keys() >= set(channels):
+            steps = _steps_through(found_already, stored_s.copy())
+        else:
+            steps = _steps(scan, stored_s.copy(), job.should_pause)
+        for step in steps:
             done_s = min(until_s for _, until_s in step.values())
             with transaction.atomic():
                 store_progress(
@@ -49,6 +60,7 @@ def find_calls(scan: Scan, job: Job) -> None:
                     stored_s[channel] = until_s
             if scan.channels:
                 job.checkpoint(scan.progress)
+    files.calls.unlink(missing_ok=True)
 
 
 @transaction.atomic(savepoint=False)
@@ -73,9 +85,20 @@ def _resuming_s(scan: Scan, channel: int) -> float:
     return min(float(across.aggregate(end_s=Max("end_s"))["end_s"] or scan.done_s), scan.recording.duration_s)
 
 
-def _steps(
-    scan: Scan, from_s: dict[int, float], should_pause: Callable[[], bool]
-) -> Iterator[dict[int, tuple[list[Detection], float]]]:
+def _steps_through(found: dict[int, list[Detection]], from_s: dict[int, float]) -> Iterator[Step]:
+    """The same steps as `_steps` gives, of calls that were found as the file was added."""
+    left = {channel: [call for call in found[channel] if call.start_s >= start_s] for channel, start_s in from_s.items()}
+    while len(starts_s := sorted(call.start_s for calls in left.values() for call in calls)) > CALLS_AT_ONCE:
+        now = {channel: [x for x in calls if x.start_s <= starts_s[CALLS_AT_ONCE]] for channel, calls in left.items()}
+        yield {
+            channel: (calls, max([starts_s[CALLS_AT_ONCE], *(call.end_s for call in calls)]))
+            for channel, calls in now.items()
+        }
+        left = {channel: calls[len(now[channel]) :] for channel, calls in left.items()}
+    yield {channel: (calls, math.inf) for channel, calls in left.items()}
+
+
+def _steps(scan: Scan, from_s: dict[int, float], should_pause: Callable[[], bool]) -> Iterator[Step]:
     """Scan, and every few seconds yield each channel's calls with the time up to which they are complete.
 
     At the end that time is infinity. The channels are heard together, since a file cannot be decoded for one alone.

@@ -1,5 +1,6 @@
 """Scanning many short files in one go. Those that adjoin are heard as one stream, as if they were one long file."""
 
+from analysis.detection.files import ChannelScanners
 import math
 import time
 from bisect import bisect_right
@@ -33,8 +34,8 @@ LONGEST_TURN_S = 10
 class Stream:
     """Files that adjoin, in order, and each channel's calls in seconds from the start of the first."""
 
-    files: list[Recording] = field(default_factory=list)
-    found: dict[int, list[Detection]] = field(default_factory=lambda: defaultdict(list))
+    files: list[Recording]
+    found: dict[int, list[Detection]]
 
     def calls_by_file(self) -> dict[tuple[int, int], list[Detection]]:
         """The calls by their file's place in `files` and their channel, each in the time of the file it starts in."""
@@ -66,13 +67,8 @@ def scan_together(recordings: Sequence[Recording], job: Job) -> list[Recording]:
 
 def _streams(recordings: Sequence[Recording], unread: list[Recording], enough: Callable[[], bool]) -> Iterator[Stream]:
     """Listen to recordings in their order, until `enough` says so. Those that cannot be read are put in `unread`."""
-    stream, scanners = Stream(), {}
-
-    def ended() -> Stream:
-        for channel, scanner in scanners.items():
-            stream.found[channel] += scanner.finish()
-        return stream
-
+    files: list[Recording] = []
+    scanners = None
     for recording in recordings:
         channels = range(1, recording.channels + 1)
         try:
@@ -80,19 +76,17 @@ def _streams(recordings: Sequence[Recording], unread: list[Recording], enough: C
         except Unavailable:
             unread.append(recording)
             continue
-        if stream.files and not adjoins(stream.files[-1], recording):
-            yield ended()
-            stream = Stream()
-        if not stream.files:
-            scanners = {channel: DETECTOR.scanner(recording.rate, 0) for channel in channels}
-        stream.files.append(recording)
+        if scanners and not adjoins(files[-1], recording):
+            yield Stream(files, scanners.finish())
+            files, scanners = [], None
+        scanners = scanners or ChannelScanners(recording.rate, channels, DETECTOR)
+        files.append(recording)
         for block in blocks:
-            for channel, samples in zip(channels, block, strict=True):
-                stream.found[channel] += scanners[channel].feed(samples)
+            scanners.feed(block.T)
         if enough():
             break
-    if stream.files:
-        yield ended()
+    if scanners:
+        yield Stream(files, scanners.finish())
 
 
 @transaction.atomic

@@ -44,11 +44,11 @@ class DeploymentAssigner:
 
     def __init__(self, collection: Collection, *, keep_zone: bool = False) -> None:
         self.collection, self._keep_zone = collection, keep_zone
-        self._deployments = list(collection.deployments.select_related("station").order_by("pk"))
+        self.deployments = list(collection.deployments.select_related("station").order_by("pk"))
         self._stations: dict[str, Station] = {}
 
     def claimants(self, segment: Segment) -> list[Deployment]:
-        return [deployment for deployment in self._deployments if deployment.claims(segment)]
+        return [deployment for deployment in self.deployments if deployment.claims(segment)]
 
     def station(self, name: str) -> Station:
         if name not in self._stations:
@@ -92,9 +92,9 @@ class DeploymentAssigner:
         """
         if names:
             self.name(recording, names)
-        elif self.collection.station_names and not any(each.has_rule for each in self._deployments):
+        elif self.collection.station_names and not any(each.has_rule for each in self.deployments):
             self.name(recording, self.collection.station_names, NamedBy.COLLECTION)
-        if self._deployments:
+        if self.deployments:
             self.apply_rules(recording)
 
     def assign_moved(self, recording: Recording) -> None:
@@ -143,13 +143,13 @@ class DeploymentAssigner:
         self, station: Station, segment: Segment, present: int | None = None, claims: Sequence[Deployment] = ()
     ) -> Deployment:
         """The station's deployment that claims the segment or else holds its start, or a new one."""
-        there = [each for each in self._deployments if each.station_id == station.pk]
+        there = [each for each in self.deployments if each.station_id == station.pk]
         if fitting := [each for each in there if each.holds(segment, segment.stated_start)]:
             return max(
                 fitting, key=lambda each: (each in claims, bool(each.starts_at or each.ends_at), each.pk == present)
             )
-        self._deployments.append(Deployment.objects.create(collection=self.collection, station=station))
-        return self._deployments[-1]
+        self.deployments.append(Deployment.objects.create(collection=self.collection, station=station))
+        return self.deployments[-1]
 
     def _apply_zone(self, segment: Segment, former: str, zone: str) -> None:
         if zone != former and not self._keep_zone and segment.follows_zone(former):

@@ -104,11 +104,26 @@ def start_of_piece(file: AudioPath, known_as: PurePath) -> datetime | None:
     return None
 
 
+def is_listed(piece: AudioPath) -> bool | None:
+    """Whether a playlist beside a piece names it, which shows that it is whole. None if there is no playlist."""
+    listed = None
+    for playlist in _playlists_beside(piece):
+        with suppress(UnreadableAudio):
+            listed = listed or piece.name in entries_of(playlist)
+    return listed
+
+
 def _playlists_beside(piece: AudioPath) -> list[AudioPath]:
     """The playlists in a piece's folder.
 
     In a bucket it is only the one that is named like its pieces, since a listing for each piece would cost too much.
     """
     if isinstance(piece, Path):
-        return sorted(piece.parent.glob(f"*{PLAYLIST_SUFFIX}"))
+        return _playlists_in(Fingerprint.of(piece.parent))
     return [piece.with_name(piece.stem.rstrip("0123456789_-") + PLAYLIST_SUFFIX)]
+
+
+@lru_cache(maxsize=8)
+def _playlists_in(folder: Fingerprint) -> list[AudioPath]:
+    """Each of a folder's thousands of pieces asks, so it is listed only when it has changed."""
+    return [*sorted(Path(folder.path).glob(f"*{PLAYLIST_SUFFIX}"))]

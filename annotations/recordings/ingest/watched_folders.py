@@ -1,104 +1,85 @@
 """Adding the files that appear in a deployment's folder, once they have stopped growing, and again if they grow on."""
 
+import time
+from contextlib import suppress
+from django.db.models import QuerySet
 import os
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
-from django.conf import settings
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Q
+from django.db import transaction
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
-from annotations.core.errors import Refused, Unavailable, unexpected
-from annotations.jobs.models import Job
-from annotations.people.models import Level, User
-from annotations.recordings.ingest.files import ingest_file
-from annotations.recordings.ingest.folders import HIDDEN, is_hidden, why_not_by_name
+from annotations.jobs.models import Job, Priority
+from annotations.recordings.ingest.batches import FoundFile, ingest_files
+from annotations.recordings.ingest.incoming import IngestOptions, IngestResult
 from annotations.recordings.ingest.names import NamePattern
+from annotations.recordings.ingest.playlists import PIECE_SUFFIX, is_listed
 from annotations.recordings.ingest.starts import TimeHints
-from annotations.recordings.models import Collection, Deployment, Recording, StorageFolder, WatchedPath
-from annotations.recordings.storage.buckets import SCHEME, AudioPath, BucketPath, StoreAway, audio_path
+from annotations.recordings.ingest.watched_listings import has_changed, list_changed_folders, list_prefix
+from annotations.recordings.models import Deployment, Recording, RecordingQuerySet, WatchedPath
+from annotations.recordings.storage.buckets import AudioPath, BucketPath, StoreAway, audio_path
 from annotations.recordings.storage.fingerprints import Fingerprint
 
 SETTLED_AFTER = timedelta(seconds=60)
+PIECE_SETTLED_AFTER = timedelta(seconds=5)
+"""For an HLS piece with no playlist. One that its playlist names is whole, and one that it lacks may not be."""
 PREFIX_LISTED_EVERY = timedelta(minutes=2)
+STREAM_LISTED_EVERY = timedelta(seconds=8)
 FOLLOWED_FOR = timedelta(hours=1)
 """How long an added file is still watched, in case its writer only paused. After that, listings find it."""
 ROWS_AT_ONCE = 100
+FEW_PIECES = 30
+"""The most new files of a live hydrophone that are added before other work."""
+STOPPED = "the worker stopped while reading it"
+UNLISTED = "unlisted"
 Status = WatchedPath.Status
 
 
-def permitted_folder(given: str, user: User) -> str:
-    """The real path of a folder that this person may name for a deployment.
-
-    Any other is refused. Whoever names a folder can hear what is in it, so an expert keeps to the folders of
-    collections that they see.
-    """
-    if given.startswith(SCHEME):
-        return permitted_prefix(given, user)
-    if not Path(given).is_absolute():
-        raise Refused("Give the folder's whole path on the server, such as /data/buoy.")
-    folder = Path(os.path.realpath(given))
-    if user.level < Level.ADMIN and not _is_visible_folder(folder, user):
-        raise Refused("Only an admin can name that folder. Ask one, or name a folder that this site already uses.")
-    if folder.is_relative_to(Path(settings.ORCHIVE_HOME).resolve()):
-        raise Refused("That is the site's own folder. Claim uploaded files by a name pattern.")
-    if not os.path.isdir(folder):  # noqa: PTH112
-        raise Refused("The server has no such folder.")
-    return str(folder)
+def is_live(deployment: Deployment) -> bool:
+    """Whether a deployment's hydrophone is sending its sound as it hears it."""
+    return _latest(deployment).live().exists()
 
 
-def permitted_prefix(given: str, user: User) -> str:
-    if user.level < Level.ADMIN:
-        raise Refused("Only an admin can name a store.")
-    prefix = BucketPath(audio_path(given))
-    try:
-        next(prefix.objects(), None)
-    except (UnreadableAudio, StoreAway) as error:
-        raise Refused(f"It cannot be listed: {error}.") from error
-    return str(prefix)
-
-
-def _is_visible_folder(folder: Path, user: User) -> bool:
-    """Whether a folder lies in one that a visible collection uses, and overlaps none that a hidden one uses."""
-
-    def folders(collections: Q) -> list[AudioPath]:
-        stored = StorageFolder.objects.filter(pk__in=Recording.objects.filter(collections).values("storage"))
-        named = Deployment.objects.filter(collections).exclude(folder="").values_list("folder", flat=True)
-        return [*(each.path for each in stored), *map(audio_path, named)]
-
-    seen = Q(collection__in=Collection.objects.visible_to(user))
-    return any(map(folder.is_relative_to, folders(seen))) and not any(
-        folder.is_relative_to(hidden) or hidden.is_relative_to(folder) for hidden in folders(~seen)
-    )
-
-
-def _path(row: WatchedPath) -> AudioPath:
-    return audio_path(os.fsdecode(bytes(row.path)))
+def _latest(deployment: Deployment) -> RecordingQuerySet:
+    """The recording that was added to a deployment last, if there is any."""
+    return Recording.objects.filter(pk__in=deployment.channels.order_by("-pk").values("recording")[:1])
 
 
 def _is_due(row: WatchedPath) -> bool:
-    if isinstance(_path(row), BucketPath):
-        # An object appears whole, so it need not settle. A prefix has no time of change, so it must be listed.
-        stale = row.status == Status.FOLDER and timezone.now() - row.stamped_at >= PREFIX_LISTED_EVERY
-        return stale or row.status == Status.GROWING
-    if Fingerprint.of(_path(row)).stamp != row.stamp:
-        return True
-    return row.status == Status.GROWING and timezone.now() - row.stamped_at >= SETTLED_AFTER
+    """Whether a file is ready to be added, or has changed since it was last looked at."""
+    file, waited = row.file, timezone.now() - row.stamped_at
+    is_piece = file.suffix.lower() == PIECE_SUFFIX
+    if isinstance(file, Path) and has_changed(row):
+        # A file that is still being written would otherwise cost a job at every look.
+        return is_piece or row.status != Status.GROWING or waited >= SETTLED_AFTER / 2
+    if row.status != Status.GROWING:
+        return False
+    # An object appears whole, so it need not settle. A piece still needs its playlist, for its start.
+    if waited >= SETTLED_AFTER or not is_piece:
+        return waited >= SETTLED_AFTER or isinstance(file, BucketPath)
+    listed = is_listed(file)
+    return waited >= PIECE_SETTLED_AFTER if listed is None else listed
 
 
 def has_changes(deployment: Deployment) -> bool:
     """Whether anything in a watched folder is due to be listed or added.
 
-    It lists no folder, since a folder's own time of change says whether a file has come.
+    It lists no folder, since a folder's own time of change says whether a file has come. A prefix has none.
     """
     rows = list(deployment.watched_paths.exclude(status=Status.PASSED_OVER))
-    return any(map(_is_due, rows)) or not any(str(_path(row)) == deployment.folder for row in rows)
+    top = next((row for row in rows if str(row.file) == deployment.folder), None)
+    if top is None:
+        return True
+    if isinstance(top.file, BucketPath):
+        latest = _latest(deployment).first()
+        is_stream = latest is None or latest.name.lower().endswith(PIECE_SUFFIX)
+        every = min(STREAM_LISTED_EVERY, PREFIX_LISTED_EVERY) if is_stream else PREFIX_LISTED_EVERY
+        return timezone.now() - top.stamped_at >= every
+    return any(has_changed(row) if row.status == Status.FOLDER else _is_due(row) for row in rows)
 
 
 def add_new_files(deployment: Deployment, job: Job) -> int:
@@ -109,168 +90,103 @@ def add_new_files(deployment: Deployment, job: Job) -> int:
     folder = audio_path(deployment.folder)
     if not isinstance(folder, BucketPath):
         if not job.saved:
-            _list_changed_folders(deployment)
+            list_changed_folders(deployment)
         return _add_due(deployment, job)
-    added, reason = 0, ""
+    added, reason, stamp = 0, "", ""
     try:
         if not job.saved:
-            _list_prefix(deployment, folder)
+            list_prefix(deployment, folder, _stream_folder(deployment, folder))
         added = _add_due(deployment, job)
     except (UnreadableAudio, StoreAway) as error:
-        reason = str(error)
+        reason, stamp = str(error), UNLISTED
         deployment.watched_paths.filter(status=Status.GROWING).delete()
-    state = {"status": Status.FOLDER, "stamped_at": timezone.now(), "reason": reason}
+    state = {"status": Status.FOLDER, "stamp": stamp, "stamped_at": timezone.now(), "reason": reason}
     with transaction.atomic():
         deployment.watched_paths.filter(status=Status.FOLDER).delete()
         deployment.watched_paths.create(path=os.fsencode(folder), **state)
     return added
 
 
-def _list_prefix(deployment: Deployment, prefix: BucketPath) -> None:
-    rows = {bytes(row.path): row for row in deployment.watched_paths.exclude(status=Status.FOLDER)}
-    recorded, new = _recorded_under(prefix), []
-    for address, version in prefix.objects():
-        path, below = os.fsencode(address), address.removeprefix(f"{prefix}/")
-        if path in rows and rows[path].stamp == version.stamp:
-            del rows[path]
-        elif deployment.fits_name(below.rpartition("/")[2]) and not address.endswith("/"):
-            stamps = {each.object_stamp for each in recorded.get(address, ())}
-            if stamps.isdisjoint(["", version.stamp]):
-                new.append(_found(deployment, address, version.stamp, why_not_by_name(below)))
-    for changed_or_gone in rows.values():
-        changed_or_gone.delete()
-    WatchedPath.objects.bulk_create(new, batch_size=500)
+def _stream_folder(deployment: Deployment, prefix: BucketPath) -> BucketPath | None:
+    """The folder of a stream's latest piece, from which a listing may start. None if all must be listed."""
+    latest = _latest(deployment).select_related("storage").first()
+    if not (latest and isinstance(file := latest.file, BucketPath) and file.suffix.lower() == PIECE_SUFFIX):
+        return None
+    was_listed = deployment.watched_paths.filter(status=Status.FOLDER).exclude(stamp=UNLISTED).exists()
+    return file.parent if was_listed and prefix in file.parent.parents else None
 
 
 def _add_due(deployment: Deployment, job: Job) -> int:
-    """Add the files that have settled, in the order of their listing and with a checkpoint after each. Counts them."""
+    """Add the files that have settled, in the order of their listing and with a checkpoint every second. Counts them."""
     files = deployment.watched_paths.exclude(status__in=[Status.FOLDER, Status.PASSED_OVER])
     if not job.saved:
-        job.checkpoint(added=0, many=len(list(islice(filter(_is_due, files.iterator()), 2))) > 1)
+        due = len(list(islice(filter(_is_due, files.iterator()), ROWS_AT_ONCE)))
+        job.saved |= {"added": 0, "many": due > (FEW_PIECES if job.priority == Priority.NEW else 1)}
+        if job.saved["many"] and job.priority == Priority.NEW:
+            job.put_back(Priority.LONG)
+    pattern = NamePattern(deployment.time_pattern) if deployment.time_pattern else None
+    options = IngestOptions(deployment.collection, hints=TimeHints(pattern=pattern), one_of_many=job.saved["many"])
     still_watched = Deployment.objects.filter(pk=deployment.pk, watched=True, folder=deployment.folder)
-    for row in (row for some in job.batches(files, ROWS_AT_ONCE) for row in some if _is_due(row)):
-        if not still_watched.exists():
-            break
-        rows, file = WatchedPath.objects.filter(pk=row.pk), _path(row)
-        stamp = row.stamp if isinstance(file, BucketPath) else Fingerprint.of(file).stamp
-        if not stamp:
-            rows.delete()
-        elif stamp != row.stamp:
-            rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
-        elif reason := _try_adding(deployment, row, one_of_many=job.saved["many"]):
-            rows.update(status=Status.REFUSED, reason=reason)
-            job.checkpoint()
-        else:
-            rows.update(status=Status.ADDED, stamped_at=timezone.now(), reason="")
-            job.checkpoint(added=job.saved["added"] + 1)
+    for some in job.batches(files, ROWS_AT_ONCE):
+        settled = [row for row in some if _is_due(row) and _is_unchanged(row)]
+        # A file that may have stopped the worker is tried by itself, so that it takes no other with it.
+        for rows in ([row for row in settled if not row.reason], *([row] for row in settled if row.reason)):
+            if rows and still_watched.exists():
+                _add(deployment, rows, options, job)
     return int(job.saved["added"])
 
 
-def _try_adding(deployment: Deployment, row: WatchedPath, *, one_of_many: bool) -> str:
-    """Add a watched file, and return why not if it was not added.
+def _is_unchanged(row: WatchedPath) -> bool:
+    """Whether a file is as its row says. If not, the row is deleted or made to wait again."""
+    stamp = row.stamp if isinstance(row.file, BucketPath) else Fingerprint.of(row.file).stamp
+    rows = WatchedPath.objects.filter(pk=row.pk)
+    if not stamp:
+        rows.delete()
+    elif stamp != row.stamp:
+        rows.update(status=Status.GROWING, stamp=stamp, stamped_at=timezone.now(), reason="")
+    return bool(stamp) and stamp == row.stamp
 
-    A file that stops the worker gets one more try, and then stands refused.
-    """
-    status = Status.REFUSED if row.reason else Status.GROWING
-    WatchedPath.objects.filter(pk=row.pk).update(status=status, reason="the worker stopped while reading it")
-    file, root = _path(row), audio_path(deployment.folder)
-    hints = TimeHints(pattern=NamePattern(deployment.time_pattern) if deployment.time_pattern else None)
-    try:
-        outcome = ingest_file(file, deployment.collection, root=root, hints=hints, one_of_many=one_of_many)
-    except StoreAway:
-        WatchedPath.objects.filter(pk=row.pk).delete()
-        raise
-    except Unavailable as error:
-        return str(error)
-    except OSError as error:
-        return error.strerror or str(error)
-    except (OperationalError, InterfaceError):
-        raise
-    except Exception as error:
-        return unexpected(error)
-    if outcome.recording and outcome.recording.collection_id != deployment.collection_id:
+
+def _add(deployment: Deployment, rows: list[WatchedPath], options: IngestOptions, job: Job) -> None:
+    """Add some watched files. One that stops the worker gets one more try, and then stands refused."""
+    root, waiting = audio_path(deployment.folder), iter(rows)
+    by_file: dict[AudioPath, WatchedPath] = {row.file: row for row in rows}
+
+    def starting(file: AudioPath) -> None:
+        if row := by_file.get(file):
+            status = Status.REFUSED if row.reason else Status.GROWING
+            WatchedPath.objects.filter(pk=row.pk).update(status=status, reason=STOPPED)
+
+    for results in ingest_files((FoundFile(row.file, root) for row in rows), options, starting=starting):
+        by_reason = defaultdict(list)
+        for result, row in zip(results, waiting, strict=False):
+            if result.store_away:
+                row.delete()
+                raise StoreAway(result.reason)
+            by_reason[_why_not_added(result, row, deployment)].append(row)
+        added = by_reason.pop("", [])
+        for reason, refused in by_reason.items():
+            _rows(refused).update(status=Status.REFUSED, reason=reason)
+        _rows([row for row in added if not _may_grow(row)]).delete()
+        _rows(added).update(status=Status.ADDED, stamped_at=timezone.now(), reason="")
+        job.checkpoint(added=job.saved["added"] + len(added))
+
+
+def _rows(rows: list[WatchedPath]) -> QuerySet[WatchedPath]:
+    return WatchedPath.objects.filter(pk__in=[row.pk for row in rows])
+
+
+def _why_not_added(result: IngestResult, row: WatchedPath, deployment: Deployment) -> str:
+    if result.recording and result.recording.collection_id != deployment.collection_id:
         return "the same audio is already in another collection"
-    return "" if outcome.recording and outcome.recording.file == file else outcome.reason
+    return "" if result.recording and result.recording.file == row.file else result.reason
 
 
-def _found(deployment: Deployment, path: str, stamp: str, why_not: str) -> WatchedPath:
-    """An unsaved row for a file that is to be added once it has settled, or that is passed over."""
-    state = {"status": Status.PASSED_OVER if why_not else Status.GROWING, "reason": why_not}
-    return WatchedPath(deployment=deployment, path=os.fsencode(path), stamp=stamp, stamped_at=timezone.now(), **state)
-
-
-def _list_changed_folders(deployment: Deployment) -> None:
-    rows = {str(_path(row)): row for row in deployment.watched_paths.all()}
-    waiting = [path for path, row in rows.items() if row.status == Status.FOLDER and _is_due(row)]
-    waiting += [deployment.folder] * (deployment.folder not in rows)
-    recorded = _recorded_under(Path(deployment.folder)) if waiting else {}
-    listed, present = [], set[str]()
-    while waiting:
-        folder = waiting.pop()
-        row = rows.get(folder) or WatchedPath(deployment=deployment, path=os.fsencode(folder), status=Status.FOLDER)
-        row.stamp, row.stamped_at, row.reason = Fingerprint.of(Path(folder)).stamp, timezone.now(), ""
-        try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            entries, row.reason = [], f"the folder cannot be opened: {error.strerror}"
-        present.update(entry.path for entry in entries)
-        files, subfolders = [], []
-        for entry in (entry for entry in entries if entry.path not in rows):
-            if not entry.is_dir(follow_symlinks=False):
-                if _is_new_or_changed(entry, recorded.get(entry.path, [])) and deployment.fits_name(entry.name):
-                    why_not = "" if entry.path in recorded else why_not_by_name(entry.name)
-                    files.append(_found(deployment, entry.path, Fingerprint.of(Path(entry.path)).stamp, why_not))
-            elif is_hidden(entry.name):
-                files.append(_found(deployment, entry.path, "", HIDDEN))
-            elif Path(entry.path) != Path(settings.ORCHIVE_HOME).resolve():
-                subfolders.append(entry.path)
-        waiting += reversed(subfolders)
-        WatchedPath.objects.bulk_create(files, batch_size=500)
-        listed.append(row)
-    folders = {_path(row) for row in listed}
-    for path, row in rows.items():
-        if row.status == Status.PASSED_OVER and path not in present and Path(path).parent in folders:
-            row.delete()
-    # Subfolders first, so that a worker that dies here leaves their parent to be listed again.
-    for row in reversed(listed):
-        if row.stamp or str(_path(row)) == deployment.folder:
-            row.save()
-        elif row.pk:
-            row.delete()
-
-
-@dataclass(frozen=True)
-class _Added:
-    """A recording, as far as it shows whether its file has changed."""
-
-    sha256: str
-    object_stamp: str
-    added_at: datetime
-
-
-def _is_new_or_changed(entry: os.DirEntry[str], added: list[_Added]) -> bool:
-    """Whether a file is no recording yet, or may have been written to since it became one."""
+def _may_grow(row: WatchedPath) -> bool:
+    """Whether a file was written so lately that its writer may only have paused."""
     with suppress(OSError):
-        if added and max(entry.stat().st_mtime, entry.stat().st_ctime) < added[-1].added_at.timestamp():
-            return False
-    return not added or Fingerprint.of(Path(entry.path)).recall() not in [each.sha256 for each in added]
-
-
-def _recorded_under(folder: AudioPath) -> dict[str, list[_Added]]:
-    """The recordings that were added from each path, the latest last."""
-    paths = defaultdict(list)
-    for storage in StorageFolder.objects.all():
-        base, stored = storage.path, storage.recordings.order_by("pk")
-        if folder.is_relative_to(base) and folder != base:
-            stored = stored.filter(path__startswith=f"{folder.relative_to(base).as_posix()}/")
-        elif not base.is_relative_to(folder):
-            continue
-        separator = "/" if isinstance(base, BucketPath) else os.sep
-        prefix = str(base).rstrip(separator) + separator
-        for path, sha256, stamp, added_at in stored.values_list("path", "sha256", "object_stamp", "added_at"):
-            paths[prefix + path.replace("/", separator)].append(_Added(sha256, stamp, added_at))
-    return dict(paths)
+        return isinstance(file := row.file, Path) and time.time() - file.stat().st_mtime < FOLLOWED_FOR.total_seconds()
+    return False
 
 
 def list_everything_again() -> None:
@@ -279,4 +195,4 @@ def list_everything_again() -> None:
     A disk that keeps coarse times can take a file without its folder's time changing. So can a file grow.
     """
     WatchedPath.objects.filter(status=Status.ADDED, stamped_at__lt=timezone.now() - FOLLOWED_FOR).delete()
-    WatchedPath.objects.filter(status=Status.FOLDER).update(stamp="unlisted")
+    WatchedPath.objects.filter(status=Status.FOLDER).update(stamp=UNLISTED)

@@ -1,5 +1,6 @@
 """A deployment's long-term spectrogram: from overviews when close, else from columns stored by file or by day."""
 
+from typing import NamedTuple
 import hashlib
 import math
 from collections import defaultdict
@@ -11,7 +12,7 @@ import numpy as np
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef
 
-from analysis.spectrogram.long_term import POWER, ROWS, Columns
+from analysis.spectrogram.long_term import POWER, ROWS, Columns, column_count
 from analysis.spectrogram.view import default_high_hz
 from annotations.core.errors import Unavailable
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
@@ -31,12 +32,19 @@ from annotations.recordings.storage.repairs import read_derived
 
 TASK = "recordings.long_term"
 DAY_S = 86_400
-FILE_COLUMN_S, DAY_COLUMNS = 15, 288
+DAY_COLUMNS = 288
 # The widest views, in seconds and in files, that are drawn from each finer source.
 _FROM_OVERVIEWS_S, _MOST_OVERVIEWS = 2 * 3600, 26
 _FROM_FILES_S, _MOST_FILES = 3 * DAY_S, 1500
 _AT_ONCE = 500
 _PIECE = ("recording", "channel", "segment__start_s")
+
+
+class _Stored(NamedTuple):
+    """One piece's columns, which are empty if it is still to be measured."""
+
+    high_hz: float
+    levels: bytes
 
 
 def refresh_later(deployments: Iterable[int | None]) -> None:
@@ -45,12 +53,21 @@ def refresh_later(deployments: Iterable[int | None]) -> None:
 
 
 def is_being_drawn(deployment: Deployment) -> bool:
-    return Job.objects.under_way(TASK, key=f"deployment {deployment.pk}")
+    return Job.objects.of(TASK).unfinished().filter(arguments__deployment_id=deployment.pk).exists()
 
 
 def request_long_term_spectrograms(recordings: RecordingQuerySet) -> None:
-    """Queue the long-term spectrograms of these recordings' deployments."""
-    refresh_later(ChannelStation.objects.filter(recording__in=recordings).values_list("deployment", flat=True))
+    """Queue the days of long-term spectrogram that these new recordings lie in. Later files find those jobs waiting."""
+    links = ChannelStation.objects.filter(recording__in=recordings, deployment__isnull=False)
+    # The end of the file before is drawn up to this one's start.
+    days = {(pk, day) for x, [pk] in pieces_of(links, "deployment") for day in _days(x.start - SEAM_S, x.end)}
+    for pk, day in sorted(days):
+        enqueue(TASK, Priority.BACKLOG, key=f"deployment {pk} day {day}", deployment_id=pk, day=day)
+
+
+def _days(start: float, end: float) -> range:
+    """The days since 1970 that a span touches."""
+    return range(int(start // DAY_S), math.ceil(end / DAY_S))
 
 
 def request_collections_spectrograms(recordings: RecordingQuerySet) -> None:
@@ -60,9 +77,9 @@ def request_collections_spectrograms(recordings: RecordingQuerySet) -> None:
 
 
 def forget_days_of(recording: Recording) -> None:
-    """Delete the pooled days that hold a recording which leaves its collection, and queue them to be made again.
+    """Delete the pooled days that hold a recording, and queue them to be made again.
 
-    It cannot wait for a worker, since the same people may no longer see its sound.
+    One that leaves its collection cannot wait for a worker, since the same people may no longer see its sound.
     """
     deployments = list(recording.stations.values_list("deployment", flat=True))
     pieces = [piece for piece, _ in pieces_of(recording.stations.all())]
@@ -72,8 +89,8 @@ def forget_days_of(recording: Recording) -> None:
 
 
 def high_hz_of(deployment: Deployment) -> float:
-    if stored := deployment.days.values_list("high_hz", flat=True).first():
-        return stored
+    if stored := deployment.days.aggregate(top=Max("high_hz"))["top"]:
+        return float(stored)
     return default_high_hz(deployment.channels.values_list("recording__rate", flat=True).first() or 48_000)
 
 
@@ -114,7 +131,7 @@ def _without_seams(pieces: list[TimelineFile]) -> list[TimelineFile]:
 
 def _add_overview(columns: Columns, recording: Recording, piece: TimelineFile) -> None:
     # It loads SciPy, which the site can start without.
-    from analysis.spectrogram.overview import Geometry, even_rows, map_tiers
+    from analysis.spectrogram.overview import Geometry, column_power, even_rows, map_tiers
 
     summary, geometry = summary_of(recording), Geometry(recording.rate)
     overview = DerivedFiles(recording.sha256).overview
@@ -128,7 +145,7 @@ def _add_overview(columns: Columns, recording: Recording, piece: TimelineFile) -
     background = summary.backgrounds[piece.channel - 1]
     for at in range(max(first - 1, 0), min(last, len(steps)), 8 * _AT_ONCE):
         until = min(at + 8 * _AT_ONCE, last, len(steps))
-        power = even_rows(steps[at:until], geometry, background, columns.high_hz, ROWS)
+        power = even_rows(column_power(steps[at:until], geometry, background), geometry, columns.high_hz, ROWS)
         columns.add(edges[at : until + 1], power, columns.high_hz)
 
 
@@ -137,44 +154,75 @@ def _batches(pieces: list[TimelineFile]) -> Iterator[list[TimelineFile]]:
 
 
 def _add_files(columns: Columns, pieces: list[TimelineFile]) -> None:
+    _add_stored(columns, pieces, _stored_columns(pieces))
+
+
+def _stored_columns(pieces: list[TimelineFile]) -> list[_Stored]:
+    """What is stored for each piece."""
+    stored = {}
     for batch in _batches(pieces):
         rows = LongTermColumns.objects.filter(link__recording__in=[piece.recording for piece in batch])
         found = rows.values_list(*(f"link__{name}" for name in (*_PIECE, "recording__rate")), "levels")
-        stored = {row[:3]: row[3:] for row in found}
-        for piece in batch:
-            rate, levels = stored.get((piece.recording, piece.channel, piece.start_s), (0, b""))
-            power = POWER.take(np.frombuffer(levels, np.uint8).reshape(-1, ROWS)) if rate else None
-            edges = np.linspace(piece.start, piece.end, max(len(levels) // ROWS, 1) + 1)
-            columns.add(edges, power, default_high_hz(rate))
+        stored |= {row[:3]: _Stored(default_high_hz(row[3]), bytes(row[4])) for row in found}
+    return [stored.get((piece.recording, piece.channel, piece.start_s), _Stored(0, b"")) for piece in pieces]
 
 
-def refresh(deployment: Deployment, checkpoint: Checkpoint = no_checkpoint) -> None:
-    """Make again each day whose files have changed. A day is stored as soon as it is made."""
-    by_day = defaultdict(list)
-    for piece in _without_seams(Timeline(deployment=deployment.pk).all()):
-        for day in range(int(piece.start // DAY_S), int(-(-piece.end // DAY_S))):
-            by_day[day].append(piece)
-    keys = dict(deployment.days.values_list("day", "key"))
-    for day in keys.keys() - by_day.keys():
-        deployment.days.filter(day=day).delete()
-    links = {row[:3]: row[3] for row in deployment.channels.filter(long_term=None).values_list(*_PIECE, "pk")}
-    present = deployment.channels.filter(recording__deleted=False)
-    high_hz = default_high_hz(present.aggregate(rate=Max("recording__rate", default=0))["rate"])
+def _add_stored(columns: Columns, pieces: list[TimelineFile], stored: list[_Stored]) -> None:
+    """Pool some pieces' columns. Those that are alike and follow each other exactly go in at once."""
+    runs: list[tuple[float, list[float], list[bytes]]] = []
+    for piece, (high_hz, levels) in zip(pieces, stored, strict=True):
+        if not runs or (runs[-1][0], runs[-1][1][-1]) != (high_hz, piece.start):
+            runs.append((high_hz, [piece.start], []))
+        count = max(len(levels) // ROWS, 1)
+        runs[-1][1].extend(piece.end - (piece.end - piece.start) * left / count for left in reversed(range(count)))
+        runs[-1][2].append(levels)
+    for high_hz, edges, parts in runs:
+        power = POWER.take(np.frombuffer(b"".join(parts), np.uint8).reshape(-1, ROWS)) if high_hz else None
+        columns.add(np.array(edges), power, high_hz)
+
+
+def refresh(deployment: Deployment, checkpoint: Checkpoint = no_checkpoint, only_day: int | None = None) -> None:
+    """Make again each day whose files have changed, or only one. A day is stored as soon as it is made."""
+    timeline, days, by_day = Timeline(deployment=deployment.pk), deployment.days.all(), defaultdict(list)
+    if only_day is None:
+        pieces = timeline.all()
+    else:
+        days = days.filter(day=only_day)
+        pieces = timeline.between(only_day * DAY_S - SEAM_S, (only_day + 1) * DAY_S + SEAM_S)
+    for piece in _without_seams(pieces):
+        for day in _days(piece.start, piece.end):
+            if only_day in (None, day):
+                by_day[day].append(piece)
+    keys = dict(days.values_list("day", "key"))
+    days.filter(day__in=keys.keys() - by_day.keys()).delete()
     for done, (day, pieces) in enumerate(sorted(by_day.items(), reverse=True)):
-        for piece in pieces:
-            if (link := links.pop((piece.recording, piece.channel, piece.start_s), None)) and _measure(link):
+        for link in _unmeasured_links(pieces):
+            if _measure(link):
                 # Without its key the day is made again, by this run or by the next.
                 if keys.pop(day, None):
-                    deployment.days.filter(day=day).update(key="")
+                    days.filter(day=day).update(key="")
                 checkpoint(done / len(by_day))
-        key = hashlib.sha256(np.array([*pieces, [high_hz] * len(TimelineFile._fields)]).tobytes()).hexdigest()
+        key = hashlib.sha256(np.array(pieces).tobytes()).hexdigest()
         if key != keys.get(day):
-            columns = Columns(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS, high_hz)
-            _add_files(columns, pieces)
-            made = {"recorded_s": columns.recorded_s.astype("<f4").tobytes(), "levels": columns.levels().tobytes()}
-            with suppress(IntegrityError):
-                deployment.days.update_or_create(day=day, defaults={"key": key, "high_hz": high_hz, **made})
+            _store_day(deployment, day, pieces, key)
             checkpoint(done / len(by_day))
+
+
+def _unmeasured_links(pieces: list[TimelineFile]) -> Iterator[int]:
+    for batch in _batches(pieces):
+        wanted = {(piece.recording, piece.channel, piece.start_s) for piece in batch}
+        links = ChannelStation.objects.filter(recording__in=[piece.recording for piece in batch], long_term=None)
+        yield from [row[3] for row in links.values_list(*_PIECE, "pk") if row[:3] in wanted]
+
+
+def _store_day(deployment: Deployment, day: int, pieces: list[TimelineFile], key: str) -> None:
+    stored = _stored_columns(pieces)
+    high_hz = max(each.high_hz for each in stored) or high_hz_of(deployment)
+    columns = Columns(day * DAY_S, (day + 1) * DAY_S, DAY_COLUMNS, high_hz)
+    _add_stored(columns, pieces, stored)
+    made = {"recorded_s": columns.recorded_s.astype("<f4").tobytes(), "levels": columns.levels().tobytes()}
+    with suppress(IntegrityError):
+        deployment.days.update_or_create(day=day, defaults={"key": key, "high_hz": high_hz, **made})
 
 
 def _measure(link_id: int) -> bool:
@@ -185,7 +233,7 @@ def _measure(link_id: int) -> bool:
     with suppress(Unavailable, IntegrityError, ChannelStation.DoesNotExist):
         link = ChannelStation.objects.select_related("recording", "segment").get(pk=link_id)
         recording, length_s = link.recording, link.segment.end_s - link.segment.start_s
-        columns = Columns(0, length_s, max(round(length_s / FILE_COLUMN_S), 1), recording.default_high_hz)
+        columns = Columns(0, length_s, column_count(length_s), recording.default_high_hz)
         _add_overview(columns, recording, TimelineFile(recording.pk, link.channel, 0, length_s, link.segment.start_s))
         with transaction.atomic():
             LongTermColumns.objects.create(link=link, levels=columns.levels().tobytes())

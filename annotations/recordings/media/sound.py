@@ -21,7 +21,8 @@ from annotations.recordings.media.ranges import ranged_response
 from annotations.recordings.media.unbroken import Unbroken, unbroken_at
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import AudioPath, StoreAway
-from annotations.recordings.storage.derived_files import DerivedFiles
+from annotations.recordings.storage.derived_files import DerivedFiles, is_short
+from analysis.audio.reading import read_through
 from annotations.recordings.storage.repairs import CHANGED, read_derived, request_rebuild, unavailable_error
 
 if TYPE_CHECKING:
@@ -169,10 +170,23 @@ class _File:
 
 def read_channels(recording: Recording, channels: range, start: int, step: int) -> Iterator[Samples]:
     """From a frame to the file's end, `step` frames at a time, as channels by frames."""
+    if recording.decoded and is_short(recording.frames, recording.rate, recording.channels):
+        yield _decode_whole(recording)[start:, channels.start - 1 : channels.stop - 1].T
+        return
     with closing(_File(recording, channels.start)) as file:
         for first in range(start, recording.frames, step):
             end = min(first + step, recording.frames)
             yield file.use(partial(SeekableAudio.read_channels, channels=channels, start=first, end=end))
+
+
+def _decode_whole(recording: Recording) -> Samples:
+    """A short lossy file as frames by channels, for much less than its working copy would cost."""
+    try:
+        if recording.is_overwritten(patient=True):
+            raise UnreadableAudio(CHANGED)
+        return read_through(recording.file, lambda audio: np.concatenate(list(audio.blocks())))
+    except (UnreadableAudio, StoreAway) as error:
+        raise unavailable_error(recording, error) from error
 
 
 def summary_of(recording: Recording) -> "Summary":

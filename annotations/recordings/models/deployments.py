@@ -1,5 +1,8 @@
 """Stations, the deployments at them, and the folders that those watch."""
 
+import os
+from functools import cached_property
+from annotations.recordings.storage.buckets import AudioPath, audio_path
 from datetime import datetime, time
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Self
@@ -149,3 +152,7 @@ class WatchedPath(models.Model):
 
     def __str__(self) -> str:
         return bytes(self.path).decode(errors="replace")
+
+    @cached_property
+    def file(self) -> AudioPath:
+        return audio_path(os.fsdecode(bytes(self.path)))

@@ -123,7 +123,10 @@ class Recording(models.Model):
     path = models.TextField()
     sha256 = models.CharField(max_length=64, db_index=True)
     object_stamp = models.CharField(
-        max_length=32, blank=True, default="", db_default="", help_text="In a bucket, of the size and ETag that it had."
+        max_length=32, blank=True, default="", db_default="", help_text="Its file's `Fingerprint.stamp` when last hashed."
+    )
+    sound_print = models.CharField(
+        max_length=50, blank=True, default="", db_default="", help_text="See `analysis.audio.outline`."
     )
     frames = models.BigIntegerField()
     rate = models.PositiveIntegerField()
@@ -194,6 +197,8 @@ class Recording(models.Model):
                     return fingerprint.stamp != self.object_stamp and fingerprint.sha256() != self.sha256
                 return None
             status, fingerprint = file.stat(), Fingerprint.of(file)
+            if fingerprint.stamp == self.object_stamp:
+                return False
             if fingerprint.recall() is None:
                 if max(status.st_mtime, status.st_ctime) < self.added_at.timestamp():
                     return False

@@ -183,11 +183,11 @@ class BucketPath(PurePosixPath):
         except (UnreadableAudio, StoreAway):
             return False
 
-    def objects(self) -> Iterator[tuple[str, Version]]:
-        """The addresses of all under this prefix, at any depth and in order of name."""
+    def objects(self, after: str = "") -> Iterator[tuple[str, Version]]:
+        """The addresses of all under this prefix, at any depth and in order of name, from the key `after` on."""
         with _client_with_plain_errors() as store:
             pages = store.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self.bucket, Prefix=self.key and f"{self.key}/"):
+            for page in pages.paginate(Bucket=self.bucket, Prefix=self.key and f"{self.key}/", StartAfter=after):
                 for each in page.get("Contents", ()):
                     yield f"{SCHEME}{self.bucket}/{each['Key']}", Version(each["Size"], each["ETag"])
 

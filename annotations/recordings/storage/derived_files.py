@@ -1,32 +1,48 @@
-"""What is made from a file's bytes, and made again if it is deleted: summary, overview and working copy."""
+"""What is made from a file's bytes, and made again if it is deleted: summary, overview, working copy and found calls.
 
-import filecmp
+They are a cache with a cap, and a short file gets them only once somebody opens it.
+"""
+
+import json
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
-from zipfile import BadZipFile
+from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
 import soundfile
 from django.conf import settings
 from filelock import BaseFileLock, FileLock
 
 from analysis.audio.errors import UnreadableAudio
+from analysis.audio.outline import Outline
 from analysis.audio.reading import NO_AUDIO, Audio, read_through
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Samples
 from analysis.spectrogram.view import VERSION
 from analysis.usable import FaultySpan
 from annotations.core.errors import Unavailable
+from annotations.recordings.storage import derived_cap
 from annotations.recordings.storage.buckets import AudioPath
 from annotations.recordings.storage.locations import flush_to_disk, site_folder
+
+if TYPE_CHECKING:
+    from analysis.detection.scanner import Detection
 
 Progress: TypeAlias = Callable[[float], None]
 
 DRAFTS = ("derived", "drafts")
+LONGEST_SHORT_S, MOST_SHORT_SAMPLES = 120, 12_000_000
+MOST_CHANNELS_SCANNED = 4
+"""How many channels are scanned in one pass. Each holds about 12 MB of sound."""
 _FLAC_CHANNELS, _FLAC_RATE = 8, 655_350
+
+
+def is_short(frames: int, rate: int, channels: int) -> bool:
+    """Whether audio fits in memory, and is read through in a moment."""
+    return frames <= LONGEST_SHORT_S * rate and frames * channels <= MOST_SHORT_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,9 @@ class AudioFacts:
     faults: list[FaultySpan]
     noise: bytes
     """For `NoiseLevels.levels`."""
+    long_term: Sequence[bytes]
+    """For each channel's `LongTermColumns.levels`."""
+    outline: Outline
 
 
 @dataclass(frozen=True)
@@ -49,7 +68,7 @@ class DerivedFiles:
 
     @property
     def folder(self) -> Path:
-        return Path(settings.ORCHIVE_HOME, "derived", "recordings", self.sha256[:2])
+        return derived_cap.capped_folder() / self.sha256[:2]
 
     @property
     def summary(self) -> Path:
@@ -63,6 +82,11 @@ class DerivedFiles:
     def working_copy(self) -> Path:
         return self.folder / f"{self.sha256}.flac"
 
+    @property
+    def calls(self) -> Path:
+        """What the detector found as the file was added, which waits here for its scan."""
+        return self.folder / f"{self.sha256}.calls.json"
+
     def lock(self) -> BaseFileLock:
         """The file lock that is held while these bytes are added, or their files are built."""
         return FileLock(site_folder("derived", "locks") / self.sha256[:3])
@@ -71,49 +95,109 @@ class DerivedFiles:
         for path in set(self.folder.glob(f"{self.sha256}.*")) - set(spare):
             path.unlink(missing_ok=True)
 
-    def sounds_like(self, other: "DerivedFiles") -> bool:
-        """Whether two files' overviews are alike to the byte, as they are when only a header was edited."""
-        return other.overview.exists() and filecmp.cmp(self.overview, other.overview, shallow=False)
+    def looks_like(self, other: "DerivedFiles") -> bool:
+        """Whether two files' overviews are alike but for rounding, as they are when only a header was edited."""
+        if not other.overview.exists() or other.overview.stat().st_size != self.overview.stat().st_size:
+            return False
+        own, theirs = (np.memmap(each.overview, np.uint8, "r") for each in (self, other))
+        return bool((np.maximum(own, theirs) - np.minimum(own, theirs)).max() <= 1)
 
-    def is_continuation(self, earlier: "DerivedFiles") -> bool | None:
-        """Whether this file begins with all of another's sound, and has more. None if the other's overview is gone."""
-        from analysis.spectrogram.continuation import (
-            is_continuation,  # It loads SciPy, which the site can start without.
-        )
-        from analysis.spectrogram.overview import Summary
+    def found_calls(self) -> "dict[int, list[Detection]] | None":
+        """Each channel's calls, if the present detector found them as the file was added."""
+        from analysis.detection.detector import DETECTOR  # It loads SciPy, which the site can start without.
+        from analysis.detection.scanner import Detection
 
-        with suppress(BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
-            return is_continuation(*((each.overview, Summary.load(each.summary)) for each in (self, earlier)))
-        return None
+        try:
+            channels = json.loads(self.calls.read_bytes())[str(DETECTOR)]
+        except (OSError, ValueError, KeyError):
+            return None
+        no_traits = np.zeros(0, np.float32)
+        return {int(n): [Detection(**each, traits=no_traits) for each in calls] for n, calls in channels.items()}
 
-    def build(self, source: AudioPath, report: Progress | None = None) -> AudioFacts:
-        """Make the derived files, in one pass over the audio.
+    def build(
+        self, source: AudioPath, report: Progress | None = None, *, for_pictures: bool = True, for_scan: bool = False
+    ) -> AudioFacts:
+        """Measure the audio and make its derived files, in one pass. None appears under its name before it is whole.
 
-        Nothing appears under its final name before it is whole.
+        A short file gets them only `for_pictures`. `for_scan` has a long one's calls found too.
         """
+        return read_through(source, lambda audio: self._build(audio, report, for_pictures, for_scan))
+
+    def _build(self, audio: Audio, report: Progress | None, for_pictures: bool, for_scan: bool) -> AudioFacts:
+        blocks = _counted(audio.blocks(), audio.frames if isinstance(audio, SeekableAudio) else 0, report)
+        opening, is_all = _opening(blocks, audio)
+        if is_all and not for_pictures:
+            return _measure(iter(opening), audio, None)
         with tempfile.TemporaryDirectory(dir=site_folder(*DRAFTS)) as name:
-            drafts = Path(name)
-            facts = read_through(source, lambda audio: self._draft(audio, drafts, report))
+            drafts, blocks = Path(name), chain(_emptying(opening), blocks)
+            if not isinstance(audio, SeekableAudio):
+                blocks = _copied(blocks, audio, drafts / self.working_copy.name)
+            if for_scan and not is_all and audio.channels <= MOST_CHANNELS_SCANNED:
+                blocks = _scanned(blocks, audio, drafts / self.calls.name)
+            facts = _measure(blocks, audio, (drafts / self.overview.name, drafts / self.summary.name))
             self.folder.mkdir(parents=True, exist_ok=True)
-            made = (self.working_copy,) * facts.decoded + (self.overview, self.summary)
+            # The summary comes last, since it shows that the rest is there.
+            made = [x for x in (self.working_copy, self.calls, self.overview, self.summary) if (drafts / x.name).exists()]
             for path in made:
                 flush_to_disk(drafts / path.name)
                 (drafts / path.name).replace(path)
-        self.delete(spare=made)
+        self.delete(spare=(*made, self.calls))
+        derived_cap.make_room_for(made)
         return facts
 
-    def _draft(self, audio: Audio, drafts: Path, report: Progress | None) -> AudioFacts:
-        from analysis.spectrogram.survey import survey  # It loads SciPy, which the site can start without.
 
-        seekable = audio if isinstance(audio, SeekableAudio) else None
-        blocks = _counted(audio.blocks(), seekable.frames if seekable else 0, report)
-        if not seekable:
-            blocks = _copied(blocks, audio, drafts / self.working_copy.name)
-        summary = survey(blocks, audio.rate, audio.channels, drafts / self.overview.name)
-        summary.save(drafts / self.summary.name)
-        return AudioFacts(
-            audio.rate, audio.channels, summary.frames, audio.damage, not seekable, summary.faults or [], summary.noise
-        )
+def _measure(blocks: Iterator[Samples], audio: Audio, drafts: tuple[Path, Path] | None) -> AudioFacts:
+    """Survey the audio and, given their paths, write its overview and its summary."""
+    from analysis.spectrogram.survey import survey  # It loads SciPy, which the site can start without.
+
+    outline = Outline(audio.channels)
+
+    def outlined() -> Iterator[Samples]:
+        for block in blocks:
+            outline.add(block)
+            yield block
+
+    found = survey(outlined(), audio.rate, audio.channels, drafts and drafts[0])
+    if drafts:
+        found.save(drafts[1])
+    decoded, faults = not isinstance(audio, SeekableAudio), found.faults or []
+    return AudioFacts(
+        audio.rate, audio.channels, found.frames, audio.damage, decoded, faults, found.noise, found.long_term, outline
+    )
+
+
+def _opening(blocks: Iterator[Samples], audio: Audio) -> tuple[list[Samples], bool]:
+    """Read on until it shows whether the audio is short. Returns what was read, and whether it is."""
+    if isinstance(audio, SeekableAudio) and not is_short(audio.frames, audio.rate, audio.channels):
+        return [], False
+    opening, frames = [], 0
+    for block in blocks:
+        opening.append(block)
+        if not is_short(frames := frames + len(block), audio.rate, audio.channels):
+            return opening, False
+    return opening, True
+
+
+def _emptying(blocks: list[Samples]) -> Iterator[Samples]:
+    """The blocks, each of which is let go of as it is taken."""
+    while blocks:
+        yield blocks.pop(0)
+
+
+def _scanned(blocks: Iterator[Samples], audio: Audio, path: Path) -> Iterator[Samples]:
+    """The blocks, whose calls are written to a file once they have all passed."""
+    from analysis.detection.detector import DETECTOR
+    from analysis.detection.files import ChannelScanners
+
+    scanners = ChannelScanners(audio.rate, range(1, audio.channels + 1))
+    for block in blocks:
+        scanners.feed(block)
+        yield block
+    found = {
+        channel: [{name: value for name, value in vars(call).items() if name != "traits"} for call in calls]
+        for channel, calls in scanners.finish().items()
+    }
+    path.write_text(json.dumps({str(DETECTOR): found}))
 
 
 def _counted(blocks: Iterator[Samples], expected: int, report: Progress | None) -> Iterator[Samples]:

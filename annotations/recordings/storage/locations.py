@@ -1,5 +1,6 @@
 """Where audio lies: in folders of the lab's own, or kept by the site."""
 
+from collections.abc import Sequence
 import os
 import shutil
 from pathlib import Path
@@ -40,8 +41,17 @@ def keep(source: Path, collection: Collection, name: str) -> Path:
 
 
 def recordings_at(file: AudioPath) -> list[Recording]:
-    paths = [file.relative_to(parent).as_posix() for parent in file.parents]
-    return [found for found in Recording.objects.filter(path__in=paths).select_related("storage") if found.file == file]
+    """The recordings that were added from a path."""
+    return recordings_at_each([file])[file]
+
+
+def recordings_at_each(files: Sequence[AudioPath]) -> dict[AudioPath, list[Recording]]:
+    """The recordings that were added from each of some hundreds of paths, the latest last."""
+    found: dict[AudioPath, list[Recording]] = {file: [] for file in files}
+    paths = {"/".join(file.parts[depth:]) for file in files for depth in range(1, len(file.parts))}
+    for recording in Recording.objects.filter(path__in=paths).select_related("storage").order_by("pk"):
+        found.get(recording.file, []).append(recording)
+    return found
 
 
 def discard(kept: Path) -> None:
@@ -56,17 +66,21 @@ def flush_to_disk(path: Path) -> None:
 
 
 def locate(file: AudioPath, root: AudioPath) -> tuple[StorageFolder, str]:
-    """The innermost storage folder that holds a file, and its path there. If there is none, `root` becomes one."""
-    site, _ = StorageFolder.objects.get_or_create(name=SITE_STORAGE, defaults={"location": _SITE_LOCATION})
-    if file.is_relative_to(site.path):
-        return site, file.relative_to(site.path).as_posix()
-    holding = StorageFolder.objects.filter(location__in=[str(parent) for parent in file.parents])
-    storage = max(holding, key=lambda folder: len(folder.location), default=None)
-    if storage is None:
-        name = root.name[:180] or "root"
-        taken = set(StorageFolder.objects.filter(name__startswith=name).values_list("name", flat=True))
-        names = (name if count == 1 else f"{name} {count}" for count in range(1, len(taken) + 2))
-        storage, _ = StorageFolder.objects.get_or_create(
-            name=next(name for name in names if name not in taken), location=str(root)
-        )
+    """The storage folder that holds a file, and its path there."""
+    storage = storage_of(file.parent, root)
     return storage, file.relative_to(storage.path).as_posix()
+
+
+def storage_of(folder: AudioPath, root: AudioPath) -> StorageFolder:
+    """The innermost storage folder that is or holds a folder. If there is none, `root` becomes one."""
+    site, _ = StorageFolder.objects.get_or_create(name=SITE_STORAGE, defaults={"location": _SITE_LOCATION})
+    if folder.is_relative_to(site.path):
+        return site
+    holding = StorageFolder.objects.filter(location__in=[str(each) for each in (folder, *folder.parents)])
+    if storage := max(holding, key=lambda each: len(each.location), default=None):
+        return storage
+    name = root.name[:180] or "root"
+    taken = set(StorageFolder.objects.filter(name__startswith=name).values_list("name", flat=True))
+    names = (name if count == 1 else f"{name} {count}" for count in range(1, len(taken) + 2))
+    free = next(name for name in names if name not in taken)
+    return StorageFolder.objects.get_or_create(name=free, location=str(root))[0]

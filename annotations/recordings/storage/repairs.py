@@ -1,5 +1,6 @@
 """Making a recording's derived files again when one of them is found missing or damaged."""
 
+from annotations.recordings.storage.derived_cap import note_use
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -39,12 +40,13 @@ def request_rebuild(recording: Recording) -> Unavailable:
 
 def read_derived(recording: Recording, derived: Path, read: Callable[[Path], Result]) -> Result:
     """Read one of the recording's derived files, which is rebuilt if it is missing or turns out to be damaged."""
-    made_at = _require(recording, derived).stat().st_mtime_ns
+    status = _require(recording, derived).stat()
+    note_use(derived, status)
     with suppress(UnreadableAudio, BadZipFile, EOFError, KeyError, ValueError, FileNotFoundError):
         return read(derived)
     # Another thread may have met the same damage, and mended it already.
     with suppress(FileNotFoundError):
-        if derived.stat().st_mtime_ns == made_at:
+        if derived.stat().st_mtime_ns == status.st_mtime_ns:
             derived.unlink()
     return read(_require(recording, derived))
 
@@ -63,7 +65,7 @@ def _require(recording: Recording, derived: Path) -> Path:
 
 
 def rebuild(recording: Recording, report: Progress | None = None, *, afresh: bool = False) -> AudioFacts | None:
-    """Read the file through again if any of its derived files is missing or, with `afresh`, in any case."""
+    """Read the file through again if any of its derived files is missing or, with `afresh`, to measure it."""
     files = DerivedFiles(recording.sha256)
     with files.lock():
         if (
@@ -76,6 +78,6 @@ def rebuild(recording: Recording, report: Progress | None = None, *, afresh: boo
         try:
             if hash_of(recording.file) != recording.sha256:
                 raise UnreadableAudio(CHANGED)
-            return files.build(recording.file, report)
+            return files.build(recording.file, report, for_pictures=not afresh)
         except (UnreadableAudio, StoreAway) as error:
             raise unavailable_error(recording, error) from error

@@ -3,6 +3,7 @@
 Each subfolder has an equal share of the cap, so making room means listing a few files, never the whole cache.
 """
 
+from annotations.recordings.storage.derived_cap import SMALLEST_FILE
 import hashlib
 import os
 import shutil
@@ -14,8 +15,6 @@ from pathlib import Path
 from django.conf import settings
 
 SUBFOLDERS = 256
-# A file takes at least this much of a disk.
-_SMALLEST_FILE = 4096
 _LEFT_FOR_SAVES = 2**26
 PNG_END = b"IEND\xaeB`\x82"
 
@@ -60,7 +59,7 @@ def cache_block(path: Path, block: bytes) -> None:
 
 
 def _cache(path: Path, content: bytes, cap_mb: int) -> None:
-    room = cap_mb * 1_000_000 // SUBFOLDERS - max(len(content), _SMALLEST_FILE)
+    room = cap_mb * 1_000_000 // SUBFOLDERS - max(len(content), SMALLEST_FILE)
     if room >= 0:
         with suppress(OSError):
             _store(path, content, room)
@@ -72,7 +71,7 @@ def _store(path: Path, content: bytes, room: int) -> None:
         return
     with os.scandir(path.parent) as entries:
         for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
-            room -= max(entry.stat().st_size, _SMALLEST_FILE)
+            room -= max(entry.stat().st_size, SMALLEST_FILE)
             if room < 0:
                 Path(entry.path).unlink(missing_ok=True)
     draft = path.with_suffix(f".{uuid.uuid4().hex}")

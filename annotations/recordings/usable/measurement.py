@@ -32,8 +32,8 @@ def measure_faults(recording: Recording) -> list[FaultySpan] | None:
     files = DerivedFiles(recording.sha256)
     if (faults := _stored_faults(files)) is None:
         with suppress(Unavailable):
-            rebuild(recording, afresh=True)
-            return _stored_faults(files)
+            facts = rebuild(recording, afresh=True)
+            return facts.faults if facts else None
     return faults
 
 

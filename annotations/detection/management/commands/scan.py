@@ -1,3 +1,4 @@
+from annotations.core.processes import Pace
 import threading
 import time
 from collections.abc import Iterator
@@ -57,9 +58,11 @@ class Command(SiteCommand):
         first, over = backlog(), threading.Event()
 
         def manage() -> None:
-            while not over.wait(LOOK_EVERY_S):
+            pace = Pace(LOOK_EVERY_S)
+            while not over.wait(pace.wait_s):
                 with suppress(Error):
-                    left = backlog()
+                    with pace.looking():
+                        left = backlog()
                     extra.keep(min(left.useful_workers, most_workers) - 1)
                     share = (left.to_scan_s + left.to_type_s / 3) / (first.to_scan_s + first.to_type_s / 3 or 1)
                     state = f"{left.recordings:,} to go; {left.time_left}" if left.recordings else "Finishing"

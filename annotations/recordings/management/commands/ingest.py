@@ -1,6 +1,8 @@
 import os
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
+from collections.abc import Iterator
+from itertools import chain
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,11 @@ from annotations.core.errors import Refused, Unavailable, unexpected
 from annotations.core.site_address import site_address, site_is_shared
 from annotations.recordings.curation.publication import publish
 from annotations.recordings.deployments.time_zones import zone_called
-from annotations.recordings.ingest.files import IngestResult, ingest_file, place_of
+from annotations.recordings.ingest.incoming import IngestOptions, IngestResult
 from annotations.recordings.ingest.folders import Contents, search_folder, search_playlist, search_prefix
 from annotations.recordings.ingest.names import NamePattern
 from annotations.recordings.ingest.playlists import PLAYLIST_SUFFIX
-from annotations.recordings.ingest.read_ahead import ReadAhead
+from annotations.recordings.ingest.batches import FoundFile, ingest_files
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.models import Collection
 from annotations.recordings.storage.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
@@ -80,17 +82,13 @@ class Command(SiteCommand):
         self.zone_was_given = bool(zone)
         rows = []
         try:
-            with ReadAhead(min(options["workers"], len(found))) as ahead:
-                read = ahead.in_turn(_place(audio_path(each.shown), each.root) for each in found)
-                for each, _ in zip(self.tracked(found, "Adding recordings"), read, strict=True):
-                    outcome = _ingest(audio_path(each.shown), each.root, collection, hints, stations, ahead)
-                    if outcome.status == "refused":
-                        self.refuse(outcome.reason, _printable(each.shown))
-                    passed_over = [{"path": path, "reason": reason} for path, reason in each.passed_over.items()]
-                    private = outcome.recording and outcome.recording.collection.private
-                    rows.append(
-                        {"path": each.shown, **outcome.as_json(), "private": private, "passed_over": passed_over}
-                    )
+            results = _results(found, IngestOptions(collection, hints=hints, stations=stations), options["workers"])
+            for each, outcome in zip(self.tracked(found, "Adding recordings"), results, strict=True):
+                if outcome.status == "refused":
+                    self.refuse(outcome.reason, _printable(each.shown))
+                passed_over = [{"path": path, "reason": reason} for path, reason in each.passed_over.items()]
+                private = outcome.recording and outcome.recording.collection.private
+                rows.append({"path": each.shown, **outcome.as_json(), "private": private, "passed_over": passed_over})
         finally:
             if new and not collection.recordings.exists():
                 collection.delete()
@@ -165,39 +163,33 @@ def _expand(given: str) -> list[_Input]:
     return found or [_Input(given, None, contents.passed_over)]
 
 
-def _place(path: AudioPath, root: AudioPath | None) -> AudioPath:
-    try:
-        return place_of(path, root)
-    except (OSError, RuntimeError, ValueError):  # A loop of links, say, which is refused in its turn.
-        return path
+def _results(found: list[_Input], options: IngestOptions, workers: int) -> Iterator[IngestResult]:
+    """What became of each input, in order."""
+    refusals = {at: refusal for at, each in enumerate(found) if (refusal := _no_file(each))}
+    files = (FoundFile(audio_path(each.shown), each.root) for at, each in enumerate(found) if at not in refusals)
+    with closing(ingest_files(files, options, threads=min(workers, len(found)))) as batches:
+        stored = chain.from_iterable(batches)
+        for at in range(len(found)):
+            yield refusals.get(at) or next(stored)
 
 
-def _ingest(
-    path: AudioPath,
-    root: AudioPath | None,
-    collection: Collection,
-    hints: TimeHints,
-    stations: list[str],
-    ahead: ReadAhead,
-) -> IngestResult:
+def _no_file(given: _Input) -> IngestResult | None:
+    """The refusal of a folder, a prefix or a playlist that stands for no audio."""
+    path = audio_path(given.shown)
     try:
-        if root is None and path.suffix.lower() == PLAYLIST_SUFFIX:
+        if given.root is None and path.suffix.lower() == PLAYLIST_SUFFIX:
             search_playlist(path)  # Reading it again brings out why that failed, if it did.
             return IngestResult("refused", "the playlist names no .ts piece beside it")
-        if isinstance(path, BucketPath) and root is None and not path.exists():
+        if isinstance(path, BucketPath) and given.root is None and not path.exists():
             return IngestResult("refused", _why_empty(path))
         if isinstance(path, Path) and path.is_dir():
             readable = os.access(path, os.R_OK)
             return IngestResult(
                 "refused", "the folder holds no audio files" if readable else "the folder cannot be opened"
             )
-        return ingest_file(path, collection, root=root, hints=hints, stations=stations, built=ahead.facts)
-    except (Unavailable, UnreadableAudio) as error:
-        return IngestResult("refused", str(error))
-    except OSError as error:
-        return IngestResult("refused", error.strerror or str(error))
     except Exception as error:
-        return IngestResult("refused", unexpected(error))
+        return IngestResult.refusal(error)
+    return None
 
 
 def _why_empty(prefix: BucketPath) -> str:
