@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 
 from django.db import Error, connection
 
-from annotations.core.processes import start_command
+from annotations.core.processes import Pace, start_command
 from annotations.detection.scanning.backlog import backlog
 from annotations.jobs.extra_workers import ExtraWorkers, stop_worker
 from annotations.jobs.models import Queue
@@ -81,9 +81,12 @@ class Supervisor:
 
     def _keep_extra(self, wanted: Callable[[], int], *options: str) -> None:
         with ExtraWorkers(*options) as extra:
-            while not self._stopping.wait(LOOK_EVERY_S):
+            pace = Pace(LOOK_EVERY_S)
+            while not self._stopping.wait(pace.wait_s):
                 try:
-                    extra.keep(wanted() if any_unfinished() else 0)
+                    with pace.looking():
+                        count = wanted() if any_unfinished() else 0
+                    extra.keep(count)
                 except (Error, OSError) as error:
                     log.warning("No more workers were started: %s", error)
                     connection.close()

@@ -3,8 +3,8 @@
 Close zooms are drawn from the audio on request, since a full pyramid would outweigh the audio itself.
 """
 
-from collections.abc import Sequence
 import json
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property, partial
 from pathlib import Path

@@ -16,8 +16,8 @@ from analysis.audio.loudness import loudness
 from analysis.clip import Samples
 from analysis.noise.meter import NoiseMeter, packed_levels
 from analysis.spectrogram.background import Background, estimate_background
-from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary, even_rows
 from analysis.spectrogram.long_term import ROWS, column_count, to_levels
+from analysis.spectrogram.overview import BACKGROUND_STEP, DB_PER_STEP, TIER_FACTOR, Geometry, Summary, even_rows
 from analysis.spectrogram.spectra import AVERAGED_FRAMES, decibels
 from analysis.spectrogram.view import default_high_hz
 from analysis.usable import Fault, FaultySpan, Levels, find_faults, sample_faults

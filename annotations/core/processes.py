@@ -6,9 +6,9 @@ import os
 import signal
 import sys
 import threading
-from contextlib import contextmanager, suppress
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -78,10 +78,10 @@ def _run_command(*arguments: str) -> None:
 
 
 class Pace:
-    """The waits between looks at something that grows dearer with the archive, so that looking takes little of a core."""
+    """The wait between looks at something that grows with the archive, so that looking takes little of a core."""
 
     MOST_BUSY = 0.05
-    LONGEST_WAIT_S = 30
+    LONGEST_WAIT_S = 15
 
     def __init__(self, every_s: float) -> None:
         self.wait_s = self._every_s = every_s

@@ -1,4 +1,3 @@
-from annotations.recordings.storage.derived_files import MOST_CHANNELS_SCANNED
 import uuid
 from typing import Self
 
@@ -12,6 +11,7 @@ from annotations.calls.models import Cutoff, OnRecordingQuerySet
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
+from annotations.recordings.storage.derived_files import MOST_CHANNELS_SCANNED
 
 CHANNELS_AT_ONCE = MOST_CHANNELS_SCANNED
 """How many channels a scan reads in one pass, from its `channel` on."""

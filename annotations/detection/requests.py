@@ -1,6 +1,5 @@
 """Asking the workers for scans. Safe in the web process."""
 
-from annotations.recordings.storage.derived_files import is_short
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -17,6 +16,7 @@ from annotations.jobs.sending import enqueue
 from annotations.matching.requests import PREDICT
 from annotations.recordings.deployments.timeline import stream_order
 from annotations.recordings.models import Collection, Recording, RecordingQuerySet
+from annotations.recordings.storage.derived_files import is_short
 
 SCAN = "detection.scan"
 MOST_IN_A_JOB, MOST_SOUND_IN_A_JOB_S = 400, 3600

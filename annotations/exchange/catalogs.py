@@ -16,8 +16,7 @@ from annotations.core.refusals import explain
 from annotations.jobs.models import Job, stand_in
 from annotations.people.models import User
 from annotations.recordings.changes import record_changed_repertoires
-from annotations.recordings.ingest.erasing import erase_collection
-from annotations.recordings.ingest.erasing import erase_recording
+from annotations.recordings.ingest.erasing import erase_collection, erase_recording
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.folders import LabelledFile, read_folder

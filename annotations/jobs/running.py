@@ -16,6 +16,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
+from annotations.core.query_planner import analyse_tables
 from annotations.core.refusals import explain
 from annotations.jobs.models import Job, JobQuerySet, Paused, Priority, Queue, State, worker_name
 
@@ -77,6 +78,8 @@ def run_waiting(queue: str) -> None:
     """Run a queue's jobs one after another, until none waits."""
     with busy:
         while job_id := jobs_for(Queue(queue)).values_list("pk", flat=True).first():
+            if queue == Queue.BULK:
+                analyse_tables()
             run_job(job_id)
 
 

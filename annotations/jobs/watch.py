@@ -16,7 +16,7 @@ from django.db import close_old_connections, connection
 from django.db.models import F
 from django.utils import timezone
 
-from annotations.core.processes import lower_priority
+from annotations.core.processes import Pace, lower_priority
 from annotations.jobs.models import Job, Queue, State, Worker, worker_name
 from annotations.jobs.running import busy, run_waiting
 from annotations.jobs.scratch import scratch_folder
@@ -76,19 +76,26 @@ def remove_old_jobs() -> None:
     call_command("clearsessions")
 
 
-def repeat(action: Callable[[], object], every_s: float, until: threading.Event | None = None) -> threading.Thread:
-    """Call `action` in a thread, at once and for ever or, with `until`, after a first wait and up to that event."""
+def repeat(
+    action: Callable[[], object], every_s: float, until: threading.Event | None = None, *, paced: bool = False
+) -> threading.Thread:
+    """Call `action` in a thread, at once and for ever or, with `until`, after a first wait and up to that event.
+
+    If it is `paced`, it is called less often while it is slow.
+    """
 
     def loop() -> None:
+        pace = Pace(every_s)
         while not (until and until.wait(every_s)):
             try:
                 close_old_connections()
-                action()
+                with pace.looking():
+                    action()
             except Exception as error:
                 log.warning("The worker's watch will try again: %r", error)
                 connection.close()
             if not until:
-                time.sleep(every_s)
+                time.sleep(pace.wait_s if paced else every_s)
         connection.close()
 
     thread = threading.Thread(target=loop, daemon=True)

@@ -1,6 +1,5 @@
 """What each lasting bulk worker does at intervals, beside its jobs. This is the whole list."""
 
-from annotations.recordings.storage.derived_cap import trim_derived_files
 import logging
 from collections.abc import Callable
 
@@ -17,15 +16,21 @@ from annotations.pipeline.batches import retry_failed_steps
 from annotations.presence.encounters.subscriptions import request_due_announcement
 from annotations.presence.tasks import request_encounter_check
 from annotations.recordings.ingest.watched_folders import list_everything_again
+from annotations.recordings.storage.derived_cap import trim_derived_files
 from annotations.recordings.tasks import look_at_watched_folders, remove_abandoned_files, request_missing_measurements
 from annotations.threads.outages import check_hydrophones
 
 log = logging.getLogger(__name__)
 
 
+def every_2_seconds() -> None:
+    """Take a quick look at what lies outside the site."""
+    look_at_watched_folders()
+
+
 def every_30_seconds() -> None:
-    """Take a quick look at what lies outside the site, and at what people should be told."""
-    _do_each(look_at_watched_folders, check_hydrophones, request_due_announcement)
+    """See whether there is anything that people should be told."""
+    _do_each(check_hydrophones, request_due_announcement)
 
 
 def hourly() -> None:

@@ -16,8 +16,8 @@ from annotations.recordings.curation.bulk_edits import edit_recordings
 from annotations.recordings.deployments import assignment
 from annotations.recordings.deployments.assignment import update_timeline
 from annotations.recordings.ingest import watched_folders
-from annotations.recordings.ingest.incoming import IngestResult
 from annotations.recordings.ingest.files import ingest_file
+from annotations.recordings.ingest.incoming import IngestResult
 from annotations.recordings.ingest.names import NamePattern
 from annotations.recordings.ingest.pieces import read_stored_pieces, with_unread_pieces
 from annotations.recordings.ingest.start_offers import check_start, unchecked

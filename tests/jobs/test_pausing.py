@@ -82,8 +82,8 @@ def test_a_job_that_pauses_at_every_checkpoint_ends_as_an_unbroken_one(
 def test_a_watched_folder_is_listed_once_however_often_its_job_pauses(world, monkeypatch):
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     monkeypatch.setattr(Job, "should_pause", lambda _: True)
-    listed, listing = [], watched_folders._list_changed_folders
-    monkeypatch.setattr(watched_folders, "_list_changed_folders", lambda each: listed.append(listing(each)))
+    listed, listing = [], watched_folders.list_changed_folders
+    monkeypatch.setattr(watched_folders, "list_changed_folders", lambda each: listed.append(listing(each)))
     current_app.loader.import_default_modules()
     job = enqueue("recordings.watch", Priority.LONG, **CASES["recordings.watch"](world)[0])
     for _ in range(10):
@@ -94,11 +94,11 @@ def test_a_watched_folder_is_listed_once_however_often_its_job_pauses(world, mon
 def test_a_file_that_the_watcher_is_adding_can_be_uploaded(world, work, monkeypatch):
     file, build, uploads = write_noise(world.folder / "a.wav"), DerivedFiles.build, []
 
-    def build_while_it_is_uploaded(files, *arguments):
+    def build_while_it_is_uploaded(files, *arguments, **options):
         monkeypatch.setattr(DerivedFiles, "build", build)
         form = {"file": SimpleUploadedFile("a.wav", file.read_bytes()), "collection": world.collection.pk}
         uploads.append(world.client(Level.EXPERT).post("/api/uploads/", form, format="multipart"))
-        return build(files, *arguments)
+        return build(files, *arguments, **options)
 
     monkeypatch.setattr(models, "LOOK_UP_EVERY_S", 0)
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))

@@ -11,10 +11,11 @@ from django.db import connection
 from PIL import Image
 
 from analysis.spectrogram.long_term import GAP, ROWS
+from annotations.detection.models import Scan
 from annotations.jobs.models import Job, Priority, stand_in
 from annotations.pages.browsing import recordings as recordings_page
 from annotations.people.models import Level
-from annotations.pipeline.upkeep import every_30_seconds, hourly
+from annotations.pipeline.upkeep import every_2_seconds, hourly
 from annotations.recordings.deployments import assignment
 from annotations.recordings.deployments.timeline import TimeCoverage, TimelineFile, following, preceding
 from annotations.recordings.ingest import watched_folders
@@ -30,6 +31,7 @@ from annotations.recordings.models import (
     Recording,
     Station,
 )
+from annotations.recordings.storage.derived_files import DerivedFiles
 from tests.recordings.audio_files import RATE, write_noise
 from tests.world import run_pipeline
 
@@ -120,7 +122,7 @@ def test_only_an_admin_names_a_folder_that_is_new_or_holds_private_sound(world, 
 
 def test_a_watched_file_is_added_once_it_stops_growing_and_a_bad_one_is_shown(world, work, monkeypatch):
     def look():
-        every_30_seconds()
+        every_2_seconds()
         due = Job.objects.unfinished().filter(task="recordings.watch").exists()
         work(task="recordings.watch")
         return due
@@ -151,7 +153,7 @@ def test_the_scan_of_a_watched_file_is_urgent_only_if_it_came_alone(world, monke
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     watched_folders.add_new_files(deploy(world, "North", folder=world.folder, watched=True), stand_in())
     run_pipeline()
-    assert [job.priority for job in Job.objects.filter(task="detection.scan")] == [priority] * count
+    assert [scan.job.priority for scan in Scan.objects.all()] == [priority] * count
 
 
 def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch):
@@ -160,7 +162,7 @@ def test_a_watched_file_that_kills_the_worker_is_tried_twice(world, monkeypatch)
 
     deployment = deploy(world, "North", folder=write_noise(world.folder / "a.wav").parent, watched=True)
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
-    monkeypatch.setattr(watched_folders, "ingest_file", die)
+    monkeypatch.setattr(DerivedFiles, "build", die)
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             watched_folders.add_new_files(deployment, stand_in())

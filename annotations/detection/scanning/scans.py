@@ -1,10 +1,9 @@
 """Running the detector over one recording of any length, with checkpoints."""
 
-from typing import TypeAlias
-from annotations.recordings.storage.derived_files import DerivedFiles
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 from django.db import transaction
 from django.db.models import Max
@@ -20,6 +19,7 @@ from annotations.jobs.models import Job, Priority
 from annotations.matching.predictions import recordings_to_type
 from annotations.matching.requests import request_predictions
 from annotations.recordings.media.sound import read_channels
+from annotations.recordings.storage.derived_files import DerivedFiles
 
 SAMPLES_AT_ONCE = 1 << 19
 STORE_EVERY_S = 3.0
@@ -87,7 +87,9 @@ def _resuming_s(scan: Scan, channel: int) -> float:
 
 def _steps_through(found: dict[int, list[Detection]], from_s: dict[int, float]) -> Iterator[Step]:
     """The same steps as `_steps` gives, of calls that were found as the file was added."""
-    left = {channel: [call for call in found[channel] if call.start_s >= start_s] for channel, start_s in from_s.items()}
+    left = {
+        channel: [call for call in found[channel] if call.start_s >= start_s] for channel, start_s in from_s.items()
+    }
     while len(starts_s := sorted(call.start_s for calls in left.values() for call in calls)) > CALLS_AT_ONCE:
         now = {channel: [x for x in calls if x.start_s <= starts_s[CALLS_AT_ONCE]] for channel, calls in left.items()}
         yield {

@@ -1,18 +1,18 @@
 """Scanning many short files in one go. Those that adjoin are heard as one stream, as if they were one long file."""
 
-from analysis.detection.files import ChannelScanners
 import math
 import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from analysis.detection.detector import DETECTOR
+from analysis.detection.files import ChannelScanners
 from analysis.detection.scanner import Detection
 from annotations.calls.models import Box
 from annotations.calls.saving.lock import lock_recordings

@@ -15,7 +15,7 @@ from annotations.recordings.curation.corrections import apply_station_zone
 from annotations.recordings.deployments.assignment import station_named, update_timeline
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.ingest.names import YEARS, NamePattern
-from annotations.recordings.ingest.watched_folders import permitted_folder
+from annotations.recordings.ingest.permitted_folders import permitted_folder
 from annotations.recordings.models import Collection, Deployment, Station
 
 MOST_DRIFT = 0.01

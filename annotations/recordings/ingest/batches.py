@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 from django.db import InterfaceError, OperationalError
 
 from annotations.core.processes import lower_priority
+from annotations.core.query_planner import analyse_tables
 from annotations.recordings.ingest.files import settle
 from annotations.recordings.ingest.incoming import IncomingFile, IngestOptions, IngestResult
 from annotations.recordings.ingest.new_files import add_new
@@ -131,6 +132,7 @@ class _Reader:
 
 def _store(batch: list[_Entry]) -> list[IngestResult]:
     """Add the files that are plainly new together, and settle each of the others by itself."""
+    analyse_tables()
     files = [each for each in batch if isinstance(each, IncomingFile)]
     taken = set(Recording.objects.filter(sha256__in=[each.sha256 for each in files]).values_list("sha256", flat=True))
     new = set[IncomingFile]()

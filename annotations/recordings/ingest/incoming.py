@@ -85,7 +85,9 @@ class IncomingFile:
     `root` is the folder that it was found under. `name` stands for its own, and may begin with folders.
     """
 
-    def __init__(self, path: AudioPath, root: AudioPath | None, options: IngestOptions, name: str | None = None) -> None:
+    def __init__(
+        self, path: AudioPath, root: AudioPath | None, options: IngestOptions, name: str | None = None
+    ) -> None:
         self.options, self.root = options, (root or path.parent).resolve()
         # No link is followed below the root.
         self.file = self.root / path.relative_to(root or path.parent)
@@ -129,7 +131,8 @@ class IncomingFile:
     @property
     def overwritten_notes(self) -> list[str]:
         return [
-            f"it has overwritten the file of recording {old.pk}, which keeps its annotations and needs its own file back"
+            f"it has overwritten the file of recording {old.pk}, "
+            "which keeps its annotations and needs its own file back"
             for old in self.replaced
             if not old.deleted
         ]

@@ -1,6 +1,5 @@
 """Files that are recordings already: the same bytes again, the same sound under a new header, or a file that grew."""
 
-from annotations.recordings.media.long_term import forget_days_of
 from django.db import transaction
 
 from analysis.audio.errors import UnreadableAudio
@@ -13,6 +12,7 @@ from annotations.recordings.ingest.incoming import IncomingFile, IngestResult
 from annotations.recordings.ingest.measurements import measured_fields, store_measurements
 from annotations.recordings.ingest.pieces import cut_into_pieces, is_edited, read_stored_pieces
 from annotations.recordings.ingest.starts import TimeHints
+from annotations.recordings.media.long_term import forget_days_of
 from annotations.recordings.models import Change, LongTermColumns, Recording, UnusableSpan
 from annotations.recordings.storage import locations
 from annotations.recordings.storage.derived_files import DerivedFiles

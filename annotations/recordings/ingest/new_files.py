@@ -27,7 +27,9 @@ def add_new(files: Sequence[IncomingFile], kept: AudioPath | None = None) -> lis
     options, collection = files[0].options, files[0].options.collection
     # A worker with another home folder does not share the lock on these bytes.
     Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first()
-    if collection.pk in Recording.objects.filter(sha256__in=[x.sha256 for x in files]).values_list("collection", flat=True):
+    if collection.pk in Recording.objects.filter(sha256__in=[x.sha256 for x in files]).values_list(
+        "collection", flat=True
+    ):
         raise Conflict("The same audio has just been added.")
     assigner = DeploymentAssigner(collection, keep_zone=bool(options.hints.zone))
     has_marks = PeriodMark.objects.filter(deployment__collection=collection).exists()
@@ -82,5 +84,3 @@ def _station_note(recording: Recording, assigner: DeploymentAssigner) -> str:
     if not links and assigner.deployments:
         return "it has no station, as no deployment claims it or several do"
     return ""
-
-

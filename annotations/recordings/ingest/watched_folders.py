@@ -1,15 +1,15 @@
 """Adding the files that appear in a deployment's folder, once they have stopped growing, and again if they grow on."""
 
-import time
-from contextlib import suppress
-from django.db.models import QuerySet
 import os
+import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
@@ -117,7 +117,7 @@ def _stream_folder(deployment: Deployment, prefix: BucketPath) -> BucketPath | N
 
 
 def _add_due(deployment: Deployment, job: Job) -> int:
-    """Add the files that have settled, in the order of their listing and with a checkpoint every second. Counts them."""
+    """Add the files that have settled, in the order of their listing, and count them."""
     files = deployment.watched_paths.exclude(status__in=[Status.FOLDER, Status.PASSED_OVER])
     if not job.saved:
         due = len(list(islice(filter(_is_due, files.iterator()), ROWS_AT_ONCE)))

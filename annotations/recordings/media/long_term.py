@@ -1,12 +1,12 @@
 """A deployment's long-term spectrogram: from overviews when close, else from columns stored by file or by day."""
 
-from typing import NamedTuple
 import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from django.db import IntegrityError, transaction

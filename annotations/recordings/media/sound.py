@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from analysis.audio.errors import UnreadableAudio
 from analysis.audio.loudness import MOMENT_S, comfortable_gain, loudness
 from analysis.audio.playback import Playback
+from analysis.audio.reading import read_through
 from analysis.audio.seekable import SeekableAudio, open_seekable
 from analysis.clip import Band, Clip, Samples, Span
 from annotations.core.errors import Refused, Unavailable
@@ -22,7 +23,6 @@ from annotations.recordings.media.unbroken import Unbroken, unbroken_at
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import AudioPath, StoreAway
 from annotations.recordings.storage.derived_files import DerivedFiles, is_short
-from analysis.audio.reading import read_through
 from annotations.recordings.storage.repairs import CHANGED, read_derived, request_rebuild, unavailable_error
 
 if TYPE_CHECKING:

@@ -1,10 +1,9 @@
 """Stations, the deployments at them, and the folders that those watch."""
 
 import os
-from functools import cached_property
-from annotations.recordings.storage.buckets import AudioPath, audio_path
 from datetime import datetime, time
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -13,6 +12,7 @@ from django.urls import reverse
 
 from annotations.people.models import Level, Visitor, level_of
 from annotations.recordings.models.collections import Collection
+from annotations.recordings.storage.buckets import AudioPath, audio_path
 
 if TYPE_CHECKING:
     from annotations.recordings.models.segments import Segment

@@ -123,7 +123,11 @@ class Recording(models.Model):
     path = models.TextField()
     sha256 = models.CharField(max_length=64, db_index=True)
     object_stamp = models.CharField(
-        max_length=32, blank=True, default="", db_default="", help_text="Its file's `Fingerprint.stamp` when last hashed."
+        max_length=32,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Its file's `Fingerprint.stamp` when last hashed.",
     )
     sound_print = models.CharField(
         max_length=50, blank=True, default="", db_default="", help_text="See `analysis.audio.outline`."

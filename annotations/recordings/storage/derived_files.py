@@ -6,6 +6,7 @@ They are a cache with a cap, and a short file gets them only once somebody opens
 import json
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -13,7 +14,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import soundfile
-from django.conf import settings
 from filelock import BaseFileLock, FileLock
 
 from analysis.audio.errors import UnreadableAudio
@@ -137,7 +137,9 @@ class DerivedFiles:
             facts = _measure(blocks, audio, (drafts / self.overview.name, drafts / self.summary.name))
             self.folder.mkdir(parents=True, exist_ok=True)
             # The summary comes last, since it shows that the rest is there.
-            made = [x for x in (self.working_copy, self.calls, self.overview, self.summary) if (drafts / x.name).exists()]
+            made = [
+                x for x in (self.working_copy, self.calls, self.overview, self.summary) if (drafts / x.name).exists()
+            ]
             for path in made:
                 flush_to_disk(drafts / path.name)
                 (drafts / path.name).replace(path)
@@ -189,15 +191,23 @@ def _scanned(blocks: Iterator[Samples], audio: Audio, path: Path) -> Iterator[Sa
     from analysis.detection.detector import DETECTOR
     from analysis.detection.files import ChannelScanners
 
-    scanners = ChannelScanners(audio.rate, range(1, audio.channels + 1))
+    scanners, works = ChannelScanners(audio.rate, range(1, audio.channels + 1)), True
     for block in blocks:
-        scanners.feed(block)
+        # Sound that breaks the detector is added all the same. Its scan meets the fault again, and reports it.
+        try:
+            if works:
+                scanners.feed(block)
+        except Exception:
+            works = False
         yield block
-    found = {
-        channel: [{name: value for name, value in vars(call).items() if name != "traits"} for call in calls]
-        for channel, calls in scanners.finish().items()
-    }
-    path.write_text(json.dumps({str(DETECTOR): found}))
+    with suppress(Exception):
+        if works:
+            found = {channel: list(map(_without_traits, calls)) for channel, calls in scanners.finish().items()}
+            path.write_text(json.dumps({str(DETECTOR): found}))
+
+
+def _without_traits(call: "Detection") -> dict[str, object]:
+    return {name: value for name, value in vars(call).items() if name != "traits"}
 
 
 def _counted(blocks: Iterator[Samples], expected: int, report: Progress | None) -> Iterator[Samples]:

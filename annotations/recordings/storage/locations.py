@@ -1,8 +1,8 @@
 """Where audio lies: in folders of the lab's own, or kept by the site."""
 
-from collections.abc import Sequence
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from django.conf import settings

@@ -1,6 +1,5 @@
 """Making a recording's derived files again when one of them is found missing or damaged."""
 
-from annotations.recordings.storage.derived_cap import note_use
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import StoreAway
+from annotations.recordings.storage.derived_cap import note_use
 from annotations.recordings.storage.derived_files import AudioFacts, DerivedFiles, Progress
 from annotations.recordings.storage.fingerprints import hash_of
 

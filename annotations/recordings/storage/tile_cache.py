@@ -3,7 +3,6 @@
 Each subfolder has an equal share of the cap, so making room means listing a few files, never the whole cache.
 """
 
-from annotations.recordings.storage.derived_cap import SMALLEST_FILE
 import hashlib
 import os
 import shutil
@@ -13,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+
+from annotations.recordings.storage.derived_cap import SMALLEST_FILE
 
 SUBFOLDERS = 256
 _LEFT_FOR_SAVES = 2**26

@@ -1,4 +1,3 @@
-from annotations.core.processes import Pace
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand, add_workers, progress_bar
+from annotations.core.processes import Pace
 from annotations.detection.lab_models.scan_report import ModelScans
 from annotations.detection.models import Scan, Stage
 from annotations.detection.requests import grown_scans, request_scans, resume_scans

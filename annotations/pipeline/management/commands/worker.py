@@ -64,12 +64,13 @@ class Command(SiteCommand):
 def start_upkeep(queue: Queue) -> None:
     """Do what a lasting worker does besides its jobs."""
     from annotations.matching.tasks import warm_up  # It loads the analysis, which `--help` can do without.
-    from annotations.pipeline.upkeep import every_30_seconds, hourly
+    from annotations.pipeline.upkeep import every_2_seconds, every_30_seconds, hourly
 
     if queue == Queue.INTERACTIVE:
         warm_up()
     elif not is_remote_worker.is_set():
         repeat(hourly, 3600)
+        repeat(every_2_seconds, 2, paced=True)
         repeat(every_30_seconds, 30)
 
 

@@ -1,9 +1,9 @@
 import os
 from collections import Counter
-from contextlib import closing, suppress
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,15 @@ from django.template.defaultfilters import pluralize
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
-from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.core.errors import Refused
 from annotations.core.site_address import site_address, site_is_shared
 from annotations.recordings.curation.publication import publish
 from annotations.recordings.deployments.time_zones import zone_called
-from annotations.recordings.ingest.incoming import IngestOptions, IngestResult
+from annotations.recordings.ingest.batches import FoundFile, ingest_files
 from annotations.recordings.ingest.folders import Contents, search_folder, search_playlist, search_prefix
+from annotations.recordings.ingest.incoming import IngestOptions, IngestResult
 from annotations.recordings.ingest.names import NamePattern
 from annotations.recordings.ingest.playlists import PLAYLIST_SUFFIX
-from annotations.recordings.ingest.batches import FoundFile, ingest_files
 from annotations.recordings.ingest.starts import TimeHints
 from annotations.recordings.models import Collection
 from annotations.recordings.storage.buckets import AudioPath, BucketPath, NoSuchObject, StoreAway, audio_path
