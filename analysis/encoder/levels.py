@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from analysis.clip import Band, Samples
 
@@ -20,7 +20,7 @@ HOP_S = HOP / RATE
 BIN_HZ = np.arange(WINDOW // 2 + 1) * RATE / WINDOW
 # From 300 Hz to 10.3 kHz. Below lie boats and flow noise; above, the edges of resampling filters.
 USEFUL = slice(14, 480)
-TAPER = signal.windows.hann(WINDOW, sym=False).astype(np.float32)
+TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 QUIET_SHARE = 0.3
 # About 700 Hz, so that a harmonic which lasts the whole clip is not taken for background.

@@ -1,10 +1,12 @@
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, Q, QuerySet
 
-from annotations.calls.models import Call
+from annotations.calls.models import Call, CallQuerySet
 from annotations.core.errors import Conflict, Unavailable
 from annotations.detection.learning.changes import RESCORE
 from annotations.detection.learning.rescoring import rescore_collection
@@ -15,7 +17,7 @@ from annotations.detection.scanning.seams import join_across_files
 from annotations.detection.scanning.streams import scan_together
 from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
-from annotations.matching.predictions import missing_features, missing_prediction, predict_recording
+from annotations.matching.predictions import missing_features, missing_prediction, predict_recordings
 from annotations.matching.requests import PREDICT
 from annotations.recordings.deployments.timeline import stream_order
 from annotations.recordings.models import Collection, Recording, segments_prefetch
@@ -23,6 +25,7 @@ from annotations.recordings.storage.buckets import SCHEME
 from annotations.vocabulary.models import Catalog
 
 QUEUED_AT_ONCE = 1000
+TYPING_TURN_S = 2
 
 
 def _is_in_a_bucket() -> Q:
@@ -93,23 +96,28 @@ def _scan_alone(scan: Scan, job: Job) -> None:
 
 
 @job_task(PREDICT, anywhere=_needs_no_local_audio)
-def type_calls(job: Job, recording: int) -> dict[str, float] | None:
-    """Suggest a type for each of a recording's calls, which ends its scan if one was waiting for that."""
-    started, found = time.monotonic(), Recording.objects.filter(pk=recording, deleted=False).first()
-    if found is None:
-        return None
+def type_calls(job: Job, recording: int, more: Sequence[int] = ()) -> dict[str, float] | None:
+    """Suggest a type for each call of some recordings, which ends their scans if those were waiting for that."""
+    started, found = time.monotonic(), Recording.objects.filter(pk__in=[recording, *more], deleted=False)
+    if more:
+        # Otherwise it would give way to the pipeline after each recording, and their hour be counted each time.
+        job.carry_on_for(TYPING_TURN_S)
     # A scan that ends meanwhile queues this job again.
-    typing = Scan.objects.filter(recording=recording, stage=Stage.TYPING)
-    after_a_scan, lacking = typing.exists(), _untyped_share(found)
-    predict_recording(found, job.checkpoint)
-    if after_a_scan and typing.update(stage=Stage.DONE):
-        return {"sound_s": lacking * found.duration_s * found.channels, "spent_s": time.monotonic() - started}
+    typing = list(Scan.objects.filter(recording__in=found, stage=Stage.TYPING).select_related("recording"))
+    sound_s = sum(each.recording.duration_s * each.recording.channels for each in typing)
+    sound_s *= _untyped_share(Call.objects.filter(recording__in=found)) if typing else 0
+    by_collection = defaultdict(list)
+    for each in found.select_related("collection"):
+        by_collection[each.collection].append(each.pk)
+    for collection, ids in by_collection.items():
+        predict_recordings(collection, ids, job.checkpoint)
+    if Scan.objects.filter(pk__in=[each.pk for each in typing], stage=Stage.TYPING).update(stage=Stage.DONE):
+        return {"sound_s": sound_s, "spent_s": time.monotonic() - started}
     return None
 
 
-def _untyped_share(recording: Recording) -> float:
-    calls = recording.calls.of_orcas()
-    return missing_prediction(calls).count() / (calls.count() or 1)
+def _untyped_share(calls: CallQuerySet) -> float:
+    return missing_prediction(calls.of_orcas()).count() / (calls.of_orcas().count() or 1)
 
 
 @job_task("detection.scan_collection")

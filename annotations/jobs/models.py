@@ -216,6 +216,10 @@ class Job(models.Model):
             self._overtaken, self._next_look = self.ahead.exists(), time.monotonic() + LOOK_UP_EVERY_S
         return self._overtaken
 
+    def carry_on_for(self, seconds: float) -> None:
+        """Pause at no checkpoint for a while."""
+        self._next_look, self.resumed_at = time.monotonic() + seconds, None
+
     def batches(self, rows: models.QuerySet[Row], size: int = 1) -> Iterator[list[Row]]:
         """Yield the rows in order of id, from where the job had come, with a checkpoint after each batch."""
 

@@ -1,10 +1,11 @@
 """Keeping every call's features and prediction up to date, a recording at a time."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby, islice
 
 import numpy as np
-from django.db.models import Exists, F, Max, Min, OuterRef, Q
+from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.calls.choices import CallStatus
@@ -12,6 +13,7 @@ from annotations.calls.models import Call, CallQuerySet
 from annotations.calls.saving.bulk import slices
 from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Unavailable
+from annotations.core.prepared import prepared
 from annotations.jobs.models import Checkpoint, Job, Priority, no_checkpoint
 from annotations.matching.call_analysis import (
     METHODS,
@@ -27,7 +29,7 @@ from annotations.matching.models import Features, PredictedRecording, Prediction
 from annotations.matching.neighbours import NEARBY_S, rank_calls
 from annotations.matching.references.scope import Scope, scope_for
 from annotations.matching.requests import PREDICT, request_check, request_predictions, request_references
-from annotations.recordings.models import ChannelStation, Collection, Recording
+from annotations.recordings.models import ChannelStation, Collection
 from annotations.vocabulary.models import Catalog
 
 # The calls of a batch are each other's neighbours. It is matched in all pairs, at about 5 ms a call for this many.
@@ -72,8 +74,8 @@ def request_analyses(changed: CallQuerySet) -> None:
         | _recordings_of(missing_features(changed))
         | _outdate_neighbours(changed)
     )
-    for pk in sorted(lacking):
-        request_predictions(pk, Priority.BACKLOG if pk in by_people else Priority.LAST)
+    request_predictions(lacking & by_people, Priority.BACKLOG)
+    request_predictions(lacking - by_people, Priority.LAST)
 
 
 def recordings_to_type(calls: CallQuerySet) -> set[int]:
@@ -97,9 +99,9 @@ def _outdate_neighbours(changed: CallQuerySet) -> set[int]:
     return outdated
 
 
-def describe_calls(calls: Iterable[Call], checkpoint: Checkpoint = no_checkpoint) -> bool:
-    """Make calls ready to be matched, and a catalog's ready to be shown. Says whether all their audio was there."""
-    whole = True
+def describe_calls(calls: Iterable[Call], checkpoint: Checkpoint = no_checkpoint) -> set[int]:
+    """Make calls ready to be matched, and a catalog's ready to be shown. Returns the recordings whose audio is away."""
+    away = set()
     for call in calls:
         try:
             analysis = CallAnalysis(call)
@@ -107,10 +109,10 @@ def describe_calls(calls: Iterable[Call], checkpoint: Checkpoint = no_checkpoint
             if call.recording.collection.clips_of_id:
                 analysis.trace()
         except (Unavailable, UnreadableAudio):
-            whole = False
+            away.add(call.recording_id)
         else:
             checkpoint()
-    return whole
+    return away
 
 
 def complete_catalogs(
@@ -132,53 +134,58 @@ def predict_calls(collection: Collection, calls: CallQuerySet) -> None:
     """Type those of some calls that lack a current suggestion, ahead of the backlog, except during an upgrade."""
     reference_version = reference_version_of(scope_for(collection))
     waiting = missing_prediction(calls, reference_version=reference_version)
-    if recordings := list(Recording.objects.filter(pk__in=waiting.values("recording"))):
+    if waiting.exists():
         complete_catalogs(collection.applicable_catalogs())
-        scope = scope_for(collection)
-        for recording in () if is_renewing(scope) else recordings:
-            with suppress(Unavailable, UnreadableAudio):
-                _predict(recording, waiting.filter(recording=recording), scope, reference_version, no_checkpoint)
+        if not is_renewing(scope := scope_for(collection)):
+            _predict(waiting.with_sound(), scope, reference_version, no_checkpoint)
 
 
-def predict_recording(recording: Recording, checkpoint: Checkpoint = no_checkpoint) -> None:
-    """Give each of a recording's calls features and a suggested type. Run again, it goes on from what is stored."""
-    collection, calls = recording.collection, recording.calls.with_sound().order_by("start_s")
+def predict_recordings(collection: Collection, ids: Sequence[int], checkpoint: Checkpoint = no_checkpoint) -> None:
+    """Give the calls of some of a collection's recordings features and suggested types.
+
+    Run again, it goes on from what is stored.
+    """
+    calls = Call.objects.filter(recording__in=ids).with_sound().order_by("recording", "start_s")
     complete_catalogs(collection.applicable_catalogs(), checkpoint=checkpoint)
     _renew_references(scope_for(collection), checkpoint)
-    whole = describe_calls(list(missing_features(calls.verified())), checkpoint)
+    away = describe_calls(list(missing_features(calls.verified())), checkpoint)
     scope = scope_for(collection)
     reference_version = reference_version_of(scope)
     if is_renewing(scope):
-        # The references' audio is away. What was suggested stays, and the hourly check asks again.
-        PredictedRecording.objects.filter(recording=recording).delete()
-        return
-    waiting = missing_prediction(calls, reference_version=reference_version)
-    with suppress(Unavailable, UnreadableAudio):
-        _predict(recording, waiting.exclude(_PROPOSED_TWIN), scope, reference_version, checkpoint)
-        _copy_predictions_to_twins(recording, list(waiting.filter(_PROPOSED_TWIN)), reference_version)
-        _predict(recording, waiting, scope, reference_version, checkpoint)
-        # Without this row, as when audio is away, the hourly check asks again.
-        if describe_calls(list(missing_features(calls)), checkpoint) and whole:
-            PredictedRecording.objects.update_or_create(
-                recording=recording, defaults={"reference_version": reference_version}
-            )
-            return
-    PredictedRecording.objects.filter(recording=recording).delete()
+        # The references' audio is away. What was suggested stays.
+        away = set(ids)
+    else:
+        waiting = missing_prediction(calls, reference_version=reference_version)
+        away |= _predict(waiting.exclude(_PROPOSED_TWIN), scope, reference_version, checkpoint)
+        if twins := list(waiting.filter(_PROPOSED_TWIN).exclude(recording__in=away)):
+            _copy_predictions_to_twins(twins, reference_version)
+            away |= _predict(waiting.exclude(recording__in=away), scope, reference_version, checkpoint)
+        away |= describe_calls(list(missing_features(calls.exclude(recording__in=away))), checkpoint)
+    # Without its row, the hourly check asks for a recording again.
+    PredictedRecording.objects.filter(recording__in=away).delete()
+    done = [PredictedRecording(recording_id=pk, reference_version=reference_version) for pk in set(ids) - away]
+    PredictedRecording.objects.bulk_create(
+        done, update_conflicts=True, unique_fields=["recording"], update_fields=["reference_version"]
+    )
 
 
-def _predict(
-    recording: Recording, calls: CallQuerySet, scope: Scope, reference_version: str, checkpoint: Checkpoint
-) -> None:
-    ids = list(calls.values_list("pk", flat=True))
-    for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)) if ids else ():
-        _predict_batch(
-            recording.calls.with_sound().order_by("start_s").filter(pk__in=batch.tolist()), scope, reference_version
-        )
-        mark_changed(recording.pk, batch.tolist())
-        checkpoint()
+def _predict(calls: CallQuerySet, scope: Scope, reference_version: str, checkpoint: Checkpoint) -> set[int]:
+    """Type some calls, in batches of one recording's. Returns the recordings whose audio is away."""
+    by_recording, away = defaultdict(list), set()
+    for pk, recording in calls.order_by("recording", "start_s").values_list("pk", "recording"):
+        by_recording[recording].append(pk)
+    for recording, ids in by_recording.items():
+        try:
+            for batch in np.array_split(ids, -(-len(ids) // AT_ONCE)):
+                _predict_batch(batch.tolist(), scope, reference_version)
+                mark_changed(recording, batch.tolist())
+                checkpoint()
+        except (Unavailable, UnreadableAudio):
+            away.add(recording)
+    return away
 
 
-def _copy_predictions_to_twins(recording: Recording, twins: list[Call], reference_version: str) -> None:
+def _copy_predictions_to_twins(twins: list[Call], reference_version: str) -> None:
     """Copy to each twin the prediction of the call that counts for it.
 
     One sound has one type, and the channel that hears it best knows best.
@@ -186,26 +193,32 @@ def _copy_predictions_to_twins(recording: Recording, twins: list[Call], referenc
     current = Prediction.objects.filter(
         key=F("call__key"), method=METHODS[Prediction], reference_version=reference_version
     )
-    for first in range(0, len(twins), AT_ONCE):
-        batch = twins[first : first + AT_ONCE]
-        originals = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
-        by_address = {each.call.lead_id: each for each in originals.select_related("call")}
-        if sources := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
-            copy_predictions(sources)
-            mark_changed(recording.pk, [twin.pk for twin in sources])
+    for recording, own in groupby(twins, lambda twin: twin.recording_id):
+        while batch := list(islice(own, AT_ONCE)):
+            originals = current.filter(call__recording=recording, call__lead__in=[twin.twin_of for twin in batch])
+            by_address = {each.call.lead_id: each for each in originals.select_related("call")}
+            if sources := {twin: by_address[twin.twin_of] for twin in batch if twin.twin_of in by_address}:
+                copy_predictions(sources)
+                mark_changed(recording, [twin.pk for twin in sources])
 
 
-def _predict_batch(batch: CallQuerySet, scope: Scope, reference_version: str) -> None:
-    if not (calls := list(batch.analysable())):
+def _predict_batch(ids: list[int], scope: Scope, reference_version: str) -> None:
+    if not (calls := list(Call.objects.filter(pk__in=ids).with_sound().analysable().order_by("start_s"))):
         return
     ranked_calls = rank_calls(calls, features_of(calls), scope)
     # Somebody may have opened one of them meanwhile, and what they were shown stands.
-    waiting = set(missing_prediction(batch, reference_version=reference_version).values_list("pk", flat=True))
+    waiting = set(_still_waiting(ids, reference_version))
     store_predictions(
         {call: each for call, each in zip(calls, ranked_calls, strict=True) if call.pk in waiting},
         scope,
         reference_version,
     )
+
+
+@prepared
+def _still_waiting(ids: list[int], reference_version: str) -> QuerySet[Call, int]:
+    calls = Call.objects.filter(pk__in=ids)
+    return missing_prediction(calls, reference_version=reference_version).values_list("pk", flat=True)
 
 
 def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
@@ -215,7 +228,8 @@ def request_outdated(checkpoint: Checkpoint = no_checkpoint) -> None:
         outdated = worked_on.exclude(predicted__reference_version=reference_version_of(scope_for(collection)))
         if collection.clips_of_id:
             outdated = worked_on.filter(Exists(missing_features(Call.objects.filter(recording=OuterRef("pk")))))
-        queued = Job.objects.of(PREDICT).waiting().values_list("arguments__recording", flat=True)
-        for pk in sorted(set(outdated.filter(deleted=False).values_list("pk", flat=True)) - set(queued)):
-            request_predictions(pk, Priority.LAST)
+        queued = Job.objects.of(PREDICT).waiting().values_list("arguments", flat=True)
+        waiting = {pk for each in queued for pk in (each["recording"], *each.get("more", ()))}
+        for some in slices(sorted(set(outdated.filter(deleted=False).values_list("pk", flat=True)) - waiting)):
+            request_predictions(some, Priority.LAST)
             checkpoint()

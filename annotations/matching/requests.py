@@ -1,11 +1,14 @@
 """Asking the workers for analysis. Safe in the web process."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from annotations.calls.models import Call
 from annotations.core.digests import digest
 from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
+from annotations.recordings.models import Recording
+from annotations.recordings.storage.derived_files import is_short
 
 DESCRIBE = "matching.describe_references"
 PREDICT = "matching.predict"
@@ -26,8 +29,15 @@ def request_references(recording_id: int) -> None:
     enqueue(DESCRIBE, Priority.NEW, key=f"recording {recording_id}", recording=recording_id)
 
 
-def request_predictions(recording_id: int, priority: Priority) -> None:
-    enqueue(PREDICT, priority, key=f"recording {recording_id}", recording=recording_id)
+def request_predictions(recording_ids: Collection[int], priority: Priority) -> None:
+    """Have the calls of some hundreds of recordings typed. Short ones of one collection and folder share a job."""
+    groups = defaultdict(list)
+    for each in Recording.objects.filter(pk__in=recording_ids).order_by("pk"):
+        shares = is_short(each.frames, each.rate, each.channels)
+        groups[(each.collection_id, each.storage_id) if shares else each.pk].append(each.pk)
+    for first, *more in groups.values():
+        key = f"recordings {digest(first, more)}" if more else f"recording {first}"
+        enqueue(PREDICT, priority, key=key, recording=first, more=more)
 
 
 def request_check() -> None:

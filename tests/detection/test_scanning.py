@@ -239,7 +239,7 @@ def test_a_worker_leaves_a_recordings_backlog_to_the_one_that_has_it_in_hand(wor
     recording = world.add_recording()
     run_pipeline()
     Job.objects.filter(task="detection.scan").update(state=State.RUNNING, worker="elsewhere:1")
-    request_predictions(recording.pk, Priority.LAST)
+    request_predictions([recording.pk], Priority.LAST)
     run_waiting(Queue.BULK)
     assert [job.task for job in Job.objects.in_turn()] == ["matching.predict"]
 

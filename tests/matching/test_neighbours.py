@@ -9,10 +9,10 @@ from analysis.matching.neighbours import weighted_by_counts
 from analysis.simulation.repertoire import REPERTOIRE
 from annotations.exchange.catalogs import import_catalog
 from annotations.matching.models import Features, Prediction
-from annotations.matching.predictions import predict_recording
+from annotations.matching.predictions import predict_recordings
 from annotations.matching.references.indexes import site_references
 from annotations.matching.references.scope import scope_for
-from annotations.recordings.models import ChannelStation, Collection, Recording, Station
+from annotations.recordings.models import ChannelStation, Collection, Station
 from tests.simulated import TYPES, box_round, scene, write_call
 
 NOON = datetime(2024, 7, 1, 12, tzinfo=UTC)
@@ -112,7 +112,7 @@ def test_the_backlog_passes_over_unlikely_sounds_and_makes_few_queries_for_a_cal
         for model in (Prediction, Features):
             model.objects.filter(call__recording=boxes[0].recording).delete()
         with CaptureQueriesContext(connection) as queries:
-            predict_recording(Recording.objects.get(pk=boxes[0].recording_id))
+            predict_recordings(boxes[0].recording.collection, [boxes[0].recording_id])
         counts.append(len(queries))
         assert Prediction.objects.filter(call__recording=boxes[0].recording).count() == len(boxes)
     assert counts[1] - counts[0] <= 4 * (len(many) - len(few))

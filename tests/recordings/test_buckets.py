@@ -108,8 +108,7 @@ def test_every_page_of_a_listing_is_read_and_a_repeat_fetches_no_audio(store, li
         ("s3://tapes/many/z/ü +%#?.wav", "added", None),
     ]
     assert not list(home.glob("audio/**/*.wav"))
-    for cache in ("blocks", "hashes"):
-        rmtree(home / "derived" / cache)
+    rmtree(home / "derived")
     line.fetched = 0
     assert [row["status"] for row in ingest(command, "s3://tapes/many")] == ["known", "known"]
     assert line.fetched < len(noise(0, 60))
@@ -152,14 +151,14 @@ def test_everything_works_from_a_bucket_and_nothing_holds_the_key(store, world, 
 
 @pytest.mark.parametrize(("rate", "subtype"), [(4000, "PCM_16"), (48000, "PCM_16"), (48000, "PCM_24")])
 def test_an_unseen_window_fetches_at_most_twice_its_bytes(store, line, world, command, home, rate, subtype):
-    store.put("long/a.wav", content := noise(3, 120, rate, subtype=subtype))
+    store.put("long/a.wav", content := noise(3, 130, rate, subtype=subtype))
     pk = ingest(command, "s3://tapes/long")[0]["id"]
     rmtree(home / "derived/blocks")
     for start_s in (11, 57.3, 95):
         line.fetched = 0
         for kind in ("spectrogram", "audio"):
             assert fetch(world, pk, kind, start_s, start_s + 20).status_code == 200
-        assert 0.5 < line.fetched / (len(content) / 6) <= 2
+        assert 0.5 < line.fetched / (len(content) / 6.5) <= 2
     line.fetched = 0
     assert fetch(world, pk, "audio", 95, 115).status_code == 200
     assert line.fetched < 10_000

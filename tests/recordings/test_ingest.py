@@ -213,7 +213,6 @@ def test_an_overwritten_file_is_never_played_under_the_old_boxes(world, home, wo
     original, sound = old.file.read_bytes(), f"/api/recordings/{old.pk}/audio/"
     write_noise(old.file, 99, duration_s=4)
     if large:
-        shutil.rmtree(home / "derived" / "hashes")
         os.utime(old.file, (0, old.added_at.timestamp() + 1))
         monkeypatch.setattr("annotations.recordings.models.recordings.MOST_BYTES_HASHED_WHILE_WAITING", 1000)
         assert "being prepared" in public.get(sound).json()["detail"]

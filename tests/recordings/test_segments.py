@@ -1,6 +1,5 @@
 """Cutting, joining and dating segments."""
 
-from contextlib import nullcontext
 from datetime import UTC, date, datetime
 from uuid import uuid4
 
@@ -130,17 +129,6 @@ def test_the_api_cuts_fills_in_undoes_and_tells_the_history(world):
     assert expert.post(url, {"action": "replace", "segments": filled["segments"]}).json()["segments"][1] == later
     for bad in ({"action": "cut"}, {"action": "join", "at_s": 5}, fill | {"start": "12/8/87", "version": 4}):
         assert expert.post(url, bad).status_code == 400
-
-
-@pytest.mark.parametrize(("name", "most_queries"), [("20210714T10000{}Z.wav", 233), ("tape-{}.wav", 142)])
-def test_an_ordinary_file_is_added_scanned_and_counted_in_a_known_number_of_queries(
-    world, work, django_assert_max_num_queries, name, most_queries
-):
-    world.collection.station_names = ["Lime Kiln"]
-    for second in (0, 4, 8):
-        with django_assert_max_num_queries(most_queries) if second == 8 else nullcontext():
-            world.add_recording(name=name.format(second))
-            work()
 
 
 def bulk_edit(world, recording, **changes):

@@ -76,6 +76,7 @@ def test_an_old_site_is_measured_from_overviews_or_sound_and_waits_for_sound_tha
     dead, silent, away = add(world, 0, 5e-5), add(world, 10, 0), add(world, 20, 0.01)
     measured = spans()
     for each in (dead, silent):
+        DerivedFiles(each.sha256).build(each.file)
         path = DerivedFiles(each.sha256).summary
         replace(Summary.load(path), faults=None).save(path)
     DerivedFiles(away.sha256).delete()

@@ -24,20 +24,21 @@ print(Job.objects.exclude(state="done").count(), Worker.objects.count(), Scan.ob
 
 
 def test_files_are_read_once_side_by_side_and_added_in_order(command, tmp_path, monkeypatch):
-    for seed, (name, length) in enumerate([("long.wav", 400_000), ("short.wav", 8000), ("last.flac", 9000)]):
+    for seed, (name, length) in enumerate([("long.wav", 1_000_000), ("short.wav", 8000), ("last.flac", 9000)]):
         soundfile.write(tmp_path / name, np.random.default_rng([seed, 77]).normal(0, 0.1, length), 8000)
     shutil.copy(tmp_path / "long.wav", tmp_path / "copy.wav")
     (tmp_path / "text.wav").write_text("no sound")
     built, build = [], derived_files.DerivedFiles.build
     monkeypatch.setattr(
-        derived_files.DerivedFiles, "build", lambda *given: built.append(given[1].name) or build(*given)
+        derived_files.DerivedFiles, "build", lambda *given, **how: built.append(given[1].name) or build(*given, **how)
     )
     names = ["long.wav", "copy.wav", "text.wav", "short.wav", "long.wav", "last.flac"]
     code, rows, errors = command("ingest", *(tmp_path / name for name in names), "--workers", 3, "--json")
     assert [row["status"] for row in rows] == ["added", "known", "refused", "added", "known", "added"]
     assert (code, len(errors), len(built) - built.count("text.wav")) == (1, 1, 3)
     assert [each.name for each in Recording.objects.order_by("pk")] == ["long.wav", "short.wav", "last.flac"]
-    assert all(derived_files.DerivedFiles(each.sha256).overview.exists() for each in Recording.objects.all())
+    stored = [derived_files.DerivedFiles(each.sha256).overview.exists() for each in Recording.objects.order_by("pk")]
+    assert stored == [True, False, False]
 
 
 @pytest.mark.parametrize(("limit", "text"), [("cpu.max", "50000 100000"), ("memory.max", "1500000000")])

@@ -71,8 +71,7 @@ def finish_finding(recording_ids: Sequence[int], job: Job) -> None:
     for stage, ids in ((Stage.TYPING, with_calls), (Stage.DONE, set(recording_ids) - with_calls)):
         if Scan.objects.filter(pk__in=ids, job=job).update(stage=stage, obsolete=False) < len(ids):
             raise Conflict(TAKEN_OVER)
-    for pk in sorted(with_calls):
-        request_predictions(pk, Priority.NEW if job.priority == Priority.NEW else Priority.LAST)
+    request_predictions(with_calls, Priority.NEW if job.priority == Priority.NEW else Priority.LAST)
 
 
 def _resuming_s(scan: Scan, channel: int) -> float:

@@ -164,6 +164,7 @@ class Recording(models.Model):
         indexes = [
             models.Index(fields=["collection", "place", "id"]),
             models.Index(fields=["path"]),
+            models.Index(fields=["id"], condition=models.Q(deleted=True), name="deleted_recordings"),
         ]
 
     def __str__(self) -> str:
