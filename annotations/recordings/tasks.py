@@ -62,8 +62,9 @@ def add_upload(job: Job, collection_id: int, name: str, zone: str = "", pattern:
 
 @job_task("recordings.rebuild")
 def remake_overview(job: Job, recording_id: int) -> None:
-    if recording := Recording.objects.filter(pk=recording_id).first():
-        recording.is_overwritten(patient=True)
+    """Make a recording's missing derived files. An overwritten file gets none, and its page says why."""
+    recording = Recording.objects.filter(pk=recording_id).first()
+    if recording and not recording.is_overwritten(patient=True):
         rebuild(recording, job.report)
 
 
