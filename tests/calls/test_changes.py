@@ -5,7 +5,9 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
+from annotations.calls.assignment import nearby_calls
 from annotations.calls.models import Box, FieldKind, LabField
+from annotations.calls.saving.bulk import add_imported
 from annotations.calls.saving.lock import mark_changed
 from annotations.pages.annotating import feed as changes
 from annotations.people.models import Level
@@ -87,3 +89,15 @@ def test_a_polled_box_is_as_the_api_gives_it_with_the_labs_own_fields(world):
     box, client = world.draw(label=world.label(), pods=["A1"]), world.client(Level.ANNOTATOR)
     Box.objects.update(field_values={field.key: True})
     assert poll(world, client)["annotations"] == [client.get(f"/api/annotations/{box.uuid}/").json()]
+
+
+def test_one_change_of_many_calls_arrives_in_parts_too(world, monkeypatch):
+    monkeypatch.setattr(changes, "MOST_AT_ONCE", 2)
+    monkeypatch.setattr(nearby_calls, "BATCH", 2)
+    add_imported(world.recording, [(Box(start_s=n / 2, end_s=n / 2 + 0.1), []) for n in range(5)], None)
+    answer, sizes = {"cursor": 0, "more": True}, []
+    while answer["more"]:
+        answer = poll(world, world.client(), since=answer["cursor"])
+        sizes.append(len(answer["annotations"]))
+    assert sum(sizes) == 5
+    assert max(sizes) <= 3

@@ -10,7 +10,9 @@ long as no call at its edge gains or loses a box: two calls that the rule keeps 
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -27,9 +29,10 @@ from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Label
 
 MARGIN_S = 5.0
-"""Nearly every tangle lies within this of any of its boxes, and so is read in one query."""
+"""Nearly every tangle lies within this of any of its boxes, and so is read at the first try."""
 LONGEST_FIT = 4
 """A box is round the same sound as one of at most this many times its length."""
+CALLS_AT_ONCE = 2000
 CROWD = 100
 """A tangle of more boxes than this is not followed to its ends."""
 
@@ -128,29 +131,36 @@ def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Ite
         # Only calls are indexed by time, and a call's boxes lie this near to the one that stands for it.
         reach_s = 2 * LONGEST_CALL_S + LONGEST_FIT * min(end_s - start_s, recording.duration_s)
         windows.append(_Window(start_s - 1.0, end_s + 1.0, start_s - reach_s, end_s + reach_s))
-    return _boxes_in(recording.pk, tuple(windows), list(own))
+    # Given the calls as a subquery, PostgreSQL may read every box of the archive.
+    return _in_parts(_boxes_with_labels, own.union(*(_calls_in(recording.pk, window) for window in windows)))
 
 
 @prepared
-def _boxes_in(recording_id: int, windows: tuple[_Window, ...], own: list[int]) -> QuerySet[Box]:
-    calls, others = Call.objects.filter(recording=recording_id).without_staged(), []
-    for window in windows:
-        there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
-        near = calls.filter(Exists(there), start_s__range=(window.first_call_s, window.last_call_s))
-        others.append(near.values("pk"))
-    # Given these as alternatives and not as a union, PostgreSQL reads every box of the archive.
-    return _boxes_on(Call.objects.filter(pk__in=own).values("pk").union(*others, all=True)).select_related(
-        "call__label", "label"
-    )
+def _calls_in(recording_id: int, window: _Window) -> QuerySet[Call, int]:
+    there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
+    calls = Call.objects.filter(recording=recording_id, start_s__range=(window.first_call_s, window.last_call_s))
+    return calls.without_staged().filter(Exists(there)).values_list("pk", flat=True)
 
 
-def _boxes_on(calls: Any) -> QuerySet[Box]:
+def _boxes_on(calls: list[int]) -> QuerySet[Box]:
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
-    return Box.objects.filter(call__in=calls).annotate(is_dismissed=dismissed).order_by("pk")
+    return Box.objects.filter(call__in=calls).annotate(is_dismissed=dismissed).select_related("call")
+
+
+@prepared
+def _boxes_with_labels(calls: list[int]) -> QuerySet[Box]:
+    return _boxes_on(calls).select_related("call__label", "label")
+
+
+def _in_parts(read: Callable[[list[int]], Iterable[Box]], calls: set[int]) -> list[Box]:
+    """Some calls' boxes, in order of id. A database takes only so many parameters."""
+    ids = sorted(calls)
+    parts = (read(ids[first : first + CALLS_AT_ONCE]) for first in range(0, len(ids), CALLS_AT_ONCE))
+    return sorted(chain.from_iterable(parts), key=attrgetter("pk"))
 
 
 def boxes_round_many(places: Mapping[int, Sequence[Any]]) -> dict[int, NearbyBoxes]:
-    """Read, in three queries, the whole tangles of stored boxes that are given by their recording's id.
+    """Read, in a few queries, the whole tangles of stored boxes that are given by their recording's id.
 
     Only boxes that overlap can bear on each other, so it loads just each unbroken run of boxes that holds a place. A
     recording where that is not enough, as when a call is pinned to a box far off, is left out for `boxes_round`.
@@ -170,7 +180,7 @@ def boxes_round_many(places: Mapping[int, Sequence[Any]]) -> dict[int, NearbyBox
         if all(_lies_within(every[run], [window]) for run in wanted):
             runs[pk] = sorted(every[run] for run in wanted)
             calls |= own | {call for run, call in held if run in wanted}
-    loaded, boxes = list(_boxes_on(calls).select_related("call")), defaultdict(list)
+    loaded, boxes = _in_parts(_boxes_on, calls), defaultdict(list)
     labels = Label.objects.in_bulk({row.label_id for box in loaded for row in (box, box.call) if row.label_id})
     for box in loaded:
         box.label, box.call.label = labels.get(box.label_id), labels.get(box.call.label_id)

@@ -13,7 +13,7 @@ from annotations.calls.assignment.nearby_boxes import NearbyBoxes, boxes_round, 
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import Kind
 from annotations.calls.models import Box, Call
-from annotations.calls.saving.lock import RecordingLock
+from annotations.calls.saving.lock import RecordingLock, lock_recording
 from annotations.core.inserting import update
 from annotations.jobs.models import Priority
 from annotations.recordings.changes import record_changed_calls
@@ -201,6 +201,12 @@ def _by_call(boxes: Sequence[Box]) -> list[list[Box]]:
 
 def store_changes(changes: Sequence[CallChanges], priority: Priority) -> None:
     """Write any number of recordings' calls and boxes in a few queries, and tell the pipeline."""
+    for each in changes:
+        # An open page asks for whole changes, so one of very many calls counts as several.
+        if more := (len(each.groups) - 1) // BATCH if each.groups else 0:
+            last = lock_recording(each.recording_id, by=more)
+            for place, group in enumerate(each.groups[BATCH:]):
+                group.call.cursor = last - place // BATCH
     calls = [group.call for each in changes for group in each.groups]
     stored = [call for call in calls if call.pk]
     Call.objects.bulk_create([call for call in calls if not call.pk], BATCH)

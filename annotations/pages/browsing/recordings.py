@@ -123,16 +123,15 @@ class RecordingFilters(LabelAndPodFilters):
             raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
         return words
 
-    @cached_property
-    def _holding_calls(self) -> Q:
-        """The recordings that hold a call with the chosen label and pod."""
+    def _holding_calls(self, among: RecordingQuerySet) -> Q:
+        """The condition for those of some recordings that hold a call with the chosen label and pod."""
         wanted = CallFilter({name: value for name, value in self.query().items() if name in ("label", "pod")})
         if not wanted.conditions:
             return Q()
-        likely = likely_to_hold(wanted, Recording.objects.all()).values_list("pk", flat=True)
         if len(wanted.conditions) == 1:
-            return Q(pk__in=likely)
+            return Q(pk__in=likely_to_hold(wanted, Recording.objects.all()).values("pk"))
         # The tallies cannot say whether it is one call that has both.
+        likely = likely_to_hold(wanted, among).values_list("pk", flat=True)
         calls = wanted.pick(Call.objects.annotated().without_twins(), within=list(likely))
         return Q(pk__in=set(calls.values_list("recording", flat=True)))
 
@@ -160,8 +159,8 @@ class RecordingFilters(LabelAndPodFilters):
         if "station" in chosen:
             links = ChannelStation.objects.filter(station=self.stations[chosen["station"]])
             found = found.filter(pk__in=links.values("recording"))
-        found = found.filter(self._holding_calls)
-        return found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
+        found = found.filter(STATUSES[chosen["status"]][1]) if "status" in chosen else found
+        return found.filter(self._holding_calls(found))
 
     def segments_known_to(self, *precisions: Precision) -> SegmentQuerySet:
         """The segments of the chosen year and station that are dated so exactly, each with its `local_date`."""

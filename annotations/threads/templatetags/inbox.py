@@ -10,8 +10,13 @@ register = template.Library()
 
 @register.filter
 def unread(user: User) -> int:
-    """How many unread notices a person has."""
-    return len(_unread_ids(user))
+    """How many unread notices a person has. Most people have none, which one look at an index shows."""
+    return len(_unread_ids(user)) if _any_unread(user) else 0
+
+
+@prepared
+def _any_unread(user: User) -> QuerySet[Notice, int]:
+    return Notice.objects.filter(person=user, read=False).values_list("pk", flat=True)[:1]
 
 
 @prepared
