@@ -96,6 +96,8 @@ AFTER_A_CHANGED_CLOCK = Steps(
     ]
 )
 
+AFTER_A_COMMENT = Steps(on_recordings=[move_comments, index_texts])
+
 # After a restore, an upgrade, a move or a change of a label's species, every call counts as changed.
 FOR_A_REBUILD = Steps(
     [recheck_overlaps, *AFTER_A_CHANGED_CALL.on_calls],
@@ -106,5 +108,6 @@ STEPS = {
     Change.NEW: AFTER_A_NEW_RECORDING,
     Change.CALLS: AFTER_A_CHANGED_CALL,
     Change.CLOCK: AFTER_A_CHANGED_CLOCK,
+    Change.TEXT: AFTER_A_COMMENT,
     Change.REBUILD: FOR_A_REBUILD,
 }

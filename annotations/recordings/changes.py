@@ -67,4 +67,8 @@ def is_counting(visitor: Visitor) -> bool:
 @prepared
 def _a_pending_change(visitor: Visitor) -> QuerySet[PendingChange, int]:
     collections = Collection.objects.visible_to(visitor).in_archive()
-    return PendingChange.objects.filter(recording__collection__in=collections).values_list("pk", flat=True)[:1]
+    return (
+        PendingChange.objects.to_figures()
+        .filter(recording__collection__in=collections)
+        .values_list("pk", flat=True)[:1]
+    )

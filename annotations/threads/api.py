@@ -14,7 +14,6 @@ from rest_framework.views import APIView
 
 from annotations.calls.api.serializers import LARGEST_ID
 from annotations.calls.models import LONGEST_NOTE, Box
-from annotations.calls.saving.lock import mark_changed
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.people.models import Level, Visitor, level_of
@@ -22,6 +21,8 @@ from annotations.people.rights import person
 from annotations.presence.models import Encounter
 from annotations.presence.off_timeline import place_of
 from annotations.presence.refresh import lock
+from annotations.recordings.changes import record_change
+from annotations.recordings.models import Change
 from annotations.threads.encounter_comments import ANCHOR_FIELDS, anchor_of
 from annotations.threads.models import Comment, CommentQuerySet, Notice
 from annotations.threads.notices import notify
@@ -109,7 +110,7 @@ class Comments(APIView):
         comment, new = Comment.objects.get_or_create(uuid=given["id"], defaults=on | said)
         if new:
             notify(comment)
-            mark_changed(comment.recording_id)
+            record_change(Change.TEXT, [comment.recording_id])
         elif comment.author != me:
             raise Refused("Something else has this id.")
         return Response(ThreadComment(comment, context={"request": request}).data, 201)
@@ -126,5 +127,5 @@ class RemoveComment(APIView):
             raise PermissionDenied("Only its author or an admin can remove a comment.")
         with transaction.atomic():
             Comment.objects.filter(pk=comment.pk, removed_by=None).update(text="", removed_by=person(request))
-            mark_changed(comment.recording_id)
+            record_change(Change.TEXT, [comment.recording_id])
         return Response(status=204)

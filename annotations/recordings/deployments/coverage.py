@@ -88,7 +88,7 @@ def unclaimed_among(recordings: RecordingQuerySet) -> QuerySet[Recording]:
 
 
 def _pending() -> QuerySet[PendingChange]:
-    return PendingChange.objects.exclude(change=Change.CALLS).order_by()
+    return PendingChange.objects.to_figures().exclude(change=Change.CALLS).order_by()
 
 
 def _days_touched_by(ids: list[int]) -> dict[int, set[int]]:

@@ -14,13 +14,18 @@ class Change(models.TextChoices):
     NEW = "new", "it was added, or its file has grown"
     CALLS = "calls", "a call has changed, or more is known of one or of the recording"
     CLOCK = "clock", "its start, stations, collection, deletion, usable sound or examined time has changed"
+    TEXT = "text", "a comment on it was made or removed"
     REBUILD = "rebuild", "all that is derived from its calls is to be made again"
 
 
 class PendingChangeQuerySet(models.QuerySet["PendingChange"]):
     def awaiting(self, step: str) -> Self:
         """The changes that a step has not got through, be it still to come or failed."""
-        return self.filter(failed_step__in=["", step])
+        return self.to_figures().filter(failed_step__in=["", step])
+
+    def to_figures(self) -> Self:
+        """Those that can alter a figure, as a comment cannot."""
+        return self.exclude(change=Change.TEXT)
 
 
 class PendingChange(models.Model):
