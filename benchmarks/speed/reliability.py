@@ -19,6 +19,7 @@ from threading import Event
 from typing import Any
 
 import numpy as np
+import psutil
 
 from benchmarks.speed.visitors import Annotator, Visitor
 from tests.sites import PostgreSQL, Redis, Site
@@ -60,7 +61,8 @@ def run(postgresql: bool, killing: bool, duration_s: float) -> dict[str, Any]:
         running.enter_context(site.start("--sample"))
         annotators, visitors = crowd(site)
         site.wait_until_idle()
-        stop = Event()
+        stop, server = Event(), psutil.Process(site.process.pid)
+        used_s = sum(server.cpu_times()[:2])
         with ThreadPoolExecutor(2 * PEOPLE) as pool:
             lives = [pool.submit(person.live, stop) for person in (*annotators, *visitors)]
             try:
@@ -72,9 +74,11 @@ def run(postgresql: bool, killing: bool, duration_s: float) -> dict[str, Any]:
                 stop.set()
         for life in lives:
             life.result()
+        busy = None if killing else round((sum(server.cpu_times()[:2]) - used_s) / duration_s, 2)
         site.wait_until_idle()
         statuses = sum((person.statuses for person in (*annotators, *visitors)), Counter[int]())
-        return {"kills": len(blows), "statuses": dict(sorted(statuses.items())), **audit(site, annotators)}
+        load = {"requests_a_second": round(statuses.total() / duration_s), "web_cores": busy}
+        return {"kills": len(blows), **load, "statuses": dict(sorted(statuses.items())), **audit(site, annotators)}
 
 
 def crowd(site: Site) -> tuple[list[Annotator], list[Visitor]]:
@@ -92,6 +96,13 @@ def audit(site: Site, annotators: list[Annotator]) -> dict[str, Any]:
     calls = {call.pop("uuid"): call for call in stored["calls"]}
     acknowledged = {change for person in annotators for change in person.acknowledged}
     saving_s = [seconds for person in annotators for seconds in person.saving_s]
+    showing_s = [
+        other.seen_at[version] - sent_at
+        for person in annotators
+        for version, sent_at in person.saved_at.items()
+        for other in annotators
+        if other is not person and version in other.seen_at
+    ]
     return {
         "writes": len(acknowledged),
         "lost": len(acknowledged - revisions),
@@ -99,9 +110,14 @@ def audit(site: Site, annotators: list[Annotator]) -> dict[str, Any]:
         "calls_unlike_their_last_write": sum(
             calls.get(uuid) != call for each in annotators for uuid, call in each.calls.items()
         ),
-        "saving_s": dict(zip(("median", "p95"), np.percentile(saving_s, (50, 95)).round(3).tolist(), strict=True)),
+        "saving_s": spread(saving_s),
+        "until_a_colleague_sees_it_s": spread(showing_s),
         "jobs": dict(Counter(stored["jobs"])),
     }
+
+
+def spread(times_s: list[float]) -> dict[str, float]:
+    return dict(zip(("median", "p95", "longest"), np.percentile(times_s, (50, 95, 100)).round(3).tolist(), strict=True))
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def timed(send: Callable[[], requests.Response]) -> float:
 
 
 def report(name: str, times_s: list[float]) -> None:
-    print(f"{name:40} median {statistics.median(times_s) * 1000:5.0f} ms, longest {max(times_s) * 1000:5.0f} ms")
+    print(f"{name:55} median {statistics.median(times_s) * 1000:5.0f} ms, longest {max(times_s) * 1000:5.0f} ms")
 
 
 def idle(site: Site, seconds: float) -> None:
@@ -60,16 +60,18 @@ def under_load(site: Site, recording: int) -> None:
     for name, send in others.items():
         report(f"{name}, alone", [timed(send) for _ in range(10)])
     large = [f"{pictures}?start={start}&end={start + 120}&width=4096&height=2048" for start in range(LARGE_PICTURES)]
-    times_s: dict[str, list[float]] = {name: [] for name in others}
-    with ThreadPoolExecutor(LARGE_PICTURES) as pool:
-        asked = [pool.submit(requests.get, site.url + path, timeout=600) for path in large]
-        while not all(picture.done() for picture in asked):
-            for name, send in others.items():
-                time.sleep(0.1)
-                times_s[name].append(timed(send))
-    for name in others:
-        report(f"{name}, under load", times_s[name])
-    print(f"{sum(picture.result().ok for picture in asked)} of the visitor's {LARGE_PICTURES} large pictures came")
+    decades = [f"/presence/{by}.svg?first=2015-01-01&last=2024-12-31" for by in ("grid", "day", "month", "hour")]
+    for load, paths in (("large pictures", large), ("ten-year figures", 3 * decades)):
+        times_s: dict[str, list[float]] = {name: [] for name in others}
+        with ThreadPoolExecutor(len(paths)) as pool:
+            asked = [pool.submit(requests.get, site.url + path, timeout=600) for path in paths]
+            while not all(reply.done() for reply in asked):
+                for name, send in others.items():
+                    time.sleep(0.1)
+                    times_s[name].append(timed(send))
+        for name in others:
+            report(f"{name}, during {load}", times_s[name])
+        print(f"{sum(reply.result().ok for reply in asked)} of the visitor's {len(paths)} {load} came")
 
 
 def main() -> None:
@@ -77,7 +79,7 @@ def main() -> None:
     parser.add_argument("--idle-s", type=float, default=60)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, Site(Path(name)).start() as site:
-        recording = site.json("ingest", write_tape(Path(name, "tape.wav"), 3))[0]["id"]
+        recording = site.json("ingest", write_tape(Path(name, "20200101T000000Z.wav"), 3), "--station", "Buoy")[0]["id"]
         site.add_people(ada="annotator")
         site.api("POST", "/api/annotations/", {"recording": recording, "start_s": 1, "end_s": 2}, "ada")
         site.wait_until_idle()

@@ -57,12 +57,18 @@ class Annotator(Visitor):
         self.acknowledged: list[tuple[str, int, str]] = []
         """The call, the version and the change_id of each."""
         self.saving_s: list[float] = []
+        self.saved_at: dict[tuple[str, int], float] = {}
+        """When each version of each of this person's calls was sent."""
+        self.seen_at: dict[tuple[str, int], float] = {}
+        """When a poll first brought each version of anybody's."""
 
     def live(self, stop: Event) -> None:
         changes, cursor = f"/api/recordings/{self.tape['id']}/changes/?start=0&end=20&proposals=true", 0
         while not stop.wait(self.random.uniform(0.9, 1.1)):
             if reply := self.send("GET", f"{changes}&since={cursor}"):
-                cursor = reply.json()["cursor"]
+                cursor = (news := reply.json())["cursor"]
+                for box in news["annotations"]:
+                    self.seen_at.setdefault((box["id"], box["version"]), time.monotonic())
             if self.random.random() < 1 / SECONDS_PER_WRITE:
                 self.write()
 
@@ -92,4 +98,5 @@ class Annotator(Visitor):
             time.sleep(1)
         self.saving_s.append(time.monotonic() - began)
         self.calls[uuid] |= {**fields, "version": reply.json()["saved_version"]}
+        self.saved_at[uuid, self.calls[uuid]["version"]] = began
         self.acknowledged.append((uuid, self.calls[uuid]["version"], change_id))

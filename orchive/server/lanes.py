@@ -4,6 +4,7 @@ import os
 import threading
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -21,6 +22,8 @@ class LaneSize(NamedTuple):
 _CORES_EACH = min(max((os.cpu_count() or 1) // 2, 2), 4)
 LANES = {
     "computing": LaneSize(_CORES_EACH + 2, _CORES_EACH),
+    # These run in Python throughout, and each slows all other threads while it does.
+    "figures": LaneSize(2, 1),
     "sound": LaneSize(4, 3),
     "downloads": LaneSize(3, 2),
     "uploads": LaneSize(2, 1),
@@ -32,18 +35,14 @@ READ_LANES = {
     "computing": {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
         *("recording-figure-csv", "recording-cut-offers", "recording-hum"),
-        *(
-            "presence-file",
-            "encounter-file",
-            "statistics-file",
-            "validation-file",
-            "study-picture",
-            "evaluation-figure",
-        ),
-        *("deployments", "deployment", "deployment-spectrogram"),
+        *("deployment-spectrogram", "study-picture"),
         *("comparison", "comparison-file", "repertoires", "repertoires-file", "sequences", "sequences-file"),
         *("catalog-repertoires", "catalog-sequences"),
         *("call-type", "game-drill", "study-figure", "validation", "scanned-page-image"),
+    },
+    "figures": {
+        *("presence", "presence-file", "presence-marks", "makara", "deployments", "deployment"),
+        *("encounter-file", "statistics-file", "validation-file", "evaluation-figure"),
     },
     "sound": {"recording-audio", "annotation-sound"},
     "downloads": {
@@ -69,13 +68,21 @@ WRITE_LANES = {
 """The same for the other methods. Any other goes to "saves"."""
 
 
-def lane_of(method: str, path: str, range_header: str = "") -> str:
-    """The name of the lane that serves a request."""
+LONGEST_KEPT_PATH = 200
+
+
+@lru_cache(2000)
+def _url_name(path: str) -> str | None:
     try:
         # Waitress drops extra leading slashes before Django sees a path.
-        name = resolve("/" + path.lstrip("/")).url_name
+        return resolve("/" + path.lstrip("/")).url_name
     except Resolver404:
-        name = None
+        return None
+
+
+def lane_of(method: str, path: str, range_header: str = "") -> str:
+    """The name of the lane that serves a request."""
+    name = (_url_name if len(path) < LONGEST_KEPT_PATH else _url_name.__wrapped__)(path)
     if method == "GET" and name == "recording-audio" and requested_range(range_header, 0) is None:
         # Players ask for ranges. A whole tape holds its thread for as long as it takes to download.
         return "downloads"
