@@ -31,7 +31,7 @@ class Measure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shape:
+class CallShape:
     """One call, reduced to what is compared."""
 
     duration_s: float
@@ -73,7 +73,7 @@ def _lines(duration_s: float, hz: Values) -> dict[Voice, list[list[float]]]:
     }
 
 
-def median_lines(shapes: Sequence[Shape], encounters: Numbers) -> dict[Voice, list[list[float]]]:
+def median_lines(shapes: Sequence[CallShape], encounters: Numbers) -> dict[Voice, list[list[float]]]:
     """The median of the encounters' median contours, stretched to their median duration, where half of them sound."""
 
     def median(rows: Values) -> Values:
@@ -84,7 +84,7 @@ def median_lines(shapes: Sequence[Shape], encounters: Numbers) -> dict[Voice, li
     return _lines(float(duration_s), np.reshape(hz, (len(VOICES), -1)))
 
 
-def measure_shapes(shapes: Sequence[Shape]) -> tuple[list[Measure], Values]:
+def measure_shapes(shapes: Sequence[CallShape]) -> tuple[list[Measure], Values]:
     """The measures that calls of one type can be compared by, and a row of their values for each call.
 
     Subunits are compared by their place, among the calls that have the voice's commonest number of them.

@@ -78,7 +78,8 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 
     def __init__(self, data: Mapping[str, Any] | None, queryset: QuerySet[Any] | None = None, **options: Any) -> None:
         # Copying all the filters, and making a form of them, would take longer than most queries.
-        self.base_filters = {name: each for name, each in type(self).base_filters.items() if name in (data or ())}
+        offered: dict[str, filters.Filter] = vars(type(self))["base_filters"]
+        self.base_filters = {name: each for name, each in offered.items() if name in (data or ())}
         super().__init__(data, Call.objects.none() if queryset is None else queryset, **options)
 
     @cached_property

@@ -30,7 +30,7 @@ def create_tables(executor: MigrationExecutor) -> None:
     state = loader.project_state()
     with connection.schema_editor() as editor:
         for model in (*state.apps.get_models(), executor.recorder.Migration):
-            editor.create_model(model)
+            editor.create_model(model)  # type: ignore[arg-type]
         for migration in migrations:
             for operation in migration.operations if getattr(migration, "also_on_new_databases", False) else ():
                 operation.database_forwards(migration.app_label, editor, state, state)

@@ -24,7 +24,7 @@ class FieldsBuiltOnce(serializers.Serializer[Instance]):
         return super().get_fields()
 
 
-class QuickModelSerializer(FieldsBuiltOnce[Instance], serializers.ModelSerializer[Instance]):  # type: ignore[misc,type-var]
+class QuickModelSerializer(FieldsBuiltOnce[Instance], serializers.ModelSerializer[Instance]):  # type: ignore[type-var]
     """Also reads columns directly, without DRF's tests for dictionaries and methods, or its look for a time zone."""
 
     def build_fields(self) -> dict[str, Any]:

@@ -125,7 +125,7 @@ def scan_collection(job: Job, collection: int, again: bool) -> None:
     for found in Collection.objects.filter(pk=collection):
         reset = {"channel": 1, "done_s": 0} if again else {}
         for some in job.batches(recordings_to_scan(found, again=again).only("pk"), QUEUED_AT_ONCE):
-            request_scans([recording.pk for recording in some], Priority.LAST, **reset)
+            request_scans([recording.pk for recording in some], Priority.LAST, together=True, **reset)
 
 
 @job_task(RESCORE)

@@ -60,13 +60,13 @@ class PendingAnswer(serializers.Serializer[Any]):
     progress = serializers.FloatField()
 
 
-class Answer(serializers.Serializer[Any]):
+class DoneAnswer(serializers.Serializer[Any]):
     state = serializers.CharField(help_text="`done`.")
     counting = serializers.BooleanField(help_text="Encounters are still being counted, so this may change.")
     left_out = _rows("a `reason` and a number of `calls`")
 
 
-class Comparison(Answer):
+class ComparisonAnswer(DoneAnswer):
     type = serializers.CharField()
     by = serializers.CharField()
     catalog_clips = serializers.BooleanField(help_text="The archive has no such call, so these are a catalog's clips.")
@@ -76,7 +76,7 @@ class Comparison(Answer):
     years = _rows("`year`, `pods`, `encounter`, `when`, `calls` and `medians`")
 
 
-class Repertoires(Answer):
+class RepertoiresAnswer(DoneAnswer):
     by = serializers.CharField()
     typed_by = serializers.CharField()
     types = serializers.ListField(child=serializers.CharField())
@@ -85,7 +85,7 @@ class Repertoires(Answer):
     p = serializers.FloatField(allow_null=True)
 
 
-class Sequences(Answer):
+class SequencesAnswer(DoneAnswer):
     typed_by = serializers.CharField()
     types = serializers.ListField(child=serializers.CharField())
     calls = serializers.IntegerField()
@@ -108,21 +108,21 @@ class AnswerView(generics.GenericAPIView[Call]):
 
 
 class ComparisonView(AnswerView):
-    @extend_schema(parameters=[ComparisonQuery], filters=True, responses={200: Comparison, 202: PendingAnswer})
+    @extend_schema(parameters=[ComparisonQuery], filters=True, responses={200: ComparisonAnswer, 202: PendingAnswer})
     def get(self, request: Request, pk: int) -> Response:
         """A call type's verified calls, compared by pod, year or station."""
         return self.reply(Topic.COMPARISON, pk)
 
 
 class RepertoiresView(AnswerView):
-    @extend_schema(parameters=[RepertoiresQuery], filters=True, responses={200: Repertoires, 202: PendingAnswer})
+    @extend_schema(parameters=[RepertoiresQuery], filters=True, responses={200: RepertoiresAnswer, 202: PendingAnswer})
     def get(self, request: Request, pk: int) -> Response:
         """The use of a catalog's types by pod, year, station or encounter."""
         return self.reply(Topic.REPERTOIRES, pk)
 
 
 class SequencesView(AnswerView):
-    @extend_schema(parameters=[SequencesQuery], filters=True, responses={200: Sequences, 202: PendingAnswer})
+    @extend_schema(parameters=[SequencesQuery], filters=True, responses={200: SequencesAnswer, 202: PendingAnswer})
     def get(self, request: Request, pk: int) -> Response:
         """Which of a catalog's types follows which within an encounter."""
         return self.reply(Topic.SEQUENCES, pk)

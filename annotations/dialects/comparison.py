@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from analysis.dialects.differences import Interval, Sample, difference, drift, group_p_values, mean_of
-from analysis.dialects.shapes import Measure, Shape, measure_shapes, median_lines
+from analysis.dialects.shapes import CallShape, Measure, measure_shapes, median_lines
 from analysis.subunits.features import Numbers, Values
 from annotations.dialects.findings import Findings, left_out_rows, rounded
-from annotations.dialects.origins import Origin, Origins, numbered
+from annotations.dialects.origins import CallOrigin, Origins, numbered
 from annotations.dialects.questions import Question
 from annotations.jobs.models import Job
 from annotations.matching.contours import contours_of
@@ -31,9 +31,9 @@ CALLS_AT_ONCE = 500
 class MeasuredCalls:
     """Calls of one type, each with its origin, its unit of evidence, and a row of `values`."""
 
-    origins: list[Origin]
+    origins: list[CallOrigin]
     units: Numbers
-    shapes: list[Shape]
+    shapes: list[CallShape]
     measures: list[Measure]
     values: Values
 
@@ -95,7 +95,7 @@ def _measure(question: Question, left_out: Counter[str], job: Job) -> MeasuredCa
                 else:
                     voices = contour.voices
                     origins.append(read[call.pk])
-                    shapes.append(Shape.of(voices, subunits_of(voices, contour.cuts)))
+                    shapes.append(CallShape.of(voices, subunits_of(voices, contour.cuts)))
     measures, values = measure_shapes(shapes) if shapes else ([], np.empty((0, 0)))
     return MeasuredCalls(origins, reader.units(origins), shapes, measures, values)
 
@@ -111,7 +111,7 @@ def _group(name: str, calls: MeasuredCalls, rows: Numbers) -> Findings:
     }
 
 
-def _row(origin: Origin, count: int, measures: Sequence[Measure], values: Values) -> Findings:
+def _row(origin: CallOrigin, count: int, measures: Sequence[Measure], values: Values) -> Findings:
     medians = {measure.name: rounded(value) for measure, value in zip(measures, values, strict=True)}
     return {"encounter": origin.encounter, "when": origin.when, "calls": int(count), "medians": medians}
 
@@ -152,7 +152,7 @@ def _drift(calls: MeasuredCalls) -> tuple[list[Findings | None], list[Findings]]
     """Each measure's change in ten years, and the dated encounters that it rests on."""
     dated = np.flatnonzero([bool(origin.year) for origin in calls.origins])
     sample = Sample.of_calls(calls.values[dated], np.zeros(len(dated), np.intp), calls.units[dated])
-    firsts, pods = dict[int, Origin](), dict[int, set[str]]()
+    firsts, pods = dict[int, CallOrigin](), dict[int, set[str]]()
     for row in dated:
         firsts.setdefault(calls.units[row], calls.origins[row])
         pods.setdefault(calls.units[row], set()).update(calls.origins[row].pods)

@@ -16,7 +16,7 @@ from annotations.studies.days import day_of
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class CallOrigin:
     unit: Hashable
     """Names the evidence that it is part of: its encounter or, off the timeline, its day."""
     encounter: int | None
@@ -47,7 +47,7 @@ class Origins:
     def __init__(self) -> None:
         self._same_as: dict[Hashable, Hashable] = {}
 
-    def read(self, recordings: Sequence[Recording], calls: CallQuerySet) -> dict[int, Origin]:
+    def read(self, recordings: Sequence[Recording], calls: CallQuerySet) -> dict[int, CallOrigin]:
         """The origins of some calls by id. Their recordings are loaded `with_segments`."""
         by_id, encounters = {each.pk: each for each in recordings}, EncounterFinder(recordings)
         named, attributions = _named_pods(recordings), defaultdict(list)
@@ -71,7 +71,7 @@ class Origins:
             pods = named.get(call.pk) or inherited(attributions[call.recording], call.channel, call.start_s)[0]
             year = start.date.year if start.date else recording.year
             when = start.iso_date or recording.name
-            found[call.pk] = Origin(unit, encounter, when, tuple(sorted(pods)), year, station)
+            found[call.pk] = CallOrigin(unit, encounter, when, tuple(sorted(pods)), year, station)
         return found
 
     def _join_channels(self, encounter: int, encounters: EncounterFinder, segment: Segment, time_s: float) -> None:
@@ -85,7 +85,7 @@ class Origins:
             unit = self._same_as[unit]
         return unit
 
-    def units(self, origins: Iterable[Origin]) -> Numbers:
+    def units(self, origins: Iterable[CallOrigin]) -> Numbers:
         """A number for each call's unit of evidence. Ask once all batches are read."""
         return numbered(self._root(origin.unit) for origin in origins)
 

@@ -8,10 +8,10 @@ import numpy as np
 from analysis.dialects.differences import Sample, mean_of
 from analysis.dialects.repertoires import likeness, repertoire_p
 from annotations.dialects.findings import CallTypes, Findings, left_out_rows, rounded
-from annotations.dialects.origins import Origin, Origins, numbered
+from annotations.dialects.origins import CallOrigin, Origins, numbered
 from annotations.dialects.questions import GroupBy, Question
 from annotations.jobs.models import Job
-from annotations.presence.encounters.succession import turns_in
+from annotations.presence.encounters.succession import sequenced_calls_in
 from annotations.vocabulary.spelling import label_key
 
 MOST_GROUPS_LIKENED = 30
@@ -21,10 +21,10 @@ MOST_GROUPS_LIKENED = 30
 def compare_repertoires(question: Question, job: Job) -> Findings:
     """The answer about repertoires, as `docs/dialects.md` describes it."""
     catalog, reader, left_out = CallTypes(question), Origins(), Counter[str]()
-    origins, types = list[Origin](), list[int]()
+    origins, types = list[CallOrigin](), list[int]()
     for recordings, calls, progress in question.batches():
         job.report(0.9 * progress)
-        turns = turns_in(recordings)
+        turns = sequenced_calls_in(recordings)
         for pk, origin in sorted(reader.read(recordings, calls).items()):
             if pk not in turns or (number := catalog.number_of(turns[pk].call)) is None:
                 left_out["with no sure type of this catalog"] += 1

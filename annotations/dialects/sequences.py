@@ -12,18 +12,18 @@ from annotations.dialects.findings import CallTypes, Findings, left_out_rows, ro
 from annotations.dialects.origins import numbered
 from annotations.dialects.questions import Question
 from annotations.jobs.models import Job
-from annotations.presence.encounters.succession import Turn, turns_in
+from annotations.presence.encounters.succession import SequencedCall, sequenced_calls_in
 
 MOST_EXAMPLES = 4
 
 
 def find_sequences(question: Question, job: Job) -> Findings:
     """The answer about sequences, as `docs/dialects.md` describes it."""
-    catalog, turns, numbers = CallTypes(question), list[Turn](), list[int]()
+    catalog, turns, numbers = CallTypes(question), list[SequencedCall](), list[int]()
     for recordings, calls, progress in question.batches():
         job.report(0.7 * progress)
         picked = set(calls.values_list("pk", flat=True))
-        for pk, turn in turns_in(recordings).items():
+        for pk, turn in sequenced_calls_in(recordings).items():
             if pk in picked and (number := catalog.number_of(turn.call)) is not None:
                 turns.append(turn)
                 numbers.append(number)
@@ -62,7 +62,7 @@ def find_sequences(question: Question, job: Job) -> Findings:
     }
 
 
-def _pairs(turns: list[Turn], within_s: float) -> tuple[Numbers, Counter[str]]:
+def _pairs(turns: list[SequencedCall], within_s: float) -> tuple[Numbers, Counter[str]]:
     """The places of each call that another follows and of that other, and why the rest follow none."""
     places, pairs, left_out = {turn.call.pk: place for place, turn in enumerate(turns)}, [], Counter[str]()
     for place, turn in enumerate(turns):
@@ -77,7 +77,7 @@ def _pairs(turns: list[Turn], within_s: float) -> tuple[Numbers, Counter[str]]:
     return np.array(pairs, np.intp).reshape(-1, 2), left_out
 
 
-def _about(pairs: Numbers, turns: list[Turn], encounters: Numbers) -> Findings:
+def _about(pairs: Numbers, turns: list[SequencedCall], encounters: Numbers) -> Findings:
     """One cell's gaps, and its examples: those with the most usual gap, from as many encounters as can be."""
     gaps_s = np.array([turns[place].gap_s for place in pairs[:, 1]], np.float64)
     low_s, median_s, high_s = np.percentile(gaps_s, [25, 50, 75]) if len(pairs) else [math.nan] * 3

@@ -52,7 +52,7 @@ def count_tallies_by_year(recordings: RecordingQuerySet) -> None:
 def _filed_apart(ids: Sequence[int]) -> dict[int, SegmentsByYear]:
     """Some recordings' segments that are of another year than they are filed under, by the recording's id."""
     apart: dict[int, SegmentsByYear] = defaultdict(lambda: defaultdict(list))
-    for segment in filed_apart(ids):
+    for segment in filed_apart(list(ids)):
         apart[segment.recording_id][segment.year or 0].append(segment)
     return apart
 

@@ -46,7 +46,7 @@ class SignIn:
     @classmethod
     def of(cls, request: Request) -> "SignIn":
         token = request.auth if isinstance(request.auth, Token) else None
-        return cls(request.user, None if token else request.session.session_key, token and token.pk)
+        return cls(request.user, None if token else request.session.session_key, token.pk if token else None)
 
     def still_holds(self, now: datetime) -> Q:
         """The condition, for any query, that the same credentials would give the same person, name and level."""

@@ -166,7 +166,7 @@ class RecordingList(RecordingView, generics.ListAPIView[Recording]):
     def get_queryset(self) -> RecordingQuerySet:
         return super().get_queryset().in_archive().select_related("collection")
 
-    def paginate_queryset(self, recordings: Any) -> list[Recording]:
+    def paginate_queryset(self, recordings: Any) -> list[Any]:
         page: list[Recording] = super().paginate_queryset(recordings) or []
         load_stations(page)
         return page

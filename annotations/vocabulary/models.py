@@ -206,7 +206,8 @@ class Alias(models.Model):
 
 def labels_of(catalogs: Iterable[Catalog]) -> list[Label]:
     """The general classes and some catalogs' labels, with their `alias_names` and `pod_names` loaded."""
-    ids, aliases, pods = [catalog.pk for catalog in catalogs], defaultdict(list), defaultdict(list)
+    ids = [catalog.pk for catalog in catalogs]
+    aliases, pods = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
     for names, relation in ((aliases, _aliases_in), (pods, _pods_in)):
         for pk, name in relation(ids):
             names[pk].append(name)

@@ -34,7 +34,7 @@ def test_days_add_up_across_midnight_in_few_queries(world, files, django_assert_
     run_pipeline()
     page, listed = pages(world)
     assert (CoverageDay.objects.count(), page.context["dated"], page.context["strays"]) == (3, 3, 1)
-    assert [each.files for each in listed.context["page"]] == [3]
+    assert [files for *_, files in listed.context["rows"]] == [3]
     assert (page.context["gaps"]["total_s"], page.context["overlaps"]["count"]) == (47 * 3600, 0)
     assert [(each.start, each.length_s) for each in page.context["usable"]["longest"]] == [
         (MIDNIGHT - timedelta(minutes=10), 1200)

@@ -150,7 +150,7 @@ def test_a_tone_and_noise_of_known_level_follow_the_sensitivity(world):
         [row] = csv.DictReader(io.StringIO(client.get("/api/exports/csv/").getvalue().decode("utf-8-sig")))
         assert (row["rms_dbfs"], row["rms_db_re_1upa"]) == ("-23.0", f"{offset_db - 23.0}" if offset_db else "")
     figure = client.get(f"{url}figure.svg?start=5&end=7&title=<N4>%01").content.decode()
-    for text in ("Time (s)", "Frequency (kHz)", unit, "Hann window of 368", "&lt;N4&gt; <"):
+    for text in ("Time (s)", "Frequency (kHz)", unit, "Hann window of 368", "&lt;N4&gt;<"):
         assert text in figure
 
 

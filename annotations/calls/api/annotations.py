@@ -88,7 +88,7 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
         present = Box.objects.visible_to(self.request.user).annotations().present()
         return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
 
-    def paginate_queryset(self, boxes: Any) -> list[Box]:
+    def paginate_queryset(self, boxes: Any) -> list[Any]:
         """Pick a page's ids, and then load those. Joined, the rest would be read for every box that matches."""
         ids = [row["pk"] for row in super().paginate_queryset(boxes.values("pk")) or []]
         load_pod_names(page := _with_ids(ids))

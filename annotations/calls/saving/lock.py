@@ -29,7 +29,8 @@ def lock_recording(recording_id: int, by: int = 1) -> RecordingLock:
 
 def lock_recordings(steps: Mapping[int, int]) -> dict[int, RecordingLock]:
     """`lock_recording` for many, each id with its `by`. They are taken in order, so two such calls cannot deadlock."""
-    table, wanted, locks = ChangeCounter._meta.db_table, iter(sorted(steps.items())), {}
+    table, wanted = ChangeCounter._meta.db_table, iter(sorted(steps.items()))
+    locks: dict[int, RecordingLock] = {}
     with connection.cursor() as cursor:
         while some := list(islice(wanted, BATCH)):
             cursor.execute(

@@ -26,7 +26,7 @@ FAILURES_SHOWN = 5
 ACTIONS = {"start": requests.start, "stop": requests.stop, "remove": requests.request_removal}
 
 
-class UploadForm(DescriptionForm):
+class ModelUploadForm(DescriptionForm):
     file = forms.FileField(help_text="From float32 [windows, samples] in ±1 to [windows, labels] from 0 to 1.")
     field_order = ["file"]
 
@@ -38,7 +38,7 @@ class UploadForm(DescriptionForm):
 
 @requires(Level.ADMIN)
 def lab_models(request: HttpRequest) -> HttpResponse:
-    form = UploadForm(request.POST or None, request.FILES or None, label_suffix="")
+    form = ModelUploadForm(request.POST or None, request.FILES or None, label_suffix="")
     if form.is_valid():
         description = dict(form.cleaned_data)
         held = FileSystemStorage(Path(settings.ORCHIVE_HOME, "incoming")).save(

@@ -22,7 +22,7 @@ from annotations.exchange.namesakes import distinct_names
 from annotations.matching.contours import CallContour, contours_of, unmeasured
 from annotations.matching.groups.sheets import labelled_by_groups
 from annotations.people.models import Visitor
-from annotations.presence.encounters.succession import Turn, in_batches, turns_in
+from annotations.presence.encounters.succession import SequencedCall, in_batches, sequenced_calls_in
 from annotations.presence.models import FileLabel
 from annotations.recordings.models import Recording, RecordingQuerySet
 from annotations.vocabulary.models import Label
@@ -160,7 +160,7 @@ class Export:
     def full_rows(self) -> Iterator[tuple[Recording, Iterator[CallRow]]]:
         """Each recording with its rows, which also hold `contour` and the columns of OF_SEQUENCES."""
         for batch in in_batches(self.recordings()):
-            turns = turns_in(batch)
+            turns = sequenced_calls_in(batch)
             for recording in batch:
                 calls = self.calls(recording, contours=True)
                 yield recording, (call | self._sequence_cells(turns.get(call["call"])) for call in calls)
@@ -169,7 +169,7 @@ class Export:
     def _label_names(self) -> dict[int | None, str]:
         return dict(Label.objects.values_list("pk", "name"))
 
-    def _sequence_cells(self, turn: Turn | None) -> CallRow:
+    def _sequence_cells(self, turn: SequencedCall | None) -> CallRow:
         """A call's place in its encounter. A machine's label is given only in an export with proposals."""
         if turn is None:
             return {}

@@ -47,7 +47,7 @@ class TimedCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class SequencedCall:
     call: TimedCall
     previous: TimedCall | None
 
@@ -64,7 +64,7 @@ def possible_orca_calls() -> CallQuerySet:
 
 
 def in_batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
-    """Recordings in lists that are small enough for `turns_in`, be they tapes or ten-second files."""
+    """Recordings in lists that are small enough for `sequenced_calls_in`, be they tapes or ten-second files."""
     batch, sound_s = [], 0.0
     for recording in recordings:
         batch.append(recording)
@@ -76,7 +76,7 @@ def in_batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
         yield batch
 
 
-def turns_in(recordings: Sequence[Recording]) -> dict[int, Turn]:
+def sequenced_calls_in(recordings: Sequence[Recording]) -> dict[int, SequencedCall]:
     """The turn of each such call in some recordings, by its id. Load the recordings `with_segments`.
 
     A twin on another channel of the same station has the turn of the call that it is a twin of.
@@ -94,7 +94,7 @@ def turns_in(recordings: Sequence[Recording]) -> dict[int, Turn]:
         ordered = sorted((x for x in heard if x.twin_of not in leads), key=lambda x: (x.start, x.end, x.pk))
         starts = [start for start, _ in sound.unbroken(key, ordered)]
         for before, call in zip([None, *ordered], ordered, strict=False):
-            turns[call.pk] = Turn(call, before if before and _follows(call, before, starts) else None)
+            turns[call.pk] = SequencedCall(call, before if before and _follows(call, before, starts) else None)
         twins = [(call, leads[call.twin_of]) for call in heard if call.twin_of and call.twin_of in leads]
         turns |= {call.pk: replace(turns[pk], call=call) for call, pk in twins if pk in turns}
     return {pk: turn for pk, turn in turns.items() if turn.call.recording in own}

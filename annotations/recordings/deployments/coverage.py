@@ -98,6 +98,7 @@ def _days_touched_by(ids: list[int]) -> dict[int, set[int]]:
         return {}
     links = ChannelStation.objects.filter(recording__in=ids, deployment__isnull=False, segment__starts_at__isnull=False)
     for deployment, start in links.values_list("deployment", "segment__starts_at"):
+        assert start, "only timed segments are asked for"
         found[deployment].add(int(start.timestamp() // DAY_S))
     stored = CoverageDay.objects.filter(first_id__lte=ids[-1], last_id__gte=ids[0])
     for deployment, day, first_id, last_id in stored.values_list("deployment", "day", "first_id", "last_id"):

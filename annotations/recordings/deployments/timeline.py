@@ -217,7 +217,8 @@ class SoundSource:
     @classmethod
     def of(cls, segment: Segment, channel: int) -> "SoundSource":
         recording, link = segment.recording, segment.links.get(channel)
-        return cls(recording.collection_id, recording.rate, recording.channels, channel, link and link.station_id)
+        station_id = link.station_id if link else None
+        return cls(recording.collection_id, recording.rate, recording.channels, channel, station_id)
 
     def segments(self) -> SegmentQuerySet:
         """Those of its collection and rate with its station on the channel or, without one, with none and as many."""

@@ -50,14 +50,16 @@ def deployments(request: HttpRequest) -> HttpResponse:
     timed = ChannelStation.objects.filter(recording=OuterRef("recording"), deployment=OuterRef("deployment"))
     untimed = _untimed_links().filter(~Exists(timed.filter(segment__starts_at__isnull=False)), deployment__in=ids)
     without_time = dict(untimed.values_list("deployment").annotate(Count("recording", distinct=True)))
+    rows = []
     for each in page:
         own = days[each.pk]
-        each.files = sum(day.files for day in own) + without_time.get(each.pk, 0)
-        each.first, each.last = (moment(own[0].first_start), moment(own[-1].last_start)) if own else (None, None)
+        first, last = (moment(own[0].first_start), moment(own[-1].last_start)) if own else (None, None)
+        rows.append((each, first, last, sum(day.files for day in own) + without_time.get(each.pk, 0)))
     collections = _collections(request)
     strays = unclaimed_among(Recording.objects.filter(collection__in=collections))
     context = {
         "page": page,
+        "rows": rows,
         "collections": collections,
         "strays": strays.values("collection", "collection__name").annotate(count=Count("pk")).order_by("collection"),
     }

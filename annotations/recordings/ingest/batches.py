@@ -140,7 +140,7 @@ def _store(batch: list[_Entry]) -> list[IngestResult]:
         if incoming.facts and not incoming.earlier and incoming.sha256 not in taken:
             new.add(incoming)
         taken.add(incoming.sha256)
-    results = []
+    results: list[IngestResult] = []
     for are_new, group in groupby(batch, lambda entry: isinstance(entry, IncomingFile) and entry in new):
         entries = list(group)
         together = _add_together([x for x in entries if isinstance(x, IncomingFile)]) if are_new else None

@@ -159,7 +159,7 @@ def _add_files(columns: Columns, pieces: list[TimelineFile]) -> None:
 
 def _stored_columns(pieces: list[TimelineFile]) -> list[_Stored]:
     """What is stored for each piece."""
-    stored = {}
+    stored: dict[tuple[int, int, float], _Stored] = {}
     for batch in _batches(pieces):
         rows = LongTermColumns.objects.filter(link__recording__in=[piece.recording for piece in batch])
         found = rows.values_list(*(f"link__{name}" for name in (*_PIECE, "recording__rate")), "levels")

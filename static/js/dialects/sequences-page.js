@@ -1,6 +1,6 @@
 /** A cell of the matrix shows its examples, and plays them one after another. */
 
-import { playInSequence } from "../presence/playlist.js";
+import { playInSequence } from "../toolkit/calls/playlist.js";
 import { stopCards } from "../toolkit/calls/cards.js";
 
 /** @param {HTMLAnchorElement} cell */

@@ -8,7 +8,7 @@ import { verdictEdit } from "../toolkit/calls/verdict.js";
 import { showSaving } from "../toolkit/alerts.js";
 import { formatCount } from "../toolkit/format.js";
 import { outbox, steps } from "../toolkit/saving.js";
-import { playInSequence } from "./playlist.js";
+import { playInSequence } from "../toolkit/calls/playlist.js";
 
 /** @import {Call} from "../toolkit/types.js" */
 /** @import {Subject} from "../toolkit/edits.js" */

@@ -1,5 +1,5 @@
-import { toggleCard } from "../toolkit/calls/cards.js";
-import { audio } from "../toolkit/player.js";
+import { toggleCard } from "./cards.js";
+import { audio } from "../player.js";
 
 /**
  * Plays some cards one after another, until the last has ended or anything stops the sound.
