@@ -118,7 +118,7 @@ def time_full_collection(folder: Path) -> None:
     first_hour = write_pieces(folder / "first", 360, START - timedelta(seconds=PIECE_S * EARLIER_PIECES), seed=3)
     site.json("ingest", first_hour, "--station", "Buoy")
     site.json("scan")
-    site.python(f"from benchmarks.speed.copies import repeat_hour; repeat_hour({EARLIER_PIECES // 360})")
+    site.python(f"from benchmarks.speed.copies import repeat_hour; repeat_hour('first', {EARLIER_PIECES // 360})")
     report(f"Among {EARLIER_PIECES:,}", site, pieces)
 
 
