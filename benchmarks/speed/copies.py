@@ -33,11 +33,11 @@ def repeat_hour(folder: str, hours: int) -> None:
             model = apps.get_model(label)
             rows = model._base_manager.filter(**{f"{to_recording}__in": recordings})
             ids = ", ".join(map(str, rows.values_list("pk", flat=True)))
-            table, fields = model._meta.db_table, model._meta.concrete_fields
+            table, key, fields = model._meta.db_table, model._meta.pk.column, model._meta.concrete_fields
             cursor.execute(
                 f"""WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < {hours})
                 INSERT INTO {table} ({", ".join(f'"{field.column}"' for field in fields)})
-                SELECT {", ".join(map(_in_copy, fields))} FROM copies, {table} WHERE {model._meta.pk.column} IN ({ids})"""
+                SELECT {", ".join(map(_in_copy, fields))} FROM copies, {table} WHERE {key} IN ({ids})"""
             )
 
 
