@@ -64,6 +64,23 @@ def run_lengths(sounding: Cells, longest: int, gap_cost: int) -> NDArray[np.int8
     return lengths[1:, 1:-1]
 
 
+@numba.njit(cache=True, fastmath=True)
+def ranked_in_windows(steps: Grid, length: int, rank: int) -> Grid:
+    """Each column's value of that rank, from 0 for the least, in every second window of so many rows."""
+    ranked = np.empty(((len(steps) - length) // 2 + 1, steps.shape[1]), np.float32)
+    least = np.empty((rank + 1, steps.shape[1]), np.float32)
+    for window in range(len(ranked)):
+        least[:] = np.finfo(np.float32).max
+        for row in range(length):
+            passed = steps[2 * window + row].copy()
+            for place in range(min(row, rank) + 1):
+                kept = least[place]
+                for column in range(len(kept)):
+                    kept[column], passed[column] = min(kept[column], passed[column]), max(kept[column], passed[column])
+        ranked[window] = least[rank]
+    return ranked
+
+
 @numba.njit(cache=True, error_model="numpy")
 def whiten(relative: Grid, steady: Grid, step: int, tones: Cells, tone_step: int, power: Grid, fall: float) -> None:
     """Divide by the steady part, and level what stands out on a tone or has lost all but `fall` in two frames."""

@@ -119,10 +119,11 @@ def steady_part(relative: Grid) -> Grid:
 
 def _lasting(steps: Grid) -> Grid:
     """The greater of the medians before and after each step, so that a new tone is background from its very start."""
+    from analysis.detection.kernels import ranked_in_windows
+
     reach = min(STEADY_STEPS, len(steps))
     rank = reach // 2 if reach >= ONE_CALL_STEPS else reach // 5
-    windows = sliding_window_view(np.ascontiguousarray(steps.T), reach, axis=1)[:, ::2]
-    medians = np.sort(windows, axis=2)[:, :, rank].T
+    medians = ranked_in_windows(np.ascontiguousarray(steps), reach, rank)
     now = np.arange(len(steps))
     before, after = (medians[np.clip(first // 2, 0, len(medians) - 1)] for first in (now - reach + 2, now))
     return np.asarray(np.maximum(before, after))

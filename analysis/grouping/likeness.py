@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # It loads scipy.cluster on first use, which spares a scanning worker that time.
 from numpy.typing import NDArray
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 from analysis.matching.features import CallFeatures
 from analysis.matching.warping import match_scores
@@ -84,8 +83,8 @@ def _joined(alike: Scores) -> Numbers:
     if len(alike) < 2:
         return np.zeros(len(alike), np.int64)
     top = alike.max()
-    tree = hierarchy.linkage(squareform(top - alike, checks=False), "average")
-    return np.asarray(hierarchy.fcluster(tree, top - 1, "distance") - 1, np.int64)
+    tree = scipy.cluster.hierarchy.linkage(scipy.spatial.distance.squareform(top - alike, checks=False), "average")
+    return np.asarray(scipy.cluster.hierarchy.fcluster(tree, top - 1, "distance") - 1, np.int64)
 
 
 def halve(scores: Scores) -> Numbers:
@@ -96,5 +95,6 @@ def halve(scores: Scores) -> Numbers:
     others = np.where(np.eye(len(scores), dtype=bool), np.nan, scores)
     means = np.nanmean(others, axis=1)
     centred = others - means - means[:, None]
-    tree = hierarchy.linkage(np.sqrt(squareform(np.nanmax(centred) - centred, checks=False) + 0.01), "ward")
-    return np.asarray(hierarchy.cut_tree(tree, 2).ravel(), np.int64)
+    distances = scipy.spatial.distance.squareform(np.nanmax(centred) - centred, checks=False)
+    tree = scipy.cluster.hierarchy.linkage(np.sqrt(distances + 0.01), "ward")
+    return np.asarray(scipy.cluster.hierarchy.cut_tree(tree, 2).ravel(), np.int64)
