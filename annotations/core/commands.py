@@ -18,6 +18,7 @@ from rich.table import Table
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.database import prepare_site
 from annotations.core.errors import Refused, Unavailable, unexpected
+from annotations.core.patience import taking_long
 from annotations.core.processes import usable_cores
 
 Item = TypeVar("Item")
@@ -66,7 +67,7 @@ class SiteCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.refused = False
-        with self.refusing():
+        with self.refusing(), taking_long():
             if self.needs_database:
                 prepare_site()
             result = self.run(**options)

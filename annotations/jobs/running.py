@@ -16,6 +16,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from analysis.audio.errors import UnreadableAudio
+from annotations.core.patience import taking_long
 from annotations.core.query_planner import analyse_tables
 from annotations.core.refusals import explain
 from annotations.jobs.models import Job, JobQuerySet, Paused, Priority, Queue, State, worker_name
@@ -93,7 +94,8 @@ def run_job(job_id: int) -> None:
         job.ahead = jobs_for(job.queue).filter(priority__lt=job.priority)
         job.resumed_at = time.monotonic() if job.progress or job.saved else None
         try:
-            result = _work[job.task](job, **job.arguments)
+            with taking_long(job.queue == Queue.BULK):
+                result = _work[job.task](job, **job.arguments)
         except Paused:
             mine.update(state=State.QUEUED, attempts=0)
         except (OperationalError, InterfaceError):

@@ -1,12 +1,14 @@
 """A recording's samples, for analysis and for the browser."""
 
+import io
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import soundfile
 from django.http import HttpRequest, HttpResponseBase
 from rest_framework.request import Request
 
@@ -23,6 +25,7 @@ from annotations.recordings.media.unbroken import Unbroken, unbroken_at
 from annotations.recordings.models import Recording
 from annotations.recordings.storage.buckets import AudioPath, StoreAway
 from annotations.recordings.storage.derived_files import DerivedFiles, is_short
+from annotations.recordings.storage.fingerprints import Fingerprint
 from annotations.recordings.storage.repairs import CHANGED, read_derived, request_rebuild, unavailable_error
 
 if TYPE_CHECKING:
@@ -141,6 +144,9 @@ class _File:
             if not recording.decoded:
                 return self._read(recording.file, read)
             working_copy = DerivedFiles(recording.sha256).working_copy
+            if is_short(recording.frames, recording.rate, recording.channels) and not working_copy.exists():
+                self._audio = self._audio or self._files.enter_context(_open_in_memory(recording))
+                return read(self._audio)
             return read_derived(recording, working_copy, lambda path: self._read(path, read))
         except (UnreadableAudio, StoreAway) as error:
             raise unavailable_error(recording, error) from error
@@ -170,23 +176,29 @@ class _File:
 
 def read_channels(recording: Recording, channels: range, start: int, step: int) -> Iterator[Samples]:
     """From a frame to the file's end, `step` frames at a time, as channels by frames."""
-    if recording.decoded and is_short(recording.frames, recording.rate, recording.channels):
-        yield _decode_whole(recording)[start:, channels.start - 1 : channels.stop - 1].T
-        return
     with closing(_File(recording, channels.start)) as file:
         for first in range(start, recording.frames, step):
             end = min(first + step, recording.frames)
             yield file.use(partial(SeekableAudio.read_channels, channels=channels, start=first, end=end))
 
 
-def _decode_whole(recording: Recording) -> Samples:
-    """A short lossy file as frames by channels, for much less than its working copy would cost."""
-    try:
-        if recording.is_overwritten(patient=True):
+@contextmanager
+def _open_in_memory(recording: Recording) -> Iterator[SeekableAudio]:
+    """Open a short lossy file with no working copy. Those of a stream's pieces would crowd all else out of the cap."""
+    if recording.is_overwritten(patient=True):
+        raise UnreadableAudio(CHANGED)
+    with soundfile.SoundFile(io.BytesIO(_as_wav(Fingerprint.of(recording.file)))) as sound:
+        if sound.frames < recording.frames:
             raise UnreadableAudio(CHANGED)
-        return read_through(recording.file, lambda audio: np.concatenate(list(audio.blocks())))
-    except (UnreadableAudio, StoreAway) as error:
-        raise unavailable_error(recording, error) from error
+        yield SeekableAudio(sound, None)
+
+
+@lru_cache(maxsize=2)
+def _as_wav(version: Fingerprint) -> bytes:
+    """Decode a file. Each of its calls asks, and so does each seam with a neighbour."""
+    samples, rate = read_through(version.path, lambda audio: (np.concatenate(list(audio.blocks())), audio.rate))
+    soundfile.write(wav := io.BytesIO(), samples, rate, "FLOAT", format="WAV")
+    return wav.getvalue()
 
 
 def summary_of(recording: Recording) -> "Summary":

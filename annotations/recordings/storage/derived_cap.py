@@ -12,6 +12,8 @@ SMALLEST_FILE = 4096
 """A file takes at least this much of a disk."""
 IN_USE_FOR_S = 60
 """A file that was made or used this lately stays, even over the cap, since somebody is waiting for it."""
+FOUND_CALLS = ".calls.json"
+"""These files go last. They are tiny, and wait for a scan that would otherwise read the sound again."""
 _SLACK = 0.05
 
 _written = 0
@@ -44,9 +46,10 @@ def trim_derived_files() -> None:
     for path in capped_folder().glob("*/*"):
         with suppress(FileNotFoundError):
             status = path.stat()
-            files.append((max(status.st_atime, status.st_mtime), max(status.st_size, SMALLEST_FILE), str(path)))
+            used_at, size = max(status.st_atime, status.st_mtime), max(status.st_size, SMALLEST_FILE)
+            files.append((path.name.endswith(FOUND_CALLS), used_at, size, str(path)))
     room = (1 - _SLACK) * settings.ORCHIVE_DERIVED_MB * 1e6
-    for used_at, size, name in sorted(files, reverse=True):
+    for _, used_at, size, name in sorted(files, reverse=True):
         room -= size
         if room < 0 and time.time() - used_at > IN_USE_FOR_S:
             # Windows keeps a file that is open.

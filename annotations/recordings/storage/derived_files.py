@@ -85,7 +85,7 @@ class DerivedFiles:
     @property
     def calls(self) -> Path:
         """What the detector found as the file was added, which waits here for its scan."""
-        return self.folder / f"{self.sha256}.calls.json"
+        return self.folder / f"{self.sha256}{derived_cap.FOUND_CALLS}"
 
     def lock(self) -> BaseFileLock:
         """The file lock that is held while these bytes are added, or their files are built."""

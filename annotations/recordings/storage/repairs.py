@@ -8,6 +8,7 @@ from zipfile import BadZipFile
 
 from analysis.audio.errors import UnreadableAudio
 from annotations.core.errors import Unavailable
+from annotations.core.patience import may_take_long
 from annotations.jobs.models import Priority
 from annotations.jobs.sending import enqueue
 from annotations.recordings.models import Recording
@@ -58,7 +59,8 @@ def _require(recording: Recording, derived: Path) -> Path:
             if not recording.file.exists():
                 raise unavailable_error(recording, "there is no such file")
             cost = recording.frames * recording.channels * (_DECODING_COST if recording.decoded else 1)
-            if cost > MOST_SAMPLES_WHILE_WAITING:
+            # A job that only asked for it could find it gone again, under the cap, each time that it came back.
+            if cost > MOST_SAMPLES_WHILE_WAITING and not may_take_long():
                 raise request_rebuild(recording)
         rebuild(recording)
     return derived
