@@ -18,7 +18,7 @@ from annotations.detection.scanning.streams import scan_together
 from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority
 from annotations.jobs.running import argument, cause_of, job_task
 from annotations.matching.predictions import missing_features, missing_prediction, predict_recordings
-from annotations.matching.requests import PREDICT
+from annotations.matching.requests import PREDICT, request_predictions
 from annotations.recordings.deployments.timeline import stream_order
 from annotations.recordings.models import Collection, Recording, segments_prefetch
 from annotations.recordings.storage.buckets import SCHEME
@@ -97,11 +97,28 @@ def _scan_alone(scan: Scan, job: Job) -> None:
 
 @job_task(PREDICT, anywhere=_needs_no_local_audio)
 def type_calls(job: Job, recording: int, more: Sequence[int] = ()) -> dict[str, float] | None:
-    """Suggest a type for each call of some recordings, which ends their scans if those were waiting for that."""
-    started, found = time.monotonic(), Recording.objects.filter(pk__in=[recording, *more], deleted=False)
-    if more:
+    """Suggest a type for each call of some recordings, which ends their scans if those were waiting for that.
+
+    If that fails, or has killed the worker twice, each recording gets a job of its own and so holds up no other.
+    """
+    if not more:
+        return _type_calls([recording], job)
+    if job.attempts < MOST_ATTEMPTS:
         # Otherwise it would give way to the pipeline after each recording, and their hour be counted each time.
         job.carry_on_for(TYPING_TURN_S)
+        try:
+            return _type_calls([recording, *more], job)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception as error:
+            cause_of(job, error)
+    for pk in (recording, *more):
+        request_predictions([pk], Priority(job.priority))
+    return None
+
+
+def _type_calls(recording_ids: Sequence[int], job: Job) -> dict[str, float] | None:
+    started, found = time.monotonic(), Recording.objects.filter(pk__in=recording_ids, deleted=False)
     # A scan that ends meanwhile queues this job again.
     typing = list(Scan.objects.filter(recording__in=found, stage=Stage.TYPING).select_related("recording"))
     sound_s = sum(each.recording.duration_s * each.recording.channels for each in typing)

@@ -1,10 +1,11 @@
 import shutil
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, Q
+from django.utils import timezone
 
 from annotations.core.errors import Refused
 from annotations.jobs.models import Job, Priority
@@ -35,6 +36,7 @@ from annotations.recordings.usable.measurement import measure_faults, store_faul
 ABANDONED_AFTER_S = 24 * 3600
 STARTS_AT_ONCE = 20
 MEASURED_AT_ONCE = 200
+WATCH_RETRIED_AFTER = timedelta(minutes=1)
 
 
 @job_task("recordings.upload")
@@ -155,7 +157,10 @@ def look_at_watched_folders() -> None:
     """Queue a look at each watched folder in which something has changed. That of a live hydrophone is urgent."""
     for deployment in Deployment.objects.filter(watched=True):
         key = f"deployment {deployment.pk}"
-        if not Job.objects.under_way("recordings.watch", key=key) and watched_folders.has_changes(deployment):
+        if Job.objects.under_way("recordings.watch", key=key) or not watched_folders.has_changes(deployment):
+            continue
+        failed = Job.objects.of("recordings.watch").failed().filter(key=key)
+        if not failed.filter(finished_at__gt=timezone.now() - WATCH_RETRIED_AFTER).exists():
             priority = Priority.NEW if watched_folders.is_live(deployment) else Priority.LONG
             enqueue("recordings.watch", priority, key=key, deployment_id=deployment.pk)
 

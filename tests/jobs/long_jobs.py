@@ -23,11 +23,21 @@ from annotations.jobs.sending import enqueue
 from annotations.logbooks.models import ScannedPage
 from annotations.logbooks.storage import held_file
 from annotations.matching.groups.models import Clustering, Decision, Member
-from annotations.matching.models import Features, Trace
+from annotations.matching.models import Features, Prediction, Trace
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
-from annotations.presence.models import FileLabel
-from annotations.recordings.models import Deployment, LongTermDay, NoiseLevels, Recording, Segment, StartSource, Station
+from annotations.presence.models import Encounter, FileLabel
+from annotations.recordings.models import (
+    Collection,
+    Deployment,
+    LongTermDay,
+    NoiseLevels,
+    PendingChange,
+    Recording,
+    Segment,
+    StartSource,
+    Station,
+)
 from annotations.studies.models import Evaluation, Study
 from annotations.vocabulary.models import Pod
 from tests.detection.onnx_models import loudness_model, tones
@@ -329,13 +339,63 @@ def remove_model(world):
     return {"model": arguments["model"]}, boxes
 
 
+def scan(world):
+    """Three adjoining files, with calls across their seams."""
+    clip = scene(1).clip
+    made = [world.add_recording(clip.between(at, at + 4), name=f"20250618T2300{at:02}Z.wav") for at in (0, 4, 8)]
+    Scan.objects.bulk_create(Scan(recording=each) for each in made)
+
+    def found():
+        present = Box.objects.present().order_by("recording", "start_s")
+        return [(box.recording_id, round(box.start_s + box.end_s)) for box in present], rows(Scan, "stage")()
+
+    return {"recording": made[0].pk}, found
+
+
+def predict(world):
+    catalog(world)
+    first, other = proposals(world)[0].recording, world.add_recording(scene(2, TYPES[:2]).clip)
+    world.propose(other, **box_round(scene(2, TYPES[:2]).calls[0]))
+    return {"recording": first.pk, "more": [other.pk]}, rows(Prediction, "call", "call_type", "confidence")
+
+
+def describe_references(world):
+    return {"recording": verified(world)[0].recording_id}, rows(Features, "call", "key")
+
+
+def measure(world):
+    return {"recording": verified(world)[0].recording_id}, rows(Trace, "call", "low", "high")
+
+
+def check_predictions(world):
+    tapes(world, label=world.label())
+    world.draw(world.add_recording(collection=Collection.objects.create(name="Other")))
+    return {}, lambda: list(Job.objects.of("matching.predict").order_by("pk").values_list("arguments"))
+
+
+def update_derived(world):
+    deploy(world, "North", folder=world.folder)
+    for each in dated(world):
+        world.propose(each, start_s=0.1, end_s=0.9)
+    return {}, lambda: (rows(Encounter, "starts_at", "calls")(), PendingChange.objects.count())
+
+
+def check_encounters(world):
+    update_derived(world)
+    run_waiting_jobs(task="calls.catch_up")
+    Encounter.objects.update(likely_pods="Outdated")
+    return {}, rows(Encounter, "starts_at", "likely_pods")
+
+
 CASES = {
+    "calls.catch_up": update_derived,
     "calls.regroup": regroup,
     "campaigns.settle": settle,
-    "detection.scan_collection": scan_collection,
     "detection.remove_model": remove_model,
     "detection.rescore": rescore,
     "detection.run_model": run_model,
+    "detection.scan": scan,
+    "detection.scan_collection": scan_collection,
     "exchange.freeze": freeze,
     "exchange.import": import_,
     "exchange.import_catalog": import_catalog_,
@@ -349,15 +409,20 @@ CASES = {
     "groups.split": split,
     "groups.spread": spread,
     "logbooks.add_pages": add_pages,
+    "matching.check_predictions": check_predictions,
+    "matching.describe_references": describe_references,
+    "matching.measure": measure,
+    "matching.predict": predict,
     "matching.trace": trace,
     "pages.remove_pod": remove_pod,
+    "presence.check": check_encounters,
     "recordings.apply_rules": apply_rules,
     "recordings.check_starts": check_starts,
-    "recordings.read_pieces": read_pieces,
     "recordings.edit_many": edit_many,
     "recordings.long_term": long_term,
     "recordings.measure_noise": measure_noise,
     "recordings.measure_usable": measure_usable,
+    "recordings.read_pieces": read_pieces,
     "recordings.watch": watch,
     "review.merge": merge,
     "studies.evaluate": evaluate,
@@ -369,6 +434,7 @@ SMALL_STEPS = {
     "annotations.detection.lab_models.running.MOST_WINDOWS": 3,
     "annotations.exchange.importing.plan.ROWS_AT_ONCE": 2,
     "annotations.game.stock.PROBES_AHEAD": 0,
+    "annotations.presence.tasks.AT_ONCE": 1,
     "annotations.recordings.curation.bulk_edits.BATCH": 2,
     "annotations.recordings.deployments.assignment.AT_ONCE": 2,
     "annotations.recordings.ingest.watched_folders.ROWS_AT_ONCE": 2,

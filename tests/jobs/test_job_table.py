@@ -95,6 +95,25 @@ def test_a_paused_job_is_queued_with_its_place_and_stands_for_no_new_one():
     assert enqueue("test.long", Priority.LONG, key="same") != job
 
 
+def test_a_message_is_sent_only_to_a_living_worker_and_none_while_a_job_waits(
+    monkeypatch, django_capture_on_commit_callbacks
+):
+    def messages_for(count):
+        sent = []
+        monkeypatch.setattr(current_app, "send_task", lambda name, **_: sent.append(name))
+        with django_capture_on_commit_callbacks(execute=True):
+            for number in range(count):
+                enqueue("test.double", Priority.LONG, number=number)
+        run_waiting(Queue.BULK)
+        return len(sent)
+
+    assert messages_for(3) == 0
+    Worker.objects.create(name="other:1", queue=Queue.BULK, seen_at=timezone.now())
+    assert [messages_for(3), messages_for(1)] == [1, 1]
+    Worker.objects.update(seen_at=timezone.now() - 2 * LONGEST_SILENCE)
+    assert messages_for(1) == 0
+
+
 def test_with_the_broker_down_a_job_is_stored_and_still_runs(monkeypatch, django_capture_on_commit_callbacks):
     def refuse(*args, **kwargs):
         raise ConnectionError

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from filelock import BaseFileLock
 
+from annotations.detection.models import Scan
 from annotations.jobs import models, running
 from annotations.jobs.models import Job, Priority, Queue, State
 from annotations.jobs.scratch import scratch_folder
@@ -44,6 +45,7 @@ def test_a_job_that_pauses_at_every_checkpoint_ends_as_an_unbroken_one(
         monkeypatch.setattr(name, value)
     arguments, made = CASES[task](world)
     job = Job.objects.create(task=task, arguments=arguments, owner=world.user(Level.EXPERT), priority=Priority.LONG)
+    Scan.objects.filter(job=None).update(job=job)
     before = None if task == "exchange.freeze" else made()
 
     def run(*, pausing):
@@ -52,10 +54,14 @@ def test_a_job_that_pauses_at_every_checkpoint_ends_as_an_unbroken_one(
         job.refresh_from_db()
         assert not job.has_failed, job.error
 
+    def outcome():
+        """A scan's result is only the pace of its last run."""
+        return None if task == "detection.scan" else job.result, made()
+
     shutil.copytree(home, tmp_path / "as it was")
     with transaction.atomic():
         run(pausing=False)
-        unbroken = job.result, made()
+        unbroken = outcome()
         transaction.set_rollback(True)
     shutil.rmtree(home)
     shutil.copytree(tmp_path / "as it was", home)
@@ -73,7 +79,7 @@ def test_a_job_that_pauses_at_every_checkpoint_ends_as_an_unbroken_one(
             shutil.rmtree(next(home.glob("releases/*.part"), job.scratch))
         remove_old_jobs()
     assert job.is_done
-    assert (job.result, made()) == unbroken
+    assert outcome() == unbroken
     assert len(pauses) > 1
     assert all(pause == (0, []) for pause in pauses)
     assert not any(scratch_folder().glob("*"))

@@ -75,8 +75,9 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
         return self.filter(collection__clips_of=None)
 
     def live(self) -> Self:
-        """Those that began within the last few minutes, and so come from a hydrophone that is listening now."""
-        return self.with_start().filter(first_start__gte=timezone.now() - LIVE_FOR)
+        """Those that began within a few minutes of now, and so come from a hydrophone that is listening."""
+        now = timezone.now()
+        return self.with_start().filter(first_start__range=(now - LIVE_FOR, now + LIVE_FOR))
 
     def with_segments(self) -> Self:
         """With their segments and those segments' stations loaded."""
