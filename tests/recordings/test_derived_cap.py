@@ -68,7 +68,7 @@ def test_short_lossy_files_are_scanned_joined_and_typed_with_no_derived_files(wo
     from_memory = read_excerpt(last, 1, 1, 2).samples
     assert get(world, last, "spectrogram").status_code == 200
     assert DerivedFiles(last.sha256).working_copy.exists()
-    assert abs(read_excerpt(last, 1, 1, 2).samples - from_memory).max() < 1e-6
+    assert (read_excerpt(last, 1, 1, 2).samples == from_memory).all()
 
 
 def test_a_job_makes_a_long_working_copy_again_itself(world, work, home, monkeypatch):

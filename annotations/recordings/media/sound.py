@@ -35,6 +35,7 @@ LONGEST_EXCERPT_S = 30
 """The longest sound that is brought to a comfortable level by itself. Longer sound takes its recording's gain."""
 # Two of the longest windows that a picture can have.
 _MARGIN_S = 2.0
+_FULL_SCALE = 2**23
 
 
 class Reader:
@@ -197,6 +198,8 @@ def _open_in_memory(recording: Recording) -> Iterator[SeekableAudio]:
 def _as_wav(version: Fingerprint) -> bytes:
     """Decode a file. Each of its calls asks, and so does each seam with a neighbour."""
     samples, rate = read_through(version.path, lambda audio: (np.concatenate(list(audio.blocks())), audio.rate))
+    # The very samples of its working copy, so that nothing made of them depends on whether it has one.
+    samples = np.rint(samples * _FULL_SCALE).clip(-_FULL_SCALE, _FULL_SCALE - 1) / _FULL_SCALE
     soundfile.write(wav := io.BytesIO(), samples, rate, "FLOAT", format="WAV")
     return wav.getvalue()
 
