@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -83,11 +83,12 @@ class Pace:
     MOST_BUSY = 0.05
     LONGEST_WAIT_S = 15
 
-    def __init__(self, every_s: float) -> None:
+    def __init__(self, every_s: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self.wait_s = self._every_s = every_s
 
     @contextmanager
     def looking(self) -> Iterator[None]:
-        started = time.monotonic()
+        started = self._clock()
         yield
-        self.wait_s = max(self._every_s, min((time.monotonic() - started) / self.MOST_BUSY, self.LONGEST_WAIT_S))
+        self.wait_s = max(self._every_s, min((self._clock() - started) / self.MOST_BUSY, self.LONGEST_WAIT_S))

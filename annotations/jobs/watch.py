@@ -81,11 +81,12 @@ def repeat(
 ) -> threading.Thread:
     """Call `action` in a thread, at once and for ever or, with `until`, after a first wait and up to that event.
 
-    If it is `paced`, it is called less often while it is slow.
+    If it is `paced`, it is called less often while it takes much of the processor.
     """
 
     def loop() -> None:
-        pace = Pace(every_s)
+        # By the clock, a look is slow whenever the worker is busy with a backlog.
+        pace = Pace(every_s, time.thread_time)
         while not (until and until.wait(every_s)):
             try:
                 close_old_connections()

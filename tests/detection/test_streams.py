@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import soundfile
+from django.db.models import F
 from django.utils import timezone
 
 from analysis.clip import Clip
@@ -18,6 +19,7 @@ from annotations.detection.scanning import scans, seams, streams
 from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority
 from annotations.matching.models import Features
 from annotations.presence.models import Encounter
+from annotations.recordings.deployments.timeline import following
 from annotations.recordings.models import Recording
 from annotations.recordings.storage import derived_files
 from annotations.recordings.storage.derived_files import DerivedFiles
@@ -97,6 +99,45 @@ def test_no_call_is_joined_across_the_pause_of_a_duty_cycle(world, work):
     for file, clip in zip(files, clips, strict=True):
         assert_one_each(file.boxes.present().order_by("start_s"), detect(clip))
         assert not file.boxes.filter(end_s__gt=file.duration_s).exists()
+
+
+def test_both_parts_of_a_call_are_kept_where_another_file_follows_than_the_streams_next(world, work):
+    (name, head), (next_name, tail) = cut_through_a_call()[1]
+    rival = world.add_recording(Clip(sea(1)[0].samples, RATE), name=f"rival_{next_name}")
+    work()
+    first, second = world.add_recording(head, name=name), world.add_recording(tail, name=next_name)
+    work()
+    assert following(first, 1) == rival
+    assert second.boxes.present().filter(start_s=0).exists()
+    assert len(boxes()) == len(scene(1).calls) + 1
+
+
+def test_each_channel_of_a_stream_keeps_its_own_calls(world, work):
+    call, halves = cut_through_a_call()
+    hiss = [np.random.default_rng(0).normal(0, 0.01, len(clip.samples)) for _, clip in halves]
+    for (name, clip), other in zip(halves, hiss, strict=True):
+        soundfile.write(world.folder / name, np.column_stack([other, clip.samples]), RATE)
+    ingest(world.folder, "--station", "Buoy")
+    work()
+    assert [channel for _, _, channel, *_ in boxes()] == [2] * len(scene(1).calls)
+    assert Box.objects.present().filter(end_s__gt=F("recording__duration_s")).get().end_s == pytest.approx(
+        call.end_s, abs=0.2
+    )
+
+
+def test_a_file_that_grows_while_its_stream_is_heard_is_scanned_to_its_new_end(world, work, monkeypatch):
+    heard, store = scene(1), streams._store
+    _, last = add_files(world, [Clip(heard.clip.samples[: RATE // 2], RATE), heard.clip.between(0, 5)], [0, 60])
+
+    def grow_first(*arguments):
+        monkeypatch.setattr(streams, "_store", store)
+        soundfile.write(last.file, heard.clip.samples, RATE)
+        assert "now has all its sound" in ingest(last.file)[1][0]["reason"]
+        store(*arguments)
+
+    monkeypatch.setattr(streams, "_store", grow_first)
+    work()
+    assert_one_each(last.boxes.present().order_by("start_s"), heard.calls)
 
 
 def test_a_file_of_a_stream_that_is_gone_or_deleted_holds_up_no_other(world, work):

@@ -9,6 +9,7 @@ import pytest
 
 from annotations.jobs.models import stand_in
 from annotations.people.models import Level
+from annotations.pipeline.upkeep import every_2_seconds
 from annotations.recordings.ingest import watched_folders
 from annotations.recordings.ingest.starts import start_in_log
 from annotations.recordings.media.sound import read_excerpt
@@ -89,6 +90,20 @@ def test_watched_pieces_start_by_their_playlist(world, stream, monkeypatch):
     monkeypatch.setattr(watched_folders, "SETTLED_AFTER", timedelta(0))
     watched_folders.add_new_files(deploy(world, "North", folder=world.folder, watched=True), stand_in())
     assert offsets_s() == [0, 2.5]
+
+
+def test_a_watched_piece_is_added_as_soon_as_its_playlist_names_it_and_not_before(world, stream, work):
+    def look():
+        every_2_seconds()
+        work(task="recordings.watch")
+        return Recording.objects.count()
+
+    write_aac(stream / "live002.ts", 2)
+    deployment = deploy(world, "North", folder=world.folder, watched=True)
+    assert [look(), look()] == [2, 2]
+    (stream / "live.m3u8").write_text(f"{PLAYLIST}#EXTINF:2.0,\nlive002.ts\n")
+    assert look() == 3
+    assert not deployment.watched_paths.filter(status__in=["growing", "added"]).exists()
 
 
 def test_an_uploaded_piece_starts_by_the_playlist_sent_with_it(world, stream, work):

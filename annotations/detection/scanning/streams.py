@@ -4,7 +4,7 @@ import math
 import time
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -76,7 +76,8 @@ def _streams(recordings: Sequence[Recording], unread: list[Recording], enough: C
         except Unavailable:
             unread.append(recording)
             continue
-        if scanners and not adjoins(files[-1], recording):
+        # A call must stop at a cut, which `join_across_files` sees to.
+        if scanners and (files[-1].cuts_s or recording.cuts_s or not adjoins(files[-1], recording)):
             yield Stream(files, scanners.finish())
             files, scanners = [], None
         scanners = scanners or ChannelScanners(recording.rate, channels, DETECTOR)
@@ -104,18 +105,28 @@ def _store(streams: Sequence[Stream], ids: Sequence[int], job: Job) -> None:
     earlier = Box.objects.filter(recording__in=ids, source=SOURCE, deleted=False)
     boxed = set(earlier.order_by().values_list("recording", "channel").distinct())
     for stream in streams:
-        calls = stream.calls_by_file()
-        for place, recording in enumerate(stream.files):
-            for channel in range(1, recording.channels + 1):
-                heads = [each for each in calls[place, channel] if _is_heard_in(recording, each)]
-                if heads or (recording.pk, channel) in boxed:
-                    reconcile(recording, channel, (0, math.inf), heads)
-        for place, (former, latter) in enumerate(pairwise(stream.files)):
-            for channel in range(1, former.channels + 1):
-                for call in calls[place, channel]:
-                    if call.end_s > former.duration_s and following(former, channel) == latter:
-                        end_s = min(call.end_s, former.duration_s + latter.duration_s)
-                        join_parts(former, latter, channel, replace(call, end_s=end_s))
+        _store_calls(stream, boxed)
+
+
+def _store_calls(stream: Stream, boxed: Set[tuple[int, int]]) -> None:
+    """Store one stream's calls. `boxed` has the recordings and channels that an earlier scan left proposals on."""
+    calls, crossing = stream.calls_by_file(), []
+    for place, (former, latter) in enumerate(pairwise(stream.files)):
+        for channel in range(1, former.channels + 1):
+            for call in (each for each in calls[place, channel] if each.end_s > former.duration_s):
+                if following(former, channel) == latter:
+                    end_s = min(call.end_s, former.duration_s + latter.duration_s)
+                    crossing.append((former, latter, channel, replace(call, end_s=end_s)))
+                # A box runs on only into the file that follows, which here is a rival of the stream's next.
+                elif (rest := shifted(call, -former.duration_s)).end_s >= SHORTEST_PART_S:
+                    calls[place + 1, channel].insert(0, replace(rest, start_s=0))
+    for place, recording in enumerate(stream.files):
+        for channel in range(1, recording.channels + 1):
+            heads = [each for each in calls[place, channel] if _is_heard_in(recording, each)]
+            if heads or (recording.pk, channel) in boxed:
+                reconcile(recording, channel, (0, math.inf), heads)
+    for former, latter, channel, call in crossing:
+        join_parts(former, latter, channel, call)
 
 
 def _is_heard_in(recording: Recording, call: Detection) -> bool:

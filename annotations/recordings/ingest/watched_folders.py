@@ -183,7 +183,9 @@ def _why_not_added(result: IngestResult, row: WatchedPath, deployment: Deploymen
 
 
 def _may_grow(row: WatchedPath) -> bool:
-    """Whether a file was written so lately that its writer may only have paused."""
+    """Whether a file was written so lately that its writer may only have paused. A piece in a playlist is whole."""
+    if isinstance(row.file, Path) and row.file.suffix.lower() == PIECE_SUFFIX and is_listed(row.file):
+        return False
     with suppress(OSError):
         return isinstance(file := row.file, Path) and time.time() - file.stat().st_mtime < FOLLOWED_FOR.total_seconds()
     return False
