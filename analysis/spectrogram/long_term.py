@@ -68,6 +68,11 @@ class Columns:
         """The levels by column and row. A column with nothing measured is all zero."""
         return to_levels((self._energy / np.maximum(self._measured_s, 1e-9)[:, None]).astype(np.float32))
 
+    def densities_db(self) -> NDArray[np.float64]:
+        """The mean power per hertz by column and row, in dB of full scale. It is NaN where nothing was measured."""
+        power = self._energy / np.maximum(self._measured_s, 1e-9)[:, None]
+        return np.asarray(10 * np.log10(np.where(power > POWER[1], power, np.nan)))
+
     def picture(self) -> NDArray[np.uint8]:
         """Palette indexes: each frequency above its own quiet level in this span, over a bar of the share recorded."""
         picture = np.full((ROWS + BAR_ROWS, self.count), GAP, np.uint8)

@@ -5,7 +5,7 @@ from annotations.pages import pods, terms
 from annotations.pages.annotating.annotator import annotator
 from annotations.pages.annotating.feed import Changes
 from annotations.pages.browsing import catalogs, recordings
-from annotations.pages.browsing.call_types import call_type
+from annotations.pages.browsing.call_types import call_type, contours_file
 from annotations.pages.browsing.gallery import gallery
 from annotations.pages.browsing.tapes import tapes
 from annotations.pages.citing import addresses
@@ -25,6 +25,7 @@ urlpatterns = [
     path("catalogs/", catalogs.catalogs, name="catalogs"),
     path("catalogs/<int:pk>/", catalogs.catalog, name="catalog"),
     path("types/<int:pk>/", call_type, name="call-type"),
+    re_path(rf"^types/(?P<pk>[0-9]{{1,18}})/contours\.{SUFFIX}$", contours_file, name="call-type-file"),
     path("terms/", terms.terms, name="terms"),
     path("terms/fields/<int:pk>/", terms.edit_field, name="edit-field"),
     path("terms/classes/<int:pk>/", terms.edit_class, name="edit-class"),

@@ -1,5 +1,6 @@
-from django.urls import path
+from django.urls import path, re_path
 
+from annotations.core.figures import SUFFIX
 from annotations.recordings import api, views
 from annotations.recordings.deployments import api as deployment_api
 from annotations.recordings.deployments import timeline_views
@@ -49,6 +50,11 @@ urlpatterns = [
     path("deployments/<int:pk>/delete/", deployment_views.delete_deployment, name="deployment-delete"),
     path("deployments/<int:pk>/timeline/", timeline_views.deployment_timeline, name="deployment-timeline"),
     path("deployments/<int:pk>/spectrogram/", timeline_views.deployment_spectrogram, name="deployment-spectrogram"),
+    re_path(
+        rf"^deployments/(?P<pk>[0-9]{{1,18}})/timeline/figure\.{SUFFIX}$",
+        timeline_views.timeline_figure,
+        name="timeline-file",
+    ),
     path("stations/<int:pk>/moment/", timeline_views.station_moment, name="station-moment"),
     path("upload/", views.upload, name="upload"),
     path("recordings/<int:pk>/settings/", views.recording_settings, name="recording-settings"),

@@ -35,7 +35,7 @@ READ_LANES = {
     "computing": {
         *("recording-spectrogram", "recording-levels", "recording-figure-svg", "recording-figure-png"),
         *("recording-figure-csv", "recording-cut-offers", "recording-hum"),
-        *("deployment-spectrogram", "study-picture"),
+        *("deployment-spectrogram", "timeline-file", "study-picture", "call-type-file"),
         *("comparison", "comparison-file", "repertoires", "repertoires-file", "sequences", "sequences-file"),
         *("catalog-repertoires", "catalog-sequences"),
         *("call-type", "game-drill", "study-figure", "validation", "scanned-page-image"),

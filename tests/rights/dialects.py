@@ -27,6 +27,7 @@ def by_encounter(world):
 
 
 CASES = [
+    Case("call-type-file", Level.PUBLIC, args=lambda world: [*call_type(world), "csv"]),
     Case("comparison", Level.PUBLIC, args=call_type),
     Case("repertoires", Level.PUBLIC, args=catalog, data=by_encounter),
     Case("sequences", Level.PUBLIC, args=catalog),

@@ -44,6 +44,7 @@ CASES = [
     Case("deployment", Level.PUBLIC, args=deployment, private=True),
     Case("deployment-timeline", Level.PUBLIC, args=deployment, private=True),
     Case("deployment-spectrogram", Level.PUBLIC, args=deployment, private=True),
+    Case("timeline-file", Level.PUBLIC, args=lambda world: [*deployment(world), "csv"], private=True),
     Case("deployment-settings", Level.EXPERT, args=deployment, private=True),
     Case("deployment-settings", Level.EXPERT, "post", deployment, at_a_station, private=True),
     Case("deployment-marks", Level.EXPERT, args=deployment, private=True),

@@ -114,9 +114,7 @@ def _annotation_values(changed: ChangedBoxes) -> QuerySet[Box, Any]:
     own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
     more = ("uuid", "author", "author__username", "label__name", "field_values")
     of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
-    found: QuerySet[Box, Any] = changed.boxes().annotations()
-    found = found.values(*own, *more, call_status=F("call__status"), **of_call)
-    return found
+    return changed.boxes().annotations().values(*own, *more, call_status=F("call__status"), **of_call)  # type: ignore[no-any-return]
 
 
 @prepared

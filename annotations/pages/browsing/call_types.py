@@ -6,32 +6,23 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from django.db import transaction
 from django.db.models import F
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotations.calls.assignment.box_comparison import ANY_CALL
 from annotations.calls.choices import Basis
 from annotations.calls.models import Box, Call, Opinion
 from annotations.dialects.views import comparison_context
-from annotations.matching.contours import Points, contours_of
 from annotations.matching.models import Prediction
-from annotations.matching.requests import request_traces
 from annotations.pages.browsing.catalogs import exemplars_for, one_of_each_type
+from annotations.pages.browsing.contour_spread import ContourSpread
 from annotations.people.models import Visitor
 from annotations.vocabulary.models import Label
 
-MOST_COUNTED = 1000
-MOST_CONTOURS = 60
-MOST_POINTS = 100
 MOST_EXEMPLARS = 24
 MOST_MISTAKES = 6
 GIVEN = (Basis.TYPED, Basis.SUGGESTION, Basis.IMPORT)
-GAP_S = 0.05
-"""The longest silence across which a voice's line is drawn."""
-SIDE = 1000
-"""The side of the square that contours are drawn in, which the page stretches."""
 
 
 def call_type(request: HttpRequest, pk: int) -> HttpResponse:
@@ -41,10 +32,8 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("call-type", label.parent_id)
     family = list(labels.filter(pk__in=label.with_subtypes()).prefetch_related("pods"))
     exemplars = list(exemplars_for(request.user).filter(label__in=family).for_display()[:MOST_EXEMPLARS])
-    verified = Call.objects.visible_to(request.user).references().filter(label__in=family)
-    ids = list(verified.order_by("-pk").values_list("pk", flat=True)[:MOST_COUNTED])
-    drawn = verified.analysable().filter(pk__in=ids[:: math.ceil(len(ids) / MOST_CONTOURS) or 1])
-    calls = list(drawn.select_related("recording__collection").order_by("pk"))
+    spread = ContourSpread.of(label, request.user)
+    ids, calls = spread.verified, spread.calls
     pods = {pod.name for each in family for pod in each.pods.all()}
     context = {
         "label": label,
@@ -52,7 +41,7 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
         "pods": sorted(pods.union(*(call.lead.pod_names for call in exemplars))),
         "exemplars": [{"call": call, **_picture_axes(call)} for call in exemplars],
         "counted": len(ids),
-        "spread": _spread(calls),
+        "spread": _plotted(spread),
         "mistakes": _mistakes(label, ids, request.user),
         "sources": {
             call.recording.collection for call in (*calls, *exemplars) if not call.recording.collection.clips_of_id
@@ -60,6 +49,11 @@ def call_type(request: HttpRequest, pk: int) -> HttpResponse:
     }
     context |= comparison_context(request, label, [each for each in family if each.parent_id])
     return render(request, "pages/call_type.html", context)
+
+
+def contours_file(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
+    label = get_object_or_404(Label.objects.visible_to(request.user).exclude(catalog=None), pk=pk)
+    return ContourSpread.of(label, request.user).figure().response(request, suffix)
 
 
 def _ticks(top: float, *, downwards: bool = False) -> list[dict[str, str]]:
@@ -83,40 +77,10 @@ def _picture_axes(call: Call) -> dict[str, Any]:
     return _axes((view["end"] - view["start"]) * call.unbroken.speed, view["high_hz"] / call.unbroken.speed)
 
 
-def _spread(calls: list[Call]) -> dict[str, Any]:
-    """The calls' contours as SVG paths, each from the start of its first voice.
-
-    Calls that nobody has opened have none yet, and are queued for tracing.
-    """
-    contours = contours_of(calls)
-    with transaction.atomic():
-        request_traces(untraced := [call.pk for call in calls if call.pk not in contours])
-    voiced = [each.corrected() for each in contours.values() if each.low or each.high]
-    lines = [
-        (name, [[time_s - start_s, hz] for time_s, hz in points])
-        for each in voiced
-        for start_s in [min(voice[0][0] for voice in (each.low, each.high) if voice)]
-        for name, points in (("low", each.low), ("high", each.high))
-        if points
-    ]
-    length_s = 1.03 * max([0.1, *(points[-1][0] for _, points in lines)])
-    top_hz = 1.08 * max([500, *(hz for _, points in lines for _, hz in points)])
-    paths = [{"voice": name, "path": _path(points, length_s, top_hz)} for name, points in lines]
-    return {"calls": len(voiced), "untraced": len(untraced), "paths": paths, **_axes(length_s, top_hz)}
-
-
-def _path(points: Points, length_s: float, top_hz: float) -> str:
-    runs: list[Points] = []
-    for point in points:
-        if not runs or point[0] - runs[-1][-1][0] > GAP_S:
-            runs.append([])
-        runs[-1].append(point)
-    step = math.ceil(len(points) / MOST_POINTS)
-    places = ([*run[::step], run[-1]] for run in runs)
-    return "".join(
-        "M" + " ".join(f"{SIDE * time_s / length_s:.0f},{SIDE * (1 - hz / top_hz):.0f}" for time_s, hz in run)
-        for run in places
-    )
+def _plotted(spread: ContourSpread) -> dict[str, Any]:
+    size = spread.length_s, spread.top_hz
+    paths = [{"voice": line.voice, "path": line.path(*size)} for line in spread.lines]
+    return {"calls": spread.voiced, "untraced": spread.untraced, "paths": paths, **_axes(*size)}
 
 
 def _mistakes(label: Label, ids: list[int], visitor: Visitor) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -12,9 +12,10 @@ from django.views.decorators.cache import cache_control
 from analysis.spectrogram.long_term import BAR_ROWS, ROWS
 from annotations.core.errors import Refused
 from annotations.recordings.deployments.assignment import visible_deployments
+from annotations.recordings.deployments.long_term_figure import long_term_figure
 from annotations.recordings.deployments.timeline import Timeline, TimelineFile, moment
 from annotations.recordings.media import long_term
-from annotations.recordings.models import Recording
+from annotations.recordings.models import Deployment, Recording
 
 OPENED_S = 30
 LONGEST_VIEW_S = 3 * 366 * 86_400
@@ -92,14 +93,24 @@ def deployment_spectrogram(request: HttpRequest, pk: int) -> HttpResponse:
     from analysis.spectrogram.images import long_term_png  # It loads SciPy and Pillow.
 
     deployment = get_object_or_404(visible_deployments(request.user), pk=pk)
-    if "from" in request.GET or "to" in request.GET:
-        start, end = (read_time(request, name, deployment.zone) for name in ("from", "to"))
-    else:
-        start, end = Timeline(deployment=pk).bounds() or (0, 1)
-        start = min(max(start, end - LONGEST_VIEW_S + 1), end - 1)
-    width = request.GET.get("width", "1200")
-    if not 1 <= end - start <= LONGEST_VIEW_S + 1:
-        raise Refused("A view spans from a second to three years.")
+    (start, end), width = _viewed(request, deployment), request.GET.get("width", "1200")
     if not (re.fullmatch("[0-9]{1,4}", width) and 1 <= int(width) <= 4096):
         raise Refused("The width is from 1 to 4096.")
     return HttpResponse(long_term_png(long_term.view(deployment, start, end, int(width)).picture()), "image/png")
+
+
+def timeline_figure(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
+    deployment = get_object_or_404(visible_deployments(request.user), pk=pk)
+    return long_term_figure(deployment, *_viewed(request, deployment)).response(request, suffix)
+
+
+def _viewed(request: HttpRequest, deployment: Deployment) -> tuple[float, float]:
+    """The times `from` and `to`, or else those of as much of the latest sound as a view holds."""
+    if "from" in request.GET or "to" in request.GET:
+        start, end = (read_time(request, name, deployment.zone) for name in ("from", "to"))
+    else:
+        start, end = Timeline(deployment=deployment.pk).bounds() or (0, 1)
+        start = min(max(start, end - LONGEST_VIEW_S + 1), end - 1)
+    if not 1 <= end - start <= LONGEST_VIEW_S + 1:
+        raise Refused("A view spans from a second to three years.")
+    return start, end

@@ -69,6 +69,9 @@ async function load() {
   const query = `from=${iso(span.from)}&to=${iso(span.to)}`;
   const width = Math.min(Math.max(canvas.clientWidth - LEFT, 1), 4096);
   history.replaceState(null, "", `?${query}`);
+  for (const link of element("downloads").querySelectorAll("a")) {
+    link.search = link.search.endsWith("titled=no") ? `${query}&titled=no` : query;
+  }
   element("state").textContent = "Loading…";
   // The picture is of use without its marks.
   loadMarks(query, signal).catch(() => {});
