@@ -23,8 +23,11 @@ from analysis.subunits.features import Numbers, Values
 LEAST_ENCOUNTERS = 2
 """A group with fewer has no spread, and takes no part in a test."""
 LEAST_YEARS = 3
-POOLED_WEIGHT = 1
-"""How many encounters' worth of the pooled variance go into each group's, which steadies those of small groups."""
+POOLED_WEIGHT = 0.1
+"""How many encounters' worth of the pooled variance go into each group's, so that none is zero.
+
+More would find differences too often where a small group varies more than a large one.
+"""
 LARGE_T = 30
 TINY = 1e-12
 
