@@ -4,6 +4,7 @@ A box has its own label, status, pods and author. A call has the label and statu
 and changes of all the boxes round its sound, on whichever channel.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,7 +22,8 @@ from annotations.calls.models import Box, BoxQuerySet, Call, is_orca_call
 from annotations.core.errors import Refused
 from annotations.people.models import User
 from annotations.recordings.api import STORABLE_MOMENT
-from annotations.recordings.models import Recording, RecordingQuerySet
+from annotations.recordings.models import ChannelStation, Recording, RecordingQuerySet, Station
+from annotations.recordings.models.segments import ChannelStationQuerySet
 from annotations.recordings.segments.years import YearFilter
 from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.pods import pod_to_find
@@ -63,6 +65,7 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
     collection: IntegerFilter | None = IntegerFilter(method="by_recording")
     year = IntegerFilter(method="by_year")
     channel = IntegerFilter()
+    station = filters.CharFilter(method="by_station", help_text="Its name or its id.")
     label = filters.ModelChoiceFilter(queryset=Label.objects.all(), method="by_label", help_text="With its subtypes.")
     unlabelled = filters.BooleanFilter("label", "isnull")
     unsure = filters.BooleanFilter()
@@ -96,6 +99,8 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
     def recordings(self, among: RecordingQuerySet) -> RecordingQuerySet:
         """Those that meet the conditions on recordings."""
         among = among.filter(self._year.recordings) if "year" in self.conditions else among
+        if "station" in self.conditions:
+            among = among.filter(Exists(_links_to(self.conditions["station"]).filter(recording=OuterRef("pk"))))
         return among.filter(**{OF_RECORDINGS[name]: x for name, x in self.conditions.items() if name in OF_RECORDINGS})
 
     def pick(self, rows: Rows, *, within: Sequence[int] | None = None, without: Sequence[str] = ()) -> Rows:
@@ -127,6 +132,9 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 
     def by_year(self, rows: Rows, name: str, year: int) -> Rows:
         return self._among(rows, self._year.recordings).filter(self._year.calls)
+
+    def by_station(self, rows: Rows, name: str, station: str) -> Rows:
+        return rows.filter(Exists(_links_to(station).holding(*map(OuterRef, ("recording", "channel", "start_s")))))
 
     def _among(self, rows: Rows, recordings: Q) -> Rows:
         """Those in the range of some recordings' ids, which lets an index skip whatever was imported before."""
@@ -164,6 +172,14 @@ class CallFilter(filters.FilterSet):  # type: ignore[misc]
 
     def by_author(self, boxes: BoxQuerySet, name: str, username: str) -> BoxQuerySet:
         return boxes.filter(author__in=users_named(username))
+
+
+def _links_to(station: str) -> ChannelStationQuerySet:
+    """The channels at a station, given by its name or, if none has that name, by its id."""
+    found = Station.objects.filter(name__iexact=station)
+    if re.fullmatch("[0-9]{1,18}", station) and not found.exists():
+        found = Station.objects.filter(pk=station)
+    return ChannelStation.objects.filter(station__in=found)
 
 
 def pod_named(typed: str) -> str:

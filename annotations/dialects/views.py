@@ -23,7 +23,7 @@ from annotations.dialects.findings import Findings
 from annotations.dialects.questions import GROUPINGS, Question, Topic, TypedBy
 from annotations.jobs.models import Job
 from annotations.people.models import Visitor
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Station
 from annotations.vocabulary.models import Catalog, Label
 
 FIGURES = {
@@ -43,6 +43,7 @@ def _figures(question: Question, found: Findings) -> dict[str, JournalFigure]:
 def _selects(request: HttpRequest, question: Question) -> list[dict[str, Any]]:
     """The lists to choose from above some findings."""
     collections = Collection.objects.visible_to(request.user).in_archive().order_by("name").values_list("pk", "name")
+    stations = Station.objects.visible_to(request.user).order_by("name").values_list("name", "name")
     pods = visibility.pods(request.user).values_list("name", "name")
     offered: list[tuple[str, str, list[Any]]] = []
     if question.topic == Topic.SEQUENCES:
@@ -52,7 +53,8 @@ def _selects(request: HttpRequest, question: Question) -> list[dict[str, Any]]:
     if question.topic != Topic.COMPARISON:
         offered.append(("types", "Whose types", TypedBy.choices))
         offered.append(("status", "Calls", [("", "Any"), (Status.VERIFIED.value, "Only verified")]))
-    offered += [("collection", "Collection", [("", "Any"), *collections]), ("pod", "Pod", [("", "Any"), *pods])]
+    among = {"collection": collections, "station": stations, "pod": pods}
+    offered += [(name, name.title(), [("", "Any"), *choices]) for name, choices in among.items()]
     return [
         {"name": name, "label": label, "choices": choices, "chosen": request.GET.get(name, "")}
         for name, label, choices in offered

@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotations.core.errors import Refused
-from annotations.recordings.models import Collection
+from annotations.recordings.models import Collection, Station
 from annotations.vocabulary.models import Label
 
-FILTERS = ("recording", "year", "channel", "pod", "species", "ecotype", "field", "author", "changed_since")
+FILTERS = ("recording", "year", "channel", "station", "pod", "species", "ecotype", "field", "author", "changed_since")
 
 
 def add_filters(parser: CommandParser) -> None:
@@ -20,6 +20,8 @@ def add_filters(parser: CommandParser) -> None:
 
 def filters_in(options: dict[str, Any]) -> dict[str, Any]:
     filters = {name: options[name] for name in (*FILTERS, "status") if options.get(name)}
+    if (station := options.get("station")) and not Station.objects.filter(name__iexact=station).exists():
+        raise Refused(f"{station}: no station has this name")
     named = {
         "collection": Collection.objects.filter(name=options["collection"]),
         "label": Label.objects.spelled(options["label"] or ""),

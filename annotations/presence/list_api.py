@@ -199,7 +199,7 @@ class EncounterList(RowList):
         """Encounters with orcas in order of time, and the undated last."""
         found = EncounterChoice(request.user, self.query).encounters().filter(collection__in=self.collections)
         times = found.values_list("starts_at", "date", "pk")
-        keys = sorted((int(sorting_time(starts_at, day).timestamp()), pk) for starts_at, day, pk in times)
+        keys = sorted((round(1000 * sorting_time(starts_at, day).timestamp()), pk) for starts_at, day, pk in times)
         ids = [pk for _, pk in self.paginator.paginate_keys(keys, request)]
         page, repertoires = found.prefetch_related("anchor__segments").in_bulk(ids), Repertoires()
         return self.get_paginated_response([encounter_row(page[pk], repertoires) for pk in ids if pk in page])

@@ -9,6 +9,7 @@ from annotations.jobs.models import Job
 from annotations.matching.models import Correction, Trace
 from annotations.people.models import Level
 from annotations.presence.models import Encounter
+from annotations.recordings.models import Station
 from annotations.recordings.segments.edits import SegmentEdit, fill_in, set_segments
 from annotations.recordings.segments.parts import Part
 from annotations.recordings.segments.starts import Start
@@ -166,3 +167,16 @@ def test_repertoires_count_each_encounter_once_and_never_mix_in_the_machine_unas
     assert survey.get(url, by="station", types="machine").json()["types"] == ["S22"]
     Label.objects.filter(name="S22").delete()
     assert survey.get(url, year=1999).json()["groups"] == []
+
+
+def test_a_station_filter_picks_its_own_channel_in_commands_and_lists(survey, command):
+    both = survey.file(0, station=["Lime Kiln", "Bush Point"], channels=2)
+    survey.traced(both, 10, channel=1, pods=["J"])
+    there = survey.traced(both, 30, channel=2, pods=["K"])
+    survey.encounter(1, "L", 1000)
+    assert sizes(command("compare", "S01", "--station", "bush point", "--json")[1]) == [("K", 1, 1)]
+    assert command("sequences", "--station", "Nowhere")[::2] == (1, ["Nowhere: no station has this name"])
+    for station in ("Bush Point", Station.objects.get(name="Bush Point").pk):
+        for url in ("/api/annotations/", "/api/vectors/"):
+            assert [row["id"] for row in survey.get(url, station=station).json()["results"]] == [str(there.uuid)]
+    assert survey.get("/api/vectors/", station="Nowhere").json()["results"] == []

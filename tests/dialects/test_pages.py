@@ -16,7 +16,7 @@ def test_every_figure_of_the_pages_has_a_picture_and_a_table(survey, world):
     assert "J : 8 calls, 4 encounters" in words(replies[0])
     assert "K − J: 301 (297 to 305), g =" in words(replies[0])
     tables = {url for reply in replies for url in re.findall(r'href="([^"?]+)\.csv', reply.text)}
-    assert len(tables) == 11
+    assert len(tables) == 12
     client = world.client()
     for url in tables:
         assert len(b"".join(client.get(f"{url}.csv")).splitlines()) > 1, url

@@ -146,7 +146,7 @@ def _draw_transitions(types: list[str], cells: Sequence[Findings], figure: "Figu
     for cell in cells:
         row, column = types.index(cell["first"]), types.index(cell["next"])
         shades[row, column] = math.log2((cell["count"] + 1) / (cell["expected"] + 1))
-        if cell["count"] or is_significant(cell["p"]):
+        if cell["count"] or cell["expected"] >= 1 or is_significant(cell["p"]):
             texts[row][column] = f"{cell['count']}{'*' * is_significant(cell['p'])}"
     most = max(float(np.nanmax(np.abs(shades))), 2)
     _draw_matrix(figure, shades, texts, (types, types), "log₂ (count + 1) / (chance + 1)", (-most, most))

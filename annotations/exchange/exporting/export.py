@@ -89,7 +89,7 @@ class Export:
     @cached_property
     def proposed(self) -> CallQuerySet:
         """The likely proposals that the filter picks. They have no author, pod or status, so those leave none."""
-        if not self._asks_only_for("channel", "start", "end", "label", "species"):
+        if not self._asks_only_for("channel", "station", "start", "end", "label", "species"):
             return Call.objects.none()
         proposed = self._filter.pick(self._calls.proposed(), without=["label", *OF_RECORDINGS])
         if label := self._filter.conditions.get("label"):

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from annotations.core.figures import DARK, GREY, LIGHT, printable, tick_whole_numbers
 from annotations.presence.encounters.tracks import Track
@@ -47,12 +48,9 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
     states = np.full((count, 24), numbers[UNRECORDED])
     for day, clock, here in series.cells():
         states[day, clock] = min(states[day, clock], numbers[here.state])
-    # A few days among years without sound are drawn thick enough to see. Among many, that would overstate presence.
-    step = math.ceil(count * HAIRLINE)
-    step = step if (states != numbers[UNRECORDED]).any(axis=1).sum() * step < count / 20 else 1
-    rows = np.minimum.reduceat(states, np.arange(0, count, step))
+    rows = _thickened(states, numbers[UNRECORDED])
     axes = figure.subplots()
-    place: Any = {"aspect": "auto", "extent": (0, 24, len(rows) * step, 0), "interpolation": "none"}
+    place: Any = {"aspect": "auto", "extent": (0, 24, count, 0), "interpolation": "none"}
     axes.imshow(rows, cmap=ListedColormap(list(COLOURS.values())), vmin=0, vmax=len(COLOURS) - 1, **place)
     keys: dict[str, Any] = {x.label: Patch(facecolor=COLOURS[x], edgecolor="0.4", linewidth=0.5) for x in HourState}
     if position:
@@ -72,6 +70,24 @@ def draw_grid(figure: "Figure", series: Series, position: tuple[float, float] | 
     _tick(axes.yaxis, axis_ticks("day", series.days, 31 if count <= 31 else 13))
     axes.set(xlim=(0, 24), ylim=(count, 0), xlabel=AXES["hour"])
     figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=4)
+
+
+def _thickened(states: NDArray[np.intp], unrecorded: int) -> NDArray[np.intp]:
+    """A grid of a few hours among years without sound, with each drawn over the unrecorded days beside it, to be seen.
+
+    No hour with sound is covered. A fuller grid is left as it is, since its gaps would vanish.
+
+    >>> states = np.full((1000, 1), 5)
+    >>> states[2:4, 0] = 0, 2
+    >>> _thickened(states, 5)[:6, 0].tolist()
+    [5, 0, 0, 2, 2, 5]
+    """
+    reach, rows = math.ceil(len(states) * HAIRLINE) // 2, states.copy()
+    if np.count_nonzero(states != unrecorded) * (2 * reach + 1) < states.size / 20:
+        for _ in range(reach):
+            padded = np.pad(rows, ((1, 1), (0, 0)), constant_values=unrecorded)
+            rows = np.where(rows == unrecorded, np.minimum(padded[:-2], padded[2:]), rows)
+    return rows
 
 
 def _tick(axis: "Axis", ticks: dict[float, str]) -> None:
