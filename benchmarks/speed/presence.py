@@ -78,8 +78,11 @@ def count() -> None:
 
     from annotations.presence.hours.places import places_in
     from annotations.presence.refresh import refresh
-    from annotations.recordings.models import Collection
+    from annotations.recordings.deployments.coverage import count_coverage
+    from annotations.recordings.models import Collection, Recording
 
+    for first_id in range(0, Recording.objects.count(), 5000):
+        count_coverage(Recording.objects.filter(pk__range=(first_id, first_id + 4999)))
     began, first, places = time.perf_counter(), START.timestamp(), places_in(Collection.objects.all())
     for place in places:
         for day in range(365):
@@ -99,6 +102,7 @@ def measure(rounds: int) -> None:
     from annotations.people.models import Level, User
     from annotations.presence.models import Encounter
     from annotations.vocabulary.models import Label
+    from benchmarks.speed.scale_timing import processor_s
 
     expert, client = User.objects.get_or_create(username="expert")[0], Client(HTTP_HOST="localhost")
     expert.set_level(Level.EXPERT)
@@ -109,16 +113,20 @@ def measure(rounds: int) -> None:
         f"/presence/hour/{START.timestamp():.0f}/",
         "/api/presence/doubtful/",
         "/api/presence/marks/?deployment=1&from=2021-01-01T00:00Z&to=2022-01-01T00:00Z",
+        *(f"/presence/{by}.svg?first=2015-01-01&last=2024-12-31" for by in ("grid", "day", "month", "hour")),
+        "/deployments/",
+        "/deployments/1/",
         "/encounters/",
         "/encounters/?pod=J&first=2021-06-01&page=9",
         Encounter.objects.order_by("-calls")[0].get_absolute_url(),
     ):
-        times = []
+        times, used = [], []
         for _ in range(rounds + 1):
-            began = time.perf_counter()
+            began, before_s = time.perf_counter(), processor_s()
             assert client.get(url).status_code < 400, url
             times.append(1000 * (time.perf_counter() - began))
-        print(f"{statistics.median(times[1:]):5.0f} ms, at most {max(times[1:]):4.0f}  {url}")
+            used.append(1000 * (processor_s() - before_s))
+        print(f"{statistics.median(times[1:]):5.0f} ms, {statistics.median(used[1:]):5.0f} of processor time  {url}")
 
 
 def main() -> None:

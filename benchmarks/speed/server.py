@@ -1,20 +1,28 @@
-"""What one visitor's costly requests do to other people's, and what a site costs while nobody uses it."""
+"""One web server on SQLite: its first command, what common requests cost, and what a greedy visitor does to others.
+
+It also gives what a site costs while nobody uses it. The tapes and calls are simulated.
+"""
 
 import argparse
+import itertools
+import resource
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
 import requests
 
 from benchmarks.speed.tapes import write_tape
+from tests.databases import ROOT
 from tests.sites import Site
 
-LARGE_PICTURES = 32
+LARGE_PICTURES, ROUNDS = 32, 100
+LISTS = ("/", "/recordings/", "/calls/", "/api/recordings/", "/api/annotations/")
 JOB_DELAYS = """
 import random, time
 from annotations.jobs.models import Priority
@@ -37,6 +45,38 @@ def timed(send: Callable[[], requests.Response]) -> float:
 
 def report(name: str, times_s: list[float]) -> None:
     print(f"{name:55} median {statistics.median(times_s) * 1000:5.0f} ms, longest {max(times_s) * 1000:5.0f} ms")
+
+
+def first_command(site: Site) -> None:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    site.run("prepare", check=True)
+    used_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    print(f"the first command on an empty home: {used_s:.1f} s of processor time")
+
+
+def costs(site: Site) -> None:
+    """Print the server's processor time for each common request of an annotator, over one connection."""
+    web, server, moments = requests.Session(), psutil.Process(site.process.pid), itertools.count()
+    web.cookies.update(site.cookies("ada"))
+    web.headers["X-CSRFToken"] = site.cookies("ada")["csrftoken"]
+    tapes = web.get(f"{site.url}/api/recordings/").json()["results"]
+    tape = max(tapes, key=lambda each: each["duration_s"])
+    changes = f"/api/recordings/{tape['id']}/changes/?proposals=true"
+    poll = f"{changes}&since={web.get(site.url + changes).json()['cursor']}"
+
+    def save() -> requests.Response:
+        start_s = next(moments) * (tape["duration_s"] - 1) / (ROUNDS + 5)
+        box = {"recording": tape["id"], "start_s": start_s, "end_s": start_s + 0.2}
+        return web.post(f"{site.url}/api/annotations/", json=box)
+
+    paths = ("/healthz", poll, f"/recordings/{tape['id']}/", *LISTS)
+    for name, send in (*((path, partial(web.get, site.url + path)) for path in paths), ("a save", save)):
+        for _ in range(5):
+            send().raise_for_status()
+        rounds, used_s = ROUNDS * (5 if name in paths[:2] else 1), sum(server.cpu_times()[:2])
+        for _ in range(rounds):
+            send().raise_for_status()
+        print(f"{name:55} {(sum(server.cpu_times()[:2]) - used_s) / rounds * 1000:5.1f} ms of processor time")
 
 
 def idle(site: Site, seconds: float) -> None:
@@ -77,7 +117,20 @@ def under_load(site: Site, recording: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--idle-s", type=float, default=60)
+    parser.add_argument("--only", choices=("costs", "load"))
+    parser.add_argument("--checkout", type=Path, default=ROOT, help="take the costs of another release's source")
     options = parser.parse_args()
+    if options.only != "load":
+        with tempfile.TemporaryDirectory() as name:
+            site = Site(Path(name), options.checkout, PYTHONPATH=str(options.checkout))
+            first_command(site)
+            with site.start("--sample"):
+                site.add_people(ada="annotator")
+                site.wait_until_idle()
+            with site.start("--no-workers"):
+                costs(site)
+    if options.only == "costs":
+        return
     with tempfile.TemporaryDirectory() as name, Site(Path(name)).start() as site:
         recording = site.json("ingest", write_tape(Path(name, "20200101T000000Z.wav"), 3), "--station", "Buoy")[0]["id"]
         site.add_people(ada="annotator")
