@@ -1,15 +1,17 @@
 """Handing work to the workers, by task name, so that the web process never imports what they run."""
 
 import logging
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from celery import current_app
 from django.db import transaction
-from django.db.models import Exists
+from django.db.models import Exists, QuerySet
+from django.utils import timezone
 
 from annotations.core.prepared import first, prepared
-from annotations.jobs.models import Job, JobQuerySet, Priority, Worker, worker_name
+from annotations.jobs.models import LONGEST_SILENCE, Job, JobQuerySet, Priority, Queue, Worker, worker_name
 from annotations.people.models import User
 
 log = logging.getLogger(__name__)
@@ -41,14 +43,20 @@ def _not_begun(task: str) -> JobQuerySet:
     return Job.objects.of(task).waiting().filter(saved={})
 
 
+@prepared
+def _a_worker_to_wake(queue: Queue, job_id: int, but: str, alive_since: datetime) -> QuerySet[Worker, int]:
+    older = Job.objects.on(queue).waiting().filter(pk__lt=job_id)
+    workers = Worker.objects.filter(~Exists(older), queue=queue, seen_at__gte=alive_since)
+    return workers.exclude(name=but).values_list("pk", flat=True)[:1]
+
+
 def _wake(job: Job) -> None:
     """Send a message, unless no other worker is there to take it, or an older job will keep that one looking.
 
     So messages never pile up. A worker also looks at the job table as it starts, and every second while it is idle.
     """
     queue = job.queue
-    older = Job.objects.on(queue).waiting().filter(pk__lt=job.pk)
-    if not Worker.objects.alive().filter(~Exists(older), queue=queue).exclude(name=worker_name()).exists():
+    if not _a_worker_to_wake(queue, job.pk, worker_name(), timezone.now() - LONGEST_SILENCE):
         return
     try:
         current_app.send_task("jobs.wake", args=[queue.value], queue=queue.value)

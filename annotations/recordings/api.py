@@ -1,6 +1,8 @@
 """Recordings and collections, over HTTP."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache, cached_property
 from typing import Any
 
 import django_filters as filters
@@ -11,7 +13,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.core.prepared import first_or_404
+from annotations.core.prepared import first_or_404, prepared
 from annotations.core.serializers import FieldsBuiltOnce, QuickModelSerializer
 from annotations.core.validation import validated
 from annotations.recordings.deployments.timeline import Timeline, following, preceding
@@ -39,6 +41,11 @@ class CollectionSummarySerializer(QuickModelSerializer[Collection]):
     class Meta:
         model = Collection
         fields = ["id", "name", "private", "simulated", "credit", "licence", "time_zone"]
+
+    @cached_property
+    def to_representation(self) -> Callable[[Collection], Any]:  # type: ignore[override]
+        """A page of recordings repeats a few collections, so each is described once."""
+        return cache(super().to_representation)
 
 
 class CollectionSerializer(CollectionSummarySerializer):
@@ -146,6 +153,11 @@ class RecordingFilter(filters.FilterSet):  # type: ignore[misc]
         return recordings.exclude(damage="") if damaged else recordings.filter(damage="")
 
 
+@prepared
+def _collections(ids: list[int]) -> QuerySet[Collection]:
+    return Collection.objects.filter(pk__in=ids)
+
+
 class RecordingView(generics.GenericAPIView[Recording]):
     queryset = Recording.objects.none()
     serializer_class: type[serializers.BaseSerializer[Any]] = RecordingSerializer
@@ -164,10 +176,18 @@ class RecordingList(RecordingView, generics.ListAPIView[Recording]):
     filterset_class = RecordingFilter
 
     def get_queryset(self) -> RecordingQuerySet:
-        return super().get_queryset().in_archive().select_related("collection")
+        return super().get_queryset().in_archive()
+
+    def filter_queryset(self, recordings: Any) -> Any:
+        """Build the filters' form, which is slow, only if a filter is given."""
+        is_filtered = self.request.query_params.keys() & RecordingFilter.base_filters.keys()
+        return super().filter_queryset(recordings) if is_filtered else recordings
 
     def paginate_queryset(self, recordings: Any) -> list[Any]:
         page: list[Recording] = super().paginate_queryset(recordings) or []
+        collections = {each.pk: each for each in _collections(list({each.collection_id for each in page}))}
+        for recording in page:
+            recording.collection = collections[recording.collection_id]
         load_stations(page)
         return page
 

@@ -20,6 +20,7 @@ REQUESTS = {
     "recordings": (lambda client, box: client.get("/recordings/"), 15, 4),
     "calls": (lambda client, box: client.get("/calls/"), 14, 5),
     "annotations": (lambda client, box: client.get("/api/annotations/"), 6, 3),
+    "api recordings": (lambda client, box: client.get("/api/recordings/"), 7, 3),
 }
 
 

@@ -182,7 +182,7 @@ def test_the_list_filters_and_pages_in_a_fixed_number_of_queries(world, django_a
     def names(query):
         return [row["name"][:4] for row in world.client().get(f"/api/recordings/?{query}").json()["results"]]
 
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         assert names("") == ["2019", "2020", "449A"]
     assert names("year=2020") == names("starts_after=2019-06-01T00:00Z") == ["2020"]
     assert names("tape=449&side=a") == names("name=9a&station=lime kiln&damaged=false") == ["449A"]

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotations.calls.api.annotation_rows import annotation_rows, box_values, pod_values
 from annotations.calls.api.new_labels import NewLabelSerializer, add_label
 from annotations.calls.api.serializers import (
     LARGEST_ID,
@@ -54,10 +55,13 @@ def _annotation(visitor: Visitor, uuid: UUID) -> BoxQuerySet:
 
 
 @prepared
-def _with_ids(ids: list[int]) -> BoxQuerySet:
-    shown = [field.name for field in Box._meta.concrete_fields]
-    shown += ["label__name", "author__username", *(f"call__{name}" for name in ("status", "lead", "twin_of", "cursor"))]
-    return Box.objects.filter(pk__in=ids).select_related("call", "label", "author").only(*shown).order_by("pk")
+def _box_values(ids: list[int]) -> QuerySet[Box, Any]:
+    return box_values(Box.objects.filter(pk__in=ids).order_by("pk"))
+
+
+@prepared
+def _pod_values(ids: list[int]) -> QuerySet[Any, tuple[UUID, str]]:
+    return pod_values(ids)
 
 
 class AnnotationView(generics.GenericAPIView[Box]):
@@ -88,11 +92,11 @@ class AnnotationList(AnnotationView, generics.ListAPIView[Box]):
         present = Box.objects.visible_to(self.request.user).annotations().present()
         return present if {"recording", "collection"} & set(self.request.query_params) else present.in_archive()
 
-    def paginate_queryset(self, boxes: Any) -> list[Any]:
-        """Pick a page's ids, and then load those. Joined, the rest would be read for every box that matches."""
-        ids = [row["pk"] for row in super().paginate_queryset(boxes.values("pk")) or []]
-        load_pod_names(page := _with_ids(ids))
-        return page
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        # A page's ids are picked first. Joined, the rest would be read for every box that matches.
+        matching: Any = self.filter_queryset(self.get_queryset()).values("pk")
+        ids = [row["pk"] for row in self.paginate_queryset(matching) or []]
+        return self.get_paginated_response(annotation_rows(_box_values(ids), _pod_values(ids), request.user))
 
     @extend_schema(request=DrawSerializer, responses={201: SavedSerializer, **ANSWERS}, description="Draw a box.")
     def post(self, request: Request) -> Response:

@@ -1,13 +1,11 @@
 """What an open annotator polls: the changes since it last asked, and who else is there."""
 
 import time
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,10 +13,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotations.calls import visibility
+from annotations.calls.api.annotation_rows import annotation_rows, box_values, pod_values
 from annotations.calls.api.remarks import NoteSerializer, StretchSerializer
 from annotations.calls.api.serializers import LARGEST_ID, AnnotationSerializer
-from annotations.calls.bounded import BOUNDS
 from annotations.calls.models import Box, BoxQuerySet, Call, Note, Stretch, Viewer
 from annotations.core.prepared import first_or_404, prepared
 from annotations.core.serializers import FieldsBuiltOnce
@@ -111,16 +108,12 @@ class ChangedBoxes:
 
 @prepared
 def _annotation_values(changed: ChangedBoxes) -> QuerySet[Box, Any]:
-    own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
-    more = ("uuid", "author", "author__username", "label__name", "field_values")
-    of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
-    return changed.boxes().annotations().values(*own, *more, call_status=F("call__status"), **of_call)  # type: ignore[no-any-return]
+    return box_values(changed.boxes().annotations())
 
 
 @prepared
 def _pod_names(changed: ChangedBoxes) -> QuerySet[Any, Any]:
-    links = Box.pods.through.objects.filter(box__in=changed.boxes().values("pk"))
-    return links.order_by("pod__name").values_list("box__uuid", "pod__name")
+    return pod_values(changed.boxes().values("pk"))
 
 
 @prepared
@@ -129,16 +122,8 @@ def _proposals(changed: ChangedBoxes) -> Any:
 
 
 def _annotation_rows(changed: ChangedBoxes) -> list[dict[str, Any]]:
-    """The boxes as `AnnotationSerializer` gives them, but several times faster: opening a tape loads thousands."""
-    rows, pods = _annotation_values(changed), defaultdict(list)
-    for uuid, name in _pod_names(changed) if rows else []:
-        pods[uuid].append(name)
-    may_change = cache(partial(visibility.may_change, changed.visitor))
-    for row in rows:
-        row["can_edit"] = may_change(row["author"], row["status"])
-        row |= {"id": row.pop("uuid"), "author": row.pop("author__username") or ""}
-        row |= {"label_name": row.pop("label__name") or "", "pods": pods[row["id"]], **row.pop("field_values")}
-    return rows
+    rows = _annotation_values(changed)
+    return annotation_rows(rows, _pod_names(changed) if rows else [], changed.visitor)
 
 
 class EmptyAnswer(NamedTuple):
