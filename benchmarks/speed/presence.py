@@ -22,7 +22,7 @@ def fill(stations: int) -> None:
     from django.db import connection
     from django.db.models import NOT_PROVIDED, Model
 
-    from annotations.calls.models import Call
+    from annotations.calls.models import Box, Call
     from annotations.detection.models import Scan
     from annotations.matching.models import Prediction
     from annotations.recordings.models import (
@@ -36,7 +36,7 @@ def fill(stations: int) -> None:
     )
     from annotations.vocabulary.models import Catalog, Pod
 
-    def insert(model: type[Model], source: str, **given: object) -> None:
+    def insert(model: type[Model], source: str, /, **given: object) -> None:
         """Columns that are not given get their defaults."""
         others = [x for x in model._meta.local_fields if x.column not in given and not (x.primary_key or x.null)]
         others = [field for field in others if field.has_default() or field.db_default is NOT_PROVIDED]
@@ -59,7 +59,7 @@ def fill(stations: int) -> None:
     files, tapes = f"FROM generate_series(0, {stations * FILES - 1}) n", "FROM recordings_recording"
     starts_at = f"'{START}'::timestamptz + mod(n, {FILES}) * interval '5 min'"
     sound = {"frames": 9_600_000, "rate": 32_000, "channels": 1, "duration_s": 300, "added_at": "now()"}
-    insert(Recording, files, id="n", collection_id=collection.pk, storage_id=storage.pk, **sound)
+    insert(Recording, files, id="n", collection_id=collection.pk, storage_id=storage.pk, usable_measured=True, **sound)
     insert(Segment, files, id="n", recording_id="n", end_s=300, precision="'second'", starts_at=starts_at, drift_s=0)
     place = f"1 + id / {FILES}"
     insert(ChannelStation, tapes, recording_id="id", segment_id="id", channel=1, station_id=place, deployment_id=place)
@@ -67,6 +67,9 @@ def fill(stations: int) -> None:
     calls = f"{tapes}, generate_series(0, {CALLS_PER_FILE - 1}) n WHERE mod(id, 240) < 49"
     bounds = {"start_s": "7 * n", "end_s": "7 * n + 1.5", "score": "0.5 + random() / 2", "status": "'proposed'"}
     insert(Call, calls, recording_id="id", lead_id="gen_random_uuid()", **bounds)
+    same = {name: name for name in ("recording_id", "start_s", "end_s", "score")}
+    made = {"source": "'detector'", "kind": "'detected'", "created_at": "now()", "updated_at": "now()"}
+    insert(Box, "FROM calls_call", call_id="id", uuid="lead_id", **same, **made)
     guess = f"{labels[0].pk} + mod(3 * mod(id, 8) + recording_id / 240, {TYPES})"
     insert(Prediction, "FROM calls_call WHERE mod(id, 16) < 8", call_id="id", call_type_id=guess, confidence=0.7)
     connection.cursor().execute("ANALYZE")
