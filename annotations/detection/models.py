@@ -1,3 +1,4 @@
+import unicodedata
 import uuid
 from typing import Self
 
@@ -8,6 +9,7 @@ from django.utils import timezone
 from annotations.calls.bounded import Bounded
 from annotations.calls.choices import LONGEST_RUN_NAME, OWN_DETECTOR, RUN_PREFIX
 from annotations.calls.models import Cutoff, OnRecordingQuerySet
+from annotations.core.errors import Refused
 from annotations.jobs.models import Job
 from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
@@ -271,3 +273,15 @@ class Threshold(models.Model):
 
 def name_of(run: Run | None) -> str:
     return run.name if run else "Orchive's detector"
+
+
+def run_name(typed: str) -> str:
+    """A run's name as it is stored, so that names which look alike are alike."""
+    return " ".join(unicodedata.normalize("NFC", typed).split())
+
+
+def run_named(name: str, author: User | None) -> Run:
+    """The run of this name, or else a new one that is not yet saved. Our own detector's name is refused."""
+    if name.casefold().replace("’", "'") == name_of(None).casefold():
+        raise Refused(f"{name} is the name of the site's own; choose another")
+    return Run.objects.filter(name__iexact=name).first() or Run(name=name, author=author)

@@ -65,3 +65,9 @@ def test_only_its_author_or_an_expert_adds_to_a_run(world, post):
     assert post([box(recording, 1)]).status_code == 200
     assert "somebody else's run" in post([box(recording, 3)], name="other").json()["detail"]
     assert post([box(recording, 3)], Level.EXPERT).json()["added"] == 1
+
+
+def test_no_run_has_a_name_that_looks_like_anothers(world, post):
+    boxes = [box(tape(world), 1)]
+    assert [post(boxes, run=name).json()["added"] for name in ("Ren\u00e9", " Rene\u0301")] == [1, 0]
+    assert "the site's own" in post(boxes, run="orchive’s  Detector").json()["detail"]

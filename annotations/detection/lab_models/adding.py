@@ -13,7 +13,7 @@ from annotations.calls.choices import LONGEST_RUN_NAME
 from annotations.core.errors import Refused
 from annotations.detection.lab_models.labels import meanings_in_words
 from annotations.detection.lab_models.requests import start
-from annotations.detection.models import LabModel, ModelFile, ModelState, Run
+from annotations.detection.models import LabModel, ModelFile, ModelState, Run, run_name, run_named
 from annotations.people.models import User
 from annotations.vocabulary.models import LONGEST_LABEL_NAME
 
@@ -30,9 +30,6 @@ class DescriptionForm(forms.Form):
     rate = forms.IntegerField(min_value=100, max_value=500_000, help_text="In hertz. Sound is resampled to it.")
     window = forms.FloatField(min_value=0.05, max_value=30, help_text="The seconds of sound that it scores at once.")
     labels = forms.CharField(help_text="Its outputs in order, with commas between them, such as: background, orca")
-
-    def clean_name(self) -> str:
-        return " ".join(self.cleaned_data["name"].split())
 
     def clean_labels(self) -> list[str]:
         labels = [" ".join(label.split()) for label in self.cleaned_data["labels"].split(",")]
@@ -52,6 +49,7 @@ def add_model(
     """Try a model out, store it and start it. Adding the very same again only starts it, if it had stopped."""
     if not is_runtime_installed():
         raise Refused(NEEDS_EXTRA)
+    name = run_name(name)
     with path.open("rb") as file:
         content = file.read(LARGEST_MODEL + 1)
     if len(content) > LARGEST_MODEL:
@@ -61,7 +59,7 @@ def add_model(
         _try_out(content, Signature(rate, window, len(labels)))
         try:
             with transaction.atomic():
-                run = Run.objects.filter(name__iexact=name).first() or Run.objects.create(name=name, author=author)
+                (run := run_named(name, author)).save()
                 model = LabModel.objects.create(run=run, **fields)
                 ModelFile.objects.create(model=model, content=content)
         except IntegrityError as error:

@@ -18,7 +18,7 @@ from annotations.calls.models import LONGEST_NOTE, Box, Revision, blinded_record
 from annotations.calls.saving.limits import check_band, check_unbroken, checked_times
 from annotations.core.digests import digest
 from annotations.core.errors import Refused
-from annotations.detection.models import Run
+from annotations.detection.models import Run, run_name, run_named
 from annotations.exchange.importing.clocks import ClockFinder
 from annotations.exchange.importing.field_columns import FieldColumns
 from annotations.exchange.importing.headings import PROBLEM
@@ -108,7 +108,7 @@ class Plan:
         self._recordings = (Recording.objects.visible_to(person)).in_archive()
         self.progress = 0.0
         suggested = Path(name).stem[:LONGEST_RUN_NAME] * self.layout.is_machine_made
-        self.detector = " ".join((suggested if choices.detector is None else choices.detector).split())
+        self.detector = run_name(suggested if choices.detector is None else choices.detector)
         """The name of the run that the rows belong to. It is empty for people's work."""
 
     def run(self) -> Run | None:
@@ -119,7 +119,7 @@ class Plan:
             raise Refused(f"a detector's name has at most {LONGEST_RUN_NAME} characters")
         if self.choices.verified:
             raise Refused("a detector's boxes are proposals, so they cannot be imported as verified")
-        run = Run.objects.filter(name__iexact=self.detector).first() or Run(name=self.detector, author=self.person)
+        run = run_named(self.detector, self.person)
         if run.pk and run.is_of_a_model:
             raise Refused(f"only its own model adds to the run {run}; choose another name")
         if not self.is_expert and run.author != self.person:
