@@ -19,6 +19,7 @@ from annotations.detection.scanning import scans, seams, streams
 from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority
 from annotations.matching.models import Features
 from annotations.presence.models import Encounter
+from annotations.recordings.changes import FEW_RECORDINGS
 from annotations.recordings.deployments.timeline import following
 from annotations.recordings.models import Recording
 from annotations.recordings.storage import derived_files
@@ -177,6 +178,11 @@ def test_only_the_sound_of_the_last_minutes_goes_before_the_backlog(world, age, 
     add_files(world, sea(2), [0, 2], timezone.now() - timedelta(minutes=age))
     run_pipeline()
     assert Job.objects.of(SCAN).get().priority == priority
+
+
+def test_a_crowd_of_new_files_is_counted_after_live_sound(world):
+    add_files(world, sea(FEW_RECORDINGS + 1, 1), range(FEW_RECORDINGS + 1))
+    assert min(Job.objects.values_list("priority", flat=True)) > Priority.NEW
 
 
 @pytest.mark.parametrize("at_once", [500, 2])

@@ -68,7 +68,7 @@ class IngestOptions:
     stations: Sequence[str] = ()
     """Each channel's, or with one name that of all of them."""
     one_of_many: bool = False
-    """Their scans are not urgent, so a worker that is adding files does not break off for them."""
+    """They are not urgent, so a live hydrophone goes first, and a worker that adds them does not break off for them."""
 
     @property
     def priority(self) -> Priority:

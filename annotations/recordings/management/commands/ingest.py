@@ -14,6 +14,7 @@ from analysis.audio.errors import UnreadableAudio
 from annotations.core.commands import SiteCommand, add_workers
 from annotations.core.errors import Refused
 from annotations.core.site_address import site_address, site_is_shared
+from annotations.recordings.changes import FEW_RECORDINGS
 from annotations.recordings.curation.publication import publish
 from annotations.recordings.deployments.time_zones import zone_called
 from annotations.recordings.ingest.batches import FoundFile, ingest_files
@@ -82,7 +83,8 @@ class Command(SiteCommand):
         self.zone_was_given = bool(zone)
         rows = []
         try:
-            results = _results(found, IngestOptions(collection, hints=hints, stations=stations), options["workers"])
+            how = IngestOptions(collection, hints=hints, stations=stations, one_of_many=len(found) > FEW_RECORDINGS)
+            results = _results(found, how, options["workers"])
             for each, outcome in zip(self.tracked(found, "Adding recordings"), results, strict=True):
                 if outcome.status == "refused":
                     self.refuse(outcome.reason, _printable(each.shown))
