@@ -43,7 +43,7 @@ class CollectionSummarySerializer(QuickModelSerializer[Collection]):
         fields = ["id", "name", "private", "simulated", "credit", "licence", "time_zone"]
 
     @cached_property
-    def to_representation(self) -> Callable[[Collection], Any]:  # type: ignore[override]
+    def to_representation(self) -> Callable[[Collection], Any]:
         """A page of recordings repeats a few collections, so each is described once."""
         return cache(super().to_representation)
 

@@ -46,7 +46,7 @@ def _in_copy(field: models.Field[object, object]) -> str:
     column = f'"{field.column}"'
     if field.column in ("uuid", "lead_id", "sha256", "sound_print"):
         return f"printf('%04x', n) || substr({column}, 5)"
-    if field.primary_key or (field.related_model and field.related_model._meta.label in COPIED):
+    if field.primary_key or (isinstance(field.related_model, type) and field.related_model._meta.label in COPIED):
         return f"{column} + n * {ID_STEP}"
     shifted = {
         "starts_at": f"datetime({column}, n || ' hours')",

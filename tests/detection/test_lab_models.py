@@ -129,11 +129,12 @@ def test_an_unfit_model_is_refused_with_the_cause_and_leaves_nothing(add, tmp_pa
     assert not [child for child in psutil.Process().children() if "spawn_main" in " ".join(child.cmdline())]
 
 
-def test_without_the_extra_or_with_odd_options_the_message_says_so(world, add, monkeypatch):
+def test_without_the_extra_or_with_odd_options_the_message_says_so(world, add, monkeypatch, tmp_path):
+    path = loudness_model(tmp_path)
     assert "--window" in add(window="nan")[2][0]
     assert "--labels" in add(labels="orca,,boat")[2][0]
     monkeypatch.setattr(runner, "find_spec", lambda _: None)
-    assert "install Orchive with its extra, onnx" in add()[2][0]
+    assert "install Orchive with its extra, onnx" in add(path)[2][0]
     assert "needs onnxruntime" in words(world.client(Level.ADMIN).get(reverse("lab-models")))
 
 

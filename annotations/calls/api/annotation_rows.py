@@ -18,7 +18,7 @@ def box_values(boxes: BoxQuerySet) -> QuerySet[Box, Any]:
     own = ("recording", *BOUNDS, "label", "unsure", "note", "status", "deleted", "version", "updated_at", "call")
     more = ("uuid", "author", "author__username", "label__name", "field_values")
     of_call = {name: F(f"call__{name}") for name in ("lead", "twin_of", "cursor")}
-    return boxes.values(*own, *more, call_status=F("call__status"), **of_call)
+    return boxes.values(*own, *more, call_status=F("call__status"), **of_call)  # type: ignore[no-any-return]
 
 
 def pod_values(box_ids: Any) -> QuerySet[Any, tuple[UUID, str]]:
