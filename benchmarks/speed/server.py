@@ -91,17 +91,17 @@ def idle(site: Site, seconds: float) -> None:
 
 def under_load(site: Site, recording: int) -> None:
     pictures = f"/api/recordings/{recording}/spectrogram/"
-    box = {"recording": recording, "start_s": 1, "end_s": 2}
+    boxes = ({"recording": recording, "start_s": n * 7.3 % 170, "end_s": n * 7.3 % 170 + 1} for n in itertools.count())
     others = {
-        "a save": lambda: site.api("POST", "/api/annotations/", box, "ada"),
+        "a save": lambda: site.api("POST", "/api/annotations/", next(boxes), "ada"),
         "a page": lambda: site.api("GET", "/recordings/"),
         "another person's new picture": lambda: site.api("GET", f"{pictures}?end={20 + time.time() % 1}", name="ada"),
     }
     for name, send in others.items():
-        report(f"{name}, alone", [timed(send) for _ in range(10)])
+        report(f"{name}, alone", [timed(send) for _ in range(30)])
     large = [f"{pictures}?start={start}&end={start + 120}&width=4096&height=2048" for start in range(LARGE_PICTURES)]
     decades = [f"/presence/{by}.svg?first=2015-01-01&last=2024-12-31" for by in ("grid", "day", "month", "hour")]
-    for load, paths in (("large pictures", large), ("ten-year figures", 3 * decades)):
+    for load, paths in (("large pictures", large), ("ten-year figures", 10 * decades)):
         times_s: dict[str, list[float]] = {name: [] for name in others}
         with ThreadPoolExecutor(len(paths)) as pool:
             asked = [pool.submit(requests.get, site.url + path, timeout=600) for path in paths]

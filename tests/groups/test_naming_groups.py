@@ -340,3 +340,13 @@ def test_undoing_a_new_type_gives_the_former_its_exemplars_back(world, page):
     assert exemplars() == ["T2"] * 3
     page.undo()
     assert exemplars() == ["T1"] * 3
+
+
+def test_unsorted_calls_are_counted_only_up_to_a_limit(world, monkeypatch):
+    monkeypatch.setattr("annotations.matching.groups.api.MOST_COUNTED", 2)
+    page, counts = Page(world), []
+    for n in range(3):
+        world.propose(start_s=n, end_s=n + 0.5)
+        answer = page.client.get(page.url).json()
+        counts.append((answer["unsorted"], answer["more_unsorted"]))
+    assert counts == [(1, False), (2, False), (2, True)]

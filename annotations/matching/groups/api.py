@@ -31,6 +31,8 @@ from annotations.recordings.models import Collection
 from annotations.vocabulary.models import LONGEST_LABEL_NAME
 
 SORT = "groups.sort"
+MOST_COUNTED = 10_000
+"""To count all of an archive's millions of unnamed calls would take many seconds."""
 
 
 def _id_field(**options: Any) -> serializers.IntegerField:
@@ -107,11 +109,11 @@ class GroupsView(APIView):
 class GroupList(GroupsView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
-        """A collection's groups, how far their sorting is, and how many unnamed calls are in none."""
+        """A collection's groups, how far their sorting is, and how many unnamed calls are in none, up to 10,000."""
         clustering = self.clustering(pk)
         state = _progress(clustering.job)
         if state["progress"] is not None:
-            return Response({**state, "groups": [], "unsorted": 0, "catalogs": []})
+            return Response({**state, "groups": [], "unsorted": 0, "more_unsorted": False, "catalogs": []})
         kept = sheets.members_of(clustering, request.user).filter(dropped=False).values("group")
         counts = {row["group"]: row for row in kept.annotate(size=Count("pk"), seen=Count("pk", filter=Q(shown=True)))}
         groups = Group.objects.filter(clustering=pk, pk__in=counts).select_related(
@@ -129,9 +131,11 @@ class GroupList(GroupsView):
             }
             for group in groups.order_by("number")
         ]
-        unsorted = sheets.sortable(clustering).without_twins().filter(Q(member=None) | Q(member__dropped=True)).count()
+        unsorted = sheets.sortable(clustering).without_twins().filter(Q(member=None) | Q(member__dropped=True))
+        count = unsorted.values("pk")[: MOST_COUNTED + 1].count()
         catalogs = list(clustering.collection.applicable_catalogs().values("id", "name", "private"))
-        return Response({**state, "groups": listed, "unsorted": unsorted, "catalogs": catalogs})
+        state |= {"unsorted": min(count, MOST_COUNTED), "more_unsorted": count > MOST_COUNTED}
+        return Response({**state, "groups": listed, "catalogs": catalogs})
 
     @extend_schema(request=PeriodSerializer, responses={202: None})
     @transaction.atomic

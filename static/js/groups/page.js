@@ -98,12 +98,13 @@ function about({ name, loose, size, seen, checked, wrong, interval }) {
 }
 
 function showState() {
-  const { progress, error, unsorted, groups } = store.clustering;
-  const waiting = `${formatCount(unsorted, "unnamed call")} ${unsorted === 1 ? "is" : "are"} in no group.`;
+  const { progress, error, unsorted, more_unsorted, groups } = store.clustering;
+  const count = `${more_unsorted ? "Over " : ""}${formatCount(unsorted, "unnamed call")}`;
+  const waiting = `${count} ${unsorted === 1 ? "is" : "are"} in no group.`;
   const advice = unsorted
     ? `${waiting} Press “Sort the unnamed calls”, for all time or for a period.`
     : "There is no unnamed call here. Choose another period, scan the recordings, or box some calls.";
-  fillState([progress, error, unsorted, groups.length], () => {
+  fillState([progress, error, waiting, groups.length], () => {
     const bar = element("progress", { value: progress, "aria-label": "Sorting" });
     if (progress !== null) return [element("p", { class: "empty" }, "Sorting. You can leave this page. ", bar)];
     const failure = error && element("p", { class: "notice bad" }, `The calls were not sorted. ${error}`);

@@ -14,7 +14,7 @@ const FIRST_SAMPLE = 8;
 export class GroupStore {
   changed = new Signal();
   /** @type {Clustering} */
-  clustering = { progress: null, error: "", groups: [], unsorted: 0, catalogs: [] };
+  clustering = { progress: null, error: "", groups: [], unsorted: 0, more_unsorted: false, catalogs: [] };
   /** @type {Map<string, Sheet & {sample: number, stale?: boolean}>} */
   sheets = new Map();
   /** The decisions that are saved, but perhaps not yet in what was fetched. @type {Change[]} */

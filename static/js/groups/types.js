@@ -16,7 +16,7 @@
  * @property {Progress} split
  * @property {boolean} [merged] as far as this page knows
  *
- * @typedef {Progress & {groups: Group[], unsorted: number, catalogs: Catalog[]}} Clustering
+ * @typedef {Progress & {groups: Group[], unsorted: number, more_unsorted: boolean, catalogs: Catalog[]}} Clustering
  * @typedef {{id: number, name: string, private: boolean}} Catalog
  *
  * @typedef {object} Member
