@@ -77,9 +77,12 @@ def catalog_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def command(world, capsys):
+def command(world, capsys, monkeypatch):
     """Run one of the site's commands in this process, and get its exit code, its output and its error lines."""
     from django.core.management import call_command
+
+    # The thread that reports a worker alive would wait for ever for the test's own transaction.
+    monkeypatch.setattr("annotations.jobs.watch.REPORT_EVERY_S", 3600)
 
     def run(*arguments):
         try:
