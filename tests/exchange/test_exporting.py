@@ -5,7 +5,8 @@ import zipfile
 import numpy as np
 import pytest
 import soundfile
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -215,3 +216,22 @@ def test_workers_measure_every_verified_call(world, work, verified_long_ago):
     work(task__in=[UPDATE_DERIVED, "matching.check_predictions", MEASURE])
     assert heard.calls[0].low_hz <= float(rows(fetch(world, "csv"))[0]["peak_hz"]) <= heard.calls[0].high_hz
     assert {point["call"] for point in rows(fetch(world, "contours"))} == {str(call.uuid)}
+
+
+@pytest.mark.parametrize("form", ["csv", "raven", "audacity"])
+def test_more_files_take_no_more_queries_and_keep_their_order(world, form, monkeypatch):
+    def queries_after_adding(*names):
+        for name in names:
+            tape = world.add_recording(name=name)
+            world.propose(recording=tape, start_s=0, end_s=0.5)
+            for start_s in (2, 1):
+                world.draw(recording=tape, start_s=start_s, end_s=start_s + 0.5)
+        fetch(world, form)
+        with CaptureQueriesContext(connection) as captured:
+            fetch(world, form, proposals=True)
+        return len(captured)
+
+    assert queries_after_adding("4A.wav", "3A.wav") == queries_after_adding("2A.wav", "1A.wav")
+    monkeypatch.setattr("annotations.exchange.exporting.export.ROWS_AT_ONCE", 3)
+    found = [(row["file"], float(row["start_s"])) for row in rows(fetch(world, "csv", proposals=True))]
+    assert found == [(f"{tape}A.wav", start_s) for tape in "1234" for start_s in (1, 2, 0)]

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from heapq import merge
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
@@ -15,7 +17,17 @@ from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus, Status, run_name
 from annotations.calls.filters import OF_RECORDINGS, CallFilter
 from annotations.calls.inheritance import inherited
-from annotations.calls.models import Box, BoxQuerySet, Call, CallQuerySet, LabField, Opinion, RemarkQuerySet, Stretch
+from annotations.calls.models import (
+    Attribution,
+    Box,
+    BoxQuerySet,
+    Call,
+    CallQuerySet,
+    LabField,
+    Opinion,
+    RemarkQuerySet,
+    Stretch,
+)
 from annotations.exchange.exporting.columns import COMPUTED, WHAT, WHERE
 from annotations.exchange.models import Batch
 from annotations.exchange.namesakes import distinct_names
@@ -33,6 +45,7 @@ ROWS_AT_ONCE = 1000
 
 CallRow: TypeAlias = dict[str, Any]
 """A value for each of WHERE, WHAT and CONTEXT, with `other`, the imported columns, and perhaps `contour`."""
+RecordingRows: TypeAlias = tuple[Recording, Iterator[CallRow]]
 
 
 @dataclass(frozen=True)
@@ -150,20 +163,35 @@ class Export:
     def other_columns(self) -> dict[str, str]:
         return imported_headings(self.all.values("origin__batch"))
 
-    def calls(self, recording: Recording, *, contours: bool = False, traced_only: bool = False) -> Iterator[CallRow]:
+    def calls(self, recording: Recording) -> Iterator[CallRow]:
         """The rows of one recording's calls, in order of time, and then of its proposals if they were asked for."""
-        for call in self._rows(recording, contours):
-            if not traced_only or (call.get("contour") and (call["contour"].low or call["contour"].high)):
-                self.written[f"{call['source']}s"] += 1
-                yield call | {"file": self.file_name(recording)}
+        return (call for _, calls in self._by_recording([recording]) for call in calls)
 
-    def full_rows(self) -> Iterator[tuple[Recording, Iterator[CallRow]]]:
-        """Each recording with its rows, which also hold `contour` and the columns of OF_SEQUENCES."""
+    def rows(self, *, traced_only: bool = False) -> Iterator[RecordingRows]:
+        """Each recording with its `calls`, which must be read before the next one's. `traced_only` adds `contour`."""
+        for batch in in_batches(self.recordings()):
+            yield from self._by_recording(batch, contours=traced_only, traced_only=traced_only)
+
+    def full_rows(self) -> Iterator[RecordingRows]:
+        """Like `rows`, with `contour` and the columns of OF_SEQUENCES."""
         for batch in in_batches(self.recordings()):
             turns = sequenced_calls_in(batch)
-            for recording in batch:
-                calls = self.calls(recording, contours=True)
+            for recording, calls in self._by_recording(batch, contours=True):
                 yield recording, (call | self._sequence_cells(turns.get(call["call"])) for call in calls)
+
+    def _by_recording(
+        self, batch: list[Recording], *, contours: bool = False, traced_only: bool = False
+    ) -> Iterator[RecordingRows]:
+        """Read some recordings together, since an archive of short files has only a call or two in each."""
+        recordings, order = {each.pk: each for each in batch}, {each.pk: place for place, each in enumerate(batch)}
+        proposed = self._proposal_rows(recordings, order) if self.proposals else ()
+        rows = merge(self._rows(recordings, order, contours), proposed, key=lambda row: order[row["recording"]])
+        for pk, calls in groupby(filter(_is_traced, rows) if traced_only else rows, itemgetter("recording")):
+            yield recordings[pk], (self._counted(call) for call in calls)
+
+    def _counted(self, call: CallRow) -> CallRow:
+        self.written[f"{call['source']}s"] += 1
+        return call
 
     @cached_property
     def _label_names(self) -> dict[int | None, str]:
@@ -180,7 +208,7 @@ class Export:
             name = f"proposal: {self._label_names.get(before.machines_label, '')}"
         return {"encounter": turn.call.encounter, "previous_label": name, "gap_s": turn.gap_s}
 
-    def _rows(self, recording: Recording, contours: bool) -> Iterator[CallRow]:
+    def _rows(self, recordings: dict[int, Recording], order: dict[int, int], contours: bool) -> Iterator[CallRow]:
         named: dict[str, Any] = {
             "name": F("label__name"),
             "catalog": F("label__catalog__name"),
@@ -193,16 +221,16 @@ class Export:
             "other": F("origin__other"),
             "awaits_mapping": Q(origin__unclear=True) & ~Exists(Opinion.objects.filter(box=OuterRef("pk"))),
         }
-        here, attributions = (
-            self.all.filter(recording=recording),
-            list(recording.attributions.visible_to(self.visitor).select_related("pod")),
-        )
-        ids = iter(list(here.order_by("start_s", "pk").values_list("pk", flat=True)))
+        attributions = defaultdict(list)
+        for each in Attribution.objects.visible_to(self.visitor).filter(recording__in=order).select_related("pod"):
+            attributions[each.recording_id].append(each)
+        places = self.all.filter(recording__in=order).values_list("recording", "start_s", "pk")
+        ids = (pk for *_, pk in sorted((order[recording], *rest) for recording, *rest in places))
+        fields = ("pk", "recording", "call", "uuid", *BOUNDS, "unsure", "note", "status", "field_values")
         while batch := list(islice(ids, ROWS_AT_ONCE)):
-            stored = Box.objects.filter(pk__in=batch).order_by("start_s", "pk")
-            rows: list[Any] = list(
-                stored.values("pk", "call", "uuid", *BOUNDS, "unsure", "note", "status", "field_values", **named)
-            )
+            stored = Box.objects.filter(pk__in=batch)
+            by_id: dict[int, Any] = {row["pk"]: row for row in stored.values(*fields, **named)}
+            rows = [by_id[pk] for pk in batch if pk in by_id]
             call_ids, owner = [row["call"] for row in rows], "pk" if self.boxes else "call"
             pods, authors = defaultdict(set), defaultdict(set)
             fellows = stored if self.boxes else Box.objects.annotations().present().filter(call__in=call_ids)
@@ -211,7 +239,7 @@ class Export:
             ):
                 pods[pk].add(pod)
                 authors[pk].add(first or author)
-            traced = _contours(recording, call_ids) if contours else {}
+            traced = _contours(recordings, call_ids) if contours else {}
             scores, grouped = _scores(call_ids), _group_labels(call_ids)
             orcas = _orca_calls(call_ids)
             for row in rows:
@@ -222,20 +250,20 @@ class Export:
                 )
                 row["detector_scores"], row["machine_label"] = scores.get(row["call"]), grouped.get(row["call"])
                 if row["call_species"] == ORCA:
-                    of_encounter, ecotype = inherited(attributions, row["channel"], row["start_s"])
+                    of_encounter, ecotype = inherited(attributions[row["recording"]], row["channel"], row["start_s"])
                     pods[row[owner]] |= set() if row["has_pods"] else of_encounter
                     row["call_ecotype"] = ecotype or row["call_ecotype"]
                 row |= {"label": row["name"], "author": row["first_author"] or row["by"], "source": "annotation"}
                 row |= {"pods": " ".join(sorted(filter(None, pods[row[owner]]))), "contour": traced.get(row["call"])}
-                yield _placed(recording, row) | {"boxed_by": "; ".join(sorted(filter(None, authors[row[owner]])))}
-        if self.proposals:
-            yield from self._proposal_rows(recording)
+                row["boxed_by"] = "; ".join(sorted(filter(None, authors[row[owner]])))
+                yield self._placed(recordings[row["recording"]], row)
 
-    def _proposal_rows(self, recording: Recording) -> Iterator[CallRow]:
+    def _proposal_rows(self, recordings: dict[int, Recording], order: dict[int, int]) -> Iterator[CallRow]:
         suggested = Case(When(prediction__key=F("key"), then="prediction__call_type__name"))
-        likely = self.proposed.filter(recording=recording).order_by("start_s", "pk")
+        likely = self.proposed.filter(recording__in=order).order_by("start_s", "pk")
         named = {"uuid": F("lead"), "name": Coalesce("label__name", suggested), "species": F("label__species")}
-        rows = iter(likely.values("pk", "score", *BOUNDS, **named))
+        found = likely.values("pk", "recording", "score", *BOUNDS, **named)
+        rows = iter(sorted(found, key=lambda row: order[row["recording"]]))
         while batch := list(islice(rows, ROWS_AT_ONCE)):
             ids = [row["pk"] for row in batch]
             scores, orcas = _scores(ids), _orca_calls(ids)
@@ -244,7 +272,22 @@ class Export:
                 proposed["call"] = row["pk"]
                 proposed["call_species"] = ORCA if row["pk"] in orcas else row["species"]
                 proposed["label_species"] = ORCA if row["species"] is None else row["species"]
-                yield _placed(recording, dict(row)) | proposed | {"detector_scores": scores.get(row["pk"])}
+                proposed["detector_scores"] = scores.get(row["pk"])
+                yield self._placed(recordings[row["recording"]], dict(row)) | proposed
+
+    def _placed(self, recording: Recording, row: CallRow) -> CallRow:
+        segment = recording.segment_at(row["start_s"])
+        start = segment.start_at(row["start_s"], row["channel"])
+        return row | {
+            "id": row["uuid"],
+            "file": self.file_name(recording),
+            "recording_sha256": recording.sha256,
+            "collection": recording.collection.name,
+            "station": segment.station_names[row["channel"] - 1],
+            "starts_at_utc": start.iso_utc or None,
+            "date": start.iso_date,
+            "simulated": recording.collection.simulated,
+        }
 
 
 def imported_headings(batch_ids: QuerySet[Any, Any]) -> dict[str, str]:
@@ -273,20 +316,13 @@ def _group_labels(call_ids: list[int]) -> dict[int, str]:
     return dict(grouped.values_list("pk", "member__label__name"))
 
 
-def _contours(recording: Recording, call_ids: list[int]) -> dict[int, CallContour]:
+def _contours(recordings: dict[int, Recording], call_ids: list[int]) -> dict[int, CallContour]:
     traced = Q(trace__isnull=False) | Q(boxes__corrections__isnull=False)
-    return contours_of(list(recording.calls.filter(traced, pk__in=call_ids).distinct()))
+    calls = list(Call.objects.filter(traced, pk__in=call_ids).distinct())
+    for call in calls:
+        call.recording = recordings[call.recording_id]
+    return contours_of(calls)
 
 
-def _placed(recording: Recording, row: CallRow) -> CallRow:
-    segment = recording.segment_at(row["start_s"])
-    start = segment.start_at(row["start_s"], row["channel"])
-    return row | {
-        "id": row["uuid"],
-        "recording_sha256": recording.sha256,
-        "collection": recording.collection.name,
-        "station": segment.station_names[row["channel"] - 1],
-        "starts_at_utc": start.iso_utc or None,
-        "date": start.iso_date,
-        "simulated": recording.collection.simulated,
-    }
+def _is_traced(call: CallRow) -> bool:
+    return bool(call.get("contour") and (call["contour"].low or call["contour"].high))

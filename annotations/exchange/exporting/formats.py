@@ -8,7 +8,7 @@ from annotations.core.errors import Refused
 from annotations.core.streams import table, zipped
 from annotations.exchange.exporting import tables
 from annotations.exchange.exporting.clips import clip_files
-from annotations.exchange.exporting.export import Export
+from annotations.exchange.exporting.export import CallRow, Export
 from annotations.exchange.exporting.textgrid import textgrid
 from annotations.recordings.models import Recording
 
@@ -41,7 +41,7 @@ def download(export: Export, form: str) -> Download:
         case "raven":
             return Download(f"{stem}.Table.1.selections.txt", TEXT, table(tables.raven(export), tabs=True))
         case "audacity" | "textgrid" if only:
-            return Download(f"{stem}{SUFFIXES[form]}", TEXT, _label_file(export, only, form))
+            return Download(f"{stem}{SUFFIXES[form]}", TEXT, _label_file(only, export.calls(only), form))
         case "audacity" | "textgrid":
             return Download(f"orchive-{form}.zip", ZIP, zipped(_label_files(export, form)))
         case "clips":
@@ -67,13 +67,13 @@ def _stem(export: Export, recording: Recording) -> str:
     return ".".join([stem, *(re.sub(r'[<>:"|?*]', "_", folder) for folder in folders)])
 
 
-def _label_file(export: Export, recording: Recording, form: str) -> Iterator[bytes]:
-    return textgrid(export, recording) if form == "textgrid" else table(tables.audacity(export, recording), tabs=True)
+def _label_file(recording: Recording, calls: Iterator[CallRow], form: str) -> Iterator[bytes]:
+    return textgrid(recording, calls) if form == "textgrid" else table(tables.audacity(recording, calls), tabs=True)
 
 
 def _label_files(export: Export, form: str) -> Iterator[tuple[str, Iterable[bytes]]]:
     taken = set()
-    for recording in export.recordings():
+    for recording, calls in export.rows():
         name = f"{_stem(export, recording)}{SUFFIXES[form]}"
-        yield f"{recording.pk}/{name}" if name.lower() in taken else name, _label_file(export, recording, form)
+        yield f"{recording.pk}/{name}" if name.lower() in taken else name, _label_file(recording, calls, form)
         taken.add(name.lower())

@@ -86,8 +86,8 @@ def raven(export: Export) -> Rows:
     others = [f"{name} (imported)" if name.lower() in taken else name for name in export.other_columns.values()]
     yield [*RAVEN, *more, *map(str, export.own_fields), *others, *last]
     number, before_s = 0, 0.0
-    for recording in export.recordings():
-        for call in export.calls(recording):
+    for recording, calls in export.rows():
+        for call in calls:
             number += 1
             times = [f"{before_s + call[name]:.9f}" for name in ("start_s", "end_s")]
             band = _band(call, recording)
@@ -98,9 +98,9 @@ def raven(export: Export) -> Rows:
         before_s += recording.frames / recording.rate
 
 
-def audacity(export: Export, recording: Recording) -> Rows:
+def audacity(recording: Recording, calls: Iterator[CallRow]) -> Rows:
     """An Audacity label track. Every label has a frequency line, since some readers need one."""
-    for call in export.calls(recording):
+    for call in calls:
         yield [call["start_s"], call["end_s"], whole_label(call)]
         yield ["\\", *_band(call, recording)]
 
@@ -108,8 +108,8 @@ def audacity(export: Export, recording: Recording) -> Rows:
 def contours(export: Export) -> Rows:
     """The table of contours, as `orchive subunits` reads it."""
     yield ["call", "label", "voice", "time_s", "frequency_hz", "file", "corrected", "day"]
-    for recording in export.recordings():
-        for call in export.calls(recording, contours=True, traced_only=True):
+    for recording, calls in export.rows(traced_only=True):
+        for call in calls:
             contour = call["contour"].corrected()
             about = [call["file"], contour.checked, day_of(recording, call["start_s"])]
             for voice, points in (("low", contour.low), ("high", contour.high)):

@@ -5,21 +5,21 @@ from typing import Any
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
-from annotations.exchange.exporting.export import Export
+from annotations.exchange.exporting.export import CallRow
 from annotations.exchange.exporting.tables import whole_label
 from annotations.recordings.models import Recording
 
 INTERVALS, POINTS = "IntervalTier", "TextTier"
 
 
-def textgrid(export: Export, recording: Recording) -> Iterator[bytes]:
+def textgrid(recording: Recording, calls: Iterator[CallRow]) -> Iterator[bytes]:
     """A recording's calls as a Praat TextGrid.
 
     Nothing in a tier may overlap, so a channel gets as many as it needs. An interval with no text is no call.
     """
     lanes: dict[tuple[int, str], list[list[Any]]] = {}
     end_s = recording.duration_s
-    for call in sorted(export.calls(recording), key=lambda call: call["start_s"]):
+    for call in sorted(calls, key=lambda call: call["start_s"]):
         start_s, text = call["start_s"], " ".join(whole_label(call, never_empty=True).split())
         kind, entry = (
             (INTERVALS, (start_s, call["end_s"], text)) if call["end_s"] > start_s else (POINTS, (start_s, text))

@@ -26,8 +26,8 @@ Row = dict[str, Any]
 
 
 def call_rows(export: Export) -> Iterator[Row]:
-    for recording in export.recordings():
-        for call in export.calls(recording):
+    for recording, calls in export.rows():
+        for call in calls:
             start_s, end_s = call["start_s"], min(call["end_s"], call["start_s"] + LONGEST_S)
             first_s, last_s = recording.bounds_at(start_s)
             end_s = min(end_s, last_s) if last_s < recording.duration_s else end_s
