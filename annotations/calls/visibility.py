@@ -1,6 +1,6 @@
 """What follows from `visible_to`: the pods and stations on show, the references in use, and who may change a box."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from annotations.calls.choices import Status
 from annotations.calls.models import Attribution, Box, Call, CallQuerySet, Remark
@@ -39,7 +39,9 @@ def pods(visitor: Visitor) -> QuerySet[Pod]:
 def stations(visitor: Visitor) -> QuerySet[Station]:
     """The stations of the recordings that a visitor may see."""
     seen = Exists(Recording.objects.visible_to(visitor).filter(pk=OuterRef("recording")))
-    return Station.objects.filter(Exists(ChannelStation.objects.filter(seen, station=OuterRef("pk"))))
+    # Given `Exists`, PostgreSQL joins every link to every recording, where the first one of each station will do.
+    links = ChannelStation.objects.filter(seen, station=OuterRef("pk")).order_by()
+    return Station.objects.alias(link=Subquery(links.values("pk")[:1])).filter(link__isnull=False)
 
 
 def level_to_draw(collection: Collection) -> Level:

@@ -13,6 +13,8 @@ from annotations.recordings.models import Collection, Recording
 
 def offers_for(pages: Iterable[ScannedPage], collection: Collection) -> dict[ScannedPage, list[TapeSide]]:
     """The tape that each page's file is named after, if any."""
+    if not (pages := list(pages)):
+        return {}
     finder = TapeFinder(collection.recordings.filter(deleted=False))
     return {page: finder.offered_for(PurePosixPath(page.name).stem) for page in pages}
 

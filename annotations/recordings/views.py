@@ -24,7 +24,8 @@ from annotations.people.rights import person, requires
 from annotations.recordings.curation import corrections
 from annotations.recordings.curation.moves import move_recording
 from annotations.recordings.curation.publication import publish
-from annotations.recordings.deployments.assignment import unclaimed, update_timeline
+from annotations.recordings.deployments.assignment import update_timeline
+from annotations.recordings.deployments.coverage import unclaimed_among
 from annotations.recordings.deployments.time_zones import zone_choices
 from annotations.recordings.forms import (
     ClockForm,
@@ -104,7 +105,7 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
         "catalogs": shown.applicable_catalogs(),
         "stations": Station.objects.filter(channels__recording__in=shown.recordings.filter(deleted=False)).distinct(),
         "deployments": shown.deployments.select_related("station").order_by("station__name", "starts_at"),
-        "strays": unclaimed(shown.recordings.all()),
+        "strays": unclaimed_among(shown.recordings.all()),
         "offers": _offers(shown),
         "doubts": doubted(shown.recordings.all()).count(),
         "damaged": Paginator(damaged, MOST_DAMAGED_SHOWN).get_page(1),
