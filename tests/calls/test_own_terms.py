@@ -41,7 +41,7 @@ def rows_of(data):
 def test_a_change_sets_only_the_fields_that_it_names(world, expert, keys, django_assert_max_num_queries):
     (quality, distance, _), box = keys, world.annotation
     patch(world.client(Level.ANNOTATOR), box, **{quality: "Good"})
-    with django_assert_max_num_queries(17):
+    with django_assert_max_num_queries(16):
         saved = expert.patch(f"/api/annotations/{box.uuid}/", {"version": 2, distance: 2.5}).json()
     assert (saved[quality], saved[distance]) == (1, 2.5)
     assert quality not in patch(expert, box, **{quality: None}).json()

@@ -12,8 +12,8 @@ from tests.world import run_pipeline
 
 BOX = {"start_s": 3, "end_s": 3.5}
 REQUESTS = {
-    "draw": (lambda client, box: client.post("/api/annotations/", {"recording": box.recording_id, **BOX}), 14, 2),
-    "move": (lambda client, box: client.patch(f"/api/annotations/{box.uuid}/", {"version": box.version, **BOX}), 14, 2),
+    "draw": (lambda client, box: client.post("/api/annotations/", {"recording": box.recording_id, **BOX}), 13, 2),
+    "move": (lambda client, box: client.patch(f"/api/annotations/{box.uuid}/", {"version": box.version, **BOX}), 13, 2),
     "news": (lambda client, box: client.get(f"/api/recordings/{box.recording_id}/changes/?proposals=true"), 11, 2),
     "annotator": (lambda client, box: client.get(f"/recordings/{box.recording_id}/"), 17, 2),
     "home": (lambda client, box: client.get("/"), 16, 2),

@@ -10,12 +10,12 @@ long as no call at its edge gains or loses a box: two calls that the rule keeps 
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, Lookup, OuterRef, Q, QuerySet, Subquery
 
 from analysis.clip import Span
 from annotations.calls.assignment.box_assignment import fits
@@ -131,31 +131,40 @@ def _boxes_within(recording: Recording, spans: list[Span], own: set[int]) -> Ite
         # Only calls are indexed by time, and a call's boxes lie this near to the one that stands for it.
         reach_s = 2 * LONGEST_CALL_S + LONGEST_FIT * min(end_s - start_s, recording.duration_s)
         windows.append(_Window(start_s - 1.0, end_s + 1.0, start_s - reach_s, end_s + reach_s))
-    # Given the calls as a subquery, PostgreSQL may read every box of the archive.
-    return _in_parts(_boxes_with_labels, own.union(*(_calls_in(recording.pk, window) for window in windows)))
+    return _boxes_in(recording.pk, tuple(windows), list(own))
+
+
+class _AmongFew(Lookup[bool]):
+    """`IN`, with a subquery that is run first. Given a plain one, PostgreSQL may read every box of the archive."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        (column, _), (rows, parameters) = compiler.compile(self.lhs), compiler.compile(self.rhs)
+        form = "{} = ANY(ARRAY{})" if connection.vendor == "postgresql" else "{} IN {}"
+        return form.format(column, rows), parameters
 
 
 @prepared
-def _calls_in(recording_id: int, window: _Window) -> QuerySet[Call, int]:
-    there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
-    calls = Call.objects.filter(recording=recording_id, start_s__range=(window.first_call_s, window.last_call_s))
-    return calls.without_staged().filter(Exists(there)).values_list("pk", flat=True)
+def _boxes_in(recording_id: int, windows: tuple[_Window, ...], own: list[int]) -> QuerySet[Box]:
+    calls, others = Call.objects.filter(recording=recording_id).without_staged(), []
+    for window in windows:
+        there = Box.objects.filter(call=OuterRef("pk"), start_s__lte=window.end_s, end_s__gte=window.start_s)
+        near = calls.filter(Exists(there), start_s__range=(window.first_call_s, window.last_call_s))
+        others.append(near.values("pk"))
+    wanted = Call.objects.filter(pk__in=own).values("pk").union(*others, all=True)
+    return _boxes_with(_AmongFew(F("call"), Subquery(wanted))).select_related("call__label", "label").order_by("pk")
 
 
-def _boxes_on(calls: list[int]) -> QuerySet[Box]:
+def _boxes_with(condition: Any) -> QuerySet[Box]:
     dismissed = Exists(standing_dismissals().filter(box=OuterRef("pk")))
-    return Box.objects.filter(call__in=calls).annotate(is_dismissed=dismissed).select_related("call")
+    return Box.objects.filter(condition).annotate(is_dismissed=dismissed).select_related("call")
 
 
-@prepared
-def _boxes_with_labels(calls: list[int]) -> QuerySet[Box]:
-    return _boxes_on(calls).select_related("call__label", "label")
-
-
-def _in_parts(read: Callable[[list[int]], Iterable[Box]], calls: set[int]) -> list[Box]:
-    """Some calls' boxes, in order of id. A database takes only so many parameters."""
+def _boxes_on(calls: set[int]) -> list[Box]:
+    """Some calls' boxes, in order of id. They are read in parts, since a database takes only so many parameters."""
     ids = sorted(calls)
-    parts = (read(ids[first : first + CALLS_AT_ONCE]) for first in range(0, len(ids), CALLS_AT_ONCE))
+    parts = (_boxes_with(Q(call__in=ids[at : at + CALLS_AT_ONCE])) for at in range(0, len(ids), CALLS_AT_ONCE))
     return sorted(chain.from_iterable(parts), key=attrgetter("pk"))
 
 
@@ -180,7 +189,7 @@ def boxes_round_many(places: Mapping[int, Sequence[Any]]) -> dict[int, NearbyBox
         if all(_lies_within(every[run], [window]) for run in wanted):
             runs[pk] = sorted(every[run] for run in wanted)
             calls |= own | {call for run, call in held if run in wanted}
-    loaded, boxes = _in_parts(_boxes_on, calls), defaultdict(list)
+    loaded, boxes = _boxes_on(calls), defaultdict(list)
     labels = Label.objects.in_bulk({row.label_id for box in loaded for row in (box, box.call) if row.label_id})
     for box in loaded:
         box.label, box.call.label = labels.get(box.label_id), labels.get(box.call.label_id)
