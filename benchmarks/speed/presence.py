@@ -58,7 +58,14 @@ def fill(stations: int) -> None:
     connection.cursor().execute("SET session_replication_role = replica; SET synchronous_commit = off")
     files, tapes = f"FROM generate_series(0, {stations * FILES - 1}) n", "FROM recordings_recording"
     starts_at = f"'{START}'::timestamptz + mod(n, {FILES}) * interval '5 min'"
-    sound = {"frames": 9_600_000, "rate": 32_000, "channels": 1, "duration_s": 300, "added_at": "now()"}
+    sound = {
+        "frames": 9_600_000,
+        "rate": 32_000,
+        "channels": 1,
+        "duration_s": 300,
+        "year": START.year,
+        "added_at": "now()",
+    }
     insert(Recording, files, id="n", collection_id=collection.pk, storage_id=storage.pk, usable_measured=True, **sound)
     insert(Segment, files, id="n", recording_id="n", end_s=300, precision="'second'", starts_at=starts_at, drift_s=0)
     place = f"1 + id / {FILES}"
@@ -117,6 +124,16 @@ def measure(rounds: int) -> None:
         "/api/presence/doubtful/",
         "/api/presence/marks/?deployment=1&from=2021-01-01T00:00Z&to=2022-01-01T00:00Z",
         *(f"/presence/{by}.svg?first=2015-01-01&last=2024-12-31" for by in ("grid", "day", "month", "hour")),
+        *(
+            "/",
+            "/recordings/",
+            "/recordings/?year=2021",
+            "/recordings/tapes/",
+            "/collections/1/",
+            "/search/",
+            "/review/",
+            "/detection/",
+        ),
         "/deployments/",
         "/deployments/1/",
         "/encounters/",

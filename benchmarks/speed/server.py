@@ -70,7 +70,8 @@ def costs(site: Site) -> None:
         return web.post(f"{site.url}/api/annotations/", json=box)
 
     paths = ("/healthz", poll, f"/recordings/{tape['id']}/", *LISTS)
-    for name, send in (*((path, partial(web.get, site.url + path)) for path in paths), ("a save", save)):
+    asked: dict[str, Callable[[], requests.Response]] = {path: partial(web.get, site.url + path) for path in paths}
+    for name, send in (asked | {"a save": save}).items():
         for _ in range(5):
             send().raise_for_status()
         rounds, used_s = ROUNDS * (5 if name in paths[:2] else 1), sum(server.cpu_times()[:2])

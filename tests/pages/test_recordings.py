@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 
 import pytest
 from django.urls import reverse
@@ -8,6 +8,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.pages.browsing.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.segments.starts import Precision
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import run_pipeline
 
@@ -132,3 +133,16 @@ def test_with_no_untouched_tape_an_unfinished_one_is_handed_out_and_then_none(wo
     reply = world.client().get(reverse("next-recording"), {"year": 1990}, follow=True)
     assert reply.redirect_chain == [("/recordings/?year=1990", 302)]
     assert "There is no unfinished recording here" in reply.text
+
+
+def test_the_newest_are_the_same_when_a_large_archive_narrows_them_down(world, monkeypatch):
+    timed = [f"202{year}0{month}01T120000Z.wav" for year in (0, 1) for month in range(1, 6)]
+    for name in (*timed, "449A.wav"):
+        world.add_recording(name=name)
+    tape(world, "of a day", year=2021).segments.update(date=date(2021, 3, 15), precision=Precision.DAY)
+    tape(world, "of a later year", year=2023)
+    monkeypatch.setattr("annotations.pages.browsing.recordings.PAGE_SIZE", 3)
+    sorted_whole = [found(world, page=page) for page in range(1, 6)]
+    assert sorted_whole[:2] == [["of a later year", timed[9], timed[8]], ["of a day", timed[7], timed[6]]]
+    monkeypatch.setattr("annotations.pages.browsing.recordings.MOST_SORTED", 9)
+    assert [found(world, page=page) for page in range(1, 6)] == sorted_whole

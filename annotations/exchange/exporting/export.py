@@ -225,7 +225,7 @@ class Export:
         for each in Attribution.objects.visible_to(self.visitor).filter(recording__in=order).select_related("pod"):
             attributions[each.recording_id].append(each)
         places = self.all.filter(recording__in=order).values_list("recording", "start_s", "pk")
-        ids = (pk for *_, pk in sorted((order[recording], *rest) for recording, *rest in places))
+        ids = (pk for *_, pk in sorted((order[recording], start_s, pk) for recording, start_s, pk in places))
         fields = ("pk", "recording", "call", "uuid", *BOUNDS, "unsure", "note", "status", "field_values")
         while batch := list(islice(ids, ROWS_AT_ONCE)):
             stored = Box.objects.filter(pk__in=batch)

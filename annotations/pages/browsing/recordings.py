@@ -47,6 +47,8 @@ from annotations.text_search.search import Found, find_texts
 from annotations.text_search.terms import words_of
 
 PAGE_SIZE, TABLE_PAGE_SIZE = 24, 100
+MOST_SORTED = 20_000
+"""Of more recordings than this, the newest are first narrowed down by the index of starts."""
 MOST_EDITED_WHILE_WAITING = 200
 MOST_WORDS, MOST_TERMS = 6, 16
 """A word such as a file's name is several terms."""
@@ -195,17 +197,14 @@ def recordings(request: HttpRequest) -> HttpResponse:
     years, real, simulated = _count(filters)
     order = [*ORDERS[filters.chosen.get("sort", "")][1], "pk"]
     # Only ids are sorted, which keeps the last page of a large archive nearly as quick as the first.
-    ids = (
-        filters.of_any_date()
-        .filter(filters.of_chosen_date())
-        .with_start()
-        .order_by(*order)
-        .values_list("pk", flat=True)
-    )
+    found = filters.of_any_date().filter(filters.of_chosen_date())
+    ids = found.with_start().order_by(*order).values_list("pk", flat=True)
     as_table = "view" in filters.chosen
     pages = Paginator(ids, TABLE_PAGE_SIZE if as_table else PAGE_SIZE)
     pages.count = real.recordings + simulated.recordings
     page = pages.get_page(request.GET.get("page"))
+    if "sort" not in filters.chosen and pages.count > MOST_SORTED:
+        page.object_list = ids.filter(_among_newest(found, page.end_index()))[page.start_index() - 1 : page.end_index()]
     loaded = {recording.pk: recording for recording in _for_list(list(page))}
     load_stations(shown := [loaded[pk] for pk in page])
     context = {
@@ -226,6 +225,21 @@ def recordings(request: HttpRequest) -> HttpResponse:
         context["newest"] = Recording.objects.order_by("pk").values_list("pk", flat=True).last()
         context["edits"] = _edit_jobs(request).order_by("-pk")[:3]
     return render(request, "pages/recordings.html", context)
+
+
+def _among_newest(found: RecordingQuerySet, count: int) -> Q:
+    """A condition that the newest `count` of some recordings meet, and few others, so that only those are sorted.
+
+    The index of starts gives that many. Whatever comes before the last of them has a later year or no earlier start.
+    """
+    firsts = Segment.objects.filter(start_s=0)
+    timed = firsts.filter(starts_at__isnull=False, recording__year__isnull=False, recording__in=found)
+    latest = list(timed.order_by("-starts_at").values_list("starts_at", "recording__year")[: min(count, MOST_SORTED)])
+    if len(latest) < count:
+        return Q()
+    start, year = latest[-1][0], min(year for _, year in latest)
+    later = firsts.filter(Q(starts_at__gte=start) | Q(date__gte=start.date() - timedelta(1)))
+    return Q(pk__in=later.values("recording").union(Recording.objects.filter(year__gt=year).values("pk"), all=True))
 
 
 def _edit_jobs(request: HttpRequest) -> QuerySet[Job]:
