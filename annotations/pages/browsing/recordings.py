@@ -239,7 +239,8 @@ def _among_newest(found: RecordingQuerySet, count: int) -> Q:
         return Q()
     start, year = latest[-1][0], min(year for _, year in latest)
     later = firsts.filter(Q(starts_at__gte=start) | Q(date__gte=start.date() - timedelta(1)))
-    return Q(pk__in=later.values("recording").union(Recording.objects.filter(year__gt=year).values("pk"), all=True))
+    of_later_years = Recording.objects.filter(year__gt=year).order_by().values("pk")
+    return Q(pk__in=later.order_by().values("recording").union(of_later_years, all=True))
 
 
 def _edit_jobs(request: HttpRequest) -> QuerySet[Job]:
