@@ -234,7 +234,8 @@ def _among_newest(found: RecordingQuerySet, count: int) -> Q:
     """
     firsts = Segment.objects.filter(start_s=0)
     timed = firsts.filter(starts_at__isnull=False, recording__year__isnull=False, recording__in=found)
-    latest = list(timed.order_by("-starts_at").values_list("starts_at", "recording__year")[: min(count, MOST_SORTED)])
+    newest_first = timed.order_by("-starts_at").values_list("starts_at", "recording__year")
+    latest: list[Any] = list(newest_first[: min(count, MOST_SORTED)])
     if len(latest) < count:
         return Q()
     start, year = latest[-1][0], min(year for _, year in latest)
