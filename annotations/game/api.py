@@ -84,10 +84,12 @@ class Answer(GameView):
 
 
 class PracticeRound(GameView):
+    read_level = Level.PUBLIC
+
     @extend_schema(responses=serializers.PracticeSerializer)
     def get(self, request: Request) -> Response:
         """A round that counts for nothing, with its answer."""
-        return _with_answer(practice_for(person(request)))
+        return _with_answer(practice_for(request.user))
 
 
 class DrillRound(GameView):

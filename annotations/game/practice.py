@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from django.db.models import Exists, OuterRef
 
 from annotations.calls.models import Call
 from annotations.core.errors import Refused, Unavailable
 from annotations.game.media import MARGIN_S, RATE, Media, media_of, reference_media
-from annotations.people.models import User, Visitor
+from annotations.game.models import Lineup
+from annotations.people.models import Visitor
 from annotations.recordings.models import Collection
 from annotations.vocabulary.models import Catalog, Label
 
@@ -34,13 +36,20 @@ class Practice:
     simulated: bool
 
 
-def practice_for(user: User) -> Practice:
-    for catalog in Catalog.objects.filter(simulated=False).order_by("?"):
-        by_type = defaultdict(list)
-        exemplars = Call.objects.visible_to(user).exemplars([catalog])
-        for pk, name, parent_name in exemplars.values_list("pk", "label__name", "label__parent__name"):
+def practice_for(visitor: Visitor) -> Practice:
+    """A round of exemplars, whose types the catalog shows this visitor anyway. Real catalogs come first.
+
+    Exemplars that are ready as probes are left out while enough others remain.
+    """
+    is_probe = Exists(Lineup.objects.filter(known=OuterRef("pk")))
+    for catalog in Catalog.objects.order_by("simulated", "?"):
+        by_type, without_probes = defaultdict(list), defaultdict(list)
+        exemplars = Call.objects.visible_to(visitor).exemplars([catalog])
+        for pk, name, parent_name, probe in exemplars.values_list("pk", "label__name", "label__parent__name", is_probe):
             by_type[parent_name or name].append(pk)
-        if picked := _pick(by_type):
+            if not probe:
+                without_probes[parent_name or name].append(pk)
+        if picked := _pick(without_probes) or _pick(by_type):
             with suppress(Unavailable):
                 return _of_calls(picked)
     return _simulated()

@@ -9,12 +9,15 @@ from annotations.game.serializers import DrillSerializer, PlayerSerializer
 from annotations.people.models import User
 from annotations.vocabulary.models import Label
 
+NO_PLAYER = {"score": 0, "streak": 0, "taught": True}
+"""What a page is told of its player where nothing is recorded."""
+
 
 @require_safe
 @ensure_csrf_cookie
 def game(request: HttpRequest) -> HttpResponse:
     if not isinstance(request.user, User):
-        return render(request, "game/invitation.html")
+        return render(request, "game/game.html", {"player": NO_PLAYER, "visiting": True})
     player = Player.objects.filter(person=request.user).first() or Player(person=request.user)
     return render(request, "game/game.html", {"player": PlayerSerializer(player).data})
 
@@ -28,7 +31,7 @@ def drill(request: HttpRequest) -> HttpResponse:
     if not types:
         messages.info(request, "Open a catalog, and tick from 1 to 60 call types to drill.")
         return redirect("catalogs")
-    return render(request, "game/game.html", {"player": {"score": 0, "streak": 0, "taught": True}, "drilled": types})
+    return render(request, "game/game.html", {"player": NO_PLAYER, "drilled": types})
 
 
 @require_safe

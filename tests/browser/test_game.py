@@ -98,8 +98,27 @@ def test_an_answer_given_offline_is_kept_and_the_installed_game_still_opens(site
     expect(page.get_by_text("The game needs a connection")).to_be_visible()
 
 
-def test_the_public_is_invited_to_sign_up(site, open_page):
+def test_a_visitor_plays_five_rounds_that_leave_no_trace_and_signs_up_into_the_game(site, open_page):
+    stored = "print(Player.objects.count(), Round.objects.count(), Session.objects.count())"
+    before, right = site.python(stored), 0
     page = open_page(site, "/game/", **SMALL_PHONE)
+    for number in range(1, 6):
+        expect(page.get_by_text(f"Try it: {number} of 5")).to_be_visible()
+        page.get_by_role("button", name="It’s A").tap()
+        expect(page.locator("#verdict")).to_contain_text("call type SIM")
+        right += "Right" in page.locator("#verdict").inner_text()
+        assert page.evaluate("document.documentElement.scrollHeight") <= 640
+        page.get_by_role("button", name="Next call").press("Enter")
+    expect(page.locator("#trial-result")).to_have_text(f"You matched {right} of 5" if right else "It takes practice")
     assert_accessible(page)
+    assert (site.python(stored), page.evaluate("localStorage.length")) == (before, 0)
+
     page.get_by_role("link", name="Sign up to play").tap()
-    expect(page).to_have_url("/accounts/signup/?next=/game/")
+    page.get_by_label("Username").fill("convert")
+    for field in page.locator("[type=password]").all():
+        field.fill("a long pass phrase")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-choice=left]:visible")).to_be_enabled(timeout=90_000)
+    expect(page).to_have_url("/game/")
+    expect(page.locator("#mode")).to_be_hidden()
+    expect(page.locator("#score")).to_have_text("0")

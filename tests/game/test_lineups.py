@@ -10,9 +10,10 @@ from PIL import Image
 
 from analysis.clip import Clip
 from analysis.crowd.disguise import disguise
+from annotations.calls.models import Call
 from annotations.exchange.catalogs import import_catalog
 from annotations.game import lineups
-from annotations.game.media import LONGEST_S, MARGIN_S, TOP_HZ, media_of
+from annotations.game.media import LONGEST_S, MARGIN_S, TOP_HZ, Media, media_of
 from annotations.game.models import Lineup, Player, Puzzle
 from annotations.game.serializers import MediaSerializer
 from annotations.jobs import running
@@ -20,7 +21,7 @@ from annotations.jobs.models import Job, Priority
 from annotations.jobs.sending import enqueue
 from annotations.matching.predictions import complete_catalogs
 from annotations.people.models import Level
-from annotations.recordings.models import Change, PendingChange
+from annotations.recordings.models import Change, Collection, PendingChange
 from annotations.vocabulary.models import Label
 from tests.game.arcade import Seat, shown
 from tests.simulated import box_round, scene
@@ -118,6 +119,24 @@ def test_practice_comes_from_the_catalog_with_its_answer(tape, ada):
     assert not practice["round"]["simulated"]
     assert practice["types"]["left"] != practice["types"]["right"]
     assert set(practice["types"].values()) <= set(Label.objects.call_types().values_list("name", flat=True))
+
+
+def test_a_visitor_practises_on_public_exemplars_and_on_no_probe_while_there_are_others(world, tape, monkeypatch):
+    played, silence = [], Media(b"", b"", 1)
+    monkeypatch.setattr("annotations.game.practice.reference_media", lambda call: played.append(call.pk) or silence)
+    exemplars = list(Call.objects.on_show())
+    probes = [call for call in exemplars if call.label_id == exemplars[0].label_id]
+    for call in probes:
+        Lineup.objects.create(collection=world.collection, known=call, references=[], duration_s=1)
+    visitor = world.client(Level.PUBLIC)
+    for _ in range(20):
+        assert not visitor.get("/api/game/practice/").json()["round"]["simulated"]
+    assert set(played) <= {call.pk for call in exemplars if call not in probes}
+
+    played.clear()
+    Collection.objects.update(private=True)
+    assert visitor.get("/api/game/practice/").json()["round"]["simulated"]
+    assert not played
 
 
 def test_without_references_the_game_says_so_and_offers_simulated_practice(world, ada, work):

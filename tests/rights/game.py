@@ -22,7 +22,7 @@ CASES = [
     Case("game-service-worker", Level.PUBLIC),
     Case("game-rounds", Level.ACCOUNT, "post"),
     Case("game-answer", Level.ACCOUNT, "put", lambda world: [ROUND], answer, private=True),
-    Case("game-practice", Level.ACCOUNT),
+    Case("game-practice", Level.PUBLIC),
     Case("game-player", Level.ACCOUNT, "patch", data=lambda world: {"listed": True}),
     Case("game-standings", Level.ACCOUNT),
 ]

@@ -1,15 +1,17 @@
-/** The course of a game: the warm-up, rounds, practice, and what to do when there is no round. */
+/** The course of a game: a visitor's trial, the warm-up, rounds, practice, and what to do when there is no round. */
 
 import { ApiError } from "../toolkit/api.js";
 import { find } from "../toolkit/dom.js";
 import { showRound, showVerdict } from "./board.js";
 import "./install-button.js";
+import { stopPlaylist } from "./playlist.js";
 import { answer, drill, practiceRounds, realRounds } from "./rounds.js";
 import { showPause, showScreen } from "./screens.js";
 import { changePlayer, player, showPlayer } from "./standings.js";
 import { thanksFor, verdictOf } from "./verdict.js";
 
 const WARM_UP_ROUNDS = 2;
+const TRIAL_ROUNDS = 5;
 /** The shortest wait that gets a screen of its own. */
 const PATIENCE_MS = 300;
 /** @type {Record<string, [string, string]>} */
@@ -25,11 +27,13 @@ const WHY_NOT = {
 };
 
 const thanks = find("#thanks", HTMLElement);
-/** How many practice rounds are left before real ones: none, those of the warm-up, or no end of them. */
+/** Only somebody who is not signed in has it. They get a trial of practice rounds, and never a real one. */
+const invitation = document.querySelector("#invitation");
+/** How many practice rounds are left: none, those of the warm-up or the trial, or no end of them. */
 let practising = 0;
 /** Counts moves, so that a reply to an earlier one is dropped. */
 let move = 0;
-const drilled = { right: 0, answered: 0 };
+const tally = { right: 0, answered: 0 };
 
 async function nextRound() {
   const mine = ++move;
@@ -67,8 +71,8 @@ async function send(deal, choice) {
     const verdict = verdictOf(feedback);
     thanks.textContent = verdict ? "" : thanksFor(feedback);
     if (!verdict) return nextRound();
-    drilled.answered += Number(verdict.tone !== "");
-    drilled.right += Number(verdict.tone === "good");
+    tally.answered += Number(verdict.tone !== "");
+    tally.right += Number(verdict.tone === "good");
     showMode();
     showScreen("board");
     showVerdict(verdict, feedback, afterVerdict);
@@ -81,7 +85,7 @@ async function send(deal, choice) {
 }
 
 function afterVerdict() {
-  if (practising === 1) return finishTutorial();
+  if (practising === 1) return invitation ? invite() : finishTutorial();
   practising = Math.max(practising - 1, 0);
   nextRound();
 }
@@ -97,7 +101,7 @@ function showFailure(error, heading, retry) {
     const signIn = () => location.assign("/accounts/login/?next=/game/");
     showPause("You are signed out", "Your score is safe.", { "Sign in": signIn });
   } else {
-    showPause(heading, `${error.message}${drill ? "" : " Your score is safe."}`, { "Try again": retry });
+    showPause(heading, `${error.message}${drill || invitation ? "" : " Your score is safe."}`, { "Try again": retry });
   }
 }
 
@@ -106,7 +110,8 @@ function showMode() {
   const warmingUp = Number.isFinite(practising);
   mode.hidden = !practising;
   mode.textContent = warmingUp ? `Warm-up ${WARM_UP_ROUNDS - practising + 1} of ${WARM_UP_ROUNDS}` : "Practice";
-  if (drill) mode.textContent = `Drill: ${drill.dataset.types} · ${drilled.right} of ${drilled.answered} right`;
+  if (invitation) mode.textContent = `Try it: ${TRIAL_ROUNDS - practising + 1} of ${TRIAL_ROUNDS}`;
+  if (drill) mode.textContent = `Drill: ${drill.dataset.types} · ${tally.right} of ${tally.answered} right`;
   find("#stop-practice", HTMLElement).hidden = warmingUp || Boolean(drill);
   find("#board", HTMLElement).classList.toggle("practising", practising > 0);
 }
@@ -121,6 +126,19 @@ function practise() {
   thanks.textContent = "";
   realRounds.forget();
   nextRound();
+}
+
+function startTrial() {
+  [practising, tally.right] = [TRIAL_ROUNDS, 0];
+  nextRound();
+}
+
+function invite() {
+  stopPlaylist();
+  showScreen("invitation");
+  const result = find("#trial-result", HTMLElement);
+  result.textContent = tally.right ? `You matched ${tally.right} of ${TRIAL_ROUNDS}` : "It takes practice";
+  result.focus();
 }
 
 function finishTutorial() {
@@ -147,10 +165,19 @@ for (const sheet of document.querySelectorAll("dialog")) {
   });
 }
 
+/** Whether the player comes from signing up after a trial, which stands for the warm-up. */
+const isWarm = location.search === "?warm";
+if (isWarm) history.replaceState(null, "", location.pathname);
+
 if (drill) {
   practise();
+} else if (invitation) {
+  find("#try-more", HTMLButtonElement).addEventListener("click", startTrial);
+  startTrial();
 } else if (player.taught) {
   play();
+} else if (isWarm) {
+  finishTutorial();
 } else {
   showScreen("welcome");
   practiceRounds.prefetch();

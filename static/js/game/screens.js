@@ -1,9 +1,9 @@
-/** The game shows one screen at a time: the welcome, a round, or a pause between rounds. */
+/** The game shows one screen at a time: the welcome, a round, a pause between rounds, or the invitation to sign up. */
 
 import { element, find } from "../toolkit/dom.js";
 import { stopPlaylist } from "./playlist.js";
 
-/** @param {"welcome" | "board" | "pause"} name */
+/** @param {"welcome" | "board" | "pause" | "invitation"} name */
 export function showScreen(name) {
   for (const screen of document.querySelectorAll("main > section")) {
     screen.toggleAttribute("hidden", screen.id !== name);
