@@ -134,7 +134,7 @@ def tapes(site):
     """The tests' tapes by name, and people of their own, whose settings and sessions they may spoil."""
     folder = site.home.parent / "annotator-tapes"
     folder.mkdir(exist_ok=True)
-    names = ("labelling", "editing", "phone", "together", "offline", "expiry", "keys")
+    names = ("labelling", "editing", "phone", "together", "offline", "expiry", "keys", "panel")
     scenes = {name: scene([77, index]) for index, name in enumerate(names)}
     paths = {name: folder / f"{name}.wav" for name in names} | {"long": folder / "long_20120206T084546Z.wav"}
     for name, heard in scenes.items():

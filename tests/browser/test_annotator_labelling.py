@@ -103,9 +103,10 @@ def test_boxes_are_drawn_reshaped_deleted_undone_and_restored(site, open_page):
     annotator.press("h")
     page.get_by_role("button", name="Restore version 1", exact=True).click()
     assert stored() == [pytest.approx((2, 4, 1, 4), abs=0.03)]
+    page.get_by_role("heading", name="Bounds").click()
     page.get_by_label("End", exact=True).fill("1")
     annotator.press("Enter")
-    expect(page.locator("#remark")).to_have_text("A call cannot end before it starts.")
+    expect(page.locator("#details-section .refusal")).to_have_text("Not changed. A call cannot end before it starts.")
     page.get_by_label("End", exact=True).fill("0:02.005")
     page.get_by_label("Start", exact=True).fill("2")
     annotator.press("Enter")

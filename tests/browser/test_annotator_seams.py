@@ -30,6 +30,7 @@ def test_an_annotator_works_across_three_files_as_on_one_tape(site, open_page, t
     is_open(first)
     assert (bounds(first), annotator.view["start_s"]) == ([[29, 31]], 27)
     annotator.type_label("orca")
+    page.get_by_role("heading", name="Levels").click()
     expect(page.locator("#levels")).to_contain_text("dBFS")
     with page.expect_download() as download:
         page.get_by_role("link", name="This call's figure as SVG").click()

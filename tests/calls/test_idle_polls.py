@@ -13,6 +13,7 @@ from annotations.detection.models import Scan
 from annotations.pages.annotating.feed import EMPTY_ANSWERS
 from annotations.people.closure import close_account
 from annotations.people.models import Level, Token
+from annotations.threads.models import Comment
 
 
 def idle_url(world, client):
@@ -27,6 +28,10 @@ def with_token(person):
     return APIClient(headers={"Authorization": f"Bearer {Token.issue(person, 'script')}"})
 
 
+def comment_on(box):
+    return Comment.objects.create(recording=box.recording, box=box, author=box.author, text="Two whales?")
+
+
 def new_password(person):
     person.set_password("another pass phrase")
     person.save()
@@ -36,6 +41,7 @@ def new_password(person):
 def test_a_poll_that_finds_nothing_takes_one_query(world, django_assert_num_queries, who):
     me = world.annotation.author
     Note.objects.create(recording=world.recording, author=me, text="Rain")
+    comment_on(world.annotation)
     set_blinded(world.recording, lambda: who == "blinded")
     client = with_token(me) if who == "token" else world.client(Level.PUBLIC if who == "public" else Level.ANNOTATOR)
     url = idle_url(world, client)
@@ -73,6 +79,7 @@ def test_somebody_who_has_lost_the_right_learns_nothing(world, loss, by_token):
 
 CHANGES = {
     "a box": lambda world: world.draw(start_s=3, end_s=3.5),
+    "a comment": lambda world: comment_on(world.annotation),
     "a proposal": lambda world: world.propose(),
     "a scan": lambda world: Scan.objects.create(recording=world.recording, done_s=2),
     "a lower level": lambda world: world.user(Level.EXPERT).set_level(Level.ACCOUNT),

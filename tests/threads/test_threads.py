@@ -6,6 +6,7 @@ from allauth.account.models import EmailAddress
 from django.core import mail
 
 from annotations.calls.models import ChangeCounter
+from annotations.calls.saving.blinding import set_blinded
 from annotations.people.models import Level, RightsRequest
 from annotations.presence.models import Encounter
 from annotations.recordings.changes import record_change
@@ -186,3 +187,29 @@ def test_a_comment_follows_its_call_when_a_new_file_parts_the_encounter(world):
     lab.settle()
     _, later = Encounter.objects.present().order_by("starts_at")
     assert Comment.objects.get().encounter == later
+
+
+def comment_counts(world, name):
+    """What a poll that finds no changed box says of comments, by call."""
+    url = f"/api/recordings/{world.recording.pk}/changes/?since=1000"
+    news = world.client(Level.ANNOTATOR, name).get(url).json()
+    return {each["call"]: each["count"] for each in news["comments"]}
+
+
+def test_a_poll_counts_the_comments_on_all_of_a_calls_boxes_until_they_are_erased(world):
+    first, second = (world.draw(by=world.user(Level.ANNOTATOR, name)) for name in ("ada", "ben"))
+    assert comment_counts(world, "cyd") == {}
+    said = [say(world, "ada", "Is it N4?", call=box.uuid) for box in (first, second)]
+    assert comment_counts(world, "cyd") == {second.call_id: 2}
+    for comment, left in zip(said, ({second.call_id: 1}, {}), strict=True):
+        world.client(Level.ANNOTATOR, "ada").delete(f"/api/comments/{comment}/")
+        assert comment_counts(world, "cyd") == left
+
+
+def test_in_a_blind_campaign_a_poll_counts_only_ones_own_comments(world):
+    proposal = world.propose()
+    for name in ("ada", "ada", "ben"):
+        say(world, name, "Surely N4", call=proposal.uuid)
+    set_blinded(world.recording, lambda: True)
+    seen = [comment_counts(world, name) for name in ("ada", "ben", "cyd")]
+    assert seen == [{proposal.call_id: 2}, {proposal.call_id: 1}, {}]

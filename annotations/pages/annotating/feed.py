@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -28,6 +28,7 @@ from annotations.people.models import User, Visitor
 from annotations.people.throttling import PerMinute
 from annotations.recordings.media.api import Number
 from annotations.recordings.models import Recording
+from annotations.threads.models import Comment
 
 MOST_AT_ONCE = 2000
 ANSWER_KEPT_S = 60
@@ -49,6 +50,11 @@ class ViewerSerializer(serializers.ModelSerializer[Viewer]):
         fields = ["username", "start_s", "end_s"]
 
 
+class CommentCountSerializer(serializers.Serializer[Any]):
+    call = serializers.IntegerField(help_text="The `call` of its boxes.")
+    count = serializers.IntegerField()
+
+
 class ChangesSerializer(serializers.Serializer[Any]):
     cursor = serializers.IntegerField()
     more = serializers.BooleanField(help_text="Whether to ask again at once.")
@@ -57,6 +63,7 @@ class ChangesSerializer(serializers.Serializer[Any]):
     scan = ScanSerializer(allow_null=True)
     notes = NoteSerializer(many=True)
     stretches = StretchSerializer(many=True)
+    comments = CommentCountSerializer(many=True, help_text="Of every call that has some which you may read.")
     segments_version = serializers.IntegerField(help_text="It rises with each change to the segments.")
     people = ViewerSerializer(many=True, help_text="Shown to annotators only.")
     me = serializers.CharField(allow_null=True)
@@ -83,6 +90,12 @@ def _notes(visitor: Visitor, recording_id: int, blinded: bool) -> Any:
 def _stretches(visitor: Visitor, recording_id: int, blinded: bool) -> Any:
     stretches = _on_tape(Stretch.objects, visitor, recording_id, blinded)
     return stretches.filter(deleted=False).select_related("author").order_by("start_s")
+
+
+@prepared
+def _comment_counts(visitor: Visitor, recording_id: int, blinded: bool) -> Any:
+    comments = _on_tape(Comment.objects, visitor, recording_id, blinded).filter(box__isnull=False, removed_by=None)
+    return comments.values_list("box__call").annotate(count=Count("pk")).order_by("box__call")
 
 
 @prepared
@@ -165,7 +178,7 @@ class Changes(APIView):
 
     @extend_schema(parameters=[ChangesQuery], responses=ChangesSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """The boxes of the calls that changed after a cursor, deleted ones included, with all notes and stretches."""
+        """The boxes of the calls that changed after a cursor, deleted ones included, with all remarks on the file."""
         me, sign_in = request.user, SignIn.of(request)
         # The state is read first, so that whatever changes from here on outdates it.
         if (state := read_state(sign_in, pk)) is None:
@@ -180,6 +193,7 @@ class Changes(APIView):
         def shown(serializer: Any, rows: list[Any]) -> list[Any]:
             return list(serializer(rows, many=True, context=context).data) if rows else []
 
+        counts = _comment_counts(me, pk, state.blinded) if state.has_comments else []
         body = {
             "cursor": cursor,
             "more": more,
@@ -188,6 +202,7 @@ class Changes(APIView):
             "scan": dict(ScanSerializer(scan_of(first_or_404(_with_scan(pk)))).data) if detected else None,
             "notes": shown(NoteSerializer, _notes(me, pk, state.blinded)),
             "stretches": shown(StretchSerializer, _stretches(me, pk, state.blinded)),
+            "comments": [{"call": call, "count": count} for call, count in counts],
             "segments_version": state.segments_version,
             "me": me.username if isinstance(me, User) else None,
         }

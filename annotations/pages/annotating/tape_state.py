@@ -14,6 +14,7 @@ from annotations.core.prepared import prepared
 from annotations.people.authentication import SignIn
 from annotations.people.models import Level, User, Visitor
 from annotations.recordings.models import Recording
+from annotations.threads.models import Comment
 
 PRESENT_FOR = timedelta(seconds=12)
 REFRESH_AFTER = timedelta(seconds=5)
@@ -34,6 +35,7 @@ class ViewerRow(NamedTuple):
 class TapeState(NamedTuple):
     blinded: bool
     segments_version: int
+    has_comments: bool
     version: tuple[Any, ...]
     """It changes with anything that a poll gives, other than the viewers."""
     viewers: list[ViewerRow]
@@ -45,7 +47,7 @@ def read_state(sign_in: SignIn, recording_id: int) -> TapeState | None:
     if not (rows := _state_rows(sign_in, recording_id, now, now - PRESENT_FOR, now - REFRESH_AFTER)):
         return None
     viewers = [ViewerRow(*row[:4]) for row in rows if row[0]]
-    return TapeState(bool(rows[0][4]), rows[0][5], rows[0][4:], viewers)
+    return TapeState(bool(rows[0][4]), rows[0][5], bool(rows[0][6]), rows[0][4:], viewers)
 
 
 @prepared
@@ -63,11 +65,14 @@ def _state_rows(
         )
         for remarks in (Note.objects, Stretch.objects)
     )
+    # A comment keeps its row when it is erased, so both writing one and erasing one raise this.
+    comments = Comment.objects.filter(recording=OuterRef("pk")).values("recording")
+    commented = Subquery(comments.annotate(n=Count("pk") + Count("removed_by")).values("n"))
     recording = Recording.objects.visible_to(sign_in.visitor).filter(sign_in.still_holds(now), pk=recording_id)
     here = FilteredRelation("viewers", condition=Q(viewers__seen_at__gte=since))
     viewer = ("here__person__username", "here__start_s", "here__end_s", "is_fresh")
     recording = recording.alias(here=here).annotate(is_fresh=Q(here__seen_at__gte=fresh_since))
-    return recording.values_list(*viewer, "change_counter__blinded", "segments_version", *_CHANGING, *named)
+    return recording.values_list(*viewer, "change_counter__blinded", "segments_version", commented, *_CHANGING, *named)
 
 
 def update_viewers(

@@ -55,6 +55,7 @@
  * @property {number} [detector_score] what that was before answers on similar sounds lowered it
  * @property {string | null} [lowered_by] the turned-down call that it is most like, if they did
  * @property {string} [run] its name, if the box is another tool's
+ * @property {number} [comments] how many its call has, once the page has counted them
  * @property {number | null} label the general class of what is clearly another sound
  * @property {string} label_name
  * @property {number | null} suggested_type
@@ -80,6 +81,7 @@
  * @property {Scan} scan
  * @property {Note[]} notes
  * @property {Stretch[]} stretches
+ * @property {{call: number, count: number}[]} comments
  * @property {number} segments_version
  * @property {Viewer[]} people
  * @property {string | null} me

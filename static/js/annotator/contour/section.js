@@ -17,6 +17,7 @@ import { drawSubunits } from "./marks.js";
 /** @import {Annotation} from "../../toolkit/types.js" */
 /** @import {StoredContour} from "./types.js" */
 
+const WAITING = "Your correction is waiting to be saved. It will be measured then.";
 const GROWN = "The box has grown since. The added part is traced automatically, and nobody has checked it.";
 
 /** The selected call's contour as it is stored. It is asked for once the analysis has traced the call. */
@@ -106,22 +107,27 @@ export function installContourSection(annotator) {
   watch.changed.on(() => commands.refresh());
 
   const show = refiller(find("#contour-facts", HTMLElement));
+  const badge = find("#contour-state", HTMLElement);
   /** @param {Annotation} call */
   const update = (call) => {
-    const { standing, trouble } = watch;
+    const { standing, trouble, waiting } = watch;
     const unsaved = hasDraft(call.id);
     const coming = !trouble && (analysis.state === "pending" || Boolean(analysis.result?.contour));
     const type = vocabulary.get(vocabulary.get(call.label)?.call_type ?? null)?.name;
-    show([standing, trouble, unsaved, watch.waiting?.id, coming, type], () => {
+    const pending = unsaved ? "unsaved correction" : waiting ? "correction waiting" : "";
+    badge.textContent = pending || (standing?.checked ? "checked" : "");
+    badge.className = `badge ${pending ? "warn" : "good"}`;
+    find("#contour-waiting", HTMLElement).hidden = !(waiting && outbox.overdue);
+    show([standing, trouble, unsaved, waiting?.id, coming, type], () => {
+      const draft =
+        unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again.");
+      // The stored measurements are of the contour that the correction replaces.
+      if (waiting) return [draft, element("p", { class: "notice warn" }, WAITING)];
       if (!standing && coming) return [waitingLine("Tracing the voices…")];
       if (!standing) return [element("p", { class: "muted" }, trouble || "This call has no contour.")];
       return [
-        unsaved && element("p", { class: "notice warn" }, "You have an unsaved correction. Edit takes it up again."),
-        element(
-          "p",
-          { class: "muted" },
-          watch.waiting ? "Your correction is waiting to be saved." : `${origin(standing.correction)}.`,
-        ),
+        draft,
+        element("p", { class: "muted" }, `${origin(standing.correction)}.`),
         standing.correction && !standing.checked && element("p", { class: "notice warn" }, GROWN),
         voicesTable(standing.measurements),
         facts(standing, watch.subunits, annotator.files.partAt(call.start_s).speed),
@@ -130,10 +136,11 @@ export function installContourSection(annotator) {
     });
   };
   panel.add(
-    { order: 45, element: find("#contour-section", HTMLElement), update },
+    { order: 50, element: find("#contour-section", HTMLElement), update },
     watch.changed,
     analysis.changed,
     outbox.changed,
+    annotator.feed.changed,
   );
 
   /** @type {import("../../toolkit/canvas/surface.js").Layer["draw"]} */

@@ -32,6 +32,8 @@ export function drawProposals(context, scale, proposals, focused, title) {
   /** @param {Proposal} proposal */
   const narrow = ({ id, start_s, end_s }) => id !== focused && (end_s - start_s) / scale.secondsPerPixel < NARROWEST_PX;
   drawMarks(context, scale, visible.filter(narrow), scale.height - MARK_PX, MARK_PX, colourOf);
+  /** @param {Proposal} proposal @param {string} colour */
+  const tagsOf = (proposal, colour) => [{ text: title(proposal), colour, comments: proposal.comments }];
   let last;
   for (const proposal of visible.filter((each) => !narrow(each))) {
     const { left, right, ...edges } = scale.edges(proposal);
@@ -47,11 +49,11 @@ export function drawProposals(context, scale, proposals, focused, title) {
     }
     const colour = proposal.id === focused ? INK.selected : colourOf(proposal);
     strokeWithEdge(context, colour, proposal.id === focused ? 3 : 1.5);
-    if (proposal.id === focused || right - left <= NARROWEST_TAGGED_PX) continue;
-    last = drawTags(context, scale, [proposal], [{ text: title(proposal), colour }], last);
+    if (proposal.id === focused || (right - left <= NARROWEST_TAGGED_PX && !proposal.comments)) continue;
+    last = drawTags(context, scale, [proposal], tagsOf(proposal, colour), last);
   }
   for (const proposal of visible.filter(({ id }) => id === focused)) {
-    drawTags(context, scale, [proposal], [{ text: title(proposal), colour: INK.selected }]);
+    drawTags(context, scale, [proposal], tagsOf(proposal, INK.selected));
   }
 }
 

@@ -86,7 +86,7 @@ export class Feed {
       const news = await request("GET", url, undefined, loaded ? { signal: AbortSignal.timeout(PATIENCE_MS) } : {});
       ({ cursor: since, more } = news);
       if (id !== this.#files.recording.id) {
-        this.#store.receiveBoxes(news);
+        this.#store.receiveBoxes(news, id);
         continue;
       }
       this.trouble = username && news.me !== username ? "signed-out" : null;

@@ -52,6 +52,8 @@ export class Store {
   #boxes = new Map();
   /** @type {Map<number | string, BoxedCall>} */
   #calls = new Map();
+  /** How many comments each call has, by file and then by call. @type {Map<number, Map<number | string, number>>} */
+  #comments = new Map();
   #lists = "";
   #files;
   #username;
@@ -107,10 +109,10 @@ export class Store {
   }
 
   /**
-   * @param {Pick<RecordingChanges, "annotations" | "proposals" | "notes" | "stretches" | "more">} news
+   * @param {Pick<RecordingChanges, "annotations" | "proposals" | "notes" | "stretches" | "comments" | "more">} news
    * @param {number} deliveries the count when the news was asked for
    */
-  receive({ annotations, proposals, notes, stretches, more }, deliveries = this.deliveries) {
+  receive({ annotations, proposals, notes, stretches, comments, more }, deliveries = this.deliveries) {
     let changed = this.#keepBoxes({ annotations, proposals });
     // Notes and stretches come whole and have no versions, so a list from before a delivery would undo it.
     const lists = JSON.stringify([notes, stretches]);
@@ -120,16 +122,36 @@ export class Store {
       this.#saved.stretches = new Map(stretches.map((stretch) => [stretch.id, stretch]));
       changed = true;
     }
+    if (deliveries === this.deliveries && this.#keepComments(this.#recording, comments)) changed = true;
     if (!more && !this.loaded) changed = this.loaded = true;
     if (changed) this.#rebuild();
   }
 
   /**
    * Takes in the changes to a file that is not the open one.
-   * @param {Pick<RecordingChanges, "annotations" | "proposals">} news
+   * @param {Pick<RecordingChanges, "annotations" | "proposals" | "comments">} news @param {number} file
    */
-  receiveBoxes(news) {
-    if (this.#keepBoxes(news)) this.#rebuild();
+  receiveBoxes(news, file) {
+    if ([this.#keepBoxes(news), this.#keepComments(file, news.comments)].includes(true)) this.#rebuild();
+  }
+
+  /** Stores a file's counts of comments, and says whether they are new. @param {number} file */
+  #keepComments(file, /** @type {RecordingChanges["comments"]} */ counts = []) {
+    const known = this.#comments.get(file) ?? new Map();
+    if (known.size === counts.length && counts.every(({ call, count }) => known.get(call) === count)) return false;
+    this.#comments.set(file, new Map(counts.map(({ call, count }) => [call, count])));
+    return true;
+  }
+
+  /** A file's counts of comments, with those that some changes write or erase. @param {number} file @param {Change[]} changes */
+  #commentsAfter(file, changes) {
+    const counts = new Map(this.#comments.get(file));
+    for (const { kind, method, fields, problem } of changes) {
+      if (kind !== "comments" || problem) continue;
+      const call = (this.saved(fields.call) ?? this.#saved.proposals.get(fields.call))?.call ?? fields.call;
+      counts.set(call, Math.max((counts.get(call) ?? 0) + (method === "DELETE" ? -1 : 1), 0));
+    }
+    return counts;
   }
 
   /** @param {Pick<RecordingChanges, "annotations" | "proposals">} news */
@@ -152,7 +174,12 @@ export class Store {
   }
 
   /** @param {Receipt} receipt */
-  #acknowledge({ change: { kind, recording, method, target }, saved }) {
+  #acknowledge({ change, saved }) {
+    const { kind, recording, method, target } = change;
+    if (kind === "comments") {
+      this.deliveries++;
+      this.#comments.set(recording, this.#commentsAfter(recording, [change]));
+    }
     if (kind === "contours") return;
     if (kind === "annotations" || kind === "proposals") return void (saved && this.#keep(kind, saved));
     if (recording !== this.#recording || !(kind in this.#saved)) return;
@@ -192,6 +219,8 @@ export class Store {
   #boxesOf(file) {
     const boxes = this.#overlaid("annotations", { ...BLANK, version: 0, cursor: 0 }, file);
     const calls = callsOf([...boxes.values()].filter((box) => !box.deleted).sort(byTime));
+    const comments = this.#commentsAfter(file, this.#outbox.changes);
+    for (const call of calls) call.comments = comments.get(call.lead.call);
     const byId = new Map(calls.map((call) => [call.lead.call, call]));
     // Deleting a call's last box opens its proposal, which need not wait for the news.
     const deleted = [...boxes.values()].filter((box) => box.deleted);
@@ -202,7 +231,10 @@ export class Store {
     // In a blind campaign the server leaves every proposal open, for the others.
     const blinded = calls.map(({ lead }) => lead).filter(({ call_status }) => call_status === "sealed");
     const proposed = [...this.#overlaid("proposals", {}, file).values()].filter((each) => !blinded.some((box) => holds(box, each)));
-    return { boxes, calls, byId, proposals: proposed.filter((each) => open(each) && !byId.has(each.call)).sort(byTime) };
+    const proposals = proposed
+      .filter((each) => open(each) && !byId.has(each.call))
+      .map((each) => (comments.has(each.call) ? { ...each, comments: comments.get(each.call) } : each));
+    return { boxes, calls, byId, proposals: proposals.sort(byTime) };
   }
 
   #rebuild() {

@@ -1,7 +1,10 @@
 /** The calls that boxes make up. The server decides that; changes that it has not seen yet are anticipated here. */
 
 /** @import {Annotation, Status} from "../types.js" */
-/** @typedef {{lead: Annotation, boxes: Annotation[], status: Status}} BoxedCall The lead stands for the call. */
+/**
+ * @typedef {{lead: Annotation, boxes: Annotation[], status: Status, comments?: number}} BoxedCall
+ *   The lead stands for the call.
+ */
 
 /** @param {Annotation[]} boxes in order of time @returns {BoxedCall[]} likewise */
 export function callsOf(boxes) {

@@ -1,12 +1,15 @@
 /** The comments on a call or an encounter: what the server last said, with the outbox laid over it. */
 
 import { request } from "../api.js";
+import { keepDraft, readDraft } from "./comment-drafts.js";
 import { element, find, refiller } from "../dom.js";
 import { formatMoment } from "../format.js";
 import { poll } from "../polling.js";
 import { outbox, username } from "../saving.js";
 import { Signal } from "../signal.js";
 import { uuid } from "../uuid.js";
+
+/** @import {CommentDraft} from "./comment-drafts.js" */
 
 /**
  * @typedef {{on: {call: string} | {encounter: number}, recording: number, stored: boolean}} Subject
@@ -29,10 +32,8 @@ export class Thread {
   #subject = null;
   /** @type {Comment[]} */
   #saved = [];
-  /** @type {Comment | null} */
+  /** @type {CommentDraft["replyingTo"]} */
   #replyingTo = null;
-  /** What was typed and not posted, by subject. @type {Map<string, string>} */
-  #drafts = new Map();
   #watching = new AbortController();
   #deliveries = 0;
   #show = refiller(find("#thread ol", HTMLElement));
@@ -49,13 +50,12 @@ export class Thread {
     });
     const field = this.#field;
     if (!(field instanceof HTMLTextAreaElement)) return;
-    field.addEventListener("input", () => this.#drafts.set(this.#key, field.value));
+    field.addEventListener("input", () => this.#keepDraft());
     field.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && field.form?.requestSubmit());
     find("#thread p button", HTMLElement).addEventListener("click", () => this.#replyTo(null));
     field.form?.addEventListener("submit", (event) => {
       event.preventDefault();
       if (field.value.trim()) this.#send("POST", uuid(), { text: field.value.trim(), reply_to: this.#replyingTo?.id ?? null });
-      this.#drafts.delete(this.#key);
       field.value = "";
       this.#replyTo(null);
     });
@@ -72,8 +72,9 @@ export class Thread {
     this.#subject = subject;
     if (former !== this.#key) {
       this.#saved = [];
-      this.#replyTo(null);
-      if (this.#field instanceof HTMLTextAreaElement) this.#field.value = this.#drafts.get(this.#key) ?? "";
+      const draft = subject && readDraft(subject.on);
+      this.#showReplyingTo(draft?.replyingTo ?? null);
+      if (this.#field instanceof HTMLTextAreaElement) this.#field.value = draft?.text ?? "";
     }
     this.#draw();
     this.#watching.abort();
@@ -103,13 +104,24 @@ export class Thread {
     outbox.add({ kind: "comments", target, recording, method, fields: { ...on, ...fields }, page });
   }
 
+  #keepDraft() {
+    if (!this.#subject || !(this.#field instanceof HTMLTextAreaElement)) return;
+    keepDraft(this.#subject.on, { text: this.#field.value, replyingTo: this.#replyingTo });
+  }
+
   /** @param {Comment | null} comment */
   #replyTo(comment) {
+    this.#showReplyingTo(comment && { id: comment.id, author: comment.author });
+    this.#keepDraft();
+    if (comment && this.#field instanceof HTMLElement) this.#field.focus();
+  }
+
+  /** @param {CommentDraft["replyingTo"]} comment */
+  #showReplyingTo(comment) {
     this.#replyingTo = comment;
     if (!(this.#field instanceof HTMLElement)) return;
     find("#thread form p", HTMLElement).hidden = !comment;
     find("#thread form p span", HTMLElement).textContent = `In reply to ${comment?.author}`;
-    if (comment) this.#field.focus();
   }
 
   #draw() {

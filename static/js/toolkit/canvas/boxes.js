@@ -1,7 +1,7 @@
 /** How annotations look on a spectrogram. */
 
 import { opinionsOf } from "../calls/boxed-calls.js";
-import { drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "./ink.js";
+import { drawBubble, drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "./ink.js";
 import { clamp, overlaps } from "./scale.js";
 
 /** @import {Annotation, Bounds, Span} from "../types.js" */
@@ -72,7 +72,8 @@ export function drawMarks(context, scale, spans, y, height, colour) {
 }
 
 /**
- * A call's tags, to go side by side: one for each label, with whose it is if people differ. A verdict marks the first.
+ * A call's tags, to go side by side: one for each label, with whose it is if people differ. A verdict marks the first,
+ * which also carries the count of comments.
  * @param {BoxedCall} call @param {boolean} overdue
  */
 export function tagsOf(call, overdue) {
@@ -81,18 +82,21 @@ export function tagsOf(call, overdue) {
   return opinions.map((box, place) => {
     const title = titleOf({ ...box, status: place ? "unverified" : call.status }, "").trim();
     const text = [title, opinions.length > 1 && box.author, !place && unsaved && "unsaved"].filter(Boolean).join(" · ");
-    return { text, label: box.label, colour: place ? labelColour(box.label) : colourOf(call, overdue) };
+    const comments = place ? 0 : call.comments;
+    return { text, comments, label: box.label, colour: place ? labelColour(box.label) : colourOf(call, overdue) };
   });
 }
 
 /**
  * Draws a call's tags above all its boxes, unless they would run into those drawn last. Returns where they end.
+ * The count of comments hangs under them, in the box's corner, and is always drawn.
  * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bounds[]} boxes
- * @param {{text: string, colour: string}[]} tags
+ * @param {{text: string, colour: string, comments?: number}[]} tags
  */
 export function drawTags(context, scale, boxes, tags, last = { right: -Infinity, y: 0 }) {
   const edges = boxes.map((box) => visibleEdges(scale, box));
   let [x, y] = tagPlace({ x: Math.min(...edges.map(({ x }) => x)), y: Math.min(...edges.map(({ y }) => y)) });
+  for (const { comments } of tags) if (comments) drawBubble(context, comments, x + 4, y + TAG_HEIGHT + 4);
   if (x < last.right && Math.abs(y - last.y) < TAG_HEIGHT) return last;
   for (const { text, colour } of tags) if (text) x += drawTag(context, text, x, y, colour) + 2;
   return { right: x - 2, y };
@@ -127,9 +131,14 @@ export function drawCalls(context, scale, calls, overdue, selected) {
   }
   let last;
   for (const call of crowded ? [] : wide) {
-    if (call.lead.call === selected?.call || (widthOf(call) && widthOf(call) < NARROWEST_TAGGED_PX)) continue;
-    last = drawTags(context, scale, call.boxes, tagsOf(call, overdue), last);
+    const tagged = !widthOf(call) || widthOf(call) >= NARROWEST_TAGGED_PX;
+    if (!tagged && !call.comments) continue;
+    // The selected call's tags are drawn afterwards. Here they only keep their room, so as to cover no other.
+    context.globalAlpha = call.lead.call === selected?.call ? 0 : 1;
+    const tags = tagsOf(call, overdue).map((tag) => (tagged ? tag : { ...tag, text: "" }));
+    last = drawTags(context, scale, call.boxes, tags, last);
   }
+  context.globalAlpha = 1;
 }
 
 /**

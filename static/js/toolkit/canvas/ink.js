@@ -52,6 +52,25 @@ export function drawTag(context, text, x, y, colour) {
 }
 
 /**
+ * Draws a speech bubble that holds a count of comments.
+ * @param {CanvasRenderingContext2D} context @param {number} count @param {number} x @param {number} y
+ */
+export function drawBubble(context, count, x, y) {
+  context.font = FONT;
+  const width = Math.ceil(context.measureText(String(count)).width) + 14;
+  const foot = y + TAG_HEIGHT - 2;
+  context.beginPath();
+  context.roundRect(x, y, width, TAG_HEIGHT - 2, 6);
+  context.moveTo(x + 11, foot - 1);
+  context.lineTo(x + 4, foot + 5);
+  context.lineTo(x + 4, foot - 1);
+  context.fillStyle = INK.plain;
+  context.fill();
+  context.fillStyle = INK.deep;
+  context.fillText(String(count), x + 7, y + 11.5);
+}
+
+/**
  * Draws a contour: the low voice as a solid line, and the high voice as a dotted one.
  * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Contour} contour
  */

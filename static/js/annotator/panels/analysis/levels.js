@@ -105,7 +105,7 @@ function linkFigures(annotator, holder, part, more = {}) {
 /** @param {Annotator} annotator */
 export function installLevels(annotator) {
   const { panel, settings, viewport, files } = annotator;
-  const section = find("#levels-section", HTMLElement);
+  const section = find("#levels-section", HTMLDetailsElement);
   const [waveform, spectrum] = ["#waveform", "#spectrum"].map((id) => find(id, HTMLCanvasElement));
   const summary = find("#levels", HTMLElement);
   let [wanted, timer, draw] = ["", 0, () => {}];
@@ -133,6 +133,7 @@ export function installLevels(annotator) {
   };
   /** @param {import("../../../toolkit/types.js").Annotation} call */
   const update = (call) => {
+    if (!section.open) return;
     const { channel, start_s, end_s } = call;
     const margin_s = (end_s - start_s) / 10 || 0.5;
     const { low_hz, high_hz } = annotator.usualBand();
@@ -154,7 +155,7 @@ export function installLevels(annotator) {
       ASK_AFTER_MS,
     );
   };
-  panel.add({ order: 55, element: section, update }, settings.changed, files.changed);
+  panel.add({ order: 60, element: section, update }, settings.changed, files.changed);
 
   const menu = find("#figure-menu", HTMLDetailsElement);
   const linkView = () => menu.open && linkFigures(annotator, menu, viewport.target);

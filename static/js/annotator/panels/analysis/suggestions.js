@@ -85,28 +85,28 @@ function row(annotator, suggestion, index, match) {
   const picture = index
     ? playable(reference, name)
     : excerpt(spectrogram, { call: reference, name, view, contour, speed: reference.tape_speed }).button;
+  const words = [element("strong", {}, name), element("span", { class: "muted" }, formatPercent(suggestion.confidence))];
+  const accept = () => commands.run("accept", key);
+  const why = () => commands.run("why", key);
+  const item = { class: index ? "suggestion" : "suggestion best", "data-label": suggestion.label };
+  if (index) {
+    const [title, onclick] = may.annotate ? [`Label it ${name} (${key})`, accept] : [`Why ${name}?`, why];
+    const button = element("button", { class: "runner-up", title, onclick }, ...words);
+    if (may.annotate) button.append(element("kbd", {}, key));
+    return element("li", item, picture, button);
+  }
   const bar = element("span", { class: "confidence" });
   bar.style.setProperty("--share", String(suggestion.confidence));
   return element(
     "li",
-    { class: index ? "suggestion" : "suggestion best", "data-label": suggestion.label },
+    item,
     picture,
-    element(
-      "span",
-      { class: "suggested" },
-      element("strong", {}, name),
-      element("span", { class: "muted" }, formatPercent(suggestion.confidence)),
-      bar,
-    ),
-    element(
-      "button",
-      { class: "small quiet", "aria-label": `Why ${name}?`, onclick: () => commands.run("why", key) },
-      "Why?",
-    ),
+    element("span", { class: "suggested" }, ...words, bar),
+    element("button", { class: "small quiet", "aria-label": `Why ${name}?`, onclick: why }, "Why?"),
     may.annotate &&
       element(
         "button",
-        { class: `small accept ${match && !index ? "primary" : ""}`, onclick: () => commands.run("accept", key) },
+        { class: `small accept ${match ? "primary" : ""}`, onclick: accept },
         element("span", {}, "Accept"),
         element("span", { class: "visually-hidden" }, name),
         element("kbd", {}, key),
@@ -144,11 +144,12 @@ export function installSuggestions(annotator) {
       ]);
     }
     for (const item of holder.querySelectorAll("li")) {
-      const accept = item.querySelector(".accept");
-      if (!(accept instanceof HTMLButtonElement)) continue;
+      const button = item.querySelector(".accept, .runner-up");
+      if (!(button instanceof HTMLButtonElement) || !may.annotate) continue;
       const given = item.dataset.label === String(call.label);
-      accept.disabled = !call.can_edit;
-      accept.children[0].textContent = given ? "✓ Given" : "Accept";
+      button.disabled = !call.can_edit;
+      if (button.matches(".accept")) button.children[0].textContent = given ? "✓ Given" : "Accept";
+      else button.ariaPressed = String(given);
     }
   };
   const section = find("#suggestions-section", HTMLElement);

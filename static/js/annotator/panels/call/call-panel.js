@@ -34,6 +34,10 @@ export class CallPanel {
     const next = this.#sections.find(({ order }) => order > section.order);
     this.#sections.splice(next ? this.#sections.indexOf(next) : Infinity, 0, section);
     this.#holder.insertBefore(section.element, next?.element ?? null);
+    if (section.element instanceof HTMLDetailsElement && "remembered" in section.element.dataset) {
+      rememberFold(section.element);
+      section.element.addEventListener("toggle", () => this.#show(section));
+    }
     for (const signal of signals) signal.on(() => this.#show(section));
     this.#show(section);
   }
@@ -47,10 +51,17 @@ export class CallPanel {
   #show(section) {
     const call = section.evenDeleted ? this.#selection.record : this.#selection.annotation;
     // If a field vanished with a call that a colleague deletes, the rest of the typing would run as keys.
-    const typing = this.#selection.record && section.element.querySelector(":is(input:not([type]), textarea):focus");
+    const typing = this.#selection.record && section.element.querySelector(":is(input:not([type]), textarea, select):focus");
     section.element.hidden = !call && !typing;
     if (call) section.update(call);
   }
+}
+
+/** Opens a folded section if it was left open in this browser. @param {HTMLDetailsElement} fold */
+function rememberFold(fold) {
+  const key = `orchive.unfolded/${fold.id}`;
+  fold.open = localStorage.getItem(key) !== null;
+  fold.addEventListener("toggle", () => (fold.open ? localStorage.setItem(key, "") : localStorage.removeItem(key)));
 }
 
 /** A line that says what is being waited for. @param {string} text */

@@ -1,7 +1,7 @@
 /** The selected box's values for the lab's own fields. */
 
 import { element, find } from "../../../toolkit/dom.js";
-import { labFields, formatLabValue, valuesOf } from "../../work/lab-fields.js";
+import { labFields, valuesOf } from "../../work/lab-fields.js";
 import { bind } from "./details.js";
 
 /** @import {Change, Outbox} from "../../../toolkit/outbox.js" */
@@ -23,27 +23,20 @@ function typedField(annotator, { key, name, kind }, holder) {
 }
 
 /** @param {Annotator} annotator @param {LabField} field @param {HTMLElement} holder */
-function choiceField({ editor, selection, stage, say }, { key, name, choices }, holder) {
+function choiceField(annotator, { key, name, choices }, holder) {
   const options = [{ id: "", name: "—" }, ...choices].map((each) => element("option", { value: each.id }, each.name));
-  const select = element("select", { id: `call-${key}` }, ...options);
-  holder.append(select);
-  select.addEventListener("change", () => {
-    const value = Number(select.value) || null;
-    if (selection.annotation) editor.change(name, selection.annotation, { [key]: value });
-    say(`Set: ${formatLabValue(key, value)}.`);
-  });
-  select.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    stage.canvas.focus({ preventScroll: true });
+  holder.append(element("select", { id: `call-${key}` }, ...options));
+  const update = bind(annotator, {
+    id: key,
+    name,
+    read: (id) => ({ [key]: Number(id) || null }),
+    show: (call) => String(valuesOf(call)[key] ?? ""),
   });
   return (/** @type {Annotation} */ call) => {
-    const value = valuesOf(call)[key];
     choices.forEach(({ id, retired }, index) => {
-      options[index + 1].hidden = options[index + 1].disabled = retired && id !== value;
+      options[index + 1].hidden = options[index + 1].disabled = retired && id !== valuesOf(call)[key];
     });
-    select.value = String(value ?? "");
-    select.disabled = !call.can_edit;
+    update(call);
   };
 }
 
@@ -64,22 +57,18 @@ function merge(outbox, refused) {
 export function installLabFields(annotator) {
   const { panel, commands, labeller, outbox, may } = annotator;
   if (!labFields.length) return;
-  const section = find("#fields-section", HTMLElement);
+  const pods = find("#pods-field", HTMLElement);
   const updates = labFields.map((field) => {
-    const holder = element("label", { class: "long" }, `${field.name}${field.retired ? " (retired)" : ""} `);
-    find(".details", HTMLElement, section).append(holder);
+    const holder = element("label", { class: field.kind === "text" && "long" }, `${field.name}${field.retired ? " (retired)" : ""} `);
+    pods.before(holder);
     const update = (field.kind === "choice" ? choiceField : typedField)(annotator, field, holder);
     return (/** @type {Annotation} */ call) => {
       holder.hidden = field.retired && (valuesOf(call)[field.key] ?? null) === null;
       update(call);
     };
   });
-  /** @param {Annotation} call */
-  const update = (call) => {
-    updates.forEach((each) => each(call));
-    section.hidden = !section.querySelector("label:not([hidden])");
-  };
-  panel.add({ order: 55, element: section, update });
+  const section = find("#fields-section", HTMLElement);
+  panel.add({ order: 30, element: section, update: (call) => updates.forEach((each) => each(call)) });
   outbox.refused.on((change) => merge(outbox, change));
 
   const first = labFields.find(({ retired }) => !retired);

@@ -3,10 +3,16 @@
 import { element, find, refiller } from "../../../toolkit/dom.js";
 import { lockReason } from "../../work/labeller.js";
 import { labelPicker } from "../../../toolkit/calls/label-picker.js";
-import { STATUS_BADGES } from "../../../toolkit/format.js";
+import { formatCount, STATUS_BADGES } from "../../../toolkit/format.js";
 
 /** @import {Annotator} from "../../annotator.js" */
 /** @import {Annotation} from "../../../toolkit/types.js" */
+
+/** The way to a call's comments, if it has any. @param {number} [count] */
+function commentsButton(count) {
+  if (!count) return null;
+  return element("button", { class: "small quiet", "data-command": "read-comments" }, formatCount(count, "comment"));
+}
 
 /** @param {Annotator} annotator */
 export function installLabelField({
@@ -18,6 +24,7 @@ export function installLabelField({
   outbox,
   feed,
   may,
+  username,
   vocabulary,
   selection,
   store,
@@ -51,9 +58,10 @@ export function installLabelField({
   /** @param {Annotation} call */
   const facts = (call) => [
     badge(call),
-    call.unsure && element("span", { class: "badge warn" }, "unsure"),
+    call.unsure && !may.annotate && element("span", { class: "badge warn" }, "unsure"),
     call.unsaved && outbox.overdue && element("span", { class: "badge warn" }, "unsaved"),
-    call.author && element("span", {}, `by ${call.author}`),
+    call.author && call.author !== username && element("span", {}, `by ${call.author}`),
+    commentsButton(store.callOf(call).comments),
     call.deleted &&
       call.can_edit &&
       element(

@@ -2,7 +2,7 @@
 
 import { opinionsOf } from "../../../toolkit/calls/boxed-calls.js";
 import { element, find } from "../../../toolkit/dom.js";
-import { formatDuration, formatTime } from "../../../toolkit/format.js";
+import { formatCount, formatDuration, formatTime } from "../../../toolkit/format.js";
 import { titleOf } from "../../../toolkit/canvas/boxes.js";
 import { clamp } from "../../../toolkit/canvas/scale.js";
 import { waitingLine } from "../call/call-panel.js";
@@ -118,6 +118,15 @@ class CallList {
         if (row.cells[place].textContent !== text) row.cells[place].textContent = text;
       },
     );
+    const [, , label, , author] = row.cells;
+    author.title = authors.join(", ");
+    if (call.comments) {
+      label.dataset.comments = String(call.comments);
+      label.ariaLabel = `${label.textContent}, ${formatCount(call.comments, "comment")}`;
+    } else {
+      delete label.dataset.comments;
+      label.ariaLabel = null;
+    }
     Object.assign(row, {
       id: `call-${lead.id}`,
       ariaRowIndex: String(index + 2),
