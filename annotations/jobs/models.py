@@ -186,6 +186,19 @@ class Job(models.Model):
     def has_failed(self) -> bool:
         return self.state == State.FAILED
 
+    @property
+    def this_run(self) -> JobQuerySet:
+        """The job's row, unless it has been taken back from this run."""
+        return Job.objects.running().filter(pk=self.pk, worker=self.worker, attempts=self.attempts)
+
+    def forget_earlier_attempts(self) -> None:
+        """Count this run as the first. Call it after storing work that no later run will do again.
+
+        A job that gets further each time is not what kills its workers, however many it outlives.
+        """
+        if self.attempts > 1 and self.this_run.update(attempts=1):
+            self.attempts = 1
+
     def report(self, progress: float) -> None:
         """Store how far the job has come, from 0 to 1."""
         if abs(progress - self.progress) >= 0.01:
@@ -229,6 +242,7 @@ class Job(models.Model):
         total = self.saved["total"] = self.saved.get("total") or rest().count()
         while batch := list(rest()[:size]):
             yield batch
+            self.forget_earlier_attempts()
             done = self.saved.get("done", 0) + len(batch)
             self.checkpoint(done / max(total, done), after=batch[-1].pk, done=done)
 

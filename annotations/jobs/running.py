@@ -90,23 +90,24 @@ def run_job(job_id: int) -> None:
         job = _claim(job_id)
         if job is None:
             return
-        mine = Job.objects.running().filter(pk=job.pk, worker=job.worker, attempts=job.attempts)
         job.ahead = jobs_for(job.queue).filter(priority__lt=job.priority)
         job.resumed_at = time.monotonic() if job.progress or job.saved else None
         try:
             with taking_long(job.queue == Queue.BULK):
                 result = _work[job.task](job, **job.arguments)
         except Paused:
-            mine.update(state=State.QUEUED, attempts=0)
+            job.this_run.update(state=State.QUEUED, attempts=0)
         except (OperationalError, InterfaceError):
             # The job stays running, and the watch takes it back once the database answers.
             raise
         except Exception as error:
             # A retry may come weeks later, so it starts from the beginning.
-            if mine.update(state=State.FAILED, saved={}, error=cause_of(job, error), finished_at=timezone.now()):
+            if job.this_run.update(
+                state=State.FAILED, saved={}, error=cause_of(job, error), finished_at=timezone.now()
+            ):
                 shutil.rmtree(job.scratch, ignore_errors=True)
         else:
-            if mine.update(state=State.DONE, progress=1, saved={}, result=result, finished_at=timezone.now()):
+            if job.this_run.update(state=State.DONE, progress=1, saved={}, result=result, finished_at=timezone.now()):
                 shutil.rmtree(job.scratch, ignore_errors=True)
 
 

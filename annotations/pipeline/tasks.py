@@ -29,6 +29,9 @@ def update_derived(job: Job) -> None:
     while (batch := claim_batch(job, list(failures))) is not None:
         failed = _follow(job, batch) if batch else {}
         failures |= failed
+        if batch:
+            # On a busy site the changes never run out, so one job can last for hours.
+            job.forget_earlier_attempts()
         try:
             job.checkpoint(None, **({"failures": list(failures.items())} if failed else {}))
         except Paused:

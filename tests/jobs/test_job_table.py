@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from annotations.jobs.running import job_task, run_job, run_waiting
 from annotations.jobs.sending import enqueue
 from annotations.jobs.watch import forget_worker, run_undelivered
 from annotations.people.models import Level
+from annotations.vocabulary.models import Pod
 
 pytestmark = pytest.mark.django_db
 runs = []
@@ -34,6 +36,13 @@ def long(job, pausing=True):
             enqueue("test.double", Priority.SHORT, number=1)
             enqueue("test.double", Priority.BACKLOG, number=2)
         job.checkpoint(step / 3, steps=step + 1) if pausing else job.report(step / 3)
+
+
+@job_task("test.killed")
+def killed(job, rows_in_a_run):
+    for done, _ in enumerate(job.batches(Pod.objects.all())):
+        if done == rows_in_a_run:
+            raise SystemExit
 
 
 @pytest.fixture(autouse=True)
@@ -140,6 +149,17 @@ def test_a_job_that_keeps_killing_its_worker_ends_as_failed_and_can_be_retried()
     Job.objects.retry()
     run_undelivered(Queue.BULK)
     assert outcome(job) == State.DONE
+
+
+@pytest.mark.parametrize(("rows_in_a_run", "state"), [(1, State.DONE), (0, State.FAILED)])
+def test_kills_count_against_a_job_only_while_it_gets_no_further(rows_in_a_run, state):
+    Pod.objects.bulk_create(Pod(name=f"P{number}") for number in range(2 * MOST_ATTEMPTS))
+    job = enqueue("test.killed", Priority.LONG, rows_in_a_run=rows_in_a_run)
+    while outcome(job) == State.QUEUED:
+        with suppress(SystemExit):
+            run_job(job.pk)
+        Job.objects.release()
+    assert job.state == state
 
 
 def test_stopping_the_site_never_uses_up_a_jobs_attempts():

@@ -1,15 +1,16 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotations.jobs.models import Job, Priority, State
+from annotations.jobs.models import MOST_ATTEMPTS, Job, Priority, State
 from annotations.jobs.running import run_job
 from annotations.jobs.sending import enqueue
 from annotations.pages.models import RecordingTally
 from annotations.people.models import Level
-from annotations.pipeline import steps, tasks
+from annotations.pipeline import batches, steps, tasks
 from annotations.pipeline.batches import claim_batch
 from annotations.pipeline.upkeep import retry_failed_steps
 from annotations.recordings.changes import UPDATE_DERIVED, rebuild_derived
@@ -59,6 +60,32 @@ def test_a_failing_step_holds_up_no_other_step_or_recording_and_is_tried_again(l
     retry()
     run_pipeline()
     assert (done, PendingChange.objects.count()) == ({bad.pk, good.pk}, 0)
+
+
+@pytest.mark.parametrize(("batches_in_a_run", "state"), [(1, State.DONE), (0, State.FAILED)])
+def test_a_job_that_changes_keep_busy_outlives_any_kills_unless_one_batch_causes_them(
+    lab, first_step, monkeypatch, batches_in_a_run, state
+):
+    files = [lab.file(minute, 1) for minute in range(2 * MOST_ATTEMPTS)]
+    lab.settle()
+    monkeypatch.setattr(batches, "CHANGES_AT_ONCE", 1)
+    for file in files:
+        lab.world.draw(file, start_s=0, end_s=0.5)
+    job, done = Job.objects.of(UPDATE_DERIVED).in_turn().first(), []
+
+    def be_killed(recordings):
+        if len(done) == batches_in_a_run:
+            done.clear()
+            raise SystemExit
+        done.append(recordings)
+
+    first_step(be_killed)
+    while job.is_unfinished:
+        with suppress(SystemExit):
+            run_job(job.pk)
+        Job.objects.release()
+        job.refresh_from_db()
+    assert (job.state, PendingChange.objects.exists()) == (state, state == State.FAILED)
 
 
 def test_recordings_with_nothing_to_do_cost_no_queries_of_their_own(lab):
