@@ -22,6 +22,7 @@ from annotations.presence.models import Encounter
 from annotations.recordings.changes import FEW_RECORDINGS
 from annotations.recordings.deployments.timeline import following
 from annotations.recordings.models import Recording
+from annotations.recordings.segments.edits import SegmentEdit, cut
 from annotations.recordings.storage import derived_files
 from annotations.recordings.storage.derived_files import DerivedFiles
 from tests.detection.test_scanning import assert_one_each
@@ -100,6 +101,21 @@ def test_no_call_is_joined_across_the_pause_of_a_duty_cycle(world, work):
     for file, clip in zip(files, clips, strict=True):
         assert_one_each(file.boxes.present().order_by("start_s"), detect(clip))
         assert not file.boxes.filter(end_s__gt=file.duration_s).exists()
+
+
+@pytest.mark.parametrize("side", [0, 1], ids=["before the seam", "after the seam"])
+def test_a_stream_joins_no_call_across_a_cut(world, work, side):
+    call, halves = cut_through_a_call()
+    first, second = add_files(world, [clip for _, clip in halves], [0, round(halves[0][1].duration_s)])
+    from_seam_s = (call.end_s - call.start_s) / 4
+    cut_s = first.duration_s + (from_seam_s if side else -from_seam_s)
+    cut((first, second)[side], cut_s - side * first.duration_s, SegmentEdit(None), keep_clock=True)
+    work()
+    assert Job.objects.of(SCAN).count() == 1
+    from_first = Box.objects.present().filter(recording=first)
+    assert not from_first.filter(start_s__lt=cut_s - 0.01, end_s__gt=cut_s + 0.01).exists()
+    assert from_first.filter(start_s__lt=cut_s, end_s__gt=call.start_s).exists()
+    assert from_first.filter(end_s__gt=first.duration_s).count() == 1
 
 
 def test_both_parts_of_a_call_are_kept_where_another_file_follows_than_the_streams_next(world, work):

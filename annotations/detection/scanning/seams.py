@@ -49,7 +49,11 @@ def _join_at_seam(former: Recording, latter: Recording, channel: int) -> None:
     for heard in found:
         whole = shifted(heard, start / former.rate)
         if whole.start_s < seam_s < whole.end_s:
-            join_parts(former, latter, channel, replace(whole, end_s=min(whole.end_s, end / former.rate)))
+            # The reader stops at a cut in the latter file, but not at one in the former.
+            start_s = max(whole.start_s, *former.cuts_s, 0)
+            join_parts(
+                former, latter, channel, replace(whole, start_s=start_s, end_s=min(whole.end_s, end / former.rate))
+            )
 
 
 @transaction.atomic
