@@ -34,7 +34,8 @@ export function drawProposals(context, scale, proposals, focused, title) {
   drawMarks(context, scale, visible.filter(narrow), scale.height - MARK_PX, MARK_PX, colourOf);
   /** @param {Proposal} proposal @param {string} colour */
   const tagsOf = (proposal, colour) => [{ text: title(proposal), colour, comments: proposal.comments }];
-  let last;
+  /** @type {import("../../toolkit/canvas/boxes.js").TagRoom[]} */
+  const taken = [];
   for (const proposal of visible.filter((each) => !narrow(each))) {
     const { left, right, ...edges } = scale.edges(proposal);
     const [top, bottom] = [Math.max(edges.top, 1), Math.min(edges.bottom, scale.height - 1)];
@@ -50,7 +51,7 @@ export function drawProposals(context, scale, proposals, focused, title) {
     const colour = proposal.id === focused ? INK.selected : colourOf(proposal);
     strokeWithEdge(context, colour, proposal.id === focused ? 3 : 1.5);
     if (proposal.id === focused || (right - left <= NARROWEST_TAGGED_PX && !proposal.comments)) continue;
-    last = drawTags(context, scale, [proposal], tagsOf(proposal, colour), last);
+    drawTags(context, scale, [proposal], tagsOf(proposal, colour), taken);
   }
   for (const proposal of visible.filter(({ id }) => id === focused)) {
     drawTags(context, scale, [proposal], tagsOf(proposal, INK.selected));

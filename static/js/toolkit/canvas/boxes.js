@@ -1,12 +1,14 @@
 /** How annotations look on a spectrogram. */
 
 import { opinionsOf } from "../calls/boxed-calls.js";
-import { drawBubble, drawTag, INK, strokeWithEdge, TAG_HEIGHT } from "./ink.js";
+import { drawBubble, drawTag, INK, strokeWithEdge, TAG_HEIGHT, tagWidth } from "./ink.js";
 import { clamp, overlaps } from "./scale.js";
 
 /** @import {Annotation, Bounds, Span} from "../types.js" */
 /** @import {BoxedCall} from "../calls/boxed-calls.js" */
 /** @import {Scale} from "./scale.js" */
+/** @typedef {{text: string, colour: string, comments?: number}} Tag */
+/** @typedef {{left: number, right: number, y: number}} TagRoom */
 
 /** The narrowest box that is outlined. A narrower one would hide its own call, and becomes a mark on the top edge. */
 const NARROWEST_BOX_PX = 7;
@@ -88,18 +90,32 @@ export function tagsOf(call, overdue) {
 }
 
 /**
- * Draws a call's tags above all its boxes, unless they would run into those drawn last. Returns where they end.
- * The count of comments hangs under them, in the box's corner, and is always drawn.
- * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bounds[]} boxes
- * @param {{text: string, colour: string, comments?: number}[]} tags
+ * The room that a call's tags take above all its boxes. At the picture's right edge they move left, to be read whole.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bounds[]} boxes @param {Tag[]} tags
+ * @returns {TagRoom & {corner: number}} with the boxes' own left edge
  */
-export function drawTags(context, scale, boxes, tags, last = { right: -Infinity, y: 0 }) {
+function roomFor(context, scale, boxes, tags) {
   const edges = boxes.map((box) => visibleEdges(scale, box));
-  let [x, y] = tagPlace({ x: Math.min(...edges.map(({ x }) => x)), y: Math.min(...edges.map(({ y }) => y)) });
-  for (const { comments } of tags) if (comments) drawBubble(context, comments, x + 4, y + TAG_HEIGHT + 4);
-  if (x < last.right && Math.abs(y - last.y) < TAG_HEIGHT) return last;
+  const [corner, y] = tagPlace({ x: Math.min(...edges.map(({ x }) => x)), y: Math.min(...edges.map(({ y }) => y)) });
+  const width = tags.reduce((sum, { text }) => sum + (text ? tagWidth(context, text) + 2 : 0), -2);
+  const left = Math.max(Math.min(corner, scale.width - width), 0);
+  return { left, right: left + width, y, corner };
+}
+
+/**
+ * Draws a call's tags, unless their room is `taken`, and adds it to that. The count of comments hangs under them, in
+ * the box's corner, and is always drawn.
+ * @param {CanvasRenderingContext2D} context @param {Scale} scale @param {Bounds[]} boxes @param {Tag[]} tags
+ * @param {TagRoom[]} [taken]
+ */
+export function drawTags(context, scale, boxes, tags, taken = []) {
+  const { left, right, y, corner } = roomFor(context, scale, boxes, tags);
+  for (const { comments } of tags) if (comments) drawBubble(context, comments, corner + 4, y + TAG_HEIGHT + 4);
+  if (right < left) return;
+  if (taken.some((room) => left < room.right && room.left < right && Math.abs(y - room.y) < TAG_HEIGHT)) return;
+  taken.push({ left, right, y });
+  let x = left;
   for (const { text, colour } of tags) if (text) x += drawTag(context, text, x, y, colour) + 2;
-  return { right: x - 2, y };
 }
 
 /**
@@ -129,16 +145,15 @@ export function drawCalls(context, scale, calls, overdue, selected) {
       context.strokeRect(x + 0.5, y + 0.5, width, height);
     }
   }
-  let last;
+  // The selected call's tags are drawn afterwards, and must cover no other's.
+  const chosen = visible.find(({ lead }) => lead.call === selected?.call);
+  const taken = chosen ? [roomFor(context, scale, chosen.boxes, tagsOf(chosen, overdue))] : [];
   for (const call of crowded ? [] : wide) {
     const tagged = !widthOf(call) || widthOf(call) >= NARROWEST_TAGGED_PX;
-    if (!tagged && !call.comments) continue;
-    // The selected call's tags are drawn afterwards. Here they only keep their room, so as to cover no other.
-    context.globalAlpha = call.lead.call === selected?.call ? 0 : 1;
+    if (call === chosen || !(tagged || call.comments)) continue;
     const tags = tagsOf(call, overdue).map((tag) => (tagged ? tag : { ...tag, text: "" }));
-    last = drawTags(context, scale, call.boxes, tags, last);
+    drawTags(context, scale, call.boxes, tags, taken);
   }
-  context.globalAlpha = 1;
 }
 
 /**

@@ -40,8 +40,7 @@ export function strokeWithEdge(context, colour, width) {
  * @param {number} x @param {number} y @param {string} colour
  */
 export function drawTag(context, text, x, y, colour) {
-  context.font = FONT;
-  const width = Math.ceil(context.measureText(text).width) + 10;
+  const width = tagWidth(context, text);
   context.fillStyle = colour;
   context.beginPath();
   context.roundRect(x, y, width, TAG_HEIGHT, [4, 4, 4, 0]);
@@ -51,13 +50,18 @@ export function drawTag(context, text, x, y, colour) {
   return width;
 }
 
+/** Sets the tags' font, and measures a tag in it. @param {CanvasRenderingContext2D} context @param {string} text */
+export function tagWidth(context, text) {
+  context.font = FONT;
+  return Math.ceil(context.measureText(text).width) + 10;
+}
+
 /**
  * Draws a speech bubble that holds a count of comments.
  * @param {CanvasRenderingContext2D} context @param {number} count @param {number} x @param {number} y
  */
 export function drawBubble(context, count, x, y) {
-  context.font = FONT;
-  const width = Math.ceil(context.measureText(String(count)).width) + 14;
+  const width = tagWidth(context, String(count)) + 4;
   const foot = y + TAG_HEIGHT - 2;
   context.beginPath();
   context.roundRect(x, y, width, TAG_HEIGHT - 2, 6);
