@@ -103,6 +103,7 @@ def test_comments_show_on_the_box_and_the_row_and_a_draft_waits_for_its_writer(s
     page, field = ada.page, ada.page.get_by_label("Your comment")
     cell = page.locator(f"#call-{box['id']} td.label")
     expect(page.locator("#contour-section")).to_contain_text("Peak frequency")
+    expect(cell).to_be_in_viewport(ratio=0.9)
     unmarked = ada.brightness()
     assert site.api("POST", "/api/comments/", {"call": box["id"], "text": "Two whales?"}, "ben").ok
     expect(cell).to_have_accessible_name("—, 1 comment")

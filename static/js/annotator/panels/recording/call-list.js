@@ -29,6 +29,8 @@ const ORDERS = {
 class CallList {
   /** @type {BoxedCall[]} */
   #calls = [];
+  /** The selected box whose row was last brought into view. @type {string | null} */
+  #revealed = null;
   #order = { column: "start", sign: 1 };
   #scroller = find("#calls-scroller", HTMLElement);
   #table = find("#calls", HTMLTableElement);
@@ -39,12 +41,13 @@ class CallList {
   /** @param {Annotator} annotator */
   constructor(annotator) {
     const { store, selection, feed, say } = (this.#annotator = annotator);
-    store.changed.on(() => this.#sort());
+    store.changed.on(() => {
+      this.#sort();
+      this.#scrollToSelection();
+    });
     feed.changed.on(() => this.#show());
-    let selected = selection.id;
     selection.changed.on(() => {
-      if (selection.id !== selected) this.#scrollToSelection();
-      selected = selection.id;
+      this.#scrollToSelection();
       this.#show();
     });
     this.#scroller.addEventListener("scroll", () => this.#show());
@@ -138,8 +141,12 @@ class CallList {
   /** @param {BoxedCall} call */
   #isSelected = ({ boxes }) => boxes.some(({ id }) => id === this.#annotator.selection.id);
 
+  /** Brings a newly selected call's row into view. A linked or fresh call is selected before it has one. */
   #scrollToSelection() {
+    const { id } = this.#annotator.selection;
+    if (id === this.#revealed) return;
     const index = this.#calls.findIndex(this.#isSelected);
+    this.#revealed = index >= 0 ? id : null;
     const { scrollTop, clientHeight } = this.#scroller;
     if (index >= 0) this.#scroller.scrollTop = clamp(scrollTop, (index + 2) * ROW_PX - clientHeight, index * ROW_PX);
   }
