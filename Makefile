@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow check wheels pins
+.PHONY: run test test-slow pictures check wheels pins
 
 # Pass options as ARGS, such as: make run ARGS="--port 8080"
 run: .venv/installed
@@ -16,6 +16,10 @@ test: .venv/installed-dev
 # Gestures in browsers, killed servers, upgrades from releases, and a real S3-compatible store.
 test-slow: .venv/installed-dev
 	$(PYTEST) -m slow $(ARGS)
+
+# The manual's screenshots, taken while a browser follows the tutorial.
+pictures: .venv/installed-dev
+	ORCHIVE_TEST_PICTURES=docs/pictures $(BIN)/pytest -m slow tests/browser/test_tutorial.py
 
 # These need Node as well.
 check: .venv/installed-dev node_modules/.package-lock.json

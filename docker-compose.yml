@@ -1,4 +1,4 @@
-# A production site. docs/operating.md says what to put in .env and in certificates/.
+# A production site. docs/reference/operating.md says what to put in .env and in certificates/.
 name: orchive
 
 x-orchive: &orchive

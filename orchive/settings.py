@@ -1,4 +1,4 @@
-"""Settings, all from the environment. docs/operating.md lists the variables."""
+"""Settings, all from the environment. docs/reference/operating.md lists the variables."""
 
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,10 @@ ORCHIVE_HOME = open_home(Path(env.str("ORCHIVE_HOME", "") or platformdirs.user_d
 SECRET_KEY = env.str("ORCHIVE_SECRET_KEY", "") or (ORCHIVE_HOME / "secret-key").read_text()
 DEBUG = False
 
-# A wheel holds templates/ and static/ inside this package, and a clone holds them beside it.
+# A wheel holds templates/, static/ and docs/ inside this package, and a clone holds them beside it.
 _package = Path(__file__).parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
+MANUAL_ROOT = _assets / "docs"
 
 INSTALLED_APPS = [
     "orchive",
@@ -84,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "annotations.people.rights.template_rights",
+                "annotations.pages.lab.views.template_lab",
             ]
         },
     }

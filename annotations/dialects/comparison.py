@@ -39,7 +39,7 @@ class MeasuredCalls:
 
 
 def compare(question: Question, job: Job) -> Findings:
-    """The answer to a comparison, as `docs/dialects.md` describes it."""
+    """The answer to a comparison, as `docs/methods/dialects.md` describes it."""
     left_out = Counter[str]()
     calls = _measure(question, left_out, job)
     groups = [origin.group(question.by) for origin in calls.origins]

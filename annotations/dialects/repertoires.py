@@ -19,7 +19,7 @@ MOST_GROUPS_LIKENED = 30
 
 
 def compare_repertoires(question: Question, job: Job) -> Findings:
-    """The answer about repertoires, as `docs/dialects.md` describes it."""
+    """The answer about repertoires, as `docs/methods/dialects.md` describes it."""
     catalog, reader, left_out = CallTypes(question), Origins(), Counter[str]()
     origins, types = list[CallOrigin](), list[int]()
     for recordings, calls, progress in question.batches():

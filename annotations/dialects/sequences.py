@@ -18,7 +18,7 @@ MOST_EXAMPLES = 4
 
 
 def find_sequences(question: Question, job: Job) -> Findings:
-    """The answer about sequences, as `docs/dialects.md` describes it."""
+    """The answer about sequences, as `docs/methods/dialects.md` describes it."""
     catalog, turns, numbers = CallTypes(question), list[SequencedCall](), list[int]()
     for recordings, calls, progress in question.batches():
         job.report(0.7 * progress)

@@ -12,7 +12,7 @@ from tests.running import ROOT
 
 
 def test_the_example_in_the_docs_labels_a_call(site):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/api.md").read_text(), re.DOTALL)[1]
     token = site.python("print(Token.issue(User.objects.get(username='annotator'), 'Example'))")
     environment = {**os.environ, "ORCHIVE_URL": site.url, "ORCHIVE_TOKEN": token}
     done = subprocess.run([sys.executable, "-c", example], env=environment, capture_output=True, text=True, timeout=120)

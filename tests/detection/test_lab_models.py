@@ -246,7 +246,7 @@ def test_the_manuals_recipe_wraps_a_model_that_takes_spectrograms(world, add, tm
     network = onnx.load(model_file(tmp_path, body, takes="float[N, 1, 129, T]"))
     network.graph.initializer.append(numpy_helper.from_array(np.eye(129, 1, -32, np.float32) / 10, "weights"))
     onnx.save(network, tmp_path / "network.onnx")
-    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/detectors.md").read_text()
     monkeypatch.chdir(tmp_path)
     exec(re.findall(r"```python\n(import numpy.*?)```", manual, re.DOTALL)[0], {})
     wanted, other = world.add_recording(tones(3, 1)), world.add_recording(tones(3, 1, hz=2500))

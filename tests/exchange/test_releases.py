@@ -86,7 +86,7 @@ def test_a_release_is_whole_and_never_changes(world, season, command, tmp_path, 
     assert world.client().get("/releases/haro/release.zip").getvalue() == again.read_bytes() == first.read_bytes()
 
     (tmp_path / "example.py").write_text(
-        re.search(r"```python\n(.*?)```", (ROOT / "docs/releases.md").read_text(), re.S)[1]
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/exchange.md").read_text(), re.S)[1]
     )
     monkeypatch.chdir(tmp_path)
     example = runpy.run_path("example.py")

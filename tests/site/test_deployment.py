@@ -85,7 +85,9 @@ def test_the_build_is_given_the_files_that_it_names():
 
 
 def test_every_documented_setting_reaches_the_containers():
-    documented = set(re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs" / "operating.md").read_text(), re.MULTILINE))
+    documented = set(
+        re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs/reference/operating.md").read_text(), re.MULTILINE)
+    )
     passed = {name for name, value in SERVICES["web"]["environment"].items() if f"${{{name}:" in value}
     assert documented - passed == {"ORCHIVE_HOME", "DATABASE_URL", "REDIS_URL"}
 

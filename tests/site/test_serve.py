@@ -81,5 +81,5 @@ def test_the_wheel_serves_its_pages_from_any_folder(tmp_path):
     with RunningSite(tmp_path, cwd=tmp_path, PYTHONPATH=str(tmp_path / "installed")).start() as site:
         assert site.python("import orchive; print(orchive.__file__)").startswith(str(tmp_path))
         stylesheet = re.search(r"/static/\S+/site.css", site.api("GET", "/").text)[0]
-        for path in (stylesheet, "/accounts/login/", "/healthz"):
+        for path in (stylesheet, "/accounts/login/", "/healthz", "/help/tutorial.md", "/help/pictures/annotator.webp"):
             assert site.api("GET", path).status_code == 200

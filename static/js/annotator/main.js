@@ -1,4 +1,10 @@
-/** The annotator page. Other scripts can import `annotator` from here. */
+/**
+ * The annotator page. Other scripts can import `annotator` from here.
+ *
+ * A feature is a function of the `Annotator` (`annotator.js`), listed below. Its times are the open file's seconds
+ * and hertz, so a feature that keeps one adds what `files.shifted` sends. `files.partAt(seconds)` gives the nearest
+ * cuts, and the tape speed by which to correct what is shown. docs/contributing.md says how to add to the page.
+ */
 
 import { installCiting } from "./panels/citing.js";
 import { installScannedPages } from "./panels/scanned-pages.js";

@@ -1,0 +1,1 @@
+"""The manual in `docs/`, shown by the site itself so that Help needs no network."""
