@@ -1,6 +1,7 @@
-"""Running counts per recording, because counting a million calls takes longer than a page may.
+"""The lab, and running counts per recording, because counting a million calls takes longer than a page may.
 
-`annotations.pages.tallying` keeps them. They count the calls that people have boxed, less rejected ones and twins.
+`annotations.pages.tallying` keeps the counts. They count the calls that people have boxed, less rejected ones and
+twins.
 """
 
 from collections.abc import Iterable
@@ -12,6 +13,20 @@ from django.db.models import Q
 from annotations.calls.models import Attribution
 from annotations.recordings.models import Recording
 from annotations.vocabulary.models import Pod
+
+LONGEST_LAB_NAME, LONGEST_ABOUT = 60, 1000
+
+
+class Lab(models.Model):
+    """How the site presents itself. There is one row at most."""
+
+    name = models.CharField(max_length=LONGEST_LAB_NAME, blank=True)
+    about = models.TextField(max_length=LONGEST_ABOUT, blank=True)
+    logo = models.BinaryField(default=bytes, help_text="A PNG.")
+    logo_hash = models.CharField(max_length=16, blank=True, help_text="Part of its address; empty with no logo.")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class RecordingTally(models.Model):

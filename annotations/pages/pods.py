@@ -83,6 +83,7 @@ def remove_pod(pod: Pod, into: Pod | None, editor: User, checkpoint: Checkpoint 
             record_change(Change.CLOCK, filter(None, [encounter.recording_id]))
         if into:
             into.labels.add(*pod.labels.all())
+            Pod.objects.filter(pk=into.pk, description="").update(description=pod.description)
             Study.objects.filter(pod=pod).update(pod=into)
         pod.delete()
         request_check()

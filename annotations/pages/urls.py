@@ -12,10 +12,15 @@ from annotations.pages.citing import addresses
 from annotations.pages.citing.api import Cite
 from annotations.pages.figures import downloads
 from annotations.pages.figures.statistics import statistics
+from annotations.pages.front.views import front
 from annotations.pages.home import home
+from annotations.pages.lab.views import edit_lab, logo
 
 urlpatterns = [
     path("", home, name="home"),
+    path("whales/", front, name="front"),
+    path("lab/", edit_lab, name="lab"),
+    path("lab/logo-<slug:logo_hash>.png", logo, name="lab-logo"),
     path("recordings/", recordings.recordings, name="recordings"),
     path("recordings/tapes/", tapes, name="tapes"),
     path("recordings/edit/", recordings.edit_many, name="edit-recordings"),

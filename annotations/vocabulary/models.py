@@ -45,6 +45,7 @@ class Pod(models.Model):
     """A pod, such as J, or a matriline, such as A30."""
 
     name = models.CharField(max_length=LONGEST_POD_NAME, unique=True)
+    description = models.TextField(blank=True, db_default="", default="", help_text="Shown to everybody.")
 
     objects = PodQuerySet.as_manager()
 

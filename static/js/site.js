@@ -1,14 +1,7 @@
-/** What every page does: play cards, ignore double clicks, mark where you are, and close menus. */
+/** What every page does: play cards, ignore double clicks, and close menus. */
 
 import "./toolkit/page/double-clicks.js";
 import "./toolkit/calls/cards.js";
-
-for (const link of document.querySelectorAll(".site-nav a")) {
-  if (!location.pathname.startsWith(link.getAttribute("href") ?? "")) continue;
-  link.setAttribute("aria-current", "page");
-  // On a phone the bar scrolls sideways.
-  link.parentElement?.scrollTo({ left: link.getBoundingClientRect().left - innerWidth / 2 });
-}
 
 /** @param {EventTarget | null} [except] */
 function closeMenus(except) {

@@ -31,6 +31,20 @@ def test_a_visitor_hears_a_call_on_the_front_page(site, open_page):
     assert call.locator("img").evaluate("(picture) => picture.decode().then(() => picture.naturalWidth)") == 960
 
 
+def test_on_a_phone_the_menu_fits_and_results_come_before_filters(site, open_page):
+    page = open_page(site, "/presence/", **PHONE)
+    menu = page.get_by_role("navigation", name="Site").get_by_role("link")
+    expect(menu).to_have_text(["Whales", "Calls", "Recordings", "Game"])
+    for shown in (menu.last, page.locator("#hours")):
+        expect(shown).to_be_in_viewport(ratio=1)
+    for path, result in (("/encounters/", ".encounters li"), ("/recordings/", ".tape"), ("/calls/", ".card")):
+        page.goto(path)
+        expect(page.locator(result).first).to_be_in_viewport(ratio=1)
+        expect(page.get_by_role("search", name="Filters")).to_be_hidden()
+    page.get_by_text("Filters").tap()
+    expect(page.get_by_label("Pod")).to_be_visible()
+
+
 def test_a_volunteer_narrows_the_recordings_and_is_given_a_tape(site, open_page):
     page = open_page(site, "/recordings/", "annotator")
     page.get_by_role("link", name=re.compile("^2020")).click()

@@ -57,7 +57,7 @@ def test_no_list_asks_more_of_the_database_as_it_grows(world, is_cut):
     for number in range(2, 6):
         grow(world, number, is_cut)
     assert queries() == few
-    assert max(few.values()) <= 16 + is_cut
+    assert max(few.values()) <= 17 + is_cut
 
 
 @pytest.mark.parametrize("value", NONSENSE, ids=lambda value: repr(value[:9]))

@@ -88,9 +88,9 @@ def test_the_calendar_is_right_for_a_clock_that_ignores_summer_time(world, zone)
 def test_the_home_page_leads_everybody_to_the_game_and_experts_to_the_queue(world):
     tape(world)
     for level in (Level.PUBLIC, Level.ANNOTATOR, Level.EXPERT):
-        main = visit(world, "home", level=level).text.partition("<main")[2]
-        assert 'href="/game/"' in main
-        assert ('href="/review/"' in main) == (level == Level.EXPERT)
+        page = visit(world, "home", level=level).text
+        assert 'href="/game/"' in page
+        assert ('href="/review/"' in page) == (level == Level.EXPERT)
 
 
 def test_pages_hold_each_recording_once(world):

@@ -1,8 +1,13 @@
+from annotations.pages.models import Lab
 from annotations.people.models import Level
 from tests.rights.case import Case
 
 CASES = [
     Case("home", Level.PUBLIC),
+    Case("front", Level.PUBLIC),
+    Case("lab", Level.ADMIN),
+    Case("lab", Level.ADMIN, "post", data=lambda world: {"name": "Strait Lab"}),
+    Case("lab-logo", Level.PUBLIC, args=lambda world: [Lab.objects.get_or_create(logo_hash="0a")[0].logo_hash]),
     Case("recordings", Level.PUBLIC),
     Case("next-recording", Level.PUBLIC),
     Case("annotator", Level.PUBLIC, args=lambda world: [world.recording.pk], private=True),

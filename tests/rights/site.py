@@ -10,6 +10,8 @@ CASES = [
     Case("healthz", Level.PUBLIC),
     Case("schema", Level.PUBLIC),
     Case("api-docs", Level.PUBLIC),
+    Case("manual", Level.PUBLIC),
+    Case("manual-file", Level.PUBLIC, args=lambda world: ["tutorial.md"]),
     Case("status", Level.ADMIN),
     Case("retry-jobs", Level.ADMIN, "post"),
     Case("retry-job", Level.ADMIN, "post", lambda world: [1]),

@@ -88,7 +88,7 @@ class Repertoires:
         label = self._label(kind)
         return label.call_type_id if label else None
 
-    def _users(self, label: Label | None) -> frozenset[str]:
+    def pods_using(self, label: Label | None) -> frozenset[str]:
         return frozenset(self._pods.get(label.pk) or self._pods.get(label.call_type_id) or () if label else ())
 
     def estimate(self, encounter: Encounter) -> None:
@@ -130,7 +130,7 @@ class Repertoires:
         heard, catalogs = [], set()
         for kind, fit in fits.items():
             label = self._label(kind)
-            heard.append(TypeCount(frozenset(kind.pods) or self._users(label), fit.by_people, fit.confidence))
+            heard.append(TypeCount(frozenset(kind.pods) or self.pods_using(label), fit.by_people, fit.confidence))
             catalogs.add(label and label.catalog_id)
         repertoires: dict[str, set[Hashable]] = defaultdict(set)
         for pk, pods in self._pods.items():
@@ -144,7 +144,7 @@ class Repertoires:
         shares: dict[int | None, TypeShare] = {}
         for kind, fit in encounter.fits.items():
             label = self._labels.get(self.type_of(kind) or 0)
-            share = shares.setdefault(label.pk if label else None, TypeShare(label, sorted(self._users(label))))
+            share = shares.setdefault(label.pk if label else None, TypeShare(label, sorted(self.pods_using(label))))
             share.by_people += int(fit.by_people)
             share.by_machine += int(fit.by_machine)
         return sorted(shares.values(), key=lambda share: (not share.label, -share.calls, str(share.label)))
@@ -153,7 +153,7 @@ class Repertoires:
         """The evidence for pods in words, such as "7 calls of types that only J uses", the most telling first."""
         calls, by_machine = Counter[PodHint](), Counter[PodHint]()
         for kind, fit in encounter.fits.items():
-            hint = PodHint(tuple(sorted(kind.pods or self._users(self._label(kind)))), by_name=bool(kind.pods))
+            hint = PodHint(tuple(sorted(kind.pods or self.pods_using(self._label(kind)))), by_name=bool(kind.pods))
             calls[hint] += int(fit.by_people + fit.by_machine)
             by_machine[hint] += int(fit.by_machine)
         calls[PodHint((), by_name=False)] -= encounter.unmatched

@@ -210,6 +210,10 @@ class Encounter(CallSums):
         return reverse("encounter", args=[self.pk])
 
     @property
+    def is_confirmed(self) -> bool:
+        return bool(self.verified or self.pods)
+
+    @property
     def is_on_timeline(self) -> bool:
         return self.first_s is None
 

@@ -1,0 +1,1 @@
+"""The front page: when whales were last heard, one encounter to hear, and who the pods are."""

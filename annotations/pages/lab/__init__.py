@@ -1,0 +1,1 @@
+"""The name, logo and words with which a lab presents its site."""

@@ -1,0 +1,43 @@
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.functional import SimpleLazyObject
+from django.views.decorators.cache import cache_control
+
+from annotations.core.prepared import prepared
+from annotations.pages.lab.forms import LabForm
+from annotations.pages.models import Lab
+from annotations.people.models import Level
+from annotations.people.rights import requires
+
+YEAR_S = 365 * 86_400
+
+
+def template_lab(request: HttpRequest) -> dict[str, object]:
+    """`lab`, for templates."""
+    return {"lab": SimpleLazyObject(_the_lab)}
+
+
+def _the_lab() -> Lab:
+    return next(iter(_stored()), None) or Lab()
+
+
+@prepared
+def _stored() -> QuerySet[Lab]:
+    return Lab.objects.defer("logo")
+
+
+@requires(Level.ADMIN)
+def edit_lab(request: HttpRequest) -> HttpResponse:
+    form = LabForm(_the_lab(), *((request.POST, request.FILES) if request.method == "POST" else ()))
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved. This is the front page.")
+        return redirect("front")
+    return render(request, "pages/lab.html", {"form": form})
+
+
+@cache_control(public=True, max_age=YEAR_S)
+def logo(request: HttpRequest, logo_hash: str) -> HttpResponse:
+    return HttpResponse(bytes(get_object_or_404(Lab, logo_hash=logo_hash).logo), "image/png")
