@@ -3,11 +3,32 @@ from datetime import date, timedelta
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
+from annotations.core.errors import UnusableFilter
+
+PERIOD = ("first", "last")
+"""The names of a period's days in an address."""
 DAY_LIMITS = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2199, 12, 31))]
 
 
 def day_field(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, validators=DAY_LIMITS, widget=forms.DateInput({"type": "date"}))
+
+
+def backwards(first: date | None, last: date | None) -> str:
+    """What to say of a period that ends before it starts, or nothing of any other.
+
+    >>> backwards(date(2024, 7, 5), date(2024, 7, 1))
+    'A period cannot end (1 Jul 2024) before it starts (5 Jul 2024).'
+    """
+    if first and last and last < first:
+        return f"A period cannot end ({last.day} {last:%b %Y}) before it starts ({first.day} {first:%b %Y})."
+    return ""
+
+
+def check_period(first: date | None, last: date | None) -> None:
+    """Refuse an address's period if it ends before it starts."""
+    if fault := backwards(first, last):
+        raise UnusableFilter(fault, PERIOD)
 
 
 def date_ticks(first: date, last: date, most: int) -> dict[date, str]:

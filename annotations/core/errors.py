@@ -1,5 +1,6 @@
 """Refusals that the API, the pages and the commands each show in their own way."""
 
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -13,6 +14,14 @@ class Conflict(Refused):
     def __init__(self, message: str, current: Any = None) -> None:
         super().__init__(message)
         self.current = current
+
+
+class UnusableFilter(Refused):
+    """Some of an address's parameters make no sense. A page can be shown without those that `names` lists."""
+
+    def __init__(self, message: str, names: Iterable[str]) -> None:
+        super().__init__(message)
+        self.names = set(names)
 
 
 class Unavailable(Exception):

@@ -2,18 +2,23 @@
 
 import errno
 import logging
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
+from django.contrib import messages
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from annotations.core.errors import Conflict, Refused, Unavailable
+from annotations.core.errors import Conflict, Refused, Unavailable, UnusableFilter
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +47,47 @@ def explain(error: BaseException) -> tuple[int, str] | None:
     return None
 
 
-def api_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
+def _back_with_message(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    """Send somebody whose form or link was refused back to the page that held it, with the reason on it.
+
+    None for a script, and for an address that was typed or came from elsewhere. None too for a page that refuses itself
+    or its own form: it may refuse again or take only a POST, and fetching it anew would lose what was typed.
+    """
+    came_from = request.headers.get("Referer", "")
+    if not (isinstance(error, Refused) and "text/html" in request.headers.get("Accept", "")):
+        return None
+    if not url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
+        return None
+    page = urlsplit(came_from)
+    if (unquote(page.path), page.query) == (request.path, request.META.get("QUERY_STRING", "")):
+        return None
+    messages.error(request, str(error))
+    return HttpResponseRedirect(came_from)
+
+
+def ignoring_unusable_filters(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Have a page drop a filter that makes no sense from its address, and say so. Downloads refuse one instead."""
+
+    @wraps(view)
+    def page(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return view(request, *args, **kwargs)
+        except UnusableFilter as error:
+            if not (given := error.names & request.GET.keys()):
+                raise
+            query = request.GET.copy()
+            for name in given:
+                del query[name]
+            messages.error(request, f"{error} That filter was ignored.")
+            return HttpResponseRedirect(f"{request.path}?{query.urlencode()}".removesuffix("?"))
+
+    return page
+
+
+def api_refusal(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     """The API's reply to an error. A view that has `current_state(conflict)` adds that to a conflict's reply."""
+    if back := _back_with_message(context["request"]._request, error):
+        return back
     if explained := explain(error):
         status, message = explained
         reply = {"detail": message}
@@ -60,6 +104,8 @@ class RefusalMiddleware(MiddlewareMixin):
             raise Http404
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if back := _back_with_message(request, error):
+            return back
         if explained := explain(error):
             status, message = explained
             # Rendered without the request, whose user would need the database.

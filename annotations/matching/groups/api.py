@@ -1,6 +1,5 @@
 """What the Groups page reads and sends."""
 
-from datetime import date
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +17,7 @@ from analysis.agreement import wilson_interval
 from annotations.calls.api.serializers import LARGEST_ID, PlayableSerializer
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
+from annotations.core.dates import DAY_LIMITS, check_period
 from annotations.core.errors import Refused
 from annotations.core.validation import validated
 from annotations.jobs.models import Job, Priority
@@ -40,13 +40,11 @@ def _id_field(**options: Any) -> serializers.IntegerField:
 
 
 class PeriodSerializer(serializers.Serializer[Any]):
-    first_day = serializers.DateField(default=None, allow_null=True)
-    last_day = serializers.DateField(default=None, allow_null=True)
+    first_day = serializers.DateField(default=None, allow_null=True, validators=DAY_LIMITS)
+    last_day = serializers.DateField(default=None, allow_null=True, validators=DAY_LIMITS)
 
     def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
-        days = [day for day in (fields["first_day"], fields["last_day"]) if day]
-        if days != sorted(days) or not all(date(1900, 1, 1) <= day < date(3000, 1, 1) for day in days):
-            raise serializers.ValidationError("A period ends after it starts, and lies between 1900 and 2999.")
+        check_period(fields["first_day"], fields["last_day"])
         return fields
 
 

@@ -24,6 +24,7 @@ from annotations.calls.models import Call
 from annotations.core.dates import day_field
 from annotations.core.errors import Conflict, Refused
 from annotations.core.figures import JournalFigure
+from annotations.core.refusals import ignoring_unusable_filters
 from annotations.core.streams import attachment, table
 from annotations.people.addresses import mail_address
 from annotations.people.models import Level, Visitor
@@ -92,6 +93,7 @@ class EncounterChoice(forms.Form):
         return within
 
 
+@ignoring_unusable_filters
 def encounters(request: HttpRequest) -> HttpResponse:
     choice, repertoires = EncounterChoice(request.user, request.GET), Repertoires()
     page = Paginator(choice.encounters().by_start(newest_first=True), PAGE_SIZE).get_page(request.GET.get("page"))

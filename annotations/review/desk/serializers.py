@@ -7,7 +7,7 @@ from annotations.calls.api.serializers import LARGEST_ID, CallSerializer, relate
 from annotations.calls.bounded import BOUNDS
 from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Call
-from annotations.core.dates import DAY_LIMITS
+from annotations.core.dates import DAY_LIMITS, check_period
 from annotations.people.models import User
 from annotations.recordings.api import CutsField
 from annotations.recordings.models import Recording
@@ -40,6 +40,10 @@ class QueueQuery(serializers.Serializer[Any]):
     most_score = serializers.FloatField(required=False, min_value=0, max_value=1)
     call = serializers.UUIDField(required=False, help_text="Only this annotation or proposal, if it is still waiting.")
     after = serializers.RegexField(r"^-?[0-9]{1,4}:[0-9]{1,18}$", required=False, help_text="`next`")
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        check_period(fields.get("first"), fields.get("last"))
+        return fields
 
     def validate_person(self, name: str) -> User:
         if found := User.objects.filter(username__iexact=name).first():
