@@ -16,6 +16,7 @@ from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.review.catalogs import merges
 from annotations.review.catalogs.forms import LabelForm, MergeForm
+from annotations.review.desk.queue import QueueFilter, has_waiting
 from annotations.vocabulary.models import Catalog, Label
 
 CANDIDATES_PER_PAGE = 24
@@ -58,11 +59,14 @@ def curate_label(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("curate-label", pk)
     calls = Call.objects.visible_to(request.user).labelled(label)
     references = calls.references().for_display().order_by("pk")
+    call_type = label.parent or label
     chosen = list(calls.on_show().for_display().order_by("pk"))
     context = {
         "label": label,
         "form": form,
         "is_used": calls.exists(),
+        "can_review": has_waiting(person(request), QueueFilter(type=call_type)),
+        "has_verified": Call.objects.visible_to(request.user).verified().labelled(call_type).exists(),
         "merge_form": MergeForm(None, label),
         "exemplars": chosen,
         "page": Paginator(references.exclude(pk__in=[call.pk for call in chosen]), CANDIDATES_PER_PAGE).get_page(

@@ -81,6 +81,11 @@ def review_queue(user: User, uncertain: bool = False) -> ReviewQueueQuerySet:
     return ReviewQueueItem.objects.in_queue(uncertain).visible_to(user)
 
 
+def has_waiting(user: User, choice: QueueFilter) -> bool:
+    """Whether the queue holds any call with these filters. A page asks before it links to that queue."""
+    return _chosen(user, choice).exists()
+
+
 def next_page(user: User, choice: QueueFilter, after: QueueCursor | None = None) -> Page:
     if choice.call:
         # One call is read as it now is, whether or not the queue has caught up with it.
