@@ -1,4 +1,4 @@
-"""Setting a campaign up, and moving work from one person to another."""
+"""Setting a campaign up, renaming it, and moving work from one person to another."""
 
 from collections.abc import Callable, Hashable
 from itertools import islice
@@ -12,7 +12,8 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from annotations.campaigns.blinding import request_settling
 from annotations.campaigns.models import Assignment, Campaign, Piece
 from annotations.campaigns.samples import periods, sample, share_out
-from annotations.core.dates import day_field
+from annotations.core.dates import backwards, day_field
+from annotations.core.stale_forms import RefusesStale
 from annotations.people.models import Level, User
 from annotations.recordings.models import ChannelStation, Collection, Recording, Segment, Station
 from annotations.recordings.segments.starts import Start
@@ -20,6 +21,7 @@ from annotations.vocabulary.models import Label
 
 MOST_PIECES = 5000
 MOST_CANDIDATES = 2_000_000
+NAME_TAKEN = "This collection has a campaign of this name."
 
 
 class Candidate(NamedTuple):
@@ -53,7 +55,26 @@ def _choose_from(field: forms.Field, rows: QuerySet[Any]) -> None:
     cast("forms.ModelChoiceField[Any]", field).queryset = rows
 
 
-class CampaignForm(forms.ModelForm[Campaign]):
+class NameForm(forms.ModelForm[Campaign]):
+    """A campaign's name, which no other in its collection has unless that one was cancelled."""
+
+    class Meta:
+        model = Campaign
+        fields = ["name"]
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        others = Campaign.objects.filter(collection=self.instance.collection, cancelled=False)
+        if others.exclude(pk=self.instance.pk).filter(name=name).exists():
+            raise forms.ValidationError(NAME_TAKEN)
+        return name
+
+
+class RenameForm(RefusesStale, NameForm):
+    """Changes the name of a stored campaign."""
+
+
+class CampaignForm(NameForm):
     station = forms.ModelChoiceField(Station.objects.none(), required=False, empty_label="Any")
     first = day_field("From")
     last = day_field("To")
@@ -96,16 +117,12 @@ class CampaignForm(forms.ModelForm[Campaign]):
             self.fields["labels"], Label.objects.usable_with(collection.applicable_catalogs()).filter(parent=None)
         )
 
-    def clean_name(self) -> str:
-        name = " ".join(self.cleaned_data["name"].split())
-        if Campaign.objects.filter(collection=self.collection, name=name).exists():
-            raise forms.ValidationError("This collection has a campaign of this name.")
-        return name
-
     def clean(self) -> None:
         data = self.cleaned_data
         if self.errors:
             return
+        if fault := backwards(data["first"], data["last"]):
+            raise forms.ValidationError(fault)
         if data["overlap"] and data["readers"] > len(data["people"]):
             raise forms.ValidationError(f"Choose at least {data['readers']} people, or let no piece have several.")
         found = list(islice(self._candidates(), MOST_CANDIDATES + 1))

@@ -37,11 +37,18 @@ class Campaign(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(default=timezone.now)
     opened_at = models.DateTimeField(null=True, blank=True)
+    cancelled = models.BooleanField(
+        default=False, db_default=False, help_text="It ended at `opened_at`, with no figures."
+    )
 
     objects = CampaignQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["collection", "name"], name="one_campaign_per_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection", "name"], condition=models.Q(cancelled=False), name="one_campaign_per_name"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

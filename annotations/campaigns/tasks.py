@@ -24,8 +24,7 @@ def list_campaign_calls(recordings: RecordingQuerySet) -> None:
 
 
 def _list_calls(recording: Recording) -> None:
-    if not (pieces := Piece.objects.filter(recording=recording)):
-        return
+    pieces = Piece.objects.filter(recording=recording, campaign__cancelled=False)
     read = {(each.piece.campaign_id, each.call_id): each for each in readings(pieces)}
     calls = list(recording.calls.counted().values_list("pk", "channel", "start_s"))
     rows = []

@@ -8,6 +8,8 @@ urlpatterns = [
     path("campaigns/<int:pk>/", views.campaign, name="campaign"),
     path("campaigns/<int:pk>/next/", views.next_piece, name="next-piece"),
     path("campaigns/<int:pk>/reassign/", views.reassign, name="reassign"),
+    path("campaigns/<int:pk>/rename/", views.rename, name="rename-campaign"),
+    path("campaigns/<int:pk>/cancel/", views.cancel, name="cancel-campaign"),
     path("campaigns/<int:pk>/open/", views.open_campaign, name="open-campaign"),
     path("campaigns/<int:pk>/agreement/", views.campaign_agreement, name="campaign-agreement"),
     re_path(

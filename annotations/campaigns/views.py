@@ -13,7 +13,7 @@ from annotations.calls.models import Call, is_blinded
 from annotations.calls.saving.lock import mark_changed
 from annotations.campaigns.agreement import agreement, confusion_rows, figure_rows
 from annotations.campaigns.blinding import SETTLE, request_settling, settle
-from annotations.campaigns.forms import CampaignForm, ReassignForm, annotators_in
+from annotations.campaigns.forms import NAME_TAKEN, CampaignForm, ReassignForm, RenameForm, annotators_in
 from annotations.campaigns.models import Assignment, Campaign, PieceQuerySet
 from annotations.campaigns.progress import standings
 from annotations.campaigns.readings import readings
@@ -23,7 +23,7 @@ from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection
-from annotations.review.desk.queue import review_queue
+from annotations.review.desk.queue import QueueFilter, has_waiting, review_queue
 
 MOST_LISTED = 200
 
@@ -60,7 +60,7 @@ def new_campaign(request: HttpRequest, pk: int) -> HttpResponse:
             try:
                 return redirect(form.start())
             except IntegrityError:
-                form.add_error("name", "This collection has a campaign of this name.")
+                form.add_error("name", NAME_TAKEN)
     return render(request, "campaigns/new.html", context)
 
 
@@ -83,6 +83,8 @@ def campaign(request: HttpRequest, pk: int) -> HttpResponse:
             "able": set(annotators_in(shown.collection).values_list("pk", flat=True)),
             "unfinished": sum(row["total"] - row["done"] for row in counted),
             "reassign": ReassignForm(None, shown),
+            "rename": RenameForm(instance=shown, label_suffix=""),
+            "waiting": has_waiting(me, QueueFilter(campaign=pk)),
             "job": Job.objects.of(SETTLE, key=f"campaign {pk}").unfinished().first(),
             "disputes": review_queue(me)
             .filter(call__in_campaigns__campaign=pk, call__in_campaigns__disputed=True)
@@ -107,6 +109,8 @@ def next_piece(request: HttpRequest, pk: int) -> HttpResponse:
 def finish(request: HttpRequest, pk: int) -> HttpResponse:
     """Mark one's own piece as done and go to the next, or take that back."""
     assignment = get_object_or_404(Assignment.objects.open_to(person(request)), pk=pk)
+    if assignment.piece.campaign.cancelled:
+        return redirect(assignment.piece.campaign)
     if assignment.piece.campaign.blind and assignment.piece.campaign.opened_at:
         raise Refused("This blind campaign has been opened, so its pieces stay as they were then.")
     stored, undoing = Assignment.objects.filter(pk=pk, person=assignment.person), "undo" in request.POST
@@ -121,6 +125,8 @@ def finish(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Level.EXPERT)
 def reassign(request: HttpRequest, pk: int) -> HttpResponse:
     form = ReassignForm(request.POST, shown := _visible(request, pk))
+    if shown.opened_at:
+        raise Refused("This campaign is over, so its pieces stay as they are.")
     if not form.is_valid():
         raise Refused("Choose one of its people, somebody who may annotate this collection, and a number from 0 up.")
     try:
@@ -144,7 +150,39 @@ def open_campaign(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(shown)
 
 
+@require_POST
+@requires(Level.EXPERT)
+def rename(request: HttpRequest, pk: int) -> HttpResponse:
+    form = RenameForm(request.POST, instance=(shown := _visible(request, pk)))
+    if not form.is_valid():
+        raise Refused(" ".join(str(errors[0]) for errors in form.errors.values()))
+    try:
+        with transaction.atomic():
+            shown.save(update_fields=["name"])
+    except IntegrityError:
+        raise Refused(NAME_TAKEN) from None
+    return redirect(shown)
+
+
+@require_POST
+@requires(Level.EXPERT)
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    """End a campaign with no figures. People's boxes stay, and those that it hid are shown."""
+    shown = _visible(request, pk)
+    if "sure" not in request.POST:
+        raise Refused("Confirm that the campaign is to be cancelled.")
+    with transaction.atomic():
+        if Campaign.objects.filter(pk=pk, opened_at=None).update(opened_at=timezone.now(), cancelled=True):
+            request_settling(shown)
+    shown.refresh_from_db()
+    if not shown.cancelled:
+        messages.error(request, f"It was not cancelled, since it has been {'opened' if shown.blind else 'ended'}.")
+    return redirect(shown)
+
+
 def _readable_pieces(request: HttpRequest, shown: Campaign) -> PieceQuerySet:
+    if shown.cancelled:
+        raise Refused("A cancelled campaign has no figures.")
     if shown.is_hiding:
         raise Refused("A blind campaign has no figures until it is opened.")
     if Job.objects.under_way(SETTLE, key=f"campaign {shown.pk}"):
@@ -161,4 +199,7 @@ def campaign_agreement(request: HttpRequest, pk: int, name: str = "") -> HttpRes
             f"campaign-{pk}-{name}.csv", table((figure_rows if name == "agreement" else confusion_rows)(found))
         )
     tables = [("Each person against the verdicts", found.against_verdicts), ("Each pair", found.pairs)]
-    return render(request, "campaigns/agreement.html", {"campaign": shown, "found": found, "tables": tables})
+    waiting = has_waiting(person(request), QueueFilter(campaign=pk))
+    context = {"campaign": shown, "found": found, "tables": tables, "waiting": waiting}
+    context["disputed"] = waiting and has_waiting(person(request), QueueFilter(campaign=pk, disputed=True))
+    return render(request, "campaigns/agreement.html", context)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from annotations.campaigns.blinding import resume_settling
 from annotations.detection.lab_models.requests import resume_model_runs
 from annotations.detection.learning.changes import resume_rescoring
 from annotations.detection.requests import renew_scans, resume_scans
@@ -51,6 +52,7 @@ def hourly() -> None:
         renew_scans,
         resume_model_runs,
         resume_rescoring,
+        resume_settling,
         renew_analyses,
         request_encounter_check,
     )

@@ -1,5 +1,6 @@
 """The experts' pages: the queue, the grid and the agreement figures."""
 
+from functools import partial
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -9,10 +10,13 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotations.calls import visibility
 from annotations.calls.models import LONGEST_NOTE
+from annotations.core.dates import PERIOD
+from annotations.core.errors import UnusableFilter
+from annotations.core.refusals import ignoring_unusable_filters
 from annotations.people.models import Level, User
 from annotations.people.rights import person, requires
 from annotations.recordings.models import Collection, Recording
-from annotations.review.desk.queue import MOST_COUNTED, SOURCES, review_queue
+from annotations.review.desk.queue import MOST_COUNTED, SOURCES, QueueFilter, has_waiting, review_queue
 from annotations.review.desk.serializers import QueueQuery
 from annotations.review.figures.report import report_for
 from annotations.vocabulary.models import Label
@@ -40,7 +44,11 @@ def _recording_choices(request: HttpRequest) -> QuerySet[Recording]:
 
 @ensure_csrf_cookie
 @requires(Level.EXPERT)
+@ignoring_unusable_filters
 def queue(request: HttpRequest) -> HttpResponse:
+    period = QueueQuery(data={name: day for name in PERIOD if (day := request.GET.get(name))})
+    if not period.is_valid():
+        raise UnusableFilter("Give dates from 1900 to 2199.", PERIOD)
     context = {
         "recordings": _recording_choices(request),
         "people": User.objects.filter(groups__isnull=False)
@@ -49,7 +57,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         .distinct(),
         "sources": SOURCES,
         "collections": (collections := Collection.objects.visible_to(request.user).in_archive()),
-        "campaigns": collections.exclude(campaigns=None)
+        "campaigns": collections.filter(campaigns__cancelled=False)
         .values_list("campaigns", "campaigns__name")
         .order_by("-campaigns"),
         "stations": visibility.stations(request.user),
@@ -70,4 +78,5 @@ def grid(request: HttpRequest) -> HttpResponse:
 def agreement(request: HttpRequest) -> HttpResponse:
     figures, counted_at = report_for(person(request))
     context = {"counting": figures is None, "counted_at": counted_at, **(figures or {})}
+    context["can_review"] = partial(has_waiting, person(request), QueueFilter())
     return render(request, "review/agreement.html", context)

@@ -26,6 +26,8 @@ CASES = [
     Case("next-piece", Level.ANNOTATOR, args=campaign, private=True),
     Case("reassign", Level.EXPERT, "post", campaign, people, private=True),
     Case("open-campaign", Level.EXPERT, "post", campaign, lambda world: {"sure": "on"}, private=True),
+    Case("rename-campaign", Level.EXPERT, "post", campaign, lambda world: {"name": SECRET}, private=True),
+    Case("cancel-campaign", Level.EXPERT, "post", campaign, lambda world: {"sure": "on"}, private=True),
     Case("campaign-agreement", Level.EXPERT, args=campaign, private=True),
     Case("campaign-table", Level.EXPERT, args=lambda world: [*campaign(world), "confusions"], private=True),
 ]
