@@ -38,7 +38,11 @@ def test_a_lab_without_a_catalog_names_a_group_offline_takes_that_back_and_names
         expect(page.locator("#list")).to_contain_text(f"✓ {name}")
 
     page.goto(f"/groups/?collection={collection}")
-    page.get_by_role("button", name="Sort the unnamed calls").click()
+    for (first, last), refusals in [(("2024-07-05", "2024-07-01"), 1), (("", ""), 0)]:
+        page.fill("[name=first_day]", first)
+        page.fill("[name=last_day]", last)
+        page.get_by_role("button", name="Sort the unnamed calls").click()
+        expect(page.get_by_role("alert").filter(has_text="A period cannot end")).to_have_count(refusals)
     expect(page.locator("#progress")).to_contain_text("0 of 2 groups named")
     size = look_at_the_sheet()
     assert_accessible(page)

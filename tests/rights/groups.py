@@ -32,6 +32,7 @@ CASES = [
     Case("group-list", Level.EXPERT, args=collection, private=True),
     Case("group-list", Level.EXPERT, "post", collection, private=True),
     Case("group-map", Level.EXPERT, args=collection, private=True),
+    Case("group-figure", Level.EXPERT, args=lambda world: [*collection(world), "csv"], private=True),
     Case("group-point", Level.EXPERT, args=lambda world: [world.annotation.call_id], private=True),
     Case("group-detail", Level.EXPERT, args=group, private=True),
     Case("group-detail", Level.EXPERT, "post", group, split, private=True),

@@ -5,9 +5,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotations.calls.choices import CallStatus
 from annotations.calls.models import Box, Call, OnRecordingQuerySet
 from annotations.jobs.models import Job
-from annotations.people.models import User
+from annotations.people.models import User, Visitor
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Label
 
@@ -59,6 +60,10 @@ class Group(models.Model):
 
 
 class MemberQuerySet(OnRecordingQuerySet["Member"]):
+    def listed_for(self, visitor: Visitor | None) -> Self:
+        """Those that a group shows a visitor: twins once, and no call that is gone unless an expert has seen it."""
+        return self.filter(twin_of=None).exclude(call__status=CallStatus.GONE, shown=False).visible_to(visitor)
+
     def with_twins(self, calls: list[int]) -> Self:
         return self.filter(Q(call__in=calls) | Q(twin_of__in=calls))
 

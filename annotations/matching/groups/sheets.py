@@ -68,8 +68,7 @@ def _nameless(clustering: Clustering) -> CallQuerySet:
 
 def members_of(clustering: Clustering, visitor: Visitor | None) -> MemberQuerySet:
     """The members of a collection's groups that a visitor may see, with twins once."""
-    members = Member.objects.filter(group__clustering=clustering, recording__collection=clustering.pk, twin_of=None)
-    return members.exclude(call__status=CallStatus.GONE, shown=False).visible_to(visitor)
+    return Member.objects.filter(group__clustering=clustering, recording__collection=clustering.pk).listed_for(visitor)
 
 
 def sheet(group: Group, visitor: Visitor, sample: int = PART) -> dict[str, list[Member]]:

@@ -1,7 +1,9 @@
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
+from annotations.matching.groups.map_figure import map_figure
+from annotations.matching.groups.models import Clustering
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.recordings.models import Collection
@@ -16,3 +18,9 @@ def groups(request: HttpRequest) -> HttpResponse:
         raise Http404
     context = {"collections": collections.values(), "collection": collections.get(chosen)}
     return render(request, "groups/groups.html", context)
+
+
+@requires(Level.EXPERT)
+def map_download(request: HttpRequest, pk: str, suffix: str) -> HttpResponseBase:
+    visible = Clustering.objects.filter(collection__in=Collection.objects.visible_to(request.user).in_archive())
+    return map_figure(get_object_or_404(visible, pk=pk), request.user).response(request, suffix)

@@ -284,8 +284,13 @@ commands.add("Deciding", [
 sortForm.addEventListener("submit", async (event) => {
   event.preventDefault();
   const period = Object.fromEntries([...new FormData(sortForm)].filter(([, day]) => day));
+  const refusal = find("#sort-refusal", HTMLElement);
+  refusal.hidden = true;
   await outbox.flush();
-  await request("POST", store.url, period).then(askAgain, (error) => say(error.message));
+  await request("POST", store.url, period).then(askAgain, (error) => {
+    refusal.textContent = error.message;
+    refusal.hidden = false;
+  });
 });
 store.changed.on(show);
 outbox.changed.on(show);
