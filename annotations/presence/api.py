@@ -1,6 +1,5 @@
 """The hours that wait for an expert, and the marks on a deployment's timeline."""
 
-from collections import defaultdict
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -21,8 +20,7 @@ from annotations.presence.encounters.tracks import call_marks
 from annotations.presence.forms import PresenceChoice
 from annotations.presence.hours.heard_calls import calls_in, likeliest, lowered_in
 from annotations.presence.hours.places import HOUR_S, StationInCollection
-from annotations.presence.models import Count, Encounter
-from annotations.presence.records import ORCAS
+from annotations.presence.models import Encounter
 from annotations.recordings.api import STORABLE_MOMENT
 from annotations.recordings.deployments.assignment import visible_deployments
 from annotations.recordings.deployments.timeline import moment
@@ -70,53 +68,51 @@ class DoubtfulHours(serializers.Serializer[Any]):
     orca_call = serializers.IntegerField(help_text="The label that a call of no type is verified with.")
 
 
-class After(serializers.Serializer[Any]):
+class HoursQuery(serializers.Serializer[Any]):
     after = serializers.IntegerField(default=-LARGEST_ID, min_value=-LARGEST_ID, max_value=LARGEST_ID)
+    lowered = serializers.BooleanField(default=False, help_text="The hours that hold only lowered proposals instead.")
 
 
 class Doubtful(APIView):
     read_level = Level.EXPERT
 
     @extend_schema(
-        parameters=[After, *(OpenApiParameter(name) for name in ("station", "collection", "first", "last"))],
+        parameters=[HoursQuery, *(OpenApiParameter(name) for name in ("station", "collection", "first", "last"))],
         responses=DoubtfulHours,
     )
     def get(self, request: Request) -> Response:
         """A station's next hours with orca calls of which none is verified, in any season unless one is asked for."""
-        choice, after = PresenceChoice(request.user, request.query_params), validated(After(data=request.query_params))
-        verified: dict[Any, int] = defaultdict(int)
-        start, end = choice.asked_span
-        for place in choice.places:
-            counts = Count.objects.filter(**place.where, subject=ORCAS.key, calls__gt=0, hour__gt=after["after"])
-            for hour, count in counts.filter(hour__gte=start, hour__lt=end).values_list("hour", "verified"):
-                verified[hour] += count
-        hours = sorted(hour for hour, count in verified.items() if not count)
+        choice = PresenceChoice(request.user, request.query_params)
+        asked = validated(HoursQuery(data=request.query_params))
+        hours = list(choice.doubtful_hours(lowered=asked["lowered"]).filter(hour__gt=asked["after"]))
+        found = (self.hour(choice, hour, lowered=asked["lowered"]) for hour in hours[:HOURS_AT_ONCE])
         page = {
-            "results": list(filter(None, (self.hour(choice, hour) for hour in hours[:HOURS_AT_ONCE]))),
+            "results": list(filter(None, found)),
             "next": hours[HOURS_AT_ONCE - 1] if hours[HOURS_AT_ONCE:] else None,
             "remaining": len(hours[HOURS_AT_ONCE:]),
             "orca_call": Label.objects.get(catalog=None, key=label_key(ANY_CALL)).pk,
         }
         return Response(DoubtfulHours(page, context={"request": request}).data)
 
-    def hour(self, choice: PresenceChoice, hour: int) -> dict[str, Any] | None:
+    def hour(self, choice: PresenceChoice, hour: int, *, lowered: bool) -> dict[str, Any] | None:
         """As it is now, since the counts follow a moment later."""
         sounds = [sound for place in choice.places for sound in place.sounds(hour, hour + HOUR_S)]
         if blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             return None
         heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
-        if not heard or heard[0].verified:
+        set_aside = lowered_in(sounds, hour, hour + HOUR_S)
+        if not (set_aside and not heard if lowered else heard and not heard[0].verified):
             return None
         count, visible = max(SHOWN, sum(call.by_people for call in heard)), Call.objects.visible_to(self.request.user)
-        shown: dict[int, Call] = visible.for_display().in_bulk([call.pk for call in heard[:count]])
+        starts = set_aside if lowered else {call.pk: call.start for call in heard}
+        first = list(starts)[:count]
+        shown: dict[int, Call] = visible.for_display().in_bulk(first)
         calls = []
-        for each in heard[:count]:
-            if call := shown.get(each.pk):
-                kind = "proposal" if call.status == CallStatus.PROPOSED else "annotation"
-                time = f"{moment(each.start).astimezone(choice.zone):%H:%M:%S}"
-                calls.append({"time": time, "annotation": None, "proposal": None, kind: call})
-        rest = visible.filter(status=CallStatus.PROPOSED, pk__in=[call.pk for call in heard[count:]])
-        rest |= visible.filter(pk__in=lowered_in(sounds, hour, hour + HOUR_S))
+        for call in filter(None, map(shown.get, first)):
+            kind = "proposal" if call.status == CallStatus.PROPOSED else "annotation"
+            time = f"{moment(starts[call.pk]).astimezone(choice.zone):%H:%M:%S}"
+            calls.append({"time": time, "annotation": None, "proposal": None, kind: call})
+        rest = visible.filter(status=CallStatus.PROPOSED, pk__in={*starts, *set_aside} - {*first})
         others = rest.values("lead", "recording", "start_s")
         local = moment(hour).astimezone(choice.zone)
         return {

@@ -12,9 +12,10 @@ from django.http import Http404, QueryDict
 from django.utils import timezone
 
 from annotations.calls import visibility
-from annotations.core.dates import day_field
-from annotations.core.errors import Refused
+from annotations.core.dates import PERIOD, check_period, day_field
+from annotations.core.errors import UnusableFilter
 from annotations.people.models import Visitor
+from annotations.presence.hours.doubtful import doubtful_hours
 from annotations.presence.hours.extents import Extent, extents
 from annotations.presence.hours.pending import all_pending_channels
 from annotations.presence.hours.places import StationInCollection, detected_by
@@ -58,11 +59,13 @@ def offer(form: forms.Form, name: str, choices: Any) -> None:
 
 
 def refuse_errors(form: forms.Form) -> None:
-    """A station or collection that is out of sight is one that is not there."""
+    """Refuse errors and a backwards period. A station or collection that is out of sight is one that is not there."""
     if form.errors.keys() & {"station", "collection", "also"}:
         raise Http404
     if form.errors:
-        raise Refused(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+        faults = (f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
+        raise UnusableFilter(" ".join(faults), form.errors)
+    check_period(form.cleaned_data["first"], form.cleaned_data["last"])
 
 
 class PresenceChoice(forms.Form):
@@ -114,7 +117,7 @@ class PresenceChoice(forms.Form):
         """The places of the chosen station, and of each that was asked for beside it."""
         beside = [self.stations[station.pk] for station in self.others if station.pk in self.cleaned_data["also"]]
         if len(beside) >= MOST_STATIONS:
-            raise Refused(f"A figure holds up to {MOST_STATIONS} stations.")
+            raise UnusableFilter(f"A figure holds up to {MOST_STATIONS} stations.", ["also"])
         return [self.places, *beside]
 
     @property
@@ -179,8 +182,8 @@ class PresenceChoice(forms.Form):
             last = max([*days, *(moment(hour, self.zone).date() for hour in hours[:1])], default=first)
         last = last or self.extent[1]
         first = first or self._fitted_first(last)
-        if not 0 <= (last - first).days < MOST_DAYS:
-            raise Refused("Choose a period that ends after it starts, and lasts at most ten years.")
+        if (last - first).days >= MOST_DAYS:
+            raise UnusableFilter("A period can last at most ten years.", PERIOD)
         return first, last
 
     @property
@@ -192,6 +195,17 @@ class PresenceChoice(forms.Form):
         """The period with no end but those that were asked for."""
         first, last, zone = self.cleaned_data["first"], self.cleaned_data["last"], self.zone if self.places else UTC
         return midnight(first or date(1, 1, 2), zone), midnight((last or date(9999, 12, 29)) + timedelta(1), zone)
+
+    def doubtful_hours(self, *, lowered: bool = False) -> QuerySet[Any, int]:
+        """The starts of the chosen station's hours that wait for an expert, in any season unless one was asked for."""
+        start, end = self.asked_span
+        rows = doubtful_hours([place.collection for place in self.places], lowered=lowered)
+        rows = rows.filter(station__in={place.station for place in self.places}, hour__gte=start, hour__lt=end)
+        return rows.values_list("hour", flat=True).distinct().order_by("hour")
+
+    def lowered_hours(self) -> QuerySet[Any, int]:
+        """The starts of its hours that hold only lowered proposals."""
+        return self.doubtful_hours(lowered=True)
 
     def series_at(self, places: list[StationInCollection]) -> Series:
         """One of the compared stations in the period, on its own clock."""

@@ -10,14 +10,15 @@ from django.shortcuts import redirect, render
 from django.utils.html import format_html, format_html_join
 
 from annotations.calls.models import Call
+from annotations.core.refusals import ignoring_unusable_filters
 from annotations.people.models import Level
 from annotations.people.rights import requires
 from annotations.presence.forms import MOST_DAYS, PresenceChoice
+from annotations.presence.hours.doubtful import doubtful_hours
 from annotations.presence.hours.heard_calls import calls_in, likeliest
 from annotations.presence.hours.places import HOUR_S
 from annotations.presence.hours.series import UNRECORDED, Bin, HourState, midnight, total
 from annotations.presence.hours.sounds import Sounds
-from annotations.presence.models import Count
 from annotations.presence.outputs.charts import column_chart, level_chart
 from annotations.presence.outputs.night import is_night
 from annotations.presence.outputs.noise_figures import StationNoise
@@ -31,6 +32,7 @@ MOST_ROWS = 40
 _WORDS = {state.value: state.label.lower() for state in HourState}
 
 
+@ignoring_unusable_filters
 def presence(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
     context: dict[str, Any] = {"choice": choice}
@@ -153,12 +155,17 @@ def open_hour(request: HttpRequest, hour: str) -> HttpResponse:
 
 
 @requires(Level.EXPERT)
+@ignoring_unusable_filters
 def confirm(request: HttpRequest) -> HttpResponse:
     choice = PresenceChoice(request.user, request.GET)
-    doubtful, here = Count.objects.filter(subject=ORCAS.key, calls__gt=0, verified=0, hour__isnull=False), choice.places
+    lowered = request.GET.get("lowered") == "true"
+    doubtful, here = doubtful_hours({place.collection for place in choice.offered}), choice.places
     start, end = choice.asked_span
     # Another period or collection of this station is somewhere to go on to as well.
     shown = Q(*(Q(**place.where) for place in here), _connector=Q.OR) & Q(hour__gte=start, hour__lt=end)
-    rest = set((doubtful.exclude(shown) if here else doubtful).values_list("station", "collection").distinct())
+    elsewhere = doubtful.exclude(shown) if here and not lowered else doubtful
+    rest = set(elsewhere.values_list("station", "collection").distinct())
     others = (place.station for place in choice.offered if (place.station.pk, place.collection.pk) in rest)
-    return render(request, "presence/confirm.html", {"choice": choice, "others": list(dict.fromkeys(others))})
+    context = {"choice": choice, "others": list(dict.fromkeys(others)), "lowered": lowered}
+    context["lowered_hours"] = 0 if lowered else choice.lowered_hours().count()
+    return render(request, "presence/confirm.html", context)

@@ -152,6 +152,25 @@ def test_no_orcas_in_an_hour_turns_down_its_lowered_proposals_too(world, add, tu
     assert {each["id"] for each in reply.json()["results"][0]["others"]} == lowered
 
 
+def test_hours_of_only_lowered_proposals_are_offered_apart_and_can_be_settled(world, add, turn_down, work):
+    heard, same, expert = add(), add(), world.client(Level.EXPERT)
+    turn_down(heard)
+    assert not expert.get("/api/presence/doubtful/").json()["results"]
+    assert "Check 1 hour with only lowered proposals" in expert.get("/presence/confirm/").text
+    address = f"/presence/confirm/?station={Station.objects.get().pk}&lowered=true"
+    assert expert.get("/").context["tasks"][0] == ("lowered", 1, address)
+    assert 'lowered=true">Confirm hours' in expert.get("/presence/").text
+    [hour] = expert.get("/api/presence/doubtful/?lowered=true").json()["results"]
+    offered = [*(each["proposal"]["id"] for each in hour["calls"]), *(each["id"] for each in hour["others"])]
+    assert sorted(offered) == sorted(str(call.lead_id) for call in same.calls.lowered())
+    for box in Box.objects.filter(uuid__in=offered):
+        dismiss(box, Edit(world.user(Level.EXPERT)))
+    work()
+    assert states(world) == ["absent", "absent"]
+    assert "only lowered proposals" not in expert.get("/presence/confirm/").text
+    assert not any("Confirm hours" in expert.get(page).text for page in ("/", "/presence/"))
+
+
 @pytest.mark.parametrize("change", ["blind it", "blind the other", "delete", "move", "other station"])
 def test_scores_come_back_when_the_answers_no_longer_apply(world, add, turn_down, work, change):
     heard, same = add(), add()

@@ -35,7 +35,8 @@ def effort_in(place: CountingPlace, hours: range, sounds: Sequence[Sound]) -> It
                 marked = (_marked(sound, *each) for each in stretches[sound.recording, channel])
                 annotated += (part for each in marked for part in within(working, each))
     recorded, undecided = [(sound.start, sound.end) for sound in sounds], list(_undecided(place, by_id))
-    undecided += _lowered(by_id, stretches)
+    lowered = list(_lowered(by_id, stretches))
+    undecided += lowered
     for hour in hours:
         whole = (hour, hour + HOUR_S)
         recorded_s, usable_s, examined_s, annotated_s = (
@@ -50,6 +51,7 @@ def effort_in(place: CountingPlace, hours: range, sounds: Sequence[Sound]) -> It
                 examined_s=examined_s,
                 annotated_s=annotated_s,
                 undecided=bool(within(undecided, whole)),
+                lowered=bool(within(lowered, whole)),
                 usable_spans=[[round(edge - hour, 3) for edge in x] for x in merged(within(usable, whole), SEAM_S)],
             )
 

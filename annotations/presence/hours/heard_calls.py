@@ -80,15 +80,15 @@ def calls_in(sounds: Sequence[Sound], start: float, end: float) -> list[HeardCal
     return sorted((call for call in found if start <= call.start < end), key=lambda call: (call.start, call.pk))
 
 
-def lowered_in(sounds: Sequence[Sound], start: float, end: float) -> list[int]:
-    """The ids of the proposals that start in the span, and that answers have taken out of the count."""
+def lowered_in(sounds: Sequence[Sound], start: float, end: float) -> dict[int, float]:
+    """The starts, by id, of the span's proposals that answers have taken out of the count. The likeliest is first."""
     by_id = Sounds(sounds)
-    return [
-        call.pk
-        for call in _near(by_id, start, end).lowered()
+    return {
+        call.pk: begins
+        for call in _near(by_id, start, end).lowered().order_by("-score", "pk")
         if (sound := by_id.holding(call.recording_id, call.channel, call.start_s))
-        and start <= sound.clock.at(call.start_s) < end
-    ]
+        and start <= (begins := sound.clock.at(call.start_s)) < end
+    }
 
 
 def _near(sounds: Sounds, start: float, end: float) -> CallQuerySet:

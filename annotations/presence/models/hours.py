@@ -65,10 +65,16 @@ class Hour(Timed):
     examined_s = models.FloatField(help_text="Usable, and scanned or fully annotated.")
     annotated_s = models.FloatField(help_text="Usable, and fully annotated.")
     undecided = models.BooleanField(default=False, help_text="It holds hidden work, or a sound that nobody has named.")
+    lowered = models.BooleanField(default=False, db_default=False, help_text="A lowered proposal keeps it undecided.")
     usable_spans = models.JSONField(default=list, help_text="In seconds from the start of the hour.")
 
     class Meta:
-        indexes = [models.Index(fields=["station", "collection", "hour"])]
+        indexes = [
+            models.Index(fields=["station", "collection", "hour"]),
+            models.Index(
+                fields=["station", "collection", "hour"], condition=models.Q(lowered=True), name="lowered_hours"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.period if self.hour is None else str(moment(self.hour))
