@@ -121,9 +121,11 @@ def _has_more_to_undo(batch: Batch) -> bool:
 
 def _options(request: HttpRequest, batch: Batch) -> dict[str, Any]:
     choices, preview = Choices(**batch.choices), batch.preview or {}
+    roles = [(role, role.replace("_", " "), preview.get("columns", {}).get(role, "")) for role in _roles(batch)]
     return {
         "choices": choices,
-        "roles": [(role, role.replace("_", " "), preview.get("columns", {}).get(role, "")) for role in _roles(batch)],
+        "found_roles": [(role, title, heading) for role, title, heading in roles if heading],
+        "other_roles": [(role, title, heading) for role, title, heading in roles if not heading],
         "files": [(file, choices.recordings.get(file["name"], "")) for file in preview.get("files", [])],
         "typed": [(label, choices.labels.get(label["typed"], "")) for label in preview.get("labels", [])],
         "collections": Collection.objects.visible_to(request.user).in_archive(),

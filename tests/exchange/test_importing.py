@@ -144,6 +144,8 @@ def test_the_page_previews_takes_changes_imports_and_undoes(world, tape, work):
     url = page.request["PATH_INFO"]
     assert "No start with an end" in page.text
     page = submit(url, **{"column-start": "from here", "column-end": "to there", "column-label": "what"})
+    shown, _, folded = page.text.partition("<details>")
+    assert ('name="column-start"' in shown, 'name="column-score"' in folded) == (True, True)
     assert "&lt;b&gt;squeak" in page.text
     choices = {"file-0": f"http://site{tape.get_absolute_url()}?start=1", "label-0": world.label("N4").pk}
     assert "Nothing is imported yet" in submit(url, **choices, **{"import": "good"}).text
