@@ -1,6 +1,7 @@
 /** What every page does: play cards, ignore double clicks, and close menus. */
 
 import "./toolkit/page/double-clicks.js";
+import "./toolkit/page/readiness.js";
 import "./toolkit/calls/cards.js";
 
 /** @param {EventTarget | null} [except] */

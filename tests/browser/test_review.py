@@ -133,6 +133,26 @@ def test_a_proposal_is_verified_as_an_exemplar_or_dismissed_and_either_is_undone
         assert (proposals(state), exemplars()) == ([], [])
 
 
+def test_many_refusals_are_one_alert_in_which_each_can_still_be_decided(site, open_page, tape):
+    calls = [tape.draw(index, "sonar") for index in range(4)]
+    page = open_page(site, f"/review/grid/?type={tape.labels['sonar']}", "expert")
+    expect(page.locator(".tile")).to_have_count(4)
+    for call in calls:
+        tape.overrule(call)
+    page.keyboard.type("av")
+    alerts = page.locator("#alerts > .notice")
+    expect(alerts.first).to_contain_text("4 changes were not saved.")
+    expect(alerts).to_have_count(1)
+    page.get_by_text("Decide on each").click()
+    assert_accessible(page)
+    page.get_by_role("button", name="Discard", exact=True).first.click()
+    expect(alerts).to_contain_text("3 changes were not saved.")
+    expect(page.get_by_role("button", name="Discard", exact=True)).to_have_count(3)
+    page.get_by_role("button", name="Discard all").click()
+    saved(page)
+    expect(alerts).to_have_count(0)
+
+
 def test_the_grid_relabels_and_verifies_in_bulk_against_the_versions_shown(site, open_page, tape):
     calls = [tape.draw(index, "rub") for index in range(3)]
     page = open_page(site, f"/review/grid/?type={tape.labels['rub']}", "expert")

@@ -24,6 +24,8 @@ const NOUNS = {
   stretches: "a stretch",
   segments: "a tape's parts",
 };
+/** More refused changes than this share one alert. */
+const MOST_APART = 2;
 const KEPT = "Your work is kept in this browser, and is saved when";
 
 /** @param {"warn" | "bad"} tone @param {Advice} advice */
@@ -60,6 +62,28 @@ function problemAlert(change, advice) {
     ...advice,
     choices: { ...choices, ...advice?.choices },
   });
+}
+
+/**
+ * One alert for several refused changes: what can be done to them all, and each one's own alert, folded away.
+ * @param {{change: Change, advice: Advice | undefined}[]} problems @param {boolean} open whether it is unfolded
+ */
+function problemsAlert(problems, open) {
+  const changes = problems.map(({ change }) => change);
+  const reasons = [...new Set(changes.map(({ problem }) => problem?.message))];
+  const retriable = changes.filter(({ problem }) => !problem?.conflict);
+  const retry = retriable.length === changes.length ? "Try all again" : `Try ${retriable.length} again`;
+  const made = alert(retriable.length ? "bad" : "warn", {
+    title: `${formatCount(changes.length, "change")} were not saved.`,
+    lines: [reasons[0], reasons.length > 1 && `And ${formatCount(reasons.length - 1, "other reason")}.`],
+    choices: {
+      [retry]: retriable.length > 0 && (() => retriable.forEach((change) => outbox.retry(change))),
+      "Discard all": () => changes.forEach((change) => outbox.discard(change)),
+    },
+  });
+  const each = problems.map(({ change, advice }) => problemAlert(change, advice));
+  made.append(element("details", { open }, element("summary", {}, "Decide on each"), ...each));
+  return made;
 }
 
 /** Puts the latest of one's corrections on top of a colleague's. @param {Change} change @param {any} now */
@@ -101,7 +125,8 @@ function connectionAlerts(trouble) {
  */
 export function showSaving(advise = () => undefined, trouble = () => null) {
   const status = find("#save-status", HTMLElement);
-  const show = refiller(find("#alerts", HTMLElement));
+  const holder = find("#alerts", HTMLElement);
+  const show = refiller(holder);
   const update = () => {
     const count = outbox.changes.length;
     const state = !count ? "saved" : outbox.overdue ? "unsaved" : "saving";
@@ -114,7 +139,9 @@ export function showSaving(advise = () => undefined, trouble = () => null) {
     const obstacle = trouble() ?? (count ? outbox.obstacle : null);
     show([problems, obstacle, outbox.atRisk], () => [
       ...connectionAlerts(obstacle),
-      ...problems.map(({ change, advice }) => problemAlert(change, advice)),
+      ...(problems.length > MOST_APART
+        ? [problemsAlert(problems, Boolean(holder.querySelector("details[open]")))]
+        : problems.map(({ change, advice }) => problemAlert(change, advice))),
     ]);
   };
   outbox.changed.on(update);
