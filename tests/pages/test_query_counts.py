@@ -16,7 +16,7 @@ REQUESTS = {
     "move": (lambda client, box: client.patch(f"/api/annotations/{box.uuid}/", {"version": box.version, **BOX}), 13, 2),
     "news": (lambda client, box: client.get(f"/api/recordings/{box.recording_id}/changes/?proposals=true"), 11, 2),
     "annotator": (lambda client, box: client.get(f"/recordings/{box.recording_id}/"), 18, 2),
-    "home": (lambda client, box: client.get("/"), 17, 2),
+    "home": (lambda client, box: client.get("/"), 14, 2),
     "recordings": (lambda client, box: client.get("/recordings/"), 16, 4),
     "calls": (lambda client, box: client.get("/calls/"), 15, 5),
     "annotations": (lambda client, box: client.get("/api/annotations/"), 6, 3),
