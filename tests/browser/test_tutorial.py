@@ -116,7 +116,7 @@ def see_who_was_there(page):
         choose(page, "PNG")
     assert Image.open(download.value.path()).format == "PNG"
     choose(page, "Encounters")
-    page.locator("main tbody a").first.click()
+    page.get_by_role("link", name="29 Jun 2020").first.click()
     expect(page.get_by_text("The calls point to")).to_be_visible()
     take_picture(page, "encounter")
 
@@ -135,7 +135,6 @@ def picture_what_only_the_guides_show(page, phone):
     page.goto("/review/")
     expect(page.locator("main img").first).to_be_visible()
     take_picture(page, "review")
-    phone.get_by_role("button", name="Try it").tap()
     expect(phone.locator("[data-choice=left]:visible")).to_be_enabled()
     take_picture(phone, "game")
 
