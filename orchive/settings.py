@@ -239,6 +239,8 @@ SPECTACULAR_SETTINGS = {
         "JobStateEnum": "annotations.jobs.models.State",
         "ProposalStateEnum": "annotations.matching.web.serializers.ProposalState",
     },
+    # JavaScript. drf-spectacular makes its own `plugins` after these settings, hence the getter.
+    "SWAGGER_UI_SETTINGS": "{ deepLinking: true, get plugins() { return [...plugins, accessibleSwagger]; } }",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
