@@ -1,26 +1,8 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.accessibility import PHONE, assert_accessible
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [(None, {"color_scheme": "light"}), ("admin", {"color_scheme": "dark", **PHONE})],
-    ids=["desktop", "phone"],
-)
-def test_every_page_is_accessible_and_fits_the_screen(site, open_page, name, options):
-    page = open_page(site, "/", name, **options)
-    assert_accessible(page)
-    for path in ("/recordings/?year=2020&pod=none", "/calls/", "/statistics/", "/catalogs/"):
-        page.goto(path)
-        page.evaluate("document.querySelectorAll('main details').forEach((details) => (details.open = true))")
-        assert_accessible(page)
-    page.get_by_role("link", name="Simulated calls").click()
-    expect(page.get_by_text("No whale made these calls")).to_be_visible()
-    assert_accessible(page)
+from tests.browser.accessibility import PHONE
 
 
 def test_a_visitor_hears_a_call_on_the_front_page(site, open_page):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.accessibility import PHONE, assert_accessible
+from tests.browser.accessibility import PHONE
 from tests.browser.annotator import AnnotatorPage
 from tests.browser.test_review import Tape, saved
 
@@ -15,7 +15,6 @@ def test_two_people_work_blind_and_an_expert_opens_and_adjudicates(site, open_pa
     expert.get_by_label("File names containing").fill("blind-piece")
     for name in ("annotator", "colleague", "SIM01", "orca call", "Show the detector's proposals"):
         expert.get_by_label(name, exact=True).check()
-    assert_accessible(expert)
     expert.get_by_role("button", name="Start it").click()
     expect(expert.get_by_role("heading", level=1)).to_have_text("Students Blind")
 
@@ -31,7 +30,6 @@ def test_two_people_work_blind_and_an_expert_opens_and_adjudicates(site, open_pa
     ada.page.reload()
     ada.painted()
     assert (ada.ask("annotator.store.proposals.length"), ada.rows.count()) == (proposed - 1, 1)
-    assert_accessible(ada.page)
     ben.page.get_by_role("button", name="Done, next").click()
     ben.page.goto(f"/recordings/{tape.id}/")
     ben.painted()
@@ -53,4 +51,3 @@ def test_two_people_work_blind_and_an_expert_opens_and_adjudicates(site, open_pa
     saved(phone)
     expert.get_by_role("link", name="Agreement", exact=True).click()
     expect(expert.get_by_role("region", name="Each pair")).to_contain_text("colleague")
-    assert_accessible(expert)

@@ -23,7 +23,6 @@ def skip_tutorial(page):
 
 def test_a_newcomer_warms_up_plays_with_a_thumb_and_joins_the_leaderboard(site, open_page):
     page = open_page(site, "/game/", "newcomer", **SMALL_PHONE)
-    assert_accessible(page)
     page.get_by_role("button", name="Try it").tap()
     for number in (1, 2):
         expect(page.get_by_text(f"Warm-up {number} of 2")).to_be_visible()

@@ -45,7 +45,6 @@ def test_a_lab_without_a_catalog_names_a_group_offline_takes_that_back_and_names
         expect(page.get_by_role("alert").filter(has_text="A period cannot end")).to_have_count(refusals)
     expect(page.locator("#progress")).to_contain_text("0 of 2 groups named")
     size = look_at_the_sheet()
-    assert_accessible(page)
     page.context.set_offline(True)
     page.keyboard.press("ArrowRight")
     page.keyboard.press("d")

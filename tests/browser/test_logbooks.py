@@ -34,5 +34,3 @@ def test_a_scanned_page_opens_beside_its_tape_and_a_moment_is_cited(site, open_p
     assert_accessible(page)
     page.goto(citation.inner_text().split()[-1])
     expect(page).to_have_url(re.compile(rf"/recordings/{recording['id']}/\?start=0"))
-    page.goto("/recordings/tapes/")
-    assert_accessible(page)

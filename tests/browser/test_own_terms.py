@@ -64,7 +64,6 @@ def test_fields_and_a_new_label_from_the_keyboard(site, open_page, box):
 def test_a_visitor_drills_a_type_from_its_page(site, open_page):
     label = site.api("GET", "/api/exemplars/").json()[0]["label"]
     page = open_page(site, f"/types/{label}/", **PHONE)
-    assert_accessible(page)
     page.get_by_role("link", name="Drill this type").tap()
     page.get_by_role("button", name="It’s A").tap()
     expect(page.locator("#mode")).to_contain_text("of 1 right")

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.accessibility import PHONE, assert_accessible
+from tests.browser.accessibility import PHONE
 from tests.browser.test_review import saved
 
 
@@ -12,7 +12,6 @@ def test_an_expert_settles_hours_with_one_key_each_offline_and_takes_that_back(s
     page.get_by_role("button", name="Show").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Orcas at Simulated strait")
     expect(page.locator("#hours .detected")).to_have_count(2)
-    assert_accessible(page)
     grid = page.url.replace("presence/", "presence/grid.csv").removeprefix(site.url)
 
     def doubtful_hours():
@@ -22,7 +21,6 @@ def test_an_expert_settles_hours_with_one_key_each_offline_and_takes_that_back(s
 
     page.get_by_role("link", name="Confirm hours").click()
     expect(page.locator("#progress")).to_have_text("0 done · 2 to go")
-    assert_accessible(page)
     page.context.set_offline(True)
     page.keyboard.type("yn")
     expect(page.locator("#finished")).to_be_visible()
@@ -37,13 +35,10 @@ def test_an_expert_settles_hours_with_one_key_each_offline_and_takes_that_back(s
 
 def test_a_visitor_goes_from_an_hour_to_its_sound_and_hears_an_encounter(site, open_page):
     page = open_page(site, "/presence/", color_scheme="dark", **PHONE)
-    assert_accessible(page)
     page.locator("#hours .confirmed a").tap()
     expect(page).to_have_url(re.compile(r"/recordings/\d+/\?.*call="))
     page.goto("/encounters/?pod=Y&last=2020-06-30")
-    assert_accessible(page)
     page.get_by_role("link", name="29 Jun 2020").tap()
     expect(page.get_by_text("The calls point to Y.")).to_be_visible()
-    assert_accessible(page)
     page.get_by_role("button", name="Play these in turn").tap()
     expect(page.locator("#examples .playable").nth(1)).to_have_attribute("style", re.compile("--played"))

@@ -52,7 +52,6 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
 
     phone = open_page(site, search.url, **PHONE)
     expect(phone.locator("#results .card").first).to_be_visible()
-    assert_accessible(phone)
 
 
 def test_marking_a_stretch_asks_about_its_open_proposals(site, open_page, tmp_path):

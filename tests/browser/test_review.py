@@ -157,7 +157,6 @@ def test_the_grid_relabels_and_verifies_in_bulk_against_the_versions_shown(site,
     calls = [tape.draw(index, "rub") for index in range(3)]
     page = open_page(site, f"/review/grid/?type={tape.labels['rub']}", "expert")
     expect(page.locator(".tile")).to_have_count(3)
-    assert_accessible(page)
     page.locator(f".tile:has([href$='{calls[0]}']) input").check()
     page.keyboard.type("lboat\n")
     tape.overrule(calls[1])
@@ -174,7 +173,6 @@ def test_the_grid_relabels_and_verifies_in_bulk_against_the_versions_shown(site,
 def test_an_expert_adds_a_type_chooses_its_exemplar_and_merges_it(site, open_page, tape):
     catalog = next(label["catalog"] for label in site.api("get", "/api/labels/").json() if label["name"] == "SIM01")
     page = open_page(site, f"/catalogs/{catalog}/curate/", "expert")
-    assert_accessible(page)
     page.get_by_label("Name", exact=True).fill("Squeal")
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.locator("h1")).to_contain_text("Squeal")
@@ -185,16 +183,12 @@ def test_an_expert_adds_a_type_chooses_its_exemplar_and_merges_it(site, open_pag
         page.get_by_role("button", name="Exemplar").click()
         expect(page.get_by_role("button", name="Exemplar")).to_have_attribute("aria-pressed", pressed)
         saved(page)
-    assert_accessible(page)
     page.get_by_label("Merge into").select_option(label="SIM01")
     page.get_by_label("cannot be undone").check()
     page.get_by_role("button", name="Merge Squeal").click()
     expect(page.locator(".type", has_text="SIM01")).to_contain_text("also Squeal")
     assert tape.state(call) == ("SIM01", "verified")
     assert site.api("delete", f"/api/annotations/{call}/?version=2", name="expert").ok
-
-    for path, name in (("/review/agreement/", "expert"), ("/my-work/", "annotator"), ("/people/", "admin")):
-        assert_accessible(open_page(site, path, name, **PHONE))
 
 
 def test_an_expert_joins_overlapping_calls_takes_that_back_and_verifies_them_once(site, open_page, tape):

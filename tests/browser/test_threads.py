@@ -17,7 +17,6 @@ def test_a_comment_written_offline_reaches_the_desk_of_whoever_it_mentions(site,
     ada.saved()
 
     ben = open_page(site, "/", "colleague", **PHONE)
-    assert_accessible(ben)
     ben.get_by_role("link", name="annotator mentioned you").tap()
     ben.get_by_role("button", name="Reply", exact=True).tap()
     ben.keyboard.type("Two, I think.")

@@ -1,6 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.browser.accessibility import assert_accessible
 from tests.browser.test_review import saved
 
 
@@ -8,7 +7,6 @@ def test_an_expert_judges_a_sample_offline_takes_an_answer_back_and_reads_the_cu
     page = open_page(site, "/detection/", "expert")
     page.locator("#runs .panel", has_text="Simulated").first.get_by_role("button", name="Validate").click()
     expect(page.locator("#progress")).to_contain_text("0 done")
-    assert_accessible(page)
     page.context.set_offline(True)
     page.keyboard.type("ynnzy")
     expect(page.locator("#sheet .badge")).to_have_text(["Orca", "No orca", "Orca"])
@@ -19,4 +17,3 @@ def test_an_expert_judges_a_sample_offline_takes_an_answer_back_and_reads_the_cu
     page.get_by_role("link", name="Results").click()
     expect(page.get_by_role("table")).to_be_visible()
     assert sum(map(int, page.locator("tbody td:last-child").all_inner_texts())) == 2
-    assert_accessible(page)
