@@ -19,7 +19,9 @@ def test_on_a_phone_the_menu_fits_and_results_come_before_filters(site, open_pag
     expect(menu).to_have_text(["Whales", "Calls", "Recordings", "Game"])
     for shown in (menu.last, page.locator("#hours")):
         expect(shown).to_be_in_viewport(ratio=1)
-    for path, result in (("/encounters/", ".encounters li"), ("/recordings/", ".tape"), ("/calls/", ".card")):
+    # The sample is left out unless it is asked for, once another test has added a collection that counts as real.
+    calls = "/calls/?collection=" + site.python("print(Sample.objects.get().collection_id)")
+    for path, result in (("/encounters/", ".encounters li"), ("/recordings/", ".tape"), (calls, ".card")):
         page.goto(path)
         expect(page.locator(result).first).to_be_in_viewport(ratio=1)
         expect(page.get_by_role("search", name="Filters")).to_be_hidden()

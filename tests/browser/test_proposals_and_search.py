@@ -57,7 +57,7 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
 def test_marking_a_stretch_asks_about_its_open_proposals(site, open_page, tmp_path):
     write_clip(tmp_path / "open.wav", scene(83).clip)
     tape = site.json("ingest", tmp_path / "open.wav", "--collection", "Simulated sample")[0]["id"]
-    wait_for(lambda: site.api("GET", f"/api/recordings/{tape}/scan/").json()["stage"] == "done", 180)
+    site.wait_until_idle()
     page = open_page(site, f"/recordings/{tape}/?start=0&end=600", "annotator")
     annotator, question = AnnotatorPage(page), page.locator("#open-proposals")
 
