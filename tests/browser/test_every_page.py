@@ -23,10 +23,10 @@ PAGES = {
         /accounts/password/reset/key/done/ /help/ /help/tutorial.md /help/reference/operating.md
     """,
     "player": """
-        /whales/ /account/ /account/close/ /accounts/email/ /accounts/logout/ /accounts/password/change/
+        / /whales/ /account/ /account/close/ /accounts/email/ /accounts/logout/ /accounts/password/change/
         /accounts/reauthenticate/ /encounters/subscribe/ /export/ /presence/makara/?station={station}
     """,
-    "annotator": "/my-work/ /campaigns/ {campaign}next/ /search/?call={call}",
+    "annotator": "/ /my-work/ /campaigns/ {campaign}next/ /search/?call={call}",
     "expert": """
         / /inbox/ /account/tokens/ /upload/ /recordings/?view=table /recordings/{side}/ /recordings/{faint}/settings/
         /recordings/{verified}/?call={call} /pages/1/
@@ -44,7 +44,7 @@ PAGES = {
         /evaluations/ {evaluation} {evaluation}?label=SIM01&predicted=SIM01 /studies/ {study} {study}calls/?unit=L1
         {validation} {validation}judge/
     """,
-    "admin": "/detection/ /detection/models/ /lab/ /people/ /status/ /sample/remove/",
+    "admin": "/ /detection/ /detection/models/ /lab/ /people/ /status/ /sample/remove/",
 }
 REFUSALS = {"/first-admin/used/": 404, "/nothing/": 404}
 SHOWN_LAST = {"/search/?call": "#results .card", "/api/docs/": ".opblock"}
