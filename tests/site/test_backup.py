@@ -136,7 +136,7 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(world, command, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.2.0-in-use"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.2.0-in-use", "0.3.0", "0.3.0-in-use"])
 def test_the_backup_of_each_release_restores_whole(world, command, work, monkeypatch, release):
     """Beside each backup lie the API's answers at the time. A later release may add to them, never take away.
 

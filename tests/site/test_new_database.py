@@ -47,7 +47,7 @@ def test_a_new_database_is_the_same_as_a_migrated_one(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 def test_a_new_database_goes_back_to_the_shape_of_each_releases_backup(tmp_path, release):
     site = RunningSite(tmp_path)
     site.json("prepare")

@@ -29,12 +29,18 @@ from annotations.people.models import Level, RightsRequest, Token
 from annotations.presence.models import Encounter, Subscription
 from annotations.recordings.curation.corrections import name_stations
 from annotations.recordings.ingest.files import ingest_file
-from annotations.recordings.models import Recording
+from annotations.recordings.models import PeriodMark, Recording
+from annotations.vocabulary.models import Pod
 from orchive.backup import writing
+from tests.detection.onnx_models import loudness_model
 from tests.game.arcade import Arcade
 from tests.groups.test_naming_groups import Page
+from tests.logbooks.scans import scanned, upload
+from tests.pages.test_lab import picture
+from tests.pages.test_lab import save as save_lab
 from tests.simulated import TYPES, scene
 from tests.studies.test_study import SPELLINGS, checked_call, start
+from tests.world import run_waiting_jobs
 
 VERSION = tomllib.loads(Path(__file__).parents[3].joinpath("pyproject.toml").read_text())["project"]["version"]
 
@@ -79,6 +85,23 @@ def add_a_labs_work(world, command, tmp_path):
     return [f"/api/comments/?call={call.uuid}", f"/api/recordings/{blind.pk}/changes/"]
 
 
+def add_a_tape_and_a_front_page(world, command, tmp_path):
+    """Returns the addresses that show them."""
+    side = world.add_recording()
+    rows = [f"{side},0,2,1987-07-09,08:15:00,North,A30,Simulated", f"{side},2,4,Sep 1987,,South,,Simulated"]
+    (tmp_path / "log.csv").write_text("\n".join(["File,From,To,Date,Time,Station,Pods,Notes", *rows]))
+    assert command("import_logbook", tmp_path / "log.csv")[::2] == (0, [])
+    upload(world, "simulated.png", scanned("PNG"))
+    run_waiting_jobs(task="logbooks.add_pages")
+    mark = PeriodMark.objects.create(usable=False, length_s=1, reason="Simulated", author=world.user(Level.EXPERT))
+    mark.spans.create(recording=side, channel=1, start_s=0, end_s=1)
+    save_lab(world, picture((8, 8)), name="Simulated lab", about="Simulated")
+    Pod.objects.update(description="Simulated")
+    options = ("--name", "Loud", "--rate", 8000, "--window", 1, "--labels", "orca")
+    assert command("add_detector", loudness_model(tmp_path), *options)[::2] == (0, [])
+    return [f"/api/recordings/{side.pk}/segments/", f"/api/recordings/{side.pk}/segments/history/"]
+
+
 def test_make(world, work, command, tmp_path, monkeypatch):
     def add_kept_recording(collection=None):
         """Kept by the site, so that the backup holds it, and at a low rate, so that the backup is small."""
@@ -113,6 +136,7 @@ def test_make(world, work, command, tmp_path, monkeypatch):
     arcade.probe()
     arcade.player("player").hears("N1")
     urls = add_a_labs_work(world, command, tmp_path)
+    urls += add_a_tape_and_a_front_page(world, command, tmp_path)
     world.collection.members.add(expert)
     world.collection.private = True
     world.collection.save()
