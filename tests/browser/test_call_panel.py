@@ -111,17 +111,26 @@ def test_comments_show_on_the_box_and_the_row_and_a_draft_waits_for_its_writer(s
 
     page.get_by_role("button", name="1 comment").click()
     page.get_by_role("button", name="Reply", exact=True).click()
+    unposted, reminder = page.locator("#not-posted"), page.locator("#comment-drafts")
+    expect(unposted).to_be_hidden()
     page.keyboard.type("I hear on")
+    expect(unposted).to_be_visible()
     for name, draft in (("cyd", ""), ("ada", "I hear on")):
         page.context.add_cookies([{"name": "sessionid", "value": site.sessions[name], "url": site.url}])
         page.reload()
-        expect(page.get_by_role("button", name="1 comment")).to_be_visible()
+        expect(page.get_by_role("button", name="1 comment", exact=True)).to_be_visible()
         if not draft:
             ada.press("@")
         expect(field).to_be_visible()
         expect(field).to_have_value(draft)
-    page.get_by_role("button", name="Post").click()
+        assert [unposted.is_visible(), reminder.is_visible()] == [bool(draft)] * 2
+    page.goto(tape.path)
+    page.get_by_role("button", name="1 comment not posted yet").click()
+    expect(field).to_be_focused()
+    assert_accessible(page)
+    page.get_by_role("button", name="Post", exact=True).click()
     ada.saved()
+    assert [unposted.is_visible(), reminder.is_visible()] == [False, False]
     expect(page.locator("#thread .reply")).to_contain_text("I hear on")
     expect(cell).to_have_accessible_name("—, 2 comments")
     assert page.evaluate("Object.keys(localStorage).filter((key) => key.includes('comment'))") == []

@@ -75,6 +75,7 @@ export class Thread {
       const draft = subject && readDraft(subject.on);
       this.#showReplyingTo(draft?.replyingTo ?? null);
       if (this.#field instanceof HTMLTextAreaElement) this.#field.value = draft?.text ?? "";
+      this.#showUnposted();
     }
     this.#draw();
     this.#watching.abort();
@@ -107,6 +108,11 @@ export class Thread {
   #keepDraft() {
     if (!this.#subject || !(this.#field instanceof HTMLTextAreaElement)) return;
     keepDraft(this.#subject.on, { text: this.#field.value, replyingTo: this.#replyingTo });
+    this.#showUnposted();
+  }
+
+  #showUnposted() {
+    if (this.#field instanceof HTMLTextAreaElement) find("#not-posted", HTMLElement).hidden = !this.#field.value.trim();
   }
 
   /** @param {Comment | null} comment */

@@ -1,11 +1,35 @@
 /** The selected call's thread. It is fetched only while its section is open, since reading it clears the inbox. */
 
 import { find } from "../../../toolkit/dom.js";
-import { readDraft } from "../../../toolkit/calls/comment-drafts.js";
+import { formatCount } from "../../../toolkit/format.js";
+import { draftedBoxes, draftsChanged, readDraft } from "../../../toolkit/calls/comment-drafts.js";
 import { Thread } from "../../../toolkit/calls/thread.js";
 
-/** @param {import("../../annotator.js").Annotator} annotator */
-export function installDiscussion({ panel, selection, commands }) {
+/** @import {Annotator} from "../../annotator.js" */
+
+/**
+ * Counts the file's drafts beside its saving status, on a button that opens the first.
+ * @param {Annotator} annotator @param {() => void} write
+ */
+function showDrafts(annotator, write) {
+  const { store } = annotator;
+  const button = find("#comment-drafts", HTMLButtonElement);
+  const drafted = () => draftedBoxes().flatMap((id) => store.get(id) ?? []);
+  const update = () => {
+    const { length } = drafted();
+    button.hidden = !length;
+    button.textContent = `${formatCount(length, "comment")} not posted yet`;
+  };
+  for (const changed of [store.changed, draftsChanged]) changed.on(update);
+  button.addEventListener("click", () => {
+    annotator.goTo(drafted()[0]);
+    write();
+  });
+}
+
+/** @param {Annotator} annotator */
+export function installDiscussion(annotator) {
+  const { panel, selection, commands } = annotator;
   const section = find("#discussion", HTMLDetailsElement);
   const thread = new Thread();
   const count = find("#discussion-count", HTMLElement);
@@ -29,6 +53,7 @@ export function installDiscussion({ panel, selection, commands }) {
     read();
     section.querySelector("textarea")?.focus();
   };
+  showDrafts(annotator, write);
   commands.add("Seeing", [
     { id: "discuss", keys: ["@"], does: "Discuss the call", run: write },
     { id: "read-comments", keys: [], does: "Read the comments", run: read },
