@@ -122,7 +122,7 @@ def _hour(
     words += f"; {here.recorded_s / 60:.3g} min recorded"
     words += f", {here.usable_s / 60:.3g} usable" * (here.usable_s < here.recorded_s - 1)
     words += f"; noise {levels[hour]}" if hour in levels else ""
-    link = format_html('<a href="hour/{}/?{}" title="{}" rel="nofollow"></a>', hour, query, words)
+    link = format_html('<a href="hour/{}/?{}#listen" title="{}" rel="nofollow"></a>', hour, query, words)
     return format_html('<{0} class="{1}{2}">{3}</{0}>', tag, state, night, link)
 
 

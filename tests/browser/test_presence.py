@@ -1,8 +1,10 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PHONE
+from tests.browser.annotator import AnnotatorPage
 from tests.browser.test_review import saved
 
 
@@ -42,3 +44,42 @@ def test_a_visitor_goes_from_an_hour_to_its_sound_and_hears_an_encounter(site, o
     expect(page.get_by_text("The calls point to Y.")).to_be_visible()
     page.get_by_role("button", name="Play these in turn").tap()
     expect(page.locator("#examples .playable").nth(1)).to_have_attribute("style", re.compile("--played"))
+
+
+def listen_from_the_start(page):
+    page.goto("/encounters/?pod=Y&last=2020-06-30")
+    page.get_by_role("link", name="29 Jun 2020").click()
+    page.get_by_role("link", name="Listen from the start").click()
+
+
+def hear_an_hour(page):
+    page.locator("#hours .confirmed a").click()
+
+
+@pytest.mark.parametrize("follow", [listen_from_the_start, hear_an_hour])
+def test_a_link_to_listen_plays_on_arrival_but_not_after_a_reload_or_back(site, open_page, follow):
+    page = open_page(site, "/presence/")
+    follow(page)
+    expect(page.locator("#play")).to_have_attribute("data-state", "playing")
+    page.reload()
+    assert not AnnotatorPage(page).ask("annotator.player.playing")
+    page.goto("/presence/")
+    follow(page)
+    expect(page.locator("#play")).to_have_attribute("data-state", "playing")
+    page.goto("/catalogs/")
+    page.go_back()
+    assert not AnnotatorPage(page).ask("annotator.player.playing")
+
+
+def test_a_browser_that_refuses_to_play_on_arrival_leaves_the_page_quietly_paused(site, open_page):
+    page = open_page(site, "/presence/")
+    page.add_init_script(
+        """HTMLMediaElement.prototype.play = () => {
+          document.body.dataset.refused = "yes";
+          return Promise.reject(new DOMException("", "NotAllowedError"));
+        }"""
+    )
+    hear_an_hour(page)
+    expect(page.locator("body")).to_have_attribute("data-refused", "yes")
+    expect(page.locator("#play")).to_have_attribute("data-state", "paused")
+    assert page.locator("#remark").inner_text() == ""

@@ -259,7 +259,7 @@ def test_the_second_of_two_autumn_hours_opens_its_own_file(lab, world):
     files = [lab.file((first_s - MIDNIGHT) / 60 + minute) for minute in (0, 60)]
     call = lab.propose(files[1], 10).call
     cell = re.search(r'<td class="twice">(.*?)</td>', lab.get("/presence/").text)[1]
-    opened = [world.client().get(f"/presence/{link}")["Location"] for link in re.findall(r'href="(.*?)"', cell)]
+    opened = [world.client().get(f"/presence/{link}")["Location"] for link in re.findall(r'href="(.*?)#listen"', cell)]
     assert re.findall(r'<div class="(\w+)', cell) == ["absent", "detected"]
     assert (opened[0].partition("?")[0], opened[1]) == (files[0].get_absolute_url(), call.get_absolute_url())
 

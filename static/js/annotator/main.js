@@ -35,6 +35,7 @@ import { installTabs } from "./panels/tabs.js";
 import { installVerdict } from "./panels/call/verdict.js";
 import { installExplanation } from "./panels/analysis/explanation.js";
 import { installProposals } from "./proposals/controls.js";
+import { installPlayOnArrival } from "./sound/arrival.js";
 import { installTransport } from "./sound/transport.js";
 import { installParts } from "./tape/panel.js";
 import { installAxes } from "./view/axes.js";
@@ -67,6 +68,7 @@ const FEATURES = [
   installLevels,
   installSimilarCalls,
   installProposals,
+  installPlayOnArrival,
   installVerdict,
   installCallBoxes,
   installDetails,

@@ -132,7 +132,8 @@ export class Playback {
 
   /** @param {boolean} failed */
   #stopped = (failed) => {
-    if (failed) this.failed.emit("The sound could not be loaded. Press play to try again.");
+    // With no error, the browser has only refused to play before a person asks.
+    if (failed && audio.error) this.failed.emit("The sound could not be loaded. Press play to try again.");
     const { position_s } = this;
     const [, last_s] = audioExtent(this.#viewport.limits);
     // The sound's own length is rounded, and must not leave the cursor just short of a cut.
