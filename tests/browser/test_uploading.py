@@ -17,6 +17,7 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
 
     page = open_page(site, "/collections/new/", "expert", **PHONE)
     page.get_by_label("Name", exact=True).fill("Uploaded tapes")
+    page.get_by_label("Time zone").select_option("America/Vancouver")
     page.get_by_label("Private").check()
     page.get_by_role("button", name="Make it").click()
     page.wait_for_url("**/upload/*")
@@ -26,9 +27,9 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
         "4 added · 1 refused · 1 failed · 1 with a log · 1 passed over as not audio"
     )
     expect(page.locator("#passed-over li")).to_have_text("tapes/notes.csv")
-    expect(page.locator("li", has_text="120000.wav")).to_contain_text("2018-06-01 19:00:00 UTC")
+    expect(page.locator("li", has_text="120000.wav")).to_contain_text("2018-06-01 12:00:00 PDT")
     expect(page.locator("#starts")).to_have_text(
-        "2 files got no start time. 1 file stated no time zone, so UTC was assumed."
+        "2 files got no start time. 1 file stated no time zone, so America/Vancouver was assumed."
     )
     expect(page.locator("li", has_text="broken.wav")).to_contain_text("not WAV")
     page.get_by_role("button", name="Try again").click()

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { formatTime, parseTime, stationClock } from "../../static/js/toolkit/format.js";
+import { formatStationMoment, formatTime, parseTime, stationClock } from "../../static/js/toolkit/format.js";
 import { keyName } from "../../static/js/toolkit/page/keys.js";
 import { readAddress, writeAddress } from "../../static/js/annotator/view/address.js";
 import { paletteFor } from "../../static/js/annotator/view/palette.js";
@@ -146,4 +146,9 @@ test("keys that type another script are known by their place, and Latin ones by 
   assert.equal(name("ื", "KeyN"), "n");
   assert.equal(name("z", "KeyY"), "z");
   assert.equal(name("ü", "BracketLeft"), "ü");
+});
+
+test("a moment is shown on the station's clock, with the season's abbreviation", () => {
+  assert.equal(formatStationMoment("2020-07-01T03:03:00Z", "America/Vancouver"), "2020-06-30 20:03:00 PDT");
+  assert.equal(formatStationMoment("2020-01-01T08:00:00Z", "America/Vancouver"), "2020-01-01 00:00:00 PST");
 });

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 from django.urls import reverse
@@ -8,6 +8,7 @@ from annotations.calls.saving.lock import mark_changed
 from annotations.pages.browsing.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
+from annotations.recordings.models import Station
 from annotations.recordings.segments.starts import Precision
 from tests.pages.archive import collection, mark, tape, visit, words
 from tests.world import run_pipeline
@@ -146,3 +147,14 @@ def test_the_newest_are_the_same_when_a_large_archive_narrows_them_down(world, m
     assert sorted_whole[:2] == [["of a later year", timed[9], timed[8]], ["of a day", timed[7], timed[6]]]
     monkeypatch.setattr("annotations.pages.browsing.recordings.MOST_SORTED", 9)
     assert [found(world, page=page) for page in range(1, 6)] == sorted_whole
+
+
+@pytest.mark.parametrize(("station_zone", "clock"), [("America/Vancouver", "02:00"), ("", "11:00")])
+def test_a_start_is_on_the_same_clock_on_a_card_in_the_table_and_in_the_annotator(world, station_zone, clock):
+    recording = tape(world, "one", collection("Far", time_zone="Europe/Oslo"), datetime(2020, 7, 1, 9, tzinfo=UTC))
+    name_stations(recording, ["Strait"])
+    Station.objects.update(time_zone=station_zone)
+    zone = "PDT" if station_zone else "CEST"
+    assert f"1 Jul 2020, {clock} {zone}" in words(visit(world, "recordings"))
+    assert f"1 Jul 2020, {clock}:00 {zone}" in words(visit(world, "recordings", view="table"))
+    assert f"1 Jul 2020, {clock} {zone}" in words(visit(world, "annotator", recording.pk))

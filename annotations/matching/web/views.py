@@ -27,11 +27,17 @@ def search(request: HttpRequest) -> HttpResponse:
         else Catalog.objects.visible_to(request.user).filter(simulated=False)
     )
     years = {*recordings.values_list("year", flat=True).distinct(), *other_years(recordings)}
+    collections = Collection.objects.visible_to(request.user).filter(clips_of=None, simulated=bool(is_simulated))
+    stations = visibility.stations(request.user)
     context = {
         "source": source,
         "years": sorted(filter(None, years), reverse=True),
-        "collections": Collection.objects.visible_to(request.user).filter(clips_of=None, simulated=bool(is_simulated)),
-        "stations": visibility.stations(request.user),
+        "collections": collections,
+        "stations": stations,
+        "zones": {
+            "collections": [(each.name, each.time_zone) for each in collections],
+            "stations": [(each.name, each.time_zone) for each in stations],
+        },
         "statuses": STATUSES.items(),
         "labels": Label.objects.usable_with(catalogs).order_by("catalog", "key"),
     }

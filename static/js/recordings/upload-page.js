@@ -1,7 +1,7 @@
 /** Sends files one after another, and follows the job that adds each. */
 
 import { jobResult } from "../toolkit/polling.js";
-import { upload } from "../toolkit/api.js";
+import { request, upload } from "../toolkit/api.js";
 import { element, find, pageData } from "../toolkit/dom.js";
 import { chosenFiles, droppedFiles, isSidecar } from "./chosen-files.js";
 import { UploadRow } from "./upload-row.js";
@@ -64,6 +64,15 @@ function showStarts() {
 }
 
 /**
+ * The zone of an added file's clock, which depends on the station that it was given. Failing that, UTC.
+ * @param {import("./upload-row.js").Outcome} outcome @returns {Promise<string>}
+ */
+async function zoneOf({ id, starts_at }) {
+  const found = starts_at && (await request("GET", `/api/recordings/${id}/neighbours/`).catch(() => null));
+  return found?.time_zone ?? "UTC";
+}
+
+/**
  * @param {ChosenFile} picked
  * @param {Record<string, string | File>} fields
  * @param {UploadRow} row
@@ -81,7 +90,10 @@ function queue(picked, fields, row) {
     row.enter("sending");
     const { job } = await upload(list.dataset.url ?? "", form, advance);
     row.enter("reading");
-    following = following.then(() => jobResult(job, advance)).then((outcome) => row.finish(outcome), fail);
+    following = following
+      .then(() => jobResult(job, advance))
+      .then(async (outcome) => row.finish(outcome, await zoneOf(outcome)))
+      .catch(fail);
   }
   row.enter("waiting");
   sending = sending.then(send).catch(fail);

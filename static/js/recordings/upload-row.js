@@ -1,6 +1,7 @@
 /** One file's line in the list of uploads. */
 
 import { element } from "../toolkit/dom.js";
+import { formatStationMoment } from "../toolkit/format.js";
 
 /** @typedef {"waiting" | "sending" | "reading" | "added" | "known" | "refused" | "failed"} Stage */
 /**
@@ -68,10 +69,10 @@ export class UploadRow {
     if (share > 0) this.#bar.value = share;
   }
 
-  /** @param {Outcome} outcome */
-  finish(outcome) {
+  /** @param {Outcome} outcome @param {string} timeZone of the recording's clock */
+  finish(outcome, timeZone) {
     const { status, reason, id, damaged, starts_at } = (this.outcome = outcome);
-    const start = starts_at ? `Starts at ${starts_at.slice(0, 19).replace("T", " ")} UTC. ` : "No start time. ";
+    const start = starts_at ? `Starts at ${formatStationMoment(starts_at, timeZone)}. ` : "No start time. ";
     const sentence = reason ? reason[0].toUpperCase() + reason.slice(1).replace(/\.?$/, ".") : "";
     this.enter(status, (id ? start : "") + sentence);
     if (id) this.#name.replaceChildren(element("a", { href: `/recordings/${id}/` }, this.#path));

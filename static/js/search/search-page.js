@@ -1,11 +1,11 @@
 /** Runs a search whenever its form changes, and shows the nearest calls as a grid that plays. */
 
 import { showSaving } from "../toolkit/alerts.js";
-import { formatTime } from "../toolkit/format.js";
+import { formatStationMoment, formatTime } from "../toolkit/format.js";
 import { CallTile } from "../toolkit/calls/call-tile.js";
 import { poll } from "../toolkit/polling.js";
 import { request, upload } from "../toolkit/api.js";
-import { element, find } from "../toolkit/dom.js";
+import { element, find, pageData } from "../toolkit/dom.js";
 import { installLabellingBar } from "./labelling-bar.js";
 
 const NEAREST_FIRST =
@@ -15,6 +15,9 @@ const PATIENCE_MS = 60_000;
 const form = find("#query", HTMLFormElement);
 const status = find("#status", HTMLElement);
 const grid = find("#results", HTMLElement);
+/** @type {Record<"stations" | "collections", [name: string, zone: string][]>} */
+const zones = pageData("zones");
+const [stationZones, collectionZones] = [new Map(zones.stations), new Map(zones.collections)];
 const offerLabelling = installLabellingBar();
 let latest = 0;
 
@@ -37,9 +40,10 @@ async function searched(data, superseded) {
 function tileOf(found) {
   const { recording_name, start_s } = found.call ?? found.proposal;
   const tile = new CallTile(found, "Open");
+  const zone = stationZones.get(found.station) || collectionZones.get(found.collection) || "UTC";
   const lines = [
     `${formatTime(start_s)} in ${recording_name}`,
-    found.heard_at ? `${new Date(found.heard_at).toISOString().slice(0, 19).replace("T", " ")} UTC` : found.date,
+    found.heard_at ? formatStationMoment(found.heard_at, zone) : found.date,
     [found.station, found.collection].filter(Boolean).join(" · "),
     `Likeness ${found.score.toFixed(1)}`,
   ];

@@ -47,6 +47,13 @@ export function formatMoment(iso) {
   return new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** A moment on a station's clock, such as 2020-07-01 02:03:00 PDT. @param {string} iso @param {string} timeZone */
+export function formatStationMoment(iso, timeZone) {
+  const moment = new Date(iso);
+  const named = new Intl.DateTimeFormat("en-CA", { timeZone, timeZoneName: "short" }).formatToParts(moment);
+  return `${moment.toLocaleString("sv-SE", { timeZone })} ${named.find(({ type }) => type === "timeZoneName")?.value}`;
+}
+
 /**
  * Turns positions in a recording into the time on the station's clock.
  * @param {string} startsAt @param {string} timeZone
