@@ -1,5 +1,7 @@
 """The gallery, the catalogs and the call on the front page."""
 
+import re
+
 import pytest
 
 from annotations.calls.models import Box, Exemplar
@@ -69,6 +71,15 @@ def test_a_catalog_shows_its_exemplars_by_pod_and_credits_each_source(world):
     assert [str(kind["label"]) for kind in page.context["types"]] == ["N23"]
     assert "/edit/" not in page.text
     assert "/edit/" in visit(world, "catalog", world.catalog.pk, level=Level.EXPERT).text
+
+
+@pytest.mark.parametrize("page", ["catalogs", "home"])
+@pytest.mark.parametrize("pods", [[], ["A5"]])
+def test_a_types_name_under_its_example_opens_the_types_page(world, page, pods):
+    examples = [exemplar(world, tape(world), name, pods) for name in ("N4", "N9")]
+    named = re.findall(r'<figcaption>\s*<a href="([^"]+)">(N\d)</a>', visit(world, page).text)
+    assert named
+    assert set(named) <= {(f"/types/{each.label_id}/", each.label.name) for each in examples}
 
 
 def test_the_front_page_prefers_any_real_call_to_a_simulated_one(world, catalog_folder):
