@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotations.calls.models import Box, Call, Opinion, Revision
+from annotations.calls.models import Box, Call, ChangeCounter, Opinion, Revision
 from annotations.calls.saving import staging
 from annotations.exchange import import_views
 from annotations.exchange.importing import storage
@@ -223,3 +223,13 @@ def test_catching_up_with_a_large_import_is_long_work(tape, load, monkeypatch):
     run_pipeline()
     tape.refresh_from_db()
     assert tape.tally.total == 4
+
+
+def test_an_import_that_is_refused_after_a_clean_preview_gives_the_cause(world, tape):
+    client, table = world.client(Level.EXPERT), b"file,start,end,label\ntape,0,1,N4\ntape,1,2,N4"
+    url = client.post("/imports/", {"file": SimpleUploadedFile("mine.csv", table)}, format="multipart")["Location"]
+    run_waiting_jobs(task="exchange.preview")
+    ChangeCounter.objects.update_or_create(recording=tape, defaults={"blinded": True})
+    client.post(url, {"import": "all"}, format="multipart")
+    run_waiting_jobs(allow_failure=True, task="exchange.import")
+    assert "since 2 rows have a problem (line 2: a blind campaign is under way on tape.wav" in client.get(url).text

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from django.template.defaultfilters import pluralize
+
 from annotations.exchange.importing.plan import Planned, RowStatus
 
 MOST_LISTED = 300
@@ -69,7 +71,8 @@ class Preview:
 
     def file_problems(self) -> list[str]:
         """One line for all the rows of a file that was not found."""
-        return [f"{file['rows']:,} row(s): {file['problem']}" for file in self.files.values() if "problem" in file]
+        missing = (file for file in self.files.values() if "problem" in file)
+        return [f"{file['rows']:,} row{pluralize(file['rows'])}: {file['problem']}" for file in missing]
 
     def as_json(self) -> dict[str, Any]:
         """The preview to store and show. The files and labels that need a decision come first."""

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.forms import model_to_dict
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -34,13 +35,22 @@ from annotations.vocabulary.models import Label, Pod
 from annotations.vocabulary.species import ORCA
 
 MOST_TRIES = 5
-NOTHING_IMPORTED = "nothing was imported, since {:,} row(s) have a problem"
 STATUSES = frozenset(Status.values)
+
+
+def nothing_imported(rows: int, first_problem: str) -> str:
+    """Why a table was refused.
+
+    >>> nothing_imported(1, "line 2: it has no start")
+    'nothing was imported, since 1 row has a problem (line 2: it has no start)'
+    """
+    return f"nothing was imported, since {rows:,} {pluralize(rows, 'row has,rows have')} a problem ({first_problem})"
 
 
 class HasProblems(Refused):
     def __init__(self, preview: Preview) -> None:
-        super().__init__(NOTHING_IMPORTED.format(preview.counts[RowStatus.PROBLEM]))
+        first = (preview.problems + preview.file_problems())[0]
+        super().__init__(nothing_imported(preview.counts[RowStatus.PROBLEM], first))
         self.preview = preview
 
 

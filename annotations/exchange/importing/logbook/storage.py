@@ -10,9 +10,9 @@ from annotations.core.errors import Conflict, Refused
 from annotations.exchange.importing.logbook.plan import LogOutcome, LogPlan
 from annotations.exchange.importing.storage import (
     MOST_TRIES,
-    NOTHING_IMPORTED,
     finish_interrupted,
     import_lock,
+    nothing_imported,
     tidy_up,
 )
 from annotations.exchange.models import LOGBOOK, Batch, Repeat
@@ -23,7 +23,8 @@ from annotations.recordings.segments.edits import SegmentEdit, replace_segments
 
 class LogHasProblems(Refused):
     def __init__(self, outcome: LogOutcome) -> None:
-        super().__init__(NOTHING_IMPORTED.format(len(outcome.problems)))
+        first = outcome.problems[0]
+        super().__init__(nothing_imported(len(outcome.problems), f"line {first.line}: {first.problem}"))
         self.outcome = outcome
 
 

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.management import CommandParser
+from django.template.defaultfilters import pluralize
 
 from annotations.core.commands import SiteCommand
 from annotations.core.streams import table
@@ -70,10 +71,9 @@ class Command(SiteCommand):
             drop_if_empty(batch, preview)
         except HasProblems as error:
             batch.pk, preview = None, error.preview
-            first = (preview.problems + preview.file_problems())[0]
             hints = ["--recording ID chooses one."] * bool(preview.file_problems())
             hints += ["--good-rows imports the other rows."] * bool(preview.counts[RowStatus.NEW])
-            self.refuse(" ".join([f"{error} ({first}).", *hints]), batch.name)
+            self.refuse(" ".join([f"{error}.", *hints]), batch.name)
         return preview
 
     def show(self, result: dict[str, Any]) -> None:
@@ -96,7 +96,7 @@ class Command(SiteCommand):
                 "If they are orcas, import with --holds orca (after --undo, if they are in already)."
             )
         for reason, count in result["left_out"].items():
-            self.stdout.write(f"{count:,} row(s) are left out: {reason}.")
+            self.stdout.write(f"{count:,} {pluralize(count, 'row is,rows are')} left out: {reason}.")
         if result["file_labels"]:
             self.stdout.write(
                 f"{result['file_labels']:,} rows label a whole file. They count as presence, not as calls."

@@ -40,9 +40,7 @@ class Command(SiteCommand):
             except LogHasProblems as error:
                 outcome = error.outcome
                 hint = " --good-rows imports the other rows." * bool(outcome.counts[RowStatus.NEW])
-                self.refuse(
-                    f"{error} (line {outcome.problems[0].line}: {outcome.problems[0].problem}).{hint}", batch.name
-                )
+                self.refuse(f"{error}.{hint}", batch.name)
             if options["problems"]:
                 with options["problems"].open("xb") as file:
                     file.writelines(table(plan.problem_rows(outcome)))
