@@ -36,6 +36,7 @@ def test_proposals_take_one_key_each_and_a_search_labels_many(site, open_page):
     search = opened.value
     search.get_by_label("Status").select_option("proposed")
     expect(search.locator("#results")).to_have_attribute("aria-busy", "false")
+    expect(search.locator(".whereabouts", has_text="Simulated strait").first).to_contain_text(" PDT")
     for place in (0, 1):
         search.get_by_role("checkbox").nth(place).check()
     search.get_by_role("button", name="Label 2 ticked").click()
@@ -77,3 +78,19 @@ def test_marking_a_stretch_asks_about_its_open_proposals(site, open_page, tmp_pa
     wait_for(lambda: stored() == (count, 0))
     annotator.press("Shift+M", "Enter")
     expect(page.get_by_role("button", name="Accept Y")).to_be_enabled()
+
+
+def test_marking_a_stretch_before_the_scan_is_done_says_so(site, open_page, tmp_path):
+    write_clip(tmp_path / "early.wav", scene(84).clip)
+    tape = site.json("ingest", tmp_path / "early.wav", "--collection", "Simulated sample")[0]["id"]
+    page = open_page(site, "/", "annotator")
+
+    def still_scanning(route):
+        news = route.fetch().json()
+        route.fulfill(json=news | {"proposals": [], "scan": news["scan"] | {"stage": "finding"}})
+
+    page.route("**/changes/*", still_scanning)
+    page.goto(f"/recordings/{tape}/")
+    AnnotatorPage(page).press("Shift+M")
+    expect(page.locator("#remark")).to_contain_text("is marked as fully annotated. The scan is not done")
+    page.unroute_all(behavior="wait")

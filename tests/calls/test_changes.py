@@ -9,6 +9,7 @@ from annotations.calls.assignment import nearby_calls
 from annotations.calls.models import Box, FieldKind, LabField
 from annotations.calls.saving.bulk import add_imported
 from annotations.calls.saving.lock import mark_changed
+from annotations.detection.models import Scan, Stage
 from annotations.pages.annotating import feed as changes
 from annotations.people.models import Level
 
@@ -101,3 +102,19 @@ def test_one_change_of_many_calls_arrives_in_parts_too(world, monkeypatch):
         sizes.append(len(answer["annotations"]))
     assert sum(sizes) == 5
     assert max(sizes) <= 3
+
+
+def test_a_scan_that_ends_during_a_poll_is_not_called_done_without_its_proposals(world, monkeypatch):
+    Scan.objects.update_or_create(recording=world.recording, defaults={"stage": Stage.FINDING})
+    read_cursors = changes._cursors
+
+    def ending_the_scan(*args):
+        cursors = read_cursors(*args)
+        monkeypatch.undo()
+        world.propose()
+        Scan.objects.update(stage=Stage.DONE)
+        return cursors
+
+    monkeypatch.setattr(changes, "_cursors", ending_the_scan)
+    polls = [world.client().get(f"/api/recordings/{world.recording.pk}/changes/?proposals=true").json() for _ in "12"]
+    assert [(each["scan"]["stage"], len(each["proposals"])) for each in polls] == [("finding", 0), ("done", 1)]

@@ -185,6 +185,8 @@ class Changes(APIView):
             raise Http404
         query = validated(ChangesQuery(data=request.query_params))
         since, view_s, detected = query["since"], (query["start"], query["end"]), query["proposals"]
+        # The scan is read before the boxes, so that it is never said to have found more than is given.
+        scan = dict(ScanSerializer(scan_of(first_or_404(_with_scan(pk)))).data) if detected else None
         cursors, context = _cursors(me, pk, state.blinded, since), {"request": request}
         cursor, more = cursors[-1] if cursors else since, len(cursors) == MOST_AT_ONCE
         # The last part has no upper end, or it would lack a call that has changed since `cursors` was read.
@@ -199,7 +201,7 @@ class Changes(APIView):
             "more": more,
             "annotations": _annotation_rows(changed) if cursors else [],
             "proposals": shown(ProposalSerializer, _proposals(changed) if cursors and detected else []),
-            "scan": dict(ScanSerializer(scan_of(first_or_404(_with_scan(pk)))).data) if detected else None,
+            "scan": scan,
             "notes": shown(NoteSerializer, _notes(me, pk, state.blinded)),
             "stretches": shown(StretchSerializer, _stretches(me, pk, state.blinded)),
             "comments": [{"call": call, "count": count} for call, count in counts],

@@ -90,7 +90,8 @@ export class Feed {
         continue;
       }
       this.trouble = username && news.me !== username ? "signed-out" : null;
-      ({ people: this.people, scan: this.scan } = news);
+      this.people = news.people;
+      if (!more) this.scan = news.scan;
       this.#store.receive(news, deliveries);
       this.segmentsSeen.emit(news.segments_version);
     }

@@ -81,7 +81,8 @@ export function installStretches(annotator) {
     const save = (dismissed) => {
       const dismissals = dismissed.map((each) => dismiss(each));
       editor.add("stretches", { channel, start_s, end_s }, dismissals);
-      say(`${spell({ start_s, end_s })} is marked as fully annotated.`);
+      const caution = feed.scan?.stage === "finding" ? " The scan is not done, and may yet propose calls in it." : "";
+      say(`${spell({ start_s, end_s })} is marked as fully annotated.${caution}`);
     };
     // The likely ones count even while they are not on show.
     const least = Math.min(proposal_threshold, LIKELY);
