@@ -1,5 +1,6 @@
 import shutil
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from annotations.calls.models import Call
 from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.hidden_exemplars import PUBLISH_CLIPS, publish_clips
@@ -38,7 +40,14 @@ def import_uploaded_catalog(job: Job, held: str, name: str, credit: str, licence
     except Refused as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise Refused(f"The upload was refused: {error}") from error
-    complete_catalogs([imported.catalog], checkpoint=job.checkpoint)
+
+    def reporting(calls: list[Call]) -> Iterator[Call]:
+        start = job.progress
+        for done, call in enumerate(calls):
+            job.report(start + (1 - start) * done / len(calls))
+            yield call
+
+    complete_catalogs([imported.catalog], reporting, job.checkpoint)
     shutil.rmtree(folder)
     return imported.summary()
 

@@ -14,7 +14,8 @@ from django.utils import timezone
 from annotations.calls.models import Box
 from annotations.exchange import sample, tasks, uploads
 from annotations.exchange.catalogs import import_catalog
-from annotations.exchange.models import Batch, Sample
+from annotations.exchange.models import Batch, Release, Sample
+from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording
 from annotations.vocabulary.models import Catalog
@@ -74,6 +75,15 @@ def test_an_expert_uploads_a_catalog(world, work, home, catalog_folder, as_zip):
     assert not list((home / "incoming").iterdir())
 
 
+def test_an_uploaded_catalogs_progress_goes_on_while_its_calls_are_described(world, work, catalog_folder, monkeypatch):
+    shares, report = [], Job.report
+    monkeypatch.setattr(Job, "report", lambda job, share: (shares.append(share), report(job, share)))
+    upload(world, zipped({path.name: path.read_bytes() for path in catalog_folder.iterdir()}))
+    work(task="exchange.import_catalog")
+    assert shares == sorted(shares)
+    assert shares[-1] > 0.95
+
+
 @pytest.mark.parametrize("name", ["../N1.wav", "/N1.wav", "..\\N1.wav", "C:/N1.wav"])
 def test_a_zip_cannot_write_outside_its_folder(world, home, name):
     assert upload(world, zipped({name: b"x"})).status_code == 400
@@ -107,8 +117,12 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     assert list(world.collection.applicable_catalogs()) == [world.catalog]
     admin = world.client(Level.ADMIN)
     assert "Remove the sample" in admin.get("/catalogs/").text
+    release = Release.objects.create(name="Trial", slug="trial", sha256="0" * 64)
+    release.recordings.add(cassette)
+    assert "Releases made from it stay" in admin.get("/sample/remove/").text
     with django_capture_on_commit_callbacks(execute=True):
         admin.post("/sample/remove/")
+    assert release.get_absolute_url() in world.client().get("/releases/").text
     assert "Remove the sample" not in admin.get("/catalogs/").text
     assert (list(Box.objects.annotations().all()), list(Recording.objects.all())) == ([kept], [world.recording])
     assert (Catalog.objects.count(), Sample.objects.count(), Batch.objects.count()) == (1, 1, 0)

@@ -45,9 +45,17 @@ form.addEventListener("submit", async (event) => {
     const data = filledForm();
     bar.hidden = false;
     outcome.textContent = "Uploading…";
-    const job = await upload(form.action, data, (share) => (bar.value = share / 2));
-    outcome.textContent = "Importing… This goes on if you leave the page.";
-    report(await jobResult(job.id, (share) => (bar.value = 0.5 + share / 2)));
+    const job = await upload(form.action, data, (share) => (bar.value = share));
+    // Screen readers have the bar, and would speak every change of the figure.
+    const done = element("span", { "aria-hidden": "true" });
+    outcome.replaceChildren(element("p", {}, "Importing… ", done, "This goes on if you leave the page."));
+    /** @param {number} share */
+    const advance = (share) => {
+      bar.value = share;
+      done.textContent = `${Math.floor(100 * share)}% done. `;
+    };
+    advance(0);
+    report(await jobResult(job.id, advance));
   } catch (error) {
     outcome.replaceChildren(element("p", { class: "notice bad" }, error instanceof Error ? error.message : ""));
   } finally {
