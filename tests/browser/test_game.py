@@ -121,3 +121,10 @@ def test_a_visitor_plays_five_rounds_that_leave_no_trace_and_signs_up_into_the_g
     expect(page).to_have_url("/game/")
     expect(page.locator("#mode")).to_be_hidden()
     expect(page.locator("#score")).to_have_text("0")
+
+
+def test_how_to_play_leads_on_to_the_manual(site, open_page):
+    page = open_page(site, "/game/", **SMALL_PHONE)
+    page.get_by_role("button", name="How to play").tap()
+    page.get_by_role("link", name="More help, in the manual").tap()
+    expect(page.locator(":target")).to_contain_text("game")
