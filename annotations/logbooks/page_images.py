@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from annotations.core.errors import Refused
+from annotations.core.pictures import DAMAGE, as_seen
 
 LARGEST_FILE = 200 * 2**20
 MOST_PAGES = 500
@@ -46,7 +47,7 @@ def page_as_jpeg(path: Path, number: int) -> bytes:
         return _ask_pdf_reader(path, PDF_PAGE_WITHIN_S, str(number))
     with _opened(path) as image:
         image.seek(number - 1)
-        return _jpeg(ImageOps.exif_transpose(image))
+        return _jpeg(as_seen(image))
 
 
 def thumbnail(path: Path, side: int) -> bytes:
@@ -69,7 +70,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             raise Refused(TOO_MANY_PIXELS) from error
         except UnidentifiedImageError as error:
             raise Refused("it is not a JPEG, PNG, TIFF or PDF; save it as one of those") from error
-        except (OSError, EOFError, KeyError, SyntaxError, TypeError, ValueError) as error:
+        except DAMAGE as error:
             raise Refused("it is damaged, or was cut short") from error
 
 
@@ -89,9 +90,6 @@ def _count_images(path: Path) -> int:
 
 
 def _jpeg(image: Image.Image) -> bytes:
-    if image.mode.startswith("I"):
-        # Pillow would clip sixteen bits to eight, and leave the page white.
-        image = image.convert("I").point(lambda value: value / 257)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("L" if image.mode in ("1", "L", "I", "F") else "RGB")

@@ -5,8 +5,9 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from PIL import Image
+from PIL import ExifTags, Image
 
+from annotations.pages.lab.logo import logo_as_png
 from annotations.pages.models import Lab
 from annotations.people.models import Level
 from annotations.vocabulary.models import Pod
@@ -43,6 +44,31 @@ def test_two_admins_keep_each_others_changes(world):
     save(world, name="", about="We listen.", **{f"pod_{pod.pk}": ""})
     assert list(Lab.objects.values_list("name", "about")) == [("Strait Lab", "We listen.")]
     assert "J Seen most often." in words(visit(world, "home"))
+
+
+def as_shown(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return Image.open(io.BytesIO(logo_as_png(file, file.tell())))
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind", "colour", "shown"),
+    [
+        ("I;16", "PNG", 64 * 257, (64, 64, 64, 255)),
+        ("CMYK", "JPEG", (0, 255, 255, 0), (255, 0, 0, 255)),
+        ("RGBA", "PNG", (255, 0, 0, 128), (255, 0, 0, 128)),
+    ],
+)
+def test_a_logo_keeps_its_colour(mode, kind, colour, shown):
+    assert as_shown(Image.new(mode, (8, 8), colour), kind).getpixel((4, 4)) == pytest.approx(shown, abs=2)
+
+
+def test_a_logo_is_turned_upright_though_another_of_its_tags_is_malformed():
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "Camera"})
+    # The maker's name, which is text, becomes the image's width.
+    malformed = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x00\x00\x02")
+    assert as_shown(Image.new("RGB", (40, 20)), "JPEG", exif=malformed).size == (20, 40)
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,10 @@
 import io
 from typing import IO
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from annotations.core.errors import Refused
+from annotations.core.pictures import DAMAGE, as_seen
 
 LARGEST_FILE, MOST_PIXELS = 10 * 2**20, 25_000_000
 LARGEST_SHOWN = (480, 160)
@@ -19,10 +20,10 @@ def logo_as_png(file: IO[bytes], size: int) -> bytes:
         with Image.open(file, formats=["PNG", "JPEG", "WEBP", "GIF"]) as opened:
             if opened.width * opened.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            image = ImageOps.exif_transpose(opened).convert("RGBA")
+            image = as_seen(opened).convert("RGBA")
     except Image.DecompressionBombError as error:
         raise Refused(f"That picture has too many pixels. {LIMITS}") from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except DAMAGE as error:
         raise Refused(f"That file is damaged, or is of another kind. {LIMITS}") from error
     image.thumbnail(LARGEST_SHOWN, Image.Resampling.LANCZOS)
     image.info.clear()
