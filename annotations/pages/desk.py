@@ -84,9 +84,9 @@ def _simulated_at(me: User, station: int, lowered: bool) -> QuerySet[Any, int]:
 
 @prepared
 def _unnamed_groups(me: User) -> QuerySet[Group, int]:
-    """The collection of each group that has calls and no name."""
+    """The collection of each group that has calls and no name. Leftovers are not one sound, so they need none."""
     members = Member.objects.filter(group=OuterRef("pk"), recording__collection=OuterRef("clustering"), dropped=False)
-    groups = Group.objects.filter(Exists(members.listed_for(me)), label=None, no_call=False)
+    groups = Group.objects.filter(Exists(members.listed_for(me)), label=None, no_call=False, loose=False)
     real_first = groups.order_by("clustering__collection__simulated", "pk")
     return real_first.values_list("clustering", flat=True)[:MOST_COUNTED]
 

@@ -26,7 +26,9 @@ def test_the_desk_lists_hours_then_groups_then_calls_and_only_what_waits(lab, wo
     for number, (box, label) in enumerate(zip(boxes, [None, None, world.label()], strict=True)):
         Member.objects.create(call=box.call, recording=box.recording, group=groups.create(number=number, label=label))
     groups.create(number=9)
-    assert tasks(lab) == [("hours", 2), ("groups", 2), ("calls", 3)]
+    leftover = lab.propose(files[0], 20)
+    Member.objects.create(call=leftover.call, recording=files[0], group=groups.create(number=10, loose=True))
+    assert tasks(lab) == [("hours", 2), ("groups", 2), ("calls", 4)]
     assert [task.url for task in lab.get("/", Level.EXPERT).context["tasks"]] == [
         f"/presence/confirm/?station={Station.objects.get().pk}",
         f"/groups/?collection={world.collection.pk}",
@@ -34,7 +36,7 @@ def test_the_desk_lists_hours_then_groups_then_calls_and_only_what_waits(lab, wo
     ]
 
     set_blinded(files[1], lambda: True)
-    assert tasks(lab) == [("hours", 1), ("groups", 1), ("calls", 2)]
+    assert tasks(lab) == [("hours", 1), ("groups", 1), ("calls", 3)]
     assert len(lab.get("/api/presence/doubtful/", Level.EXPERT).json()["results"]) == 1
     Collection.objects.update(private=True)
     assert tasks(lab) == []
