@@ -62,8 +62,7 @@ function frequencyField(edge) {
 }
 
 /** @type {Field[]} */
-const BOUNDS = [
-timeField("start_s"), timeField("end_s"), frequencyField("low_hz"), frequencyField("high_hz")];
+const BOUNDS = [timeField("start_s"), timeField("end_s"), frequencyField("low_hz"), frequencyField("high_hz")];
 
 /** @type {Field[]} */
 const FIELDS = [
