@@ -4,11 +4,14 @@ from django.conf import settings
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from annotations.core.refusals import bad_request
 from orchive import status
 from orchive.health import healthz
 from orchive.manual.views import manual
 
 _modules = [f"{app}.urls" for app in settings.INSTALLED_APPS if app.startswith("annotations.")]
+
+handler400 = bad_request
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),

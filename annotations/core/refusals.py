@@ -97,6 +97,11 @@ def api_refusal(error: Exception, context: dict[str, Any]) -> HttpResponse | Non
     return exception_handler(error, context)
 
 
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The page for a 400. It is rendered without the request, which has no user yet if its host was refused."""
+    return HttpResponse(render_to_string("400.html"), status=400)
+
+
 class RefusalMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
         """Answer 404 to a path that holds a null character, which PostgreSQL cannot even look for."""

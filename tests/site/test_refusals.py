@@ -1,4 +1,5 @@
 import pytest
+from django.db import OperationalError, connection
 
 from annotations.people.models import Level
 from tests.pages.archive import words
@@ -40,3 +41,26 @@ def test_a_form_that_its_own_address_refuses_is_not_sent_to_fetch_that_address(w
     assert (
         world.client(Level.EXPERT).post("/detection/validations/", {}, "multipart", headers=headers).status_code == 400
     )
+
+
+def test_a_name_that_the_site_does_not_know_gets_the_page_that_says_what_to_set(world):
+    page = world.client(Level.PUBLIC).get("/", headers={"Host": "new.example.org"})
+    assert (page.status_code, "set ORCHIVE_URL" in page.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "said"),
+    [
+        ("/", 503, "cannot be reached"),
+        ("/nowhere/", 404, "Not found"),
+        ("/help/guides/admin.md", 200, "Keep it running"),
+    ],
+)
+def test_without_the_database_a_visitor_is_told_so_and_can_still_read_the_manual(world, address, status, said):
+    def fail(*query):
+        raise OperationalError("connection refused")
+
+    visitor = world.client(Level.PUBLIC)
+    with connection.execute_wrapper(fail):
+        page = visitor.get(address)
+    assert (page.status_code, said in page.text) == (status, True)

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,7 +17,15 @@ YEAR_S = 365 * 86_400
 
 def template_lab(request: HttpRequest) -> dict[str, object]:
     """`lab`, for templates."""
-    return {"lab": SimpleLazyObject(_the_lab)}
+    return {"lab": SimpleLazyObject(_lab_for_heading)}
+
+
+def _lab_for_heading() -> Lab:
+    """The lab or, while the database is down, a nameless one, so that the manual and error pages still open."""
+    try:
+        return _the_lab()
+    except (OperationalError, InterfaceError):
+        return Lab()
 
 
 def _the_lab() -> Lab:
