@@ -19,10 +19,11 @@ from annotations.core.errors import Refused
 from annotations.exchange.catalogs import import_catalog
 from annotations.exchange.models import Sample
 from annotations.exchange.sample_cassette import add_cassette, logs_of
+from annotations.presence.models import Encounter
 from annotations.recordings.ingest.erasing import erase_collection
 from annotations.recordings.ingest.files import ingest_file
 from annotations.recordings.models import Collection, Recording, Station
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Pod
 
 CREDIT = "Simulated by Orchive. No whale made these sounds, and their labels are the simulator's."
 LICENCE = "CC0 1.0"
@@ -98,7 +99,15 @@ def remove_sample() -> bool:
             erase_collection(collection)
         Catalog.objects.filter(sample=sample).delete()
         Station.objects.filter(name__in=STATIONS, deployments=None, channels=None).delete()
+        _remove_unused_pods()
     return True
+
+
+def _remove_unused_pods() -> None:
+    """The sample's pods, with what was written of them, unless the lab's own work names them too."""
+    confirmed = Encounter.objects.exclude(pods="").values_list("pods", flat=True).distinct()
+    names = {pod for call_type in REPERTOIRE for pod in call_type.pods} - set(" ".join(confirmed).split())
+    Pod.objects.filter(name__in=names, labels=None, boxes=None).delete()
 
 
 def _tapes() -> Iterator[SampleFile]:

@@ -65,8 +65,12 @@ class NewCollectionForm(forms.ModelForm[Collection]):
 
     class Meta:
         model = Collection
-        fields = ["name", "time_zone", "private"]
-        help_texts = {"private": "Only its members and the admins can see or hear a private collection."}
+        fields = ["name", "credit", "licence", "time_zone", "private"]
+        widgets: dict[str, Any] = {"credit": forms.Textarea({"rows": 2})}
+        help_texts = {
+            "credit": "Who made the recordings. It is shown wherever they are.",
+            "private": "Only its members and the admins can see or hear a private collection.",
+        }
 
     def __init__(self, *args: Any, editor: User, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -95,13 +99,11 @@ class CollectionForm(RefusesStale, WithStations, HidingReleases, NewCollectionFo
 
     class Meta(NewCollectionForm.Meta):
         fields = ["name", "description", "credit", "licence", "time_zone", "catalogs", "no_catalog", "private"]
-        widgets = {
+        widgets = NewCollectionForm.Meta.widgets | {
             "description": forms.Textarea({"rows": 3}),
-            "credit": forms.Textarea({"rows": 2}),
             "catalogs": forms.CheckboxSelectMultiple,
         }
         help_texts = NewCollectionForm.Meta.help_texts | {
-            "credit": "Who made the recordings. It is shown wherever they are.",
             "catalogs": "The call types on offer. With none ticked, every real, published catalog applies.",
             "no_catalog": "With none ticked, the collection then has no catalog, as for an unknown population.",
         }

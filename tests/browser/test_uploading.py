@@ -26,6 +26,8 @@ def test_an_expert_uploads_a_folder_and_retries_what_the_network_lost(site, open
     expect(page.locator("#tally")).to_have_text(
         "4 added · 1 refused · 1 failed · 1 with a log · 1 passed over as not audio"
     )
+    table = f"/recordings/?view=table&collection={page.locator('#collection').input_value()}"
+    expect(page.get_by_role("link", name="Set their station")).to_have_attribute("href", site.url + table)
     expect(page.locator("#passed-over li")).to_have_text("tapes/notes.csv")
     expect(page.locator("li", has_text="120000.wav")).to_contain_text("2018-06-01 12:00:00 PDT")
     expect(page.locator("#starts")).to_have_text(

@@ -18,7 +18,7 @@ from annotations.exchange.models import Batch, Release, Sample
 from annotations.jobs.models import Job
 from annotations.people.models import Level
 from annotations.recordings.models import Collection, Recording
-from annotations.vocabulary.models import Catalog
+from annotations.vocabulary.models import Catalog, Pod
 
 
 def zipped(files):
@@ -120,8 +120,11 @@ def test_the_sample_is_marked_simulated_and_can_be_removed(
     release = Release.objects.create(name="Trial", slug="trial", sha256="0" * 64)
     release.recordings.add(cassette)
     assert "Releases made from it stay" in admin.get("/sample/remove/").text
+    world.change(kept, pods=["Y"])
+    assert [pod.name for pod in Pod.objects.all()] == ["X", "Y", "Z"]
     with django_capture_on_commit_callbacks(execute=True):
         admin.post("/sample/remove/")
+    assert [pod.name for pod in Pod.objects.all()] == ["Y"]
     assert release.get_absolute_url() in world.client().get("/releases/").text
     assert "Remove the sample" not in admin.get("/catalogs/").text
     assert (list(Box.objects.annotations().all()), list(Recording.objects.all())) == ([kept], [world.recording])

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from annotations.calls.models import Note
 from annotations.calls.saving.lock import mark_changed
+from annotations.detection.models import Scan
 from annotations.pages.browsing.recordings import PAGE_SIZE
 from annotations.people.models import Level
 from annotations.recordings.curation.corrections import name_stations
@@ -123,6 +124,14 @@ def test_people_are_spread_over_untouched_real_tapes(world):
     assert {handed_out(world) for _ in range(25)} == {each.get_absolute_url() for each in free}
     world.client(Level.ANNOTATOR, "colleague").get(reverse("recording-changes", args=[free[0].pk]))
     assert {handed_out(world) for _ in range(8)} == {free[1].get_absolute_url()}
+
+
+def test_a_tape_with_calls_is_handed_out_before_silent_and_unscanned_ones(world):
+    silent, lively, _ = (tape(world) for _ in range(3))
+    run_pipeline()
+    for recording, calls in ((silent, 0), (lively, 3)):
+        Scan.objects.update_or_create(recording=recording, defaults={"calls": calls})
+    assert {handed_out(world) for _ in range(12)} == {lively.get_absolute_url()}
 
 
 def test_with_no_untouched_tape_an_unfinished_one_is_handed_out_and_then_none(world):

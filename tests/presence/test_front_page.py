@@ -38,6 +38,17 @@ def test_one_tap_plays_the_richest_stretch_of_a_confirmed_encounter(lab):
     assert [float(parse_qs(sound.query)[edge][0]) for edge in ("start", "end")] == [99.6, 113.4]
 
 
+def test_an_earlier_encounter_is_played_only_if_it_is_recent_and_is_then_said_to_be_earlier(lab):
+    lab.verify(lab.file(0), 10, "S01")
+    detect(lab, 24 * 60, [10, 20, 30])
+    page = lab.get("/")
+    assert (page.context["highlight"].calls, "was an earlier one" in page.text) == (1, True)
+    assert f'href="{page.context["latest"].get_absolute_url()}">Hear the latest encounter' in page.text
+    detect(lab, 60 * 24 * 60, [10, 20, 30, 40])
+    page = lab.get("/")
+    assert (page.context["highlight"].calls, "was an earlier one" in page.text) == (4, False)
+
+
 def test_private_blind_and_simulated_sound_is_no_news_beside_real_sound(lab):
     lab.verify(lab.file(0, station="Open"), 10, "S01")
     lab.verify(lab.file(60, station="Secret", collection=collection("Navy", private=True)), 10, "S01")

@@ -311,13 +311,16 @@ def _calendar(filters: RecordingFilters) -> list[Month]:
 def next_recording(request: HttpRequest) -> HttpResponse:
     """Redirect to an unfinished recording that passes the list's filters.
 
-    It is picked at random, so that people who ask together get different tapes.
+    Those in which the detector hears calls come first. Otherwise it is picked at random, so that people who ask
+    together get different tapes.
     """
     filters = RecordingFilters(request)
     found = filters.of_any_date().filter(filters.of_chosen_date())
     taken = Exists(Viewer.objects.filter(recording=OuterRef("pk"), seen_at__gte=timezone.now() - TAKEN_FOR))
-    unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken)
-    best = unfinished.order_by("collection__simulated", "taken", "touched", "?").values_list("pk", flat=True).first()
+    quiet = Q(scan=None) | Q(scan__calls=0)
+    unfinished = found.filter(UNTOUCHED | IN_PROGRESS).alias(touched=~UNTOUCHED, taken=taken, quiet=quiet)
+    in_order = unfinished.order_by("collection__simulated", "taken", "touched", "quiet", "?")
+    best = in_order.values_list("pk", flat=True).first()
     if best is None:
         messages.info(request, "There is no unfinished recording here.")
         return redirect(reverse("recordings", query=filters.query()))

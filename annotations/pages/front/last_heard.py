@@ -1,6 +1,7 @@
 """The latest encounters, and the best stretch of sound among them."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from django.db.models import Q, QuerySet
 
@@ -14,6 +15,8 @@ from annotations.presence.off_timeline import place_of
 from annotations.recordings.models import Collection
 
 RECENT = 8
+SAME_SEASON = timedelta(days=30)
+"""How long before the latest encounter a better one may be, to be played in its place."""
 FEWEST_UNCONFIRMED_CALLS = 3
 """A detection or two that no expert has heard is too often a mistake to lead with."""
 SEARCHED_S = 600
@@ -42,10 +45,11 @@ def _recent(visitor: Visitor, collections: list[int]) -> QuerySet[Encounter]:
 
 
 def highlight_among(visitor: Visitor, encounters: list[Encounter]) -> Highlight | None:
-    """The stretch that is richest in calls, from the encounter with the most. Confirmed encounters come first."""
+    """The stretch that is richest in calls, from the late encounter with the most. Confirmed ones come first."""
     if not encounters:
         return None
-    best = max(encounters, key=lambda each: (each.is_confirmed, each.calls))
+    late = (each for each in encounters if _day(encounters[0]) - _day(each) <= SAME_SEASON)
+    best = max(late, key=lambda each: (each.is_confirmed, each.calls))
     start, end = best.span
     if best.is_on_timeline and (bout := best.bouts.only("encounter", "start", "end").order_by("-calls").first()):
         start, end = bout.start, bout.end
@@ -57,6 +61,10 @@ def highlight_among(visitor: Visitor, encounters: list[Encounter]) -> Highlight 
     first, last_s = calls[0], max(call.end_s for call in calls)
     start_s, end_s = first.unbroken.confine((max(first.start_s - MARGIN_S, 0), last_s + MARGIN_S))
     return Highlight(best, Call(recording=first.recording, channel=first.channel, start_s=start_s, end_s=end_s))
+
+
+def _day(encounter: Encounter) -> date:
+    return encounter.starts_at.date() if encounter.starts_at else encounter.date or date.min
 
 
 def _richest_run(calls: list[HeardCall]) -> list[HeardCall]:

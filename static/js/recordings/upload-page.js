@@ -15,6 +15,7 @@ const dropZone = find("#drop", HTMLElement);
 const list = find("#uploads", HTMLElement);
 const tally = find("#tally", HTMLElement);
 const starts = find("#starts", HTMLElement);
+const nextStep = find("#next-step", HTMLElement);
 const passedOverList = find("#passed-over", HTMLDetailsElement);
 const timeZone = find("#time-zone", HTMLSelectElement);
 const pattern = find("#pattern", HTMLInputElement);
@@ -47,6 +48,8 @@ function showTally() {
     .map(([words, number]) => `${number} ${words}`)
     .join(" · ");
   showStarts();
+  nextStep.hidden = !count("added") || count("waiting", "sending") > 0;
+  find("a", HTMLAnchorElement, nextStep).search = `view=table&collection=${collection.value}`;
 }
 
 /** Say how many files got no time, and which zones were assumed. */
