@@ -45,7 +45,7 @@ def _in_copy(field: models.Field[object, object]) -> str:
     """The SQL for a column's value in the copy numbered `n`."""
     column = f'"{field.column}"'
     if field.column in ("uuid", "lead_id", "sha256", "sound_print"):
-        return f"printf('%04x', n) || substr({column}, 5)"
+        return f"printf('%04x', n) || substr({column}, 1, length({column}) - 4)"
     if field.primary_key or (isinstance(field.related_model, type) and field.related_model._meta.label in COPIED):
         return f"{column} + n * {ID_STEP}"
     shifted = {
