@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from annotations.core.prepared import STATEMENTS
 from tests.databases import copy_empty_database
+from tests.real_data import REAL_DATA
 from tests.running import unavailable
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -38,10 +39,9 @@ def django_db_keepdb(django_db_modify_db_settings):
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real recordings, which is not part of the project."""
-    folder = Path(os.environ.get("ORCHIVE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        unavailable(f"no real recordings at {folder}; set ORCHIVE_TEST_DATA")
-    return folder
+    if not REAL_DATA.is_dir():
+        unavailable(f"no real recordings at {REAL_DATA}; set ORCHIVE_TEST_DATA")
+    return REAL_DATA
 
 
 @pytest.fixture

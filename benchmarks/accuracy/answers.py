@@ -6,7 +6,6 @@ tapes in TUNING, and the others are held out. The orcas are the same for both.
 
 import argparse
 import csv
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from analysis.detection.scanner import LIKELY, Detection, detect
 from analysis.encoder.levels import Frames
 from analysis.matching.matcher import MATCHER
 from analysis.simulation.noise import mix
+from tests.real_data import REAL_DATA
 
 TUNING = ("humpback 55113", "humpback SB03", "pilot whale 57021", "bowhead 78018")
 ORCA_FOLDERS = ("catalog", "tape-queries", "field-queries", "recordings", "other-orcas")
@@ -98,7 +98,7 @@ def shares_gone(
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    data = Path(os.environ.get("ORCHIVE_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
+    data = REAL_DATA
     tapes = read_tapes(data)
     clips = {
         folder: [read_clip(path) for path in sorted((data / folder).iterdir()) if path.suffix in (".flac", ".wav")]

@@ -4,7 +4,6 @@ The background is that of the folder in ORCHIVE_TEST_DATA.
 """
 
 import argparse
-import os
 import time
 import tracemalloc
 from collections import defaultdict
@@ -25,6 +24,7 @@ from analysis.simulation.calls import simulate_call
 from analysis.simulation.noise import place
 from analysis.simulation.repertoire import random_repertoire
 from analysis.simulation.scene import simulate_scene
+from tests.real_data import REAL_DATA
 
 RATE = 20_000
 """Some of the background is empty above 10 kHz, where a simulated call would stand out for free."""
@@ -138,12 +138,10 @@ def cost() -> Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("ORCHIVE_TEST_DATA"))
+    parser.add_argument("--data", type=Path, default=REAL_DATA)
     parser.add_argument("--calls", type=int, default=120)
     parser.add_argument("--seed", type=int, default=2010)
     options = parser.parse_args()
-    if options.data is None:
-        parser.error("set ORCHIVE_TEST_DATA or --data to the folder of real recordings")
     stretches = background_stretches(options.data / "background")
     Console().print(*quality(stretches, options.calls, options.seed), calls_found(options.data, stretches), cost())
 

@@ -5,12 +5,10 @@ For the sets that the network learned from, `benchmarks.fitting.detector` holds 
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +16,7 @@ from analysis.audio.reading import read_clip
 from analysis.clip import Clip
 from analysis.detection.network import BUILT_IN
 from analysis.simulation.noise import mix, simulate_noise
+from tests.real_data import REAL_DATA
 from tests.scoring.detection import (
     CALL_AT_S,
     MIXED_S,
@@ -56,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     seed = parser.parse_args().seed
-    data = Path(os.environ.get("ORCHIVE_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
+    data = REAL_DATA
     print("labelled recording: {} of {} calls found; other boxes: {}".format(*labelled_recording(data)))
     background, catalog = clips_in(data / "background"), clips_in(data / "catalog")
     print("false boxes in the real background:", sum(len(calls_in(clip)) for clip in background))

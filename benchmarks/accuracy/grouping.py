@@ -17,6 +17,7 @@ from analysis.matching.features import CallFeatures
 from analysis.matching.matcher import MATCHER
 from benchmarks.accuracy import real_calls
 from benchmarks.accuracy.grouping_archive import simulated_archive
+from tests.real_data import REAL_DATA
 
 Result = TypeVar("Result", bound=Grouping)
 
@@ -96,7 +97,7 @@ def main() -> None:
     parser.add_argument("--simulated-only", action="store_true")
     options = parser.parse_args()
     for title in () if options.simulated_only else ("catalog", *real_calls.QUERY_SETS):
-        labelled = real_calls.labelled_calls(real_calls.data_folder() / title)
+        labelled = real_calls.labelled_calls(REAL_DATA / title)
         calls, names = [call.features for call in labelled], [call.label for call in labelled]
         report(title, calls, names)
         report_subsets(calls, names)

@@ -21,12 +21,12 @@ from analysis.pods import LIKELY, TypeCount, pod_probabilities
 from analysis.population import CLEAR_CALL, Fit, population_probabilities
 from benchmarks.accuracy.real_calls import (
     QUERY_SETS,
-    data_folder,
     in_noise,
     labelled_calls,
     padded,
     unlabelled_clips,
 )
+from tests.real_data import REAL_DATA
 
 CALLS = 20
 CONTEXT_S = 1
@@ -67,14 +67,14 @@ class Site:
 
 
 def rows_of(folder: str) -> list[dict[str, str]]:
-    with (data_folder() / folder / "labels.csv").open(newline="") as table:
+    with (REAL_DATA / folder / "labels.csv").open(newline="") as table:
         return list(csv.DictReader(table))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encounters", type=int, default=100)
-    options, rng, data = parser.parse_args(), np.random.default_rng(0), data_folder()
+    options, rng, data = parser.parse_args(), np.random.default_rng(0), REAL_DATA
     catalog, noise = labelled_calls(data / "catalog"), unlabelled_clips(data / "background")
     made_by = [row["pods"].split(",") for row in rows_of("catalog")]
     own = {pod: [call for call, pods in zip(catalog, made_by, strict=True) if pod in pods] for pod in "JKL"}

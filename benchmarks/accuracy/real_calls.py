@@ -1,8 +1,6 @@
 """The labelled calls and the background in the folder that ORCHIVE_TEST_DATA names."""
 
 import csv
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +14,6 @@ from analysis.simulation.noise import mix
 RATE = 22_050
 CALL_BAND: Band = (500, 10_000)
 QUERY_SETS = ("tape-queries", "field-queries")
-
-
-def data_folder() -> Path:
-    if "ORCHIVE_TEST_DATA" not in os.environ:
-        sys.exit("Set ORCHIVE_TEST_DATA to the folder of real recordings.")
-    return Path(os.environ["ORCHIVE_TEST_DATA"])
 
 
 def labelled_calls(folder: Path) -> list[LabelledCall]:

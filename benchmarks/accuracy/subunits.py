@@ -5,7 +5,6 @@ The real calls are those of the folder in ORCHIVE_TEST_DATA.
 
 import argparse
 import csv
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +21,7 @@ from analysis.subunits.experiments import MODELS
 from analysis.subunits.results import Findings, Settings
 from analysis.subunits.study import run_study
 from analysis.voices.tracker import trace_voices
+from tests.real_data import REAL_DATA
 from tests.scoring.subunits import dolphin_calls, recovery
 
 
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--splits", type=int, default=100)
     options = parser.parse_args()
-    data = Path(os.environ["ORCHIVE_TEST_DATA"])
+    data = REAL_DATA
     table = Table("calls", "of types", *MODELS, "units (in several types)", "CPU s")
     simulated = simulate_contours(np.random.default_rng(options.seed))
     calls = [StudyCall(key, call.label, call.voices) for key, call in enumerate(simulated)]

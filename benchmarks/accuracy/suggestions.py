@@ -12,6 +12,7 @@ from analysis.matching.matcher import MATCHER
 from analysis.matching.methods import LabelledCall, build_method, comparable
 from analysis.matching.neighbours import HeardCall, may_be_another_population
 from benchmarks.accuracy import hydrophones, real_calls
+from tests.real_data import REAL_DATA
 
 SNRS_DB = (0,)
 SMALL_CATALOGS = ((3, 1), (8, 3))
@@ -138,7 +139,7 @@ def describing_cpu_ms(queries: list[LabelledCall]) -> str:
 
 
 def main() -> None:
-    data, rng, console = real_calls.data_folder(), np.random.default_rng(0), Console(width=150)
+    data, rng, console = REAL_DATA, np.random.default_rng(0), Console(width=150)
     catalog, backgrounds = real_calls.labelled_calls(data / "catalog"), real_calls.unlabelled_clips(data / "background")
     real = {"catalog": catalog} | {name: real_calls.labelled_calls(data / name) for name in real_calls.QUERY_SETS}
     real["recordings, model-labelled"] = hydrophones.recorded_calls(data)

@@ -3,7 +3,6 @@
 python -m benchmarks.accuracy.tapes
 """
 
-import os
 import tempfile
 from itertools import combinations
 from pathlib import Path
@@ -19,8 +18,8 @@ from analysis.spectrogram.overview import Geometry, map_tiers
 from analysis.spectrogram.survey import survey
 from analysis.tapes.breaks import band_levels, find_breaks
 from analysis.tapes.hum import Hum, find_hum, windows_to_hear
+from tests.real_data import REAL_DATA
 
-DATA = Path(os.environ.get("ORCHIVE_TEST_DATA", "../shared/data"))
 REAL = ("recordings", "background", "no-orca", "other-species", "other-orcas", "watkins")
 TAPES, RATE = 100, 8000
 
@@ -61,7 +60,7 @@ def main() -> None:
     errors = [error for error in simulated_hum(with_hum=True) if error is not None]
     print(f"Simulated tapes with hum: {len(errors)} of {TAPES} offered, at worst {max(errors):.3%} out")
     print(f"With boats and no hum: {sum(each is not None for each in simulated_hum(with_hum=False))} offered")
-    paths = sorted(path for folder in REAL for path in (DATA / folder).iterdir() if path.suffix != ".csv")
+    paths = sorted(path for folder in REAL for path in (REAL_DATA / folder).iterdir() if path.suffix != ".csv")
     clips = {path.name: read_clip(path) for path in paths}
     heard = {name: hum_of(clip) for name, clip in clips.items() if windows_to_hear((0, clip.duration_s))}
     print(f"Hum in {len(heard)} real clips:", {name: hum for name, hum in heard.items() if hum})
@@ -70,7 +69,9 @@ def main() -> None:
     breaks = {name: found for name, clip in long.items() if (found := breaks_of(clip))}
     print(f"Breaks in {len(long)} unbroken real clips, {minutes:.0f} minutes:", breaks)
     # Each at the same level, as somebody who watched the meter would have set it.
-    halves = [clip.samples[: 25 * clip.rate] for name, clip in long.items() if (DATA / "recordings" / name).exists()]
+    halves = [
+        clip.samples[: 25 * clip.rate] for name, clip in long.items() if (REAL_DATA / "recordings" / name).exists()
+    ]
     joins = [np.concatenate([each / each.std() / 30 for each in pair]) for pair in combinations(halves, 2)]
     hits = sum(any(abs(at_s - 25) <= 1 for at_s in breaks_of(Clip(each, 22_050))) for each in joins)
     print(f"Joins of two real recordings found within 1 s: {hits} of {len(joins)}")

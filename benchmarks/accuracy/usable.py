@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +16,7 @@ from analysis.audio.reading import AUDIO_SUFFIXES, read_through
 from analysis.clip import Samples
 from analysis.spectrogram.survey import survey
 from analysis.usable import LOWEST_USABLE_RATE
+from tests.real_data import REAL_DATA
 
 WORKING = "recordings background no-orca watkins other-orcas other-species tape-queries field-queries"
 Sound = tuple[Samples, int]
@@ -57,7 +57,7 @@ def unusable_s(samples: Samples, rate: int) -> float:
 
 
 def main() -> None:
-    data = Path(os.environ.get("ORCHIVE_TEST_DATA", "../shared/data"))
+    data = REAL_DATA
     paths = [path for folder in WORKING.split() for path in data.glob(f"{folder}/*") if path.suffix in AUDIO_SUFFIXES]
     sounds = [sound for sound in map(read, paths) if sound[1] >= LOWEST_USABLE_RATE]
     total_s = sum(samples.size / rate for samples, rate in sounds)

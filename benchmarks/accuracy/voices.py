@@ -27,7 +27,8 @@ from analysis.simulation.noise import mix
 from analysis.simulation.repertoire import random_repertoire
 from analysis.voices.tracker import trace_voices
 from analysis.voices.voices import Voice, Voices
-from benchmarks.accuracy.real_calls import data_folder, labelled_calls
+from benchmarks.accuracy.real_calls import labelled_calls
+from tests.real_data import REAL_DATA
 
 RATE = 32_000
 TRIAL_S = 3.0
@@ -148,12 +149,12 @@ def main() -> None:
     parser.add_argument("--snr-db", type=float, default=5)
     parser.add_argument("--plot", type=Path, help="a picture to draw every catalog call's contour in")
     options = parser.parse_args()
-    catalog = labelled_calls(data_folder() / "catalog")
+    catalog = labelled_calls(REAL_DATA / "catalog")
     traced = [trace_voices(call.clip) for call in catalog]
     print("catalog calls named by contour DTW,", named_by_contour(catalog, traced))
     if options.plot:
         plot(catalog, traced, options.plot)
-    backgrounds = read_backgrounds(data_folder())
+    backgrounds = read_backgrounds(REAL_DATA)
     Console().print(accuracy(backgrounds, options.calls, options.seed, options.snr_db), speed(backgrounds))
 
 

@@ -24,6 +24,7 @@ from analysis.matching.methods import LabelledCall, comparable
 from analysis.matching.ranking import RANKED_TYPES, ReferenceIndex
 from benchmarks.accuracy import hydrophones, real_calls
 from benchmarks.accuracy.real_calls import RATE
+from tests.real_data import REAL_DATA
 
 # Types, most references of each, and how many such catalogs are drawn.
 CATALOGS = ((26, 13, 1), (12, 1, 1), (8, 3, 2), (3, 13, 3), (3, 1, 4), (1, 3, 3))
@@ -139,7 +140,7 @@ def in_chorus(call: LabelledCall, rng: np.random.Generator) -> LabelledCall:
 
 def practice_queries(catalog: list[LabelledCall], rng: np.random.Generator) -> Queries:
     """Calls from clean to faint and crowded, other populations' calls, and boxes of background."""
-    data = real_calls.data_folder()
+    data = REAL_DATA
     noises = hydrophones.streams(data, held_out=False)
     calls = catalog[::2] + [hydrophones.on_a_hydrophone(call, noises, rng) for call in catalog[1::2]]
     calls += [real_calls.in_noise(in_chorus(call, rng), noises, 6, rng) for call in catalog]
@@ -147,7 +148,7 @@ def practice_queries(catalog: list[LabelledCall], rng: np.random.Generator) -> Q
 
 
 def main() -> None:
-    rng, catalog = np.random.default_rng(1), real_calls.labelled_calls(real_calls.data_folder() / "catalog")
+    rng, catalog = np.random.default_rng(1), real_calls.labelled_calls(REAL_DATA / "catalog")
     practice = practice_queries(catalog, rng)
     trials: list[Trial] = []
     for types, each, draws in CATALOGS:

@@ -5,7 +5,6 @@ copies of the catalog's: the work per query does not depend on what they hold.
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 from analysis.audio.reading import write_clip
 from analysis.simulation.scene import PlacedCall, simulate_scene
 from benchmarks.speed.tapes import write_tape
+from tests.real_data import REAL_DATA
 from tests.sites import Site
 
 VIEW_S = 6
@@ -81,8 +81,7 @@ def time_boxes(page: Page, recording: int, calls: list[PlacedCall], rng: np.rand
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    data = Path(os.environ.get("ORCHIVE_TEST_DATA", "."))
-    parser.add_argument("--catalog", type=Path, default=data / "catalog", help="default: in ORCHIVE_TEST_DATA")
+    parser.add_argument("--catalog", type=Path, default=REAL_DATA / "catalog", help="default: in ORCHIVE_TEST_DATA")
     parser.add_argument("--boxes", type=int, default=40)
     parser.add_argument("--references", type=int, default=100_000)
     options = parser.parse_args()

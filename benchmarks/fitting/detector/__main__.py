@@ -5,7 +5,6 @@ traits, then raise the detector's version.
 """
 
 import argparse
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from analysis.detection.scanner import LIKELY, judged
 from benchmarks.fitting.detector.learning import fit
 from benchmarks.fitting.detector.scenes import Example, GatedStage, Stage
 from benchmarks.fitting.detector.sources import FOLDS, Source, real_sources
+from tests.real_data import REAL_DATA
 from tests.scoring.detection import clips_in, share_found_in_noise
 
 SCENES_PER_FOLD = {Stage: 1500, GatedStage: 150}
@@ -54,7 +54,7 @@ def report(sources: list[Source], networks: list[Network], data: Path) -> None:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    data = Path(os.environ.get("ORCHIVE_TEST_DATA", Path(__file__).parents[4] / "shared" / "data"))
+    data = REAL_DATA
     sources = real_sources(data)
     examples = examples_from(sources)
     print(len(examples), "examples")

@@ -15,10 +15,10 @@ import numpy as np
 import torch
 
 from analysis.encoder.network import WEIGHTS_FILE, read_weights
-from benchmarks.accuracy.real_calls import data_folder
 from benchmarks.fitting.encoder import sources
 from benchmarks.fitting.encoder.losses import losses_of
 from benchmarks.fitting.encoder.scenes import Scene, scene_pairs
+from tests.real_data import REAL_DATA
 
 WARM_UP_STEPS, CHECKPOINT_STEPS = 50, 100
 MEAN_STEPS = 400
@@ -30,8 +30,8 @@ class Batches:
 
     def __init__(self, pairs: int, seed: int) -> None:
         self.pairs, self.seed = pairs, seed
-        self.calls = sources.real_calls(data_folder())
-        self.seas = sources.seas(data_folder(), np.random.default_rng(seed))
+        self.calls = sources.real_calls(REAL_DATA)
+        self.seas = sources.seas(REAL_DATA, np.random.default_rng(seed))
 
     def __getitem__(self, step: int) -> tuple[list[Scene], list[Scene]]:
         return scene_pairs(self.pairs, self.calls, self.seas, np.random.default_rng([self.seed, step]))
