@@ -46,6 +46,11 @@ def test_two_admins_keep_each_others_changes(world):
     assert "J Seen most often." in words(visit(world, "home"))
 
 
+def test_pods_are_offered_before_any_number_of_matrilines(world):
+    Pod.objects.named([*(f"A{number}" for number in range(250)), "J"])
+    assert visit(world, "lab", level=Level.ADMIN).context["form"].pod_fields()[0].label == "J"
+
+
 def as_shown(image, kind, **options):
     image.save(file := io.BytesIO(), kind, **options)
     return Image.open(io.BytesIO(logo_as_png(file, file.tell())))

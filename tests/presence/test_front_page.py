@@ -26,7 +26,19 @@ def test_only_an_experts_word_makes_orcas_heard_and_a_stray_detection_is_no_news
     detect(lab, 120, [10, 20, 30])
     page = words(lab.get("/"))
     assert "Orcas may have been heard at Lime Kiln 14 Jul 2021, 02:00 UTC" in page
-    assert "No expert has listened yet. The last that one confirmed was at Bush Point" in page
+    assert "No expert has confirmed it yet. The last confirmed encounter was at Bush Point" in page
+
+
+def test_they_were_last_heard_where_an_encounter_ended_last(lab):
+    for minute in range(0, 120, 15):
+        lab.verify(lab.file(minute), 10, "S01")
+    lab.verify(lab.file(30, station="Bush Point"), 10, "S01")
+    assert "Orcas were last heard at Lime Kiln" in words(lab.get("/"))
+
+
+def test_a_volunteers_label_introduces_no_pod(lab):
+    lab.world.draw(lab.file(0), label=lab.label("S01"))
+    assert lab.get("/").context["pods"] == []
 
 
 def test_one_tap_plays_the_richest_stretch_of_a_confirmed_encounter(lab):

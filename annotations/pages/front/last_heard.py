@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import DateTimeField, Q, QuerySet
+from django.db.models.functions import Cast, Coalesce
 
 from annotations.calls.models import Call
 from annotations.core.prepared import prepared
@@ -32,7 +33,7 @@ class Highlight:
 
 
 def recent_encounters(visitor: Visitor, collections: list[Collection]) -> list[Encounter]:
-    """The latest encounters that have a date and are more than a stray detection, the newest first."""
+    """The latest encounters that have a date and are more than a stray detection, the last to end first."""
     return _recent(visitor, [each.pk for each in collections])
 
 
@@ -41,7 +42,7 @@ def _recent(visitor: Visitor, collections: list[int]) -> QuerySet[Encounter]:
     seen = Encounter.objects.visible_to(visitor).filter(collection__in=collections, calls__gt=0)
     believed = seen.confirmed() | seen.filter(calls__gte=FEWEST_UNCONFIRMED_CALLS)
     dated = believed.filter(Q(starts_at__isnull=False) | Q(date__isnull=False))
-    return dated.for_display().by_start(newest_first=True)[:RECENT]
+    return dated.for_display().order_by(Coalesce("ends_at", Cast("date", DateTimeField())).desc(), "pk")[:RECENT]
 
 
 def highlight_among(visitor: Visitor, encounters: list[Encounter]) -> Highlight | None:
@@ -64,7 +65,7 @@ def highlight_among(visitor: Visitor, encounters: list[Encounter]) -> Highlight 
 
 
 def _day(encounter: Encounter) -> date:
-    return encounter.starts_at.date() if encounter.starts_at else encounter.date or date.min
+    return encounter.ends_at.date() if encounter.ends_at else encounter.date or date.min
 
 
 def _richest_run(calls: list[HeardCall]) -> list[HeardCall]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from annotations.calls.choices import CallStatus
 from annotations.calls.models import Call
 from annotations.presence.encounters.evidence import Repertoires
 from annotations.vocabulary.models import Pod
@@ -21,7 +22,11 @@ class PodIntroduction:
 
 
 def introduce_pods(calls: list[Call]) -> list[PodIntroduction]:
-    """The pods that the lab has described or, until it has, those that use the most of these calls' types."""
+    """The pods that the lab has described or, until it has, those that use the most of these calls' types.
+
+    Only a call whose type an expert has verified is played as a pod's.
+    """
+    calls = [call for call in calls if call.status == CallStatus.VERIFIED and not call.unsure]
     repertoires = Repertoires()
     users = {call: repertoires.pods_using(call.label) for call in calls}
     counts = Counter(sorted(name for names in users.values() for name in names))

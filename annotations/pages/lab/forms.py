@@ -4,10 +4,14 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Length
 
 from annotations.core.errors import Refused
 from annotations.pages.lab.logo import LIMITS, logo_as_png
 from annotations.pages.models import LONGEST_ABOUT, LONGEST_LAB_NAME, Lab
+from annotations.pages.pods import listed_pods
+from annotations.people.models import User
 from annotations.vocabulary.models import Pod
 
 LONGEST_POD_WORDS = 400
@@ -30,11 +34,14 @@ class LabForm(forms.Form):
     logo = forms.FileField(required=False, help_text=LIMITS, widget=forms.FileInput({"accept": "image/*"}))
     remove_logo = forms.BooleanField(label="Remove the logo", required=False)
 
-    def __init__(self, lab: Lab, data: Any = None, files: Any = None) -> None:
+    def __init__(self, lab: Lab, admin: User, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files, initial={"name": lab.name, "about": lab.about}, label_suffix="")
         if not lab.logo_hash:
             del self.fields["remove_logo"]
-        self._pods = {f"pod_{pod.pk}": pod for pod in Pod.objects.all()[:MOST_PODS]}
+        pods = listed_pods(admin) | Pod.objects.exclude(description="")
+        # Pods have shorter names than matrilines, of which there may be hundreds.
+        pods = pods.alias(is_blank=Q(description="")).order_by("is_blank", Length("name"), "name")
+        self._pods = {f"pod_{pod.pk}": pod for pod in pods[:MOST_PODS]}
         for key, pod in self._pods.items():
             self.fields[key] = forms.CharField(
                 label=pod.name,

@@ -10,7 +10,7 @@ from annotations.core.prepared import prepared
 from annotations.pages.lab.forms import LabForm
 from annotations.pages.models import Lab
 from annotations.people.models import Level
-from annotations.people.rights import requires
+from annotations.people.rights import person, requires
 
 YEAR_S = 365 * 86_400
 
@@ -39,7 +39,8 @@ def _stored() -> QuerySet[Lab]:
 
 @requires(Level.ADMIN)
 def edit_lab(request: HttpRequest) -> HttpResponse:
-    form = LabForm(_the_lab(), *((request.POST, request.FILES) if request.method == "POST" else ()))
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = LabForm(_the_lab(), person(request), *sent)
     if form.is_valid():
         form.save()
         messages.success(request, "Saved. This is the front page.")
