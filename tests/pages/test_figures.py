@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from analysis.spectrogram.overview import Geometry
 from annotations.core.figures import JournalFigure
 from annotations.matching.models import Trace
 from annotations.people.models import Level
@@ -73,11 +72,10 @@ def test_a_long_term_spectrogram_downloads_at_the_level_of_its_sound(world, work
     work()
     Deployment.objects.update(sensitivity_db=170)
     pk, minute = Deployment.objects.get().pk, {"from": "2024-05-20T12:00:00Z", "to": "2024-05-20T12:01:00Z"}
-    lift_db = Geometry(8000).pooling_db[0]
     for view, recorded_s in (({}, 8), (minute, 4)):
         rows = table_of(visit(world, "timeline-file", pk, "csv", **view))
         assert sum(float(row["recorded_s"]) for row in rows) == pytest.approx(recorded_s, abs=0.1)
         power = [10 ** (float(cell) / 10) for row in rows for cell in list(row.values())[10:-10]]
-        assert 10 * np.log10(np.mean(power)) == pytest.approx(170 + 10 * np.log10(0.05**2 / 4000) + lift_db, abs=0.7)
+        assert 10 * np.log10(np.mean(power)) == pytest.approx(170 + 10 * np.log10(0.05**2 / 4000), abs=0.7)
     assert {"Feb 2024", "Mar", "Apr", "May"} <= set(texts(visit(world, "timeline-file", pk, "svg").content))
     assert visit(world, "timeline-file", pk, "png", **{"from": "2020-01-01", "to": "2020-01-02"}).content

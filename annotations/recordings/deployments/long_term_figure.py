@@ -26,19 +26,19 @@ FEWEST_DAYS_DATED = 3
 
 
 def long_term_figure(deployment: Deployment, start: float, end: float) -> JournalFigure:
-    """The view between two times, in seconds since 1970. Taking loudest moments lifts steady noise by 2.1 dB."""
+    """The view between two times, in seconds since 1970."""
     if end - start > long_term.DAY_S:
         # A stored column that the view's edge cut would lose some of its sound.
         stored_s = long_term.DAY_S / long_term.DAY_COLUMNS
         start, end = stored_s * math.floor(start / stored_s), stored_s * math.ceil(end / stored_s)
     columns = long_term.view(deployment, start, end, COLUMNS)
-    levels_db = columns.densities_db() + (deployment.sensitivity_db or 0)
+    levels_db = columns.densities_db() - long_term.noise_lift_db(deployment) + (deployment.sensitivity_db or 0)
     unit = "dBFS/Hz" if deployment.sensitivity_db is None else "dB re 1 µPa²/Hz"
     edges = [moment(time, deployment.zone) for time in np.linspace(start, end, COLUMNS + 1)]
     return JournalFigure(
         f"{slugify(deployment.station.name)}-long-term-spectrogram",
-        f"Long-term spectrogram at {deployment.station.name}: means of the loudest moment in each quarter second. "
-        "Grey is where no sound has been measured.",
+        f"Long-term spectrogram at {deployment.station.name}: means of the loudest moment in each quarter second, "
+        "scaled so that steady noise reads true. Grey is where no sound has been measured.",
         partial(_draw, edges, columns.high_hz, levels_db, unit),
         partial(_rows, edges, columns, levels_db, unit),
         (7.5, 3.2),

@@ -91,7 +91,18 @@ def forget_days_of(recording: Recording) -> None:
 def high_hz_of(deployment: Deployment) -> float:
     if stored := deployment.days.aggregate(top=Max("high_hz"))["top"]:
         return float(stored)
-    return default_high_hz(deployment.channels.values_list("recording__rate", flat=True).first() or 48_000)
+    return default_high_hz(_rate_of(deployment))
+
+
+def noise_lift_db(deployment: Deployment) -> float:
+    """How far steady noise lies above its true level in the columns, which average loudest moments."""
+    from analysis.spectrogram.overview import Geometry
+
+    return float(Geometry(_rate_of(deployment)).pooling_db[0])
+
+
+def _rate_of(deployment: Deployment) -> int:
+    return deployment.channels.values_list("recording__rate", flat=True).first() or 48_000
 
 
 def view(deployment: Deployment, start: float, end: float, width: int) -> Columns:
