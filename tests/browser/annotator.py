@@ -13,6 +13,7 @@ from analysis.audio.reading import write_clip
 from tests.running import wait_for
 from tests.simulated import scene
 
+MAIN_SCRIPT = 'script[src*="annotator/main"]'
 BEEP = {"start_s": 44 * 60, "end_s": 44 * 60 + 1, "hz": 700}
 USE_SIMULATED_CATALOG = """
 collection = Collection.objects.get(name="Annotator tests")
@@ -25,11 +26,12 @@ collection.catalogs.set(Catalog.objects.filter(simulated=True))
 class AnnotatorPage:
     def __init__(self, page):
         self.page = page
+        page.locator(MAIN_SCRIPT).wait_for(state="attached")
         self.painted()
 
     def ask(self, expression):
         """Evaluate JavaScript in which `annotator` is the page's Annotator."""
-        module = "import(document.querySelector('script[src*=\"annotator/main\"]').src)"
+        module = f"import(document.querySelector('{MAIN_SCRIPT}').src)"
         return self.page.evaluate(f"{module}.then(({{ annotator }}) => ({expression}))")
 
     def painted(self):
