@@ -176,9 +176,8 @@ def test_a_proposal_comes_back_in_focus_and_keeps_its_votes(site, tapes, annotat
 def test_of_two_who_decide_on_a_proposal_the_second_is_told(site, tapes, open_page, annotate):
     tape = tapes["verdicts"].scanned()
     queue = f"/review/?recording={tape.id}&source=detector"
-    wait_for(
-        lambda: len(site.api("GET", f"/api/review/queue/?{queue.split('?')[1]}", name="expert").json()["results"]) > 1
-    )
+    # A new suggestion changes the queue's order, and both must meet the calls in the same one.
+    site.wait_until_idle()
     eve, max_ = (open_page(site, queue, name) for name in ("expert", "admin"))
     for page in (eve, max_):
         expect(page.locator("#reasons")).to_contain_text("The detector proposes")
