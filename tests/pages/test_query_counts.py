@@ -30,7 +30,7 @@ def test_a_common_request_takes_few_queries_and_builds_fewer(world, name):
     client, box, built, execute = world.client(Level.ANNOTATOR), world.annotation, [], SQLCompiler.execute_sql
 
     def counting(compiler, *arguments, **options):
-        built.append(type(compiler) is SQLCompiler and "as_sql" not in vars(compiler))
+        built.append(compiler.query.compiler == "SQLCompiler" and "as_sql" not in vars(compiler))
         return execute(compiler, *arguments, **options)
 
     run_pipeline()

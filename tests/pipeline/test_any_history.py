@@ -206,6 +206,7 @@ def test_learned_scores_follow_from_the_answers_that_stand(world, command, work,
     assert learned_scores() == grown, season.story
 
 
+@pytest.mark.slow
 def test_no_kind_of_action_relies_on_a_later_one_to_have_it_counted(world, command, work, catalog_folder):
     season = Season(world, command, catalog_folder, random.Random(0))
     for action in ["draw"] * 6 + list(Season.ACTIONS):

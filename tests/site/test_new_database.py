@@ -35,6 +35,7 @@ print(json.dumps(found))
 """
 
 
+@pytest.mark.slow
 def test_a_new_database_is_the_same_as_a_migrated_one(tmp_path):
     new, migrated = RunningSite(tmp_path / "new"), RunningSite(tmp_path / "migrated")
     new.json("prepare")
