@@ -105,8 +105,7 @@ def remove_sample() -> bool:
 
 def _remove_unused_pods() -> None:
     """The sample's pods, with what was written of them, unless the lab's own work names them too."""
-    confirmed = Encounter.objects.exclude(pods="").values_list("pods", flat=True).distinct()
-    names = {pod for call_type in REPERTOIRE for pod in call_type.pods} - set(" ".join(confirmed).split())
+    names = {pod for call_type in REPERTOIRE for pod in call_type.pods} - Encounter.objects.confirmed_pods()
     Pod.objects.filter(name__in=names, labels=None, boxes=None).delete()
 
 

@@ -33,8 +33,8 @@ REMOVE_POD = "pages.remove_pod"
 def listed_pods(user: User) -> QuerySet[Pod]:
     """The pods that a person sees in use, and those that nothing uses yet."""
     used = Q(pk__in=Box.pods.through.objects.values("pod")) | Q(pk__in=Label.pods.through.objects.values("pod"))
-    confirmed = " ".join(Encounter.objects.exclude(pods="").values_list("pods", flat=True).distinct()).split()
-    return Pod.objects.filter(Q(pk__in=visibility.pods(user)) | ~(used | Q(name__in=set(confirmed))))
+    confirmed = Q(name__in=Encounter.objects.confirmed_pods())
+    return Pod.objects.filter(Q(pk__in=visibility.pods(user)) | ~(used | confirmed))
 
 
 def _encounters(pod: Pod) -> list[Encounter]:

@@ -86,6 +86,10 @@ class EncounterQuerySet(models.QuerySet["Encounter"]):
         """Those in which an expert has verified a call, or whose pods an expert has given."""
         return self.filter(Q(verified__gt=0) | ~Q(pods=""))
 
+    def confirmed_pods(self) -> set[str]:
+        """The names of the pods that experts have given any of them."""
+        return set(" ".join(self.exclude(pods="").values_list("pods", flat=True).distinct()).split())
+
     def news(self) -> Self:
         """Those that were found soon after they happened, and not in old audio."""
         return self.filter(ends_at__gte=F("found_at") - NEWS_FOR)
