@@ -100,11 +100,13 @@ class Doubtful(APIView):
         if blinded_recordings().filter(recording__in=[sound.recording for sound in sounds]).exists():
             return None
         heard = likeliest(call for call in calls_in(sounds, hour, hour + HOUR_S) if call.species == ORCA)
+        if heard and (lowered or heard[0].verified):
+            return None
         set_aside = lowered_in(sounds, hour, hour + HOUR_S)
-        if not (set_aside and not heard if lowered else heard and not heard[0].verified):
+        starts = set_aside if lowered else {call.pk: call.start for call in heard}
+        if not starts:
             return None
         count, visible = max(SHOWN, sum(call.by_people for call in heard)), Call.objects.visible_to(self.request.user)
-        starts = set_aside if lowered else {call.pk: call.start for call in heard}
         first = list(starts)[:count]
         shown: dict[int, Call] = visible.for_display().in_bulk(first)
         calls = []
