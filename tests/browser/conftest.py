@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.annotator import AnnotatorPage
+from tests.browser.shared_tapes import add_shared_tapes
 from tests.running import RunningSite, program_called
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
@@ -48,3 +50,17 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not errors
+
+
+@pytest.fixture(scope="session")
+def shared_tapes(site, tmp_path_factory):
+    return add_shared_tapes(site, tmp_path_factory.mktemp("together"))
+
+
+@pytest.fixture
+def annotate(site, open_page):
+    def annotate(tape, name, box=None, **options):
+        query = f"?start=0&end=10&call={box['id']}" if box else ""
+        return AnnotatorPage(open_page(site, tape.path + query, name, **options))
+
+    return annotate

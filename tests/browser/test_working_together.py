@@ -1,29 +1,14 @@
-"""Two people on one call, and one person on a bad network, on every page that saves."""
+"""Two people on one call, on every page that saves."""
 
-import json
 import re
-from uuid import uuid4
 
-import pytest
 from playwright.sync_api import expect
 
-from analysis.audio.reading import write_clip
 from tests.browser.accessibility import PHONE, assert_accessible
-from tests.browser.annotator import AnnotatorPage, Tape
+from tests.browser.shared_tapes import press, search_from, tile
 from tests.browser.test_review import saved
 from tests.running import wait_for
-from tests.simulated import box_round, scene
 
-TAPES = ("proposals", "verdicts", "labels", "review", "search", "outage", "edits", "contour")
-SET_UP = """
-collection = Collection.objects.get(name="Working together")
-collection.simulated = True
-collection.save()
-catalog = Catalog.objects.create(name="Working together", simulated=True)
-for name in ("Grunt", "Creak", "Groan"):
-    catalog.label_named(name)
-collection.catalogs.set(Catalog.objects.filter(simulated=True))
-"""
 VOTE = """
 call = Box.objects.get(uuid="{id}").call
 place = dict(channel=call.channel, start_s=call.start_s, end_s=call.end_s)
@@ -34,94 +19,11 @@ Round.objects.create(
     collection=call.recording.collection, recording=call.recording, left_type=one, right_type=other, **place
 )
 """
-BLOCK_SAVES = """{
-  const send = window.fetch;
-  const isSave = (url) => url.match("/api/(annotations|proposals)/") && !url.includes("/analysis/");
-  window.savesBlocked = true;
-  window.fetch = (url, options) =>
-    savesBlocked && (options?.method ?? "GET") !== "GET" && isSave(url) ? Promise.reject(Error()) : send(url, options);
-  undefined;
-}"""
 VOTES = "print(Round.objects.filter(puzzle__call__boxes__uuid='{id}', choice='left').count())"
 
 
-class SharedTape(Tape):
-    """Each has a year of its own, which keeps a search to it."""
-
-    year = None
-
-    def get(self, path):
-        return self.site.api("GET", f"/api/{path}").json()
-
-    def label(self, name):
-        return next(label["id"] for label in self.get("labels/") if label["name"] == name)
-
-    def draw(self, name, index, label="orca call", **fields):
-        return self.add(name, label=self.label(label), **box_round(self.calls[index]) | fields)
-
-    def now(self, box):
-        return self.get(f"annotations/{box['id']}/")
-
-    def change(self, name, box, **fields):
-        sent = {"version": self.now(box)["version"], **fields}
-        assert self.site.api("PATCH", f"/api/annotations/{box['id']}/", sent, name).ok
-
-    def proposals(self, state="open"):
-        found = self.get(f"recordings/{self.id}/proposals/?state={state}")["results"]
-        return sorted((each for each in found if each["score"] >= 0.5), key=lambda each: each["start_s"])
-
-    def scanned(self):
-        wait_for(lambda: self.get(f"recordings/{self.id}/scan/")["stage"] == "done", 180)
-        return self
-
-
-@pytest.fixture(scope="module")
-def tapes(site, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("together")
-    scenes = {
-        folder / f"{name}_{1981 + n}0101T000000Z.wav": scene([78, n], duration_s=10) for n, name in enumerate(TAPES)
-    }
-    for path, heard in scenes.items():
-        write_clip(path, heard.clip)
-    site.python("Collection.objects.create(name='Working together')" + SET_UP)
-    added = site.json("ingest", *scenes, "--collection", "Working together")
-    made = [SharedTape(site, row["id"], heard.calls) for row, heard in zip(added, scenes.values(), strict=True)]
-    for place, tape in enumerate(made):
-        tape.year = 1981 + place
-    return dict(zip(TAPES, made, strict=True))
-
-
-@pytest.fixture
-def annotate(site, open_page):
-    def annotate(tape, name, box=None, **options):
-        query = f"?start=0&end=10&call={box['id']}" if box else ""
-        return AnnotatorPage(open_page(site, tape.path + query, name, **options))
-
-    return annotate
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def block_saves(page):
-    """Pages still load, as they do when the network is back for a moment. A route lets a save through on a reload."""
-    page.add_init_script(BLOCK_SAVES)
-    page.evaluate(BLOCK_SAVES)
-
-
-def search_from(site, open_page, tape, box, name):
-    page = open_page(site, f"/search/?call={box['id']}&year={tape.year}", name)
-    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
-    return page
-
-
-def tile(page, box):
-    return page.locator(f".tile:has([href$='{box['id']}'])")
-
-
-def test_a_proposal_comes_back_in_focus_and_keeps_its_votes(site, tapes, annotate):
-    tape = tapes["proposals"].scanned()
+def test_a_proposal_comes_back_in_focus_and_keeps_its_votes(site, shared_tapes, annotate):
+    tape = shared_tapes["proposals"].scanned()
     first, second = tape.proposals()[:2]
     site.python(VOTE.format(**first))
     ada = annotate(tape, "annotator")
@@ -173,8 +75,8 @@ def test_a_proposal_comes_back_in_focus_and_keeps_its_votes(site, tapes, annotat
     assert [each["id"] for each in tape.proposals("accepted")] == [first["id"]]
 
 
-def test_of_two_who_decide_on_a_proposal_the_second_is_told(site, tapes, open_page, annotate):
-    tape = tapes["verdicts"].scanned()
+def test_of_two_who_decide_on_a_proposal_the_second_is_told(site, shared_tapes, open_page, annotate):
+    tape = shared_tapes["verdicts"].scanned()
     queue = f"/review/?recording={tape.id}&source=detector"
     # A new suggestion changes the queue's order, and both must meet the calls in the same one.
     site.wait_until_idle()
@@ -209,8 +111,8 @@ def test_of_two_who_decide_on_a_proposal_the_second_is_told(site, tapes, open_pa
     expect(expert.page.locator("#history q")).to_have_text("A winch")
 
 
-def test_a_call_shows_every_label_and_an_expert_settles_parts_and_joins_it(tapes, annotate):
-    tape = tapes["labels"]
+def test_a_call_shows_every_label_and_an_expert_settles_parts_and_joins_it(shared_tapes, annotate):
+    tape = shared_tapes["labels"]
     first, second = tape.draw("annotator", 0, "boat"), tape.draw("colleague", 0, "whistle")
     later = tape.draw("annotator", 1)
     ben, eve = annotate(tape, "colleague"), annotate(tape, "expert")
@@ -260,8 +162,8 @@ def test_a_call_shows_every_label_and_an_expert_settles_parts_and_joins_it(tapes
     assert tape.now(later)["call"] != tape.now(first)["call"]
 
 
-def test_review_parts_a_box_and_no_undo_wipes_a_colleagues_work(site, tapes, open_page, annotate):
-    tape = tapes["review"]
+def test_review_parts_a_box_and_no_undo_wipes_a_colleagues_work(site, shared_tapes, open_page, annotate):
+    tape = shared_tapes["review"]
     first, second = tape.draw("annotator", 0, "boat"), tape.draw("colleague", 0, "whistle")
     ada = annotate(tape, "annotator", first)
     expect(ada.label).to_have_value("boat")
@@ -290,9 +192,9 @@ def test_review_parts_a_box_and_no_undo_wipes_a_colleagues_work(site, tapes, ope
     assert (tape.now(first)["note"], tape.now(second)["status"]) == ("Faint", "verified")
 
 
-def test_no_bulk_action_or_its_undo_changes_a_verified_call_unasked(site, tapes, open_page):
-    tape = tapes["search"].scanned()
-    source = tapes["edits"].draw("expert", 2)
+def test_no_bulk_action_or_its_undo_changes_a_verified_call_unasked(site, shared_tapes, open_page):
+    tape = shared_tapes["search"].scanned()
+    source = shared_tapes["edits"].draw("expert", 2)
     proposal, verified = tape.proposals()[0], tape.draw("expert", 1, "Grunt", status="verified")
     overtaken = tape.draw("annotator", 2, "Grunt")
     page = search_from(site, open_page, tape, source, "expert")
@@ -325,10 +227,10 @@ def test_no_bulk_action_or_its_undo_changes_a_verified_call_unasked(site, tapes,
     assert tape.now(verified)["label_name"] == "Creak"
 
 
-def test_the_grid_leaves_judged_calls_out_of_a_range(site, tapes, open_page):
-    tape = tapes["proposals"]
-    boxes = [tape.draw("colleague", 0, "Groan", start_s=at, end_s=at + 0.1) for at in (9.0, 9.3, 9.6)]
-    grid = f"grid/?type={tape.label('Groan')}"
+def test_the_grid_leaves_judged_calls_out_of_a_range(site, shared_tapes, open_page):
+    tape = shared_tapes["proposals"]
+    boxes = [tape.draw("colleague", 0, "Moan", start_s=at, end_s=at + 0.1) for at in (9.0, 9.3, 9.6)]
+    grid = f"grid/?type={tape.label('Moan')}"
     wait_for(lambda: len(site.api("GET", f"/api/review/{grid}", name="expert").json()["results"]) == 3)
     page = open_page(site, f"/review/{grid}", "expert")
     ticks = page.locator(".tile input")
@@ -339,132 +241,3 @@ def test_the_grid_leaves_judged_calls_out_of_a_range(site, tapes, open_page):
     page.keyboard.press("x")
     saved(page)
     assert sorted(tape.now(box)["status"] for box in boxes) == ["rejected", "rejected", "verified"]
-
-
-def test_every_kind_of_change_outlives_its_tab_and_is_sent_by_another_page(site, tapes, open_page):
-    tape = tapes["outage"].scanned()
-    judged, traced = tape.draw("annotator", 0, "boat"), tape.draw("expert", 1, status="uncertain")
-    proposal, contour = tape.proposals()[0], f"annotations/{traced['id']}/contour/"
-    page = search_from(site, open_page, tape, traced, "expert")
-    status = page.locator("#save-status")
-    block_saves(page)
-    tile(page, proposal).get_by_role("checkbox").check()
-    page.get_by_label("Label as").select_option(label="Creak")
-    press(page, "Label 1 ticked")
-    page.reload()
-    expect(tile(page, proposal)).to_contain_text("Creak")
-    expect(status).to_have_text("1 unsaved change")
-
-    site.wait_until_idle("calls.catch_up")
-    page.goto(f"/review/?recording={tape.id}&person=annotator")
-    expect(page.locator("#call-label")).to_have_text("boat")
-    page.keyboard.press("v")
-    page.reload()
-    expect(page.locator("#finished")).to_be_visible()
-    expect(status).to_have_text("2 unsaved changes")
-
-    page.goto(f"{tape.path}?call={traced['id']}")
-    expect(page.locator("#contour-section")).to_contain_text("Peak frequency")
-    before = tape.get(contour)["contour"]["low"]
-    for count in (3, 4):
-        for key in ("Shift+K", "d", "Control+s"):
-            page.keyboard.press(key)
-        expect(status).to_have_text(f"{count} unsaved changes")
-    expect(page.locator("#contour-section")).to_contain_text("Your correction is waiting to be saved")
-    old = {"id": str(uuid4()), "order": 1, "recording": tape.id, "kind": "annotations", "target": traced["id"]}
-    old |= {"method": "PATCH", "version": 1, "fields": {"note": "From 0.1.0"}}
-    page.evaluate(
-        "([key, text]) => localStorage.setItem(key, text)", [f"orchive.outbox/expert/{old['id']}", json.dumps(old)]
-    )
-    context = page.context
-    page.close()
-
-    assert tape.now(judged)["status"] == "unverified"
-    curation = context.new_page()
-    curation.goto(f"/labels/{tape.label('Creak')}/curate/")
-    saved(curation)
-    assert (tape.now(judged)["status"], tape.now(traced)["note"]) == ("verified", "From 0.1.0")
-    assert tape.annotations()[-1]["label_name"] == "Creak"
-    assert tape.get(contour)["contour"]["low"][0][1] == pytest.approx(4 * before[0][1], abs=1)
-
-
-def test_a_refusal_a_deletion_and_a_merge_are_explained_and_lose_nothing_typed(site, tapes, open_page, annotate):
-    tape = tapes["edits"]
-    box = tape.draw("annotator", 0)
-    ada = annotate(tape, "annotator", box)
-    page = ada.page
-    expect(ada.label).to_have_value("orca call")
-    page.context.set_offline(True)
-    ada.press("Shift+P")
-    page.keyboard.type("J" * 60 + "\neLoud\n")
-    ada.type_label("whistle")
-    page.context.set_offline(False)
-    expect(ada.alerts).to_contain_text("pods of up to 20 characters")
-    press(page, "Discard")
-    ada.saved()
-    assert [tape.now(box)[name] for name in ("pods", "note", "label_name")] == [[], "Loud", "whistle"]
-
-    ada.press("e", "End")
-    page.keyboard.type(" and")
-    tape.change("expert", box, deleted=True)
-    expect(page.locator("#call-facts")).to_contain_text("deleted")
-    page.keyboard.type(" odd, dude\n")
-    expect(ada.alerts).to_contain_text("Someone else deleted the call")
-    expect(ada.alerts).to_contain_text("note “Loud and odd, dude”")
-    assert [each["author"] for each in tape.annotations() if each["author"] == "annotator"] == []
-    press(page, "Use mine")
-    ada.saved()
-    assert (tape.now(box)["deleted"], tape.now(box)["note"]) == (False, "Loud and odd, dude")
-
-    eve = open_page(site, f"/labels/{tape.label('Groan')}/curate/", "expert")
-    eve.get_by_label("Merge into").select_option(label="Grunt")
-    eve.get_by_label("cannot be undone").check()
-    page.context.set_offline(True)
-    ada.type_label("groan")
-    press(eve, "Merge Groan")
-    expect(eve.locator(".type", has_text="Grunt")).to_contain_text("also Groan")
-    page.context.set_offline(False)
-    expect(ada.alerts).to_contain_text("Groan was merged into Grunt")
-    ada.type_label("grunt")
-    ada.saved()
-    assert tape.now(box)["label_name"] == "Grunt"
-
-
-def test_open_panels_follow_a_worker_that_is_back_and_a_colleagues_correction(site, tapes, annotate):
-    tape = tapes["contour"]
-    box = tape.draw("annotator", 0)
-    ada = annotate(tape, "annotator")
-    page, url = ada.page, f"/api/annotations/{box['id']}/contour/"
-    no_worker = {"state": "failed", "message": "No worker is running.", "bounds": box, "call_bounds": box}
-    page.route("**/api/**/analysis/*", lambda route: route.fulfill(json=no_worker))
-    ada.press("n")
-    expect(page.locator("#suggestions")).to_contain_text("No worker is running.")
-    page.unroute_all(behavior="ignoreErrors")
-    expect(page.locator("#suggestions li").first).to_be_visible()
-    expect(page.locator("#contour-section")).to_contain_text("Peak frequency")
-
-    ada.press("Shift+K")
-    traced = site.api("GET", url).json()
-    higher = [[time_s, 1.5 * hz] for time_s, hz in traced["contour"]["low"]]
-    sent = {**traced, **traced["contour"], "low": higher, "change_id": str(uuid4())}
-    assert site.api("POST", url, sent, "expert").ok
-    expect(page.locator("#contour-status")).to_contain_text("Corrected by expert")
-    expect(page.locator("#contour-section")).to_contain_text("Corrected by expert")
-
-    block_saves(page)
-    ada.press("d", "Control+s")
-    expect(page.locator("#contour-editor")).to_be_hidden()
-    assert site.api("POST", url, {**sent, "number": 1, "change_id": str(uuid4())}, "admin").ok
-    page.evaluate("savesBlocked = false")
-    expect(ada.alerts).to_contain_text("admin has saved this contour since you opened it")
-    press(page, "Save mine after it")
-    expect(page.locator("#contour-section")).to_contain_text("Corrected by annotator")
-    assert site.api("GET", url).json()["contour"]["low"][0][1] == pytest.approx(2 * higher[0][1], abs=1)
-
-    ranked_anew = {"state": "pending", "message": "", "bounds": box, "call_bounds": box, "ranking": None}
-    page.route("**/api/**/analysis/*", lambda route: route.fulfill(json=ranked_anew))
-    with page.expect_response("**/api/**/analysis/*"):
-        tape.change("expert", box, note="Faint")
-    wait_for(lambda: ada.ask("annotator.analysis.state") == "pending")
-    ada.press("w")
-    expect(page.locator("#why .excerpt")).to_have_count(2)
